@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+#
+# QEMU's command line, collected in the array qemu.
+
+qemu=(qemu-system-x86_64 -nodefaults -no-user-config -nic none -display none -no-reboot)
+
+# /dev/kvm can exist where a guest only hangs, and QEMU does not fall back then.
+kvm_works()
+{
+	grep -qwE 'vmx|svm' /proc/cpuinfo && (: <>/dev/kvm) 2>/dev/null
+}
+
+# add_machine MEMORY CPUS
+add_machine()
+{
+	qemu+=(-machine "q35,sata=off,smbus=off" -m "$1" -smp "$2")
+	if kvm_works; then
+		qemu+=(-accel kvm -cpu host)
+	else
+		qemu+=(-accel "tcg,thread=multi")
+	fi
+	# Without ioeventfd, what the guest writes is in the host's file when the write returns.
+	qemu+=(-device "virtio-serial-pci,ioeventfd=off,max_ports=5")
+}
+
+# add_kernel VMLINUX INITRAMFS CONSOLE-FILE
+add_kernel()
+{
+	local parameters=(
+		# Warnings and worse reach the console, and most of them end the run at once.
+		console=ttyS0 loglevel=5 panic_on_warn=1 oops=panic panic=-1
+		# On a busy host the timer check fails at random and the watchdog drops the TSC.
+		no_timer_check tsc=reliable
+		# Slow under emulation, and of no use to a guest that runs one command.
+		mitigations=off cryptomgr.notests
+	)
+
+	qemu+=(-kernel "$1" -initrd "$2" -append "${parameters[*]}")
+	qemu+=(-chardev "file,id=console,append=on,path=${3//,/,,}" -serial chardev:console)
+}
+
+# add_share TAG DIRECTORY [OPTION]
+add_share()
+{
+	qemu+=(-fsdev "local,id=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:+,$3}")
+	qemu+=(-device "virtio-9p-pci,fsdev=$1,mount_tag=$1")
+}
+
+# add_output_port NAME FILE
+# A file, since QEMU drops what a full pipe has not taken by the time that the guest stops.
+add_output_port()
+{
+	qemu+=(-chardev "file,id=$1,append=on,path=${2//,/,,}")
+	qemu+=(-device "virtserialport,chardev=$1,name=$1")
+}
+
+add_input_port()
+{
+	qemu+=(-chardev "stdio,id=stdin" -device "virtserialport,chardev=stdin,name=stdin")
+}
+
+# With signal=off, Ctrl-C is a character for the guest.
+add_terminal()
+{
+	qemu+=(-chardev "stdio,id=terminal,signal=off" -serial chardev:terminal)
+}
