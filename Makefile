@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+VERSION := 0.1.0
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all tool module demo test check lint clean help
+
+include userspace/build.mk
+include tests/build.mk
+
+all: tool module ## Build the command, the library and, given kernel headers, the module
+
+tool: build/linkmmu build/liblinkmmu.so ## Build the command and the library
+
+module: ## Build build/linkmmu.ko for the running kernel, or for the headers in KDIR
+	@if [ -d "$(KDIR)" ]; then \
+		directory=$$(scripts/build-module "$(KDIR)") && \
+		cp "$$directory/linkmmu.ko" build/linkmmu.ko && \
+		echo "  MODULE  build/linkmmu.ko"; \
+	else \
+		echo "No kernel headers in $(KDIR), so the module is not built."; \
+		echo "build/linkmmu works without it, and 'make demo' runs it in a VM."; \
+	fi
+
+demo: ## Install what is missing, then trace an all-to-all in the test VM
+	@scripts/demo
+
+test: ## Install what is missing, then run every test
+	@scripts/setup test
+	@tests/run all
+
+check: ## Run the tests that need no VM
+	@tests/run host
+
+lint: ## Install what is missing, then run the linters and the type checks
+	@scripts/setup demo lint
+	@scripts/lint
+
+clean: ## Remove build/; the cached kernels stay
+	rm -rf build
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

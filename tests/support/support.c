@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "support/support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum linkmmu_backend test_backend(void)
+{
+	const char *name = getenv("LINKMMU_TEST_BACKEND");
+
+	if (name && !strcmp(name, "kernel"))
+		return LINKMMU_BACKEND_KERNEL;
+	if (name && !strcmp(name, "local"))
+		return LINKMMU_BACKEND_LOCAL;
+	fprintf(stderr, "set LINKMMU_TEST_BACKEND to kernel or local\n");
+	exit(2);
+}
+
+struct linkmmu *test_open(void)
+{
+	struct linkmmu *mmu = NULL;
+	int error = linkmmu_open(test_backend(), &mmu);
+
+	if (error)
+		fail_msg("cannot open a Link MMU: %s", strerror(-error));
+	return mmu;
+}

@@ -1,0 +1,806 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR MIT */
+#ifndef _UAPI_LINUX_LINKMMU_H
+#define _UAPI_LINUX_LINKMMU_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/**
+ * DOC: General rules
+ *
+ * One open file of /dev/linkmmu is one GPU's Link MMU, which translates network
+ * physical addresses (NPA) to system physical addresses (SPA). An SPA is an
+ * address in the emulated GPU's memory, never in the host's. Closing the file
+ * frees everything.
+ *
+ * Every ioctl takes a struct that begins with ``size`` and ``reason``. Set
+ * ``size`` to the size of the struct. Structs only grow at the end, and zero in
+ * a new field means the old behaviour, so a struct longer than the module's is
+ * accepted if its tail is zero. Reserved fields must be zero. Fields marked
+ * "out" are ignored on the way in.
+ *
+ * A refused ioctl sets ``reason`` (&enum linkmmu_reason) and changes nothing,
+ * except that %LINKMMU_SUBMIT says how far it got. Each errno has one meaning:
+ *
+ * - ENOTTY: unknown command
+ * - E2BIG: the struct has a tail that is not understood
+ * - EOPNOTSUPP: unknown flag or value
+ * - EINVAL: understood, but wrong
+ * - EOVERFLOW: an address or a time leaves its range
+ * - EEXIST: the range is in use
+ * - ENOENT: there is nothing there
+ * - EMSGSIZE: the output array is too short
+ * - ENOSPC: a limit in &struct linkmmu_limits is reached
+ * - ENOMEM: no memory, or none that may be locked
+ * - EFAULT: bad pointer
+ * - EINTR: the caller was killed
+ */
+
+/**
+ * DOC: Time
+ *
+ * Time is modelled, in picoseconds; nothing sleeps. Each file has one clock: the
+ * latest time that it accepted, which for a burst is its first arrival. An
+ * earlier time is refused. Threads that share a file cannot know the clock, so
+ * every command that carries a time has a NOW flag, which means the earliest
+ * time that would be accepted. The time field must then be zero.
+ */
+
+#define LINKMMU_DEVICE "/dev/linkmmu"
+
+#define LINKMMU_ADDRESS_BITS 57
+#define LINKMMU_TIME_MAX (1ULL << 62)
+#define LINKMMU_SOURCES 1024
+#define LINKMMU_WALK_CACHES 4
+#define LINKMMU_NAME_SIZE 16
+
+#define LINKMMU_PAGE_4K (1ULL << 12)
+#define LINKMMU_PAGE_2M (1ULL << 21)
+#define LINKMMU_PAGE_1G (1ULL << 30)
+
+/* The numbers carry no size, so that the structs can grow. */
+#define LINKMMU_IOCTL_TYPE 0xBD
+#define LINKMMU_GET_LIMITS _IO(LINKMMU_IOCTL_TYPE, 0)
+#define LINKMMU_GET_PLUGIN _IO(LINKMMU_IOCTL_TYPE, 1)
+#define LINKMMU_GET_CONFIG _IO(LINKMMU_IOCTL_TYPE, 2)
+#define LINKMMU_SET_CONFIG _IO(LINKMMU_IOCTL_TYPE, 3)
+#define LINKMMU_GET_COUNTERS _IO(LINKMMU_IOCTL_TYPE, 4)
+#define LINKMMU_RESET _IO(LINKMMU_IOCTL_TYPE, 5)
+#define LINKMMU_MAP _IO(LINKMMU_IOCTL_TYPE, 6)
+#define LINKMMU_UNMAP _IO(LINKMMU_IOCTL_TYPE, 7)
+#define LINKMMU_INVALIDATE _IO(LINKMMU_IOCTL_TYPE, 8)
+#define LINKMMU_GET_LEAF _IO(LINKMMU_IOCTL_TYPE, 9)
+#define LINKMMU_PIN _IO(LINKMMU_IOCTL_TYPE, 10)
+#define LINKMMU_UNPIN _IO(LINKMMU_IOCTL_TYPE, 11)
+#define LINKMMU_SUBMIT _IO(LINKMMU_IOCTL_TYPE, 12)
+
+/**
+ * enum linkmmu_reason - why an ioctl was refused, and the errno that goes with it
+ * @LINKMMU_OK: it was not
+ * @LINKMMU_ERR_STRUCT_SHORT: EINVAL, a size is below the struct's first layout
+ * @LINKMMU_ERR_STRUCT_TAIL: E2BIG, a non-zero tail, or a size above 4096
+ * @LINKMMU_ERR_RESERVED: EOPNOTSUPP, a reserved or unused field is not zero
+ * @LINKMMU_ERR_FLAGS: EOPNOTSUPP, an unknown flag, or flags that do not combine
+ * @LINKMMU_ERR_POINTER: EFAULT, user memory cannot be read or written
+ * @LINKMMU_ERR_NO_MEMORY: ENOMEM, an allocation failed
+ * @LINKMMU_ERR_KILLED: EINTR, a fatal signal is pending
+ * @LINKMMU_ERR_CONFIG_RANGE: EINVAL, a setting is outside its range
+ * @LINKMMU_ERR_WAYS: EINVAL, the ways do not divide the entries
+ * @LINKMMU_ERR_INDEX: EOPNOTSUPP, unknown index function
+ * @LINKMMU_ERR_PLUGIN: EOPNOTSUPP, unknown policy, prefetcher or kind of plug-in
+ * @LINKMMU_ERR_LAST_PLUGIN: ENOENT, the index is past the last plug-in
+ * @LINKMMU_ERR_PAGE_SIZE: EOPNOTSUPP, not 4 KiB, 2 MiB or 1 GiB
+ * @LINKMMU_ERR_TIME_BACKWARDS: EINVAL, the time is before the file's clock
+ * @LINKMMU_ERR_STATION_BACKWARDS: EINVAL, the time is before the station's last arrival
+ * @LINKMMU_ERR_TIME_RANGE: EOVERFLOW, a time is past %LINKMMU_TIME_MAX
+ * @LINKMMU_ERR_EMPTY: EINVAL, a length or a count is zero
+ * @LINKMMU_ERR_UNALIGNED: EINVAL, an address or a length is not a multiple of the page size
+ * @LINKMMU_ERR_NPA_RANGE: EOVERFLOW, the NPA range leaves 57 bits
+ * @LINKMMU_ERR_SPA_RANGE: EOVERFLOW, the SPA range leaves 57 bits
+ * @LINKMMU_ERR_RIGHTS: EOPNOTSUPP, unknown rights
+ * @LINKMMU_ERR_SOURCE: EINVAL, the source is not below %LINKMMU_SOURCES
+ * @LINKMMU_ERR_OVERLAP: EEXIST, part of the range is mapped already
+ * @LINKMMU_ERR_SPLITS_PAGE: EINVAL, the range covers only part of a mapped page
+ * @LINKMMU_ERR_NOT_MAPPED: ENOENT, nothing in the range is mapped
+ * @LINKMMU_ERR_STATION: EINVAL, no such station
+ * @LINKMMU_ERR_OP: EOPNOTSUPP, unknown operation
+ * @LINKMMU_ERR_REQUEST: EINVAL, a request is empty or crosses a multiple of 4 KiB
+ * @LINKMMU_ERR_ATOMIC: EINVAL, an atomic is not 4 or 8 bytes at a multiple of its size
+ * @LINKMMU_ERR_PREFETCH: EINVAL, a prefetch has data, or a count other than 1
+ * @LINKMMU_ERR_CROSSES_PAGE: EINVAL, a burst leaves its page
+ * @LINKMMU_ERR_COMPLETION_ROOM: EMSGSIZE, fewer completions are left than a burst has requests
+ * @LINKMMU_ERR_PINNED: EEXIST, part of the SPA range has memory already
+ * @LINKMMU_ERR_SPLITS_PIN: EINVAL, the range covers only part of what one pin added
+ * @LINKMMU_ERR_NOT_PINNED: ENOENT, nothing in the range has memory
+ * @LINKMMU_ERR_UNPINNABLE: EFAULT, the memory is absent, read-only or cannot stay pinned
+ * @LINKMMU_ERR_MEMLOCK: ENOMEM, the pin would pass RLIMIT_MEMLOCK
+ * @LINKMMU_ERR_MAX_ENTRIES: ENOSPC, see &linkmmu_limits.max_entries
+ * @LINKMMU_ERR_MAX_TABLE_PAGES: ENOSPC, see &linkmmu_limits.max_table_pages
+ * @LINKMMU_ERR_MAX_FILLS: ENOSPC, see &linkmmu_limits.max_fills
+ * @LINKMMU_ERR_MAX_BATCH: ENOSPC, see &linkmmu_limits.max_batch
+ * @LINKMMU_ERR_MAX_BURST: ENOSPC, see &linkmmu_limits.max_burst_requests and
+ *                         &linkmmu_limits.max_burst_data
+ * @LINKMMU_ERR_MAX_PINNED: ENOSPC, see &linkmmu_limits.max_pinned_bytes
+ */
+enum linkmmu_reason {
+	LINKMMU_OK = 0,
+	LINKMMU_ERR_STRUCT_SHORT = 1,
+	LINKMMU_ERR_STRUCT_TAIL = 2,
+	LINKMMU_ERR_RESERVED = 3,
+	LINKMMU_ERR_FLAGS = 4,
+	LINKMMU_ERR_POINTER = 5,
+	LINKMMU_ERR_NO_MEMORY = 6,
+	LINKMMU_ERR_KILLED = 7,
+	LINKMMU_ERR_CONFIG_RANGE = 8,
+	LINKMMU_ERR_WAYS = 9,
+	LINKMMU_ERR_INDEX = 10,
+	LINKMMU_ERR_PLUGIN = 11,
+	LINKMMU_ERR_LAST_PLUGIN = 12,
+	LINKMMU_ERR_PAGE_SIZE = 13,
+	LINKMMU_ERR_TIME_BACKWARDS = 14,
+	LINKMMU_ERR_STATION_BACKWARDS = 15,
+	LINKMMU_ERR_TIME_RANGE = 16,
+	LINKMMU_ERR_EMPTY = 17,
+	LINKMMU_ERR_UNALIGNED = 18,
+	LINKMMU_ERR_NPA_RANGE = 19,
+	LINKMMU_ERR_SPA_RANGE = 20,
+	LINKMMU_ERR_RIGHTS = 21,
+	LINKMMU_ERR_SOURCE = 22,
+	LINKMMU_ERR_OVERLAP = 23,
+	LINKMMU_ERR_SPLITS_PAGE = 24,
+	LINKMMU_ERR_NOT_MAPPED = 25,
+	LINKMMU_ERR_STATION = 26,
+	LINKMMU_ERR_OP = 27,
+	LINKMMU_ERR_REQUEST = 28,
+	LINKMMU_ERR_ATOMIC = 29,
+	LINKMMU_ERR_PREFETCH = 30,
+	LINKMMU_ERR_CROSSES_PAGE = 31,
+	LINKMMU_ERR_COMPLETION_ROOM = 32,
+	LINKMMU_ERR_PINNED = 33,
+	LINKMMU_ERR_SPLITS_PIN = 34,
+	LINKMMU_ERR_NOT_PINNED = 35,
+	LINKMMU_ERR_UNPINNABLE = 36,
+	LINKMMU_ERR_MEMLOCK = 37,
+	LINKMMU_ERR_MAX_ENTRIES = 38,
+	LINKMMU_ERR_MAX_TABLE_PAGES = 39,
+	LINKMMU_ERR_MAX_FILLS = 40,
+	LINKMMU_ERR_MAX_BATCH = 41,
+	LINKMMU_ERR_MAX_BURST = 42,
+	LINKMMU_ERR_MAX_PINNED = 43,
+};
+
+/**
+ * struct linkmmu_limits - ioctl(LINKMMU_GET_LIMITS): what one file may use
+ * @size: sizeof(struct linkmmu_limits)
+ * @reason: out, &enum linkmmu_reason
+ * @max_latency_ps: out, the largest latency in &struct linkmmu_config
+ * @max_pinned_bytes: out, memory behind the SPA space
+ * @max_stations: out, stations
+ * @max_entries: out, the sum of all cache entries, MSHRs and walkers
+ * @max_table_pages: out, 4 KiB pages of page table
+ * @max_fills: out, room for TLB fills that are not yet due
+ * @max_batch: out, bursts in one %LINKMMU_SUBMIT
+ * @max_burst_requests: out, requests in one burst
+ * @max_burst_data: out, bytes behind one burst's data pointer
+ * @max_faults: out, faults that wait to be read
+ */
+struct linkmmu_limits {
+	__u32 size;
+	__u32 reason;
+	__aligned_u64 max_latency_ps;
+	__aligned_u64 max_pinned_bytes;
+	__u32 max_stations;
+	__u32 max_entries;
+	__u32 max_table_pages;
+	__u32 max_fills;
+	__u32 max_batch;
+	__u32 max_burst_requests;
+	__u32 max_burst_data;
+	__u32 max_faults;
+};
+
+/**
+ * enum linkmmu_plugin_kind - what a plug-in does
+ * @LINKMMU_PLUGIN_POLICY: chooses which TLB entry to replace
+ * @LINKMMU_PLUGIN_PREFETCHER: chooses pages to walk before they are asked for
+ */
+enum linkmmu_plugin_kind {
+	LINKMMU_PLUGIN_POLICY = 0,
+	LINKMMU_PLUGIN_PREFETCHER = 1,
+};
+
+/**
+ * struct linkmmu_plugin - ioctl(LINKMMU_GET_PLUGIN): list the plug-ins
+ * @size: sizeof(struct linkmmu_plugin)
+ * @reason: out, &enum linkmmu_reason
+ * @kind: &enum linkmmu_plugin_kind
+ * @index: counts from 0 until the call fails with ENOENT
+ * @name: out, the name to put into &struct linkmmu_config
+ */
+struct linkmmu_plugin {
+	__u32 size;
+	__u32 reason;
+	__u32 kind;
+	__u32 index;
+	char name[LINKMMU_NAME_SIZE];
+};
+
+/**
+ * enum linkmmu_index - how a TLB finds a page's set
+ * @LINKMMU_INDEX_MODULO: the page number modulo the number of sets
+ * @LINKMMU_INDEX_HASH: a hash of the page number modulo the number of sets
+ */
+enum linkmmu_index {
+	LINKMMU_INDEX_MODULO = 0,
+	LINKMMU_INDEX_HASH = 1,
+};
+
+#define LINKMMU_WAYS_FULL 0
+
+/**
+ * struct linkmmu_tlb_config - one level of TLB
+ * @latency_ps: time for a lookup
+ * @entries: 0 turns the level off, and with it its latency and MSHRs
+ * @ways: a divisor of @entries, or %LINKMMU_WAYS_FULL
+ * @mshrs: misses in flight, at least 1
+ * @index: &enum linkmmu_index
+ * @policy: name of the replacement policy, ending in a NUL
+ */
+struct linkmmu_tlb_config {
+	__aligned_u64 latency_ps;
+	__u32 entries;
+	__u32 ways;
+	__u32 mshrs;
+	__u32 index;
+	char policy[LINKMMU_NAME_SIZE];
+};
+
+/**
+ * enum linkmmu_config_flags - switches in &struct linkmmu_config
+ * @LINKMMU_CONFIG_FLUSH_ON_MAP: every map and unmap invalidates everything, as amdgpu does
+ */
+enum linkmmu_config_flags {
+	LINKMMU_CONFIG_FLUSH_ON_MAP = 1 << 0,
+};
+
+/**
+ * struct linkmmu_config - ioctl(LINKMMU_GET_CONFIG) and ioctl(LINKMMU_SET_CONFIG)
+ * @size: sizeof(struct linkmmu_config)
+ * @reason: out, &enum linkmmu_reason
+ * @refused_field: out, the offset in this struct of the field that was refused, or 0
+ * @flags: &enum linkmmu_config_flags
+ * @gpu: the caller's label for this Link MMU, shown in tracepoints
+ * @stations: number of stations, each with an L1 of its own
+ * @page_size: for a map that names none
+ * @seed: for policies that draw random numbers
+ * @l1: each station's TLB
+ * @l2: the TLB that the stations share
+ * @pwc_entries: entries in the walk cache of each upper level, root first; 0 for none
+ * @pwc_ways: a divisor of each of @pwc_entries, or %LINKMMU_WAYS_FULL
+ * @walkers: walks that may be under way at once, at least 1
+ * @pwc_latency_ps: time to probe the walk caches, if there are any
+ * @read_latency_ps: time to read one page-table entry
+ * @invalidate_latency_ps: the least time that an invalidation takes
+ * @prefetcher: name of the hardware prefetcher, ending in a NUL
+ *
+ * A new file has the defaults: get them, change some, and set them. Setting
+ * empties the caches. Mappings, memory, the clock and the counters stay.
+ */
+struct linkmmu_config {
+	__u32 size;
+	__u32 reason;
+	__u32 refused_field;
+	__u32 flags;
+	__u32 gpu;
+	__u32 stations;
+	__aligned_u64 page_size;
+	__aligned_u64 seed;
+	struct linkmmu_tlb_config l1;
+	struct linkmmu_tlb_config l2;
+	__u32 pwc_entries[LINKMMU_WALK_CACHES];
+	__u32 pwc_ways;
+	__u32 walkers;
+	__aligned_u64 pwc_latency_ps;
+	__aligned_u64 read_latency_ps;
+	__aligned_u64 invalidate_latency_ps;
+	char prefetcher[LINKMMU_NAME_SIZE];
+};
+
+/**
+ * enum linkmmu_outcome - where a request found its translation
+ * @LINKMMU_L1_HIT: its station's L1 held the page
+ * @LINKMMU_L1_PENDING: that L1 was waiting for the page already
+ * @LINKMMU_L2_HIT: the L2 held the page
+ * @LINKMMU_L2_PENDING: a walk for the page was under way
+ * @LINKMMU_WALK: it walked the page table
+ * @LINKMMU_UNTRANSLATED: it needed none, see %LINKMMU_BURST_PHYSICAL
+ */
+enum linkmmu_outcome {
+	LINKMMU_L1_HIT = 0,
+	LINKMMU_L1_PENDING = 1,
+	LINKMMU_L2_HIT = 2,
+	LINKMMU_L2_PENDING = 3,
+	LINKMMU_WALK = 4,
+	LINKMMU_UNTRANSLATED = 255,
+};
+
+#define LINKMMU_OUTCOMES 5
+
+/**
+ * struct linkmmu_counters - ioctl(LINKMMU_GET_COUNTERS); every field but @size is out
+ * @size: sizeof(struct linkmmu_counters)
+ * @reason: &enum linkmmu_reason
+ * @id: names this file in tracepoints; never reused while the module is loaded
+ * @clock_ps: the file's clock
+ * @table_pages: 4 KiB pages of page table now, the root included
+ * @mapped_bytes: NPA space mapped now
+ * @pinned_bytes: SPA space with memory behind it now
+ * @requests: translated requests, the sum of @outcomes; prefetches are not among them
+ * @bytes: their bytes
+ * @outcomes: requests by &enum linkmmu_outcome
+ * @latency_ps: the sum of their latencies, by outcome
+ * @untranslated: requests with %LINKMMU_BURST_PHYSICAL
+ * @walk_reads: page-table entries read, for requests and prefetches
+ * @walker_wait_ps: the sum of the times that walks waited for a walker
+ * @l1_mshr_wait_ps: the sum of the times that L1 misses waited for an MSHR
+ * @l2_mshr_wait_ps: the same for L2 misses
+ * @pwc_hits: hits in each walk cache, root first
+ * @l1_evictions: entries that were replaced in the L1s
+ * @l2_evictions: the same in the L2
+ * @l2_early_hits: L2 hits on an entry that was not yet due at the lookup's own time,
+ *                 but that a later lookup, submitted before it, had brought in
+ * @prefetches: prefetches by %LINKMMU_OP_PREFETCH, and those that the prefetcher started
+ * @prefetch_walks: those of them that walked
+ * @faults: requests with a status other than %LINKMMU_STATUS_OKAY
+ * @faults_dropped: those of them that found the fault queue full
+ * @stale_uses: requests that used an entry which differs from the live page table
+ * @maps: successful maps
+ * @unmaps: successful unmaps
+ * @invalidations: invalidations, also those that a map or an unmap made
+ *
+ * The fields from @requests on count since the last reset, and wrap at 2^64.
+ */
+struct linkmmu_counters {
+	__u32 size;
+	__u32 reason;
+	__aligned_u64 id;
+	__aligned_u64 clock_ps;
+	__aligned_u64 table_pages;
+	__aligned_u64 mapped_bytes;
+	__aligned_u64 pinned_bytes;
+	__aligned_u64 requests;
+	__aligned_u64 bytes;
+	__aligned_u64 outcomes[LINKMMU_OUTCOMES];
+	__aligned_u64 latency_ps[LINKMMU_OUTCOMES];
+	__aligned_u64 untranslated;
+	__aligned_u64 walk_reads;
+	__aligned_u64 walker_wait_ps;
+	__aligned_u64 l1_mshr_wait_ps;
+	__aligned_u64 l2_mshr_wait_ps;
+	__aligned_u64 pwc_hits[LINKMMU_WALK_CACHES];
+	__aligned_u64 l1_evictions;
+	__aligned_u64 l2_evictions;
+	__aligned_u64 l2_early_hits;
+	__aligned_u64 prefetches;
+	__aligned_u64 prefetch_walks;
+	__aligned_u64 faults;
+	__aligned_u64 faults_dropped;
+	__aligned_u64 stale_uses;
+	__aligned_u64 maps;
+	__aligned_u64 unmaps;
+	__aligned_u64 invalidations;
+};
+
+/**
+ * struct linkmmu_reset - ioctl(LINKMMU_RESET): start again from cold
+ * @size: sizeof(struct linkmmu_reset)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: must be 0
+ * @reserved: must be 0
+ *
+ * Clears the clock, the caches, the counters and the fault queue. The
+ * configuration, the mappings and the memory stay.
+ */
+struct linkmmu_reset {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+};
+
+/**
+ * enum linkmmu_rights - what a mapping lets a source do
+ * @LINKMMU_RIGHT_READ: reads
+ * @LINKMMU_RIGHT_WRITE: writes
+ * @LINKMMU_RIGHT_ATOMIC: atomics; they need neither of the others
+ * @LINKMMU_RIGHTS_ALL: all three
+ */
+enum linkmmu_rights {
+	LINKMMU_RIGHT_READ = 1 << 0,
+	LINKMMU_RIGHT_WRITE = 1 << 1,
+	LINKMMU_RIGHT_ATOMIC = 1 << 2,
+	LINKMMU_RIGHTS_ALL = 7,
+};
+
+#define LINKMMU_ANY_SOURCE 0xffff
+
+/**
+ * enum linkmmu_map_flags - flags of a map, an unmap and an invalidation
+ * @LINKMMU_MAP_NOW: act at the file's clock
+ * @LINKMMU_MAP_NO_INVALIDATE: map and unmap only: leave the caches alone, even under
+ *                             %LINKMMU_CONFIG_FLUSH_ON_MAP, so that they serve stale entries
+ * @LINKMMU_MAP_REPLACE: map only: overwrite pages of the same size, and invalidate the range
+ */
+enum linkmmu_map_flags {
+	LINKMMU_MAP_NOW = 1 << 0,
+	LINKMMU_MAP_NO_INVALIDATE = 1 << 1,
+	LINKMMU_MAP_REPLACE = 1 << 2,
+};
+
+/**
+ * struct linkmmu_map - ioctl(LINKMMU_MAP): map consecutive NPAs to consecutive SPAs
+ * @size: sizeof(struct linkmmu_map)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: &enum linkmmu_map_flags
+ * @rights: &enum linkmmu_rights
+ * @source: the one source that may use the mapping, or %LINKMMU_ANY_SOURCE
+ * @time_ps: when; the map acts at once
+ * @npa: first NPA, a multiple of the page size
+ * @spa: first SPA, a multiple of the page size
+ * @length: bytes, a multiple of the page size
+ * @page_size: size of the leaves, or 0 for &linkmmu_config.page_size
+ * @done_ps: out, when its invalidation is done, or its own time if it makes none
+ */
+struct linkmmu_map {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u16 rights;
+	__u16 source;
+	__aligned_u64 time_ps;
+	__aligned_u64 npa;
+	__aligned_u64 spa;
+	__aligned_u64 length;
+	__aligned_u64 page_size;
+	__aligned_u64 done_ps;
+};
+
+/* As the length of a range that starts at 0: every address. */
+#define LINKMMU_WHOLE_SPACE (1ULL << LINKMMU_ADDRESS_BITS)
+
+/**
+ * struct linkmmu_unmap - ioctl(LINKMMU_UNMAP): remove the pages in a range, and invalidate it
+ * @size: sizeof(struct linkmmu_unmap)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: &enum linkmmu_map_flags
+ * @reserved: must be 0
+ * @time_ps: when; the unmap acts at once
+ * @npa: first NPA, a multiple of 4 KiB
+ * @length: bytes, a multiple of 4 KiB
+ * @done_ps: out, when its invalidation is done, or its own time if it makes none
+ * @unmapped_bytes: out, how much of the range was mapped
+ *
+ * The range may have holes, but must hold a page, and each of its pages whole.
+ */
+struct linkmmu_unmap {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 time_ps;
+	__aligned_u64 npa;
+	__aligned_u64 length;
+	__aligned_u64 done_ps;
+	__aligned_u64 unmapped_bytes;
+};
+
+/**
+ * struct linkmmu_invalidate - ioctl(LINKMMU_INVALIDATE): drop cached translations
+ * @size: sizeof(struct linkmmu_invalidate)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: %LINKMMU_MAP_NOW or 0
+ * @reserved: must be 0
+ * @time_ps: when; the invalidation acts at once
+ * @npa: first NPA
+ * @length: bytes; %LINKMMU_WHOLE_SPACE from NPA 0 drops everything
+ * @done_ps: out, when no request uses a dropped translation any more
+ *
+ * Drops every entry of the L1s, the L2 and the walk caches that overlaps the
+ * range, and every such fill that is not yet due. Completions that were already
+ * returned stand, so @done_ps is the later of the invalidation's own latency and
+ * the last of those that used the range. A translation that has left the TLBs
+ * counts as part of every range.
+ */
+struct linkmmu_invalidate {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 time_ps;
+	__aligned_u64 npa;
+	__aligned_u64 length;
+	__aligned_u64 done_ps;
+};
+
+/**
+ * struct linkmmu_leaf - ioctl(LINKMMU_GET_LEAF): read the live page table, past the caches
+ * @size: sizeof(struct linkmmu_leaf)
+ * @reason: out, &enum linkmmu_reason
+ * @npa: any address in the page
+ * @spa: out, the SPA of @npa
+ * @page_size: out, the size of the page
+ * @rights: out, &enum linkmmu_rights
+ * @source: out, the permitted source, or %LINKMMU_ANY_SOURCE
+ * @reserved: must be 0
+ */
+struct linkmmu_leaf {
+	__u32 size;
+	__u32 reason;
+	__aligned_u64 npa;
+	__aligned_u64 spa;
+	__aligned_u64 page_size;
+	__u16 rights;
+	__u16 source;
+	__u32 reserved;
+};
+
+/**
+ * struct linkmmu_pin - ioctl(LINKMMU_PIN): put user memory behind an SPA range
+ * @size: sizeof(struct linkmmu_pin)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: must be 0
+ * @reserved: must be 0
+ * @spa: first SPA, a multiple of 4 KiB
+ * @length: bytes, a multiple of 4 KiB
+ * @address: writable user memory, at a multiple of 4 KiB
+ *
+ * The memory stays pinned until it is unpinned or the file is closed, and counts
+ * against the user's RLIMIT_MEMLOCK unless the caller has CAP_IPC_LOCK.
+ */
+struct linkmmu_pin {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 spa;
+	__aligned_u64 length;
+	__aligned_u64 address;
+};
+
+/**
+ * struct linkmmu_unpin - ioctl(LINKMMU_UNPIN): take the memory from behind an SPA range
+ * @size: sizeof(struct linkmmu_unpin)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: must be 0
+ * @reserved: must be 0
+ * @spa: first SPA, a multiple of 4 KiB
+ * @length: bytes, a multiple of 4 KiB
+ * @unpinned_bytes: out, how much of the range had memory
+ *
+ * The range may have holes, but must hold a pin, and each of its pins whole.
+ * Mappings and TLB entries may still point there: a request with data that
+ * follows one gets %LINKMMU_STATUS_TARGET_ABORT.
+ */
+struct linkmmu_unpin {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 spa;
+	__aligned_u64 length;
+	__aligned_u64 unpinned_bytes;
+};
+
+/**
+ * enum linkmmu_op - what a request does
+ * @LINKMMU_OP_READ: copies memory to the burst's data
+ * @LINKMMU_OP_WRITE: copies the burst's data to memory
+ * @LINKMMU_OP_FETCH_ADD: adds the operand
+ * @LINKMMU_OP_SWAP: stores the operand
+ * @LINKMMU_OP_COMPARE_SWAP: stores the operand if memory holds the value to compare
+ * @LINKMMU_OP_PREFETCH: fills the TLBs as a request would, but checks no rights, queues
+ *                       no fault and is not counted among the outcomes
+ */
+enum linkmmu_op {
+	LINKMMU_OP_READ = 0,
+	LINKMMU_OP_WRITE = 1,
+	LINKMMU_OP_FETCH_ADD = 2,
+	LINKMMU_OP_SWAP = 3,
+	LINKMMU_OP_COMPARE_SWAP = 4,
+	LINKMMU_OP_PREFETCH = 5,
+};
+
+/**
+ * struct linkmmu_atomic - the data of one atomic request; one of 4 bytes uses the low halves
+ * @operand: the value to add or to store
+ * @compare: for %LINKMMU_OP_COMPARE_SWAP
+ * @result: out, what memory held before
+ */
+struct linkmmu_atomic {
+	__aligned_u64 operand;
+	__aligned_u64 compare;
+	__aligned_u64 result;
+};
+
+/**
+ * enum linkmmu_burst_flags - flags in &struct linkmmu_burst
+ * @LINKMMU_BURST_NOW: arrive at the file's clock, or at the station's last arrival if later
+ * @LINKMMU_BURST_PHYSICAL: the address is an SPA, as in traffic inside a node; takes no time
+ * @LINKMMU_BURST_SKIP_L1: prefetch only: go straight to the L2, and fill no L1
+ */
+enum linkmmu_burst_flags {
+	LINKMMU_BURST_NOW = 1 << 0,
+	LINKMMU_BURST_PHYSICAL = 1 << 1,
+	LINKMMU_BURST_SKIP_L1 = 1 << 2,
+};
+
+/**
+ * struct linkmmu_burst - requests of one size to consecutive addresses, evenly spaced in time
+ * @time_ps: arrival of the first request
+ * @interval_ps: time from one arrival to the next
+ * @npa: address of the first request
+ * @data: 0 to model time alone; else a pointer to @count times @bytes bytes, or for
+ *        atomics to @count of &struct linkmmu_atomic
+ * @count: number of requests
+ * @bytes: size of each request
+ * @station: where they arrive
+ * @source: the GPU that sent them, below %LINKMMU_SOURCES
+ * @op: &enum linkmmu_op
+ * @flags: &enum linkmmu_burst_flags
+ * @reserved: must be 0
+ *
+ * A burst stays inside one page, and no request crosses a multiple of 4 KiB.
+ * Where nothing is mapped, the page is the span of the table's empty entry.
+ * First arrivals never decrease, nor do the arrivals on one station.
+ */
+struct linkmmu_burst {
+	__aligned_u64 time_ps;
+	__aligned_u64 interval_ps;
+	__aligned_u64 npa;
+	__aligned_u64 data;
+	__u32 count;
+	__u16 bytes;
+	__u16 station;
+	__u16 source;
+	__u8 op;
+	__u8 flags;
+	__u32 reserved;
+};
+
+/**
+ * enum linkmmu_status - a response's status, numbered as in UALink 1.0
+ * @LINKMMU_STATUS_OKAY: done
+ * @LINKMMU_STATUS_TARGET_ABORT: translated, but there is no memory at the SPA
+ * @LINKMMU_STATUS_DECODE_ERROR: the NPA is not mapped
+ * @LINKMMU_STATUS_PROTECTION_VIOLATION: the source or the operation is not permitted
+ */
+enum linkmmu_status {
+	LINKMMU_STATUS_OKAY = 0,
+	LINKMMU_STATUS_TARGET_ABORT = 2,
+	LINKMMU_STATUS_DECODE_ERROR = 3,
+	LINKMMU_STATUS_PROTECTION_VIOLATION = 6,
+};
+
+/**
+ * enum linkmmu_cause - what is behind a status
+ * @LINKMMU_CAUSE_NONE: no fault
+ * @LINKMMU_CAUSE_UNMAPPED: the walk found no leaf
+ * @LINKMMU_CAUSE_SOURCE: the entry belongs to another source
+ * @LINKMMU_CAUSE_RIGHTS: the entry lacks the right for the operation
+ * @LINKMMU_CAUSE_NO_MEMORY: nothing is pinned at the SPA
+ */
+enum linkmmu_cause {
+	LINKMMU_CAUSE_NONE = 0,
+	LINKMMU_CAUSE_UNMAPPED = 1,
+	LINKMMU_CAUSE_SOURCE = 2,
+	LINKMMU_CAUSE_RIGHTS = 3,
+	LINKMMU_CAUSE_NO_MEMORY = 4,
+};
+
+/**
+ * enum linkmmu_completion_flags - flags in &struct linkmmu_completion and &struct linkmmu_fault
+ * @LINKMMU_COMPLETION_STALE: the entry that was used differs from the live page table
+ */
+enum linkmmu_completion_flags {
+	LINKMMU_COMPLETION_STALE = 1 << 0,
+};
+
+/**
+ * struct linkmmu_completion - the result of consecutive requests of a burst that fared alike
+ * @arrival_ps: arrival of the first of them
+ * @done_ps: when the first was translated
+ * @done_interval_ps: time from one being done to the next: the burst's interval, or 0
+ *                    if they all waited for the same fill
+ * @spa: where the first went, or 0 if it was unmapped or not permitted
+ * @burst: index of the burst in its batch
+ * @count: number of requests
+ * @outcome: &enum linkmmu_outcome
+ * @status: &enum linkmmu_status; a request that faults touches no data
+ * @cause: &enum linkmmu_cause
+ * @flags: &enum linkmmu_completion_flags
+ * @reads: page-table entries read, for %LINKMMU_WALK
+ * @reserved: 0
+ *
+ * A burst gives between one completion and one per request, in request order.
+ * Where one completion ends and an equal one begins is not specified.
+ */
+struct linkmmu_completion {
+	__aligned_u64 arrival_ps;
+	__aligned_u64 done_ps;
+	__aligned_u64 done_interval_ps;
+	__aligned_u64 spa;
+	__u32 burst;
+	__u32 count;
+	__u8 outcome;
+	__u8 status;
+	__u8 cause;
+	__u8 flags;
+	__u8 reads;
+	__u8 reserved[3];
+};
+
+/**
+ * struct linkmmu_submit - ioctl(LINKMMU_SUBMIT): process a batch of bursts, in order
+ * @size: sizeof(struct linkmmu_submit)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: must be 0
+ * @burst_size: sizeof(struct linkmmu_burst); the rule for @size holds here too
+ * @completion_size: sizeof(struct linkmmu_completion); a longer one is padded with zeros
+ * @bursts: pointer to the bursts
+ * @completions: pointer to room for the completions, or 0 to discard them
+ * @nr_bursts: number of bursts
+ * @nr_completions: room at @completions; a burst starts only if there is room for one
+ *                  completion for each of its requests
+ * @bursts_done: out, bursts that took effect, also when the call fails
+ * @completions_done: out, completions that were written, also when the call fails
+ *
+ * A burst takes effect whole or not at all. When the call fails, @reason is about
+ * burst number @bursts_done, with one exception: after %LINKMMU_ERR_POINTER,
+ * results of bursts that took effect may be missing. A fault is not a failure
+ * of the call, and leaves the rest of the batch alone.
+ */
+struct linkmmu_submit {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u16 burst_size;
+	__u16 completion_size;
+	__aligned_u64 bursts;
+	__aligned_u64 completions;
+	__u32 nr_bursts;
+	__u32 nr_completions;
+	__u32 bursts_done;
+	__u32 completions_done;
+};
+
+/**
+ * struct linkmmu_fault - a request that faulted, as read() returns it
+ * @sequence: counts faults from 0 since the last reset; a gap means that some were dropped
+ * @time_ps: the request's arrival
+ * @npa: its address
+ * @station: its station
+ * @source: its source
+ * @op: &enum linkmmu_op
+ * @status: &enum linkmmu_status
+ * @cause: &enum linkmmu_cause
+ * @flags: &enum linkmmu_completion_flags
+ * @reserved: 0
+ *
+ * read() returns whole records, oldest first, and EINVAL if there is no room for
+ * one. It waits for a fault unless the file is O_NONBLOCK; poll() reports POLLIN
+ * while there is one. A full queue drops new faults and counts them.
+ */
+struct linkmmu_fault {
+	__aligned_u64 sequence;
+	__aligned_u64 time_ps;
+	__aligned_u64 npa;
+	__u16 station;
+	__u16 source;
+	__u8 op;
+	__u8 status;
+	__u8 cause;
+	__u8 flags;
+	__aligned_u64 reserved[2];
+};
+
+#endif /* _UAPI_LINUX_LINKMMU_H */

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+CFLAGS ?= -O2 -g
+PACKAGES := jansson expat inih
+
+# Callbacks have parameters that they do not need, and the kernel does not warn of those either.
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla
+BASE_FLAGS := -std=gnu11 -pthread -D_GNU_SOURCE $(WARNINGS) -Iuapi -Iuserspace/include
+LIB_FLAGS := $(BASE_FLAGS) -Ikmod -Iuserspace/lib/shim -Iuserspace/lib \
+	-fPIC -fvisibility=hidden -fno-semantic-interposition -fno-strict-aliasing
+TOOL_FLAGS = $(BASE_FLAGS) -Iuserspace -DLINKMMU_VERSION='"$(VERSION)"' \
+	$(shell pkg-config --cflags $(PACKAGES))
+TOOL_LIBS = -pthread -lm $(shell pkg-config --libs $(PACKAGES))
+
+# All of the module but kmod/linux/ is also the library's local backend.
+LIB_SOURCES := $(filter-out kmod/linux/%,$(wildcard kmod/*/*.c)) \
+	$(wildcard userspace/lib/*.c userspace/lib/*/*.c)
+TOOL_SOURCES := $(wildcard $(foreach part,util pod workloads replay cli, \
+	userspace/$(part)/*.c userspace/$(part)/*/*.c))
+
+objects = $(patsubst %.c,build/obj/%.o,$(1))
+LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
+TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
+MAIN_OBJECT := build/obj/userspace/cli/main.o
+
+# V=1 shows whole commands.
+show = $(if $(V),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-7s %s\n' $(1) $@;))
+
+$(LIB_OBJECTS): OBJECT_FLAGS = $(LIB_FLAGS)
+$(TOOL_OBJECTS): OBJECT_FLAGS = $(TOOL_FLAGS)
+$(TOOL_OBJECTS): | packages
+
+build/obj/%.o: %.c userspace/build.mk
+	@mkdir -p $(@D)
+	$(call show,CC) $(CC) $(OBJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+build/%.a:
+	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^
+
+build/liblinkmmu.a: $(LIB_OBJECTS)
+
+# The command without its main(), which the tests link as well.
+build/obj/tool.a: $(filter-out $(MAIN_OBJECT),$(TOOL_OBJECTS))
+
+build/liblinkmmu.so: $(LIB_OBJECTS)
+	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--no-undefined $^ -pthread -o $@
+
+build/linkmmu: $(MAIN_OBJECT) build/obj/tool.a build/liblinkmmu.a
+	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
+
+.PHONY: packages
+packages:
+	@pkg-config --exists $(PACKAGES) || { \
+		echo "The headers of $(PACKAGES), or pkg-config, are missing." >&2; \
+		echo "'scripts/setup build' installs them." >&2; exit 1; }
+
+-include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * A schedule's buffers in a pod: each GPU's Link MMU is opened, each buffer is
+ * allocated and exported, and each sender imports what it writes to.
+ *
+ * After placement_create(), threads may call the functions below at once, as long
+ * as no two of them write the same bytes.
+ */
+#ifndef POD_PLACEMENT_H
+#define POD_PLACEMENT_H
+
+#include "pod/schedule.h"
+#include "pod/settings.h"
+
+struct placement;
+
+/* Where a transfer's bytes go, as the sender's page table has it. */
+struct target {
+	/*
+	 * Of the first byte; the others follow. An NPA if the transfer is translated.
+	 * Inside a node it is the sender's virtual address, since SPAs are scattered.
+	 */
+	uint64_t address;
+	bool translated;
+};
+
+/*
+ * Leaves every Link MMU cold, with its clock and counters at zero. With
+ * @with_data, pinned memory is behind every byte that the schedule touches.
+ * @schedule and @settings must outlive the placement.
+ */
+struct placement *placement_create(const struct schedule *schedule, const struct settings *settings,
+				   enum linkmmu_backend backend, bool with_data,
+				   struct error *error);
+void placement_destroy(struct placement *placement);
+
+struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu);
+struct target placement_target(const struct placement *placement, uint32_t transfer);
+
+/* The SPA behind an address of an untranslated target; good up to the end of its page. */
+uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address);
+
+/* A GPU's access to its own memory. Only for a placement with data. */
+void placement_read(const struct placement *placement, struct location from, void *to,
+		    uint64_t bytes);
+void placement_write(const struct placement *placement, struct location to, const void *from,
+		     uint64_t bytes);
+
+#endif /* POD_PLACEMENT_H */

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * What every workload becomes: operations, and which must wait for which.
+ *
+ * An operation starts on its source GPU once all that it waits for has ended,
+ * and ends on its destination GPU: a transfer when its last byte is in memory.
+ * Any other GPU, the sender too, learns of that end one response's flight later.
+ *
+ * Buffers are numbered on each GPU, and are as large as their highest byte in use.
+ */
+#ifndef POD_SCHEDULE_H
+#define POD_SCHEDULE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/array.h"
+#include "util/error.h"
+
+enum buffer {
+	BUFFER_INPUT,
+	BUFFER_OUTPUT,
+	BUFFER_SCRATCH,
+	BUFFER_STAGING, /* where data lands that its receiver still has to reduce or forward */
+	BUFFER_COUNT,
+};
+
+/* Keeps sums of offsets and lengths far from wrapping. */
+#define SCHEDULE_MAX_BUFFER_BYTES (1ULL << 46)
+
+struct location {
+	uint64_t offset : 48;
+	uint64_t gpu : 12;
+	uint64_t buffer : 4;
+};
+
+enum op_kind {
+	OP_TRANSFER, /* stores to another GPU */
+	OP_COPY, /* to = from, on one GPU, in no time */
+	OP_REDUCE, /* to += from, byte by byte modulo 256, on one GPU, in no time */
+	OP_WAIT, /* lets time pass on one GPU; with none, it only joins dependencies */
+};
+
+struct op {
+	struct location from;
+	struct location to;
+	union {
+		uint64_t bytes;
+		uint64_t duration_ps;
+	};
+	uint32_t channel;
+	enum op_kind kind;
+};
+
+struct dependency {
+	uint32_t before;
+	uint32_t after;
+};
+
+/*
+ * At the end, @at must hold what @from held at the start. Consecutive
+ * expectations with the same @at and @bytes mean the sum, as OP_REDUCE makes it.
+ */
+struct expectation {
+	struct location at;
+	struct location from;
+	uint64_t bytes;
+};
+
+struct schedule {
+	uint32_t gpus;
+	bool keeps_expectations;
+	ARRAY(struct op) ops;
+	ARRAY(struct dependency) dependencies;
+	ARRAY(struct expectation) expectations;
+	/* The first failure of a call below. Later calls do nothing. */
+	struct error error;
+};
+
+/* Only a run with data needs expectations, and a large pod has a million. */
+void schedule_init(struct schedule *schedule, uint32_t gpus, bool keep_expectations);
+void schedule_free(struct schedule *schedule);
+
+/* These return the new operation's number. Check for failure once, with schedule_finish(). */
+uint32_t schedule_transfer(struct schedule *schedule, struct location from, struct location to,
+			   uint64_t bytes, uint32_t channel);
+uint32_t schedule_copy(struct schedule *schedule, struct location from, struct location to,
+		       uint64_t bytes);
+uint32_t schedule_reduce(struct schedule *schedule, struct location from, struct location to,
+			 uint64_t bytes);
+uint32_t schedule_wait(struct schedule *schedule, uint32_t gpu, uint64_t duration_ps);
+
+/* @before must be the older operation, which rules out cycles. */
+void schedule_depend(struct schedule *schedule, uint32_t before, uint32_t after);
+
+void schedule_expect(struct schedule *schedule, struct location at, struct location from,
+		     uint64_t bytes);
+
+int schedule_finish(const struct schedule *schedule, struct error *error);
+
+/* @offset must be below SCHEDULE_MAX_BUFFER_BYTES. */
+static inline struct location location_at(uint32_t gpu, enum buffer buffer, uint64_t offset)
+{
+	return (struct location){ .offset = offset, .gpu = gpu, .buffer = buffer };
+}
+
+const char *buffer_name(enum buffer buffer);
+
+#endif /* POD_SCHEDULE_H */

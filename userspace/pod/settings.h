@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Everything that a key can set: the Link MMU, the fabric and the layout of buffers. */
+#ifndef POD_SETTINGS_H
+#define POD_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <linkmmu.h>
+
+#include "util/error.h"
+
+#define POD_MAX_GPUS LINKMMU_SOURCES
+
+enum route {
+	ROUTE_PAIR,
+	ROUTE_ADDRESS,
+};
+
+enum layout {
+	LAYOUT_SHARED,
+	LAYOUT_PER_SOURCE,
+};
+
+#define LAYOUT_STRIDE_PACKED 0
+
+struct fabric_settings {
+	uint64_t bandwidth; /* bytes per second, for each station and direction */
+	uint64_t chip_latency_ps; /* a GPU's on-chip fabric, crossed once each way at each end */
+	uint64_t link_latency_ps;
+	uint64_t switch_latency_ps;
+	uint64_t memory_latency_ps;
+	uint64_t request; /* a power of two up to 4 KiB */
+	uint64_t burst; /* a multiple of request, up to 2 MiB */
+	uint32_t tags;
+	enum route route;
+	bool ordered;
+};
+
+struct settings {
+	struct linkmmu_config mmu;
+	struct fabric_settings fabric;
+	uint32_t node_gpus;
+	enum layout layout;
+	uint64_t layout_stride;
+};
+
+/* The paper's pod. */
+int settings_init(struct settings *settings, struct error *error);
+
+int settings_set(struct settings *settings, const char *key, const char *value,
+		 struct error *error);
+
+/* Checks the keys against each other. A run relies on it. */
+int settings_check(const struct settings *settings, struct error *error);
+
+#endif /* POD_SETTINGS_H */

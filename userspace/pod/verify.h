@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The data of a run: what the buffers start with, local work on it, and the final check. */
+#ifndef POD_VERIFY_H
+#define POD_VERIFY_H
+
+#include "pod/placement.h"
+
+/* Gives every byte of every buffer a value that depends on its GPU, buffer and offset. */
+void verify_fill(const struct placement *placement);
+
+/* Carries out an OP_COPY or an OP_REDUCE. */
+void verify_local_op(const struct placement *placement, const struct op *op);
+
+/* Checks every expectation. The error names the first wrong byte and counts the rest. */
+int verify_check(const struct placement *placement, const struct schedule *schedule,
+		 uint64_t *bytes_checked, struct error *error);
+
+#endif /* POD_VERIFY_H */

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Arrays that grow. All zeros is an empty one. */
+#ifndef UTIL_ARRAY_H
+#define UTIL_ARRAY_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#define ARRAY(type)           \
+	struct {              \
+		type *items;  \
+		size_t count; \
+		size_t room;  \
+	}
+
+bool array_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_size);
+
+/* Makes room for @wanted items in all. False, with the array as it was, without memory. */
+#define array_reserve(array, wanted)  \
+	((wanted) <= (array)->room || \
+	 array_grow(&(array)->items, &(array)->room, wanted, sizeof(*(array)->items)))
+
+/* Returns the new, uninitialised last item, or NULL without memory. */
+#define array_push(array) \
+	(array_reserve(array, (array)->count + 1) ? &(array)->items[(array)->count++] : NULL)
+
+#define array_free(array) free((array)->items)
+
+#endif /* UTIL_ARRAY_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A workload turns what the user asked for into a schedule. */
+#ifndef WORKLOADS_WORKLOAD_H
+#define WORKLOADS_WORKLOAD_H
+
+#include "pod/schedule.h"
+
+struct workload_request {
+	uint32_t gpus; /* 0 if not given */
+	uint64_t size; /* of the larger of one GPU's two buffers, as in nccl-tests */
+	const char *path; /* for a workload that comes from a file */
+	bool verify;
+};
+
+struct workload {
+	struct schedule schedule;
+	char collective[32]; /* "alltoall", for example */
+	uint64_t size; /* the request's, rounded down to equal shares */
+	uint64_t shares;
+	double bus_factor; /* busbw over algbw, as in nccl-tests */
+};
+
+/* Each fills @workload, or fails and leaves nothing to free. */
+int workload_alltoall(const struct workload_request *request, struct workload *workload,
+		      struct error *error);
+int workload_msccl(const struct workload_request *request, struct workload *workload,
+		   struct error *error);
+
+/* For those above: checks the GPUs and the size, rounds the size and starts the schedule. */
+int workload_init(struct workload *workload, const struct workload_request *request,
+		  const char *collective, uint32_t gpus, uint64_t shares, struct error *error);
+
+/* Ends the schedule; frees the workload if building it failed. */
+int workload_finish(struct workload *workload, struct error *error);
+
+void workload_free(struct workload *workload);
+
+#endif /* WORKLOADS_WORKLOAD_H */
