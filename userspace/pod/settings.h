@@ -54,4 +54,8 @@ int settings_set(struct settings *settings, const char *key, const char *value,
 /* Checks the keys against each other. A run relies on it. */
 int settings_check(const struct settings *settings, struct error *error);
 
+/* Configures one Link MMU and labels it @gpu. A refusal names the key and what it may be. */
+int settings_apply(const struct settings *settings, struct linkmmu *mmu, uint32_t gpu,
+		   struct error *error);
+
 #endif /* POD_SETTINGS_H */

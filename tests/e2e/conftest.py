@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Runs build/linkmmu on the backend in LINKMMU_TEST_BACKEND, and picks the tests that fit it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).resolve().parents[2]
+SHARED_INPUTS = PROJECT.parent / "shared" / "inputs"
+BACKEND = os.environ.get("LINKMMU_TEST_BACKEND")
+HANG_SECONDS = 300
+
+# The tests leave nothing in the tree, but this file was compiled before it could say so.
+sys.dont_write_bytecode = True
+shutil.rmtree(Path(__file__).parent / "__pycache__", ignore_errors=True)
+
+
+class Linkmmu:
+    """The command. Keyword arguments that are not named here go to subprocess.run()."""
+
+    path = PROJECT / "build" / "linkmmu"
+    backend = BACKEND
+
+    def __call__(self, *args, status=0, backend=BACKEND, **how):
+        """Runs it and checks the exit status. With backend=None there is no --backend."""
+        command = [str(self.path), *map(str, args), *(["--backend", backend] if backend else [])]
+        how = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": PROJECT, **how}
+        result = subprocess.run(command, encoding="utf-8", timeout=HANG_SECONDS, **how)
+        assert result.returncode == status, f"{' '.join(command)}\n{result.stderr}"
+        return result
+
+    def json(self, *args, **how):
+        """The one object that it prints under --json."""
+        return json.loads(self(*args, "--json", **how).stdout)
+
+    def refuses(self, *args, status=2, **how):
+        """Its error message; it must print nothing else."""
+        result = self(*args, status=status, **how)
+        assert result.stdout == ""
+        return result.stderr
+
+
+@pytest.fixture(scope="session")
+def linkmmu():
+    return Linkmmu()
+
+
+@pytest.fixture(scope="session")
+def project():
+    return PROJECT
+
+
+@pytest.fixture(scope="session")
+def shared_inputs():
+    """Other people's files, kept beside the project. Without them, their tests are left out."""
+    return SHARED_INPUTS
+
+
+def pytest_configure():
+    if BACKEND not in ("kernel", "local"):
+        raise pytest.UsageError("set LINKMMU_TEST_BACKEND to kernel or local")
+
+
+def fits(item):
+    unfit = ["host_only" if BACKEND == "kernel" else "guest_only"]
+    if os.environ.get("LINKMMU_TEST_LIGHT") == "1":
+        unfit.append("heavy")
+    if "shared_inputs" in item.fixturenames and not SHARED_INPUTS.is_dir():
+        return False
+    return not any(item.get_closest_marker(name) for name in unfit)
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[item for item in items if not fits(item)])
+    items[:] = filter(fits, items)

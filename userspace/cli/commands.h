@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * A command gets the arguments from its own name on, and returns 0 or -1. main()
+ * prints the error, exits with its status, and checks that stdout was written.
+ */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "util/error.h"
+
+typedef int command_entry(int argc, char **argv, struct error *error);
+
+int command_run(int argc, char **argv, struct error *error);
+int command_replay(int argc, char **argv, struct error *error);
+int command_keys(int argc, char **argv, struct error *error);
+
+#endif /* CLI_COMMANDS_H */

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What the commands share in writing to stdout and stderr. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include <jansson.h>
+
+#include "util/error.h"
+
+/* Raised only when a field changes its meaning or goes; new fields leave it alone. */
+#define JSON_FORMAT_VERSION 1
+
+/* Writes a user's text with control characters and broken UTF-8 as \xNN. */
+void print_text(FILE *stream, const char *text);
+
+/* One line on stderr, after "linkmmu: ". */
+PRINTF_LIKE(1, 2) void print_note(const char *format, ...);
+
+/* Fails if anything written to stdout so far was lost. */
+int flush_output(struct error *error);
+
+/* Prints @object on one line and releases it. NULL means that there was no memory for it. */
+int print_json(json_t *object, struct error *error);
+
+/* Nanoseconds, exact to the picosecond up to 1000 s, and a whole number where they are one. */
+json_t *json_ns(uint64_t ps);
+
+/* A string from any bytes; those that are not UTF-8 become \xNN. */
+json_t *json_text(const char *text);
+
+#endif /* CLI_OUTPUT_H */
