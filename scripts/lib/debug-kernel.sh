@@ -61,20 +61,20 @@ configure_debug_kernel()
 build_debug_kernel()
 {
 	[[ ! -d $cache/$2 ]] || return 0
-	require test gcc make bc bison flex perl xz
-	say "building the debug kernel, once: about 15 CPU-minutes (log: $staging/log)"
+	require test gcc make bc bison flex perl xz lz4
+	say "building the debug kernel, once: about 13 CPU-minutes (log: $staging/log)"
 	forget_parent_make
 	mkdir linux entry
 	tar -xf "$1/linux.tar.xz" -C linux --strip-components=1 --no-same-owner
 	cd linux || exit
 	configure_debug_kernel
-	logged nice make -j"$(nproc)" vmlinux modules
+	logged nice make -j"$(nproc)" bzImage modules
 
 	# Keep only what boots and what builds modules: a twentieth of the tree.
 	logged make run-command \
 		KBUILD_RUN_COMMAND="scripts/package/install-extmod-build $staging/entry/headers"
 	cp .config System.map "$staging/entry/headers"
-	cp vmlinux "$staging/entry"
+	cp arch/x86/boot/bzImage "$staging/entry/image"
 	cp include/config/kernel.release "$staging/entry/release"
 	publish "$staging/entry" "$2"
 }

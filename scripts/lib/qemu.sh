@@ -24,7 +24,7 @@ add_machine()
 	qemu+=(-device "virtio-serial-pci,ioeventfd=off,max_ports=5")
 }
 
-# add_kernel VMLINUX INITRAMFS CONSOLE-FILE
+# add_kernel IMAGE INITRAMFS CONSOLE-FILE [PARAMETER...]
 add_kernel()
 {
 	local parameters=(
@@ -34,9 +34,13 @@ add_kernel()
 		no_timer_check tsc=reliable
 		# Slow under emulation, and of no use to a guest that runs one command.
 		mitigations=off cryptomgr.notests
+		# QEMU can reuse translated code only at one address; this halves start-up times.
+		norandmaps
+		# No device here needs a bounce buffer, and kmemleak would scan all 64 MiB of it.
+		swiotlb=noforce
 	)
 
-	qemu+=(-kernel "$1" -initrd "$2" -append "${parameters[*]}")
+	qemu+=(-kernel "$1" -initrd "$2" -append "${parameters[*]} ${*:4}")
 	qemu+=(-chardev "file,id=console,append=on,path=${3//,/,,}" -serial chardev:console)
 }
 

@@ -40,7 +40,7 @@ unpack_stock_kernel()
 	rm -f "entry/usr/src/$headers/vmlinux"
 	ln -s "usr/src/$headers" entry/headers
 	sbin depmod -b entry "$release"
-	extract_vmlinux "root/boot/vmlinuz-$release" entry/vmlinux
+	extract_vmlinux "root/boot/vmlinuz-$release" entry/image
 	echo "$release" >entry/release
 	publish entry "$2"
 }
