@@ -68,7 +68,8 @@ fetch_package_lists()
 # package_field PACKAGE FIELD
 package_field()
 {
-	staged_apt apt-cache show --no-all-versions "$1" 2>/dev/null | sed -n "s/^$2: //p" | grep . ||
+	staged_apt apt-cache show --no-all-versions "$1" 2>/dev/null |
+		sed -n "s/^$2: //p" | grep . ||
 		die "apt does not offer $1; it needs Debian 12's main and security archives"
 }
 

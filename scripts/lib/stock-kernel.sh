@@ -36,7 +36,7 @@ unpack_stock_kernel()
 	rm -f "entry/lib/modules/$release"/{build,source}
 	mv root/usr entry
 	sed -i "s|/usr/src/|$cache/$2/usr/src/|g" "entry/usr/src/$headers/Makefile"
-	# With this file in place, a module's build would want pahole for BTF that nothing here uses.
+	# With this in place, a module's build would need pahole, for BTF that nothing uses.
 	rm -f "entry/usr/src/$headers/vmlinux"
 	ln -s "usr/src/$headers" entry/headers
 	sbin depmod -b entry "$release"
