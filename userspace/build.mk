@@ -20,7 +20,7 @@ TOOL_SOURCES := $(wildcard $(foreach part,util pod workloads replay cli, \
 
 objects = $(patsubst %.c,build/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
-TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
+TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES) build/presets.c)
 MAIN_OBJECT := build/obj/userspace/cli/main.o
 
 # V=1 shows whole commands.
@@ -33,6 +33,20 @@ $(TOOL_OBJECTS): | packages
 build/obj/%.o: %.c userspace/build.mk
 	@mkdir -p $(@D)
 	$(call show,CC) $(CC) $(OBJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# The presets as strings. The directory is listed so that a removed file is noticed.
+PRESETS := $(sort $(wildcard userspace/presets/*.ini))
+build/presets.c: $(PRESETS) userspace/presets userspace/build.mk
+	@mkdir -p $(@D)
+	$(call show,GEN) { \
+		printf '#include "pod/presets.h"\nconst struct preset presets[] = {\n'; \
+		for file in $(PRESETS); do \
+			printf '{ "%s",\n' "$$(basename "$$file" .ini)"; \
+			sed 's/\r$$//; s/[\\"]/\\&/g; s/.*/"&\\n"/' "$$file"; \
+			printf '},\n'; \
+		done; \
+		printf '{}\n};\n'; \
+	} >$@
 
 build/%.a:
 	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^

@@ -48,8 +48,11 @@ struct settings {
 /* The paper's pod. */
 int settings_init(struct settings *settings, struct error *error);
 
-int settings_set(struct settings *settings, const char *key, const char *value,
+/* These three change nothing if they fail. A file has "key = value" lines and [sections]. */
+int settings_set(struct settings *settings, const char *name, const char *value,
 		 struct error *error);
+int settings_read_file(struct settings *settings, const char *path, struct error *error);
+int settings_read_preset(struct settings *settings, const char *name, struct error *error);
 
 /* Checks the keys against each other. A run relies on it. */
 int settings_check(const struct settings *settings, struct error *error);
