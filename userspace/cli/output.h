@@ -31,4 +31,11 @@ json_t *json_ns(uint64_t ps);
 /* A string from any bytes; those that are not UTF-8 become \xNN. */
 json_t *json_text(const char *text);
 
+/*
+ * These take over @value and return the container. If either is NULL or memory runs
+ * out, they release both and return NULL, so only the last result needs a check.
+ */
+json_t *json_with(json_t *object, const char *name, json_t *value);
+json_t *json_with_item(json_t *array, json_t *value);
+
 #endif /* CLI_OUTPUT_H */

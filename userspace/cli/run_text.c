@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* A run for people, in 80 columns. */
+#include <stdarg.h>
+#include <string.h>
+
+#include "cli/output.h"
+#include "cli/run_report.h"
+#include "util/macros.h"
+
+#define PAGE_WIDTH 80
+#define HEADING "\n%-30s%14s%14s%14s\n"
+#define LABEL "  %-28s"
+
+/* Words, broken into lines that fit the page. Lines after the first are indented. */
+struct paragraph {
+	size_t column;
+};
+
+static void add_word(struct paragraph *paragraph, const char *word)
+{
+	size_t length = strlen(word);
+
+	if (paragraph->column + 1 + length > PAGE_WIDTH)
+		paragraph->column = printf("\n ") - 1;
+	paragraph->column += printf("%s%s", paragraph->column ? " " : "", word);
+}
+
+PRINTF_LIKE(2, 3) static void add_words(struct paragraph *paragraph, const char *format, ...)
+{
+	char text[512], *rest = text;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	while (rest)
+		add_word(paragraph, strsep(&rest, " "));
+}
+
+static void end_paragraph(struct paragraph *paragraph)
+{
+	if (paragraph->column)
+		putchar('\n');
+	paragraph->column = 0;
+}
+
+static void add_setting(struct paragraph *paragraph, const struct key *key,
+			const struct settings *settings)
+{
+	add_words(paragraph, "%s=%s", key->name, key_format(key, settings).text);
+}
+
+static double percent(double part, double whole)
+{
+	return whole > 0 ? 100 * part / whole : 0;
+}
+
+static void print_title(const struct run_report *report)
+{
+	const struct workload *workload = &report->workload;
+	struct paragraph line = {};
+
+	print_text(stdout, workload->collective);
+	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
+	       workload->schedule.gpus, linkmmu_backend_name(report->options.backend));
+	if (report->request.path) {
+		fputs("Schedule: ", stdout);
+		print_text(stdout, report->request.path);
+		putchar('\n');
+	}
+	if (workload->size != report->request.size)
+		add_words(&line, "Size rounded down from %s to %s bytes, for %s equal shares.",
+			  format_grouped(report->request.size).text,
+			  format_grouped(workload->size).text,
+			  format_grouped(workload->shares).text);
+	end_paragraph(&line);
+
+	for (size_t i = 0; i < nr_keys; i++) {
+		if (!key_differs(&keys[i], &report->settings, &report->defaults))
+			continue;
+		if (!line.column)
+			add_word(&line, "Changed:");
+		add_setting(&line, &keys[i], &report->settings);
+	}
+	end_paragraph(&line);
+}
+
+/* Both times are given in the unit that suits the ideal one. */
+static void print_time(const struct run_report *report, const char *label, uint64_t ps)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double ps_per_unit = PS_PER_NS;
+	size_t unit = 0;
+
+	while ((double)report->result.ideal_time_ps >= 1e5 * ps_per_unit &&
+	       unit + 1 < ARRAY_SIZE(units)) {
+		ps_per_unit *= 1000;
+		unit++;
+	}
+	printf(LABEL "%11.1f %2s%9.2f GB/s%9.2f GB/s\n", label, (double)ps / ps_per_unit,
+	       units[unit], algbw(&report->workload, ps), busbw(&report->workload, ps));
+}
+
+static void print_times(const struct run_report *report)
+{
+	printf(HEADING, "Collective", "time", "algbw", "busbw");
+	print_time(report, "with translation", report->result.time_ps);
+	print_time(report, "ideal", report->result.ideal_time_ps);
+	printf(LABEL "%13.3fx\n", "slowdown", slowdown(&report->result));
+}
+
+static void print_round_trip(const struct run_result *result)
+{
+	static const char *const labels[TRIP_PARTS] = {
+		[TRIP_SERIALISATION] = "serialisation",
+		[TRIP_NETWORK] = "links and switch",
+		[TRIP_SWITCH_QUEUE] = "queue in the switch",
+		[TRIP_TRANSLATION] = "translation",
+		[TRIP_ORDERED_WAIT] = "held behind earlier misses",
+		[TRIP_MEMORY] = "on-chip fabric and memory",
+		[TRIP_RESPONSE] = "response",
+	};
+	double total = 0;
+
+	for (int part = 0; part < TRIP_PARTS; part++)
+		total += result->trip_ps[part];
+
+	printf("\n%-30s%14s%14s\n",
+	       result->counters.requests ? "Round trip, if translated" : "Round trip", "mean",
+	       "share");
+	for (int part = 0; part < TRIP_PARTS; part++)
+		printf(LABEL "%11.1f ns%13.1f%%\n", labels[part], result->trip_ps[part] / PS_PER_NS,
+		       percent(result->trip_ps[part], total));
+	printf(LABEL "%11.1f ns\n", "total", total / PS_PER_NS);
+}
+
+static void print_outcomes(const struct linkmmu_counters *counters)
+{
+	printf(HEADING, "Outcome", "requests", "share", "mean latency");
+	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++) {
+		uint64_t count = counters->outcomes[outcome];
+
+		printf(LABEL "%14s%13.2f%%", linkmmu_outcome_name(outcome),
+		       format_grouped(count).text,
+		       percent((double)count, (double)counters->requests));
+		if (count)
+			printf("%11.1f ns\n", mean_latency_ps(counters, outcome) / PS_PER_NS);
+		else
+			printf("%14s\n", "-");
+	}
+}
+
+static void print_traffic(const struct run_report *report)
+{
+	const struct run_result *result = &report->result;
+	struct paragraph line = {};
+
+	add_words(&line, "Sent %s in %s requests.", format_rough_size(result->bytes_sent).text,
+		  format_grouped(result->requests_sent).text);
+	if (!result->bytes_sent)
+		add_words(&line, "Nothing is translated, since no GPU stores to another.");
+	else if (!result->counters.requests)
+		add_words(
+			&line,
+			"Nothing is translated, so translation's share is 0: all traffic stays inside a node (node_gpus=%u).",
+			report->settings.node_gpus);
+	else if (result->counters.bytes < result->bytes_sent)
+		add_words(&line, "%s of it left its node and was translated.",
+			  format_rough_size(result->counters.bytes).text);
+	else
+		add_words(&line, "All of it was translated.");
+	end_paragraph(&line);
+
+	if (report->options.verify)
+		printf("Verified: all %s bytes of output are right.\n",
+		       format_grouped(result->bytes_verified).text);
+}
+
+static void print_caveats(const struct run_report *report)
+{
+	uint64_t early_hits = report->result.counters.l2_early_hits;
+	struct paragraph line = {};
+
+	if (early_hits)
+		add_words(
+			&line,
+			"Note: %s L2 hits found an entry shortly before it was due (l2_early_hits), since a burst is looked up whole. fabric.burst=%s looks up each request in time order.",
+			format_grouped(early_hits).text,
+			format_size(report->settings.fabric.request).text);
+	end_paragraph(&line);
+
+	for (size_t i = 0; i < nr_keys; i++) {
+		if (!is_fitted(report, &keys[i]))
+			continue;
+		add_words(&line, "%s", line.column ? "and" : "Fitted to the paper's result:");
+		add_setting(&line, &keys[i], &report->settings);
+	}
+	end_paragraph(&line);
+}
+
+void run_report_print(const struct run_report *report)
+{
+	print_title(report);
+	print_times(report);
+	if (report->result.requests_sent)
+		print_round_trip(&report->result);
+	if (report->result.counters.requests)
+		print_outcomes(&report->result.counters);
+	putchar('\n');
+	print_traffic(report);
+	print_caveats(report);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Settings as JSON, in a form that --set takes back. NULL means that there was no memory. */
+#ifndef CLI_SETTINGS_JSON_H
+#define CLI_SETTINGS_JSON_H
+
+#include <jansson.h>
+
+#include "pod/keys.h"
+
+/* A count is a number and a switch a boolean. All else is a string, with its unit. */
+json_t *json_key_value(const struct key *key, const struct settings *settings);
+
+/* Every key, by its full name. */
+json_t *json_settings(const struct settings *settings);
+
+#endif /* CLI_SETTINGS_JSON_H */
