@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The geometry of a page table, and the format of its entries.
+ *
+ * Levels count from the bottom: an entry at level 0 spans 4 KiB, at 1 2 MiB, at
+ * 2 1 GiB, and level 4 is the root. Only levels 0 to 2 hold leaves.
+ *
+ *   leaf:   | 60..16 page number | 15..6 GPU | 5 any GPU | 4..2 rights | 1 | 1 |
+ *   table:  | 63..2 where the host keeps the next table                | 0 | 1 |
+ */
+#ifndef LMMU_PTE_H
+#define LMMU_PTE_H
+
+#include "host.h"
+
+#define LMMU_LEVELS 5
+#define LMMU_ROOT_LEVEL (LMMU_LEVELS - 1)
+#define LMMU_LEAF_LEVELS 3
+#define LMMU_PAGE_SHIFT 12
+#define LMMU_LEVEL_BITS 9
+#define LMMU_TABLE_ENTRIES BIT(LMMU_LEVEL_BITS)
+
+#define LMMU_PTE_PRESENT BIT_ULL(0)
+#define LMMU_PTE_LEAF BIT_ULL(1)
+#define LMMU_PTE_KIND (LMMU_PTE_PRESENT | LMMU_PTE_LEAF)
+#define LMMU_PTE_RIGHTS_SHIFT 2
+#define LMMU_PTE_ANY_GPU BIT_ULL(5)
+#define LMMU_PTE_GPU_SHIFT 6
+#define LMMU_PTE_PAGE_SHIFT 16
+
+/* Where a walk ends: at a leaf, or at an empty entry, whose pte is 0. */
+struct lmmu_leaf {
+	u64 pte;
+	unsigned int level;
+};
+
+static inline unsigned int lmmu_level_shift(unsigned int level)
+{
+	return LMMU_PAGE_SHIFT + level * LMMU_LEVEL_BITS;
+}
+
+static inline u64 lmmu_level_size(unsigned int level)
+{
+	return BIT_ULL(lmmu_level_shift(level));
+}
+
+/* The level whose leaves have this size, or -1. */
+static inline int lmmu_page_level(u64 page_size)
+{
+	for (int level = 0; level < LMMU_LEAF_LEVELS; level++)
+		if (page_size == lmmu_level_size(level))
+			return level;
+	return -1;
+}
+
+static inline bool lmmu_range_fits(u64 address, u64 length)
+{
+	return length <= LINKMMU_WHOLE_SPACE && address <= LINKMMU_WHOLE_SPACE - length;
+}
+
+/* @gpu is below LINKMMU_SOURCES, or LINKMMU_ANY_SOURCE. */
+static inline u64 lmmu_pte_make(u64 address, u16 rights, u16 gpu)
+{
+	u64 owner = gpu == LINKMMU_ANY_SOURCE ? LMMU_PTE_ANY_GPU : (u64)gpu << LMMU_PTE_GPU_SHIFT;
+
+	return (address >> LMMU_PAGE_SHIFT << LMMU_PTE_PAGE_SHIFT) | owner |
+	       ((u64)rights << LMMU_PTE_RIGHTS_SHIFT) | LMMU_PTE_KIND;
+}
+
+/* Added to a leaf, this makes it point one page further. */
+static inline u64 lmmu_pte_step(unsigned int level)
+{
+	return BIT_ULL(LMMU_PTE_PAGE_SHIFT + level * LMMU_LEVEL_BITS);
+}
+
+static inline u16 lmmu_pte_rights(u64 pte)
+{
+	return (pte >> LMMU_PTE_RIGHTS_SHIFT) & LINKMMU_RIGHTS_ALL;
+}
+
+static inline u16 lmmu_pte_gpu(u64 pte)
+{
+	if (pte & LMMU_PTE_ANY_GPU)
+		return LINKMMU_ANY_SOURCE;
+	return (pte >> LMMU_PTE_GPU_SHIFT) & (LINKMMU_SOURCES - 1);
+}
+
+static inline u64 lmmu_leaf_translate(struct lmmu_leaf leaf, u64 address)
+{
+	return (leaf.pte >> LMMU_PTE_PAGE_SHIFT << LMMU_PAGE_SHIFT) |
+	       (address & (lmmu_level_size(leaf.level) - 1));
+}
+
+static inline void *lmmu_pte_pointer(u64 pte)
+{
+	return (void *)(unsigned long)(pte & ~LMMU_PTE_KIND);
+}
+
+#endif /* LMMU_PTE_H */

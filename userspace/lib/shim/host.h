@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The kernel calls that the module's core makes, on top of libc. See kmod/linux/host.h. */
+#ifndef LMMU_HOST_H
+#define LMMU_HOST_H
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/types.h>
+
+#include <linux/linkmmu.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+
+#define U32_MAX UINT32_MAX
+#define U64_MAX (~0ULL)
+
+#define __user
+#define __force
+#define noinline __attribute__((__noinline__))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define READ_ONCE(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#define WRITE_ONCE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
+#define EXPORT_SYMBOL_IF_KUNIT(symbol)
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define offsetofend(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
+#define array_index_nospec(index, size) (index)
+
+/* Arithmetic */
+
+#define BIT(bit) (1UL << (bit))
+#define BIT_ULL(bit) (1ULL << (bit))
+#define IS_ALIGNED(value, size) (!((value) & ((size)-1)))
+#define is_power_of_2(value) (__builtin_popcountll(value) == 1)
+#define __ffs(value) __builtin_ctzl(value)
+#define order_base_2(value) ((value) > 1 ? 64 - __builtin_clzll((value)-1) : 0)
+#define check_add_overflow(a, b, sum) __builtin_add_overflow(a, b, sum)
+#define check_mul_overflow(a, b, product) __builtin_mul_overflow(a, b, product)
+
+static inline u64 min(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
+static inline u64 max(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+#define min_t(type, a, b) ((type)min((type)(a), (type)(b)))
+#define max_t(type, a, b) ((type)max((type)(a), (type)(b)))
+
+static inline u64 div64_u64(u64 dividend, u64 divisor)
+{
+	return dividend / divisor;
+}
+
+static inline u64 div_u64_rem(u64 dividend, u32 divisor, u32 *remainder)
+{
+	*remainder = dividend % divisor;
+	return dividend / divisor;
+}
+
+/* Fibonacci hashing: the multiplier is 2^64 over the golden ratio. */
+static inline u32 hash_64(u64 value, unsigned int bits)
+{
+	return (value * 0x9e3779b97f4a7c15ULL) >> (64 - bits);
+}
+
+/* Memory */
+
+#define GFP_KERNEL_ACCOUNT 0
+#define kmalloc(size, flags) malloc(size)
+#define kzalloc(size, flags) calloc(1, size)
+#define kfree free
+#define kvmalloc(size, flags) malloc(size)
+#define kvzalloc(size, flags) calloc(1, size)
+#define kvmalloc_array(count, size, flags) reallocarray(NULL, count, size)
+#define kvcalloc(count, size, flags) calloc(count, size)
+#define kvfree free
+
+/* The core needs no more than a word's alignment, and glibc wastes memory on more. */
+#define get_zeroed_page(flags) ((unsigned long)calloc(1, 4096))
+#define free_page(address) free((void *)(address))
+
+/* User copies return how many bytes were left. Of all bad pointers, only NULL can be told. */
+
+#define u64_to_user_ptr(address) ((void *)(uintptr_t)(address))
+
+static inline size_t copy_from_user(void *to, const void *from, size_t size)
+{
+	if (!from || !to)
+		return size;
+	memcpy(to, from, size);
+	return 0;
+}
+
+#define copy_to_user copy_from_user
+
+static inline size_t clear_user(void *to, size_t size)
+{
+	memset(to, 0, size);
+	return 0;
+}
+
+static inline int copy_struct_from_user(void *to, size_t size, const void *from, size_t user_size)
+{
+	if (!from)
+		return -EFAULT;
+	for (size_t i = size; i < user_size; i++)
+		if (((const char *)from)[i])
+			return -E2BIG;
+	memset(to, 0, size);
+	memcpy(to, from, min(size, user_size));
+	return 0;
+}
+
+/* Threads */
+
+struct mutex {
+	pthread_mutex_t pthread;
+};
+
+#define mutex_init(mutex) pthread_mutex_init(&(mutex)->pthread, NULL)
+#define mutex_destroy(mutex) pthread_mutex_destroy(&(mutex)->pthread)
+#define mutex_lock_killable(mutex) pthread_mutex_lock(&(mutex)->pthread)
+#define mutex_unlock(mutex) pthread_mutex_unlock(&(mutex)->pthread)
+
+/* A process is preempted and killed without its help. */
+#define cond_resched() ((void)0)
+#define fatal_signal_pending(task) false
+
+typedef struct {
+	u64 counter;
+} atomic64_t;
+
+#define atomic64_inc_return(atomic) __atomic_add_fetch(&(atomic)->counter, 1, __ATOMIC_RELAXED)
+#define cmpxchg(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
+#define cmpxchg64 cmpxchg
+
+/* The only waiter is poll(), on a descriptor that the backend makes when it is asked for. */
+typedef struct {
+	int eventfd;
+} wait_queue_head_t;
+
+static inline void init_waitqueue_head(wait_queue_head_t *queue)
+{
+	queue->eventfd = -1;
+}
+
+static inline void wake_up_interruptible(wait_queue_head_t *queue)
+{
+	if (queue->eventfd >= 0)
+		eventfd_write(queue->eventfd, 1);
+}
+
+#endif /* LMMU_HOST_H */

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* In a process, memory needs no pinning: a pin is the address of its first page. */
+#include "core/pin.h"
+
+enum linkmmu_reason lmmu_pin_create(u64 address, u64 pages, struct lmmu_pin **pin)
+{
+	*pin = u64_to_user_ptr(address);
+	return *pin ? LINKMMU_OK : LINKMMU_ERR_UNPINNABLE;
+}
+
+void lmmu_pin_destroy(struct lmmu_pin *pin)
+{
+}
+
+void *lmmu_pin_map_page(struct lmmu_pin *pin, u64 page)
+{
+	return (char *)pin + page * LINKMMU_PAGE_4K;
+}
+
+void lmmu_pin_unmap_page(void *page)
+{
+}
