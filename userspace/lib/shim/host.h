@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -79,7 +80,6 @@ static inline u32 hash_64(u64 value, unsigned int bits)
 
 /* Memory */
 
-#define GFP_KERNEL_ACCOUNT 0
 #define kmalloc(size, flags) malloc(size)
 #define kzalloc(size, flags) calloc(1, size)
 #define kfree free
@@ -92,6 +92,12 @@ static inline u32 hash_64(u64 value, unsigned int bits)
 /* The core needs no more than a word's alignment, and glibc wastes memory on more. */
 #define get_zeroed_page(flags) ((unsigned long)calloc(1, 4096))
 #define free_page(address) free((void *)(address))
+
+static inline void strscpy_pad(char *to, const char *from, size_t size)
+{
+	memset(to, 0, size);
+	snprintf(to, size, "%s", from);
+}
 
 /* User copies return how many bytes were left. Of all bad pointers, only NULL can be told. */
 

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Between two fills an L1 does not change, so all the requests of a burst that
+ * arrive in that time fare alike, and one step serves them.
+ */
+#include "core/burst.h"
+#include "core/fault.h"
+#include "core/miss.h"
+#include "trace.h"
+
+/* Keeps in @done the requests that arrive before @limit_ps. The first does. */
+static void keep_arrivals_before(const struct linkmmu_burst *burst, u64 limit_ps,
+				 struct linkmmu_completion *done)
+{
+	u64 time_left_ps = limit_ps - burst->time_ps;
+
+	if (unlikely((done->count - 1) * burst->interval_ps >= time_left_ps))
+		done->count = div64_u64(time_left_ps - 1, burst->interval_ps) + 1;
+}
+
+static struct lmmu_entry *look_in_l1(struct lmmu_level *l1, const struct linkmmu_burst *burst,
+				     struct linkmmu_completion *done)
+{
+	struct lmmu_entry *entry;
+
+	done->outcome = LINKMMU_L1_HIT;
+	done->done_ps = burst->time_ps + l1->latency_ps;
+	lmmu_tlb_advance(&l1->tlb, burst->time_ps);
+	entry = lmmu_tlb_hit(&l1->tlb, burst->npa);
+	if (unlikely(!entry)) {
+		entry = lmmu_tlb_awaited(&l1->tlb, burst->npa);
+		if (!entry)
+			return NULL;
+		done->outcome = LINKMMU_L1_PENDING;
+		if (entry->due_ps > done->done_ps) {
+			keep_arrivals_before(burst, entry->due_ps - l1->latency_ps, done);
+			done->done_ps = entry->due_ps;
+			done->done_interval_ps = 0;
+		}
+	}
+	keep_arrivals_before(burst, l1->tlb.fills.next_due_ps, done);
+	entry->busy_until_ps = max(entry->busy_until_ps,
+				   done->done_ps + (done->count - 1) * done->done_interval_ps);
+	return entry;
+}
+
+static void count_requests(struct lmmu *mmu, const struct linkmmu_burst *burst,
+			   const struct linkmmu_completion *done)
+{
+	u64 count = done->count;
+	u64 latency_ps = count * (done->done_ps - done->arrival_ps);
+
+	/* Each that arrives later has waited less for the fill. */
+	if (unlikely(done->done_interval_ps != burst->interval_ps))
+		latency_ps -= count * (count - 1) / 2 * burst->interval_ps;
+
+	mmu->counters.outcomes[done->outcome] += count;
+	mmu->counters.latency_ps[done->outcome] += latency_ps;
+	mmu->counters.bytes += count * burst->bytes;
+	trace_linkmmu_lookup(mmu, burst, done, latency_ps);
+}
+
+static noinline void check_staleness(struct lmmu *mmu, const struct linkmmu_burst *burst,
+				     struct lmmu_leaf used, struct linkmmu_completion *done)
+{
+	struct lmmu_leaf live = lmmu_pgtable_lookup(&mmu->table, burst->npa);
+
+	if (used.pte == live.pte && used.level == live.level)
+		return;
+	done->flags |= LINKMMU_COMPLETION_STALE;
+	if (burst->op == LINKMMU_OP_PREFETCH)
+		return;
+	mmu->counters.stale_uses += done->count;
+	trace_linkmmu_stale(mmu, burst, done, &used, &live);
+}
+
+static enum linkmmu_cause translate(struct lmmu *mmu, const struct linkmmu_burst *burst,
+				    struct linkmmu_completion *done)
+{
+	struct lmmu_level *l1 = &mmu->hierarchy->stations[burst->station].l1;
+	struct lmmu_entry *entry = NULL;
+	enum linkmmu_cause cause;
+	struct lmmu_leaf leaf;
+
+	if (likely(!(burst->flags & LINKMMU_BURST_SKIP_L1)))
+		entry = look_in_l1(l1, burst, done);
+	if (likely(entry)) {
+		leaf = lmmu_entry_leaf(entry);
+	} else {
+		done->count = 1;
+		leaf = lmmu_miss(mmu, burst, done);
+	}
+
+	if (unlikely(burst->op == LINKMMU_OP_PREFETCH))
+		mmu->counters.prefetches++;
+	else
+		count_requests(mmu, burst, done);
+	if (unlikely(mmu->may_be_stale))
+		check_staleness(mmu, burst, leaf, done);
+
+	cause = lmmu_permission(leaf.pte, burst);
+	if (likely(!cause))
+		done->spa = lmmu_leaf_translate(leaf, burst->npa);
+	return cause;
+}
+
+void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
+		     struct linkmmu_completion *done)
+{
+	enum linkmmu_cause cause = LINKMMU_CAUSE_NONE;
+
+	*done = (struct linkmmu_completion){
+		.arrival_ps = burst->time_ps,
+		.done_interval_ps = burst->interval_ps,
+		.count = burst->count,
+	};
+
+	/* Memory comes in 4 KiB, and so may stale entries, whatever the size of the live page. */
+	if (unlikely(data || mmu->may_be_stale)) {
+		u32 in_page = LINKMMU_PAGE_4K - (burst->npa & (LINKMMU_PAGE_4K - 1));
+
+		done->count = min(done->count, in_page / burst->bytes);
+	}
+
+	if (unlikely(burst->flags & LINKMMU_BURST_PHYSICAL)) {
+		done->outcome = LINKMMU_UNTRANSLATED;
+		done->done_ps = burst->time_ps;
+		done->spa = burst->npa;
+		mmu->counters.untranslated += done->count;
+	} else {
+		cause = translate(mmu, burst, done);
+	}
+
+	if (data && !cause &&
+	    !lmmu_memory_access(&mmu->memory, burst, done->count, done->spa, data))
+		cause = LINKMMU_CAUSE_NO_MEMORY;
+	if (unlikely(cause))
+		lmmu_fault(mmu, burst, done, cause);
+
+	burst->count -= done->count;
+	burst->time_ps += done->count * burst->interval_ps;
+	burst->npa += (u64)done->count * burst->bytes;
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_burst_step);

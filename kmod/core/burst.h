@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * A burst goes through lmmu_burst_check(), lmmu_burst_accept(), and then
+ * lmmu_burst_step() until no request is left. Only the check can fail.
+ */
+#ifndef LMMU_BURST_H
+#define LMMU_BURST_H
+
+#include "core/mmu.h"
+
+/* Also resolves LINKMMU_BURST_NOW, and reserves the memory that the steps need. */
+enum linkmmu_reason lmmu_burst_check(struct lmmu *mmu, struct linkmmu_burst *burst);
+
+static inline void lmmu_burst_accept(struct lmmu *mmu, const struct linkmmu_burst *burst)
+{
+	mmu->clock_ps = burst->time_ps;
+	mmu->hierarchy->stations[burst->station].last_arrival_ps =
+		burst->time_ps + (burst->count - 1) * burst->interval_ps;
+}
+
+/*
+ * Serves the first requests of @burst, as many as fare alike, describes them in
+ * @done and takes them off the burst. @data is theirs, in our memory, or NULL.
+ */
+void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
+		     struct linkmmu_completion *done);
+
+#endif /* LMMU_BURST_H */

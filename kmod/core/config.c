@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "core/config.h"
+#include "core/plugin.h"
+#include "core/pte.h"
+
+#define NS 1000
+
+struct lmmu_quotas lmmu_quotas = {
+	.entries = 1 << 22,
+	.table_pages = 1 << 17,
+	.fills = 1 << 22,
+	.batch = 1 << 16,
+	.pinned_bytes = 1ULL << 37,
+};
+
+/* Documentation/keys.rst says which of these are published, assumed and fitted. */
+const struct linkmmu_config lmmu_default_config = {
+	.size = sizeof(struct linkmmu_config),
+	.stations = 16,
+	.page_size = LINKMMU_PAGE_2M,
+	.seed = 1,
+	.l1.entries = 32,
+	.l1.ways = LINKMMU_WAYS_FULL,
+	.l1.latency_ps = 50ULL * NS,
+	.l1.mshrs = 256,
+	.l1.policy = "lru",
+	.l2.entries = 512,
+	.l2.ways = 2,
+	.l2.latency_ps = 100ULL * NS,
+	.l2.mshrs = 256,
+	.l2.policy = "lru",
+	.pwc_entries = { 16, 32, 64, 128 },
+	.pwc_ways = 2,
+	.pwc_latency_ps = 50ULL * NS,
+	.walkers = 100,
+	.read_latency_ps = 270ULL * NS,
+	.invalidate_latency_ps = 100ULL * NS,
+	.prefetcher = "none",
+};
+
+/* Keeps the first complaint, so that the checks can stand in a plain list. */
+struct checker {
+	struct linkmmu_config *config;
+	enum linkmmu_reason reason;
+	u64 entries;
+	u64 largest_part;
+	const void *largest_field;
+};
+
+static void require(struct checker *checker, bool holds, const void *field,
+		    enum linkmmu_reason reason)
+{
+	if (holds || checker->reason)
+		return;
+	checker->reason = reason;
+	checker->config->refused_field = (const char *)field - (const char *)checker->config;
+}
+
+static void check_latency(struct checker *checker, const u64 *latency_ps)
+{
+	require(checker, *latency_ps <= LMMU_MAX_LATENCY_PS, latency_ps, LINKMMU_ERR_CONFIG_RANGE);
+}
+
+static void check_ways(struct checker *checker, u32 entries, const u32 *ways)
+{
+	require(checker, *ways == LINKMMU_WAYS_FULL || entries % *ways == 0, ways,
+		LINKMMU_ERR_WAYS);
+}
+
+static void count_entries(struct checker *checker, const u32 *field, u32 copies)
+{
+	u64 part = (u64)*field * copies;
+
+	checker->entries += part;
+	if (part > checker->largest_part) {
+		checker->largest_part = part;
+		checker->largest_field = field;
+	}
+}
+
+static void check_tlb(struct checker *checker, const struct linkmmu_tlb_config *tlb, u32 copies)
+{
+	check_latency(checker, &tlb->latency_ps);
+	check_ways(checker, tlb->entries, &tlb->ways);
+	require(checker, tlb->mshrs, &tlb->mshrs, LINKMMU_ERR_CONFIG_RANGE);
+	require(checker, tlb->index <= LINKMMU_INDEX_HASH, &tlb->index, LINKMMU_ERR_INDEX);
+	require(checker, lmmu_find_policy(tlb->policy), tlb->policy, LINKMMU_ERR_PLUGIN);
+	count_entries(checker, &tlb->entries, copies);
+	count_entries(checker, &tlb->mshrs, copies);
+}
+
+static void check_walkers(struct checker *checker, const struct linkmmu_config *config)
+{
+	for (int i = 0; i < LINKMMU_WALK_CACHES; i++) {
+		check_ways(checker, config->pwc_entries[i], &config->pwc_ways);
+		count_entries(checker, &config->pwc_entries[i], 1);
+	}
+	require(checker, config->walkers, &config->walkers, LINKMMU_ERR_CONFIG_RANGE);
+	count_entries(checker, &config->walkers, 1);
+	check_latency(checker, &config->pwc_latency_ps);
+	check_latency(checker, &config->read_latency_ps);
+}
+
+enum linkmmu_reason lmmu_config_check(struct linkmmu_config *config, u32 max_entries)
+{
+	struct checker checker = { .config = config };
+
+	config->refused_field = 0;
+	require(&checker, !(config->flags & ~LINKMMU_CONFIG_FLUSH_ON_MAP), &config->flags,
+		LINKMMU_ERR_FLAGS);
+	require(&checker, config->stations && config->stations <= LMMU_MAX_STATIONS,
+		&config->stations, LINKMMU_ERR_CONFIG_RANGE);
+	require(&checker, lmmu_page_level(config->page_size) >= 0, &config->page_size,
+		LINKMMU_ERR_PAGE_SIZE);
+	check_tlb(&checker, &config->l1, config->stations);
+	check_tlb(&checker, &config->l2, 1);
+	check_walkers(&checker, config);
+	check_latency(&checker, &config->invalidate_latency_ps);
+	require(&checker, lmmu_find_prefetcher(config->prefetcher), config->prefetcher,
+		LINKMMU_ERR_PLUGIN);
+	require(&checker, checker.entries <= max_entries, checker.largest_field,
+		LINKMMU_ERR_MAX_ENTRIES);
+	return checker.reason;
+}

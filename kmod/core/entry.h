@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A cached translation, and the hash index that finds one in constant time. */
+#ifndef LMMU_ENTRY_H
+#define LMMU_ENTRY_H
+
+#include "core/pte.h"
+
+#define LMMU_NO_SLOT U32_MAX
+#define LMMU_TAG_LEVEL_SHIFT 56
+
+struct lmmu_entry {
+	u64 tag; /* 0 while the slot is free */
+	u64 pte;
+	u64 due_ps;
+	u64 busy_until_ps; /* the last completion that used it */
+	u32 next; /* in its bucket, or among the free slots */
+	u32 set;
+};
+
+/* Never 0, and different for pages of different sizes. */
+static inline u64 lmmu_tag(u64 npa, unsigned int level)
+{
+	return (npa >> lmmu_level_shift(level)) | ((u64)(level + 1) << LMMU_TAG_LEVEL_SHIFT);
+}
+
+static inline unsigned int lmmu_tag_level(u64 tag)
+{
+	return (tag >> LMMU_TAG_LEVEL_SHIFT) - 1;
+}
+
+static inline u64 lmmu_tag_page(u64 tag)
+{
+	return tag & (BIT_ULL(LMMU_TAG_LEVEL_SHIFT) - 1);
+}
+
+static inline bool lmmu_tag_overlaps(u64 tag, u64 first, u64 last)
+{
+	unsigned int shift = lmmu_level_shift(lmmu_tag_level(tag));
+
+	return lmmu_tag_page(tag) >= first >> shift && lmmu_tag_page(tag) <= last >> shift;
+}
+
+static inline struct lmmu_leaf lmmu_entry_leaf(const struct lmmu_entry *entry)
+{
+	return (struct lmmu_leaf){ entry->pte, lmmu_tag_level(entry->tag) };
+}
+
+/* Slots for entries. Each that is in use is chained to the bucket of its tag. */
+struct lmmu_slots {
+	struct lmmu_entry *entries;
+	u32 *buckets;
+	u32 bucket_bits;
+	u32 count;
+};
+
+enum linkmmu_reason lmmu_slots_init(struct lmmu_slots *slots, u32 count);
+void lmmu_slots_destroy(struct lmmu_slots *slots);
+void lmmu_slots_unlink_all(struct lmmu_slots *slots);
+
+static inline u32 *lmmu_slots_bucket(const struct lmmu_slots *slots, u64 tag)
+{
+	return &slots->buckets[hash_64(tag, slots->bucket_bits)];
+}
+
+static inline u32 lmmu_slots_find(const struct lmmu_slots *slots, u64 tag)
+{
+	u32 slot = *lmmu_slots_bucket(slots, tag);
+
+	while (slot != LMMU_NO_SLOT && slots->entries[slot].tag != tag)
+		slot = slots->entries[slot].next;
+	return slot;
+}
+
+static inline void lmmu_slots_link(struct lmmu_slots *slots, u32 slot)
+{
+	u32 *bucket = lmmu_slots_bucket(slots, slots->entries[slot].tag);
+
+	slots->entries[slot].next = *bucket;
+	*bucket = slot;
+}
+
+static inline void lmmu_slots_unlink(struct lmmu_slots *slots, u32 slot)
+{
+	u32 *link = lmmu_slots_bucket(slots, slots->entries[slot].tag);
+
+	while (*link != slot)
+		link = &slots->entries[*link].next;
+	*link = slots->entries[slot].next;
+}
+
+/* Puts an unlinked slot at the head of a list of free ones. */
+static inline void lmmu_slots_release(struct lmmu_slots *slots, u32 slot, u32 *first_free)
+{
+	slots->entries[slot].tag = 0;
+	slots->entries[slot].next = *first_free;
+	*first_free = slot;
+}
+
+#endif /* LMMU_ENTRY_H */

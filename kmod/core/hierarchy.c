@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "core/hierarchy.h"
+
+static enum linkmmu_reason level_init(struct lmmu_level *level,
+				      const struct linkmmu_tlb_config *config, u64 seed,
+				      u64 *evictions)
+{
+	struct lmmu_sets_config sets = {
+		.entries = config->entries,
+		.ways = config->ways,
+		.index = config->index,
+		.policy = lmmu_find_policy(config->policy),
+		.seed = seed,
+	};
+	enum linkmmu_reason reason = lmmu_tlb_init(&level->tlb, &sets, true, evictions);
+
+	if (reason || !config->entries)
+		return reason;
+	level->latency_ps = config->latency_ps;
+	return lmmu_pool_init(&level->mshrs, config->mshrs);
+}
+
+static void level_destroy(struct lmmu_level *level)
+{
+	lmmu_tlb_destroy(&level->tlb);
+	lmmu_pool_destroy(&level->mshrs);
+}
+
+static void level_clear(struct lmmu_level *level)
+{
+	/* Even a walk that filled nothing has held an MSHR. */
+	if (lmmu_tlb_is_on(&level->tlb))
+		lmmu_pool_clear(&level->mshrs);
+	lmmu_tlb_clear(&level->tlb);
+	cond_resched();
+}
+
+static enum linkmmu_reason init_levels(struct lmmu_hierarchy *hierarchy,
+				       const struct linkmmu_config *config,
+				       struct linkmmu_counters *counters)
+{
+	u64 seed = lmmu_mix(config->seed);
+
+	hierarchy->stations = kvcalloc(config->stations, sizeof(*hierarchy->stations),
+				       GFP_KERNEL_ACCOUNT);
+	if (!hierarchy->stations)
+		return LINKMMU_ERR_NO_MEMORY;
+	hierarchy->nr_stations = config->stations;
+
+	for (u32 i = 0; i < config->stations; i++) {
+		if (level_init(&hierarchy->stations[i].l1, &config->l1, lmmu_mix(seed + i + 1),
+			       &counters->l1_evictions))
+			return LINKMMU_ERR_NO_MEMORY;
+		cond_resched();
+	}
+	return level_init(&hierarchy->l2, &config->l2, lmmu_mix(seed), &counters->l2_evictions);
+}
+
+static enum linkmmu_reason init_walkers(struct lmmu_hierarchy *hierarchy,
+					const struct linkmmu_config *config)
+{
+	for (int i = 0; i < LINKMMU_WALK_CACHES; i++) {
+		struct lmmu_tlb *cache = &hierarchy->walk_caches[i];
+		struct lmmu_sets_config sets = {
+			.entries = config->pwc_entries[i],
+			.ways = config->pwc_ways,
+			.policy = &lmmu_policy_lru,
+		};
+		u32 budget = config->walkers;
+
+		if (lmmu_tlb_init(cache, &sets, false, NULL))
+			return LINKMMU_ERR_NO_MEMORY;
+		if (!sets.entries)
+			continue;
+		hierarchy->probe_latency_ps = config->pwc_latency_ps;
+
+		/* A walker's fills are due before its next walk starts, so it has one at most. */
+		if (lmmu_fills_reserve(&cache->fills, config->walkers, &budget))
+			return LINKMMU_ERR_NO_MEMORY;
+	}
+	hierarchy->read_latency_ps = config->read_latency_ps;
+	return lmmu_pool_init(&hierarchy->walkers, config->walkers);
+}
+
+static enum linkmmu_reason init_prefetcher(struct lmmu_hierarchy *hierarchy,
+					   const struct linkmmu_config *config)
+{
+	hierarchy->prefetcher = lmmu_find_prefetcher(config->prefetcher);
+	if (!hierarchy->prefetcher->state_size)
+		return LINKMMU_OK;
+	hierarchy->prefetcher_state = kvzalloc(hierarchy->prefetcher->state_size,
+					       GFP_KERNEL_ACCOUNT);
+	return hierarchy->prefetcher_state ? LINKMMU_OK : LINKMMU_ERR_NO_MEMORY;
+}
+
+struct lmmu_hierarchy *lmmu_hierarchy_create(const struct linkmmu_config *config, u32 max_fills,
+					     struct linkmmu_counters *counters)
+{
+	struct lmmu_hierarchy *hierarchy = kzalloc(sizeof(*hierarchy), GFP_KERNEL_ACCOUNT);
+
+	if (!hierarchy)
+		return NULL;
+	hierarchy->fill_budget = max_fills;
+	if (init_levels(hierarchy, config, counters) || init_walkers(hierarchy, config) ||
+	    init_prefetcher(hierarchy, config)) {
+		lmmu_hierarchy_destroy(hierarchy);
+		return NULL;
+	}
+	return hierarchy;
+}
+
+void lmmu_hierarchy_destroy(struct lmmu_hierarchy *hierarchy)
+{
+	if (!hierarchy)
+		return;
+	for (u32 i = 0; i < hierarchy->nr_stations; i++)
+		level_destroy(&hierarchy->stations[i].l1);
+	kvfree(hierarchy->stations);
+	level_destroy(&hierarchy->l2);
+	for (int i = 0; i < LINKMMU_WALK_CACHES; i++)
+		lmmu_tlb_destroy(&hierarchy->walk_caches[i]);
+	lmmu_pool_destroy(&hierarchy->walkers);
+	kvfree(hierarchy->prefetcher_state);
+	kfree(hierarchy);
+}
+
+void lmmu_hierarchy_clear(struct lmmu_hierarchy *hierarchy)
+{
+	for (u32 i = 0; i < hierarchy->nr_stations; i++) {
+		hierarchy->stations[i].last_arrival_ps = 0;
+		level_clear(&hierarchy->stations[i].l1);
+	}
+	level_clear(&hierarchy->l2);
+	for (int i = 0; i < LINKMMU_WALK_CACHES; i++)
+		lmmu_tlb_clear(&hierarchy->walk_caches[i]);
+	lmmu_pool_clear(&hierarchy->walkers);
+	if (hierarchy->prefetcher_state)
+		memset(hierarchy->prefetcher_state, 0, hierarchy->prefetcher->state_size);
+}
+
+u64 lmmu_hierarchy_busy_until(const struct lmmu_hierarchy *hierarchy, u64 first, u64 last)
+{
+	u64 until_ps = lmmu_tlb_busy_until(&hierarchy->l2.tlb, first, last);
+
+	for (u32 i = 0; i < hierarchy->nr_stations; i++) {
+		const struct lmmu_tlb *l1 = &hierarchy->stations[i].l1.tlb;
+
+		until_ps = max(until_ps, lmmu_tlb_busy_until(l1, first, last));
+	}
+	return until_ps;
+}
+
+void lmmu_hierarchy_invalidate(struct lmmu_hierarchy *hierarchy, u64 time_ps, u64 first, u64 last)
+{
+	for (u32 i = 0; i < hierarchy->nr_stations; i++)
+		lmmu_tlb_invalidate(&hierarchy->stations[i].l1.tlb, time_ps, first, last);
+	lmmu_tlb_invalidate(&hierarchy->l2.tlb, time_ps, first, last);
+	for (int i = 0; i < LINKMMU_WALK_CACHES; i++)
+		lmmu_tlb_invalidate(&hierarchy->walk_caches[i], time_ps, first, last);
+}

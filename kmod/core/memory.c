@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "core/memory.h"
+
+static struct lmmu_region *region_at(const struct lmmu_memory *memory, u64 spa)
+{
+	return lmmu_pte_pointer(lmmu_pgtable_lookup(&memory->regions, spa).pte);
+}
+
+enum linkmmu_reason lmmu_memory_init(struct lmmu_memory *memory, u64 max_bytes, u32 max_pages)
+{
+	memory->max_bytes = max_bytes;
+	return lmmu_pgtable_init(&memory->regions, max_pages);
+}
+
+void lmmu_memory_destroy(struct lmmu_memory *memory)
+{
+	if (memory->regions.root)
+		lmmu_memory_unpin(memory, 0, LINKMMU_WHOLE_SPACE);
+	lmmu_pgtable_destroy(&memory->regions);
+}
+
+static void free_region(struct lmmu_region *region)
+{
+	lmmu_pin_destroy(region->pin);
+	kfree(region);
+}
+
+enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64 length,
+					u64 address, struct lmmu_region **prepared)
+{
+	struct lmmu_region *region;
+	enum linkmmu_reason reason;
+
+	if (memory->regions.mapped_bytes + length > memory->max_bytes)
+		return LINKMMU_ERR_MAX_PINNED;
+	region = kzalloc(sizeof(*region), GFP_KERNEL_ACCOUNT);
+	if (!region)
+		return LINKMMU_ERR_NO_MEMORY;
+	region->spas = (struct lmmu_pages){ .address = spa, .length = length };
+
+	reason = lmmu_pin_create(address, length >> LMMU_PAGE_SHIFT, &region->pin);
+	if (reason) {
+		kfree(region);
+		return reason;
+	}
+	reason = lmmu_pgtable_prepare(&memory->regions, region->spas, false);
+	if (reason) {
+		free_region(region);
+		return reason == LINKMMU_ERR_OVERLAP ? LINKMMU_ERR_PINNED : reason;
+	}
+	*prepared = region;
+	return LINKMMU_OK;
+}
+
+void lmmu_memory_commit(struct lmmu_memory *memory, struct lmmu_region *region)
+{
+	lmmu_pgtable_commit(&memory->regions, region->spas, (unsigned long)region | LMMU_PTE_KIND,
+			    0);
+}
+
+void lmmu_memory_cancel(struct lmmu_memory *memory, struct lmmu_region *region)
+{
+	lmmu_pgtable_cancel(&memory->regions, region->spas);
+	free_region(region);
+}
+
+enum linkmmu_reason lmmu_memory_measure(const struct lmmu_memory *memory, u64 spa, u64 length,
+					u64 *pinned_bytes)
+{
+	const struct lmmu_region *first = region_at(memory, spa);
+	const struct lmmu_region *last = region_at(memory, spa + length - 1);
+	enum linkmmu_reason reason;
+
+	if ((first && first->spas.address != spa) ||
+	    (last && last->spas.address + last->spas.length != spa + length))
+		return LINKMMU_ERR_SPLITS_PIN;
+	reason = lmmu_pgtable_measure(&memory->regions, spa, length, pinned_bytes);
+	return reason == LINKMMU_ERR_NOT_MAPPED ? LINKMMU_ERR_NOT_PINNED : reason;
+}
+
+void lmmu_memory_unpin(struct lmmu_memory *memory, u64 spa, u64 length)
+{
+	u64 last = spa + length - 1;
+	struct lmmu_region *region;
+
+	while ((region = lmmu_pte_pointer(lmmu_pgtable_next(&memory->regions, &spa, last).pte))) {
+		lmmu_pgtable_unmap(&memory->regions, spa, region->spas.length);
+		spa += region->spas.length;
+		free_region(region);
+	}
+}
+
+static u64 atomic_result(u8 op, u64 old, u64 operand, u64 compare)
+{
+	if (op == LINKMMU_OP_FETCH_ADD)
+		return old + operand;
+	return op == LINKMMU_OP_SWAP || old == compare ? operand : old;
+}
+
+/* The page is also its owner's, and may be another Link MMU's, so our lock is not enough. */
+static void do_atomic(u8 op, u16 bytes, void *word, struct linkmmu_atomic *atomic)
+{
+	u64 old = bytes == sizeof(u32) ? READ_ONCE(*(u32 *)word) : READ_ONCE(*(u64 *)word);
+
+	do {
+		u64 compare = bytes == sizeof(u32) ? (u32)atomic->compare : atomic->compare;
+		u64 new = atomic_result(op, old, atomic->operand, compare);
+
+		atomic->result = old;
+		if (bytes == sizeof(u32))
+			old = cmpxchg((u32 *)word, (u32)old, (u32) new);
+		else
+			old = cmpxchg64((u64 *)word, old, new);
+	} while (old != atomic->result);
+}
+
+bool lmmu_memory_access(struct lmmu_memory *memory, const struct linkmmu_burst *burst, u32 count,
+			u64 spa, void *data)
+{
+	const struct lmmu_region *region = region_at(memory, spa);
+	size_t bytes = burst->bytes;
+	char *page, *at;
+
+	if (!region)
+		return false;
+	page = lmmu_pin_map_page(region->pin, (spa - region->spas.address) >> LMMU_PAGE_SHIFT);
+	at = page + (spa & (LINKMMU_PAGE_4K - 1));
+
+	if (burst->op == LINKMMU_OP_READ) {
+		memcpy(data, at, count * bytes);
+	} else if (burst->op == LINKMMU_OP_WRITE) {
+		memcpy(at, data, count * bytes);
+	} else {
+		struct linkmmu_atomic *atomics = data;
+
+		for (u32 i = 0; i < count; i++)
+			do_atomic(burst->op, bytes, at + i * bytes, &atomics[i]);
+	}
+	lmmu_pin_unmap_page(page);
+	return true;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "core/tlb.h"
+
+enum linkmmu_reason lmmu_tlb_init(struct lmmu_tlb *tlb, const struct lmmu_sets_config *config,
+				  bool searchable_fills, u64 *evictions)
+{
+	*tlb = (struct lmmu_tlb){ .evictions = evictions };
+	lmmu_fills_init(&tlb->fills, searchable_fills);
+	return config->entries ? lmmu_sets_init(&tlb->sets, config) : LINKMMU_OK;
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_init);
+
+void lmmu_tlb_destroy(struct lmmu_tlb *tlb)
+{
+	lmmu_fills_destroy(&tlb->fills);
+	lmmu_sets_destroy(&tlb->sets);
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_destroy);
+
+void lmmu_tlb_clear(struct lmmu_tlb *tlb)
+{
+	/* One that has never awaited anything is clear already, however large. */
+	if (tlb->levels) {
+		lmmu_fills_clear(&tlb->fills);
+		lmmu_sets_clear(&tlb->sets);
+	}
+	tlb->levels = 0;
+	tlb->clock_ps = 0;
+	tlb->gone_busy_until_ps = 0;
+}
+
+void lmmu_tlb_land_fills(struct lmmu_tlb *tlb)
+{
+	while (tlb->fills.next_due_ps <= tlb->clock_ps) {
+		struct lmmu_entry entry, victim;
+
+		cond_resched();
+		lmmu_fills_take_next(&tlb->fills, &entry);
+
+		/* A second walk has read the same entry, which refreshes it. */
+		if (!tlb->fills.searchable && lmmu_sets_hit(&tlb->sets, entry.tag))
+			continue;
+		if (!lmmu_sets_insert(&tlb->sets, &entry, &victim))
+			continue;
+		tlb->gone_busy_until_ps = max(tlb->gone_busy_until_ps, victim.busy_until_ps);
+		if (tlb->evictions)
+			++*tlb->evictions;
+	}
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_land_fills);
+
+struct lmmu_entry *lmmu_tlb_awaited(const struct lmmu_tlb *tlb, u64 npa)
+{
+	for (unsigned long levels = tlb->levels; levels; levels &= levels - 1) {
+		u64 tag = lmmu_tag(npa, __ffs(levels));
+		struct lmmu_entry *entry = lmmu_fills_find(&tlb->fills, tag);
+
+		if (entry)
+			return entry;
+	}
+	return NULL;
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_awaited);
+
+bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa)
+{
+	for (unsigned long levels = tlb->levels; levels; levels &= levels - 1)
+		if (lmmu_slots_find(&tlb->sets.slots, lmmu_tag(npa, __ffs(levels))) != LMMU_NO_SLOT)
+			return true;
+	return lmmu_tlb_awaited(tlb, npa);
+}
+
+void lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 due_ps)
+{
+	struct lmmu_entry entry = {
+		.tag = lmmu_tag(npa, leaf.level),
+		.pte = leaf.pte,
+		.due_ps = due_ps,
+		.busy_until_ps = due_ps,
+	};
+
+	tlb->levels |= BIT(leaf.level);
+	lmmu_fills_add(&tlb->fills, &entry);
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_await);
+
+static bool overlaps(const struct lmmu_entry *entry, u64 first, u64 last)
+{
+	return entry->tag && lmmu_tag_overlaps(entry->tag, first, last);
+}
+
+u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last)
+{
+	const struct lmmu_slots *held = &tlb->sets.slots;
+	u64 until_ps = tlb->gone_busy_until_ps;
+
+	if (!tlb->levels)
+		return until_ps;
+	for (u32 slot = 0; slot < held->count; slot++)
+		if (overlaps(&held->entries[slot], first, last))
+			until_ps = max(until_ps, held->entries[slot].busy_until_ps);
+	for (u32 i = 0; i < tlb->fills.count; i++)
+		if (overlaps(lmmu_fills_at(&tlb->fills, i), first, last))
+			until_ps = max(until_ps, lmmu_fills_at(&tlb->fills, i)->busy_until_ps);
+	cond_resched();
+	return until_ps;
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_busy_until);
+
+void lmmu_tlb_invalidate(struct lmmu_tlb *tlb, u64 time_ps, u64 first, u64 last)
+{
+	const struct lmmu_slots *held = &tlb->sets.slots;
+
+	if (!tlb->levels)
+		return;
+	lmmu_tlb_advance(tlb, time_ps);
+	tlb->gone_busy_until_ps = lmmu_tlb_busy_until(tlb, first, last);
+	lmmu_fills_cancel(&tlb->fills, first, last);
+	for (u32 slot = 0; slot < held->count; slot++)
+		if (overlaps(&held->entries[slot], first, last))
+			lmmu_sets_remove(&tlb->sets, slot);
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_invalidate);

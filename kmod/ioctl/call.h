@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * What an ioctl handler is given. A handler that changes something works in this
+ * order: check, prepare, lmmu_reply(), commit. Nothing fails after the reply, so a
+ * call that fails has changed nothing. The dispatcher replies to refusals.
+ */
+#ifndef LMMU_CALL_H
+#define LMMU_CALL_H
+
+#include "core/mmu.h"
+
+/* No struct will grow past this, and it bounds the check of a caller's tail. */
+#define LMMU_MAX_STRUCT_SIZE 4096
+
+struct lmmu_header {
+	u32 size;
+	u32 reason;
+};
+
+struct lmmu_call {
+	void __user *user;
+	u32 reply_size;
+	union {
+		struct lmmu_header header;
+		struct linkmmu_limits limits;
+		struct linkmmu_plugin plugin;
+		struct linkmmu_config config;
+		struct linkmmu_counters counters;
+		struct linkmmu_reset reset;
+		struct linkmmu_map map;
+		struct linkmmu_unmap unmap;
+		struct linkmmu_invalidate invalidate;
+		struct linkmmu_leaf leaf;
+		struct linkmmu_pin pin;
+		struct linkmmu_unpin unpin;
+		struct linkmmu_submit submit;
+	} args;
+};
+
+enum linkmmu_reason lmmu_reply(struct lmmu_call *call);
+
+enum linkmmu_reason lmmu_check_struct_size(u32 user_size, size_t first_size);
+enum linkmmu_reason lmmu_copy_struct_in(void *to, size_t size, const void __user *from,
+					u32 user_size);
+
+enum linkmmu_reason lmmu_ioctl_get_limits(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_get_plugin(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_get_config(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_set_config(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_get_counters(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_reset(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_unmap(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_invalidate(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_get_leaf(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_pin(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_unpin(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_submit(struct lmmu *mmu, struct lmmu_call *call);
+
+#endif /* LMMU_CALL_H */

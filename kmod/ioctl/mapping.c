@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The ioctls that change or read the page table, and drop what is cached of it. */
+#include "ioctl/call.h"
+#include "trace.h"
+
+static enum linkmmu_reason check_range(u64 npa, u64 length, u64 alignment)
+{
+	if (!length)
+		return LINKMMU_ERR_EMPTY;
+	if (!IS_ALIGNED(npa | length, alignment))
+		return LINKMMU_ERR_UNALIGNED;
+	return lmmu_range_fits(npa, length) ? LINKMMU_OK : LINKMMU_ERR_NPA_RANGE;
+}
+
+/* What a change to the table does to the caches. */
+struct table_change {
+	struct lmmu_invalidation invalidation;
+	bool outdates_entries;
+	bool invalidates;
+};
+
+static enum linkmmu_reason plan_change(const struct lmmu *mmu, u32 flags,
+				       struct table_change *change)
+{
+	struct lmmu_invalidation *invalidation = &change->invalidation;
+	bool flush = mmu->config.flags & LINKMMU_CONFIG_FLUSH_ON_MAP;
+	enum linkmmu_reason reason;
+
+	reason = lmmu_check_time(mmu, &invalidation->time_ps, flags & LINKMMU_MAP_NOW);
+	if (reason)
+		return reason;
+	if (flush) {
+		invalidation->npa = 0;
+		invalidation->length = LINKMMU_WHOLE_SPACE;
+	}
+	invalidation->done_ps = invalidation->time_ps;
+	change->invalidates = (flush || change->outdates_entries) &&
+			      !(flags & LINKMMU_MAP_NO_INVALIDATE);
+	if (change->invalidates)
+		lmmu_plan_invalidation(mmu, invalidation);
+	return LINKMMU_OK;
+}
+
+static void finish_change(struct lmmu *mmu, const struct table_change *change)
+{
+	mmu->clock_ps = change->invalidation.time_ps;
+	if (change->invalidates)
+		lmmu_invalidate(mmu, &change->invalidation);
+	else if (change->outdates_entries)
+		mmu->may_be_stale = true;
+}
+
+static enum linkmmu_reason check_map(const struct linkmmu_map *map, u64 page_size)
+{
+	enum linkmmu_reason reason;
+
+	if (map->flags & ~(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_REPLACE))
+		return LINKMMU_ERR_FLAGS;
+	if (map->rights & ~LINKMMU_RIGHTS_ALL)
+		return LINKMMU_ERR_RIGHTS;
+	if (map->source >= LINKMMU_SOURCES && map->source != LINKMMU_ANY_SOURCE)
+		return LINKMMU_ERR_SOURCE;
+	if (lmmu_page_level(page_size) < 0)
+		return LINKMMU_ERR_PAGE_SIZE;
+	reason = check_range(map->npa, map->length, page_size);
+	if (reason)
+		return reason;
+	reason = check_range(map->spa, map->length, page_size);
+	return reason == LINKMMU_ERR_NPA_RANGE ? LINKMMU_ERR_SPA_RANGE : reason;
+}
+
+enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call)
+{
+	struct linkmmu_map *map = &call->args.map;
+	u64 page_size = map->page_size ?: mmu->config.page_size;
+	struct lmmu_pages pages = { map->npa, map->length, lmmu_page_level(page_size) };
+	struct table_change change = {
+		.invalidation = { .time_ps = map->time_ps, .npa = map->npa, .length = map->length },
+		.outdates_entries = map->flags & LINKMMU_MAP_REPLACE,
+	};
+	enum linkmmu_reason reason = check_map(map, page_size);
+
+	if (!reason)
+		reason = plan_change(mmu, map->flags, &change);
+	if (!reason)
+		reason = lmmu_pgtable_prepare(&mmu->table, pages, map->flags & LINKMMU_MAP_REPLACE);
+	if (reason)
+		return reason;
+
+	map->done_ps = change.invalidation.done_ps;
+	reason = lmmu_reply(call);
+	if (reason) {
+		lmmu_pgtable_cancel(&mmu->table, pages);
+		return reason;
+	}
+	lmmu_pgtable_commit(&mmu->table, pages, lmmu_pte_make(map->spa, map->rights, map->source),
+			    lmmu_pte_step(pages.level));
+	mmu->counters.maps++;
+	trace_linkmmu_map(mmu, map, change.invalidation.time_ps, page_size);
+	finish_change(mmu, &change);
+	return LINKMMU_OK;
+}
+
+enum linkmmu_reason lmmu_ioctl_unmap(struct lmmu *mmu, struct lmmu_call *call)
+{
+	struct linkmmu_unmap *unmap = &call->args.unmap;
+	struct table_change change = {
+		.invalidation.time_ps = unmap->time_ps,
+		.invalidation.npa = unmap->npa,
+		.invalidation.length = unmap->length,
+		.outdates_entries = true,
+	};
+	enum linkmmu_reason reason;
+
+	if (unmap->flags & ~(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE))
+		return LINKMMU_ERR_FLAGS;
+	if (unmap->reserved)
+		return LINKMMU_ERR_RESERVED;
+	reason = check_range(unmap->npa, unmap->length, LINKMMU_PAGE_4K);
+	if (!reason)
+		reason = plan_change(mmu, unmap->flags, &change);
+	if (!reason)
+		reason = lmmu_pgtable_measure(&mmu->table, unmap->npa, unmap->length,
+					      &unmap->unmapped_bytes);
+	if (reason)
+		return reason;
+
+	unmap->done_ps = change.invalidation.done_ps;
+	reason = lmmu_reply(call);
+	if (reason)
+		return reason;
+	lmmu_pgtable_unmap(&mmu->table, unmap->npa, unmap->length);
+	mmu->counters.unmaps++;
+	trace_linkmmu_unmap(mmu, unmap, change.invalidation.time_ps);
+	finish_change(mmu, &change);
+	return LINKMMU_OK;
+}
+
+enum linkmmu_reason lmmu_ioctl_invalidate(struct lmmu *mmu, struct lmmu_call *call)
+{
+	struct linkmmu_invalidate *args = &call->args.invalidate;
+	struct lmmu_invalidation invalidation = {
+		.time_ps = args->time_ps,
+		.npa = args->npa,
+		.length = args->length,
+	};
+	enum linkmmu_reason reason;
+
+	if (args->flags & ~LINKMMU_MAP_NOW)
+		return LINKMMU_ERR_FLAGS;
+	if (args->reserved)
+		return LINKMMU_ERR_RESERVED;
+	reason = check_range(args->npa, args->length, 1);
+	if (!reason)
+		reason = lmmu_check_time(mmu, &invalidation.time_ps, args->flags & LINKMMU_MAP_NOW);
+	if (reason)
+		return reason;
+
+	lmmu_plan_invalidation(mmu, &invalidation);
+	args->done_ps = invalidation.done_ps;
+	reason = lmmu_reply(call);
+	if (reason)
+		return reason;
+	mmu->clock_ps = invalidation.time_ps;
+	lmmu_invalidate(mmu, &invalidation);
+	return LINKMMU_OK;
+}
+
+enum linkmmu_reason lmmu_ioctl_get_leaf(struct lmmu *mmu, struct lmmu_call *call)
+{
+	struct linkmmu_leaf *args = &call->args.leaf;
+	struct lmmu_leaf leaf;
+
+	if (args->reserved)
+		return LINKMMU_ERR_RESERVED;
+	if (args->npa >= LINKMMU_WHOLE_SPACE)
+		return LINKMMU_ERR_NPA_RANGE;
+	leaf = lmmu_pgtable_lookup(&mmu->table, args->npa);
+	if (!leaf.pte)
+		return LINKMMU_ERR_NOT_MAPPED;
+
+	args->spa = lmmu_leaf_translate(leaf, args->npa);
+	args->page_size = lmmu_level_size(leaf.level);
+	args->rights = lmmu_pte_rights(leaf.pte);
+	args->source = lmmu_pte_gpu(leaf.pte);
+	return lmmu_reply(call);
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* LINKMMU_SUBMIT: carries bursts in, and data and completions out, a chunk at a time. */
+#include "core/burst.h"
+#include "ioctl/call.h"
+
+#define CHUNK 64
+
+#define FIRST_BURST_SIZE offsetofend(struct linkmmu_burst, reserved)
+#define FIRST_COMPLETION_SIZE offsetofend(struct linkmmu_completion, reserved)
+
+struct batch {
+	struct lmmu *mmu;
+	struct linkmmu_submit *args;
+	u64 completion_room;
+	/* A result was not delivered. The burst under way must still be finished. */
+	bool lost_results;
+	/* A burst's data passes through here, so that a bad pointer shows before any effect. */
+	void *data;
+	size_t data_room;
+	u32 nr_completions;
+	struct linkmmu_burst bursts[CHUNK];
+	struct linkmmu_completion completions[CHUNK];
+};
+
+/* Fetches up to *count bursts, and says how many. Fails only if the first one does. */
+static enum linkmmu_reason fetch_bursts(struct batch *batch, u32 *count)
+{
+	const struct linkmmu_submit *args = batch->args;
+	const char __user *from =
+		u64_to_user_ptr(args->bursts + (u64)args->bursts_done * args->burst_size);
+
+	if (args->burst_size == sizeof(*batch->bursts) &&
+	    !copy_from_user(batch->bursts, from, *count * sizeof(*batch->bursts)))
+		return LINKMMU_OK;
+
+	/* One at a time finds the very burst that is at fault. */
+	*count = 1;
+	return lmmu_copy_struct_in(batch->bursts, sizeof(*batch->bursts), from, args->burst_size);
+}
+
+static bool copy_completions_out(const struct batch *batch, char __user *to)
+{
+	size_t user_size = batch->args->completion_size;
+	size_t size = min_t(size_t, user_size, sizeof(*batch->completions));
+
+	if (user_size == sizeof(*batch->completions))
+		return !copy_to_user(to, batch->completions, batch->nr_completions * size);
+	for (u32 i = 0; i < batch->nr_completions; i++, to += user_size)
+		if (copy_to_user(to, &batch->completions[i], size) ||
+		    clear_user(to + size, user_size - size))
+			return false;
+	return true;
+}
+
+static noinline void deliver_completions(struct batch *batch)
+{
+	struct linkmmu_submit *args = batch->args;
+	u64 to = args->completions + (u64)args->completions_done * args->completion_size;
+
+	if (args->completions && batch->nr_completions && !batch->lost_results) {
+		if (copy_completions_out(batch, u64_to_user_ptr(to)))
+			args->completions_done += batch->nr_completions;
+		else
+			batch->lost_results = true;
+	}
+	batch->nr_completions = 0;
+	cond_resched();
+}
+
+static __always_inline void serve_burst(struct batch *batch, struct linkmmu_burst *burst,
+					char *data)
+{
+	lmmu_burst_accept(batch->mmu, burst);
+	do {
+		struct linkmmu_completion *done = &batch->completions[batch->nr_completions];
+
+		lmmu_burst_step(batch->mmu, burst, data, done);
+		done->burst = batch->args->bursts_done;
+		if (data)
+			data += done->count * lmmu_request_data_size(burst);
+		batch->completion_room--;
+		if (++batch->nr_completions == CHUNK)
+			deliver_completions(batch);
+	} while (burst->count);
+	batch->args->bursts_done++;
+}
+
+static noinline enum linkmmu_reason serve_burst_with_data(struct batch *batch,
+							  struct linkmmu_burst *burst)
+{
+	size_t size = burst->count * lmmu_request_data_size(burst);
+	void __user *user_data = u64_to_user_ptr(burst->data);
+
+	if (size > batch->data_room) {
+		kvfree(batch->data);
+		batch->data = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+		if (!batch->data)
+			return LINKMMU_ERR_NO_MEMORY;
+		batch->data_room = size;
+	}
+
+	/* Also for a read, since a request that faults must leave its part as it was. */
+	if (copy_from_user(batch->data, user_data, size))
+		return LINKMMU_ERR_POINTER;
+	serve_burst(batch, burst, batch->data);
+	if (burst->op != LINKMMU_OP_WRITE && copy_to_user(user_data, batch->data, size))
+		return LINKMMU_ERR_POINTER;
+	return LINKMMU_OK;
+}
+
+static enum linkmmu_reason serve_chunk(struct batch *batch, u32 count)
+{
+	for (struct linkmmu_burst *burst = batch->bursts; count; count--, burst++) {
+		enum linkmmu_reason reason = lmmu_burst_check(batch->mmu, burst);
+
+		if (unlikely(reason))
+			return reason;
+		if (unlikely(burst->count > batch->completion_room))
+			return LINKMMU_ERR_COMPLETION_ROOM;
+		if (unlikely(burst->data)) {
+			reason = serve_burst_with_data(batch, burst);
+			if (reason)
+				return reason;
+		} else {
+			serve_burst(batch, burst, NULL);
+		}
+		if (unlikely(batch->lost_results))
+			return LINKMMU_ERR_POINTER;
+		if (fatal_signal_pending(current))
+			return LINKMMU_ERR_KILLED;
+	}
+	return LINKMMU_OK;
+}
+
+static enum linkmmu_reason serve_batch(struct batch *batch)
+{
+	const struct linkmmu_submit *args = batch->args;
+	enum linkmmu_reason reason = LINKMMU_OK;
+
+	while (!reason && args->bursts_done < args->nr_bursts) {
+		u32 count = min_t(u32, args->nr_bursts - args->bursts_done, CHUNK);
+
+		reason = fetch_bursts(batch, &count);
+		if (!reason)
+			reason = serve_chunk(batch, count);
+	}
+	deliver_completions(batch);
+	return batch->lost_results ? LINKMMU_ERR_POINTER : reason;
+}
+
+static enum linkmmu_reason check_submit(const struct lmmu *mmu, const struct linkmmu_submit *args)
+{
+	enum linkmmu_reason reason = lmmu_check_struct_size(args->burst_size, FIRST_BURST_SIZE);
+
+	if (args->flags)
+		return LINKMMU_ERR_FLAGS;
+	if (args->nr_bursts > mmu->quotas.batch)
+		return LINKMMU_ERR_MAX_BATCH;
+	if (reason || !args->completions)
+		return reason;
+	return lmmu_check_struct_size(args->completion_size, FIRST_COMPLETION_SIZE);
+}
+
+enum linkmmu_reason lmmu_ioctl_submit(struct lmmu *mmu, struct lmmu_call *call)
+{
+	struct linkmmu_submit *args = &call->args.submit;
+	enum linkmmu_reason reason = check_submit(mmu, args);
+	struct batch *batch;
+
+	args->bursts_done = 0;
+	args->completions_done = 0;
+	if (reason)
+		return reason;
+
+	/* It lives for this call only, and charging a cgroup costs more than a small batch. */
+	batch = kmalloc(sizeof(*batch), GFP_KERNEL);
+	if (!batch)
+		return LINKMMU_ERR_NO_MEMORY;
+	memset(batch, 0, offsetof(struct batch, bursts));
+	batch->mmu = mmu;
+	batch->args = args;
+	batch->completion_room = args->completions ? args->nr_completions : U64_MAX;
+
+	reason = serve_batch(batch);
+	kvfree(batch->data);
+	kfree(batch);
+	return reason ?: lmmu_reply(call);
+}

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Loading, unloading and parameters. */
+#include <linux/module.h>
+
+#include "core/config.h"
+#include "file.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+/* Keeps the products of these in 32 bits. */
+#define LARGEST_QUOTA BIT(26)
+
+static int set_quota(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 1, LARGEST_QUOTA);
+}
+
+static const struct kernel_param_ops quota_ops = {
+	.set = set_quota,
+	.get = param_get_uint,
+};
+
+/* A file keeps the limits that were in force when it was opened. */
+module_param_cb(max_entries, &quota_ops, &lmmu_quotas.entries, 0644);
+MODULE_PARM_DESC(max_entries, "Cache entries, MSHRs and walkers of one Link MMU, together");
+module_param_cb(max_table_pages, &quota_ops, &lmmu_quotas.table_pages, 0644);
+MODULE_PARM_DESC(max_table_pages, "4 KiB pages in the page table of one Link MMU");
+module_param_cb(max_fills, &quota_ops, &lmmu_quotas.fills, 0644);
+MODULE_PARM_DESC(max_fills, "Room for TLB fills that are not yet due, in one Link MMU");
+module_param_cb(max_batch, &quota_ops, &lmmu_quotas.batch, 0644);
+MODULE_PARM_DESC(max_batch, "Bursts in one ioctl");
+module_param_named(max_pinned_bytes, lmmu_quotas.pinned_bytes, ullong, 0644);
+MODULE_PARM_DESC(max_pinned_bytes, "Memory that one Link MMU may pin");
+
+static int __init linkmmu_init(void)
+{
+	return misc_register(&lmmu_device);
+}
+module_init(linkmmu_init);
+
+static void __exit linkmmu_exit(void)
+{
+	misc_deregister(&lmmu_device);
+}
+module_exit(linkmmu_exit);
+
+MODULE_DESCRIPTION("Emulated Link MMU of a UALink or NVLink GPU pod");
+MODULE_LICENSE("Dual MIT/GPL");

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Long-term pins of user memory. The payer is recorded with the pin and refunded
+ * at the end, since the last close may come from another process.
+ */
+#include <linux/capability.h>
+#include <linux/cred.h>
+#include <linux/highmem.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/user.h>
+
+#include "core/pin.h"
+
+static_assert(PAGE_SIZE == LINKMMU_PAGE_4K, "linkmmu needs a kernel with 4 KiB pages");
+static_assert(IS_ENABLED(CONFIG_NET), "user_struct.locked_vm needs CONFIG_NET");
+
+/* Between batches a pin yields, and can be killed. */
+#define BATCH_PAGES 512UL
+
+struct lmmu_pin {
+	struct mm_struct *mm;
+	struct user_struct *payer; /* NULL with CAP_IPC_LOCK */
+	unsigned long charged;
+	unsigned long pinned;
+	struct page *pages[];
+};
+
+/* The user pays, not the process, so that a fork gains nothing. */
+static bool charge(struct user_struct *user, unsigned long pages)
+{
+	unsigned long limit = rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
+	long locked = atomic_long_read(&user->locked_vm);
+
+	do {
+		if (locked + pages > limit)
+			return false;
+	} while (!atomic_long_try_cmpxchg(&user->locked_vm, &locked, locked + pages));
+	get_uid(user);
+	return true;
+}
+
+static void refund(struct user_struct *payer, unsigned long pages)
+{
+	if (!payer)
+		return;
+	atomic_long_sub(pages, &payer->locked_vm);
+	free_uid(payer);
+}
+
+static enum linkmmu_reason pin_pages(struct lmmu_pin *pin, unsigned long address)
+{
+	while (pin->pinned < pin->charged) {
+		int pinned = pin_user_pages_fast(address + pin->pinned * PAGE_SIZE,
+						 min(pin->charged - pin->pinned, BATCH_PAGES),
+						 FOLL_WRITE | FOLL_LONGTERM,
+						 pin->pages + pin->pinned);
+
+		if (pinned > 0)
+			pin->pinned += pinned;
+		if (fatal_signal_pending(current))
+			return LINKMMU_ERR_KILLED;
+		if (pinned <= 0)
+			return pinned == -ENOMEM ? LINKMMU_ERR_NO_MEMORY : LINKMMU_ERR_UNPINNABLE;
+		cond_resched();
+	}
+	return LINKMMU_OK;
+}
+
+enum linkmmu_reason lmmu_pin_create(u64 address, u64 pages, struct lmmu_pin **created)
+{
+	struct user_struct *payer = capable(CAP_IPC_LOCK) ? NULL : current_user();
+	enum linkmmu_reason reason;
+	struct lmmu_pin *pin;
+
+	if (payer && !charge(payer, pages))
+		return LINKMMU_ERR_MEMLOCK;
+	pin = kvmalloc(struct_size(pin, pages, pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!pin) {
+		refund(payer, pages);
+		return LINKMMU_ERR_NO_MEMORY;
+	}
+	*pin = (struct lmmu_pin){ .mm = current->mm, .payer = payer, .charged = pages };
+	mmgrab(pin->mm);
+	atomic64_add(pages, &pin->mm->pinned_vm);
+
+	reason = pin_pages(pin, address);
+	if (reason)
+		lmmu_pin_destroy(pin);
+	else
+		*created = pin;
+	return reason;
+}
+
+void lmmu_pin_destroy(struct lmmu_pin *pin)
+{
+	for (unsigned long done = 0; done < pin->pinned; done += BATCH_PAGES) {
+		unpin_user_pages_dirty_lock(pin->pages + done, min(pin->pinned - done, BATCH_PAGES),
+					    true);
+		cond_resched();
+	}
+	atomic64_sub(pin->charged, &pin->mm->pinned_vm);
+	mmdrop(pin->mm);
+	refund(pin->payer, pin->charged);
+	kvfree(pin);
+}
+
+void *lmmu_pin_map_page(struct lmmu_pin *pin, u64 page)
+{
+	return kmap_local_page(pin->pages[page]);
+}
+
+void lmmu_pin_unmap_page(void *page)
+{
+	kunmap_local(page);
+}
