@@ -38,6 +38,11 @@ class Linkmmu:
         """The one object that it prints under --json."""
         return json.loads(self(*args, "--json", **how).stdout)
 
+    def alltoall(self, gpus, size, settings="", *args, **how):
+        """The JSON of an all-to-all, with settings such as "walkers=1 page_size=4K"."""
+        sets = [word for pair in settings.split() for word in ("--set", pair)]
+        return self.json("run", "alltoall", "--gpus", gpus, "--size", size, *sets, *args, **how)
+
     def refuses(self, *args, status=2, **how):
         """Its error message; it must print nothing else."""
         result = self(*args, status=status, **how)

@@ -71,18 +71,6 @@ static uint64_t largest_value(const struct key *key, const struct linkmmu_limits
 	return limits->max_entries;
 }
 
-static int too_many_entries(const struct linkmmu_config *config,
-			    const struct linkmmu_limits *limits, struct error *error)
-{
-	return error_bad_input(
-		error,
-		"a Link MMU has room for %u entries, MSHRs and walkers in all, which is too little for stations=%u times (l1.entries=%u and l1.mshrs=%u), l2.entries=%u, l2.mshrs=%u, pwc.entries=%u/%u/%u/%u and walkers=%u",
-		limits->max_entries, config->stations, config->l1.entries, config->l1.mshrs,
-		config->l2.entries, config->l2.mshrs, config->pwc_entries[0],
-		config->pwc_entries[1], config->pwc_entries[2], config->pwc_entries[3],
-		config->walkers);
-}
-
 /* Puts the reason and the field in @refused->mmu into the user's terms. */
 static int explain_refusal(const struct settings *refused, struct linkmmu *mmu, struct error *error)
 {
@@ -92,11 +80,7 @@ static int explain_refusal(const struct settings *refused, struct linkmmu *mmu, 
 	const char *reason = linkmmu_reason_text(config->reason);
 	struct key_text value;
 
-	if (linkmmu_get_limits(mmu, &limits))
-		key = NULL;
-	else if (config->reason == LINKMMU_ERR_MAX_ENTRIES)
-		return too_many_entries(config, &limits, error);
-	if (!key)
+	if (!key || linkmmu_get_limits(mmu, &limits))
 		return error_failed(error, "cannot configure the Link MMU: %s", reason);
 
 	value = key_format(key, refused);
@@ -115,6 +99,12 @@ static int explain_refusal(const struct settings *refused, struct linkmmu *mmu, 
 		error_set(error, STATUS_BAD_INPUT,
 			  "%s does not divide %s=%s; use a divisor, or full", value.text,
 			  key[-1].name, key_format(&key[-1], refused).text);
+		break;
+	case LINKMMU_ERR_MAX_ENTRIES:
+		error_set(
+			error, STATUS_BAD_INPUT,
+			"%s is too many; a Link MMU has room for %u entries, MSHRs and walkers in all, with those of all %u stations",
+			value.text, limits.max_entries, config->stations);
 		break;
 	default:
 		error_set(error, STATUS_BAD_INPUT, "%s is refused: %s", value.text, reason);
