@@ -35,8 +35,8 @@ int collective_select(struct program *program, const char *name, struct error *e
 		program->collective = collective;
 		return 0;
 	}
-	return error_bad_input(error, "unknown collective \"%s\"; \"custom\" runs any program",
-			       TEXT_SHOWN(name));
+	return error_bad_input(error, "unknown collective \"%.64s\"; \"custom\" runs any program",
+			       name);
 }
 
 /* The chunks that one rank contributes to one rank's output. */

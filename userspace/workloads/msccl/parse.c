@@ -182,8 +182,8 @@ static int get_range(struct parser *parser, const char *buffer, const char *offs
 	else if (text_same_word(letter, "s"))
 		range->buffer = BUFFER_SCRATCH;
 	else
-		return error_bad_input(parser->error, "%s=\"%s\" is not i, o or s", buffer,
-				       TEXT_SHOWN(letter));
+		return error_bad_input(parser->error, "%s=\"%.64s\" is not i, o or s", buffer,
+				       letter);
 	return get_offset(parser, offset, range);
 }
 
@@ -200,8 +200,8 @@ static int get_type(struct parser *parser, struct step *step)
 	}
 	return error_bad_input(
 		parser->error,
-		"step type \"%s\" is not one of s, r, rcs, rrs, rrc, rrcs, cpy, re and nop",
-		TEXT_SHOWN(name));
+		"step type \"%.64s\" is not one of s, r, rcs, rrs, rrc, rrcs, cpy, re and nop",
+		name);
 }
 
 static int get_dependency(struct parser *parser, struct step *step)
@@ -270,8 +270,8 @@ static int visit(void *context, const struct xml_element *element, struct error 
 	const char *parent = element->depth ? parser->open[element->depth - 1] : "";
 
 	if (!element->depth && strcasecmp(element->name, "algo"))
-		return error_bad_input(error, "not an MSCCL file: its root is <%s>, not <algo>",
-				       TEXT_SHOWN(element->name));
+		return error_bad_input(error, "not an MSCCL file: its root is <%.64s>, not <algo>",
+				       element->name);
 
 	parser->element = element;
 	for (size_t i = 0; i < ARRAY_SIZE(element_kinds); i++) {
@@ -287,8 +287,8 @@ static int visit(void *context, const struct xml_element *element, struct error 
 
 	/* The runtimes skip what they do not know, but in a block that would lose work. */
 	if (parent && !strcmp(parent, "tb"))
-		return error_bad_input(error, "a <tb> holds <step> elements, not <%s>",
-				       TEXT_SHOWN(element->name));
+		return error_bad_input(error, "a <tb> holds <step> elements, not <%.64s>",
+				       element->name);
 	parser->open[element->depth] = NULL;
 	return 0;
 }

@@ -8,8 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "util/text.h"
-
 #define MAX_FILE_MIB 512
 /* Expat scans an unfinished tag again with each block, and keeps every name that it meets. */
 #define MAX_TAG_MIB 1
@@ -212,8 +210,8 @@ int xml_get_number(const struct xml_element *element, const char *name, int32_t 
 		return -1;
 	value = strtoll(text, &end, 10);
 	if (end == text || end[strspn(end, " ")] || value < least || value > most)
-		return error_bad_input(error, "%s=\"%s\" is not a whole number from %d to %d", name,
-				       TEXT_SHOWN(text), least, most);
+		return error_bad_input(error, "%s=\"%.64s\" is not a whole number from %d to %d",
+				       name, text, least, most);
 	*number = value;
 	return 0;
 }

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* linkmmu replay */
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/settings_json.h"
+#include "replay/replay.h"
+#include "replay/result_csv.h"
+#include "util/macros.h"
+
+enum replay_option {
+	OPTION_ALL_ROWS,
+};
+
+static const struct command_option replay_options[] = {
+	[OPTION_ALL_ROWS] = { "--all-rows", NULL, "Print map, unmap and invalidate rows too" },
+};
+
+static const struct syntax syntax = {
+	.usage = "Usage: linkmmu replay TRACE.csv [OPTION]...\n"
+		 "\n"
+		 "Feeds a trace to one Link MMU, and prints CSV with a row for each request.\n"
+		 "A TRACE of - is standard input. Its header names npa, and any of the others:\n"
+		 "\n"
+		 "  npa                 The address, as 0x200000 or 2097152\n"
+		 "  time_ns             Arrival; without it, when all before it is done\n"
+		 "  station, source     Where it arrives, and from which GPU; 0\n"
+		 "  op                  write, read, fetch-add, swap, compare-swap, prefetch,\n"
+		 "                      map, unmap or invalidate; write\n"
+		 "  bytes               A request's size, 256; or a range's length, one page\n"
+		 "  count, interval_ns  Requests to consecutive addresses, and their spacing\n"
+		 "  spa, rights         For map: where to, and some of the letters rwa\n"
+		 "  page_size, flags    4K, 2M or 1G; no-invalidate, replace or l2\n"
+		 "  value, compare      Data, for requests of up to 8 bytes\n"
+		 "\n"
+		 "A trace with no map row has every page that it touches mapped first. A fault is\n"
+		 "a result like any other, but a use of a stale translation gives exit status 1.\n",
+	.examples = "  linkmmu replay tests/samples/outcomes.csv\n"
+		    "  linkmmu replay tests/samples/outcomes.csv --set page_size=4K --json\n"
+		    "  linkmmu replay tests/samples/shootdown.csv --all-rows\n",
+	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
+	.options = replay_options,
+	.nr_options = ARRAY_SIZE(replay_options),
+	.max_operands = 1,
+};
+
+#define COUNTER(name, field, is_time)                                   \
+	{                                                               \
+		name, offsetof(struct linkmmu_counters, field), is_time \
+	}
+#define COUNT(field) COUNTER(#field, field, false)
+#define TIME(stem) COUNTER(#stem "_ns", stem##_ps, true)
+
+static const struct counter {
+	const char *name;
+	size_t offset;
+	bool is_time;
+} counters[] = {
+	COUNT(walk_reads),     TIME(walker_wait),   TIME(l1_mshr_wait),	  TIME(l2_mshr_wait),
+	COUNT(l1_evictions),   COUNT(l2_evictions), COUNT(l2_early_hits), COUNT(prefetches),
+	COUNT(prefetch_walks), COUNT(table_pages),  COUNT(mapped_bytes),  COUNT(faults),
+	COUNT(stale_uses),     COUNT(maps),	    COUNT(unmaps),	  COUNT(invalidations),
+};
+
+static json_t *json_counters(const struct linkmmu_counters *values)
+{
+	json_t *object = json_object(), *pwc_hits = json_array();
+
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		uint64_t value;
+
+		memcpy(&value, (const char *)values + counters[i].offset, sizeof(value));
+		object = json_with(object, counters[i].name,
+				   counters[i].is_time ? json_ns(value) : json_integer(value));
+	}
+	for (int level = 0; level < LINKMMU_WALK_CACHES; level++)
+		pwc_hits = json_with_item(pwc_hits, json_integer(values->pwc_hits[level]));
+	return json_with(object, "pwc_hits", pwc_hits);
+}
+
+static json_t *json_summary(const struct replay *replay, const struct settings *settings,
+			    enum linkmmu_backend backend)
+{
+	const struct linkmmu_counters *values = &replay->counters;
+	json_t *summary = json_pack("{si ss}", "format_version", JSON_FORMAT_VERSION, "backend",
+				    linkmmu_backend_name(backend));
+	json_t *outcomes = json_object();
+
+	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
+		outcomes = json_with(outcomes, linkmmu_outcome_name(outcome),
+				     json_integer(values->outcomes[outcome]));
+	summary = json_with(summary, "time_ns", json_ns(replay->done_ps));
+	summary = json_with(summary, "bytes_translated", json_integer(values->bytes));
+	summary = json_with(summary, "requests", json_integer(values->requests));
+	summary = json_with(summary, "outcomes", outcomes);
+	summary = json_with(summary, "counters", json_counters(values));
+	return json_with(summary, "config", json_settings(settings));
+}
+
+static int print_rows(struct replay *replay, bool all_rows, struct error *error)
+{
+	struct replay_result result;
+	char line[RESULT_CSV_ROOM];
+	int more = 0;
+
+	fputs(RESULT_CSV_HEADER, stdout);
+	while (!ferror(stdout) && (more = spool_read(&replay->results, &result, error)) > 0) {
+		if (!all_rows && !op_is_request(result.op))
+			continue;
+		for (uint32_t i = 0; i < result.completion.count; i++) {
+			fwrite_unlocked(line, 1, result_to_csv(&result, line), stdout);
+			result_advance(&result);
+		}
+	}
+	return more < 0 ? -1 : 0;
+}
+
+static int check_stale(const struct replay *replay, const struct trace *trace, struct error *error)
+{
+	char lines[REPLAY_STALE_LINES * sizeof(", 4294967295")];
+	size_t length = 0;
+
+	if (!replay->nr_stale_lines)
+		return 0;
+	for (unsigned int i = 0; i < replay->nr_stale_lines; i++)
+		length += snprintf(lines + length, sizeof(lines) - length, "%s%u", i ? ", " : "",
+				   replay->stale_lines[i]);
+	return error_failed(
+		error, "%s: a stale translation was used in row%s %s%s; an invalidation is missing",
+		trace->name, replay->nr_stale_lines > 1 ? "s" : "", lines,
+		replay->more_stale_lines ? " and more" : "");
+}
+
+static int play_and_print(struct replay *replay, struct trace *trace, const struct options *options,
+			  struct error *error)
+{
+	enum linkmmu_backend backend;
+
+	if (options_backend(options, &backend, error) ||
+	    replay_run(replay, trace, &options->settings, backend, error))
+		return -1;
+	if (options->json ? print_json(json_summary(replay, &options->settings, backend), error) :
+			    print_rows(replay, options->values[OPTION_ALL_ROWS], error))
+		return -1;
+	return flush_output(error) ? -1 : check_stale(replay, trace, error);
+}
+
+int command_replay(int argc, char **argv, struct error *error)
+{
+	struct options options;
+	struct replay replay;
+	struct trace trace;
+	int result;
+
+	if (options_parse(&syntax, argc, argv, &options, error))
+		return -1;
+	if (options.help)
+		return 0;
+	if (!options.nr_operands)
+		return error_bad_input(
+			error,
+			"name a trace, or - for standard input; see 'linkmmu replay --help'");
+	if (options.json && options.values[OPTION_ALL_ROWS])
+		return error_bad_input(error, "--json prints no rows, so --all-rows cannot apply");
+	if (trace_read(&trace, options.operands[0], &options.settings.mmu, error))
+		return -1;
+
+	replay_init(&replay, !options.json);
+	result = play_and_print(&replay, &trace, &options, error);
+	replay_free(&replay);
+	trace_free(&trace);
+	return result;
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Cuts rows into bursts, submits many at once, and turns their completions into results. */
+#include <endian.h>
+#include <string.h>
+
+#include "replay/player.h"
+#include "util/macros.h"
+#include "util/units.h"
+
+#define BATCH_BURSTS 1024
+#define BATCH_REQUESTS 65536
+
+int batch_init(struct player *player)
+{
+	struct batch *batch = &player->batch;
+
+	batch->bursts = calloc(BATCH_BURSTS, sizeof(*batch->bursts));
+	batch->lines = calloc(BATCH_BURSTS, sizeof(*batch->lines));
+	batch->completions = calloc(BATCH_REQUESTS, sizeof(*batch->completions));
+	batch->data = calloc(BATCH_REQUESTS, sizeof(*batch->data));
+	if (!batch->bursts || !batch->lines || !batch->completions || !batch->data)
+		return error_no_memory(player->error);
+	return 0;
+}
+
+void batch_free(struct batch *batch)
+{
+	free(batch->bursts);
+	free(batch->lines);
+	free(batch->completions);
+	free(batch->data);
+}
+
+static uint32_t burst_count(struct player *player, const struct trace_row *row, uint64_t most)
+{
+	uint64_t page_size = LINKMMU_PAGE_4K;
+
+	if (most == 1 || row->op == LINKMMU_OP_PREFETCH || first_request_bytes(row) != row->bytes)
+		return 1;
+
+	most = min_u64(most, min_u64(BATCH_REQUESTS, player->limits.max_burst_requests));
+	if (row->has_data)
+		most = min_u64(most, player->limits.max_burst_data / sizeof(struct linkmmu_atomic));
+	if (row->npa % page_size + most * row->bytes > page_size)
+		page_size = table_page_size(player, row->npa, page_size);
+	most = min_u64(most, (page_size - row->npa % page_size) / row->bytes);
+
+	/* A request that straddles the page's end is left for the Link MMU to refuse. */
+	return max_u64(most, 1);
+}
+
+static void put_values(struct linkmmu_atomic *data, const struct linkmmu_burst *burst,
+		       const struct trace_row *row)
+{
+	uint64_t bytes = htole64(row->value);
+
+	for (size_t i = 0; i < burst->count; i++) {
+		if (op_is_atomic(row->op))
+			data[i] = (struct linkmmu_atomic){ row->value, row->compare, 0 };
+		else
+			memcpy((char *)data + i * burst->bytes, &bytes, burst->bytes);
+	}
+}
+
+static uint64_t get_value(const struct linkmmu_atomic *data, const struct linkmmu_burst *burst,
+			  size_t request)
+{
+	uint64_t bytes = 0;
+
+	if (op_is_atomic(burst->op))
+		return data[request].result;
+	memcpy(&bytes, (const char *)data + request * burst->bytes, burst->bytes);
+	return le64toh(bytes);
+}
+
+int batch_add(struct player *player, struct trace_row *row, uint32_t most)
+{
+	uint32_t count = burst_count(player, row, most);
+	struct batch *batch = &player->batch;
+	struct linkmmu_burst *burst;
+
+	if ((batch->nr_bursts == min_u64(BATCH_BURSTS, player->limits.max_batch) ||
+	     batch->nr_requests + count > BATCH_REQUESTS) &&
+	    batch_submit(player))
+		return -1;
+
+	batch->lines[batch->nr_bursts] = row->line;
+	burst = &batch->bursts[batch->nr_bursts++];
+	*burst = (struct linkmmu_burst){
+		.time_ps = row->time_ps,
+		.interval_ps = row->interval_ps,
+		.npa = row->npa,
+		.count = count,
+		.bytes = first_request_bytes(row),
+		.station = row->station,
+		.source = row->source,
+		.op = row->op,
+		.flags = row->flags,
+	};
+	if (row->has_data) {
+		burst->data = (uintptr_t)&batch->data[batch->nr_requests];
+		put_values(&batch->data[batch->nr_requests], burst, row);
+	}
+	batch->nr_requests += count;
+
+	row->time_ps += count * row->interval_ps;
+	row->npa += (uint64_t)count * burst->bytes;
+	row->count -= count;
+	return 0;
+}
+
+/* @first is the place in its burst of the completion's first request. */
+static int record(struct player *player, const struct linkmmu_completion *completion,
+		  uint32_t first)
+{
+	const struct linkmmu_burst *burst = &player->batch.bursts[completion->burst];
+	struct replay_result result = {
+		.completion = *completion,
+		.interval_ps = burst->interval_ps,
+		.npa = burst->npa + (uint64_t)first * burst->bytes,
+		.bytes = burst->bytes,
+		.line = player->batch.lines[completion->burst],
+		.station = burst->station,
+		.source = burst->source,
+		.op = burst->op,
+		.has_value = burst->data && burst->op != LINKMMU_OP_WRITE &&
+			     completion->status == LINKMMU_STATUS_OKAY,
+	};
+
+	if (!result.has_value)
+		return player_record(player, &result);
+
+	result.completion.count = 1;
+	for (uint32_t i = 0; i < completion->count; i++) {
+		result.value = get_value((void *)(uintptr_t)burst->data, burst, first + i);
+		if (player_record(player, &result))
+			return -1;
+		result_advance(&result);
+	}
+	return 0;
+}
+
+int batch_submit(struct player *player)
+{
+	struct batch *batch = &player->batch;
+	struct linkmmu_submit submit = {
+		.size = sizeof(submit),
+		.burst_size = sizeof(*batch->bursts),
+		.completion_size = sizeof(*batch->completions),
+		.bursts = (uintptr_t)batch->bursts,
+		.completions = (uintptr_t)batch->completions,
+		.nr_bursts = batch->nr_bursts,
+		.nr_completions = batch->nr_requests,
+	};
+	int result = batch->nr_bursts ? linkmmu_submit(player->mmu, &submit) : 0;
+	uint32_t first = 0;
+
+	if (result) {
+		uint32_t refused = min_u64(submit.bursts_done, batch->nr_bursts - 1);
+		const struct linkmmu_burst *burst = &batch->bursts[refused];
+
+		player_refused(player, result, submit.reason);
+		return error_context(player->error, "line %u: %s of %u bytes at npa %s",
+				     batch->lines[refused], trace_op_name(burst->op), burst->bytes,
+				     format_address(burst->npa).text);
+	}
+
+	for (uint32_t i = 0; i < submit.completions_done; i++) {
+		const struct linkmmu_completion *completion = &batch->completions[i];
+
+		if (record(player, completion, first))
+			return -1;
+		first += completion->count;
+		if (first == batch->bursts[completion->burst].count)
+			first = 0;
+	}
+	batch->nr_bursts = 0;
+	batch->nr_requests = 0;
+	return 0;
+}

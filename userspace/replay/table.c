@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The page table of a replay: the rows that change it, and the pages that are taken for granted. */
+#include "replay/player.h"
+#include "util/units.h"
+
+#define RECENT_PAGES 4093
+
+/* Most rows go to a page that is mapped already, and this saves asking. */
+struct mapper {
+	uint64_t page_size;
+	uint64_t recent_ends[RECENT_PAGES];
+};
+
+uint64_t table_page_size(struct player *player, uint64_t npa, uint64_t fallback)
+{
+	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = npa };
+
+	return linkmmu_get_leaf(player->mmu, &leaf) ? fallback : leaf.page_size;
+}
+
+static int map_page(struct player *player, struct mapper *mapper, uint64_t npa)
+{
+	uint64_t *recent_end = &mapper->recent_ends[npa % RECENT_PAGES];
+	struct linkmmu_map map = {
+		.size = sizeof(map),
+		.flags = LINKMMU_MAP_NO_INVALIDATE,
+		.rights = LINKMMU_RIGHTS_ALL,
+		.source = LINKMMU_ANY_SOURCE,
+		.npa = npa,
+		.spa = npa,
+		.length = mapper->page_size,
+	};
+	int result;
+
+	if (*recent_end == npa + mapper->page_size)
+		return 0;
+	*recent_end = npa + mapper->page_size;
+	if (table_page_size(player, npa, 0))
+		return 0;
+
+	result = linkmmu_map(player->mmu, &map);
+	if (!result)
+		return backing_add(player, &map);
+	player_refused(player, result, map.reason);
+	return error_context(player->error, "cannot map the page at %s", format_address(npa).text);
+}
+
+static int map_touched_pages(struct player *player, const struct trace_row *row, void *context)
+{
+	uint64_t end = op_is_request(row->op) ? requests_end(row) : row->npa + 1;
+	struct mapper *mapper = context;
+
+	if (row->op == TRACE_OP_INVALIDATE)
+		return 0;
+	for (uint64_t npa = row->npa & -mapper->page_size; npa < end; npa += mapper->page_size)
+		if (map_page(player, mapper, npa))
+			return -1;
+	return 0;
+}
+
+static int note_data(struct player *player, const struct trace_row *row, void *context)
+{
+	return row->has_data ? backing_note(player, row) : 0;
+}
+
+static int visit_rows(struct player *player, struct trace *trace,
+		      int (*visit)(struct player *, const struct trace_row *, void *),
+		      void *context)
+{
+	struct trace_row row;
+	int more;
+
+	if (spool_rewind(&trace->rows, player->error))
+		return -1;
+	while ((more = spool_read(&trace->rows, &row, player->error)) > 0)
+		if (visit(player, &row, context))
+			return error_context(player->error, "line %u", row.line);
+	return more;
+}
+
+int table_prepare(struct player *player, struct trace *trace, uint64_t page_size)
+{
+	struct linkmmu_reset reset = { .size = sizeof(reset) };
+	struct mapper mapper = { .page_size = page_size };
+	int result;
+
+	if (trace->has_data && visit_rows(player, trace, note_data, NULL))
+		return -1;
+	if (trace->has_maps)
+		return 0;
+	if (visit_rows(player, trace, map_touched_pages, &mapper))
+		return -1;
+	result = linkmmu_reset(player->mmu, &reset);
+	return result ? player_refused(player, result, reset.reason) : 0;
+}
+
+static int play_map(struct player *player, const struct trace_row *row, struct replay_result *done)
+{
+	struct linkmmu_map map = {
+		.size = sizeof(map),
+		.flags = row->flags,
+		.rights = row->rights,
+		.source = row->source,
+		.time_ps = row->time_ps,
+		.npa = done->npa,
+		.spa = row->spa,
+		.length = done->bytes,
+		.page_size = row->page_size,
+	};
+	int result = linkmmu_map(player->mmu, &map);
+
+	done->completion.done_ps = map.done_ps;
+	done->completion.spa = map.spa;
+	if (map.reason == LINKMMU_ERR_UNALIGNED)
+		return error_bad_input(
+			player->error,
+			"unaligned: npa, spa (%s) and bytes must be multiples of the page size (%s)",
+			format_address(map.spa).text, format_size(map.page_size).text);
+	return result ? player_refused(player, result, map.reason) : backing_add(player, &map);
+}
+
+static int play_unmap(struct player *player, const struct trace_row *row,
+		      struct replay_result *done)
+{
+	struct linkmmu_unmap unmap = {
+		.size = sizeof(unmap),
+		.flags = row->flags,
+		.time_ps = row->time_ps,
+		.npa = done->npa,
+		.length = done->bytes,
+	};
+	int result = linkmmu_unmap(player->mmu, &unmap);
+
+	done->completion.done_ps = unmap.done_ps;
+	return result ? player_refused(player, result, unmap.reason) : 0;
+}
+
+static int play_invalidate(struct player *player, const struct trace_row *row,
+			   struct replay_result *done)
+{
+	struct linkmmu_invalidate invalidate = {
+		.size = sizeof(invalidate),
+		.time_ps = row->time_ps,
+		.npa = done->npa,
+		.length = done->bytes,
+	};
+	int result = linkmmu_invalidate(player->mmu, &invalidate);
+
+	done->completion.done_ps = invalidate.done_ps;
+	return result ? player_refused(player, result, invalidate.reason) : 0;
+}
+
+int table_play(struct player *player, const struct trace_row *row)
+{
+	struct replay_result done = {
+		.completion = { .arrival_ps = row->time_ps, .count = 1 },
+		.npa = row->npa,
+		.bytes = row->bytes ?: row->page_size,
+		.line = row->line,
+		.source = row->source,
+		.op = row->op,
+	};
+	int result;
+
+	if (!row->bytes && row->op != TRACE_OP_MAP) {
+		done.bytes = table_page_size(player, row->npa, row->page_size);
+		done.npa &= -done.bytes;
+	}
+
+	if (row->op == TRACE_OP_MAP)
+		result = play_map(player, row, &done);
+	else if (row->op == TRACE_OP_UNMAP)
+		result = play_unmap(player, row, &done);
+	else
+		result = play_invalidate(player, row, &done);
+
+	if (result)
+		return error_context(player->error, "line %u: cannot %s %s at npa %s", row->line,
+				     trace_op_name(row->op), format_size(done.bytes).text,
+				     format_address(done.npa).text);
+	return player_record(player, &done);
+}

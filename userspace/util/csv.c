@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "util/csv.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "util/suggest.h"
+#include "util/text.h"
+
+#define SEPARATORS ",;\t| "
+#define MAX_TITLE_LINES 32
+
+/* "#N/A" or "#REF!" is a spreadsheet's failed formula, and its row must not vanish. */
+static bool is_comment(const char *text)
+{
+	size_t capitals;
+
+	if (text[0] != '#')
+		return text[0] == '/' && text[1] == '/';
+	capitals = strspn(++text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+	return strncmp(text, "N/A", 3) &&
+	       !(capitals && (text[capitals] == '!' || text[capitals] == '?'));
+}
+
+static bool is_blank(char character)
+{
+	return character == ' ' || character == '\t';
+}
+
+static char *skip_padding(char *text, char separator)
+{
+	while (*text == ' ' || (*text == '\t' && separator != '\t'))
+		text++;
+	return text;
+}
+
+static bool ends_field(const char *text, char separator)
+{
+	if (*text == '#')
+		return is_blank(text[1]);
+	return !*text || *text == separator || (separator == ' ' && *text == '\t');
+}
+
+/* Unquotes in place. Returns what follows the closing quote, or NULL if there is none. */
+static char *unquote(char *field, char **end)
+{
+	char *from = field + 1;
+
+	for (*end = field; *from; *(*end)++ = *from++)
+		if (*from == '"' && *++from != '"')
+			return from;
+	return NULL;
+}
+
+/* Ends the field at @field. Sets @next to the one after it, or to NULL. */
+static int cut_field(char *field, char separator, char **next, struct error *error)
+{
+	char *end, *rest = field;
+
+	if (*field == '"') {
+		rest = unquote(field, &end);
+		if (!rest)
+			return error_bad_input(error, "a quote is not closed");
+		if (separator != ' ')
+			rest = skip_padding(rest, separator);
+		if (!ends_field(rest, separator))
+			return error_bad_input(error, "'%.64s' follows a closing quote", rest);
+	} else {
+		while (!ends_field(rest, separator))
+			rest++;
+		end = rest;
+	}
+
+	*next = *rest && *rest != '#' ? skip_padding(rest + 1, separator) : NULL;
+	if (*next && separator == ' ' && ends_field(*next, separator))
+		*next = NULL;
+	while (end > field && is_blank(end[-1]))
+		end--;
+	*end = '\0';
+	return 0;
+}
+
+/* Leaves no fields for a comment or an empty row. */
+static int split(struct csv *csv, char *line, struct error *error)
+{
+	const char *start = skip_padding(line, ' ');
+	char *next = skip_padding(line, csv->separator);
+	bool empty = true;
+
+	csv->fields.count = 0;
+	if (is_comment(start + (*start == '"')))
+		return 0;
+
+	while (next) {
+		char **slot = array_push(&csv->fields), *field = next;
+
+		if (!slot)
+			return error_no_memory(error);
+		if (cut_field(field, csv->separator, &next, error))
+			return -1;
+		*slot = skip_padding(field, ' ');
+		empty &= !**slot;
+	}
+	if (empty)
+		csv->fields.count = 0;
+	return 0;
+}
+
+static int find_column(const struct csv_format *format, const char *name)
+{
+	for (unsigned int column = 0; column < format->nr_columns; column++)
+		if (text_same_word(name, format->columns[column].name))
+			return column;
+	return -1;
+}
+
+static int add_column(struct csv *csv, const char *name, struct error *error)
+{
+	const struct csv_format *format = csv->format;
+	int *slot = array_push(&csv->column_of_field), column = find_column(format, name);
+	struct suggestion suggestion = { .typed = name };
+
+	if (!slot)
+		return error_no_memory(error);
+	*slot = column;
+	if (!*name)
+		return 0;
+	if (column < 0) {
+		for (unsigned int i = 0; i < format->nr_columns; i++)
+			suggest_offer(&suggestion, format->columns[i].name);
+		return error_unknown(error, "column", &suggestion);
+	}
+	if (csv->cells[column])
+		return error_bad_input(error, "there are two columns named %s",
+				       format->columns[column].name);
+	csv->cells[column] = "";
+
+	/* Between spaces an empty cell cannot be seen, so none may be left out. */
+	if (!format->columns[column].sparse || csv->separator == ' ')
+		csv->least_fields = csv->column_of_field.count;
+	return 0;
+}
+
+static int use_header(struct csv *csv, struct error *error)
+{
+	memset(csv->cells, 0, sizeof(csv->cells));
+	csv->column_of_field.count = 0;
+	for (size_t i = 0; i < csv->fields.count; i++)
+		if (add_column(csv, csv->fields.items[i], error))
+			return error_context(error, "line %u", csv->file.line_number);
+	return 0;
+}
+
+enum line_kind {
+	LINE_EMPTY,
+	LINE_TITLE,
+	LINE_DATA,
+	LINE_HEADER,
+};
+
+static bool is_number(const char *text)
+{
+	char *end;
+
+	strtod(text, &end);
+	return isdigit((unsigned char)*text) && !*end;
+}
+
+static enum line_kind classify_fields(const struct csv *csv)
+{
+	enum line_kind kind = csv->fields.count ? LINE_TITLE : LINE_EMPTY;
+	size_t names = 0, others = 0;
+	bool has_key = false;
+
+	for (size_t i = 0; i < csv->fields.count; i++) {
+		const char *field = csv->fields.items[i];
+		int column = find_column(csv->format, field);
+
+		has_key |= column == (int)csv->format->key;
+		names += column >= 0;
+		others += column < 0;
+		if (is_number(field) && (csv->separator != ' ' || !strncasecmp(field, "0x", 2)))
+			kind = LINE_DATA;
+	}
+
+	/* Between spaces, the key may as well be one word of a title. */
+	return has_key && (csv->separator != ' ' || names > others + 1 || !others) ? LINE_HEADER :
+										     kind;
+}
+
+/* Tries each separator on a copy. For the header, leaves its separator and its fields. */
+static enum line_kind classify_line(struct csv *csv, char *copy)
+{
+	enum line_kind kind = LINE_EMPTY;
+	struct error ignored;
+
+	for (const char *separator = SEPARATORS; *separator && kind != LINE_HEADER; separator++) {
+		enum line_kind found = LINE_TITLE;
+
+		csv->separator = *separator;
+		memcpy(copy, csv->file.line, strlen(csv->file.line) + 1);
+		if (!split(csv, copy, &ignored))
+			found = classify_fields(csv);
+		if (found == LINE_EMPTY)
+			return LINE_EMPTY;
+		if (found > kind)
+			kind = found;
+	}
+	return kind;
+}
+
+/* If no header follows, this title was meant as one. Says what is wrong with it. */
+static void explain_title(struct csv *csv, struct error *error)
+{
+	const char *separator = strpbrk(csv->file.line, SEPARATORS);
+	const char *key = csv->format->columns[csv->format->key].name;
+
+	csv->separator = separator ? *separator : ',';
+	if (split(csv, csv->file.line, error) || !use_header(csv, error))
+		error_set(error, STATUS_BAD_INPUT, "line %u: the header lacks the column %s",
+			  csv->file.line_number, key);
+}
+
+static int find_header(struct csv *csv, char *copy, struct error *error)
+{
+	const char *key = csv->format->columns[csv->format->key].name;
+	unsigned int titles = 0;
+	int more = 0;
+
+	while (titles <= MAX_TITLE_LINES && (more = textfile_next(&csv->file, error)) > 0) {
+		enum line_kind kind = classify_line(csv, copy);
+
+		if (kind == LINE_HEADER)
+			return use_header(csv, error);
+		if (kind == LINE_DATA)
+			break;
+		if (kind == LINE_TITLE) {
+			explain_title(csv, error);
+			titles++;
+		}
+	}
+	if (more < 0 || titles)
+		return -1;
+	if (!more)
+		return error_bad_input(error, "the file is empty; it needs a header that names %s",
+				       key);
+	return error_bad_input(error, "line %u: data comes before a header that names %s",
+			       csv->file.line_number, key);
+}
+
+int csv_open(struct csv *csv, const char *path, const struct csv_format *format,
+	     struct error *error)
+{
+	struct error failure;
+	char *copy;
+	int result;
+
+	*csv = (struct csv){ .format = format };
+	if (textfile_open(&csv->file, path, error))
+		return -1;
+
+	copy = malloc(TEXTFILE_LINE_ROOM);
+	result = copy ? find_header(csv, copy, &failure) : error_no_memory(&failure);
+	free(copy);
+	if (result) {
+		*error = failure;
+		csv_close(csv);
+	}
+	return result;
+}
+
+void csv_close(struct csv *csv)
+{
+	textfile_close(&csv->file);
+	array_free(&csv->fields);
+	array_free(&csv->column_of_field);
+}
+
+static int assign_cells(struct csv *csv, struct error *error)
+{
+	size_t fields = csv->fields.count, named = csv->column_of_field.count;
+
+	if (fields < csv->least_fields)
+		return error_bad_input(error, "the row has %zu of the header's %zu cells", fields,
+				       named);
+
+	for (size_t i = 0; i < fields || i < named; i++) {
+		const char *text = i < fields ? csv->fields.items[i] : "";
+
+		if (i < named && csv->column_of_field.items[i] >= 0)
+			csv->cells[csv->column_of_field.items[i]] = text;
+		else if (*text)
+			return error_bad_input(error,
+					       "cell %zu, '%.64s', has no name in the header",
+					       i + 1, text);
+	}
+	return 0;
+}
+
+int csv_next(struct csv *csv, struct error *error)
+{
+	int more;
+
+	while ((more = textfile_next(&csv->file, error)) > 0) {
+		if (split(csv, csv->file.line, error) ||
+		    (csv->fields.count && assign_cells(csv, error)))
+			return error_context(error, "line %u", csv->file.line_number);
+		if (csv->fields.count)
+			break;
+	}
+	return more;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The lines of a text file: UTF-8, or UTF-16 with a byte-order mark, and any line ending. */
+#ifndef UTIL_TEXTFILE_H
+#define UTIL_TEXTFILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "util/error.h"
+
+#define TEXTFILE_MAX_LINE_BYTES 65536
+#define TEXTFILE_MAX_LINES 1000000000
+/* The last character may be several bytes, and a NUL follows it. */
+#define TEXTFILE_LINE_ROOM (TEXTFILE_MAX_LINE_BYTES + 4)
+
+enum text_encoding {
+	TEXT_BYTES,
+	TEXT_UTF16_LE,
+	TEXT_UTF16_BE,
+};
+
+struct textfile {
+	FILE *stream;
+	enum text_encoding encoding;
+	bool after_carriage_return;
+	uint32_t line_number;
+	char *line; /* without its ending; the caller may change it */
+};
+
+/* "-" is standard input. Errors leave the name out; those of a line start with its number. */
+int textfile_open(struct textfile *file, const char *path, struct error *error);
+void textfile_close(struct textfile *file);
+
+/* Returns 1 with the next line in @file, 0 at the end, or -1. */
+int textfile_next(struct textfile *file, struct error *error);
+
+/* What messages call @path. */
+const char *textfile_name(const char *path);
+
+#endif /* UTIL_TEXTFILE_H */
