@@ -1,0 +1,428 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef LINKMMU_POD_H
+#define LINKMMU_POD_H
+
+#include <linkmmu.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/**
+ * DOC: A pod of GPUs
+ *
+ * A pod is the whole address path. Each GPU has a Link MMU, and a source page
+ * table that turns its virtual addresses (VA) into a destination and an NPA::
+ *
+ *     VA --source's table--> destination, NPA --its Link MMU--> SPA --> memory
+ *
+ * Inside a node the source's table holds the SPA, and no Link MMU translates.
+ *
+ * Calls return 0 or a negative errno, and linkmmu_pod_error() says why. One that
+ * fails changes nothing, unless it says otherwise. Structs begin with their
+ * ``size`` and grow as those of <linux/linkmmu.h> do; fields marked "out" are
+ * ignored on the way in. Threads may make the calls that take a const pod at the
+ * same time; any other call needs the pod to itself.
+ */
+
+struct linkmmu_pod;
+
+/**
+ * enum linkmmu_layout - how a GPU's NPA space is handed out
+ * @LINKMMU_LAYOUT_SHARED: one range for a whole buffer, which any source may use
+ * @LINKMMU_LAYOUT_PER_SOURCE: one range for each import, which only its source may use
+ *
+ * An import takes the lowest free range that fits, so the first is at NPA 0, or at
+ * the start of its slice, and ranges that a revoke gave back are used again.
+ */
+enum linkmmu_layout {
+	LINKMMU_LAYOUT_SHARED = 0,
+	LINKMMU_LAYOUT_PER_SOURCE = 1,
+};
+
+/**
+ * struct linkmmu_pod_config - the shape of a pod
+ * @size: sizeof(struct linkmmu_pod_config)
+ * @backend: &enum linkmmu_backend
+ * @gpus: 1 to %LINKMMU_SOURCES
+ * @node_gpus: GPUs whose numbers divided by this are equal share a node; 0 means 1
+ * @layout: &enum linkmmu_layout
+ * @flags: must be 0
+ * @stride: for %LINKMMU_LAYOUT_PER_SOURCE, the size of each source's slice of NPA space,
+ *          which starts at source times @stride; 0 packs all sources' ranges together
+ * @mmu: every Link MMU's configuration, or NULL for the defaults. Each gets its GPU's
+ *       number as its label, and the page size is that of all buffers and source tables.
+ */
+struct linkmmu_pod_config {
+	uint32_t size;
+	uint32_t backend;
+	uint32_t gpus;
+	uint32_t node_gpus;
+	uint32_t layout;
+	uint32_t flags;
+	uint64_t stride;
+	const struct linkmmu_config *mmu;
+};
+
+/**
+ * linkmmu_pod_create() - open a Link MMU for each GPU
+ * @config: the pod's shape
+ * @pod: receives the pod
+ *
+ * Return: 0 or a negative errno. The kernel backend takes a descriptor for each GPU.
+ */
+LINKMMU_API int linkmmu_pod_create(const struct linkmmu_pod_config *config,
+				   struct linkmmu_pod **pod);
+
+/**
+ * linkmmu_pod_destroy() - free a pod with its Link MMUs and all its buffers
+ * @pod: the pod, or NULL
+ */
+LINKMMU_API void linkmmu_pod_destroy(struct linkmmu_pod *pod);
+
+/**
+ * linkmmu_pod_error() - say why this thread's latest failed call on a pod failed
+ *
+ * Return: a phrase for people, good until the thread's next call.
+ */
+LINKMMU_API const char *linkmmu_pod_error(void);
+
+/**
+ * linkmmu_pod_mmu() - get a GPU's Link MMU, for its counters, its faults or any ioctl
+ * @pod: the pod, which keeps the handle
+ * @gpu: the GPU
+ *
+ * Return: the handle, or NULL if there is no such GPU.
+ */
+LINKMMU_API struct linkmmu *linkmmu_pod_mmu(const struct linkmmu_pod *pod, uint32_t gpu);
+
+/**
+ * linkmmu_pod_time() - read the pod's clock
+ * @pod: the pod
+ *
+ * Everything reaches a Link MMU at this time. Only an access that is not posted,
+ * %LINKMMU_REVOKE_WAIT and linkmmu_pod_wait() move it.
+ *
+ * Return: modelled picoseconds since the pod was created.
+ */
+LINKMMU_API uint64_t linkmmu_pod_time(const struct linkmmu_pod *pod);
+
+/**
+ * linkmmu_pod_wait() - let modelled time pass
+ * @pod: the pod
+ * @until_ps: the new time; one that is past already changes nothing
+ *
+ * Return: 0, or -EOVERFLOW for a time past %LINKMMU_TIME_MAX.
+ */
+LINKMMU_API int linkmmu_pod_wait(struct linkmmu_pod *pod, uint64_t until_ps);
+
+/**
+ * enum linkmmu_alloc_flags - flags in &struct linkmmu_alloc
+ * @LINKMMU_ALLOC_NO_MEMORY: take SPA space only, for accesses without data
+ */
+enum linkmmu_alloc_flags {
+	LINKMMU_ALLOC_NO_MEMORY = 1 << 0,
+};
+
+/**
+ * struct linkmmu_alloc - a new buffer
+ * @size: sizeof(struct linkmmu_alloc)
+ * @flags: &enum linkmmu_alloc_flags
+ * @gpu: its owner
+ * @buffer: out, its number in the pod, from 1 and never used again
+ * @length: bytes
+ * @memory: out, the owner's view of it, zeroed, until %LINKMMU_REVOKE_RELEASE; or NULL
+ */
+struct linkmmu_alloc {
+	uint32_t size;
+	uint32_t flags;
+	uint32_t gpu;
+	uint32_t buffer;
+	uint64_t length;
+	void *memory;
+};
+
+/**
+ * linkmmu_pod_alloc() - allocate a buffer in a GPU's memory
+ * @pod: the pod
+ * @alloc: what to allocate
+ *
+ * The buffer's pages are scattered over SPA space, the same way in every run. Only
+ * its length, rounded up to 4 KiB, is pinned, whatever the page size.
+ * linkmmu_pod_revoke() frees it, exported or not.
+ *
+ * Return: 0 or a negative errno: -ENOMEM also if RLIMIT_MEMLOCK is too low.
+ */
+LINKMMU_API int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc);
+
+/**
+ * struct linkmmu_handle - names an exported buffer in one pod
+ * @opaque: to be copied, and nothing else
+ */
+struct linkmmu_handle {
+	uint64_t opaque[2];
+};
+
+/**
+ * linkmmu_pod_export() - offer a buffer to the other GPUs
+ * @pod: the pod
+ * @buffer: the buffer's number
+ * @rights: what importers may do, &enum linkmmu_rights
+ * @handle: receives the handle, which is good until a revoke begins
+ *
+ * Return: 0 or a negative errno: -EEXIST if the buffer is exported already.
+ */
+LINKMMU_API int linkmmu_pod_export(struct linkmmu_pod *pod, uint32_t buffer, uint32_t rights,
+				   struct linkmmu_handle *handle);
+
+/**
+ * struct linkmmu_import - a peer's mapping of an exported buffer
+ * @size: sizeof(struct linkmmu_import)
+ * @flags: must be 0
+ * @gpu: the importer
+ * @reserved: must be 0
+ * @handle: from linkmmu_pod_export()
+ * @offset: where in the buffer to start, a multiple of the page size
+ * @length: bytes, or 0 for the rest of the buffer; whole pages are mapped
+ * @va: where to map them, a multiple of the page size; or 0, to receive a free address
+ */
+struct linkmmu_import {
+	uint32_t size;
+	uint32_t flags;
+	uint32_t gpu;
+	uint32_t reserved;
+	struct linkmmu_handle handle;
+	uint64_t offset;
+	uint64_t length;
+	uint64_t va;
+};
+
+/**
+ * linkmmu_pod_import() - map a peer's buffer at a virtual address
+ * @pod: the pod
+ * @import: what to map
+ *
+ * An importer in another node also gets an NPA range, mapped in the owner's Link MMU.
+ *
+ * Return: 0 or a negative errno: -ENOENT for a handle that is unknown or revoked,
+ * -EEXIST if the VA is in use, -ENOSPC if the importer's slice is full.
+ */
+LINKMMU_API int linkmmu_pod_import(struct linkmmu_pod *pod, struct linkmmu_import *import);
+
+/**
+ * enum linkmmu_route_flags - flags in &struct linkmmu_route
+ * @LINKMMU_ROUTE_PHYSICAL: the address is an SPA, for %LINKMMU_BURST_PHYSICAL
+ */
+enum linkmmu_route_flags {
+	LINKMMU_ROUTE_PHYSICAL = 1 << 0,
+};
+
+/**
+ * struct linkmmu_route - what a source's page table says of a virtual address
+ * @size: sizeof(struct linkmmu_route)
+ * @gpu: the source
+ * @va: the address
+ * @address: out, its NPA, or its SPA inside a node
+ * @destination: out, the GPU that owns the memory
+ * @rights: out, &enum linkmmu_rights
+ * @flags: out, &enum linkmmu_route_flags
+ */
+struct linkmmu_route {
+	uint32_t size;
+	uint32_t gpu;
+	uint64_t va;
+	uint64_t address;
+	uint32_t destination;
+	uint16_t rights;
+	uint16_t flags;
+};
+
+/**
+ * linkmmu_pod_route() - read a source's page table
+ * @pod: the pod
+ * @route: the address to look up
+ *
+ * Return: 0 or a negative errno: -EFAULT if the address is not mapped.
+ */
+LINKMMU_API int linkmmu_pod_route(const struct linkmmu_pod *pod, struct linkmmu_route *route);
+
+/**
+ * enum linkmmu_access_flags - flags in &struct linkmmu_access
+ * @LINKMMU_ACCESS_POSTED: do not wait: leave the pod's clock alone, and the access in flight
+ */
+enum linkmmu_access_flags {
+	LINKMMU_ACCESS_POSTED = 1 << 0,
+};
+
+/**
+ * struct linkmmu_access - a load, a store or an atomic
+ * @size: sizeof(struct linkmmu_access)
+ * @flags: &enum linkmmu_access_flags
+ * @gpu: the source
+ * @station: where it arrives at the destination
+ * @op: &enum linkmmu_op, but not %LINKMMU_OP_PREFETCH
+ * @va: the first address
+ * @length: bytes; for an atomic 4 or 8, at a multiple of that
+ * @done_ps: out, when its last request was translated
+ * @status: out, &enum linkmmu_status of the first request that faulted, if any did
+ * @cause: out, &enum linkmmu_cause of that request
+ * @outcome: out, &enum linkmmu_outcome of the first request
+ * @completion_flags: out, every &enum linkmmu_completion_flags that a request had
+ * @reserved: must be 0
+ * @data: @length bytes, or one &struct linkmmu_atomic; NULL to model time alone
+ */
+struct linkmmu_access {
+	uint32_t size;
+	uint32_t flags;
+	uint32_t gpu;
+	uint16_t station;
+	uint16_t op;
+	uint64_t va;
+	uint64_t length;
+	uint64_t done_ps;
+	uint8_t status;
+	uint8_t cause;
+	uint8_t outcome;
+	uint8_t completion_flags;
+	uint32_t reserved;
+	void *data;
+};
+
+/**
+ * linkmmu_pod_access() - load, store or update memory by virtual address
+ * @pod: the pod
+ * @access: the access
+ *
+ * It is cut into requests at every multiple of 256 bytes, as on UALink. All arrive
+ * at the pod's time: the times are the Link MMU's, with no fabric. A fault is a
+ * status, not a failure of the call. If a Link MMU refuses a request, those
+ * before it stand.
+ *
+ * Return: 0 or a negative errno: -EFAULT if the source does not map every byte.
+ */
+LINKMMU_API int linkmmu_pod_access(struct linkmmu_pod *pod, struct linkmmu_access *access);
+
+/**
+ * enum linkmmu_revoke_step - the steps of a revoke, in their safe order
+ * @LINKMMU_REVOKE_WITHDRAW: remove the buffer from every importer's page table
+ * @LINKMMU_REVOKE_UNMAP: remove it from the owner's Link MMU, leaving the TLBs alone
+ * @LINKMMU_REVOKE_INVALIDATE: start to drop it from the TLBs
+ * @LINKMMU_REVOKE_WAIT: move the pod's clock to when that is done
+ * @LINKMMU_REVOKE_RELEASE: unpin and free the memory
+ * @LINKMMU_REVOKE_REUSE: let later imports have its NPA ranges
+ * @LINKMMU_REVOKE_ALL: all six
+ */
+enum linkmmu_revoke_step {
+	LINKMMU_REVOKE_WITHDRAW = 1 << 0,
+	LINKMMU_REVOKE_UNMAP = 1 << 1,
+	LINKMMU_REVOKE_INVALIDATE = 1 << 2,
+	LINKMMU_REVOKE_WAIT = 1 << 3,
+	LINKMMU_REVOKE_RELEASE = 1 << 4,
+	LINKMMU_REVOKE_REUSE = 1 << 5,
+	LINKMMU_REVOKE_ALL = 63,
+};
+
+/**
+ * linkmmu_pod_revoke() - take a buffer back, at once or step by step
+ * @pod: the pod
+ * @buffer: the buffer's number
+ * @steps: &enum linkmmu_revoke_step, carried out in the order given there
+ *
+ * The first step of any kind ends the handle. A step that comes too early is
+ * carried out all the same, as by hardware, and records a violation. A step that
+ * has nothing to do succeeds, and need not be made.
+ *
+ * Return: 0, violations or not; or a negative errno, and the earlier steps stand.
+ */
+LINKMMU_API int linkmmu_pod_revoke(struct linkmmu_pod *pod, uint32_t buffer, uint32_t steps);
+
+/**
+ * linkmmu_pod_audit() - record a violation for each step that a begun revoke still lacks
+ * @pod: the pod
+ *
+ * Nothing comes after the last steps that could miss them, so call this where
+ * every revoke should be over. No step of a buffer is reported twice.
+ */
+LINKMMU_API void linkmmu_pod_audit(struct linkmmu_pod *pod);
+
+/**
+ * enum linkmmu_violation_kind - a driver's mistake, or what came of one
+ * @LINKMMU_MISSED_WITHDRAW: importers still mapped the buffer at its unmap, release or reuse
+ * @LINKMMU_MISSED_UNMAP: the Link MMU still mapped it at its release or reuse
+ * @LINKMMU_MISSED_INVALIDATE: no invalidation came between its unmap and those
+ * @LINKMMU_MISSED_WAIT: nobody waited for the invalidation, even if it happened to be done
+ * @LINKMMU_MISSED_RELEASE: its memory was never released
+ * @LINKMMU_MISSED_REUSE: its NPA ranges were never given back
+ * @LINKMMU_STALE_USE: an access used a TLB entry that differs from the page table
+ * @LINKMMU_USE_AFTER_REVOKE: an old importer accessed a buffer after its unmap or release
+ * @LINKMMU_LATE_STORE: an old importer's store or atomic went to another buffer's NPA
+ * @LINKMMU_LATE_LOAD: the same for a load
+ */
+enum linkmmu_violation_kind {
+	LINKMMU_MISSED_WITHDRAW = 0,
+	LINKMMU_MISSED_UNMAP = 1,
+	LINKMMU_MISSED_INVALIDATE = 2,
+	LINKMMU_MISSED_WAIT = 3,
+	LINKMMU_MISSED_RELEASE = 4,
+	LINKMMU_MISSED_REUSE = 5,
+	LINKMMU_STALE_USE = 6,
+	LINKMMU_USE_AFTER_REVOKE = 7,
+	LINKMMU_LATE_STORE = 8,
+	LINKMMU_LATE_LOAD = 9,
+};
+
+#define LINKMMU_MAX_VIOLATIONS 256
+
+/**
+ * struct linkmmu_violation - one violation; every field but @size is out
+ * @size: sizeof(struct linkmmu_violation)
+ * @kind: &enum linkmmu_violation_kind
+ * @sequence: counts from 0; a gap means that %LINKMMU_MAX_VIOLATIONS were waiting to be read
+ * @time_ps: the pod's time
+ * @address: of an access: its NPA, or its SPA inside a node
+ * @source: of an access: the GPU that made it
+ * @gpu: the buffer's owner
+ * @buffer: the buffer that was revoked, or that the access was meant for
+ * @other_buffer: of a late store or load: the buffer that has the NPA now
+ * @step: of a missed step: the &enum linkmmu_revoke_step that needed it, or 0 in an audit
+ * @reserved: 0
+ * @text: all this as one line for people, which starts with the kind's name
+ */
+struct linkmmu_violation {
+	uint32_t size;
+	uint32_t kind;
+	uint64_t sequence;
+	uint64_t time_ps;
+	uint64_t address;
+	uint32_t source;
+	uint32_t gpu;
+	uint32_t buffer;
+	uint32_t other_buffer;
+	uint32_t step;
+	uint32_t reserved;
+	char text[200];
+};
+
+/**
+ * linkmmu_pod_read_violation() - take the oldest violation from the pod's queue
+ * @pod: the pod
+ * @violation: receives it
+ *
+ * Return: 1, or 0 if there is none, or a negative errno.
+ */
+LINKMMU_API int linkmmu_pod_read_violation(struct linkmmu_pod *pod,
+					   struct linkmmu_violation *violation);
+
+/**
+ * linkmmu_violation_name() - get a violation's lower-case name, such as "missed_unmap"
+ * @kind: &enum linkmmu_violation_kind
+ *
+ * Return: a static string, which is "unknown" for a kind that the library does not know.
+ */
+LINKMMU_API const char *linkmmu_violation_name(unsigned int kind);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* LINKMMU_POD_H */

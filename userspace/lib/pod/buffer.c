@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Buffers: their place in SPA space, and the memory behind it. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "pod/internal.h"
+
+/*
+ * Frames are shuffled within blocks, which keeps the index of pins dense. An odd step
+ * makes that a permutation, in which no two neighbours stay neighbours.
+ */
+#define BLOCK_FRAMES 4096
+#define SHUFFLE_STEP 2531
+
+/* Far from the first NPAs, so that no address passes for its own translation. */
+#define SPA_BASE (1ULL << 43)
+#define SPA_BYTES (1ULL << 56)
+
+uint64_t pod_buffer_spa(const struct linkmmu_pod *pod, const struct pod_buffer *buffer,
+			uint64_t offset)
+{
+	uint64_t frame = buffer->first_frame + offset / pod->page_size;
+	uint64_t slot = (frame * SHUFFLE_STEP + buffer->gpu) % BLOCK_FRAMES;
+
+	return SPA_BASE + (frame - frame % BLOCK_FRAMES + slot) * pod->page_size;
+}
+
+int pod_find_buffer(const struct linkmmu_pod *pod, uint32_t number, struct pod_buffer **buffer)
+{
+	if (!number || number > pod->buffer_count)
+		return pod_fail(-ENOENT, "there is no buffer %u", number);
+	*buffer = &pod->buffers[number - 1];
+	return 0;
+}
+
+static uint64_t backed_bytes(const struct pod_buffer *buffer)
+{
+	return pod_round_up(buffer->length, LINKMMU_PAGE_4K);
+}
+
+void pod_free_memory(struct pod_buffer *buffer)
+{
+	if (buffer->memory)
+		munmap(buffer->memory, backed_bytes(buffer));
+	buffer->memory = NULL;
+}
+
+int pod_release_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+{
+	for (uint64_t at = 0; buffer->memory && at < buffer->length; at += pod->page_size) {
+		struct linkmmu_unpin unpin = {
+			.size = sizeof(unpin),
+			.spa = pod_buffer_spa(pod, buffer, at),
+			.length = pod->page_size,
+		};
+		int error = linkmmu_unpin(pod->gpus[buffer->gpu].mmu, &unpin);
+
+		if (error && unpin.reason != LINKMMU_ERR_NOT_PINNED)
+			return pod_refused(error, buffer->gpu, "unpin a buffer", unpin.reason);
+	}
+	pod_free_memory(buffer);
+	return 0;
+}
+
+static int add_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+{
+	uint64_t bytes = backed_bytes(buffer);
+	void *memory = MAP_FAILED;
+
+	if (bytes == (size_t)bytes)
+		memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			      0);
+	if (memory == MAP_FAILED)
+		return pod_fail(-ENOMEM, "no memory for a buffer of %" PRIu64 " bytes", bytes);
+	buffer->memory = memory;
+
+	for (uint64_t at = 0; at < bytes; at += pod->page_size) {
+		struct linkmmu_pin pin = {
+			.size = sizeof(pin),
+			.spa = pod_buffer_spa(pod, buffer, at),
+			.length = bytes - at < pod->page_size ? bytes - at : pod->page_size,
+			.address = (uintptr_t)memory + at,
+		};
+		int error = linkmmu_pin(pod->gpus[buffer->gpu].mmu, &pin);
+
+		if (error) {
+			pod_release_memory(pod, buffer);
+			return pod_refused(error, buffer->gpu, "pin a buffer", pin.reason);
+		}
+	}
+	return 0;
+}
+
+static int make_room(struct linkmmu_pod *pod)
+{
+	uint32_t room = pod->buffer_room ? 2 * pod->buffer_room : 16;
+	struct pod_buffer *buffers;
+
+	if (pod->buffer_count < pod->buffer_room)
+		return 0;
+	if (!room)
+		return pod_fail(-ENOSPC, "the pod has run out of buffer numbers");
+	buffers = reallocarray(pod->buffers, room, sizeof(*buffers));
+	if (!buffers)
+		return pod_no_memory();
+	pod->buffers = buffers;
+	pod->buffer_room = room;
+	return 0;
+}
+
+static int check_alloc(const struct linkmmu_pod *pod, const struct linkmmu_alloc *alloc)
+{
+	int error = pod_check_struct(alloc) ?:
+			    pod_check_flags(alloc->flags, LINKMMU_ALLOC_NO_MEMORY, 0);
+
+	error = error ?: pod_check_gpu(pod, alloc->gpu);
+	if (error)
+		return error;
+	if (!alloc->length)
+		return pod_fail(-EINVAL, "a buffer needs at least one byte");
+	if (alloc->length > SPA_BYTES - pod->gpus[alloc->gpu].frames_used * pod->page_size)
+		return pod_fail(-ENOSPC, "GPU %u has no SPA space left for %" PRIu64 " bytes",
+				alloc->gpu, alloc->length);
+	return 0;
+}
+
+int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
+{
+	int error = check_alloc(pod, alloc) ?: make_room(pod);
+	struct pod_buffer *buffer;
+	struct pod_gpu *gpu;
+
+	if (error)
+		return error;
+	gpu = &pod->gpus[alloc->gpu];
+	buffer = &pod->buffers[pod->buffer_count];
+	*buffer = (struct pod_buffer){
+		.length = alloc->length,
+		.first_frame = gpu->frames_used,
+		.shared_window = NO_WINDOW,
+		.gpu = alloc->gpu,
+		.steps_due = LINKMMU_REVOKE_RELEASE,
+	};
+	error = alloc->flags & LINKMMU_ALLOC_NO_MEMORY ? 0 : add_memory(pod, buffer);
+	if (error)
+		return error;
+
+	/* Frames are never reused, lest a stale TLB entry be right by luck and go unseen. */
+	gpu->frames_used += pod_round_up(alloc->length, pod->page_size) / pod->page_size;
+	alloc->buffer = ++pod->buffer_count;
+	alloc->memory = buffer->memory;
+	return 0;
+}

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The module's page table, with the destination where a Link MMU has the permitted source. */
+#include "pod/source_table.h"
+
+#include <stdlib.h>
+
+#include "core/pgtable.h"
+
+struct source_table {
+	struct lmmu_pgtable pgtable;
+	unsigned int leaf_level;
+};
+
+struct source_table *source_table_create(uint64_t page_size)
+{
+	struct source_table *table = malloc(sizeof(*table));
+
+	if (!table || lmmu_pgtable_init(&table->pgtable, UINT32_MAX)) {
+		free(table);
+		return NULL;
+	}
+	table->leaf_level = lmmu_page_level(page_size);
+	return table;
+}
+
+void source_table_destroy(struct source_table *table)
+{
+	if (table)
+		lmmu_pgtable_destroy(&table->pgtable);
+	free(table);
+}
+
+bool source_table_map(struct source_table *table, uint64_t va, uint64_t length,
+		      struct source_entry first)
+{
+	struct lmmu_pages pages = { va, length, table->leaf_level };
+
+	if (lmmu_pgtable_prepare(&table->pgtable, pages, false))
+		return false;
+	lmmu_pgtable_commit(&table->pgtable, pages,
+			    lmmu_pte_make(first.address, first.rights, first.destination),
+			    lmmu_pte_step(pages.level));
+	return true;
+}
+
+void source_table_unmap(struct source_table *table, uint64_t va, uint64_t length)
+{
+	lmmu_pgtable_unmap(&table->pgtable, va, length);
+}
+
+bool source_table_lookup(const struct source_table *table, uint64_t va, struct source_entry *entry)
+{
+	struct lmmu_leaf leaf = lmmu_pgtable_lookup(&table->pgtable, va);
+
+	*entry = (struct source_entry){
+		.address = lmmu_leaf_translate(leaf, va),
+		.destination = lmmu_pte_gpu(leaf.pte),
+		.rights = lmmu_pte_rights(leaf.pte),
+	};
+	return leaf.pte;
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Windows: the ranges of an owner's NPA space that lead to its buffers. */
+#include <inttypes.h>
+
+#include "pod/internal.h"
+
+static struct pod_buffer *buffer_of(struct linkmmu_pod *pod, const struct space_range *window)
+{
+	return &pod->buffers[window->buffer - 1];
+}
+
+static int place_window(struct linkmmu_pod *pod, uint32_t source, struct space_range *window)
+{
+	uint32_t owner = buffer_of(pod, window)->gpu;
+	uint64_t floor = source * pod->stride;
+	uint64_t bytes = pod->stride ?: LINKMMU_WHOLE_SPACE;
+	int error = space_take(&pod->gpus[owner].windows, floor, floor + bytes, window);
+
+	if (error != -ENOSPC)
+		return error ? pod_no_memory() : 0;
+	return pod_fail(error,
+			"GPU %u needs %" PRIu64
+			" more bytes of the NPA space of GPU %u, but %s is %" PRIu64,
+			source, window->length, owner, pod->stride ? "the stride" : "all of it",
+			bytes);
+}
+
+static int map_page(struct linkmmu *mmu, struct linkmmu_map *map)
+{
+	int error = linkmmu_map(mmu, map);
+
+	if (map->reason != LINKMMU_ERR_OVERLAP)
+		return error;
+	/* A revoke missed its unmap. A real driver would write over the entry unawares. */
+	map->flags |= LINKMMU_MAP_REPLACE | LINKMMU_MAP_NO_INVALIDATE;
+	return linkmmu_map(mmu, map);
+}
+
+static int map_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
+		      const struct space_range *window)
+{
+	const struct pod_buffer *buffer = buffer_of(pod, window);
+
+	for (uint64_t at = 0; at < window->length; at += pod->page_size) {
+		bool last = at + pod->page_size == window->length;
+		struct linkmmu_map map = {
+			.size = sizeof(map),
+			/* Under flush_on_map, one flush serves the whole window. */
+			.flags = last ? 0 : LINKMMU_MAP_NO_INVALIDATE,
+			.rights = buffer->rights,
+			.source = pod->layout == LINKMMU_LAYOUT_SHARED ? LINKMMU_ANY_SOURCE :
+									 source,
+			.time_ps = pod->time_ps,
+			.npa = window->start + at,
+			.spa = pod_buffer_spa(pod, buffer, offset + at),
+			.length = pod->page_size,
+			.page_size = pod->page_size,
+		};
+		int error = map_page(pod->gpus[buffer->gpu].mmu, &map);
+
+		if (error) {
+			pod_cancel_window(pod, window);
+			return pod_refused(error, buffer->gpu, "map a buffer", map.reason);
+		}
+	}
+	return 0;
+}
+
+/* Finds @window a start, and maps it for @source to its buffer's pages from @offset on. */
+int pod_open_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
+		    struct space_range *window)
+{
+	return place_window(pod, source, window) ?: map_window(pod, source, offset, window);
+}
+
+int pod_unmap_window(struct linkmmu_pod *pod, const struct space_range *window)
+{
+	uint32_t owner = buffer_of(pod, window)->gpu;
+	struct linkmmu_unmap unmap = {
+		.size = sizeof(unmap),
+		.flags = LINKMMU_MAP_NO_INVALIDATE,
+		.time_ps = pod->time_ps,
+		.npa = window->start,
+		.length = window->length,
+	};
+	int error = linkmmu_unmap(pod->gpus[owner].mmu, &unmap);
+
+	if (error && unmap.reason != LINKMMU_ERR_NOT_MAPPED)
+		return pod_refused(error, owner, "unmap a buffer", unmap.reason);
+	return 0;
+}
+
+/* Undoes a window that nothing has used, so that no TLB can hold it. */
+void pod_cancel_window(struct linkmmu_pod *pod, const struct space_range *window)
+{
+	pod_unmap_window(pod, window);
+	space_give_back(&pod->gpus[buffer_of(pod, window)->gpu].windows, window->start);
+}
