@@ -26,7 +26,8 @@ struct target {
 
 /*
  * Leaves every Link MMU cold, with its clock and counters at zero. With
- * @with_data, pinned memory is behind every byte that the schedule touches.
+ * @with_data, memory is behind every byte of every buffer, and pinned in those
+ * that other GPUs store to. A run that the machine has no room for is refused.
  * @schedule and @settings must outlive the placement.
  */
 struct placement *placement_create(const struct schedule *schedule, const struct settings *settings,
@@ -34,13 +35,20 @@ struct placement *placement_create(const struct schedule *schedule, const struct
 				   struct error *error);
 void placement_destroy(struct placement *placement);
 
+uint32_t placement_gpus(const struct placement *placement);
 struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu);
 struct target placement_target(const struct placement *placement, uint32_t transfer);
 
 /* The SPA behind an address of an untranslated target; good up to the end of its page. */
 uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address);
 
-/* A GPU's access to its own memory. Only for a placement with data. */
+/* The rest is a GPU's access to its own memory, and only for a placement with data. */
+uint64_t placement_buffer_bytes(const struct placement *placement, uint32_t gpu,
+				enum buffer buffer);
+
+/* The memory at @at. Lowers *@bytes to as many as follow there without a break. */
+uint8_t *placement_memory(const struct placement *placement, struct location at, uint64_t *bytes);
+
 void placement_read(const struct placement *placement, struct location from, void *to,
 		    uint64_t bytes);
 void placement_write(const struct placement *placement, struct location to, const void *from,
