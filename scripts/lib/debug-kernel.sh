@@ -62,7 +62,7 @@ build_debug_kernel()
 {
 	[[ ! -d $cache/$2 ]] || return 0
 	require test gcc make bc bison flex perl xz lz4
-	say "building the debug kernel, once: about 13 CPU-minutes (log: $staging/log)"
+	say "building the debug kernel, once: about 15 CPU-minutes (log: $staging/log)"
 	forget_parent_make
 	mkdir linux entry
 	tar -xf "$1/linux.tar.xz" -C linux --strip-components=1 --no-same-owner
