@@ -12,7 +12,7 @@ static size_t random_state_size(struct lmmu_geometry geometry)
 	return sizeof(struct random_state);
 }
 
-static void random_init(void *state, struct lmmu_geometry geometry, u64 seed)
+static void random_seed(void *state, struct lmmu_geometry geometry, u64 seed)
 {
 	*(struct random_state *)state = (struct random_state){ seed, geometry.ways };
 }
@@ -28,6 +28,6 @@ static u32 random_victim(void *state, u32 set)
 const struct lmmu_policy lmmu_policy_random = {
 	.name = "random",
 	.state_size = random_state_size,
-	.init = random_init,
+	.init = random_seed,
 	.victim = random_victim,
 };
