@@ -48,7 +48,7 @@ static inline uint64_t share_buffer(struct linkmmu_pod *pod, struct linkmmu_allo
 	return import.va;
 }
 
-static inline void store(struct linkmmu_pod *pod, uint64_t va, char *text)
+static inline void store_text(struct linkmmu_pod *pod, uint64_t va, char *text)
 {
 	uint64_t start_ps = linkmmu_pod_time(pod);
 	struct linkmmu_access request = {

@@ -9,7 +9,7 @@ int main(void)
 	int violations;
 
 	/* This leaves the first buffer's translation in the TLBs. */
-	store(pod, share_buffer(pod, &first), "first");
+	store_text(pod, share_buffer(pod, &first), "first");
 
 	check(linkmmu_pod_revoke(pod, first.buffer, LINKMMU_REVOKE_WITHDRAW));
 	check(linkmmu_pod_revoke(pod, first.buffer, LINKMMU_REVOKE_UNMAP));
@@ -19,7 +19,7 @@ int main(void)
 	check(linkmmu_pod_revoke(pod, first.buffer, LINKMMU_REVOKE_REUSE));
 
 	/* The second buffer gets the same NPA, which the TLBs still send to the first. */
-	store(pod, share_buffer(pod, &second), "second");
+	store_text(pod, share_buffer(pod, &second), "second");
 	printf("the owner reads \"%s\"\n", (char *)second.memory);
 
 	violations = print_violations(pod);

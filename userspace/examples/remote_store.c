@@ -19,8 +19,8 @@ int main(void)
 	printf("VA 0x%" PRIx64 " of GPU %u is NPA 0x%" PRIx64 " of GPU %u\n", route.va, route.gpu,
 	       route.address, route.destination);
 
-	store(pod, route.va, "cold");
-	store(pod, route.va, "warm");
+	store_text(pod, route.va, "cold");
+	store_text(pod, route.va, "warm");
 	printf("the owner reads \"%s\"\n", (char *)buffer.memory);
 
 	check(linkmmu_pod_revoke(pod, buffer.buffer, LINKMMU_REVOKE_ALL));
