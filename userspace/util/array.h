@@ -24,6 +24,11 @@ bool array_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_si
 #define array_push(array) \
 	(array_reserve(array, (array)->count + 1) ? &(array)->items[(array)->count++] : NULL)
 
+/* False without memory. */
+#define array_append(array, item)                    \
+	(array_reserve(array, (array)->count + 1) && \
+	 ((array)->items[(array)->count++] = (item), true))
+
 #define array_free(array) free((array)->items)
 
 #endif /* UTIL_ARRAY_H */

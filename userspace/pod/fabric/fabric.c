@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Sets a run's state up, adds up what the workers found, and takes it down. */
+#include <string.h>
+
+#include "pod/fabric/workers.h"
+
+/* A window's bursts should fit in a processor's cache, yet be worth a barrier and an ioctl. */
+#define WINDOW_BURSTS 32768
+#define MIN_WINDOW_BURSTS_PER_PORT 16
+
+#define MAX_BATCH 4096
+
+static uint64_t choose_window_ps(const struct fabric *fabric)
+{
+	uint64_t per_port = WINDOW_BURSTS / (fabric->nr_gpus * fabric->nr_stations);
+	uint64_t burst_ps = fabric->burst_requests * fabric->request_ps;
+
+	return min_u64(fabric->network_ps,
+		       max_u64(per_port, MIN_WINDOW_BURSTS_PER_PORT) * burst_ps);
+}
+
+static int find_max_batch(struct fabric *fabric, struct error *error)
+{
+	struct linkmmu_limits limits = { .size = sizeof(limits) };
+	int cause = linkmmu_get_limits(placement_mmu(fabric->job.placement, 0), &limits);
+
+	if (cause)
+		return error_failed(error, "cannot read the Link MMU's limits: %s",
+				    strerror(-cause));
+	fabric->max_batch = min_u64(limits.max_batch, MAX_BATCH);
+	return 0;
+}
+
+static void derive_constants(struct fabric *fabric)
+{
+	const struct fabric_settings *settings = &fabric->job.settings->fabric;
+
+	fabric->nr_gpus = fabric->job.schedule->gpus;
+	fabric->nr_stations = fabric->job.settings->mmu.stations;
+	fabric->job.workers = min_u64(fabric->job.workers, fabric->nr_gpus);
+	fabric->burst_requests = min_u64(settings->burst / settings->request,
+					 min_u64(settings->tags, BURST_MAX_REQUESTS));
+	fabric->request_bytes = settings->request;
+	fabric->request_ps = serialisation_ps(settings, settings->request);
+	fabric->network_ps = fabric_network_ps(settings);
+	fabric->store_ps = fabric_store_ps(settings);
+	fabric->response_ps = fabric_response_ps(settings);
+	fabric->window_length_ps = choose_window_ps(fabric);
+}
+
+static int create_gpus(struct fabric *fabric, struct error *error)
+{
+	size_t links = (size_t)fabric->nr_gpus * fabric->nr_stations;
+
+	fabric->gpus = calloc(fabric->nr_gpus, sizeof(*fabric->gpus));
+	fabric->ports = calloc(links, sizeof(*fabric->ports));
+	fabric->stations = calloc(links, sizeof(*fabric->stations));
+	if (!fabric->gpus || !fabric->ports || !fabric->stations)
+		return error_no_memory(error);
+
+	for (uint32_t gpu = 0; gpu < fabric->nr_gpus; gpu++)
+		fabric->gpus[gpu].first_free_flow = NO_FLOW;
+	for (size_t link = 0; link < links; link++)
+		fabric->ports[link] = (struct port){
+			.last_serving = NO_FLOW,
+			.last_waiting = NO_FLOW,
+			.tags.free = fabric->job.settings->fabric.tags,
+		};
+	return 0;
+}
+
+static void destroy_gpus(struct fabric *fabric)
+{
+	size_t links = (size_t)fabric->nr_gpus * fabric->nr_stations;
+
+	for (uint32_t gpu = 0; fabric->gpus && gpu < fabric->nr_gpus; gpu++) {
+		array_free(&fabric->gpus[gpu].events);
+		array_free(&fabric->gpus[gpu].flows);
+	}
+	for (size_t link = 0; fabric->ports && fabric->stations && link < links; link++) {
+		tags_free(&fabric->ports[link].tags);
+		array_free(&fabric->stations[link].held);
+	}
+	free(fabric->gpus);
+	free(fabric->ports);
+	free(fabric->stations);
+}
+
+static int create_workers(struct fabric *fabric, struct error *error)
+{
+	uint32_t count = fabric->job.workers;
+
+	fabric->workers = aligned_alloc(CACHE_LINE, count * sizeof(*fabric->workers));
+	if (!fabric->workers)
+		return error_no_memory(error);
+	memset(fabric->workers, 0, count * sizeof(*fabric->workers));
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct worker *worker = &fabric->workers[i];
+
+		worker->fabric = fabric;
+		worker->first_gpu = fabric->nr_gpus * i / count;
+		worker->end_gpu = fabric->nr_gpus * (i + 1) / count;
+		worker->outboxes = calloc(fabric->nr_gpus, sizeof(*worker->outboxes));
+		worker->inbox = calloc(count, sizeof(*worker->inbox));
+		if (!worker->outboxes || !worker->inbox)
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+static void destroy_worker(struct worker *worker)
+{
+	for (uint32_t gpu = 0; worker->outboxes && gpu < worker->fabric->nr_gpus; gpu++)
+		array_free(&worker->outboxes[gpu]);
+	free(worker->outboxes);
+	free(worker->inbox);
+	array_free(&worker->posted[0]);
+	array_free(&worker->posted[1]);
+	array_free(&worker->departures);
+	array_free(&worker->arrivals);
+	sorter_free(&worker->sorter);
+	array_free(&worker->releases.sorted);
+	array_free(&worker->batch.bursts);
+	array_free(&worker->batch.completions);
+	array_free(&worker->batch.data);
+}
+
+static void add_totals(struct fabric_totals *sum, const struct fabric_totals *part)
+{
+	sum->end_ps = max_u64(sum->end_ps, part->end_ps);
+	for (size_t i = 0; i < ARRAY_SIZE(sum->trips); i++) {
+		sum->trips[i].requests += part->trips[i].requests;
+		sum->trips[i].serialisation_ps += part->trips[i].serialisation_ps;
+		sum->trips[i].switch_queue_ps += part->trips[i].switch_queue_ps;
+		sum->trips[i].station_ps += part->trips[i].station_ps;
+	}
+}
+
+int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struct error *error)
+{
+	struct fabric fabric = { .job = *job };
+	bool failed;
+
+	derive_constants(&fabric);
+	failed = (!job->ideal && find_max_batch(&fabric, error)) ||
+		 graph_init(&fabric.graph, job->schedule, error) || create_gpus(&fabric, error) ||
+		 create_workers(&fabric, error) || workers_run(&fabric, error);
+
+	*totals = (struct fabric_totals){};
+	for (uint32_t i = 0; fabric.workers && i < fabric.job.workers; i++) {
+		add_totals(totals, &fabric.workers[i].totals);
+		destroy_worker(&fabric.workers[i]);
+	}
+	free(fabric.workers);
+	destroy_gpus(&fabric);
+	graph_free(&fabric.graph);
+	return failed ? -1 : 0;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Runs a schedule over ports, one level of switches and, if asked, the Link MMUs. */
+#ifndef FABRIC_FABRIC_H
+#define FABRIC_FABRIC_H
+
+#include "pod/placement.h"
+
+/* A billion requests that wait for a millisecond each overflow 64 bits of picoseconds. */
+typedef unsigned __int128 time_sum_t;
+
+struct fabric_job {
+	const struct schedule *schedule;
+	const struct settings *settings;
+	const struct placement *placement;
+	uint32_t workers; /* at least 1 */
+	bool ideal; /* translation takes no time, and no Link MMU is asked */
+	bool moves_data;
+};
+
+struct trip_sums {
+	uint64_t requests;
+	time_sum_t serialisation_ps;
+	time_sum_t switch_queue_ps;
+	time_sum_t station_ps; /* from the arrival until the station forwards it */
+};
+
+struct fabric_totals {
+	uint64_t end_ps;
+	/* For untranslated requests, then for translated ones. Not kept in an ideal run. */
+	struct trip_sums trips[2];
+};
+
+int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struct error *error);
+
+/* From a port to the station at the other end. */
+static inline uint64_t fabric_network_ps(const struct fabric_settings *fabric)
+{
+	return 2 * fabric->link_latency_ps + fabric->switch_latency_ps;
+}
+
+/* From a station until the data is in memory. */
+static inline uint64_t fabric_store_ps(const struct fabric_settings *fabric)
+{
+	return fabric->chip_latency_ps + fabric->memory_latency_ps;
+}
+
+/* From there until the sender has the response. */
+static inline uint64_t fabric_response_ps(const struct fabric_settings *fabric)
+{
+	return 2 * fabric->chip_latency_ps + fabric_network_ps(fabric);
+}
+
+#endif /* FABRIC_FABRIC_H */

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * Which port a transfer's bytes take. By address, the space is cut into blocks of
+ * fabric.burst, and each group of as many blocks as there are stations is dealt
+ * to all of them, starting at a hash of the destination and the group. As in
+ * hardware, long transfers load the ports evenly and strides do not pile up.
+ */
+#ifndef FABRIC_ROUTE_H
+#define FABRIC_ROUTE_H
+
+#include "pod/fabric/state.h"
+
+static inline uint32_t route_by_pair(const struct fabric *fabric, const struct op *op)
+{
+	return ((uint64_t)op->from.gpu + op->to.gpu + op->channel) % fabric->nr_stations;
+}
+
+/* The block of @group that takes @station. */
+static inline uint64_t route_block(const struct fabric *fabric, uint32_t destination,
+				   uint64_t group, uint32_t station)
+{
+	uint64_t hash = (group * POD_MAX_GPUS + destination) * 0x9e3779b97f4a7c15ULL;
+
+	hash = (hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15ULL;
+	return group * fabric->nr_stations + ((hash >> 32) + station) % fabric->nr_stations;
+}
+
+/* The first address from @address on that takes @station. */
+static inline uint64_t route_next_address(const struct fabric *fabric, uint32_t destination,
+					  uint64_t address, uint32_t station)
+{
+	uint64_t block_bytes = fabric->job.settings->fabric.burst;
+	uint64_t block = address / block_bytes, group = block / fabric->nr_stations;
+	uint64_t next = route_block(fabric, destination, group, station);
+
+	if (next < block)
+		next = route_block(fabric, destination, group + 1, station);
+	return max_u64(address, next * block_bytes);
+}
+
+#endif /* FABRIC_ROUTE_H */

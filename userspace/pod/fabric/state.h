@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The state of a run. Each worker owns a range of GPUs, and all advance together in
+ * windows of modelled time, each in two phases with a barrier after each:
+ *
+ *   send:     start the operations that are ready (ops.c), and put the bursts that
+ *             leave a port in the window into their destination's inbox (port.c).
+ *   receive:  queue the inbox in the switch (switch.c), translate what arrives, and
+ *             tell the ports when they will have their responses (station.c).
+ *
+ * A window is no longer than the flight from a port to a station, so nothing that
+ * is sent in one can change what else is sent in it. That is why no result depends
+ * on the length of a window, or on who owns what.
+ */
+#ifndef FABRIC_STATE_H
+#define FABRIC_STATE_H
+
+#include <pthread.h>
+
+#include "pod/fabric/burst.h"
+#include "pod/fabric/fabric.h"
+#include "pod/fabric/tags.h"
+#include "util/macros.h"
+
+#define NO_FLOW UINT32_MAX
+#define CACHE_LINE 64
+
+/* What one port has still to send of one transfer. */
+struct flow {
+	uint64_t address;
+	uint64_t end;
+	uint64_t ready_ps;
+	uint32_t transfer;
+	uint32_t next;
+	uint16_t destination;
+	uint8_t burst_flags;
+};
+
+/* Both queues are rings of flows, named by the last, whose next is the first. */
+struct port {
+	uint64_t free_at_ps;
+	uint32_t last_serving; /* these take turns */
+	uint32_t last_waiting; /* these have not reached the port yet */
+	struct tags tags;
+};
+
+/* The receiving end of a link, with the switch's output queue before it. */
+struct station {
+	uint64_t link_free_at_ps; /* on the senders' side of the network's latency */
+	uint64_t forwarded_ps; /* the last request */
+	burst_array_t held; /* past the switch, but not arriving in this window */
+	size_t first_held;
+};
+
+/* One of the things that an operation waits for has ended. */
+struct event {
+	uint64_t time_ps;
+	uint32_t ranks_up; /* to a transfer's destination; 0 for local work, which goes first */
+	uint32_t op;
+};
+
+typedef ARRAY(struct event) event_array_t;
+
+struct gpu {
+	event_array_t events; /* a heap */
+	ARRAY(struct flow) flows;
+	uint32_t first_free_flow;
+	uint32_t live_flows;
+	size_t held_bursts;
+};
+
+/* A transfer that something waits for. */
+struct delivery {
+	uint64_t bytes;
+	uint64_t last_stored_ps;
+};
+
+/* The dependents of operation i are dependents[first_dependent[i]] up to those of i + 1. */
+struct graph {
+	uint32_t *unmet; /* of each operation's dependencies */
+	uint32_t *first_dependent; /* NULL, as are the others, if there are no dependencies */
+	uint32_t *dependents;
+	struct delivery *deliveries;
+};
+
+/* A batch for one Link MMU. */
+struct batch {
+	ARRAY(struct linkmmu_burst) bursts;
+	ARRAY(struct linkmmu_completion) completions;
+	ARRAY(char) data;
+};
+
+struct worker {
+	struct fabric *fabric;
+	pthread_t thread;
+	uint32_t first_gpu;
+	uint32_t end_gpu;
+	uint64_t window_ps; /* its start */
+	uint64_t window_end_ps;
+	uint64_t windows;
+	uint64_t wake_ps; /* the start of the first later window that has work, as seen from here */
+
+	/* Other workers read these, each in the phase in which this one does not write it. */
+	burst_array_t *outboxes; /* by destination */
+	event_array_t posted[2]; /* for other GPUs, in even and in odd windows */
+	uint64_t published_wake_ps;
+	bool published_failure;
+
+	burst_array_t *inbox; /* one part from each worker */
+	burst_array_t departures;
+	burst_array_t arrivals;
+	struct sorter sorter;
+	struct releases releases;
+	struct batch batch;
+
+	struct fabric_totals totals;
+	struct error error;
+} __attribute__((aligned(CACHE_LINE)));
+
+struct fabric {
+	struct fabric_job job;
+	uint32_t nr_gpus;
+	uint32_t nr_stations;
+	uint32_t burst_requests; /* in a full burst */
+	uint32_t max_batch;
+	uint64_t request_bytes;
+	uint64_t request_ps;
+	uint64_t network_ps;
+	uint64_t store_ps;
+	uint64_t response_ps;
+	uint64_t window_length_ps;
+
+	struct graph graph;
+	struct gpu *gpus;
+	struct port *ports; /* by GPU, then by station, as are the stations */
+	struct station *stations;
+	struct worker *workers;
+	pthread_mutex_t start_gate;
+	pthread_barrier_t barrier;
+	bool abandoned;
+};
+
+static inline uint64_t serialisation_ps(const struct fabric_settings *settings, uint64_t bytes)
+{
+	return (bytes * PS_PER_SECOND + settings->bandwidth - 1) / settings->bandwidth;
+}
+
+/* The time that each request of a burst takes on a link. */
+static inline uint64_t request_ps(const struct fabric *fabric, uint32_t bytes)
+{
+	if (likely(bytes == fabric->request_bytes))
+		return fabric->request_ps;
+	return serialisation_ps(&fabric->job.settings->fabric, bytes);
+}
+
+static inline void wake_at(struct worker *worker, uint64_t time_ps)
+{
+	worker->wake_ps = min_u64(worker->wake_ps, time_ps);
+}
+
+/* All that return an int fail as error.h says, into worker->error. */
+
+/* ops.c */
+int graph_init(struct graph *graph, const struct schedule *schedule, struct error *error);
+void graph_free(struct graph *graph);
+int ops_seed(struct worker *worker);
+int ops_collect_posted(struct worker *worker);
+int ops_start_ready(struct worker *worker, uint32_t gpu);
+int ops_note_stored(struct worker *worker, const struct burst *burst, uint64_t time_ps);
+
+static inline bool op_is_awaited(const struct graph *graph, uint32_t op)
+{
+	return graph->first_dependent &&
+	       graph->first_dependent[op] != graph->first_dependent[op + 1];
+}
+
+/* port.c */
+int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps);
+int ports_send(struct worker *worker, uint32_t gpu);
+
+/* switch.c: leaves what reaches the stations of @gpu in this window in worker->arrivals. */
+int switch_forward(struct worker *worker, uint32_t gpu);
+
+/* station.c */
+int stations_receive(struct worker *worker, uint32_t gpu);
+
+#endif /* FABRIC_STATE_H */

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * The switch planes, seen from one destination: an output queue for each station.
+ * A burst is cut through, and holds its output for as long as it held its port.
+ */
+#include <string.h>
+
+#include "pod/fabric/state.h"
+
+static bool take_departures(struct worker *worker, uint32_t gpu)
+{
+	const struct fabric *fabric = worker->fabric;
+
+	/* Workers own ranges of sources, so bursts with equal times stay in their order. */
+	for (uint32_t i = 0; i < fabric->job.workers; i++) {
+		worker->inbox[i] = fabric->workers[i].outboxes[gpu];
+		fabric->workers[i].outboxes[gpu].count = 0;
+	}
+	worker->departures.count = 0;
+	return sort_bursts_into(&worker->sorter, worker->inbox, fabric->job.workers,
+				worker->window_ps, worker->window_end_ps, &worker->departures);
+}
+
+/* Moves the held bursts that arrive by @horizon_ps to the arrivals. */
+static bool release_held(struct worker *worker, uint32_t gpu, uint64_t horizon_ps)
+{
+	const struct fabric *fabric = worker->fabric;
+
+	for (uint32_t i = 0; i < fabric->nr_stations; i++) {
+		struct station *station = &fabric->stations[gpu * fabric->nr_stations + i];
+		burst_array_t *held = &station->held;
+		size_t first = station->first_held;
+
+		for (; first < held->count && held->items[first].time_ps <= horizon_ps; first++)
+			if (!array_append(&worker->arrivals, held->items[first]))
+				return false;
+		if (first < held->count)
+			wake_at(worker, held->items[first].time_ps - fabric->network_ps);
+
+		/* Closing the gap only when it is half keeps a long queue cheap. */
+		if (first && 2 * first >= held->count) {
+			held->count -= first;
+			memmove(held->items, held->items + first,
+				held->count * sizeof(*held->items));
+			first = 0;
+		}
+		station->first_held = first;
+	}
+	fabric->gpus[gpu].held_bursts -= worker->arrivals.count;
+	return true;
+}
+
+static bool hold(struct worker *worker, uint32_t gpu, struct station *station,
+		 const struct burst *burst)
+{
+	if (!array_append(&station->held, *burst))
+		return false;
+	worker->fabric->gpus[gpu].held_bursts++;
+	wake_at(worker, burst->time_ps - worker->fabric->network_ps);
+	return true;
+}
+
+static bool queue_departures(struct worker *worker, uint32_t gpu, uint64_t horizon_ps)
+{
+	const struct fabric *fabric = worker->fabric;
+	struct station *stations = &fabric->stations[(size_t)gpu * fabric->nr_stations];
+	const struct burst *departures = worker->departures.items;
+	size_t count = worker->departures.count, arrived = worker->arrivals.count;
+
+	if (!array_reserve(&worker->arrivals, arrived + count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct burst *burst = &worker->arrivals.items[arrived];
+		struct station *station = &stations[departures[i].station];
+		uint64_t each_ps = request_ps(fabric, departures[i].bytes);
+		uint64_t start_ps = max_u64(departures[i].time_ps, station->link_free_at_ps);
+
+		*burst = departures[i];
+		if (start_ps != burst->time_ps)
+			worker->totals.trips[burst->flags & BURST_TRANSLATED].switch_queue_ps +=
+				(time_sum_t)(start_ps - burst->time_ps) * burst->count;
+		station->link_free_at_ps = start_ps + burst->count * each_ps;
+		burst->time_ps = start_ps + fabric->network_ps + each_ps;
+
+		if (likely(burst->time_ps <= horizon_ps))
+			arrived++;
+		else if (!hold(worker, gpu, station, burst))
+			return false;
+	}
+	worker->arrivals.count = arrived;
+	return true;
+}
+
+int switch_forward(struct worker *worker, uint32_t gpu)
+{
+	const struct fabric *fabric = worker->fabric;
+	/*
+	 * Whatever leaves in a later window arrives after this. Only a Link MMU, which
+	 * the stations share, needs the bursts of different stations in order.
+	 */
+	uint64_t horizon_ps = fabric->job.ideal ? NEVER :
+						  worker->window_end_ps + fabric->network_ps;
+
+	worker->arrivals.count = 0;
+	if (!take_departures(worker, gpu) ||
+	    (fabric->gpus[gpu].held_bursts && !release_held(worker, gpu, horizon_ps)) ||
+	    !queue_departures(worker, gpu, horizon_ps) ||
+	    (!fabric->job.ideal && !sort_bursts(&worker->sorter, &worker->arrivals)))
+		return error_no_memory(&worker->error);
+	return 0;
+}
