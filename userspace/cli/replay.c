@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* linkmmu replay */
+#include <errno.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -103,18 +104,20 @@ static int print_rows(struct replay *replay, bool all_rows, struct error *error)
 {
 	struct replay_result result;
 	char line[RESULT_CSV_ROOM];
-	int more = 0;
+	int more;
 
 	fputs(RESULT_CSV_HEADER, stdout);
-	while (!ferror(stdout) && (more = spool_read(&replay->results, &result, error)) > 0) {
+	while ((more = spool_read(&replay->results, &result, error)) > 0) {
 		if (!all_rows && !op_is_request(result.op))
 			continue;
 		for (uint32_t i = 0; i < result.completion.count; i++) {
-			fwrite_unlocked(line, 1, result_to_csv(&result, line), stdout);
+			if (!fwrite_unlocked(line, result_to_csv(&result, line), 1, stdout))
+				return error_failed(error, "cannot write the output: %s",
+						    strerror(errno));
 			result_advance(&result);
 		}
 	}
-	return more < 0 ? -1 : 0;
+	return more;
 }
 
 static int check_stale(const struct replay *replay, const struct trace *trace, struct error *error)

@@ -276,6 +276,26 @@ void csv_close(struct csv *csv)
 	array_free(&csv->column_of_field);
 }
 
+/* Other programs leave their marks on whole numbers: 16.0 for 16, and 1.280 for 1280. */
+static int check_point(const struct csv *csv, char *field, struct error *error)
+{
+	char *point = field;
+
+	while (isdigit((unsigned char)*point))
+		point++;
+	if (point == field || *point != '.')
+		return 0;
+
+	if (!strcmp(point, ".0"))
+		*point = '\0';
+	else if (csv->separator == ';' && *field != '0' && point - field <= 3 && strlen(point) == 4)
+		return error_bad_input(
+			error,
+			"between semicolons, the point in '%s' may group thousands; remove it, or separate the cells with commas",
+			field);
+	return 0;
+}
+
 static int assign_cells(struct csv *csv, struct error *error)
 {
 	size_t fields = csv->fields.count, named = csv->column_of_field.count;
@@ -287,6 +307,8 @@ static int assign_cells(struct csv *csv, struct error *error)
 	for (size_t i = 0; i < fields || i < named; i++) {
 		const char *text = i < fields ? csv->fields.items[i] : "";
 
+		if (i < fields && check_point(csv, csv->fields.items[i], error))
+			return -1;
 		if (i < named && csv->column_of_field.items[i] >= 0)
 			csv->cells[csv->column_of_field.items[i]] = text;
 		else if (*text)
