@@ -42,6 +42,7 @@ static void derive_constants(struct fabric *fabric)
 					 min_u64(settings->tags, BURST_MAX_REQUESTS));
 	fabric->request_bytes = settings->request;
 	fabric->request_ps = serialisation_ps(settings, settings->request);
+	fabric->chip_ps = settings->chip_latency_ps;
 	fabric->network_ps = fabric_network_ps(settings);
 	fabric->store_ps = fabric_store_ps(settings);
 	fabric->response_ps = fabric_response_ps(settings);

@@ -157,8 +157,7 @@ static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
 	const struct op *op = op_at(worker, number);
 
 	if (op->kind == OP_TRANSFER)
-		return ports_add_transfer(worker, number,
-					  time_ps + job->settings->fabric.chip_latency_ps);
+		return ports_add_transfer(worker, number, time_ps + worker->fabric->chip_ps);
 	if (op->kind == OP_WAIT)
 		return end_op(worker, number, time_ps + min_u64(op->duration_ps, LINKMMU_TIME_MAX));
 	if (job->moves_data)

@@ -125,6 +125,7 @@ struct fabric {
 	uint32_t max_batch;
 	uint64_t request_bytes;
 	uint64_t request_ps;
+	uint64_t chip_ps;
 	uint64_t network_ps;
 	uint64_t store_ps;
 	uint64_t response_ps;

@@ -24,7 +24,8 @@ static inline int respond(struct worker *worker, const struct burst *burst, uint
 	uint64_t stored_ps = forwarded_ps + fabric->store_ps;
 	uint64_t response_ps = stored_ps + fabric->response_ps;
 
-	tags_respond(&port->tags, burst->serial, response_ps);
+	/* A burst takes its tags before it crosses the on-chip fabric to the port. */
+	tags_respond(&port->tags, burst->serial, response_ps + fabric->chip_ps);
 	responses->first_ps = min_u64(responses->first_ps, response_ps);
 	responses->last_ps = max_u64(responses->last_ps, response_ps);
 	return unlikely(burst->flags & BURST_AWAITED) ? ops_note_stored(worker, burst, stored_ps) :

@@ -20,7 +20,7 @@ struct tags {
 	uint32_t oldest;
 	uint32_t next;
 	uint32_t ring_size;
-	uint64_t *response_ps; /* NEVER until the burst's destination writes it */
+	uint64_t *response_ps; /* when the port has them back; NEVER until that is known */
 	uint16_t *taken;
 };
 
