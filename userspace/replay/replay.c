@@ -18,6 +18,7 @@ struct timeline {
 	struct player player;
 	struct moment last_row;
 	struct moment *last_arrivals; /* by station */
+
 	ARRAY(struct trace_row) held; /* in the file's order; at most one for each station */
 };
 

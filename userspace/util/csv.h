@@ -27,6 +27,7 @@ struct csv {
 	struct textfile file;
 	const struct csv_format *format;
 	char separator; /* a space stands for any run of spaces and tabs */
+
 	ARRAY(char *) fields;
 	ARRAY(int) column_of_field; /* -1 where the header is empty */
 	size_t least_fields;

@@ -14,6 +14,7 @@ struct connection_end {
 struct linker {
 	struct program *program;
 	struct error *error;
+
 	ARRAY(const struct block *) blocks_by_id; /* of one rank */
 	ARRAY(struct connection_end) ends;
 };

@@ -55,12 +55,13 @@ static int run_step(struct program *program, uint32_t step, uint32_t *waiting, s
 	while (count) {
 		uint32_t awaited = try_step(program, waiting[count - 1]);
 
-		if (awaited == NO_STEP)
+		if (awaited == NO_STEP) {
 			count--;
-		else if (program->steps.items[awaited].depth == WAITING)
+			continue;
+		}
+		if (program->steps.items[awaited].depth == WAITING)
 			return report_deadlock(program, waiting, count, awaited, error);
-		else
-			waiting[count++] = awaited;
+		waiting[count++] = awaited;
 	}
 	return 0;
 }

@@ -244,10 +244,10 @@ static int parse_copy(struct parser *parser)
 		.chunks = 1,
 		.awaited_block = -1,
 	};
+	struct block block = { .id = COPY_BLOCK };
 
 	if (get_offset(parser, "i_off", &step.source) ||
-	    get_offset(parser, "o_off", &step.destination) ||
-	    add_block(parser, (struct block){ .id = COPY_BLOCK }))
+	    get_offset(parser, "o_off", &step.destination) || add_block(parser, block))
 		return -1;
 	return add_step(parser, step, false);
 }

@@ -97,6 +97,7 @@ struct program {
 	const struct collective *collective;
 	bool in_place;
 	uint32_t chunks; /* "nchunksperloop" */
+
 	ARRAY(struct rank) ranks;
 	ARRAY(struct block) blocks;
 	ARRAY(struct step) steps;
