@@ -38,7 +38,7 @@ static void files_are_read_as_people_save_them(void **state)
 		"\xef\xbb\xbf# A title\r\nwalkers = 7\r\n\r\n[l1]\r\nentries = 8\r\n",
 		"# Old Mac line ends\rwalkers = 7\rl1.entries = 8\r",
 		"WALKERS\t=\t7 ; few\n[ L1 ] # each station's\n\tEntries: 8 # small\n",
-		"walkers = 7\n    l1.entries = \"8\"\n",
+		"walkers =\u00a07\n    l1.entries = \"8\"\n",
 		"[l1]\nentries = 8\n[]\nwalkers = 7\n",
 	};
 	struct settings settings;

@@ -51,7 +51,8 @@ struct parser {
 	const struct syntax *syntax;
 	struct options *options;
 	struct option table[MAX_OWN_OPTIONS + SHARED_OPTIONS + 1];
-	ARRAY(struct setting_source) sources;
+
+	ARRAY(struct setting_source) sources; /* in the order of the command line */
 };
 
 static size_t count_options(const struct syntax *syntax)

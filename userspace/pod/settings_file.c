@@ -17,7 +17,8 @@
 #include "util/suggest.h"
 
 #define MAX_LINE 4096
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BYTE_ORDER_MARK "\ufeff"
+#define NO_BREAK_SPACE "\u00a0"
 
 struct reader {
 	FILE *file;
@@ -64,6 +65,13 @@ static int read_line(FILE *file, char line[MAX_LINE + 1], struct error *error)
 	return c != EOF || length;
 }
 
+/* For characters that editors add and do not show. */
+static void blank_out(char *line, const char *character)
+{
+	for (line = strstr(line, character); line; line = strstr(line, character))
+		memset(line, ' ', strlen(character));
+}
+
 static char *without_comment(char *line)
 {
 	for (char *c = line; *c; c++) {
@@ -77,15 +85,15 @@ static char *without_comment(char *line)
 
 static int next_line(struct reader *reader, char *out, size_t room)
 {
-	char line[MAX_LINE + 1] = "", *text = line;
+	char line[MAX_LINE + 1] = "", *text;
 	int result = read_line(reader->file, line, reader->error);
 	const char *bracket;
 
 	if (result <= 0)
 		return result;
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
-	text = without_comment(text);
+	blank_out(line, BYTE_ORDER_MARK);
+	blank_out(line, NO_BREAK_SPACE);
+	text = without_comment(line);
 
 	bracket = strchr(text, ']');
 	if (text[0] == '[' && bracket && bracket[1])

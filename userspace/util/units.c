@@ -108,11 +108,12 @@ static const struct quantity rates = {
 /* Returns 0 if there is no such unit. */
 static uint64_t unit_scale(const struct quantity *quantity, const char *text)
 {
-	int (*compare)(const char *, const char *) = quantity->case_matters ? strcmp : strcasecmp;
-
 	for (const struct unit *unit = quantity->units; unit->scale; unit++) {
 		for (int i = 0; i < MAX_SPELLINGS && unit->spellings[i]; i++) {
-			if (!compare(text, unit->spellings[i]))
+			const char *spelling = unit->spellings[i];
+
+			if (!(quantity->case_matters ? strcmp(text, spelling) :
+						       strcasecmp(text, spelling)))
 				return unit->scale;
 		}
 	}
