@@ -107,6 +107,7 @@ static void formats_are_short(void **state)
 	assert_string_equal(format_grouped(999).text, "999");
 	assert_string_equal(format_grouped(UINT64_MAX).text, "18,446,744,073,709,551,615");
 	assert_string_equal(format_rough_size(30).text, "30 B");
+	assert_string_equal(format_rough_size((1 << 20) - 1).text, "1 MiB");
 	assert_string_equal(format_rough_size(3 << 19).text, "1.5 MiB");
 }
 

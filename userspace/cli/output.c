@@ -99,11 +99,16 @@ int print_json(json_t *object, struct error *error)
 	return 0;
 }
 
+json_t *json_count(uint64_t count)
+{
+	return json_integer((json_int_t)count);
+}
+
 json_t *json_ns(uint64_t ps)
 {
 	if (ps % PS_PER_NS)
 		return json_real((double)ps / PS_PER_NS);
-	return json_integer((json_int_t)(ps / PS_PER_NS));
+	return json_count(ps / PS_PER_NS);
 }
 
 json_t *json_text(const char *text)

@@ -25,6 +25,8 @@ int flush_output(struct error *error);
 /* Prints @object on one line and releases it. NULL means that there was no memory for it. */
 int print_json(json_t *object, struct error *error);
 
+json_t *json_count(uint64_t count);
+
 /* Nanoseconds, exact to the picosecond up to 1000 s, and a whole number where they are one. */
 json_t *json_ns(uint64_t ps);
 

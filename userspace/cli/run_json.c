@@ -2,14 +2,10 @@
 /* A run for programs. Fields may be added, but never renamed or given another meaning. */
 #include <math.h>
 
+#include "cli/counters_json.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
 #include "cli/settings_json.h"
-
-static json_t *json_count(uint64_t count)
-{
-	return json_integer((json_int_t)count);
-}
 
 static json_t *json_mean_ns(double ps)
 {
@@ -31,42 +27,18 @@ static json_t *json_round_trip(const struct run_result *result)
 	return parts;
 }
 
-static json_t *with_outcomes(json_t *run, const struct linkmmu_counters *counters)
+static json_t *json_mean_latencies(const struct linkmmu_counters *counters)
 {
-	json_t *counts = json_object(), *means = json_object();
+	json_t *means = json_object();
 
 	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++) {
-		const char *name = linkmmu_outcome_name(outcome);
-		uint64_t count = counters->outcomes[outcome];
+		json_t *mean = json_null();
 
-		counts = json_with(counts, name, json_count(count));
-		means = json_with(means, name,
-				  count ? json_mean_ns(mean_latency_ps(counters, outcome)) :
-					  json_null());
+		if (counters->outcomes[outcome])
+			mean = json_mean_ns(mean_latency_ps(counters, outcome));
+		means = json_with(means, linkmmu_outcome_name(outcome), mean);
 	}
-	run = json_with(run, "requests", json_count(counters->requests));
-	run = json_with(run, "outcomes", counts);
-	return json_with(run, "mean_latency_ns", means);
-}
-
-static json_t *json_counters(const struct linkmmu_counters *counters)
-{
-	json_t *object = json_object(), *pwc_hits = json_array();
-
-	for (int level = 0; level < LINKMMU_WALK_CACHES; level++)
-		pwc_hits = json_with_item(pwc_hits, json_count(counters->pwc_hits[level]));
-	object = json_with(object, "walk_reads", json_count(counters->walk_reads));
-	object = json_with(object, "pwc_hits", pwc_hits);
-	object = json_with(object, "walker_wait_ns", json_ns(counters->walker_wait_ps));
-	object = json_with(object, "l1_mshr_wait_ns", json_ns(counters->l1_mshr_wait_ps));
-	object = json_with(object, "l2_mshr_wait_ns", json_ns(counters->l2_mshr_wait_ps));
-	object = json_with(object, "l1_evictions", json_count(counters->l1_evictions));
-	object = json_with(object, "l2_evictions", json_count(counters->l2_evictions));
-	object = json_with(object, "l2_early_hits", json_count(counters->l2_early_hits));
-	object = json_with(object, "prefetches", json_count(counters->prefetches));
-	object = json_with(object, "prefetch_walks", json_count(counters->prefetch_walks));
-	object = json_with(object, "table_pages", json_count(counters->table_pages));
-	return json_with(object, "mapped_bytes", json_count(counters->mapped_bytes));
+	return means;
 }
 
 static json_t *json_fitted(const struct run_report *report)
@@ -115,10 +87,9 @@ json_t *run_report_json(const struct run_report *report)
 	run = with_workload(run, report);
 	run = with_times(run, report);
 	run = json_with(run, "bytes_sent", json_count(result->bytes_sent));
-	run = json_with(run, "bytes_translated", json_count(result->counters.bytes));
 	run = json_with(run, "requests_sent", json_count(result->requests_sent));
-	run = with_outcomes(run, &result->counters);
-	run = json_with(run, "counters", json_counters(&result->counters));
+	run = json_with_counters(run, &result->counters);
+	run = json_with(run, "mean_latency_ns", json_mean_latencies(&result->counters));
 	if (report->options.verify) {
 		run = json_with(run, "verified", json_true());
 		run = json_with(run, "bytes_verified", json_count(result->bytes_verified));

@@ -69,7 +69,7 @@ static void print_title(const struct run_report *report)
 		putchar('\n');
 	}
 	if (workload->size != report->request.size)
-		add_words(&line, "Size rounded down from %s to %s bytes, for %s equal shares.",
+		add_words(&line, "Size rounded down from %s to %s bytes, for %s equal shares",
 			  format_grouped(report->request.size).text,
 			  format_grouped(workload->size).text,
 			  format_grouped(workload->shares).text);
@@ -153,26 +153,23 @@ static void print_outcomes(const struct linkmmu_counters *counters)
 static void print_traffic(const struct run_report *report)
 {
 	const struct run_result *result = &report->result;
-	struct paragraph line = {};
 
-	add_words(&line, "Sent %s in %s requests.", format_rough_size(result->bytes_sent).text,
-		  format_grouped(result->requests_sent).text);
+	printf("Sent: %s in %s requests\n", format_rough_size(result->bytes_sent).text,
+	       format_grouped(result->requests_sent).text);
+	fputs("Translated: ", stdout);
 	if (!result->bytes_sent)
-		add_words(&line, "Nothing is translated, since no GPU stores to another.");
+		puts("nothing, since no GPU stores to another");
 	else if (!result->counters.requests)
-		add_words(
-			&line,
-			"Nothing is translated, so translation's share is 0: all traffic stays inside a node (node_gpus=%u).",
-			report->settings.node_gpus);
+		printf("nothing, since all traffic stays inside a node (node_gpus=%u)\n",
+		       report->settings.node_gpus);
 	else if (result->counters.bytes < result->bytes_sent)
-		add_words(&line, "%s of it left its node and was translated.",
-			  format_rough_size(result->counters.bytes).text);
+		printf("%s; the rest stays inside a node\n",
+		       format_rough_size(result->counters.bytes).text);
 	else
-		add_words(&line, "All of it was translated.");
-	end_paragraph(&line);
+		puts("all of it");
 
 	if (report->options.verify)
-		printf("Verified: all %s bytes of output are right.\n",
+		printf("Verified: all %s bytes of output are right\n",
 		       format_grouped(result->bytes_verified).text);
 }
 

@@ -8,7 +8,7 @@ json_t *json_key_value(const struct key *key, const struct settings *settings)
 	if (key->type == KEY_SWITCH)
 		return json_boolean(key_number(key, settings));
 	if (key->type == KEY_COUNT && (key_number(key, settings) || !key->zero_word))
-		return json_integer((json_int_t)key_number(key, settings));
+		return json_count(key_number(key, settings));
 	return json_string(key_format(key, settings).text);
 }
 

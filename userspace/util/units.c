@@ -268,7 +268,7 @@ static struct unit_text print_whole(const struct unit *units, uint64_t value)
 {
 	const struct unit *best = units;
 
-	for (const struct unit *unit = units; unit->scale; unit++) {
+	for (const struct unit *unit = units + 1; unit->scale; unit++) {
 		if (value % unit->scale == 0 && (value || unit->scale == 1))
 			best = unit;
 	}
@@ -328,7 +328,8 @@ struct unit_text format_rough_size(uint64_t bytes)
 	uint64_t hundredths;
 	size_t unit = 0;
 
-	for (; amount >= 1024 && unit + 1 < ARRAY_SIZE(names); unit++)
+	/* What would round to 1024 goes to the next unit. */
+	for (; amount >= 1023.995 && unit + 1 < ARRAY_SIZE(names); unit++)
 		amount /= 1024;
 	hundredths = (uint64_t)(amount * 100 + 0.5);
 	return print_decimal(hundredths / 100, hundredths % 100 * 10, names[unit]);

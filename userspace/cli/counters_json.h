@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A Link MMU's counters as JSON, the same in every command. */
+#ifndef CLI_COUNTERS_JSON_H
+#define CLI_COUNTERS_JSON_H
+
+#include <jansson.h>
+#include <linkmmu.h>
+
+/* Adds bytes_translated, requests, outcomes and counters to @object, as json_with() would. */
+json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counters);
+
+#endif /* CLI_COUNTERS_JSON_H */
