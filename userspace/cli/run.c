@@ -36,7 +36,8 @@ static const struct syntax syntax = {
 	.examples =
 		"  linkmmu run alltoall --gpus 16 --size 1M\n"
 		"  linkmmu run alltoall --gpus 16 --size 1M --set page_size=4K --set walkers=16\n"
-		"  linkmmu run alltoall --gpus 8 --size 64K --verify --json\n",
+		"  linkmmu run alltoall --gpus 8 --size 64K --verify --json\n"
+		"  linkmmu run --msccl tests/samples/alltoall_direct.xml --size 1M\n",
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.options = run_options,
 	.nr_options = ARRAY_SIZE(run_options),

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The choice of backend, and what the kernel backend needs of the process."""
+
+import json
+import os
+import resource
+
+import pytest
+
+guest_only = pytest.mark.guest_only
+
+DEVICE = "/dev/linkmmu"
+RUN = "run alltoall --gpus 40 --size 40 --json".split()
+NOBODY = 65534
+
+
+def file_limit(soft, hard):
+    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+
+@pytest.fixture
+def no_device(linkmmu):
+    """In a guest, moves the device node aside for the test."""
+    if linkmmu.backend == "kernel":
+        os.rename(DEVICE, f"{DEVICE}.aside")
+        yield
+        os.rename(f"{DEVICE}.aside", DEVICE)
+    else:
+        assert not os.path.exists(DEVICE), "load the module in the test VM only"
+        yield
+
+
+@pytest.fixture
+def as_nobody(linkmmu):
+    """Arguments for a run without privilege, by a user who may not reach the project."""
+    with open(linkmmu.path, "rb") as program:
+        yield {"executable": f"/proc/self/fd/{program.fileno()}", "pass_fds": [program.fileno()],
+               "user": NOBODY, "group": NOBODY, "extra_groups": []}
+
+
+@pytest.fixture
+def device_open_to_all():
+    mode = os.stat(DEVICE).st_mode
+    os.chmod(DEVICE, 0o666)
+    yield
+    os.chmod(DEVICE, mode)
+
+
+@guest_only
+def test_the_device_is_used_if_it_exists(linkmmu):
+    result = linkmmu(*RUN, backend=None)
+    assert (json.loads(result.stdout)["backend"], result.stderr) == ("kernel", "")
+
+
+def test_without_the_device_local_is_used_and_one_line_says_so(linkmmu, no_device):
+    result = linkmmu(*RUN, backend=None)
+    assert json.loads(result.stdout)["backend"] == "local"
+    assert result.stderr.count("\n") == 1 and "local backend" in result.stderr
+
+
+def test_a_missing_module_gets_the_remedy(linkmmu, no_device):
+    error = linkmmu.refuses(*RUN, backend="kernel")
+    assert DEVICE in error and "insmod" in error and "--backend local" in error
+
+
+@guest_only
+def test_a_device_that_does_not_open_gets_the_remedy(linkmmu, as_nobody):
+    error = linkmmu.refuses(*RUN, backend=None, status=1, **as_nobody)
+    assert "Permission denied" in error and "run as root" in error
+
+
+@pytest.mark.heavy
+def test_the_largest_pod_runs_under_a_low_open_file_limit(linkmmu):
+    run = linkmmu.alltoall(1024, 1024, preexec_fn=file_limit(64, 64))
+    assert run["bytes_sent"] == 1024 * 1023
+    assert run["requests"] == 1024 * 1020
+
+
+@guest_only
+def test_a_user_can_raise_only_the_soft_limit(linkmmu, as_nobody, device_open_to_all):
+    result = linkmmu(*RUN, preexec_fn=file_limit(20, 64), **as_nobody)
+    assert json.loads(result.stdout)["gpus"] == 40
+    error = linkmmu.refuses(*RUN, preexec_fn=file_limit(20, 30), status=1, **as_nobody)
+    assert "40 GPUs need an open-file limit" in error and "hard limit is 30" in error
