@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/counters_json.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/settings_json.h"
@@ -47,56 +48,14 @@ static const struct syntax syntax = {
 	.max_operands = 1,
 };
 
-#define COUNTER(name, field, is_time)                                   \
-	{                                                               \
-		name, offsetof(struct linkmmu_counters, field), is_time \
-	}
-#define COUNT(field) COUNTER(#field, field, false)
-#define TIME(stem) COUNTER(#stem "_ns", stem##_ps, true)
-
-static const struct counter {
-	const char *name;
-	size_t offset;
-	bool is_time;
-} counters[] = {
-	COUNT(walk_reads),     TIME(walker_wait),   TIME(l1_mshr_wait),	  TIME(l2_mshr_wait),
-	COUNT(l1_evictions),   COUNT(l2_evictions), COUNT(l2_early_hits), COUNT(prefetches),
-	COUNT(prefetch_walks), COUNT(table_pages),  COUNT(mapped_bytes),  COUNT(faults),
-	COUNT(stale_uses),     COUNT(maps),	    COUNT(unmaps),	  COUNT(invalidations),
-};
-
-static json_t *json_counters(const struct linkmmu_counters *values)
-{
-	json_t *object = json_object(), *pwc_hits = json_array();
-
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		uint64_t value;
-
-		memcpy(&value, (const char *)values + counters[i].offset, sizeof(value));
-		object = json_with(object, counters[i].name,
-				   counters[i].is_time ? json_ns(value) : json_integer(value));
-	}
-	for (int level = 0; level < LINKMMU_WALK_CACHES; level++)
-		pwc_hits = json_with_item(pwc_hits, json_integer(values->pwc_hits[level]));
-	return json_with(object, "pwc_hits", pwc_hits);
-}
-
 static json_t *json_summary(const struct replay *replay, const struct settings *settings,
 			    enum linkmmu_backend backend)
 {
-	const struct linkmmu_counters *values = &replay->counters;
 	json_t *summary = json_pack("{si ss}", "format_version", JSON_FORMAT_VERSION, "backend",
 				    linkmmu_backend_name(backend));
-	json_t *outcomes = json_object();
 
-	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
-		outcomes = json_with(outcomes, linkmmu_outcome_name(outcome),
-				     json_integer(values->outcomes[outcome]));
 	summary = json_with(summary, "time_ns", json_ns(replay->done_ps));
-	summary = json_with(summary, "bytes_translated", json_integer(values->bytes));
-	summary = json_with(summary, "requests", json_integer(values->requests));
-	summary = json_with(summary, "outcomes", outcomes);
-	summary = json_with(summary, "counters", json_counters(values));
+	summary = json_with_counters(summary, &replay->counters);
 	return json_with(summary, "config", json_settings(settings));
 }
 
