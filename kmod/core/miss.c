@@ -89,6 +89,10 @@ static void prefetch_page(struct lmmu *mmu, const struct linkmmu_burst *trigger,
 
 	lmmu_walk(mmu, npa, wait_for_mshr(mmu, level, ready_ps), &walk);
 	end_miss(mmu, level, npa, walk.leaf, walk.done_ps);
+
+	/* No completion has used it yet, so an invalidation has nothing to wait for. */
+	if (walk.leaf.pte)
+		lmmu_tlb_awaited(&level->tlb, npa)->busy_until_ps = 0;
 	mmu->counters.prefetches++;
 	mmu->counters.prefetch_walks++;
 	trace_linkmmu_prefetch(mmu, trigger, &walk);
