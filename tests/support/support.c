@@ -26,3 +26,24 @@ struct linkmmu *test_open(void)
 		fail_msg("cannot open a Link MMU: %s", strerror(-error));
 	return mmu;
 }
+
+uint64_t test_number(const char *variable, uint64_t fallback)
+{
+	const char *text = getenv(variable);
+	uint64_t number;
+	char *end;
+
+	if (!text || !*text)
+		return fallback;
+	number = strtoull(text, &end, 0);
+	if (*end) {
+		fprintf(stderr, "%s is '%s', which is not a number\n", variable, text);
+		exit(2);
+	}
+	return number;
+}
+
+bool test_is_light(void)
+{
+	return test_number("LINKMMU_TEST_LIGHT", 0);
+}

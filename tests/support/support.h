@@ -5,6 +5,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,5 +17,11 @@ enum linkmmu_backend test_backend(void);
 
 /* A Link MMU on that backend. Fails the test if there is none. */
 struct linkmmu *test_open(void);
+
+/* From the environment, or @fallback if it is not set. What is not a number ends the program. */
+uint64_t test_number(const char *variable, uint64_t fallback);
+
+/* Whether LINKMMU_TEST_LIGHT=1 asks for less work, as it does in the slow debug guest. */
+bool test_is_light(void);
 
 #endif /* TESTS_SUPPORT_H */

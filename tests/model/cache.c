@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "model/cache.h"
+
+#include <string.h>
+
+#define SRRIP_AGE_ON_ARRIVAL 2
+#define SRRIP_AGE_OF_VICTIM 3
+
+void cache_init(struct cache *cache, const struct linkmmu_tlb_config *config, uint64_t seed)
+{
+	*cache = (struct cache){
+		.config = *config,
+		.lines = zeroed(config->entries, sizeof(struct line)),
+		.draws = seed,
+	};
+	if (config->ways == LINKMMU_WAYS_FULL)
+		cache->config.ways = config->entries;
+}
+
+void cache_free(struct cache *cache)
+{
+	free(cache->lines);
+	array_free(&cache->awaited);
+	*cache = (struct cache){};
+}
+
+static bool has_policy(const struct cache *cache, const char *name)
+{
+	return !strcmp(cache->config.policy, name);
+}
+
+static struct line *set_of(const struct cache *cache, struct range page)
+{
+	uint64_t sets = cache->config.entries / cache->config.ways;
+	uint64_t number = page.start / page.size;
+
+	if (cache->config.index == LINKMMU_INDEX_HASH)
+		number = mix(number);
+	return &cache->lines[number % sets * cache->config.ways];
+}
+
+static void touch(struct cache *cache, struct line *line)
+{
+	if (has_policy(cache, "fifo"))
+		return;
+	line->tick = ++cache->ticks;
+	line->age = 0;
+}
+
+static struct line *oldest_of_age(struct line *set, uint32_t ways, unsigned int least_age)
+{
+	struct line *oldest = NULL;
+
+	for (struct line *line = set; line < set + ways; line++)
+		if (line->age >= least_age && (!oldest || line->tick < oldest->tick))
+			oldest = line;
+	return oldest;
+}
+
+static struct line *choose_victim(struct cache *cache, struct line *set)
+{
+	uint32_t ways = cache->config.ways;
+
+	if (has_policy(cache, "random"))
+		return &set[(mix(++cache->draws) >> 32) * ways >> 32];
+	if (!has_policy(cache, "srrip"))
+		return oldest_of_age(set, ways, 0);
+	while (!oldest_of_age(set, ways, SRRIP_AGE_OF_VICTIM))
+		for (uint32_t way = 0; way < ways; way++)
+			set[way].age++;
+	return oldest_of_age(set, ways, SRRIP_AGE_OF_VICTIM);
+}
+
+/* The way that was emptied last, or else the first. Only the random policy can tell. */
+static struct line *choose_empty(const struct cache *cache, struct line *set)
+{
+	struct line *empty = NULL;
+
+	for (struct line *line = set; line < set + cache->config.ways; line++)
+		if (!line->held && (!empty || line->tick > empty->tick))
+			empty = line;
+	return empty;
+}
+
+static void forget(struct cache *cache, struct line *line)
+{
+	if (cache->uses)
+		uses_note_departure(cache->uses, line->leaf.page);
+	line->held = false;
+	line->tick = ++cache->ticks;
+}
+
+static void land(struct cache *cache, const struct line *fill)
+{
+	struct line *set = set_of(cache, fill->leaf.page);
+	struct line *line;
+
+	for (line = set; line < set + cache->config.ways; line++) {
+		if (line->held && range_equal(line->leaf.page, fill->leaf.page)) {
+			touch(cache, line);
+			return;
+		}
+	}
+	line = choose_empty(cache, set);
+	if (!line) {
+		line = choose_victim(cache, set);
+		forget(cache, line);
+		if (cache->evictions)
+			++*cache->evictions;
+	}
+	*line = *fill;
+	line->held = true;
+	line->tick = ++cache->ticks;
+	line->age = SRRIP_AGE_ON_ARRIVAL;
+}
+
+static bool lands_before(const struct line *a, const struct line *b)
+{
+	return a->due < b->due || (a->due == b->due && a->tick < b->tick);
+}
+
+void cache_advance(struct cache *cache, uint64_t time)
+{
+	struct line *fills = cache->awaited.items;
+
+	cache->latest_lookup = max_u64(cache->latest_lookup, time);
+	while (cache->awaited.count) {
+		size_t first = 0;
+
+		for (size_t i = 1; i < cache->awaited.count; i++)
+			if (lands_before(&fills[i], &fills[first]))
+				first = i;
+		if (fills[first].due > cache->latest_lookup)
+			return;
+		land(cache, &fills[first]);
+		list_drop(&cache->awaited, first);
+	}
+}
+
+static struct line *smallest_with(struct line *lines, size_t count, uint64_t npa, bool held)
+{
+	struct line *best = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (lines[i].held == held && range_has(lines[i].leaf.page, npa) &&
+		    (!best || lines[i].leaf.page.size < best->leaf.page.size))
+			best = &lines[i];
+	return best;
+}
+
+struct line *cache_find(const struct cache *cache, uint64_t npa)
+{
+	struct line *held = smallest_with(cache->lines, cache->config.entries, npa, true);
+
+	return held ? held : smallest_with(cache->awaited.items, cache->awaited.count, npa, false);
+}
+
+struct line *cache_lookup(struct cache *cache, uint64_t npa, uint64_t time)
+{
+	struct line *line;
+
+	cache_advance(cache, time);
+	line = cache_find(cache, npa);
+	if (line && line->held)
+		touch(cache, line);
+	return line;
+}
+
+void cache_fill(struct cache *cache, const struct leaf *leaf, uint64_t due)
+{
+	struct line fill = { .leaf = *leaf, .due = due, .tick = ++cache->ticks };
+
+	if (cache->config.entries)
+		list_add(&cache->awaited, fill);
+}
+
+void cache_invalidate(struct cache *cache, struct range range, uint64_t time)
+{
+	cache_advance(cache, time);
+	for (uint32_t i = 0; i < cache->config.entries; i++)
+		if (cache->lines[i].held && range_overlaps(cache->lines[i].leaf.page, range))
+			forget(cache, &cache->lines[i]);
+	for (size_t i = cache->awaited.count; i--;) {
+		if (range_overlaps(cache->awaited.items[i].leaf.page, range)) {
+			forget(cache, &cache->awaited.items[i]);
+			list_drop(&cache->awaited, i);
+		}
+	}
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A TLB or a walk cache, as flat lists that are searched from end to end. */
+#ifndef TESTS_MODEL_CACHE_H
+#define TESTS_MODEL_CACHE_H
+
+#include "model/uses.h"
+
+struct line {
+	struct leaf leaf;
+	uint64_t due;
+	/* When it was asked for, arrived, was hit or was emptied, in the cache's own ticks. */
+	uint64_t tick;
+	unsigned int age;
+	bool held;
+};
+
+struct cache {
+	struct linkmmu_tlb_config config;
+	struct line *lines;
+	ARRAY(struct line) awaited;
+	uint64_t latest_lookup;
+	uint64_t ticks;
+	uint64_t draws;
+	/* Both are NULL for a walk cache. */
+	__u64 *evictions;
+	struct uses *uses;
+};
+
+void cache_init(struct cache *cache, const struct linkmmu_tlb_config *config, uint64_t seed);
+void cache_free(struct cache *cache);
+
+/* Lands the fills that are due by @time, or by the latest time given before. */
+void cache_advance(struct cache *cache, uint64_t time);
+
+/* The line for @npa, held or awaited, or NULL. Changes nothing. */
+struct line *cache_find(const struct cache *cache, uint64_t npa);
+
+/* Advances, finds, and tells the policy of a hit. */
+struct line *cache_lookup(struct cache *cache, uint64_t npa, uint64_t time);
+
+void cache_fill(struct cache *cache, const struct leaf *leaf, uint64_t due);
+void cache_invalidate(struct cache *cache, struct range range, uint64_t time);
+
+#endif /* TESTS_MODEL_CACHE_H */

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "support/abi.h"
+
+#include <errno.h>
+
+#include "util/macros.h"
+
+int abi_errno(enum linkmmu_reason reason)
+{
+	switch (reason) {
+	case LINKMMU_OK:
+		return 0;
+	case LINKMMU_ERR_STRUCT_SHORT:
+	case LINKMMU_ERR_CONFIG_RANGE:
+	case LINKMMU_ERR_WAYS:
+	case LINKMMU_ERR_TIME_BACKWARDS:
+	case LINKMMU_ERR_STATION_BACKWARDS:
+	case LINKMMU_ERR_EMPTY:
+	case LINKMMU_ERR_UNALIGNED:
+	case LINKMMU_ERR_SOURCE:
+	case LINKMMU_ERR_SPLITS_PAGE:
+	case LINKMMU_ERR_STATION:
+	case LINKMMU_ERR_REQUEST:
+	case LINKMMU_ERR_ATOMIC:
+	case LINKMMU_ERR_PREFETCH:
+	case LINKMMU_ERR_CROSSES_PAGE:
+	case LINKMMU_ERR_SPLITS_PIN:
+		return EINVAL;
+	case LINKMMU_ERR_STRUCT_TAIL:
+		return E2BIG;
+	case LINKMMU_ERR_RESERVED:
+	case LINKMMU_ERR_FLAGS:
+	case LINKMMU_ERR_INDEX:
+	case LINKMMU_ERR_PLUGIN:
+	case LINKMMU_ERR_PAGE_SIZE:
+	case LINKMMU_ERR_RIGHTS:
+	case LINKMMU_ERR_OP:
+		return EOPNOTSUPP;
+	case LINKMMU_ERR_POINTER:
+	case LINKMMU_ERR_UNPINNABLE:
+		return EFAULT;
+	case LINKMMU_ERR_NO_MEMORY:
+	case LINKMMU_ERR_MEMLOCK:
+		return ENOMEM;
+	case LINKMMU_ERR_KILLED:
+		return EINTR;
+	case LINKMMU_ERR_LAST_PLUGIN:
+	case LINKMMU_ERR_NOT_MAPPED:
+	case LINKMMU_ERR_NOT_PINNED:
+		return ENOENT;
+	case LINKMMU_ERR_TIME_RANGE:
+	case LINKMMU_ERR_NPA_RANGE:
+	case LINKMMU_ERR_SPA_RANGE:
+		return EOVERFLOW;
+	case LINKMMU_ERR_OVERLAP:
+	case LINKMMU_ERR_PINNED:
+		return EEXIST;
+	case LINKMMU_ERR_COMPLETION_ROOM:
+		return EMSGSIZE;
+	case LINKMMU_ERR_MAX_ENTRIES:
+	case LINKMMU_ERR_MAX_TABLE_PAGES:
+	case LINKMMU_ERR_MAX_FILLS:
+	case LINKMMU_ERR_MAX_BATCH:
+	case LINKMMU_ERR_MAX_BURST:
+	case LINKMMU_ERR_MAX_PINNED:
+		return ENOSPC;
+	}
+	return -1;
+}
+
+#define COUNTER(field)                                           \
+	{                                                        \
+#field, offsetof(struct linkmmu_counters, field) \
+	}
+
+const struct abi_field abi_counters[] = {
+	COUNTER(clock_ps),
+	COUNTER(table_pages),
+	COUNTER(mapped_bytes),
+	COUNTER(pinned_bytes),
+	COUNTER(requests),
+	COUNTER(bytes),
+	COUNTER(outcomes[LINKMMU_L1_HIT]),
+	COUNTER(outcomes[LINKMMU_L1_PENDING]),
+	COUNTER(outcomes[LINKMMU_L2_HIT]),
+	COUNTER(outcomes[LINKMMU_L2_PENDING]),
+	COUNTER(outcomes[LINKMMU_WALK]),
+	COUNTER(latency_ps[LINKMMU_L1_HIT]),
+	COUNTER(latency_ps[LINKMMU_L1_PENDING]),
+	COUNTER(latency_ps[LINKMMU_L2_HIT]),
+	COUNTER(latency_ps[LINKMMU_L2_PENDING]),
+	COUNTER(latency_ps[LINKMMU_WALK]),
+	COUNTER(untranslated),
+	COUNTER(walk_reads),
+	COUNTER(walker_wait_ps),
+	COUNTER(l1_mshr_wait_ps),
+	COUNTER(l2_mshr_wait_ps),
+	COUNTER(pwc_hits[0]),
+	COUNTER(pwc_hits[1]),
+	COUNTER(pwc_hits[2]),
+	COUNTER(pwc_hits[3]),
+	COUNTER(l1_evictions),
+	COUNTER(l2_evictions),
+	COUNTER(l2_early_hits),
+	COUNTER(prefetches),
+	COUNTER(prefetch_walks),
+	COUNTER(faults),
+	COUNTER(faults_dropped),
+	COUNTER(stale_uses),
+	COUNTER(maps),
+	COUNTER(unmaps),
+	COUNTER(invalidations),
+};
+
+const size_t abi_counter_count = ARRAY_SIZE(abi_counters);
+
+_Static_assert(ARRAY_SIZE(abi_counters) * sizeof(uint64_t) ==
+		       sizeof(struct linkmmu_counters) -
+			       offsetof(struct linkmmu_counters, clock_ps),
+	       "a counter is missing from the list");
+
+uint64_t abi_counter(const struct linkmmu_counters *counters, size_t index)
+{
+	return *(const __u64 *)((const char *)counters + abi_counters[index].offset);
+}
+
+bool abi_is_atomic(unsigned int op)
+{
+	return op == LINKMMU_OP_FETCH_ADD || op == LINKMMU_OP_SWAP || op == LINKMMU_OP_COMPARE_SWAP;
+}
+
+size_t abi_data_size(const struct linkmmu_burst *burst)
+{
+	size_t each = abi_is_atomic(burst->op) ? sizeof(struct linkmmu_atomic) : burst->bytes;
+
+	return each * burst->count;
+}
+
+struct linkmmu_submit abi_submit(const struct linkmmu_burst *bursts, uint32_t count,
+				 struct linkmmu_completion *completions, uint32_t room)
+{
+	return (struct linkmmu_submit){
+		.size = sizeof(struct linkmmu_submit),
+		.burst_size = sizeof(*bursts),
+		.completion_size = sizeof(*completions),
+		.bursts = (uintptr_t)bursts,
+		.completions = (uintptr_t)completions,
+		.nr_bursts = count,
+		.nr_completions = room,
+	};
+}
+
+struct linkmmu_completion abi_request(const struct linkmmu_burst *burst,
+				      const struct linkmmu_completion *completion, uint32_t index)
+{
+	struct linkmmu_completion request = *completion;
+
+	request.arrival_ps += index * burst->interval_ps;
+	request.done_ps += index * completion->done_interval_ps;
+	if (request.cause == LINKMMU_CAUSE_NONE || request.cause == LINKMMU_CAUSE_NO_MEMORY)
+		request.spa += (uint64_t)index * burst->bytes;
+	request.done_interval_ps = 0;
+	request.count = 1;
+	return request;
+}
