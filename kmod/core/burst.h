@@ -25,4 +25,11 @@ static inline void lmmu_burst_accept(struct lmmu *mmu, const struct linkmmu_burs
 void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		     struct linkmmu_completion *done);
 
+/*
+ * Does all three for as many of @bursts as are plain hits, and returns how many.
+ * Each has one completion. @room is what the caller has left for completions.
+ */
+u32 lmmu_serve_hits(struct lmmu *mmu, const struct linkmmu_burst *bursts, u32 count,
+		    u32 first_index, struct linkmmu_completion *done, u64 room);
+
 #endif /* LMMU_BURST_H */

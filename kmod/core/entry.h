@@ -62,13 +62,13 @@ static inline u32 *lmmu_slots_bucket(const struct lmmu_slots *slots, u64 tag)
 	return &slots->buckets[hash_64(tag, slots->bucket_bits)];
 }
 
-static inline u32 lmmu_slots_find(const struct lmmu_slots *slots, u64 tag)
+static inline struct lmmu_entry *lmmu_slots_find(const struct lmmu_slots *slots, u64 tag)
 {
-	u32 slot = *lmmu_slots_bucket(slots, tag);
-
-	while (slot != LMMU_NO_SLOT && slots->entries[slot].tag != tag)
-		slot = slots->entries[slot].next;
-	return slot;
+	for (u32 slot = *lmmu_slots_bucket(slots, tag); slot != LMMU_NO_SLOT;
+	     slot = slots->entries[slot].next)
+		if (likely(slots->entries[slot].tag == tag))
+			return &slots->entries[slot];
+	return NULL;
 }
 
 static inline void lmmu_slots_link(struct lmmu_slots *slots, u32 slot)

@@ -56,9 +56,7 @@ static inline struct lmmu_entry *lmmu_fills_at(const struct lmmu_fills *fills, u
 
 static inline struct lmmu_entry *lmmu_fills_find(const struct lmmu_fills *fills, u64 tag)
 {
-	u32 slot = fills->count ? lmmu_slots_find(&fills->slots, tag) : LMMU_NO_SLOT;
-
-	return slot == LMMU_NO_SLOT ? NULL : &fills->slots.entries[slot];
+	return fills->count ? lmmu_slots_find(&fills->slots, tag) : NULL;
 }
 
 #endif /* LMMU_FILLS_H */

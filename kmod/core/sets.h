@@ -35,21 +35,30 @@ bool lmmu_sets_insert(struct lmmu_sets *sets, const struct lmmu_entry *entry,
 		      struct lmmu_entry *victim);
 void lmmu_sets_remove(struct lmmu_sets *sets, u32 slot);
 
-/* Finds an entry, and tells the policy of the hit. */
+static inline struct lmmu_entry *lmmu_sets_find(const struct lmmu_sets *sets, u64 tag)
+{
+	return tag == sets->last_hit_tag ? sets->last_hit : lmmu_slots_find(&sets->slots, tag);
+}
+
+/* Tells the policy of a hit. */
+static inline void lmmu_sets_touch(struct lmmu_sets *sets, struct lmmu_entry *entry)
+{
+	if (entry->tag == sets->last_hit_tag)
+		return;
+	sets->last_hit_tag = entry->tag;
+	sets->last_hit = entry;
+	if (sets->config.policy->touch)
+		sets->config.policy->touch(sets->policy_state, entry->set,
+					   entry - sets->slots.entries);
+}
+
 static inline struct lmmu_entry *lmmu_sets_hit(struct lmmu_sets *sets, u64 tag)
 {
-	u32 slot;
+	struct lmmu_entry *entry = lmmu_sets_find(sets, tag);
 
-	if (tag == sets->last_hit_tag)
-		return sets->last_hit;
-	slot = lmmu_slots_find(&sets->slots, tag);
-	if (slot == LMMU_NO_SLOT)
-		return NULL;
-	sets->last_hit_tag = tag;
-	sets->last_hit = &sets->slots.entries[slot];
-	if (sets->config.policy->touch)
-		sets->config.policy->touch(sets->policy_state, sets->last_hit->set, slot);
-	return sets->last_hit;
+	if (entry)
+		lmmu_sets_touch(sets, entry);
+	return entry;
 }
 
 #endif /* LMMU_SETS_H */

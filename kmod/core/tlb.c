@@ -65,7 +65,7 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_awaited);
 bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa)
 {
 	for (unsigned long levels = tlb->levels; levels; levels &= levels - 1)
-		if (lmmu_slots_find(&tlb->sets.slots, lmmu_tag(npa, __ffs(levels))) != LMMU_NO_SLOT)
+		if (lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs(levels))))
 			return true;
 	return lmmu_tlb_awaited(tlb, npa);
 }

@@ -67,8 +67,15 @@ static noinline void deliver_completions(struct batch *batch)
 	cond_resched();
 }
 
-static __always_inline void serve_burst(struct batch *batch, struct linkmmu_burst *burst,
-					char *data)
+static void add_completions(struct batch *batch, u32 count)
+{
+	batch->completion_room -= count;
+	batch->nr_completions += count;
+	if (batch->nr_completions == CHUNK)
+		deliver_completions(batch);
+}
+
+static void step_through(struct batch *batch, struct linkmmu_burst *burst, char *data)
 {
 	lmmu_burst_accept(batch->mmu, burst);
 	do {
@@ -78,15 +85,12 @@ static __always_inline void serve_burst(struct batch *batch, struct linkmmu_burs
 		done->burst = batch->args->bursts_done;
 		if (data)
 			data += done->count * lmmu_request_data_size(burst);
-		batch->completion_room--;
-		if (++batch->nr_completions == CHUNK)
-			deliver_completions(batch);
+		add_completions(batch, 1);
 	} while (burst->count);
 	batch->args->bursts_done++;
 }
 
-static noinline enum linkmmu_reason serve_burst_with_data(struct batch *batch,
-							  struct linkmmu_burst *burst)
+static enum linkmmu_reason step_through_with_data(struct batch *batch, struct linkmmu_burst *burst)
 {
 	size_t size = burst->count * lmmu_request_data_size(burst);
 	void __user *user_data = u64_to_user_ptr(burst->data);
@@ -102,34 +106,49 @@ static noinline enum linkmmu_reason serve_burst_with_data(struct batch *batch,
 	/* Also for a read, since a request that faults must leave its part as it was. */
 	if (copy_from_user(batch->data, user_data, size))
 		return LINKMMU_ERR_POINTER;
-	serve_burst(batch, burst, batch->data);
+	step_through(batch, burst, batch->data);
 	if (burst->op != LINKMMU_OP_WRITE && copy_to_user(user_data, batch->data, size))
 		return LINKMMU_ERR_POINTER;
 	return LINKMMU_OK;
 }
 
+static enum linkmmu_reason serve_burst(struct batch *batch, struct linkmmu_burst *burst)
+{
+	enum linkmmu_reason reason = lmmu_burst_check(batch->mmu, burst);
+
+	if (reason)
+		return reason;
+	if (burst->count > batch->completion_room)
+		return LINKMMU_ERR_COMPLETION_ROOM;
+	if (burst->data)
+		return step_through_with_data(batch, burst);
+	step_through(batch, burst, NULL);
+	return LINKMMU_OK;
+}
+
 static enum linkmmu_reason serve_chunk(struct batch *batch, u32 count)
 {
-	for (struct linkmmu_burst *burst = batch->bursts; count; count--, burst++) {
-		enum linkmmu_reason reason = lmmu_burst_check(batch->mmu, burst);
+	struct linkmmu_burst *burst = batch->bursts, *end = burst + count;
+	enum linkmmu_reason reason = LINKMMU_OK;
 
-		if (unlikely(reason))
-			return reason;
-		if (unlikely(burst->count > batch->completion_room))
-			return LINKMMU_ERR_COMPLETION_ROOM;
-		if (unlikely(burst->data)) {
-			reason = serve_burst_with_data(batch, burst);
-			if (reason)
-				return reason;
-		} else {
-			serve_burst(batch, burst, NULL);
-		}
-		if (unlikely(batch->lost_results))
+	while (!reason && burst < end) {
+		u32 most = min_t(u32, end - burst, CHUNK - batch->nr_completions);
+		u32 hits = lmmu_serve_hits(batch->mmu, burst, most, batch->args->bursts_done,
+					   &batch->completions[batch->nr_completions],
+					   batch->completion_room);
+
+		burst += hits;
+		batch->args->bursts_done += hits;
+		add_completions(batch, hits);
+		if (hits < most)
+			reason = serve_burst(batch, burst++);
+
+		if (batch->lost_results)
 			return LINKMMU_ERR_POINTER;
 		if (fatal_signal_pending(current))
 			return LINKMMU_ERR_KILLED;
 	}
-	return LINKMMU_OK;
+	return reason;
 }
 
 static enum linkmmu_reason serve_batch(struct batch *batch)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "pod/run.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <stddef.h>
 #include <string.h>
@@ -41,6 +42,19 @@ static void add_counters(struct linkmmu_counters *sum, const struct linkmmu_coun
 		*(__u64 *)((char *)sum + at) += *(const __u64 *)((const char *)part + at);
 }
 
+static int report_faults(struct linkmmu *mmu, uint32_t gpu, uint64_t count, struct error *error)
+{
+	struct linkmmu_fault first;
+
+	if (linkmmu_read_faults(mmu, &first, 1) != 1)
+		return error_failed(error, "%" PRIu64 " stores to GPU %u faulted", count, gpu);
+	return error_failed(error,
+			    "%" PRIu64
+			    " stores to GPU %u faulted, the first from GPU %u at 0x%llx: %s (%s)",
+			    count, gpu, first.source, first.npa, linkmmu_status_name(first.status),
+			    linkmmu_cause_name(first.cause));
+}
+
 static int collect_counters(const struct placement *placement, uint32_t gpus,
 			    struct linkmmu_counters *sum, struct error *error)
 {
@@ -51,6 +65,9 @@ static int collect_counters(const struct placement *placement, uint32_t gpus,
 		if (cause)
 			return error_failed(error, "cannot read the counters of GPU %u: %s", gpu,
 					    strerror(-cause));
+		if (counters.faults)
+			return report_faults(placement_mmu(placement, gpu), gpu, counters.faults,
+					     error);
 		add_counters(sum, &counters);
 	}
 	return 0;
@@ -114,6 +131,9 @@ int run_placed(const struct placement *placement, const struct schedule *schedul
 	result->time_ps = totals.end_ps;
 	result->requests_sent = totals.trips[0].requests + totals.trips[1].requests;
 
+	result->ideal_time_ps = totals.ideal_end_ps;
+	if (result->ideal_time_ps)
+		return 0;
 	job.ideal = true;
 	job.moves_data = false;
 	if (fabric_run(&job, &totals, error))

@@ -42,7 +42,6 @@ typedef __u64 u64;
 #define BIT(bit) (1UL << (bit))
 #define BIT_ULL(bit) (1ULL << (bit))
 #define IS_ALIGNED(value, size) (!((value) & ((size)-1)))
-#define is_power_of_2(value) (__builtin_popcountll(value) == 1)
 #define __ffs(value) __builtin_ctzl(value)
 #define order_base_2(value) ((value) > 1 ? 64 - __builtin_clzll((value)-1) : 0)
 #define check_add_overflow(a, b, sum) __builtin_add_overflow(a, b, sum)
@@ -60,6 +59,11 @@ static inline u64 max(u64 a, u64 b)
 
 #define min_t(type, a, b) ((type)min((type)(a), (type)(b)))
 #define max_t(type, a, b) ((type)max((type)(a), (type)(b)))
+
+static inline bool is_power_of_2(u64 value)
+{
+	return value && !(value & (value - 1));
+}
 
 static inline u64 div64_u64(u64 dividend, u64 divisor)
 {

@@ -17,6 +17,7 @@ static inline void trace_nothing(const void *mmu, ...)
 #define trace_linkmmu_unmap trace_nothing
 #define trace_linkmmu_invalidate trace_nothing
 
+#define trace_linkmmu_lookup_enabled() false
 #define lmmu_trace_clock() 0
 
 #endif /* LMMU_TRACE_H */

@@ -22,9 +22,9 @@ struct burst {
 	uint32_t serial; /* among its port's bursts */
 	uint16_t count;
 	uint16_t bytes; /* of each request */
-	uint16_t source;
-	uint8_t station;
 	uint8_t flags;
+	uint8_t station;
+	uint16_t source;
 };
 
 typedef ARRAY(struct burst) burst_array_t;
@@ -32,9 +32,9 @@ typedef ARRAY(struct burst) burst_array_t;
 /* The order is by time, source and station. No two bursts to one GPU are equal in it. */
 static inline bool burst_before(const struct burst *a, const struct burst *b)
 {
-	if (a->time_ps != b->time_ps)
-		return a->time_ps < b->time_ps;
-	return a->source != b->source ? a->source < b->source : a->station < b->station;
+	uint32_t a_port = a->source << 8 | a->station, b_port = b->source << 8 | b->station;
+
+	return a->time_ps < b->time_ps + (a_port < b_port);
 }
 
 /* Memory that sorting keeps from one call to the next. All zeros is a new one. */

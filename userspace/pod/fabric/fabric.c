@@ -8,12 +8,13 @@
 #define WINDOW_BURSTS 32768
 #define MIN_WINDOW_BURSTS_PER_PORT 16
 
-#define MAX_BATCH 4096
+/* Each request may need a completion, and room for its data. */
+#define MAX_BATCH_REQUESTS (2 * BURST_MAX_REQUESTS)
 
 static uint64_t choose_window_ps(const struct fabric *fabric)
 {
 	uint64_t per_port = WINDOW_BURSTS / (fabric->nr_gpus * fabric->nr_stations);
-	uint64_t burst_ps = fabric->burst_requests * fabric->request_ps;
+	uint64_t burst_ps = fabric->burst_requests * fabric->request.time_ps;
 
 	return min_u64(fabric->network_ps,
 		       max_u64(per_port, MIN_WINDOW_BURSTS_PER_PORT) * burst_ps);
@@ -27,7 +28,7 @@ static int find_max_batch(struct fabric *fabric, struct error *error)
 	if (cause)
 		return error_failed(error, "cannot read the Link MMU's limits: %s",
 				    strerror(-cause));
-	fabric->max_batch = min_u64(limits.max_batch, MAX_BATCH);
+	fabric->max_batch = min_u64(limits.max_batch, MAX_BATCH_REQUESTS / fabric->burst_requests);
 	return 0;
 }
 
@@ -40,8 +41,9 @@ static void derive_constants(struct fabric *fabric)
 	fabric->job.workers = min_u64(fabric->job.workers, fabric->nr_gpus);
 	fabric->burst_requests = min_u64(settings->burst / settings->request,
 					 min_u64(settings->tags, BURST_MAX_REQUESTS));
-	fabric->request_bytes = settings->request;
-	fabric->request_ps = serialisation_ps(settings, settings->request);
+	fabric->request.bytes = settings->request;
+	fabric->request.time_ps = serialisation_ps(settings->request, settings->bandwidth);
+	fabric->request.bandwidth = settings->bandwidth;
 	fabric->chip_ps = settings->chip_latency_ps;
 	fabric->network_ps = fabric_network_ps(settings);
 	fabric->store_ps = fabric_store_ps(settings);
@@ -118,7 +120,6 @@ static void destroy_worker(struct worker *worker)
 	free(worker->inbox);
 	array_free(&worker->posted[0]);
 	array_free(&worker->posted[1]);
-	array_free(&worker->departures);
 	array_free(&worker->arrivals);
 	sorter_free(&worker->sorter);
 	array_free(&worker->releases.sorted);
@@ -130,12 +131,28 @@ static void destroy_worker(struct worker *worker)
 static void add_totals(struct fabric_totals *sum, const struct fabric_totals *part)
 {
 	sum->end_ps = max_u64(sum->end_ps, part->end_ps);
+	sum->ideal_end_ps = max_u64(sum->ideal_end_ps, part->ideal_end_ps);
+	sum->waited_for_tags |= part->waited_for_tags;
 	for (size_t i = 0; i < ARRAY_SIZE(sum->trips); i++) {
 		sum->trips[i].requests += part->trips[i].requests;
 		sum->trips[i].serialisation_ps += part->trips[i].serialisation_ps;
 		sum->trips[i].switch_queue_ps += part->trips[i].switch_queue_ps;
 		sum->trips[i].station_ps += part->trips[i].station_ps;
 	}
+}
+
+/* The workers have only seen to local work. */
+static void complete_ideal_end(const struct fabric *fabric, struct fabric_totals *totals)
+{
+	uint64_t after_link_ps = fabric->network_ps + fabric->store_ps + fabric->response_ps;
+
+	for (size_t link = 0; link < (size_t)fabric->nr_gpus * fabric->nr_stations; link++)
+		if (fabric->stations[link].link_free_at_ps)
+			totals->ideal_end_ps =
+				max_u64(totals->ideal_end_ps,
+					fabric->stations[link].link_free_at_ps + after_link_ps);
+	if (totals->waited_for_tags || fabric->job.schedule->dependencies.count)
+		totals->ideal_end_ps = 0;
 }
 
 int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struct error *error)
@@ -153,6 +170,8 @@ int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struc
 		add_totals(totals, &fabric.workers[i].totals);
 		destroy_worker(&fabric.workers[i]);
 	}
+	if (!failed)
+		complete_ideal_end(&fabric, totals);
 	free(fabric.workers);
 	destroy_gpus(&fabric);
 	graph_free(&fabric.graph);

@@ -21,12 +21,19 @@ struct trip_sums {
 	uint64_t requests;
 	time_sum_t serialisation_ps;
 	time_sum_t switch_queue_ps;
-	time_sum_t station_ps; /* from the arrival until the station forwards it */
+	time_sum_t station_ps; /* from the arrival until the station forwards it; if translated */
 };
 
 struct fabric_totals {
 	uint64_t end_ps;
-	/* For untranslated requests, then for translated ones. Not kept in an ideal run. */
+	/*
+	 * What end_ps would be with free translation, if that is known already, else 0.
+	 * Translation reaches a sender only through tags and dependencies. If it never
+	 * waited for either, every burst would have left and arrived when it did.
+	 */
+	uint64_t ideal_end_ps;
+	bool waited_for_tags;
+	/* For untranslated requests, then for translated ones. */
 	struct trip_sums trips[2];
 };
 

@@ -143,6 +143,7 @@ static int end_op(struct worker *worker, uint32_t op, uint64_t time_ps)
 	const struct graph *graph = &worker->fabric->graph;
 
 	worker->totals.end_ps = max_u64(worker->totals.end_ps, time_ps);
+	worker->totals.ideal_end_ps = max_u64(worker->totals.ideal_end_ps, time_ps);
 	if (!op_is_awaited(graph, op))
 		return 0;
 	for (uint32_t i = graph->first_dependent[op]; i < graph->first_dependent[op + 1]; i++)

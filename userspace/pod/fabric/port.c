@@ -52,6 +52,20 @@ static void drop_first_flow(struct gpu *gpu, struct port *port)
 	gpu->live_flows--;
 }
 
+/* Requests end at multiples of their full size, whatever the bursts and the ports are. */
+static void count_requests(const struct fabric *fabric, const struct flow *flow,
+			   struct trip_sums *sums)
+{
+	uint64_t bytes = flow->end - flow->address, size = fabric->request.bytes;
+	uint64_t head = min_u64(bytes, -flow->address & (size - 1));
+	uint64_t whole = (bytes - head) / size, tail = (bytes - head) % size;
+
+	sums->requests += whole + !!head + !!tail;
+	sums->serialisation_ps += (time_sum_t)whole * fabric->request.time_ps +
+				  request_ps(fabric->request, head) +
+				  request_ps(fabric->request, tail);
+}
+
 int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps)
 {
 	const struct fabric *fabric = worker->fabric;
@@ -67,6 +81,7 @@ int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_
 			       (op_is_awaited(&fabric->graph, transfer) ? BURST_AWAITED : 0),
 	};
 
+	count_requests(fabric, &flow, &worker->totals.trips[target.translated]);
 	if (fabric->job.settings->fabric.route == ROUTE_PAIR)
 		return add_flow(worker, op->from.gpu, route_by_pair(fabric, op), flow);
 
@@ -93,117 +108,194 @@ static void admit_flows(struct flow *flows, struct port *port, uint64_t time_ps)
 			    ring_take_first(flows, &port->last_waiting));
 }
 
-/* What the loop below needs of the settings, where the compiler knows that it stays. */
-struct cutter {
-	uint64_t page_mask;
-	uint64_t block_bytes; /* 0 unless the route is by address */
-	uint32_t request_bytes;
-	uint32_t burst_requests;
-};
+static uint64_t bytes_left_in_page(const struct fabric *fabric, const struct flow *flow)
+{
+	uint64_t page_end = (flow->address | (fabric->job.settings->mmu.page_size - 1)) + 1;
+
+	return min_u64(flow->end, page_end) - flow->address;
+}
 
 /* A burst has requests of one size, so the ragged ends of a transfer go on their own. */
-static void cut_burst(const struct cutter *cutter, const struct flow *flow, uint32_t *count,
-		      uint32_t *bytes)
+static void cut_burst(const struct fabric *fabric, const struct flow *flow, struct burst *burst)
 {
-	uint64_t left = min_u64(flow->end, (flow->address | cutter->page_mask) + 1) - flow->address;
-	uint32_t into_request = flow->address & (cutter->request_bytes - 1);
+	const struct fabric_settings *settings = &fabric->job.settings->fabric;
+	uint64_t into_request = flow->address & (fabric->request.bytes - 1);
+	uint64_t left = bytes_left_in_page(fabric, flow);
 
-	if (unlikely(cutter->block_bytes))
-		left = min_u64(left, cutter->block_bytes - flow->address % cutter->block_bytes);
-	if (unlikely(into_request || left < cutter->request_bytes)) {
-		*count = 1;
-		*bytes = min_u64(left, cutter->request_bytes - into_request);
+	if (settings->route == ROUTE_ADDRESS)
+		left = min_u64(left, settings->burst - flow->address % settings->burst);
+	if (into_request || left < fabric->request.bytes) {
+		burst->count = 1;
+		burst->bytes = min_u64(left, fabric->request.bytes - into_request);
 	} else {
-		*count = min_u64(left >> __builtin_ctz(cutter->request_bytes),
-				 cutter->burst_requests);
-		*bytes = cutter->request_bytes;
+		burst->count = min_u64(left / fabric->request.bytes, fabric->burst_requests);
+		burst->bytes = fabric->request.bytes;
 	}
 }
 
-static int send_window(struct worker *worker, struct cutter cutter, uint32_t source,
-		       uint32_t station)
+/* How many bursts from here on cut_burst() would leave full, not counting the flow's last. */
+static uint32_t count_full_bursts(const struct fabric *fabric, const struct flow *flow)
 {
-	const struct fabric *fabric = worker->fabric;
-	struct port *port = &fabric->ports[source * fabric->nr_stations + station];
-	struct gpu *gpu = &fabric->gpus[source];
-	struct flow *flows = gpu->flows.items;
-	uint64_t time_ps = max_u64(port->free_at_ps, worker->window_ps);
-	uint64_t end_ps = worker->window_end_ps;
+	uint64_t size = fabric->burst_requests * fabric->request.bytes;
+	bool tiles_pages = !((fabric->job.settings->mmu.page_size | flow->address) & (size - 1)) &&
+			   !(size & (size - 1));
+	uint64_t left = tiles_pages ? flow->end - flow->address : bytes_left_in_page(fabric, flow);
 
-	tags_begin_window(&port->tags, &worker->releases, time_ps);
-	for (;;) {
-		uint32_t turn, count, bytes;
-		struct burst *burst;
-		struct flow *flow;
+	if (flow->address & (fabric->request.bytes - 1))
+		return 0;
+	return min_u64((left - 1) / size, UINT32_MAX);
+}
 
-		if (unlikely(port->last_serving == NO_FLOW)) {
-			time_ps = max_u64(time_ps, next_waiting_ps(flows, port));
-			if (time_ps < end_ps)
-				admit_flows(flows, port, next_waiting_ps(flows, port));
-		}
-		if (time_ps >= end_ps)
-			break;
-		turn = flows[port->last_serving].next;
-		flow = &flows[turn];
-		cut_burst(&cutter, flow, &count, &bytes);
+/* One port, during one window. */
+struct sender {
+	struct worker *worker;
+	struct gpu *gpu;
+	struct port *port;
+	uint64_t time_ps; /* nothing leaves before it */
+	uint16_t source;
+	uint8_t station;
+};
 
-		if (!tags_wait(&port->tags, &worker->releases, count, end_ps, &time_ps))
-			return error_no_memory(&worker->error);
-		if (unlikely(time_ps == NEVER)) {
-			time_ps = worker->releases.first_later_ps;
-			break;
-		}
-		admit_flows(flows, port, time_ps);
+static int advance_flow(struct sender *sender, uint32_t turn, const struct burst *burst)
+{
+	const struct fabric *fabric = sender->worker->fabric;
+	struct flow *flow = &sender->gpu->flows.items[turn];
+	bool by_address = fabric->job.settings->fabric.route == ROUTE_ADDRESS;
 
-		burst = array_push(&worker->outboxes[flow->destination]);
-		if (unlikely(!burst))
-			return error_no_memory(&worker->error);
-		*burst = (struct burst){
-			.time_ps = time_ps,
-			.address = flow->address,
-			.transfer = flow->transfer,
-			.serial = tags_take(&port->tags, count),
-			.count = count,
-			.bytes = bytes,
-			.source = source,
-			.station = station,
-			.flags = flow->burst_flags,
-		};
-		time_ps += count * request_ps(fabric, bytes);
-		port->free_at_ps = time_ps;
+	if (!array_append(&sender->worker->outboxes[flow->destination], *burst))
+		return error_no_memory(&sender->worker->error);
+	flow->address += (uint64_t)burst->count * burst->bytes;
+	if (by_address)
+		flow->address = route_next_address(fabric, flow->destination, flow->address,
+						   sender->station);
 
-		flow->address += (uint64_t)count * bytes;
-		if (unlikely(cutter.block_bytes))
-			flow->address = route_next_address(fabric, flow->destination, flow->address,
-							   station);
-		if (likely(flow->address < flow->end))
-			port->last_serving = turn;
-		else
-			drop_first_flow(gpu, port);
+	if (flow->address >= flow->end) {
+		drop_first_flow(sender->gpu, sender->port);
+		return 0;
 	}
-	tags_end_window(&port->tags, &worker->releases);
-	wake_at(worker, time_ps);
+	flow->full_bursts = by_address ? 0 : count_full_bursts(fabric, flow);
+	sender->port->last_serving = turn;
+	return 0;
+}
+
+/* Sends the next burst, or moves the time on to when it may leave, if that is past the window. */
+static int send_burst(struct sender *sender)
+{
+	struct worker *worker = sender->worker;
+	struct flow *flows = sender->gpu->flows.items;
+	struct port *port = sender->port;
+	struct burst burst = { .source = sender->source, .station = sender->station };
+	uint32_t turn;
+
+	if (port->last_serving == NO_FLOW) {
+		sender->time_ps = max_u64(sender->time_ps, next_waiting_ps(flows, port));
+		if (sender->time_ps >= worker->window_end_ps)
+			return 0;
+		admit_flows(flows, port, next_waiting_ps(flows, port));
+	}
+	turn = flows[port->last_serving].next;
+	cut_burst(worker->fabric, &flows[turn], &burst);
+
+	burst.time_ps = sender->time_ps;
+	if (!tags_wait(&port->tags, &worker->releases, burst.count, worker->window_end_ps,
+		       &burst.time_ps))
+		return error_no_memory(&worker->error);
+	worker->totals.waited_for_tags |= burst.time_ps != sender->time_ps;
+	if (burst.time_ps == NEVER) {
+		sender->time_ps = worker->releases.first_later_ps;
+		return 0;
+	}
+	admit_flows(flows, port, burst.time_ps);
+
+	burst.address = flows[turn].address;
+	burst.transfer = flows[turn].transfer;
+	burst.flags = flows[turn].burst_flags;
+	burst.serial = port->tags.next;
+	tags_take(&port->tags, 1, burst.count);
+	sender->time_ps = burst.time_ps +
+			  burst.count * request_ps(worker->fabric->request, burst.bytes);
+	port->free_at_ps = sender->time_ps;
+	return advance_flow(sender, turn, &burst);
+}
+
+/*
+ * The fast path: does what send_burst() would, for as long as bursts are full, tags
+ * are free, no flow joins or ends, and nothing has to grow.
+ */
+static void send_full_bursts(struct sender *sender)
+{
+	const struct fabric *fabric = sender->worker->fabric;
+	burst_array_t *outboxes = sender->worker->outboxes;
+	struct flow *flows = sender->gpu->flows.items;
+	struct port *port = sender->port;
+	uint64_t until_ps = min_u64(sender->worker->window_end_ps, next_waiting_ps(flows, port));
+	uint64_t burst_ps = fabric->burst_requests * fabric->request.time_ps;
+	uint64_t burst_bytes = fabric->burst_requests * fabric->request.bytes;
+	uint32_t last = port->last_serving, end_serial;
+	struct burst burst = {
+		.time_ps = sender->time_ps,
+		.serial = port->tags.next,
+		.count = fabric->burst_requests,
+		.bytes = fabric->request.bytes,
+		.station = sender->station,
+		.source = sender->source,
+	};
+
+	if (last == NO_FLOW || !flows[flows[last].next].full_bursts)
+		return;
+	end_serial = burst.serial + tags_room(&port->tags, burst.count);
+
+	for (; burst.serial != end_serial && burst.time_ps < until_ps; burst.serial++) {
+		uint32_t turn = flows[last].next;
+		struct flow *flow = &flows[turn];
+		burst_array_t *outbox = &outboxes[flow->destination];
+
+		if (unlikely(!flow->full_bursts || outbox->count == outbox->room))
+			break;
+		burst.address = flow->address;
+		burst.transfer = flow->transfer;
+		burst.flags = flow->burst_flags;
+		outbox->items[outbox->count++] = burst;
+		flow->address = burst.address + burst_bytes;
+		flow->full_bursts--;
+		burst.time_ps += burst_ps;
+		last = turn;
+	}
+	if (burst.serial == port->tags.next)
+		return;
+	tags_take(&port->tags, burst.serial - port->tags.next, burst.count);
+	port->last_serving = last;
+	port->free_at_ps = burst.time_ps;
+	sender->time_ps = burst.time_ps;
+}
+
+static int send_window(struct sender *sender)
+{
+	struct worker *worker = sender->worker;
+
+	sender->time_ps = max_u64(sender->port->free_at_ps, worker->window_ps);
+	tags_begin_window(&sender->port->tags, &worker->releases, sender->time_ps);
+	while (sender->time_ps < worker->window_end_ps) {
+		send_full_bursts(sender);
+		if (sender->time_ps < worker->window_end_ps && send_burst(sender))
+			return -1;
+	}
+	tags_end_window(&sender->port->tags, &worker->releases);
+	wake_at(worker, sender->time_ps);
 	return 0;
 }
 
 int ports_send(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
-	const struct settings *settings = fabric->job.settings;
-	const struct port *ports = &fabric->ports[(size_t)gpu * fabric->nr_stations];
-	struct cutter cutter = {
-		.page_mask = settings->mmu.page_size - 1,
-		.block_bytes = settings->fabric.route == ROUTE_ADDRESS ? settings->fabric.burst : 0,
-		.request_bytes = fabric->request_bytes,
-		.burst_requests = fabric->burst_requests,
-	};
+	struct sender sender = { .worker = worker, .gpu = &fabric->gpus[gpu], .source = gpu };
 
-	for (uint32_t station = 0; station < fabric->nr_stations && fabric->gpus[gpu].live_flows;
-	     station++) {
-		if (ports[station].last_serving == NO_FLOW &&
-		    ports[station].last_waiting == NO_FLOW)
+	for (uint32_t i = 0; i < fabric->nr_stations && sender.gpu->live_flows; i++) {
+		sender.station = i;
+		sender.port = &fabric->ports[gpu * fabric->nr_stations + i];
+		if (sender.port->last_serving == NO_FLOW && sender.port->last_waiting == NO_FLOW)
 			continue;
-		if (send_window(worker, cutter, gpu, station))
+		if (send_window(&sender))
 			return -1;
 	}
 	return 0;

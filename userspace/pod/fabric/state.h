@@ -5,8 +5,8 @@
  *
  *   send:     start the operations that are ready (ops.c), and put the bursts that
  *             leave a port in the window into their destination's inbox (port.c).
- *   receive:  queue the inbox in the switch (switch.c), translate what arrives, and
- *             tell the ports when they will have their responses (station.c).
+ *   receive:  queue the inbox in the switch (switch.c), translate what arrives
+ *             (batch.c), and tell the ports when they have their responses (station.c).
  *
  * A window is no longer than the flight from a port to a station, so nothing that
  * is sent in one can change what else is sent in it. That is why no result depends
@@ -30,6 +30,7 @@ struct flow {
 	uint64_t address;
 	uint64_t end;
 	uint64_t ready_ps;
+	uint32_t full_bursts; /* that are known to come next */
 	uint32_t transfer;
 	uint32_t next;
 	uint16_t destination;
@@ -107,7 +108,6 @@ struct worker {
 	bool published_failure;
 
 	burst_array_t *inbox; /* one part from each worker */
-	burst_array_t departures;
 	burst_array_t arrivals;
 	struct sorter sorter;
 	struct releases releases;
@@ -117,14 +117,20 @@ struct worker {
 	struct error error;
 } __attribute__((aligned(CACHE_LINE)));
 
+/* Loops keep a copy, since the compiler must assume that their stores change the original. */
+struct request_size {
+	uint64_t bytes; /* of a full request */
+	uint64_t time_ps; /* that it takes on a link */
+	uint64_t bandwidth;
+};
+
 struct fabric {
 	struct fabric_job job;
 	uint32_t nr_gpus;
 	uint32_t nr_stations;
 	uint32_t burst_requests; /* in a full burst */
 	uint32_t max_batch;
-	uint64_t request_bytes;
-	uint64_t request_ps;
+	struct request_size request;
 	uint64_t chip_ps;
 	uint64_t network_ps;
 	uint64_t store_ps;
@@ -141,17 +147,14 @@ struct fabric {
 	bool abandoned;
 };
 
-static inline uint64_t serialisation_ps(const struct fabric_settings *settings, uint64_t bytes)
+static inline uint64_t serialisation_ps(uint64_t bytes, uint64_t bandwidth)
 {
-	return (bytes * PS_PER_SECOND + settings->bandwidth - 1) / settings->bandwidth;
+	return (bytes * PS_PER_SECOND + bandwidth - 1) / bandwidth;
 }
 
-/* The time that each request of a burst takes on a link. */
-static inline uint64_t request_ps(const struct fabric *fabric, uint32_t bytes)
+static inline uint64_t request_ps(struct request_size full, uint64_t bytes)
 {
-	if (likely(bytes == fabric->request_bytes))
-		return fabric->request_ps;
-	return serialisation_ps(&fabric->job.settings->fabric, bytes);
+	return likely(bytes == full.bytes) ? full.time_ps : serialisation_ps(bytes, full.bandwidth);
 }
 
 static inline void wake_at(struct worker *worker, uint64_t time_ps)
@@ -181,6 +184,9 @@ int ports_send(struct worker *worker, uint32_t gpu);
 
 /* switch.c: leaves what reaches the stations of @gpu in this window in worker->arrivals. */
 int switch_forward(struct worker *worker, uint32_t gpu);
+
+/* batch.c: has up to *count bursts translated into worker->batch, and says how many. */
+int batch_translate(struct worker *worker, uint32_t gpu, const struct burst *bursts, size_t *count);
 
 /* station.c */
 int stations_receive(struct worker *worker, uint32_t gpu);

@@ -7,6 +7,7 @@
 
 #include "pod/fabric/state.h"
 
+/* Appends the bursts that left for @gpu in this window to the arrivals, in order. */
 static bool take_departures(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
@@ -16,9 +17,8 @@ static bool take_departures(struct worker *worker, uint32_t gpu)
 		worker->inbox[i] = fabric->workers[i].outboxes[gpu];
 		fabric->workers[i].outboxes[gpu].count = 0;
 	}
-	worker->departures.count = 0;
 	return sort_bursts_into(&worker->sorter, worker->inbox, fabric->job.workers,
-				worker->window_ps, worker->window_end_ps, &worker->departures);
+				worker->window_ps, worker->window_end_ps, &worker->arrivals);
 }
 
 /* Moves the held bursts that arrive by @horizon_ps to the arrivals. */
@@ -60,32 +60,38 @@ static bool hold(struct worker *worker, uint32_t gpu, struct station *station,
 	return true;
 }
 
-static bool queue_departures(struct worker *worker, uint32_t gpu, uint64_t horizon_ps)
+/* Gives the bursts from @first on their times of arrival, and holds the late ones back. */
+static bool queue_departures(struct worker *worker, uint32_t gpu, size_t first, uint64_t horizon_ps)
 {
 	const struct fabric *fabric = worker->fabric;
 	struct station *stations = &fabric->stations[(size_t)gpu * fabric->nr_stations];
-	const struct burst *departures = worker->departures.items;
-	size_t count = worker->departures.count, arrived = worker->arrivals.count;
+	struct burst *bursts = worker->arrivals.items;
+	struct request_size full = fabric->request;
+	uint64_t network_ps = fabric->network_ps;
+	size_t arrived = first;
 
-	if (!array_reserve(&worker->arrivals, arrived + count))
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		struct burst *burst = &worker->arrivals.items[arrived];
-		struct station *station = &stations[departures[i].station];
-		uint64_t each_ps = request_ps(fabric, departures[i].bytes);
-		uint64_t start_ps = max_u64(departures[i].time_ps, station->link_free_at_ps);
+	for (size_t i = first, count = worker->arrivals.count; i < count; i++) {
+		struct burst *burst = &bursts[i];
+		struct station *station = &stations[burst->station];
+		uint64_t each_ps = request_ps(full, burst->bytes), start_ps = burst->time_ps;
 
-		*burst = departures[i];
-		if (start_ps != burst->time_ps)
+		if (station->link_free_at_ps > start_ps) {
+			start_ps = station->link_free_at_ps;
 			worker->totals.trips[burst->flags & BURST_TRANSLATED].switch_queue_ps +=
 				(time_sum_t)(start_ps - burst->time_ps) * burst->count;
+		}
 		station->link_free_at_ps = start_ps + burst->count * each_ps;
-		burst->time_ps = start_ps + fabric->network_ps + each_ps;
+		start_ps += network_ps + each_ps;
 
-		if (likely(burst->time_ps <= horizon_ps))
-			arrived++;
-		else if (!hold(worker, gpu, station, burst))
-			return false;
+		if (unlikely(start_ps > horizon_ps)) {
+			burst->time_ps = start_ps;
+			if (!hold(worker, gpu, station, burst))
+				return false;
+			continue;
+		}
+		if (arrived != i)
+			bursts[arrived] = *burst;
+		bursts[arrived++].time_ps = start_ps;
 	}
 	worker->arrivals.count = arrived;
 	return true;
@@ -100,11 +106,14 @@ int switch_forward(struct worker *worker, uint32_t gpu)
 	 */
 	uint64_t horizon_ps = fabric->job.ideal ? NEVER :
 						  worker->window_end_ps + fabric->network_ps;
+	size_t released;
 
 	worker->arrivals.count = 0;
-	if (!take_departures(worker, gpu) ||
-	    (fabric->gpus[gpu].held_bursts && !release_held(worker, gpu, horizon_ps)) ||
-	    !queue_departures(worker, gpu, horizon_ps) ||
+	if (fabric->gpus[gpu].held_bursts && !release_held(worker, gpu, horizon_ps))
+		return error_no_memory(&worker->error);
+	released = worker->arrivals.count;
+
+	if (!take_departures(worker, gpu) || !queue_departures(worker, gpu, released, horizon_ps) ||
 	    (!fabric->job.ideal && !sort_bursts(&worker->sorter, &worker->arrivals)))
 		return error_no_memory(&worker->error);
 	return 0;

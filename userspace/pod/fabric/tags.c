@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "pod/fabric/tags.h"
 
-#include "util/macros.h"
+#include <string.h>
 
 #define FIRST_RING_SIZE 16
 
@@ -15,8 +15,10 @@ void tags_begin_window(struct tags *tags, struct releases *releases, uint64_t ti
 {
 	uint32_t mask = tags->ring_size - 1, oldest = tags->oldest, freed = 0;
 
-	while (oldest != tags->next && tags->response_ps[oldest & mask] <= time_ps)
-		freed += tags->taken[oldest++ & mask];
+	for (; oldest != tags->next && tags->response_ps[oldest & mask] <= time_ps; oldest++) {
+		tags->response_ps[oldest & mask] = NEVER;
+		freed += tags->taken[oldest & mask];
+	}
 	tags->oldest = oldest;
 	tags->free += freed;
 
@@ -42,6 +44,7 @@ static bool grow_rings(struct tags *tags)
 		tags_free(&grown);
 		return false;
 	}
+	memset(grown.response_ps, 0xff, grown.ring_size * sizeof(*grown.response_ps));
 	for (uint32_t serial = tags->oldest; serial != tags->next; serial++) {
 		uint32_t from = serial & (tags->ring_size - 1), to = serial & (grown.ring_size - 1);
 
@@ -91,8 +94,8 @@ static bool gather(struct tags *tags, struct releases *releases, uint64_t end_ps
 	return true;
 }
 
-bool tags_wait_slowly(struct tags *tags, struct releases *releases, uint32_t count, uint64_t end_ps,
-		      uint64_t *time_ps)
+bool tags_wait(struct tags *tags, struct releases *releases, uint32_t count, uint64_t end_ps,
+	       uint64_t *time_ps)
 {
 	if (tags->next - tags->oldest == tags->ring_size && !grow_rings(tags))
 		return false;

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "util/array.h"
+#include "util/macros.h"
 
 #define NEVER UINT64_MAX
 
@@ -20,7 +21,7 @@ struct tags {
 	uint32_t oldest;
 	uint32_t next;
 	uint32_t ring_size;
-	uint64_t *response_ps; /* when the port has them back; NEVER until that is known */
+	uint64_t *response_ps; /* when the port has them back; NEVER if unknown or unused */
 	uint16_t *taken;
 };
 
@@ -43,30 +44,28 @@ void tags_free(struct tags *tags);
 void tags_begin_window(struct tags *tags, struct releases *releases, uint64_t time_ps);
 void tags_end_window(struct tags *tags, struct releases *releases);
 
-bool tags_wait_slowly(struct tags *tags, struct releases *releases, uint32_t count, uint64_t end_ps,
-		      uint64_t *time_ps);
-
 /*
  * Moves *time_ps on to when @count tags are free, or to NEVER if that is not
  * before @end_ps. Returns false without memory.
  */
-static inline bool tags_wait(struct tags *tags, struct releases *releases, uint32_t count,
-			     uint64_t end_ps, uint64_t *time_ps)
+bool tags_wait(struct tags *tags, struct releases *releases, uint32_t count, uint64_t end_ps,
+	       uint64_t *time_ps);
+
+/* How many bursts of @count requests may take their tags without tags_wait(). */
+static inline uint32_t tags_room(const struct tags *tags, uint32_t count)
 {
-	if (tags->free >= count && tags->next - tags->oldest < tags->ring_size)
-		return true;
-	return tags_wait_slowly(tags, releases, count, end_ps, time_ps);
+	return min_u64(tags->free / count, tags->ring_size - (tags->next - tags->oldest));
 }
 
-/* After tags_wait(). Returns the burst's serial. */
-static inline uint32_t tags_take(struct tags *tags, uint32_t count)
+/* For the bursts with the next serials. */
+static inline void tags_take(struct tags *tags, uint32_t bursts, uint32_t count)
 {
-	uint32_t slot = tags->next & (tags->ring_size - 1);
+	uint32_t mask = tags->ring_size - 1, end = tags->next + bursts;
 
-	tags->free -= count;
-	tags->response_ps[slot] = NEVER;
-	tags->taken[slot] = count;
-	return tags->next++;
+	for (uint32_t serial = tags->next; serial != end; serial++)
+		tags->taken[serial & mask] = count;
+	tags->free -= bursts * count;
+	tags->next = end;
 }
 
 static inline void tags_respond(const struct tags *tags, uint32_t serial, uint64_t time_ps)
