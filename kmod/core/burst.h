@@ -25,11 +25,15 @@ static inline void lmmu_burst_accept(struct lmmu *mmu, const struct linkmmu_burs
 void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		     struct linkmmu_completion *done);
 
-/*
- * Does all three for as many of @bursts as are plain hits, and returns how many.
- * Each has one completion. @room is what the caller has left for completions.
- */
-u32 lmmu_serve_hits(struct lmmu *mmu, const struct linkmmu_burst *bursts, u32 count,
-		    u32 first_index, struct linkmmu_completion *done, u64 room);
+struct lmmu_hits {
+	const struct linkmmu_burst *bursts;
+	struct linkmmu_completion *completions; /* one for each burst */
+	u32 count;
+	u32 first_index; /* in the batch */
+	u64 room; /* that the caller has left for completions */
+};
+
+/* Does all three for the first bursts, while they are plain hits. Returns how many were. */
+u32 lmmu_serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits);
 
 #endif /* LMMU_BURST_H */

@@ -1,93 +1,125 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * The fast path. Nearly every burst is a plain read or write that hits its L1 from
- * its first request to its last. This serves those in a third of the instructions
- * of the general path, and leaves every other burst, right or wrong, to that.
+ * its first request to its last. This serves those in half the instructions of the
+ * general path, and leaves every other burst, right or wrong, to that.
  */
 #include "core/burst.h"
-#include "core/miss.h"
 #include "trace.h"
 
-/* Times the longest burst, this is far from wrapping a time. */
-#define MAX_INTERVAL_PS BIT_ULL(40)
+/* A plain burst has none of these bits. Its times are then too small to pass the limit. */
+static const union {
+	struct linkmmu_burst fields;
+	u64 words[sizeof(struct linkmmu_burst) / sizeof(u64)];
+} unusual = { .fields = {
+		      .time_ps = -(LINKMMU_TIME_MAX / 2),
+		      .interval_ps = -(LINKMMU_TIME_MAX / 2 / LMMU_MAX_BURST_REQUESTS),
+		      .data = U64_MAX,
+		      .source = (u16)-LINKMMU_SOURCES,
+		      .op = (u8) ~(LINKMMU_OP_READ | LINKMMU_OP_WRITE),
+		      .flags = 0xff,
+		      .reserved = U32_MAX,
+	      } };
 
-static bool is_plain(const struct linkmmu_burst *burst, u32 stations, u64 room)
+static bool is_plain(const struct linkmmu_burst *burst)
 {
-	return !(burst->data | burst->flags | burst->reserved) && burst->op <= LINKMMU_OP_WRITE &&
-	       burst->station < stations && burst->source < LINKMMU_SOURCES &&
-	       burst->count - 1 < LMMU_MAX_BURST_REQUESTS && burst->count <= room &&
-	       burst->interval_ps < MAX_INTERVAL_PS;
+	const u64 *words = (const u64 *)burst;
+	u64 found = 0;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < ARRAY_SIZE(unusual.words); i++)
+		found |= words[i] & unusual.words[i];
+	return !found;
 }
 
-static bool fits_page(const struct linkmmu_burst *burst, u64 length, unsigned int level)
+static __always_inline bool fits_page(const struct linkmmu_burst *burst, u64 length, u64 page_size)
 {
 	u64 bits_changed = burst->npa ^ (burst->npa + length - 1);
 
 	if (likely(bits_changed < LINKMMU_PAGE_4K))
 		return length;
-	return bits_changed < lmmu_level_size(level) && is_power_of_2(burst->bytes) &&
+	return bits_changed < page_size && is_power_of_2(burst->bytes) &&
 	       burst->bytes <= LINKMMU_PAGE_4K && IS_ALIGNED(burst->npa, (u64)burst->bytes);
 }
 
-u32 lmmu_serve_hits(struct lmmu *mmu, const struct linkmmu_burst *bursts, u32 count,
-		    u32 first_index, struct linkmmu_completion *done, u64 room)
+static bool is_permitted(u64 pte, const struct linkmmu_burst *burst)
 {
-	struct lmmu_station *stations = mmu->hierarchy->stations;
-	u32 nr_stations = mmu->hierarchy->nr_stations, served;
-	u64 latency_ps = stations->l1.latency_ps, clock_ps = mmu->clock_ps;
-	u64 requests = 0, bytes = 0;
+	_Static_assert(LINKMMU_RIGHT_READ == BIT(LINKMMU_OP_READ) &&
+			       LINKMMU_RIGHT_WRITE == BIT(LINKMMU_OP_WRITE),
+		       "an op must number its right");
 
-	if (mmu->may_be_stale || mmu->last_fill_ps > LINKMMU_TIME_MAX ||
+	return (pte >> (LMMU_PTE_RIGHTS_SHIFT + burst->op) & 1) &&
+	       ((pte & LMMU_PTE_ANY_GPU) || lmmu_pte_gpu(pte) == burst->source);
+}
+
+/* Inlined for each @level, so that shifts and masks are constants. */
+static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits,
+				      unsigned int level)
+{
+	const struct linkmmu_burst *burst = hits->bursts, *end = burst + hits->count;
+	u32 most_requests = min_t(u64, hits->room - hits->count + 1, LMMU_MAX_BURST_REQUESTS);
+	const struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
+	u64 latency_ps = hierarchy->stations->l1.latency_ps, requests = 0;
+	struct linkmmu_completion *done = hits->completions;
+	u32 index = hits->first_index;
+
+	for (; burst < end; burst++) {
+		u64 time_ps = burst->time_ps, count = burst->count, length = count * burst->bytes;
+		u64 last_ps = time_ps + (count - 1) * burst->interval_ps;
+		struct lmmu_station *station;
+		struct lmmu_entry *entry;
+
+		if (unlikely(!is_plain(burst) || count - 1 >= most_requests ||
+			     burst->station >= hierarchy->nr_stations || time_ps < mmu->clock_ps ||
+			     !fits_page(burst, length, lmmu_level_size(level))))
+			break;
+		station = &hierarchy->stations[array_index_nospec(burst->station,
+								  hierarchy->nr_stations)];
+		if (unlikely(time_ps < station->last_arrival_ps ||
+			     last_ps >= station->l1.tlb.fills.next_due_ps))
+			break;
+		entry = lmmu_sets_find(&station->l1.tlb.sets, lmmu_tag(burst->npa, level));
+		if (unlikely(!entry || !is_permitted(entry->pte, burst)))
+			break;
+
+		*done++ = (struct linkmmu_completion){
+			.arrival_ps = time_ps,
+			.done_ps = time_ps + latency_ps,
+			.done_interval_ps = burst->interval_ps,
+			.spa = lmmu_leaf_translate((struct lmmu_leaf){ entry->pte, level },
+						   burst->npa),
+			.burst = index++,
+			.count = count,
+			.outcome = LINKMMU_L1_HIT,
+		};
+		requests += count;
+		mmu->counters.bytes += length;
+		mmu->clock_ps = time_ps;
+		station->last_arrival_ps = last_ps;
+		entry->busy_until_ps = last_ps + latency_ps;
+		lmmu_sets_touch(&station->l1.tlb.sets, entry);
+	}
+	mmu->counters.outcomes[LINKMMU_L1_HIT] += requests;
+	mmu->counters.latency_ps[LINKMMU_L1_HIT] += requests * latency_ps;
+	return index - hits->first_index;
+}
+
+u32 lmmu_serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits)
+{
+	const struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
+
+	if (!lmmu_tlb_is_on(&hierarchy->stations->l1.tlb) || hits->room < hits->count ||
+	    mmu->may_be_stale || mmu->last_fill_ps > LINKMMU_TIME_MAX ||
 	    trace_linkmmu_lookup_enabled())
 		return 0;
 
-	for (served = 0; served < count; served++, done++) {
-		const struct linkmmu_burst *burst = &bursts[served];
-		u64 last_ps = burst->time_ps + (burst->count - 1) * burst->interval_ps;
-		u64 length = (u64)burst->count * burst->bytes;
-		struct lmmu_station *station;
-		struct lmmu_entry *entry;
-		struct lmmu_leaf leaf;
-		struct lmmu_tlb *l1;
-
-		if (unlikely(!is_plain(burst, nr_stations, room - served)))
-			break;
-		station = &stations[array_index_nospec(burst->station, nr_stations)];
-		l1 = &station->l1.tlb;
-		if (unlikely(burst->time_ps < clock_ps ||
-			     burst->time_ps < station->last_arrival_ps ||
-			     (burst->time_ps | last_ps) >= LINKMMU_TIME_MAX ||
-			     last_ps >= l1->fills.next_due_ps || !l1->levels))
-			break;
-
-		leaf.level = __ffs(l1->levels);
-		if (unlikely(!fits_page(burst, length, leaf.level)))
-			break;
-		entry = lmmu_sets_find(&l1->sets, lmmu_tag(burst->npa, leaf.level));
-		if (unlikely(!entry || lmmu_permission(entry->pte, burst)))
-			break;
-		leaf.pte = entry->pte;
-
-		clock_ps = burst->time_ps;
-		station->last_arrival_ps = last_ps;
-		entry->busy_until_ps = last_ps + latency_ps;
-		requests += burst->count;
-		bytes += length;
-		*done = (struct linkmmu_completion){
-			.arrival_ps = burst->time_ps,
-			.done_ps = burst->time_ps + latency_ps,
-			.done_interval_ps = burst->interval_ps,
-			.spa = lmmu_leaf_translate(leaf, burst->npa),
-			.burst = first_index + served,
-			.count = burst->count,
-			.outcome = LINKMMU_L1_HIT,
-		};
-		lmmu_sets_touch(&l1->sets, entry);
+	/* With nothing stale, only one entry covers an address. Look for the usual size. */
+	switch (mmu->config.page_size) {
+	case LINKMMU_PAGE_4K:
+		return serve_hits(mmu, hits, 0);
+	case LINKMMU_PAGE_2M:
+		return serve_hits(mmu, hits, 1);
+	default:
+		return serve_hits(mmu, hits, 2);
 	}
-
-	mmu->clock_ps = clock_ps;
-	mmu->counters.outcomes[LINKMMU_L1_HIT] += requests;
-	mmu->counters.latency_ps[LINKMMU_L1_HIT] += requests * latency_ps;
-	mmu->counters.bytes += bytes;
-	return served;
 }

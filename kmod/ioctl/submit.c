@@ -132,15 +132,19 @@ static enum linkmmu_reason serve_chunk(struct batch *batch, u32 count)
 	enum linkmmu_reason reason = LINKMMU_OK;
 
 	while (!reason && burst < end) {
-		u32 most = min_t(u32, end - burst, CHUNK - batch->nr_completions);
-		u32 hits = lmmu_serve_hits(batch->mmu, burst, most, batch->args->bursts_done,
-					   &batch->completions[batch->nr_completions],
-					   batch->completion_room);
+		struct lmmu_hits hits = {
+			.bursts = burst,
+			.completions = &batch->completions[batch->nr_completions],
+			.count = min_t(u32, end - burst, CHUNK - batch->nr_completions),
+			.first_index = batch->args->bursts_done,
+			.room = batch->completion_room,
+		};
+		u32 served = lmmu_serve_hits(batch->mmu, &hits);
 
-		burst += hits;
-		batch->args->bursts_done += hits;
-		add_completions(batch, hits);
-		if (hits < most)
+		burst += served;
+		batch->args->bursts_done += served;
+		add_completions(batch, served);
+		if (served < hits.count)
 			reason = serve_burst(batch, burst++);
 
 		if (batch->lost_results)

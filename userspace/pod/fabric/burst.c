@@ -27,21 +27,20 @@ static int compare_bursts(const void *a, const void *b)
 /* Returns false, with the bursts in some order, if it would need more than @moves. */
 static bool insertion_sort(struct burst *bursts, size_t count, size_t moves)
 {
-	for (size_t i = 1; i < count; i++) {
-		struct burst moving;
-		size_t at = i;
+	for (struct burst *next = bursts + 1; next < bursts + count; next++) {
+		struct burst moving, *at = next;
 
-		if (likely(!burst_before(&bursts[i], &bursts[i - 1])))
+		if (likely(!burst_before(next, next - 1)))
 			continue;
-		moving = bursts[i];
+		moving = *next;
 		do {
-			bursts[at] = bursts[at - 1];
+			at[0] = at[-1];
 			at--;
-		} while (at && burst_before(&moving, &bursts[at - 1]));
-		bursts[at] = moving;
-		if (i - at > moves)
+		} while (at > bursts && burst_before(&moving, at - 1));
+		*at = moving;
+		if ((size_t)(next - at) > moves)
 			return false;
-		moves -= i - at;
+		moves -= next - at;
 	}
 	return true;
 }
@@ -73,8 +72,8 @@ bool sort_bursts_into(struct sorter *sorter, const burst_array_t *parts, size_t 
 	sorted->count += count;
 
 	for (const burst_array_t *part = parts; part < parts + nr_parts; part++)
-		for (size_t i = 0; i < part->count; i++)
-			buckets[(part->items[i].time_ps - first_ps) >> shift]++;
+		array_for_each(burst, part)
+			buckets[(burst->time_ps - first_ps) >> shift]++;
 	for (uint32_t bucket = 0, start = 0; bucket < nr_buckets; bucket++) {
 		uint32_t size = buckets[bucket];
 
@@ -82,9 +81,8 @@ bool sort_bursts_into(struct sorter *sorter, const burst_array_t *parts, size_t 
 		start += size;
 	}
 	for (const burst_array_t *part = parts; part < parts + nr_parts; part++)
-		for (size_t i = 0; i < part->count; i++)
-			out[buckets[(part->items[i].time_ps - first_ps) >> shift]++] =
-				part->items[i];
+		array_for_each(burst, part)
+			out[buckets[(burst->time_ps - first_ps) >> shift]++] = *burst;
 
 	if (!insertion_sort(out, count, count * MOVES_PER_BURST))
 		qsort(out, count, sizeof(*out), compare_bursts);
@@ -97,7 +95,7 @@ bool sort_bursts(struct sorter *sorter, burst_array_t *bursts)
 	burst_array_t unsorted = *bursts;
 
 	/* Where the switch has delayed little, they are nearly in order already. */
-	if (insertion_sort(bursts->items, bursts->count, bursts->count / 2 + 128))
+	if (!bursts->count || insertion_sort(bursts->items, bursts->count, bursts->count / 2 + 128))
 		return true;
 
 	for (size_t i = 0; i < unsorted.count; i++) {

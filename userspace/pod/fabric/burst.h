@@ -29,12 +29,16 @@ struct burst {
 
 typedef ARRAY(struct burst) burst_array_t;
 
+/* The flags decide nothing. With them, the compiler makes this one load. */
+static inline uint32_t burst_port(const struct burst *burst)
+{
+	return (uint32_t)burst->source << 16 | (uint32_t)burst->station << 8 | burst->flags;
+}
+
 /* The order is by time, source and station. No two bursts to one GPU are equal in it. */
 static inline bool burst_before(const struct burst *a, const struct burst *b)
 {
-	uint32_t a_port = a->source << 8 | a->station, b_port = b->source << 8 | b->station;
-
-	return a->time_ps < b->time_ps + (a_port < b_port);
+	return a->time_ps < b->time_ps + (burst_port(a) < burst_port(b));
 }
 
 /* Memory that sorting keeps from one call to the next. All zeros is a new one. */

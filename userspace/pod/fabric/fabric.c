@@ -58,7 +58,8 @@ static int create_gpus(struct fabric *fabric, struct error *error)
 	fabric->gpus = calloc(fabric->nr_gpus, sizeof(*fabric->gpus));
 	fabric->ports = calloc(links, sizeof(*fabric->ports));
 	fabric->stations = calloc(links, sizeof(*fabric->stations));
-	if (!fabric->gpus || !fabric->ports || !fabric->stations)
+	fabric->backlogs = calloc(links, sizeof(*fabric->backlogs));
+	if (!fabric->gpus || !fabric->ports || !fabric->stations || !fabric->backlogs)
 		return error_no_memory(error);
 
 	for (uint32_t gpu = 0; gpu < fabric->nr_gpus; gpu++)
@@ -80,13 +81,14 @@ static void destroy_gpus(struct fabric *fabric)
 		array_free(&fabric->gpus[gpu].events);
 		array_free(&fabric->gpus[gpu].flows);
 	}
-	for (size_t link = 0; fabric->ports && fabric->stations && link < links; link++) {
+	for (size_t link = 0; fabric->ports && fabric->backlogs && link < links; link++) {
 		tags_free(&fabric->ports[link].tags);
-		array_free(&fabric->stations[link].held);
+		array_free(&fabric->backlogs[link].bursts);
 	}
 	free(fabric->gpus);
 	free(fabric->ports);
 	free(fabric->stations);
+	free(fabric->backlogs);
 }
 
 static int create_workers(struct fabric *fabric, struct error *error)

@@ -49,8 +49,12 @@ struct port {
 struct station {
 	uint64_t link_free_at_ps; /* on the senders' side of the network's latency */
 	uint64_t forwarded_ps; /* the last request */
-	burst_array_t held; /* past the switch, but not arriving in this window */
-	size_t first_held;
+};
+
+/* Bursts for one station that are past the switch, but do not arrive in this window. */
+struct backlog {
+	burst_array_t bursts;
+	size_t first;
 };
 
 /* One of the things that an operation waits for has ended. */
@@ -139,8 +143,9 @@ struct fabric {
 
 	struct graph graph;
 	struct gpu *gpus;
-	struct port *ports; /* by GPU, then by station, as are the stations */
+	struct port *ports; /* by GPU, then by station, as are the next two */
 	struct station *stations;
+	struct backlog *backlogs;
 	struct worker *workers;
 	pthread_mutex_t start_gate;
 	pthread_barrier_t barrier;

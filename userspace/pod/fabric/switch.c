@@ -27,9 +27,9 @@ static bool release_held(struct worker *worker, uint32_t gpu, uint64_t horizon_p
 	const struct fabric *fabric = worker->fabric;
 
 	for (uint32_t i = 0; i < fabric->nr_stations; i++) {
-		struct station *station = &fabric->stations[gpu * fabric->nr_stations + i];
-		burst_array_t *held = &station->held;
-		size_t first = station->first_held;
+		struct backlog *backlog = &fabric->backlogs[gpu * fabric->nr_stations + i];
+		burst_array_t *held = &backlog->bursts;
+		size_t first = backlog->first;
 
 		for (; first < held->count && held->items[first].time_ps <= horizon_ps; first++)
 			if (!array_append(&worker->arrivals, held->items[first]))
@@ -44,19 +44,21 @@ static bool release_held(struct worker *worker, uint32_t gpu, uint64_t horizon_p
 				held->count * sizeof(*held->items));
 			first = 0;
 		}
-		station->first_held = first;
+		backlog->first = first;
 	}
 	fabric->gpus[gpu].held_bursts -= worker->arrivals.count;
 	return true;
 }
 
-static bool hold(struct worker *worker, uint32_t gpu, struct station *station,
-		 const struct burst *burst)
+static bool hold(struct worker *worker, uint32_t gpu, const struct burst *burst)
 {
-	if (!array_append(&station->held, *burst))
+	const struct fabric *fabric = worker->fabric;
+	struct backlog *backlog = &fabric->backlogs[gpu * fabric->nr_stations + burst->station];
+
+	if (!array_append(&backlog->bursts, *burst))
 		return false;
-	worker->fabric->gpus[gpu].held_bursts++;
-	wake_at(worker, burst->time_ps - worker->fabric->network_ps);
+	fabric->gpus[gpu].held_bursts++;
+	wake_at(worker, burst->time_ps - fabric->network_ps);
 	return true;
 }
 
@@ -85,7 +87,7 @@ static bool queue_departures(struct worker *worker, uint32_t gpu, size_t first, 
 
 		if (unlikely(start_ps > horizon_ps)) {
 			burst->time_ps = start_ps;
-			if (!hold(worker, gpu, station, burst))
+			if (!hold(worker, gpu, burst))
 				return false;
 			continue;
 		}
