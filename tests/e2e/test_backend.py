@@ -69,11 +69,21 @@ def test_a_device_that_does_not_open_gets_the_remedy(linkmmu, as_nobody):
     assert "Permission denied" in error and "run as root" in error
 
 
+@guest_only
 @pytest.mark.heavy
-def test_the_largest_pod_runs_under_a_low_open_file_limit(linkmmu):
-    run = linkmmu.alltoall(1024, 1024, preexec_fn=file_limit(64, 64))
-    assert run["bytes_sent"] == 1024 * 1023
-    assert run["requests"] == 1024 * 1020
+def test_the_largest_pod_runs_under_a_low_open_file_limit(linkmmu, tmp_path):
+    """A ring, since an all-to-all's million transfers take a minute under emulation."""
+    step = '<step s="{}" type="{}" srcbuf="i" srcoff="0" dstbuf="o" dstoff="0" cnt="1"' \
+           ' depid="-1" deps="-1" hasdep="0"/>'
+    ranks = "".join(f'<gpu id="{rank}" i_chunks="1" o_chunks="1" s_chunks="0">'
+                    f'<tb id="0" send="{(rank + 1) % 1024}" recv="{(rank - 1) % 1024}" chan="0">'
+                    f'{step.format(0, "s")}{step.format(1, "r")}</tb></gpu>'
+                    for rank in range(1024))
+    path = tmp_path / "ring.xml"
+    path.write_text('<algo name="ring" proto="Simple" nchannels="1" nchunksperloop="1"'
+                    f' ngpus="1024" coll="custom" inplace="0">{ranks}</algo>')
+    run = linkmmu.json("run", "--msccl", path, "--size", 256, preexec_fn=file_limit(64, 64))
+    assert (run["gpus"], run["requests_sent"], run["outcomes"]["walk"]) == (1024, 1024, 256)
 
 
 @guest_only

@@ -69,6 +69,7 @@ def test_both_backends_give_the_same_json(linkmmu):
     (7, 100_003),
     (16, 32),
     pytest.param(72, 2**20, marks=heavy),
+    pytest.param(1024, 1024, marks=host_only),
     pytest.param(5, 2**32 + 512, marks=heavy),
     pytest.param(2, 2**32 + 512, marks=heavy),
 ])
