@@ -105,15 +105,17 @@ static const struct quantity rates = {
 	.units = rate_units,
 };
 
+static bool is_spelled(const char *text, const char *spelling, bool case_matters)
+{
+	return case_matters ? !strcmp(text, spelling) : !strcasecmp(text, spelling);
+}
+
 /* Returns 0 if there is no such unit. */
 static uint64_t unit_scale(const struct quantity *quantity, const char *text)
 {
 	for (const struct unit *unit = quantity->units; unit->scale; unit++) {
 		for (int i = 0; i < MAX_SPELLINGS && unit->spellings[i]; i++) {
-			const char *spelling = unit->spellings[i];
-
-			if (!(quantity->case_matters ? strcmp(text, spelling) :
-						       strcasecmp(text, spelling)))
+			if (is_spelled(text, unit->spellings[i], quantity->case_matters))
 				return unit->scale;
 		}
 	}
