@@ -107,7 +107,9 @@ static const struct quantity rates = {
 
 static bool is_spelled(const char *text, const char *spelling, bool case_matters)
 {
-	return case_matters ? !strcmp(text, spelling) : !strcasecmp(text, spelling);
+	if (case_matters)
+		return !strcmp(text, spelling);
+	return !strcasecmp(text, spelling);
 }
 
 /* Returns 0 if there is no such unit. */
