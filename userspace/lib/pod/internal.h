@@ -80,7 +80,7 @@ static inline uint64_t pod_round_up(uint64_t bytes, uint64_t power_of_two)
 }
 
 /* error.c. The macros give the negative errno where compilers and checkers can see it. */
-__attribute__((__format__(__printf__, 1, 2))) void pod_set_error(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void pod_set_error(const char *format, ...);
 #define pod_fail(error, ...) (pod_set_error(__VA_ARGS__), error)
 #define pod_no_memory() pod_fail(-ENOMEM, "out of memory")
 
