@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Revoke: done right, and with each step left out. */
+#include "address/address.h"
+
+/* A buffer that a peer has imported and stored to, so that the TLBs hold it. */
+struct scene {
+	struct linkmmu_pod *pod;
+	struct exported old;
+	uint64_t old_va;
+};
+
+static struct scene set_scene(enum linkmmu_layout layout)
+{
+	struct scene scene = { .pod = make_pod((struct shape){ .layout = layout }) };
+
+	scene.old = export_buffer(scene.pod, OWNER, 4096, LINKMMU_RIGHTS_ALL);
+	scene.old_va = import_part(scene.pod, PEER, &scene.old, 0, 0);
+	store_byte(scene.pod, PEER, scene.old_va, 1);
+	return scene;
+}
+
+static void take_steps(const struct scene *scene, uint32_t steps)
+{
+	assert_done(linkmmu_pod_revoke(scene->pod, scene->old.buffer, steps));
+}
+
+static void test_a_correct_revoke_leaves_nothing(void **state)
+{
+	for (unsigned int i = 0; i < 4; i++) {
+		struct scene scene = set_scene(i % 2);
+		struct linkmmu *mmu = linkmmu_pod_mmu(scene.pod, OWNER);
+		struct linkmmu_route route = { sizeof(route), .gpu = PEER, .va = scene.old_va };
+		struct exported next;
+		uint64_t va;
+
+		import_part(scene.pod, OTHER_PEER, &scene.old, 0, 0);
+		import_part(scene.pod, NEIGHBOUR, &scene.old, 0, 0);
+		for (uint32_t step = 1; i / 2 && step < LINKMMU_REVOKE_ALL; step *= 2)
+			take_steps(&scene, step);
+		take_steps(&scene, LINKMMU_REVOKE_ALL);
+		assert_int_equal(linkmmu_pod_route(scene.pod, &route), -EFAULT);
+		assert_int_equal(counters_of(mmu).mapped_bytes, 0);
+		assert_int_equal(counters_of(mmu).pinned_bytes, 0);
+
+		next = export_buffer(scene.pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+		va = import_part(scene.pod, PEER, &next, 0, 0);
+		assert_int_equal(route_of(scene.pod, PEER, va).address, 0);
+		assert_int_equal(store_byte(scene.pod, PEER, va, 2).outcome, LINKMMU_WALK);
+		assert_int_equal(next.memory[0], 2);
+		linkmmu_pod_audit(scene.pod);
+		assert_violations(scene.pod, "");
+		linkmmu_pod_destroy(scene.pod);
+	}
+}
+
+static void test_each_missing_step_is_named_once(void **state)
+{
+	static const struct {
+		uint32_t step;
+		const char *at_once;
+		const char *in_audit;
+	} cases[] = {
+		{ LINKMMU_REVOKE_WITHDRAW, "missed_withdraw", "" },
+		{ LINKMMU_REVOKE_UNMAP, "missed_unmap", "" },
+		{ LINKMMU_REVOKE_INVALIDATE, "missed_invalidate", "" },
+		{ LINKMMU_REVOKE_WAIT, "missed_wait", "" },
+		{ LINKMMU_REVOKE_RELEASE, "", "missed_release" },
+		{ LINKMMU_REVOKE_REUSE, "", "missed_reuse" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct scene scene = set_scene(i % 2);
+		uint32_t missing = cases[i].step;
+		struct linkmmu_counters counters;
+
+		take_steps(&scene, LINKMMU_REVOKE_ALL & ~missing);
+		assert_violations(scene.pod, cases[i].at_once);
+		linkmmu_pod_audit(scene.pod);
+		assert_violations(scene.pod, cases[i].in_audit);
+
+		counters = counters_of(linkmmu_pod_mmu(scene.pod, OWNER));
+		assert_int_equal(counters.mapped_bytes != 0, missing == LINKMMU_REVOKE_UNMAP);
+		assert_int_equal(counters.invalidations == 0, missing == LINKMMU_REVOKE_INVALIDATE);
+		assert_int_equal(counters.pinned_bytes != 0, missing == LINKMMU_REVOKE_RELEASE);
+		linkmmu_pod_destroy(scene.pod);
+	}
+}
+
+static void test_steps_out_of_order_do_not_count(void **state)
+{
+	struct scene early_invalidate = set_scene(LINKMMU_LAYOUT_SHARED);
+	struct scene early_wait = set_scene(LINKMMU_LAYOUT_SHARED);
+
+	take_steps(&early_invalidate, LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_INVALIDATE);
+	take_steps(&early_invalidate, LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_INVALIDATE);
+	assert_violations(early_invalidate.pod, "missed_invalidate");
+
+	take_steps(&early_wait,
+		   LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_UNMAP | LINKMMU_REVOKE_WAIT);
+	take_steps(&early_wait, LINKMMU_REVOKE_INVALIDATE | LINKMMU_REVOKE_REUSE);
+	assert_violations(early_wait.pod, "missed_wait");
+	linkmmu_pod_destroy(early_invalidate.pod);
+	linkmmu_pod_destroy(early_wait.pod);
+}
+
+static void test_the_wait_outlasts_accesses_in_flight(void **state)
+{
+	struct linkmmu_pod *pod = make_pod((struct shape){});
+	struct exported buffer = export_buffer(pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+	uint64_t va = import_part(pod, PEER, &buffer, 0, 0);
+	struct linkmmu_access posted = describe_access(PEER, LINKMMU_OP_WRITE, va, "", 1);
+
+	posted.flags = LINKMMU_ACCESS_POSTED;
+	assert_done(linkmmu_pod_access(pod, &posted));
+	assert_done(linkmmu_pod_revoke(pod, buffer.buffer, LINKMMU_REVOKE_WAIT - 1));
+	assert_int_equal(linkmmu_pod_time(pod), 0);
+	assert_done(linkmmu_pod_revoke(pod, buffer.buffer, LINKMMU_REVOKE_WAIT));
+	assert_int_equal(linkmmu_pod_time(pod), posted.done_ps);
+	linkmmu_pod_destroy(pod);
+}
+
+static void test_a_late_store_corrupts_the_next_buffer(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
+	struct linkmmu_violation violation = { .size = sizeof(violation) };
+	struct exported next = export_buffer(scene.pod, OWNER, 4096, LINKMMU_RIGHTS_ALL);
+
+	take_steps(&scene, LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_WITHDRAW);
+	assert_int_equal(store_byte(scene.pod, PEER, scene.old_va, 1).status,
+			 LINKMMU_STATUS_DECODE_ERROR);
+	assert_violations(scene.pod, "missed_withdraw use_after_revoke");
+
+	import_part(scene.pod, OTHER_PEER, &next, 0, 0);
+	store_byte(scene.pod, PEER, scene.old_va + 16, 66);
+	assert_int_equal(next.memory[16], 66);
+	assert_int_equal(linkmmu_pod_read_violation(scene.pod, &violation), 1);
+	assert_int_equal(violation.kind, LINKMMU_LATE_STORE);
+	assert_int_equal(violation.sequence, 2);
+	assert_string_equal(
+		violation.text,
+		"late_store: GPU 2 accessed buffer 1 of GPU 0 at NPA 0x10, but the NPA now belongs to buffer 2");
+
+	access_va(scene.pod, PEER, LINKMMU_OP_READ, scene.old_va + 1, NULL, 1000);
+	assert_violations(scene.pod, "late_load");
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_a_per_source_range_refuses_a_late_store(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_PER_SOURCE);
+	struct exported next = export_buffer(scene.pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+
+	take_steps(&scene, LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_WITHDRAW);
+	store_byte(scene.pod, OTHER_PEER, import_part(scene.pod, OTHER_PEER, &next, 0, 0), 2);
+	assert_int_equal(store_byte(scene.pod, PEER, scene.old_va, 66).cause, LINKMMU_CAUSE_SOURCE);
+	assert_int_equal(next.memory[0], 2);
+	assert_violations(scene.pod, "missed_withdraw late_store");
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_a_stale_entry_serves_until_it_is_invalidated(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
+	struct exported next = export_buffer(scene.pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+	uint64_t va;
+
+	take_steps(&scene, LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_UNMAP | LINKMMU_REVOKE_REUSE);
+	assert_violations(scene.pod, "missed_invalidate missed_wait");
+	va = import_part(scene.pod, PEER, &next, 0, 0);
+	assert_int_equal(store_byte(scene.pod, PEER, va, 2).completion_flags,
+			 LINKMMU_COMPLETION_STALE);
+	assert_int_equal(scene.old.memory[0], 2);
+
+	take_steps(&scene, LINKMMU_REVOKE_RELEASE);
+	assert_int_equal(store_byte(scene.pod, PEER, va, 3).status, LINKMMU_STATUS_TARGET_ABORT);
+	assert_int_equal(next.memory[0], 0);
+	assert_violations(scene.pod, "stale_use stale_use");
+
+	take_steps(&scene, LINKMMU_REVOKE_INVALIDATE | LINKMMU_REVOKE_WAIT);
+	store_byte(scene.pod, PEER, va, 4);
+	assert_int_equal(next.memory[0], 4);
+	assert_violations(scene.pod, "");
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_an_import_writes_over_a_missed_unmap(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
+	struct exported next = export_buffer(scene.pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+
+	take_steps(&scene, LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_UNMAP);
+	store_byte(scene.pod, PEER, import_part(scene.pod, PEER, &next, 0, 0), 2);
+	assert_int_equal(next.memory[0], 2);
+	assert_violations(scene.pod, "missed_unmap");
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_a_buffer_needs_only_the_steps_that_it_gave_cause_for(void **state)
+{
+	struct linkmmu_pod *pod = make_pod((struct shape){});
+	struct exported unused = export_buffer(pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+	struct exported in_node = export_buffer(pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+	uint64_t va = import_part(pod, NEIGHBOUR, &in_node, 0, 0);
+
+	assert_done(linkmmu_pod_revoke(pod, unused.buffer, LINKMMU_REVOKE_RELEASE));
+	linkmmu_pod_audit(pod);
+	assert_violations(pod, "");
+
+	assert_done(linkmmu_pod_revoke(pod, in_node.buffer, LINKMMU_REVOKE_RELEASE));
+	assert_int_equal(store_byte(pod, NEIGHBOUR, va, 1).status, LINKMMU_STATUS_TARGET_ABORT);
+	linkmmu_pod_audit(pod);
+	assert_violations(pod, "missed_withdraw use_after_revoke");
+	linkmmu_pod_destroy(pod);
+}
+
+static void test_the_first_step_ends_the_handle(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
+	struct linkmmu_import import = { sizeof(import), .gpu = PEER, .handle = scene.old.handle };
+
+	take_steps(&scene, LINKMMU_REVOKE_WITHDRAW);
+	assert_refused(linkmmu_pod_import(scene.pod, &import), -ENOENT, "revoked");
+	assert_refused(linkmmu_pod_export(scene.pod, scene.old.buffer, 1, &import.handle), -ENOENT,
+		       "revoked");
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_a_full_queue_leaves_a_gap_in_the_sequence(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
+	struct linkmmu_violation violation = { .size = sizeof(violation) };
+	uint64_t count = 0;
+
+	take_steps(&scene, LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_WITHDRAW);
+	for (unsigned int i = 0; i < LINKMMU_MAX_VIOLATIONS; i++)
+		store_byte(scene.pod, PEER, scene.old_va, 1);
+	while (linkmmu_pod_read_violation(scene.pod, &violation) == 1)
+		assert_int_equal(violation.sequence, count++);
+	assert_int_equal(count, LINKMMU_MAX_VIOLATIONS);
+
+	store_byte(scene.pod, PEER, scene.old_va, 1);
+	assert_int_equal(linkmmu_pod_read_violation(scene.pod, &violation), 1);
+	assert_int_equal(violation.sequence, count + 1);
+	linkmmu_pod_destroy(scene.pod);
+}
+
+int run_revoke_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_correct_revoke_leaves_nothing),
+		cmocka_unit_test(test_each_missing_step_is_named_once),
+		cmocka_unit_test(test_steps_out_of_order_do_not_count),
+		cmocka_unit_test(test_the_wait_outlasts_accesses_in_flight),
+		cmocka_unit_test(test_a_late_store_corrupts_the_next_buffer),
+		cmocka_unit_test(test_a_per_source_range_refuses_a_late_store),
+		cmocka_unit_test(test_a_stale_entry_serves_until_it_is_invalidated),
+		cmocka_unit_test(test_an_import_writes_over_a_missed_unmap),
+		cmocka_unit_test(test_a_buffer_needs_only_the_steps_that_it_gave_cause_for),
+		cmocka_unit_test(test_the_first_step_ends_the_handle),
+		cmocka_unit_test(test_a_full_queue_leaves_a_gap_in_the_sequence),
+	};
+
+	return cmocka_run_group_tests_name("revoke", tests, NULL, NULL);
+}
