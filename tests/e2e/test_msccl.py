@@ -54,6 +54,7 @@ def command(tmp_path):
     return write
 
 
+@pytest.mark.heavy
 def test_direct_alltoall_is_the_built_in_one(linkmmu):
     common = ("--size", 3 * CHUNK + 2, "--verify", *ALL_TRANSLATED)
     ours = linkmmu.json("run", "--msccl", DIRECT, "--gpus", 3, *common)
@@ -69,6 +70,7 @@ def test_ring_in_place_sums_every_byte(linkmmu):
     assert run["bytes_verified"] == 9 * CHUNK
 
 
+@pytest.mark.heavy
 def test_wrong_algorithm_runs_but_fails_verification(linkmmu, command, project):
     args = command((project / RING).read_text().replace('"rrcs"', '"rcs"', 1), 3 * CHUNK)
     assert linkmmu.json(*args)["bytes_sent"] == 12 * CHUNK
@@ -129,11 +131,13 @@ CORRECT = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", CORRECT)
 def test_program_gives_its_collective(linkmmu, command, name):
     assert linkmmu.json(*command(CORRECT[name]), "--verify")["bytes_verified"] >= 2 * CHUNK
 
 
+@pytest.mark.heavy
 def test_store_goes_straight_to_a_range_whose_last_use_is_known_to_be_over(linkmmu, command):
     """Each buffer that is stored into costs a walk, so the walks show whether staging is one."""
 
@@ -149,6 +153,7 @@ def test_store_goes_straight_to_a_range_whose_last_use_is_known_to_be_over(linkm
     assert (walks(True), walks(False)) == (2, 3)
 
 
+@pytest.mark.heavy
 def test_steps_of_a_block_run_in_turn_and_blocks_side_by_side(linkmmu, command):
     def ideal_time(senders, receivers):
         return linkmmu.json(*command(algo("custom", 2, senders, receivers)))["ideal_time_ns"]

@@ -64,6 +64,7 @@ def test_each_outcome_has_its_latency(linkmmu):
     ]
 
 
+@pytest.mark.heavy
 def test_summary_leaves_out_the_maps_made_for_the_trace(linkmmu):
     summary = linkmmu.json("replay", "tests/samples/outcomes.csv", "--set", "flush_on_map=true")
     assert (summary["format_version"], summary["backend"]) == (1, linkmmu.backend)
@@ -127,6 +128,7 @@ def test_key_moves_the_result(replay, case):
     assert replay(trace, f"{others} {setting}", "--all-rows").latencies() == after
 
 
+@pytest.mark.heavy
 def test_stations_key_adds_an_l1(replay):
     trace = "npa,station 0,0 0,16 0,16"
     assert replay(trace, status=2) == []
@@ -150,6 +152,7 @@ def test_no_link_mmu_key_lacks_a_case(linkmmu):
     assert ours == {case[0].split("=")[0] for case in KEY_CASES} | {"stations", "seed"}
 
 
+@pytest.mark.heavy
 def test_without_times_each_request_waits_for_the_one_before(replay):
     rows = replay("op,npa,count write,0xc0,3 invalidate,all, read,0,")
     assert rows.numbers("time_ns") == [0, 1280, 1330, 1480]
@@ -158,6 +161,7 @@ def test_without_times_each_request_waits_for_the_one_before(replay):
     assert rows.latencies() == [1280, 50, 50, 1280]
 
 
+@pytest.mark.heavy
 def test_times_keep_their_picoseconds(replay):
     rows = replay("time_ns,npa,count,interval_ns 0.001,0,3,2.559")
     assert rows.column("time_ns") == ["0.001", "2.56", "5.119"]
@@ -211,6 +215,7 @@ def test_unmap_takes_the_whole_page_and_invalidates(replay):
     assert rows.numbers("status") == [0, 3]
 
 
+@pytest.mark.heavy
 def test_shootdown_brings_the_new_page(linkmmu):
     read = table(linkmmu("replay", "tests/samples/shootdown.csv"))[-1]
     assert (read["spa"], read["value"], read["stale"]) == ("0x80000000", "0x0", "0")

@@ -115,6 +115,7 @@ def test_bad_file_is_refused_with_its_line_and_cause(linkmmu, tmp_path, case):
     assert all(part in message for part in case[2:])
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("case", BAD_ROWS, ids=lambda case: case[0])
 def test_refused_row_leaves_no_output(linkmmu, case):
     trace = f"op,npa,bytes,spa\nmap,0,,\nread,0,,\n{case[0]}\n"
