@@ -52,34 +52,57 @@ static bool is_permitted(u64 pte, const struct linkmmu_burst *burst)
 	       ((pte & LMMU_PTE_ANY_GPU) || lmmu_pte_gpu(pte) == burst->source);
 }
 
+struct hit {
+	struct lmmu_station *station;
+	struct lmmu_entry *entry;
+};
+
+static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
+					const struct lmmu_hits *hits, unsigned int level,
+					struct hit *found)
+{
+	u32 nr_stations = hierarchy->nr_stations, i;
+
+	for (i = 0; i < hits->count; i++) {
+		const struct linkmmu_burst *burst = &hits->bursts[i];
+		struct lmmu_station *station;
+		struct lmmu_entry *entry;
+
+		if (unlikely(burst->station >= nr_stations))
+			break;
+		station = &hierarchy->stations[array_index_nospec(burst->station, nr_stations)];
+		entry = lmmu_slots_find(&station->l1.tlb.sets.slots, lmmu_tag(burst->npa, level));
+		if (unlikely(!entry || burst->time_ps >= station->l1.tlb.fills.next_due_ps))
+			break;
+		found[i] = (struct hit){ station, entry };
+	}
+	return i;
+}
+
 /* Inlined for each @level, so that shifts and masks are constants. */
 static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits,
 				      unsigned int level)
 {
-	const struct linkmmu_burst *burst = hits->bursts, *end = burst + hits->count;
+	struct hit found[64], *hit = found;
+	const struct linkmmu_burst *burst = hits->bursts;
+	const struct linkmmu_burst *end = burst + find_entries(mmu->hierarchy, hits, level, found);
 	u32 most_requests = min_t(u64, hits->room - hits->count + 1, LMMU_MAX_BURST_REQUESTS);
-	const struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
-	u64 latency_ps = hierarchy->stations->l1.latency_ps, requests = 0;
+	u64 latency_ps = mmu->hierarchy->stations->l1.latency_ps, requests = 0, bytes = 0;
 	struct linkmmu_completion *done = hits->completions;
+	u64 clock_ps = mmu->clock_ps;
 	u32 index = hits->first_index;
 
-	for (; burst < end; burst++) {
+	for (; burst < end; burst++, hit++) {
 		u64 time_ps = burst->time_ps, count = burst->count, length = count * burst->bytes;
 		u64 last_ps = time_ps + (count - 1) * burst->interval_ps;
-		struct lmmu_station *station;
-		struct lmmu_entry *entry;
+		struct lmmu_station *station = hit->station;
+		struct lmmu_entry *entry = hit->entry;
 
-		if (unlikely(!is_plain(burst) || count - 1 >= most_requests ||
-			     burst->station >= hierarchy->nr_stations || time_ps < mmu->clock_ps ||
-			     !fits_page(burst, length, lmmu_level_size(level))))
-			break;
-		station = &hierarchy->stations[array_index_nospec(burst->station,
-								  hierarchy->nr_stations)];
-		if (unlikely(time_ps < station->last_arrival_ps ||
-			     last_ps >= station->l1.tlb.fills.next_due_ps))
-			break;
-		entry = lmmu_sets_find(&station->l1.tlb.sets, lmmu_tag(burst->npa, level));
-		if (unlikely(!entry || !is_permitted(entry->pte, burst)))
+		if (unlikely(!is_plain(burst) || count - 1 >= most_requests || time_ps < clock_ps ||
+			     time_ps < station->last_arrival_ps ||
+			     last_ps >= station->l1.tlb.fills.next_due_ps ||
+			     !fits_page(burst, length, lmmu_level_size(level)) ||
+			     !is_permitted(entry->pte, burst)))
 			break;
 
 		*done++ = (struct linkmmu_completion){
@@ -93,12 +116,16 @@ static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *
 			.outcome = LINKMMU_L1_HIT,
 		};
 		requests += count;
-		mmu->counters.bytes += length;
-		mmu->clock_ps = time_ps;
+		bytes += length;
+		clock_ps = time_ps;
 		station->last_arrival_ps = last_ps;
 		entry->busy_until_ps = last_ps + latency_ps;
-		lmmu_sets_touch(&station->l1.tlb.sets, entry);
 	}
+	for (struct hit *next = found; next < hit; next++)
+		lmmu_sets_touch(&next->station->l1.tlb.sets, next->entry);
+
+	mmu->clock_ps = clock_ps;
+	mmu->counters.bytes += bytes;
 	mmu->counters.outcomes[LINKMMU_L1_HIT] += requests;
 	mmu->counters.latency_ps[LINKMMU_L1_HIT] += requests * latency_ps;
 	return index - hits->first_index;

@@ -5,69 +5,71 @@
 #include "pod/fabric/state.h"
 
 /* Gives each burst of the batch its data, from the sender's memory. */
-static bool attach_data(struct worker *worker, const struct burst *bursts, size_t requests)
+static bool attach_data(struct worker *worker, const uint64_t *keys)
 {
-	const struct fabric_job *job = &worker->fabric->job;
+	const struct fabric *fabric = worker->fabric;
+	const struct fabric_job *job = &fabric->job;
 	struct batch *batch = &worker->batch;
 	char *data;
 
-	if (!array_reserve(&batch->data, requests * worker->fabric->request.bytes))
+	if (!array_reserve(&batch->data,
+			   batch->bursts.count * fabric->burst_requests * fabric->request_bytes))
 		return false;
 	data = batch->data.items;
 
-	for (size_t i = 0; i < batch->bursts.count; i++) {
-		const struct burst *burst = &bursts[i];
-		struct linkmmu_burst *submitted = &batch->bursts.items[i];
-		struct location from = job->schedule->ops.items[burst->transfer].from;
+	array_for_each(burst, &batch->bursts) {
+		const struct train *train = &worker->inbound.items[key_train(*keys++)].train;
+		struct location from = job->schedule->ops.items[train->transfer].from;
 		size_t bytes = (size_t)burst->count * burst->bytes;
 
-		from.offset += burst->address -
-			       placement_target(job->placement, burst->transfer).address;
+		from.offset += burst->npa -
+			       placement_target(job->placement, train->transfer).address;
 		placement_read(job->placement, from, data, bytes);
-		submitted->data = (uintptr_t)data;
+		burst->data = (uintptr_t)data;
 		data += bytes;
-		if (!(burst->flags & BURST_TRANSLATED)) {
-			submitted->flags = LINKMMU_BURST_PHYSICAL;
-			submitted->npa = placement_spa(job->placement, burst->source,
-						       burst->address);
+		if (!(train->flags & TRAIN_TRANSLATED)) {
+			burst->flags = LINKMMU_BURST_PHYSICAL;
+			burst->npa = placement_spa(job->placement, train->source, burst->npa);
 		}
 	}
 	return true;
 }
 
-/*
- * Fills the batch from the start of @bursts, and says how many of them it covers.
- * Traffic inside a node has business with the device only when it carries data.
- */
-static bool build_batch(struct worker *worker, const struct burst *bursts, size_t *count)
+static bool build_batch(struct worker *worker, const uint64_t *keys, size_t count)
 {
 	const struct fabric *fabric = worker->fabric;
-	struct request_size full = fabric->request;
+	uint64_t window_ps = worker->window_ps + fabric->network_ps;
+	struct inbound *inbounds = worker->inbound.items;
 	bool moves_data = fabric->job.moves_data;
 	struct batch *batch = &worker->batch;
 	struct linkmmu_burst *next;
-	size_t requests;
 
-	*count = min_u64(*count, fabric->max_batch);
-	requests = *count * fabric->burst_requests;
-	if (!array_reserve(&batch->bursts, *count) || !array_reserve(&batch->completions, requests))
+	if (!array_reserve(&batch->bursts, count) ||
+	    !array_reserve(&batch->completions, count * fabric->burst_requests))
 		return false;
 	next = batch->bursts.items;
 
-	for (const struct burst *burst = bursts, *end = bursts + *count; burst < end; burst++)
-		if ((burst->flags & BURST_TRANSLATED) || moves_data)
-			*next++ = (struct linkmmu_burst){
-				.time_ps = burst->time_ps,
-				.interval_ps = request_ps(full, burst->bytes),
-				.npa = burst->address,
-				.count = burst->count,
-				.bytes = burst->bytes,
-				.station = burst->station,
-				.source = burst->source,
-				.op = LINKMMU_OP_WRITE,
-			};
+	for (const uint64_t *key = keys; key < keys + count; key++) {
+		struct inbound *inbound = &inbounds[key_train(*key)];
+		struct train *train = &inbound->train;
+
+		/* Traffic inside a node has business with the device only when it carries data. */
+		if (!(train->flags & TRAIN_TRANSLATED) && !moves_data)
+			continue;
+		*next++ = (struct linkmmu_burst){
+			.time_ps = window_ps + key_time_ps(*key),
+			.interval_ps = inbound->request_ps,
+			.npa = train->address,
+			.count = train->requests,
+			.bytes = train->bytes,
+			.station = train->station,
+			.source = train->source,
+			.op = LINKMMU_OP_WRITE,
+		};
+		train->address += (uint64_t)train->requests * train->bytes;
+	}
 	batch->bursts.count = next - batch->bursts.items;
-	return !moves_data || attach_data(worker, bursts, requests);
+	return !moves_data || attach_data(worker, keys);
 }
 
 static int submit_batch(struct worker *worker, uint32_t gpu)
@@ -91,9 +93,9 @@ static int submit_batch(struct worker *worker, uint32_t gpu)
 			    submit.reason ? linkmmu_reason_text(submit.reason) : strerror(-error));
 }
 
-int batch_translate(struct worker *worker, uint32_t gpu, const struct burst *bursts, size_t *count)
+int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count)
 {
-	if (!build_batch(worker, bursts, count))
+	if (!build_batch(worker, keys, count))
 		return error_no_memory(&worker->error);
 	return worker->batch.bursts.count ? submit_batch(worker, gpu) : 0;
 }

@@ -4,20 +4,29 @@
 
 #include "pod/fabric/workers.h"
 
-/* A window's bursts should fit in a processor's cache, yet be worth a barrier and an ioctl. */
-#define WINDOW_BURSTS 32768
+/*
+ * Long windows make long trains, and bring each GPU's state into the processor's
+ * cache less often. These bound the memory that a window takes.
+ */
+#define WINDOW_BURSTS (1 << 19)
 #define MIN_WINDOW_BURSTS_PER_PORT 16
+#define MAX_WINDOW_BURSTS_PER_PORT 256
 
-/* Each request may need a completion, and room for its data. */
+/* A batch should stay in the cache. Each request may need a completion, and room for data. */
+#define MAX_BATCH_BURSTS 512
 #define MAX_BATCH_REQUESTS (2 * BURST_MAX_REQUESTS)
 
 static uint64_t choose_window_ps(const struct fabric *fabric)
 {
-	uint64_t per_port = WINDOW_BURSTS / (fabric->nr_gpus * fabric->nr_stations);
-	uint64_t burst_ps = fabric->burst_requests * fabric->request.time_ps;
+	uint64_t bursts = WINDOW_BURSTS / (fabric->nr_gpus * fabric->nr_stations);
+	uint64_t first_effect_ps = fabric->network_ps;
 
-	return min_u64(fabric->network_ps,
-		       max_u64(per_port, MIN_WINDOW_BURSTS_PER_PORT) * burst_ps);
+	/* Where no operation waits for another, a burst acts on senders only through its tags. */
+	if (!fabric->job.schedule->dependencies.count)
+		first_effect_ps += fabric->tags_back_ps;
+	bursts = min_u64(max_u64(bursts, MIN_WINDOW_BURSTS_PER_PORT), MAX_WINDOW_BURSTS_PER_PORT);
+	return min_u64(min_u64(first_effect_ps, KEY_MAX_TIME_PS),
+		       bursts * fabric->burst_requests * fabric->request_ps);
 }
 
 static int find_max_batch(struct fabric *fabric, struct error *error)
@@ -28,7 +37,8 @@ static int find_max_batch(struct fabric *fabric, struct error *error)
 	if (cause)
 		return error_failed(error, "cannot read the Link MMU's limits: %s",
 				    strerror(-cause));
-	fabric->max_batch = min_u64(limits.max_batch, MAX_BATCH_REQUESTS / fabric->burst_requests);
+	fabric->max_batch = min_u64(min_u64(limits.max_batch, MAX_BATCH_BURSTS),
+				    MAX_BATCH_REQUESTS / fabric->burst_requests);
 	return 0;
 }
 
@@ -41,13 +51,13 @@ static void derive_constants(struct fabric *fabric)
 	fabric->job.workers = min_u64(fabric->job.workers, fabric->nr_gpus);
 	fabric->burst_requests = min_u64(settings->burst / settings->request,
 					 min_u64(settings->tags, BURST_MAX_REQUESTS));
-	fabric->request.bytes = settings->request;
-	fabric->request.time_ps = serialisation_ps(settings->request, settings->bandwidth);
-	fabric->request.bandwidth = settings->bandwidth;
+	fabric->request_bytes = settings->request;
+	fabric->request_ps = serialisation_ps(settings->request, settings->bandwidth);
 	fabric->chip_ps = settings->chip_latency_ps;
 	fabric->network_ps = fabric_network_ps(settings);
 	fabric->store_ps = fabric_store_ps(settings);
 	fabric->response_ps = fabric_response_ps(settings);
+	fabric->tags_back_ps = fabric->store_ps + fabric->response_ps + fabric->chip_ps;
 	fabric->window_length_ps = choose_window_ps(fabric);
 }
 
@@ -83,7 +93,7 @@ static void destroy_gpus(struct fabric *fabric)
 	}
 	for (size_t link = 0; fabric->ports && fabric->backlogs && link < links; link++) {
 		tags_free(&fabric->ports[link].tags);
-		array_free(&fabric->backlogs[link].bursts);
+		array_free(&fabric->backlogs[link].trains);
 	}
 	free(fabric->gpus);
 	free(fabric->ports);
@@ -107,8 +117,7 @@ static int create_workers(struct fabric *fabric, struct error *error)
 		worker->first_gpu = fabric->nr_gpus * i / count;
 		worker->end_gpu = fabric->nr_gpus * (i + 1) / count;
 		worker->outboxes = calloc(fabric->nr_gpus, sizeof(*worker->outboxes));
-		worker->inbox = calloc(count, sizeof(*worker->inbox));
-		if (!worker->outboxes || !worker->inbox)
+		if (!worker->outboxes)
 			return error_no_memory(error);
 	}
 	return 0;
@@ -119,7 +128,7 @@ static void destroy_worker(struct worker *worker)
 	for (uint32_t gpu = 0; worker->outboxes && gpu < worker->fabric->nr_gpus; gpu++)
 		array_free(&worker->outboxes[gpu]);
 	free(worker->outboxes);
-	free(worker->inbox);
+	array_free(&worker->inbound);
 	array_free(&worker->posted[0]);
 	array_free(&worker->posted[1]);
 	array_free(&worker->arrivals);
@@ -133,7 +142,6 @@ static void destroy_worker(struct worker *worker)
 static void add_totals(struct fabric_totals *sum, const struct fabric_totals *part)
 {
 	sum->end_ps = max_u64(sum->end_ps, part->end_ps);
-	sum->ideal_end_ps = max_u64(sum->ideal_end_ps, part->ideal_end_ps);
 	sum->waited_for_tags |= part->waited_for_tags;
 	for (size_t i = 0; i < ARRAY_SIZE(sum->trips); i++) {
 		sum->trips[i].requests += part->trips[i].requests;
@@ -143,16 +151,22 @@ static void add_totals(struct fabric_totals *sum, const struct fabric_totals *pa
 	}
 }
 
-/* The workers have only seen to local work. */
-static void complete_ideal_end(const struct fabric *fabric, struct fabric_totals *totals)
+/* The workers have seen when the operations end. The stations know of the last response. */
+static void find_ends(const struct fabric *fabric, struct fabric_totals *totals)
 {
-	uint64_t after_link_ps = fabric->network_ps + fabric->store_ps + fabric->response_ps;
+	uint64_t to_sender_ps = fabric->store_ps + fabric->response_ps;
 
-	for (size_t link = 0; link < (size_t)fabric->nr_gpus * fabric->nr_stations; link++)
-		if (fabric->stations[link].link_free_at_ps)
-			totals->ideal_end_ps =
-				max_u64(totals->ideal_end_ps,
-					fabric->stations[link].link_free_at_ps + after_link_ps);
+	totals->ideal_end_ps = totals->end_ps;
+	for (size_t link = 0; link < (size_t)fabric->nr_gpus * fabric->nr_stations; link++) {
+		const struct station *station = &fabric->stations[link];
+
+		if (!station->link_free_at_ps)
+			continue;
+		totals->end_ps = max_u64(totals->end_ps, station->forwarded_ps + to_sender_ps);
+		totals->ideal_end_ps = max_u64(totals->ideal_end_ps, station->link_free_at_ps +
+									     fabric->network_ps +
+									     to_sender_ps);
+	}
 	if (totals->waited_for_tags || fabric->job.schedule->dependencies.count)
 		totals->ideal_end_ps = 0;
 }
@@ -173,7 +187,7 @@ int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struc
 		destroy_worker(&fabric.workers[i]);
 	}
 	if (!failed)
-		complete_ideal_end(&fabric, totals);
+		find_ends(&fabric, totals);
 	free(fabric.workers);
 	destroy_gpus(&fabric);
 	graph_free(&fabric.graph);

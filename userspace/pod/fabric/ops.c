@@ -143,7 +143,6 @@ static int end_op(struct worker *worker, uint32_t op, uint64_t time_ps)
 	const struct graph *graph = &worker->fabric->graph;
 
 	worker->totals.end_ps = max_u64(worker->totals.end_ps, time_ps);
-	worker->totals.ideal_end_ps = max_u64(worker->totals.ideal_end_ps, time_ps);
 	if (!op_is_awaited(graph, op))
 		return 0;
 	for (uint32_t i = graph->first_dependent[op]; i < graph->first_dependent[op + 1]; i++)
@@ -182,14 +181,14 @@ int ops_start_ready(struct worker *worker, uint32_t gpu)
 	return 0;
 }
 
-int ops_note_stored(struct worker *worker, const struct burst *burst, uint64_t time_ps)
+int ops_note_stored(struct worker *worker, const struct train *train, uint64_t time_ps)
 {
-	struct delivery *delivery = &worker->fabric->graph.deliveries[burst->transfer];
+	struct delivery *delivery = &worker->fabric->graph.deliveries[train->transfer];
 
-	delivery->bytes += (uint64_t)burst->count * burst->bytes;
+	delivery->bytes += (uint64_t)train->requests * train->bytes;
 	delivery->last_stored_ps = max_u64(delivery->last_stored_ps, time_ps);
-	if (delivery->bytes < op_at(worker, burst->transfer)->bytes)
+	if (delivery->bytes < op_at(worker, train->transfer)->bytes)
 		return 0;
 	wake_at(worker, delivery->last_stored_ps);
-	return end_op(worker, burst->transfer, delivery->last_stored_ps);
+	return end_op(worker, train->transfer, delivery->last_stored_ps);
 }

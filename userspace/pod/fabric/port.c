@@ -50,20 +50,20 @@ static void drop_first_flow(struct gpu *gpu, struct port *port)
 	gpu->flows.items[slot].next = gpu->first_free_flow;
 	gpu->first_free_flow = slot;
 	gpu->live_flows--;
+	port->nr_serving--;
 }
 
 /* Requests end at multiples of their full size, whatever the bursts and the ports are. */
 static void count_requests(const struct fabric *fabric, const struct flow *flow,
 			   struct trip_sums *sums)
 {
-	uint64_t bytes = flow->end - flow->address, size = fabric->request.bytes;
+	uint64_t bytes = flow->end - flow->address, size = fabric->request_bytes;
 	uint64_t head = min_u64(bytes, -flow->address & (size - 1));
 	uint64_t whole = (bytes - head) / size, tail = (bytes - head) % size;
 
 	sums->requests += whole + !!head + !!tail;
-	sums->serialisation_ps += (time_sum_t)whole * fabric->request.time_ps +
-				  request_ps(fabric->request, head) +
-				  request_ps(fabric->request, tail);
+	sums->serialisation_ps += (time_sum_t)whole * fabric->request_ps +
+				  request_ps(fabric, head) + request_ps(fabric, tail);
 }
 
 int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps)
@@ -77,8 +77,8 @@ int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_
 		.ready_ps = ready_ps,
 		.transfer = transfer,
 		.destination = op->to.gpu,
-		.burst_flags = (target.translated ? BURST_TRANSLATED : 0) |
-			       (op_is_awaited(&fabric->graph, transfer) ? BURST_AWAITED : 0),
+		.train_flags = (target.translated ? TRAIN_TRANSLATED : 0) |
+			       (op_is_awaited(&fabric->graph, transfer) ? TRAIN_AWAITED : 0),
 	};
 
 	count_requests(fabric, &flow, &worker->totals.trips[target.translated]);
@@ -103,7 +103,7 @@ static uint64_t next_waiting_ps(const struct flow *flows, const struct port *por
 /* Those that have reached the port by @time_ps join the others, at the back. */
 static void admit_flows(struct flow *flows, struct port *port, uint64_t time_ps)
 {
-	while (next_waiting_ps(flows, port) <= time_ps)
+	for (; next_waiting_ps(flows, port) <= time_ps; port->nr_serving++)
 		ring_append(flows, &port->last_serving,
 			    ring_take_first(flows, &port->last_waiting));
 }
@@ -116,32 +116,32 @@ static uint64_t bytes_left_in_page(const struct fabric *fabric, const struct flo
 }
 
 /* A burst has requests of one size, so the ragged ends of a transfer go on their own. */
-static void cut_burst(const struct fabric *fabric, const struct flow *flow, struct burst *burst)
+static void cut_burst(const struct fabric *fabric, const struct flow *flow, struct train *burst)
 {
 	const struct fabric_settings *settings = &fabric->job.settings->fabric;
-	uint64_t into_request = flow->address & (fabric->request.bytes - 1);
+	uint64_t into_request = flow->address & (fabric->request_bytes - 1);
 	uint64_t left = bytes_left_in_page(fabric, flow);
 
 	if (settings->route == ROUTE_ADDRESS)
 		left = min_u64(left, settings->burst - flow->address % settings->burst);
-	if (into_request || left < fabric->request.bytes) {
-		burst->count = 1;
-		burst->bytes = min_u64(left, fabric->request.bytes - into_request);
+	if (into_request || left < fabric->request_bytes) {
+		burst->requests = 1;
+		burst->bytes = min_u64(left, fabric->request_bytes - into_request);
 	} else {
-		burst->count = min_u64(left / fabric->request.bytes, fabric->burst_requests);
-		burst->bytes = fabric->request.bytes;
+		burst->requests = min_u64(left / fabric->request_bytes, fabric->burst_requests);
+		burst->bytes = fabric->request_bytes;
 	}
 }
 
 /* How many bursts from here on cut_burst() would leave full, not counting the flow's last. */
 static uint32_t count_full_bursts(const struct fabric *fabric, const struct flow *flow)
 {
-	uint64_t size = fabric->burst_requests * fabric->request.bytes;
+	uint64_t size = fabric->burst_requests * fabric->request_bytes;
 	bool tiles_pages = !((fabric->job.settings->mmu.page_size | flow->address) & (size - 1)) &&
 			   !(size & (size - 1));
 	uint64_t left = tiles_pages ? flow->end - flow->address : bytes_left_in_page(fabric, flow);
 
-	if (flow->address & (fabric->request.bytes - 1))
+	if (flow->address & (fabric->request_bytes - 1))
 		return 0;
 	return min_u64((left - 1) / size, UINT32_MAX);
 }
@@ -156,7 +156,7 @@ struct sender {
 	uint8_t station;
 };
 
-static int advance_flow(struct sender *sender, uint32_t turn, const struct burst *burst)
+static int advance_flow(struct sender *sender, uint32_t turn, const struct train *burst)
 {
 	const struct fabric *fabric = sender->worker->fabric;
 	struct flow *flow = &sender->gpu->flows.items[turn];
@@ -164,7 +164,7 @@ static int advance_flow(struct sender *sender, uint32_t turn, const struct burst
 
 	if (!array_append(&sender->worker->outboxes[flow->destination], *burst))
 		return error_no_memory(&sender->worker->error);
-	flow->address += (uint64_t)burst->count * burst->bytes;
+	flow->address += (uint64_t)burst->requests * burst->bytes;
 	if (by_address)
 		flow->address = route_next_address(fabric, flow->destination, flow->address,
 						   sender->station);
@@ -184,7 +184,7 @@ static int send_burst(struct sender *sender)
 	struct worker *worker = sender->worker;
 	struct flow *flows = sender->gpu->flows.items;
 	struct port *port = sender->port;
-	struct burst burst = { .source = sender->source, .station = sender->station };
+	struct train burst = { .bursts = 1, .source = sender->source, .station = sender->station };
 	uint32_t turn;
 
 	if (port->last_serving == NO_FLOW) {
@@ -197,7 +197,7 @@ static int send_burst(struct sender *sender)
 	cut_burst(worker->fabric, &flows[turn], &burst);
 
 	burst.time_ps = sender->time_ps;
-	if (!tags_wait(&port->tags, &worker->releases, burst.count, worker->window_end_ps,
+	if (!tags_wait(&port->tags, &worker->releases, burst.requests, worker->window_end_ps,
 		       &burst.time_ps))
 		return error_no_memory(&worker->error);
 	worker->totals.waited_for_tags |= burst.time_ps != sender->time_ps;
@@ -209,64 +209,85 @@ static int send_burst(struct sender *sender)
 
 	burst.address = flows[turn].address;
 	burst.transfer = flows[turn].transfer;
-	burst.flags = flows[turn].burst_flags;
+	burst.flags = flows[turn].train_flags;
 	burst.serial = port->tags.next;
-	tags_take(&port->tags, 1, burst.count);
-	sender->time_ps = burst.time_ps +
-			  burst.count * request_ps(worker->fabric->request, burst.bytes);
+	tags_take(&port->tags, burst.requests, 1, burst.time_ps, 0);
+	sender->time_ps = burst.time_ps + burst.requests * request_ps(worker->fabric, burst.bytes);
 	port->free_at_ps = sender->time_ps;
 	return advance_flow(sender, turn, &burst);
 }
 
-/*
- * The fast path: does what send_burst() would, for as long as bursts are full, tags
- * are free, no flow joins or ends, and nothing has to grow.
- */
-static void send_full_bursts(struct sender *sender)
+/* How many of the next bursts are full, and leave before a flow joins or the window ends. */
+static uint32_t count_steady_bursts(const struct sender *sender, uint64_t burst_ps)
+{
+	const struct flow *flows = sender->gpu->flows.items;
+	const struct port *port = sender->port;
+	uint64_t until_ps = min_u64(sender->worker->window_end_ps, next_waiting_ps(flows, port));
+	uint32_t turn = port->last_serving;
+	uint64_t bursts;
+
+	if (turn == NO_FLOW || !flows[flows[turn].next].full_bursts || until_ps <= sender->time_ps)
+		return 0;
+	bursts = min_u64((until_ps - sender->time_ps - 1) / burst_ps + 1, TRAIN_MAX_BURSTS);
+	for (uint32_t place = 0; place < port->nr_serving && place < bursts; place++) {
+		turn = flows[turn].next;
+		bursts = min_u64(bursts,
+				 (uint64_t)flows[turn].full_bursts * port->nr_serving + place);
+	}
+	return bursts;
+}
+
+/* Does what send_burst() would for all those, as far as the tags go, a train for each flow. */
+static int send_trains(struct sender *sender)
 {
 	const struct fabric *fabric = sender->worker->fabric;
-	burst_array_t *outboxes = sender->worker->outboxes;
 	struct flow *flows = sender->gpu->flows.items;
 	struct port *port = sender->port;
-	uint64_t until_ps = min_u64(sender->worker->window_end_ps, next_waiting_ps(flows, port));
-	uint64_t burst_ps = fabric->burst_requests * fabric->request.time_ps;
-	uint64_t burst_bytes = fabric->burst_requests * fabric->request.bytes;
-	uint32_t last = port->last_serving, end_serial;
-	struct burst burst = {
-		.time_ps = sender->time_ps,
-		.serial = port->tags.next,
-		.count = fabric->burst_requests,
-		.bytes = fabric->request.bytes,
-		.station = sender->station,
-		.source = sender->source,
-	};
+	uint64_t burst_ps = fabric->burst_requests * fabric->request_ps;
+	uint64_t burst_bytes = fabric->burst_requests * fabric->request_bytes;
+	uint32_t bursts = count_steady_bursts(sender, burst_ps), turn = port->last_serving;
+	uint32_t serial = port->tags.next, rounds, extra;
 
-	if (last == NO_FLOW || !flows[flows[last].next].full_bursts)
-		return;
-	end_serial = burst.serial + tags_room(&port->tags, burst.count);
+	if (bursts)
+		bursts = tags_take(&port->tags, fabric->burst_requests, bursts, sender->time_ps,
+				   burst_ps);
+	if (!bursts)
+		return 0;
+	rounds = bursts / port->nr_serving;
+	extra = bursts % port->nr_serving;
 
-	for (; burst.serial != end_serial && burst.time_ps < until_ps; burst.serial++) {
-		uint32_t turn = flows[last].next;
-		struct flow *flow = &flows[turn];
-		burst_array_t *outbox = &outboxes[flow->destination];
+	for (uint32_t place = 0; place < min_u64(port->nr_serving, bursts); place++) {
+		uint32_t its_bursts = rounds + (place < extra);
+		struct train *train;
+		struct flow *flow;
 
-		if (unlikely(!flow->full_bursts || outbox->count == outbox->room))
-			break;
-		burst.address = flow->address;
-		burst.transfer = flow->transfer;
-		burst.flags = flow->burst_flags;
-		outbox->items[outbox->count++] = burst;
-		flow->address = burst.address + burst_bytes;
-		flow->full_bursts--;
-		burst.time_ps += burst_ps;
-		last = turn;
+		turn = flows[turn].next;
+		flow = &flows[turn];
+		train = array_push(&sender->worker->outboxes[flow->destination]);
+		if (unlikely(!train))
+			return error_no_memory(&sender->worker->error);
+		__builtin_prefetch(train + 2, 1);
+		*train = (struct train){
+			.time_ps = sender->time_ps + place * burst_ps,
+			.address = flow->address,
+			.serial = serial + place,
+			.turns = port->nr_serving,
+			.transfer = flow->transfer,
+			.bursts = its_bursts,
+			.requests = fabric->burst_requests,
+			.bytes = fabric->request_bytes,
+			.source = sender->source,
+			.station = sender->station,
+			.flags = flow->train_flags,
+		};
+		flow->address += its_bursts * burst_bytes;
+		flow->full_bursts -= its_bursts;
+		if (place + 1 == extra)
+			port->last_serving = turn;
 	}
-	if (burst.serial == port->tags.next)
-		return;
-	tags_take(&port->tags, burst.serial - port->tags.next, burst.count);
-	port->last_serving = last;
-	port->free_at_ps = burst.time_ps;
-	sender->time_ps = burst.time_ps;
+	sender->time_ps += bursts * burst_ps;
+	port->free_at_ps = sender->time_ps;
+	return 0;
 }
 
 static int send_window(struct sender *sender)
@@ -276,7 +297,8 @@ static int send_window(struct sender *sender)
 	sender->time_ps = max_u64(sender->port->free_at_ps, worker->window_ps);
 	tags_begin_window(&sender->port->tags, &worker->releases, sender->time_ps);
 	while (sender->time_ps < worker->window_end_ps) {
-		send_full_bursts(sender);
+		if (send_trains(sender))
+			return -1;
 		if (sender->time_ps < worker->window_end_ps && send_burst(sender))
 			return -1;
 	}

@@ -4,21 +4,21 @@
  * windows of modelled time, each in two phases with a barrier after each:
  *
  *   send:     start the operations that are ready (ops.c), and put the bursts that
- *             leave a port in the window into their destination's inbox (port.c).
- *   receive:  queue the inbox in the switch (switch.c), translate what arrives
+ *             leave a port in the window into an outbox for their destination (port.c).
+ *   receive:  queue them in the switch (switch.c), translate what arrives
  *             (batch.c), and tell the ports when they have their responses (station.c).
  *
- * A window is no longer than the flight from a port to a station, so nothing that
- * is sent in one can change what else is sent in it. That is why no result depends
- * on the length of a window, or on who owns what.
+ * A window is no longer than it takes a burst to have an effect on any sender, so
+ * nothing that is sent in one can change what else is sent in it. That is why no
+ * result depends on the length of a window, or on who owns what.
  */
 #ifndef FABRIC_STATE_H
 #define FABRIC_STATE_H
 
 #include <pthread.h>
 
-#include "pod/fabric/burst.h"
 #include "pod/fabric/fabric.h"
+#include "pod/fabric/sort.h"
 #include "pod/fabric/tags.h"
 #include "util/macros.h"
 
@@ -34,7 +34,7 @@ struct flow {
 	uint32_t transfer;
 	uint32_t next;
 	uint16_t destination;
-	uint8_t burst_flags;
+	uint8_t train_flags;
 };
 
 /* Both queues are rings of flows, named by the last, whose next is the first. */
@@ -42,19 +42,28 @@ struct port {
 	uint64_t free_at_ps;
 	uint32_t last_serving; /* these take turns */
 	uint32_t last_waiting; /* these have not reached the port yet */
+	uint32_t nr_serving;
 	struct tags tags;
 };
 
 /* The receiving end of a link, with the switch's output queue before it. */
 struct station {
 	uint64_t link_free_at_ps; /* on the senders' side of the network's latency */
-	uint64_t forwarded_ps; /* the last request */
+	uint64_t forwarded_ps; /* the latest time at which a request has left it */
 };
 
 /* Bursts for one station that are past the switch, but do not arrive in this window. */
 struct backlog {
-	burst_array_t bursts;
+	train_array_t trains;
 	size_t first;
+};
+
+/* A train at its destination. Its address and its serial move on as its bursts are served. */
+struct inbound {
+	struct train train;
+	uint64_t request_ps;
+	uint64_t burst_ps;
+	struct replies replies;
 };
 
 /* One of the things that an operation waits for has ended. */
@@ -106,13 +115,14 @@ struct worker {
 	uint64_t wake_ps; /* the start of the first later window that has work, as seen from here */
 
 	/* Other workers read these, each in the phase in which this one does not write it. */
-	burst_array_t *outboxes; /* by destination */
+	train_array_t *outboxes; /* by destination */
 	event_array_t posted[2]; /* for other GPUs, in even and in odd windows */
 	uint64_t published_wake_ps;
 	bool published_failure;
 
-	burst_array_t *inbox; /* one part from each worker */
-	burst_array_t arrivals;
+	/* These are for the GPU at hand. */
+	ARRAY(struct inbound) inbound;
+	key_array_t arrivals;
 	struct sorter sorter;
 	struct releases releases;
 	struct batch batch;
@@ -121,24 +131,20 @@ struct worker {
 	struct error error;
 } __attribute__((aligned(CACHE_LINE)));
 
-/* Loops keep a copy, since the compiler must assume that their stores change the original. */
-struct request_size {
-	uint64_t bytes; /* of a full request */
-	uint64_t time_ps; /* that it takes on a link */
-	uint64_t bandwidth;
-};
-
 struct fabric {
 	struct fabric_job job;
 	uint32_t nr_gpus;
 	uint32_t nr_stations;
 	uint32_t burst_requests; /* in a full burst */
 	uint32_t max_batch;
-	struct request_size request;
+	uint64_t request_bytes; /* of a full request */
+	uint64_t request_ps;
 	uint64_t chip_ps;
 	uint64_t network_ps;
 	uint64_t store_ps;
 	uint64_t response_ps;
+	/* From a station until the port has the tags; a burst takes them before the on-chip fabric. */
+	uint64_t tags_back_ps;
 	uint64_t window_length_ps;
 
 	struct graph graph;
@@ -157,9 +163,12 @@ static inline uint64_t serialisation_ps(uint64_t bytes, uint64_t bandwidth)
 	return (bytes * PS_PER_SECOND + bandwidth - 1) / bandwidth;
 }
 
-static inline uint64_t request_ps(struct request_size full, uint64_t bytes)
+/* The time that a request takes on a link. */
+static inline uint64_t request_ps(const struct fabric *fabric, uint64_t bytes)
 {
-	return likely(bytes == full.bytes) ? full.time_ps : serialisation_ps(bytes, full.bandwidth);
+	if (likely(bytes == fabric->request_bytes))
+		return fabric->request_ps;
+	return serialisation_ps(bytes, fabric->job.settings->fabric.bandwidth);
 }
 
 static inline void wake_at(struct worker *worker, uint64_t time_ps)
@@ -175,7 +184,7 @@ void graph_free(struct graph *graph);
 int ops_seed(struct worker *worker);
 int ops_collect_posted(struct worker *worker);
 int ops_start_ready(struct worker *worker, uint32_t gpu);
-int ops_note_stored(struct worker *worker, const struct burst *burst, uint64_t time_ps);
+int ops_note_stored(struct worker *worker, const struct train *train, uint64_t time_ps);
 
 static inline bool op_is_awaited(const struct graph *graph, uint32_t op)
 {
@@ -190,8 +199,8 @@ int ports_send(struct worker *worker, uint32_t gpu);
 /* switch.c: leaves what reaches the stations of @gpu in this window in worker->arrivals. */
 int switch_forward(struct worker *worker, uint32_t gpu);
 
-/* batch.c: has up to *count bursts translated into worker->batch, and says how many. */
-int batch_translate(struct worker *worker, uint32_t gpu, const struct burst *bursts, size_t *count);
+/* batch.c: has up to fabric->max_batch arrivals translated, into worker->batch. */
+int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count);
 
 /* station.c */
 int stations_receive(struct worker *worker, uint32_t gpu);

@@ -2,141 +2,131 @@
 /* The receiving end of the links: forwards requests once they are translated, and responds. */
 #include "pod/fabric/state.h"
 
-/* Answers the bursts that reach one GPU in one window. */
-struct responder {
-	const struct port *ports;
-	uint32_t nr_stations;
-	/* From a station until the port has the tags, which a burst takes before the on-chip fabric. */
-	uint64_t tags_back_ps;
-	uint64_t last_forwarded_ps;
-};
-
-/* @forwarded_ps is when the last of the burst's requests has left the station. */
-static inline int respond(struct worker *worker, struct responder *responder,
-			  const struct burst *burst, uint64_t forwarded_ps)
+/* Answers the next burst of @inbound, whose last request left the station at @forwarded_ps. */
+static inline int respond(struct worker *worker, struct inbound *inbound, uint64_t forwarded_ps,
+			  uint64_t tags_back_ps)
 {
-	const struct port *port =
-		&responder->ports[burst->source * responder->nr_stations + burst->station];
-
-	tags_respond(&port->tags, burst->serial, forwarded_ps + responder->tags_back_ps);
-	responder->last_forwarded_ps = max_u64(responder->last_forwarded_ps, forwarded_ps);
-	if (unlikely(burst->flags & BURST_AWAITED))
-		return ops_note_stored(worker, burst, forwarded_ps + worker->fabric->store_ps);
-	return 0;
-}
-
-static int receive_ideally(struct worker *worker, struct responder *responder)
-{
-	const struct burst *burst = worker->arrivals.items, *end = burst + worker->arrivals.count;
-	struct request_size full = worker->fabric->request;
-
-	for (; burst < end; burst++)
-		if (respond(worker, responder, burst,
-			    burst->time_ps + (burst->count - 1) * request_ps(full, burst->bytes)))
-			return -1;
+	tags_reply(inbound->replies, inbound->train.serial, forwarded_ps + tags_back_ps);
+	inbound->train.serial += inbound->train.turns;
+	if (unlikely(inbound->train.flags & TRAIN_AWAITED))
+		return ops_note_stored(worker, &inbound->train,
+				       forwarded_ps + worker->fabric->store_ps);
 	return 0;
 }
 
 /*
- * Forwards @count requests, of which the first is ready at @ready_ps, and returns
- * when that one leaves. The others are ready no more than a request's time apart,
- * so they follow it at the link's rate, and all wait equally long.
+ * Forwards requests that take @link_ps together, and returns when the last leaves.
+ * They are ready no more than a request's time apart, so in order they follow the
+ * first at the link's rate, and all wait as long as it does.
  */
-static inline uint64_t forward_in_order(struct station *station, uint64_t ready_ps, uint64_t count,
-					uint64_t each_ps)
+static inline uint64_t forward_in_order(struct station *station, uint64_t first_ready_ps,
+					uint64_t each_ps, uint64_t link_ps)
 {
-	uint64_t first_ps = max_u64(ready_ps, station->forwarded_ps + each_ps);
-
-	station->forwarded_ps = first_ps + (count - 1) * each_ps;
-	return first_ps;
+	station->forwarded_ps = max_u64(first_ready_ps - each_ps, station->forwarded_ps) + link_ps;
+	return station->forwarded_ps;
 }
 
-/* Forwards requests that were translated alike, and returns the sum of their times here. */
-static inline time_sum_t forward(struct station *station, bool ordered, uint64_t each_ps,
-				 const struct linkmmu_completion *done, uint64_t *last_ps)
+/* For a burst that needs no translation. */
+static uint64_t forward_at_once(struct station *station, bool ordered,
+				const struct inbound *inbound, uint64_t arrival_ps)
 {
-	uint64_t count = done->count;
-	time_sum_t sum_ps;
+	uint64_t last_ps = arrival_ps + inbound->burst_ps - inbound->request_ps;
 
-	if (likely(ordered)) {
-		uint64_t first_ps = forward_in_order(station, done->done_ps, count, each_ps);
+	if (ordered)
+		return forward_in_order(station, arrival_ps, inbound->request_ps,
+					inbound->burst_ps);
+	station->forwarded_ps = max_u64(station->forwarded_ps, last_ps);
+	return last_ps;
+}
 
-		*last_ps = station->forwarded_ps;
-		return (time_sum_t)count * (first_ps - done->arrival_ps);
+/*
+ * For a translated burst, whose completions start at *next. Adds the times that its
+ * requests spend at the station to *sum_ps.
+ */
+static uint64_t forward_translated(struct station *station, bool ordered,
+				   const struct inbound *inbound,
+				   const struct linkmmu_completion **next, time_sum_t *sum_ps)
+{
+	uint64_t each_ps = inbound->request_ps, last_ps = 0;
+
+	for (uint32_t left = inbound->train.requests; left; left -= (*next)++->count) {
+		const struct linkmmu_completion *done = *next;
+		uint64_t count = done->count, first_ps = done->done_ps,
+			 step_ps = done->done_interval_ps;
+
+		if (ordered) {
+			first_ps = forward_in_order(station, first_ps, each_ps, count * each_ps) -
+				   (count - 1) * each_ps;
+			step_ps = each_ps;
+		}
+		last_ps = max_u64(last_ps, first_ps + (count - 1) * step_ps);
+		*sum_ps += (time_sum_t)count * (first_ps - done->arrival_ps) -
+			   (time_sum_t)(count * (count - 1) / 2) * (each_ps - step_ps);
 	}
-	*last_ps = max_u64(*last_ps, done->done_ps + (count - 1) * done->done_interval_ps);
-	sum_ps = (time_sum_t)count * (done->done_ps - done->arrival_ps);
-	return sum_ps - (time_sum_t)(count * (count - 1) / 2) * (each_ps - done->done_interval_ps);
+	station->forwarded_ps = max_u64(station->forwarded_ps, last_ps);
+	return last_ps;
 }
 
-static int forward_batch(struct worker *worker, struct responder *responder, uint32_t gpu,
-			 const struct burst *bursts, size_t count)
+static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count)
 {
 	const struct fabric *fabric = worker->fabric;
 	const struct linkmmu_completion *done = worker->batch.completions.items;
 	struct station *stations = &fabric->stations[(size_t)gpu * fabric->nr_stations];
+	uint8_t translated = fabric->job.ideal ? 0 : TRAIN_TRANSLATED;
 	bool ordered = fabric->job.settings->fabric.ordered;
-	struct request_size full = fabric->request;
-	time_sum_t station_ps = 0;
+	struct inbound *inbounds = worker->inbound.items;
+	uint64_t tags_back_ps = fabric->tags_back_ps;
+	time_sum_t sum_ps = 0;
 
-	for (const struct burst *burst = bursts; burst < bursts + count; burst++) {
-		struct station *station = &stations[burst->station];
-		uint64_t each_ps = request_ps(full, burst->bytes), last_ps = 0;
+	for (const uint64_t *key = keys; key < keys + count; key++) {
+		struct inbound *inbound = &inbounds[key_train(*key)];
+		struct station *station = &stations[inbound->train.station];
+		uint64_t last_ps;
 
-		if (likely(burst->flags & BURST_TRANSLATED)) {
-			uint32_t left = burst->count;
-
-			do {
-				station_ps += forward(station, ordered, each_ps, done, &last_ps);
+		if (!(inbound->train.flags & translated)) {
+			last_ps = forward_at_once(station, ordered, inbound,
+						  worker->window_ps + fabric->network_ps +
+							  key_time_ps(*key));
+			for (uint32_t left = fabric->job.moves_data ? inbound->train.requests : 0;
+			     left;)
 				left -= done++->count;
-			} while (unlikely(left));
+		} else if (likely(ordered && done->count == inbound->train.requests)) {
+			/* The usual case of the one below. */
+			last_ps = forward_in_order(station, done->done_ps, inbound->request_ps,
+						   inbound->burst_ps);
+			sum_ps += (time_sum_t)done->count * (last_ps + inbound->request_ps -
+							     inbound->burst_ps - done->arrival_ps);
+			done++;
 		} else {
-			last_ps = ordered ? forward_in_order(station, burst->time_ps, burst->count,
-							     each_ps) :
-					    burst->time_ps;
-			last_ps += (burst->count - 1) * each_ps;
-			for (uint32_t left = fabric->job.moves_data ? burst->count : 0; left;)
-				left -= done++->count;
+			const struct linkmmu_completion *next = done;
+
+			last_ps = forward_translated(
+				station, ordered, inbound, &next,
+				&worker->totals.trips[TRAIN_TRANSLATED].station_ps);
+			done = next;
 		}
-		if (respond(worker, responder, burst, last_ps))
+		if (respond(worker, inbound, last_ps, tags_back_ps))
 			return -1;
 	}
-	worker->totals.trips[BURST_TRANSLATED].station_ps += station_ps;
-	return 0;
-}
-
-static int receive_through_mmu(struct worker *worker, struct responder *responder, uint32_t gpu)
-{
-	for (size_t first = 0, count; first < worker->arrivals.count; first += count) {
-		const struct burst *bursts = &worker->arrivals.items[first];
-
-		count = worker->arrivals.count - first;
-		if (batch_translate(worker, gpu, bursts, &count) ||
-		    forward_batch(worker, responder, gpu, bursts, count))
-			return -1;
-	}
+	worker->totals.trips[TRAIN_TRANSLATED].station_ps += sum_ps;
 	return 0;
 }
 
 int stations_receive(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
-	uint64_t to_sender_ps = fabric->store_ps + fabric->response_ps;
-	struct responder responder = {
-		.ports = fabric->ports,
-		.nr_stations = fabric->nr_stations,
-		.tags_back_ps = to_sender_ps + fabric->chip_ps,
-	};
+	size_t most = fabric->job.ideal ? SIZE_MAX : fabric->max_batch;
 
-	if (!worker->arrivals.count)
-		return 0;
-	if (fabric->job.ideal ? receive_ideally(worker, &responder) :
-				receive_through_mmu(worker, &responder, gpu))
-		return -1;
+	for (size_t first = 0, count; first < worker->arrivals.count; first += count) {
+		const uint64_t *keys = &worker->arrivals.items[first];
 
-	/* A port that waits for these tags has not seen yet when it will have them. */
-	wake_at(worker, worker->window_end_ps + responder.tags_back_ps);
-	worker->totals.end_ps = max_u64(worker->totals.end_ps,
-					responder.last_forwarded_ps + to_sender_ps);
+		count = min_u64(worker->arrivals.count - first, most);
+		if ((!fabric->job.ideal && batch_translate(worker, gpu, keys, count)) ||
+		    forward_bursts(worker, gpu, keys, count))
+			return -1;
+
+		/* A port that waits for these tags has not seen yet when it will have them. */
+		wake_at(worker, worker->window_ps + fabric->network_ps + fabric->tags_back_ps);
+	}
 	return 0;
 }

@@ -2,121 +2,168 @@
 /*
  * The switch planes, seen from one destination: an output queue for each station.
  * A burst is cut through, and holds its output for as long as it held its port.
+ * Times here leave out the network's latency, which is the same for all.
  */
 #include <string.h>
 
 #include "pod/fabric/state.h"
 
-/* Appends the bursts that left for @gpu in this window to the arrivals, in order. */
-static bool take_departures(struct worker *worker, uint32_t gpu)
+/* Adds a train to the inbound ones, and a key for each of its bursts to the arrivals. */
+static bool receive_train(struct worker *worker, const struct train *train)
 {
 	const struct fabric *fabric = worker->fabric;
+	const struct port *port =
+		&fabric->ports[train->source * fabric->nr_stations + train->station];
+	uint64_t key = key_make(train->time_ps - worker->window_ps, train, worker->inbound.count);
+	uint64_t each_ps = request_ps(fabric, train->bytes), burst_ps = each_ps * train->requests;
+	uint64_t period_ps = burst_ps * train->turns, *keys;
+	key_array_t *arrivals = &worker->arrivals;
+	struct inbound *inbound;
 
-	/* Workers own ranges of sources, so bursts with equal times stay in their order. */
-	for (uint32_t i = 0; i < fabric->job.workers; i++) {
-		worker->inbox[i] = fabric->workers[i].outboxes[gpu];
-		fabric->workers[i].outboxes[gpu].count = 0;
-	}
-	return sort_bursts_into(&worker->sorter, worker->inbox, fabric->job.workers,
-				worker->window_ps, worker->window_end_ps, &worker->arrivals);
-}
-
-/* Moves the held bursts that arrive by @horizon_ps to the arrivals. */
-static bool release_held(struct worker *worker, uint32_t gpu, uint64_t horizon_ps)
-{
-	const struct fabric *fabric = worker->fabric;
-
-	for (uint32_t i = 0; i < fabric->nr_stations; i++) {
-		struct backlog *backlog = &fabric->backlogs[gpu * fabric->nr_stations + i];
-		burst_array_t *held = &backlog->bursts;
-		size_t first = backlog->first;
-
-		for (; first < held->count && held->items[first].time_ps <= horizon_ps; first++)
-			if (!array_append(&worker->arrivals, held->items[first]))
-				return false;
-		if (first < held->count)
-			wake_at(worker, held->items[first].time_ps - fabric->network_ps);
-
-		/* Closing the gap only when it is half keeps a long queue cheap. */
-		if (first && 2 * first >= held->count) {
-			held->count -= first;
-			memmove(held->items, held->items + first,
-				held->count * sizeof(*held->items));
-			first = 0;
-		}
-		backlog->first = first;
-	}
-	fabric->gpus[gpu].held_bursts -= worker->arrivals.count;
-	return true;
-}
-
-static bool hold(struct worker *worker, uint32_t gpu, const struct burst *burst)
-{
-	const struct fabric *fabric = worker->fabric;
-	struct backlog *backlog = &fabric->backlogs[gpu * fabric->nr_stations + burst->station];
-
-	if (!array_append(&backlog->bursts, *burst))
+	if (worker->inbound.count == KEY_MAX_TRAINS ||
+	    !array_reserve(arrivals, arrivals->count + train->bursts))
 		return false;
-	fabric->gpus[gpu].held_bursts++;
-	wake_at(worker, burst->time_ps - fabric->network_ps);
+	inbound = array_push(&worker->inbound);
+	if (!inbound)
+		return false;
+	*inbound = (struct inbound){
+		.train = *train,
+		.request_ps = each_ps,
+		.burst_ps = burst_ps,
+		.replies = port->tags.replies,
+	};
+
+	keys = &arrivals->items[arrivals->count];
+	arrivals->count += train->bursts;
+	for (uint64_t *end = keys + train->bursts; keys < end; key = key_delay(key, period_ps))
+		*keys++ = key;
+	tags_prefetch_reply(inbound->replies, train->serial);
 	return true;
 }
 
-/* Gives the bursts from @first on their times of arrival, and holds the late ones back. */
-static bool queue_departures(struct worker *worker, uint32_t gpu, size_t first, uint64_t horizon_ps)
+static bool receive_departures(struct worker *worker, uint32_t gpu)
+{
+	const struct fabric *fabric = worker->fabric;
+
+	for (uint32_t i = 0; i < fabric->job.workers; i++) {
+		train_array_t *outbox = &fabric->workers[i].outboxes[gpu];
+
+		array_for_each(train, outbox)
+			if (!receive_train(worker, train))
+				return false;
+		outbox->count = 0;
+	}
+	return true;
+}
+
+/* Keeps the burst of @key for the window in which it arrives, as a train of its own. */
+static bool hold(struct worker *worker, uint32_t gpu, uint64_t key, uint64_t arrival_ps)
+{
+	const struct fabric *fabric = worker->fabric;
+	struct inbound *inbound = &worker->inbound.items[key_train(key)];
+	struct train held = inbound->train;
+	uint64_t since_first_ps = worker->window_ps + key_time_ps(key) - held.time_ps;
+	uint64_t before = since_first_ps ? since_first_ps / (inbound->burst_ps * held.turns) : 0;
+
+	held.time_ps = arrival_ps;
+	held.address += before * held.requests * held.bytes;
+	held.serial += before * held.turns;
+	held.bursts = 1;
+	fabric->gpus[gpu].held_bursts++;
+	return array_append(&fabric->backlogs[gpu * fabric->nr_stations + held.station].trains,
+			    held);
+}
+
+/* Turns times of departure into those of first arrivals. */
+static bool queue_departures(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
 	struct station *stations = &fabric->stations[(size_t)gpu * fabric->nr_stations];
-	struct burst *bursts = worker->arrivals.items;
-	struct request_size full = fabric->request;
-	uint64_t network_ps = fabric->network_ps;
-	size_t arrived = first;
+	const struct inbound *inbounds = worker->inbound.items;
+	uint64_t window_ps = worker->window_ps, end_ps = worker->window_end_ps;
+	uint64_t *arrived = worker->arrivals.items;
 
-	for (size_t i = first, count = worker->arrivals.count; i < count; i++) {
-		struct burst *burst = &bursts[i];
-		struct station *station = &stations[burst->station];
-		uint64_t each_ps = request_ps(full, burst->bytes), start_ps = burst->time_ps;
+	array_for_each(next, &worker->arrivals) {
+		uint64_t key = *next, left_ps = window_ps + key_time_ps(key), start_ps = left_ps;
+		const struct inbound *inbound = &inbounds[key_train(key)];
+		struct station *station = &stations[inbound->train.station];
+		uint64_t arrival_ps;
 
-		if (station->link_free_at_ps > start_ps) {
+		if (station->link_free_at_ps > left_ps) {
 			start_ps = station->link_free_at_ps;
-			worker->totals.trips[burst->flags & BURST_TRANSLATED].switch_queue_ps +=
-				(time_sum_t)(start_ps - burst->time_ps) * burst->count;
+			worker->totals.trips[inbound->train.flags & TRAIN_TRANSLATED]
+				.switch_queue_ps += (time_sum_t)(start_ps - left_ps) *
+						    inbound->train.requests;
 		}
-		station->link_free_at_ps = start_ps + burst->count * each_ps;
-		start_ps += network_ps + each_ps;
+		station->link_free_at_ps = start_ps + inbound->burst_ps;
+		arrival_ps = start_ps + inbound->request_ps;
 
-		if (unlikely(start_ps > horizon_ps)) {
-			burst->time_ps = start_ps;
-			if (!hold(worker, gpu, burst))
-				return false;
-			continue;
-		}
-		if (arrived != i)
-			bursts[arrived] = *burst;
-		bursts[arrived++].time_ps = start_ps;
+		/* Whatever leaves in a later window arrives after this one's end. */
+		if (likely(arrival_ps <= end_ps))
+			*arrived++ = key_delay(key, arrival_ps - left_ps);
+		else if (!hold(worker, gpu, key, arrival_ps))
+			return false;
 	}
-	worker->arrivals.count = arrived;
+	worker->arrivals.count = arrived - worker->arrivals.items;
+	return true;
+}
+
+static bool release_backlog(struct worker *worker, struct gpu *gpu, struct backlog *backlog)
+{
+	train_array_t *held = &backlog->trains;
+
+	for (; backlog->first < held->count; backlog->first++, gpu->held_bursts--) {
+		const struct train *train = &held->items[backlog->first];
+
+		if (train->time_ps > worker->window_end_ps) {
+			wake_at(worker, train->time_ps);
+			break;
+		}
+		if (!receive_train(worker, train))
+			return false;
+	}
+
+	/* Closing the gap only when it is half keeps a long queue cheap. */
+	if (backlog->first && 2 * backlog->first >= held->count) {
+		held->count -= backlog->first;
+		memmove(held->items, held->items + backlog->first,
+			held->count * sizeof(*held->items));
+		backlog->first = 0;
+	}
+	return true;
+}
+
+/* They go in front, where most of them belong, so that the sort has little to do. */
+static bool release_held(struct worker *worker, uint32_t gpu)
+{
+	const struct fabric *fabric = worker->fabric;
+	key_array_t *arrivals = &worker->arrivals;
+	size_t fresh = arrivals->count, released;
+
+	for (uint32_t i = 0; i < fabric->nr_stations && fabric->gpus[gpu].held_bursts; i++)
+		if (!release_backlog(worker, &fabric->gpus[gpu],
+				     &fabric->backlogs[gpu * fabric->nr_stations + i]))
+			return false;
+	released = arrivals->count - fresh;
+	if (!released || !fresh)
+		return true;
+	if (!array_reserve(arrivals, arrivals->count + released))
+		return false;
+	memmove(arrivals->items + released, arrivals->items, arrivals->count * sizeof(uint64_t));
+	memcpy(arrivals->items, arrivals->items + arrivals->count, released * sizeof(uint64_t));
 	return true;
 }
 
 int switch_forward(struct worker *worker, uint32_t gpu)
 {
-	const struct fabric *fabric = worker->fabric;
-	/*
-	 * Whatever leaves in a later window arrives after this. Only a Link MMU, which
-	 * the stations share, needs the bursts of different stations in order.
-	 */
-	uint64_t horizon_ps = fabric->job.ideal ? NEVER :
-						  worker->window_end_ps + fabric->network_ps;
-	size_t released;
+	uint64_t length_ps = worker->fabric->window_length_ps;
+	key_array_t *arrivals = &worker->arrivals;
 
-	worker->arrivals.count = 0;
-	if (fabric->gpus[gpu].held_bursts && !release_held(worker, gpu, horizon_ps))
-		return error_no_memory(&worker->error);
-	released = worker->arrivals.count;
-
-	if (!take_departures(worker, gpu) || !queue_departures(worker, gpu, released, horizon_ps) ||
-	    (!fabric->job.ideal && !sort_bursts(&worker->sorter, &worker->arrivals)))
+	worker->inbound.count = 0;
+	arrivals->count = 0;
+	if (!receive_departures(worker, gpu) || !sort_keys(&worker->sorter, arrivals, length_ps) ||
+	    !queue_departures(worker, gpu) || !release_held(worker, gpu) ||
+	    !sort_keys_again(&worker->sorter, arrivals, length_ps))
 		return error_no_memory(&worker->error);
 	return 0;
 }

@@ -3,25 +3,55 @@
 
 #include <string.h>
 
+#include "util/macros.h"
+
 #define FIRST_RING_SIZE 16
 
 void tags_free(struct tags *tags)
 {
-	free(tags->response_ps);
+	free(tags->replies.time_ps);
 	free(tags->taken);
 }
 
-void tags_begin_window(struct tags *tags, struct releases *releases, uint64_t time_ps)
+static void take_back_oldest(struct tags *tags, uint64_t time_ps)
 {
-	uint32_t mask = tags->ring_size - 1, oldest = tags->oldest, freed = 0;
+	uint32_t mask = tags->replies.mask, oldest = tags->oldest, next = tags->next, freed = 0;
+	uint64_t *replies = tags->replies.time_ps;
 
-	for (; oldest != tags->next && tags->response_ps[oldest & mask] <= time_ps; oldest++) {
-		tags->response_ps[oldest & mask] = NEVER;
+	for (; oldest != next && replies[oldest & mask] <= time_ps; oldest++) {
+		replies[oldest & mask] = NEVER;
 		freed += tags->taken[oldest & mask];
 	}
 	tags->oldest = oldest;
 	tags->free += freed;
+}
 
+static uint32_t room_for_bursts(const struct tags *tags, uint32_t count)
+{
+	return min_u64(tags->free / count, tags->ring_size - (tags->next - tags->oldest));
+}
+
+uint32_t tags_take(struct tags *tags, uint32_t count, uint32_t most, uint64_t time_ps,
+		   uint64_t step_ps)
+{
+	uint32_t done = 0, mask = tags->replies.mask, bursts;
+
+	while ((bursts = min_u64(room_for_bursts(tags, count), most - done))) {
+		for (uint32_t serial = tags->next, end = serial + bursts; serial != end; serial++)
+			tags->taken[serial & mask] = count;
+		tags->free -= bursts * count;
+		tags->next += bursts;
+		done += bursts;
+		if (done == most)
+			break;
+		take_back_oldest(tags, time_ps + done * step_ps);
+	}
+	return done;
+}
+
+void tags_begin_window(struct tags *tags, struct releases *releases, uint64_t time_ps)
+{
+	take_back_oldest(tags, time_ps);
 	releases->sorted.count = 0;
 	releases->used = 0;
 	releases->gathered = false;
@@ -38,17 +68,18 @@ static bool grow_rings(struct tags *tags)
 	struct tags grown = *tags;
 
 	grown.ring_size = tags->ring_size ? 2 * tags->ring_size : FIRST_RING_SIZE;
-	grown.response_ps = reallocarray(NULL, grown.ring_size, sizeof(*grown.response_ps));
+	grown.replies.mask = grown.ring_size - 1;
+	grown.replies.time_ps = reallocarray(NULL, grown.ring_size, sizeof(*grown.replies.time_ps));
 	grown.taken = reallocarray(NULL, grown.ring_size, sizeof(*grown.taken));
-	if (!grown.response_ps || !grown.taken) {
+	if (!grown.replies.time_ps || !grown.taken) {
 		tags_free(&grown);
 		return false;
 	}
-	memset(grown.response_ps, 0xff, grown.ring_size * sizeof(*grown.response_ps));
+	memset(grown.replies.time_ps, 0xff, grown.ring_size * sizeof(*grown.replies.time_ps));
 	for (uint32_t serial = tags->oldest; serial != tags->next; serial++) {
-		uint32_t from = serial & (tags->ring_size - 1), to = serial & (grown.ring_size - 1);
+		uint32_t from = serial & tags->replies.mask, to = serial & grown.replies.mask;
 
-		grown.response_ps[to] = tags->response_ps[from];
+		grown.replies.time_ps[to] = tags->replies.time_ps[from];
 		grown.taken[to] = tags->taken[from];
 	}
 	tags_free(tags);
@@ -76,8 +107,8 @@ static bool gather(struct tags *tags, struct releases *releases, uint64_t end_ps
 	releases->first_later_ps = NEVER;
 
 	for (uint32_t serial = tags->oldest; serial != tags->next; serial++) {
-		uint32_t slot = serial & (tags->ring_size - 1);
-		uint64_t time_ps = tags->response_ps[slot];
+		uint32_t slot = serial & tags->replies.mask;
+		uint64_t time_ps = tags->replies.time_ps[slot];
 
 		if (time_ps >= end_ps) {
 			releases->first_later_ps = min_u64(releases->first_later_ps, time_ps);

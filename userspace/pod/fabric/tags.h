@@ -2,8 +2,8 @@
 /*
  * A port's tags. A burst takes one for each request, and frees them at its last
  * response. Responses mostly come back in the order in which bursts left, and tags
- * are mostly plenty, so they are taken back from the oldest burst on, once a
- * window. Only a port that runs out sorts its responses.
+ * are mostly plenty, so they are taken back from the oldest burst on, many at a
+ * time. Only a port that runs out sorts its responses.
  */
 #ifndef FABRIC_TAGS_H
 #define FABRIC_TAGS_H
@@ -11,9 +11,14 @@
 #include <stdint.h>
 
 #include "util/array.h"
-#include "util/macros.h"
 
 #define NEVER UINT64_MAX
+
+/* A ring in which destinations write when the port has a burst's tags back. */
+struct replies {
+	uint64_t *time_ps; /* NEVER if unknown or unused */
+	uint32_t mask;
+};
 
 struct tags {
 	uint32_t free;
@@ -21,7 +26,7 @@ struct tags {
 	uint32_t oldest;
 	uint32_t next;
 	uint32_t ring_size;
-	uint64_t *response_ps; /* when the port has them back; NEVER if unknown or unused */
+	struct replies replies;
 	uint16_t *taken;
 };
 
@@ -51,26 +56,22 @@ void tags_end_window(struct tags *tags, struct releases *releases);
 bool tags_wait(struct tags *tags, struct releases *releases, uint32_t count, uint64_t end_ps,
 	       uint64_t *time_ps);
 
-/* How many bursts of @count requests may take their tags without tags_wait(). */
-static inline uint32_t tags_room(const struct tags *tags, uint32_t count)
+/*
+ * Takes @count tags for each of up to @most bursts with the next serials, of which
+ * the first leaves at @time_ps and the others @step_ps apart. Returns for how many
+ * that was possible without tags_wait(); after it, that is at least one.
+ */
+uint32_t tags_take(struct tags *tags, uint32_t count, uint32_t most, uint64_t time_ps,
+		   uint64_t step_ps);
+
+static inline void tags_reply(struct replies replies, uint32_t serial, uint64_t time_ps)
 {
-	return min_u64(tags->free / count, tags->ring_size - (tags->next - tags->oldest));
+	replies.time_ps[serial & replies.mask] = time_ps;
 }
 
-/* For the bursts with the next serials. */
-static inline void tags_take(struct tags *tags, uint32_t bursts, uint32_t count)
+static inline void tags_prefetch_reply(struct replies replies, uint32_t serial)
 {
-	uint32_t mask = tags->ring_size - 1, end = tags->next + bursts;
-
-	for (uint32_t serial = tags->next; serial != end; serial++)
-		tags->taken[serial & mask] = count;
-	tags->free -= bursts * count;
-	tags->next = end;
-}
-
-static inline void tags_respond(const struct tags *tags, uint32_t serial, uint64_t time_ps)
-{
-	tags->response_ps[serial & (tags->ring_size - 1)] = time_ps;
+	__builtin_prefetch(&replies.time_ps[serial & replies.mask], 1);
 }
 
 #endif /* FABRIC_TAGS_H */

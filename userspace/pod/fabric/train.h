@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * A port that serves some transfers in turn sends each of them a burst at even
+ * intervals. Those of one transfer in one window travel as one record, a train,
+ * and only their destination deals with them one by one, as keys.
+ */
+#ifndef FABRIC_TRAIN_H
+#define FABRIC_TRAIN_H
+
+#include <stdint.h>
+
+#include "util/array.h"
+
+#define BURST_MAX_REQUESTS 32768
+#define TRAIN_MAX_BURSTS UINT16_MAX
+
+enum train_flags {
+	TRAIN_TRANSLATED = 1 << 0,
+	TRAIN_AWAITED = 1 << 1, /* some operation waits for its transfer */
+};
+
+struct train {
+	/* These three are of its first burst. */
+	uint64_t time_ps; /* when it starts to leave; in a backlog, its first arrival */
+	uint64_t address;
+	uint32_t serial; /* among the port's bursts */
+
+	uint32_t turns; /* bursts of the port from one of this train to the next */
+	uint32_t transfer;
+	uint16_t bursts;
+	uint16_t requests; /* in each burst */
+	uint16_t bytes; /* of each request */
+	uint16_t source;
+	uint8_t station;
+	uint8_t flags;
+};
+
+typedef ARRAY(struct train) train_array_t;
+
+/*
+ * A burst at its destination, as a number that sorts by time, source and station:
+ *
+ *   | 63..42 ps into the window | 41..32 source | 31..24 station | 23..0 train |
+ */
+#define KEY_TIME_SHIFT 42
+#define KEY_SOURCE_SHIFT 32
+#define KEY_STATION_SHIFT 24
+#define KEY_MAX_TIME_PS (UINT64_MAX >> KEY_TIME_SHIFT)
+#define KEY_MAX_TRAINS (1U << KEY_STATION_SHIFT)
+
+typedef ARRAY(uint64_t) key_array_t;
+
+static inline uint64_t key_make(uint64_t time_ps, const struct train *train, uint32_t index)
+{
+	return time_ps << KEY_TIME_SHIFT | (uint64_t)train->source << KEY_SOURCE_SHIFT |
+	       (uint64_t)train->station << KEY_STATION_SHIFT | index;
+}
+
+static inline uint64_t key_time_ps(uint64_t key)
+{
+	return key >> KEY_TIME_SHIFT;
+}
+
+static inline uint64_t key_delay(uint64_t key, uint64_t delay_ps)
+{
+	return key + (delay_ps << KEY_TIME_SHIFT);
+}
+
+static inline uint32_t key_train(uint64_t key)
+{
+	return key & (KEY_MAX_TRAINS - 1);
+}
+
+#endif /* FABRIC_TRAIN_H */
