@@ -40,4 +40,3 @@ const char *lmmu_plugin_name(enum linkmmu_plugin_kind kind, u32 index)
 		return prefetchers[array_index_nospec(index, ARRAY_SIZE(prefetchers))]->name;
 	return NULL;
 }
-EXPORT_SYMBOL_IF_KUNIT(lmmu_plugin_name);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef LMMU_KUNIT_COMMON_H
+#define LMMU_KUNIT_COMMON_H
+
+#include <kunit/test.h>
+
+#include "core/entry.h"
+#include "core/plugin.h"
+
+#define PAGE_4K LINKMMU_PAGE_4K
+#define PAGE_2M LINKMMU_PAGE_2M
+#define PAGE_1G LINKMMU_PAGE_1G
+
+/* From 0 to @sides - 1. A test starts *@state at a constant, so that every run is the same. */
+static inline u32 roll(u64 *state, u32 sides)
+{
+	return (u32)lmmu_mix(++*state) % sides;
+}
+
+static inline const struct lmmu_policy *policy_named(const char *name)
+{
+	char padded[LINKMMU_NAME_SIZE];
+
+	strscpy_pad(padded, name, sizeof(padded));
+	return lmmu_find_policy(padded);
+}
+
+/* The tag of the 4 KiB page with this number. */
+static inline u64 tag_of_page(u64 page)
+{
+	return lmmu_tag(page * PAGE_4K, 0);
+}
+
+#endif /* LMMU_KUNIT_COMMON_H */

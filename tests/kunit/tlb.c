@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "common.h"
+#include "core/tlb.h"
+
+#define ENTRIES 2
+#define MOST_FILLS 8
+
+struct fixture {
+	struct lmmu_tlb tlb;
+	u64 evictions;
+};
+
+static int tlb_test_init(struct kunit *test)
+{
+	struct lmmu_sets_config config = { .entries = ENTRIES, .policy = policy_named("lru") };
+	struct fixture *fixture = kunit_kzalloc(test, sizeof(*fixture), GFP_KERNEL);
+	u32 budget = MOST_FILLS;
+
+	if (!fixture)
+		return -ENOMEM;
+	test->priv = &fixture->tlb;
+	if (lmmu_tlb_init(&fixture->tlb, &config, true, &fixture->evictions) ||
+	    lmmu_fills_reserve(&fixture->tlb.fills, MOST_FILLS, &budget))
+		return -ENOMEM;
+	return 0;
+}
+
+static void tlb_test_exit(struct kunit *test)
+{
+	if (test->priv)
+		lmmu_tlb_destroy(test->priv);
+}
+
+static void await(struct lmmu_tlb *tlb, u64 npa, unsigned int level, u64 due_ps)
+{
+	struct lmmu_leaf leaf = { lmmu_pte_make(0, LINKMMU_RIGHTS_ALL, 0), level };
+
+	lmmu_tlb_await(tlb, npa, leaf, due_ps);
+}
+
+static struct lmmu_entry *hit_at(struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
+{
+	lmmu_tlb_advance(tlb, time_ps);
+	return lmmu_tlb_hit(tlb, npa);
+}
+
+static void an_entry_arrives_when_it_is_due(struct kunit *test)
+{
+	struct lmmu_tlb *tlb = test->priv;
+
+	await(tlb, PAGE_2M, 1, 100);
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, PAGE_2M, 99));
+	KUNIT_EXPECT_NOT_NULL(test, lmmu_tlb_awaited(tlb, 2 * PAGE_2M - 1));
+	KUNIT_EXPECT_NULL(test, lmmu_tlb_awaited(tlb, 2 * PAGE_2M));
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, PAGE_2M, 100));
+	KUNIT_EXPECT_NULL(test, lmmu_tlb_awaited(tlb, PAGE_2M));
+}
+
+static void an_earlier_lookup_sees_what_a_later_one_saw(struct kunit *test)
+{
+	struct lmmu_tlb *tlb = test->priv;
+
+	lmmu_tlb_advance(tlb, 200);
+	await(tlb, 0, 0, 100);
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 50));
+}
+
+static void a_fill_replaces_nothing_until_it_arrives(struct kunit *test)
+{
+	struct lmmu_tlb *tlb = test->priv;
+
+	await(tlb, 2 * PAGE_4K, 0, 300);
+	await(tlb, 0, 0, 100);
+	await(tlb, PAGE_4K, 0, 200);
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 299));
+	KUNIT_EXPECT_EQ(test, *tlb->evictions, 0);
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, PAGE_4K, 300));
+	KUNIT_EXPECT_EQ(test, *tlb->evictions, 1);
+
+	/* What has left counts as part of every range. */
+	KUNIT_EXPECT_EQ(test, lmmu_tlb_busy_until(tlb, PAGE_1G, PAGE_1G), 200);
+}
+
+static void the_smallest_of_overlapping_entries_wins(struct kunit *test)
+{
+	struct lmmu_tlb *tlb = test->priv;
+	struct lmmu_entry *entry;
+
+	await(tlb, 0, 2, 1);
+	await(tlb, 0, 0, 2);
+	entry = hit_at(tlb, 0, 2);
+	KUNIT_ASSERT_NOT_NULL(test, entry);
+	KUNIT_EXPECT_EQ(test, lmmu_entry_leaf(entry).level, 0);
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, PAGE_4K, 2));
+}
+
+static void an_invalidation_drops_held_and_awaited_entries(struct kunit *test)
+{
+	struct lmmu_tlb *tlb = test->priv;
+
+	await(tlb, 0, 1, 100);
+	await(tlb, PAGE_2M, 0, 500);
+	await(tlb, PAGE_2M + PAGE_4K, 0, 900);
+	KUNIT_EXPECT_EQ(test, lmmu_tlb_busy_until(tlb, PAGE_2M - 1, PAGE_2M), 500);
+	lmmu_tlb_invalidate(tlb, 200, PAGE_2M - 1, PAGE_2M);
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, 0, 1000));
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, PAGE_2M, 1000));
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, PAGE_2M + PAGE_4K, 1000));
+	KUNIT_EXPECT_EQ(test, *tlb->evictions, 0);
+}
+
+static struct kunit_case tlb_cases[] = {
+	KUNIT_CASE(an_entry_arrives_when_it_is_due),
+	KUNIT_CASE(an_earlier_lookup_sees_what_a_later_one_saw),
+	KUNIT_CASE(a_fill_replaces_nothing_until_it_arrives),
+	KUNIT_CASE(the_smallest_of_overlapping_entries_wins),
+	KUNIT_CASE(an_invalidation_drops_held_and_awaited_entries),
+	{},
+};
+
+static struct kunit_suite tlb_suite = {
+	.name = "linkmmu_tlb",
+	.init = tlb_test_init,
+	.exit = tlb_test_exit,
+	.test_cases = tlb_cases,
+};
+
+kunit_test_suite(tlb_suite);
