@@ -93,12 +93,25 @@ static enum linkmmu_reason check_times(const struct lmmu *mmu, const struct lmmu
 	return LINKMMU_OK;
 }
 
+static enum linkmmu_reason reserve_fills(struct lmmu *mmu, struct lmmu_level *level,
+					 const struct linkmmu_burst *burst)
+{
+	struct lmmu_fills *fills = &level->tlb.fills;
+	u32 more = lmmu_most_fills(mmu, burst);
+	enum linkmmu_reason reason = lmmu_fills_reserve(fills, more, &mmu->hierarchy->fill_budget);
+
+	/* The burst's first lookup frees the room of the fills that are due, and only it can. */
+	if (unlikely(reason == LINKMMU_ERR_MAX_FILLS) &&
+	    lmmu_fills_fit_at(fills, more, burst->time_ps))
+		return LINKMMU_OK;
+	return reason;
+}
+
 enum linkmmu_reason lmmu_burst_check(struct lmmu *mmu, struct linkmmu_burst *burst)
 {
 	struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
 	enum linkmmu_reason reason = check_fields(mmu, burst);
 	struct lmmu_station *station;
-	u32 fills;
 
 	if (unlikely(reason))
 		return reason;
@@ -117,10 +130,7 @@ enum linkmmu_reason lmmu_burst_check(struct lmmu *mmu, struct linkmmu_burst *bur
 	if (unlikely(reason))
 		return reason;
 
-	fills = lmmu_most_fills(mmu, burst);
-	reason = lmmu_fills_reserve(&station->l1.tlb.fills, fills, &hierarchy->fill_budget);
-	if (unlikely(reason))
-		return reason;
-	return lmmu_fills_reserve(&hierarchy->l2.tlb.fills, fills, &hierarchy->fill_budget);
+	reason = reserve_fills(mmu, &station->l1, burst);
+	return reason ?: reserve_fills(mmu, &hierarchy->l2, burst);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_burst_check);

@@ -76,6 +76,22 @@ enum linkmmu_reason lmmu_fills_grow(struct lmmu_fills *fills, u32 more, u32 *bud
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_grow);
 
+/* Counts from @at down the heap, and stops at @most. */
+static u32 count_due(const struct lmmu_fills *fills, u32 at, u64 time_ps, u32 most)
+{
+	u32 due = 1;
+
+	if (!most || at >= fills->count || fills->heap[at].due_ps > time_ps)
+		return 0;
+	due += count_due(fills, 2 * at + 1, time_ps, most - due);
+	return due + count_due(fills, 2 * at + 2, time_ps, most - due);
+}
+
+bool lmmu_fills_fit_at(const struct lmmu_fills *fills, u32 more, u64 time_ps)
+{
+	return fills->slots.count - fills->count + count_due(fills, 0, time_ps, more) >= more;
+}
+
 static bool earlier(const struct lmmu_fill *a, const struct lmmu_fill *b)
 {
 	return a->due_ps != b->due_ps ? a->due_ps < b->due_ps : a->order < b->order;

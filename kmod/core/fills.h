@@ -42,6 +42,9 @@ static inline enum linkmmu_reason lmmu_fills_reserve(struct lmmu_fills *fills, u
 	return lmmu_fills_grow(fills, more, budget);
 }
 
+/* Whether @more fills fit without growing, once those due by @time_ps have been taken. */
+bool lmmu_fills_fit_at(const struct lmmu_fills *fills, u32 more, u64 time_ps);
+
 void lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry);
 void lmmu_fills_take_next(struct lmmu_fills *fills, struct lmmu_entry *entry);
 
