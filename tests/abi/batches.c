@@ -81,6 +81,28 @@ static void a_batch_stops_when_the_completions_are_full(void **state)
 	assert_stops_at(*state, &batch, 70, LINKMMU_ERR_COMPLETION_ROOM);
 }
 
+static void a_long_batch_of_hits_stops_when_the_completions_are_full(void **state)
+{
+	const uint32_t room = LONG_BATCH - 9;
+	struct batch batch;
+
+	prepare_batch(*state, &batch);
+	test_touch(*state, 0);
+	for (int i = 0; i < LONG_BATCH; i++) {
+		batch.bursts[i].data = 0;
+		batch.bursts[i].time_ps += PS_PER_SECOND;
+	}
+	batch.submit.nr_completions = room;
+	assert_int_equal(linkmmu_submit(*state, &batch.submit), -EMSGSIZE);
+	assert_int_equal(batch.submit.bursts_done, room);
+	assert_int_equal(batch.submit.completions_done, room);
+	assert_int_equal(test_counters(*state).outcomes[LINKMMU_L1_HIT], room);
+	for (uint32_t i = 0; i < room; i++) {
+		assert_int_equal(batch.completions[i].burst, i);
+		assert_int_equal(batch.completions[i].spa, i);
+	}
+}
+
 static void an_empty_batch_is_accepted(void **state)
 {
 	struct linkmmu_submit submit = abi_submit(NULL, 0, NULL, 0);
@@ -201,6 +223,7 @@ int run_batch_tests(void)
 		mmu_test(a_batch_stops_at_a_bad_burst_and_can_go_on),
 		mmu_test(a_batch_stops_where_time_runs_backwards),
 		mmu_test(a_batch_stops_when_the_completions_are_full),
+		mmu_test(a_long_batch_of_hits_stops_when_the_completions_are_full),
 		mmu_test(an_empty_batch_is_accepted),
 		cmocka_unit_test(now_is_the_clock_or_the_stations_last_arrival),
 		mmu_test(the_longest_burst_takes_few_completions),

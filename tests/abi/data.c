@@ -42,10 +42,13 @@ static void a_burst_may_carry_the_most_data(void **state)
 	void *memory = test_pin(*state, 0, most);
 	void *data = test_pages(most);
 	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_WRITE, 0, data, PAGE_4K);
+	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
 
 	test_map(*state, 0, 0, PAGE_1G);
 	fill(data, most);
-	burst.count = most / PAGE_4K;
+	burst.count = most / PAGE_4K + 1;
+	assert_reason(*state, LINKMMU_SUBMIT, &submit, LINKMMU_ERR_MAX_BURST);
+	burst.count--;
 	submit_one(*state, burst);
 	assert_int_equal(memcmp(memory, data, most), 0);
 }

@@ -204,8 +204,10 @@ static const struct breakage bad_submits[] = {
 	BREAK(submit, nr_completions, SCENE_REQUESTS - 1, COMPLETION_ROOM),
 };
 
-static void as_write(struct linkmmu_burst *burst)
+/* Without data, a hit takes a path of its own. */
+static void as_plain(struct linkmmu_burst *burst)
 {
+	burst->data = 0;
 }
 
 static const struct breakage bad_writes[] = {
@@ -219,7 +221,7 @@ static const struct breakage bad_writes[] = {
 	BREAK(burst, npa, SCENE_MAPPED + PAGE_2M - 256, CROSSES_PAGE),
 	BREAK(burst, npa, SCENE_MAPPED - 256, CROSSES_PAGE),
 	BREAK(burst, count, 0, EMPTY),
-	BREAK(burst, count, PAGE_2M / 256 + 1, MAX_BURST),
+	BREAK(burst, count, SCENE_REQUESTS + 1, COMPLETION_ROOM),
 	BREAK(burst, count, UINT32_MAX, MAX_BURST),
 	BREAK(burst, bytes, 0, REQUEST),
 	BREAK(burst, bytes, 3000, REQUEST),
@@ -290,7 +292,7 @@ int run_rejection_tests(void)
 		REJECTS(LINKMMU_PIN, NULL, bad_pins),
 		REJECTS(LINKMMU_UNPIN, NULL, bad_unpins),
 		REJECTS(LINKMMU_SUBMIT, NULL, bad_submits),
-		REJECTS(LINKMMU_SUBMIT, as_write, bad_writes),
+		REJECTS(LINKMMU_SUBMIT, as_plain, bad_writes),
 		REJECTS(LINKMMU_SUBMIT, as_atomic, bad_atomics),
 		REJECTS(LINKMMU_SUBMIT, as_prefetch, bad_prefetches),
 		REJECTS(LINKMMU_SUBMIT, as_physical, bad_physical_writes),

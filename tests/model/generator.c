@@ -94,7 +94,7 @@ static void generate_map(struct generator *generator)
 	map.rights = one_in(dice, 5) ? roll(dice, LINKMMU_RIGHTS_ALL + 1) : LINKMMU_RIGHTS_ALL;
 	map.source = one_in(dice, 6) ? roll(dice, GENERATOR_SOURCES) : LINKMMU_ANY_SOURCE;
 	map.flags = pick(dice, 0, LINKMMU_MAP_REPLACE);
-	map.flags |= pick(dice, 0, LINKMMU_MAP_NO_INVALIDATE);
+	map.flags |= pick(dice, 0, generator->careless);
 	draw_when(generator, &map.flags, &map.time_ps);
 	pair_map(generator->pair, map);
 }
@@ -113,7 +113,7 @@ static void generate_unmap(struct generator *generator)
 	struct range range = draw_range(generator);
 	struct linkmmu_unmap unmap = {
 		.size = sizeof(unmap),
-		.flags = pick(&generator->dice, 0, LINKMMU_MAP_NO_INVALIDATE),
+		.flags = pick(&generator->dice, 0, generator->careless),
 		.npa = range.start,
 		.length = range.size,
 	};
@@ -204,6 +204,7 @@ void generator_start(struct generator *generator, struct pair *pair, uint64_t se
 	generator->tick = pick(dice, 1, 10000, 10000, 30000000000);
 	generator->pace = pick(dice, 2, 5, 20, 100);
 	generator->calm = pick(dice, 2, 3, 10);
+	generator->careless = pick(dice, 0, LINKMMU_MAP_NO_INVALIDATE);
 	generate_config(generator);
 	for (int i = 0; i < 8; i++) {
 		generate_map(generator);

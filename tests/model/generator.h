@@ -17,6 +17,8 @@ struct generator {
 	uint64_t pace;
 	/* One command in this many is not a batch. */
 	uint64_t calm;
+	/* LINKMMU_MAP_NO_INVALIDATE, or 0 in runs that never leave a stale entry. */
+	uint32_t careless;
 	uint64_t recent_npas[8];
 };
 

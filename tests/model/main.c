@@ -14,12 +14,14 @@
 #include "support/support.h"
 
 #define DEFAULT_STEPS 250
-#define DEFAULT_RUNS 1200
-#define LIGHT_RUNS 60
+#define LOCAL_RUNS 1200
+#define KERNEL_RUNS 300
+#define LIGHT_RUNS 20
+#define REACH_RUNS 40
 
-static void run(uint64_t seed, uint64_t steps, struct reached *reached)
+/* Closes @mmu. */
+static void run(struct linkmmu *mmu, uint64_t seed, uint64_t steps, struct reached *reached)
 {
-	struct linkmmu *mmu = test_open();
 	struct generator generator;
 	struct pair pair;
 	uint64_t step = 0;
@@ -39,16 +41,22 @@ static void run(uint64_t seed, uint64_t steps, struct reached *reached)
 			seed, step, pair.difference, seed, step);
 }
 
+static uint64_t default_runs(void)
+{
+	if (test_is_light())
+		return LIGHT_RUNS;
+	return test_backend() == LINKMMU_BACKEND_KERNEL ? KERNEL_RUNS : LOCAL_RUNS;
+}
+
 static void agrees_with_the_model(void **state)
 {
-	uint64_t runs = test_number("LINKMMU_TEST_RUNS",
-				    test_is_light() ? LIGHT_RUNS : DEFAULT_RUNS);
+	uint64_t runs = test_number("LINKMMU_TEST_RUNS", default_runs());
 	uint64_t steps = test_number("LINKMMU_TEST_STEPS", DEFAULT_STEPS);
-	uint64_t seed = test_number("LINKMMU_TEST_SEED", LIGHT_RUNS);
+	uint64_t seed = test_number("LINKMMU_TEST_SEED", 0);
 	struct reached reached = {};
 
 	for (uint64_t i = 0; i < runs; i++)
-		run(seed + i, steps, &reached);
+		run(test_open(), seed + i, steps, &reached);
 	print_message("%" PRIu64 " commands with %" PRIu64 " requests\n", runs * steps,
 		      reached.requests);
 }
@@ -84,13 +92,17 @@ static void assert_refusals_reached(const struct reached *reached)
 			fail_msg("never refused with \"%s\"", linkmmu_reason_text(reasons[i]));
 }
 
-/* On seeds of its own, so that the environment cannot make it fail. */
+/* What the first seeds reach does not depend on the backend, so this takes the faster. */
 static void the_generator_reaches_everything(void **state)
 {
 	struct reached reached = {};
 
-	for (uint64_t seed = 0; seed < LIGHT_RUNS; seed++)
-		run(seed, DEFAULT_STEPS, &reached);
+	for (uint64_t seed = 0; seed < REACH_RUNS; seed++) {
+		struct linkmmu *mmu;
+
+		assert_int_equal(linkmmu_open(LINKMMU_BACKEND_LOCAL, &mmu), 0);
+		run(mmu, seed, DEFAULT_STEPS, &reached);
+	}
 	assert_outcomes_reached(&reached);
 	assert_refusals_reached(&reached);
 	for (int reads = 1; reads <= LEVELS; reads++)

@@ -22,6 +22,7 @@ void scene_open(struct scene *scene)
 	test_map(scene->mmu, SCENE_MAPPED, 0, PAGE_2M);
 	test_touch(scene->mmu, SCENE_MAPPED);
 	assert_accepted(scene->mmu, LINKMMU_SUBMIT, &submit);
+	assert_int_equal(test_touch(scene->mmu, SCENE_MAPPED).outcome, LINKMMU_L1_HIT);
 }
 
 void scene_close(struct scene *scene)
