@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The limits that are parameters of the module. */
+#include "device/device.h"
+
+#define PARAMETERS "/sys/module/linkmmu/parameters/"
+
+/* A file keeps the limits that it was opened with, so the parameter is put back at once. */
+static struct linkmmu *open_with(void **state, const char *parameter, uint64_t value)
+{
+	uint64_t original = read_number(parameter, "");
+	struct linkmmu *mmu = NULL;
+	int error;
+
+	assert_int_equal(write_number(parameter, value), 0);
+	error = linkmmu_open(LINKMMU_BACKEND_KERNEL, &mmu);
+	assert_int_equal(write_number(parameter, original), 0);
+	assert_int_equal(error, 0);
+	*state = mmu;
+	return mmu;
+}
+
+static void assert_limit(struct linkmmu *mmu, unsigned int command, void *args, const char *name,
+			 enum linkmmu_reason reason)
+{
+	assert_reason(mmu, command, args, reason);
+	assert_non_null(strstr(linkmmu_reason_text(reason), name));
+}
+
+static void max_entries_holds(void **state)
+{
+	const uint32_t defaults = 16 * (32 + 256) + 512 + 256 + (16 + 32 + 64 + 128) + 100;
+	struct linkmmu *mmu = open_with(state, PARAMETERS "max_entries", defaults);
+	struct linkmmu_config config = test_config(mmu);
+
+	assert_int_equal(test_limits(mmu).max_entries, defaults);
+	assert_accepted(mmu, LINKMMU_SET_CONFIG, &config);
+	config.walkers++;
+	assert_limit(mmu, LINKMMU_SET_CONFIG, &config, "max_entries", LINKMMU_ERR_MAX_ENTRIES);
+}
+
+static void max_table_pages_holds(void **state)
+{
+	struct linkmmu *mmu = open_with(state, PARAMETERS "max_table_pages", 6);
+	struct linkmmu_map map = valid_map(0, 0, PAGE_4K);
+
+	assert_int_equal(test_limits(mmu).max_table_pages, 6);
+	map.length = 2 * PAGE_2M + PAGE_4K;
+	assert_limit(mmu, LINKMMU_MAP, &map, "max_table_pages", LINKMMU_ERR_MAX_TABLE_PAGES);
+	map.length = 2 * PAGE_2M;
+	assert_accepted(mmu, LINKMMU_MAP, &map);
+}
+
+/* Each cold page waits in an L1 and in the L2. */
+static void max_fills_holds(void **state)
+{
+	struct linkmmu *mmu = open_with(state, PARAMETERS "max_fills", 8);
+	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_READ, 4 * PAGE_4K, NULL, 1);
+	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
+	struct linkmmu_map map = valid_map(0, 0, PAGE_4K);
+
+	assert_int_equal(test_limits(mmu).max_fills, 8);
+	map.length = PAGE_2M;
+	assert_accepted(mmu, LINKMMU_MAP, &map);
+	for (uint64_t page = 0; page < 4; page++)
+		test_touch(mmu, page * PAGE_4K);
+	assert_limit(mmu, LINKMMU_SUBMIT, &submit, "max_fills", LINKMMU_ERR_MAX_FILLS);
+
+	/* Fills that are due take no room. */
+	burst.flags = 0;
+	burst.time_ps = PS_PER_SECOND;
+	assert_accepted(mmu, LINKMMU_SUBMIT, &submit);
+}
+
+static void max_batch_holds(void **state)
+{
+	struct linkmmu *mmu = open_with(state, PARAMETERS "max_batch", 2);
+	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_READ, 0, NULL, 1);
+	const struct linkmmu_burst bursts[] = { burst, burst, burst };
+	struct linkmmu_submit submit = abi_submit(bursts, 3, NULL, 0);
+
+	assert_int_equal(test_limits(mmu).max_batch, 2);
+	assert_limit(mmu, LINKMMU_SUBMIT, &submit, "max_batch", LINKMMU_ERR_MAX_BATCH);
+	submit.nr_bursts = 2;
+	assert_accepted(mmu, LINKMMU_SUBMIT, &submit);
+}
+
+static void max_pinned_bytes_holds(void **state)
+{
+	struct linkmmu *mmu = open_with(state, PARAMETERS "max_pinned_bytes", 2 * PAGE_4K);
+	struct linkmmu_pin pin = valid_pin(PAGE_1G, test_pages(PAGE_4K), PAGE_4K);
+
+	assert_int_equal(test_limits(mmu).max_pinned_bytes, 2 * PAGE_4K);
+	test_pin(mmu, 0, 2 * PAGE_4K);
+	assert_limit(mmu, LINKMMU_PIN, &pin, "max_pinned_bytes", LINKMMU_ERR_MAX_PINNED);
+	test_unpin(mmu, 0, 2 * PAGE_4K);
+	assert_accepted(mmu, LINKMMU_PIN, &pin);
+}
+
+static void a_limit_out_of_range_is_refused(void **state)
+{
+	assert_int_equal(write_number(PARAMETERS "max_entries", 0), EINVAL);
+	assert_int_equal(write_number(PARAMETERS "max_entries", UINT32_MAX), EINVAL);
+}
+
+#define limit_test(test) cmocka_unit_test_teardown(test, test_teardown_mmu)
+
+int run_parameter_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		limit_test(max_entries_holds),
+		limit_test(max_table_pages_holds),
+		limit_test(max_fills_holds),
+		limit_test(max_batch_holds),
+		limit_test(max_pinned_bytes_holds),
+		cmocka_unit_test(a_limit_out_of_range_is_refused),
+	};
+
+	return cmocka_run_group_tests_name("parameters", tests, NULL, NULL);
+}
