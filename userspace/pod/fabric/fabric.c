@@ -92,7 +92,7 @@ static void destroy_gpus(struct fabric *fabric)
 		array_free(&fabric->gpus[gpu].flows);
 	}
 	for (size_t link = 0; fabric->ports && fabric->backlogs && link < links; link++) {
-		tags_free(&fabric->ports[link].tags);
+		array_free(&fabric->ports[link].tags.replies);
 		array_free(&fabric->backlogs[link].trains);
 	}
 	free(fabric->gpus);
@@ -117,7 +117,8 @@ static int create_workers(struct fabric *fabric, struct error *error)
 		worker->first_gpu = fabric->nr_gpus * i / count;
 		worker->end_gpu = fabric->nr_gpus * (i + 1) / count;
 		worker->outboxes = calloc(fabric->nr_gpus, sizeof(*worker->outboxes));
-		if (!worker->outboxes)
+		worker->replies = calloc(fabric->nr_gpus, sizeof(*worker->replies));
+		if (!worker->outboxes || !worker->replies)
 			return error_no_memory(error);
 	}
 	return 0;
@@ -127,7 +128,10 @@ static void destroy_worker(struct worker *worker)
 {
 	for (uint32_t gpu = 0; worker->outboxes && gpu < worker->fabric->nr_gpus; gpu++)
 		array_free(&worker->outboxes[gpu]);
+	for (uint32_t gpu = 0; worker->replies && gpu < worker->fabric->nr_gpus; gpu++)
+		array_free(&worker->replies[gpu]);
 	free(worker->outboxes);
+	free(worker->replies);
 	array_free(&worker->inbound);
 	array_free(&worker->posted[0]);
 	array_free(&worker->posted[1]);

@@ -210,7 +210,6 @@ static int send_burst(struct sender *sender)
 	burst.address = flows[turn].address;
 	burst.transfer = flows[turn].transfer;
 	burst.flags = flows[turn].train_flags;
-	burst.serial = port->tags.next;
 	tags_take(&port->tags, burst.requests, 1, burst.time_ps, 0);
 	sender->time_ps = burst.time_ps + burst.requests * request_ps(worker->fabric, burst.bytes);
 	port->free_at_ps = sender->time_ps;
@@ -226,7 +225,8 @@ static uint32_t count_steady_bursts(const struct sender *sender, uint64_t burst_
 	uint32_t turn = port->last_serving;
 	uint64_t bursts;
 
-	if (turn == NO_FLOW || !flows[flows[turn].next].full_bursts || until_ps <= sender->time_ps)
+	if (turn == NO_FLOW || port->tags.free < sender->worker->fabric->burst_requests ||
+	    !flows[flows[turn].next].full_bursts || until_ps <= sender->time_ps)
 		return 0;
 	bursts = min_u64((until_ps - sender->time_ps - 1) / burst_ps + 1, TRAIN_MAX_BURSTS);
 	for (uint32_t place = 0; place < port->nr_serving && place < bursts; place++) {
@@ -246,7 +246,7 @@ static int send_trains(struct sender *sender)
 	uint64_t burst_ps = fabric->burst_requests * fabric->request_ps;
 	uint64_t burst_bytes = fabric->burst_requests * fabric->request_bytes;
 	uint32_t bursts = count_steady_bursts(sender, burst_ps), turn = port->last_serving;
-	uint32_t serial = port->tags.next, rounds, extra;
+	uint32_t rounds, extra;
 
 	if (bursts)
 		bursts = tags_take(&port->tags, fabric->burst_requests, bursts, sender->time_ps,
@@ -270,8 +270,7 @@ static int send_trains(struct sender *sender)
 		*train = (struct train){
 			.time_ps = sender->time_ps + place * burst_ps,
 			.address = flow->address,
-			.serial = serial + place,
-			.turns = port->nr_serving,
+			.period_ps = its_bursts > 1 ? port->nr_serving * burst_ps : 0,
 			.transfer = flow->transfer,
 			.bursts = its_bursts,
 			.requests = fabric->burst_requests,
@@ -307,11 +306,29 @@ static int send_window(struct sender *sender)
 	return 0;
 }
 
+static int collect_replies(struct worker *worker, uint32_t gpu)
+{
+	const struct fabric *fabric = worker->fabric;
+	struct port *ports = &fabric->ports[(size_t)gpu * fabric->nr_stations];
+
+	for (uint32_t i = 0; i < fabric->job.workers; i++) {
+		reply_array_t *replies = &fabric->workers[i].replies[gpu];
+
+		array_for_each(reply, replies)
+			if (!array_append(&ports[reply->station].tags.replies, *reply))
+				return error_no_memory(&worker->error);
+		replies->count = 0;
+	}
+	return 0;
+}
+
 int ports_send(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
 	struct sender sender = { .worker = worker, .gpu = &fabric->gpus[gpu], .source = gpu };
 
+	if (collect_replies(worker, gpu))
+		return -1;
 	for (uint32_t i = 0; i < fabric->nr_stations && sender.gpu->live_flows; i++) {
 		sender.station = i;
 		sender.port = &fabric->ports[gpu * fabric->nr_stations + i];

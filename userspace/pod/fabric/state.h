@@ -58,12 +58,14 @@ struct backlog {
 	size_t first;
 };
 
-/* A train at its destination. Its address and its serial move on as its bursts are served. */
+/* A train at its destination. Its address moves on as its bursts are served. */
 struct inbound {
 	struct train train;
 	uint64_t request_ps;
 	uint64_t burst_ps;
-	struct replies replies;
+	/* The bursts that were forwarded a period apart, and when the next would be. */
+	uint64_t next_forward_ps;
+	uint64_t forwarded;
 };
 
 /* One of the things that an operation waits for has ended. */
@@ -116,6 +118,7 @@ struct worker {
 
 	/* Other workers read these, each in the phase in which this one does not write it. */
 	train_array_t *outboxes; /* by destination */
+	reply_array_t *replies; /* by source */
 	event_array_t posted[2]; /* for other GPUs, in even and in odd windows */
 	uint64_t published_wake_ps;
 	bool published_failure;

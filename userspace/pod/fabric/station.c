@@ -2,12 +2,33 @@
 /* The receiving end of the links: forwards requests once they are translated, and responds. */
 #include "pod/fabric/state.h"
 
-/* Answers the next burst of @inbound, whose last request left the station at @forwarded_ps. */
-static inline int respond(struct worker *worker, struct inbound *inbound, uint64_t forwarded_ps,
-			  uint64_t tags_back_ps)
+/* Tells the port when it has back the tags of the bursts that were forwarded. */
+static int send_reply(struct worker *worker, struct inbound *inbound)
 {
-	tags_reply(inbound->replies, inbound->train.serial, forwarded_ps + tags_back_ps);
-	inbound->train.serial += inbound->train.turns;
+	const struct train *train = &inbound->train;
+	struct reply reply = {
+		.time_ps = inbound->next_forward_ps - inbound->forwarded * train->period_ps +
+			   worker->fabric->tags_back_ps,
+		.period_ps = train->period_ps,
+		.station = train->station,
+		.bursts = inbound->forwarded,
+		.tags = train->requests,
+	};
+
+	inbound->forwarded = 0;
+	if (!array_append(&worker->replies[train->source], reply))
+		return error_no_memory(&worker->error);
+	return 0;
+}
+
+/* Answers the next burst of @inbound, whose last request left the station at @forwarded_ps. */
+static inline int respond(struct worker *worker, struct inbound *inbound, uint64_t forwarded_ps)
+{
+	if (unlikely(forwarded_ps != inbound->next_forward_ps) && inbound->forwarded &&
+	    send_reply(worker, inbound))
+		return -1;
+	inbound->next_forward_ps = forwarded_ps + inbound->train.period_ps;
+	inbound->forwarded++;
 	if (unlikely(inbound->train.flags & TRAIN_AWAITED))
 		return ops_note_stored(worker, &inbound->train,
 				       forwarded_ps + worker->fabric->store_ps);
@@ -75,7 +96,6 @@ static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *k
 	uint8_t translated = fabric->job.ideal ? 0 : TRAIN_TRANSLATED;
 	bool ordered = fabric->job.settings->fabric.ordered;
 	struct inbound *inbounds = worker->inbound.items;
-	uint64_t tags_back_ps = fabric->tags_back_ps;
 	time_sum_t sum_ps = 0;
 
 	for (const uint64_t *key = keys; key < keys + count; key++) {
@@ -105,7 +125,7 @@ static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *k
 				&worker->totals.trips[TRAIN_TRANSLATED].station_ps);
 			done = next;
 		}
-		if (respond(worker, inbound, last_ps, tags_back_ps))
+		if (respond(worker, inbound, last_ps))
 			return -1;
 	}
 	worker->totals.trips[TRAIN_TRANSLATED].station_ps += sum_ps;
@@ -124,9 +144,13 @@ int stations_receive(struct worker *worker, uint32_t gpu)
 		if ((!fabric->job.ideal && batch_translate(worker, gpu, keys, count)) ||
 		    forward_bursts(worker, gpu, keys, count))
 			return -1;
-
-		/* A port that waits for these tags has not seen yet when it will have them. */
-		wake_at(worker, worker->window_ps + fabric->network_ps + fabric->tags_back_ps);
 	}
+	array_for_each(inbound, &worker->inbound)
+		if (inbound->forwarded && send_reply(worker, inbound))
+			return -1;
+
+	/* A port that waits for these tags has not seen yet when it will have them. */
+	if (worker->arrivals.count)
+		wake_at(worker, worker->window_ps + fabric->network_ps + fabric->tags_back_ps);
 	return 0;
 }

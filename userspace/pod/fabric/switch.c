@@ -11,12 +11,9 @@
 /* Adds a train to the inbound ones, and a key for each of its bursts to the arrivals. */
 static bool receive_train(struct worker *worker, const struct train *train)
 {
-	const struct fabric *fabric = worker->fabric;
-	const struct port *port =
-		&fabric->ports[train->source * fabric->nr_stations + train->station];
 	uint64_t key = key_make(train->time_ps - worker->window_ps, train, worker->inbound.count);
-	uint64_t each_ps = request_ps(fabric, train->bytes), burst_ps = each_ps * train->requests;
-	uint64_t period_ps = burst_ps * train->turns, *keys;
+	uint64_t each_ps = request_ps(worker->fabric, train->bytes);
+	uint64_t period_ps = train->period_ps, *keys;
 	key_array_t *arrivals = &worker->arrivals;
 	struct inbound *inbound;
 
@@ -29,15 +26,13 @@ static bool receive_train(struct worker *worker, const struct train *train)
 	*inbound = (struct inbound){
 		.train = *train,
 		.request_ps = each_ps,
-		.burst_ps = burst_ps,
-		.replies = port->tags.replies,
+		.burst_ps = each_ps * train->requests,
 	};
 
 	keys = &arrivals->items[arrivals->count];
 	arrivals->count += train->bursts;
 	for (uint64_t *end = keys + train->bursts; keys < end; key = key_delay(key, period_ps))
 		*keys++ = key;
-	tags_prefetch_reply(inbound->replies, train->serial);
 	return true;
 }
 
@@ -60,14 +55,12 @@ static bool receive_departures(struct worker *worker, uint32_t gpu)
 static bool hold(struct worker *worker, uint32_t gpu, uint64_t key, uint64_t arrival_ps)
 {
 	const struct fabric *fabric = worker->fabric;
-	struct inbound *inbound = &worker->inbound.items[key_train(key)];
-	struct train held = inbound->train;
+	struct train held = worker->inbound.items[key_train(key)].train;
 	uint64_t since_first_ps = worker->window_ps + key_time_ps(key) - held.time_ps;
-	uint64_t before = since_first_ps ? since_first_ps / (inbound->burst_ps * held.turns) : 0;
+	uint64_t before = since_first_ps ? since_first_ps / held.period_ps : 0;
 
 	held.time_ps = arrival_ps;
 	held.address += before * held.requests * held.bytes;
-	held.serial += before * held.turns;
 	held.bursts = 1;
 	fabric->gpus[gpu].held_bursts++;
 	return array_append(&fabric->backlogs[gpu * fabric->nr_stations + held.station].trains,

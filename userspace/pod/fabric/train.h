@@ -20,18 +20,15 @@ enum train_flags {
 };
 
 struct train {
-	/* These three are of its first burst. */
-	uint64_t time_ps; /* when it starts to leave; in a backlog, its first arrival */
+	uint64_t time_ps; /* when its first burst starts to leave; in a backlog, when it arrives */
 	uint64_t address;
-	uint32_t serial; /* among the port's bursts */
-
-	uint32_t turns; /* bursts of the port from one of this train to the next */
+	uint32_t period_ps; /* from one burst to the next */
 	uint32_t transfer;
-	uint16_t bursts;
-	uint16_t requests; /* in each burst */
+	uint32_t requests; /* in each burst */
 	uint16_t bytes; /* of each request */
+	uint16_t station;
 	uint16_t source;
-	uint8_t station;
+	uint16_t bursts;
 	uint8_t flags;
 };
 
