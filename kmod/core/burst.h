@@ -25,10 +25,12 @@ static inline void lmmu_burst_accept(struct lmmu *mmu, const struct linkmmu_burs
 void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		     struct linkmmu_completion *done);
 
+#define LMMU_MAX_HITS 64
+
 struct lmmu_hits {
 	const struct linkmmu_burst *bursts;
 	struct linkmmu_completion *completions; /* one for each burst */
-	u32 count;
+	u32 count; /* 1 to LMMU_MAX_HITS */
 	u32 first_index; /* in the batch */
 	u64 room; /* that the caller has left for completions */
 };

@@ -11,8 +11,9 @@
 struct lmmu_entry {
 	u64 tag; /* 0 while the slot is free */
 	u64 pte;
-	u64 due_ps;
 	u64 busy_until_ps; /* the last completion that used it */
+	u64 hit_stamp; /* see struct lmmu_sets */
+	u64 due_ps;
 	u32 next; /* in its bucket, or among the free slots */
 	u32 set;
 };

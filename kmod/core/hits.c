@@ -57,6 +57,7 @@ struct hit {
 	struct lmmu_entry *entry;
 };
 
+/* Changes nothing. In a short loop of its own, its cache misses overlap. */
 static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
 					const struct lmmu_hits *hits, unsigned int level,
 					struct hit *found)
@@ -71,7 +72,7 @@ static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
 		if (unlikely(burst->station >= nr_stations))
 			break;
 		station = &hierarchy->stations[array_index_nospec(burst->station, nr_stations)];
-		entry = lmmu_slots_find(&station->l1.tlb.sets.slots, lmmu_tag(burst->npa, level));
+		entry = lmmu_sets_find(&station->l1.tlb.sets, lmmu_tag(burst->npa, level));
 		if (unlikely(!entry || burst->time_ps >= station->l1.tlb.fills.next_due_ps))
 			break;
 		found[i] = (struct hit){ station, entry };
@@ -83,7 +84,7 @@ static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
 static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits,
 				      unsigned int level)
 {
-	struct hit found[64], *hit = found;
+	struct hit found[LMMU_MAX_HITS], *hit = found;
 	const struct linkmmu_burst *burst = hits->bursts;
 	const struct linkmmu_burst *end = burst + find_entries(mmu->hierarchy, hits, level, found);
 	u32 most_requests = min_t(u64, hits->room - hits->count + 1, LMMU_MAX_BURST_REQUESTS);
@@ -120,10 +121,8 @@ static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *
 		clock_ps = time_ps;
 		station->last_arrival_ps = last_ps;
 		entry->busy_until_ps = last_ps + latency_ps;
+		lmmu_sets_touch(&station->l1.tlb.sets, entry);
 	}
-	for (struct hit *next = found; next < hit; next++)
-		lmmu_sets_touch(&next->station->l1.tlb.sets, next->entry);
-
 	mmu->clock_ps = clock_ps;
 	mmu->counters.bytes += bytes;
 	mmu->counters.outcomes[LINKMMU_L1_HIT] += requests;
@@ -137,7 +136,7 @@ u32 lmmu_serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits)
 
 	if (!lmmu_tlb_is_on(&hierarchy->stations->l1.tlb) || hits->room < hits->count ||
 	    mmu->may_be_stale || mmu->last_fill_ps > LINKMMU_TIME_MAX ||
-	    trace_linkmmu_lookup_enabled())
+	    trace_linkmmu_lookup_enabled() || !is_plain(hits->bursts))
 		return 0;
 
 	/* With nothing stale, only one entry covers an address. Look for the usual size. */

@@ -19,7 +19,8 @@ struct lmmu_geometry {
  * @state_size: bytes of state for one cache
  * @init: sets the state up for an empty cache
  * @insert: optional: an entry has arrived in a free slot
- * @touch: optional: an entry was hit. Hits in a row on one entry are reported once.
+ * @touch: optional: an entry was hit. Of several hits on one entry between two
+ *         other calls, perhaps only the last is reported.
  * @remove: optional: an entry has left, replaced or invalidated
  * @victim: names a slot of a full set
  *

@@ -32,7 +32,7 @@ void lmmu_sets_clear(struct lmmu_sets *sets)
 {
 	u32 ways = sets->geometry.ways;
 
-	sets->last_hit_tag = 0;
+	sets->nr_untold = 0;
 	lmmu_slots_unlink_all(&sets->slots);
 	for (u32 set = 0; set < sets->geometry.sets; set++) {
 		sets->first_free[set] = LMMU_NO_SLOT;
@@ -56,11 +56,50 @@ static u32 set_of(const struct lmmu_sets *sets, u64 tag)
 	return set;
 }
 
+static void sort_untold(struct lmmu_sets *sets)
+{
+	const struct lmmu_entry *entries = sets->slots.entries;
+
+	for (u32 i = 1; i < sets->nr_untold; i++) {
+		u32 slot = sets->untold[i], at = i;
+
+		for (; at && entries[sets->untold[at - 1]].hit_stamp > entries[slot].hit_stamp;
+		     at--)
+			sets->untold[at] = sets->untold[at - 1];
+		sets->untold[at] = slot;
+	}
+}
+
+static void tell_hits(struct lmmu_sets *sets)
+{
+	const struct lmmu_policy *policy = sets->config.policy;
+
+	if (!sets->nr_untold)
+		return;
+	sort_untold(sets);
+	for (u32 i = 0; i < sets->nr_untold; i++) {
+		struct lmmu_entry *entry = &sets->slots.entries[sets->untold[i]];
+
+		entry->hit_stamp = 0;
+		if (policy->touch)
+			policy->touch(sets->policy_state, entry->set, sets->untold[i]);
+	}
+	sets->nr_untold = 0;
+}
+
+void lmmu_sets_note_untold(struct lmmu_sets *sets, struct lmmu_entry *entry)
+{
+	if (sets->nr_untold == LMMU_MAX_UNTOLD)
+		tell_hits(sets);
+	sets->untold[sets->nr_untold++] = entry - sets->slots.entries;
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_note_untold);
+
 void lmmu_sets_remove(struct lmmu_sets *sets, u32 slot)
 {
 	u32 set = sets->slots.entries[slot].set;
 
-	sets->last_hit_tag = 0;
+	tell_hits(sets);
 	if (sets->config.policy->remove)
 		sets->config.policy->remove(sets->policy_state, set, slot);
 	lmmu_slots_unlink(&sets->slots, slot);
@@ -77,6 +116,7 @@ bool lmmu_sets_insert(struct lmmu_sets *sets, const struct lmmu_entry *entry,
 	bool full = sets->first_free[set] == LMMU_NO_SLOT;
 	u32 slot;
 
+	tell_hits(sets);
 	if (full) {
 		slot = policy->victim(sets->policy_state, set);
 		*victim = entries[slot];
@@ -85,9 +125,9 @@ bool lmmu_sets_insert(struct lmmu_sets *sets, const struct lmmu_entry *entry,
 	slot = sets->first_free[set];
 	sets->first_free[set] = entries[slot].next;
 
-	sets->last_hit_tag = 0;
 	entries[slot] = *entry;
 	entries[slot].set = set;
+	entries[slot].hit_stamp = 0;
 	lmmu_slots_link(&sets->slots, slot);
 	if (policy->insert)
 		policy->insert(sets->policy_state, set, slot);

@@ -14,11 +14,17 @@ struct lmmu_sets_config {
 	u64 seed;
 };
 
+#define LMMU_MAX_UNTOLD 32
+
+/*
+ * A hit only stamps its entry. The policy is told before its next decision, once
+ * for each entry, which takes a call and several cache lines off every hit.
+ */
 struct lmmu_sets {
-	/* The last entry hit, if nothing has changed since: its next hit changes nothing. */
-	u64 last_hit_tag;
-	struct lmmu_entry *last_hit;
 	struct lmmu_slots slots;
+	u64 hits;
+	u32 nr_untold;
+	u32 untold[LMMU_MAX_UNTOLD]; /* the slots with a stamp */
 	void *policy_state;
 	struct lmmu_sets_config config;
 	struct lmmu_geometry geometry;
@@ -35,21 +41,18 @@ bool lmmu_sets_insert(struct lmmu_sets *sets, const struct lmmu_entry *entry,
 		      struct lmmu_entry *victim);
 void lmmu_sets_remove(struct lmmu_sets *sets, u32 slot);
 
+void lmmu_sets_note_untold(struct lmmu_sets *sets, struct lmmu_entry *entry);
+
 static inline struct lmmu_entry *lmmu_sets_find(const struct lmmu_sets *sets, u64 tag)
 {
-	return tag == sets->last_hit_tag ? sets->last_hit : lmmu_slots_find(&sets->slots, tag);
+	return lmmu_slots_find(&sets->slots, tag);
 }
 
-/* Tells the policy of a hit. */
 static inline void lmmu_sets_touch(struct lmmu_sets *sets, struct lmmu_entry *entry)
 {
-	if (entry->tag == sets->last_hit_tag)
-		return;
-	sets->last_hit_tag = entry->tag;
-	sets->last_hit = entry;
-	if (sets->config.policy->touch)
-		sets->config.policy->touch(sets->policy_state, entry->set,
-					   entry - sets->slots.entries);
+	if (unlikely(!entry->hit_stamp))
+		lmmu_sets_note_untold(sets, entry);
+	entry->hit_stamp = ++sets->hits;
 }
 
 static inline struct lmmu_entry *lmmu_sets_hit(struct lmmu_sets *sets, u64 tag)

@@ -3,7 +3,7 @@
 #include "core/burst.h"
 #include "ioctl/call.h"
 
-#define CHUNK 64
+#define CHUNK LMMU_MAX_HITS
 
 #define FIRST_BURST_SIZE offsetofend(struct linkmmu_burst, reserved)
 #define FIRST_COMPLETION_SIZE offsetofend(struct linkmmu_completion, reserved)
