@@ -5,7 +5,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all tool module demo test check lint clean help
+.PHONY: all tool module demo test check lint bench clean help
 
 include userspace/build.mk
 include tests/build.mk
@@ -37,6 +37,11 @@ check: ## Run the tests that need no VM
 lint: ## Install what is missing, then run the linters and the type checks
 	@scripts/setup demo lint
 	@scripts/lint
+
+bench: ## Install what is missing, then measure the speed against its bars
+	@scripts/setup demo bench
+	@$(MAKE) -s tool build/bench/lookups build/bench/ns3_alltoall
+	@tests/bench/bench.py
 
 clean: ## Remove build/; the cached kernels stay
 	rm -rf build

@@ -26,4 +26,13 @@ build/examples/%: userspace/examples/%.c build/liblinkmmu.so
 	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $< \
 		-Lbuild -llinkmmu -Wl,-rpath,'$$ORIGIN/..' -o $@
 
+build/bench/lookups: tests/bench/lookups.c build/liblinkmmu.a
+	@mkdir -p $(@D)
+	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+build/bench/ns3_alltoall: tests/bench/ns3_alltoall.cc
+	@mkdir -p $(@D)
+	$(call show,CXX) $(CXX) -std=c++17 -O2 -Wall -Wextra $< \
+		-lns3-point-to-point -lns3-network -lns3-core -o $@
+
 -include $(TEST_OBJECTS:.o=.d)
