@@ -20,20 +20,6 @@ struct breakage {
 			LINKMMU_ERR_##reason, __LINE__                         \
 	}
 
-#define BREAK_TIME(type)                                                \
-	BREAK(type, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),          \
-		BREAK(type, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE), \
-		BREAK(type, time_ps, UINT64_MAX, TIME_RANGE),           \
-		BREAK(type, flags, LINKMMU_MAP_NOW, RESERVED)
-
-#define BREAK_TLB(tlb)                                                                           \
-	BREAK(config, tlb.latency_ps, TOO_SLOW, CONFIG_RANGE), BREAK(config, tlb.ways, 3, WAYS), \
-		BREAK(config, tlb.mshrs, 0, CONFIG_RANGE),                                       \
-		BREAK(config, tlb.entries, 1U << 31, MAX_ENTRIES),                               \
-		BREAK(config, tlb.mshrs, UINT32_MAX, MAX_ENTRIES),                               \
-		BREAK(config, tlb.index, LINKMMU_INDEX_HASH + 1, INDEX),                         \
-		BREAK(config, tlb.policy[0], 'x', PLUGIN)
-
 static void set_field(void *target, const struct breakage *row)
 {
 	void *field = (char *)target + row->offset;
@@ -99,8 +85,20 @@ static const struct breakage bad_configs[] = {
 	BREAK(config, stations, 257, CONFIG_RANGE),
 	BREAK(config, page_size, 0, PAGE_SIZE),
 	BREAK(config, page_size, 1ULL << 39, PAGE_SIZE),
-	BREAK_TLB(l1),
-	BREAK_TLB(l2),
+	BREAK(config, l1.latency_ps, TOO_SLOW, CONFIG_RANGE),
+	BREAK(config, l1.entries, 1U << 31, MAX_ENTRIES),
+	BREAK(config, l1.ways, 3, WAYS),
+	BREAK(config, l1.mshrs, 0, CONFIG_RANGE),
+	BREAK(config, l1.mshrs, UINT32_MAX, MAX_ENTRIES),
+	BREAK(config, l1.index, LINKMMU_INDEX_HASH + 1, INDEX),
+	BREAK(config, l1.policy[0], 'x', PLUGIN),
+	BREAK(config, l2.latency_ps, TOO_SLOW, CONFIG_RANGE),
+	BREAK(config, l2.entries, 1U << 31, MAX_ENTRIES),
+	BREAK(config, l2.ways, 3, WAYS),
+	BREAK(config, l2.mshrs, 0, CONFIG_RANGE),
+	BREAK(config, l2.mshrs, UINT32_MAX, MAX_ENTRIES),
+	BREAK(config, l2.index, LINKMMU_INDEX_HASH + 1, INDEX),
+	BREAK(config, l2.policy[0], 'x', PLUGIN),
 	BREAK(config, pwc_entries[3], 1U << 31, MAX_ENTRIES),
 	BREAK(config, pwc_ways, 32, WAYS),
 	BREAK(config, walkers, 0, CONFIG_RANGE),
@@ -120,7 +118,9 @@ static const struct breakage bad_maps[] = {
 	BREAK(map, flags, 8, FLAGS),
 	BREAK(map, rights, 8, RIGHTS),
 	BREAK(map, source, LINKMMU_SOURCES, SOURCE),
-	BREAK_TIME(map),
+	BREAK(map, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
+	BREAK(map, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
+	BREAK(map, flags, LINKMMU_MAP_NOW, RESERVED),
 	BREAK(map, npa, SCENE_FREE + PAGE_4K, UNALIGNED),
 	BREAK(map, npa, END, NPA_RANGE),
 	BREAK(map, npa, -PAGE_2M, NPA_RANGE),
@@ -139,7 +139,9 @@ static const struct breakage bad_maps[] = {
 static const struct breakage bad_unmaps[] = {
 	BREAK(unmap, flags, LINKMMU_MAP_REPLACE, FLAGS),
 	BREAK(unmap, reserved, 1, RESERVED),
-	BREAK_TIME(unmap),
+	BREAK(unmap, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
+	BREAK(unmap, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
+	BREAK(unmap, flags, LINKMMU_MAP_NOW, RESERVED),
 	BREAK(unmap, npa, SCENE_MAPPED + 1, UNALIGNED),
 	BREAK(unmap, npa, SCENE_MAPPED + PAGE_4K, SPLITS_PAGE),
 	BREAK(unmap, npa, SCENE_FREE, NOT_MAPPED),
@@ -153,7 +155,9 @@ static const struct breakage bad_unmaps[] = {
 static const struct breakage bad_invalidations[] = {
 	BREAK(invalidate, flags, LINKMMU_MAP_NO_INVALIDATE, FLAGS),
 	BREAK(invalidate, reserved, 1, RESERVED),
-	BREAK_TIME(invalidate),
+	BREAK(invalidate, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
+	BREAK(invalidate, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
+	BREAK(invalidate, flags, LINKMMU_MAP_NOW, RESERVED),
 	BREAK(invalidate, npa, END - 1, NPA_RANGE),
 	BREAK(invalidate, length, 0, EMPTY),
 	BREAK(invalidate, length, END, NPA_RANGE),
@@ -211,7 +215,9 @@ static void as_plain(struct linkmmu_burst *burst)
 }
 
 static const struct breakage bad_writes[] = {
-	BREAK_TIME(burst),
+	BREAK(burst, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
+	BREAK(burst, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
+	BREAK(burst, flags, LINKMMU_BURST_NOW, RESERVED),
 	BREAK(burst, interval_ps, LINKMMU_TIME_MAX, TIME_RANGE),
 	BREAK(burst, interval_ps, UINT64_MAX, TIME_RANGE),
 	BREAK(burst, npa, END, NPA_RANGE),

@@ -40,7 +40,7 @@ static void an_invalidation_does_not_wait_for_an_unused_prefetch(void **state)
 {
 	struct linkmmu_config config = test_config(*state);
 
-	strcpy(config.prefetcher, "next-page");
+	memcpy(config.prefetcher, "next-page", sizeof("next-page"));
 	assert_accepted(*state, LINKMMU_SET_CONFIG, &config);
 	test_map(*state, 0, 0, PAGE_2M);
 	test_map(*state, PAGE_2M, 0, PAGE_2M);

@@ -115,7 +115,7 @@ static void a_refused_pin_costs_nothing(void **state)
 /* Returns the reason. */
 static int pin_over_half_the_limit(struct linkmmu *mmu)
 {
-	static char memory[LIMIT / 2 + PAGE_4K] __attribute__((aligned(PAGE_4K)));
+	static _Alignas(PAGE_4K) char memory[LIMIT / 2 + PAGE_4K];
 	struct linkmmu_pin pin = valid_pin(getpid() * PAGE_2M + 2 * PAGE_1G, memory,
 					   sizeof(memory));
 

@@ -17,6 +17,7 @@ struct line {
 struct cache {
 	struct linkmmu_tlb_config config;
 	struct line *lines;
+
 	ARRAY(struct line) awaited;
 	uint64_t latest_lookup;
 	uint64_t ticks;

@@ -24,7 +24,7 @@ static inline bool one_in(struct dice *dice, uint64_t sides)
 	return !roll(dice, sides);
 }
 
-#define pick(dice, ...) \
-	((const uint64_t[]){ __VA_ARGS__ }[roll(dice, ARRAY_SIZE(((uint64_t[]){ __VA_ARGS__ })))])
+#define CHOICES(...) ((const uint64_t[]){ __VA_ARGS__ })
+#define pick(dice, ...) (CHOICES(__VA_ARGS__)[roll(dice, ARRAY_SIZE(CHOICES(__VA_ARGS__)))])
 
 #endif /* TESTS_MODEL_DICE_H */

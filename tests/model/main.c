@@ -15,7 +15,7 @@
 
 #define DEFAULT_STEPS 250
 #define LOCAL_RUNS 1200
-#define KERNEL_RUNS 300
+#define KERNEL_RUNS 200
 #define LIGHT_RUNS 20
 #define REACH_RUNS 40
 

@@ -45,6 +45,7 @@ struct model {
 	struct cache walk_caches[LINKMMU_WALK_CACHES];
 	struct units walkers;
 	struct uses uses;
+
 	ARRAY(struct backing) pins;
 	ARRAY(struct linkmmu_fault) faults;
 	uint32_t max_faults;

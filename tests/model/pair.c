@@ -2,21 +2,9 @@
 #include "model/pair.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "support/abi.h"
-
-void pair_log(struct pair *pair, const char *format, ...)
-{
-	va_list arguments;
-
-	if (!pair->log)
-		return;
-	va_start(arguments, format);
-	vfprintf(pair->log, format, arguments);
-	va_end(arguments);
-}
 
 void pair_expect(struct pair *pair, const char *what, uint64_t actual, uint64_t expected)
 {

@@ -32,10 +32,10 @@ struct reached {
 
 /* One copy for the Link MMU, and one for the model. */
 struct buffers {
-	uint8_t memory[PAIR_MEMORY_PAGES][LINKMMU_PAGE_4K];
+	_Alignas(LINKMMU_PAGE_4K) uint8_t memory[PAIR_MEMORY_PAGES][LINKMMU_PAGE_4K];
 	uint8_t data[PAIR_MAX_BURSTS][PAIR_MAX_DATA];
 	struct linkmmu_completion completions[PAIR_MAX_BURSTS * PAIR_MAX_REQUESTS];
-} __attribute__((aligned(LINKMMU_PAGE_4K)));
+};
 
 struct pair {
 	struct linkmmu *mmu;
@@ -67,7 +67,8 @@ void pair_compare_counters(struct pair *pair);
 void pair_submit(struct pair *pair, struct linkmmu_burst *bursts, uint32_t count);
 
 /* The rest is for the pair's own files. */
-__attribute__((format(printf, 2, 3))) void pair_log(struct pair *pair, const char *format, ...);
+#define pair_log(pair, ...) ((pair)->log ? fprintf((pair)->log, __VA_ARGS__) : 0)
+
 void pair_expect(struct pair *pair, const char *what, uint64_t actual, uint64_t expected);
 bool pair_call(struct pair *pair, unsigned int command, void *args, enum linkmmu_reason expected);
 

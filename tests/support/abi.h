@@ -13,7 +13,7 @@ struct __attribute__((may_alias)) abi_header {
 	uint32_t reason;
 };
 
-/* The errno that goes with a reason, as a positive number. */
+/* The errno that goes with a reason, as a positive number; -1 if there is no such reason. */
 int abi_errno(enum linkmmu_reason reason);
 
 /* The fields of struct linkmmu_counters from clock_ps on. */
