@@ -2,6 +2,7 @@
 /* The heap is written out because <linux/min_heap.h> differs from kernel to kernel. */
 #include "core/fills.h"
 
+/* A queue grows by a quarter only, since a large pod has thousands of them. */
 #define MIN_SLOTS 4
 
 void lmmu_fills_init(struct lmmu_fills *fills, bool searchable)
@@ -48,8 +49,8 @@ enum linkmmu_reason lmmu_fills_grow(struct lmmu_fills *fills, u32 more, u32 *bud
 {
 	u64 needed = (u64)fills->count + more;
 	u64 allowed = (u64)fills->slots.count + *budget;
-	u64 doubled = max_t(u64, 2ULL * fills->slots.count, MIN_SLOTS);
-	u32 room = min(max(needed, doubled), allowed);
+	u64 generous = fills->slots.count + fills->slots.count / 4 + MIN_SLOTS;
+	u32 room = min(max(needed, generous), allowed);
 	struct lmmu_fills grown = *fills;
 
 	if (needed > allowed)

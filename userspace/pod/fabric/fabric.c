@@ -8,7 +8,7 @@
  * Long windows make long trains, and bring each GPU's state into the processor's
  * cache less often. These bound the memory that a window takes.
  */
-#define WINDOW_BURSTS (1 << 19)
+#define WINDOW_BURSTS (1 << 18)
 #define MIN_WINDOW_BURSTS_PER_PORT 16
 #define MAX_WINDOW_BURSTS_PER_PORT 256
 

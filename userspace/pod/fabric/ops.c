@@ -176,8 +176,13 @@ int ops_start_ready(struct worker *worker, uint32_t gpu)
 		    start_op(worker, event.op, event.time_ps))
 			return -1;
 	}
-	if (events->count)
+	if (events->count) {
 		wake_at(worker, events->items[0].time_ps);
+	} else if (!worker->windows) {
+		/* Most workloads start far more at first than they ever will again. */
+		array_free(events);
+		*events = (event_array_t){};
+	}
 	return 0;
 }
 
