@@ -21,7 +21,7 @@ $(TEST_PROGRAMS): build/tests/%: $$(call objects,$$(wildcard tests/$$*/*.c tests
 	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -lcmocka -o $@
 
 # Against the shared library and the public headers alone, as a user would build them.
-build/examples/%: userspace/examples/%.c build/liblinkmmu.so
+build/examples/%: userspace/examples/%.c userspace/examples/example.h build/liblinkmmu.so
 	@mkdir -p $(@D)
 	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $< \
 		-Lbuild -llinkmmu -Wl,-rpath,'$$ORIGIN/..' -o $@
