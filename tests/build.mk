@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 # Each of these directories is one cmocka program, build/tests/NAME.
-TEST_NAMES := $(foreach name,unit abi model address device,$(if $(wildcard tests/$(name)/*.c),$(name)))
+TEST_NAMES := $(foreach name,unit abi model fabric address device,$(if $(wildcard tests/$(name)/*.c),$(name)))
 TEST_PROGRAMS := $(addprefix build/tests/,$(TEST_NAMES))
 TEST_SOURCES := $(wildcard $(foreach name,support $(TEST_NAMES),tests/$(name)/*.c))
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
