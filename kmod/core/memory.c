@@ -104,13 +104,13 @@ static void do_atomic(u8 op, u16 bytes, void *word, struct linkmmu_atomic *atomi
 
 	do {
 		u64 compare = bytes == sizeof(u32) ? (u32)atomic->compare : atomic->compare;
-		u64 new = atomic_result(op, old, atomic->operand, compare);
+		u64 next = atomic_result(op, old, atomic->operand, compare);
 
 		atomic->result = old;
 		if (bytes == sizeof(u32))
-			old = cmpxchg((u32 *)word, (u32)old, (u32) new);
+			old = cmpxchg((u32 *)word, (u32)old, (u32)next);
 		else
-			old = cmpxchg64((u64 *)word, old, new);
+			old = cmpxchg64((u64 *)word, old, next);
 	} while (old != atomic->result);
 }
 

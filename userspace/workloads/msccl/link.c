@@ -57,6 +57,7 @@ static int index_blocks(struct linker *linker, const struct rank *rank)
 	const struct block *blocks = linker->program->blocks.items;
 	uint32_t end = rank->first_block + rank->blocks;
 
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
 	if (!array_reserve(&linker->blocks_by_id, rank->blocks))
 		return error_no_memory(linker->error);
 	linker->blocks_by_id.count = 0;
