@@ -109,11 +109,7 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 {
 	enum linkmmu_cause cause = LINKMMU_CAUSE_NONE;
 
-	*done = (struct linkmmu_completion){
-		.arrival_ps = burst->time_ps,
-		.done_interval_ps = burst->interval_ps,
-		.count = burst->count,
-	};
+	lmmu_completion_init(done, burst);
 
 	/* Memory comes in 4 KiB, and so may stale entries, whatever the size of the live page. */
 	if (unlikely(data || mmu->may_be_stale)) {

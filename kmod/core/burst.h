@@ -25,12 +25,30 @@ static inline void lmmu_burst_accept(struct lmmu *mmu, const struct linkmmu_burs
 void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		     struct linkmmu_completion *done);
 
-#define LMMU_MAX_HITS 64
+/*
+ * A completion for all of @burst, with no result yet. Field by field, since without
+ * vector registers an initialiser becomes a string instruction that costs more than a hit.
+ */
+static inline void lmmu_completion_init(struct linkmmu_completion *done,
+					const struct linkmmu_burst *burst)
+{
+	done->arrival_ps = burst->time_ps;
+	done->done_interval_ps = burst->interval_ps;
+	done->spa = 0;
+	done->count = burst->count;
+	memset(&done->outcome, 0, sizeof(*done) - offsetof(struct linkmmu_completion, outcome));
+}
+
+struct lmmu_hit {
+	struct lmmu_station *station;
+	struct lmmu_entry *entry;
+};
 
 struct lmmu_hits {
 	const struct linkmmu_burst *bursts;
 	struct linkmmu_completion *completions; /* one for each burst */
-	u32 count; /* 1 to LMMU_MAX_HITS */
+	struct lmmu_hit *scratch; /* likewise */
+	u32 count; /* not 0 */
 	u32 first_index; /* in the batch */
 	u64 room; /* that the caller has left for completions */
 };

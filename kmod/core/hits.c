@@ -52,17 +52,12 @@ static bool is_permitted(u64 pte, const struct linkmmu_burst *burst)
 	       ((pte & LMMU_PTE_ANY_GPU) || lmmu_pte_gpu(pte) == burst->source);
 }
 
-struct hit {
-	struct lmmu_station *station;
-	struct lmmu_entry *entry;
-};
-
 /* Changes nothing. In a short loop of its own, its cache misses overlap. */
 static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
-					const struct lmmu_hits *hits, unsigned int level,
-					struct hit *found)
+					const struct lmmu_hits *hits, unsigned int level)
 {
 	u32 nr_stations = hierarchy->nr_stations, i;
+	struct lmmu_hit *found = hits->scratch;
 
 	for (i = 0; i < hits->count; i++) {
 		const struct linkmmu_burst *burst = &hits->bursts[i];
@@ -75,7 +70,7 @@ static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
 		entry = lmmu_sets_find(&station->l1.tlb.sets, lmmu_tag(burst->npa, level));
 		if (unlikely(!entry || burst->time_ps >= station->l1.tlb.fills.next_due_ps))
 			break;
-		found[i] = (struct hit){ station, entry };
+		found[i] = (struct lmmu_hit){ station, entry };
 	}
 	return i;
 }
@@ -84,38 +79,34 @@ static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
 static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits,
 				      unsigned int level)
 {
-	struct hit found[LMMU_MAX_HITS], *hit = found;
+	const struct lmmu_hit *hit = hits->scratch;
 	const struct linkmmu_burst *burst = hits->bursts;
-	const struct linkmmu_burst *end = burst + find_entries(mmu->hierarchy, hits, level, found);
+	const struct linkmmu_burst *end = burst + find_entries(mmu->hierarchy, hits, level);
 	u32 most_requests = min_t(u64, hits->room - hits->count + 1, LMMU_MAX_BURST_REQUESTS);
 	u64 latency_ps = mmu->hierarchy->stations->l1.latency_ps, requests = 0, bytes = 0;
 	struct linkmmu_completion *done = hits->completions;
 	u64 clock_ps = mmu->clock_ps;
 	u32 index = hits->first_index;
 
-	for (; burst < end; burst++, hit++) {
+	for (; burst < end; burst++, hit++, done++) {
 		u64 time_ps = burst->time_ps, count = burst->count, length = count * burst->bytes;
 		u64 last_ps = time_ps + (count - 1) * burst->interval_ps;
 		struct lmmu_station *station = hit->station;
 		struct lmmu_entry *entry = hit->entry;
+		struct lmmu_leaf leaf = { entry->pte, level };
 
 		if (unlikely(!is_plain(burst) || count - 1 >= most_requests || time_ps < clock_ps ||
 			     time_ps < station->last_arrival_ps ||
 			     last_ps >= station->l1.tlb.fills.next_due_ps ||
 			     !fits_page(burst, length, lmmu_level_size(level)) ||
-			     !is_permitted(entry->pte, burst)))
+			     !is_permitted(leaf.pte, burst)))
 			break;
 
-		*done++ = (struct linkmmu_completion){
-			.arrival_ps = time_ps,
-			.done_ps = time_ps + latency_ps,
-			.done_interval_ps = burst->interval_ps,
-			.spa = lmmu_leaf_translate((struct lmmu_leaf){ entry->pte, level },
-						   burst->npa),
-			.burst = index++,
-			.count = count,
-			.outcome = LINKMMU_L1_HIT,
-		};
+		lmmu_completion_init(done, burst);
+		done->outcome = LINKMMU_L1_HIT;
+		done->done_ps = time_ps + latency_ps;
+		done->spa = lmmu_leaf_translate(leaf, burst->npa);
+		done->burst = index++;
 		requests += count;
 		bytes += length;
 		clock_ps = time_ps;

@@ -3,7 +3,7 @@
 #include "core/burst.h"
 #include "ioctl/call.h"
 
-#define CHUNK LMMU_MAX_HITS
+#define CHUNK 64
 
 #define FIRST_BURST_SIZE offsetofend(struct linkmmu_burst, reserved)
 #define FIRST_COMPLETION_SIZE offsetofend(struct linkmmu_completion, reserved)
@@ -20,6 +20,7 @@ struct batch {
 	u32 nr_completions;
 	struct linkmmu_burst bursts[CHUNK];
 	struct linkmmu_completion completions[CHUNK];
+	struct lmmu_hit hits[CHUNK];
 };
 
 /* Fetches up to *count bursts, and says how many. Fails only if the first one does. */
@@ -135,6 +136,7 @@ static enum linkmmu_reason serve_chunk(struct batch *batch, u32 count)
 		struct lmmu_hits hits = {
 			.bursts = burst,
 			.completions = &batch->completions[batch->nr_completions],
+			.scratch = batch->hits,
 			.count = min_t(u32, end - burst, CHUNK - batch->nr_completions),
 			.first_index = batch->args->bursts_done,
 			.room = batch->completion_room,
