@@ -26,7 +26,7 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		     struct linkmmu_completion *done);
 
 /*
- * A completion for all of @burst, with no result yet. Field by field, since without
+ * A completion for all of @burst, but for its outcome, time and index. Field by field, since without
  * vector registers an initialiser becomes a string instruction that costs more than a hit.
  */
 static inline void lmmu_completion_init(struct linkmmu_completion *done,
@@ -36,7 +36,11 @@ static inline void lmmu_completion_init(struct linkmmu_completion *done,
 	done->done_interval_ps = burst->interval_ps;
 	done->spa = 0;
 	done->count = burst->count;
-	memset(&done->outcome, 0, sizeof(*done) - offsetof(struct linkmmu_completion, outcome));
+	done->status = LINKMMU_STATUS_OKAY;
+	done->cause = LINKMMU_CAUSE_NONE;
+	done->flags = 0;
+	done->reads = 0;
+	memset(done->reserved, 0, sizeof(done->reserved));
 }
 
 struct lmmu_hit {
