@@ -26,8 +26,9 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		     struct linkmmu_completion *done);
 
 /*
- * A completion for all of @burst, but for its outcome, time and index. Field by field, since without
- * vector registers an initialiser becomes a string instruction that costs more than a hit.
+ * A completion for all of @burst, but for its outcome, time and index. Field by
+ * field, since without vector registers an initialiser becomes a string
+ * instruction that costs more than a hit.
  */
 static inline void lmmu_completion_init(struct linkmmu_completion *done,
 					const struct linkmmu_burst *burst)

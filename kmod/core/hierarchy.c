@@ -26,11 +26,16 @@ static void level_destroy(struct lmmu_level *level)
 	lmmu_pool_destroy(&level->mshrs);
 }
 
-static void level_clear(struct lmmu_level *level)
+static void level_clear(struct lmmu_level *level, u32 *fill_budget)
 {
 	/* Even a walk that filled nothing has held an MSHR. */
 	if (lmmu_tlb_is_on(&level->tlb))
 		lmmu_pool_clear(&level->mshrs);
+
+	/* Or what one run has left behind could make the next fail. */
+	*fill_budget += level->tlb.fills.slots.count;
+	lmmu_fills_destroy(&level->tlb.fills);
+	lmmu_fills_init(&level->tlb.fills, true);
 	lmmu_tlb_clear(&level->tlb);
 	cond_resched();
 }
@@ -128,9 +133,9 @@ void lmmu_hierarchy_clear(struct lmmu_hierarchy *hierarchy)
 {
 	for (u32 i = 0; i < hierarchy->nr_stations; i++) {
 		hierarchy->stations[i].last_arrival_ps = 0;
-		level_clear(&hierarchy->stations[i].l1);
+		level_clear(&hierarchy->stations[i].l1, &hierarchy->fill_budget);
 	}
-	level_clear(&hierarchy->l2);
+	level_clear(&hierarchy->l2, &hierarchy->fill_budget);
 	for (int i = 0; i < LINKMMU_WALK_CACHES; i++)
 		lmmu_tlb_clear(&hierarchy->walk_caches[i]);
 	lmmu_pool_clear(&hierarchy->walkers);

@@ -57,6 +57,7 @@ static void max_fills_holds(void **state)
 	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_READ, 4 * PAGE_4K, NULL, 1);
 	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
 	struct linkmmu_map map = valid_map(0, 0, PAGE_4K);
+	struct linkmmu_reset reset = { .size = sizeof(reset) };
 
 	assert_int_equal(test_limits(mmu).max_fills, 8);
 	map.length = PAGE_2M;
@@ -68,6 +69,12 @@ static void max_fills_holds(void **state)
 	/* Fills that are due take no room. */
 	burst.flags = 0;
 	burst.time_ps = PS_PER_SECOND;
+	assert_accepted(mmu, LINKMMU_SUBMIT, &submit);
+
+	/* Another station has no room until a reset takes it from the first. */
+	burst.station = 1;
+	assert_limit(mmu, LINKMMU_SUBMIT, &submit, "max_fills", LINKMMU_ERR_MAX_FILLS);
+	assert_accepted(mmu, LINKMMU_RESET, &reset);
 	assert_accepted(mmu, LINKMMU_SUBMIT, &submit);
 }
 

@@ -178,7 +178,8 @@ enum linkmmu_reason {
  * @max_stations: out, stations
  * @max_entries: out, the sum of all cache entries, MSHRs and walkers
  * @max_table_pages: out, 4 KiB pages of page table
- * @max_fills: out, room for TLB fills that are not yet due
+ * @max_fills: out, room for TLB fills that are not yet due; a TLB keeps the room that it
+ *             has once needed until a reset
  * @max_batch: out, bursts in one %LINKMMU_SUBMIT
  * @max_burst_requests: out, requests in one burst
  * @max_burst_data: out, bytes behind one burst's data pointer
@@ -284,7 +285,8 @@ enum linkmmu_config_flags {
  * @prefetcher: name of the hardware prefetcher, ending in a NUL
  *
  * A new file has the defaults: get them, change some, and set them. Setting
- * empties the caches. Mappings, memory, the clock and the counters stay.
+ * empties the caches. Mappings, memory, the counters, the clock and each station's
+ * last arrival stay.
  */
 struct linkmmu_config {
 	__u32 size;
