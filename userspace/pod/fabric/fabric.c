@@ -138,6 +138,7 @@ static void destroy_worker(struct worker *worker)
 	array_free(&worker->arrivals);
 	sorter_free(&worker->sorter);
 	array_free(&worker->releases.sorted);
+	sorter_free(&worker->releases.sorter);
 	array_free(&worker->batch.bursts);
 	array_free(&worker->batch.completions);
 	array_free(&worker->batch.data);

@@ -53,6 +53,7 @@ uint32_t tags_take(struct tags *tags, uint32_t count, uint32_t most, uint64_t ti
 void tags_begin_window(struct tags *tags, struct releases *releases, uint64_t time_ps)
 {
 	take_back(tags, time_ps);
+	releases->start_ps = time_ps;
 	releases->sorted.count = 0;
 	releases->used = 0;
 	releases->gathered = false;
@@ -61,14 +62,7 @@ void tags_begin_window(struct tags *tags, struct releases *releases, uint64_t ti
 void tags_end_window(struct tags *tags, struct releases *releases)
 {
 	while (releases->used < releases->sorted.count)
-		tags->free += releases->sorted.items[releases->used++].tags;
-}
-
-static int compare_releases(const void *a, const void *b)
-{
-	const struct release *first = a, *second = b;
-
-	return (first->time_ps > second->time_ps) - (first->time_ps < second->time_ps);
+		tags->free += (uint32_t)releases->sorted.items[releases->used++];
 }
 
 /* Moves the tags that come back before @end_ps from the replies to @releases. */
@@ -78,12 +72,12 @@ static bool gather(struct tags *tags, struct releases *releases, uint64_t end_ps
 
 	releases->first_later_ps = NEVER;
 	array_for_each(reply, &tags->replies) {
-		struct release release = { reply->time_ps, reply->tags };
+		uint64_t release = key_delay(reply->tags, reply->time_ps - releases->start_ps);
 
 		for (uint32_t due = take_due(reply, end_ps - 1); due; due--) {
 			if (!array_append(&releases->sorted, release))
 				return false;
-			release.time_ps += reply->period_ps;
+			release = key_delay(release, reply->period_ps);
 		}
 		if (reply->bursts) {
 			releases->first_later_ps = min_u64(releases->first_later_ps,
@@ -92,11 +86,8 @@ static bool gather(struct tags *tags, struct releases *releases, uint64_t end_ps
 		}
 	}
 	tags->replies.count = kept;
-	if (releases->sorted.count > 1)
-		qsort(releases->sorted.items, releases->sorted.count, sizeof(struct release),
-		      compare_releases);
 	releases->gathered = true;
-	return true;
+	return sort_keys(&releases->sorter, &releases->sorted, end_ps - releases->start_ps);
 }
 
 bool tags_wait(struct tags *tags, struct releases *releases, uint32_t count, uint64_t end_ps,
@@ -106,10 +97,10 @@ bool tags_wait(struct tags *tags, struct releases *releases, uint32_t count, uin
 		return false;
 
 	while (tags->free < count && releases->used < releases->sorted.count) {
-		const struct release *release = &releases->sorted.items[releases->used++];
+		uint64_t release = releases->sorted.items[releases->used++];
 
-		*time_ps = max_u64(*time_ps, release->time_ps);
-		tags->free += release->tags;
+		*time_ps = max_u64(*time_ps, releases->start_ps + key_time_ps(release));
+		tags->free += (uint32_t)release;
 	}
 	if (tags->free < count)
 		*time_ps = NEVER;

@@ -7,9 +7,7 @@
 #ifndef FABRIC_TAGS_H
 #define FABRIC_TAGS_H
 
-#include <stdint.h>
-
-#include "util/array.h"
+#include "pod/fabric/sort.h"
 
 #define NEVER UINT64_MAX
 
@@ -29,14 +27,11 @@ struct tags {
 	uint32_t free;
 };
 
-struct release {
-	uint64_t time_ps;
-	uint32_t tags;
-};
-
 /* The tags that one port gets back before the end of the window, if it had to look. */
 struct releases {
-	ARRAY(struct release) sorted;
+	key_array_t sorted; /* each is a time in the window above a number of tags */
+	struct sorter sorter;
+	uint64_t start_ps;
 	size_t used;
 	bool gathered;
 	uint64_t first_later_ps; /* of the replies after the window, as far as they are known */
