@@ -17,7 +17,8 @@ enum replay_option {
 };
 
 static const struct command_option replay_options[] = {
-	[OPTION_ALL_ROWS] = { "--all-rows", NULL, "Print map, unmap and invalidate rows too" },
+	[OPTION_ALL_ROWS] = { "--all-rows", NULL,
+			      "Print map, unmap, invalidate and reset rows too" },
 };
 
 static const struct syntax syntax = {
@@ -30,7 +31,7 @@ static const struct syntax syntax = {
 		 "  time_ns             Arrival; without it, when all before it is done\n"
 		 "  station, source     Where it arrives, and from which GPU; 0\n"
 		 "  op                  write, read, fetch-add, swap, compare-swap, prefetch,\n"
-		 "                      map, unmap or invalidate; write\n"
+		 "                      map, unmap, invalidate or reset; write\n"
 		 "  bytes               A request's size, 256; or a range's length, one page\n"
 		 "  count, interval_ns  Requests to consecutive addresses, and their spacing\n"
 		 "  spa, rights         For map: where to, and some of the letters rwa\n"

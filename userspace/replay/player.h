@@ -54,6 +54,8 @@ void backing_free(struct backing *backing);
 int table_prepare(struct player *player, struct trace *trace, uint64_t page_size);
 /* Carries out a map, an unmap or an invalidation. The batch must be empty. */
 int table_play(struct player *player, const struct trace_row *row);
+/* Empties the caches, and sets the clock and the counters to 0. The batch must be empty. */
+int table_reset(struct player *player);
 /* The size of the page that is mapped at @npa, or @fallback if none is. */
 uint64_t table_page_size(struct player *player, uint64_t npa, uint64_t fallback);
 

@@ -18,6 +18,7 @@ struct timeline {
 	struct player player;
 	struct moment last_row;
 	struct moment *last_arrivals; /* by station */
+	uint32_t stations;
 
 	ARRAY(struct trace_row) held; /* in the file's order; at most one for each station */
 };
@@ -108,6 +109,27 @@ static int play_untimed(struct timeline *timeline, struct trace_row *row)
 	return 0;
 }
 
+/* Waits for all before it, whatever its own time, since their times mean nothing after it. */
+static int play_reset(struct timeline *timeline, const struct trace_row *row)
+{
+	struct player *player = &timeline->player;
+	struct replay_result done = { .completion.count = 1, .line = row->line, .op = row->op };
+
+	if (finish_all(timeline) || table_reset(player))
+		return -1;
+	player->replay->done_ps = 0;
+	timeline->last_row = (struct moment){};
+	memset(timeline->last_arrivals, 0, timeline->stations * sizeof(*timeline->last_arrivals));
+	return player_record(player, &done);
+}
+
+static int play_row(struct timeline *timeline, struct trace_row *row)
+{
+	if (row->op == TRACE_OP_RESET)
+		return play_reset(timeline, row);
+	return row->timed ? play_timed(timeline, row) : play_untimed(timeline, row);
+}
+
 static int play_rows(struct timeline *timeline, struct trace *trace)
 {
 	struct error *error = timeline->player.error;
@@ -117,7 +139,7 @@ static int play_rows(struct timeline *timeline, struct trace *trace)
 	if (spool_rewind(&trace->rows, error))
 		return -1;
 	while ((more = spool_read(&trace->rows, &row, error)) > 0)
-		if (row.timed ? play_timed(timeline, &row) : play_untimed(timeline, &row))
+		if (play_row(timeline, &row))
 			return -1;
 	return more ? -1 : finish_all(timeline);
 }
@@ -132,7 +154,8 @@ static int play(struct timeline *timeline, struct trace *trace, const struct set
 		return player_refused(player, result, player->limits.reason);
 	if (settings_apply(settings, player->mmu, 0, player->error) || batch_init(player))
 		return -1;
-	timeline->last_arrivals = calloc(settings->mmu.stations, sizeof(*timeline->last_arrivals));
+	timeline->stations = settings->mmu.stations;
+	timeline->last_arrivals = calloc(timeline->stations, sizeof(*timeline->last_arrivals));
 	if (!timeline->last_arrivals)
 		return error_no_memory(player->error);
 

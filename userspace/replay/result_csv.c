@@ -50,7 +50,7 @@ static char *put_ns(char *end, uint64_t ps)
 
 static char *put_source(char *end, const struct replay_result *result)
 {
-	if (result->op == TRACE_OP_UNMAP || result->op == TRACE_OP_INVALIDATE)
+	if (!op_is_request(result->op) && result->op != TRACE_OP_MAP)
 		return put_text(end, "");
 	if (result->source == LINKMMU_ANY_SOURCE)
 		return put_text(end, "any");

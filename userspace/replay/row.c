@@ -217,7 +217,8 @@ static void parse_range(struct row_parser *parser, struct trace_row *row)
 static void parse_table_op(struct row_parser *parser, struct trace_row *row)
 {
 	row->count = get_between(parser, COLUMN_COUNT, parse_count, 1, 0, 1);
-	parse_range(parser, row);
+	if (row->op != TRACE_OP_RESET)
+		parse_range(parser, row);
 
 	if (row->op == TRACE_OP_UNMAP)
 		row->flags = get_flags(parser, row, FLAG_NO_INVALIDATE);

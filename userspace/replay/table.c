@@ -50,7 +50,7 @@ static int map_touched_pages(struct player *player, const struct trace_row *row,
 	uint64_t end = op_is_request(row->op) ? requests_end(row) : row->npa + 1;
 	struct mapper *mapper = context;
 
-	if (row->op == TRACE_OP_INVALIDATE)
+	if (row->op == TRACE_OP_INVALIDATE || row->op == TRACE_OP_RESET)
 		return 0;
 	for (uint64_t npa = row->npa & -mapper->page_size; npa < end; npa += mapper->page_size)
 		if (map_page(player, mapper, npa))
@@ -78,11 +78,17 @@ static int visit_rows(struct player *player, struct trace *trace,
 	return more;
 }
 
-int table_prepare(struct player *player, struct trace *trace, uint64_t page_size)
+int table_reset(struct player *player)
 {
 	struct linkmmu_reset reset = { .size = sizeof(reset) };
+	int result = linkmmu_reset(player->mmu, &reset);
+
+	return result ? player_refused(player, result, reset.reason) : 0;
+}
+
+int table_prepare(struct player *player, struct trace *trace, uint64_t page_size)
+{
 	struct mapper mapper = { .page_size = page_size };
-	int result;
 
 	if (trace->has_data && visit_rows(player, trace, note_data, NULL))
 		return -1;
@@ -90,8 +96,7 @@ int table_prepare(struct player *player, struct trace *trace, uint64_t page_size
 		return 0;
 	if (visit_rows(player, trace, map_touched_pages, &mapper))
 		return -1;
-	result = linkmmu_reset(player->mmu, &reset);
-	return result ? player_refused(player, result, reset.reason) : 0;
+	return table_reset(player);
 }
 
 static int play_map(struct player *player, const struct trace_row *row, struct replay_result *done)

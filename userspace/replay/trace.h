@@ -16,6 +16,7 @@ enum table_op {
 	TRACE_OP_MAP = 0x80,
 	TRACE_OP_UNMAP,
 	TRACE_OP_INVALIDATE,
+	TRACE_OP_RESET,
 };
 
 struct trace_row {

@@ -27,6 +27,7 @@ static const struct word ops[] = {
 	{ TRACE_OP_MAP, { "map" } },
 	{ TRACE_OP_UNMAP, { "unmap" } },
 	{ TRACE_OP_INVALIDATE, { "invalidate", "inval", "inv" } },
+	{ TRACE_OP_RESET, { "reset" } },
 };
 
 static const struct word flag_words[] = {
