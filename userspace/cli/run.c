@@ -16,6 +16,9 @@ enum run_option {
 	OPTION_MSCCL,
 	OPTION_VERIFY,
 	OPTION_WORKERS,
+	OPTION_TRACE,
+	OPTION_TIMELINE,
+	OPTION_TRACE_GPU,
 };
 
 static const struct command_option run_options[] = {
@@ -24,6 +27,10 @@ static const struct command_option run_options[] = {
 	[OPTION_MSCCL] = { "--msccl", "FILE", "Take the schedule from an MSCCL XML file" },
 	[OPTION_VERIFY] = { "--verify", NULL, "Move real data, and check every byte of output" },
 	[OPTION_WORKERS] = { "--workers", "N", "Threads to use; no result depends on it" },
+	[OPTION_TRACE] = { "--trace", "FILE", "Write one GPU's requests, for 'linkmmu replay'" },
+	[OPTION_TIMELINE] = { "--timeline", "FILE", "Write transfers and walks, for Perfetto" },
+	[OPTION_TRACE_GPU] = { "--trace-gpu", "N",
+			       "Whose (default: 0 in a trace, all in a timeline)" },
 };
 
 static const struct syntax syntax = {
@@ -148,17 +155,33 @@ static int prepare(const struct options *options, struct run_report *report, str
 	return kind->build(&report->request, &report->workload, error);
 }
 
+static int start_recording(const struct options *options, struct run_report *report,
+			   struct error *error)
+{
+	struct recording_request *request = &report->recording.request;
+
+	request->trace_path = options->values[OPTION_TRACE];
+	request->timeline_path = options->values[OPTION_TIMELINE];
+	request->gpu = EVERY_GPU;
+	if (read_count(options, OPTION_TRACE_GPU, 0, report->workload.schedule.gpus - 1,
+		       &request->gpu, error))
+		return -1;
+	return recording_open(report, error);
+}
+
 static int run_and_print(const struct options *options, struct run_report *report,
 			 struct error *error)
 {
 	const struct schedule *schedule = &report->workload.schedule;
 
-	if (options_backend(options, &report->options.backend, error))
+	if (start_recording(options, report, error) ||
+	    options_backend(options, &report->options.backend, error))
 		return -1;
 	if (report->options.backend == LINKMMU_BACKEND_KERNEL &&
 	    raise_file_limit(schedule->gpus, error))
 		return -1;
-	if (run_schedule(schedule, &report->settings, &report->options, &report->result, error))
+	if (run_schedule(schedule, &report->settings, &report->options, &report->result, error) ||
+	    recording_commit(report, error))
 		return -1;
 	if (options->json)
 		return print_json(run_report_json(report), error);
@@ -179,6 +202,7 @@ int command_run(int argc, char **argv, struct error *error)
 	if (prepare(&options, &report, error))
 		return -1;
 	result = run_and_print(&options, &report, error);
+	recording_free(&report.recording);
 	workload_free(&report.workload);
 	return result;
 }

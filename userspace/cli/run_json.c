@@ -78,6 +78,23 @@ static json_t *with_times(json_t *run, const struct run_report *report)
 	return json_with(run, "round_trip_ns", json_round_trip(result));
 }
 
+static json_t *json_trace(const struct run_trace *trace)
+{
+	json_t *object = json_with(json_object(), "file", json_text(trace->file.name));
+
+	object = json_with(object, "gpu", json_count(trace->gpu));
+	object = json_with(object, "bursts", json_count(trace->bursts));
+	return json_with_counters(object, &trace->counters);
+}
+
+static json_t *json_timeline(const struct run_timeline *timeline)
+{
+	json_t *object = json_with(json_object(), "file", json_text(timeline->file.name));
+
+	object = json_with(object, "transfers", json_count(timeline->record.nr_transfers));
+	return json_with(object, "walks", json_count(timeline->record.nr_walks));
+}
+
 json_t *run_report_json(const struct run_report *report)
 {
 	const struct run_result *result = &report->result;
@@ -94,6 +111,10 @@ json_t *run_report_json(const struct run_report *report)
 		run = json_with(run, "verified", json_true());
 		run = json_with(run, "bytes_verified", json_count(result->bytes_verified));
 	}
+	if (report->recording.trace.file.name)
+		run = json_with(run, "trace", json_trace(&report->recording.trace));
+	if (report->recording.timeline.file.name)
+		run = json_with(run, "timeline", json_timeline(&report->recording.timeline));
 	run = json_with(run, "config", json_settings(&report->settings));
 	return json_with(run, "fitted", json_fitted(report));
 }

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "cli/run_record.h"
 #include "pod/keys.h"
 #include "pod/run.h"
 #include "workloads/workload.h"
@@ -17,6 +18,7 @@ struct run_report {
 	struct settings defaults;
 	struct run_options options;
 	struct run_result result;
+	struct recording recording;
 };
 
 void run_report_print(const struct run_report *report);

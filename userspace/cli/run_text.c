@@ -173,6 +173,38 @@ static void print_traffic(const struct run_report *report)
 		       format_grouped(result->bytes_verified).text);
 }
 
+static void print_count(uint64_t count, const char *noun, const char *after)
+{
+	printf("%s %s%s%s", format_grouped(count).text, noun, count == 1 ? "" : "s", after);
+}
+
+static void print_trace(const struct run_trace *trace)
+{
+	fputs("Trace: ", stdout);
+	print_text(stdout, trace->file.name);
+	if (!trace->bursts) {
+		printf(" has no requests, since GPU %u receives nothing to translate\n",
+		       trace->gpu);
+		return;
+	}
+	printf(" has GPU %u's ", trace->gpu);
+	print_count(trace->requests, "request", " in ");
+	print_count(trace->bursts, "burst", "\n");
+}
+
+static void print_timeline(const struct run_timeline *timeline)
+{
+	const struct record *record = &timeline->record;
+
+	fputs("Timeline: ", stdout);
+	print_text(stdout, timeline->file.name);
+	fputs(" has ", stdout);
+	if (record->end_gpu == record->first_gpu + 1)
+		printf("GPU %u's ", record->first_gpu);
+	print_count(record->nr_transfers, "transfer", " and ");
+	print_count(record->nr_walks, "walk", "\n");
+}
+
 static void print_caveats(const struct run_report *report)
 {
 	uint64_t early_hits = report->result.counters.l2_early_hits;
@@ -205,5 +237,9 @@ void run_report_print(const struct run_report *report)
 		print_outcomes(&report->result.counters);
 	putchar('\n');
 	print_traffic(report);
+	if (report->recording.trace.file.name)
+		print_trace(&report->recording.trace);
+	if (report->recording.timeline.file.name)
+		print_timeline(&report->recording.timeline);
 	print_caveats(report);
 }

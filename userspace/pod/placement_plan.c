@@ -87,11 +87,6 @@ void plan_free(struct plan *plan)
 	array_free(&plan->parts);
 }
 
-static int compare_u64(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int compare_stores(const void *left, const void *right)
 {
 	const struct plan_store *a = left, *b = right;

@@ -55,16 +55,27 @@ static int report_faults(struct linkmmu *mmu, uint32_t gpu, uint64_t count, stru
 			    linkmmu_cause_name(first.cause));
 }
 
+int run_read_counters(const struct placement *placement, uint32_t gpu,
+		      struct linkmmu_counters *counters, struct error *error)
+{
+	int cause;
+
+	*counters = (struct linkmmu_counters){ .size = sizeof(*counters) };
+	cause = linkmmu_get_counters(placement_mmu(placement, gpu), counters);
+	if (cause)
+		return error_failed(error, "cannot read the counters of GPU %u: %s", gpu,
+				    strerror(-cause));
+	return 0;
+}
+
 static int collect_counters(const struct placement *placement, uint32_t gpus,
 			    struct linkmmu_counters *sum, struct error *error)
 {
 	for (uint32_t gpu = 0; gpu < gpus; gpu++) {
-		struct linkmmu_counters counters = { .size = sizeof(counters) };
-		int cause = linkmmu_get_counters(placement_mmu(placement, gpu), &counters);
+		struct linkmmu_counters counters;
 
-		if (cause)
-			return error_failed(error, "cannot read the counters of GPU %u: %s", gpu,
-					    strerror(-cause));
+		if (run_read_counters(placement, gpu, &counters, error))
+			return -1;
 		if (counters.faults)
 			return report_faults(placement_mmu(placement, gpu), gpu, counters.faults,
 					     error);
@@ -103,6 +114,17 @@ static int break_down_trips(const struct fabric_settings *fabric,
 	return 0;
 }
 
+static int run_observed(const struct fabric_job *job, struct fabric_totals *totals,
+			struct error *error)
+{
+	const struct observer *observer = job->observer;
+
+	if ((observer && observer->begin(observer->context, job->placement, error)) ||
+	    fabric_run(job, totals, error))
+		return -1;
+	return observer ? observer->end(observer->context, job->placement, error) : 0;
+}
+
 int run_placed(const struct placement *placement, const struct schedule *schedule,
 	       const struct settings *settings, const struct run_options *options,
 	       struct run_result *result, struct error *error)
@@ -111,6 +133,7 @@ int run_placed(const struct placement *placement, const struct schedule *schedul
 		.schedule = schedule,
 		.settings = settings,
 		.placement = placement,
+		.observer = options->observer,
 		.workers = options->workers,
 		.moves_data = options->verify,
 	};
@@ -123,7 +146,7 @@ int run_placed(const struct placement *placement, const struct schedule *schedul
 
 	if (options->verify)
 		verify_fill(placement);
-	if (fabric_run(&job, &totals, error) ||
+	if (run_observed(&job, &totals, error) ||
 	    collect_counters(placement, schedule->gpus, &result->counters, error) ||
 	    break_down_trips(&settings->fabric, &totals, result, error) ||
 	    (options->verify && verify_check(placement, schedule, &result->bytes_verified, error)))
@@ -136,6 +159,7 @@ int run_placed(const struct placement *placement, const struct schedule *schedul
 		return 0;
 	job.ideal = true;
 	job.moves_data = false;
+	job.observer = NULL;
 	if (fabric_run(&job, &totals, error))
 		return -1;
 	result->ideal_time_ps = totals.end_ps;

@@ -3,7 +3,7 @@
 #ifndef POD_RUN_H
 #define POD_RUN_H
 
-#include "pod/placement.h"
+#include "pod/observer.h"
 
 #define RUN_MAX_WORKERS 1024
 
@@ -11,6 +11,7 @@ struct run_options {
 	enum linkmmu_backend backend;
 	uint32_t workers; /* 0 chooses by the machine and the work; no result depends on it */
 	bool verify; /* needs a schedule that keeps its expectations */
+	const struct observer *observer; /* or NULL */
 };
 
 /* The parts of a request's round trip, from leaving the port to the response. */
@@ -45,5 +46,8 @@ int run_schedule(const struct schedule *schedule, const struct settings *setting
 int run_placed(const struct placement *placement, const struct schedule *schedule,
 	       const struct settings *settings, const struct run_options *options,
 	       struct run_result *result, struct error *error);
+
+int run_read_counters(const struct placement *placement, uint32_t gpu,
+		      struct linkmmu_counters *counters, struct error *error);
 
 #endif /* POD_RUN_H */

@@ -72,6 +72,20 @@ static bool build_batch(struct worker *worker, const uint64_t *keys, size_t coun
 	return !moves_data || attach_data(worker, keys);
 }
 
+static int show_batch(struct worker *worker, uint32_t gpu, size_t nr_completions)
+{
+	const struct observer *observer = worker->fabric->job.observer;
+	struct observed_batch batch = {
+		.gpu = gpu,
+		.bursts = worker->batch.bursts.items,
+		.nr_bursts = worker->batch.bursts.count,
+		.completions = worker->batch.completions.items,
+		.nr_completions = nr_completions,
+	};
+
+	return observer->translated(observer->context, &batch, &worker->error);
+}
+
 static int submit_batch(struct worker *worker, uint32_t gpu)
 {
 	struct batch *batch = &worker->batch;
@@ -88,7 +102,9 @@ static int submit_batch(struct worker *worker, uint32_t gpu)
 
 	error = linkmmu_submit(placement_mmu(worker->fabric->job.placement, gpu), &submit);
 	if (!error)
-		return 0;
+		return worker->fabric->job.observer ?
+			       show_batch(worker, gpu, submit.completions_done) :
+			       0;
 	return error_failed(&worker->error, "the Link MMU of GPU %u refused a burst: %s", gpu,
 			    submit.reason ? linkmmu_reason_text(submit.reason) : strerror(-error));
 }

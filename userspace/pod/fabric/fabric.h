@@ -3,7 +3,7 @@
 #ifndef FABRIC_FABRIC_H
 #define FABRIC_FABRIC_H
 
-#include "pod/placement.h"
+#include "pod/observer.h"
 
 /* A billion requests that wait for a millisecond each overflow 64 bits of picoseconds. */
 typedef unsigned __int128 time_sum_t;
@@ -12,6 +12,7 @@ struct fabric_job {
 	const struct schedule *schedule;
 	const struct settings *settings;
 	const struct placement *placement;
+	const struct observer *observer; /* or NULL */
 	uint32_t workers; /* at least 1 */
 	bool ideal; /* translation takes no time, and no Link MMU is asked */
 	bool moves_data;

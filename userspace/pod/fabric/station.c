@@ -5,6 +5,7 @@
 /* Tells the port when it has back the tags of the bursts that were forwarded. */
 static int send_reply(struct worker *worker, struct inbound *inbound)
 {
+	const struct observer *observer = worker->fabric->job.observer;
 	const struct train *train = &inbound->train;
 	struct reply reply = {
 		.time_ps = inbound->next_forward_ps - inbound->forwarded * train->period_ps +
@@ -15,6 +16,10 @@ static int send_reply(struct worker *worker, struct inbound *inbound)
 		.tags = train->requests,
 	};
 
+	if (unlikely(observer))
+		observer->stored(observer->context, train->transfer,
+				 inbound->next_forward_ps - train->period_ps +
+					 worker->fabric->store_ps);
 	inbound->forwarded = 0;
 	if (!array_append(&worker->replies[train->source], reply))
 		return error_no_memory(&worker->error);

@@ -36,6 +36,13 @@ static bool receive_train(struct worker *worker, const struct train *train)
 	return true;
 }
 
+static void show_departures(const struct observer *observer, train_array_t *outbox)
+{
+	array_for_each(train, outbox)
+		observer->departed(observer->context, train->transfer, train->station,
+				   train->time_ps);
+}
+
 static bool receive_departures(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
@@ -43,6 +50,8 @@ static bool receive_departures(struct worker *worker, uint32_t gpu)
 	for (uint32_t i = 0; i < fabric->job.workers; i++) {
 		train_array_t *outbox = &fabric->workers[i].outboxes[gpu];
 
+		if (unlikely(fabric->job.observer))
+			show_departures(fabric->job.observer, outbox);
 		array_for_each(train, outbox)
 			if (!receive_train(worker, train))
 				return false;

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The files of run --trace and --timeline. */
+#ifndef CLI_RUN_RECORD_H
+#define CLI_RUN_RECORD_H
+
+#include "pod/record.h"
+#include "util/outfile.h"
+
+#define EVERY_GPU UINT32_MAX
+
+struct run_report;
+
+struct recording_request {
+	const char *trace_path; /* NULL if it is not wanted, as is the next */
+	const char *timeline_path;
+	uint32_t gpu; /* or EVERY_GPU, which for a trace means the first */
+};
+
+/* Each is wanted if its file has a name. */
+struct run_trace {
+	struct outfile file;
+	uint32_t gpu;
+	uint64_t pages;
+	uint64_t bursts;
+	uint64_t requests;
+	struct linkmmu_counters counters;
+};
+
+struct run_timeline {
+	struct outfile file;
+	struct record record;
+};
+
+struct recording {
+	struct recording_request request;
+	struct run_trace trace;
+	struct run_timeline timeline;
+	struct observer observer;
+};
+
+/*
+ * Opens the files that report->recording.request asks for, and sets the run's observer.
+ * Call recording_free() also after a failure.
+ */
+int recording_open(struct run_report *report, struct error *error);
+
+/* After a run that succeeded: puts the files in their places. */
+int recording_commit(struct run_report *report, struct error *error);
+void recording_free(struct recording *recording);
+
+/* run_trace.c */
+int trace_begin(struct run_trace *trace, const struct run_report *report,
+		const struct placement *placement, struct error *error);
+int trace_translated(struct run_trace *trace, const struct observed_batch *batch,
+		     struct error *error);
+int trace_end(struct run_trace *trace, const struct placement *placement, struct error *error);
+void trace_abandon(struct run_trace *trace);
+
+/* run_timeline.c */
+int timeline_write(const struct run_timeline *timeline, const struct run_report *report,
+		   struct error *error);
+
+#endif /* CLI_RUN_RECORD_H */
