@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "fabric/generate.h"
+#include "support/support.h"
+
+#define MOST_GPUS 20
+#define MOST_OPS 100
+#define MOST_BYTES_WITH_DATA (512 << 10)
+
+/* Bytes that an operation has written, and where they were at the start. */
+struct piece {
+	struct location at;
+	struct location origin;
+	uint64_t bytes;
+	uint32_t writer;
+};
+
+struct author {
+	struct dice *dice;
+	const struct settings *settings;
+	struct schedule *schedule;
+	uint64_t usual_bytes;
+	bool ragged;
+	bool dependent;
+	bool incast;
+	uint32_t busy_gpus; /* the lowest ranks, which send most */
+	uint64_t used[MOST_GPUS]; /* of the output */
+	ARRAY(struct piece) pieces;
+	uint64_t bytes_expected;
+};
+
+/* Up to @most, in whole requests unless the schedule is ragged. */
+static uint64_t some_bytes(struct author *author, uint64_t most)
+{
+	uint64_t bytes = roll(author->dice, most + 1);
+
+	if (author->ragged && !one_in(author->dice, 4))
+		return bytes;
+	return bytes - bytes % author->settings->fabric.request;
+}
+
+static struct piece from_input(struct author *author)
+{
+	uint64_t request = author->settings->fabric.request, usual = author->usual_bytes;
+	uint32_t senders = one_in(author->dice, 4) ? author->schedule->gpus : author->busy_gpus;
+	uint32_t gpu = roll(author->dice, senders);
+	struct location at = location_at(gpu, BUFFER_INPUT, roll(author->dice, 5000));
+	uint64_t bytes = some_bytes(author, pick(author->dice, 0, 3 * request, usual, 7 * usual));
+
+	return (struct piece){ at, at, .bytes = max_u64(bytes, author->ragged ? 1 : request) };
+}
+
+static struct location destination(struct author *author, uint32_t gpu, uint64_t bytes)
+{
+	uint64_t page = author->settings->mmu.page_size;
+	uint64_t offset = author->used[gpu] + some_bytes(author, pick(author->dice, 0, 6000));
+
+	/* Without data, stores may race, and straddling a large page costs no memory. */
+	if (!author->schedule->keeps_expectations && one_in(author->dice, 4))
+		offset = page - some_bytes(author, min_u64(page, bytes));
+	author->used[gpu] = max_u64(author->used[gpu], offset + bytes);
+	return location_at(gpu, BUFFER_OUTPUT, offset);
+}
+
+static uint32_t other_gpu(struct author *author, uint32_t gpu)
+{
+	uint32_t gpus = author->schedule->gpus;
+
+	if (author->incast && gpu != gpus / 2 && !one_in(author->dice, 8))
+		return gpus / 2;
+	return (gpu + 1 + roll(author->dice, gpus - 1)) % gpus;
+}
+
+/* Moves @piece somewhere new, and returns the operation's number. */
+static uint32_t add_move(struct author *author, struct piece piece, enum op_kind kind)
+{
+	struct schedule *schedule = author->schedule;
+	struct location from = piece.at;
+	uint32_t gpu = kind == OP_TRANSFER ? other_gpu(author, from.gpu) : from.gpu;
+
+	piece.at = destination(author, gpu, piece.bytes);
+	if (kind == OP_TRANSFER)
+		piece.writer = schedule_transfer(schedule, from, piece.at, piece.bytes,
+						 pick(author->dice, 0, 0, 0, 1, 5, UINT32_MAX));
+	else if (kind == OP_COPY)
+		piece.writer = schedule_copy(schedule, from, piece.at, piece.bytes);
+	else
+		piece.writer = schedule_reduce(schedule, from, piece.at, piece.bytes);
+
+	schedule_expect(schedule, piece.at, piece.origin, piece.bytes);
+	author->bytes_expected += piece.bytes;
+	if (kind == OP_REDUCE)
+		schedule_expect(schedule, piece.at, piece.at, piece.bytes);
+	else
+		list_add(&author->pieces, piece);
+	return piece.writer;
+}
+
+/* Passes on what an earlier operation wrote, which is only right once that has ended. */
+static uint32_t add_relay(struct author *author, enum op_kind kind)
+{
+	struct piece piece = author->pieces.items[roll(author->dice, author->pieces.count)];
+	uint32_t op = add_move(author, piece, kind);
+
+	schedule_depend(author->schedule, piece.writer, op);
+	return op;
+}
+
+/* Some end just as a port's turn does, or a window. */
+static uint32_t add_wait(struct author *author)
+{
+	const struct fabric_settings *fabric = &author->settings->fabric;
+	uint64_t turn = fabric->burst * PS_PER_SECOND / fabric->bandwidth;
+	uint64_t hop = fabric->link_latency_ps + fabric->switch_latency_ps;
+	uint64_t unit = pick(author->dice, 0, 1, 77777, turn, turn, hop,
+			     hop + fabric->link_latency_ps, PS_PER_SECOND);
+	uint64_t duration = unit * roll(author->dice, 8);
+
+	return schedule_wait(author->schedule, roll(author->dice, author->busy_gpus), duration);
+}
+
+static void add_op(struct author *author)
+{
+	struct dice *dice = author->dice;
+	enum op_kind kind = one_in(dice, 8) ? pick(dice, OP_COPY, OP_REDUCE) : OP_TRANSFER;
+	uint32_t op;
+
+	if (author->pieces.count && one_in(dice, author->dependent ? 5 : 100))
+		op = add_wait(author);
+	else if (author->pieces.count && author->dependent && one_in(dice, 3))
+		op = add_relay(author, kind);
+	else
+		op = add_move(author, from_input(author), kind);
+
+	while (op && author->dependent && one_in(dice, 3))
+		schedule_depend(author->schedule, one_in(dice, 2) ? op - 1 : roll(dice, op), op);
+}
+
+uint64_t generate_schedule(struct dice *dice, const struct settings *settings, uint64_t requests,
+			   struct schedule *schedule)
+{
+	struct author author = { .dice = dice, .settings = settings, .schedule = schedule };
+	uint32_t gpus = 2 + roll(dice, pick(dice, 2, 6, MOST_GPUS - 1));
+	uint32_t ops = 1 + roll(dice, pick(dice, 4, 20, MOST_OPS));
+	uint64_t bytes = requests * settings->fabric.request;
+	struct error error;
+
+	schedule_init(schedule, gpus, one_in(dice, 4));
+	if (schedule->keeps_expectations)
+		bytes = min_u64(bytes, MOST_BYTES_WITH_DATA);
+	author.usual_bytes = bytes / ops;
+	author.ragged = !one_in(dice, 3);
+	author.dependent = one_in(dice, 2);
+	author.incast = one_in(dice, 3);
+	author.busy_gpus = 1 + roll(dice, gpus);
+	while (ops--)
+		add_op(&author);
+	array_free(&author.pieces);
+	if (schedule_finish(schedule, &error))
+		fail_msg("%s", error.message);
+	return schedule->keeps_expectations ? author.bytes_expected : 0;
+}

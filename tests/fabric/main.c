@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Holds the fabric against the model, on random schedules. In the environment:
+ *
+ *   LINKMMU_TEST_SEED    the first run's seed; each further run adds 1
+ *   LINKMMU_TEST_RUNS    how many runs, each with its own settings and schedule
+ *   LINKMMU_TEST_LOG=1   prints those
+ */
+#include <inttypes.h>
+
+#include "fabric/trial.h"
+#include "pod/fabric/fabric.h"
+#include "support/support.h"
+
+#define LOCAL_RUNS 400
+#define KERNEL_RUNS 40
+#define LIGHT_RUNS 8
+#define REACH_RUNS 20
+
+static uint64_t default_runs(void)
+{
+	if (test_is_light())
+		return LIGHT_RUNS;
+	return test_backend() == LINKMMU_BACKEND_KERNEL ? KERNEL_RUNS : LOCAL_RUNS;
+}
+
+static void agrees_with_the_model(void **state)
+{
+	uint64_t runs = test_number("LINKMMU_TEST_RUNS", default_runs());
+	uint64_t first = test_number("LINKMMU_TEST_SEED", 0), requests = 0;
+	struct hardships hardships = {};
+
+	for (uint64_t seed = first; seed < first + runs; seed++) {
+		struct trial trial;
+		struct error error;
+
+		trial_from_seed(&trial, seed, &hardships);
+		/* Threads that outnumber the processors are slow to meet after each window. */
+		if (trial_check(&trial, 1, &error) ||
+		    (seed % 4 == 1 && trial_check(&trial, 2, &error)) ||
+		    (seed % 16 == 2 && trial_check(&trial, 7, &error)))
+			fail_msg(
+				"seed %" PRIu64 ": %s\n"
+				"To see it, set LINKMMU_TEST_LOG=1 LINKMMU_TEST_RUNS=1 LINKMMU_TEST_SEED=%" PRIu64,
+				seed, error.message, seed);
+		requests += trial.wanted.requests_sent;
+		schedule_free(&trial.schedule);
+	}
+	print_message("%" PRIu64 " schedules with %" PRIu64 " requests\n", runs, requests);
+}
+
+/* The two highest ranks and the lowest each send @bytes to GPU 1. */
+static void check_limit(uint32_t gpus, uint64_t bytes, const char *const *keys_and_values)
+{
+	const uint32_t senders[] = { 0, gpus - 2, gpus - 1 };
+	struct hardships hardships = {};
+	struct trial trial;
+	struct error error;
+
+	assert_int_equal(settings_init(&trial.settings, &error), 0);
+	trial.settings.node_gpus = 1;
+	for (const char *const *key = keys_and_values; *key; key += 2)
+		if (settings_set(&trial.settings, key[0], key[1], &error))
+			fail_msg("%s", error.message);
+
+	schedule_init(&trial.schedule, gpus, false);
+	for (size_t i = 0; i < ARRAY_SIZE(senders); i++)
+		schedule_transfer(&trial.schedule, location_at(senders[i], BUFFER_INPUT, 0),
+				  location_at(1, BUFFER_OUTPUT, i * bytes), bytes, 0);
+	assert_int_equal(schedule_finish(&trial.schedule, &error), 0);
+	model_run(&trial.schedule, &trial.settings, &trial.wanted, &hardships);
+	if (trial_check(&trial, 1, &error))
+		fail_msg("%s", error.message);
+	schedule_free(&trial.schedule);
+}
+
+#define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* The fabric packs these into few bits, and the generator stays far below their limits. */
+static void agrees_at_the_limits(void **state)
+{
+	check_limit(POD_MAX_GPUS, 20001, KEYS("stations", "1", "l2.entries", "2", "walkers", "1"));
+	check_limit(4, 300001,
+		    KEYS("stations", "256", "fabric.route", "address", "fabric.burst", "256",
+			 "fabric.tags", "1"));
+	check_limit(4, 140001,
+		    KEYS("stations", "1", "fabric.request", "4", "fabric.burst", "2M",
+			 "fabric.tags", "33000"));
+	check_limit(4, 20000001,
+		    KEYS("stations", "1", "fabric.request", "4K", "fabric.bandwidth", "10GB/s",
+			 "fabric.link_latency", "100us", "fabric.tags", "1000"));
+}
+
+/* The fabric says so if it knows the ideal time without a second run. */
+static bool takes_the_shortcut(const struct trial *trial)
+{
+	struct fabric_job job = {
+		.schedule = &trial->schedule,
+		.settings = &trial->settings,
+		.workers = 1,
+	};
+	struct fabric_totals totals;
+	struct placement *placement;
+	struct error error;
+
+	placement = placement_create(job.schedule, job.settings, LINKMMU_BACKEND_LOCAL, false,
+				     &error);
+	assert_non_null(placement);
+	job.placement = placement;
+	assert_int_equal(fabric_run(&job, &totals, &error), 0);
+	placement_destroy(placement);
+	return totals.ideal_end_ps;
+}
+
+static void the_generator_reaches_everything(void **state)
+{
+	uint64_t shortcuts = 0, reruns_for_tags = 0, reruns_for_order = 0, bytes_verified = 0;
+	struct hardships hardships = {};
+
+	for (uint64_t seed = 0; seed < REACH_RUNS; seed++) {
+		struct trial trial;
+
+		trial_from_seed(&trial, seed, &hardships);
+		bytes_verified += trial.wanted.bytes_verified;
+		if (trial.wanted.time_ps > trial.wanted.ideal_time_ps) {
+			if (takes_the_shortcut(&trial))
+				shortcuts++;
+			else if (trial.schedule.dependencies.count)
+				reruns_for_order++;
+			else
+				reruns_for_tags++;
+		}
+		schedule_free(&trial.schedule);
+	}
+	assert_int_not_equal(shortcuts, 0);
+	assert_int_not_equal(reruns_for_tags, 0);
+	assert_int_not_equal(reruns_for_order, 0);
+	assert_int_not_equal(bytes_verified, 0);
+	assert_int_not_equal(hardships.tag_stalls, 0);
+	assert_int_not_equal(hardships.switch_queues, 0);
+	assert_int_not_equal(hardships.switch_ties, 0);
+	assert_int_not_equal(hardships.ordered_waits, 0);
+	assert_int_not_equal(hardships.joins_of_busy_ports, 0);
+	assert_int_not_equal(hardships.long_bursts, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(agrees_with_the_model),
+		cmocka_unit_test(agrees_at_the_limits),
+		cmocka_unit_test(the_generator_reaches_everything),
+	};
+
+	/* The others are about code that is the same on both backends, and guests are slow. */
+	if (getenv("LINKMMU_TEST_SEED") || test_backend() == LINKMMU_BACKEND_KERNEL)
+		cmocka_set_test_filter("agrees_with_the_model");
+	return cmocka_run_group_tests_name("fabric", tests, NULL, NULL) != 0;
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The destination's side: the switch's output, the station and memory. */
+#include "fabric/model.h"
+#include "support/abi.h"
+#include "support/support.h"
+
+static struct model_port *destination(struct pod_model *model, const struct model_burst *burst)
+{
+	return &model->ports[port_number(model, op_of(model, burst->op)->to.gpu, burst->station)];
+}
+
+static bool is_translated(const struct pod_model *model, const struct model_burst *burst)
+{
+	const struct op *op = op_of(model, burst->op);
+	uint32_t node_gpus = model->settings->node_gpus;
+
+	return op->from.gpu / node_gpus != op->to.gpu / node_gpus;
+}
+
+void burst_at_switch(struct pod_model *model, size_t number)
+{
+	struct model_burst *burst = &model->bursts.items[number];
+	struct model_port *port = destination(model, burst);
+	uint64_t each = serialisation(model->fabric, burst->bytes);
+	uint64_t now = model->events.now, start = max_u64(now, port->output_free_at);
+
+	model->hardships->switch_queues += start > now;
+	model->hardships->switch_ties += port->last_at_switch == now;
+	port->last_at_switch = now;
+	port->output_free_at = start + burst->count * each;
+	burst->queued = start - now;
+	happen(model, burst->queued + each + model->fabric->link_latency_ps, EVENT_BURST_AT_STATION,
+	       port_number(model, op_of(model, burst->op)->from.gpu, burst->station), number);
+}
+
+/* Puts off each of the burst's @requests until its Link MMU is done with it. */
+static void translate(struct pod_model *model, const struct model_burst *burst,
+		      struct model_request *requests)
+{
+	const struct op *op = op_of(model, burst->op);
+	struct linkmmu_completion *completions = zeroed(burst->count, sizeof(*completions));
+	struct linkmmu_burst stores = {
+		.time_ps = model->events.now,
+		.interval_ps = serialisation(model->fabric, burst->bytes),
+		.npa = burst->address,
+		.count = burst->count,
+		.bytes = burst->bytes,
+		.station = burst->station,
+		.source = op->from.gpu,
+		.op = LINKMMU_OP_WRITE,
+	};
+	struct linkmmu_submit submit = abi_submit(&stores, 1, completions, burst->count);
+
+	if (linkmmu_submit(placement_mmu(model->placement, op->to.gpu), &submit))
+		fail_msg("the model's burst is refused: %s", linkmmu_reason_text(submit.reason));
+	for (uint32_t i = 0; i < submit.completions_done; i++) {
+		assert_int_equal(completions[i].status, LINKMMU_STATUS_OKAY);
+		for (uint32_t k = 0; k < completions[i].count; k++)
+			requests++->translated_at =
+				abi_request(&stores, &completions[i], k).done_ps;
+	}
+	free(completions);
+}
+
+void burst_at_station(struct pod_model *model, size_t number)
+{
+	const struct model_burst *burst = &model->bursts.items[number];
+	size_t first = model->requests.count;
+
+	for (uint64_t i = 0; i < burst->count; i++) {
+		uint64_t delay = i * serialisation(model->fabric, burst->bytes);
+		struct model_request request = { number, model->events.now + delay };
+
+		list_add(&model->requests, request);
+		happen(model, delay, EVENT_REQUEST_AT_STATION, 0, first + i);
+	}
+	if (!model->ideal && is_translated(model, burst))
+		translate(model, burst, &model->requests.items[first]);
+}
+
+void request_at_station(struct pod_model *model, size_t number)
+{
+	const struct fabric_settings *fabric = model->fabric;
+	const struct model_request *request = &model->requests.items[number];
+	const struct model_burst *burst = &model->bursts.items[request->burst];
+	struct trips *trips = &model->trips[is_translated(model, burst)];
+	struct model_port *port = destination(model, burst);
+	uint64_t to_memory = fabric->chip_latency_ps + fabric->memory_latency_ps;
+	uint64_t each = serialisation(fabric, burst->bytes);
+	uint64_t forwarded_at = request->translated_at;
+
+	if (fabric->ordered)
+		forwarded_at = max_u64(forwarded_at, port->forwarded_at + each);
+	port->forwarded_at = forwarded_at;
+	happen(model, forwarded_at + to_memory - model->events.now, EVENT_REQUEST_IN_MEMORY, 0,
+	       number);
+
+	model->hardships->ordered_waits += forwarded_at > request->translated_at;
+	trips->requests++;
+	trips->ps[TRIP_SERIALISATION] += each;
+	trips->ps[TRIP_NETWORK] += network_flight(fabric);
+	trips->ps[TRIP_SWITCH_QUEUE] += burst->queued;
+	trips->ps[TRIP_TRANSLATION] += request->translated_at - model->events.now;
+	trips->ps[TRIP_ORDERED_WAIT] += forwarded_at - request->translated_at;
+	trips->ps[TRIP_MEMORY] += to_memory;
+	trips->ps[TRIP_RESPONSE] += response_flight(fabric);
+}
+
+void request_in_memory(struct pod_model *model, size_t number)
+{
+	const struct model_burst *burst = &model->bursts.items[model->requests.items[number].burst];
+
+	happen(model, response_flight(model->fabric), EVENT_RESPONSE, 0, number);
+	model->ops[burst->op].bytes_to_land -= burst->bytes;
+	if (!model->ops[burst->op].bytes_to_land)
+		happen(model, 0, EVENT_OP_ENDS, 0, burst->op);
+}

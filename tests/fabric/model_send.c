@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The source's side: routes, turns and tags. */
+#include <string.h>
+
+#include "fabric/model.h"
+
+#define MOST_REQUESTS_IN_A_BURST 32768
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15
+
+static uint64_t up_to_multiple(uint64_t address, uint64_t unit)
+{
+	return unit - address % unit;
+}
+
+static uint64_t end_address(const struct pod_model *model, uint32_t op)
+{
+	return placement_target(model->placement, op).address + op_of(model, op)->bytes;
+}
+
+static uint32_t station_of(const struct pod_model *model, const struct op *op, uint64_t address)
+{
+	uint64_t stations = model->settings->mmu.stations;
+	uint64_t block = address / model->fabric->burst;
+	uint64_t hash = (block / stations * POD_MAX_GPUS + op->to.gpu) * GOLDEN_RATIO;
+
+	if (model->fabric->route == ROUTE_PAIR)
+		return ((uint64_t)op->from.gpu + op->to.gpu + op->channel) % stations;
+	hash = (hash ^ hash >> 32) * GOLDEN_RATIO >> 32;
+	return (block + stations - hash % stations) % stations;
+}
+
+/* Puts @share at the back, unless nothing from its address on takes this station. */
+static bool join(struct pod_model *model, uint32_t station, struct share share)
+{
+	const struct op *op = op_of(model, share.op);
+	struct model_port *port = &model->ports[port_number(model, op->from.gpu, station)];
+
+	while (share.address < end_address(model, share.op)) {
+		if (station_of(model, op, share.address) == station) {
+			list_add(&port->turns, share);
+			return true;
+		}
+		if (model->fabric->route == ROUTE_PAIR)
+			break;
+		share.address += up_to_multiple(share.address, model->fabric->burst);
+	}
+	return false;
+}
+
+void transfer_is_ready(struct pod_model *model, size_t number)
+{
+	struct share whole = { number, placement_target(model->placement, number).address };
+
+	for (uint32_t station = 0; station < model->settings->mmu.stations; station++) {
+		size_t port = port_number(model, op_of(model, number)->from.gpu, station);
+
+		if (!join(model, station, whole))
+			continue;
+		model->hardships->joins_of_busy_ports += model->ports[port].sending;
+		happen(model, 0, EVENT_PORT_LOOKS, 0, port);
+	}
+}
+
+static struct model_burst next_burst(const struct pod_model *model, size_t port)
+{
+	const struct fabric_settings *fabric = model->fabric;
+	struct share share = model->ports[port].turns.items[0];
+	uint64_t room = end_address(model, share.op) - share.address;
+	struct model_burst burst = {
+		.op = share.op,
+		.station = port % model->settings->mmu.stations,
+		.address = share.address,
+		.count = 1,
+		.bytes = min_u64(room, up_to_multiple(share.address, fabric->request)),
+	};
+
+	if (burst.bytes < fabric->request)
+		return burst;
+	room = min_u64(room, fabric->burst);
+	room = min_u64(room, up_to_multiple(share.address, model->settings->mmu.page_size));
+	if (fabric->route == ROUTE_ADDRESS)
+		room = min_u64(room, up_to_multiple(share.address, fabric->burst));
+	burst.count = min_u64(room / burst.bytes, min_u64(fabric->tags, MOST_REQUESTS_IN_A_BURST));
+	return burst;
+}
+
+static void pass_turn(struct pod_model *model, struct model_port *port,
+		      const struct model_burst *burst)
+{
+	struct share rest = { burst->op, burst->address + burst->count * burst->bytes };
+
+	memmove(port->turns.items, port->turns.items + 1, --port->turns.count * sizeof(rest));
+	join(model, burst->station, rest);
+}
+
+void port_looks(struct pod_model *model, size_t number)
+{
+	const struct fabric_settings *fabric = model->fabric;
+	struct model_port *port = &model->ports[number];
+	struct model_burst burst;
+	uint64_t duration;
+
+	if (port->sending || !port->turns.count)
+		return;
+	burst = next_burst(model, number);
+	if (port->tags_taken + burst.count > fabric->tags) {
+		model->hardships->tag_stalls++;
+		return;
+	}
+	port->tags_taken += burst.count;
+	port->sending = true;
+	pass_turn(model, port, &burst);
+	model->bytes_sent += burst.count * burst.bytes;
+	list_add(&model->bursts, burst);
+
+	duration = burst.count * serialisation(fabric, burst.bytes);
+	model->hardships->long_bursts += duration > network_flight(fabric);
+	happen(model, duration, EVENT_BURST_IS_SENT, 0, number);
+	happen(model, fabric->chip_latency_ps + fabric->link_latency_ps + fabric->switch_latency_ps,
+	       EVENT_BURST_AT_SWITCH, op_of(model, burst.op)->from.gpu, model->bursts.count - 1);
+}
+
+void burst_is_sent(struct pod_model *model, size_t number)
+{
+	model->ports[number].sending = false;
+	happen(model, 0, EVENT_PORT_LOOKS, 0, number);
+}
+
+void response_returns(struct pod_model *model, size_t number)
+{
+	struct model_burst *burst = &model->bursts.items[model->requests.items[number].burst];
+	size_t port = port_number(model, op_of(model, burst->op)->from.gpu, burst->station);
+
+	if (++burst->responses < burst->count)
+		return;
+	model->ports[port].tags_taken -= burst->count;
+	happen(model, 0, EVENT_PORT_LOOKS, 0, port);
+}
