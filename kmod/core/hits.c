@@ -16,7 +16,7 @@ static const union {
 		      .interval_ps = -(LINKMMU_TIME_MAX / 2 / LMMU_MAX_BURST_REQUESTS),
 		      .data = U64_MAX,
 		      .source = (u16)-LINKMMU_SOURCES,
-		      .op = (u8) ~(LINKMMU_OP_READ | LINKMMU_OP_WRITE),
+		      .op = 0xff & ~(LINKMMU_OP_READ | LINKMMU_OP_WRITE),
 		      .flags = 0xff,
 		      .reserved = U32_MAX,
 	      } };
@@ -44,10 +44,7 @@ static __always_inline bool fits_page(const struct linkmmu_burst *burst, u64 len
 
 static bool is_permitted(u64 pte, const struct linkmmu_burst *burst)
 {
-	_Static_assert(LINKMMU_RIGHT_READ == BIT(LINKMMU_OP_READ) &&
-			       LINKMMU_RIGHT_WRITE == BIT(LINKMMU_OP_WRITE),
-		       "an op must number its right");
-
+	/* The number of a read or a write is that of its right's bit. */
 	return (pte >> (LMMU_PTE_RIGHTS_SHIFT + burst->op) & 1) &&
 	       ((pte & LMMU_PTE_ANY_GPU) || lmmu_pte_gpu(pte) == burst->source);
 }

@@ -43,7 +43,7 @@ block()
 	commands=$(block '## In a VM of your own' sh)
 	rm -f build/linkmmu.ko
 	# The guest's user is root, and the host may have no sudo to lend it.
-	run -0 scripts/vm --kernel 6.1 --no-module -- BPFTRACE_KERNEL_SOURCE= bash -ec \
+	run -0 scripts/vm --kernel 6.1 --no-module -- bash -ec \
 		"sudo() { \"\$@\"; }; test ! -e /dev/linkmmu; $commands"
 	[[ $output == *"MODULE  build/linkmmu.ko"*"kernel backend"*"1.415x"*"@ns:"* ]]
 	[ "$(awk '/^\[/ { walks += $3 } END { print walks }' <<<"$output")" = 3072 ]

@@ -90,13 +90,13 @@ static int break_down_trips(const struct fabric_settings *fabric,
 {
 	const struct trip_sums *sums = &totals->trips[totals->trips[1].requests > 0];
 	double requests = (double)sums->requests, *mean = result->trip_ps, whole_ps = 0;
-	time_sum_t translation_ps = 0;
+	__uint128_t translation_ps = 0;
 
 	if (!sums->requests)
 		return 0;
 	if (sums->station_ps > UINT64_MAX)
-		return error_failed(error, "the requests' latencies add up to more than 2^64 ps, "
-					   "which the counters cannot hold");
+		return error_failed(error,
+				    "the latencies add up to more than the counters' 2^64 ps");
 	for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
 		translation_ps += result->counters.latency_ps[outcome];
 

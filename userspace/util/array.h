@@ -6,12 +6,15 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#define ARRAY(type)           \
-	struct {              \
-		type *items;  \
-		size_t count; \
-		size_t room;  \
+/* Declares one that functions can take. */
+#define ARRAY_STRUCT(name, type) \
+	struct name {            \
+		type *items;     \
+		size_t count;    \
+		size_t room;     \
 	}
+
+#define ARRAY(type) ARRAY_STRUCT(, type)
 
 bool array_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_size);
 

@@ -5,9 +5,6 @@
 
 #include "pod/observer.h"
 
-/* A billion requests that wait for a millisecond each overflow 64 bits of picoseconds. */
-typedef unsigned __int128 time_sum_t;
-
 struct fabric_job {
 	const struct schedule *schedule;
 	const struct settings *settings;
@@ -18,11 +15,12 @@ struct fabric_job {
 	bool moves_data;
 };
 
+/* A billion requests that wait for 20 ms each would overflow 64 bits of picoseconds. */
 struct trip_sums {
 	uint64_t requests;
-	time_sum_t serialisation_ps;
-	time_sum_t switch_queue_ps;
-	time_sum_t station_ps; /* from the arrival until the station forwards it; if translated */
+	__uint128_t serialisation_ps;
+	__uint128_t switch_queue_ps;
+	__uint128_t station_ps; /* from the arrival until the station forwards it; if translated */
 };
 
 struct fabric_totals {

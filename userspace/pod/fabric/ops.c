@@ -66,7 +66,7 @@ static bool event_before(const struct event *a, const struct event *b)
 
 static int push_event(struct worker *worker, struct event event)
 {
-	event_array_t *heap = &worker->fabric->gpus[op_at(worker, event.op)->from.gpu].events;
+	struct event_array *heap = &worker->fabric->gpus[op_at(worker, event.op)->from.gpu].events;
 	size_t at = heap->count;
 
 	if (!array_append(heap, event))
@@ -77,7 +77,7 @@ static int push_event(struct worker *worker, struct event event)
 	return 0;
 }
 
-static struct event pop_event(event_array_t *heap)
+static struct event pop_event(struct event_array *heap)
 {
 	struct event first = heap->items[0], moving = heap->items[--heap->count];
 	size_t at = 0;
@@ -113,7 +113,8 @@ int ops_collect_posted(struct worker *worker)
 
 	worker->posted[worker->windows % 2].count = 0;
 	for (uint32_t i = 0; i < fabric->job.workers; i++) {
-		const event_array_t *posted = &fabric->workers[i].posted[!(worker->windows % 2)];
+		const struct event_array *posted =
+			&fabric->workers[i].posted[!(worker->windows % 2)];
 
 		for (size_t j = 0; j < posted->count; j++)
 			if (owns(worker, op_at(worker, posted->items[j].op)->from.gpu) &&
@@ -167,7 +168,7 @@ static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
 
 int ops_start_ready(struct worker *worker, uint32_t gpu)
 {
-	event_array_t *events = &worker->fabric->gpus[gpu].events;
+	struct event_array *events = &worker->fabric->gpus[gpu].events;
 
 	while (events->count && events->items[0].time_ps < worker->window_end_ps) {
 		struct event event = pop_event(events);
@@ -181,7 +182,7 @@ int ops_start_ready(struct worker *worker, uint32_t gpu)
 	} else if (!worker->windows) {
 		/* Most workloads start far more at first than they ever will again. */
 		array_free(events);
-		*events = (event_array_t){};
+		*events = (struct event_array){};
 	}
 	return 0;
 }

@@ -62,7 +62,7 @@ static void count_requests(const struct fabric *fabric, const struct flow *flow,
 	uint64_t whole = (bytes - head) / size, tail = (bytes - head) % size;
 
 	sums->requests += whole + !!head + !!tail;
-	sums->serialisation_ps += (time_sum_t)whole * fabric->request_ps +
+	sums->serialisation_ps += (__uint128_t)whole * fabric->request_ps +
 				  request_ps(fabric, head) + request_ps(fabric, tail);
 }
 
@@ -312,7 +312,7 @@ static int collect_replies(struct worker *worker, uint32_t gpu)
 	struct port *ports = &fabric->ports[(size_t)gpu * fabric->nr_stations];
 
 	for (uint32_t i = 0; i < fabric->job.workers; i++) {
-		reply_array_t *replies = &fabric->workers[i].replies[gpu];
+		struct reply_array *replies = &fabric->workers[i].replies[gpu];
 
 		array_for_each(reply, replies)
 			if (!array_append(&ports[reply->station].tags.replies, *reply))

@@ -27,7 +27,7 @@ static int compare_keys(const void *a, const void *b)
 }
 
 /* Returns false, with the keys in some order, if it would need more than @moves. */
-static bool insertion_sort(key_array_t *keys, size_t moves)
+static bool insertion_sort(struct key_array *keys, size_t moves)
 {
 	uint64_t largest = 0;
 
@@ -53,12 +53,12 @@ static unsigned int bit_width(uint64_t value)
 	return value ? 64 - __builtin_clzll(value) : 0;
 }
 
-static bool counting_sort(struct sorter *sorter, key_array_t *keys, uint64_t last_ps)
+static bool counting_sort(struct sorter *sorter, struct key_array *keys, uint64_t last_ps)
 {
 	unsigned int time_bits = bit_width(last_ps);
 	unsigned int drop = time_bits - min_u64(time_bits, bit_width(keys->count / 2));
 	unsigned int shift = KEY_TIME_SHIFT + drop;
-	key_array_t sorted;
+	struct key_array sorted;
 	uint32_t start = 0, *buckets;
 
 	sorter->buckets.count = (last_ps >> drop) + 1;
@@ -85,7 +85,7 @@ static bool counting_sort(struct sorter *sorter, key_array_t *keys, uint64_t las
 	return true;
 }
 
-bool sort_keys(struct sorter *sorter, key_array_t *keys, uint64_t last_ps)
+bool sort_keys(struct sorter *sorter, struct key_array *keys, uint64_t last_ps)
 {
 	if (keys->count < 2)
 		return true;
@@ -96,7 +96,7 @@ bool sort_keys(struct sorter *sorter, key_array_t *keys, uint64_t last_ps)
 	return true;
 }
 
-bool sort_keys_again(struct sorter *sorter, key_array_t *keys, uint64_t last_ps)
+bool sort_keys_again(struct sorter *sorter, struct key_array *keys, uint64_t last_ps)
 {
 	return insertion_sort(keys, keys->count / 2) || sort_keys(sorter, keys, last_ps);
 }

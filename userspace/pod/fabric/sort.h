@@ -7,15 +7,15 @@
 /* Memory that sorting keeps from one call to the next. All zeros is a new one. */
 struct sorter {
 	ARRAY(uint32_t) buckets;
-	key_array_t spare;
+	struct key_array spare;
 };
 
 void sorter_free(struct sorter *sorter);
 
 /* No key's time is past @last_ps. These return false without memory. */
-bool sort_keys(struct sorter *sorter, key_array_t *keys, uint64_t last_ps);
+bool sort_keys(struct sorter *sorter, struct key_array *keys, uint64_t last_ps);
 
 /* The same, but quicker if they are nearly in order. */
-bool sort_keys_again(struct sorter *sorter, key_array_t *keys, uint64_t last_ps);
+bool sort_keys_again(struct sorter *sorter, struct key_array *keys, uint64_t last_ps);
 
 #endif /* FABRIC_SORT_H */

@@ -54,7 +54,7 @@ struct station {
 
 /* Bursts for one station that are past the switch, but do not arrive in this window. */
 struct backlog {
-	train_array_t trains;
+	struct train_array trains;
 	size_t first;
 };
 
@@ -75,10 +75,10 @@ struct event {
 	uint32_t op;
 };
 
-typedef ARRAY(struct event) event_array_t;
+ARRAY_STRUCT(event_array, struct event);
 
 struct gpu {
-	event_array_t events; /* a heap */
+	struct event_array events; /* a heap */
 	ARRAY(struct flow) flows;
 	uint32_t first_free_flow;
 	uint32_t live_flows;
@@ -117,15 +117,15 @@ struct worker {
 	uint64_t wake_ps; /* the start of the first later window that has work, as seen from here */
 
 	/* Other workers read these, each in the phase in which this one does not write it. */
-	train_array_t *outboxes; /* by destination */
-	reply_array_t *replies; /* by source */
-	event_array_t posted[2]; /* for other GPUs, in even and in odd windows */
+	struct train_array *outboxes; /* by destination */
+	struct reply_array *replies; /* by source */
+	struct event_array posted[2]; /* for other GPUs, in even and in odd windows */
 	uint64_t published_wake_ps;
 	bool published_failure;
 
 	/* These are for the GPU at hand. */
 	ARRAY(struct inbound) inbound;
-	key_array_t arrivals;
+	struct key_array arrivals;
 	struct sorter sorter;
 	struct releases releases;
 	struct batch batch;

@@ -71,7 +71,7 @@ static uint64_t forward_at_once(struct station *station, bool ordered,
  */
 static uint64_t forward_translated(struct station *station, bool ordered,
 				   const struct inbound *inbound,
-				   const struct linkmmu_completion **next, time_sum_t *sum_ps)
+				   const struct linkmmu_completion **next, __uint128_t *sum_ps)
 {
 	uint64_t each_ps = inbound->request_ps, last_ps = 0;
 
@@ -86,8 +86,8 @@ static uint64_t forward_translated(struct station *station, bool ordered,
 			step_ps = each_ps;
 		}
 		last_ps = max_u64(last_ps, first_ps + (count - 1) * step_ps);
-		*sum_ps += (time_sum_t)count * (first_ps - done->arrival_ps) -
-			   (time_sum_t)(count * (count - 1) / 2) * (each_ps - step_ps);
+		*sum_ps += (__uint128_t)count * (first_ps - done->arrival_ps) -
+			   (__uint128_t)(count * (count - 1) / 2) * (each_ps - step_ps);
 	}
 	station->forwarded_ps = max_u64(station->forwarded_ps, last_ps);
 	return last_ps;
@@ -101,7 +101,7 @@ static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *k
 	uint8_t translated = fabric->job.ideal ? 0 : TRAIN_TRANSLATED;
 	bool ordered = fabric->job.settings->fabric.ordered;
 	struct inbound *inbounds = worker->inbound.items;
-	time_sum_t sum_ps = 0;
+	__uint128_t sum_ps = 0;
 
 	for (const uint64_t *key = keys; key < keys + count; key++) {
 		struct inbound *inbound = &inbounds[key_train(*key)];
@@ -119,8 +119,8 @@ static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *k
 			/* The usual case of the one below. */
 			last_ps = forward_in_order(station, done->done_ps, inbound->request_ps,
 						   inbound->burst_ps);
-			sum_ps += (time_sum_t)done->count * (last_ps + inbound->request_ps -
-							     inbound->burst_ps - done->arrival_ps);
+			sum_ps += (__uint128_t)done->count * (last_ps + inbound->request_ps -
+							      inbound->burst_ps - done->arrival_ps);
 			done++;
 		} else {
 			const struct linkmmu_completion *next = done;

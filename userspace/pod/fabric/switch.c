@@ -14,7 +14,7 @@ static bool receive_train(struct worker *worker, const struct train *train)
 	uint64_t key = key_make(train->time_ps - worker->window_ps, train, worker->inbound.count);
 	uint64_t each_ps = request_ps(worker->fabric, train->bytes);
 	uint64_t period_ps = train->period_ps, *keys;
-	key_array_t *arrivals = &worker->arrivals;
+	struct key_array *arrivals = &worker->arrivals;
 	struct inbound *inbound;
 
 	if (worker->inbound.count == KEY_MAX_TRAINS ||
@@ -36,7 +36,7 @@ static bool receive_train(struct worker *worker, const struct train *train)
 	return true;
 }
 
-static void show_departures(const struct observer *observer, train_array_t *outbox)
+static void show_departures(const struct observer *observer, struct train_array *outbox)
 {
 	array_for_each(train, outbox)
 		observer->departed(observer->context, train->transfer, train->station,
@@ -48,7 +48,7 @@ static bool receive_departures(struct worker *worker, uint32_t gpu)
 	const struct fabric *fabric = worker->fabric;
 
 	for (uint32_t i = 0; i < fabric->job.workers; i++) {
-		train_array_t *outbox = &fabric->workers[i].outboxes[gpu];
+		struct train_array *outbox = &fabric->workers[i].outboxes[gpu];
 
 		if (unlikely(fabric->job.observer))
 			show_departures(fabric->job.observer, outbox);
@@ -94,7 +94,7 @@ static bool queue_departures(struct worker *worker, uint32_t gpu)
 		if (station->link_free_at_ps > left_ps) {
 			start_ps = station->link_free_at_ps;
 			worker->totals.trips[inbound->train.flags & TRAIN_TRANSLATED]
-				.switch_queue_ps += (time_sum_t)(start_ps - left_ps) *
+				.switch_queue_ps += (__uint128_t)(start_ps - left_ps) *
 						    inbound->train.requests;
 		}
 		station->link_free_at_ps = start_ps + inbound->burst_ps;
@@ -112,7 +112,7 @@ static bool queue_departures(struct worker *worker, uint32_t gpu)
 
 static bool release_backlog(struct worker *worker, struct gpu *gpu, struct backlog *backlog)
 {
-	train_array_t *held = &backlog->trains;
+	struct train_array *held = &backlog->trains;
 
 	for (; backlog->first < held->count; backlog->first++, gpu->held_bursts--) {
 		const struct train *train = &held->items[backlog->first];
@@ -139,7 +139,7 @@ static bool release_backlog(struct worker *worker, struct gpu *gpu, struct backl
 static bool release_held(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
-	key_array_t *arrivals = &worker->arrivals;
+	struct key_array *arrivals = &worker->arrivals;
 	size_t fresh = arrivals->count, released;
 
 	for (uint32_t i = 0; i < fabric->nr_stations && fabric->gpus[gpu].held_bursts; i++)
@@ -159,7 +159,7 @@ static bool release_held(struct worker *worker, uint32_t gpu)
 int switch_forward(struct worker *worker, uint32_t gpu)
 {
 	uint64_t length_ps = worker->fabric->window_length_ps;
-	key_array_t *arrivals = &worker->arrivals;
+	struct key_array *arrivals = &worker->arrivals;
 
 	worker->inbound.count = 0;
 	arrivals->count = 0;

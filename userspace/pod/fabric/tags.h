@@ -20,16 +20,16 @@ struct reply {
 	uint16_t tags; /* of each */
 };
 
-typedef ARRAY(struct reply) reply_array_t;
+ARRAY_STRUCT(reply_array, struct reply);
 
 struct tags {
-	reply_array_t replies; /* in no order */
+	struct reply_array replies; /* in no order */
 	uint32_t free;
 };
 
 /* The tags that one port gets back before the end of the window, if it had to look. */
 struct releases {
-	key_array_t sorted; /* each is a time in the window above a number of tags */
+	struct key_array sorted; /* each is a time in the window above a number of tags */
 	struct sorter sorter;
 	uint64_t start_ps;
 	size_t used;

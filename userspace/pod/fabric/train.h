@@ -32,7 +32,7 @@ struct train {
 	uint8_t flags;
 };
 
-typedef ARRAY(struct train) train_array_t;
+ARRAY_STRUCT(train_array, struct train);
 
 /*
  * A burst at its destination, as a number that sorts by time, source and station:
@@ -45,7 +45,7 @@ typedef ARRAY(struct train) train_array_t;
 #define KEY_MAX_TIME_PS (UINT64_MAX >> KEY_TIME_SHIFT)
 #define KEY_MAX_TRAINS (1U << KEY_STATION_SHIFT)
 
-typedef ARRAY(uint64_t) key_array_t;
+ARRAY_STRUCT(key_array, uint64_t);
 
 static inline uint64_t key_make(uint64_t time_ps, const struct train *train, uint32_t index)
 {
