@@ -8,27 +8,24 @@
 #include "trace.h"
 
 /* A plain burst has none of these bits. Its times are then too small to pass the limit. */
-static const union {
-	struct linkmmu_burst fields;
-	u64 words[sizeof(struct linkmmu_burst) / sizeof(u64)];
-} unusual = { .fields = {
-		      .time_ps = -(LINKMMU_TIME_MAX / 2),
-		      .interval_ps = -(LINKMMU_TIME_MAX / 2 / LMMU_MAX_BURST_REQUESTS),
-		      .data = U64_MAX,
-		      .source = (u16)-LINKMMU_SOURCES,
-		      .op = 0xff & ~(LINKMMU_OP_READ | LINKMMU_OP_WRITE),
-		      .flags = 0xff,
-		      .reserved = U32_MAX,
-	      } };
+static const struct linkmmu_burst unusual = {
+	.time_ps = -(LINKMMU_TIME_MAX / 2),
+	.interval_ps = -(LINKMMU_TIME_MAX / 2 / LMMU_MAX_BURST_REQUESTS),
+	.data = U64_MAX,
+	.source = (u16)-LINKMMU_SOURCES,
+	.op = 0xff & ~(LINKMMU_OP_READ | LINKMMU_OP_WRITE),
+	.flags = 0xff,
+	.reserved = U32_MAX,
+};
 
 static bool is_plain(const struct linkmmu_burst *burst)
 {
-	const u64 *words = (const u64 *)burst;
+	const u64 *words = (const u64 *)burst, *masks = (const u64 *)&unusual;
 	u64 found = 0;
 
 #pragma GCC unroll 8
-	for (size_t i = 0; i < ARRAY_SIZE(unusual.words); i++)
-		found |= words[i] & unusual.words[i];
+	for (size_t i = 0; i < sizeof(unusual) / sizeof(u64); i++)
+		found |= words[i] & masks[i];
 	return !found;
 }
 
