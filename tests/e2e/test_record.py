@@ -170,7 +170,7 @@ def test_reset_row_starts_again_from_cold(linkmmu):
     assert (summary["time_ns"], summary["requests"], summary["counters"]["maps"]) == (1290, 1, 0)
 
 
-@pytest.mark.heavy
+@pytest.mark.host_only
 def test_the_manual_shows_what_its_commands_print(linkmmu, tmp_path):
     transcripts = TRANSCRIPT.findall((PROJECT / "Documentation/recording.rst").read_text())
     assert transcripts
