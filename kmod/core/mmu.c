@@ -72,6 +72,7 @@ void lmmu_get_counters(const struct lmmu *mmu, struct linkmmu_counters *counters
 	counters->table_pages = mmu->table.pages;
 	counters->mapped_bytes = mmu->table.mapped_bytes;
 	counters->pinned_bytes = mmu->memory.regions.mapped_bytes;
+	counters->outside_changes = mmu->outside_changes;
 	for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
 		counters->requests += counters->outcomes[outcome];
 }

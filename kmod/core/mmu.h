@@ -24,6 +24,7 @@ struct lmmu {
 	/* Covers all below. User copies and pinning, which take mmap_lock, nest inside. */
 	struct mutex lock;
 	u64 id;
+	u64 outside_changes; /* they outlast a reset, and so must their count */
 	u64 clock_ps;
 	u64 last_fill_ps; /* how far the queues for MSHRs and walkers reach */
 	/* The table has changed under the TLBs since they were last emptied. */

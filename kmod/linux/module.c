@@ -3,7 +3,10 @@
 #include <linux/module.h>
 
 #include "core/config.h"
+#include "debugfs.h"
 #include "file.h"
+#include "genl.h"
+#include "pmu.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -35,13 +38,34 @@ MODULE_PARM_DESC(max_pinned_bytes, "Memory that one Link MMU may pin");
 
 static int __init linkmmu_init(void)
 {
-	return misc_register(&lmmu_device);
+	int error = lmmu_pmu_register();
+
+	if (error)
+		return error;
+	error = lmmu_genl_register();
+	if (error)
+		goto unregister_pmu;
+	lmmu_debugfs_register();
+
+	/* Last, since an open file uses all of the above. */
+	error = misc_register(&lmmu_device);
+	if (!error)
+		return 0;
+
+	lmmu_debugfs_unregister();
+	lmmu_genl_unregister();
+unregister_pmu:
+	lmmu_pmu_unregister();
+	return error;
 }
 module_init(linkmmu_init);
 
 static void __exit linkmmu_exit(void)
 {
 	misc_deregister(&lmmu_device);
+	lmmu_debugfs_unregister();
+	lmmu_genl_unregister();
+	lmmu_pmu_unregister();
 }
 module_exit(linkmmu_exit);
 

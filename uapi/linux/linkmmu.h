@@ -337,6 +337,8 @@ enum linkmmu_outcome {
  * @table_pages: 4 KiB pages of page table now, the root included
  * @mapped_bytes: NPA space mapped now
  * @pinned_bytes: SPA space with memory behind it now
+ * @outside_changes: times that it was tuned or flushed through netlink since it was opened;
+ *                   unless this is 0, its results may not be those of its owner's settings
  * @requests: translated requests, the sum of @outcomes; prefetches are not among them
  * @bytes: their bytes
  * @outcomes: requests by &enum linkmmu_outcome
@@ -370,6 +372,7 @@ struct linkmmu_counters {
 	__aligned_u64 table_pages;
 	__aligned_u64 mapped_bytes;
 	__aligned_u64 pinned_bytes;
+	__aligned_u64 outside_changes;
 	__aligned_u64 requests;
 	__aligned_u64 bytes;
 	__aligned_u64 outcomes[LINKMMU_OUTCOMES];

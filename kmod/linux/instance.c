@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <linux/cred.h>
+#include <linux/memcontrol.h>
+#include <linux/string_helpers.h>
+#include <linux/xarray.h>
+
+#include "instance.h"
+#include "pmu.h"
+
+/* A netlink request holds up the loading of every other family while it waits. */
+#define VISITOR_PATIENCE HZ
+
+/* An instance is here only while its file holds a reference. */
+static DEFINE_XARRAY_FLAGS(instances, XA_FLAGS_ACCOUNT);
+
+static void record_owner(struct lmmu_owner *owner)
+{
+	char comm[TASK_COMM_LEN];
+
+	owner->pid = task_tgid_nr(current);
+	owner->uid = from_kuid(&init_user_ns, current_euid());
+	owner->memcg = get_mem_cgroup_from_mm(current->mm);
+
+	/* Any user chooses these bytes, and root's tools read them. */
+	get_task_comm(comm, current);
+	string_escape_str(comm, owner->comm, sizeof(owner->comm) - 1, ESCAPE_HEX | ESCAPE_NAP,
+			  NULL);
+}
+
+struct lmmu_instance *lmmu_instance_open(void)
+{
+	struct lmmu_instance *instance = kzalloc(sizeof(*instance), GFP_KERNEL_ACCOUNT);
+
+	if (!instance)
+		return NULL;
+	kref_init(&instance->references);
+	sema_init(&instance->turn, 1);
+	spin_lock_init(&instance->state_lock);
+	record_owner(&instance->owner);
+
+	instance->mmu = lmmu_create();
+	if (!instance->mmu)
+		goto put;
+	instance->id = instance->mmu->id;
+	lmmu_instance_publish_config(instance);
+	if (!xa_insert(&instances, instance->id, instance, GFP_KERNEL))
+		return instance;
+
+	lmmu_destroy(instance->mmu);
+put:
+	lmmu_instance_put(instance);
+	return NULL;
+}
+
+void lmmu_instance_close(struct lmmu_instance *instance)
+{
+	struct lmmu *mmu = instance->mmu;
+
+	xa_erase(&instances, instance->id);
+
+	/* Only a visitor can have the turn now, and none touches user memory during it. */
+	down(&instance->turn);
+	instance->mmu = NULL;
+	lmmu_instance_leave(instance);
+	lmmu_destroy(mmu);
+}
+
+static struct lmmu_instance *get_first(unsigned long first, unsigned long last)
+{
+	struct lmmu_instance *instance;
+
+	xa_lock(&instances);
+	instance = xa_find(&instances, &first, last, XA_PRESENT);
+	if (instance)
+		kref_get(&instance->references);
+	xa_unlock(&instances);
+	return instance;
+}
+
+struct lmmu_instance *lmmu_instance_get(u64 id)
+{
+	return id == (unsigned long)id ? get_first(id, id) : NULL;
+}
+
+struct lmmu_instance *lmmu_instance_get_from(unsigned long id)
+{
+	return get_first(id, ULONG_MAX);
+}
+
+static void free_instance(struct kref *references)
+{
+	struct lmmu_instance *instance = container_of(references, struct lmmu_instance, references);
+
+	mem_cgroup_put(instance->owner.memcg);
+	kfree(instance);
+}
+
+void lmmu_instance_put(struct lmmu_instance *instance)
+{
+	kref_put(&instance->references, free_instance);
+}
+
+void lmmu_instance_read_state(struct lmmu_instance *instance, struct lmmu_state *state)
+{
+	spin_lock(&instance->state_lock);
+	*state = instance->state;
+	spin_unlock(&instance->state_lock);
+}
+
+int lmmu_instance_visit(struct lmmu_instance *instance)
+{
+	if (down_timeout(&instance->turn, VISITOR_PATIENCE))
+		return -EBUSY;
+	if (instance->mmu)
+		return 0;
+	lmmu_instance_leave(instance);
+	return -ENOENT;
+}
+
+static void update_counters(struct lmmu_instance *instance)
+{
+	lockdep_assert_held(&instance->state_lock);
+	if (lmmu_pmu_is_counting())
+		lmmu_pmu_count(instance->mmu, &instance->state.counters);
+	lmmu_get_counters(instance->mmu, &instance->state.counters);
+}
+
+void lmmu_instance_publish_counters(struct lmmu_instance *instance)
+{
+	spin_lock(&instance->state_lock);
+	update_counters(instance);
+	spin_unlock(&instance->state_lock);
+}
+
+void lmmu_instance_publish_config(struct lmmu_instance *instance)
+{
+	spin_lock(&instance->state_lock);
+	instance->state.config = instance->mmu->config;
+	update_counters(instance);
+	spin_unlock(&instance->state_lock);
+}
+
+/* The counters have fallen, which is no news for perf. */
+void lmmu_instance_publish_reset(struct lmmu_instance *instance)
+{
+	spin_lock(&instance->state_lock);
+	instance->state.resets++;
+	lmmu_get_counters(instance->mmu, &instance->state.counters);
+	spin_unlock(&instance->state_lock);
+}

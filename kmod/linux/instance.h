@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The registry of open Link MMUs, through which others than the owner reach one.
+ *
+ * An owner can stall for ever in a user copy, inside its Link MMU. So those who only
+ * look get the state that its last call published, and never wait. Those who must go
+ * in wait for a limited time.
+ */
+#ifndef LMMU_INSTANCE_H
+#define LMMU_INSTANCE_H
+
+#include <linux/kref.h>
+#include <linux/semaphore.h>
+#include <linux/spinlock.h>
+
+#include "core/mmu.h"
+
+/* The process that opened the file. It may have passed it on, or be gone. */
+struct lmmu_owner {
+	pid_t pid;
+	uid_t uid;
+	char comm[4 * TASK_COMM_LEN]; /* escaped */
+	struct mem_cgroup *memcg;
+};
+
+struct lmmu_state {
+	struct linkmmu_config config;
+	struct linkmmu_counters counters;
+	u64 resets;
+};
+
+/* Lock order: turn, mmu->lock, state_lock, the PMU's lock. */
+struct lmmu_instance {
+	struct kref references;
+	u64 id;
+	struct lmmu_owner owner;
+	struct dentry *debugfs;
+
+	/*
+	 * Whoever has the turn is alone in the Link MMU. Unlike mmu->lock, a semaphore
+	 * can be waited for with a time limit, and a busy owner cannot jump its queue.
+	 */
+	struct semaphore turn;
+	struct lmmu *mmu; /* NULL once the file is closed */
+
+	spinlock_t state_lock; /* to write the state, have the turn as well */
+	struct lmmu_state state;
+};
+
+/* Creates a Link MMU for the current process, with one reference. NULL without memory. */
+struct lmmu_instance *lmmu_instance_open(void);
+
+/* Frees the Link MMU at once. Its last state stays for as long as there are references. */
+void lmmu_instance_close(struct lmmu_instance *instance);
+
+/* These give a reference, or NULL. The second finds the lowest id from @id on. */
+struct lmmu_instance *lmmu_instance_get(u64 id);
+struct lmmu_instance *lmmu_instance_get_from(unsigned long id);
+void lmmu_instance_put(struct lmmu_instance *instance);
+
+void lmmu_instance_read_state(struct lmmu_instance *instance, struct lmmu_state *state);
+
+/* Takes the turn for the owner. */
+static inline int lmmu_instance_enter(struct lmmu_instance *instance)
+{
+	return down_killable(&instance->turn);
+}
+
+/* Takes it for anyone else: -EBUSY if that takes too long, -ENOENT if the file is closed. */
+int lmmu_instance_visit(struct lmmu_instance *instance);
+
+static inline void lmmu_instance_leave(struct lmmu_instance *instance)
+{
+	up(&instance->turn);
+}
+
+/* Before leaving, publish what may have changed. Each of these includes the counters. */
+void lmmu_instance_publish_counters(struct lmmu_instance *instance);
+void lmmu_instance_publish_config(struct lmmu_instance *instance);
+void lmmu_instance_publish_reset(struct lmmu_instance *instance);
+
+#endif /* LMMU_INSTANCE_H */

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * A system-wide PMU:
+ *
+ *   perf stat -a -e linkmmu/walk/,linkmmu/walk,gpu=3/ -- linkmmu run alltoall ...
+ *
+ * Each ioctl hands its counts to the running events as it returns. So they are exact
+ * however files come, go and are reset, and perf never has to enter a Link MMU.
+ */
+#include <linux/module.h>
+#include <linux/perf_event.h>
+
+#include "counters.h"
+#include "pmu.h"
+
+/* perf cannot tell gpu=0 from no filter at all, so that one GPU needs filter=1 too. */
+PMU_FORMAT_ATTR(event, "config:0-7");
+PMU_FORMAT_ATTR(gpu, "config1:0-31");
+PMU_FORMAT_ATTR(filter, "config1:32");
+#define FILTER_BITS GENMASK_ULL(32, 0)
+
+/* Covers the list, and the additions to each event's total. */
+static DEFINE_RAW_SPINLOCK(running_lock);
+static LIST_HEAD(running);
+
+/* All that an event has counted, like a hardware register; hw.prev_count is its last reading. */
+static local64_t *total_of(struct perf_event *event)
+{
+	return &event->hw.period_left;
+}
+
+bool lmmu_pmu_is_counting(void)
+{
+	return !list_empty(&running);
+}
+
+static bool counts_gpu(const struct perf_event *event, u32 gpu)
+{
+	return !event->attr.config1 || lower_32_bits(event->attr.config1) == gpu;
+}
+
+void lmmu_pmu_count(const struct lmmu *mmu, const struct linkmmu_counters *before)
+{
+	struct linkmmu_counters now;
+	struct perf_event *event;
+	unsigned long flags;
+
+	lmmu_get_counters(mmu, &now);
+	raw_spin_lock_irqsave(&running_lock, flags);
+	list_for_each_entry(event, &running, active_entry) {
+		unsigned int number = event->attr.config;
+
+		if (counts_gpu(event, mmu->config.gpu))
+			local64_add(lmmu_counter(&now, number) - lmmu_counter(before, number),
+				    total_of(event));
+	}
+	raw_spin_unlock_irqrestore(&running_lock, flags);
+}
+
+/* Each event counts for all CPUs, so tools are told to open it on one. */
+static unsigned int home_cpu(void)
+{
+	return cpumask_first(cpu_online_mask);
+}
+
+static int lmmu_event_init(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->type != event->pmu->type)
+		return -ENOENT;
+	if (is_sampling_event(event))
+		return -EOPNOTSUPP;
+
+	/* A task's context can outlive the module, and points to the PMU. */
+	if (event->cpu < 0 || (event->attach_state & PERF_ATTACH_TASK))
+		return -EINVAL;
+	if (attr->config < LINKMMU_FIRST_EVENT || attr->config > LINKMMU_A_COUNTERS_MAX ||
+	    (attr->config1 & ~FILTER_BITS) || attr->config2)
+		return -EINVAL;
+	event->cpu = home_cpu();
+	local64_set(total_of(event), 0);
+	return 0;
+}
+
+/* Takes no lock, since a BPF program can read an event in any context. */
+static void lmmu_event_read(struct perf_event *event)
+{
+	s64 previous, total;
+
+	do {
+		previous = local64_read(&event->hw.prev_count);
+		total = local64_read(total_of(event));
+	} while (local64_cmpxchg(&event->hw.prev_count, previous, total) != previous);
+	local64_add(total - previous, &event->count);
+}
+
+/* perf calls these with interrupts off. */
+static void lmmu_event_start(struct perf_event *event, int flags)
+{
+	raw_spin_lock(&running_lock);
+	list_move(&event->active_entry, &running);
+	raw_spin_unlock(&running_lock);
+	event->hw.state = 0;
+}
+
+static void lmmu_event_stop(struct perf_event *event, int flags)
+{
+	raw_spin_lock(&running_lock);
+	list_del_init(&event->active_entry);
+	raw_spin_unlock(&running_lock);
+	lmmu_event_read(event);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+}
+
+static int lmmu_event_add(struct perf_event *event, int flags)
+{
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	if (flags & PERF_EF_START)
+		lmmu_event_start(event, flags);
+	return 0;
+}
+
+static ssize_t cpumask_show(struct device *device, struct device_attribute *attribute, char *text)
+{
+	return sysfs_emit(text, "%u\n", home_cpu());
+}
+static DEVICE_ATTR_RO(cpumask);
+
+static u64 number_of(struct attribute *attribute)
+{
+	return container_of(attribute, struct perf_pmu_events_attr, attr.attr)->id;
+}
+
+static ssize_t event_number_show(struct device *device, struct device_attribute *attribute,
+				 char *text)
+{
+	return sysfs_emit(text, "event=%llu\n", number_of(&attribute->attr));
+}
+
+static umode_t event_mode(struct kobject *directory, struct attribute *attribute, int index)
+{
+	return number_of(attribute) >= LINKMMU_FIRST_EVENT ? attribute->mode : 0;
+}
+
+#define EVENT_ATTRIBUTE(NAME, name, field) \
+	PMU_EVENT_ATTR_ID(name, event_number_show, LINKMMU_A_COUNTERS_##NAME),
+
+static struct attribute *event_attributes[] = { LINKMMU_COUNTER_ATTRS(EVENT_ATTRIBUTE) NULL };
+
+static struct attribute *format_attributes[] = {
+	&format_attr_event.attr,
+	&format_attr_gpu.attr,
+	&format_attr_filter.attr,
+	NULL,
+};
+
+static struct attribute *cpu_attributes[] = { &dev_attr_cpumask.attr, NULL };
+
+static const struct attribute_group event_group = {
+	.name = "events",
+	.attrs = event_attributes,
+	.is_visible = event_mode,
+};
+
+static const struct attribute_group format_group = { .name = "format", .attrs = format_attributes };
+static const struct attribute_group cpu_group = { .attrs = cpu_attributes };
+static const struct attribute_group *groups[] = { &event_group, &format_group, &cpu_group, NULL };
+
+static struct pmu pmu = {
+	.module = THIS_MODULE,
+	.task_ctx_nr = perf_invalid_context,
+	.capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
+	.attr_groups = groups,
+	.event_init = lmmu_event_init,
+	.add = lmmu_event_add,
+	.del = lmmu_event_stop,
+	.start = lmmu_event_start,
+	.stop = lmmu_event_stop,
+	.read = lmmu_event_read,
+};
+
+int lmmu_pmu_register(void)
+{
+	return perf_pmu_register(&pmu, "linkmmu", -1);
+}
+
+void lmmu_pmu_unregister(void)
+{
+	perf_pmu_unregister(&pmu);
+}
