@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 CFLAGS ?= -O2 -g
-PACKAGES := jansson expat inih
+PACKAGES := jansson expat inih libnl-genl-3.0
 
 # Callbacks have parameters that they do not need, and the kernel does not warn of those either.
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla
@@ -15,7 +15,7 @@ TOOL_LIBS = -pthread -lm $(shell pkg-config --libs $(PACKAGES))
 # All of the module but kmod/linux/ is also the library's local backend.
 LIB_SOURCES := $(filter-out kmod/linux/%,$(wildcard kmod/*/*.c)) \
 	$(wildcard userspace/lib/*.c userspace/lib/*/*.c)
-TOOL_SOURCES := $(wildcard $(foreach part,util pod workloads replay cli, \
+TOOL_SOURCES := $(wildcard $(foreach part,util pod workloads replay genl cli, \
 	userspace/$(part)/*.c userspace/$(part)/*/*.c))
 
 objects = $(patsubst %.c,build/obj/%.o,$(1))

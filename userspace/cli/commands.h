@@ -13,5 +13,10 @@ typedef int command_entry(int argc, char **argv, struct error *error);
 int command_run(int argc, char **argv, struct error *error);
 int command_replay(int argc, char **argv, struct error *error);
 int command_keys(int argc, char **argv, struct error *error);
+int command_list(int argc, char **argv, struct error *error);
+int command_stats(int argc, char **argv, struct error *error);
+int command_tune(int argc, char **argv, struct error *error);
+int command_flush(int argc, char **argv, struct error *error);
+int command_monitor(int argc, char **argv, struct error *error);
 
 #endif /* CLI_COMMANDS_H */

@@ -43,5 +43,8 @@ json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counte
 	object = json_with(object, "bytes_translated", json_count(counters->bytes));
 	object = json_with(object, "requests", json_count(counters->requests));
 	object = json_with(object, "outcomes", json_outcomes(counters));
+	if (counters->outside_changes)
+		object = json_with(object, "outside_changes",
+				   json_count(counters->outside_changes));
 	return json_with(object, "counters", json_others(counters));
 }

@@ -6,7 +6,10 @@
 #include <jansson.h>
 #include <linkmmu.h>
 
-/* Adds bytes_translated, requests, outcomes and counters to @object, as json_with() would. */
+/*
+ * Adds bytes_translated, requests, outcomes and counters to @object, as json_with() would,
+ * and outside_changes if there were any.
+ */
 json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counters);
 
 #endif /* CLI_COUNTERS_JSON_H */

@@ -13,6 +13,10 @@
 /* Raised only when a field changes its meaning or goes; new fields leave it alone. */
 #define JSON_FORMAT_VERSION 1
 
+/* What a result says if its outside_changes, the %llu, is not 0. */
+#define OUTSIDE_CHANGES_WARNING \
+	"Link MMUs were tuned or flushed from outside (outside_changes=%llu), so the settings alone do not give this result"
+
 /* Writes a user's text with control characters and broken UTF-8 as \xNN. */
 void print_text(FILE *stream, const char *text);
 

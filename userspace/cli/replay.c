@@ -107,7 +107,11 @@ static int play_and_print(struct replay *replay, struct trace *trace, const stru
 	if (options->json ? print_json(json_summary(replay, &options->settings, backend), error) :
 			    print_rows(replay, options->values[OPTION_ALL_ROWS], error))
 		return -1;
-	return flush_output(error) ? -1 : check_stale(replay, trace, error);
+	if (flush_output(error))
+		return -1;
+	if (replay->counters.outside_changes)
+		print_note(OUTSIDE_CHANGES_WARNING, replay->counters.outside_changes);
+	return check_stale(replay, trace, error);
 }
 
 int command_replay(int argc, char **argv, struct error *error)

@@ -207,8 +207,13 @@ static void print_timeline(const struct run_timeline *timeline)
 
 static void print_caveats(const struct run_report *report)
 {
+	unsigned long long outside_changes = report->result.counters.outside_changes;
 	uint64_t early_hits = report->result.counters.l2_early_hits;
 	struct paragraph line = {};
+
+	if (outside_changes)
+		add_words(&line, "Warning: " OUTSIDE_CHANGES_WARNING ".", outside_changes);
+	end_paragraph(&line);
 
 	if (early_hits)
 		add_words(
