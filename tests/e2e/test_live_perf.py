@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The PMU."""
+
+import contextlib
+import errno
+import fcntl
+import json
+import subprocess
+
+import pytest
+
+from live import COUNTERS, OUTCOMES, PAGE, PerfEvent, as_nobody
+
+pytest_plugins = "live"
+pytestmark = pytest.mark.guest_only
+
+EVENTS = COUNTERS[COUNTERS.index("outside_changes"):]
+ONE_GPU = 1 << 32
+DISABLE, ENABLE, RESET = 0x2401, 0x2400, 0x2403
+
+
+def test_every_event_follows_its_counter_across_resets_and_closes(open_client, ynl):
+    expected = dict.fromkeys(EVENTS, 0)
+
+    def work(client):
+        client.map(npa=client.counters()["mapped_bytes"])
+        for page in range(40):
+            client.write(page * PAGE, at_ns=0, count=3)
+            client.write(page * PAGE, at_ns=0, station=1)
+        client.write(0, station=2)
+        client.write(1 << 50, count=2)
+        for name, value in client.counters().items():
+            if name in expected:
+                expected[name] += value
+
+    with contextlib.ExitStack() as stack:
+        events = {name: stack.enter_context(PerfEvent(name)) for name in EVENTS}
+        first, second = open_client(), open_client()
+        ynl.flush({"id": second.id})
+        work(first)
+        first.reset()
+        work(first)
+        first.close()
+        work(second)
+        assert {name: event.read() for name, event in events.items()} == expected
+    assert all(expected[name] for name in [*OUTCOMES[1:], "faults", "maps", "outside_changes"])
+
+
+def test_an_event_counts_only_while_it_is_enabled(client):
+    client.write(0)
+    with PerfEvent("requests", cpu=1) as event:
+        client.write(0, count=2)
+        fcntl.ioctl(event.fd, DISABLE)
+        client.write(0, count=4)
+        fcntl.ioctl(event.fd, ENABLE)
+        client.write(0, count=8)
+        assert event.read() == 10
+        fcntl.ioctl(event.fd, RESET)
+        client.write(0)
+        assert event.read() == 1
+
+
+def test_the_filter_picks_one_gpu(open_client):
+    with PerfEvent("requests", ONE_GPU) as zero, PerfEvent("requests", 3) as three:
+        for gpu in range(5):
+            open_client(gpu).write(0, count=gpu + 1)
+        assert (zero.read(), three.read()) == (1, 4)
+
+
+@pytest.mark.parametrize("how, refusal", [
+    ({"period": 1000}, errno.EOPNOTSUPP),
+    ({"pid": 0, "cpu": -1}, errno.EINVAL),
+    ({"pid": 0}, errno.EINVAL),
+    ({"event": 1}, errno.EINVAL),
+    ({"event": len(COUNTERS) + 1}, errno.EINVAL),
+    ({"config1": ONE_GPU << 1}, errno.EINVAL),
+])
+def test_it_refuses_sampling_tasks_and_unknown_events(how, refusal):
+    with pytest.raises(OSError) as error:
+        PerfEvent(**{"event": "walk", **how})
+    assert error.value.errno == refusal
+
+
+def test_it_refuses_an_unprivileged_user():
+    with as_nobody(), pytest.raises(PermissionError):
+        PerfEvent("walk")
+
+
+@pytest.mark.heavy
+def test_perf_stat_counts_a_run_exactly(linkmmu):
+    names = [*EVENTS, "walk,gpu=0,filter=1", *(f"walk,gpu={gpu}" for gpu in range(1, 9))]
+    result = subprocess.run(
+        ["perf", "stat", "-a", "-x;", "-e", ",".join(f"linkmmu/{name}/" for name in names), "--",
+         linkmmu.path, "run", "alltoall", "--gpus", "8", "--size", "1M", "--workers", "2",
+         "--set", "page_size=4K", "--json"], capture_output=True, text=True, check=True)
+    run = json.loads(result.stdout)
+    counts = dict(zip(names, (int(line.split(";")[0]) for line in result.stderr.splitlines())))
+
+    assert {name: counts[name] for name in OUTCOMES} == run["outcomes"]
+    assert counts["bytes"] == run["bytes_translated"]
+    assert counts["walk_reads"] == run["counters"]["walk_reads"]
+    assert [counts[name] for name in names[len(EVENTS):]] == [counts["walk"] / 8] * 8 + [0]
+
+
+@pytest.mark.heavy
+def test_perf_list_shows_the_events():
+    listed = subprocess.check_output(["perf", "list", "--raw-dump", "pmu"], text=True).split()
+    assert {name for name in listed if name.startswith("linkmmu/")} == \
+        {f"linkmmu/{name}/" for name in EVENTS}
