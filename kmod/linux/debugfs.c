@@ -154,6 +154,11 @@ static const struct listing cache_listing = {
 	step_in_caches,
 };
 
+static bool wants_more(const struct reader *reader)
+{
+	return !reader->ended && reader->length + LONGEST_LINE < sizeof(reader->text);
+}
+
 /* The text may still be empty afterwards. */
 static int make_text(struct reader *reader)
 {
@@ -163,9 +168,7 @@ static int make_text(struct reader *reader)
 		return error;
 	reader->sent = 0;
 	reader->length = 0;
-	for (int steps = 0; steps < STEPS_PER_VISIT && !reader->ended &&
-			    reader->length + LONGEST_LINE < sizeof(reader->text);
-	     steps++)
+	for (int steps = 0; steps < STEPS_PER_VISIT && wants_more(reader); steps++)
 		reader->ended = !reader->listing->step(reader, reader->instance->mmu);
 	lmmu_instance_leave(reader->instance);
 	cond_resched();

@@ -70,13 +70,14 @@ static const struct nlattr *find_culprit(struct change *change)
 {
 	u32 refused = change->config.refused_field;
 
-	for (int type = 1; type <= LINKMMU_A_CONFIG_MAX; type++)
+	for (int type = 1; type <= LINKMMU_A_CONFIG_MAX; type++) {
 		if (change->given[type] && fields[type].offset == refused)
 			return change->given[type];
-	for_each_setting(
-		type) if (change->given[type] &&
-			  (!try_without(change, type) ||
-			   change->config.refused_field != refused)) return change->given[type];
+	}
+	for (int type = 1; type <= LINKMMU_A_CONFIG_MAX; type++) {
+		if (!try_without(change, type) || change->config.refused_field != refused)
+			return change->given[type];
+	}
 	return NULL;
 }
 

@@ -112,7 +112,7 @@ static int count_open(struct stats *stats, const struct genl_report *mmu, struct
 	typeof(stats->counted.list) *list = &stats->counted.list;
 	size_t place = place_of(stats, mmu->id);
 
-	if (place == list->count || list->items[place].id != mmu->id) {
+	if (place >= list->count || list->items[place].id != mmu->id) {
 		if (!array_append(list, *mmu))
 			return error_no_memory(error);
 		memmove(&list->items[place + 1], &list->items[place],
