@@ -3,6 +3,9 @@
 
 #include "util/macros.h"
 
+/* Looking through more than this for each burst that it lets go costs more than sorting them. */
+#define REPLIES_PER_BURST 32
+
 /* Takes the bursts that are back by @time_ps off @reply, and returns how many. */
 static uint32_t take_due(struct reply *reply, uint64_t time_ps)
 {
@@ -43,7 +46,7 @@ uint32_t tags_take(struct tags *tags, uint32_t count, uint32_t most, uint64_t ti
 
 		tags->free -= bursts * count;
 		done += bursts;
-		if (done == most)
+		if (done == most || tags->replies.count > bursts * REPLIES_PER_BURST)
 			break;
 		take_back(tags, time_ps + done * step_ps);
 	}
