@@ -45,11 +45,12 @@ static int find_max_batch(struct fabric *fabric, struct error *error)
 static void derive_constants(struct fabric *fabric)
 {
 	const struct fabric_settings *settings = &fabric->job.settings->fabric;
+	uint64_t burst_bytes = min_u64(settings->burst, fabric->job.settings->mmu.page_size);
 
 	fabric->nr_gpus = fabric->job.schedule->gpus;
 	fabric->nr_stations = fabric->job.settings->mmu.stations;
 	fabric->job.workers = min_u64(fabric->job.workers, fabric->nr_gpus);
-	fabric->burst_requests = min_u64(settings->burst / settings->request,
+	fabric->burst_requests = min_u64(burst_bytes / settings->request,
 					 min_u64(settings->tags, BURST_MAX_REQUESTS));
 	fabric->request_bytes = settings->request;
 	fabric->request_ps = serialisation_ps(settings->request, settings->bandwidth);
