@@ -7,6 +7,7 @@
  *   LINKMMU_TEST_LOG=1   prints those
  */
 #include <inttypes.h>
+#include <string.h>
 
 #include "fabric/trial.h"
 #include "pod/fabric/fabric.h"
@@ -91,6 +92,19 @@ static void agrees_at_the_limits(void **state)
 			 "fabric.link_latency", "100us", "fabric.tags", "1000"));
 }
 
+static void refuses_a_wait_past_the_end_of_time(void **state)
+{
+	struct trial trial = {};
+	struct error error;
+
+	assert_int_equal(settings_init(&trial.settings, &error), 0);
+	schedule_init(&trial.schedule, 2, false);
+	schedule_wait(&trial.schedule, 1, LINKMMU_TIME_MAX + 1);
+	assert_int_equal(trial_check(&trial, 2, &error), -1);
+	assert_non_null(strstr(error.message, linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE)));
+	schedule_free(&trial.schedule);
+}
+
 /* The fabric says so if it knows the ideal time without a second run. */
 static bool takes_the_shortcut(const struct trial *trial)
 {
@@ -149,6 +163,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(agrees_with_the_model),
 		cmocka_unit_test(agrees_at_the_limits),
+		cmocka_unit_test(refuses_a_wait_past_the_end_of_time),
 		cmocka_unit_test(the_generator_reaches_everything),
 	};
 

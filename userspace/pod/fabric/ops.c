@@ -152,6 +152,16 @@ static int end_op(struct worker *worker, uint32_t op, uint64_t time_ps)
 	return 0;
 }
 
+static int start_wait(struct worker *worker, uint32_t number, uint64_t time_ps)
+{
+	uint64_t duration_ps = op_at(worker, number)->duration_ps;
+
+	if (duration_ps > LINKMMU_TIME_MAX || time_ps + duration_ps > LINKMMU_TIME_MAX)
+		return error_failed(&worker->error, "%s",
+				    linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE));
+	return end_op(worker, number, time_ps + duration_ps);
+}
+
 static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
 {
 	const struct fabric_job *job = &worker->fabric->job;
@@ -160,7 +170,7 @@ static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
 	if (op->kind == OP_TRANSFER)
 		return ports_add_transfer(worker, number, time_ps + worker->fabric->chip_ps);
 	if (op->kind == OP_WAIT)
-		return end_op(worker, number, time_ps + min_u64(op->duration_ps, LINKMMU_TIME_MAX));
+		return start_wait(worker, number, time_ps);
 	if (job->moves_data)
 		verify_local_op(job->placement, op);
 	return end_op(worker, number, time_ps);
