@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* One run of a schedule: once through the Link MMUs, from cold, and once with free translation. */
+/*
+ * One run of a schedule through the Link MMUs, from cold. If that does not show the
+ * time with free translation, a second run finds it.
+ */
 #ifndef POD_RUN_H
 #define POD_RUN_H
 

@@ -27,8 +27,9 @@ struct fabric_totals {
 	uint64_t end_ps;
 	/*
 	 * What end_ps would be with free translation, if that is known already, else 0.
-	 * Translation reaches a sender only through tags and dependencies. If it never
-	 * waited for either, every burst would have left and arrived when it did.
+	 * Translation reaches a sender only through tags and dependencies. If no
+	 * port waited for tags and the schedule has no dependencies, every burst would have
+	 * left and arrived when it did.
 	 */
 	uint64_t ideal_end_ps;
 	bool waited_for_tags;

@@ -94,7 +94,7 @@ struct delivery {
 /* The dependents of operation i are dependents[first_dependent[i]] up to those of i + 1. */
 struct graph {
 	uint32_t *unmet; /* of each operation's dependencies */
-	uint32_t *first_dependent; /* NULL, as are the others, if there are no dependencies */
+	uint32_t *first_dependent; /* NULL, as are the next two, without dependencies */
 	uint32_t *dependents;
 	struct delivery *deliveries;
 };
