@@ -27,7 +27,8 @@ def shell(linkmmu, project):
 def test_every_help_text_has_examples_that_run(shell):
     commands = re.findall(r"^  (\w+)  ", shell("linkmmu --help"), re.MULTILINE)
     assert {"run", "replay", "keys"} <= set(commands)
-    for command in commands:
+    # These need the module; test_live_commands.py runs their examples.
+    for command in sorted(set(commands) - {"list", "stats", "tune", "flush", "monitor"}):
         examples = shell(f"linkmmu {command} --help").split("\nExamples:\n")[1].splitlines()
         assert examples
         for example in examples:

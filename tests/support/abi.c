@@ -66,6 +66,7 @@ const struct abi_field abi_counters[] = {
 	COUNTER(table_pages),
 	COUNTER(mapped_bytes),
 	COUNTER(pinned_bytes),
+	COUNTER(outside_changes),
 	COUNTER(requests),
 	COUNTER(bytes),
 	COUNTER(outcomes[LINKMMU_L1_HIT]),
