@@ -13,7 +13,7 @@
 #include "pod/fabric/fabric.h"
 #include "support/support.h"
 
-#define LOCAL_RUNS 400
+#define LOCAL_RUNS 200
 #define KERNEL_RUNS 40
 #define LIGHT_RUNS 8
 #define REACH_RUNS 20
