@@ -191,7 +191,8 @@ class TestFiles:
     @pytest.fixture
     def untouched(self, tmp_path):
         """A directory that the test must leave as it was."""
-        contents = {"old.csv": "trace", "old.json": "timeline", "ring.xml": RING.read_text()}
+        contents = {"old.csv": "trace", "old.json": "timeline", "ring.xml": RING.read_text(),
+                    "pod.ini": "walkers = 4"}
         for name, text in contents.items():
             (tmp_path / name).write_text(text)
         yield tmp_path
@@ -205,7 +206,9 @@ class TestFiles:
         ("--timeline -", "name a file or a pipe"),
         ("--trace new --timeline ./new", "are the same file"),
         ("--trace old.csv --timeline ./old.csv", "are the same file"),
-        ("--trace ./ring.xml", "the file that the schedule comes from"),
+        ("--trace ./ring.xml", "--trace: './ring.xml' is the file that --msccl reads"),
+        ("--config pod.ini --trace ./pod.ini", "'./pod.ini' is the file that --config reads"),
+        ("--timeline pod.ini --config /dev/null --config ./pod.ini", "--timeline: 'pod.ini' is"),
         ("--trace new --trace-gpu 3", "--trace-gpu: "),
         ("--trace-gpu 1", "--trace-gpu needs --trace or --timeline"),
     ])

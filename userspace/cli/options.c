@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "util/array.h"
 #include "util/macros.h"
@@ -211,6 +212,48 @@ static int build_settings(const struct parser *parser, struct settings *settings
 	return settings_check(settings, error);
 }
 
+static bool same_regular_file(const char *path, const char *other_path)
+{
+	struct stat file, other;
+
+	return !stat(path, &file) && S_ISREG(file.st_mode) && !stat(other_path, &other) &&
+	       file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+}
+
+/* The name of the option that reads the file at @path, or NULL. */
+static const char *reader_of(const struct parser *parser, const char *path)
+{
+	const struct syntax *syntax = parser->syntax;
+	const char *const *values = parser->options->values;
+
+	for (size_t i = 0; i < syntax->nr_options; i++) {
+		if (syntax->inputs & BIT(i) && values[i] && same_regular_file(values[i], path))
+			return syntax->options[i].name;
+	}
+	for (size_t i = 0; i < parser->sources.count; i++) {
+		const struct setting_source *source = &parser->sources.items[i];
+
+		if (source->option == OPTION_CONFIG && same_regular_file(source->argument, path))
+			return shared_options[OPTION_CONFIG].option.name;
+	}
+	return NULL;
+}
+
+static int check_outputs(const struct parser *parser, struct error *error)
+{
+	const struct syntax *syntax = parser->syntax;
+
+	for (size_t i = 0; i < syntax->nr_options; i++) {
+		const char *path = syntax->outputs & BIT(i) ? parser->options->values[i] : NULL;
+		const char *reader = path ? reader_of(parser, path) : NULL;
+
+		if (reader)
+			return error_bad_input(error, "%s: '%s' is the file that %s reads",
+					       syntax->options[i].name, path, reader);
+	}
+	return 0;
+}
+
 static int parse(struct parser *parser, int argc, char **argv, struct error *error)
 {
 	const struct syntax *syntax = parser->syntax;
@@ -225,6 +268,8 @@ static int parse(struct parser *parser, int argc, char **argv, struct error *err
 	if (options->nr_operands > syntax->max_operands)
 		return error_bad_input(error, "unexpected argument '%s'; see 'linkmmu %s --help'",
 				       options->operands[syntax->max_operands], argv[0]);
+	if (check_outputs(parser, error))
+		return -1;
 	return build_settings(parser, &options->settings, error);
 }
 

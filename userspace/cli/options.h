@@ -27,6 +27,9 @@ struct syntax {
 	unsigned int shared;
 	const struct command_option *options;
 	size_t nr_options;
+	/* A bit for each option that names a file to read or to write. No file may be both. */
+	uint32_t inputs;
+	uint32_t outputs;
 	size_t max_operands;
 };
 

@@ -48,6 +48,8 @@ static const struct syntax syntax = {
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.options = run_options,
 	.nr_options = ARRAY_SIZE(run_options),
+	.inputs = BIT(OPTION_MSCCL),
+	.outputs = BIT(OPTION_TRACE) | BIT(OPTION_TIMELINE),
 	.max_operands = 1,
 };
 

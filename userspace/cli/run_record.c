@@ -46,7 +46,7 @@ static void on_stored(void *context, uint32_t transfer, uint64_t time_ps)
 	record_stored(&recording_of(context)->timeline.record, transfer, time_ps);
 }
 
-static int find_file(struct outfile *file, const char *path, const char *input, struct error *error)
+static int find_file(struct outfile *file, const char *path, struct error *error)
 {
 	struct stat other;
 
@@ -57,21 +57,18 @@ static int find_file(struct outfile *file, const char *path, const char *input, 
 			error, "standard output is for the result; name a file or a pipe, not -");
 	if (outfile_init(file, path, error))
 		return -1;
-	if (input && !stat(input, &other) && outfile_is(file, &other))
-		return error_bad_input(error, "'%s' is the file that the schedule comes from",
-				       path);
 	if (!file->is_direct && !fstat(STDOUT_FILENO, &other) && outfile_is(file, &other))
 		return error_bad_input(error, "'%s' is the file that the result goes to", path);
 	return 0;
 }
 
-static int find_files(struct recording *recording, const char *input, struct error *error)
+static int find_files(struct recording *recording, struct error *error)
 {
 	struct outfile *trace = &recording->trace.file, *timeline = &recording->timeline.file;
 
-	if (find_file(trace, recording->request.trace_path, input, error))
+	if (find_file(trace, recording->request.trace_path, error))
 		return error_context(error, "--trace");
-	if (find_file(timeline, recording->request.timeline_path, input, error))
+	if (find_file(timeline, recording->request.timeline_path, error))
 		return error_context(error, "--timeline");
 	if (trace->name && timeline->name && outfile_same(trace, timeline))
 		return error_bad_input(error, "--trace and --timeline are the same file, '%s'",
@@ -112,7 +109,7 @@ int recording_open(struct run_report *report, struct error *error)
 			return error_bad_input(error, "--trace-gpu needs --trace or --timeline");
 		return 0;
 	}
-	if (find_files(recording, report->request.path, error) ||
+	if (find_files(recording, error) ||
 	    choose_gpus(recording, &report->workload.schedule, error) ||
 	    each_file(recording, outfile_open, error))
 		return -1;
