@@ -161,6 +161,12 @@ def test_without_times_each_request_waits_for_the_one_before(replay):
     assert rows.latencies() == [1280, 50, 50, 1280]
 
 
+def test_burst_without_a_time_waits_for_all_before_and_keeps_its_interval(replay):
+    rows = replay(f"npa,count,interval_ns 0,2,100 {PAGE - 256},2,10 0,,")
+    assert rows.numbers("time_ns") == [0, 100, 1280, 1290, 1760]
+    assert rows.latencies() == [1280, 1180, 50, 470, 50]
+
+
 @pytest.mark.heavy
 def test_times_keep_their_picoseconds(replay):
     rows = replay("time_ns,npa,count,interval_ns 0.001,0,3,2.559")

@@ -58,7 +58,6 @@ BAD_FILES = [
     ("npa,source/0,1024", "line 2: source: 1024 is out of range"),
     ("npa,time_ns/0,0.0001", "line 2: time_ns: '0.0001'"),
     ("npa,time_ns/0,5000000000000000", "line 2: time_ns: the latest time"),
-    ("npa,count,interval_ns/0,2,5", "line 2: interval_ns needs a time_ns"),
     ("npa,time_ns,count,interval_ns/0,0,9,1000000000000000", "line 2: the last request arrives"),
     ("npa,spa/0,0x1000", "line 2: spa: '0x1000' has no meaning in this write row"),
     ("npa,flags/0,l2", "line 2: flags: 'l2' does not apply to write"),

@@ -103,6 +103,8 @@ static int play_untimed(struct timeline *timeline, struct trace_row *row)
 		timeline->last_row = (struct moment){ row->time_ps, row->line };
 		if (!op_is_request(row->op))
 			return table_play(player, row);
+		if (row->interval_ps)
+			return play_timed(timeline, row);
 		if (batch_add(player, row, 1))
 			return -1;
 	} while (row->count);

@@ -189,8 +189,6 @@ static void parse_request(struct row_parser *parser, struct trace_row *row)
 		fail(parser, "the requests leave the %u bits of an NPA", LINKMMU_ADDRESS_BITS);
 	if (row->count == 1)
 		row->interval_ps = 0;
-	else if (row->interval_ps && !row->timed)
-		fail(parser, "interval_ns needs a time_ns to start from");
 	else if (row->interval_ps > (LINKMMU_TIME_MAX - row->time_ps) / (row->count - 1))
 		fail(parser, "the last request arrives after the latest time, %s ns",
 		     format_ns(LINKMMU_TIME_MAX).text);
