@@ -5,6 +5,7 @@
 
 #include "pod/keys.h"
 #include "unit/unit.h"
+#include "util/textfile.h"
 
 static int read_bytes(const char *bytes, size_t length, struct settings *settings,
 		      struct error *error)
@@ -41,6 +42,7 @@ static void files_are_read_as_people_save_them(void **state)
 		"walkers =\u00a07\n    l1.entries = \"8\"\n",
 		"[l1]\nentries = 8\n[]\nwalkers = 7\n",
 	};
+	static const uint16_t utf16[] = u"\ufeffwalkers = 7\r\n";
 	struct settings settings;
 	struct error error;
 
@@ -50,6 +52,8 @@ static void files_are_read_as_people_save_them(void **state)
 		assert_int_equal(settings.mmu.walkers, 7);
 		assert_int_equal(settings.mmu.l1.entries, 8);
 	}
+	assert_int_equal(read_bytes((const char *)utf16, sizeof(utf16) - 2, &settings, &error), 0);
+	assert_int_equal(settings.mmu.walkers, 7);
 }
 
 static void errors_name_the_first_bad_line(void **state)
@@ -69,7 +73,7 @@ static void errors_name_the_first_bad_line(void **state)
 
 static void the_tail_of_a_long_line_is_never_a_setting(void **state)
 {
-	static char text[8192];
+	static char text[2 * TEXTFILE_MAX_LINE_BYTES];
 	struct settings settings;
 	struct error error;
 
@@ -80,17 +84,18 @@ static void the_tail_of_a_long_line_is_never_a_setting(void **state)
 	}
 	snprintf(text, sizeof(text), "walkers = 7%*s8\n", 300, "");
 	refuse(text, ":1: the line is too long");
-	snprintf(text, sizeof(text), "\n#%*s\n", 5000, "");
-	refuse(text, ":2: the line is too long");
+	snprintf(text, sizeof(text), "\n#%*s\n", TEXTFILE_MAX_LINE_BYTES, "");
+	refuse(text, "line 2: over the limit");
 }
 
 static void what_is_no_text_file_is_refused(void **state)
 {
-	static const char utf16[] = "\xff\xfe#\0\n\0";
+	static const char binary[] = "#\n\0";
 	struct settings settings;
 	struct error error;
 
-	assert_refused(read_bytes(utf16, sizeof(utf16) - 1, &settings, &error), &error, "UTF-8");
+	assert_refused(read_bytes(binary, sizeof(binary) - 1, &settings, &error), &error,
+		       "line 2: not text");
 	assert_refused(settings_read_file(&settings, "/", &error), &error, "Is a directory");
 	assert_refused(settings_read_file(&settings, "absent.ini", &error), &error,
 		       "cannot open absent.ini");

@@ -15,17 +15,16 @@
 #include "pod/keys.h"
 #include "pod/presets.h"
 #include "util/suggest.h"
+#include "util/textfile.h"
 
-#define MAX_LINE 4096
-#define BYTE_ORDER_MARK "\ufeff"
 #define NO_BREAK_SPACE "\u00a0"
 
 struct reader {
-	FILE *file;
+	struct textfile file;
+	const char *name;
 	struct settings settings;
-	unsigned int line;
 	unsigned int line_of_key[MAX_KEYS]; /* 0 while the key has not been set */
-	bool failed; /* on @line, which is then the last to be read */
+	bool failed; /* and then no further line is read */
 	struct error *error;
 };
 
@@ -38,31 +37,6 @@ static char *trim(char *text)
 	while (isspace((unsigned char)*text))
 		text++;
 	return text;
-}
-
-/* Lines end in LF, CRLF or CR. Returns 1, or 0 at the end of the file, or -1. */
-static int read_line(FILE *file, char line[MAX_LINE + 1], struct error *error)
-{
-	size_t length = 0;
-	int c;
-
-	while ((c = getc(file)) != EOF && c != '\n' && c != '\r') {
-		if (!c)
-			return error_bad_input(error, "a NUL byte; save the file as UTF-8 text");
-		if (length == MAX_LINE)
-			return error_bad_input(error, "the line is too long");
-		line[length++] = (char)c;
-	}
-	line[length] = '\0';
-	if (c == '\r') {
-		int next = getc(file);
-
-		if (next != '\n')
-			ungetc(next, file);
-	}
-	if (ferror(file))
-		return error_bad_input(error, "cannot read: %s", strerror(errno));
-	return c != EOF || length;
 }
 
 /* For characters that editors add and do not show. */
@@ -83,38 +57,39 @@ static char *without_comment(char *line)
 	return trim(line);
 }
 
-static int next_line(struct reader *reader, char *out, size_t room)
+static int clean_line(char *line, char *out, size_t room, struct error *error)
 {
-	char line[MAX_LINE + 1] = "", *text;
-	int result = read_line(reader->file, line, reader->error);
-	const char *bracket;
+	const char *text, *bracket;
 
-	if (result <= 0)
-		return result;
-	blank_out(line, BYTE_ORDER_MARK);
 	blank_out(line, NO_BREAK_SPACE);
 	text = without_comment(line);
 
 	bracket = strchr(text, ']');
 	if (text[0] == '[' && bracket && bracket[1])
-		return error_bad_input(reader->error, "'%.64s' follows a section's name",
-				       bracket + 1);
+		return error_bad_input(error, "'%.64s' follows a section's name", bracket + 1);
 	if ((size_t)snprintf(out, room, "%s\n", text) >= room)
-		return error_bad_input(reader->error, "the line is too long");
-	return 1;
+		return error_bad_input(error, "the line is too long");
+	return 0;
+}
+
+static void fail_at_line(struct reader *reader)
+{
+	error_prefix(reader->error, "%s:%u", reader->name, reader->file.line_number);
+	reader->failed = true;
 }
 
 static char *feed_line(char *out, int room, void *context)
 {
 	struct reader *reader = context;
-	int result;
+	int more = reader->failed ? 0 : textfile_next(&reader->file, reader->error);
 
-	if (reader->failed)
-		return NULL;
-	reader->line++;
-	result = next_line(reader, out, room);
-	reader->failed = result < 0;
-	return result > 0 ? out : NULL;
+	if (more < 0) {
+		error_prefix(reader->error, "%s", reader->name);
+		reader->failed = true;
+	} else if (more && clean_line(reader->file.line, out, room, reader->error)) {
+		fail_at_line(reader);
+	}
+	return more && !reader->failed ? out : NULL;
 }
 
 static const struct key *find_in_section(const char *section, const char *name, struct error *error)
@@ -154,7 +129,7 @@ static int set_once(struct reader *reader, const char *section, const char *name
 	if (reader->line_of_key[key - keys])
 		return error_bad_input(reader->error, "%s is already set on line %u", key->name,
 				       reader->line_of_key[key - keys]);
-	reader->line_of_key[key - keys] = reader->line;
+	reader->line_of_key[key - keys] = reader->file.line_number;
 	snprintf(copy, sizeof(copy), "%s", value);
 	return settings_set(&reader->settings, key->name, unquote(copy), reader->error);
 }
@@ -163,24 +138,28 @@ static int take_pair(void *context, const char *section, const char *name, const
 {
 	struct reader *reader = context;
 
-	reader->failed = set_once(reader, section, name, value);
+	if (set_once(reader, section, name, value))
+		fail_at_line(reader);
 	return 1;
 }
 
 static int read_and_close(struct settings *settings, FILE *file, const char *name,
 			  struct error *error)
 {
-	struct reader reader = { .file = file, .settings = *settings, .error = error };
-	int bad_line = ini_parse_stream(feed_line, &reader, take_pair, &reader);
+	struct reader reader = { .name = name, .settings = *settings, .error = error };
+	int bad_line;
 
-	fclose(file);
+	if (textfile_adopt(&reader.file, file, error))
+		return error_context(error, "%s", name);
+	bad_line = ini_parse_stream(feed_line, &reader, take_pair, &reader);
+	textfile_close(&reader.file);
 	if (bad_line < 0)
 		return error_no_memory(error);
 	if (bad_line)
 		return error_bad_input(error, "%s:%d: expected 'key = value' or '[section]'", name,
 				       bad_line);
 	if (reader.failed)
-		return error_context(error, "%s:%u", name, reader.line);
+		return -1;
 	*settings = reader.settings;
 	return 0;
 }

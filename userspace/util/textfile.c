@@ -29,18 +29,24 @@ static int detect_encoding(struct textfile *file, struct error *error)
 	return 0;
 }
 
-int textfile_open(struct textfile *file, const char *path, struct error *error)
+int textfile_adopt(struct textfile *file, FILE *stream, struct error *error)
 {
-	*file = (struct textfile){ .stream = strcmp(path, "-") ? fopen(path, "re") : stdin };
-	if (!file->stream)
-		return error_bad_input(error, "cannot open: %s", strerror(errno));
-
+	*file = (struct textfile){ .stream = stream };
 	file->line = malloc(TEXTFILE_LINE_ROOM);
 	if (file->line ? detect_encoding(file, error) : error_no_memory(error)) {
 		textfile_close(file);
 		return -1;
 	}
 	return 0;
+}
+
+int textfile_open(struct textfile *file, const char *path, struct error *error)
+{
+	FILE *stream = strcmp(path, "-") ? fopen(path, "re") : stdin;
+
+	if (!stream)
+		return error_bad_input(error, "cannot open: %s", strerror(errno));
+	return textfile_adopt(file, stream, error);
 }
 
 void textfile_close(struct textfile *file)

@@ -30,6 +30,9 @@ struct textfile {
 
 /* "-" is standard input. Errors leave the name out; those of a line start with its number. */
 int textfile_open(struct textfile *file, const char *path, struct error *error);
+
+/* The same for a stream that is open already. A failure closes it. */
+int textfile_adopt(struct textfile *file, FILE *stream, struct error *error);
 void textfile_close(struct textfile *file);
 
 /* Returns 1 with the next line in @file, 0 at the end, or -1. */
