@@ -29,6 +29,7 @@ show = $(if $(V),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-
 $(LIB_OBJECTS): OBJECT_FLAGS = $(LIB_FLAGS)
 $(TOOL_OBJECTS): OBJECT_FLAGS = $(TOOL_FLAGS)
 $(TOOL_OBJECTS): | packages
+$(MAIN_OBJECT): Makefile # for VERSION
 
 build/obj/%.o: %.c userspace/build.mk
 	@mkdir -p $(@D)
