@@ -6,6 +6,10 @@
  *
  * Each ioctl hands its counts to the running events as it returns. So they are exact
  * however files come, go and are reset, and perf never has to enter a Link MMU.
+ *
+ * perf ORs an event's terms together, so no PMU can tell gpu=0 from no term at all. Hence
+ * there are two: linkmmu has no such term, and uncore_linkmmu requires it. Users need only
+ * the first name, since perf tries uncore_NAME for an event that does not fit NAME.
  */
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -13,11 +17,10 @@
 #include "counters.h"
 #include "pmu.h"
 
-/* perf cannot tell gpu=0 from no filter at all, so that one GPU needs filter=1 too. */
 PMU_FORMAT_ATTR(event, "config:0-7");
 PMU_FORMAT_ATTR(gpu, "config1:0-31");
-PMU_FORMAT_ATTR(filter, "config1:32");
-#define FILTER_BITS GENMASK_ULL(32, 0)
+
+static struct pmu all_gpus, one_gpu;
 
 /* Covers the list, and the additions to each event's total. */
 static DEFINE_RAW_SPINLOCK(running_lock);
@@ -36,7 +39,7 @@ bool lmmu_pmu_is_counting(void)
 
 static bool counts_gpu(const struct perf_event *event, u32 gpu)
 {
-	return !event->attr.config1 || lower_32_bits(event->attr.config1) == gpu;
+	return event->pmu == &all_gpus || event->attr.config1 == gpu;
 }
 
 void lmmu_pmu_count(const struct lmmu *mmu, const struct linkmmu_counters *before)
@@ -76,7 +79,7 @@ static int lmmu_event_init(struct perf_event *event)
 	if (event->cpu < 0 || (event->attach_state & PERF_ATTACH_TASK))
 		return -EINVAL;
 	if (attr->config < LINKMMU_FIRST_EVENT || attr->config > LINKMMU_A_COUNTERS_MAX ||
-	    (attr->config1 & ~FILTER_BITS) || attr->config2)
+	    attr->config1 > (event->pmu == &one_gpu ? U32_MAX : 0) || attr->config2)
 		return -EINVAL;
 	event->cpu = home_cpu();
 	local64_set(total_of(event), 0);
@@ -135,12 +138,21 @@ static u64 number_of(struct attribute *attribute)
 static ssize_t event_number_show(struct device *device, struct device_attribute *attribute,
 				 char *text)
 {
-	return sysfs_emit(text, "event=%llu\n", number_of(&attribute->attr));
+	return sysfs_emit(text, "event=%llu%s\n", number_of(&attribute->attr),
+			  dev_get_drvdata(device) == &one_gpu ? ",gpu=?" : "");
 }
 
 static umode_t event_mode(struct kobject *directory, struct attribute *attribute, int index)
 {
 	return number_of(attribute) >= LINKMMU_FIRST_EVENT ? attribute->mode : 0;
+}
+
+static umode_t format_mode(struct kobject *directory, struct attribute *attribute, int index)
+{
+	if (attribute == &format_attr_gpu.attr &&
+	    dev_get_drvdata(kobj_to_dev(directory)) != &one_gpu)
+		return 0;
+	return attribute->mode;
 }
 
 #define EVENT_ATTRIBUTE(NAME, name, field) \
@@ -151,7 +163,6 @@ static struct attribute *event_attributes[] = { LINKMMU_COUNTER_ATTRS(EVENT_ATTR
 static struct attribute *format_attributes[] = {
 	&format_attr_event.attr,
 	&format_attr_gpu.attr,
-	&format_attr_filter.attr,
 	NULL,
 };
 
@@ -163,29 +174,46 @@ static const struct attribute_group event_group = {
 	.is_visible = event_mode,
 };
 
-static const struct attribute_group format_group = { .name = "format", .attrs = format_attributes };
+static const struct attribute_group format_group = {
+	.name = "format",
+	.attrs = format_attributes,
+	.is_visible = format_mode,
+};
+
 static const struct attribute_group cpu_group = { .attrs = cpu_attributes };
 static const struct attribute_group *groups[] = { &event_group, &format_group, &cpu_group, NULL };
 
-static struct pmu pmu = {
-	.module = THIS_MODULE,
-	.task_ctx_nr = perf_invalid_context,
-	.capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
-	.attr_groups = groups,
-	.event_init = lmmu_event_init,
-	.add = lmmu_event_add,
-	.del = lmmu_event_stop,
-	.start = lmmu_event_start,
-	.stop = lmmu_event_stop,
-	.read = lmmu_event_read,
-};
+static int register_pmu(struct pmu *pmu, const char *name)
+{
+	*pmu = (struct pmu){
+		.module = THIS_MODULE,
+		.task_ctx_nr = perf_invalid_context,
+		.capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
+		.attr_groups = groups,
+		.event_init = lmmu_event_init,
+		.add = lmmu_event_add,
+		.del = lmmu_event_stop,
+		.start = lmmu_event_start,
+		.stop = lmmu_event_stop,
+		.read = lmmu_event_read,
+	};
+	return perf_pmu_register(pmu, name, -1);
+}
 
 int lmmu_pmu_register(void)
 {
-	return perf_pmu_register(&pmu, "linkmmu", -1);
+	int error = register_pmu(&all_gpus, "linkmmu");
+
+	if (error)
+		return error;
+	error = register_pmu(&one_gpu, "uncore_linkmmu");
+	if (error)
+		perf_pmu_unregister(&all_gpus);
+	return error;
 }
 
 void lmmu_pmu_unregister(void)
 {
-	perf_pmu_unregister(&pmu);
+	perf_pmu_unregister(&one_gpu);
+	perf_pmu_unregister(&all_gpus);
 }

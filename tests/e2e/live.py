@@ -193,11 +193,12 @@ class PerfEvent:
     PERF_EVENT_OPEN = 298
     SYSFS = Path("/sys/bus/event_source/devices/linkmmu")
 
-    def __init__(self, event, config1=0, period=0, pid=-1, cpu=0):
+    def __init__(self, event, gpu=None, config1=0, period=0, pid=-1, cpu=0):
         if isinstance(event, str):
             event = int((self.SYSFS / "events" / event).read_text().removeprefix("event="))
-        pmu = int((self.SYSFS / "type").read_text())
-        attributes = struct.pack("=IIQQ32xQ8x", pmu, 72, event, period, config1)
+        sysfs = self.SYSFS if gpu is None else self.SYSFS.with_name("uncore_linkmmu")
+        pmu = int((sysfs / "type").read_text())
+        attributes = struct.pack("=IIQQ32xQ8x", pmu, 72, event, period, gpu or config1)
         self.fd = system_call(self.PERF_EVENT_OPEN, ctypes.create_string_buffer(attributes),
                               pid, cpu, -1, 0)
 

@@ -15,7 +15,6 @@ pytest_plugins = "live"
 pytestmark = pytest.mark.guest_only
 
 EVENTS = COUNTERS[COUNTERS.index("outside_changes"):]
-ONE_GPU = 1 << 32
 DISABLE, ENABLE, RESET = 0x2401, 0x2400, 0x2403
 
 
@@ -61,7 +60,7 @@ def test_an_event_counts_only_while_it_is_enabled(client):
 
 
 def test_the_filter_picks_one_gpu(open_client):
-    with PerfEvent("requests", ONE_GPU) as zero, PerfEvent("requests", 3) as three:
+    with PerfEvent("requests", gpu=0) as zero, PerfEvent("requests", gpu=3) as three:
         for gpu in range(5):
             open_client(gpu).write(0, count=gpu + 1)
         assert (zero.read(), three.read()) == (1, 4)
@@ -73,7 +72,8 @@ def test_the_filter_picks_one_gpu(open_client):
     ({"pid": 0}, errno.EINVAL),
     ({"event": 1}, errno.EINVAL),
     ({"event": len(COUNTERS) + 1}, errno.EINVAL),
-    ({"config1": ONE_GPU << 1}, errno.EINVAL),
+    ({"config1": 1}, errno.EINVAL),
+    ({"gpu": 1 << 32}, errno.EINVAL),
 ])
 def test_it_refuses_sampling_tasks_and_unknown_events(how, refusal):
     with pytest.raises(OSError) as error:
@@ -88,7 +88,7 @@ def test_it_refuses_an_unprivileged_user():
 
 @pytest.mark.heavy
 def test_perf_stat_counts_a_run_exactly(linkmmu):
-    names = [*EVENTS, "walk,gpu=0,filter=1", *(f"walk,gpu={gpu}" for gpu in range(1, 9))]
+    names = [*EVENTS, *(f"walk,gpu={gpu}" for gpu in range(9))]
     result = subprocess.run(
         ["perf", "stat", "-a", "-x;", "-e", ",".join(f"linkmmu/{name}/" for name in names), "--",
          linkmmu.path, "run", "alltoall", "--gpus", "8", "--size", "1M", "--workers", "2",
