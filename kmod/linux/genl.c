@@ -83,6 +83,11 @@ static int dump_instances(struct sk_buff *message, struct netlink_callback *call
 	struct lmmu_instance *instance;
 	int error = 0;
 
+	/* The policy is that of a single get. Ignoring its id would rule out filters for good. */
+	if (nlmsg_attrlen(callback->nlh, GENL_HDRLEN)) {
+		NL_SET_ERR_MSG(callback->extack, "a dump takes no attributes");
+		return -EINVAL;
+	}
 	while (!error && (instance = lmmu_instance_get_from(callback->args[0]))) {
 		error = put_reply(message, NETLINK_CB(callback->skb).portid, callback->nlh,
 				  NLM_F_MULTI, instance);

@@ -122,6 +122,11 @@ def test_a_request_must_name_an_open_link_mmu(ynl, client):
     assert (error, extack["bad-attr"]) == (errno.ENOENT, ".id")
 
 
+def test_a_dump_refuses_an_id_instead_of_ignoring_it(ynl, client):
+    with pytest.raises(ynl.Error, match="a dump takes no attributes"):
+        ynl.dump("get", {"id": client.id})
+
+
 def test_a_flush_makes_it_cold(ynl, client):
     assert [client.write(0), client.write(0)] == [("walk", 1280), ("l1_hit", 50)]
     counters = ynl.flush({"id": client.id})["counters"]
