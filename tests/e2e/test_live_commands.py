@@ -12,7 +12,7 @@ import time
 
 import pytest
 
-from live import (OUTCOMES, PAGE, Client, PerfEvent, json_lines, libc, meanwhile, started)
+from live import OUTCOMES, PAGE, Client, PerfEvent, json_lines, libc, meanwhile, started
 from test_examples import TRANSCRIPT
 
 pytest_plugins = "live"
@@ -198,7 +198,7 @@ def test_the_manual_shows_what_its_examples_print(project, tmp_path):
     """They run in one shell, in order. Numbers may differ, and a ... stands for more lines."""
     transcripts = TRANSCRIPT.findall((project / "Documentation" / "live.rst").read_text())
     script = "".join(f"{line}\necho @\n" for line, _ in transcripts)
-    printed = subprocess.run(["bash", "-ec", f"trap 'kill $(jobs -p) || :' EXIT\n{script}"],
+    printed = subprocess.run(["bash", "-ec", f"trap 'kill -KILL $(jobs -p) || :' EXIT\n{script}"],
                              cwd=project, text=True, stdout=subprocess.PIPE,
                              stderr=subprocess.STDOUT)
     assert printed.returncode == 0 and len(transcripts) > 10, printed.stdout
