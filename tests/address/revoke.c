@@ -195,6 +195,23 @@ static void test_an_import_writes_over_a_missed_unmap(void **state)
 	linkmmu_pod_destroy(scene.pod);
 }
 
+static void test_writing_over_a_missed_unmap_flushes_as_any_map_would(void **state)
+{
+	for (uint32_t flags = 0; flags <= LINKMMU_CONFIG_FLUSH_ON_MAP; flags++) {
+		struct linkmmu_pod *pod = make_pod((struct shape){ .mmu_flags = flags });
+		struct exported old = export_buffer(pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+		struct exported next = export_buffer(pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+
+		store_byte(pod, PEER, import_part(pod, PEER, &old, 0, 0), 1);
+		assert_done(linkmmu_pod_revoke(pod, old.buffer,
+					       LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_REUSE));
+		store_byte(pod, PEER, import_part(pod, PEER, &next, 0, 0), 2);
+		assert_int_equal(old.memory[0], flags ? 1 : 2);
+		assert_int_equal(next.memory[0], flags ? 2 : 0);
+		linkmmu_pod_destroy(pod);
+	}
+}
+
 static void test_a_buffer_needs_only_the_steps_that_it_gave_cause_for(void **state)
 {
 	struct linkmmu_pod *pod = make_pod((struct shape){});
@@ -255,6 +272,7 @@ int run_revoke_tests(void)
 		cmocka_unit_test(test_a_per_source_range_refuses_a_late_store),
 		cmocka_unit_test(test_a_stale_entry_serves_until_it_is_invalidated),
 		cmocka_unit_test(test_an_import_writes_over_a_missed_unmap),
+		cmocka_unit_test(test_writing_over_a_missed_unmap_flushes_as_any_map_would),
 		cmocka_unit_test(test_a_buffer_needs_only_the_steps_that_it_gave_cause_for),
 		cmocka_unit_test(test_the_first_step_ends_the_handle),
 		cmocka_unit_test(test_a_full_queue_leaves_a_gap_in_the_sequence),

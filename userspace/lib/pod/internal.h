@@ -93,6 +93,9 @@ int pod_check_size(const void *args, uint32_t given, size_t known);
 int pod_check_flags(uint32_t flags, uint32_t known, uint32_t reserved);
 int pod_check_gpu(const struct linkmmu_pod *pod, uint32_t gpu);
 
+/* pod.c. It asks each time, since the pod's user may configure a Link MMU directly. */
+int pod_flushes_on_map(const struct linkmmu_pod *pod, uint32_t gpu, bool *flushes);
+
 /* buffer.c */
 int pod_find_buffer(const struct linkmmu_pod *pod, uint32_t number, struct pod_buffer **buffer);
 uint64_t pod_buffer_spa(const struct linkmmu_pod *pod, const struct pod_buffer *buffer,

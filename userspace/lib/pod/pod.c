@@ -42,6 +42,15 @@ static int configure_mmu(struct linkmmu_pod *pod, uint32_t gpu, const struct lin
 	return 0;
 }
 
+int pod_flushes_on_map(const struct linkmmu_pod *pod, uint32_t gpu, bool *flushes)
+{
+	struct linkmmu_config config = { .size = sizeof(config) };
+	int error = linkmmu_get_config(pod->gpus[gpu].mmu, &config);
+
+	*flushes = config.flags & LINKMMU_CONFIG_FLUSH_ON_MAP;
+	return error ? pod_refused(error, gpu, "give its configuration", config.reason) : 0;
+}
+
 static int open_gpu(struct linkmmu_pod *pod, uint32_t number,
 		    const struct linkmmu_pod_config *config)
 {

@@ -64,12 +64,12 @@ static int invalidate_range(struct linkmmu_pod *pod, struct pod_buffer *buffer, 
 static int invalidate(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
 	const struct pod_revoke *revoke = buffer->revoke;
-	struct linkmmu_config config = { .size = sizeof(config) };
-	int error = linkmmu_get_config(pod->gpus[buffer->gpu].mmu, &config);
+	bool flushes;
+	int error = pod_flushes_on_map(pod, buffer->gpu, &flushes);
 
 	if (error)
-		return pod_refused(error, buffer->gpu, "give its configuration", config.reason);
-	if (config.flags & LINKMMU_CONFIG_FLUSH_ON_MAP)
+		return error;
+	if (flushes)
 		return invalidate_range(pod, buffer, 0, LINKMMU_WHOLE_SPACE);
 	for (size_t i = 0; !error && i < revoke->count; i++)
 		error = invalidate_range(pod, buffer, revoke->windows[i].start,

@@ -25,15 +25,23 @@ static int place_window(struct linkmmu_pod *pod, uint32_t source, struct space_r
 			bytes);
 }
 
-static int map_page(struct linkmmu *mmu, struct linkmmu_map *map)
+static int map_page(struct linkmmu_pod *pod, uint32_t gpu, struct linkmmu_map *map)
 {
-	int error = linkmmu_map(mmu, map);
+	int error = linkmmu_map(pod->gpus[gpu].mmu, map);
+	bool flushes;
 
-	if (map->reason != LINKMMU_ERR_OVERLAP)
-		return error;
-	/* A revoke missed its unmap. A real driver would write over the entry unawares. */
-	map->flags |= LINKMMU_MAP_REPLACE | LINKMMU_MAP_NO_INVALIDATE;
-	return linkmmu_map(mmu, map);
+	/*
+	 * A revoke missed its unmap. A real driver would write over the entry unawares,
+	 * and so invalidate only if it does after every map.
+	 */
+	if (map->reason == LINKMMU_ERR_OVERLAP) {
+		error = pod_flushes_on_map(pod, gpu, &flushes);
+		if (error)
+			return error;
+		map->flags |= LINKMMU_MAP_REPLACE | (flushes ? 0 : LINKMMU_MAP_NO_INVALIDATE);
+		error = linkmmu_map(pod->gpus[gpu].mmu, map);
+	}
+	return error ? pod_refused(error, gpu, "map a buffer", map->reason) : 0;
 }
 
 static int map_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
@@ -56,11 +64,11 @@ static int map_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
 			.length = pod->page_size,
 			.page_size = pod->page_size,
 		};
-		int error = map_page(pod->gpus[buffer->gpu].mmu, &map);
+		int error = map_page(pod, buffer->gpu, &map);
 
 		if (error) {
 			pod_cancel_window(pod, window);
-			return pod_refused(error, buffer->gpu, "map a buffer", map.reason);
+			return error;
 		}
 	}
 	return 0;
