@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """--verify: real data through every layout and page size, its limits, and its pins."""
 
+import contextlib
+import ctypes
 import os
 import resource
 import signal
@@ -10,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+CLONE_NEWUSER = 0x10000000
 KIB = 1 << 10
 MIB = 1 << 20
 NOBODY = 65534
@@ -114,6 +117,19 @@ def test_the_lock_limit_binds_neither_root_nor_the_local_backend(linkmmu):
     assert linkmmu.json(*command, backend="local", **with_lock_limit(0, 0))["verified"]
 
 
+@pytest.mark.guest_only
+@pytest.mark.heavy
+def test_the_lock_limit_binds_the_root_of_a_user_namespace(linkmmu):
+    def become_a_containers_root():
+        resource.setrlimit(resource.RLIMIT_MEMLOCK, (PAGE, PAGE))
+        assert ctypes.CDLL(None).unshare(CLONE_NEWUSER) == 0
+        Path("/proc/self/uid_map").write_text("0 0 1")
+
+    command = [*alltoall(2, "512K"), "--verify"]
+    message = linkmmu.refuses(*command, status=1, preexec_fn=become_a_containers_root)
+    assert "must pin 1 MiB, but RLIMIT_MEMLOCK allows 4 KiB" in message
+
+
 def pins():
     """How many pages were ever pinned, and how many still are."""
     Path("/proc/sys/vm/stat_refresh").write_text("1")
@@ -129,14 +145,34 @@ def test_a_run_pins_its_outputs_and_leaves_none_pinned(linkmmu):
     assert pins() == (acquired + 2 * 256 * KIB // PAGE, held)
 
 
+@contextlib.contextmanager
+def run_that_pins(linkmmu, **how):
+    """Holds up to 64 MiB until it is killed at the end of the block."""
+    _, held = pins()
+    # Requests of four bytes, one by one, keep it busy.
+    command = alltoall("2", "32M", "node_gpus=1", "fabric.request=4", "fabric.burst=4")
+    with subprocess.Popen([linkmmu.path, *command, "--verify", "--backend=kernel"], **how) as run:
+        try:
+            while run.poll() is None and pins()[1] == held:
+                time.sleep(0.01)
+            yield
+        finally:
+            run.kill()
+    assert run.returncode == -signal.SIGKILL
+
+
 @pytest.mark.guest_only
 def test_sigkill_leaves_nothing_pinned(linkmmu):
     _, held = pins()
-    # Requests of four bytes, one by one, keep it busy until it is killed.
-    command = alltoall("2", "32M", "node_gpus=1", "fabric.request=4", "fabric.burst=4")
-    with subprocess.Popen([linkmmu.path, *command, "--verify", "--backend=kernel"]) as run:
-        while run.poll() is None and pins()[1] == held:
-            time.sleep(0.01)
-        run.kill()
-    assert run.returncode == -signal.SIGKILL
+    with run_that_pins(linkmmu):
+        assert pins()[1] > held
     assert pins()[1] == held
+
+
+@pytest.mark.guest_only
+@pytest.mark.heavy
+def test_a_users_runs_share_the_lock_limit(linkmmu):
+    command = [*alltoall(2, "512K"), "--verify"]
+    with run_that_pins(linkmmu, **with_lock_limit(0, 64 * MIB)):
+        message = linkmmu.refuses(*command, status=1, **with_lock_limit(0, MIB))
+    assert "must pin 1 MiB, but this user's other pins leave less of the 1 MiB" in message

@@ -92,6 +92,14 @@ static int add_piece(struct pieces *pieces, uint64_t end, uint8_t *part, struct 
 	return 0;
 }
 
+/* The errno is that of any lack of memory, so only the words tell the two apart. */
+static int alloc_failed(const struct plan *plan, struct error *error)
+{
+	if (strstr(linkmmu_pod_error(), linkmmu_reason_text(LINKMMU_ERR_MEMLOCK)))
+		return plan_lock_limit_is_shared(plan, error);
+	return pod_failed(error);
+}
+
 static int export_parts(struct placement *placement, struct plan *plan, size_t index,
 			struct error *error)
 {
@@ -106,8 +114,9 @@ static int export_parts(struct placement *placement, struct plan *plan, size_t i
 			.length = part->end - part->offset,
 		};
 
-		if (linkmmu_pod_alloc(placement->pod, &alloc) ||
-		    linkmmu_pod_export(placement->pod, alloc.buffer, LINKMMU_RIGHTS_ALL,
+		if (linkmmu_pod_alloc(placement->pod, &alloc))
+			return alloc_failed(plan, error);
+		if (linkmmu_pod_export(placement->pod, alloc.buffer, LINKMMU_RIGHTS_ALL,
 				       &part->handle))
 			return pod_failed(error);
 		if (pieces && (add_piece(pieces, part->offset, NULL, error) ||

@@ -141,6 +141,15 @@ static int check_lock_limit(uint64_t pinned_bytes, struct error *error)
 		pinned_bytes / 1024);
 }
 
+int plan_lock_limit_is_shared(const struct plan *plan, struct error *error)
+{
+	return error_failed(
+		error,
+		"--verify must pin %s, but this user's other pins leave less of the %s that RLIMIT_MEMLOCK allows; wait for them to end, raise it (ulimit -l), or use a smaller --size or --backend local",
+		format_rough_size(plan->pinned_bytes).text,
+		format_rough_size(host_lockable_bytes()).text);
+}
+
 int plan_check(struct plan *plan, enum linkmmu_backend backend, bool with_data, struct error *error)
 {
 	struct needs needs = {};
@@ -148,6 +157,7 @@ int plan_check(struct plan *plan, enum linkmmu_backend backend, bool with_data, 
 	for (uint32_t gpu = 0; gpu < plan->schedule->gpus; gpu++)
 		if (add_gpu(plan, gpu, &needs, error))
 			return -1;
+	plan->pinned_bytes = needs.pinned_bytes;
 	if (check_memory(&needs, with_data, error))
 		return -1;
 	if (with_data && backend == LINKMMU_BACKEND_KERNEL)

@@ -7,12 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <linux/capability.h>
 
 #include "util/macros.h"
+
+/* The same on every kernel. */
+#define INITIAL_USER_NAMESPACE_INODE 0xeffffffd
 
 static const struct cgroup_version {
 	const char *marker; /* before the group's name in /proc/self/cgroup */
@@ -118,12 +122,20 @@ struct host_memory host_free_memory(void)
 	return memory;
 }
 
+static bool in_initial_user_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/user", &status) || status.st_ino == INITIAL_USER_NAMESPACE_INODE;
+}
+
+/* As the module sees it: the root of a rootless container has none. */
 static bool has_capability(int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 
-	return !syscall(SYS_capget, &header, sets) &&
+	return in_initial_user_namespace() && !syscall(SYS_capget, &header, sets) &&
 	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
 }
 

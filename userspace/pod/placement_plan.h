@@ -49,6 +49,7 @@ struct plan {
 	const struct settings *settings;
 	struct plan_buffer *buffers; /* at buffer_index() */
 	uint32_t *transfers; /* grouped by the buffer that they go to */
+	uint64_t pinned_bytes; /* with data; known after plan_check() */
 	/* One buffer at a time, since a large pod has a million parts. */
 	ARRAY(struct plan_store) stores; /* by source, then offset */
 	ARRAY(struct plan_part) parts; /* by offset */
@@ -78,5 +79,8 @@ bool plan_next_import(const struct plan *plan, struct plan_import *import);
 /* Refuses a plan that the stride or the machine has no room for. */
 int plan_check(struct plan *plan, enum linkmmu_backend backend, bool with_data,
 	       struct error *error);
+
+/* For a plan that passed, and then met the lock limit. Only the module knows what is left of it. */
+int plan_lock_limit_is_shared(const struct plan *plan, struct error *error);
 
 #endif /* POD_PLACEMENT_PLAN_H */
