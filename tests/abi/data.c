@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Reads, writes and atomics on pinned memory. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
 #include "abi/suites.h"
 
 static void submit_one(struct linkmmu *mmu, struct linkmmu_burst burst)
@@ -134,6 +138,43 @@ static void each_atomic_of_a_burst_has_its_own_operand(void **state)
 	}
 }
 
+struct owner {
+	_Atomic uint64_t *word;
+	atomic_bool stop;
+	uint64_t added;
+};
+
+static void *add_until_stopped(void *argument)
+{
+	struct owner *owner = argument;
+
+	for (; !owner->stop; owner->added++)
+		++*owner->word;
+	return NULL;
+}
+
+static void an_atomic_holds_against_the_memorys_owner(void **state)
+{
+	const int rounds = 2000;
+	struct linkmmu_atomic add = { .operand = 1 };
+	struct owner owner = { .word = test_pin(*state, 0, PAGE_4K) };
+	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_FETCH_ADD, 0, &add, 8);
+	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
+	uint64_t added = 0;
+	pthread_t thread;
+
+	test_map(*state, 0, 0, PAGE_4K);
+	assert_int_equal(pthread_create(&thread, NULL, add_until_stopped, &owner), 0);
+	while (!*owner.word)
+		sched_yield();
+	for (int round = 0; round < rounds; round++)
+		added += !linkmmu_submit(*state, &submit);
+	owner.stop = true;
+	pthread_join(thread, NULL);
+	assert_int_equal(added, rounds);
+	assert_int_equal(*owner.word, added + owner.added);
+}
+
 static void the_same_npa_on_two_files_is_different_memory(void **state)
 {
 	struct linkmmu *mmus[] = { *state, test_open() };
@@ -190,6 +231,7 @@ int run_data_tests(void)
 		mmu_test(a_physical_burst_needs_no_mapping_and_no_time),
 		mmu_test(atomics_work_in_both_widths),
 		mmu_test(each_atomic_of_a_burst_has_its_own_operand),
+		mmu_test(an_atomic_holds_against_the_memorys_owner),
 		mmu_test(the_same_npa_on_two_files_is_different_memory),
 		mmu_test(npas_that_differ_in_bit_56_are_different_memory),
 		mmu_test(an_unpin_takes_every_pin_in_its_range),

@@ -119,6 +119,31 @@ static void test_the_wait_outlasts_accesses_in_flight(void **state)
 	linkmmu_pod_destroy(pod);
 }
 
+static void test_a_revoke_covers_the_range_of_every_source(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_PER_SOURCE);
+	struct exported next = export_buffer(scene.pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+	struct linkmmu_access posted = describe_access(PEER, LINKMMU_OP_WRITE, scene.old_va, "", 1);
+
+	/* A miss on another station keeps the first range busy for longer than the second. */
+	store_byte(scene.pod, OTHER_PEER, import_part(scene.pod, OTHER_PEER, &scene.old, 0, 0), 1);
+	posted.flags = LINKMMU_ACCESS_POSTED;
+	posted.station = 1;
+	assert_done(linkmmu_pod_access(scene.pod, &posted));
+	take_steps(&scene, LINKMMU_REVOKE_ALL);
+	assert_int_equal(linkmmu_pod_time(scene.pod), posted.done_ps);
+
+	for (uint32_t gpu = PEER; gpu <= OTHER_PEER; gpu++) {
+		uint64_t va = import_part(scene.pod, gpu, &next, 0, 0);
+
+		assert_int_equal(route_of(scene.pod, gpu, va).address, (gpu - PEER) * PAGE);
+		assert_int_equal(store_byte(scene.pod, gpu, va, gpu).outcome, LINKMMU_WALK);
+		assert_int_equal(next.memory[0], gpu);
+	}
+	assert_violations(scene.pod, "");
+	linkmmu_pod_destroy(scene.pod);
+}
+
 static void test_a_late_store_corrupts_the_next_buffer(void **state)
 {
 	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
@@ -268,6 +293,7 @@ int run_revoke_tests(void)
 		cmocka_unit_test(test_each_missing_step_is_named_once),
 		cmocka_unit_test(test_steps_out_of_order_do_not_count),
 		cmocka_unit_test(test_the_wait_outlasts_accesses_in_flight),
+		cmocka_unit_test(test_a_revoke_covers_the_range_of_every_source),
 		cmocka_unit_test(test_a_late_store_corrupts_the_next_buffer),
 		cmocka_unit_test(test_a_per_source_range_refuses_a_late_store),
 		cmocka_unit_test(test_a_stale_entry_serves_until_it_is_invalidated),
