@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Reads, writes and atomics on pinned memory. */
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "abi/suites.h"
@@ -155,23 +154,28 @@ static void *add_until_stopped(void *argument)
 
 static void an_atomic_holds_against_the_memorys_owner(void **state)
 {
-	const int rounds = 2000;
+	const uint64_t enough_races = 5000;
+	const uint64_t most_rounds = test_is_light() ? 2000 : 200000;
 	struct linkmmu_atomic add = { .operand = 1 };
 	struct owner owner = { .word = test_pin(*state, 0, PAGE_4K) };
 	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_FETCH_ADD, 0, &add, 8);
 	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
-	uint64_t added = 0;
+	uint64_t added = 0, races = 0;
 	pthread_t thread;
 
 	test_map(*state, 0, 0, PAGE_4K);
 	assert_int_equal(pthread_create(&thread, NULL, add_until_stopped, &owner), 0);
-	while (!*owner.word)
-		sched_yield();
-	for (int round = 0; round < rounds; round++)
-		added += !linkmmu_submit(*state, &submit);
+	/* On a busy machine it takes a while until the two threads run at once. */
+	for (; added < most_rounds && races < enough_races; added++) {
+		uint64_t undisturbed = add.result + 1;
+
+		if (linkmmu_submit(*state, &submit))
+			break;
+		races += add.result != undisturbed;
+	}
 	owner.stop = true;
 	pthread_join(thread, NULL);
-	assert_int_equal(added, rounds);
+	assert_int_equal(submit.reason, LINKMMU_OK);
 	assert_int_equal(*owner.word, added + owner.added);
 }
 
