@@ -28,9 +28,7 @@ static void level_destroy(struct lmmu_level *level)
 
 static void level_clear(struct lmmu_level *level, u32 *fill_budget)
 {
-	/* Even a walk that filled nothing has held an MSHR. */
-	if (lmmu_tlb_is_on(&level->tlb))
-		lmmu_pool_clear(&level->mshrs);
+	lmmu_pool_clear(&level->mshrs);
 
 	/* Or what one run has left behind could make the next fail. */
 	*fill_budget += level->tlb.fills.slots.count;

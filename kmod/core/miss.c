@@ -22,7 +22,7 @@ static void end_miss(struct lmmu *mmu, struct lmmu_level *level, u64 npa, struct
 	mmu->last_fill_ps = max(mmu->last_fill_ps, done_ps);
 	if (!lmmu_tlb_is_on(&level->tlb))
 		return;
-	lmmu_pool_hold(&level->mshrs, done_ps);
+	lmmu_pool_hold(&level->mshrs, mmu->clock_ps, done_ps);
 	if (leaf.pte)
 		lmmu_tlb_await(&level->tlb, npa, leaf, done_ps);
 }

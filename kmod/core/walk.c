@@ -49,7 +49,7 @@ void lmmu_walk(struct lmmu *mmu, u64 npa, u64 ready_ps, struct lmmu_walk *walk)
 			lmmu_tlb_await(cache, npa, (struct lmmu_leaf){ .level = level }, time_ps);
 	}
 	walk->done_ps = time_ps + hierarchy->read_latency_ps;
-	lmmu_pool_hold(&hierarchy->walkers, walk->done_ps);
+	lmmu_pool_hold(&hierarchy->walkers, mmu->clock_ps, walk->done_ps);
 
 	mmu->counters.walk_reads += walk->reads;
 	mmu->counters.walker_wait_ps += walk->walker_wait_ps;

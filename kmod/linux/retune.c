@@ -98,9 +98,9 @@ static void move_tlb(struct lmmu_tlb *to, struct lmmu_tlb *from)
 /* A smaller pool loses the units that are freed first. */
 static void move_pool(struct lmmu_pool *to, const struct lmmu_pool *from)
 {
-	for (u32 i = 0; to->units && i < from->units; i++) {
-		if (from->free_at_ps[i] > to->free_at_ps[0])
-			lmmu_pool_hold(to, from->free_at_ps[i]);
+	for (u32 i = 0; to->units && i < from->held; i++) {
+		if (to->held < to->units || from->free_at_ps[i] > to->free_at_ps[0])
+			lmmu_pool_hold(to, 0, from->free_at_ps[i]);
 		cond_resched();
 	}
 }

@@ -21,7 +21,7 @@ static void expect_as_an_array(struct kunit *test, struct lmmu_pool *pool)
 		KUNIT_EXPECT_EQ(test, start_ps, max(ready_ps, *earliest));
 		expected_wait_ps += start_ps - ready_ps;
 		*earliest = start_ps + roll(&dice, 3 * MOST_UNITS);
-		lmmu_pool_hold(pool, *earliest);
+		lmmu_pool_hold(pool, ready_ps, *earliest);
 	}
 	KUNIT_EXPECT_GT(test, waited_ps, 0);
 	KUNIT_EXPECT_EQ(test, waited_ps, expected_wait_ps);
