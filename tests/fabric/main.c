@@ -18,16 +18,9 @@
 #define LIGHT_RUNS 8
 #define REACH_RUNS 20
 
-static uint64_t default_runs(void)
-{
-	if (test_is_light())
-		return LIGHT_RUNS;
-	return test_backend() == LINKMMU_BACKEND_KERNEL ? KERNEL_RUNS : LOCAL_RUNS;
-}
-
 static void agrees_with_the_model(void **state)
 {
-	uint64_t runs = test_number("LINKMMU_TEST_RUNS", default_runs());
+	uint64_t runs = test_runs(LOCAL_RUNS, KERNEL_RUNS, LIGHT_RUNS);
 	uint64_t first = test_number("LINKMMU_TEST_SEED", 0), requests = 0;
 	struct hardships hardships = {};
 

@@ -41,16 +41,9 @@ static void run(struct linkmmu *mmu, uint64_t seed, uint64_t steps, struct reach
 			seed, step, pair.difference, seed, step);
 }
 
-static uint64_t default_runs(void)
-{
-	if (test_is_light())
-		return LIGHT_RUNS;
-	return test_backend() == LINKMMU_BACKEND_KERNEL ? KERNEL_RUNS : LOCAL_RUNS;
-}
-
 static void agrees_with_the_model(void **state)
 {
-	uint64_t runs = test_number("LINKMMU_TEST_RUNS", default_runs());
+	uint64_t runs = test_runs(LOCAL_RUNS, KERNEL_RUNS, LIGHT_RUNS);
 	uint64_t steps = test_number("LINKMMU_TEST_STEPS", DEFAULT_STEPS);
 	uint64_t seed = test_number("LINKMMU_TEST_SEED", 0);
 	struct reached reached = {};

@@ -47,3 +47,10 @@ bool test_is_light(void)
 {
 	return test_number("LINKMMU_TEST_LIGHT", 0);
 }
+
+uint64_t test_runs(uint64_t on_local, uint64_t on_kernel, uint64_t if_light)
+{
+	uint64_t runs = test_backend() == LINKMMU_BACKEND_KERNEL ? on_kernel : on_local;
+
+	return test_number("LINKMMU_TEST_RUNS", test_is_light() ? if_light : runs);
+}

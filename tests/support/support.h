@@ -24,4 +24,7 @@ uint64_t test_number(const char *variable, uint64_t fallback);
 /* Whether LINKMMU_TEST_LIGHT=1 asks for less work, as it does in the slow debug guest. */
 bool test_is_light(void);
 
+/* How many seeds a property test tries, unless LINKMMU_TEST_RUNS says otherwise. */
+uint64_t test_runs(uint64_t on_local, uint64_t on_kernel, uint64_t if_light);
+
 #endif /* TESTS_SUPPORT_H */

@@ -88,6 +88,13 @@ LINKMMU_API void linkmmu_pod_destroy(struct linkmmu_pod *pod);
 LINKMMU_API const char *linkmmu_pod_error(void);
 
 /**
+ * linkmmu_pod_reason() - say the same as a number, if a Link MMU refused something
+ *
+ * Return: its &enum linkmmu_reason, or %LINKMMU_OK if the cause lay elsewhere.
+ */
+LINKMMU_API unsigned int linkmmu_pod_reason(void);
+
+/**
  * linkmmu_pod_mmu() - get a GPU's Link MMU, for its counters, its faults or any ioctl
  * @pod: the pod, which keeps the handle
  * @gpu: the GPU

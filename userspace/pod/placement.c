@@ -92,10 +92,9 @@ static int add_piece(struct pieces *pieces, uint64_t end, uint8_t *part, struct 
 	return 0;
 }
 
-/* The errno is that of any lack of memory, so only the words tell the two apart. */
 static int alloc_failed(const struct plan *plan, struct error *error)
 {
-	if (strstr(linkmmu_pod_error(), linkmmu_reason_text(LINKMMU_ERR_MEMLOCK)))
+	if (linkmmu_pod_reason() == LINKMMU_ERR_MEMLOCK)
 		return plan_lock_limit_is_shared(plan, error);
 	return pod_failed(error);
 }

@@ -9,16 +9,23 @@
 #define MAX_STRUCT_SIZE 4096
 
 static _Thread_local char last_error[256];
+static _Thread_local unsigned int last_reason;
 
 const char *linkmmu_pod_error(void)
 {
 	return last_error;
 }
 
+unsigned int linkmmu_pod_reason(void)
+{
+	return last_reason;
+}
+
 void pod_set_error(const char *format, ...)
 {
 	va_list args;
 
+	last_reason = LINKMMU_OK;
 	va_start(args, format);
 	vsnprintf(last_error, sizeof(last_error), format, args);
 	va_end(args);
@@ -26,8 +33,10 @@ void pod_set_error(const char *format, ...)
 
 int pod_refused(int error, uint32_t gpu, const char *verb, unsigned int reason)
 {
-	return pod_fail(error, "the Link MMU of GPU %u refused to %s: %s", gpu, verb,
-			reason ? linkmmu_reason_text(reason) : strerror(-error));
+	pod_set_error("the Link MMU of GPU %u refused to %s: %s", gpu, verb,
+		      reason ? linkmmu_reason_text(reason) : strerror(-error));
+	last_reason = reason;
+	return error;
 }
 
 int pod_check_size(const void *args, uint32_t given, size_t known)

@@ -87,6 +87,7 @@ __attribute__((format(printf, 1, 2))) void pod_set_error(const char *format, ...
 /* Passes on the failure of an ioctl that was to @verb something. */
 int pod_refused(int error, uint32_t gpu, const char *verb, unsigned int reason);
 
+/* A struct that grows must from then on be copied in, with its first size as the least. */
 int pod_check_size(const void *args, uint32_t given, size_t known);
 #define pod_check_struct(args) pod_check_size(args, (args)->size, sizeof(*(args)))
 
