@@ -52,18 +52,21 @@ def test_the_device_is_used_if_it_exists(linkmmu):
     assert (json.loads(result.stdout)["backend"], result.stderr) == ("kernel", "")
 
 
+@pytest.mark.heavy
 def test_without_the_device_local_is_used_and_one_line_says_so(linkmmu, no_device):
     result = linkmmu(*RUN, backend=None)
     assert json.loads(result.stdout)["backend"] == "local"
     assert result.stderr.count("\n") == 1 and "local backend" in result.stderr
 
 
+@pytest.mark.heavy
 def test_a_missing_module_gets_the_remedy(linkmmu, no_device):
     error = linkmmu.refuses(*RUN, backend="kernel")
     assert DEVICE in error and "insmod" in error and "--backend local" in error
 
 
 @guest_only
+@pytest.mark.heavy
 def test_a_device_that_does_not_open_gets_the_remedy(linkmmu, as_nobody):
     error = linkmmu.refuses(*RUN, backend=None, status=1, **as_nobody)
     assert "Permission denied" in error and "run as root" in error
@@ -87,6 +90,7 @@ def test_the_largest_pod_runs_under_a_low_open_file_limit(linkmmu, tmp_path):
 
 
 @guest_only
+@pytest.mark.heavy
 def test_a_user_can_raise_only_the_soft_limit(linkmmu, as_nobody, device_open_to_all):
     result = linkmmu(*RUN, preexec_fn=file_limit(20, 64), **as_nobody)
     assert json.loads(result.stdout)["gpus"] == 40

@@ -16,23 +16,25 @@ def test_the_papers_headline(linkmmu):
     assert outcomes["l1_hit"] + outcomes["l1_pending"] > 0.99 * run["requests"]
 
 
+@heavy
 @pytest.mark.parametrize("gpus, size, least, most", [
     (32, "1M", 1.35, 1.45),
-    pytest.param(64, "1M", 1.35, 1.45, marks=heavy),
+    (64, "1M", 1.35, 1.45),
     (16, "16M", 1.05, 1.15),
-    pytest.param(16, "64M", 1.02, 1.04, marks=heavy),
-    pytest.param(16, "256M", 1, 1.02, marks=heavy),
+    (16, "64M", 1.02, 1.04),
+    (16, "256M", 1, 1.02),
 ])
 def test_the_slowdown_fades_with_size(linkmmu, gpus, size, least, most):
     assert least < linkmmu.alltoall(gpus, size)["slowdown"] < most
 
 
+@heavy
 @pytest.mark.parametrize("gpus, size, settings, slowdown, walks", [
     (16, "1M", "page_size=4K", 1.502, 3072),
     (16, "1M", "page_size=4K walkers=16", 2.457, 3072),
     (16, "1M", "layout=per-source walkers=1", 2.556, 192),
-    pytest.param(32, "256M", f"{SMALL_TLBS} l2.entries=16", 1.12, 95000, marks=heavy),
-    pytest.param(32, "256M", f"{SMALL_TLBS} l2.entries=32", 1.013, 3584, marks=heavy),
+    (32, "256M", f"{SMALL_TLBS} l2.entries=16", 1.12, 95000),
+    (32, "256M", f"{SMALL_TLBS} l2.entries=32", 1.013, 3584),
 ])
 def test_capacity_and_walkers_decide(linkmmu, gpus, size, settings, slowdown, walks):
     run = linkmmu.alltoall(gpus, size, settings)

@@ -210,6 +210,7 @@ def test_the_manual_shows_what_its_examples_print(project, tmp_path):
 
 @guest_only
 @pytest.mark.heavy
+@pytest.mark.both_stock_kernels
 def test_unloading_waits_for_perf_but_not_for_a_monitor(command):
     def unload():
         return subprocess.run(["rmmod", "linkmmu"], capture_output=True).returncode == 0

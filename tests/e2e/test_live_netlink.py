@@ -256,6 +256,7 @@ def test_opens_faults_and_closes_are_announced_in_sequence(ynl, open_client):
 
 
 @pytest.mark.heavy
+@pytest.mark.both_stock_kernels
 def test_a_dump_is_right_while_a_thousand_come_and_go(linkmmu, open_client):
     hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
@@ -342,6 +343,7 @@ def stalled(client):
 
 
 @pytest.mark.heavy  # and the debug kernel has no userfaultfd
+@pytest.mark.both_stock_kernels
 def test_a_stalled_client_holds_nobody_up(ynl, linkmmu, client, open_client):
     client.write(0)
     with stalled(client), PerfEvent("requests") as event:

@@ -87,6 +87,7 @@ def test_it_refuses_an_unprivileged_user():
 
 
 @pytest.mark.heavy
+@pytest.mark.both_stock_kernels
 def test_perf_stat_counts_a_run_exactly(linkmmu):
     names = [*EVENTS, *(f"walk,gpu={gpu}" for gpu in range(9))]
     result = subprocess.run(

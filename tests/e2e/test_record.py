@@ -160,6 +160,7 @@ def test_gpu_with_nothing_to_translate_has_a_valid_trace(linkmmu, tmp_path):
     assert counters(linkmmu.json(*command)["trace"]) == counters(replay_as_told(linkmmu, trace))
 
 
+@pytest.mark.heavy
 def test_reset_row_starts_again_from_cold(linkmmu):
     trace = ("time_ns,op,npa,value\n,map,0,\n5000,write,0,7\n9000,read,0,\n"
              ",reset,,\n10,read,0,\n")

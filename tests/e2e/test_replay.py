@@ -75,6 +75,7 @@ def test_summary_leaves_out_the_maps_made_for_the_trace(linkmmu):
     assert summary["config"]["flush_on_map"] is True
 
 
+@pytest.mark.heavy
 def test_requests_to_a_cold_page_share_one_walk(replay):
     rows = replay("time_ns,npa,count,interval_ns 0,0,100,10")
     assert rows.column("outcome") == ["walk"] + ["l1_pending"] * 99
@@ -161,6 +162,7 @@ def test_without_times_each_request_waits_for_the_one_before(replay):
     assert rows.latencies() == [1280, 50, 50, 1280]
 
 
+@pytest.mark.heavy
 def test_burst_without_a_time_waits_for_all_before_and_keeps_its_interval(replay):
     rows = replay(f"npa,count,interval_ns 0,2,100 {PAGE - 256},2,10 0,,")
     assert rows.numbers("time_ns") == [0, 100, 1280, 1290, 1760]
@@ -174,6 +176,7 @@ def test_times_keep_their_picoseconds(replay):
     assert rows.column("latency_ns") == ["1280", "1277.441", "1274.882"]
 
 
+@pytest.mark.heavy
 def test_burst_is_cut_at_its_own_page_and_the_rest_waits_its_turn(replay):
     rows = replay(f"""
         time_ns,station,op,npa,spa,page_size,count,interval_ns
@@ -187,6 +190,7 @@ def test_burst_is_cut_at_its_own_page_and_the_rest_waits_its_turn(replay):
     assert rows.latencies()[-3:] == [50, 780, 740]
 
 
+@pytest.mark.heavy
 def test_rights_hold_on_walks_and_on_hits(replay):
     ops = ["read", "write", "fetch-add", "swap", "cas"]
     maps = [f"map,{i * PAGE},{rights}" for i, rights in enumerate(["r", "-w-", "a", "none"])]
@@ -205,6 +209,7 @@ def test_forbidden_source_is_refused_on_a_warm_tlb_and_touches_no_data(replay):
     assert rows.numbers("value") == [None, None, None, 7]
 
 
+@pytest.mark.heavy
 def test_invalidation_drops_its_range_alone(replay):
     rows = replay(f"op,npa read,0 read,{1 << 48} invalidate,0x1234 read,{1 << 48} read,0")
     assert rows.latencies() == [1280, 1280, 50, 1280]
@@ -216,6 +221,7 @@ def test_invalidation_cancels_a_fill_and_waits_for_its_request(replay):
     assert rows.latencies() == [1280, 1180, 1280]
 
 
+@pytest.mark.heavy
 def test_unmap_takes_the_whole_page_and_invalidates(replay):
     rows = replay("op,npa,page_size map,0,1G read,0, unmap,0x12345678, read,0,")
     assert rows.numbers("status") == [0, 3]
@@ -247,6 +253,7 @@ def test_stale_store_lands_in_memory_that_has_a_new_owner(replay):
     assert rows.numbers("value")[-1] == 9
 
 
+@pytest.mark.heavy
 def test_prefetch_warms_the_level_that_it_names(replay):
     rows = replay(f"op,npa,flags prefetch,0, read,0, prefetch,{PAGE},l2 read,{PAGE},")
     assert rows.column("outcome") == ["walk", "l1_hit", "walk", "l2_hit"]
@@ -261,6 +268,7 @@ def test_atomics_return_what_memory_held(replay):
     assert rows.numbers("value") == [None, 0xFFFFFFFF, 0x100000001, 0x100000001, 5, 5, 7]
 
 
+@pytest.mark.heavy
 def test_each_request_of_a_burst_has_its_own_value(replay):
     rows = replay("time_ns,op,npa,bytes,count,value 0,write,0xffc,2,3,0x0201 0,read,0xffb,1,8,")
     assert rows.numbers("value")[3:] == [0, 1, 2, 1, 2, 1, 2, 0]

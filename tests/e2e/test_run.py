@@ -81,6 +81,7 @@ def test_an_odd_pod_loses_no_byte(linkmmu, gpus, size):
     assert run["bytes_translated"] == share * pairs_between_nodes(gpus)
 
 
+@pytest.mark.heavy
 def test_verify_checks_every_byte_and_changes_no_time(linkmmu):
     plain, verified = (linkmmu.alltoall(7, 100_003, "", *flags) for flags in ([], ["--verify"]))
     assert verified.pop("verified") is True

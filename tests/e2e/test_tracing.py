@@ -196,6 +196,7 @@ def test_a_record_has_only_the_fields_that_are_printed_and_in_the_manual():
 
 
 @heavy
+@pytest.mark.both_stock_kernels
 def test_bpftrace_sees_every_walk_and_its_latency(linkmmu):
     command, output = run_example("walk_latency.bt")
     run = linkmmu.json(*traced_arguments(command))
@@ -280,6 +281,7 @@ def test_faults_and_stale_uses_are_those_that_replay_reports(linkmmu):
 
 
 @heavy
+@pytest.mark.both_stock_kernels
 def test_perf_record_sees_every_walk(linkmmu, tmp_path):
     command, _ = run_example("perf record", tmp_path)
     walks = linkmmu.json(*traced_arguments(command))["outcomes"]["walk"]

@@ -55,6 +55,7 @@ def test_odd_shapes_verify_and_keep_their_timing(linkmmu, gpus, share, settings)
     assert run == linkmmu.json(*command)
 
 
+@pytest.mark.heavy
 def test_too_little_memory_is_refused(linkmmu):
     message = linkmmu.refuses(*alltoall(8, "16T", "page_size=1G"), "--verify", status=1)
     assert "--verify needs 256 TiB of memory" in message

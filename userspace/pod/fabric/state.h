@@ -107,6 +107,7 @@ struct batch {
 };
 
 struct worker {
+	struct fabric_totals totals;
 	struct fabric *fabric;
 	pthread_t thread;
 	uint32_t first_gpu;
@@ -130,7 +131,6 @@ struct worker {
 	struct releases releases;
 	struct batch batch;
 
-	struct fabric_totals totals;
 	struct error error;
 } __attribute__((aligned(CACHE_LINE)));
 
