@@ -21,9 +21,7 @@ void sorter_free(struct sorter *sorter)
 
 static int compare_keys(const void *a, const void *b)
 {
-	uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-
-	return (first > second) - (first < second);
+	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 /* Returns false, with the keys in some order, if it would need more than @moves. */
