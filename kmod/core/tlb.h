@@ -22,7 +22,7 @@ struct lmmu_tlb {
 	u64 *evictions; /* where to count them, or NULL */
 };
 
-/* With no entries it is off, and may only be cleared, invalidated and destroyed. */
+/* With no entries it is off: lookups find nothing, and it must not be told to await anything. */
 enum linkmmu_reason lmmu_tlb_init(struct lmmu_tlb *tlb, const struct lmmu_sets_config *config,
 				  bool searchable_fills, u64 *evictions);
 void lmmu_tlb_destroy(struct lmmu_tlb *tlb);
