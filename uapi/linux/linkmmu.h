@@ -355,6 +355,11 @@ enum linkmmu_outcome {
  *                 but that a later lookup, submitted before it, had brought in
  * @prefetches: prefetches by %LINKMMU_OP_PREFETCH, and those that the prefetcher started
  * @prefetch_walks: those of them that walked
+ * @prefetch_useful: those whose entry was ready for the first request that used it
+ * @prefetch_late: those whose entry was still on its way then
+ * @prefetch_redundant: those that brought nothing: the level that they aim at held or
+ *                      awaited the page already, or it is unmapped
+ * @prefetch_victims: entries that a prefetch's fill replaced, and that a request then missed
  * @faults: requests with a status other than %LINKMMU_STATUS_OKAY
  * @faults_dropped: those of them that found the fault queue full
  * @stale_uses: requests that used an entry which differs from the live page table
@@ -388,6 +393,10 @@ struct linkmmu_counters {
 	__aligned_u64 l2_early_hits;
 	__aligned_u64 prefetches;
 	__aligned_u64 prefetch_walks;
+	__aligned_u64 prefetch_useful;
+	__aligned_u64 prefetch_late;
+	__aligned_u64 prefetch_redundant;
+	__aligned_u64 prefetch_victims;
 	__aligned_u64 faults;
 	__aligned_u64 faults_dropped;
 	__aligned_u64 stale_uses;

@@ -157,6 +157,10 @@ enum linkmmu_attr {
 	ATTR(L2_EARLY_HITS, l2_early_hits, l2_early_hits)				\
 	ATTR(PREFETCHES, prefetches, prefetches)					\
 	ATTR(PREFETCH_WALKS, prefetch_walks, prefetch_walks)				\
+	ATTR(PREFETCH_USEFUL, prefetch_useful, prefetch_useful)				\
+	ATTR(PREFETCH_LATE, prefetch_late, prefetch_late)				\
+	ATTR(PREFETCH_REDUNDANT, prefetch_redundant, prefetch_redundant)		\
+	ATTR(PREFETCH_VICTIMS, prefetch_victims, prefetch_victims)			\
 	ATTR(FAULTS, faults, faults)							\
 	ATTR(FAULTS_DROPPED, faults_dropped, faults_dropped)				\
 	ATTR(STALE_USES, stale_uses, stale_uses)					\

@@ -29,6 +29,10 @@ static json_t *json_others(const struct linkmmu_counters *counters)
 	object = json_with(object, "l2_early_hits", json_count(counters->l2_early_hits));
 	object = json_with(object, "prefetches", json_count(counters->prefetches));
 	object = json_with(object, "prefetch_walks", json_count(counters->prefetch_walks));
+	object = json_with(object, "prefetch_useful", json_count(counters->prefetch_useful));
+	object = json_with(object, "prefetch_late", json_count(counters->prefetch_late));
+	object = json_with(object, "prefetch_redundant", json_count(counters->prefetch_redundant));
+	object = json_with(object, "prefetch_victims", json_count(counters->prefetch_victims));
 	object = json_with(object, "table_pages", json_count(counters->table_pages));
 	object = json_with(object, "faults", json_count(counters->faults));
 	object = json_with(object, "stale_uses", json_count(counters->stale_uses));

@@ -147,6 +147,10 @@ attribute-sets:
       - {name: l2-early-hits, type: u64}
       - {name: prefetches, type: u64}
       - {name: prefetch-walks, type: u64}
+      - {name: prefetch-useful, type: u64}
+      - {name: prefetch-late, type: u64}
+      - {name: prefetch-redundant, type: u64}
+      - {name: prefetch-victims, type: u64}
       - {name: faults, type: u64}
       - {name: faults-dropped, type: u64}
       - {name: stale-uses, type: u64}
