@@ -13,6 +13,7 @@ enum event_kind {
 	EVENT_REQUEST_IN_MEMORY,
 	EVENT_OP_ENDS,
 	EVENT_END_IS_KNOWN, /* to an operation that waits for it */
+	EVENT_COPY_IS_READY, /* to or from a host */
 	EVENT_TRANSFER_IS_READY,
 	EVENT_RESPONSE,
 	EVENT_BURST_IS_SENT,

@@ -83,6 +83,10 @@ static uint32_t add_move(struct author *author, struct piece piece, enum op_kind
 						 pick(author->dice, 0, 0, 0, 1, 5, UINT32_MAX));
 	else if (kind == OP_COPY)
 		piece.writer = schedule_copy(schedule, from, piece.at, piece.bytes);
+	else if (kind == OP_TO_HOST)
+		piece.writer = schedule_to_host(schedule, from, piece.at, piece.bytes);
+	else if (kind == OP_FROM_HOST)
+		piece.writer = schedule_from_host(schedule, from, piece.at, piece.bytes);
 	else
 		piece.writer = schedule_reduce(schedule, from, piece.at, piece.bytes);
 
@@ -121,9 +125,11 @@ static uint32_t add_wait(struct author *author)
 static void add_op(struct author *author)
 {
 	struct dice *dice = author->dice;
-	enum op_kind kind = one_in(dice, 8) ? pick(dice, OP_COPY, OP_REDUCE) : OP_TRANSFER;
+	enum op_kind kind = OP_TRANSFER;
 	uint32_t op;
 
+	if (one_in(dice, 5))
+		kind = pick(dice, OP_COPY, OP_REDUCE, OP_TO_HOST, OP_FROM_HOST);
 	if (author->pieces.count && one_in(dice, author->dependent ? 5 : 100))
 		op = add_wait(author);
 	else if (author->pieces.count && author->dependent && one_in(dice, 3))

@@ -58,6 +58,10 @@ static void generate_fabric(struct dice *dice, struct fabric_settings *fabric)
 	fabric->tags = one_in(dice, 2) ? pick(dice, 1, 256, 2048, 1 << 20) : 1 + roll(dice, 80);
 	fabric->route = one_in(dice, 3) ? ROUTE_ADDRESS : ROUTE_PAIR;
 	fabric->ordered = !one_in(dice, 3);
+	fabric->overhead = pick(dice, 0, 0, 0, 1, 20, 256, 4096);
+	fabric->launch_ps = generate_latency(dice, 5000 * NS);
+	fabric->copy_bandwidth = one_in(dice, 4) ? UNLIMITED : generate_bandwidth(dice);
+	fabric->copy_latency_ps = generate_latency(dice, 700 * NS);
 }
 
 void generate_settings(struct dice *dice, struct settings *settings)

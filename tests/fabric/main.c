@@ -148,6 +148,7 @@ static void the_generator_reaches_everything(void **state)
 	assert_int_not_equal(hardships.switch_ties, 0);
 	assert_int_not_equal(hardships.ordered_waits, 0);
 	assert_int_not_equal(hardships.joins_of_busy_ports, 0);
+	assert_int_not_equal(hardships.copy_queues, 0);
 	assert_int_not_equal(hardships.long_bursts, 0);
 }
 

@@ -14,9 +14,24 @@ static void start_op(struct pod_model *model, uint32_t number)
 	if (op->kind == OP_TRANSFER) {
 		model->ops[number].bytes_to_land = op->bytes;
 		happen(model, 0, EVENT_TRANSFER_IS_READY, ranks_up, number);
+	} else if (op->kind == OP_TO_HOST || op->kind == OP_FROM_HOST) {
+		happen(model, 0, EVENT_COPY_IS_READY, 0, number);
 	} else {
 		happen(model, op->kind == OP_WAIT ? op->duration_ps : 0, EVENT_OP_ENDS, 0, number);
 	}
+}
+
+static void copy_is_ready(struct pod_model *model, size_t number)
+{
+	const struct op *op = op_of(model, number);
+	uint64_t *free_at = &model->engines_free_at[op->from.gpu][op->kind != OP_TO_HOST];
+	uint64_t now = model->events.now;
+
+	model->hardships->copy_queues += *free_at > now;
+	*free_at = max_u64(*free_at, now);
+	if (model->fabric->copy_bandwidth != UNLIMITED)
+		*free_at += time_for(op->bytes, model->fabric->copy_bandwidth);
+	happen(model, *free_at - now + model->fabric->copy_latency_ps, EVENT_OP_ENDS, 0, number);
 }
 
 static void op_ends(struct pod_model *model, size_t number)
@@ -41,6 +56,7 @@ static void end_is_known(struct pod_model *model, size_t number)
 static void (*const handlers[])(struct pod_model *model, size_t subject) = {
 	[EVENT_OP_ENDS] = op_ends,
 	[EVENT_END_IS_KNOWN] = end_is_known,
+	[EVENT_COPY_IS_READY] = copy_is_ready,
 	[EVENT_TRANSFER_IS_READY] = transfer_is_ready,
 	[EVENT_RESPONSE] = response_returns,
 	[EVENT_BURST_IS_SENT] = burst_is_sent,
@@ -60,6 +76,8 @@ static uint64_t simulate(struct pod_model *model)
 
 	model->ops = zeroed(schedule->ops.count, sizeof(*model->ops));
 	model->ports = zeroed(ports, sizeof(*model->ports));
+	model->engines_free_at = zeroed(schedule->gpus, sizeof(*model->engines_free_at));
+	model->events.now += model->fabric->launch_ps;
 	for (size_t i = 0; i < schedule->dependencies.count; i++)
 		model->ops[schedule->dependencies.items[i].after].unknown_ends++;
 	for (uint32_t number = 0; number < schedule->ops.count; number++)
@@ -74,6 +92,7 @@ static uint64_t simulate(struct pod_model *model)
 	array_free(&model->events.heap);
 	array_free(&model->bursts);
 	array_free(&model->requests);
+	free(model->engines_free_at);
 	free(model->ports);
 	free(model->ops);
 	return model->events.now;

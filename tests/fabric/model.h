@@ -16,6 +16,7 @@ struct hardships {
 	uint64_t switch_ties;
 	uint64_t ordered_waits;
 	uint64_t joins_of_busy_ports;
+	uint64_t copy_queues;
 	uint64_t long_bursts; /* that take longer to send than to reach their station */
 };
 
@@ -79,6 +80,7 @@ struct pod_model {
 	struct events events;
 	struct model_op *ops;
 	struct model_port *ports; /* at port_number() */
+	uint64_t (*engines_free_at)[2]; /* by GPU; to the host, then from it */
 	ARRAY(struct model_burst) bursts;
 	ARRAY(struct model_request) requests;
 	uint64_t bytes_sent;
@@ -102,9 +104,14 @@ static inline size_t port_number(const struct pod_model *model, uint32_t gpu, ui
 	return (size_t)gpu * model->settings->mmu.stations + station;
 }
 
+static inline uint64_t time_for(uint64_t bytes, uint64_t rate)
+{
+	return ((unsigned __int128)bytes * PS_PER_SECOND + rate - 1) / rate;
+}
+
 static inline uint64_t serialisation(const struct fabric_settings *fabric, uint64_t bytes)
 {
-	return (bytes * PS_PER_SECOND + fabric->bandwidth - 1) / fabric->bandwidth;
+	return time_for(bytes + fabric->overhead, fabric->bandwidth);
 }
 
 static inline uint64_t network_flight(const struct fabric_settings *fabric)

@@ -13,7 +13,8 @@
 
 static void log_trial(const struct trial *trial)
 {
-	static const char *const kinds[] = { "transfer", "copy", "reduce", "wait" };
+	static const char *const kinds[] = { "transfer", "copy",    "reduce",
+					     "wait",	 "to host", "from host" };
 	const struct schedule *schedule = &trial->schedule;
 
 	printf("%u GPUs:", schedule->gpus);

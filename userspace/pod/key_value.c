@@ -12,11 +12,12 @@
 static const struct {
 	unit_parser *parse;
 	unit_formatter *format;
+	const char *noun;
 } numbers[] = {
-	[KEY_COUNT] = { parse_count, format_count },
-	[KEY_SIZE] = { parse_size, format_size },
-	[KEY_TIME] = { parse_time, format_time },
-	[KEY_RATE] = { parse_rate, format_rate },
+	[KEY_COUNT] = { parse_count, format_count, "whole number" },
+	[KEY_SIZE] = { parse_size, format_size, "size" },
+	[KEY_TIME] = { parse_time, format_time, "time" },
+	[KEY_RATE] = { parse_rate, format_rate, "rate" },
 };
 
 /* Off and on by turns. */
@@ -54,7 +55,7 @@ void key_explain_range(const struct key *key, const char *value, uint64_t most, 
 static int neither_word_nor_number(const struct key *key, const char *text, struct error *error)
 {
 	return error_bad_input(error, "'%.64s' is neither '%s' nor a %s above 0", text,
-			       key->zero_word, key->type == KEY_SIZE ? "size" : "whole number");
+			       key->zero_word, numbers[key->type].noun);
 }
 
 static int parse_number(const struct key *key, const char *text, void *field, struct error *error)

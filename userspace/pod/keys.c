@@ -8,6 +8,8 @@
 #include "util/suggest.h"
 
 #define MAX_FABRIC_LATENCY_PS (PS_PER_SECOND / 1000)
+#define MIN_RATE 1000000
+#define MAX_RATE 100000000000000
 
 #define KEY(key_name, field, key_type, key_origin, key_meaning, ...)                \
 	{                                                                           \
@@ -75,7 +77,7 @@ const struct key keys[] = {
 	    "GPUs in a node; traffic among them is not translated", .least = 1,
 	    .most = POD_MAX_GPUS),
 	KEY("fabric.bandwidth", fabric.bandwidth, KEY_RATE, ORIGIN_PAPER,
-	    "Rate of each station, in each direction", .least = 1000000, .most = 100000000000000),
+	    "Rate of each station, in each direction", .least = MIN_RATE, .most = MAX_RATE),
 	KEY("fabric.chip_latency", fabric.chip_latency_ps, KEY_TIME, ORIGIN_PAPER,
 	    "Time to cross a GPU's on-chip fabric", .most = MAX_FABRIC_LATENCY_PS),
 	KEY("fabric.link_latency", fabric.link_latency_ps, KEY_TIME, ORIGIN_PAPER,
@@ -86,6 +88,8 @@ const struct key keys[] = {
 	    "Time for a store in the destination's HBM", .most = MAX_FABRIC_LATENCY_PS),
 	KEY("fabric.request", fabric.request, KEY_SIZE, ORIGIN_ASSUMED,
 	    "Bytes in a request, a power of two", .least = 4, .most = LINKMMU_PAGE_4K),
+	KEY("fabric.overhead", fabric.overhead, KEY_SIZE, ORIGIN_ASSUMED,
+	    "Bytes that headers and framing add to each request", .most = LINKMMU_PAGE_4K),
 	KEY("fabric.burst", fabric.burst, KEY_SIZE, ORIGIN_ASSUMED,
 	    "Bytes that a port sends of one transfer before the next", .least = 4,
 	    .most = LINKMMU_PAGE_2M),
@@ -96,6 +100,13 @@ const struct key keys[] = {
 	    .words = { [ROUTE_PAIR] = "pair", [ROUTE_ADDRESS] = "address" }),
 	KEY("fabric.ordered", fabric.ordered, KEY_SWITCH, ORIGIN_FITTED,
 	    "A miss holds up the requests behind it on its station"),
+	KEY("fabric.launch", fabric.launch_ps, KEY_TIME, ORIGIN_ASSUMED,
+	    "Time that software takes to launch a collective", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("fabric.copy_bandwidth", fabric.copy_bandwidth, KEY_RATE, ORIGIN_ASSUMED,
+	    "Rate of copies between a GPU and its host, or unlimited", .least = MIN_RATE,
+	    .most = MAX_RATE, .zero_word = "unlimited"),
+	KEY("fabric.copy_latency", fabric.copy_latency_ps, KEY_TIME, ORIGIN_ASSUMED,
+	    "Time that such a copy takes besides", .most = MAX_FABRIC_LATENCY_PS),
 	KEY("layout", layout, KEY_WORD, ORIGIN_ASSUMED,
 	    "A buffer's NPA ranges: shared or per-source",
 	    .words = { [LAYOUT_SHARED] = "shared", [LAYOUT_PER_SOURCE] = "per-source" }),

@@ -85,6 +85,18 @@ uint32_t schedule_wait(struct schedule *schedule, uint32_t gpu, uint64_t duratio
 	return add_op(schedule, (struct op){ here, here, { duration_ps }, 0, OP_WAIT });
 }
 
+uint32_t schedule_to_host(struct schedule *schedule, struct location from, struct location to,
+			  uint64_t bytes)
+{
+	return add_op(schedule, (struct op){ from, to, { bytes }, 0, OP_TO_HOST });
+}
+
+uint32_t schedule_from_host(struct schedule *schedule, struct location from, struct location to,
+			    uint64_t bytes)
+{
+	return add_op(schedule, (struct op){ from, to, { bytes }, 0, OP_FROM_HOST });
+}
+
 void schedule_depend(struct schedule *schedule, uint32_t before, uint32_t after)
 {
 	struct dependency *slot;

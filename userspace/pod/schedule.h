@@ -39,6 +39,8 @@ enum op_kind {
 	OP_COPY, /* to = from, on one GPU, in no time */
 	OP_REDUCE, /* to += from, byte by byte modulo 256, on one GPU, in no time */
 	OP_WAIT, /* lets time pass on one GPU; with none, it only joins dependencies */
+	OP_TO_HOST, /* as OP_COPY, but by the GPU's engine for copies to its host, which takes time */
+	OP_FROM_HOST, /* the same, by its engine for the other direction */
 };
 
 struct op {
@@ -89,6 +91,12 @@ uint32_t schedule_copy(struct schedule *schedule, struct location from, struct l
 uint32_t schedule_reduce(struct schedule *schedule, struct location from, struct location to,
 			 uint64_t bytes);
 uint32_t schedule_wait(struct schedule *schedule, uint32_t gpu, uint64_t duration_ps);
+
+/* Any buffer of a GPU may stand for memory of its host. */
+uint32_t schedule_to_host(struct schedule *schedule, struct location from, struct location to,
+			  uint64_t bytes);
+uint32_t schedule_from_host(struct schedule *schedule, struct location from, struct location to,
+			    uint64_t bytes);
 
 /* @before must be the older operation, which rules out cycles. */
 void schedule_depend(struct schedule *schedule, uint32_t before, uint32_t after);

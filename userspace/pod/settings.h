@@ -23,6 +23,7 @@ enum layout {
 };
 
 #define LAYOUT_STRIDE_PACKED 0
+#define UNLIMITED 0
 
 struct fabric_settings {
 	uint64_t bandwidth; /* bytes per second, for each station and direction */
@@ -32,6 +33,10 @@ struct fabric_settings {
 	uint64_t memory_latency_ps;
 	uint64_t request; /* a power of two up to 4 KiB */
 	uint64_t burst; /* a multiple of request, up to 2 MiB */
+	uint64_t overhead; /* bytes on the wire for each request, besides its data */
+	uint64_t launch_ps;
+	uint64_t copy_bandwidth; /* between a GPU and its host, in each direction, or UNLIMITED */
+	uint64_t copy_latency_ps;
 	uint32_t tags;
 	enum route route;
 	bool ordered;

@@ -53,7 +53,7 @@ static void derive_constants(struct fabric *fabric)
 	fabric->burst_requests = min_u64(burst_bytes / settings->request,
 					 min_u64(settings->tags, BURST_MAX_REQUESTS));
 	fabric->request_bytes = settings->request;
-	fabric->request_ps = serialisation_ps(settings->request, settings->bandwidth);
+	fabric->request_ps = serialisation_ps(settings, settings->request);
 	fabric->chip_ps = settings->chip_latency_ps;
 	fabric->network_ps = fabric_network_ps(settings);
 	fabric->store_ps = fabric_store_ps(settings);

@@ -95,13 +95,14 @@ static struct event pop_event(struct event_array *heap)
 
 int ops_seed(struct worker *worker)
 {
+	uint64_t launched_ps = worker->window_ps + worker->fabric->job.settings->fabric.launch_ps;
 	uint32_t *unmet = worker->fabric->graph.unmet;
 
 	for (uint32_t op = 0; op < worker->fabric->job.schedule->ops.count; op++) {
 		if (!owns(worker, op_at(worker, op)->from.gpu) || unmet[op])
 			continue;
 		unmet[op] = 1;
-		if (push_event(worker, event_for(worker, op, 0)))
+		if (push_event(worker, event_for(worker, op, launched_ps)))
 			return -1;
 	}
 	return 0;
@@ -152,14 +153,28 @@ static int end_op(struct worker *worker, uint32_t op, uint64_t time_ps)
 	return 0;
 }
 
-static int start_wait(struct worker *worker, uint32_t number, uint64_t time_ps)
+static int end_op_later(struct worker *worker, uint32_t number, __uint128_t time_ps)
 {
-	uint64_t duration_ps = op_at(worker, number)->duration_ps;
-
-	if (duration_ps > LINKMMU_TIME_MAX || time_ps + duration_ps > LINKMMU_TIME_MAX)
+	if (time_ps > LINKMMU_TIME_MAX)
 		return error_failed(&worker->error, "%s",
 				    linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE));
-	return end_op(worker, number, time_ps + duration_ps);
+	return end_op(worker, number, time_ps);
+}
+
+/* Operations start in the order of time, so an engine needs no queue. */
+static int start_host_copy(struct worker *worker, uint32_t number, uint64_t time_ps)
+{
+	const struct fabric_settings *settings = &worker->fabric->job.settings->fabric;
+	const struct op *op = op_at(worker, number);
+	struct gpu *gpu = &worker->fabric->gpus[op->from.gpu];
+	uint64_t *free_at_ps = &gpu->engine_free_at_ps[op->kind == OP_FROM_HOST];
+	__uint128_t copied_ps = max_u64(time_ps, *free_at_ps);
+	uint64_t rate = settings->copy_bandwidth;
+
+	if (rate != UNLIMITED)
+		copied_ps += ((__uint128_t)op->bytes * PS_PER_SECOND + rate - 1) / rate;
+	*free_at_ps = copied_ps;
+	return end_op_later(worker, number, copied_ps + settings->copy_latency_ps);
 }
 
 static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
@@ -170,9 +185,11 @@ static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
 	if (op->kind == OP_TRANSFER)
 		return ports_add_transfer(worker, number, time_ps + worker->fabric->chip_ps);
 	if (op->kind == OP_WAIT)
-		return start_wait(worker, number, time_ps);
+		return end_op_later(worker, number, (__uint128_t)time_ps + op->duration_ps);
 	if (job->moves_data)
 		verify_local_op(job->placement, op);
+	if (op->kind == OP_TO_HOST || op->kind == OP_FROM_HOST)
+		return start_host_copy(worker, number, time_ps);
 	return end_op(worker, number, time_ps);
 }
 
@@ -189,8 +206,8 @@ int ops_start_ready(struct worker *worker, uint32_t gpu)
 	}
 	if (events->count) {
 		wake_at(worker, events->items[0].time_ps);
-	} else if (!worker->windows) {
-		/* Most workloads start far more at first than they ever will again. */
+	} else if (worker->windows <= 1) {
+		/* Most workloads start far more at their launch than they ever will again. */
 		array_free(events);
 		*events = (struct event_array){};
 	}

@@ -63,7 +63,8 @@ static void count_requests(const struct fabric *fabric, const struct flow *flow,
 
 	sums->requests += whole + !!head + !!tail;
 	sums->serialisation_ps += (__uint128_t)whole * fabric->request_ps +
-				  request_ps(fabric, head) + request_ps(fabric, tail);
+				  (head ? request_ps(fabric, head) : 0) +
+				  (tail ? request_ps(fabric, tail) : 0);
 }
 
 int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps)

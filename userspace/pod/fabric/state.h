@@ -83,6 +83,7 @@ struct gpu {
 	uint32_t first_free_flow;
 	uint32_t live_flows;
 	size_t held_bursts;
+	uint64_t engine_free_at_ps[2]; /* for copies to its host, and from it */
 };
 
 /* A transfer that something waits for. */
@@ -161,9 +162,10 @@ struct fabric {
 	bool abandoned;
 };
 
-static inline uint64_t serialisation_ps(uint64_t bytes, uint64_t bandwidth)
+static inline uint64_t serialisation_ps(const struct fabric_settings *settings, uint64_t bytes)
 {
-	return (bytes * PS_PER_SECOND + bandwidth - 1) / bandwidth;
+	return ((bytes + settings->overhead) * PS_PER_SECOND + settings->bandwidth - 1) /
+	       settings->bandwidth;
 }
 
 /* The time that a request takes on a link. */
@@ -171,7 +173,7 @@ static inline uint64_t request_ps(const struct fabric *fabric, uint64_t bytes)
 {
 	if (likely(bytes == fabric->request_bytes))
 		return fabric->request_ps;
-	return serialisation_ps(bytes, fabric->job.settings->fabric.bandwidth);
+	return serialisation_ps(&fabric->job.settings->fabric, bytes);
 }
 
 static inline void wake_at(struct worker *worker, uint64_t time_ps)
