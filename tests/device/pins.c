@@ -21,9 +21,7 @@ static struct rlimit original_limit;
 /* In the whole machine. */
 static uint64_t pinned_pages(void)
 {
-	assert_int_equal(write_number("/proc/sys/vm/stat_refresh", 1), 0);
-	return read_number("/proc/vmstat", "nr_foll_pin_acquired ") -
-	       read_number("/proc/vmstat", "nr_foll_pin_released ") - pinned_before;
+	return machine_pins() - pinned_before;
 }
 
 static void assert_pinned_by_us(uint64_t pages)

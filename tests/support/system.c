@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Files in /proc and /sys, processes and pages. */
+#include "support/system.h"
+
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
-
-#include "device/device.h"
+#include <unistd.h>
 
 #define LINE_SIZE 256
 
@@ -44,6 +46,13 @@ int write_number(const char *path, uint64_t number)
 	error = dprintf(fd, "%" PRIu64, number) < 0 ? errno : 0;
 	close(fd);
 	return error;
+}
+
+uint64_t machine_pins(void)
+{
+	assert_int_equal(write_number("/proc/sys/vm/stat_refresh", 1), 0);
+	return read_number("/proc/vmstat", "nr_foll_pin_acquired ") -
+	       read_number("/proc/vmstat", "nr_foll_pin_released ");
 }
 
 pid_t start_child(int (*work)(struct linkmmu *mmu), struct linkmmu *mmu)
