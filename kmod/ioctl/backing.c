@@ -8,11 +8,7 @@ static enum linkmmu_reason check_spas(u32 flags, u32 reserved, u64 spa, u64 leng
 		return LINKMMU_ERR_FLAGS;
 	if (reserved)
 		return LINKMMU_ERR_RESERVED;
-	if (!length)
-		return LINKMMU_ERR_EMPTY;
-	if (!IS_ALIGNED(spa | length, LINKMMU_PAGE_4K))
-		return LINKMMU_ERR_UNALIGNED;
-	return lmmu_range_fits(spa, length) ? LINKMMU_OK : LINKMMU_ERR_SPA_RANGE;
+	return lmmu_check_range(spa, length, LINKMMU_PAGE_4K, LINKMMU_ERR_SPA_RANGE);
 }
 
 enum linkmmu_reason lmmu_ioctl_pin(struct lmmu *mmu, struct lmmu_call *call)

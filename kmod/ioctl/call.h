@@ -43,6 +43,17 @@ enum linkmmu_reason lmmu_check_struct_size(u32 user_size, size_t first_size);
 enum linkmmu_reason lmmu_copy_struct_in(void *to, size_t size, const void __user *from,
 					u32 user_size);
 
+/* @beyond is the reason for a range that leaves the address space. */
+static inline enum linkmmu_reason lmmu_check_range(u64 address, u64 length, u64 alignment,
+						   enum linkmmu_reason beyond)
+{
+	if (!length)
+		return LINKMMU_ERR_EMPTY;
+	if (!IS_ALIGNED(address | length, alignment))
+		return LINKMMU_ERR_UNALIGNED;
+	return lmmu_range_fits(address, length) ? LINKMMU_OK : beyond;
+}
+
 enum linkmmu_reason lmmu_ioctl_get_limits(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_get_plugin(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_get_config(struct lmmu *mmu, struct lmmu_call *call);

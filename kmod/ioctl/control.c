@@ -16,6 +16,7 @@ enum linkmmu_reason lmmu_ioctl_get_limits(struct lmmu *mmu, struct lmmu_call *ca
 		.max_burst_requests = LMMU_MAX_BURST_REQUESTS,
 		.max_burst_data = LMMU_MAX_BURST_DATA,
 		.max_faults = LMMU_MAX_FAULTS,
+		.max_user_instances = lmmu_max_user_instances,
 	};
 	return lmmu_reply(call);
 }

@@ -13,7 +13,8 @@ struct command {
 	[_IOC_NR(number)] = { number, sizeof(type), offsetofend(type, last_field), handler }
 
 static const struct command commands[] = {
-	COMMAND(LINKMMU_GET_LIMITS, lmmu_ioctl_get_limits, struct linkmmu_limits, max_faults),
+	COMMAND(LINKMMU_GET_LIMITS, lmmu_ioctl_get_limits, struct linkmmu_limits,
+		max_user_instances),
 	COMMAND(LINKMMU_GET_PLUGIN, lmmu_ioctl_get_plugin, struct linkmmu_plugin, name),
 	COMMAND(LINKMMU_GET_CONFIG, lmmu_ioctl_get_config, struct linkmmu_config, prefetcher),
 	COMMAND(LINKMMU_SET_CONFIG, lmmu_ioctl_set_config, struct linkmmu_config, prefetcher),

@@ -3,15 +3,6 @@
 #include "ioctl/call.h"
 #include "trace.h"
 
-static enum linkmmu_reason check_range(u64 npa, u64 length, u64 alignment)
-{
-	if (!length)
-		return LINKMMU_ERR_EMPTY;
-	if (!IS_ALIGNED(npa | length, alignment))
-		return LINKMMU_ERR_UNALIGNED;
-	return lmmu_range_fits(npa, length) ? LINKMMU_OK : LINKMMU_ERR_NPA_RANGE;
-}
-
 /* What a change to the table does to the caches. */
 struct table_change {
 	struct lmmu_invalidation invalidation;
@@ -62,11 +53,8 @@ static enum linkmmu_reason check_map(const struct linkmmu_map *map, u64 page_siz
 		return LINKMMU_ERR_SOURCE;
 	if (lmmu_page_level(page_size) < 0)
 		return LINKMMU_ERR_PAGE_SIZE;
-	reason = check_range(map->npa, map->length, page_size);
-	if (reason)
-		return reason;
-	reason = check_range(map->spa, map->length, page_size);
-	return reason == LINKMMU_ERR_NPA_RANGE ? LINKMMU_ERR_SPA_RANGE : reason;
+	reason = lmmu_check_range(map->npa, map->length, page_size, LINKMMU_ERR_NPA_RANGE);
+	return reason ?: lmmu_check_range(map->spa, map->length, page_size, LINKMMU_ERR_SPA_RANGE);
 }
 
 enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call)
@@ -116,7 +104,8 @@ enum linkmmu_reason lmmu_ioctl_unmap(struct lmmu *mmu, struct lmmu_call *call)
 		return LINKMMU_ERR_FLAGS;
 	if (unmap->reserved)
 		return LINKMMU_ERR_RESERVED;
-	reason = check_range(unmap->npa, unmap->length, LINKMMU_PAGE_4K);
+	reason = lmmu_check_range(unmap->npa, unmap->length, LINKMMU_PAGE_4K,
+				  LINKMMU_ERR_NPA_RANGE);
 	if (!reason)
 		reason = plan_change(mmu, unmap->flags, &change);
 	if (!reason)
@@ -150,7 +139,7 @@ enum linkmmu_reason lmmu_ioctl_invalidate(struct lmmu *mmu, struct lmmu_call *ca
 		return LINKMMU_ERR_FLAGS;
 	if (args->reserved)
 		return LINKMMU_ERR_RESERVED;
-	reason = check_range(args->npa, args->length, 1);
+	reason = lmmu_check_range(args->npa, args->length, 1, LINKMMU_ERR_NPA_RANGE);
 	if (!reason)
 		reason = lmmu_check_time(mmu, &invalidation.time_ps, args->flags & LINKMMU_MAP_NOW);
 	if (reason)

@@ -98,7 +98,7 @@ static enum linkmmu_reason step_through_with_data(struct batch *batch, struct li
 
 	if (size > batch->data_room) {
 		kvfree(batch->data);
-		batch->data = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+		batch->data = kvmalloc(size, LMMU_GFP);
 		if (!batch->data)
 			return LINKMMU_ERR_NO_MEMORY;
 		batch->data_room = size;

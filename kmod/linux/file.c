@@ -15,8 +15,8 @@ static int lmmu_file_open(struct inode *inode, struct file *file)
 {
 	struct lmmu_instance *instance = lmmu_instance_open();
 
-	if (!instance)
-		return -ENOMEM;
+	if (IS_ERR(instance))
+		return PTR_ERR(instance);
 	file->private_data = instance;
 	lmmu_debugfs_add(instance);
 	lmmu_genl_notify_open(instance);

@@ -32,4 +32,12 @@
 
 #include <linux/linkmmu.h>
 
+/*
+ * For all memory whose amount a user decides. What does not fit is refused, and calls
+ * no OOM killer: least of all should an administrator's resize kill the owner.
+ */
+#define LMMU_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+extern unsigned int lmmu_max_user_instances;
+
 #endif /* LMMU_HOST_H */

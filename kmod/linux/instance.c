@@ -6,6 +6,7 @@
 
 #include "instance.h"
 #include "pmu.h"
+#include "user.h"
 
 /* A netlink request holds up the loading of every other family while it waits. */
 #define VISITOR_PATIENCE HZ
@@ -27,9 +28,9 @@ static void record_owner(struct lmmu_owner *owner)
 			  NULL);
 }
 
-struct lmmu_instance *lmmu_instance_open(void)
+static struct lmmu_instance *create_instance(struct lmmu_user *user)
 {
-	struct lmmu_instance *instance = kzalloc(sizeof(*instance), GFP_KERNEL_ACCOUNT);
+	struct lmmu_instance *instance = kzalloc(sizeof(*instance), LMMU_GFP);
 
 	if (!instance)
 		return NULL;
@@ -37,19 +38,34 @@ struct lmmu_instance *lmmu_instance_open(void)
 	sema_init(&instance->turn, 1);
 	spin_lock_init(&instance->state_lock);
 	record_owner(&instance->owner);
+	instance->owner.user = user;
 
 	instance->mmu = lmmu_create();
 	if (!instance->mmu)
 		goto put;
 	instance->id = instance->mmu->id;
 	lmmu_instance_publish_config(instance);
-	if (!xa_insert(&instances, instance->id, instance, GFP_KERNEL))
+	if (!xa_insert(&instances, instance->id, instance, LMMU_GFP))
 		return instance;
 
 	lmmu_destroy(instance->mmu);
 put:
 	lmmu_instance_put(instance);
 	return NULL;
+}
+
+struct lmmu_instance *lmmu_instance_open(void)
+{
+	struct lmmu_user *user = lmmu_user_charge();
+	struct lmmu_instance *instance;
+
+	if (IS_ERR(user))
+		return ERR_CAST(user);
+	instance = create_instance(user);
+	if (instance)
+		return instance;
+	lmmu_user_refund(user);
+	return ERR_PTR(-ENOMEM);
 }
 
 void lmmu_instance_close(struct lmmu_instance *instance)
@@ -63,6 +79,7 @@ void lmmu_instance_close(struct lmmu_instance *instance)
 	instance->mmu = NULL;
 	lmmu_instance_leave(instance);
 	lmmu_destroy(mmu);
+	lmmu_user_refund(instance->owner.user);
 }
 
 static struct lmmu_instance *get_first(unsigned long first, unsigned long last)

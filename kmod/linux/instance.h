@@ -21,6 +21,7 @@ struct lmmu_owner {
 	uid_t uid;
 	char comm[4 * TASK_COMM_LEN]; /* escaped */
 	struct mem_cgroup *memcg;
+	struct lmmu_user *user; /* until the file is closed */
 };
 
 struct lmmu_state {
@@ -47,7 +48,7 @@ struct lmmu_instance {
 	struct lmmu_state state;
 };
 
-/* Creates a Link MMU for the current process, with one reference. NULL without memory. */
+/* Creates a Link MMU for the current process, with one reference, or an ERR_PTR(). */
 struct lmmu_instance *lmmu_instance_open(void);
 
 /* Frees the Link MMU at once. Its last state stays for as long as there are references. */

@@ -36,6 +36,10 @@ MODULE_PARM_DESC(max_batch, "Bursts in one ioctl");
 module_param_named(max_pinned_bytes, lmmu_quotas.pinned_bytes, ullong, 0644);
 MODULE_PARM_DESC(max_pinned_bytes, "Memory that one Link MMU may pin");
 
+/* Lowering this one closes nothing. */
+module_param_cb(max_user_instances, &quota_ops, &lmmu_max_user_instances, 0644);
+MODULE_PARM_DESC(max_user_instances, "Link MMUs that one user may have open");
+
 static int __init linkmmu_init(void)
 {
 	int error = lmmu_pmu_register();

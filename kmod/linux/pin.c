@@ -75,7 +75,7 @@ enum linkmmu_reason lmmu_pin_create(u64 address, u64 pages, struct lmmu_pin **cr
 
 	if (payer && !charge(payer, pages))
 		return LINKMMU_ERR_MEMLOCK;
-	pin = kvmalloc(struct_size(pin, pages, pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	pin = kvmalloc(struct_size(pin, pages, pages), LMMU_GFP);
 	if (!pin) {
 		refund(payer, pages);
 		return LINKMMU_ERR_NO_MEMORY;

@@ -72,6 +72,10 @@ static int lmmu_event_init(struct perf_event *event)
 
 	if (attr->type != event->pmu->type)
 		return -ENOENT;
+
+	/* The counts are of all users, however far perf_event_paranoid has been lowered. */
+	if (!perfmon_capable())
+		return -EACCES;
 	if (is_sampling_event(event))
 		return -EOPNOTSUPP;
 

@@ -170,7 +170,7 @@ enum linkmmu_reason {
 };
 
 /**
- * struct linkmmu_limits - ioctl(LINKMMU_GET_LIMITS): what one file may use
+ * struct linkmmu_limits - ioctl(LINKMMU_GET_LIMITS): what a client may use
  * @size: sizeof(struct linkmmu_limits)
  * @reason: out, &enum linkmmu_reason
  * @max_latency_ps: out, the largest latency in &struct linkmmu_config
@@ -184,6 +184,8 @@ enum linkmmu_reason {
  * @max_burst_requests: out, requests in one burst
  * @max_burst_data: out, bytes behind one burst's data pointer
  * @max_faults: out, faults that wait to be read
+ * @max_user_instances: out, files that one user may have open; past it, open() fails
+ *                      with ENOSPC
  */
 struct linkmmu_limits {
 	__u32 size;
@@ -198,6 +200,7 @@ struct linkmmu_limits {
 	__u32 max_burst_requests;
 	__u32 max_burst_data;
 	__u32 max_faults;
+	__aligned_u64 max_user_instances;
 };
 
 /**

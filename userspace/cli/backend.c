@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Which backend a command uses, and what the user can do if it does not open. */
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/options.h"
@@ -37,7 +36,8 @@ static int check_device(struct error *error)
 		return 0;
 	/* Like any other file that is asked for and is not there, it is the user's slip. */
 	error_set(error, cause == ENOENT ? STATUS_BAD_INPUT : STATUS_FAILED,
-		  "cannot open " LINKMMU_DEVICE ": %s; %s", strerror(cause), remedy(cause));
+		  "cannot open " LINKMMU_DEVICE ": %s; %s", linkmmu_open_error_text(-cause),
+		  remedy(cause));
 	return -1;
 }
 

@@ -52,9 +52,18 @@ enum linkmmu_backend {
  * @backend: where it runs
  * @mmu: receives the handle
  *
- * Return: 0, or a negative errno: -ENOENT if the module is not loaded.
+ * Return: 0, or a negative errno: -ENOENT if the module is not loaded, -ENOSPC at
+ * &linkmmu_limits.max_user_instances.
  */
 LINKMMU_API int linkmmu_open(enum linkmmu_backend backend, struct linkmmu **mmu);
+
+/**
+ * linkmmu_open_error_text() - put an error of linkmmu_open() in words
+ * @error: what it returned
+ *
+ * Return: as strerror(), except that a limit is named, with its remedy.
+ */
+LINKMMU_API const char *linkmmu_open_error_text(int error);
 
 /**
  * linkmmu_close() - free a Link MMU with its mappings and pins

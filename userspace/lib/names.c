@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Words for the ABI's numbers. */
+#include <errno.h>
+#include <string.h>
+
 #include <linkmmu.h>
 
 #include "core/names.h"
@@ -71,6 +74,14 @@ static const char *look_up(const char *const *words, size_t table_size, unsigned
 const char *linkmmu_reason_text(unsigned int reason)
 {
 	return look_up(reasons, sizeof(reasons), reason);
+}
+
+const char *linkmmu_open_error_text(int error)
+{
+	if (error != -ENOSPC)
+		return strerror(-error);
+	return "this user's open Link MMUs have reached the limit max_user_instances; close some, "
+	       "or raise it in /sys/module/linkmmu/parameters/";
 }
 
 const char *linkmmu_backend_name(unsigned int backend)

@@ -181,7 +181,8 @@ int replay_run(struct replay *replay, struct trace *trace, const struct settings
 	int result = linkmmu_open(backend, &timeline.player.mmu);
 
 	if (result)
-		return error_failed(error, "cannot open a Link MMU: %s", strerror(-result));
+		return error_failed(error, "cannot open a Link MMU: %s",
+				    linkmmu_open_error_text(result));
 	result = play(&timeline, trace, settings);
 
 	linkmmu_close(timeline.player.mmu);

@@ -61,7 +61,7 @@ static int open_gpu(struct linkmmu_pod *pod, uint32_t number,
 		return pod_fail(error, "cannot open %s for GPU %u: %s",
 				config->backend == LINKMMU_BACKEND_KERNEL ? LINKMMU_DEVICE :
 									    "a Link MMU",
-				number, strerror(-error));
+				number, linkmmu_open_error_text(error));
 	error = configure_mmu(pod, number, config->mmu);
 	if (error)
 		return error;

@@ -37,6 +37,9 @@ typedef __u64 u64;
 #define offsetofend(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
 #define array_index_nospec(index, size) (index)
 
+/* Link MMUs in a process cost nobody else anything. */
+#define lmmu_max_user_instances U32_MAX
+
 /* Arithmetic */
 
 #define BIT(bit) (1UL << (bit))
