@@ -8,14 +8,17 @@
 /* At equal times they happen in this order, so a port acts on all that is known by then. */
 enum event_kind {
 	EVENT_BURST_AT_SWITCH,
+	EVENT_CREDITS_AT_OUTPUT,
+	EVENT_OUTPUT_LOOKS,
 	EVENT_BURST_AT_STATION,
-	EVENT_REQUEST_AT_STATION,
 	EVENT_REQUEST_IN_MEMORY,
 	EVENT_OP_ENDS,
 	EVENT_END_IS_KNOWN, /* to an operation that waits for it */
 	EVENT_COPY_IS_READY, /* to or from a host */
 	EVENT_TRANSFER_IS_READY,
 	EVENT_RESPONSE,
+	EVENT_TAGS_AT_PORT,
+	EVENT_CREDITS_AT_PORT,
 	EVENT_BURST_IS_SENT,
 	EVENT_PORT_LOOKS,
 };

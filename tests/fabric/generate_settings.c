@@ -59,6 +59,10 @@ static void generate_fabric(struct dice *dice, struct fabric_settings *fabric)
 	fabric->route = one_in(dice, 3) ? ROUTE_ADDRESS : ROUTE_PAIR;
 	fabric->ordered = !one_in(dice, 3);
 	fabric->overhead = pick(dice, 0, 0, 0, 1, 20, 256, 4096);
+	if (one_in(dice, 3))
+		fabric->credits = credits_for(fabric->request) *
+					  pick(dice, 1, 2, 16, 33, 100, 5000) +
+				  roll(dice, 4);
 	fabric->launch_ps = generate_latency(dice, 5000 * NS);
 	fabric->copy_bandwidth = one_in(dice, 4) ? UNLIMITED : generate_bandwidth(dice);
 	fabric->copy_latency_ps = generate_latency(dice, 700 * NS);

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "fabric/formulas.h"
 #include "fabric/trial.h"
 #include "pod/fabric/fabric.h"
 #include "support/support.h"
@@ -16,7 +17,7 @@
 #define LOCAL_RUNS 200
 #define KERNEL_RUNS 40
 #define LIGHT_RUNS 8
-#define REACH_RUNS 20
+#define REACH_RUNS 60
 
 static void agrees_with_the_model(void **state)
 {
@@ -144,6 +145,8 @@ static void the_generator_reaches_everything(void **state)
 	assert_int_not_equal(reruns_for_order, 0);
 	assert_int_not_equal(bytes_verified, 0);
 	assert_int_not_equal(hardships.tag_stalls, 0);
+	assert_int_not_equal(hardships.credit_stalls[HOP_TO_SWITCH], 0);
+	assert_int_not_equal(hardships.credit_stalls[HOP_TO_STATION], 0);
 	assert_int_not_equal(hardships.switch_queues, 0);
 	assert_int_not_equal(hardships.switch_ties, 0);
 	assert_int_not_equal(hardships.ordered_waits, 0);
@@ -157,6 +160,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(agrees_with_the_model),
 		cmocka_unit_test(agrees_at_the_limits),
+		cmocka_unit_test(credits_hold_an_incast_back),
+		cmocka_unit_test(host_copies_share_an_engine),
 		cmocka_unit_test(refuses_a_wait_past_the_end_of_time),
 		cmocka_unit_test(the_generator_reaches_everything),
 	};

@@ -13,7 +13,8 @@ static void start_op(struct pod_model *model, uint32_t number)
 
 	if (op->kind == OP_TRANSFER) {
 		model->ops[number].bytes_to_land = op->bytes;
-		happen(model, 0, EVENT_TRANSFER_IS_READY, ranks_up, number);
+		happen(model, model->fabric->chip_latency_ps, EVENT_TRANSFER_IS_READY, ranks_up,
+		       number);
 	} else if (op->kind == OP_TO_HOST || op->kind == OP_FROM_HOST) {
 		happen(model, 0, EVENT_COPY_IS_READY, 0, number);
 	} else {
@@ -36,6 +37,7 @@ static void copy_is_ready(struct pod_model *model, size_t number)
 
 static void op_ends(struct pod_model *model, size_t number)
 {
+	model->ended_at = model->events.now;
 	for (size_t i = 0; i < model->schedule->dependencies.count; i++) {
 		const struct dependency *dependency = &model->schedule->dependencies.items[i];
 		bool here = op_of(model, dependency->after)->from.gpu ==
@@ -59,15 +61,18 @@ static void (*const handlers[])(struct pod_model *model, size_t subject) = {
 	[EVENT_COPY_IS_READY] = copy_is_ready,
 	[EVENT_TRANSFER_IS_READY] = transfer_is_ready,
 	[EVENT_RESPONSE] = response_returns,
+	[EVENT_TAGS_AT_PORT] = tags_at_port,
+	[EVENT_CREDITS_AT_PORT] = credits_at_port,
 	[EVENT_BURST_IS_SENT] = burst_is_sent,
 	[EVENT_PORT_LOOKS] = port_looks,
 	[EVENT_BURST_AT_SWITCH] = burst_at_switch,
+	[EVENT_CREDITS_AT_OUTPUT] = credits_at_output,
+	[EVENT_OUTPUT_LOOKS] = output_looks,
 	[EVENT_BURST_AT_STATION] = burst_at_station,
-	[EVENT_REQUEST_AT_STATION] = request_at_station,
 	[EVENT_REQUEST_IN_MEMORY] = request_in_memory,
 };
 
-/* Returns the time of the last event. Only the sums in @model are of use afterwards. */
+/* Returns when the run ends. Only the sums in @model are of use afterwards. */
 static uint64_t simulate(struct pod_model *model)
 {
 	const struct schedule *schedule = model->schedule;
@@ -87,15 +92,20 @@ static uint64_t simulate(struct pod_model *model)
 	while (events_next(&model->events, &event))
 		handlers[event.kind](model, event.subject);
 
-	for (size_t port = 0; port < ports; port++)
+	for (size_t port = 0; port < ports; port++) {
+		for (int hop = 0; hop < CREDIT_HOPS; hop++)
+			model->credit_wait[hop] = max_u64(model->credit_wait[hop],
+							  model->ports[port].credits[hop].waited);
 		array_free(&model->ports[port].turns);
+		array_free(&model->ports[port].queue);
+	}
 	array_free(&model->events.heap);
 	array_free(&model->bursts);
 	array_free(&model->requests);
 	free(model->engines_free_at);
 	free(model->ports);
 	free(model->ops);
-	return model->events.now;
+	return model->ended_at;
 }
 
 static void average_trips(const struct pod_model *model, struct run_result *result)
@@ -148,6 +158,8 @@ void model_run(const struct schedule *schedule, const struct settings *settings,
 	result->time_ps = simulate(&real);
 	result->bytes_sent = real.bytes_sent;
 	result->requests_sent = real.trips[false].requests + real.trips[true].requests;
+	for (int hop = 0; hop < CREDIT_HOPS; hop++)
+		result->credit_wait_ps[hop] = real.credit_wait[hop];
 	average_trips(&real, result);
 	sum_counters(placement, &result->counters);
 	/* Data inside a node passes the device, but must leave no trace there except this. */

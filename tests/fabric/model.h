@@ -7,11 +7,13 @@
 #define TESTS_FABRIC_MODEL_H
 
 #include "fabric/events.h"
+#include "pod/fabric/fabric.h"
 #include "pod/run.h"
 
 /* How often each thing that makes a run hard came up. */
 struct hardships {
 	uint64_t tag_stalls;
+	uint64_t credit_stalls[CREDIT_HOPS];
 	uint64_t switch_queues;
 	uint64_t switch_ties;
 	uint64_t ordered_waits;
@@ -40,11 +42,21 @@ struct share {
 	uint64_t address;
 };
 
+/* What a sender knows of the buffer at the other end of its link. */
+struct model_credits {
+	uint64_t taken;
+	bool short_of_them;
+	uint64_t short_since;
+	uint64_t waited;
+};
+
 /* Station k of a GPU: its way out, its switch's output towards it, and its way in. */
 struct model_port {
 	ARRAY(struct share) turns; /* the first is the one whose turn it is */
 	bool sending;
 	uint64_t tags_taken;
+	struct model_credits credits[CREDIT_HOPS];
+	ARRAY(size_t) queue; /* of bursts, at the output */
 	uint64_t last_at_switch;
 	uint64_t output_free_at;
 	uint64_t forwarded_at;
@@ -56,6 +68,7 @@ struct model_burst {
 	uint64_t address;
 	uint64_t count;
 	uint64_t bytes; /* of each request */
+	uint64_t at_switch;
 	uint64_t queued; /* time at the switch */
 	uint64_t responses;
 };
@@ -83,6 +96,8 @@ struct pod_model {
 	uint64_t (*engines_free_at)[2]; /* by GPU; to the host, then from it */
 	ARRAY(struct model_burst) bursts;
 	ARRAY(struct model_request) requests;
+	uint64_t ended_at;
+	uint64_t credit_wait[CREDIT_HOPS];
 	uint64_t bytes_sent;
 	struct trips trips[2]; /* by whether they were translated */
 };
@@ -124,14 +139,26 @@ static inline uint64_t response_flight(const struct fabric_settings *fabric)
 	return fabric->chip_latency_ps + network_flight(fabric) + fabric->chip_latency_ps;
 }
 
+/* Takes those of @burst if they are there. */
+bool take_credits(struct pod_model *model, struct model_port *port, enum credit_hop hop,
+		  const struct model_burst *burst);
+
+static inline uint64_t credits_of(const struct model_burst *burst)
+{
+	return burst->count * ((burst->bytes + 63) / 64);
+}
+
 /* One for each kind of event, given its subject. */
 void transfer_is_ready(struct pod_model *model, size_t number);
 void port_looks(struct pod_model *model, size_t number);
 void burst_is_sent(struct pod_model *model, size_t number);
 void response_returns(struct pod_model *model, size_t number);
+void tags_at_port(struct pod_model *model, size_t number);
+void credits_at_port(struct pod_model *model, size_t number);
+void credits_at_output(struct pod_model *model, size_t number);
+void output_looks(struct pod_model *model, size_t number);
 void burst_at_switch(struct pod_model *model, size_t number);
 void burst_at_station(struct pod_model *model, size_t number);
-void request_at_station(struct pod_model *model, size_t number);
 void request_in_memory(struct pod_model *model, size_t number);
 
 #endif /* TESTS_FABRIC_MODEL_H */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The destination's side: the switch's output, the station and memory. */
+#include <string.h>
+
 #include "fabric/model.h"
 #include "support/abi.h"
 #include "support/support.h"
@@ -21,15 +23,46 @@ void burst_at_switch(struct pod_model *model, size_t number)
 {
 	struct model_burst *burst = &model->bursts.items[number];
 	struct model_port *port = destination(model, burst);
-	uint64_t each = serialisation(model->fabric, burst->bytes);
-	uint64_t now = model->events.now, start = max_u64(now, port->output_free_at);
 
-	model->hardships->switch_queues += start > now;
-	model->hardships->switch_ties += port->last_at_switch == now;
-	port->last_at_switch = now;
-	port->output_free_at = start + burst->count * each;
-	burst->queued = start - now;
-	happen(model, burst->queued + each + model->fabric->link_latency_ps, EVENT_BURST_AT_STATION,
+	model->hardships->switch_ties += port->last_at_switch == model->events.now;
+	port->last_at_switch = model->events.now;
+	burst->at_switch = model->events.now;
+	list_add(&port->queue, number);
+	happen(model, 0, EVENT_OUTPUT_LOOKS, 0, port - model->ports);
+}
+
+void credits_at_output(struct pod_model *model, size_t number)
+{
+	const struct model_burst *burst = &model->bursts.items[number];
+	struct model_port *port = destination(model, burst);
+
+	port->credits[HOP_TO_STATION].taken -= credits_of(burst);
+	happen(model, 0, EVENT_OUTPUT_LOOKS, 0, port - model->ports);
+}
+
+void output_looks(struct pod_model *model, size_t output)
+{
+	struct model_port *port = &model->ports[output];
+	uint64_t now = model->events.now, each, first_across;
+	struct model_burst *burst;
+	size_t number;
+
+	if (port->output_free_at > now || !port->queue.count)
+		return;
+	number = port->queue.items[0];
+	burst = &model->bursts.items[number];
+	if (!take_credits(model, port, HOP_TO_STATION, burst))
+		return;
+	memmove(port->queue.items, port->queue.items + 1, --port->queue.count * sizeof(number));
+
+	each = serialisation(model->fabric, burst->bytes);
+	first_across = each + model->fabric->link_latency_ps;
+	port->output_free_at = now + burst->count * each;
+	burst->queued = now - burst->at_switch;
+	model->hardships->switch_queues += burst->queued > 0;
+	happen(model, burst->count * each, EVENT_OUTPUT_LOOKS, 0, output);
+	happen(model, first_across, EVENT_CREDITS_AT_PORT, 0, number);
+	happen(model, first_across, EVENT_BURST_AT_STATION,
 	       port_number(model, op_of(model, burst->op)->from.gpu, burst->station), number);
 }
 
@@ -62,23 +95,8 @@ static void translate(struct pod_model *model, const struct model_burst *burst,
 	free(completions);
 }
 
-void burst_at_station(struct pod_model *model, size_t number)
-{
-	const struct model_burst *burst = &model->bursts.items[number];
-	size_t first = model->requests.count;
-
-	for (uint64_t i = 0; i < burst->count; i++) {
-		uint64_t delay = i * serialisation(model->fabric, burst->bytes);
-		struct model_request request = { number, model->events.now + delay };
-
-		list_add(&model->requests, request);
-		happen(model, delay, EVENT_REQUEST_AT_STATION, 0, first + i);
-	}
-	if (!model->ideal && is_translated(model, burst))
-		translate(model, burst, &model->requests.items[first]);
-}
-
-void request_at_station(struct pod_model *model, size_t number)
+/* Returns when the station forwards it. */
+static uint64_t forward_request(struct pod_model *model, size_t number, uint64_t arrival)
 {
 	const struct fabric_settings *fabric = model->fabric;
 	const struct model_request *request = &model->requests.items[number];
@@ -100,10 +118,33 @@ void request_at_station(struct pod_model *model, size_t number)
 	trips->ps[TRIP_SERIALISATION] += each;
 	trips->ps[TRIP_NETWORK] += network_flight(fabric);
 	trips->ps[TRIP_SWITCH_QUEUE] += burst->queued;
-	trips->ps[TRIP_TRANSLATION] += request->translated_at - model->events.now;
+	trips->ps[TRIP_TRANSLATION] += request->translated_at - arrival;
 	trips->ps[TRIP_ORDERED_WAIT] += forwarded_at - request->translated_at;
 	trips->ps[TRIP_MEMORY] += to_memory;
 	trips->ps[TRIP_RESPONSE] += response_flight(fabric);
+	return forwarded_at;
+}
+
+void burst_at_station(struct pod_model *model, size_t number)
+{
+	const struct fabric_settings *fabric = model->fabric;
+	const struct model_burst *burst = &model->bursts.items[number];
+	uint64_t each = serialisation(fabric, burst->bytes), now = model->events.now, last = 0;
+	size_t first = model->requests.count;
+
+	for (uint64_t i = 0; i < burst->count; i++) {
+		struct model_request request = { number, now + i * each };
+
+		list_add(&model->requests, request);
+	}
+	if (!model->ideal && is_translated(model, burst))
+		translate(model, burst, &model->requests.items[first]);
+	for (uint64_t i = 0; i < burst->count; i++)
+		last = max_u64(last, forward_request(model, first + i, now + i * each));
+	happen(model,
+	       last - (burst->count - 1) * each - now + fabric->link_latency_ps +
+		       fabric->switch_latency_ps,
+	       EVENT_CREDITS_AT_OUTPUT, 0, number);
 }
 
 void request_in_memory(struct pod_model *model, size_t number)

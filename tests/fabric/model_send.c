@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The source's side: routes, turns and tags. */
+/* The source's side: routes, turns, tags and credits. */
 #include <string.h>
 
 #include "fabric/model.h"
@@ -61,6 +61,19 @@ void transfer_is_ready(struct pod_model *model, size_t number)
 	}
 }
 
+static uint64_t most_requests(const struct pod_model *model)
+{
+	const struct fabric_settings *fabric = model->fabric;
+	struct model_burst burst = { .count = 1, .bytes = fabric->request };
+	uint64_t fit = fabric->credits / credits_of(&burst);
+	uint64_t most = min_u64(fabric->burst, model->settings->mmu.page_size) / fabric->request;
+
+	most = min_u64(most, min_u64(fabric->tags, MOST_REQUESTS_IN_A_BURST));
+	while (fabric->credits != UNLIMITED && 100 * (fit / most * most) < 98 * fit)
+		most /= 2;
+	return most;
+}
+
 static struct model_burst next_burst(const struct pod_model *model, size_t port)
 {
 	const struct fabric_settings *fabric = model->fabric;
@@ -76,11 +89,10 @@ static struct model_burst next_burst(const struct pod_model *model, size_t port)
 
 	if (burst.bytes < fabric->request)
 		return burst;
-	room = min_u64(room, fabric->burst);
 	room = min_u64(room, up_to_multiple(share.address, model->settings->mmu.page_size));
 	if (fabric->route == ROUTE_ADDRESS)
 		room = min_u64(room, up_to_multiple(share.address, fabric->burst));
-	burst.count = min_u64(room / burst.bytes, min_u64(fabric->tags, MOST_REQUESTS_IN_A_BURST));
+	burst.count = min_u64(room / burst.bytes, most_requests(model));
 	return burst;
 }
 
@@ -91,6 +103,22 @@ static void pass_turn(struct pod_model *model, struct model_port *port,
 
 	memmove(port->turns.items, port->turns.items + 1, --port->turns.count * sizeof(rest));
 	join(model, burst->station, rest);
+}
+
+bool take_credits(struct pod_model *model, struct model_port *port, enum credit_hop hop,
+		  const struct model_burst *burst)
+{
+	struct model_credits *credits = &port->credits[hop];
+	uint64_t limit = model->fabric->credits;
+
+	if (credits->short_of_them)
+		credits->waited += model->events.now - credits->short_since;
+	credits->short_since = model->events.now;
+	credits->short_of_them = limit != UNLIMITED && credits->taken + credits_of(burst) > limit;
+	model->hardships->credit_stalls[hop] += credits->short_of_them;
+	if (!credits->short_of_them)
+		credits->taken += credits_of(burst);
+	return !credits->short_of_them;
 }
 
 void port_looks(struct pod_model *model, size_t number)
@@ -107,6 +135,8 @@ void port_looks(struct pod_model *model, size_t number)
 		model->hardships->tag_stalls++;
 		return;
 	}
+	if (!take_credits(model, port, HOP_TO_SWITCH, &burst))
+		return;
 	port->tags_taken += burst.count;
 	port->sending = true;
 	pass_turn(model, port, &burst);
@@ -116,8 +146,8 @@ void port_looks(struct pod_model *model, size_t number)
 	duration = burst.count * serialisation(fabric, burst.bytes);
 	model->hardships->long_bursts += duration > network_flight(fabric);
 	happen(model, duration, EVENT_BURST_IS_SENT, 0, number);
-	happen(model, fabric->chip_latency_ps + fabric->link_latency_ps + fabric->switch_latency_ps,
-	       EVENT_BURST_AT_SWITCH, op_of(model, burst.op)->from.gpu, model->bursts.count - 1);
+	happen(model, fabric->link_latency_ps + fabric->switch_latency_ps, EVENT_BURST_AT_SWITCH,
+	       op_of(model, burst.op)->from.gpu, model->bursts.count - 1);
 }
 
 void burst_is_sent(struct pod_model *model, size_t number)
@@ -126,13 +156,33 @@ void burst_is_sent(struct pod_model *model, size_t number)
 	happen(model, 0, EVENT_PORT_LOOKS, 0, number);
 }
 
+static size_t source_port(const struct pod_model *model, const struct model_burst *burst)
+{
+	return port_number(model, op_of(model, burst->op)->from.gpu, burst->station);
+}
+
+/* A burst takes its tags before the on-chip fabric, so they are of use at the port that late. */
 void response_returns(struct pod_model *model, size_t number)
 {
-	struct model_burst *burst = &model->bursts.items[model->requests.items[number].burst];
-	size_t port = port_number(model, op_of(model, burst->op)->from.gpu, burst->station);
+	size_t burst = model->requests.items[number].burst;
 
-	if (++burst->responses < burst->count)
-		return;
-	model->ports[port].tags_taken -= burst->count;
-	happen(model, 0, EVENT_PORT_LOOKS, 0, port);
+	model->ended_at = model->events.now;
+	if (++model->bursts.items[burst].responses == model->bursts.items[burst].count)
+		happen(model, model->fabric->chip_latency_ps, EVENT_TAGS_AT_PORT, 0, burst);
+}
+
+void tags_at_port(struct pod_model *model, size_t number)
+{
+	const struct model_burst *burst = &model->bursts.items[number];
+
+	model->ports[source_port(model, burst)].tags_taken -= burst->count;
+	happen(model, 0, EVENT_PORT_LOOKS, 0, source_port(model, burst));
+}
+
+void credits_at_port(struct pod_model *model, size_t number)
+{
+	const struct model_burst *burst = &model->bursts.items[number];
+
+	model->ports[source_port(model, burst)].credits[HOP_TO_SWITCH].taken -= credits_of(burst);
+	happen(model, 0, EVENT_PORT_LOOKS, 0, source_port(model, burst));
 }

@@ -67,7 +67,9 @@ static int compare(const struct run_result *found, const struct run_result *want
 {
 #define SAME(how, field) same_##how(#field, found->field, wanted->field, error)
 	if (SAME(number, bytes_sent) || SAME(number, requests_sent) ||
-	    SAME(number, bytes_verified) || SAME(number, ideal_time_ps) || SAME(number, time_ps))
+	    SAME(number, bytes_verified) || SAME(number, ideal_time_ps) || SAME(number, time_ps) ||
+	    SAME(number, credit_wait_ps[HOP_TO_SWITCH]) ||
+	    SAME(number, credit_wait_ps[HOP_TO_STATION]))
 		return -1;
 	for (size_t i = 0; i < abi_counter_count; i++)
 		if (same_number(abi_counters[i].name, abi_counter(&found->counters, i),

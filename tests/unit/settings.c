@@ -37,6 +37,7 @@ static const char *const changes[][2] = {
 	{ "fabric.overhead", "20" },
 	{ "fabric.burst", "2M" },
 	{ "fabric.tags", "1048576" },
+	{ "fabric.credits", "512" },
 	{ "fabric.route", "address" },
 	{ "fabric.ordered", "false" },
 	{ "fabric.launch", "5us" },

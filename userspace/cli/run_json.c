@@ -27,6 +27,14 @@ static json_t *json_round_trip(const struct run_result *result)
 	return parts;
 }
 
+static json_t *json_credit_waits(const struct run_result *result)
+{
+	json_t *waits = json_object();
+
+	waits = json_with(waits, "port", json_ns(result->credit_wait_ps[HOP_TO_SWITCH]));
+	return json_with(waits, "switch", json_ns(result->credit_wait_ps[HOP_TO_STATION]));
+}
+
 static json_t *json_mean_latencies(const struct linkmmu_counters *counters)
 {
 	json_t *means = json_object();
@@ -75,6 +83,7 @@ static json_t *with_times(json_t *run, const struct run_report *report)
 	run = json_with(run, "busbw_gb_per_s",
 			json_real(busbw(&report->workload, result->time_ps)));
 	run = json_with(run, "translation_share", json_real(result->translation_share));
+	run = json_with(run, "credit_wait_ns", json_credit_waits(result));
 	return json_with(run, "round_trip_ns", json_round_trip(result));
 }
 

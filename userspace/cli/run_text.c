@@ -134,6 +134,22 @@ static void print_round_trip(const struct run_result *result)
 	printf(LABEL "%11.1f ns\n", "total", total / PS_PER_NS);
 }
 
+static void print_credit_waits(const struct run_result *result)
+{
+	static const char *const labels[CREDIT_HOPS] = {
+		[HOP_TO_SWITCH] = "at a port",
+		[HOP_TO_STATION] = "at an output of the switch",
+	};
+
+	printf("\n%-30s%14s%14s\n", "Waiting for credits", "at most", "of the time");
+	for (int hop = 0; hop < CREDIT_HOPS; hop++) {
+		double waited_ps = (double)result->credit_wait_ps[hop];
+
+		printf(LABEL "%11.1f ns%13.1f%%\n", labels[hop], waited_ps / PS_PER_NS,
+		       percent(waited_ps, (double)result->time_ps));
+	}
+}
+
 static void print_outcomes(const struct linkmmu_counters *counters)
 {
 	printf(HEADING, "Outcome", "requests", "share", "mean latency");
@@ -238,6 +254,8 @@ void run_report_print(const struct run_report *report)
 	print_times(report);
 	if (report->result.requests_sent)
 		print_round_trip(&report->result);
+	if (report->settings.fabric.credits != UNLIMITED)
+		print_credit_waits(&report->result);
 	if (report->result.counters.requests)
 		print_outcomes(&report->result.counters);
 	putchar('\n');

@@ -152,6 +152,7 @@ int run_placed(const struct placement *placement, const struct schedule *schedul
 	    (options->verify && verify_check(placement, schedule, &result->bytes_verified, error)))
 		return -1;
 	result->time_ps = totals.end_ps;
+	memcpy(result->credit_wait_ps, totals.credit_wait_ps, sizeof(totals.credit_wait_ps));
 	result->requests_sent = totals.trips[0].requests + totals.trips[1].requests;
 
 	result->ideal_time_ps = totals.ideal_end_ps;

@@ -6,7 +6,7 @@
 #ifndef POD_RUN_H
 #define POD_RUN_H
 
-#include "pod/observer.h"
+#include "pod/fabric/fabric.h"
 
 #define RUN_MAX_WORKERS 1024
 
@@ -35,6 +35,7 @@ struct run_result {
 	uint64_t bytes_sent; /* between different GPUs */
 	uint64_t requests_sent;
 	uint64_t bytes_verified;
+	uint64_t credit_wait_ps[CREDIT_HOPS]; /* as in struct fabric_totals */
 	/* Means over the translated requests, or over all if none is translated. */
 	double trip_ps[TRIP_PARTS];
 	double translation_share;

@@ -174,6 +174,12 @@ static int check_pod(const struct settings *settings, struct error *error)
 				       "fabric.burst: %s is not a multiple of fabric.request=%s",
 				       format_size(fabric->burst).text,
 				       format_size(fabric->request).text);
+	if (fabric->credits != UNLIMITED && fabric->credits < credits_for(fabric->request))
+		return error_bad_input(
+			error,
+			"fabric.credits: %u of %u bytes cannot hold one fabric.request=%s; use %u or more",
+			fabric->credits, CREDIT_BYTES, format_size(fabric->request).text,
+			credits_for(fabric->request));
 	/* Workers advance in windows of the one-way latency, which so must not vanish. */
 	if (fabric->link_latency_ps + fabric->switch_latency_ps < PS_PER_NS)
 		return error_bad_input(

@@ -24,6 +24,7 @@ enum layout {
 
 #define LAYOUT_STRIDE_PACKED 0
 #define UNLIMITED 0
+#define CREDIT_BYTES 64
 
 struct fabric_settings {
 	uint64_t bandwidth; /* bytes per second, for each station and direction */
@@ -38,6 +39,7 @@ struct fabric_settings {
 	uint64_t copy_bandwidth; /* between a GPU and its host, in each direction, or UNLIMITED */
 	uint64_t copy_latency_ps;
 	uint32_t tags;
+	uint32_t credits; /* of each buffer at the end of a link, or UNLIMITED */
 	enum route route;
 	bool ordered;
 };
@@ -49,6 +51,12 @@ struct settings {
 	enum layout layout;
 	uint64_t layout_stride;
 };
+
+/* How many a request with @bytes of data takes. */
+static inline uint32_t credits_for(uint64_t bytes)
+{
+	return (bytes + CREDIT_BYTES - 1) / CREDIT_BYTES;
+}
 
 /* The paper's pod. */
 int settings_init(struct settings *settings, struct error *error);

@@ -2,6 +2,7 @@
 /* Sets a run's state up, adds up what the workers found, and takes it down. */
 #include <string.h>
 
+#include "pod/fabric/credits.h"
 #include "pod/fabric/workers.h"
 
 /*
@@ -21,8 +22,9 @@ static uint64_t choose_window_ps(const struct fabric *fabric)
 	uint64_t bursts = WINDOW_BURSTS / (fabric->nr_gpus * fabric->nr_stations);
 	uint64_t first_effect_ps = fabric->network_ps;
 
-	/* Where no operation waits for another, a burst acts on senders only through its tags. */
-	if (!fabric->job.schedule->dependencies.count)
+	/* Without dependencies and credits, a burst acts on senders only through its tags. */
+	if (!fabric->job.schedule->dependencies.count &&
+	    fabric->job.settings->fabric.credits == UNLIMITED)
 		first_effect_ps += fabric->tags_back_ps;
 	bursts = min_u64(max_u64(bursts, MIN_WINDOW_BURSTS_PER_PORT), MAX_WINDOW_BURSTS_PER_PORT);
 	return min_u64(min_u64(first_effect_ps, KEY_MAX_TIME_PS),
@@ -52,6 +54,8 @@ static void derive_constants(struct fabric *fabric)
 	fabric->job.workers = min_u64(fabric->job.workers, fabric->nr_gpus);
 	fabric->burst_requests = min_u64(burst_bytes / settings->request,
 					 min_u64(settings->tags, BURST_MAX_REQUESTS));
+	if (settings->credits != UNLIMITED)
+		fabric->burst_requests = credits_fit_burst(settings, fabric->burst_requests);
 	fabric->request_bytes = settings->request;
 	fabric->request_ps = serialisation_ps(settings, settings->request);
 	fabric->chip_ps = settings->chip_latency_ps;
@@ -81,7 +85,7 @@ static int create_gpus(struct fabric *fabric, struct error *error)
 			.last_waiting = NO_FLOW,
 			.tags.free = fabric->job.settings->fabric.tags,
 		};
-	return 0;
+	return credits_create(fabric, error);
 }
 
 static void destroy_gpus(struct fabric *fabric)
@@ -96,6 +100,7 @@ static void destroy_gpus(struct fabric *fabric)
 		array_free(&fabric->ports[link].tags.replies);
 		array_free(&fabric->backlogs[link].trains);
 	}
+	credits_destroy(fabric);
 	free(fabric->gpus);
 	free(fabric->ports);
 	free(fabric->stations);
@@ -119,7 +124,8 @@ static int create_workers(struct fabric *fabric, struct error *error)
 		worker->end_gpu = fabric->nr_gpus * (i + 1) / count;
 		worker->outboxes = calloc(fabric->nr_gpus, sizeof(*worker->outboxes));
 		worker->replies = calloc(fabric->nr_gpus, sizeof(*worker->replies));
-		if (!worker->outboxes || !worker->replies)
+		worker->refunds = calloc(fabric->nr_gpus, sizeof(*worker->refunds));
+		if (!worker->outboxes || !worker->replies || !worker->refunds)
 			return error_no_memory(error);
 	}
 	return 0;
@@ -131,15 +137,18 @@ static void destroy_worker(struct worker *worker)
 		array_free(&worker->outboxes[gpu]);
 	for (uint32_t gpu = 0; worker->replies && gpu < worker->fabric->nr_gpus; gpu++)
 		array_free(&worker->replies[gpu]);
+	for (uint32_t gpu = 0; worker->refunds && gpu < worker->fabric->nr_gpus; gpu++)
+		array_free(&worker->refunds[gpu]);
 	free(worker->outboxes);
 	free(worker->replies);
+	free(worker->refunds);
 	array_free(&worker->inbound);
 	array_free(&worker->posted[0]);
 	array_free(&worker->posted[1]);
 	array_free(&worker->arrivals);
 	sorter_free(&worker->sorter);
-	array_free(&worker->releases.sorted);
-	sorter_free(&worker->releases.sorter);
+	releases_free(&worker->releases);
+	releases_free(&worker->credit_releases);
 	array_free(&worker->batch.bursts);
 	array_free(&worker->batch.completions);
 	array_free(&worker->batch.data);
@@ -173,7 +182,9 @@ static void find_ends(const struct fabric *fabric, struct fabric_totals *totals)
 									     fabric->network_ps +
 									     to_sender_ps);
 	}
-	if (totals->waited_for_tags || fabric->job.schedule->dependencies.count)
+	credits_find_waits(fabric, totals);
+	if (totals->credit_wait_ps[HOP_TO_SWITCH] || totals->credit_wait_ps[HOP_TO_STATION] ||
+	    totals->waited_for_tags || fabric->job.schedule->dependencies.count)
 		totals->ideal_end_ps = 0;
 }
 

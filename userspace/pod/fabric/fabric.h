@@ -23,16 +23,24 @@ struct trip_sums {
 	__uint128_t station_ps; /* from the arrival until the station forwards it; if translated */
 };
 
+/* Who waits for credits: a port, or an output of the switch. */
+enum credit_hop {
+	HOP_TO_SWITCH,
+	HOP_TO_STATION,
+	CREDIT_HOPS,
+};
+
 struct fabric_totals {
 	uint64_t end_ps;
 	/*
 	 * What end_ps would be with free translation, if that is known already, else 0.
-	 * Translation reaches a sender only through tags and dependencies. If no
-	 * port waited for tags and the schedule has no dependencies, every burst would have
-	 * left and arrived when it did.
+	 * Translation reaches a sender only through tags, credits and dependencies. If
+	 * nothing waited for tags or credits and the schedule has no dependencies, every burst
+	 * would have left and arrived when it did.
 	 */
 	uint64_t ideal_end_ps;
 	bool waited_for_tags;
+	uint64_t credit_wait_ps[CREDIT_HOPS]; /* in all, of the link that waited longest */
 	/* For untranslated requests, then for translated ones. */
 	struct trip_sums trips[2];
 };

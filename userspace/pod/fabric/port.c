@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The sending end of a link: serves its transfers in turn, a burst at a time. */
+#include "pod/fabric/credits.h"
 #include "pod/fabric/route.h"
 
 static void ring_append(struct flow *flows, uint32_t *last, uint32_t flow)
@@ -152,6 +153,7 @@ struct sender {
 	struct worker *worker;
 	struct gpu *gpu;
 	struct port *port;
+	struct credits *credits; /* or NULL */
 	uint64_t time_ps; /* nothing leaves before it */
 	uint16_t source;
 	uint8_t station;
@@ -174,9 +176,27 @@ static int advance_flow(struct sender *sender, uint32_t turn, const struct train
 		drop_first_flow(sender->gpu, sender->port);
 		return 0;
 	}
-	flow->full_bursts = by_address ? 0 : count_full_bursts(fabric, flow);
+	flow->full_bursts = by_address || sender->credits ? 0 : count_full_bursts(fabric, flow);
 	sender->port->last_serving = turn;
 	return 0;
+}
+
+/* Moves the time on to when @burst has its tags and its credits, or past the window. */
+static bool wait_to_send(struct sender *sender, const struct train *burst)
+{
+	struct worker *worker = sender->worker;
+	uint64_t time_ps = sender->time_ps;
+
+	if (!tags_wait(&sender->port->tags, &worker->releases, burst->requests,
+		       worker->window_end_ps, &time_ps))
+		return false;
+	worker->totals.waited_for_tags |= time_ps != sender->time_ps;
+	if (time_ps == NEVER) {
+		sender->time_ps = worker->releases.first_later_ps;
+		return true;
+	}
+	sender->time_ps = time_ps;
+	return !sender->credits || credits_take(worker, sender->credits, burst, &sender->time_ps);
 }
 
 /* Sends the next burst, or moves the time on to when it may leave, if that is past the window. */
@@ -197,15 +217,11 @@ static int send_burst(struct sender *sender)
 	turn = flows[port->last_serving].next;
 	cut_burst(worker->fabric, &flows[turn], &burst);
 
-	burst.time_ps = sender->time_ps;
-	if (!tags_wait(&port->tags, &worker->releases, burst.requests, worker->window_end_ps,
-		       &burst.time_ps))
+	if (!wait_to_send(sender, &burst))
 		return error_no_memory(&worker->error);
-	worker->totals.waited_for_tags |= burst.time_ps != sender->time_ps;
-	if (burst.time_ps == NEVER) {
-		sender->time_ps = worker->releases.first_later_ps;
+	if (sender->time_ps >= worker->window_end_ps)
 		return 0;
-	}
+	burst.time_ps = sender->time_ps;
 	admit_flows(flows, port, burst.time_ps);
 
 	burst.address = flows[turn].address;
@@ -296,6 +312,9 @@ static int send_window(struct sender *sender)
 
 	sender->time_ps = max_u64(sender->port->free_at_ps, worker->window_ps);
 	tags_begin_window(&sender->port->tags, &worker->releases, sender->time_ps);
+	if (sender->credits)
+		tags_begin_window(&sender->credits->pool, &worker->credit_releases,
+				  sender->time_ps);
 	while (sender->time_ps < worker->window_end_ps) {
 		if (send_trains(sender))
 			return -1;
@@ -303,6 +322,8 @@ static int send_window(struct sender *sender)
 			return -1;
 	}
 	tags_end_window(&sender->port->tags, &worker->releases);
+	if (sender->credits)
+		tags_end_window(&sender->credits->pool, &worker->credit_releases);
 	wake_at(worker, sender->time_ps);
 	return 0;
 }
@@ -328,13 +349,15 @@ int ports_send(struct worker *worker, uint32_t gpu)
 	const struct fabric *fabric = worker->fabric;
 	struct sender sender = { .worker = worker, .gpu = &fabric->gpus[gpu], .source = gpu };
 
-	if (collect_replies(worker, gpu))
+	if (collect_replies(worker, gpu) || (fabric->credits && credits_collect(worker, gpu)))
 		return -1;
 	for (uint32_t i = 0; i < fabric->nr_stations && sender.gpu->live_flows; i++) {
 		sender.station = i;
 		sender.port = &fabric->ports[gpu * fabric->nr_stations + i];
 		if (sender.port->last_serving == NO_FLOW && sender.port->last_waiting == NO_FLOW)
 			continue;
+		if (fabric->credits)
+			sender.credits = &link_credits(fabric, gpu, i)->hops[HOP_TO_SWITCH];
 		if (send_window(&sender))
 			return -1;
 	}

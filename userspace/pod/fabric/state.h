@@ -121,6 +121,7 @@ struct worker {
 	/* Other workers read these, each in the phase in which this one does not write it. */
 	struct train_array *outboxes; /* by destination */
 	struct reply_array *replies; /* by source */
+	struct reply_array *refunds; /* of credits, by source */
 	struct event_array posted[2]; /* for other GPUs, in even and in odd windows */
 	uint64_t published_wake_ps;
 	bool published_failure;
@@ -130,6 +131,7 @@ struct worker {
 	struct key_array arrivals;
 	struct sorter sorter;
 	struct releases releases;
+	struct releases credit_releases;
 	struct batch batch;
 
 	struct error error;
@@ -153,9 +155,10 @@ struct fabric {
 
 	struct graph graph;
 	struct gpu *gpus;
-	struct port *ports; /* by GPU, then by station, as are the next two */
+	struct port *ports; /* by GPU, then by station, as are the next three */
 	struct station *stations;
 	struct backlog *backlogs;
+	struct link_credits *credits; /* NULL if they are unlimited */
 	struct worker *workers;
 	pthread_mutex_t start_gate;
 	pthread_barrier_t barrier;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The receiving end of the links: forwards requests once they are translated, and responds. */
-#include "pod/fabric/state.h"
+#include "pod/fabric/credits.h"
 
 /* Tells the port when it has back the tags of the bursts that were forwarded. */
 static int send_reply(struct worker *worker, struct inbound *inbound)
@@ -137,6 +137,19 @@ static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *k
 	return 0;
 }
 
+/* The requests of a burst count as having left back to back, up to the last. */
+static int return_credits(struct worker *worker, uint32_t gpu)
+{
+	array_for_each(inbound, &worker->inbound) {
+		uint64_t first_ps = inbound->next_forward_ps - inbound->burst_ps +
+				    inbound->request_ps;
+
+		if (!credits_leave_station(worker, gpu, &inbound->train, first_ps))
+			return error_no_memory(&worker->error);
+	}
+	return 0;
+}
+
 int stations_receive(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
@@ -150,6 +163,8 @@ int stations_receive(struct worker *worker, uint32_t gpu)
 		    forward_bursts(worker, gpu, keys, count))
 			return -1;
 	}
+	if (fabric->credits && return_credits(worker, gpu))
+		return -1;
 	array_for_each(inbound, &worker->inbound)
 		if (inbound->forwarded && send_reply(worker, inbound))
 			return -1;

@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "pod/fabric/state.h"
+#include "pod/fabric/credits.h"
 
 /* Adds a train to the inbound ones, and a key for each of its bursts to the arrivals. */
 static bool receive_train(struct worker *worker, const struct train *train)
@@ -60,20 +60,33 @@ static bool receive_departures(struct worker *worker, uint32_t gpu)
 	return true;
 }
 
-/* Keeps the burst of @key for the window in which it arrives, as a train of its own. */
-static bool hold(struct worker *worker, uint32_t gpu, uint64_t key, uint64_t arrival_ps)
+/* The burst of @key, as a train of its own. */
+static struct train burst_at(const struct worker *worker, uint64_t key)
 {
-	const struct fabric *fabric = worker->fabric;
-	struct train held = worker->inbound.items[key_train(key)].train;
-	uint64_t since_first_ps = worker->window_ps + key_time_ps(key) - held.time_ps;
-	uint64_t before = since_first_ps ? since_first_ps / held.period_ps : 0;
+	struct train burst = worker->inbound.items[key_train(key)].train;
+	uint64_t since_first_ps = worker->window_ps + key_time_ps(key) - burst.time_ps;
+	uint64_t before = since_first_ps ? since_first_ps / burst.period_ps : 0;
 
+	burst.time_ps += since_first_ps;
+	burst.address += before * burst.requests * burst.bytes;
+	burst.bursts = 1;
+	return burst;
+}
+
+/* Keeps a burst for the window in which it arrives. */
+static bool hold(const struct fabric *fabric, uint32_t gpu, struct train held, uint64_t arrival_ps)
+{
 	held.time_ps = arrival_ps;
-	held.address += before * held.requests * held.bytes;
-	held.bursts = 1;
 	fabric->gpus[gpu].held_bursts++;
 	return array_append(&fabric->backlogs[gpu * fabric->nr_stations + held.station].trains,
 			    held);
+}
+
+static inline void count_queueing(struct worker *worker, const struct train *burst,
+				  uint64_t queued_ps)
+{
+	worker->totals.trips[burst->flags & TRAIN_TRANSLATED].switch_queue_ps +=
+		(__uint128_t)queued_ps * burst->requests;
 }
 
 /* Turns times of departure into those of first arrivals. */
@@ -93,9 +106,7 @@ static bool queue_departures(struct worker *worker, uint32_t gpu)
 
 		if (station->link_free_at_ps > left_ps) {
 			start_ps = station->link_free_at_ps;
-			worker->totals.trips[inbound->train.flags & TRAIN_TRANSLATED]
-				.switch_queue_ps += (__uint128_t)(start_ps - left_ps) *
-						    inbound->train.requests;
+			count_queueing(worker, &inbound->train, start_ps - left_ps);
 		}
 		station->link_free_at_ps = start_ps + inbound->burst_ps;
 		arrival_ps = start_ps + inbound->request_ps;
@@ -103,10 +114,77 @@ static bool queue_departures(struct worker *worker, uint32_t gpu)
 		/* Whatever leaves in a later window arrives after this one's end. */
 		if (likely(arrival_ps <= end_ps))
 			*arrived++ = key_delay(key, arrival_ps - left_ps);
-		else if (!hold(worker, gpu, key, arrival_ps))
+		else if (!hold(fabric, gpu, burst_at(worker, key), arrival_ps))
 			return false;
 	}
 	worker->arrivals.count = arrived - worker->arrivals.items;
+	return true;
+}
+
+/* Closing the gap only when it is half keeps a long queue cheap. */
+static void close_gap(struct backlog *backlog)
+{
+	struct train_array *trains = &backlog->trains;
+
+	if (!backlog->first || 2 * backlog->first < trains->count)
+		return;
+	trains->count -= backlog->first;
+	memmove(trains->items, trains->items + backlog->first,
+		trains->count * sizeof(*trains->items));
+	backlog->first = 0;
+}
+
+/* Starts the queued bursts for which an output has time and credits in this window. */
+static bool serve_output(struct worker *worker, uint32_t gpu, uint32_t number)
+{
+	const struct fabric *fabric = worker->fabric;
+	struct station *station = &fabric->stations[gpu * fabric->nr_stations + number];
+	struct link_credits *link = link_credits(fabric, gpu, number);
+	struct credits *credits = &link->hops[HOP_TO_STATION];
+	struct backlog *queue = &link->queue;
+
+	tags_begin_window(&credits->pool, &worker->credit_releases, worker->window_ps);
+	for (; queue->first < queue->trains.count; queue->first++) {
+		const struct train *burst = &queue->trains.items[queue->first];
+		uint64_t ready_ps = max_u64(burst->time_ps, station->link_free_at_ps);
+		uint64_t start_ps = max_u64(ready_ps, worker->window_ps);
+		uint64_t each_ps = request_ps(fabric, burst->bytes);
+
+		if (start_ps < worker->window_end_ps &&
+		    !credits_take(worker, credits, burst, &start_ps))
+			return false;
+		if (start_ps >= worker->window_end_ps) {
+			wake_at(worker, start_ps);
+			break;
+		}
+		count_queueing(worker, burst, start_ps - burst->time_ps);
+		station->link_free_at_ps = start_ps + burst->requests * each_ps;
+		if (!credits_leave_switch(worker, burst, start_ps + each_ps) ||
+		    !hold(fabric, gpu, *burst, start_ps + each_ps))
+			return false;
+	}
+	tags_end_window(&credits->pool, &worker->credit_releases);
+	close_gap(queue);
+	return true;
+}
+
+/* With credits, when a burst can start is not known until the window in which it does. */
+static bool queue_for_credits(struct worker *worker, uint32_t gpu)
+{
+	const struct fabric *fabric = worker->fabric;
+
+	array_for_each(key, &worker->arrivals) {
+		struct train burst = burst_at(worker, *key);
+
+		if (!array_append(&link_credits(fabric, gpu, burst.station)->queue.trains, burst))
+			return false;
+	}
+	worker->arrivals.count = 0;
+	worker->inbound.count = 0;
+	for (uint32_t i = 0; i < fabric->nr_stations; i++)
+		if (link_credits(fabric, gpu, i)->queue.trains.count &&
+		    !serve_output(worker, gpu, i))
+			return false;
 	return true;
 }
 
@@ -124,14 +202,7 @@ static bool release_backlog(struct worker *worker, struct gpu *gpu, struct backl
 		if (!receive_train(worker, train))
 			return false;
 	}
-
-	/* Closing the gap only when it is half keeps a long queue cheap. */
-	if (backlog->first && 2 * backlog->first >= held->count) {
-		held->count -= backlog->first;
-		memmove(held->items, held->items + backlog->first,
-			held->count * sizeof(*held->items));
-		backlog->first = 0;
-	}
+	close_gap(backlog);
 	return true;
 }
 
@@ -164,8 +235,9 @@ int switch_forward(struct worker *worker, uint32_t gpu)
 	worker->inbound.count = 0;
 	arrivals->count = 0;
 	if (!receive_departures(worker, gpu) || !sort_keys(&worker->sorter, arrivals, length_ps) ||
-	    !queue_departures(worker, gpu) || !release_held(worker, gpu) ||
-	    !sort_keys_again(&worker->sorter, arrivals, length_ps))
+	    !(worker->fabric->credits ? queue_for_credits(worker, gpu) :
+					queue_departures(worker, gpu)) ||
+	    !release_held(worker, gpu) || !sort_keys_again(&worker->sorter, arrivals, length_ps))
 		return error_no_memory(&worker->error);
 	return 0;
 }

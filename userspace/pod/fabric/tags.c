@@ -53,6 +53,12 @@ uint32_t tags_take(struct tags *tags, uint32_t count, uint32_t most, uint64_t ti
 	return done;
 }
 
+void releases_free(struct releases *releases)
+{
+	array_free(&releases->sorted);
+	sorter_free(&releases->sorter);
+}
+
 void tags_begin_window(struct tags *tags, struct releases *releases, uint64_t time_ps)
 {
 	take_back(tags, time_ps);

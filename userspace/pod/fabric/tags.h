@@ -37,6 +37,8 @@ struct releases {
 	uint64_t first_later_ps; /* of the replies after the window, as far as they are known */
 };
 
+void releases_free(struct releases *releases);
+
 /* Starts a port's window. Nothing leaves the port before @time_ps. */
 void tags_begin_window(struct tags *tags, struct releases *releases, uint64_t time_ps);
 void tags_end_window(struct tags *tags, struct releases *releases);
