@@ -15,7 +15,7 @@ TOOL_LIBS = -pthread -lm $(shell pkg-config --libs $(PACKAGES))
 # All of the module but kmod/linux/ is also the library's local backend.
 LIB_SOURCES := $(filter-out kmod/linux/%,$(wildcard kmod/*/*.c)) \
 	$(wildcard userspace/lib/*.c userspace/lib/*/*.c)
-TOOL_SOURCES := $(wildcard $(foreach part,util pod workloads replay genl cli, \
+TOOL_SOURCES := $(wildcard $(foreach part,util pod workloads experiment replay genl cli, \
 	userspace/$(part)/*.c userspace/$(part)/*/*.c))
 
 objects = $(patsubst %.c,build/obj/%.o,$(1))

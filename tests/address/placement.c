@@ -206,10 +206,13 @@ static void test_nothing_to_check_is_no_pass(void **state)
 
 static int run_with_data(struct bench *bench, struct run_result *result)
 {
-	struct run_options options = { .backend = test_backend(), .workers = 1, .verify = true };
+	struct run run = {
+		.placement = bench->placement,
+		.settings = &bench->settings,
+		.options = { .backend = test_backend(), .workers = 1, .verify = true },
+	};
 
-	return run_placed(bench->placement, &bench->schedule, &bench->settings, &options, result,
-			  &bench->error);
+	return run_collective(&run, &bench->schedule, 0, result, &bench->error);
 }
 
 static void test_one_wrong_page_table_entry_fails_the_check(void **state)

@@ -149,7 +149,7 @@ def test_seed_key_decides_what_the_random_policy_evicts(replay):
 @pytest.mark.host_only
 def test_no_link_mmu_key_lacks_a_case(linkmmu):
     config = linkmmu.json("replay", "tests/samples/outcomes.csv")["config"]
-    ours = {key for key in config if not key.startswith(("fabric.", "layout", "node_gpus"))}
+    ours = set(list(config)[:list(config).index("node_gpus")])
     assert ours == {case[0].split("=")[0] for case in KEY_CASES} | {"stations", "seed"}
 
 

@@ -45,6 +45,10 @@ static const char *const changes[][2] = {
 	{ "fabric.copy_latency", "1us" },
 	{ "layout", "per-source" },
 	{ "layout.stride", "2T" },
+	{ "pretranslate.pages", "3" },
+	{ "prefetch.distance", "7" },
+	{ "prefetch.level", "l2" },
+	{ "map.lead", "2us" },
 };
 
 static struct settings defaults(void)

@@ -3,7 +3,7 @@
 
 #include "cli/output.h"
 
-static json_t *json_outcomes(const struct linkmmu_counters *counters)
+json_t *json_outcomes(const struct linkmmu_counters *counters)
 {
 	json_t *object = json_object();
 

@@ -12,4 +12,6 @@
  */
 json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counters);
 
+json_t *json_outcomes(const struct linkmmu_counters *counters);
+
 #endif /* CLI_COUNTERS_JSON_H */

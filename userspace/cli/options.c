@@ -9,6 +9,7 @@
 #include "util/array.h"
 #include "util/macros.h"
 #include "util/suggest.h"
+#include "util/units.h"
 
 /* The first three are in the order in which they apply. */
 enum shared_option {
@@ -65,7 +66,8 @@ static size_t count_options(const struct syntax *syntax)
 static const struct command_option *option_at(const struct syntax *syntax, size_t number)
 {
 	if (number < syntax->nr_options)
-		return &syntax->options[number];
+		return syntax->options[number].name ? &syntax->options[number] :
+						      &syntax->inherited[number];
 	number -= syntax->nr_options;
 	return shared_options[number].needs & ~syntax->shared ? NULL :
 								&shared_options[number].option;
@@ -228,7 +230,7 @@ static const char *reader_of(const struct parser *parser, const char *path)
 
 	for (size_t i = 0; i < syntax->nr_options; i++) {
 		if (syntax->inputs & BIT(i) && values[i] && same_regular_file(values[i], path))
-			return syntax->options[i].name;
+			return option_at(syntax, i)->name;
 	}
 	for (size_t i = 0; i < parser->sources.count; i++) {
 		const struct setting_source *source = &parser->sources.items[i];
@@ -279,9 +281,22 @@ int options_parse(const struct syntax *syntax, int argc, char **argv, struct opt
 	struct parser parser = { .syntax = syntax, .options = options };
 	int result;
 
-	*options = (struct options){ .operands = argv + 1 };
+	*options = (struct options){ .syntax = syntax, .command = argv[0], .operands = argv + 1 };
 	fill_table(syntax, parser.table);
 	result = parse(&parser, argc, argv, error);
 	array_free(&parser.sources);
 	return result;
+}
+
+int options_count(const struct options *options, size_t index, uint32_t least, uint32_t most,
+		  uint32_t *count, struct error *error)
+{
+	uint64_t value;
+
+	if (!options->values[index])
+		return 0;
+	if (parse_count_between(options->values[index], least, most, &value, error))
+		return error_context(error, "%s", option_at(options->syntax, index)->name);
+	*count = value;
+	return 0;
 }

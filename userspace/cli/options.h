@@ -25,6 +25,7 @@ struct syntax {
 	const char *usage; /* "Usage: ...", and what the command does */
 	const char *examples; /* each "  linkmmu ..."; the tests run them in the project's root */
 	unsigned int shared;
+	const struct command_option *inherited; /* for the rows that the next leaves empty */
 	const struct command_option *options;
 	size_t nr_options;
 	/* A bit for each option that names a file to read or to write. No file may be both. */
@@ -34,6 +35,8 @@ struct syntax {
 };
 
 struct options {
+	const struct syntax *syntax;
+	const char *command;
 	bool help; /* it has been printed, and the command has nothing more to do */
 	bool json;
 	struct settings settings; /* defaults, then --preset, --config and --set; checked */
@@ -47,6 +50,10 @@ struct options {
 /* argv[0] is the command's name. Leaves nothing to free. */
 int options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options,
 		  struct error *error);
+
+/* Reads the option of that index. Leaves @count alone if it is not given. */
+int options_count(const struct options *options, size_t index, uint32_t least, uint32_t most,
+		  uint32_t *count, struct error *error);
 
 /*
  * Chooses the backend and makes sure that it opens. This may print a note, so call

@@ -49,42 +49,81 @@ static json_t *json_mean_latencies(const struct linkmmu_counters *counters)
 	return means;
 }
 
-static json_t *json_fitted(const struct run_report *report)
+static json_t *json_fitted(const struct experiment *experiment)
 {
 	json_t *names = json_array();
 
 	for (size_t i = 0; i < nr_keys; i++) {
-		if (is_fitted(report, &keys[i]))
+		if (is_fitted(experiment, &keys[i]))
 			names = json_with_item(names, json_string(keys[i].name));
 	}
 	return names;
 }
 
-static json_t *with_workload(json_t *run, const struct run_report *report)
+static json_t *with_workload(json_t *run, const struct experiment *experiment)
 {
-	run = json_with(run, "workload", json_string(report->workload_name));
-	if (report->request.path)
-		run = json_with(run, "file", json_text(report->request.path));
-	run = json_with(run, "collective", json_text(report->workload.collective));
-	run = json_with(run, "gpus", json_count(report->workload.schedule.gpus));
-	run = json_with(run, "size", json_count(report->workload.size));
-	return json_with(run, "requested_size", json_count(report->request.size));
+	run = json_with(run, "workload", json_string(experiment->plan.workload_name));
+	if (experiment->plan.request.path)
+		run = json_with(run, "file", json_text(experiment->plan.request.path));
+	run = json_with(run, "collective", json_text(experiment->workload.collective));
+	run = json_with(run, "gpus", json_count(experiment->workload.schedule.gpus));
+	run = json_with(run, "size", json_count(experiment->workload.size));
+	return json_with(run, "requested_size", json_count(experiment->plan.request.size));
 }
 
-static json_t *with_times(json_t *run, const struct run_report *report)
+static json_t *with_times(json_t *run, const struct experiment *experiment)
 {
-	const struct run_result *result = &report->result;
+	const struct run_result *result = &experiment->result;
 
 	run = json_with(run, "time_ns", json_ns(result->time_ps));
 	run = json_with(run, "ideal_time_ns", json_ns(result->ideal_time_ps));
-	run = json_with(run, "slowdown", json_real(slowdown(result)));
+	run = json_with(run, "slowdown", json_real(run_slowdown(result)));
 	run = json_with(run, "algbw_gb_per_s",
-			json_real(algbw(&report->workload, result->time_ps)));
+			json_real(algbw(&experiment->workload, result->time_ps)));
 	run = json_with(run, "busbw_gb_per_s",
-			json_real(busbw(&report->workload, result->time_ps)));
+			json_real(busbw(&experiment->workload, result->time_ps)));
 	run = json_with(run, "translation_share", json_real(result->translation_share));
 	run = json_with(run, "credit_wait_ns", json_credit_waits(result));
 	return json_with(run, "round_trip_ns", json_round_trip(result));
+}
+
+static json_t *json_iterations(const struct run_result *result, uint32_t iterations)
+{
+	json_t *object = json_with(json_object(), "iterations", json_count(iterations));
+
+	object = json_with(object, "time_ns", json_ns(result->time_ps));
+	object = json_with(object, "ideal_time_ns", json_ns(result->ideal_time_ps));
+	object = json_with(object, "slowdown", json_real(run_slowdown(result)));
+	object = json_with(object, "translation_share", json_real(result->translation_share));
+	return json_with(object, "outcomes", json_outcomes(&result->counters));
+}
+
+static json_t *with_repeats(json_t *run, const struct experiment *experiment)
+{
+	uint32_t iterations = experiment_iterations(&experiment->plan);
+
+	if (iterations == 1)
+		return run;
+	run = json_with(run, "first", json_iterations(&experiment->first, 1));
+	return json_with(run, "steady", json_iterations(&experiment->steady, iterations - 1));
+}
+
+static json_t *with_method(json_t *run, const struct experiment_plan *plan)
+{
+	run = json_with(run, "warm", json_string(warm_names[plan->options.warm]));
+	run = json_with(run, "compute_ns", json_ns(plan->compute_ps));
+	run = json_with(run, "iters", json_count(plan->iters));
+	return json_with(run, "warmup", json_count(plan->warmup));
+}
+
+static json_t *json_warming(const struct linkmmu_counters *counters)
+{
+	json_t *object = json_with(json_object(), "issued", json_count(counters->prefetches));
+
+	object = json_with(object, "useful", json_count(counters->prefetch_useful));
+	object = json_with(object, "late", json_count(counters->prefetch_late));
+	object = json_with(object, "wasted", json_count(wasted_prefetches(counters)));
+	return json_with(object, "useful_evicted", json_count(counters->prefetch_victims));
 }
 
 static json_t *json_trace(const struct run_trace *trace)
@@ -104,26 +143,29 @@ static json_t *json_timeline(const struct run_timeline *timeline)
 	return json_with(object, "walks", json_count(timeline->record.nr_walks));
 }
 
-json_t *run_report_json(const struct run_report *report)
+json_t *run_json(const struct experiment *experiment, const struct recording *recording)
 {
-	const struct run_result *result = &report->result;
+	const struct run_result *result = &experiment->result;
 	json_t *run = json_pack("{si ss}", "format_version", JSON_FORMAT_VERSION, "backend",
-				linkmmu_backend_name(report->options.backend));
+				linkmmu_backend_name(experiment->plan.options.backend));
 
-	run = with_workload(run, report);
-	run = with_times(run, report);
+	run = with_workload(run, experiment);
+	run = with_method(run, &experiment->plan);
+	run = with_times(run, experiment);
+	run = with_repeats(run, experiment);
 	run = json_with(run, "bytes_sent", json_count(result->bytes_sent));
 	run = json_with(run, "requests_sent", json_count(result->requests_sent));
 	run = json_with_counters(run, &result->counters);
 	run = json_with(run, "mean_latency_ns", json_mean_latencies(&result->counters));
-	if (report->options.verify) {
+	run = json_with(run, "warming", json_warming(&result->counters));
+	if (experiment->plan.options.verify) {
 		run = json_with(run, "verified", json_true());
 		run = json_with(run, "bytes_verified", json_count(result->bytes_verified));
 	}
-	if (report->recording.trace.file.name)
-		run = json_with(run, "trace", json_trace(&report->recording.trace));
-	if (report->recording.timeline.file.name)
-		run = json_with(run, "timeline", json_timeline(&report->recording.timeline));
-	run = json_with(run, "config", json_settings(&report->settings));
-	return json_with(run, "fitted", json_fitted(report));
+	if (recording && recording->trace.file.name)
+		run = json_with(run, "trace", json_trace(&recording->trace));
+	if (recording && recording->timeline.file.name)
+		run = json_with(run, "timeline", json_timeline(&recording->timeline));
+	run = json_with(run, "config", json_settings(&experiment->plan.settings));
+	return json_with(run, "fitted", json_fitted(experiment));
 }

@@ -3,24 +3,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/run_report.h"
+#include "cli/run_record.h"
 
 static int on_begin(void *context, const struct placement *placement, struct error *error)
 {
-	struct run_report *report = context;
-	struct run_trace *trace = &report->recording.trace;
+	struct recording *recording = context;
+	struct run_trace *trace = &recording->trace;
 
-	return trace->file.name ? trace_begin(trace, report, placement, error) : 0;
-}
-
-static struct recording *recording_of(void *context)
-{
-	return &((struct run_report *)context)->recording;
+	return trace->file.name ? trace_begin(trace, recording->experiment, placement, error) : 0;
 }
 
 static int on_end(void *context, const struct placement *placement, struct error *error)
 {
-	struct recording *recording = recording_of(context);
+	struct recording *recording = context;
 
 	if (recording->trace.file.name && trace_end(&recording->trace, placement, error))
 		return -1;
@@ -29,7 +24,7 @@ static int on_end(void *context, const struct placement *placement, struct error
 
 static int on_translated(void *context, const struct observed_batch *batch, struct error *error)
 {
-	struct recording *recording = recording_of(context);
+	struct recording *recording = context;
 
 	if (recording->trace.file.name && trace_translated(&recording->trace, batch, error))
 		return -1;
@@ -38,12 +33,16 @@ static int on_translated(void *context, const struct observed_batch *batch, stru
 
 static void on_departed(void *context, uint32_t transfer, uint32_t station, uint64_t time_ps)
 {
-	record_departed(&recording_of(context)->timeline.record, transfer, station, time_ps);
+	struct recording *recording = context;
+
+	record_departed(&recording->timeline.record, transfer, station, time_ps);
 }
 
 static void on_stored(void *context, uint32_t transfer, uint64_t time_ps)
 {
-	record_stored(&recording_of(context)->timeline.record, transfer, time_ps);
+	struct recording *recording = context;
+
+	record_stored(&recording->timeline.record, transfer, time_ps);
 }
 
 static int find_file(struct outfile *file, const char *path, struct error *error)
@@ -100,37 +99,38 @@ static int each_file(struct recording *recording, int (*step)(struct outfile *, 
 	return 0;
 }
 
-int recording_open(struct run_report *report, struct error *error)
+int recording_open(struct recording *recording, struct experiment *experiment, struct error *error)
 {
-	struct recording *recording = &report->recording;
-
+	recording->experiment = experiment;
 	if (!recording->request.trace_path && !recording->request.timeline_path) {
 		if (recording->request.gpu != EVERY_GPU)
 			return error_bad_input(error, "--trace-gpu needs --trace or --timeline");
 		return 0;
 	}
+	if (recording->request.timeline_path && experiment_iterations(&experiment->plan) > 1)
+		return error_bad_input(
+			error, "--timeline shows one collective; leave out --iters and --warmup");
 	if (find_files(recording, error) ||
-	    choose_gpus(recording, &report->workload.schedule, error) ||
+	    choose_gpus(recording, &experiment->workload.schedule, error) ||
 	    each_file(recording, outfile_open, error))
 		return -1;
 
 	recording->observer = (struct observer){
-		.context = report,
+		.context = recording,
 		.begin = on_begin,
 		.end = on_end,
 		.translated = on_translated,
 		.departed = on_departed,
 		.stored = on_stored,
 	};
-	report->options.observer = &recording->observer;
+	experiment->plan.options.observer = &recording->observer;
 	return 0;
 }
 
-int recording_commit(struct run_report *report, struct error *error)
+int recording_commit(struct recording *recording, struct error *error)
 {
-	struct recording *recording = &report->recording;
-
-	if (recording->timeline.file.name && timeline_write(&recording->timeline, report, error))
+	if (recording->timeline.file.name &&
+	    timeline_write(&recording->timeline, recording->experiment, error))
 		return -1;
 	if (each_file(recording, outfile_close, error))
 		return -1;

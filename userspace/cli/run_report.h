@@ -7,36 +7,18 @@
 
 #include "cli/run_record.h"
 #include "pod/keys.h"
-#include "pod/run.h"
-#include "workloads/workload.h"
 
-struct run_report {
-	const char *workload_name;
-	struct workload_request request;
-	struct workload workload;
-	struct settings settings;
-	struct settings defaults;
-	struct run_options options;
-	struct run_result result;
-	struct recording recording;
-};
-
-void run_report_print(const struct run_report *report);
+/* @recording may be NULL. */
+void run_print(const struct experiment *experiment, const struct recording *recording);
 
 /* NULL if there is no memory. */
-json_t *run_report_json(const struct run_report *report);
+json_t *run_json(const struct experiment *experiment, const struct recording *recording);
 
 /* Whether @key has the value that was fitted to the paper. */
-static inline bool is_fitted(const struct run_report *report, const struct key *key)
+static inline bool is_fitted(const struct experiment *experiment, const struct key *key)
 {
 	return key->origin == ORIGIN_FITTED &&
-	       !key_differs(key, &report->settings, &report->defaults);
-}
-
-/* A schedule that sends nothing takes no time. */
-static inline double slowdown(const struct run_result *result)
-{
-	return result->ideal_time_ps ? (double)result->time_ps / (double)result->ideal_time_ps : 1;
+	       !key_differs(key, &experiment->plan.settings, &experiment->plan.defaults);
 }
 
 /* In GB/s. As in nccl-tests, the size over the time. */
@@ -48,6 +30,14 @@ static inline double algbw(const struct workload *workload, uint64_t time_ps)
 static inline double busbw(const struct workload *workload, uint64_t time_ps)
 {
 	return algbw(workload, time_ps) * workload->bus_factor;
+}
+
+/* A prefetch of an untimed iteration may be used in a timed one. */
+static inline uint64_t wasted_prefetches(const struct linkmmu_counters *counters)
+{
+	uint64_t used = counters->prefetch_useful + counters->prefetch_late;
+
+	return counters->prefetches > used ? counters->prefetches - used : 0;
 }
 
 /* Of the requests with this outcome, of which there must be one. */

@@ -55,58 +55,98 @@ static double percent(double part, double whole)
 	return whole > 0 ? 100 * part / whole : 0;
 }
 
-static void print_title(const struct run_report *report)
+static void print_method(const struct experiment_plan *plan)
 {
-	const struct workload *workload = &report->workload;
+	if (plan->options.warm != WARM_NONE)
+		printf("Warmed by %s, with %s of compute before each collective\n",
+		       warm_names[plan->options.warm], format_time(plan->compute_ps).text);
+	if (experiment_iterations(plan) > 1)
+		printf("Iterations: %u timed, after %u to warm up; times are means, counts are sums\n",
+		       plan->iters, plan->warmup);
+}
+
+static void print_title(const struct experiment *experiment)
+{
+	const struct workload *workload = &experiment->workload;
 	struct paragraph line = {};
 
 	print_text(stdout, workload->collective);
 	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
-	       workload->schedule.gpus, linkmmu_backend_name(report->options.backend));
-	if (report->request.path) {
+	       workload->schedule.gpus, linkmmu_backend_name(experiment->plan.options.backend));
+	if (experiment->plan.request.path) {
 		fputs("Schedule: ", stdout);
-		print_text(stdout, report->request.path);
+		print_text(stdout, experiment->plan.request.path);
 		putchar('\n');
 	}
-	if (workload->size != report->request.size)
+	if (workload->size != experiment->plan.request.size)
 		add_words(&line, "Size rounded down from %s to %s bytes, for %s equal shares",
-			  format_grouped(report->request.size).text,
+			  format_grouped(experiment->plan.request.size).text,
 			  format_grouped(workload->size).text,
 			  format_grouped(workload->shares).text);
 	end_paragraph(&line);
+	print_method(&experiment->plan);
 
 	for (size_t i = 0; i < nr_keys; i++) {
-		if (!key_differs(&keys[i], &report->settings, &report->defaults))
+		if (!key_differs(&keys[i], &experiment->plan.settings, &experiment->plan.defaults))
 			continue;
 		if (!line.column)
 			add_word(&line, "Changed:");
-		add_setting(&line, &keys[i], &report->settings);
+		add_setting(&line, &keys[i], &experiment->plan.settings);
 	}
 	end_paragraph(&line);
 }
 
 /* Both times are given in the unit that suits the ideal one. */
-static void print_time(const struct run_report *report, const char *label, uint64_t ps)
+static void print_time(const struct experiment *experiment, const char *label, uint64_t ps)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	double ps_per_unit = PS_PER_NS;
 	size_t unit = 0;
 
-	while ((double)report->result.ideal_time_ps >= 1e5 * ps_per_unit &&
+	while ((double)experiment->result.ideal_time_ps >= 1e5 * ps_per_unit &&
 	       unit + 1 < ARRAY_SIZE(units)) {
 		ps_per_unit *= 1000;
 		unit++;
 	}
 	printf(LABEL "%11.1f %2s%9.2f GB/s%9.2f GB/s\n", label, (double)ps / ps_per_unit,
-	       units[unit], algbw(&report->workload, ps), busbw(&report->workload, ps));
+	       units[unit], algbw(&experiment->workload, ps), busbw(&experiment->workload, ps));
 }
 
-static void print_times(const struct run_report *report)
+static void print_times(const struct experiment *experiment)
 {
 	printf(HEADING, "Collective", "time", "algbw", "busbw");
-	print_time(report, "with translation", report->result.time_ps);
-	print_time(report, "ideal", report->result.ideal_time_ps);
-	printf(LABEL "%13.3fx\n", "slowdown", slowdown(&report->result));
+	print_time(experiment, "with translation", experiment->result.time_ps);
+	print_time(experiment, "ideal", experiment->result.ideal_time_ps);
+	printf(LABEL "%13.3fx\n", "slowdown", run_slowdown(&experiment->result));
+}
+
+static void print_iterations(const char *label, const struct run_result *result)
+{
+	printf(LABEL "%11.1f ns%13.3fx%14s\n", label, (double)result->time_ps / PS_PER_NS,
+	       run_slowdown(result), format_grouped(result->counters.outcomes[LINKMMU_WALK]).text);
+}
+
+static void print_repeats(const struct experiment *experiment)
+{
+	printf(HEADING, "Iteration", "time", "slowdown", "walks");
+	print_iterations("first, from cold", &experiment->first);
+	print_iterations("all the others", &experiment->steady);
+}
+
+static void print_prefetches(const char *label, uint64_t count, uint64_t of)
+{
+	printf(LABEL "%14s%13.2f%%\n", label, format_grouped(count).text,
+	       percent((double)count, (double)of));
+}
+
+static void print_warming(const struct linkmmu_counters *counters)
+{
+	printf("\n%-30s%14s%14s\n", "Translated ahead", "pages", "share");
+	print_prefetches("useful", counters->prefetch_useful, counters->prefetches);
+	print_prefetches("late", counters->prefetch_late, counters->prefetches);
+	print_prefetches("wasted", wasted_prefetches(counters), counters->prefetches);
+	printf(LABEL "%14s\n", "useful entries evicted",
+	       format_grouped(counters->prefetch_victims).text);
 }
 
 static void print_round_trip(const struct run_result *result)
@@ -166,9 +206,9 @@ static void print_outcomes(const struct linkmmu_counters *counters)
 	}
 }
 
-static void print_traffic(const struct run_report *report)
+static void print_traffic(const struct experiment *experiment)
 {
-	const struct run_result *result = &report->result;
+	const struct run_result *result = &experiment->result;
 
 	printf("Sent: %s in %s requests\n", format_rough_size(result->bytes_sent).text,
 	       format_grouped(result->requests_sent).text);
@@ -177,14 +217,14 @@ static void print_traffic(const struct run_report *report)
 		puts("nothing, since no GPU stores to another");
 	else if (!result->counters.requests)
 		printf("nothing, since all traffic stays inside a node (node_gpus=%u)\n",
-		       report->settings.node_gpus);
+		       experiment->plan.settings.node_gpus);
 	else if (result->counters.bytes < result->bytes_sent)
 		printf("%s; the rest stays inside a node\n",
 		       format_rough_size(result->counters.bytes).text);
 	else
 		puts("all of it");
 
-	if (report->options.verify)
+	if (experiment->plan.options.verify)
 		printf("Verified: all %s bytes of output are right\n",
 		       format_grouped(result->bytes_verified).text);
 }
@@ -221,10 +261,10 @@ static void print_timeline(const struct run_timeline *timeline)
 	print_count(record->nr_walks, "walk", "\n");
 }
 
-static void print_caveats(const struct run_report *report)
+static void print_caveats(const struct experiment *experiment)
 {
-	unsigned long long outside_changes = report->result.counters.outside_changes;
-	uint64_t early_hits = report->result.counters.l2_early_hits;
+	unsigned long long outside_changes = experiment->result.counters.outside_changes;
+	uint64_t early_hits = experiment->result.counters.l2_early_hits;
 	struct paragraph line = {};
 
 	if (outside_changes)
@@ -236,33 +276,37 @@ static void print_caveats(const struct run_report *report)
 			&line,
 			"Note: %s L2 hits found an entry shortly before it was due (l2_early_hits), since a burst is looked up whole. fabric.burst=%s looks up each request in time order.",
 			format_grouped(early_hits).text,
-			format_size(report->settings.fabric.request).text);
+			format_size(experiment->plan.settings.fabric.request).text);
 	end_paragraph(&line);
 
 	for (size_t i = 0; i < nr_keys; i++) {
-		if (!is_fitted(report, &keys[i]))
+		if (!is_fitted(experiment, &keys[i]))
 			continue;
 		add_words(&line, "%s", line.column ? "and" : "Fitted to the paper's result:");
-		add_setting(&line, &keys[i], &report->settings);
+		add_setting(&line, &keys[i], &experiment->plan.settings);
 	}
 	end_paragraph(&line);
 }
 
-void run_report_print(const struct run_report *report)
+void run_print(const struct experiment *experiment, const struct recording *recording)
 {
-	print_title(report);
-	print_times(report);
-	if (report->result.requests_sent)
-		print_round_trip(&report->result);
-	if (report->settings.fabric.credits != UNLIMITED)
-		print_credit_waits(&report->result);
-	if (report->result.counters.requests)
-		print_outcomes(&report->result.counters);
+	print_title(experiment);
+	print_times(experiment);
+	if (experiment_iterations(&experiment->plan) > 1)
+		print_repeats(experiment);
+	if (experiment->result.requests_sent)
+		print_round_trip(&experiment->result);
+	if (experiment->plan.settings.fabric.credits != UNLIMITED)
+		print_credit_waits(&experiment->result);
+	if (experiment->result.counters.requests)
+		print_outcomes(&experiment->result.counters);
+	if (experiment->result.counters.prefetches)
+		print_warming(&experiment->result.counters);
 	putchar('\n');
-	print_traffic(report);
-	if (report->recording.trace.file.name)
-		print_trace(&report->recording.trace);
-	if (report->recording.timeline.file.name)
-		print_timeline(&report->recording.timeline);
-	print_caveats(report);
+	print_traffic(experiment);
+	if (recording && recording->trace.file.name)
+		print_trace(&recording->trace);
+	if (recording && recording->timeline.file.name)
+		print_timeline(&recording->timeline);
+	print_caveats(experiment);
 }

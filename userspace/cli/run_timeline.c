@@ -18,7 +18,7 @@ static const char *const kind_names[SLICE_KINDS] = {
 
 struct writer {
 	FILE *stream;
-	const struct run_report *report;
+	const struct experiment *experiment;
 	/* Numbered together from 1: viewers take 0 for the idle task, and no thread moves. */
 	uint32_t last_id;
 	uint32_t process;
@@ -52,13 +52,13 @@ static void write_time(FILE *stream, const char *name, uint64_t ps)
 
 static void write_transfer(const struct writer *writer, const struct slice *slice)
 {
-	const struct op *op = &writer->report->workload.schedule.ops.items[slice->transfer];
+	const struct op *op = &writer->experiment->workload.schedule.ops.items[slice->transfer];
 
 	fprintf(writer->stream,
 		"\"name\":\"from GPU %u\",\"args\":{\"source\":%u,\"bytes\":%" PRIu64
 		",\"translated\":%s,",
 		slice->source, slice->source, op->bytes, slice->translated ? "true" : "false");
-	if (writer->report->settings.fabric.route == ROUTE_PAIR)
+	if (writer->experiment->plan.settings.fabric.route == ROUTE_PAIR)
 		fprintf(writer->stream, "\"route\":\"pair\",\"station\":%u}}", slice->station);
 	else
 		fputs("\"route\":\"address\"}}", writer->stream);
@@ -94,12 +94,12 @@ static void write_track(struct writer *writer, const struct track *track, enum s
 }
 
 /* Which run this was, without anything that depends on how it was made. */
-static char *describe_run(const struct run_report *report)
+static char *describe_run(const struct experiment *experiment)
 {
 	static const char *const names[] = {
 		"format_version", "workload", "file", "collective", "gpus", "size", "config",
 	};
-	json_t *run = run_report_json(report), *kept = run ? json_object() : NULL;
+	json_t *run = run_json(experiment, NULL), *kept = run ? json_object() : NULL;
 	char *text;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -114,14 +114,14 @@ static char *describe_run(const struct run_report *report)
 	return text;
 }
 
-int timeline_write(const struct run_timeline *timeline, const struct run_report *report,
+int timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
 		   struct error *error)
 {
 	struct writer writer = { .stream = timeline->file.stream,
-				 .report = report,
+				 .experiment = experiment,
 				 .separator = "" };
 	const struct record *record = &timeline->record;
-	char *description = describe_run(report);
+	char *description = describe_run(experiment);
 
 	if (!description)
 		return error_no_memory(error);

@@ -10,7 +10,7 @@
 #include "util/macros.h"
 #include "util/textfile.h"
 
-#define HEADER "time_ns,station,source,op,npa,bytes,count,interval_ns,spa,rights,page_size\n"
+#define HEADER "time_ns,station,source,op,npa,bytes,count,interval_ns,spa,rights,page_size,flags\n"
 
 /* At least as many as a trace has beside its pages and bursts. */
 #define OTHER_LINES 8
@@ -40,24 +40,24 @@ static void write_path(FILE *stream, const char *path)
 	fputc('\'', stream);
 }
 
-static void write_comment(const struct run_trace *trace, const struct run_report *report)
+static void write_comment(const struct run_trace *trace, const struct experiment *experiment)
 {
 	FILE *stream = trace->file.stream;
 
 	fprintf(stream, "# What the Link MMU of GPU %u received in ", trace->gpu);
-	print_text(stream, report->workload.collective);
-	fprintf(stream, " of %s on %u GPUs", format_size(report->workload.size).text,
-		report->workload.schedule.gpus);
-	if (report->request.path) {
+	print_text(stream, experiment->workload.collective);
+	fprintf(stream, " of %s on %u GPUs", format_size(experiment->workload.size).text,
+		experiment->workload.schedule.gpus);
+	if (experiment->plan.request.path) {
 		fputs(", from ", stream);
-		print_text(stream, report->request.path);
+		print_text(stream, experiment->plan.request.path);
 	}
 	fputs(". To replay it:\n# linkmmu replay ", stream);
 	write_path(stream, trace->file.is_direct ? "FILE" : trace->file.name);
 	for (size_t i = 0; i < nr_keys; i++)
-		if (key_differs(&keys[i], &report->settings, &report->defaults))
+		if (key_differs(&keys[i], &experiment->plan.settings, &experiment->plan.defaults))
 			fprintf(stream, " --set %s=%s", keys[i].name,
-				key_format(&keys[i], &report->settings).text);
+				key_format(&keys[i], &experiment->plan.settings).text);
 	fputc('\n', stream);
 }
 
@@ -69,7 +69,7 @@ static bool get_leaf(struct linkmmu *mmu, uint64_t npa, struct linkmmu_leaf *lea
 
 static void write_map(FILE *stream, const struct linkmmu_leaf *leaf)
 {
-	fprintf(stream, ",,%s,map,0x%llx,%llu,,,0x%llx,%s%s%s,%s\n",
+	fprintf(stream, ",,%s,map,0x%llx,%llu,,,0x%llx,%s%s%s,%s,\n",
 		leaf->source == LINKMMU_ANY_SOURCE ? "any" : format_count(leaf->source).text,
 		leaf->npa, leaf->page_size, leaf->spa,
 		leaf->rights & LINKMMU_RIGHT_READ ? "r" : "-",
@@ -117,7 +117,7 @@ static int write_maps(struct run_trace *trace, struct linkmmu *mmu, const addres
 			continue;
 		while (npa && get_leaf(mmu, npa - page_size, &leaf))
 			npa -= page_size;
-		for (end = npa; get_leaf(mmu, end, &leaf); end += page_size, trace->pages++)
+		for (end = npa; get_leaf(mmu, end, &leaf); end += page_size, trace->changes++)
 			write_map(trace->file.stream, &leaf);
 		if (outfile_check(&trace->file, error))
 			return error_context(error, "--trace");
@@ -125,22 +125,32 @@ static int write_maps(struct run_trace *trace, struct linkmmu *mmu, const addres
 	return 0;
 }
 
-int trace_begin(struct run_trace *trace, const struct run_report *report,
+int trace_begin(struct run_trace *trace, const struct experiment *experiment,
 		const struct placement *placement, struct error *error)
 {
 	address_array_t targets = {};
 	int result;
 
-	write_comment(trace, report);
+	write_comment(trace, experiment);
 	fputs(HEADER, trace->file.stream);
-	if (find_targets(&report->workload.schedule, placement, trace->gpu, &targets))
+	if (find_targets(&experiment->workload.schedule, placement, trace->gpu, &targets))
 		result = write_maps(trace, placement_mmu(placement, trace->gpu), &targets,
-				    report->settings.mmu.page_size, error);
+				    experiment->plan.settings.mmu.page_size, error);
 	else
 		result = error_no_memory(error);
 	array_free(&targets);
-	fputs(",,,reset,,,,,,,\n", trace->file.stream);
+	fputs(",,,reset,,,,,,,,\n", trace->file.stream);
 	return result;
+}
+
+static void write_passing_map(struct run_trace *trace, const struct linkmmu_map *map)
+{
+	fprintf(trace->file.stream, "%s,,any,map,0x%llx,%llu,,,0x%llx,rwa,%s,\n",
+		format_ns(map->time_ps).text, map->npa, map->length, map->spa,
+		format_size(map->length).text);
+	fprintf(trace->file.stream, "%s,,,unmap,0x%llx,%llu,,,,,,\n", format_ns(map->time_ps).text,
+		map->npa, map->length);
+	trace->changes += 2;
 }
 
 int trace_translated(struct run_trace *trace, const struct observed_batch *batch,
@@ -148,22 +158,25 @@ int trace_translated(struct run_trace *trace, const struct observed_batch *batch
 {
 	if (batch->gpu != trace->gpu)
 		return 0;
+	if (batch->passing_map)
+		write_passing_map(trace, batch->passing_map);
 	for (size_t i = 0; i < batch->nr_bursts; i++) {
 		const struct linkmmu_burst *burst = &batch->bursts[i];
 
 		if (burst->flags & LINKMMU_BURST_PHYSICAL)
 			continue;
-		fprintf(trace->file.stream, "%s,%u,%u,%s,0x%llx,%u,%u,%s,,,\n",
+		fprintf(trace->file.stream, "%s,%u,%u,%s,0x%llx,%u,%u,%s,,,,%s\n",
 			format_ns(burst->time_ps).text, burst->station, burst->source,
 			linkmmu_op_name(burst->op), burst->npa, burst->bytes, burst->count,
-			format_ns(burst->interval_ps).text);
+			format_ns(burst->interval_ps).text,
+			burst->flags & LINKMMU_BURST_SKIP_L1 ? "l2" : "");
 		trace->bursts++;
 		trace->requests += burst->count;
 	}
 	if (outfile_check(&trace->file, error))
 		return error_context(error, "--trace");
 	if (trace->requests > TRACE_MAX_REQUESTS ||
-	    trace->pages + trace->bursts + OTHER_LINES > TEXTFILE_MAX_LINES)
+	    trace->changes + trace->bursts + OTHER_LINES > TEXTFILE_MAX_LINES)
 		return error_bad_input(
 			error,
 			"--trace: replay reads up to %s requests in %s lines, and GPU %u receives more; use a smaller --size",

@@ -116,6 +116,18 @@ const struct key keys[] = {
 	KEY("layout.stride", layout_stride, KEY_SIZE, ORIGIN_ASSUMED,
 	    "Distance between per-source ranges, or packed", .least = LINKMMU_PAGE_4K,
 	    .most = 1ULL << (LINKMMU_ADDRESS_BITS - 1), .zero_word = "packed"),
+
+	KEY("pretranslate.pages", warm.pretranslate_pages, KEY_COUNT, ORIGIN_ASSUMED,
+	    "Pages that a source asks for ahead, on each station of each peer", .least = 1,
+	    .most = UINT32_MAX, .zero_word = "all"),
+	KEY("prefetch.distance", warm.prefetch_distance, KEY_COUNT, ORIGIN_ASSUMED,
+	    "Pages that software prefetch keeps ahead of each source", .least = 1, .most = 4096),
+	KEY("prefetch.level", warm.prefetch_level, KEY_WORD, ORIGIN_ASSUMED,
+	    "What it fills: l1, the station's that the source uses, or only l2",
+	    .words = { [PREFETCH_TO_L1] = "l1", [PREFETCH_TO_L2] = "l2" }),
+	KEY("map.lead", warm.map_lead_ps, KEY_TIME, ORIGIN_ASSUMED,
+	    "With flush_on_map: time from a GPU's last map to each collective",
+	    .most = PS_PER_SECOND),
 };
 
 const size_t nr_keys = ARRAY_SIZE(keys);

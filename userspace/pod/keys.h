@@ -8,7 +8,7 @@
 #include "pod/settings.h"
 #include "util/units.h"
 
-#define MAX_KEYS 64
+#define MAX_KEYS 96
 
 /* Where a key's default comes from. */
 enum key_origin {

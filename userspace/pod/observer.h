@@ -12,6 +12,7 @@ struct observed_batch {
 	size_t nr_bursts;
 	const struct linkmmu_completion *completions;
 	size_t nr_completions;
+	const struct linkmmu_map *passing_map; /* instead of those: a map, undone at once */
 };
 
 /* All calls must be set. One that fails ends the run. */

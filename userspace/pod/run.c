@@ -3,10 +3,8 @@
 
 #include <inttypes.h>
 #include <sched.h>
-#include <stddef.h>
 #include <string.h>
 
-#include "pod/fabric/fabric.h"
 #include "pod/verify.h"
 #include "util/macros.h"
 
@@ -32,14 +30,6 @@ static uint32_t choose_workers(uint32_t gpus, uint64_t bursts)
 	if (sched_getaffinity(0, sizeof(cpus), &cpus))
 		return 1;
 	return max_u64(1, min_u64(useful, CPU_COUNT(&cpus)));
-}
-
-static void add_counters(struct linkmmu_counters *sum, const struct linkmmu_counters *part)
-{
-	/* From there on the struct has nothing but 64-bit counts, and grows only by more. */
-	for (size_t at = offsetof(struct linkmmu_counters, table_pages); at < sizeof(*sum);
-	     at += sizeof(__u64))
-		*(__u64 *)((char *)sum + at) += *(const __u64 *)((const char *)part + at);
 }
 
 static int report_faults(struct linkmmu *mmu, uint32_t gpu, uint64_t count, struct error *error)
@@ -79,104 +69,121 @@ static int collect_counters(const struct placement *placement, uint32_t gpus,
 		if (counters.faults)
 			return report_faults(placement_mmu(placement, gpu), gpu, counters.faults,
 					     error);
-		add_counters(sum, &counters);
+		counters_add_gpu(sum, &counters);
 	}
 	return 0;
 }
 
-static int break_down_trips(const struct fabric_settings *fabric,
-			    const struct fabric_totals *totals, struct run_result *result,
-			    struct error *error)
+int run_open(struct run *run, const struct schedule *schedule, const struct settings *settings,
+	     const struct run_options *options, struct error *error)
 {
-	const struct trip_sums *sums = &totals->trips[totals->trips[1].requests > 0];
-	double requests = (double)sums->requests, *mean = result->trip_ps, whole_ps = 0;
-	__uint128_t translation_ps = 0;
+	const struct observer *observer = options->observer;
 
-	if (!sums->requests)
-		return 0;
-	if (sums->station_ps > UINT64_MAX)
-		return error_failed(error,
-				    "the latencies add up to more than the counters' 2^64 ps");
-	for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
-		translation_ps += result->counters.latency_ps[outcome];
-
-	mean[TRIP_SERIALISATION] = (double)sums->serialisation_ps / requests;
-	mean[TRIP_NETWORK] = (double)fabric_network_ps(fabric);
-	mean[TRIP_SWITCH_QUEUE] = (double)sums->switch_queue_ps / requests;
-	mean[TRIP_TRANSLATION] = (double)translation_ps / requests;
-	mean[TRIP_ORDERED_WAIT] = (double)(sums->station_ps - translation_ps) / requests;
-	mean[TRIP_MEMORY] = (double)fabric_store_ps(fabric);
-	mean[TRIP_RESPONSE] = (double)fabric_response_ps(fabric);
-
-	for (int part = 0; part < TRIP_PARTS; part++)
-		whole_ps += mean[part];
-	result->translation_share = mean[TRIP_TRANSLATION] / whole_ps;
+	*run = (struct run){ .settings = settings, .options = *options };
+	run->placement = placement_create(schedule, settings, options->backend, options->verify,
+					  error);
+	if (!run->placement)
+		return -1;
+	if (observer && observer->begin(observer->context, run->placement, error)) {
+		run_close(run);
+		return -1;
+	}
 	return 0;
 }
 
-static int run_observed(const struct fabric_job *job, struct fabric_totals *totals,
-			struct error *error)
+/* Takes into @result what the fabric found, and what the Link MMUs counted meanwhile. */
+static int account(struct run *run, const struct fabric_totals *totals, struct run_result *result,
+		   struct error *error)
 {
-	const struct observer *observer = job->observer;
+	struct linkmmu_counters now = {};
 
-	if ((observer && observer->begin(observer->context, job->placement, error)) ||
-	    fabric_run(job, totals, error))
+	run->station_ps += totals->trips[1].station_ps;
+	if (run->station_ps > UINT64_MAX)
+		return error_failed(error,
+				    "the latencies add up to more than the counters' 2^64 ps");
+	if (collect_counters(run->placement, placement_gpus(run->placement), &now, error))
 		return -1;
-	return observer ? observer->end(observer->context, job->placement, error) : 0;
+	result->counters = now;
+	counters_since(&result->counters, &run->counters);
+	run->counters = now;
+	run->clock_ps = totals->end_ps;
+
+	memcpy(result->trips, totals->trips, sizeof(result->trips));
+	memcpy(result->credit_wait_ps, totals->credit_wait_ps, sizeof(result->credit_wait_ps));
+	result->requests_sent = totals->trips[0].requests + totals->trips[1].requests;
+	run_result_break_down(result, run->settings);
+	return 0;
 }
 
-int run_placed(const struct placement *placement, const struct schedule *schedule,
-	       const struct settings *settings, const struct run_options *options,
-	       struct run_result *result, struct error *error)
+/* Takes a second run, without the Link MMUs, unless the first has shown it. */
+static int find_ideal_time(struct fabric_job job, struct fabric_totals *totals, uint64_t *time_ps,
+			   struct error *error)
+{
+	if (!totals->ideal_end_ps) {
+		job.ideal = true;
+		job.moves_data = false;
+		job.observer = NULL;
+		job.warm = WARM_NONE;
+		if (fabric_run(&job, totals, error))
+			return -1;
+		totals->ideal_end_ps = totals->end_ps;
+	}
+	*time_ps = totals->ideal_end_ps - job.start_ps;
+	return 0;
+}
+
+int run_collective(struct run *run, const struct schedule *schedule, uint64_t compute_ps,
+		   struct run_result *result, struct error *error)
 {
 	struct fabric_job job = {
 		.schedule = schedule,
-		.settings = settings,
-		.placement = placement,
-		.observer = options->observer,
-		.workers = options->workers,
-		.moves_data = options->verify,
+		.settings = run->settings,
+		.placement = run->placement,
+		.observer = run->options.observer,
+		.workers = run->options.workers,
+		.moves_data = run->options.verify,
+		.warm = run->options.warm,
+		.compute_start_ps = run->clock_ps,
+		.start_ps = run->clock_ps + compute_ps,
 	};
 	struct fabric_totals totals;
 
 	*result = (struct run_result){ .bytes_sent = count_bytes_sent(schedule) };
 	if (!job.workers)
 		job.workers = choose_workers(schedule->gpus,
-					     result->bytes_sent / settings->fabric.burst);
+					     result->bytes_sent / run->settings->fabric.burst);
 
-	if (options->verify)
-		verify_fill(placement);
-	if (run_observed(&job, &totals, error) ||
-	    collect_counters(placement, schedule->gpus, &result->counters, error) ||
-	    break_down_trips(&settings->fabric, &totals, result, error) ||
-	    (options->verify && verify_check(placement, schedule, &result->bytes_verified, error)))
+	if (job.moves_data)
+		verify_fill(run->placement);
+	if (fabric_run(&job, &totals, error) || account(run, &totals, result, error) ||
+	    (job.moves_data &&
+	     verify_check(run->placement, schedule, &result->bytes_verified, error)))
 		return -1;
-	result->time_ps = totals.end_ps;
-	memcpy(result->credit_wait_ps, totals.credit_wait_ps, sizeof(totals.credit_wait_ps));
-	result->requests_sent = totals.trips[0].requests + totals.trips[1].requests;
+	result->time_ps = totals.end_ps - job.start_ps;
+	return find_ideal_time(job, &totals, &result->ideal_time_ps, error);
+}
 
-	result->ideal_time_ps = totals.ideal_end_ps;
-	if (result->ideal_time_ps)
-		return 0;
-	job.ideal = true;
-	job.moves_data = false;
-	job.observer = NULL;
-	if (fabric_run(&job, &totals, error))
-		return -1;
-	result->ideal_time_ps = totals.end_ps;
-	return 0;
+int run_finish(struct run *run, struct error *error)
+{
+	const struct observer *observer = run->options.observer;
+
+	return observer ? observer->end(observer->context, run->placement, error) : 0;
+}
+
+void run_close(struct run *run)
+{
+	placement_destroy(run->placement);
 }
 
 int run_schedule(const struct schedule *schedule, const struct settings *settings,
 		 const struct run_options *options, struct run_result *result, struct error *error)
 {
-	struct placement *placement = placement_create(schedule, settings, options->backend,
-						       options->verify, error);
+	struct run run;
 	int status;
 
-	if (!placement)
+	if (run_open(&run, schedule, settings, options, error))
 		return -1;
-	status = run_placed(placement, schedule, settings, options, result, error);
-	placement_destroy(placement);
-	return status;
+	status = run_collective(&run, schedule, 0, result, error) || run_finish(&run, error);
+	run_close(&run);
+	return status ? -1 : 0;
 }

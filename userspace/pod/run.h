@@ -1,55 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * One run of a schedule through the Link MMUs, from cold. If that does not show the
- * time with free translation, a second run finds it.
+ * Collectives through a pod's Link MMUs, which start cold and keep their entries
+ * from one to the next. All GPUs begin each together, once the last has ended.
  */
 #ifndef POD_RUN_H
 #define POD_RUN_H
 
-#include "pod/fabric/fabric.h"
+#include "pod/result.h"
 
 #define RUN_MAX_WORKERS 1024
 
 struct run_options {
 	enum linkmmu_backend backend;
+	enum warm warm;
 	uint32_t workers; /* 0 chooses by the machine and the work; no result depends on it */
-	bool verify; /* needs a schedule that keeps its expectations */
+	bool verify; /* needs schedules that keep their expectations */
 	const struct observer *observer; /* or NULL */
 };
 
-/* The parts of a request's round trip, from leaving the port to the response. */
-enum trip_part {
-	TRIP_SERIALISATION,
-	TRIP_NETWORK, /* two links and the switch */
-	TRIP_SWITCH_QUEUE,
-	TRIP_TRANSLATION,
-	TRIP_ORDERED_WAIT, /* translated, but behind a request that is not */
-	TRIP_MEMORY, /* the destination's on-chip fabric and memory */
-	TRIP_RESPONSE,
-	TRIP_PARTS,
+struct run {
+	struct placement *placement;
+	const struct settings *settings;
+	struct run_options options;
+	uint64_t clock_ps; /* when the last collective ended */
+	struct linkmmu_counters counters; /* of the pod at that time */
+	__uint128_t station_ps; /* no less than the latencies in those, which can wrap */
 };
 
-struct run_result {
-	uint64_t time_ps;
-	uint64_t ideal_time_ps;
-	uint64_t bytes_sent; /* between different GPUs */
-	uint64_t requests_sent;
-	uint64_t bytes_verified;
-	uint64_t credit_wait_ps[CREDIT_HOPS]; /* as in struct fabric_totals */
-	/* Means over the translated requests, or over all if none is translated. */
-	double trip_ps[TRIP_PARTS];
-	double translation_share;
-	/* Summed over the GPUs, but for id and clock_ps, which are 0. */
-	struct linkmmu_counters counters;
-};
+/* Places the buffers of @schedule. It and @settings must outlive the run. */
+int run_open(struct run *run, const struct schedule *schedule, const struct settings *settings,
+	     const struct run_options *options, struct error *error);
 
+/* Lets @compute_ps pass, which is not part of the result's time, and runs @schedule. */
+int run_collective(struct run *run, const struct schedule *schedule, uint64_t compute_ps,
+		   struct run_result *result, struct error *error);
+
+/* Tells the observer that the last collective has ended. */
+int run_finish(struct run *run, struct error *error);
+void run_close(struct run *run);
+
+/* All of the above, for one collective. */
 int run_schedule(const struct schedule *schedule, const struct settings *settings,
 		 const struct run_options *options, struct run_result *result, struct error *error);
-
-/* The same on a placement that the caller made, and may have tampered with. */
-int run_placed(const struct placement *placement, const struct schedule *schedule,
-	       const struct settings *settings, const struct run_options *options,
-	       struct run_result *result, struct error *error);
 
 int run_read_counters(const struct placement *placement, uint32_t gpu,
 		      struct linkmmu_counters *counters, struct error *error);

@@ -22,6 +22,7 @@ static const struct settings paper_pod = {
 		.route = ROUTE_PAIR,
 		.ordered = true,
 	},
+	.warm.prefetch_distance = 1,
 	.node_gpus = 4,
 	.layout = LAYOUT_SHARED,
 	.layout_stride = LAYOUT_STRIDE_PACKED,

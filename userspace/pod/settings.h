@@ -44,9 +44,22 @@ struct fabric_settings {
 	bool ordered;
 };
 
+enum prefetch_level {
+	PREFETCH_TO_L1,
+	PREFETCH_TO_L2,
+};
+
+struct warm_settings {
+	uint64_t map_lead_ps;
+	uint32_t pretranslate_pages; /* of each stream, or UNLIMITED */
+	uint32_t prefetch_distance;
+	enum prefetch_level prefetch_level;
+};
+
 struct settings {
 	struct linkmmu_config mmu;
 	struct fabric_settings fabric;
+	struct warm_settings warm;
 	uint32_t node_gpus;
 	enum layout layout;
 	uint64_t layout_stride;

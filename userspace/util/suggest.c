@@ -57,9 +57,9 @@ void suggest_offer(struct suggestion *suggestion, const char *word)
 
 	add_choice(suggestion, word);
 
-	/* A part of a word, such as "tags" of "fabric.tags", counts as two slips. */
+	/* A part of a word, such as "tags" of "fabric.tags", counts as two slips; its start, one. */
 	if (typed_length >= 3 && strcasestr(word, typed))
-		distance = min_u64(distance, 2);
+		distance = min_u64(distance, strcasestr(word, typed) == word ? 1 : 2);
 	else if (distance * 5 > max_u64(typed_length, word_length) * 2)
 		return;
 

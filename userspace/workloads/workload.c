@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pod/settings.h"
-
 /* What nccl-tests multiplies algbw by, so that busbw compares with a link's rate. */
 static double bus_factor(const char *collective, uint32_t gpus)
 {

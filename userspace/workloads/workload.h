@@ -4,8 +4,10 @@
 #define WORKLOADS_WORKLOAD_H
 
 #include "pod/schedule.h"
+#include "pod/settings.h"
 
 struct workload_request {
+	const struct settings *settings;
 	uint32_t gpus; /* 0 if not given */
 	uint64_t size; /* of the larger of one GPU's two buffers, as in nccl-tests */
 	const char *path; /* for a workload that comes from a file */
@@ -20,11 +22,12 @@ struct workload {
 	double bus_factor; /* busbw over algbw, as in nccl-tests */
 };
 
-/* Each fills @workload, or fails and leaves nothing to free. */
-int workload_alltoall(const struct workload_request *request, struct workload *workload,
-		      struct error *error);
-int workload_msccl(const struct workload_request *request, struct workload *workload,
-		   struct error *error);
+/* Fills @workload, or fails and leaves nothing to free. */
+typedef int workload_builder(const struct workload_request *request, struct workload *workload,
+			     struct error *error);
+
+workload_builder workload_alltoall;
+workload_builder workload_msccl;
 
 /* For those above: checks the GPUs and the size, rounds the size and starts the schedule. */
 int workload_init(struct workload *workload, const struct workload_request *request,

@@ -22,6 +22,8 @@ static bool attach_data(struct worker *worker, const uint64_t *keys)
 		struct location from = job->schedule->ops.items[train->transfer].from;
 		size_t bytes = (size_t)burst->count * burst->bytes;
 
+		if (train->flags & TRAIN_PROBE)
+			continue;
 		from.offset += burst->npa -
 			       placement_target(job->placement, train->transfer).address;
 		placement_read(job->placement, from, data, bytes);
@@ -54,7 +56,7 @@ static bool build_batch(struct worker *worker, const uint64_t *keys, size_t coun
 		struct train *train = &inbound->train;
 
 		/* Traffic inside a node has business with the device only when it carries data. */
-		if (!(train->flags & TRAIN_TRANSLATED) && !moves_data)
+		if (!(train->flags & (TRAIN_TRANSLATED | TRAIN_PROBE)) && !moves_data)
 			continue;
 		*next++ = (struct linkmmu_burst){
 			.time_ps = window_ps + key_time_ps(*key),
@@ -64,7 +66,7 @@ static bool build_batch(struct worker *worker, const uint64_t *keys, size_t coun
 			.bytes = train->bytes,
 			.station = train->station,
 			.source = train->source,
-			.op = LINKMMU_OP_WRITE,
+			.op = train->flags & TRAIN_PROBE ? LINKMMU_OP_PREFETCH : LINKMMU_OP_WRITE,
 		};
 		train->address += (uint64_t)train->requests * train->bytes;
 	}
@@ -72,46 +74,65 @@ static bool build_batch(struct worker *worker, const uint64_t *keys, size_t coun
 	return !moves_data || attach_data(worker, keys);
 }
 
-static int show_batch(struct worker *worker, uint32_t gpu, size_t nr_completions)
+ssize_t submit_bursts(struct worker *worker, uint32_t gpu, const struct linkmmu_burst *bursts,
+		      size_t count, struct linkmmu_completion *completions, size_t room)
 {
 	const struct observer *observer = worker->fabric->job.observer;
-	struct observed_batch batch = {
-		.gpu = gpu,
-		.bursts = worker->batch.bursts.items,
-		.nr_bursts = worker->batch.bursts.count,
-		.completions = worker->batch.completions.items,
-		.nr_completions = nr_completions,
-	};
-
-	return observer->translated(observer->context, &batch, &worker->error);
-}
-
-static int submit_batch(struct worker *worker, uint32_t gpu)
-{
-	struct batch *batch = &worker->batch;
 	struct linkmmu_submit submit = {
 		.size = sizeof(submit),
-		.burst_size = sizeof(*batch->bursts.items),
-		.completion_size = sizeof(*batch->completions.items),
-		.bursts = (uintptr_t)batch->bursts.items,
-		.completions = (uintptr_t)batch->completions.items,
-		.nr_bursts = batch->bursts.count,
-		.nr_completions = batch->completions.room,
+		.burst_size = sizeof(*bursts),
+		.completion_size = sizeof(*completions),
+		.bursts = (uintptr_t)bursts,
+		.completions = (uintptr_t)completions,
+		.nr_bursts = count,
+		.nr_completions = room,
 	};
-	int error;
+	int cause = linkmmu_submit(placement_mmu(worker->fabric->job.placement, gpu), &submit);
+	struct observed_batch shown = {
+		.gpu = gpu,
+		.bursts = bursts,
+		.nr_bursts = count,
+		.completions = completions,
+		.nr_completions = submit.completions_done,
+	};
 
-	error = linkmmu_submit(placement_mmu(worker->fabric->job.placement, gpu), &submit);
-	if (!error)
-		return worker->fabric->job.observer ?
-			       show_batch(worker, gpu, submit.completions_done) :
-			       0;
-	return error_failed(&worker->error, "the Link MMU of GPU %u refused a burst: %s", gpu,
-			    submit.reason ? linkmmu_reason_text(submit.reason) : strerror(-error));
+	if (cause)
+		return error_failed(&worker->error, "the Link MMU of GPU %u refused a burst: %s",
+				    gpu,
+				    submit.reason ? linkmmu_reason_text(submit.reason) :
+						    strerror(-cause));
+	if (observer && observer->translated(observer->context, &shown, &worker->error))
+		return -1;
+	return submit.completions_done;
+}
+
+int batch_submit_up_to(struct worker *worker, uint32_t gpu, size_t end)
+{
+	struct batch *batch = &worker->batch;
+	ssize_t done;
+
+	if (end == batch->submitted)
+		return 0;
+	done = submit_bursts(worker, gpu, &batch->bursts.items[batch->submitted],
+			     end - batch->submitted,
+			     &batch->completions.items[batch->completions.count],
+			     batch->completions.room - batch->completions.count);
+	if (done < 0)
+		return -1;
+	batch->submitted = end;
+	batch->completions.count += done;
+	return 0;
 }
 
 int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count)
 {
+	const struct fabric *fabric = worker->fabric;
+
 	if (!build_batch(worker, keys, count))
 		return error_no_memory(&worker->error);
-	return worker->batch.bursts.count ? submit_batch(worker, gpu) : 0;
+	worker->batch.submitted = 0;
+	worker->batch.completions.count = 0;
+	if (fabric->driver_maps || fabric->job.warm == WARM_PREFETCH)
+		return driver_submit(worker, gpu);
+	return batch_submit_up_to(worker, gpu, worker->batch.bursts.count);
 }

@@ -17,6 +17,12 @@
 #define MAX_BATCH_BURSTS 512
 #define MAX_BATCH_REQUESTS (2 * BURST_MAX_REQUESTS)
 
+const char *const warm_names[WARM_MODES] = {
+	[WARM_NONE] = "none",
+	[WARM_PRETRANSLATE] = "pretranslate",
+	[WARM_PREFETCH] = "prefetch",
+};
+
 static uint64_t choose_window_ps(const struct fabric *fabric)
 {
 	uint64_t bursts = WINDOW_BURSTS / (fabric->nr_gpus * fabric->nr_stations);
@@ -63,6 +69,9 @@ static void derive_constants(struct fabric *fabric)
 	fabric->store_ps = fabric_store_ps(settings);
 	fabric->response_ps = fabric_response_ps(settings);
 	fabric->tags_back_ps = fabric->store_ps + fabric->response_ps + fabric->chip_ps;
+	/* At time 0 a flush would find nothing. */
+	fabric->driver_maps = fabric->job.settings->mmu.flags & LINKMMU_CONFIG_FLUSH_ON_MAP &&
+			      !fabric->job.ideal && fabric->job.start_ps;
 	fabric->window_length_ps = choose_window_ps(fabric);
 }
 
@@ -120,6 +129,7 @@ static int create_workers(struct fabric *fabric, struct error *error)
 		struct worker *worker = &fabric->workers[i];
 
 		worker->fabric = fabric;
+		worker->window_ps = fabric->job.compute_start_ps;
 		worker->first_gpu = fabric->nr_gpus * i / count;
 		worker->end_gpu = fabric->nr_gpus * (i + 1) / count;
 		worker->outboxes = calloc(fabric->nr_gpus, sizeof(*worker->outboxes));
@@ -154,16 +164,20 @@ static void destroy_worker(struct worker *worker)
 	array_free(&worker->batch.data);
 }
 
+void trip_sums_add(struct trip_sums *sum, const struct trip_sums *part)
+{
+	sum->requests += part->requests;
+	sum->serialisation_ps += part->serialisation_ps;
+	sum->switch_queue_ps += part->switch_queue_ps;
+	sum->station_ps += part->station_ps;
+}
+
 static void add_totals(struct fabric_totals *sum, const struct fabric_totals *part)
 {
 	sum->end_ps = max_u64(sum->end_ps, part->end_ps);
 	sum->waited_for_tags |= part->waited_for_tags;
-	for (size_t i = 0; i < ARRAY_SIZE(sum->trips); i++) {
-		sum->trips[i].requests += part->trips[i].requests;
-		sum->trips[i].serialisation_ps += part->trips[i].serialisation_ps;
-		sum->trips[i].switch_queue_ps += part->trips[i].switch_queue_ps;
-		sum->trips[i].station_ps += part->trips[i].station_ps;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(sum->trips); i++)
+		trip_sums_add(&sum->trips[i], &part->trips[i]);
 }
 
 /* The workers have seen when the operations end. The stations know of the last response. */
@@ -184,8 +198,23 @@ static void find_ends(const struct fabric *fabric, struct fabric_totals *totals)
 	}
 	credits_find_waits(fabric, totals);
 	if (totals->credit_wait_ps[HOP_TO_SWITCH] || totals->credit_wait_ps[HOP_TO_STATION] ||
-	    totals->waited_for_tags || fabric->job.schedule->dependencies.count)
+	    totals->waited_for_tags || fabric->job.schedule->dependencies.count ||
+	    fabric->job.warm == WARM_PRETRANSLATE)
 		totals->ideal_end_ps = 0;
+}
+
+static int start_warming(struct fabric *fabric, struct error *error)
+{
+	bool by_station = fabric->job.warm == WARM_PRETRANSLATE ||
+			  fabric->job.settings->warm.prefetch_level == PREFETCH_TO_L1;
+
+	if (fabric->job.warm == WARM_NONE)
+		return 0;
+	if (page_uses_init(&fabric->uses, fabric, by_station, error))
+		return -1;
+	if (fabric->job.warm == WARM_PRETRANSLATE && pretranslate_start(fabric->workers))
+		return error_no_memory(error);
+	return 0;
 }
 
 int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struct error *error)
@@ -196,9 +225,10 @@ int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struc
 	derive_constants(&fabric);
 	failed = (!job->ideal && find_max_batch(&fabric, error)) ||
 		 graph_init(&fabric.graph, job->schedule, error) || create_gpus(&fabric, error) ||
-		 create_workers(&fabric, error) || workers_run(&fabric, error);
+		 create_workers(&fabric, error) || start_warming(&fabric, error) ||
+		 workers_run(&fabric, error);
 
-	*totals = (struct fabric_totals){};
+	*totals = (struct fabric_totals){ .end_ps = job->start_ps };
 	for (uint32_t i = 0; fabric.workers && i < fabric.job.workers; i++) {
 		add_totals(totals, &fabric.workers[i].totals);
 		destroy_worker(&fabric.workers[i]);
@@ -207,6 +237,7 @@ int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struc
 		find_ends(&fabric, totals);
 	free(fabric.workers);
 	destroy_gpus(&fabric);
+	page_uses_free(&fabric.uses);
 	graph_free(&fabric.graph);
 	return failed ? -1 : 0;
 }

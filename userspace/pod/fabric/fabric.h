@@ -5,11 +5,24 @@
 
 #include "pod/observer.h"
 
+/* How the TLBs are filled ahead of a collective's stores. */
+enum warm {
+	WARM_NONE,
+	WARM_PRETRANSLATE, /* by the sources, with small requests across the fabric */
+	WARM_PREFETCH, /* by each destination's own software */
+	WARM_MODES,
+};
+
+extern const char *const warm_names[WARM_MODES];
+
 struct fabric_job {
 	const struct schedule *schedule;
 	const struct settings *settings;
 	const struct placement *placement;
 	const struct observer *observer; /* or NULL */
+	uint64_t compute_start_ps; /* no earlier than any Link MMU's last arrival */
+	uint64_t start_ps; /* of the collective, when the compute time ends */
+	enum warm warm;
 	uint32_t workers; /* at least 1 */
 	bool ideal; /* translation takes no time, and no Link MMU is asked */
 	bool moves_data;
@@ -29,6 +42,8 @@ enum credit_hop {
 	HOP_TO_STATION,
 	CREDIT_HOPS,
 };
+
+void trip_sums_add(struct trip_sums *sum, const struct trip_sums *part);
 
 struct fabric_totals {
 	uint64_t end_ps;

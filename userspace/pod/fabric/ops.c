@@ -95,10 +95,11 @@ static struct event pop_event(struct event_array *heap)
 
 int ops_seed(struct worker *worker)
 {
-	uint64_t launched_ps = worker->window_ps + worker->fabric->job.settings->fabric.launch_ps;
+	const struct fabric_job *job = &worker->fabric->job;
+	uint64_t launched_ps = job->start_ps + job->settings->fabric.launch_ps;
 	uint32_t *unmet = worker->fabric->graph.unmet;
 
-	for (uint32_t op = 0; op < worker->fabric->job.schedule->ops.count; op++) {
+	for (uint32_t op = 0; op < job->schedule->ops.count; op++) {
 		if (!owns(worker, op_at(worker, op)->from.gpu) || unmet[op])
 			continue;
 		unmet[op] = 1;

@@ -96,6 +96,20 @@ int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_
 	return 0;
 }
 
+int ports_add_probe(struct worker *worker, const struct page_use *use, uint64_t ready_ps)
+{
+	struct flow flow = {
+		.address = use->npa,
+		.end = use->npa + PROBE_BYTES,
+		.ready_ps = ready_ps,
+		.transfer = use->transfer,
+		.destination = use->destination,
+		.train_flags = TRAIN_PROBE,
+	};
+
+	return add_flow(worker, use->source, use->station, flow);
+}
+
 static uint64_t next_waiting_ps(const struct flow *flows, const struct port *port)
 {
 	return port->last_waiting == NO_FLOW ? NEVER :

@@ -20,6 +20,7 @@
 #include "pod/fabric/fabric.h"
 #include "pod/fabric/sort.h"
 #include "pod/fabric/tags.h"
+#include "pod/fabric/uses.h"
 #include "util/macros.h"
 
 #define NO_FLOW UINT32_MAX
@@ -83,6 +84,7 @@ struct gpu {
 	uint32_t first_free_flow;
 	uint32_t live_flows;
 	size_t held_bursts;
+	bool has_mapped; /* see driver.c */
 	uint64_t engine_free_at_ps[2]; /* for copies to its host, and from it */
 };
 
@@ -105,6 +107,7 @@ struct batch {
 	ARRAY(struct linkmmu_burst) bursts;
 	ARRAY(struct linkmmu_completion) completions;
 	ARRAY(char) data;
+	size_t submitted; /* of the bursts */
 };
 
 struct worker {
@@ -153,7 +156,10 @@ struct fabric {
 	uint64_t tags_back_ps;
 	uint64_t window_length_ps;
 
+	bool driver_maps;
+
 	struct graph graph;
+	struct page_uses uses; /* only for a run that warms its TLBs */
 	struct gpu *gpus;
 	struct port *ports; /* by GPU, then by station, as are the next three */
 	struct station *stations;
@@ -202,6 +208,7 @@ static inline bool op_is_awaited(const struct graph *graph, uint32_t op)
 
 /* port.c */
 int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps);
+int ports_add_probe(struct worker *worker, const struct page_use *use, uint64_t ready_ps);
 int ports_send(struct worker *worker, uint32_t gpu);
 
 /* switch.c: leaves what reaches the stations of @gpu in this window in worker->arrivals. */
@@ -209,6 +216,21 @@ int switch_forward(struct worker *worker, uint32_t gpu);
 
 /* batch.c: has up to fabric->max_batch arrivals translated, into worker->batch. */
 int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count);
+
+/* Has the bursts of worker->batch before @end translated, as far as they are not yet. */
+int batch_submit_up_to(struct worker *worker, uint32_t gpu, size_t end);
+
+/* For any bursts. Returns the number of completions, or -1. */
+ssize_t submit_bursts(struct worker *worker, uint32_t gpu, const struct linkmmu_burst *bursts,
+		      size_t count, struct linkmmu_completion *completions, size_t room);
+
+/* pretranslate.c: gives the ports of all GPUs their probes, before any worker runs. */
+int pretranslate_start(struct worker *worker);
+
+/* driver.c */
+int driver_start(struct worker *worker, uint32_t gpu);
+int driver_submit(struct worker *worker, uint32_t gpu);
+int driver_catch_up(struct worker *worker, uint32_t gpu, uint64_t time_ps);
 
 /* station.c */
 int stations_receive(struct worker *worker, uint32_t gpu);

@@ -16,7 +16,7 @@ static int send_reply(struct worker *worker, struct inbound *inbound)
 		.tags = train->requests,
 	};
 
-	if (unlikely(observer))
+	if (unlikely(observer) && !(train->flags & TRAIN_PROBE))
 		observer->stored(observer->context, train->transfer,
 				 inbound->next_forward_ps - train->period_ps +
 					 worker->fabric->store_ps);
@@ -52,7 +52,7 @@ static inline uint64_t forward_in_order(struct station *station, uint64_t first_
 	return station->forwarded_ps;
 }
 
-/* For a burst that needs no translation. */
+/* For a burst whose requests need no translation, or no more. */
 static uint64_t forward_at_once(struct station *station, bool ordered,
 				const struct inbound *inbound, uint64_t arrival_ps)
 {
@@ -108,7 +108,9 @@ static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *k
 		struct station *station = &stations[inbound->train.station];
 		uint64_t last_ps;
 
-		if (!(inbound->train.flags & translated)) {
+		if (unlikely(inbound->train.flags & TRAIN_PROBE)) {
+			last_ps = forward_at_once(station, ordered, inbound, done++->done_ps);
+		} else if (!(inbound->train.flags & translated)) {
 			last_ps = forward_at_once(station, ordered, inbound,
 						  worker->window_ps + fabric->network_ps +
 							  key_time_ps(*key));

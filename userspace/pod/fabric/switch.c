@@ -39,8 +39,9 @@ static bool receive_train(struct worker *worker, const struct train *train)
 static void show_departures(const struct observer *observer, struct train_array *outbox)
 {
 	array_for_each(train, outbox)
-		observer->departed(observer->context, train->transfer, train->station,
-				   train->time_ps);
+		if (!(train->flags & TRAIN_PROBE))
+			observer->departed(observer->context, train->transfer, train->station,
+					   train->time_ps);
 }
 
 static bool receive_departures(struct worker *worker, uint32_t gpu)

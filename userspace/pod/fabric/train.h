@@ -12,11 +12,14 @@
 #include "util/array.h"
 
 #define BURST_MAX_REQUESTS 32768
+#define PROBE_BYTES 4 /* UALink's smallest request */
 #define TRAIN_MAX_BURSTS UINT16_MAX
 
 enum train_flags {
 	TRAIN_TRANSLATED = 1 << 0,
 	TRAIN_AWAITED = 1 << 1, /* some operation waits for its transfer */
+	TRAIN_PROBE =
+		1 << 2, /* one request that only has a page translated; has neither of those */
 };
 
 struct train {

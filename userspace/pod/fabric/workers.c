@@ -4,9 +4,25 @@
 
 #include <string.h>
 
+static int begin(struct worker *worker)
+{
+	for (uint32_t gpu = worker->first_gpu; gpu < worker->end_gpu; gpu++)
+		if (driver_start(worker, gpu))
+			return -1;
+	return ops_seed(worker);
+}
+
+/* A GPU at which nothing arrived may still have something to do. */
+static void finish(struct worker *worker)
+{
+	for (uint32_t gpu = worker->first_gpu; gpu < worker->end_gpu && !worker->error.status;
+	     gpu++)
+		driver_catch_up(worker, gpu, NEVER);
+}
+
 static int send_phase(struct worker *worker)
 {
-	if (!worker->windows && ops_seed(worker))
+	if (!worker->windows && begin(worker))
 		return -1;
 	if (ops_collect_posted(worker))
 		return -1;
@@ -65,6 +81,7 @@ static void run_windows(struct worker *worker)
 	if (worker->window_ps != NEVER)
 		error_set(&worker->error, STATUS_FAILED, "%s",
 			  linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE));
+	finish(worker);
 }
 
 static void *worker_thread(void *argument)

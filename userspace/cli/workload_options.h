@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The workloads by name, and the options that each takes. */
+#ifndef CLI_WORKLOAD_OPTIONS_H
+#define CLI_WORKLOAD_OPTIONS_H
+
+#include "cli/experiment_options.h"
+
+/* Fills in the plan's workload_name, build and request. */
+int workload_read_options(const struct options *options, struct experiment_plan *plan,
+			  struct error *error);
+
+#endif /* CLI_WORKLOAD_OPTIONS_H */

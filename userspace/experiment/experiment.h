@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A workload on a pod, from cold, as many times over as was asked: one row of results. */
+#ifndef EXPERIMENT_EXPERIMENT_H
+#define EXPERIMENT_EXPERIMENT_H
+
+#include "pod/run.h"
+#include "workloads/workload.h"
+
+#define EXPERIMENT_MAX_ITERS 1000000
+#define EXPERIMENT_MAX_COMPUTE_PS PS_PER_SECOND
+
+/* What is asked for. It owns nothing, so it may be copied, and the copy changed. */
+struct experiment_plan {
+	const char *workload_name;
+	workload_builder *build;
+	struct workload_request request; /* but for its settings, which are those below */
+	struct settings settings;
+	struct settings defaults;
+	struct run_options options;
+	uint64_t compute_ps; /* before each collective */
+	uint32_t warmup; /* iterations that come first, and are not timed */
+	uint32_t iters; /* at least 1 */
+};
+
+struct experiment {
+	struct experiment_plan plan;
+	struct workload workload;
+	/* In each, the times are means over its iterations, and the counts are sums. */
+	struct run_result result; /* the timed ones */
+	struct run_result first; /* the cold one, whether timed or not */
+	struct run_result steady; /* all the others */
+};
+
+static inline uint32_t experiment_iterations(const struct experiment_plan *plan)
+{
+	return plan->warmup + plan->iters;
+}
+
+/* Builds the workload, which checks its input. On success, call experiment_free(). */
+int experiment_init(struct experiment *experiment, const struct experiment_plan *plan,
+		    struct error *error);
+void experiment_free(struct experiment *experiment);
+
+/* May be called again, with other options or Link MMU settings in experiment->plan. */
+int experiment_run(struct experiment *experiment, struct error *error);
+
+#endif /* EXPERIMENT_EXPERIMENT_H */
