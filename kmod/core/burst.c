@@ -6,6 +6,7 @@
 #include "core/burst.h"
 #include "core/fault.h"
 #include "core/miss.h"
+#include "core/payoff.h"
 #include "trace.h"
 
 /* Keeps in @done the requests that arrive before @limit_ps. The first does. */
@@ -14,7 +15,7 @@ static void keep_arrivals_before(const struct linkmmu_burst *burst, u64 limit_ps
 {
 	u64 time_left_ps = limit_ps - burst->time_ps;
 
-	if (unlikely((done->count - 1) * burst->interval_ps >= time_left_ps))
+	if ((done->count - 1) * burst->interval_ps >= time_left_ps)
 		done->count = div64_u64(time_left_ps - 1, burst->interval_ps) + 1;
 }
 
@@ -27,7 +28,7 @@ static struct lmmu_entry *look_in_l1(struct lmmu_level *l1, const struct linkmmu
 	done->done_ps = burst->time_ps + l1->latency_ps;
 	lmmu_tlb_advance(&l1->tlb, burst->time_ps);
 	entry = lmmu_tlb_hit(&l1->tlb, burst->npa);
-	if (unlikely(!entry)) {
+	if (!entry) {
 		entry = lmmu_tlb_awaited(&l1->tlb, burst->npa);
 		if (!entry)
 			return NULL;
@@ -51,7 +52,7 @@ static void count_requests(struct lmmu *mmu, const struct linkmmu_burst *burst,
 	u64 latency_ps = count * (done->done_ps - done->arrival_ps);
 
 	/* Each that arrives later has waited less for the fill. */
-	if (unlikely(done->done_interval_ps != burst->interval_ps))
+	if (done->done_interval_ps != burst->interval_ps)
 		latency_ps -= count * (count - 1) / 2 * burst->interval_ps;
 
 	mmu->counters.outcomes[done->outcome] += count;
@@ -60,8 +61,8 @@ static void count_requests(struct lmmu *mmu, const struct linkmmu_burst *burst,
 	trace_linkmmu_lookup(mmu, burst, done, latency_ps);
 }
 
-static noinline void check_staleness(struct lmmu *mmu, const struct linkmmu_burst *burst,
-				     struct lmmu_leaf used, struct linkmmu_completion *done)
+static void check_staleness(struct lmmu *mmu, const struct linkmmu_burst *burst,
+			    struct lmmu_leaf used, struct linkmmu_completion *done)
 {
 	struct lmmu_leaf live = lmmu_pgtable_lookup(&mmu->table, burst->npa);
 
@@ -82,24 +83,25 @@ static enum linkmmu_cause translate(struct lmmu *mmu, const struct linkmmu_burst
 	enum linkmmu_cause cause;
 	struct lmmu_leaf leaf;
 
-	if (likely(!(burst->flags & LINKMMU_BURST_SKIP_L1)))
+	if (!(burst->flags & LINKMMU_BURST_SKIP_L1))
 		entry = look_in_l1(l1, burst, done);
-	if (likely(entry)) {
+	if (entry) {
+		lmmu_note_found(mmu, burst, entry, done->outcome);
 		leaf = lmmu_entry_leaf(entry);
 	} else {
 		done->count = 1;
 		leaf = lmmu_miss(mmu, burst, done);
 	}
 
-	if (unlikely(burst->op == LINKMMU_OP_PREFETCH))
-		mmu->counters.prefetches++;
+	if (burst->op == LINKMMU_OP_PREFETCH)
+		lmmu_count_prefetch_burst(mmu, burst, done->outcome);
 	else
 		count_requests(mmu, burst, done);
-	if (unlikely(mmu->may_be_stale))
+	if (mmu->may_be_stale)
 		check_staleness(mmu, burst, leaf, done);
 
 	cause = lmmu_permission(leaf.pte, burst);
-	if (likely(!cause))
+	if (!cause)
 		done->spa = lmmu_leaf_translate(leaf, burst->npa);
 	return cause;
 }
@@ -112,13 +114,13 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 	lmmu_completion_init(done, burst);
 
 	/* Memory comes in 4 KiB, and so may stale entries, whatever the size of the live page. */
-	if (unlikely(data || mmu->may_be_stale)) {
+	if (data || mmu->may_be_stale) {
 		u32 in_page = LINKMMU_PAGE_4K - (burst->npa & (LINKMMU_PAGE_4K - 1));
 
 		done->count = min(done->count, in_page / burst->bytes);
 	}
 
-	if (unlikely(burst->flags & LINKMMU_BURST_PHYSICAL)) {
+	if (burst->flags & LINKMMU_BURST_PHYSICAL) {
 		done->outcome = LINKMMU_UNTRANSLATED;
 		done->done_ps = burst->time_ps;
 		done->spa = burst->npa;
@@ -130,7 +132,7 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 	if (data && !cause &&
 	    !lmmu_memory_access(&mmu->memory, burst, done->count, done->spa, data))
 		cause = LINKMMU_CAUSE_NO_MEMORY;
-	if (unlikely(cause))
+	if (cause)
 		lmmu_fault(mmu, burst, done, cause);
 
 	burst->count -= done->count;

@@ -6,20 +6,20 @@
 
 static enum linkmmu_reason check_fields(const struct lmmu *mmu, const struct linkmmu_burst *burst)
 {
-	if (unlikely(burst->reserved))
+	if (burst->reserved)
 		return LINKMMU_ERR_RESERVED;
-	if (unlikely(burst->station >= mmu->hierarchy->nr_stations))
+	if (burst->station >= mmu->hierarchy->nr_stations)
 		return LINKMMU_ERR_STATION;
-	if (unlikely(burst->source >= LINKMMU_SOURCES))
+	if (burst->source >= LINKMMU_SOURCES)
 		return LINKMMU_ERR_SOURCE;
-	if (unlikely(!burst->count))
+	if (!burst->count)
 		return LINKMMU_ERR_EMPTY;
-	if (unlikely(burst->count > LMMU_MAX_BURST_REQUESTS))
+	if (burst->count > LMMU_MAX_BURST_REQUESTS)
 		return LINKMMU_ERR_MAX_BURST;
-	return unlikely(!burst->bytes) ? LINKMMU_ERR_REQUEST : LINKMMU_OK;
+	return !burst->bytes ? LINKMMU_ERR_REQUEST : LINKMMU_OK;
 }
 
-static noinline enum linkmmu_reason check_op(const struct linkmmu_burst *burst)
+static enum linkmmu_reason check_op(const struct linkmmu_burst *burst)
 {
 	bool prefetch = burst->op == LINKMMU_OP_PREFETCH;
 
@@ -38,16 +38,17 @@ static noinline enum linkmmu_reason check_op(const struct linkmmu_burst *burst)
 	return LINKMMU_OK;
 }
 
-/* For a burst that leaves its first 4 KiB, or starts outside the address space. */
-static noinline enum linkmmu_reason check_long_span(const struct lmmu *mmu,
-						    const struct linkmmu_burst *burst, u64 length)
+static enum linkmmu_reason check_span(const struct lmmu *mmu, const struct linkmmu_burst *burst)
 {
+	u64 length = (u64)burst->count * burst->bytes;
 	bool physical = burst->flags & LINKMMU_BURST_PHYSICAL;
 	u32 in_first_page = LINKMMU_PAGE_4K - (burst->npa & (LINKMMU_PAGE_4K - 1));
 	unsigned int level;
 
 	if (!lmmu_range_fits(burst->npa, length))
 		return physical ? LINKMMU_ERR_SPA_RANGE : LINKMMU_ERR_NPA_RANGE;
+	if (length <= in_first_page)
+		return LINKMMU_OK;
 
 	if (!physical) {
 		level = lmmu_pgtable_lookup(&mmu->table, burst->npa).level;
@@ -62,16 +63,6 @@ static noinline enum linkmmu_reason check_long_span(const struct lmmu *mmu,
 	return LINKMMU_OK;
 }
 
-static enum linkmmu_reason check_span(const struct lmmu *mmu, const struct linkmmu_burst *burst)
-{
-	u64 length = (u64)burst->count * burst->bytes;
-
-	if (likely((burst->npa & (LINKMMU_PAGE_4K - 1)) + length <= LINKMMU_PAGE_4K &&
-		   burst->npa < LINKMMU_WHOLE_SPACE))
-		return LINKMMU_OK;
-	return check_long_span(mmu, burst, length);
-}
-
 static enum linkmmu_reason check_times(const struct lmmu *mmu, const struct lmmu_station *station,
 				       struct linkmmu_burst *burst)
 {
@@ -79,16 +70,15 @@ static enum linkmmu_reason check_times(const struct lmmu *mmu, const struct lmmu
 	enum linkmmu_reason reason = lmmu_check_time(mmu, &burst->time_ps, now);
 	u64 duration_ps;
 
-	if (unlikely(reason))
+	if (reason)
 		return reason;
-	if (unlikely(burst->time_ps < station->last_arrival_ps)) {
+	if (burst->time_ps < station->last_arrival_ps) {
 		if (!now)
 			return LINKMMU_ERR_STATION_BACKWARDS;
 		burst->time_ps = station->last_arrival_ps;
 	}
-	if (unlikely(check_mul_overflow(burst->interval_ps, (u64)burst->count - 1, &duration_ps) ||
-		     duration_ps > LINKMMU_TIME_MAX - burst->time_ps ||
-		     mmu->last_fill_ps > LINKMMU_TIME_MAX))
+	if (check_mul_overflow(burst->interval_ps, (u64)burst->count - 1, &duration_ps) ||
+	    duration_ps > LINKMMU_TIME_MAX - burst->time_ps || mmu->last_fill_ps > LINKMMU_TIME_MAX)
 		return LINKMMU_ERR_TIME_RANGE;
 	return LINKMMU_OK;
 }
@@ -101,36 +91,43 @@ static enum linkmmu_reason reserve_fills(struct lmmu *mmu, struct lmmu_level *le
 	enum linkmmu_reason reason = lmmu_fills_reserve(fills, more, &mmu->hierarchy->fill_budget);
 
 	/* The burst's first lookup frees the room of the fills that are due, and only it can. */
-	if (unlikely(reason == LINKMMU_ERR_MAX_FILLS) &&
-	    lmmu_fills_fit_at(fills, more, burst->time_ps))
+	if (reason == LINKMMU_ERR_MAX_FILLS && lmmu_fills_fit_at(fills, more, burst->time_ps))
 		return LINKMMU_OK;
 	return reason;
+}
+
+/* For each TLB that a prefetch may fill in the course of @burst. */
+static enum linkmmu_reason expect_prefetches(struct lmmu_hierarchy *hierarchy,
+					     const struct linkmmu_burst *burst)
+{
+	struct lmmu_level *l1 = &hierarchy->stations[burst->station].l1;
+	enum linkmmu_reason reason = LINKMMU_OK;
+
+	if (burst->op == LINKMMU_OP_PREFETCH) {
+		if (!(burst->flags & LINKMMU_BURST_SKIP_L1))
+			reason = lmmu_tlb_expect_prefetches(&l1->tlb);
+		return reason ?: lmmu_tlb_expect_prefetches(&hierarchy->l2.tlb);
+	}
+	if (!hierarchy->prefetcher->predict)
+		return LINKMMU_OK;
+	return lmmu_tlb_expect_prefetches(&lmmu_prefetcher_level(hierarchy, burst->station)->tlb);
 }
 
 enum linkmmu_reason lmmu_burst_check(struct lmmu *mmu, struct linkmmu_burst *burst)
 {
 	struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
-	enum linkmmu_reason reason = check_fields(mmu, burst);
+	enum linkmmu_reason reason = check_fields(mmu, burst) ?: check_op(burst);
 	struct lmmu_station *station;
 
-	if (unlikely(reason))
+	if (reason)
 		return reason;
-	if (unlikely(burst->op > LINKMMU_OP_WRITE || burst->flags || burst->data)) {
-		reason = check_op(burst);
-		if (reason)
-			return reason;
-	}
 	burst->op = array_index_nospec(burst->op, LINKMMU_OP_PREFETCH + 1);
 	burst->station = array_index_nospec(burst->station, hierarchy->nr_stations);
 	station = &hierarchy->stations[burst->station];
 
-	reason = check_span(mmu, burst);
-	if (likely(!reason))
-		reason = check_times(mmu, station, burst);
-	if (unlikely(reason))
-		return reason;
-
-	reason = reserve_fills(mmu, &station->l1, burst);
-	return reason ?: reserve_fills(mmu, &hierarchy->l2, burst);
+	reason = check_span(mmu, burst) ?: check_times(mmu, station, burst);
+	reason = reason ?: reserve_fills(mmu, &station->l1, burst);
+	reason = reason ?: reserve_fills(mmu, &hierarchy->l2, burst);
+	return reason ?: expect_prefetches(hierarchy, burst);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_burst_check);

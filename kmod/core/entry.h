@@ -8,6 +8,11 @@
 #define LMMU_NO_SLOT U32_MAX
 #define LMMU_TAG_LEVEL_SHIFT 56
 
+/* What a prefetch leaves on its entries; see payoff.h. */
+#define LMMU_MARK_PREFETCHED BIT(0)
+#define LMMU_MARK_UNUSED BIT(1) /* no request has used what that prefetch brought */
+#define LMMU_MARK_TWIN BIT(2) /* it filled both the L2 and the L1 of twin_station */
+
 struct lmmu_entry {
 	u64 tag; /* 0 while the slot is free */
 	u64 pte;
@@ -15,7 +20,8 @@ struct lmmu_entry {
 	u64 hit_stamp; /* see struct lmmu_sets */
 	u64 due_ps;
 	u32 next; /* in its bucket, or among the free slots */
-	u32 set;
+	u16 marks;
+	u16 twin_station;
 };
 
 /* Never 0, and different for pages of different sizes. */

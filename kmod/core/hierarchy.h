@@ -44,6 +44,15 @@ u64 lmmu_hierarchy_busy_until(const struct lmmu_hierarchy *hierarchy, u64 first,
 
 void lmmu_hierarchy_invalidate(struct lmmu_hierarchy *hierarchy, u64 time_ps, u64 first, u64 last);
 
+/* The prefetcher fills the L2, or the station's L1 if the L2 is off. */
+static inline struct lmmu_level *lmmu_prefetcher_level(struct lmmu_hierarchy *hierarchy,
+						       u16 station)
+{
+	if (lmmu_tlb_is_on(&hierarchy->l2.tlb))
+		return &hierarchy->l2;
+	return &hierarchy->stations[station].l1;
+}
+
 /* For a completion whose translation no TLB holds. Every invalidation waits for it. */
 static inline void lmmu_hierarchy_note_uncached(struct lmmu_hierarchy *hierarchy, u64 done_ps)
 {

@@ -7,13 +7,16 @@
 #include "core/burst.h"
 #include "trace.h"
 
+#define PLAIN_OP_BITS 1
+static_assert(LINKMMU_OP_READ == 0 && LINKMMU_OP_WRITE == PLAIN_OP_BITS);
+
 /* A plain burst has none of these bits. Its times are then too small to pass the limit. */
 static const struct linkmmu_burst unusual = {
 	.time_ps = -(LINKMMU_TIME_MAX / 2),
 	.interval_ps = -(LINKMMU_TIME_MAX / 2 / LMMU_MAX_BURST_REQUESTS),
 	.data = U64_MAX,
 	.source = (u16)-LINKMMU_SOURCES,
-	.op = 0xff & ~(LINKMMU_OP_READ | LINKMMU_OP_WRITE),
+	.op = 0xff & ~PLAIN_OP_BITS,
 	.flags = 0xff,
 	.reserved = U32_MAX,
 };
@@ -41,15 +44,26 @@ static __always_inline bool fits_page(const struct linkmmu_burst *burst, u64 len
 
 static bool is_permitted(u64 pte, const struct linkmmu_burst *burst)
 {
-	/* The number of a read or a write is that of its right's bit. */
-	return (pte >> (LMMU_PTE_RIGHTS_SHIFT + burst->op) & 1) &&
-	       ((pte & LMMU_PTE_ANY_GPU) || lmmu_pte_gpu(pte) == burst->source);
+	/* The mask changes no plain op, and lets the compiler drop the atomics. */
+	return lmmu_pte_allows(pte, burst->op & PLAIN_OP_BITS) &&
+	       lmmu_pte_admits(pte, burst->source);
+}
+
+/* The first use of what a prefetch has brought must be counted, so it is no plain hit. */
+static noinline u32 hits_before_first_use(const struct lmmu_hit *hits, u32 count)
+{
+	u32 i = 0;
+
+	while (i < count && !(hits[i].entry->marks & LMMU_MARK_UNUSED))
+		i++;
+	return i;
 }
 
 /* Changes nothing. In a short loop of its own, its cache misses overlap. */
-static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
-					const struct lmmu_hits *hits, unsigned int level)
+static __always_inline u32 find_entries(const struct lmmu *mmu, const struct lmmu_hits *hits,
+					unsigned int level)
 {
+	const struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
 	u32 nr_stations = hierarchy->nr_stations, i;
 	struct lmmu_hit *found = hits->scratch;
 
@@ -66,7 +80,7 @@ static __always_inline u32 find_entries(const struct lmmu_hierarchy *hierarchy,
 			break;
 		found[i] = (struct lmmu_hit){ station, entry };
 	}
-	return i;
+	return unlikely(mmu->counters.prefetches) ? hits_before_first_use(found, i) : i;
 }
 
 /* Inlined for each @level, so that shifts and masks are constants. */
@@ -75,7 +89,7 @@ static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *
 {
 	const struct lmmu_hit *hit = hits->scratch;
 	const struct linkmmu_burst *burst = hits->bursts;
-	const struct linkmmu_burst *end = burst + find_entries(mmu->hierarchy, hits, level);
+	const struct linkmmu_burst *end = burst + find_entries(mmu, hits, level);
 	u32 most_requests = min_t(u64, hits->room - hits->count + 1, LMMU_MAX_BURST_REQUESTS);
 	u64 latency_ps = mmu->hierarchy->stations->l1.latency_ps, requests = 0, bytes = 0;
 	struct linkmmu_completion *done = hits->completions;

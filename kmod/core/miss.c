@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/miss.h"
+#include "core/payoff.h"
 #include "core/walk.h"
 #include "trace.h"
 
@@ -77,6 +78,7 @@ static struct lmmu_leaf walk_for_request(struct lmmu *mmu, const struct linkmmu_
 static void prefetch_page(struct lmmu *mmu, const struct linkmmu_burst *trigger,
 			  struct lmmu_level *level, u64 npa, u64 ready_ps)
 {
+	struct lmmu_entry *entry;
 	struct lmmu_walk walk;
 
 	if (npa >= LINKMMU_WHOLE_SPACE || lmmu_tlb_covers(&level->tlb, npa))
@@ -91,24 +93,22 @@ static void prefetch_page(struct lmmu *mmu, const struct linkmmu_burst *trigger,
 	end_miss(mmu, level, npa, walk.leaf, walk.done_ps);
 
 	/* No completion has used it yet, so an invalidation has nothing to wait for. */
-	if (walk.leaf.pte)
-		lmmu_tlb_awaited(&level->tlb, npa)->busy_until_ps = 0;
-	mmu->counters.prefetches++;
+	entry = lmmu_tlb_awaited(&level->tlb, npa);
+	if (entry)
+		entry->busy_until_ps = 0;
+	lmmu_count_prefetch(mmu, entry);
 	mmu->counters.prefetch_walks++;
 	trace_linkmmu_prefetch(mmu, trigger, &walk);
 }
 
-/* The prefetcher fills the L2, or the station's L1 if the L2 is off. */
 static void run_prefetcher(struct lmmu *mmu, const struct linkmmu_burst *burst,
 			   const struct lmmu_miss *miss, u64 ready_ps)
 {
 	struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
-	struct lmmu_level *level = &hierarchy->l2;
+	struct lmmu_level *level = lmmu_prefetcher_level(hierarchy, burst->station);
 	u64 npas[LMMU_MAX_PREDICTIONS];
 	unsigned int count;
 
-	if (!lmmu_tlb_is_on(&level->tlb))
-		level = &hierarchy->stations[burst->station].l1;
 	if (!lmmu_tlb_is_on(&level->tlb))
 		return;
 	count = hierarchy->prefetcher->predict(hierarchy->prefetcher_state, miss, npas);
@@ -128,10 +128,13 @@ struct lmmu_leaf lmmu_miss(struct lmmu *mmu, const struct linkmmu_burst *burst,
 	struct lmmu_entry *entry = look_in_l2(mmu, burst->npa, l2_ps, done);
 	struct lmmu_leaf leaf, to_cache;
 
+	lmmu_note_missed(mmu, burst, &l1->tlb);
 	if (entry) {
+		lmmu_note_found(mmu, burst, entry, done->outcome);
 		leaf = lmmu_entry_leaf(entry);
 		to_cache = leaf;
 	} else {
+		lmmu_note_missed(mmu, burst, &hierarchy->l2.tlb);
 		leaf = walk_for_request(mmu, burst, past_l2_ps, done, &to_cache);
 	}
 

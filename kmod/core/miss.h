@@ -23,21 +23,13 @@ static inline u32 lmmu_most_fills(const struct lmmu *mmu, const struct linkmmu_b
 
 static inline enum linkmmu_cause lmmu_permission(u64 pte, const struct linkmmu_burst *burst)
 {
-	static const u8 right_for_op[] = {
-		[LINKMMU_OP_READ] = LINKMMU_RIGHT_READ,
-		[LINKMMU_OP_WRITE] = LINKMMU_RIGHT_WRITE,
-		[LINKMMU_OP_FETCH_ADD] = LINKMMU_RIGHT_ATOMIC,
-		[LINKMMU_OP_SWAP] = LINKMMU_RIGHT_ATOMIC,
-		[LINKMMU_OP_COMPARE_SWAP] = LINKMMU_RIGHT_ATOMIC,
-	};
-
 	if (unlikely(!pte))
 		return LINKMMU_CAUSE_UNMAPPED;
 	if (unlikely(burst->op == LINKMMU_OP_PREFETCH))
 		return LINKMMU_CAUSE_NONE;
-	if (!(pte & LMMU_PTE_ANY_GPU) && unlikely(lmmu_pte_gpu(pte) != burst->source))
+	if (unlikely(!lmmu_pte_admits(pte, burst->source)))
 		return LINKMMU_CAUSE_SOURCE;
-	if (unlikely(!(lmmu_pte_rights(pte) & right_for_op[burst->op])))
+	if (unlikely(!lmmu_pte_allows(pte, burst->op)))
 		return LINKMMU_CAUSE_RIGHTS;
 	return LINKMMU_CAUSE_NONE;
 }

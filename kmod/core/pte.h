@@ -85,6 +85,26 @@ static inline u16 lmmu_pte_gpu(u64 pte)
 	return (pte >> LMMU_PTE_GPU_SHIFT) & (LINKMMU_SOURCES - 1);
 }
 
+static inline bool lmmu_pte_admits(u64 pte, u16 source)
+{
+	return (pte & LMMU_PTE_ANY_GPU) || lmmu_pte_gpu(pte) == source;
+}
+
+static_assert(BIT(LINKMMU_OP_READ) == LINKMMU_RIGHT_READ);
+static_assert(BIT(LINKMMU_OP_WRITE) == LINKMMU_RIGHT_WRITE);
+static_assert(BIT(LINKMMU_OP_FETCH_ADD) == LINKMMU_RIGHT_ATOMIC);
+
+/* The number of the bit of the right that @op needs. It is no prefetch. */
+static inline unsigned int lmmu_right_bit(u8 op)
+{
+	return op <= LINKMMU_OP_WRITE ? op : LINKMMU_OP_FETCH_ADD;
+}
+
+static inline bool lmmu_pte_allows(u64 pte, u8 op)
+{
+	return pte >> (LMMU_PTE_RIGHTS_SHIFT + lmmu_right_bit(op)) & 1;
+}
+
 static inline u64 lmmu_leaf_translate(struct lmmu_leaf leaf, u64 address)
 {
 	return (leaf.pte >> LMMU_PTE_PAGE_SHIFT << LMMU_PAGE_SHIFT) |

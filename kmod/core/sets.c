@@ -78,11 +78,11 @@ static void tell_hits(struct lmmu_sets *sets)
 		return;
 	sort_untold(sets);
 	for (u32 i = 0; i < sets->nr_untold; i++) {
-		struct lmmu_entry *entry = &sets->slots.entries[sets->untold[i]];
+		u32 slot = sets->untold[i];
 
-		entry->hit_stamp = 0;
+		sets->slots.entries[slot].hit_stamp = 0;
 		if (policy->touch)
-			policy->touch(sets->policy_state, entry->set, sets->untold[i]);
+			policy->touch(sets->policy_state, lmmu_sets_set_of(sets, slot), slot);
 	}
 	sets->nr_untold = 0;
 }
@@ -97,7 +97,7 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_note_untold);
 
 void lmmu_sets_remove(struct lmmu_sets *sets, u32 slot)
 {
-	u32 set = sets->slots.entries[slot].set;
+	u32 set = lmmu_sets_set_of(sets, slot);
 
 	tell_hits(sets);
 	if (sets->config.policy->remove)
@@ -126,7 +126,6 @@ bool lmmu_sets_insert(struct lmmu_sets *sets, const struct lmmu_entry *entry,
 	sets->first_free[set] = entries[slot].next;
 
 	entries[slot] = *entry;
-	entries[slot].set = set;
 	entries[slot].hit_stamp = 0;
 	lmmu_slots_link(&sets->slots, slot);
 	if (policy->insert)

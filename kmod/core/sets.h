@@ -43,6 +43,11 @@ void lmmu_sets_remove(struct lmmu_sets *sets, u32 slot);
 
 void lmmu_sets_note_untold(struct lmmu_sets *sets, struct lmmu_entry *entry);
 
+static inline u32 lmmu_sets_set_of(const struct lmmu_sets *sets, u32 slot)
+{
+	return slot / sets->geometry.ways;
+}
+
 static inline struct lmmu_entry *lmmu_sets_find(const struct lmmu_sets *sets, u64 tag)
 {
 	return lmmu_slots_find(&sets->slots, tag);

@@ -14,6 +14,7 @@ void lmmu_tlb_destroy(struct lmmu_tlb *tlb)
 {
 	lmmu_fills_destroy(&tlb->fills);
 	lmmu_sets_destroy(&tlb->sets);
+	lmmu_displaced_destroy(tlb->displaced);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_destroy);
 
@@ -24,9 +25,19 @@ void lmmu_tlb_clear(struct lmmu_tlb *tlb)
 		lmmu_fills_clear(&tlb->fills);
 		lmmu_sets_clear(&tlb->sets);
 	}
+	lmmu_displaced_destroy(tlb->displaced);
+	tlb->displaced = NULL;
 	tlb->levels = 0;
 	tlb->clock_ps = 0;
 	tlb->gone_busy_until_ps = 0;
+}
+
+enum linkmmu_reason lmmu_tlb_expect_prefetches(struct lmmu_tlb *tlb)
+{
+	if (tlb->displaced || !lmmu_tlb_is_on(tlb))
+		return LINKMMU_OK;
+	tlb->displaced = lmmu_displaced_create(tlb->sets.slots.count);
+	return tlb->displaced ? LINKMMU_OK : LINKMMU_ERR_NO_MEMORY;
 }
 
 void lmmu_tlb_land_fills(struct lmmu_tlb *tlb)
@@ -45,6 +56,8 @@ void lmmu_tlb_land_fills(struct lmmu_tlb *tlb)
 		tlb->gone_busy_until_ps = max(tlb->gone_busy_until_ps, victim.busy_until_ps);
 		if (tlb->evictions)
 			++*tlb->evictions;
+		if (entry.marks & LMMU_MARK_PREFETCHED)
+			lmmu_displaced_add(tlb->displaced, victim.tag);
 	}
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_land_fills);
@@ -62,12 +75,19 @@ struct lmmu_entry *lmmu_tlb_awaited(const struct lmmu_tlb *tlb, u64 npa)
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_awaited);
 
+struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 tag)
+{
+	if (!lmmu_tlb_is_on(tlb))
+		return NULL;
+	return lmmu_sets_find(&tlb->sets, tag) ?: lmmu_fills_find(&tlb->fills, tag);
+}
+
 bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa)
 {
 	for (unsigned long levels = tlb->levels; levels; levels &= levels - 1)
-		if (lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs(levels))))
+		if (lmmu_tlb_find(tlb, lmmu_tag(npa, __ffs(levels))))
 			return true;
-	return lmmu_tlb_awaited(tlb, npa);
+	return false;
 }
 
 void lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 due_ps)
@@ -81,6 +101,8 @@ void lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 du
 
 	tlb->levels |= BIT(leaf.level);
 	lmmu_fills_add(&tlb->fills, &entry);
+	if (tlb->displaced)
+		lmmu_displaced_forget(tlb->displaced, entry.tag);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_await);
 
@@ -107,17 +129,22 @@ u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last)
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_busy_until);
 
+static void remove_range(struct lmmu_sets *sets, u64 first, u64 last)
+{
+	for (u32 slot = 0; slot < sets->slots.count; slot++)
+		if (overlaps(&sets->slots.entries[slot], first, last))
+			lmmu_sets_remove(sets, slot);
+}
+
 void lmmu_tlb_invalidate(struct lmmu_tlb *tlb, u64 time_ps, u64 first, u64 last)
 {
-	const struct lmmu_slots *held = &tlb->sets.slots;
-
 	if (!tlb->levels)
 		return;
 	lmmu_tlb_advance(tlb, time_ps);
 	tlb->gone_busy_until_ps = lmmu_tlb_busy_until(tlb, first, last);
 	lmmu_fills_cancel(&tlb->fills, first, last);
-	for (u32 slot = 0; slot < held->count; slot++)
-		if (overlaps(&held->entries[slot], first, last))
-			lmmu_sets_remove(&tlb->sets, slot);
+	remove_range(&tlb->sets, first, last);
+	if (tlb->displaced)
+		remove_range(&tlb->displaced->tags, first, last);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_invalidate);

@@ -10,6 +10,7 @@
 #ifndef LMMU_TLB_H
 #define LMMU_TLB_H
 
+#include "core/displaced.h"
 #include "core/fills.h"
 #include "core/sets.h"
 
@@ -20,6 +21,7 @@ struct lmmu_tlb {
 	struct lmmu_sets sets;
 	u64 gone_busy_until_ps; /* the last completion that used an entry which has left */
 	u64 *evictions; /* where to count them, or NULL */
+	struct lmmu_displaced *displaced; /* NULL until a prefetch may fill it */
 };
 
 /* With no entries it is off: lookups find nothing, and it must not be told to await anything. */
@@ -32,6 +34,9 @@ static inline bool lmmu_tlb_is_on(const struct lmmu_tlb *tlb)
 {
 	return tlb->sets.slots.count;
 }
+
+/* Must have succeeded before a fill is marked as a prefetch's. */
+enum linkmmu_reason lmmu_tlb_expect_prefetches(struct lmmu_tlb *tlb);
 
 void lmmu_tlb_land_fills(struct lmmu_tlb *tlb);
 
@@ -55,6 +60,9 @@ static inline struct lmmu_entry *lmmu_tlb_hit(struct lmmu_tlb *tlb, u64 npa)
 }
 
 struct lmmu_entry *lmmu_tlb_awaited(const struct lmmu_tlb *tlb, u64 npa);
+
+/* The entry with @tag, held or awaited. Not a hit. */
+struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 tag);
 
 /* Whether it holds or awaits @npa. Not a hit. */
 bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa);

@@ -105,8 +105,9 @@ static const struct lmmu_tlb *cache_at(const struct lmmu_hierarchy *hierarchy, u
 	return cache <= LINKMMU_WALK_CACHES ? &hierarchy->walk_caches[cache - 1] : NULL;
 }
 
+/* @holder is NULL for an entry that is awaited. */
 static void print_entry(struct reader *reader, const struct lmmu *mmu,
-			const struct lmmu_entry *entry, bool held)
+			const struct lmmu_entry *entry, const struct lmmu_sets *holder)
 {
 	struct lmmu_leaf leaf = lmmu_entry_leaf(entry);
 	u64 npa = lmmu_tag_page(entry->tag) << lmmu_level_shift(leaf.level);
@@ -118,8 +119,9 @@ static void print_entry(struct reader *reader, const struct lmmu *mmu,
 		print(reader, "l2     ");
 	else
 		print(reader, "pwc%-3u ", reader->cache - stations - 1);
-	if (held)
-		print(reader, "held    %-7u ", entry->set);
+	if (holder)
+		print(reader, "held    %-7u ",
+		      lmmu_sets_set_of(holder, entry - holder->slots.entries));
 	else
 		print(reader, "awaited %-7s ", "-");
 	print_leaf(reader, npa, leaf);
@@ -140,9 +142,9 @@ static bool step_in_caches(struct reader *reader, const struct lmmu *mmu)
 		reader->cache++;
 		reader->place = 0;
 	} else if (place >= slots->count) {
-		print_entry(reader, mmu, lmmu_fills_at(&tlb->fills, place - slots->count), false);
+		print_entry(reader, mmu, lmmu_fills_at(&tlb->fills, place - slots->count), NULL);
 	} else if (slots->entries[place].tag) {
-		print_entry(reader, mmu, &slots->entries[place], true);
+		print_entry(reader, mmu, &slots->entries[place], &tlb->sets);
 	}
 	return true;
 }

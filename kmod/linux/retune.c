@@ -17,12 +17,20 @@ static enum linkmmu_reason reserve_fills(struct lmmu_tlb *to, const struct lmmu_
 	return lmmu_fills_reserve(&to->fills, from->fills.count + spare, budget);
 }
 
+static enum linkmmu_reason prepare_level(struct lmmu_level *to, const struct lmmu_level *from,
+					 u32 *budget)
+{
+	if (from->tlb.displaced && lmmu_tlb_expect_prefetches(&to->tlb))
+		return LINKMMU_ERR_NO_MEMORY;
+	return reserve_fills(&to->tlb, &from->tlb, 0, budget);
+}
+
 static enum linkmmu_reason prepare(struct lmmu_hierarchy *to, const struct lmmu_hierarchy *from)
 {
-	enum linkmmu_reason reason = reserve_fills(&to->l2.tlb, &from->l2.tlb, 0, &to->fill_budget);
+	enum linkmmu_reason reason = prepare_level(&to->l2, &from->l2, &to->fill_budget);
 
 	for (u32 i = 0; !reason && i < to->nr_stations; i++)
-		reason = reserve_fills(&to->stations[i].l1.tlb, &from->stations[i].l1.tlb, 0,
+		reason = prepare_level(&to->stations[i].l1, &from->stations[i].l1,
 				       &to->fill_budget);
 
 	/* A walk counts on room for its fill, even beside those of walkers that are gone. */
@@ -81,10 +89,12 @@ static void move_tlb(struct lmmu_tlb *to, struct lmmu_tlb *from)
 	to->gone_busy_until_ps = from->gone_busy_until_ps;
 	to->levels = from->levels;
 
-	if (same_shape(&to->sets.config, &from->sets.config))
+	if (same_shape(&to->sets.config, &from->sets.config)) {
 		swap(to->sets, from->sets);
-	else
+		swap(to->displaced, from->displaced);
+	} else {
 		refill(to, &from->sets.slots);
+	}
 
 	while (from->fills.count) {
 		struct lmmu_entry entry;

@@ -28,6 +28,7 @@ OUTCOMES = ["l1_hit", "l1_pending", "l2_hit", "l2_pending", "walk"]
 PAGE = 2 << 20
 NS = 1000
 NOBODY = 65534
+WRITE, PREFETCH = 1, 5
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -86,11 +87,11 @@ class Client:
     def submit(self, bursts, count=1, completions=0):
         self.call(self.SUBMIT, "4xHHQQII8x", 48, 48, bursts, completions, count, 65536)
 
-    def write(self, npa, station=0, at_ns=None, count=1, source=0):
+    def write(self, npa, station=0, at_ns=None, count=1, source=0, op=WRITE):
         """The outcome and the latency in ns. By default it waits for all before it."""
         time_ps = self.done_ps if at_ns is None else at_ns * NS
         burst = ctypes.create_string_buffer(
-            struct.pack("=4QI3HBB4x", time_ps, 0, npa, 0, count, 256, station, source, 1, 0))
+            struct.pack("=4QI3HBB4x", time_ps, 0, npa, 0, count, 256, station, source, op, 0))
         done = ctypes.create_string_buffer(48 * count)
         self.submit(ctypes.addressof(burst), completions=ctypes.addressof(done))
         done_ps, outcome = struct.unpack_from("=8xQ24xB", done)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from live import (NOBODY, NS, PAGE, Client, PerfEvent, as_nobody, debugfs, meanwhile,
+from live import (NOBODY, NS, PAGE, PREFETCH, Client, PerfEvent, as_nobody, debugfs, meanwhile,
                   system_call)
 
 pytest_plugins = "live"
@@ -189,6 +189,28 @@ def test_an_invalidation_still_waits_for_requests_from_before(ynl, client, setti
     tune(ynl, client, **settings)
     client.write(0, at_ns=2001)
     assert client.invalidate(0) == 11000 * NS
+
+
+@pytest.mark.parametrize("settings, victims", [({"walkers": 7}, 2), ({"l1_policy": "fifo"}, 1)])
+def test_prefetches_are_followed_across_a_change(ynl, client, settings, victims):
+    tune(ynl, client, l1_entries=2)
+    expected = {"prefetch_useful": 1, "prefetch_late": 1, "prefetch_redundant": 1,
+                "prefetch_victims": victims}
+    with contextlib.ExitStack() as stack:
+        events = {name: stack.enter_context(PerfEvent(name)) for name in expected}
+        client.write(0)
+        client.write(PAGE)
+        client.write(2 * PAGE, op=PREFETCH)
+        client.write(3 * PAGE, op=PREFETCH, at_ns=9000)
+        client.write(3 * PAGE, op=PREFETCH, at_ns=9000)
+
+        # Page 2 has replaced page 0 by now, and page 3 will replace page 1.
+        tune(ynl, client, **settings)
+        assert client.write(3 * PAGE, at_ns=9000)[0] == "l1_pending"
+        assert [client.write(page * PAGE)[0] for page in [2, 0, 1]] == \
+            ["l1_hit", "l2_hit", "l2_hit"]
+        assert {name: event.read() for name, event in events.items()} == expected
+    assert expected.items() <= as_ioctl_names(ynl.get({"id": client.id})["counters"]).items()
 
 
 def test_a_resize_does_not_hide_a_stale_entry(ynl, client):

@@ -73,7 +73,7 @@ static void count(struct model *model, const struct request *request,
 	struct linkmmu_counters *counters = &model->counters;
 
 	if (request->burst->op == LINKMMU_OP_PREFETCH) {
-		counters->prefetches++;
+		model_end_prefetch(model, request);
 		return;
 	}
 	if (completion->cause)
@@ -99,6 +99,8 @@ static struct linkmmu_completion step(struct model *model, const struct linkmmu_
 	};
 	struct linkmmu_completion completion = { .arrival_ps = request.arrival, .count = 1 };
 
+	if (burst->op == LINKMMU_OP_PREFETCH)
+		model_begin_prefetch(model, &request);
 	if (burst->flags & LINKMMU_BURST_PHYSICAL) {
 		completion.outcome = LINKMMU_UNTRANSLATED;
 		completion.done_ps = request.arrival;

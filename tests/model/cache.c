@@ -21,6 +21,7 @@ void cache_free(struct cache *cache)
 {
 	free(cache->lines);
 	array_free(&cache->awaited);
+	array_free(&cache->displaced);
 	*cache = (struct cache){};
 }
 
@@ -90,6 +91,31 @@ static void forget(struct cache *cache, struct line *line)
 	line->tick = ++cache->ticks;
 }
 
+static size_t drop_displaced(struct cache *cache, struct range range,
+			     bool (*matches)(struct range, struct range))
+{
+	size_t before = cache->displaced.count;
+
+	cache->displaced.count = 0;
+	for (size_t i = 0; i < before; i++)
+		if (!matches(cache->displaced.items[i], range))
+			cache->displaced.items[cache->displaced.count++] =
+				cache->displaced.items[i];
+	return before - cache->displaced.count;
+}
+
+size_t cache_forget_displaced(struct cache *cache, struct range range)
+{
+	return drop_displaced(cache, range, range_overlaps);
+}
+
+static void note_displaced(struct cache *cache, struct range page)
+{
+	if (cache->displaced.count == cache->config.entries)
+		drop_displaced(cache, cache->displaced.items[0], range_equal);
+	list_add(&cache->displaced, page);
+}
+
 static void land(struct cache *cache, const struct line *fill)
 {
 	struct line *set = set_of(cache, fill->leaf.page);
@@ -107,6 +133,8 @@ static void land(struct cache *cache, const struct line *fill)
 		forget(cache, line);
 		if (cache->evictions)
 			++*cache->evictions;
+		if (fill->prefetch)
+			note_displaced(cache, line->leaf.page);
 	}
 	*line = *fill;
 	line->held = true;
@@ -166,10 +194,13 @@ struct line *cache_lookup(struct cache *cache, uint64_t npa, uint64_t time)
 	return line;
 }
 
-void cache_fill(struct cache *cache, const struct leaf *leaf, uint64_t due)
+void cache_fill(struct cache *cache, const struct leaf *leaf, uint64_t due, size_t prefetch)
 {
-	struct line fill = { .leaf = *leaf, .due = due, .tick = ++cache->ticks };
+	struct line fill = {
+		.leaf = *leaf, .due = due, .tick = ++cache->ticks, .prefetch = prefetch
+	};
 
+	drop_displaced(cache, leaf->page, range_equal);
 	if (cache->config.entries)
 		list_add(&cache->awaited, fill);
 }
@@ -177,6 +208,7 @@ void cache_fill(struct cache *cache, const struct leaf *leaf, uint64_t due)
 void cache_invalidate(struct cache *cache, struct range range, uint64_t time)
 {
 	cache_advance(cache, time);
+	cache_forget_displaced(cache, range);
 	for (uint32_t i = 0; i < cache->config.entries; i++)
 		if (cache->lines[i].held && range_overlaps(cache->lines[i].leaf.page, range))
 			forget(cache, &cache->lines[i]);

@@ -10,6 +10,8 @@ struct line {
 	uint64_t due;
 	/* When it was asked for, arrived, was hit or was emptied, in the cache's own ticks. */
 	uint64_t tick;
+	/* The number of the prefetch that asked for it, from 1, or 0. */
+	size_t prefetch;
 	unsigned int age;
 	bool held;
 };
@@ -19,6 +21,8 @@ struct cache {
 	struct line *lines;
 
 	ARRAY(struct line) awaited;
+	/* The pages that prefetches have replaced, oldest first. */
+	ARRAY(struct range) displaced;
 	uint64_t latest_lookup;
 	uint64_t ticks;
 	uint64_t draws;
@@ -39,7 +43,10 @@ struct line *cache_find(const struct cache *cache, uint64_t npa);
 /* Advances, finds, and tells the policy of a hit. */
 struct line *cache_lookup(struct cache *cache, uint64_t npa, uint64_t time);
 
-void cache_fill(struct cache *cache, const struct leaf *leaf, uint64_t due);
+/* Forgets the displaced pages that overlap @range, and returns how many there were. */
+size_t cache_forget_displaced(struct cache *cache, struct range range);
+
+void cache_fill(struct cache *cache, const struct leaf *leaf, uint64_t due, size_t prefetch);
 void cache_invalidate(struct cache *cache, struct range range, uint64_t time);
 
 #endif /* TESTS_MODEL_CACHE_H */

@@ -72,6 +72,7 @@ void model_free(struct model *model)
 	caches_free(model);
 	array_free(&model->table.leaves);
 	array_free(&model->uses.list);
+	array_free(&model->prefetches);
 	array_free(&model->pins);
 	array_free(&model->faults);
 }

@@ -35,6 +35,12 @@ struct backing {
 	uint8_t *memory;
 };
 
+/* What has become of one prefetch. */
+struct prefetch {
+	bool brought_something;
+	bool used;
+};
+
 struct model {
 	struct linkmmu_config config;
 	struct linkmmu_counters counters;
@@ -46,6 +52,7 @@ struct model {
 	struct units walkers;
 	struct uses uses;
 
+	ARRAY(struct prefetch) prefetches;
 	ARRAY(struct backing) pins;
 	ARRAY(struct linkmmu_fault) faults;
 	uint32_t max_faults;
@@ -56,6 +63,8 @@ struct request {
 	const struct linkmmu_burst *burst;
 	uint64_t arrival;
 	uint64_t npa;
+	/* Its place in the model's prefetches, from 1, or 0 if it is none. */
+	size_t prefetch;
 };
 
 struct translation {
@@ -88,6 +97,14 @@ bool model_access(struct model *model, const struct linkmmu_burst *burst, uint32
 		  uint64_t spa);
 
 struct translation model_translate(struct model *model, const struct request *request);
+
+/* Around the translation of a prefetch. */
+void model_begin_prefetch(struct model *model, struct request *request);
+void model_end_prefetch(struct model *model, const struct request *request);
+
+/* Looks @request up in @tlb, and counts what that shows of earlier prefetches. */
+const struct line *model_look_up(struct model *model, struct cache *tlb,
+				 const struct request *request, uint64_t time);
 
 /* Moves @clocks past @burst, and returns its first arrival. */
 uint64_t clocks_accept(struct clocks *clocks, const struct linkmmu_burst *burst);

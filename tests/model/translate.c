@@ -40,13 +40,17 @@ static uint64_t *take_mshr(struct model *model, struct level *level, uint64_t *t
 					       &counters->l1_mshr_wait_ps);
 }
 
-static void end_miss(struct level *level, uint64_t *mshr, const struct translation *result)
+static void end_miss(struct model *model, struct level *level, const struct request *request,
+		     uint64_t *mshr, const struct translation *result)
 {
 	if (!mshr)
 		return;
 	*mshr = result->done;
-	if (result->outcome != LINKMMU_WALK || !result->cause)
-		cache_fill(&level->tlb, &result->leaf, result->done);
+	if (result->outcome == LINKMMU_WALK && result->cause)
+		return;
+	cache_fill(&level->tlb, &result->leaf, result->done, request->prefetch);
+	if (request->prefetch)
+		model->prefetches.items[request->prefetch - 1].brought_something = true;
 }
 
 static enum linkmmu_cause check_rights(const struct leaf *leaf, const struct linkmmu_burst *burst)
@@ -99,7 +103,7 @@ static struct translation walk(struct model *model, const struct request *reques
 		time += model->config.read_latency_ps;
 		result.reads++;
 		if (level < last)
-			cache_fill(&model->walk_caches[level], &tag, time);
+			cache_fill(&model->walk_caches[level], &tag, time, 0);
 	}
 	*walker = time;
 	result.done = time;
@@ -118,7 +122,7 @@ static struct translation walk_for(struct model *model, struct level *level,
 	uint64_t *mshr = take_mshr(model, level, &time);
 	struct translation result = walk(model, request, time);
 
-	end_miss(level, mshr, &result);
+	end_miss(model, level, request, mshr, &result);
 	return result;
 }
 
@@ -135,7 +139,7 @@ static struct translation use_line(const struct line *line, const struct request
 
 static struct translation ask_l2(struct model *model, const struct request *request, uint64_t time)
 {
-	const struct line *line = cache_lookup(&model->l2.tlb, request->npa, time);
+	const struct line *line = model_look_up(model, &model->l2.tlb, request, time);
 	uint64_t looked_up = time + latency_of(&model->l2);
 
 	if (!line)
@@ -154,8 +158,9 @@ static void prefetch_next_page(struct model *model, struct level *l1, struct ran
 	if (!is_on(target) || request.npa == LINKMMU_WHOLE_SPACE ||
 	    cache_find(&target->tlb, request.npa))
 		return;
-	model->counters.prefetches++;
+	model_begin_prefetch(model, &request);
 	walk_for(model, target, &request, time);
+	model_end_prefetch(model, &request);
 }
 
 static struct translation miss_l1(struct model *model, struct level *l1,
@@ -164,7 +169,7 @@ static struct translation miss_l1(struct model *model, struct level *l1,
 	uint64_t *mshr = take_mshr(model, l1, &time);
 	struct translation result = ask_l2(model, request, time);
 
-	end_miss(l1, mshr, &result);
+	end_miss(model, l1, request, mshr, &result);
 	if (!strcmp(model->config.prefetcher, "next-page") && !result.cause &&
 	    request->burst->op != LINKMMU_OP_PREFETCH)
 		prefetch_next_page(model, l1, result.leaf.page, time + latency_of(&model->l2));
@@ -179,7 +184,7 @@ struct translation model_translate(struct model *model, const struct request *re
 
 	if (request->burst->flags & LINKMMU_BURST_SKIP_L1)
 		return ask_l2(model, request, request->arrival);
-	line = cache_lookup(&l1->tlb, request->npa, request->arrival);
+	line = model_look_up(model, &l1->tlb, request, request->arrival);
 	if (!line)
 		return miss_l1(model, l1, request, looked_up);
 	return use_line(line, request, line->held ? LINKMMU_L1_HIT : LINKMMU_L1_PENDING, looked_up);

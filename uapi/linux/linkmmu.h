@@ -360,8 +360,8 @@ enum linkmmu_outcome {
  * @prefetch_walks: those of them that walked
  * @prefetch_useful: those whose entry was ready for the first request that used it
  * @prefetch_late: those whose entry was still on its way then
- * @prefetch_redundant: those that brought nothing: the level that they aim at held or
- *                      awaited the page already, or it is unmapped
+ * @prefetch_redundant: those that brought nothing: the level that they aim at is off, or
+ *                      held or awaited the page already, or the page is unmapped
  * @prefetch_victims: entries that a prefetch's fill replaced, and that a request then missed
  * @faults: requests with a status other than %LINKMMU_STATUS_OKAY
  * @faults_dropped: those of them that found the fault queue full

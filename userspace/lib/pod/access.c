@@ -2,6 +2,7 @@
 /* Loads, stores and atomics by virtual address. */
 #include <inttypes.h>
 
+#include "core/memory.h"
 #include "pod/internal.h"
 
 #define REQUEST_BYTES 256
@@ -37,13 +38,6 @@ int linkmmu_pod_route(const struct linkmmu_pod *pod, struct linkmmu_route *route
 	return error ?: look_up(pod, route);
 }
 
-static unsigned int right_for(unsigned int op)
-{
-	if (op == LINKMMU_OP_READ)
-		return LINKMMU_RIGHT_READ;
-	return op == LINKMMU_OP_WRITE ? LINKMMU_RIGHT_WRITE : LINKMMU_RIGHT_ATOMIC;
-}
-
 static int check_mapped(const struct linkmmu_pod *pod, const struct linkmmu_access *access)
 {
 	struct linkmmu_route route = { .gpu = access->gpu, .va = access->va };
@@ -69,7 +63,7 @@ static int check_access(const struct linkmmu_pod *pod, const struct linkmmu_acce
 				access->op);
 	if (!access->length)
 		return pod_fail(-EINVAL, "an access needs at least one byte");
-	if (right_for(access->op) == LINKMMU_RIGHT_ATOMIC &&
+	if (lmmu_op_is_atomic(access->op) &&
 	    ((access->length != 4 && access->length != 8) || access->va % access->length))
 		return pod_fail(-EINVAL, "%s", linkmmu_reason_text(LINKMMU_ERR_ATOMIC));
 	return check_mapped(pod, access);
@@ -130,7 +124,8 @@ static int send_burst(struct linkmmu_pod *pod, const struct progress *progress,
 	};
 
 	/* Inside a node, the source's table is the only guard that there is. */
-	if (route->flags & LINKMMU_ROUTE_PHYSICAL && !(route->rights & right_for(burst->op))) {
+	if (route->flags & LINKMMU_ROUTE_PHYSICAL &&
+	    !(route->rights & BIT(lmmu_right_bit(burst->op)))) {
 		completions[submit.completions_done++] = (struct linkmmu_completion){
 			.outcome = LINKMMU_UNTRANSLATED,
 			.status = LINKMMU_STATUS_PROTECTION_VIOLATION,

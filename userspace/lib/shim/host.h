@@ -3,6 +3,7 @@
 #ifndef LMMU_HOST_H
 #define LMMU_HOST_H
 
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>

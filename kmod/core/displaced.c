@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "core/displaced.h"
+
+struct lmmu_displaced *lmmu_displaced_create(u32 room)
+{
+	struct lmmu_displaced *displaced = kmalloc(sizeof(*displaced), GFP_KERNEL_ACCOUNT);
+	struct lmmu_sets_config config = {
+		.entries = room,
+		.ways = LINKMMU_WAYS_FULL,
+		.policy = &lmmu_policy_fifo,
+	};
+
+	if (displaced && lmmu_sets_init(&displaced->tags, &config)) {
+		lmmu_displaced_destroy(displaced);
+		return NULL;
+	}
+	return displaced;
+}
+
+void lmmu_displaced_destroy(struct lmmu_displaced *displaced)
+{
+	if (!displaced)
+		return;
+	lmmu_sets_destroy(&displaced->tags);
+	kfree(displaced);
+}
+
+void lmmu_displaced_add(struct lmmu_displaced *displaced, u64 tag)
+{
+	struct lmmu_entry entry = { .tag = tag }, oldest;
+
+	lmmu_sets_insert(&displaced->tags, &entry, &oldest);
+}
+
+bool lmmu_displaced_forget(struct lmmu_displaced *displaced, u64 tag)
+{
+	struct lmmu_entry *entry = lmmu_sets_find(&displaced->tags, tag);
+
+	if (entry)
+		lmmu_sets_remove(&displaced->tags, entry - displaced->tags.slots.entries);
+	return entry;
+}
+
+unsigned int lmmu_displaced_take(struct lmmu_displaced *displaced, u64 npa)
+{
+	unsigned int count = 0;
+
+	for (unsigned int level = 0; level < LMMU_LEAF_LEVELS; level++)
+		count += lmmu_displaced_forget(displaced, lmmu_tag(npa, level));
+	return count;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The tags of the entries that prefetches have pushed out of one TLB, and that have
+ * not been asked for since. When it is full, the oldest is forgotten.
+ */
+#ifndef LMMU_DISPLACED_H
+#define LMMU_DISPLACED_H
+
+#include "core/sets.h"
+
+struct lmmu_displaced {
+	struct lmmu_sets tags;
+};
+
+/* NULL without memory. */
+struct lmmu_displaced *lmmu_displaced_create(u32 room);
+void lmmu_displaced_destroy(struct lmmu_displaced *displaced);
+
+/* For a tag that is not there. */
+void lmmu_displaced_add(struct lmmu_displaced *displaced, u64 tag);
+
+/* Returns whether it was there. */
+bool lmmu_displaced_forget(struct lmmu_displaced *displaced, u64 tag);
+
+/* Forgets the tags that cover @npa, and returns how many there were. */
+unsigned int lmmu_displaced_take(struct lmmu_displaced *displaced, u64 npa);
+
+#endif /* LMMU_DISPLACED_H */
