@@ -126,6 +126,18 @@ static void two_walks_for_one_page_are_two_prefetches(void **state)
 	assert_fates(mmu, 2, 0, 0, 0);
 }
 
+static void a_second_prefetch_from_the_l2_is_judged_apart(void **state)
+{
+	struct linkmmu *mmu = set_up(state, 1, 4);
+
+	prefetch(mmu, 0, 0);
+	store(mmu, 0, 1);
+	prefetch(mmu, 0, 0);
+	assert_int_equal(store(mmu, 1, 0), LINKMMU_L2_HIT);
+	assert_int_equal(store(mmu, 0, 0), LINKMMU_L1_HIT);
+	assert_fates(mmu, 2, 0, 0, 0);
+}
+
 static void redundant_is_judged_at_the_level_aimed_at(void **state)
 {
 	struct linkmmu *mmu = set_up(state, 4, 4);
@@ -220,6 +232,7 @@ int run_prefetch_tests(void)
 		mmu_test(stations_that_prefetch_one_page_are_each_useful),
 		mmu_test(the_copy_in_the_l2_counts_when_the_l1_has_lost_its_own),
 		mmu_test(two_walks_for_one_page_are_two_prefetches),
+		mmu_test(a_second_prefetch_from_the_l2_is_judged_apart),
 		mmu_test(redundant_is_judged_at_the_level_aimed_at),
 		mmu_test(a_victim_counts_once_in_each_tlb),
 		mmu_test(the_oldest_victim_is_forgotten),
