@@ -47,7 +47,7 @@ def test_the_manual_shows_what_its_examples_print(shell, project, page):
 
 def test_the_manual_lists_every_key_as_the_command_does(linkmmu, project):
     page = (project / "Documentation" / "keys.rst").read_text()
-    rows = re.findall(r"^``(\S+)`` +(\S+) +(paper|assumed|fitted) +(.*)$", page, re.MULTILINE)
+    rows = re.findall(r"^``(\S+)`` +(\S+) +(published|assumed|fitted) +(.*)$", page, re.MULTILINE)
     listed = linkmmu("keys", backend=None).stdout.splitlines()[1:]
     assert rows == [tuple(line.split(maxsplit=3)) for line in listed]
 

@@ -94,7 +94,7 @@ def test_the_config_in_the_json_repeats_the_run(linkmmu):
 def test_keys_marks_what_was_changed(linkmmu):
     text = linkmmu("keys", "--set", "walkers=16", backend=None).stdout
     rows = [line.split()[:3] for line in text.splitlines()]
-    assert ["stations", "16", "paper"] in rows
+    assert ["stations", "16", "published"] in rows
     assert [row for row in rows if row[2] == "changed"] == [["walkers", "16", "changed"]]
 
 

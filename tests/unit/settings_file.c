@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "pod/keys.h"
+#include "pod/presets.h"
 #include "unit/unit.h"
 #include "util/textfile.h"
 
@@ -101,27 +101,21 @@ static void what_is_no_text_file_is_refused(void **state)
 		       "cannot open absent.ini");
 }
 
-static void the_paper_preset_sets_every_key_to_its_default(void **state)
+static void the_paper_preset_sets_every_key_and_agrees_with_the_link_mmu(void **state)
 {
-	struct settings defaults, settings;
+	struct settings own, settings;
 	struct error error;
 
-	assert_int_equal(settings_init(&defaults, &error), 0);
-
-	/* No default looks like this, so a key that the preset leaves out shows. */
-	settings = defaults;
+	assert_int_equal(settings_init(&settings, &error), 0);
 	for (size_t i = 0; i < nr_keys; i++) {
-		if (keys[i].type == KEY_SWITCH || keys[i].type == KEY_WORD)
-			*((char *)&settings + keys[i].offset) ^= 1;
-		else
-			*((char *)&settings + keys[i].offset) ^= 0x10;
-	}
-	settings.fabric.request = 4;
+		char line[64];
 
-	assert_int_equal(settings_read_preset(&settings, "paper", &error), 0);
-	for (size_t i = 0; i < nr_keys; i++)
-		assert_string_equal(key_format(&keys[i], &settings).text,
-				    key_format(&keys[i], &defaults).text);
+		snprintf(line, sizeof(line), "\n%s = ", keys[i].name);
+		if (!strstr(settings.preset->file->text, line))
+			fail_msg("paper.ini lacks %s", keys[i].name);
+	}
+	assert_int_equal(settings_of_link_mmu(&own, &error), 0);
+	assert_memory_equal(&settings.mmu, &own.mmu, sizeof(own.mmu));
 	assert_refused(settings_read_preset(&settings, "papr", &error), &error, "mean 'paper'");
 }
 
@@ -132,7 +126,7 @@ int run_settings_file_tests(void)
 		cmocka_unit_test(errors_name_the_first_bad_line),
 		cmocka_unit_test(the_tail_of_a_long_line_is_never_a_setting),
 		cmocka_unit_test(what_is_no_text_file_is_refused),
-		cmocka_unit_test(the_paper_preset_sets_every_key_to_its_default),
+		cmocka_unit_test(the_paper_preset_sets_every_key_and_agrees_with_the_link_mmu),
 	};
 
 	return cmocka_run_group_tests(settings_file, NULL, NULL);

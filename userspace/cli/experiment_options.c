@@ -57,7 +57,7 @@ int experiment_read_plan(const struct options *options, struct experiment_plan *
 	    options_count(options, OPTION_WORKERS, 1, RUN_MAX_WORKERS, &plan->options.workers,
 			  error))
 		return -1;
-	return settings_init(&plan->defaults, error);
+	return 0;
 }
 
 int experiment_backend(const struct options *options, uint32_t gpus, enum linkmmu_backend *backend,

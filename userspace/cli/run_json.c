@@ -49,17 +49,6 @@ static json_t *json_mean_latencies(const struct linkmmu_counters *counters)
 	return means;
 }
 
-static json_t *json_fitted(const struct experiment *experiment)
-{
-	json_t *names = json_array();
-
-	for (size_t i = 0; i < nr_keys; i++) {
-		if (is_fitted(experiment, &keys[i]))
-			names = json_with_item(names, json_string(keys[i].name));
-	}
-	return names;
-}
-
 static json_t *with_workload(json_t *run, const struct experiment *experiment)
 {
 	run = json_with(run, "workload", json_string(experiment->plan.workload_name));
@@ -166,6 +155,5 @@ json_t *run_json(const struct experiment *experiment, const struct recording *re
 		run = json_with(run, "trace", json_trace(&recording->trace));
 	if (recording && recording->timeline.file.name)
 		run = json_with(run, "timeline", json_timeline(&recording->timeline));
-	run = json_with(run, "config", json_settings(&experiment->plan.settings));
-	return json_with(run, "fitted", json_fitted(experiment));
+	return json_with_settings(run, &experiment->plan.settings);
 }

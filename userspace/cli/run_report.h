@@ -6,20 +6,13 @@
 #include <jansson.h>
 
 #include "cli/run_record.h"
-#include "pod/keys.h"
+#include "pod/presets.h"
 
 /* @recording may be NULL. */
 void run_print(const struct experiment *experiment, const struct recording *recording);
 
 /* NULL if there is no memory. */
 json_t *run_json(const struct experiment *experiment, const struct recording *recording);
-
-/* Whether @key has the value that was fitted to the paper. */
-static inline bool is_fitted(const struct experiment *experiment, const struct key *key)
-{
-	return key->origin == ORIGIN_FITTED &&
-	       !key_differs(key, &experiment->plan.settings, &experiment->plan.defaults);
-}
 
 /* In GB/s. As in nccl-tests, the size over the time. */
 static inline double algbw(const struct workload *workload, uint64_t time_ps)

@@ -50,6 +50,56 @@ static void add_setting(struct paragraph *paragraph, const struct key *key,
 	add_words(paragraph, "%s=%s", key->name, key_format(key, settings).text);
 }
 
+static void print_settings(const struct settings *settings)
+{
+	struct paragraph line = {};
+
+	if (!preset_is_default(settings))
+		add_words(&line, "Preset: %s (%s)", preset_name(settings),
+			  settings->preset->summary);
+	end_paragraph(&line);
+
+	for (const struct key *key = keys; key < keys + nr_keys; key++) {
+		if (key_origin(key, settings) != ORIGIN_CHANGED)
+			continue;
+		if (!line.column)
+			add_word(&line, "Changed:");
+		add_setting(&line, key, settings);
+	}
+	end_paragraph(&line);
+}
+
+/* What @key was fitted to, or "". */
+static const char *fit_of(const struct key *key, const struct settings *settings)
+{
+	const struct provenance *provenance = key_provenance(key, settings);
+
+	return provenance->origin == ORIGIN_FITTED ? provenance->source : "";
+}
+
+/* A line for each result that values were fitted to. */
+static void print_fits(const struct settings *settings)
+{
+	bool shown[MAX_KEYS] = {};
+
+	for (size_t first = 0; first < nr_keys; first++) {
+		const char *fit = fit_of(&keys[first], settings);
+		struct paragraph line = {};
+
+		for (size_t i = first; *fit && i < nr_keys; i++) {
+			if (shown[i] || strcmp(fit, fit_of(&keys[i], settings)) != 0)
+				continue;
+			if (line.column)
+				add_word(&line, "and");
+			else
+				add_words(&line, "Fitted %s:", fit);
+			add_setting(&line, &keys[i], settings);
+			shown[i] = true;
+		}
+		end_paragraph(&line);
+	}
+}
+
 static double percent(double part, double whole)
 {
 	return whole > 0 ? 100 * part / whole : 0;
@@ -85,15 +135,7 @@ static void print_title(const struct experiment *experiment)
 			  format_grouped(workload->shares).text);
 	end_paragraph(&line);
 	print_method(&experiment->plan);
-
-	for (size_t i = 0; i < nr_keys; i++) {
-		if (!key_differs(&keys[i], &experiment->plan.settings, &experiment->plan.defaults))
-			continue;
-		if (!line.column)
-			add_word(&line, "Changed:");
-		add_setting(&line, &keys[i], &experiment->plan.settings);
-	}
-	end_paragraph(&line);
+	print_settings(&experiment->plan.settings);
 }
 
 /* Both times are given in the unit that suits the ideal one. */
@@ -279,13 +321,7 @@ static void print_caveats(const struct experiment *experiment)
 			format_size(experiment->plan.settings.fabric.request).text);
 	end_paragraph(&line);
 
-	for (size_t i = 0; i < nr_keys; i++) {
-		if (!is_fitted(experiment, &keys[i]))
-			continue;
-		add_words(&line, "%s", line.column ? "and" : "Fitted to the paper's result:");
-		add_setting(&line, &keys[i], &experiment->plan.settings);
-	}
-	end_paragraph(&line);
+	print_fits(&experiment->plan.settings);
 }
 
 void run_print(const struct experiment *experiment, const struct recording *recording)

@@ -54,8 +54,10 @@ static void write_comment(const struct run_trace *trace, const struct experiment
 	}
 	fputs(". To replay it:\n# linkmmu replay ", stream);
 	write_path(stream, trace->file.is_direct ? "FILE" : trace->file.name);
+	if (!preset_is_default(&experiment->plan.settings))
+		fprintf(stream, " --preset %s", preset_name(&experiment->plan.settings));
 	for (size_t i = 0; i < nr_keys; i++)
-		if (key_differs(&keys[i], &experiment->plan.settings, &experiment->plan.defaults))
+		if (key_origin(&keys[i], &experiment->plan.settings) == ORIGIN_CHANGED)
 			fprintf(stream, " --set %s=%s", keys[i].name,
 				key_format(&keys[i], &experiment->plan.settings).text);
 	fputc('\n', stream);

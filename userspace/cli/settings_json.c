@@ -2,6 +2,7 @@
 #include "cli/settings_json.h"
 
 #include "cli/output.h"
+#include "pod/presets.h"
 
 json_t *json_key_value(const struct key *key, const struct settings *settings)
 {
@@ -19,4 +20,39 @@ json_t *json_settings(const struct settings *settings)
 	for (size_t i = 0; i < nr_keys; i++)
 		object = json_with(object, keys[i].name, json_key_value(&keys[i], settings));
 	return object;
+}
+
+json_t *json_with_settings(json_t *result, const struct settings *settings)
+{
+	json_t *origins = json_object(), *fitted = json_array();
+
+	for (const struct key *key = keys; key < keys + nr_keys; key++) {
+		enum origin origin = key_origin(key, settings);
+
+		origins = json_with(origins, key->name, json_string(origin_names[origin]));
+		if (origin == ORIGIN_FITTED)
+			fitted = json_with_item(fitted, json_string(key->name));
+	}
+	result = json_with(result, "preset", json_string(preset_name(settings)));
+	result = json_with(result, "config", json_settings(settings));
+	result = json_with(result, "origins", origins);
+	return json_with(result, "fitted", fitted);
+}
+
+json_t *json_keys(const struct settings *settings)
+{
+	json_t *list = json_array();
+
+	for (const struct key *key = keys; key < keys + nr_keys; key++) {
+		const struct provenance *provenance = key_provenance(key, settings);
+		json_t *row = json_pack("{ss}", "key", key->name);
+
+		row = json_with(row, "value", json_key_value(key, settings));
+		row = json_with(row, "default", json_key_value(key, &settings->preset->settings));
+		row = json_with(row, "origin", json_string(origin_names[provenance->origin]));
+		row = json_with(row, "source", json_string(provenance->source));
+		row = json_with(row, "meaning", json_string(key->meaning));
+		list = json_with_item(list, row);
+	}
+	return list;
 }

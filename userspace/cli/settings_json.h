@@ -13,4 +13,10 @@ json_t *json_key_value(const struct key *key, const struct settings *settings);
 /* Every key, by its full name. */
 json_t *json_settings(const struct settings *settings);
 
+/* As json_with(): adds "preset", "config", "origins" and "fitted" to a result. */
+json_t *json_with_settings(json_t *result, const struct settings *settings);
+
+/* An object for each key, with its value, where that comes from, and its meaning. */
+json_t *json_keys(const struct settings *settings);
+
 #endif /* CLI_SETTINGS_JSON_H */

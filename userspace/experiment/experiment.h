@@ -15,7 +15,6 @@ struct experiment_plan {
 	workload_builder *build;
 	struct workload_request request; /* but for its settings, which are those below */
 	struct settings settings;
-	struct settings defaults;
 	struct run_options options;
 	uint64_t compute_ps; /* before each collective */
 	uint32_t warmup; /* iterations that come first, and are not timed */

@@ -10,13 +10,6 @@
 
 #define MAX_KEYS 96
 
-/* Where a key's default comes from. */
-enum key_origin {
-	ORIGIN_PAPER,
-	ORIGIN_ASSUMED,
-	ORIGIN_FITTED, /* chosen because it reproduces the paper's result */
-};
-
 enum key_type {
 	KEY_COUNT,
 	KEY_SIZE,
@@ -33,7 +26,6 @@ struct key {
 	size_t offset;
 	size_t size;
 	enum key_type type;
-	enum key_origin origin;
 	const char *meaning;
 
 	/* Numbers. Where @most is 0, the Link MMU decides, and @least only explains a refusal. */
@@ -58,8 +50,6 @@ const struct key *key_find(const char *name, struct error *error);
 
 /* The key that holds this byte of struct settings, or NULL. */
 const struct key *key_at(size_t offset);
-
-const char *key_origin_name(enum key_origin origin);
 
 /* Checks the form and the key's own range. The error does not name the key. */
 int key_parse(const struct key *key, const char *text, struct settings *settings,

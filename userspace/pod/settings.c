@@ -8,33 +8,13 @@
 #include "util/macros.h"
 #include "util/suggest.h"
 
-static const struct settings paper_pod = {
-	.mmu.size = sizeof(struct linkmmu_config),
-	.fabric = {
-		.bandwidth = 100000000000,
-		.chip_latency_ps = 120 * PS_PER_NS,
-		.link_latency_ps = 300 * PS_PER_NS,
-		.switch_latency_ps = 300 * PS_PER_NS,
-		.memory_latency_ps = 150 * PS_PER_NS,
-		.request = 256,
-		.burst = 4096,
-		.tags = 2048,
-		.route = ROUTE_PAIR,
-		.ordered = true,
-	},
-	.warm.prefetch_distance = 1,
-	.node_gpus = 4,
-	.layout = LAYOUT_SHARED,
-	.layout_stride = LAYOUT_STRIDE_PACKED,
-};
-
-/* Opens a Link MMU to put questions to, and gives the defaults. */
+/* Opens a Link MMU to put questions to, and gives its defaults. */
 static struct linkmmu *open_reference(struct settings *defaults, struct error *error)
 {
 	struct linkmmu *mmu = NULL;
 	int failure = linkmmu_open(LINKMMU_BACKEND_LOCAL, &mmu);
 
-	*defaults = paper_pod;
+	*defaults = (struct settings){ .mmu.size = sizeof(defaults->mmu) };
 	if (!failure)
 		failure = linkmmu_get_config(mmu, &defaults->mmu);
 	if (!failure)
@@ -44,7 +24,7 @@ static struct linkmmu *open_reference(struct settings *defaults, struct error *e
 	return NULL;
 }
 
-int settings_init(struct settings *settings, struct error *error)
+int settings_of_link_mmu(struct settings *settings, struct error *error)
 {
 	struct linkmmu *mmu = open_reference(settings, error);
 

@@ -63,6 +63,7 @@ struct settings {
 	uint32_t node_gpus;
 	enum layout layout;
 	uint64_t layout_stride;
+	const struct preset *preset; /* that they started from; see presets.h */
 };
 
 /* How many a request with @bytes of data takes. */
@@ -71,14 +72,17 @@ static inline uint32_t credits_for(uint64_t bytes)
 	return (bytes + CREDIT_BYTES - 1) / CREDIT_BYTES;
 }
 
-/* The paper's pod. */
-int settings_init(struct settings *settings, struct error *error);
+/* The Link MMU's own defaults, and zero for all else. */
+int settings_of_link_mmu(struct settings *settings, struct error *error);
 
-/* These three change nothing if they fail. A file has "key = value" lines and [sections]. */
+/* The default preset, which is the paper's pod. */
+int settings_init(struct settings *settings, struct error *error);
+int settings_read_preset(struct settings *settings, const char *name, struct error *error);
+
+/* These two change nothing if they fail. A file has "key = value" lines and [sections]. */
 int settings_set(struct settings *settings, const char *name, const char *value,
 		 struct error *error);
 int settings_read_file(struct settings *settings, const char *path, struct error *error);
-int settings_read_preset(struct settings *settings, const char *name, struct error *error);
 
 /* Checks the keys against each other. A run relies on it. */
 int settings_check(const struct settings *settings, struct error *error);

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Config files and presets. inih cuts long lines in two, joins indented lines to
+ * Config files. inih cuts long lines in two, joins indented lines to
  * the one before and ignores text after a section's name, all in silence. So it
  * is handed each line already checked, and without indent or comment.
  */
+#include "pod/settings_file.h"
+
 #include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include <ini.h>
 
-#include "pod/keys.h"
-#include "pod/presets.h"
-#include "util/suggest.h"
 #include "util/textfile.h"
 
 #define NO_BREAK_SPACE "\u00a0"
@@ -24,6 +21,9 @@ struct reader {
 	const char *name;
 	struct settings settings;
 	unsigned int line_of_key[MAX_KEYS]; /* 0 while the key has not been set */
+	const char *comment; /* on the current line */
+	comment_taker *take_comment;
+	void *context;
 	bool failed; /* and then no further line is read */
 	struct error *error;
 };
@@ -46,23 +46,26 @@ static void blank_out(char *line, const char *character)
 		memset(line, ' ', strlen(character));
 }
 
-static char *without_comment(char *line)
+/* Ends @line before its comment, and returns that. */
+static const char *cut_comment(char *line)
 {
 	for (char *c = line; *c; c++) {
 		if ((*c == '#' || *c == ';') && (c == line || isspace((unsigned char)c[-1]))) {
 			*c = '\0';
-			break;
+			return trim(c + 1);
 		}
 	}
-	return trim(line);
+	return "";
 }
 
-static int clean_line(char *line, char *out, size_t room, struct error *error)
+static int clean_line(struct reader *reader, char *out, size_t room, struct error *error)
 {
+	char *line = reader->file.line;
 	const char *text, *bracket;
 
 	blank_out(line, NO_BREAK_SPACE);
-	text = without_comment(line);
+	reader->comment = cut_comment(line);
+	text = trim(line);
 
 	bracket = strchr(text, ']');
 	if (text[0] == '[' && bracket && bracket[1])
@@ -86,7 +89,7 @@ static char *feed_line(char *out, int room, void *context)
 	if (more < 0) {
 		error_prefix(reader->error, "%s", reader->name);
 		reader->failed = true;
-	} else if (more && clean_line(reader->file.line, out, room, reader->error)) {
+	} else if (more && clean_line(reader, out, room, reader->error)) {
 		fail_at_line(reader);
 	}
 	return more && !reader->failed ? out : NULL;
@@ -131,7 +134,11 @@ static int set_once(struct reader *reader, const char *section, const char *name
 				       reader->line_of_key[key - keys]);
 	reader->line_of_key[key - keys] = reader->file.line_number;
 	snprintf(copy, sizeof(copy), "%s", value);
-	return settings_set(&reader->settings, key->name, unquote(copy), reader->error);
+	if (settings_set(&reader->settings, key->name, unquote(copy), reader->error))
+		return -1;
+	if (!reader->take_comment)
+		return 0;
+	return reader->take_comment(reader->context, key, reader->comment, reader->error);
 }
 
 static int take_pair(void *context, const char *section, const char *name, const char *value)
@@ -143,10 +150,16 @@ static int take_pair(void *context, const char *section, const char *name, const
 	return 1;
 }
 
-static int read_and_close(struct settings *settings, FILE *file, const char *name,
-			  struct error *error)
+int settings_read_stream(struct settings *settings, FILE *file, const char *name,
+			 comment_taker *take, void *context, struct error *error)
 {
-	struct reader reader = { .name = name, .settings = *settings, .error = error };
+	struct reader reader = {
+		.name = name,
+		.settings = *settings,
+		.take_comment = take,
+		.context = context,
+		.error = error,
+	};
 	int bad_line;
 
 	if (textfile_adopt(&reader.file, file, error))
@@ -170,22 +183,5 @@ int settings_read_file(struct settings *settings, const char *path, struct error
 
 	if (!file)
 		return error_bad_input(error, "cannot open %s: %s", path, strerror(errno));
-	return read_and_close(settings, file, path, error);
-}
-
-int settings_read_preset(struct settings *settings, const char *name, struct error *error)
-{
-	struct suggestion suggestion = { .typed = name };
-	const struct preset *preset = presets;
-	FILE *file;
-
-	for (; preset->name && strcasecmp(name, preset->name) != 0; preset++)
-		suggest_offer(&suggestion, preset->name);
-	if (!preset->name)
-		return error_unknown(error, "preset", &suggestion);
-
-	file = fmemopen((void *)preset->text, strlen(preset->text), "r");
-	if (!file)
-		return error_no_memory(error);
-	return read_and_close(settings, file, preset->name, error);
+	return settings_read_stream(settings, file, path, NULL, NULL, error);
 }
