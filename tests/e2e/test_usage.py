@@ -34,7 +34,7 @@ RUN = "run alltoall --gpus 8 --size 4K"
     (f"{RUN} --workers", "--workers needs a value"),
     (f"{RUN} twice", "unexpected argument 'twice'"),
     (f"{RUN} --msccl a.xml", "alltoall and --msccl are two workloads"),
-    ("run all-to-all --gpus 8 --size 4K", "did you mean 'alltoall'?"),
+    ("run altoall --gpus 8 --size 4K", "did you mean 'alltoall'?"),
     ("run msccl", "did you mean '--msccl'?"),
     ("run --gpus 8 --size 4K", "name a workload"),
     ("run alltoall --size 4K", "needs the number of GPUs"),

@@ -45,6 +45,8 @@ static const char *const changes[][2] = {
 	{ "fabric.copy_latency", "1us" },
 	{ "layout", "per-source" },
 	{ "layout.stride", "2T" },
+	{ "collective.channels", "4" },
+	{ "collective.chunk", "64K" },
 	{ "pretranslate.pages", "3" },
 	{ "prefetch.distance", "7" },
 	{ "prefetch.level", "l2" },

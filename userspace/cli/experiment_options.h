@@ -12,6 +12,8 @@ enum experiment_option {
 	/* Each workload takes only some of these. */
 	OPTION_GPUS,
 	OPTION_SIZE,
+	OPTION_ALGO,
+	OPTION_ROOT,
 	OPTION_MSCCL,
 
 	OPTION_WARM,

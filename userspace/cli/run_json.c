@@ -55,6 +55,12 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 	if (experiment->plan.request.path)
 		run = json_with(run, "file", json_text(experiment->plan.request.path));
 	run = json_with(run, "collective", json_text(experiment->workload.collective));
+	if (experiment->workload.algo)
+		run = json_with(run, "algo", json_string(experiment->workload.algo));
+	if (experiment->workload.channels)
+		run = json_with(run, "channels", json_count(experiment->workload.channels));
+	if (experiment->workload.chunks)
+		run = json_with(run, "chunks", json_count(experiment->workload.chunks));
 	run = json_with(run, "gpus", json_count(experiment->workload.schedule.gpus));
 	run = json_with(run, "size", json_count(experiment->workload.size));
 	return json_with(run, "requested_size", json_count(experiment->plan.request.size));

@@ -115,6 +115,18 @@ static void print_method(const struct experiment_plan *plan)
 		       plan->iters, plan->warmup);
 }
 
+static void print_algorithm(const struct workload *workload)
+{
+	if (!workload->algo)
+		return;
+	printf("Algorithm: %s", workload->algo);
+	if (workload->channels)
+		printf(", on %u channel%s", workload->channels, workload->channels > 1 ? "s" : "");
+	if (workload->chunks > 1)
+		printf(" of %s chunks", format_grouped(workload->chunks).text);
+	putchar('\n');
+}
+
 static void print_title(const struct experiment *experiment)
 {
 	const struct workload *workload = &experiment->workload;
@@ -123,6 +135,7 @@ static void print_title(const struct experiment *experiment)
 	print_text(stdout, workload->collective);
 	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
 	       workload->schedule.gpus, linkmmu_backend_name(experiment->plan.options.backend));
+	print_algorithm(workload);
 	if (experiment->plan.request.path) {
 		fputs("Schedule: ", stdout);
 		print_text(stdout, experiment->plan.request.path);

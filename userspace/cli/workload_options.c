@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/workload_options.h"
 
-#include <strings.h>
-
 #include "util/suggest.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #define BUILT_IN WORKLOAD_OPTIONS
@@ -18,6 +17,10 @@ static const struct workload_kind {
 	uint32_t may_take;
 } workloads[] = {
 	{ "alltoall", workload_alltoall, BUILT_IN, SIZED, 0 },
+	{ "allreduce", workload_allreduce, BUILT_IN, SIZED, BIT(OPTION_ALGO) },
+	{ "allgather", workload_allgather, BUILT_IN, SIZED, BIT(OPTION_ALGO) },
+	{ "reducescatter", workload_reducescatter, BUILT_IN, SIZED, BIT(OPTION_ALGO) },
+	{ "broadcast", workload_broadcast, BUILT_IN, SIZED, BIT(OPTION_ALGO) | BIT(OPTION_ROOT) },
 	{ "msccl", workload_msccl, OPTION_MSCCL, BIT(OPTION_SIZE), BIT(OPTION_GPUS) },
 };
 
@@ -44,7 +47,7 @@ static int find_built_in(const char *name, const struct workload_kind **found, s
 	for (size_t i = 0; i < ARRAY_SIZE(workloads); i++) {
 		const struct workload_kind *kind = &workloads[i];
 
-		if (kind->chosen_by == BUILT_IN && !strcasecmp(name, kind->name)) {
+		if (kind->chosen_by == BUILT_IN && text_same_word(name, kind->name)) {
 			*found = kind;
 			return 0;
 		}
@@ -95,7 +98,9 @@ static int read_request(const struct options *options, struct workload_request *
 {
 	const char *size = options->values[OPTION_SIZE];
 
-	if (options_count(options, OPTION_GPUS, 2, POD_MAX_GPUS, &request->gpus, error))
+	request->algo = options->values[OPTION_ALGO];
+	if (options_count(options, OPTION_GPUS, 2, POD_MAX_GPUS, &request->gpus, error) ||
+	    options_count(options, OPTION_ROOT, 0, POD_MAX_GPUS - 1, &request->root, error))
 		return -1;
 	if (size && parse_size(size, &request->size, error))
 		return error_context(error, "--size");

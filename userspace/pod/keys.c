@@ -111,6 +111,13 @@ const struct key keys[] = {
 	    "Distance between per-source ranges, or packed", .least = LINKMMU_PAGE_4K,
 	    .most = 1ULL << (LINKMMU_ADDRESS_BITS - 1), .zero_word = "packed"),
 
+	KEY("collective.channels", collective.channels, KEY_COUNT,
+	    "Channels of a built-in collective, or auto", .least = 1, .most = 256,
+	    .zero_word = "auto"),
+	KEY("collective.chunk", collective.chunk, KEY_SIZE,
+	    "Bytes in a chunk of a tree or a broadcast, or auto", .least = 256, .most = 1ULL << 40,
+	    .zero_word = "auto"),
+
 	KEY("pretranslate.pages", warm.pretranslate_pages, KEY_COUNT,
 	    "Pages that a source asks for ahead, on each station of each peer", .least = 1,
 	    .most = UINT32_MAX, .zero_word = "all"),

@@ -24,6 +24,7 @@ enum layout {
 
 #define LAYOUT_STRIDE_PACKED 0
 #define UNLIMITED 0
+#define AUTOMATIC 0
 #define CREDIT_BYTES 64
 
 struct fabric_settings {
@@ -56,10 +57,16 @@ struct warm_settings {
 	enum prefetch_level prefetch_level;
 };
 
+struct collective_settings {
+	uint64_t chunk; /* or AUTOMATIC */
+	uint32_t channels; /* or AUTOMATIC */
+};
+
 struct settings {
 	struct linkmmu_config mmu;
 	struct fabric_settings fabric;
 	struct warm_settings warm;
+	struct collective_settings collective;
 	uint32_t node_gpus;
 	enum layout layout;
 	uint64_t layout_stride;

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "util/units.h"
+
 /* What nccl-tests multiplies algbw by, so that busbw compares with a link's rate. */
 static double bus_factor(const char *collective, uint32_t gpus)
 {
@@ -32,12 +34,24 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 		return error_bad_input(error, "size %" PRIu64 " is above the limit of %llu TiB",
 				       request->size, SCHEDULE_MAX_BUFFER_BYTES >> 40);
 
+	*workload = (struct workload){};
 	schedule_init(&workload->schedule, gpus, request->verify);
 	snprintf(workload->collective, sizeof(workload->collective), "%s", collective);
 	workload->size = request->size - request->size % shares;
 	workload->shares = shares;
 	workload->bus_factor = bus_factor(collective, gpus);
 	return 0;
+}
+
+int workload_expect_transfers(const struct workload *workload, uint64_t transfers,
+			      struct error *error)
+{
+	if (transfers <= WORKLOAD_MAX_TRANSFERS)
+		return 0;
+	return error_bad_input(error, "%s on %u GPUs takes %s transfers, and the limit is %s",
+			       workload->collective, workload->schedule.gpus,
+			       format_grouped(transfers).text,
+			       format_grouped(WORKLOAD_MAX_TRANSFERS).text);
 }
 
 int workload_finish(struct workload *workload, struct error *error)

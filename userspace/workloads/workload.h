@@ -6,17 +6,24 @@
 #include "pod/schedule.h"
 #include "pod/settings.h"
 
+#define WORKLOAD_MAX_TRANSFERS (1 << 25)
+
 struct workload_request {
 	const struct settings *settings;
 	uint32_t gpus; /* 0 if not given */
 	uint64_t size; /* of the larger of one GPU's two buffers, as in nccl-tests */
 	const char *path; /* for a workload that comes from a file */
+	const char *algo; /* NULL for the default */
+	uint32_t root;
 	bool verify;
 };
 
 struct workload {
 	struct schedule schedule;
 	char collective[32]; /* "alltoall", for example */
+	const char *algo; /* NULL if there is no choice */
+	uint32_t channels; /* 0 if it does not choose them */
+	uint32_t chunks; /* on each channel of a pipeline, or 0 */
 	uint64_t size; /* the request's, rounded down to equal shares */
 	uint64_t shares;
 	double bus_factor; /* busbw over algbw, as in nccl-tests */
@@ -27,11 +34,19 @@ typedef int workload_builder(const struct workload_request *request, struct work
 			     struct error *error);
 
 workload_builder workload_alltoall;
+workload_builder workload_allreduce;
+workload_builder workload_allgather;
+workload_builder workload_reducescatter;
+workload_builder workload_broadcast;
 workload_builder workload_msccl;
 
 /* For those above: checks the GPUs and the size, rounds the size and starts the schedule. */
 int workload_init(struct workload *workload, const struct workload_request *request,
 		  const char *collective, uint32_t gpus, uint64_t shares, struct error *error);
+
+/* Refuses a schedule that would be too long, before any time or memory is spent on it. */
+int workload_expect_transfers(const struct workload *workload, uint64_t transfers,
+			      struct error *error);
 
 /* Ends the schedule; frees the workload if building it failed. */
 int workload_finish(struct workload *workload, struct error *error);

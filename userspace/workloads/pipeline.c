@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "workloads/pipeline.h"
+
+#include <math.h>
+
+#include "util/macros.h"
+
+/* Beyond this, chunks grow rather than multiply. */
+#define USUAL_MAX_TRANSFERS (1 << 22)
+
+/* Room for a chunk that is being sent and one that waits, and for a slow response. */
+#define SPARE_CHUNKS 2
+#define WINDOW_HOPS 4
+
+/* The fewest that make filling the pipeline, a chunk for each hop, a negligible part. */
+static uint64_t count_chunks(const struct pipeline *pipeline, const struct pipeline_shape *shape,
+			     double stream_ps)
+{
+	const struct settings *settings = pipeline->settings;
+	double total_ps = (double)shape->hops * (double)hop_latency_ps(settings) + stream_ps;
+	uint64_t chunks = (uint64_t)ceil(NEGLIGIBLE_PART * shape->hops * stream_ps / total_ps);
+	uint64_t bytes = shape->bytes / pipeline->channels, asked = settings->collective.chunk;
+
+	if (asked != AUTOMATIC)
+		return (bytes + asked - 1) / asked;
+	chunks = min_u64(chunks, bytes / settings->fabric.request);
+	return max_u64(1, min_u64(chunks, USUAL_MAX_TRANSFERS / shape->edges / pipeline->channels));
+}
+
+int pipeline_init(struct pipeline *pipeline, const struct pipeline_shape *shape,
+		  const struct settings *settings, struct workload *workload, struct error *error)
+{
+	uint32_t stations = settings->mmu.stations;
+	double stream_ps, window;
+	uint64_t chunks;
+
+	*pipeline = (struct pipeline){ .settings = settings, .schedule = &workload->schedule };
+	pipeline->channels = choose_channels(settings, shape->bytes,
+					     shape->bytes / settings->fabric.request);
+	if (settings->fabric.route == ROUTE_PAIR)
+		stations = min_u64(stations, pipeline->channels);
+	stream_ps = shape->load * wire_time_ps(settings, shape->bytes) / stations;
+	chunks = count_chunks(pipeline, shape, stream_ps);
+
+	workload->channels = pipeline->channels;
+	if (workload_expect_transfers(workload, chunks * pipeline->channels * shape->edges, error))
+		return -1;
+	workload->chunks = chunks;
+	pipeline->chunks = chunks;
+	pipeline->period_ps = stream_ps / pipeline->chunks;
+	window = WINDOW_HOPS * (double)hop_latency_ps(settings) / pipeline->period_ps;
+	pipeline->window = (uint32_t)fmin(ceil(window) + SPARE_CHUNKS, pipeline->chunks);
+	return 0;
+}
+
+struct span pipeline_chunk(const struct pipeline *pipeline, struct span whole, uint32_t channel,
+			   uint32_t chunk)
+{
+	return span_part(pipeline->settings, whole, (uint64_t)channel * pipeline->chunks + chunk,
+			 (uint64_t)pipeline->channels * pipeline->chunks);
+}
+
+uint32_t pipeline_forward(const struct pipeline *pipeline, uint32_t after, struct location from,
+			  struct location to, uint64_t bytes, uint32_t channel)
+{
+	return transfer_after(pipeline->schedule, after, from, to, bytes,
+			      channel_by_station(pipeline->settings, from.gpu, to.gpu, channel));
+}
+
+uint32_t pipeline_feed(const struct pipeline *pipeline, struct span whole, uint32_t source,
+		       struct location to)
+{
+	struct schedule *schedule = pipeline->schedule;
+	uint32_t first_timer = schedule->ops.count, first = first_timer + pipeline->chunks;
+
+	for (uint32_t chunk = 0; chunk < pipeline->chunks; chunk++)
+		schedule_wait(schedule, source,
+			      (uint64_t)fmin(chunk * pipeline->period_ps, 0x1p63));
+
+	for (uint32_t chunk = 0; chunk < pipeline->chunks; chunk++) {
+		for (uint32_t channel = 0; channel < pipeline->channels; channel++) {
+			struct span span = pipeline_chunk(pipeline, whole, channel, chunk);
+			uint64_t offset = to.offset + span.offset - whole.offset;
+			uint32_t op =
+				pipeline_forward(pipeline, first_timer + chunk,
+						 location_at(source, BUFFER_INPUT, span.offset),
+						 location_at(to.gpu, to.buffer, offset), span.bytes,
+						 channel);
+
+			if (chunk >= pipeline->window)
+				schedule_depend(schedule,
+						op - pipeline->window * pipeline->channels, op);
+		}
+	}
+	return first;
+}
