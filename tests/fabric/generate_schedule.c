@@ -22,6 +22,7 @@ struct author {
 	bool ragged;
 	bool dependent;
 	bool incast;
+	bool groups;
 	uint32_t busy_gpus; /* the lowest ranks, which send most */
 	uint64_t used[MOST_GPUS]; /* of the output */
 	ARRAY(struct piece) pieces;
@@ -70,6 +71,57 @@ static uint32_t other_gpu(struct author *author, uint32_t gpu)
 	return (gpu + 1 + roll(author->dice, gpus - 1)) % gpus;
 }
 
+static uint32_t some_channel(struct author *author)
+{
+	return pick(author->dice, 0, 0, 0, 1, 5, UINT32_MAX);
+}
+
+/* Fills in only the GPUs of @members, and returns how many there are. */
+static uint32_t choose_members(struct author *author, uint32_t starter, struct location *members)
+{
+	uint32_t other = other_gpu(author, starter), count = 0;
+
+	for (uint32_t gpu = 0; gpu < author->schedule->gpus; gpu++)
+		if (gpu == other || roll(author->dice, author->schedule->gpus) < 2 ||
+		    (gpu == starter && one_in(author->dice, 2)))
+			members[count++].gpu = gpu;
+	return count;
+}
+
+static uint32_t add_multicast(struct author *author, struct piece piece)
+{
+	struct location from = piece.at, to[MOST_GPUS] = {};
+	uint32_t count = choose_members(author, from.gpu, to), first;
+
+	for (uint32_t i = 0; i < count; i++)
+		to[i] = destination(author, to[i].gpu, piece.bytes);
+	first = schedule_multicast(author->schedule, from, to, count, piece.bytes,
+				   some_channel(author));
+	for (uint32_t i = 0; i < count; i++) {
+		piece.at = to[i];
+		piece.writer = first + i;
+		schedule_expect(author->schedule, piece.at, piece.origin, piece.bytes);
+		author->bytes_expected += piece.bytes;
+		list_add(&author->pieces, piece);
+	}
+	return piece.writer;
+}
+
+static uint32_t add_sum(struct author *author)
+{
+	struct piece piece = from_input(author);
+	struct location from[MOST_GPUS] = {}, to = destination(author, piece.at.gpu, piece.bytes);
+	uint32_t count = choose_members(author, to.gpu, from);
+
+	for (uint32_t i = 0; i < count; i++) {
+		from[i] = location_at(from[i].gpu, BUFFER_INPUT, some_bytes(author, 5000));
+		schedule_expect(author->schedule, to, from[i], piece.bytes);
+	}
+	author->bytes_expected += piece.bytes;
+	return schedule_switch_sum(author->schedule, from, count, to, piece.bytes,
+				   some_channel(author));
+}
+
 /* Moves @piece somewhere new, and returns the operation's number. */
 static uint32_t add_move(struct author *author, struct piece piece, enum op_kind kind)
 {
@@ -77,10 +129,12 @@ static uint32_t add_move(struct author *author, struct piece piece, enum op_kind
 	struct location from = piece.at;
 	uint32_t gpu = kind == OP_TRANSFER ? other_gpu(author, from.gpu) : from.gpu;
 
+	if (kind == OP_TRANSFER && author->groups && one_in(author->dice, 3))
+		return add_multicast(author, piece);
 	piece.at = destination(author, gpu, piece.bytes);
 	if (kind == OP_TRANSFER)
 		piece.writer = schedule_transfer(schedule, from, piece.at, piece.bytes,
-						 pick(author->dice, 0, 0, 0, 1, 5, UINT32_MAX));
+						 some_channel(author));
 	else if (kind == OP_COPY)
 		piece.writer = schedule_copy(schedule, from, piece.at, piece.bytes);
 	else if (kind == OP_TO_HOST)
@@ -126,7 +180,7 @@ static void add_op(struct author *author)
 {
 	struct dice *dice = author->dice;
 	enum op_kind kind = OP_TRANSFER;
-	uint32_t op;
+	uint32_t older = author->schedule->ops.count, op;
 
 	if (one_in(dice, 5))
 		kind = pick(dice, OP_COPY, OP_REDUCE, OP_TO_HOST, OP_FROM_HOST);
@@ -134,11 +188,14 @@ static void add_op(struct author *author)
 		op = add_wait(author);
 	else if (author->pieces.count && author->dependent && one_in(dice, 3))
 		op = add_relay(author, kind);
+	else if (author->groups && author->dependent && one_in(dice, 3))
+		op = add_sum(author);
 	else
 		op = add_move(author, from_input(author), kind);
 
-	while (op && author->dependent && one_in(dice, 3))
-		schedule_depend(author->schedule, one_in(dice, 2) ? op - 1 : roll(dice, op), op);
+	while (older && author->dependent && one_in(dice, 3))
+		schedule_depend(author->schedule, one_in(dice, 2) ? older - 1 : roll(dice, older),
+				op);
 }
 
 uint64_t generate_schedule(struct dice *dice, const struct settings *settings, uint64_t requests,
@@ -157,6 +214,7 @@ uint64_t generate_schedule(struct dice *dice, const struct settings *settings, u
 	author.ragged = !one_in(dice, 3);
 	author.dependent = one_in(dice, 2);
 	author.incast = one_in(dice, 3);
+	author.groups = one_in(dice, 3);
 	author.busy_gpus = 1 + roll(dice, gpus);
 	while (ops--)
 		add_op(&author);

@@ -152,6 +152,8 @@ static void the_generator_reaches_everything(void **state)
 	assert_int_not_equal(hardships.ordered_waits, 0);
 	assert_int_not_equal(hardships.joins_of_busy_ports, 0);
 	assert_int_not_equal(hardships.copy_queues, 0);
+	assert_int_not_equal(hardships.late_contributions, 0);
+	assert_int_not_equal(hardships.cuts_for_other_legs, 0);
 	assert_int_not_equal(hardships.long_bursts, 0);
 }
 

@@ -11,8 +11,9 @@ static void start_op(struct pod_model *model, uint32_t number)
 	uint32_t gpus = model->schedule->gpus;
 	uint32_t ranks_up = (op->to.gpu + gpus - op->from.gpu) % gpus;
 
-	if (op->kind == OP_TRANSFER) {
-		model->ops[number].bytes_to_land = op->bytes;
+	if (op->leg && op->kind != OP_SUM)
+		return;
+	if (op->kind == OP_TRANSFER || op->legs) {
 		happen(model, model->fabric->chip_latency_ps, EVENT_TRANSFER_IS_READY, ranks_up,
 		       number);
 	} else if (op->kind == OP_TO_HOST || op->kind == OP_FROM_HOST) {
@@ -65,7 +66,7 @@ static void (*const handlers[])(struct pod_model *model, size_t subject) = {
 	[EVENT_CREDITS_AT_PORT] = credits_at_port,
 	[EVENT_BURST_IS_SENT] = burst_is_sent,
 	[EVENT_PORT_LOOKS] = port_looks,
-	[EVENT_BURST_AT_SWITCH] = burst_at_switch,
+	[EVENT_BURST_AT_SWITCH] = burst_enters_switch,
 	[EVENT_CREDITS_AT_OUTPUT] = credits_at_output,
 	[EVENT_OUTPUT_LOOKS] = output_looks,
 	[EVENT_BURST_AT_STATION] = burst_at_station,
@@ -83,6 +84,8 @@ static uint64_t simulate(struct pod_model *model)
 	model->ports = zeroed(ports, sizeof(*model->ports));
 	model->engines_free_at = zeroed(schedule->gpus, sizeof(*model->engines_free_at));
 	model->events.now += model->fabric->launch_ps;
+	for (size_t i = 0; i < schedule->ops.count; i++)
+		model->ops[i].bytes_to_land = op_of(model, i)->bytes;
 	for (size_t i = 0; i < schedule->dependencies.count; i++)
 		model->ops[schedule->dependencies.items[i].after].unknown_ends++;
 	for (uint32_t number = 0; number < schedule->ops.count; number++)
@@ -99,6 +102,8 @@ static uint64_t simulate(struct pod_model *model)
 		array_free(&model->ports[port].turns);
 		array_free(&model->ports[port].queue);
 	}
+	for (size_t i = 0; i < schedule->ops.count; i++)
+		array_free(&model->ops[i].contributions);
 	array_free(&model->events.heap);
 	array_free(&model->bursts);
 	array_free(&model->requests);

@@ -19,6 +19,8 @@ struct hardships {
 	uint64_t ordered_waits;
 	uint64_t joins_of_busy_ports;
 	uint64_t copy_queues;
+	uint64_t late_contributions; /* that came after another to the same sum */
+	uint64_t cuts_for_other_legs;
 	uint64_t long_bursts; /* that take longer to send than to reach their station */
 };
 
@@ -34,6 +36,7 @@ void model_run(const struct schedule *schedule, const struct settings *settings,
 struct model_op {
 	uint32_t unknown_ends; /* of the operations that it waits for */
 	uint64_t bytes_to_land;
+	ARRAY(uint64_t) contributions; /* the address of each that the switch has had */
 };
 
 /* What is left for one port to send of one transfer. */
@@ -71,6 +74,10 @@ struct model_burst {
 	uint64_t at_switch;
 	uint64_t queued; /* time at the switch */
 	uint64_t responses;
+	/* What the switch copies for the legs of a group counts as theirs. */
+	size_t original;
+	uint32_t legs_in_switch;
+	uint32_t legs_unanswered;
 };
 
 struct model_request {
@@ -129,6 +136,17 @@ static inline uint64_t serialisation(const struct fabric_settings *fabric, uint6
 	return time_for(bytes + fabric->overhead, fabric->bandwidth);
 }
 
+static inline bool is_load(const struct pod_model *model, const struct model_burst *burst)
+{
+	return op_of(model, burst->op)->kind == OP_LOAD;
+}
+
+/* The time of each of its requests on a link. */
+static inline uint64_t link_time(const struct pod_model *model, const struct model_burst *burst)
+{
+	return max_u64(1, serialisation(model->fabric, is_load(model, burst) ? 0 : burst->bytes));
+}
+
 static inline uint64_t network_flight(const struct fabric_settings *fabric)
 {
 	return fabric->link_latency_ps + fabric->switch_latency_ps + fabric->link_latency_ps;
@@ -143,10 +161,21 @@ static inline uint64_t response_flight(const struct fabric_settings *fabric)
 bool take_credits(struct pod_model *model, struct model_port *port, enum credit_hop hop,
 		  const struct model_burst *burst);
 
-static inline uint64_t credits_of(const struct model_burst *burst)
+static inline uint64_t credits_of(const struct pod_model *model, const struct model_burst *burst)
 {
-	return burst->count * ((burst->bytes + 63) / 64);
+	return is_load(model, burst) ? 0 : burst->count * ((burst->bytes + 63) / 64);
 }
+
+/* model_group.c; these take any operation or burst, whether it is of a group or not. */
+uint64_t first_address(const struct pod_model *model, uint32_t number);
+uint32_t ending_op(const struct pod_model *model, uint32_t number);
+uint32_t starter_of(const struct op *op);
+void cut_for_legs(const struct pod_model *model, struct model_burst *burst);
+void burst_enters_switch(struct pod_model *model, size_t number);
+
+struct model_burst cut_at(const struct pod_model *model, struct model_burst burst, uint64_t address,
+			  uint64_t room);
+void join_output(struct pod_model *model, size_t number);
 
 /* One for each kind of event, given its subject. */
 void transfer_is_ready(struct pod_model *model, size_t number);
@@ -157,7 +186,6 @@ void tags_at_port(struct pod_model *model, size_t number);
 void credits_at_port(struct pod_model *model, size_t number);
 void credits_at_output(struct pod_model *model, size_t number);
 void output_looks(struct pod_model *model, size_t number);
-void burst_at_switch(struct pod_model *model, size_t number);
 void burst_at_station(struct pod_model *model, size_t number);
 void request_in_memory(struct pod_model *model, size_t number);
 

@@ -16,10 +16,10 @@ static bool is_translated(const struct pod_model *model, const struct model_burs
 	const struct op *op = op_of(model, burst->op);
 	uint32_t node_gpus = model->settings->node_gpus;
 
-	return op->from.gpu / node_gpus != op->to.gpu / node_gpus;
+	return op->kind != OP_SUM && op->from.gpu / node_gpus != op->to.gpu / node_gpus;
 }
 
-void burst_at_switch(struct pod_model *model, size_t number)
+void join_output(struct pod_model *model, size_t number)
 {
 	struct model_burst *burst = &model->bursts.items[number];
 	struct model_port *port = destination(model, burst);
@@ -36,7 +36,7 @@ void credits_at_output(struct pod_model *model, size_t number)
 	const struct model_burst *burst = &model->bursts.items[number];
 	struct model_port *port = destination(model, burst);
 
-	port->credits[HOP_TO_STATION].taken -= credits_of(burst);
+	port->credits[HOP_TO_STATION].taken -= credits_of(model, burst);
 	happen(model, 0, EVENT_OUTPUT_LOOKS, 0, port - model->ports);
 }
 
@@ -55,13 +55,15 @@ void output_looks(struct pod_model *model, size_t output)
 		return;
 	memmove(port->queue.items, port->queue.items + 1, --port->queue.count * sizeof(number));
 
-	each = serialisation(model->fabric, burst->bytes);
+	each = link_time(model, burst);
 	first_across = each + model->fabric->link_latency_ps;
 	port->output_free_at = now + burst->count * each;
 	burst->queued = now - burst->at_switch;
 	model->hardships->switch_queues += burst->queued > 0;
 	happen(model, burst->count * each, EVENT_OUTPUT_LOOKS, 0, output);
-	happen(model, first_across, EVENT_CREDITS_AT_PORT, 0, number);
+	if (op_of(model, burst->op)->kind != OP_SUM &&
+	    !--model->bursts.items[burst->original].legs_in_switch)
+		happen(model, first_across, EVENT_CREDITS_AT_PORT, 0, burst->original);
 	happen(model, first_across, EVENT_BURST_AT_STATION,
 	       port_number(model, op_of(model, burst->op)->from.gpu, burst->station), number);
 }
@@ -74,13 +76,13 @@ static void translate(struct pod_model *model, const struct model_burst *burst,
 	struct linkmmu_completion *completions = zeroed(burst->count, sizeof(*completions));
 	struct linkmmu_burst stores = {
 		.time_ps = model->events.now,
-		.interval_ps = serialisation(model->fabric, burst->bytes),
+		.interval_ps = link_time(model, burst),
 		.npa = burst->address,
 		.count = burst->count,
 		.bytes = burst->bytes,
 		.station = burst->station,
 		.source = op->from.gpu,
-		.op = LINKMMU_OP_WRITE,
+		.op = is_load(model, burst) ? LINKMMU_OP_READ : LINKMMU_OP_WRITE,
 	};
 	struct linkmmu_submit submit = abi_submit(&stores, 1, completions, burst->count);
 
@@ -101,10 +103,11 @@ static uint64_t forward_request(struct pod_model *model, size_t number, uint64_t
 	const struct fabric_settings *fabric = model->fabric;
 	const struct model_request *request = &model->requests.items[number];
 	const struct model_burst *burst = &model->bursts.items[request->burst];
+	const struct op *op = op_of(model, burst->op);
 	struct trips *trips = &model->trips[is_translated(model, burst)];
 	struct model_port *port = destination(model, burst);
 	uint64_t to_memory = fabric->chip_latency_ps + fabric->memory_latency_ps;
-	uint64_t each = serialisation(fabric, burst->bytes);
+	uint64_t each = link_time(model, burst);
 	uint64_t forwarded_at = request->translated_at;
 
 	if (fabric->ordered)
@@ -114,6 +117,9 @@ static uint64_t forward_request(struct pod_model *model, size_t number, uint64_t
 	       number);
 
 	model->hardships->ordered_waits += forwarded_at > request->translated_at;
+	if (op->kind == OP_SUM || op->from.gpu == op->to.gpu)
+		return forwarded_at;
+	model->bytes_sent += burst->bytes;
 	trips->requests++;
 	trips->ps[TRIP_SERIALISATION] += each;
 	trips->ps[TRIP_NETWORK] += network_flight(fabric);
@@ -129,7 +135,7 @@ void burst_at_station(struct pod_model *model, size_t number)
 {
 	const struct fabric_settings *fabric = model->fabric;
 	const struct model_burst *burst = &model->bursts.items[number];
-	uint64_t each = serialisation(fabric, burst->bytes), now = model->events.now, last = 0;
+	uint64_t each = link_time(model, burst), now = model->events.now, last = 0;
 	size_t first = model->requests.count;
 
 	for (uint64_t i = 0; i < burst->count; i++) {
@@ -150,9 +156,10 @@ void burst_at_station(struct pod_model *model, size_t number)
 void request_in_memory(struct pod_model *model, size_t number)
 {
 	const struct model_burst *burst = &model->bursts.items[model->requests.items[number].burst];
+	uint32_t op = ending_op(model, burst->op);
 
 	happen(model, response_flight(model->fabric), EVENT_RESPONSE, 0, number);
-	model->ops[burst->op].bytes_to_land -= burst->bytes;
-	if (!model->ops[burst->op].bytes_to_land)
-		happen(model, 0, EVENT_OP_ENDS, 0, burst->op);
+	model->ops[op].bytes_to_land -= burst->bytes;
+	if (!model->ops[op].bytes_to_land)
+		happen(model, 0, EVENT_OP_ENDS, 0, op);
 }

@@ -14,15 +14,18 @@ static uint64_t up_to_multiple(uint64_t address, uint64_t unit)
 
 static uint64_t end_address(const struct pod_model *model, uint32_t op)
 {
-	return placement_target(model->placement, op).address + op_of(model, op)->bytes;
+	return first_address(model, op) + op_of(model, op)->bytes;
 }
 
 static uint32_t station_of(const struct pod_model *model, const struct op *op, uint64_t address)
 {
 	uint64_t stations = model->settings->mmu.stations;
 	uint64_t block = address / model->fabric->burst;
-	uint64_t hash = (block / stations * POD_MAX_GPUS + op->to.gpu) * GOLDEN_RATIO;
+	uint64_t towards = op->legs ? starter_of(op) : op->to.gpu;
+	uint64_t hash = (block / stations * POD_MAX_GPUS + towards) * GOLDEN_RATIO;
 
+	if (model->fabric->route == ROUTE_PAIR && op->legs)
+		return (towards + op->channel) % stations;
 	if (model->fabric->route == ROUTE_PAIR)
 		return ((uint64_t)op->from.gpu + op->to.gpu + op->channel) % stations;
 	hash = (hash ^ hash >> 32) * GOLDEN_RATIO >> 32;
@@ -49,7 +52,7 @@ static bool join(struct pod_model *model, uint32_t station, struct share share)
 
 void transfer_is_ready(struct pod_model *model, size_t number)
 {
-	struct share whole = { number, placement_target(model->placement, number).address };
+	struct share whole = { number, first_address(model, number) };
 
 	for (uint32_t station = 0; station < model->settings->mmu.stations; station++) {
 		size_t port = port_number(model, op_of(model, number)->from.gpu, station);
@@ -64,8 +67,7 @@ void transfer_is_ready(struct pod_model *model, size_t number)
 static uint64_t most_requests(const struct pod_model *model)
 {
 	const struct fabric_settings *fabric = model->fabric;
-	struct model_burst burst = { .count = 1, .bytes = fabric->request };
-	uint64_t fit = fabric->credits / credits_of(&burst);
+	uint64_t fit = fabric->credits / ((fabric->request + 63) / 64);
 	uint64_t most = min_u64(fabric->burst, model->settings->mmu.page_size) / fabric->request;
 
 	most = min_u64(most, min_u64(fabric->tags, MOST_REQUESTS_IN_A_BURST));
@@ -74,25 +76,32 @@ static uint64_t most_requests(const struct pod_model *model)
 	return most;
 }
 
+struct model_burst cut_at(const struct pod_model *model, struct model_burst burst, uint64_t address,
+			  uint64_t room)
+{
+	burst.count = 1;
+	burst.bytes = min_u64(room, up_to_multiple(address, model->fabric->request));
+	room = min_u64(room, up_to_multiple(address, model->settings->mmu.page_size));
+	if (burst.bytes == model->fabric->request)
+		burst.count = min_u64(room / burst.bytes, most_requests(model));
+	return burst;
+}
+
 static struct model_burst next_burst(const struct pod_model *model, size_t port)
 {
-	const struct fabric_settings *fabric = model->fabric;
 	struct share share = model->ports[port].turns.items[0];
 	uint64_t room = end_address(model, share.op) - share.address;
 	struct model_burst burst = {
 		.op = share.op,
 		.station = port % model->settings->mmu.stations,
 		.address = share.address,
-		.count = 1,
-		.bytes = min_u64(room, up_to_multiple(share.address, fabric->request)),
+		.original = model->bursts.count,
 	};
 
-	if (burst.bytes < fabric->request)
-		return burst;
-	room = min_u64(room, up_to_multiple(share.address, model->settings->mmu.page_size));
-	if (fabric->route == ROUTE_ADDRESS)
-		room = min_u64(room, up_to_multiple(share.address, fabric->burst));
-	burst.count = min_u64(room / burst.bytes, most_requests(model));
+	if (model->fabric->route == ROUTE_ADDRESS)
+		room = min_u64(room, up_to_multiple(share.address, model->fabric->burst));
+	burst = cut_at(model, burst, share.address, room);
+	cut_for_legs(model, &burst);
 	return burst;
 }
 
@@ -114,10 +123,11 @@ bool take_credits(struct pod_model *model, struct model_port *port, enum credit_
 	if (credits->short_of_them)
 		credits->waited += model->events.now - credits->short_since;
 	credits->short_since = model->events.now;
-	credits->short_of_them = limit != UNLIMITED && credits->taken + credits_of(burst) > limit;
+	credits->short_of_them = limit != UNLIMITED &&
+				 credits->taken + credits_of(model, burst) > limit;
 	model->hardships->credit_stalls[hop] += credits->short_of_them;
 	if (!credits->short_of_them)
-		credits->taken += credits_of(burst);
+		credits->taken += credits_of(model, burst);
 	return !credits->short_of_them;
 }
 
@@ -126,24 +136,24 @@ void port_looks(struct pod_model *model, size_t number)
 	const struct fabric_settings *fabric = model->fabric;
 	struct model_port *port = &model->ports[number];
 	struct model_burst burst;
-	uint64_t duration;
+	uint64_t duration, tags;
 
 	if (port->sending || !port->turns.count)
 		return;
 	burst = next_burst(model, number);
-	if (port->tags_taken + burst.count > fabric->tags) {
+	tags = op_of(model, burst.op)->kind == OP_SUM ? 0 : burst.count;
+	if (port->tags_taken + tags > fabric->tags) {
 		model->hardships->tag_stalls++;
 		return;
 	}
 	if (!take_credits(model, port, HOP_TO_SWITCH, &burst))
 		return;
-	port->tags_taken += burst.count;
+	port->tags_taken += tags;
 	port->sending = true;
 	pass_turn(model, port, &burst);
-	model->bytes_sent += burst.count * burst.bytes;
 	list_add(&model->bursts, burst);
 
-	duration = burst.count * serialisation(fabric, burst.bytes);
+	duration = burst.count * link_time(model, &burst);
 	model->hardships->long_bursts += duration > network_flight(fabric);
 	happen(model, duration, EVENT_BURST_IS_SENT, 0, number);
 	happen(model, fabric->link_latency_ps + fabric->switch_latency_ps, EVENT_BURST_AT_SWITCH,
@@ -164,11 +174,13 @@ static size_t source_port(const struct pod_model *model, const struct model_burs
 /* A burst takes its tags before the on-chip fabric, so they are of use at the port that late. */
 void response_returns(struct pod_model *model, size_t number)
 {
-	size_t burst = model->requests.items[number].burst;
+	struct model_burst *burst = &model->bursts.items[model->requests.items[number].burst];
 
 	model->ended_at = model->events.now;
-	if (++model->bursts.items[burst].responses == model->bursts.items[burst].count)
-		happen(model, model->fabric->chip_latency_ps, EVENT_TAGS_AT_PORT, 0, burst);
+	if (op_of(model, burst->op)->kind != OP_SUM && ++burst->responses == burst->count &&
+	    !--model->bursts.items[burst->original].legs_unanswered)
+		happen(model, model->fabric->chip_latency_ps, EVENT_TAGS_AT_PORT, 0,
+		       burst->original);
 }
 
 void tags_at_port(struct pod_model *model, size_t number)
@@ -183,6 +195,7 @@ void credits_at_port(struct pod_model *model, size_t number)
 {
 	const struct model_burst *burst = &model->bursts.items[number];
 
-	model->ports[source_port(model, burst)].credits[HOP_TO_SWITCH].taken -= credits_of(burst);
+	model->ports[source_port(model, burst)].credits[HOP_TO_SWITCH].taken -= credits_of(model,
+											   burst);
 	happen(model, 0, EVENT_PORT_LOOKS, 0, source_port(model, burst));
 }

@@ -13,8 +13,8 @@
 
 static void log_trial(const struct trial *trial)
 {
-	static const char *const kinds[] = { "transfer", "copy",    "reduce",
-					     "wait",	 "to host", "from host" };
+	static const char *const kinds[] = { "transfer",  "copy",      "reduce", "wait", "to host",
+					     "from host", "multicast", "load",	 "sum" };
 	const struct schedule *schedule = &trial->schedule;
 
 	printf("%u GPUs:", schedule->gpus);

@@ -90,8 +90,7 @@ static bool find_targets(const struct schedule *schedule, const struct placement
 	for (size_t i = 0; i < schedule->ops.count; i++) {
 		struct target target;
 
-		if (schedule->ops.items[i].kind != OP_TRANSFER ||
-		    schedule->ops.items[i].to.gpu != gpu)
+		if (!op_is_remote(&schedule->ops.items[i]) || schedule->ops.items[i].to.gpu != gpu)
 			continue;
 		target = placement_target(placement, i);
 		if (target.translated && !array_append(npas, target.address))

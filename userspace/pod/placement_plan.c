@@ -28,7 +28,7 @@ static void measure_buffers(struct plan *plan)
 			continue;
 		extend_buffer(plan, op->from, op->bytes, true);
 		extend_buffer(plan, op->to, op->bytes, true);
-		buffer_at(plan, op->to)->transfer_count += op->kind == OP_TRANSFER;
+		buffer_at(plan, op->to)->transfer_count += op_is_remote(op);
 	}
 	for (size_t i = 0; i < schedule->expectations.count; i++) {
 		const struct expectation *expectation = &schedule->expectations.items[i];
@@ -52,7 +52,7 @@ static size_t group_transfers(struct plan *plan)
 	for (size_t i = schedule->ops.count; i--;) {
 		const struct op *op = &schedule->ops.items[i];
 
-		if (op->kind == OP_TRANSFER)
+		if (op_is_remote(op))
 			plan->transfers[--buffer_at(plan, op->to)->first_transfer] = i;
 	}
 	return most;

@@ -24,13 +24,22 @@ static int too_many(const struct record *record, struct error *error)
 			"use a smaller --size or a larger page_size");
 }
 
+/* A sum has one for all its contributions, from when the first leaves. */
+static bool has_slice(const struct schedule *schedule, uint32_t number)
+{
+	const struct op *op = &schedule->ops.items[number];
+
+	return op->kind == OP_SUM ? number == schedule_last_leg(schedule, number) :
+				    op_is_remote(op);
+}
+
 static int add_transfers(struct record *record, struct error *error)
 {
 	for (size_t i = 0; i < record->schedule->ops.count; i++) {
 		const struct op *op = &record->schedule->ops.items[i];
 		struct slice slice = { .start_ps = UINT64_MAX, .transfer = i };
 
-		if (op->kind != OP_TRANSFER || !is_recorded(record, op->to.gpu))
+		if (!has_slice(record->schedule, i) || !is_recorded(record, op->to.gpu))
 			continue;
 		if (++record->nr_transfers > RECORD_MAX_SLICES)
 			return too_many(record, error);
@@ -184,7 +193,9 @@ int record_end(struct record *record, const struct placement *placement, struct 
 		struct track *tracks = record->tracks[gpu];
 
 		array_for_each(slice, &tracks[SLICE_TRANSFER].slices)
-			slice->translated = placement_target(placement, slice->transfer).translated;
+			slice->translated =
+				op_is_remote(&record->schedule->ops.items[slice->transfer]) &&
+				placement_target(placement, slice->transfer).translated;
 		if (lay_out(&tracks[SLICE_TRANSFER], error) || lay_out(&tracks[SLICE_WALK], error))
 			return -1;
 	}

@@ -17,7 +17,7 @@ static uint64_t count_bytes_sent(const struct schedule *schedule)
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < schedule->ops.count; i++)
-		if (schedule->ops.items[i].kind == OP_TRANSFER)
+		if (op_is_remote(&schedule->ops.items[i]))
 			bytes += schedule->ops.items[i].bytes;
 	return bytes;
 }

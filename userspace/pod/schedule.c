@@ -37,7 +37,7 @@ static int check_op(struct schedule *schedule, const struct op *op)
 				       MAX_OPS);
 	if (op->kind != OP_WAIT && !bytes)
 		return error_failed(&schedule->error, "an operation moves no bytes");
-	if ((op->kind == OP_TRANSFER) == (op->from.gpu == op->to.gpu))
+	if (!op->legs && (op->kind == OP_TRANSFER) == (op->from.gpu == op->to.gpu))
 		return error_failed(&schedule->error,
 				    "transfers, and only transfers, must go to another GPU");
 	if (check_range(schedule, op->from, bytes))
@@ -63,56 +63,109 @@ static uint32_t add_op(struct schedule *schedule, struct op op)
 uint32_t schedule_transfer(struct schedule *schedule, struct location from, struct location to,
 			   uint64_t bytes, uint32_t channel)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, channel, OP_TRANSFER });
+	return add_op(schedule, (struct op){ from, to, { bytes }, channel, .kind = OP_TRANSFER });
 }
 
 uint32_t schedule_copy(struct schedule *schedule, struct location from, struct location to,
 		       uint64_t bytes)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, 0, OP_COPY });
+	return add_op(schedule, (struct op){ from, to, { bytes }, .kind = OP_COPY });
 }
 
 uint32_t schedule_reduce(struct schedule *schedule, struct location from, struct location to,
 			 uint64_t bytes)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, 0, OP_REDUCE });
+	return add_op(schedule, (struct op){ from, to, { bytes }, .kind = OP_REDUCE });
 }
 
 uint32_t schedule_wait(struct schedule *schedule, uint32_t gpu, uint64_t duration_ps)
 {
 	struct location here = location_at(gpu, BUFFER_INPUT, 0);
 
-	return add_op(schedule, (struct op){ here, here, { duration_ps }, 0, OP_WAIT });
+	return add_op(schedule, (struct op){ here, here, { duration_ps }, .kind = OP_WAIT });
 }
 
 uint32_t schedule_to_host(struct schedule *schedule, struct location from, struct location to,
 			  uint64_t bytes)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, 0, OP_TO_HOST });
+	return add_op(schedule, (struct op){ from, to, { bytes }, .kind = OP_TO_HOST });
 }
 
 uint32_t schedule_from_host(struct schedule *schedule, struct location from, struct location to,
 			    uint64_t bytes)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, 0, OP_FROM_HOST });
+	return add_op(schedule, (struct op){ from, to, { bytes }, .kind = OP_FROM_HOST });
+}
+
+static void add_dependency(struct schedule *schedule, uint32_t before, uint32_t after)
+{
+	struct dependency dependency = { before, after };
+
+	if (!schedule->error.status && !array_append(&schedule->dependencies, dependency))
+		(void)error_no_memory(&schedule->error);
+}
+
+static bool are_members(const struct location *members, uint32_t count, uint32_t starter)
+{
+	for (uint32_t i = 1; i < count; i++)
+		if (members[i].gpu <= members[i - 1].gpu)
+			return false;
+	return count > 1 || (count && members->gpu != starter);
+}
+
+/* Adds a leg between @here and each member, and returns the first. */
+static uint32_t add_legs(struct schedule *schedule, struct op op, struct location here,
+			 const struct location *members, uint32_t count)
+{
+	uint32_t first = schedule->ops.count;
+
+	if (!schedule->error.status && !are_members(members, count, here.gpu))
+		error_set(&schedule->error, STATUS_FAILED,
+			  "a group needs another GPU, and each member once, by rank");
+	schedule->has_groups = true;
+	op.legs = count;
+	for (uint32_t leg = 0; leg < count; leg++) {
+		op.leg = leg;
+		op.from = op.kind == OP_SUM ? members[leg] : here;
+		op.to = op.kind == OP_SUM ? here : members[leg];
+		add_op(schedule, op);
+	}
+	return first;
+}
+
+uint32_t schedule_multicast(struct schedule *schedule, struct location from,
+			    const struct location *to, uint32_t count, uint64_t bytes,
+			    uint32_t channel)
+{
+	struct op op = { .bytes = bytes, .channel = channel, .kind = OP_MULTICAST };
+
+	return add_legs(schedule, op, from, to, count);
+}
+
+uint32_t schedule_switch_sum(struct schedule *schedule, const struct location *from, uint32_t count,
+			     struct location to, uint64_t bytes, uint32_t channel)
+{
+	struct op op = { .bytes = bytes, .channel = channel, .kind = OP_LOAD };
+	uint32_t loads = add_legs(schedule, op, to, from, count), contributions;
+
+	op.kind = OP_SUM;
+	contributions = add_legs(schedule, op, to, from, count);
+	for (uint32_t leg = 0; leg < count; leg++)
+		add_dependency(schedule, loads + leg, contributions + leg);
+	return contributions + count - 1;
 }
 
 void schedule_depend(struct schedule *schedule, uint32_t before, uint32_t after)
 {
-	struct dependency *slot;
-
 	if (schedule->error.status)
 		return;
-	if (before >= after || after >= schedule->ops.count) {
+	if (after >= schedule->ops.count || before >= schedule_first_leg(schedule, after)) {
 		error_set(&schedule->error, STATUS_FAILED, "operation %u cannot wait for %u", after,
 			  before);
 		return;
 	}
-	slot = array_push(&schedule->dependencies);
-	if (slot)
-		*slot = (struct dependency){ before, after };
-	else
-		(void)error_no_memory(&schedule->error);
+	add_dependency(schedule, schedule_last_leg(schedule, before),
+		       schedule_first_leg(schedule, after));
 }
 
 void schedule_expect(struct schedule *schedule, struct location at, struct location from,

@@ -41,6 +41,10 @@ enum op_kind {
 	OP_WAIT, /* lets time pass on one GPU; with none, it only joins dependencies */
 	OP_TO_HOST, /* as OP_COPY, but by the GPU's engine for copies to its host, which takes time */
 	OP_FROM_HOST, /* the same, by its engine for the other direction */
+	/* The legs of what the switch does for a group of GPUs; see below. */
+	OP_MULTICAST,
+	OP_LOAD, /* reads @to, for the sum that is to land at @from */
+	OP_SUM, /* brings what was read at @from to the switch */
 };
 
 struct op {
@@ -51,7 +55,9 @@ struct op {
 		uint64_t duration_ps;
 	};
 	uint32_t channel;
-	enum op_kind kind;
+	enum op_kind kind : 8;
+	uint32_t leg : 12;
+	uint32_t legs : 12;
 };
 
 struct dependency {
@@ -72,6 +78,7 @@ struct expectation {
 struct schedule {
 	uint32_t gpus;
 	bool keeps_expectations;
+	bool has_groups;
 	ARRAY(struct op) ops;
 	ARRAY(struct dependency) dependencies;
 	ARRAY(struct expectation) expectations;
@@ -98,6 +105,21 @@ uint32_t schedule_to_host(struct schedule *schedule, struct location from, struc
 uint32_t schedule_from_host(struct schedule *schedule, struct location from, struct location to,
 			    uint64_t bytes);
 
+/*
+ * These take a location on each of @count GPUs, in the order of their ranks. The GPU
+ * that starts the operation may be among them, but not alone; its leg passes the switch too.
+ *
+ * A multicast is an operation for each member, which ends there. It returns the first of
+ * those. They start together, so what one of them waits for, all do.
+ *
+ * A sum starts and ends on the GPU of @to, which it overwrites.
+ */
+uint32_t schedule_multicast(struct schedule *schedule, struct location from,
+			    const struct location *to, uint32_t count, uint64_t bytes,
+			    uint32_t channel);
+uint32_t schedule_switch_sum(struct schedule *schedule, const struct location *from, uint32_t count,
+			     struct location to, uint64_t bytes, uint32_t channel);
+
 /* @before must be the older operation, which rules out cycles. */
 void schedule_depend(struct schedule *schedule, uint32_t before, uint32_t after);
 
@@ -105,6 +127,28 @@ void schedule_expect(struct schedule *schedule, struct location at, struct locat
 		     uint64_t bytes);
 
 int schedule_finish(const struct schedule *schedule, struct error *error);
+
+/* Whether it uses memory of another GPU, at @to, and so needs an address for that. */
+static inline bool op_is_remote(const struct op *op)
+{
+	return op->from.gpu != op->to.gpu && op->kind != OP_SUM;
+}
+
+/* The one by which the group of operation @number starts; itself if it has none. */
+static inline uint32_t schedule_first_leg(const struct schedule *schedule, uint32_t number)
+{
+	const struct op *op = &schedule->ops.items[number];
+
+	return number - op->leg - (op->kind == OP_SUM ? op->legs : 0);
+}
+
+/* Of a sum's legs only the last ends, for all. For any other operation this is itself. */
+static inline uint32_t schedule_last_leg(const struct schedule *schedule, uint32_t number)
+{
+	const struct op *op = &schedule->ops.items[number];
+
+	return op->kind == OP_SUM ? number - op->leg + op->legs - 1 : number;
+}
 
 /* @offset must be below SCHEDULE_MAX_BUFFER_BYTES. */
 static inline struct location location_at(uint32_t gpu, enum buffer buffer, uint64_t offset)

@@ -53,7 +53,7 @@ static void write_pattern(uint8_t *to, struct location at, uint64_t bytes)
 	memcpy(to + done, &word, bytes - done);
 }
 
-static void add_bytes(uint8_t *restrict sum, const uint8_t *restrict term, size_t bytes)
+void verify_add_bytes(uint8_t *restrict sum, const uint8_t *restrict term, size_t bytes)
 {
 	const size_t vector = 16;
 	size_t i = 0;
@@ -100,7 +100,7 @@ void verify_local_op(const struct placement *placement, const struct op *op)
 		placement_read(placement, advance(op->from, offset), chunk, step);
 		if (op->kind == OP_REDUCE) {
 			placement_read(placement, advance(op->to, offset), old, step);
-			add_bytes(chunk, old, step);
+			verify_add_bytes(chunk, old, step);
 		}
 		placement_write(placement, advance(op->to, offset), chunk, step);
 	}
@@ -114,7 +114,7 @@ static void write_sum(uint8_t *sum, const struct expectation *terms, size_t coun
 	write_pattern(sum, advance(terms[0].from, offset), bytes);
 	for (size_t i = 1; i < count; i++) {
 		write_pattern(term, advance(terms[i].from, offset), bytes);
-		add_bytes(sum, term, bytes);
+		verify_add_bytes(sum, term, bytes);
 	}
 }
 

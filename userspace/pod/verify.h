@@ -8,7 +8,10 @@
 /* Gives every byte of every buffer a value that depends on its GPU, buffer and offset. */
 void verify_fill(const struct placement *placement);
 
-/* Carries out an OP_COPY or an OP_REDUCE. */
+/* As OP_REDUCE adds. */
+void verify_add_bytes(uint8_t *restrict sum, const uint8_t *restrict term, size_t bytes);
+
+/* Carries out an OP_REDUCE, or any other operation on one GPU as a copy. */
 void verify_local_op(const struct placement *placement, const struct op *op);
 
 /* Checks every expectation. The error names the first wrong byte and counts the rest. */

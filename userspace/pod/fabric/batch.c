@@ -2,14 +2,34 @@
 /* Takes the bursts that reach a GPU to its Link MMU. */
 #include <string.h>
 
-#include "pod/fabric/state.h"
+#include "pod/fabric/group.h"
 
-/* Gives each burst of the batch its data, from the sender's memory. */
-static bool attach_data(struct worker *worker, const uint64_t *keys)
+/* Reads what a store carries from the sender's memory, into @room. A load has a place waiting. */
+static void attach_to_burst(const struct fabric *fabric, const struct train *train,
+			    struct linkmmu_burst *burst, char *room)
+{
+	const struct placement *placement = fabric->job.placement;
+	uint64_t offset = burst->npa - placement_target(placement, train->transfer).address;
+	struct location from = fabric_op(fabric, train->transfer)->from;
+
+	if (train->flags & TRAIN_LOAD) {
+		burst->data = (uintptr_t)sum_term(fabric, train->transfer, offset);
+	} else {
+		from.offset += offset;
+		placement_read(placement, from, room, train_burst_bytes(train));
+		burst->data = (uintptr_t)room;
+	}
+	if (!(train->flags & TRAIN_TRANSLATED)) {
+		burst->flags = LINKMMU_BURST_PHYSICAL;
+		burst->npa = placement_spa(placement, train->source, burst->npa);
+	}
+}
+
+static bool attach_data(struct worker *worker, const uint64_t *keys, size_t count)
 {
 	const struct fabric *fabric = worker->fabric;
-	const struct fabric_job *job = &fabric->job;
 	struct batch *batch = &worker->batch;
+	struct linkmmu_burst *burst = batch->bursts.items;
 	char *data;
 
 	if (!array_reserve(&batch->data,
@@ -17,24 +37,28 @@ static bool attach_data(struct worker *worker, const uint64_t *keys)
 		return false;
 	data = batch->data.items;
 
-	array_for_each(burst, &batch->bursts) {
-		const struct train *train = &worker->inbound.items[key_train(*keys++)].train;
-		struct location from = job->schedule->ops.items[train->transfer].from;
-		size_t bytes = (size_t)burst->count * burst->bytes;
+	for (const uint64_t *key = keys; key < keys + count; key++) {
+		const struct train *train = &worker->inbound.items[key_train(*key)].train;
 
-		if (train->flags & TRAIN_PROBE)
+		if (train->flags & TRAIN_OWN)
 			continue;
-		from.offset += burst->npa -
-			       placement_target(job->placement, train->transfer).address;
-		placement_read(job->placement, from, data, bytes);
-		burst->data = (uintptr_t)data;
-		data += bytes;
-		if (!(train->flags & TRAIN_TRANSLATED)) {
-			burst->flags = LINKMMU_BURST_PHYSICAL;
-			burst->npa = placement_spa(job->placement, train->source, burst->npa);
-		}
+		if (!(train->flags & TRAIN_PROBE))
+			attach_to_burst(fabric, train, burst, data);
+		data += train_burst_bytes(train);
+		burst++;
 	}
 	return true;
+}
+
+static inline uint8_t op_of_train(const struct train *train)
+{
+	static const uint8_t ops[] = {
+		[0] = LINKMMU_OP_WRITE,
+		[TRAIN_PROBE] = LINKMMU_OP_PREFETCH,
+		[TRAIN_LOAD] = LINKMMU_OP_READ,
+	};
+
+	return ops[train->flags & (TRAIN_PROBE | TRAIN_LOAD)];
 }
 
 static bool build_batch(struct worker *worker, const uint64_t *keys, size_t count)
@@ -55,8 +79,8 @@ static bool build_batch(struct worker *worker, const uint64_t *keys, size_t coun
 		struct inbound *inbound = &inbounds[key_train(*key)];
 		struct train *train = &inbound->train;
 
-		/* Traffic inside a node has business with the device only when it carries data. */
-		if (!(train->flags & (TRAIN_TRANSLATED | TRAIN_PROBE)) && !moves_data)
+		if (!(train->flags & (TRAIN_TRANSLATED | TRAIN_PROBE)) &&
+		    !batch_takes_untranslated(moves_data, train))
 			continue;
 		*next++ = (struct linkmmu_burst){
 			.time_ps = window_ps + key_time_ps(*key),
@@ -66,12 +90,12 @@ static bool build_batch(struct worker *worker, const uint64_t *keys, size_t coun
 			.bytes = train->bytes,
 			.station = train->station,
 			.source = train->source,
-			.op = train->flags & TRAIN_PROBE ? LINKMMU_OP_PREFETCH : LINKMMU_OP_WRITE,
+			.op = op_of_train(train),
 		};
-		train->address += (uint64_t)train->requests * train->bytes;
+		train->address += train_burst_bytes(train);
 	}
 	batch->bursts.count = next - batch->bursts.items;
-	return !moves_data || attach_data(worker, keys);
+	return !moves_data || attach_data(worker, keys, count);
 }
 
 ssize_t submit_bursts(struct worker *worker, uint32_t gpu, const struct linkmmu_burst *bursts,

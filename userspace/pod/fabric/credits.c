@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "pod/fabric/credits.h"
 
+#include "pod/fabric/group.h"
+
 /* A buffer that holds only whole bursts may leave one in this many of its credits unused. */
 #define CREDITS_PER_UNUSED 50
 
@@ -56,11 +58,6 @@ void credits_find_waits(const struct fabric *fabric, struct fabric_totals *total
 					fabric->credits[link].hops[hop].waited_ps);
 }
 
-static uint32_t burst_credits(const struct train *burst)
-{
-	return burst->requests * credits_for(burst->bytes);
-}
-
 bool credits_take(struct worker *worker, struct credits *credits, const struct train *burst,
 		  uint64_t *time_ps)
 {
@@ -94,8 +91,11 @@ static struct reply announce(struct worker *worker, const struct train *burst, u
 
 bool credits_leave_switch(struct worker *worker, const struct train *burst, uint64_t time_ps)
 {
-	return array_append(&worker->refunds[burst->source],
-			    announce(worker, burst, time_ps + worker->fabric->network_ps));
+	struct reply refund = announce(worker, burst, time_ps + worker->fabric->network_ps);
+
+	if (burst->flags & TRAIN_LEG)
+		return multicast_repay(worker, burst, LOAN_CREDITS, refund.time_ps);
+	return array_append(&worker->refunds[burst->source], refund);
 }
 
 /* The switch's times leave out a link and the switch, which is just what the way back takes. */

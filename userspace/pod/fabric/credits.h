@@ -28,6 +28,11 @@ static inline struct link_credits *link_credits(const struct fabric *fabric, uin
 	return &fabric->credits[(size_t)gpu * fabric->nr_stations + station];
 }
 
+static inline uint32_t burst_credits(const struct train *burst)
+{
+	return burst->flags & TRAIN_LOAD ? 0 : burst->requests * credits_for(burst->bytes);
+}
+
 /* Shortens a full burst of @requests, so that whole bursts can use nearly all credits. */
 uint32_t credits_fit_burst(const struct fabric_settings *settings, uint32_t requests);
 

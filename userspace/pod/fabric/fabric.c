@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "pod/fabric/credits.h"
+#include "pod/fabric/group.h"
 #include "pod/fabric/workers.h"
 
 /*
@@ -64,6 +65,7 @@ static void derive_constants(struct fabric *fabric)
 		fabric->burst_requests = credits_fit_burst(settings, fabric->burst_requests);
 	fabric->request_bytes = settings->request;
 	fabric->request_ps = serialisation_ps(settings, settings->request);
+	fabric->load_ps = max_u64(serialisation_ps(settings, 0), 1);
 	fabric->chip_ps = settings->chip_latency_ps;
 	fabric->network_ps = fabric_network_ps(settings);
 	fabric->store_ps = fabric_store_ps(settings);
@@ -94,7 +96,7 @@ static int create_gpus(struct fabric *fabric, struct error *error)
 			.last_waiting = NO_FLOW,
 			.tags.free = fabric->job.settings->fabric.tags,
 		};
-	return credits_create(fabric, error);
+	return credits_create(fabric, error) ?: groups_create(fabric, error);
 }
 
 static void destroy_gpus(struct fabric *fabric)
@@ -110,10 +112,16 @@ static void destroy_gpus(struct fabric *fabric)
 		array_free(&fabric->backlogs[link].trains);
 	}
 	credits_destroy(fabric);
+	groups_destroy(fabric);
 	free(fabric->gpus);
 	free(fabric->ports);
 	free(fabric->stations);
 	free(fabric->backlogs);
+}
+
+static bool has_mail(const struct worker *worker)
+{
+	return worker->outboxes && worker->replies && worker->refunds && worker->repayments;
 }
 
 static int create_workers(struct fabric *fabric, struct error *error)
@@ -135,7 +143,8 @@ static int create_workers(struct fabric *fabric, struct error *error)
 		worker->outboxes = calloc(fabric->nr_gpus, sizeof(*worker->outboxes));
 		worker->replies = calloc(fabric->nr_gpus, sizeof(*worker->replies));
 		worker->refunds = calloc(fabric->nr_gpus, sizeof(*worker->refunds));
-		if (!worker->outboxes || !worker->replies || !worker->refunds)
+		worker->repayments = calloc(fabric->nr_gpus, sizeof(*worker->repayments));
+		if (!has_mail(worker))
 			return error_no_memory(error);
 	}
 	return 0;
@@ -143,15 +152,16 @@ static int create_workers(struct fabric *fabric, struct error *error)
 
 static void destroy_worker(struct worker *worker)
 {
-	for (uint32_t gpu = 0; worker->outboxes && gpu < worker->fabric->nr_gpus; gpu++)
+	for (uint32_t gpu = 0; has_mail(worker) && gpu < worker->fabric->nr_gpus; gpu++) {
 		array_free(&worker->outboxes[gpu]);
-	for (uint32_t gpu = 0; worker->replies && gpu < worker->fabric->nr_gpus; gpu++)
 		array_free(&worker->replies[gpu]);
-	for (uint32_t gpu = 0; worker->refunds && gpu < worker->fabric->nr_gpus; gpu++)
 		array_free(&worker->refunds[gpu]);
+		array_free(&worker->repayments[gpu]);
+	}
 	free(worker->outboxes);
 	free(worker->replies);
 	free(worker->refunds);
+	free(worker->repayments);
 	array_free(&worker->inbound);
 	array_free(&worker->posted[0]);
 	array_free(&worker->posted[1]);

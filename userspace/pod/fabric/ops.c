@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Starts each operation of the schedule when all that it waits for has ended. */
-#include "pod/fabric/state.h"
+#include "pod/fabric/group.h"
 #include "pod/verify.h"
 
 int graph_init(struct graph *graph, const struct schedule *schedule, struct error *error)
@@ -41,7 +41,7 @@ void graph_free(struct graph *graph)
 
 static const struct op *op_at(const struct worker *worker, uint32_t op)
 {
-	return &worker->fabric->job.schedule->ops.items[op];
+	return fabric_op(worker->fabric, op);
 }
 
 static bool owns(const struct worker *worker, uint32_t gpu)
@@ -100,7 +100,8 @@ int ops_seed(struct worker *worker)
 	uint32_t *unmet = worker->fabric->graph.unmet;
 
 	for (uint32_t op = 0; op < job->schedule->ops.count; op++) {
-		if (!owns(worker, op_at(worker, op)->from.gpu) || unmet[op])
+		if (!owns(worker, op_at(worker, op)->from.gpu) || unmet[op] ||
+		    op_at(worker, op)->leg)
 			continue;
 		unmet[op] = 1;
 		if (push_event(worker, event_for(worker, op, launched_ps)))
@@ -185,6 +186,10 @@ static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
 
 	if (op->kind == OP_TRANSFER)
 		return ports_add_transfer(worker, number, time_ps + worker->fabric->chip_ps);
+	if (op->kind == OP_SUM)
+		return sum_contribute(worker, number, time_ps + worker->fabric->chip_ps);
+	if (op->legs)
+		return group_start(worker, number, time_ps + worker->fabric->chip_ps);
 	if (op->kind == OP_WAIT)
 		return end_op_later(worker, number, (__uint128_t)time_ps + op->duration_ps);
 	if (job->moves_data)
@@ -219,7 +224,7 @@ int ops_note_stored(struct worker *worker, const struct train *train, uint64_t t
 {
 	struct delivery *delivery = &worker->fabric->graph.deliveries[train->transfer];
 
-	delivery->bytes += (uint64_t)train->requests * train->bytes;
+	delivery->bytes += train_burst_bytes(train);
 	delivery->last_stored_ps = max_u64(delivery->last_stored_ps, time_ps);
 	if (delivery->bytes < op_at(worker, train->transfer)->bytes)
 		return 0;

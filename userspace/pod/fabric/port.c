@@ -1,48 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The sending end of a link: serves its transfers in turn, a burst at a time. */
 #include "pod/fabric/credits.h"
+#include "pod/fabric/flows.h"
+#include "pod/fabric/group.h"
 #include "pod/fabric/route.h"
-
-static void ring_append(struct flow *flows, uint32_t *last, uint32_t flow)
-{
-	if (*last == NO_FLOW) {
-		flows[flow].next = flow;
-	} else {
-		flows[flow].next = flows[*last].next;
-		flows[*last].next = flow;
-	}
-	*last = flow;
-}
-
-static uint32_t ring_take_first(struct flow *flows, uint32_t *last)
-{
-	uint32_t first = flows[*last].next;
-
-	flows[*last].next = flows[first].next;
-	if (first == *last)
-		*last = NO_FLOW;
-	return first;
-}
-
-static int add_flow(struct worker *worker, uint32_t source, uint32_t station, struct flow flow)
-{
-	struct fabric *fabric = worker->fabric;
-	struct port *port = &fabric->ports[source * fabric->nr_stations + station];
-	struct gpu *gpu = &fabric->gpus[source];
-	uint32_t slot = gpu->first_free_flow;
-
-	if (slot != NO_FLOW)
-		gpu->first_free_flow = gpu->flows.items[slot].next;
-	else if (array_append(&gpu->flows, flow))
-		slot = gpu->flows.count - 1;
-	else
-		return error_no_memory(&worker->error);
-
-	gpu->live_flows++;
-	gpu->flows.items[slot] = flow;
-	ring_append(gpu->flows.items, &port->last_waiting, slot);
-	return 0;
-}
 
 static void drop_first_flow(struct gpu *gpu, struct port *port)
 {
@@ -52,62 +13,6 @@ static void drop_first_flow(struct gpu *gpu, struct port *port)
 	gpu->first_free_flow = slot;
 	gpu->live_flows--;
 	port->nr_serving--;
-}
-
-/* Requests end at multiples of their full size, whatever the bursts and the ports are. */
-static void count_requests(const struct fabric *fabric, const struct flow *flow,
-			   struct trip_sums *sums)
-{
-	uint64_t bytes = flow->end - flow->address, size = fabric->request_bytes;
-	uint64_t head = min_u64(bytes, -flow->address & (size - 1));
-	uint64_t whole = (bytes - head) / size, tail = (bytes - head) % size;
-
-	sums->requests += whole + !!head + !!tail;
-	sums->serialisation_ps += (__uint128_t)whole * fabric->request_ps +
-				  (head ? request_ps(fabric, head) : 0) +
-				  (tail ? request_ps(fabric, tail) : 0);
-}
-
-int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps)
-{
-	const struct fabric *fabric = worker->fabric;
-	const struct op *op = &fabric->job.schedule->ops.items[transfer];
-	struct target target = placement_target(fabric->job.placement, transfer);
-	struct flow flow = {
-		.address = target.address,
-		.end = target.address + op->bytes,
-		.ready_ps = ready_ps,
-		.transfer = transfer,
-		.destination = op->to.gpu,
-		.train_flags = (target.translated ? TRAIN_TRANSLATED : 0) |
-			       (op_is_awaited(&fabric->graph, transfer) ? TRAIN_AWAITED : 0),
-	};
-
-	count_requests(fabric, &flow, &worker->totals.trips[target.translated]);
-	if (fabric->job.settings->fabric.route == ROUTE_PAIR)
-		return add_flow(worker, op->from.gpu, route_by_pair(fabric, op), flow);
-
-	for (uint32_t station = 0; station < fabric->nr_stations; station++) {
-		flow.address = route_next_address(fabric, flow.destination, target.address,
-						  station);
-		if (flow.address < flow.end && add_flow(worker, op->from.gpu, station, flow))
-			return -1;
-	}
-	return 0;
-}
-
-int ports_add_probe(struct worker *worker, const struct page_use *use, uint64_t ready_ps)
-{
-	struct flow flow = {
-		.address = use->npa,
-		.end = use->npa + PROBE_BYTES,
-		.ready_ps = ready_ps,
-		.transfer = use->transfer,
-		.destination = use->destination,
-		.train_flags = TRAIN_PROBE,
-	};
-
-	return add_flow(worker, use->source, use->station, flow);
 }
 
 static uint64_t next_waiting_ps(const struct flow *flows, const struct port *port)
@@ -122,44 +27,6 @@ static void admit_flows(struct flow *flows, struct port *port, uint64_t time_ps)
 	for (; next_waiting_ps(flows, port) <= time_ps; port->nr_serving++)
 		ring_append(flows, &port->last_serving,
 			    ring_take_first(flows, &port->last_waiting));
-}
-
-static uint64_t bytes_left_in_page(const struct fabric *fabric, const struct flow *flow)
-{
-	uint64_t page_end = (flow->address | (fabric->job.settings->mmu.page_size - 1)) + 1;
-
-	return min_u64(flow->end, page_end) - flow->address;
-}
-
-/* A burst has requests of one size, so the ragged ends of a transfer go on their own. */
-static void cut_burst(const struct fabric *fabric, const struct flow *flow, struct train *burst)
-{
-	const struct fabric_settings *settings = &fabric->job.settings->fabric;
-	uint64_t into_request = flow->address & (fabric->request_bytes - 1);
-	uint64_t left = bytes_left_in_page(fabric, flow);
-
-	if (settings->route == ROUTE_ADDRESS)
-		left = min_u64(left, settings->burst - flow->address % settings->burst);
-	if (into_request || left < fabric->request_bytes) {
-		burst->requests = 1;
-		burst->bytes = min_u64(left, fabric->request_bytes - into_request);
-	} else {
-		burst->requests = min_u64(left / fabric->request_bytes, fabric->burst_requests);
-		burst->bytes = fabric->request_bytes;
-	}
-}
-
-/* How many bursts from here on cut_burst() would leave full, not counting the flow's last. */
-static uint32_t count_full_bursts(const struct fabric *fabric, const struct flow *flow)
-{
-	uint64_t size = fabric->burst_requests * fabric->request_bytes;
-	bool tiles_pages = !((fabric->job.settings->mmu.page_size | flow->address) & (size - 1)) &&
-			   !(size & (size - 1));
-	uint64_t left = tiles_pages ? flow->end - flow->address : bytes_left_in_page(fabric, flow);
-
-	if (flow->address & (fabric->request_bytes - 1))
-		return 0;
-	return min_u64((left - 1) / size, UINT32_MAX);
 }
 
 /* One port, during one window. */
@@ -179,9 +46,11 @@ static int advance_flow(struct sender *sender, uint32_t turn, const struct train
 	struct flow *flow = &sender->gpu->flows.items[turn];
 	bool by_address = fabric->job.settings->fabric.route == ROUTE_ADDRESS;
 
-	if (!array_append(&sender->worker->outboxes[flow->destination], *burst))
+	if (burst->flags & TRAIN_LEG ?
+		    !multicast_send(sender->worker, burst) :
+		    !array_append(&sender->worker->outboxes[flow->destination], *burst))
 		return error_no_memory(&sender->worker->error);
-	flow->address += (uint64_t)burst->requests * burst->bytes;
+	flow->address += train_burst_bytes(burst);
 	if (by_address)
 		flow->address = route_next_address(fabric, flow->destination, flow->address,
 						   sender->station);
@@ -190,9 +59,16 @@ static int advance_flow(struct sender *sender, uint32_t turn, const struct train
 		drop_first_flow(sender->gpu, sender->port);
 		return 0;
 	}
-	flow->full_bursts = by_address || sender->credits ? 0 : count_full_bursts(fabric, flow);
+	if (!by_address && !sender->credits && !(burst->flags & (TRAIN_LEG | TRAIN_SUM)))
+		flow->full_bursts = count_full_bursts(fabric, flow);
 	sender->port->last_serving = turn;
 	return 0;
+}
+
+/* A contribution answers a load, and so takes none. */
+static uint32_t burst_tags(const struct train *burst)
+{
+	return burst->flags & TRAIN_SUM ? 0 : burst->requests;
 }
 
 /* Moves the time on to when @burst has its tags and its credits, or past the window. */
@@ -201,7 +77,7 @@ static bool wait_to_send(struct sender *sender, const struct train *burst)
 	struct worker *worker = sender->worker;
 	uint64_t time_ps = sender->time_ps;
 
-	if (!tags_wait(&sender->port->tags, &worker->releases, burst->requests,
+	if (!tags_wait(&sender->port->tags, &worker->releases, burst_tags(burst),
 		       worker->window_end_ps, &time_ps))
 		return false;
 	worker->totals.waited_for_tags |= time_ps != sender->time_ps;
@@ -229,7 +105,10 @@ static int send_burst(struct sender *sender)
 		admit_flows(flows, port, next_waiting_ps(flows, port));
 	}
 	turn = flows[port->last_serving].next;
+	burst.flags = flows[turn].train_flags;
 	cut_burst(worker->fabric, &flows[turn], &burst);
+	if (unlikely(burst.flags & TRAIN_LEG))
+		multicast_cut(worker->fabric, &flows[turn], &burst);
 
 	if (!wait_to_send(sender, &burst))
 		return error_no_memory(&worker->error);
@@ -240,9 +119,8 @@ static int send_burst(struct sender *sender)
 
 	burst.address = flows[turn].address;
 	burst.transfer = flows[turn].transfer;
-	burst.flags = flows[turn].train_flags;
-	tags_take(&port->tags, burst.requests, 1, burst.time_ps, 0);
-	sender->time_ps = burst.time_ps + burst.requests * request_ps(worker->fabric, burst.bytes);
+	port->tags.free -= burst_tags(&burst);
+	sender->time_ps = burst.time_ps + burst.requests * train_request_ps(worker->fabric, &burst);
 	port->free_at_ps = sender->time_ps;
 	return advance_flow(sender, turn, &burst);
 }
@@ -363,7 +241,8 @@ int ports_send(struct worker *worker, uint32_t gpu)
 	const struct fabric *fabric = worker->fabric;
 	struct sender sender = { .worker = worker, .gpu = &fabric->gpus[gpu], .source = gpu };
 
-	if (collect_replies(worker, gpu) || (fabric->credits && credits_collect(worker, gpu)))
+	if (collect_replies(worker, gpu) || (fabric->credits && credits_collect(worker, gpu)) ||
+	    (fabric->groups && multicast_collect(worker, gpu)))
 		return -1;
 	for (uint32_t i = 0; i < fabric->nr_stations && sender.gpu->live_flows; i++) {
 		sender.station = i;

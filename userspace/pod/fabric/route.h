@@ -4,15 +4,34 @@
  * fabric.burst, and each group of as many blocks as there are stations is dealt
  * to all of them, starting at a hash of the destination and the group. As in
  * hardware, long transfers load the ports evenly and strides do not pile up.
+ *
+ * The legs of a group must share their switches, so all go as if to the GPU that
+ * started it, and by the addresses of one of them.
  */
 #ifndef FABRIC_ROUTE_H
 #define FABRIC_ROUTE_H
 
 #include "pod/fabric/state.h"
 
+static inline uint32_t route_destination(const struct op *op)
+{
+	return op->legs && op->kind != OP_SUM ? op->from.gpu : op->to.gpu;
+}
+
 static inline uint32_t route_by_pair(const struct fabric *fabric, const struct op *op)
 {
-	return ((uint64_t)op->from.gpu + op->to.gpu + op->channel) % fabric->nr_stations;
+	uint64_t ranks = op->legs ? route_destination(op) : op->from.gpu + op->to.gpu;
+
+	return (ranks + op->channel) % fabric->nr_stations;
+}
+
+/* The address by which operation @number is routed: that of its group's first remote leg. */
+static inline uint64_t route_guide(const struct fabric *fabric, uint32_t number)
+{
+	uint32_t first = schedule_first_leg(fabric->job.schedule, number);
+
+	first += !op_is_remote(fabric_op(fabric, first));
+	return placement_target(fabric->job.placement, first).address;
 }
 
 /* The block of @group that takes @station. */

@@ -125,6 +125,7 @@ struct worker {
 	struct train_array *outboxes; /* by destination */
 	struct reply_array *replies; /* by source */
 	struct reply_array *refunds; /* of credits, by source */
+	struct repayment_array *repayments; /* by source */
 	struct event_array posted[2]; /* for other GPUs, in even and in odd windows */
 	uint64_t published_wake_ps;
 	bool published_failure;
@@ -148,6 +149,7 @@ struct fabric {
 	uint32_t max_batch;
 	uint64_t request_bytes; /* of a full request */
 	uint64_t request_ps;
+	uint64_t load_ps; /* of a request without data */
 	uint64_t chip_ps;
 	uint64_t network_ps;
 	uint64_t store_ps;
@@ -161,10 +163,12 @@ struct fabric {
 	struct graph graph;
 	struct page_uses uses; /* only for a run that warms its TLBs */
 	struct gpu *gpus;
-	struct port *ports; /* by GPU, then by station, as are the next three */
+	struct port *ports; /* by GPU, then by station, as are the next four */
 	struct station *stations;
 	struct backlog *backlogs;
 	struct link_credits *credits; /* NULL if they are unlimited */
+	struct debts *debts; /* NULL, as is the next, for a schedule without groups */
+	struct group **groups; /* by their first operation */
 	struct worker *workers;
 	pthread_mutex_t start_gate;
 	pthread_barrier_t barrier;
@@ -183,6 +187,17 @@ static inline uint64_t request_ps(const struct fabric *fabric, uint64_t bytes)
 	if (likely(bytes == fabric->request_bytes))
 		return fabric->request_ps;
 	return serialisation_ps(&fabric->job.settings->fabric, bytes);
+}
+
+static inline uint64_t train_request_ps(const struct fabric *fabric, const struct train *train)
+{
+	return unlikely(train->flags & TRAIN_LOAD) ? fabric->load_ps :
+						     request_ps(fabric, train->bytes);
+}
+
+static inline const struct op *fabric_op(const struct fabric *fabric, uint32_t number)
+{
+	return &fabric->job.schedule->ops.items[number];
 }
 
 static inline void wake_at(struct worker *worker, uint64_t time_ps)
@@ -206,9 +221,11 @@ static inline bool op_is_awaited(const struct graph *graph, uint32_t op)
 	       graph->first_dependent[op] != graph->first_dependent[op + 1];
 }
 
-/* port.c */
+/* flows.c */
 int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps);
 int ports_add_probe(struct worker *worker, const struct page_use *use, uint64_t ready_ps);
+
+/* port.c */
 int ports_send(struct worker *worker, uint32_t gpu);
 
 /* switch.c: leaves what reaches the stations of @gpu in this window in worker->arrivals. */
@@ -216,6 +233,12 @@ int switch_forward(struct worker *worker, uint32_t gpu);
 
 /* batch.c: has up to fabric->max_batch arrivals translated, into worker->batch. */
 int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count);
+
+/* Traffic inside a node has business with the device only when it carries data. */
+static inline bool batch_takes_untranslated(bool moves_data, const struct train *train)
+{
+	return moves_data && !(train->flags & TRAIN_OWN);
+}
 
 /* Has the bursts of worker->batch before @end translated, as far as they are not yet. */
 int batch_submit_up_to(struct worker *worker, uint32_t gpu, size_t end);

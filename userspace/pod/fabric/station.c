@@ -1,6 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The receiving end of the links: forwards requests once they are translated, and responds. */
 #include "pod/fabric/credits.h"
+#include "pod/fabric/group.h"
+
+/* A contribution took no tags. */
+static int reply_in_group(struct worker *worker, const struct train *burst, uint64_t tags_back_ps)
+{
+	if (burst->flags & TRAIN_OWN)
+		group_deliver(worker->fabric, burst);
+	if (burst->flags & TRAIN_LEG && !multicast_repay(worker, burst, LOAN_TAGS, tags_back_ps))
+		return error_no_memory(&worker->error);
+	return 0;
+}
 
 /* Tells the port when it has back the tags of the bursts that were forwarded. */
 static int send_reply(struct worker *worker, struct inbound *inbound)
@@ -21,6 +32,8 @@ static int send_reply(struct worker *worker, struct inbound *inbound)
 				 inbound->next_forward_ps - train->period_ps +
 					 worker->fabric->store_ps);
 	inbound->forwarded = 0;
+	if (unlikely(train->flags & (TRAIN_LEG | TRAIN_SUM)))
+		return reply_in_group(worker, train, reply.time_ps);
 	if (!array_append(&worker->replies[train->source], reply))
 		return error_no_memory(&worker->error);
 	return 0;
@@ -114,7 +127,10 @@ static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *k
 			last_ps = forward_at_once(station, ordered, inbound,
 						  worker->window_ps + fabric->network_ps +
 							  key_time_ps(*key));
-			for (uint32_t left = fabric->job.moves_data ? inbound->train.requests : 0;
+			for (uint32_t left = batch_takes_untranslated(fabric->job.moves_data,
+								      &inbound->train) ?
+						     inbound->train.requests :
+						     0;
 			     left;)
 				left -= done++->count;
 		} else if (likely(ordered && done->count == inbound->train.requests)) {

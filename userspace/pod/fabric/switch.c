@@ -7,12 +7,13 @@
 #include <string.h>
 
 #include "pod/fabric/credits.h"
+#include "pod/fabric/group.h"
 
 /* Adds a train to the inbound ones, and a key for each of its bursts to the arrivals. */
 static bool receive_train(struct worker *worker, const struct train *train)
 {
 	uint64_t key = key_make(train->time_ps - worker->window_ps, train, worker->inbound.count);
-	uint64_t each_ps = request_ps(worker->fabric, train->bytes);
+	uint64_t each_ps = train_request_ps(worker->fabric, train);
 	uint64_t period_ps = train->period_ps, *keys;
 	struct key_array *arrivals = &worker->arrivals;
 	struct inbound *inbound;
@@ -86,8 +87,9 @@ static bool hold(const struct fabric *fabric, uint32_t gpu, struct train held, u
 static inline void count_queueing(struct worker *worker, const struct train *burst,
 				  uint64_t queued_ps)
 {
-	worker->totals.trips[burst->flags & TRAIN_TRANSLATED].switch_queue_ps +=
-		(__uint128_t)queued_ps * burst->requests;
+	if (likely(!(burst->flags & TRAIN_OWN)))
+		worker->totals.trips[burst->flags & TRAIN_TRANSLATED].switch_queue_ps +=
+			(__uint128_t)queued_ps * burst->requests;
 }
 
 /* Turns times of departure into those of first arrivals. */
@@ -149,7 +151,7 @@ static bool serve_output(struct worker *worker, uint32_t gpu, uint32_t number)
 		const struct train *burst = &queue->trains.items[queue->first];
 		uint64_t ready_ps = max_u64(burst->time_ps, station->link_free_at_ps);
 		uint64_t start_ps = max_u64(ready_ps, worker->window_ps);
-		uint64_t each_ps = request_ps(fabric, burst->bytes);
+		uint64_t each_ps = train_request_ps(fabric, burst);
 
 		if (start_ps < worker->window_end_ps &&
 		    !credits_take(worker, credits, burst, &start_ps))
@@ -160,8 +162,11 @@ static bool serve_output(struct worker *worker, uint32_t gpu, uint32_t number)
 		}
 		count_queueing(worker, burst, start_ps - burst->time_ps);
 		station->link_free_at_ps = start_ps + burst->requests * each_ps;
-		if (!credits_leave_switch(worker, burst, start_ps + each_ps) ||
-		    !hold(fabric, gpu, *burst, start_ps + each_ps))
+		/* A sum holds no input's credits. */
+		if (!(burst->flags & TRAIN_SUM) &&
+		    !credits_leave_switch(worker, burst, start_ps + each_ps))
+			return false;
+		if (!hold(fabric, gpu, *burst, start_ps + each_ps))
 			return false;
 	}
 	tags_end_window(&credits->pool, &worker->credit_releases);
@@ -236,6 +241,7 @@ int switch_forward(struct worker *worker, uint32_t gpu)
 	worker->inbound.count = 0;
 	arrivals->count = 0;
 	if (!receive_departures(worker, gpu) || !sort_keys(&worker->sorter, arrivals, length_ps) ||
+	    (worker->fabric->groups && !sums_absorb(worker)) ||
 	    !(worker->fabric->credits ? queue_for_credits(worker, gpu) :
 					queue_departures(worker, gpu)) ||
 	    !release_held(worker, gpu) || !sort_keys_again(&worker->sorter, arrivals, length_ps))

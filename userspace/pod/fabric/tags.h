@@ -53,7 +53,7 @@ bool tags_wait(struct tags *tags, struct releases *releases, uint32_t count, uin
 /*
  * Takes @count tags for each of up to @most bursts, of which the first leaves at
  * @time_ps and the others @step_ps apart. Returns for how many that was cheaply
- * possible without tags_wait(); after it, that is at least one.
+ * possible without tags_wait().
  */
 uint32_t tags_take(struct tags *tags, uint32_t count, uint32_t most, uint64_t time_ps,
 		   uint64_t step_ps);

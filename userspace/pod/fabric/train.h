@@ -18,8 +18,12 @@
 enum train_flags {
 	TRAIN_TRANSLATED = 1 << 0,
 	TRAIN_AWAITED = 1 << 1, /* some operation waits for its transfer */
-	TRAIN_PROBE =
-		1 << 2, /* one request that only has a page translated; has neither of those */
+	TRAIN_PROBE = 1 << 2, /* one request that only has a page translated; no other flag */
+	/* See group.h. */
+	TRAIN_LOAD = 1 << 3, /* its requests carry no data */
+	TRAIN_LEG = 1 << 4, /* one of the copies that the switch makes of a burst */
+	TRAIN_SUM = 1 << 5, /* a contribution, and past the switch the sum */
+	TRAIN_OWN = 1 << 6, /* reaches the GPU that started its group, and so no Link MMU */
 };
 
 struct train {
@@ -33,7 +37,13 @@ struct train {
 	uint16_t source;
 	uint16_t bursts;
 	uint8_t flags;
+	uint32_t debt : 24; /* of a leg: which of its port's */
 };
+
+static inline uint64_t train_burst_bytes(const struct train *train)
+{
+	return (uint64_t)train->requests * train->bytes;
+}
 
 ARRAY_STRUCT(train_array, struct train);
 

@@ -68,6 +68,7 @@ static int add_transfer(struct page_uses *uses, const struct fabric *fabric, uin
 	struct target target = placement_target(fabric->job.placement, transfer);
 	bool spreads = uses->by_station && fabric->job.settings->fabric.route == ROUTE_ADDRESS;
 	uint64_t page_size = fabric->job.settings->mmu.page_size, end = target.address + op->bytes;
+	uint64_t shift = op->legs ? target.address - route_guide(fabric, transfer) : 0;
 	struct page_use use = {
 		.transfer = transfer,
 		.source = op->from.gpu,
@@ -81,7 +82,8 @@ static int add_transfer(struct page_uses *uses, const struct fabric *fabric, uin
 		for (uint64_t npa = target.address; npa < end; npa = use.npa + page_size) {
 			if (spreads) {
 				use.station = station;
-				npa = route_next_address(fabric, use.destination, npa, station);
+				npa = shift + route_next_address(fabric, route_destination(op),
+								 npa - shift, station);
 			}
 			use.npa = npa & -page_size;
 			if (npa < end && add_use(uses, use, error))
@@ -118,8 +120,7 @@ int page_uses_init(struct page_uses *uses, const struct fabric *fabric, bool by_
 
 	*uses = (struct page_uses){ .by_station = by_station };
 	for (uint32_t op = 0; op < schedule->ops.count; op++)
-		if (schedule->ops.items[op].kind == OP_TRANSFER &&
-		    add_transfer(uses, fabric, op, error))
+		if (op_is_remote(&schedule->ops.items[op]) && add_transfer(uses, fabric, op, error))
 			return -1;
 	drop_repeats(uses);
 
