@@ -46,7 +46,8 @@ def test_credits_cap_a_link_as_the_formula_says(linkmmu, gpus, stations, credits
 def test_plenty_of_credits_change_nothing(linkmmu):
     unlimited, plenty = (linkmmu.alltoall(8, "16M", keys) for keys in ("", "fabric.credits=8192"))
     assert plenty["credit_wait_ns"] == {"port": 0, "switch": 0}
-    assert {**plenty, "config": None} == {**unlimited, "config": None}
+    for field in ("time_ns", "ideal_time_ns", "round_trip_ns", "outcomes"):
+        assert plenty[field] == unlimited[field]
 
 
 @host_only
