@@ -27,6 +27,7 @@ static const char *const changes[][2] = {
 	{ "invalidate.latency", "5ns" },
 	{ "flush_on_map", "true" },
 	{ "seed", "9223372036854775807" },
+	{ "max_gpus", "72" },
 	{ "node_gpus", "1024" },
 	{ "fabric.bandwidth", "100TB/s" },
 	{ "fabric.chip_latency", "1ms" },

@@ -21,7 +21,7 @@ static const struct syntax syntax = {
 		 "Sizes are binary (1M = 1MB = 1MiB), rates are decimal (800Gbps = 100GB/s), and\n"
 		 "times carry a unit (50ns).\n",
 	.examples = "  linkmmu keys\n"
-		    "  linkmmu keys --preset paper --set walkers=16 --json\n",
+		    "  linkmmu keys --preset h100 --set walkers=16 --json\n",
 	.shared = TAKES_SETTINGS | TAKES_JSON,
 };
 

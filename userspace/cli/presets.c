@@ -28,8 +28,8 @@ static const struct syntax syntax = {
 		 "or --json those keys are listed too. --preset NAME chooses a preset for a run,\n"
 		 "and --config FILE reads an edited copy.\n",
 	.examples = "  linkmmu presets\n"
-		    "  linkmmu presets paper --json\n"
-		    "  linkmmu presets paper --file\n",
+		    "  linkmmu presets h100 --json\n"
+		    "  linkmmu presets h100 --file\n",
 	.shared = TAKES_JSON,
 	.options = own_options,
 	.nr_options = ARRAY_SIZE(own_options),

@@ -334,6 +334,13 @@ static void print_caveats(const struct experiment *experiment)
 			format_size(experiment->plan.settings.fabric.request).text);
 	end_paragraph(&line);
 
+	if (experiment->workload.schedule.gpus > experiment->plan.settings.max_gpus)
+		add_words(
+			&line,
+			"Note: such a system has at most %u GPUs (max_gpus). This run supposes one switch level with room for %u.",
+			experiment->plan.settings.max_gpus, experiment->workload.schedule.gpus);
+	end_paragraph(&line);
+
 	print_fits(&experiment->plan.settings);
 }
 

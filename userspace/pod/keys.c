@@ -69,6 +69,9 @@ const struct key keys[] = {
 	/* Up to the largest whole number that jansson can write. */
 	KEY("seed", mmu.seed, KEY_COUNT, "Seed of the random policy", .most = INT64_MAX),
 
+	KEY("max_gpus", max_gpus, KEY_COUNT,
+	    "Most GPUs that such a system has; a larger run says so", .least = 2,
+	    .most = POD_MAX_GPUS),
 	KEY("node_gpus", node_gpus, KEY_COUNT,
 	    "GPUs in a node; traffic among them is not translated", .least = 1,
 	    .most = POD_MAX_GPUS),

@@ -67,6 +67,7 @@ struct settings {
 	struct fabric_settings fabric;
 	struct warm_settings warm;
 	struct collective_settings collective;
+	uint32_t max_gpus;
 	uint32_t node_gpus;
 	enum layout layout;
 	uint64_t layout_stride;
