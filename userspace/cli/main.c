@@ -15,6 +15,7 @@ static const struct command {
 	const char *summary; /* NULL keeps it out of the help */
 } commands[] = {
 	{ "run", command_run, "Run a collective on a pod and show what translation costs it" },
+	{ "sweep", command_sweep, "Run every combination of lists of GPUs, sizes and settings" },
 	{ "replay", command_replay, "Feed one Link MMU from a CSV trace" },
 	{ "keys", command_keys, "List the settings, with their values and origins" },
 	{ "presets", command_presets, "List the built-in fabrics, with the origin of each value" },

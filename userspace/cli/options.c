@@ -6,16 +6,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "util/array.h"
 #include "util/macros.h"
 #include "util/suggest.h"
 #include "util/units.h"
 
-/* The first three are in the order in which they apply. */
 enum shared_option {
-	OPTION_PRESET,
-	OPTION_CONFIG,
-	OPTION_SET,
+	OPTION_PRESET = SOURCE_PRESET,
+	OPTION_CONFIG = SOURCE_CONFIG,
+	OPTION_SET = SOURCE_SET,
 	OPTION_BACKEND,
 	OPTION_JSON,
 	OPTION_HELP,
@@ -44,17 +42,13 @@ static const struct {
 #define FIRST_CODE 256
 #define OPERAND_CODE 1
 
-struct setting_source {
-	enum shared_option option;
-	const char *argument;
-};
+#define HELP_COLUMN 21
 
 struct parser {
 	const struct syntax *syntax;
 	struct options *options;
 	struct option table[MAX_OWN_OPTIONS + SHARED_OPTIONS + 1];
-
-	ARRAY(struct setting_source) sources; /* in the order of the command line */
+	char short_table[sizeof("-:h") + 2UL * MAX_OWN_OPTIONS];
 };
 
 static size_t count_options(const struct syntax *syntax)
@@ -73,6 +67,25 @@ static const struct command_option *option_at(const struct syntax *syntax, size_
 								&shared_options[number].option;
 }
 
+static char letter_at(const struct syntax *syntax, size_t number)
+{
+	if (!syntax->letters || number >= syntax->nr_options)
+		return 0;
+	return syntax->letters[number];
+}
+
+static void print_option(const struct command_option *option, char letter)
+{
+	int width = printf("  ");
+
+	if (letter)
+		width += printf("-%c, ", letter);
+	width += printf("%s %s", option->name, option->argument ?: "");
+	if (width > HELP_COLUMN)
+		width = printf("\n") - 1;
+	printf("%*s %s\n", HELP_COLUMN - width, "", option->help);
+}
+
 static void print_help(const struct syntax *syntax)
 {
 	printf("%s\nOptions:\n", syntax->usage);
@@ -80,8 +93,7 @@ static void print_help(const struct syntax *syntax)
 		const struct command_option *option = option_at(syntax, i);
 
 		if (option)
-			printf("  %s %-*s %s\n", option->name, 18 - (int)strlen(option->name),
-			       option->argument ?: "", option->help);
+			print_option(option, letter_at(syntax, i));
 	}
 	printf("\nExamples:\n%s", syntax->examples);
 }
@@ -98,6 +110,26 @@ static void fill_table(const struct syntax *syntax, struct option *table)
 				.val = FIRST_CODE + (int)i,
 			};
 	}
+}
+
+/* Every option that has a letter takes a value. */
+static void fill_short_table(const struct syntax *syntax, char *table)
+{
+	table = stpcpy(table, "-:h");
+	for (size_t i = 0; i < syntax->nr_options; i++) {
+		if (letter_at(syntax, i))
+			table += sprintf(table, "%c:", letter_at(syntax, i));
+	}
+}
+
+/* The number of the option that a word such as "-b" or "-b8" names, or -1. */
+static int find_letter(const struct syntax *syntax, const char *word)
+{
+	for (size_t i = 0; i < syntax->nr_options; i++) {
+		if (letter_at(syntax, i) == word[1])
+			return (int)i;
+	}
+	return -1;
 }
 
 /*
@@ -147,12 +179,27 @@ static int take_option(struct parser *parser, size_t number, const char *argumen
 	} else if (number == OPTION_BACKEND) {
 		options->backend = argument;
 	} else {
-		source = array_push(&parser->sources);
+		source = array_push(&options->sources);
 		if (!source)
 			return error_no_memory(error);
-		*source = (struct setting_source){ .option = number, .argument = argument };
+		*source = (struct setting_source){ .kind = number, .argument = argument };
 	}
 	return 0;
+}
+
+static int take_word(struct parser *parser, const char *word, int code, struct error *error)
+{
+	int number = find_letter(parser->syntax, word);
+
+	if (number < 0) {
+		if (check_option(parser->syntax, word, code, error))
+			return -1;
+		number = code - FIRST_CODE;
+	} else if (code == ':') {
+		return error_bad_input(error, "%s needs a value: %s %s", word, word,
+				       option_at(parser->syntax, number)->argument);
+	}
+	return take_option(parser, number, optarg, error);
 }
 
 /* Operands are gathered at the front of @argv, over words that have been read. */
@@ -163,7 +210,7 @@ static int read_words(struct parser *parser, int argc, char **argv, struct error
 	optind = 0; /* starts getopt_long() afresh */
 	while (!options->help) {
 		const char *word = argv[optind ?: 1];
-		int code = getopt_long(argc, argv, "-:h", parser->table, NULL);
+		int code = getopt_long(argc, argv, parser->short_table, parser->table, NULL);
 
 		if (code == -1)
 			break;
@@ -171,8 +218,7 @@ static int read_words(struct parser *parser, int argc, char **argv, struct error
 			options->operands[options->nr_operands++] = optarg;
 		else if (code == 'h')
 			options->help = true;
-		else if (check_option(parser->syntax, word, code, error) ||
-			 take_option(parser, code - FIRST_CODE, optarg, error))
+		else if (take_word(parser, word, code, error))
 			return -1;
 	}
 	while (!options->help && optind < argc)
@@ -180,15 +226,26 @@ static int read_words(struct parser *parser, int argc, char **argv, struct error
 	return 0;
 }
 
-static int set_pair(struct settings *settings, const char *pair, struct error *error)
+const struct key *options_split_pair(const char *pair, const char **value, struct error *error)
 {
 	const char *equals = strchr(pair, '=');
 	char name[64];
 
-	if (!equals)
-		return error_bad_input(error, "--set takes KEY=VALUE, not '%.64s'", pair);
+	if (!equals) {
+		error_set(error, STATUS_BAD_INPUT, "--set takes KEY=VALUE, not '%.64s'", pair);
+		return NULL;
+	}
 	snprintf(name, sizeof(name), "%.*s", (int)(equals - pair), pair);
-	return settings_set(settings, name, equals + 1, error);
+	*value = equals + 1;
+	return key_find(name, error);
+}
+
+static int set_pair(struct settings *settings, const char *pair, struct error *error)
+{
+	const char *value;
+	const struct key *key = options_split_pair(pair, &value, error);
+
+	return key ? settings_set(settings, key->name, value, error) : -1;
 }
 
 static int build_settings(const struct parser *parser, struct settings *settings,
@@ -203,10 +260,10 @@ static int build_settings(const struct parser *parser, struct settings *settings
 	if (settings_init(settings, error))
 		return -1;
 	for (size_t option = 0; option < ARRAY_SIZE(apply); option++) {
-		for (size_t i = 0; i < parser->sources.count; i++) {
-			const struct setting_source *source = &parser->sources.items[i];
+		for (size_t i = 0; i < parser->options->sources.count; i++) {
+			const struct setting_source *source = &parser->options->sources.items[i];
 
-			if (source->option == option &&
+			if (source->kind == option &&
 			    apply[option](settings, source->argument, error))
 				return -1;
 		}
@@ -232,10 +289,10 @@ static const char *reader_of(const struct parser *parser, const char *path)
 		if (syntax->inputs & BIT(i) && values[i] && same_regular_file(values[i], path))
 			return option_at(syntax, i)->name;
 	}
-	for (size_t i = 0; i < parser->sources.count; i++) {
-		const struct setting_source *source = &parser->sources.items[i];
+	for (size_t i = 0; i < parser->options->sources.count; i++) {
+		const struct setting_source *source = &parser->options->sources.items[i];
 
-		if (source->option == OPTION_CONFIG && same_regular_file(source->argument, path))
+		if (source->kind == SOURCE_CONFIG && same_regular_file(source->argument, path))
 			return shared_options[OPTION_CONFIG].option.name;
 	}
 	return NULL;
@@ -272,7 +329,7 @@ static int parse(struct parser *parser, int argc, char **argv, struct error *err
 				       options->operands[syntax->max_operands], argv[0]);
 	if (check_outputs(parser, error))
 		return -1;
-	return build_settings(parser, &options->settings, error);
+	return syntax->shared & TAKES_LISTS ? 0 : build_settings(parser, &options->settings, error);
 }
 
 int options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options,
@@ -283,8 +340,12 @@ int options_parse(const struct syntax *syntax, int argc, char **argv, struct opt
 
 	*options = (struct options){ .syntax = syntax, .command = argv[0], .operands = argv + 1 };
 	fill_table(syntax, parser.table);
+	fill_short_table(syntax, parser.short_table);
 	result = parse(&parser, argc, argv, error);
-	array_free(&parser.sources);
+	if (result || options->help || !(syntax->shared & TAKES_LISTS)) {
+		array_free(&options->sources);
+		memset(&options->sources, 0, sizeof(options->sources));
+	}
 	return result;
 }
 

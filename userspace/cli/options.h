@@ -3,9 +3,10 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "pod/settings.h"
+#include "pod/keys.h"
+#include "util/array.h"
 
-#define MAX_OWN_OPTIONS 32
+#define MAX_OWN_OPTIONS 64
 
 struct command_option {
 	const char *name; /* with its dashes: "--gpus" */
@@ -18,6 +19,7 @@ enum shared_options {
 	TAKES_SETTINGS = 1 << 0, /* --set, --preset and --config */
 	TAKES_BACKEND = 1 << 1,
 	TAKES_JSON = 1 << 2,
+	TAKES_LISTS = 1 << 3, /* in its settings, which it so builds from the sources itself */
 };
 
 /* The texts are whole lines, and are printed as they stand. */
@@ -27,11 +29,25 @@ struct syntax {
 	unsigned int shared;
 	const struct command_option *inherited; /* for the rows that the next leaves empty */
 	const struct command_option *options;
+	const char *letters; /* by index: an option's short name, or 0. NULL if none has one */
 	size_t nr_options;
 	/* A bit for each option that names a file to read or to write. No file may be both. */
-	uint32_t inputs;
-	uint32_t outputs;
+	uint64_t inputs;
+	uint64_t outputs;
 	size_t max_operands;
+};
+
+/* In the order in which they apply. */
+enum source_kind {
+	SOURCE_PRESET,
+	SOURCE_CONFIG,
+	SOURCE_SET,
+	SOURCE_KINDS,
+};
+
+struct setting_source {
+	enum source_kind kind;
+	const char *argument;
 };
 
 struct options {
@@ -40,6 +56,7 @@ struct options {
 	bool help; /* it has been printed, and the command has nothing more to do */
 	bool json;
 	struct settings settings; /* defaults, then --preset, --config and --set; checked */
+	ARRAY(struct setting_source) sources; /* with TAKES_LISTS, in place of the above */
 	const char *backend; /* as typed, for options_backend() */
 	/* By index in the syntax's options: the argument, "" for a switch, NULL if not given. */
 	const char *values[MAX_OWN_OPTIONS];
@@ -47,9 +64,12 @@ struct options {
 	size_t nr_operands;
 };
 
-/* argv[0] is the command's name. Leaves nothing to free. */
+/* argv[0] is the command's name. Leaves nothing to free but the sources. */
 int options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options,
 		  struct error *error);
+
+/* Splits the argument of --set. */
+const struct key *options_split_pair(const char *pair, const char **value, struct error *error);
 
 /* Reads the option of that index. Leaves @count alone if it is not given. */
 int options_count(const struct options *options, size_t index, uint32_t least, uint32_t most,

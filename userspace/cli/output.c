@@ -87,9 +87,14 @@ int flush_output(struct error *error)
 	return 0;
 }
 
+char *json_line(const json_t *value)
+{
+	return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(EXACT_DIGITS));
+}
+
 int print_json(json_t *object, struct error *error)
 {
-	char *line = json_dumps(object, JSON_REAL_PRECISION(EXACT_DIGITS));
+	char *line = json_line(object);
 
 	json_decref(object);
 	if (!line)

@@ -26,6 +26,9 @@ PRINTF_LIKE(1, 2) void print_note(const char *format, ...);
 /* Fails if anything written to stdout so far was lost. */
 int flush_output(struct error *error);
 
+/* @value on one line, without an ending, for the caller to free. NULL without memory. */
+char *json_line(const json_t *value);
+
 /* Prints @object on one line and releases it. NULL means that there was no memory for it. */
 int print_json(json_t *object, struct error *error);
 

@@ -120,3 +120,12 @@ int workload_read_options(const struct options *options, struct experiment_plan 
 	plan->request.path = workload_file(kind, options);
 	return 0;
 }
+
+bool workload_takes(const char *name, enum experiment_option option)
+{
+	const struct workload_kind *kind;
+	struct error ignored;
+
+	return !find_built_in(name, &kind, &ignored) &&
+	       (kind->needs | kind->may_take) & BIT(option);
+}

@@ -9,4 +9,7 @@
 int workload_read_options(const struct options *options, struct experiment_plan *plan,
 			  struct error *error);
 
+/* Whether @name is a built-in workload that takes @option. */
+bool workload_takes(const char *name, enum experiment_option option);
+
 #endif /* CLI_WORKLOAD_OPTIONS_H */

@@ -34,8 +34,8 @@ bool array_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_si
 
 /* The array must not grow meanwhile. */
 #define array_for_each(item, array)                                                       \
-	for (typeof(&(array)->items[0]) item = (array)->items,                            \
-					item##_end = item ? item + (array)->count : NULL; \
+	for (typeof((array)->items[0]) *item = (array)->items,                            \
+				       *item##_end = item ? item + (array)->count : NULL; \
 	     item != item##_end; item++)
 
 #define array_free(array) free((array)->items)

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "experiment/shard.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "util/macros.h"
+#include "util/units.h"
+
+int shard_parse(const char *text, struct shard *shard, struct error *error)
+{
+	char copy[32], *rest = copy;
+	uint64_t number, count;
+
+	if ((size_t)snprintf(copy, sizeof(copy), "%s", text) >= sizeof(copy) ||
+	    parse_count(strsep(&rest, "/"), &number, error) || !rest ||
+	    parse_count(rest, &count, error))
+		return error_bad_input(error, "'%.64s' is not K/N, as in 1/4", text);
+	if (!count || count > MAX_SHARDS)
+		return error_bad_input(error, "'%s': there can be 1 to %u shards", text,
+				       MAX_SHARDS);
+	if (!number || number > count)
+		return error_bad_input(error, "'%s': shards are numbered from 1 to %s", text, rest);
+	*shard = (struct shard){ .number = number, .count = count };
+	return 0;
+}
+
+/* One to one, and without a period that a sweep's lists could share. */
+static uint64_t scramble(uint64_t point)
+{
+	point *= 0x9e3779b97f4a7c15;
+	return (point ^ point >> 32) * 0x9e3779b97f4a7c15;
+}
+
+/* Equal costs are shuffled, or one shard might get all the points of a slow setting. */
+static int dearest_first(const void *a, const void *b)
+{
+	const struct job *first = a, *second = b;
+
+	if (first->cost != second->cost)
+		return first->cost > second->cost ? -1 : 1;
+	return compare_u64(scramble(first->point), scramble(second->point));
+}
+
+static int by_point(const void *a, const void *b)
+{
+	return compare_u64(((const struct job *)a)->point, ((const struct job *)b)->point);
+}
+
+static uint32_t least_loaded(const double *loads, uint32_t count)
+{
+	uint32_t least = 0;
+
+	for (uint32_t i = 1; i < count; i++) {
+		if (loads[i] < loads[least])
+			least = i;
+	}
+	return least;
+}
+
+int shard_select(const struct shard *shard, struct jobs *jobs, struct error *error)
+{
+	double *loads = calloc(shard->count, sizeof(*loads));
+	size_t kept = 0;
+
+	if (!loads)
+		return error_no_memory(error);
+	qsort(jobs->items, jobs->count, sizeof(*jobs->items), dearest_first);
+	array_for_each(job, jobs) {
+		uint32_t taker = least_loaded(loads, shard->count);
+
+		loads[taker] += job->cost;
+		if (taker + 1 == shard->number)
+			jobs->items[kept++] = *job;
+	}
+	jobs->count = kept;
+	qsort(jobs->items, jobs->count, sizeof(*jobs->items), by_point);
+	free(loads);
+	return 0;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A list such as "0,8..64,100", in which A..B doubles from A for as long as it stays within B. */
+#ifndef EXPERIMENT_VALUES_H
+#define EXPERIMENT_VALUES_H
+
+#include "pod/keys.h"
+#include "util/array.h"
+
+#define MAX_LIST_VALUES 10000
+
+struct unit_kind {
+	unit_parser *parse;
+	unit_formatter *format;
+};
+
+extern const struct unit_kind unit_counts, unit_sizes, unit_times;
+
+/* NULL unless the key's value is one number. */
+const struct unit_kind *unit_of_key(const struct key *key);
+
+struct value {
+	char *text;
+	uint64_t number; /* 0 for a word */
+};
+
+ARRAY_STRUCT(values, struct value);
+
+/*
+ * @unit is NULL for a list of words. Whatever is not a number stays as typed, for
+ * the caller to judge. Repeats are dropped. Call values_free() even if it fails.
+ */
+int values_parse(struct values *values, const char *list, const struct unit_kind *unit,
+		 struct error *error);
+
+/* Adds one without looking for repeats. */
+int values_add(struct values *values, const char *text, uint64_t number, struct error *error);
+
+void values_free(struct values *values);
+
+#endif /* EXPERIMENT_VALUES_H */
