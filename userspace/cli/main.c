@@ -17,6 +17,7 @@ static const struct command {
 	{ "run", command_run, "Run a collective on a pod and show what translation costs it" },
 	{ "sweep", command_sweep, "Run every combination of lists of GPUs, sizes and settings" },
 	{ "replay", command_replay, "Feed one Link MMU from a CSV trace" },
+	{ "report", command_report, "Turn results into one HTML file with charts" },
 	{ "keys", command_keys, "List the settings, with their values and origins" },
 	{ "presets", command_presets, "List the built-in fabrics, with the origin of each value" },
 	{ "list", command_list, "List the Link MMUs that are open in the module" },

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Headless Chromium, driven through a pipe, so that the tests open no socket."""
+
+import json
+import os
+import select
+import shutil
+import subprocess
+
+HANG_SECONDS = 120
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
+         "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
+DRAWN = """new Promise(function poll(done) {
+    document.body.dataset.drawn ? done() : setTimeout(poll, 20, done); })"""
+
+
+class Browser:
+    def __init__(self, profile):
+        chromium = shutil.which("chromium")
+        assert chromium, "chromium is not on PATH; 'scripts/setup test' installs it"
+        sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+        # Chromium reads commands from descriptor 3, and answers on 4.
+        self.process = subprocess.Popen(
+            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", chromium, *FLAGS,
+             *sandbox, f"--user-data-dir={profile}"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        self.unread, self.events, self.session, self.calls = b"", [], {}, 0
+        target = self.call("Target.createTarget", url="about:blank")
+        self.session = self.call("Target.attachToTarget", flatten=True, **target)
+        for domain in "Page", "Runtime", "Log", "Network":
+            self.call(f"{domain}.enable")
+
+    def close(self):
+        self.process.stdin.close()
+        try:
+            self.process.wait(HANG_SECONDS)
+        finally:
+            self.process.kill()
+
+    def receive(self):
+        while b"\0" not in self.unread:
+            assert select.select([self.process.stdout], [], [], HANG_SECONDS)[0], self.errors()
+            more = self.process.stdout.read(1 << 20)
+            assert more, "Chromium has gone"
+            self.unread += more
+        message, self.unread = self.unread.split(b"\0", 1)
+        self.events.append(json.loads(message))
+        return self.events[-1]
+
+    def call(self, method, **params):
+        self.calls += 1
+        message = {"id": self.calls, "method": method, "params": params, **self.session}
+        self.process.stdin.write(json.dumps(message).encode() + b"\0")
+        while (reply := self.receive()).get("id") != self.calls:
+            pass
+        assert "error" not in reply, reply
+        return reply["result"]
+
+    def seen(self, method):
+        return [event["params"] for event in self.events if event.get("method") == method]
+
+    def evaluate(self, script):
+        reply = self.call("Runtime.evaluate", expression=script, awaitPromise=True,
+                          returnByValue=True)
+        assert "exceptionDetails" not in reply, reply
+        return reply["result"].get("value")
+
+    def open(self, path, width=1200):
+        """Returns once every chart is drawn."""
+        self.events.clear()
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=900,
+                  deviceScaleFactor=1, mobile=False)
+        self.call("Page.navigate", url=path.as_uri())
+        while not self.seen("Page.loadEventFired"):
+            self.receive()
+        self.evaluate(DRAWN)
+
+    def texts(self, selector):
+        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
+                             ".map(element => element.textContent)")
+
+    def point_at(self, selector, click=False):
+        """Moves the mouse to the middle of the first match, and waits for a hover label."""
+        x, y = self.evaluate(f"""(element => {{
+            element.scrollIntoView({{block: "center"}});
+            const box = element.getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2];
+        }})(document.querySelector({json.dumps(selector)}))""")
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+        self.evaluate("""new Promise(function poll(done) {
+            document.querySelector(".hovertext") ? done() : setTimeout(poll, 20, done); })""")
+        for kind in ("mousePressed", "mouseReleased") if click else ():
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def errors(self):
+        """All that the page wrote to the console, or that the browser wrote about it."""
+        return [*self.seen("Runtime.exceptionThrown"), *self.seen("Runtime.consoleAPICalled"),
+                *self.seen("Log.entryAdded")]
+
+    def requests(self):
+        urls = [event["request"]["url"] for event in self.seen("Network.requestWillBeSent")]
+        return [url for url in urls if not url.startswith("data:")]

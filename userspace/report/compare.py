@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Charts of one figure across many results."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from . import plot, units
+from .content import Chart, View
+from .dimensions import (axis_of, describe, in_order, lay_out, split, telling, value_of, varying)
+from .plot import Axis, Point, Series
+from .result import Result
+
+MAX_BARS = 32
+MAX_HEAT_SIDE = 24
+
+
+@dataclass
+class Metric:
+    name: str
+    unit: str
+    of: Callable[[Result], float]
+    show: Callable[[float], str]
+    base: float = 0  # its value when nothing happens
+    log: bool = False
+
+    def axis(self, results: Sequence[Result]) -> Axis:
+        values = [self.of(result) for result in results]
+        log = self.log and 0 < 50 * min(values) < max(values)
+        return Axis(f"{self.name} ({self.unit})", log=log, from_zero=not log and not self.base)
+
+    def point(self, result: Result, x: float, names: Sequence[str]) -> Point:
+        value = self.of(result)
+        return Point(x, value, f"{self.name}: {self.show(value)}\n{describe(result, names)}",
+                     result.index)
+
+
+def slowdown(name: str = "Slowdown", field: str = "slowdown") -> Metric:
+    return Metric(name, "× ideal time", lambda result: result.number(field), units.factor, base=1)
+
+
+SLOWDOWN = slowdown()
+
+
+def labels_of(results: Sequence[Result]) -> list[str]:
+    """The names that tell the results apart; for a lone result, those that say what it is."""
+    return telling(results, varying(results)) or ["workload", "gpus", "requested_size"]
+
+
+def extremes(results: Sequence[Result], metric: Metric, names: Sequence[str]) -> str:
+    low, high = min(results, key=metric.of), max(results, key=metric.of)
+    least, most = metric.show(metric.of(low)), metric.show(metric.of(high))
+    if least == most:
+        return f"{metric.name} is {most}{' throughout' if len(results) > 1 else ''}."
+    return (f"{metric.name} ranges from {least} ({describe(low, names)}) "
+            f"to {most} ({describe(high, names)}).")
+
+
+def pages(results: Sequence[Result], label: str = "") -> Iterator[tuple[str, Sequence[Result]]]:
+    """As many as one chart has bars for."""
+    for start in range(0, len(results), MAX_BARS):
+        page = results[start:start + MAX_BARS]
+        span = f"{start + 1} to {start + len(page)}" if len(results) > MAX_BARS else ""
+        yield ", ".join(filter(None, [label, span])), page
+
+
+def line_chart(title: str, results: Sequence[Result], metric: Metric, x: str) -> Chart:
+    layout = lay_out(results, x)
+    names = [*layout.series, x]
+    views = []
+    for shown in split(in_order(results, [*layout.views, *names]), layout.views):
+        axis, values = axis_of(shown, x)
+        places = {value: place for value, (place, _) in zip(values, axis.ticks)}
+        series = [Series(describe(line[0], layout.series),
+                         [metric.point(one, places[value_of(one, x)], names) for one in line])
+                  for line in split(shown, layout.series)]
+        views.append(View(plot.lines(series, axis, metric.axis(shown)),
+                          extremes(shown, metric, names), describe(shown[0], layout.views)))
+    return Chart(title, views)
+
+
+def bar_chart(title: str, results: Sequence[Result], metrics: Sequence[Metric],
+              unit: str = "") -> Chart:
+    names = labels_of(results)
+    views = []
+    for label, page in pages(in_order(results, names)):
+        series = [Series(metric.name if len(metrics) > 1 else "",
+                         [metric.point(one, i, names) for i, one in enumerate(page)])
+                  for metric in metrics]
+        axis = plot.category_axis("", [describe(one, names) for one in page])
+        amounts = Axis(unit or metrics[0].axis(page).title)
+        views.append(View(plot.bars(series, axis, amounts, stacked=False, base=metrics[0].base),
+                          " ".join(extremes(page, metric, names) for metric in metrics), label))
+    return Chart(title, views)
+
+
+def heat_view(results: Sequence[Result], metric: Metric, columns: Sequence[str],
+              rows: Sequence[str], label: str = "") -> View:
+    """The results must differ in nothing but what the columns and the rows name."""
+    def side(names: Sequence[str]) -> tuple[Axis, dict[Result, int]]:
+        groups = split(in_order(results, names), names)
+        axis = (axis_of(results, names[0], even=True)[0] if len(names) == 1 else
+                plot.category_axis("", [describe(same[0], names) for same in groups]))
+        return axis, {one: i for i, same in enumerate(groups) for one in same}
+
+    (x, column), (y, row) = side(columns), side(rows)
+    names = [*rows, *columns]
+    cells = {(column[one], row[one]): metric.point(one, 0, names) for one in results}
+    heat = plot.heat_map(cells, x, y, metric.axis(results).title,
+                         lambda value: f"{value:.3f}" if value < 10 else f"{value:.1f}")
+    return View(heat, extremes(results, metric, names), label)
+
+
+def heat_chart(title: str, results: Sequence[Result], metric: Metric, x: str, y: str) -> Chart:
+    others = telling(results, [name for name in varying(results) if name not in (x, y)])
+    return Chart(title, [heat_view(shown, metric, [x], [y], describe(shown[0], others))
+                         for shown in split(in_order(results, others), others)])

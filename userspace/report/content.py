@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""What a page is made of. All strings are plain text; page.py and plot.py escape them."""
+
+from dataclasses import dataclass, field
+
+Plot = dict[str, object]
+
+
+@dataclass
+class View:
+    plot: Plot
+    caption: str
+    label: str = ""  # what its results share, and those of the chart's other views do not
+
+
+@dataclass
+class Chart:
+    """Shows one of its views at a time."""
+
+    title: str
+    views: list[View]
+
+
+@dataclass
+class Cell:
+    text: str
+    style: str = ""  # a class in page.css
+    result: int | None = None  # which a click opens
+
+
+@dataclass
+class Listing:
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    caption: str = ""
+
+
+Block = Chart | Listing
+
+
+@dataclass
+class Section:
+    title: str
+    introduction: str = ""
+    blocks: list[Block] = field(default_factory=list)

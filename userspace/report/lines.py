@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The lines of a text file, however it was saved."""
+
+import codecs
+import io
+import sys
+from collections.abc import Iterator
+
+from .errors import BadInput
+
+MAX_FILE_MIB = 256
+MAX_LINE_MIB = 4
+MAX_IGNORED_LINES = 100_000
+
+Line = tuple[int, str]
+
+
+def display_name(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+def _decoded(path: str) -> io.TextIOWrapper:
+    stream = open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-")
+    assert isinstance(stream, io.BufferedReader)
+    is_wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return io.TextIOWrapper(stream, "utf-16" if is_wide else "utf-8-sig", "backslashreplace")
+
+
+def _bounded(stream: io.TextIOWrapper, name: str) -> Iterator[Line]:
+    total = ignored = 0
+    for number, line in enumerate(iter(lambda: stream.readline((MAX_LINE_MIB << 20) + 1), ""), 1):
+        total += len(line)
+        if "\0" in line:
+            raise BadInput(f"{name}:{number}: this is not text; results are JSON lines or CSV")
+        if len(line) > MAX_LINE_MIB << 20:
+            raise BadInput(f"{name}:{number}: the line is longer than {MAX_LINE_MIB} MiB")
+        if total > MAX_FILE_MIB << 20:
+            raise BadInput(f"{name}: the file is larger than {MAX_FILE_MIB} MiB")
+        # The command's own notes are in a file that was made with 2>&1.
+        if line.strip(" \t\n,;") and not line.lstrip().startswith(("#", "//", "linkmmu: ")):
+            yield number, line.lstrip("\ufeff")
+        elif (ignored := ignored + 1) > MAX_IGNORED_LINES:
+            raise BadInput(f"{name}: over {MAX_IGNORED_LINES:,} lines are blank or comments")
+
+
+def read_lines(path: str) -> Iterator[Line]:
+    """With their numbers, and without blank lines and comments."""
+    name = display_name(path)
+    try:
+        with _decoded(path) as stream:
+            yield from _bounded(stream, name)
+    except OSError as error:
+        raise BadInput(f"cannot read '{name}': {error.strerror}") from None

@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""One HTML file with everything in it. Its policy lets it load nothing, and run only our script."""
+
+import base64
+import hashlib
+import html
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from .content import Cell, Chart, Listing, Section
+from .dimensions import is_asked
+from .errors import Failure
+from .result import Result, as_text
+
+HERE = Path(__file__).parent
+DEBIAN_PLOTLY = "/usr/share/python3-plotly/plotly.js"
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def read_plotly() -> str:
+    path = os.environ.get("LINKMMU_PLOTLY", DEBIAN_PLOTLY)
+    try:
+        return Path(path).read_text(encoding="utf-8")
+    except (OSError, UnicodeError):
+        raise Failure(f"cannot read plotly's script, '{path}'; install the package python3-plotly, "
+                      "or set LINKMMU_PLOTLY to a copy of plotly.min.js") from None
+
+
+def _printable(text: str) -> str:
+    return UNPRINTABLE.sub("\ufffd", text)
+
+
+def _text(text: str) -> str:
+    return html.escape(_printable(text))
+
+
+def _paragraph(text: str) -> str:
+    return f"<p>{_text(text)}</p>" if text else ""
+
+
+def _cell(cell: Cell) -> str:
+    text = _text(cell.text)
+    if cell.result is not None:
+        text = f'<button data-result="{cell.result}">{text}</button>'
+    return f'<td class="{cell.style}">{text}</td>' if cell.style else f"<td>{text}</td>"
+
+
+def _listing(listing: Listing) -> str:
+    header = "".join(f"<th>{_text(name)}</th>" for name in listing.header)
+    rows = "\n".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in listing.rows)
+    title = f"<h3>{_text(listing.title)}</h3>" if listing.title else ""
+    return (f'<figure>{title}<div class="scroll{" long" * (len(listing.rows) > 16)}"><table>'
+            f"<thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table></div>"
+            f"<figcaption>{_text(listing.caption)}</figcaption></figure>")
+
+
+def _chart(chart: Chart) -> str:
+    options = "".join(f"<option>{_text(view.label)}</option>" for view in chart.views)
+    choice = (f"<label>Showing <select>{options}</select></label>" if len(chart.views) > 1 else
+              _paragraph(chart.views[0].label))
+    return (f'<figure class="chart"><h3>{_text(chart.title)}</h3>{choice}'
+            '<div class="scroll"><div class="plot"></div></div>'
+            f"<figcaption>{_text(chart.views[0].caption)}</figcaption></figure>")
+
+
+def _body(sections: Sequence[Section]) -> Iterator[str]:
+    if len(sections) > 1:
+        yield "<nav>" + " ".join(f'<a href="#section-{i}">{_text(section.title)}</a>'
+                                 for i, section in enumerate(sections)) + "</nav>"
+    for i, section in enumerate(sections):
+        yield f'<section id="section-{i}"><h2>{_text(section.title)}</h2>'
+        yield _paragraph(section.introduction)
+        for block in section.blocks:
+            yield _chart(block) if isinstance(block, Chart) else _listing(block)
+        yield "</section>"
+
+
+def _details(results: Sequence[Result]) -> dict[str, object]:
+    """Names and values repeat from result to result, so each pair is stored once."""
+    pairs: dict[tuple[bool, str, str], int] = {}
+    rows = [{"source": f"{result.file}:{result.line}",
+             "fields": [pairs.setdefault((is_asked(name, value), name, as_text(value)), len(pairs))
+                        for name, value in result.fields.items()
+                        if not (isinstance(value, list) and value and isinstance(value[0], dict))]}
+            for result in results]
+    return {"fields": list(pairs), "results": rows}
+
+
+def _data(sections: Sequence[Section], results: Sequence[Result]) -> str:
+    charts = [[{"caption": view.caption, **view.plot} for view in block.views]
+              for section in sections for block in section.blocks if isinstance(block, Chart)]
+    text = json.dumps({"charts": charts, **_details(results)}, ensure_ascii=False,
+                      separators=(",", ":"))
+    return _printable(text).replace("<", "\\u003c")
+
+
+def render(title: str, introduction: str, sections: Sequence[Section],
+           results: Sequence[Result]) -> bytes:
+    scripts = [read_plotly(), (HERE / "page.js").read_text(encoding="utf-8")]
+    hashes = " ".join(f"'sha256-{base64.b64encode(hashlib.sha256(one.encode()).digest()).decode()}'"
+                      for one in scripts)
+    return (HERE / "page.html").read_text(encoding="utf-8").format(
+        title=_text(title), introduction=_paragraph(introduction), hashes=hashes,
+        style=(HERE / "page.css").read_text(encoding="utf-8"), body="\n".join(_body(sections)),
+        data=_data(sections, results), plotly=scripts[0], script=scripts[1]).encode()

@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The kinds of chart, as plotly's JSON. Every text passes through _markup() here."""
+
+import html
+import math
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .content import Plot
+
+# Okabe and Ito's colours, which the colour-blind can tell apart. Markers differ as well.
+BLUE, ORANGE, GREEN, RED, SKY, PINK, BLACK, GREY = COLOURS = (
+    "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#222222", "#999999")
+MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross")
+OUTCOME_COLOURS = (SKY, ORANGE, GREEN, BLUE, BLACK)
+HEAT = [[0, "#f7f9fb"], [0.25, "#c3dbee"], [0.6, "#4292c6"], [1, "#08306b"]]
+GRID = "#e4e7eb"
+MAX_TICKS = 16
+MAX_LABEL = 160
+
+
+@dataclass
+class Point:
+    x: float
+    y: float
+    hover: str
+    result: int | None = None  # which a click opens
+
+
+@dataclass
+class Series:
+    name: str
+    points: list[Point]
+    colour: str = ""
+    dashed: bool = False
+
+
+@dataclass
+class Axis:
+    title: str
+    ticks: Sequence[tuple[float, str]] = ()
+    log: bool = False
+    from_zero: bool = False
+
+
+def category_axis(title: str, names: Sequence[str]) -> Axis:
+    return Axis(title, list(enumerate(names)))
+
+
+def _markup(text: str, width: int = 60) -> str:
+    """plotly reads tags, entities, %{templates} and $TeX$ in every label."""
+    lines = [piece for line in text.split("\n")
+             for piece in ([line] if len(line) <= width else
+                           textwrap.wrap(line[:MAX_LABEL] + "…" * (len(line) > MAX_LABEL), width,
+                                         break_on_hyphens=False))]
+    return "<br>".join(html.escape(line, quote=False).replace("%{", "%&#123;")
+                       .replace("$", "&#36;") for line in lines)
+
+
+def _axis(axis: Axis, most_ticks: int = MAX_TICKS, **more: object) -> dict[str, object]:
+    layout = {"title": {"text": _markup(axis.title, 44), "standoff": 10}, "automargin": True,
+              "type": "log" if axis.log else "linear", "gridcolor": GRID, "zeroline": False,
+              "rangemode": "tozero" if axis.from_zero else "normal", "exponentformat": "none",
+              "separatethousands": True, **more}
+    if axis.ticks:
+        ticks = axis.ticks[::math.ceil(len(axis.ticks) / most_ticks)]
+        layout |= {"tickvals": [place for place, _ in ticks],
+                   "ticktext": [_markup(text, 26) for _, text in ticks]}
+    elif axis.log:
+        layout["dtick"] = 1
+    return layout
+
+
+def _plot(traces: Sequence[object], x: object, y: object, height: int = 380,
+          **more: object) -> Plot:
+    return {"data": traces, "layout": {"xaxis": x, "yaxis": y, "height": height, **more}}
+
+
+def _trace(series: Series, sideways: bool = False) -> dict[str, object]:
+    x, y = "yx" if sideways else "xy"
+    return {"name": _markup(series.name, 44), "hoverinfo": "text",
+            x: [point.x for point in series.points], y: [point.y for point in series.points],
+            "hovertext": [_markup(point.hover) for point in series.points],
+            "customdata": [point.result for point in series.points]}
+
+
+def _colour(series: Series, position: int) -> str:
+    return series.colour or COLOURS[position % len(COLOURS)]
+
+
+def lines(series: Sequence[Series], x: Axis, y: Axis) -> Plot:
+    traces = [_trace(one) | {
+        "mode": "lines+markers",
+        "line": {"color": _colour(one, i), "width": 2, "dash": "dot" if one.dashed else "solid"},
+        # Open markers, so that series that coincide all stay in sight.
+        "marker": {"symbol": MARKERS[i % len(MARKERS)] + "-open", "size": 8, "line": {"width": 2}},
+    } for i, one in enumerate(series)]
+    return _plot(traces, _axis(x), _axis(y), showlegend=any(one.name for one in series))
+
+
+def scatter(series: Sequence[Series], x: Axis, y: Axis) -> Plot:
+    """The last series is the one to notice."""
+    traces = [_trace(one) | {"mode": "markers", "marker": {
+        "color": _colour(one, i), "symbol": "x-thin-open" if one is series[-1] else "circle",
+        "size": 9 if one is series[-1] or len(one.points) < 50 else 5, "line": {
+            "width": 2 if one is series[-1] else 0}}} for i, one in enumerate(series)]
+    return _plot(traces, _axis(x), _axis(y), showlegend=True)
+
+
+def bars(series: Sequence[Series], names: Axis, amounts: Axis, stacked: bool = True,
+         base: float = 0) -> Plot:
+    """Horizontal, so that long names can be read. A point's x is its place among the names."""
+    traces = [_trace(one, sideways=True) | {
+        "type": "bar", "orientation": "h", "marker": {
+            "color": _colour(one, i), "line": {"color": "white", "width": 0.5}},
+        **({"base": base, "x": [point.y - base for point in one.points]} if base else {}),
+    } for i, one in enumerate(series)]
+    text_lines = max(_markup(text, 26).count("<br>") + 1 for _, text in names.ticks)
+    pitch = max(10 + 15 * text_lines, 0 if stacked else 8 + 11 * len(series))
+    return _plot(traces, _axis(amounts),
+                 _axis(names, len(names.ticks), range=[len(names.ticks) - 0.4, -0.6],
+                       showgrid=False, ticks="outside", tickcolor="white"),
+                 130 + pitch * len(names.ticks), barmode="stack" if stacked else "group",
+                 bargap=0.25, showlegend=any(one.name for one in series))
+
+
+def heat_map(cells: dict[tuple[int, int], Point], x: Axis, y: Axis, scale: str,
+             show: Callable[[float], str]) -> Plot:
+    """Cells go by column and row, and a point's y is its value."""
+    def grid(pick: Callable[[Point], object]) -> list[list[object]]:
+        return [[pick(cells[column, row]) if (column, row) in cells else None
+                 for column in range(len(x.ticks))] for row in range(len(y.ticks))]
+
+    low = min(1, *(point.y for point in cells.values()))
+    high = max(1.05, *(point.y for point in cells.values()))
+    trace = {"type": "heatmap", "z": grid(lambda point: point.y), "zmin": low, "zmax": high,
+             "text": grid(lambda point: _markup(point.hover)), "hoverinfo": "text",
+             "customdata": grid(lambda point: point.result), "hoverongaps": False,
+             "colorscale": HEAT, "xgap": 2, "ygap": 2,
+             "colorbar": {"title": {"text": _markup(scale), "side": "right"}, "thickness": 12,
+                          "outlinewidth": 0}}
+    labels = [{"x": column, "y": row, "text": _markup(show(point.y)), "showarrow": False,
+               "font": {"size": 12, "color": "white" if point.y > (low + high) / 2 else BLACK}}
+              for (column, row), point in cells.items()]
+    plot = _plot([trace], _axis(x, len(x.ticks), showgrid=False),
+                 _axis(y, len(y.ticks), showgrid=False, autorange="reversed"),
+                 120 + 40 * len(y.ticks), annotations=labels)
+    return plot | {"min_width": 200 + 50 * len(x.ticks)}

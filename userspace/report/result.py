@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""One result, whichever command wrote it and in whichever format."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .errors import BadInput, quoted
+
+FORMAT_VERSION = 1
+MAX_DEPTH = 8
+MAX_NUMBER = 1e24
+OUTCOMES = ("l1_hit", "l1_pending", "l2_hit", "l2_pending", "walk")
+
+
+@dataclass(eq=False)
+class Result:
+    """Nested fields have dotted names, as in a sweep's CSV. A field is checked as it is used."""
+
+    fields: dict[str, object]
+    file: str
+    line: int
+    index: int = 0  # among the page's results
+
+    def __contains__(self, name: str) -> bool:
+        return self.fields.get(name) is not None
+
+    def refusal(self, cause: str) -> BadInput:
+        return BadInput(f"{self.file}:{self.line}: {cause}")
+
+    def value(self, name: str) -> object:
+        if name not in self:
+            raise self.refusal(f"the result has no field '{name}'")
+        return self.fields[name]
+
+    def number(self, name: str) -> float:
+        value = self.value(name)
+        if isinstance(value, bool) or not isinstance(value, (int, float)) or value < 0:
+            raise self.refusal(f"{name} is {quoted(value)}, not a number from 0 up")
+        return value
+
+    def text(self, name: str) -> str:
+        return as_text(self.value(name))
+
+    def parts(self, name: str) -> list[Result]:
+        """The objects in a list. Each stands for this result when it is clicked or refused."""
+        items = self.value(name)
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise self.refusal(f"{name} is not a list of objects")
+        return [Result(dict(flatten(item)), self.file, self.line, self.index) for item in items]
+
+    def check_version(self) -> None:
+        if "format_version" not in self:
+            raise self.refusal("there is no format_version, so this is not a result of linkmmu")
+        version = self.number("format_version")
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise self.refusal(f"format_version is {version}, but this linkmmu reads only up to "
+                               f"{FORMAT_VERSION}; use the version that wrote it")
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    return "" if value is None else str(value)
+
+
+def flatten(fields: dict[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{name}.")
+        else:
+            yield sys.intern(prefix + name), value
+
+
+def count_values(value: object, depth: int = 0) -> int:
+    """Raises ValueError for what no command writes, and no chart could hold."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"values are nested more than {MAX_DEPTH} deep")
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return 1 + sum(count_values(item, depth + 1) for item in value)
+    if isinstance(value, (int, float)) and value and not 1 / MAX_NUMBER < abs(value) < MAX_NUMBER:
+        raise ValueError(f"the number {quoted(value)} is out of range")
+    return 1

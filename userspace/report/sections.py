@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Sorts results by their kind, and gives each kind its section."""
+
+from collections.abc import Callable, Sequence
+
+from . import units
+from .compare import labels_of
+from .content import Block, Cell, Listing, Section
+from .dimensions import (ASKED, describe, group, short_name, show_value, telling, value_of,
+                         varying)
+from .read import Inputs
+from .requests import latency_chart
+from .result import Result
+from .runs import replay_blocks, run_blocks
+
+
+def _failure_blocks(results: Sequence[Result]) -> list[Block]:
+    names = labels_of(results)
+    return [Listing("", ["Point", "Error"], [
+        [Cell(describe(one, names), result=one.index), Cell(one.text("error"))]
+        for one in results])]
+
+
+# A result is of the first kind whose field it has.
+KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
+    "error": ("Points that failed", _failure_blocks),
+    "slowdown": ("Runs", run_blocks),
+    "outcomes.walk": ("Replays", replay_blocks),
+}
+
+
+def _kind(result: Result) -> str:
+    for field in KINDS:
+        if field in result:
+            return field
+    raise result.refusal("this is not a result of run, sweep, size or replay")
+
+
+def fitted_note(results: Sequence[Result]) -> str:
+    keys = {key for one in results for key in value_of(one, "fitted").replace(",", " ").split()}
+    return f"Fitted settings are in effect: {units.listed(sorted(keys))}." if keys else ""
+
+
+def _introduction(results: Sequence[Result]) -> str:
+    names = varying(results)
+    shared = describe(results[0], [name for name in ASKED if name not in names and (
+        name == "collective") <= (value_of(results[0], name) != value_of(results[0], "workload"))])
+    varied = units.listed([short_name(name) for name in telling(results, names)])
+    return (units.counted(len(results), "result") + (f": {shared}. " if shared else ". ")
+            + (f"They differ in {varied}. " if varied else "") + fitted_note(results))
+
+
+def _listing(results: Sequence[Result]) -> Listing:
+    names = telling(results, varying(results))
+    figures = {name: show for name, show in (
+        ("time_ns", units.time), ("ideal_time_ns", units.time), ("slowdown", units.factor),
+    ) if all(name in result for result in results)}
+    header = [*map(short_name, names), *(name.removesuffix("_ns").replace("_", " ")
+                                         for name in figures)]
+    return Listing("Each result", ["from", *header], [
+        [Cell(f"{one.file.rpartition('/')[2]}:{one.line}", result=one.index),
+         *(Cell(show_value(name, value_of(one, name))) for name in names),
+         *(Cell(show(one.number(name)), "figure") for name, show in figures.items())]
+        for one in results])
+
+
+def sections_of(inputs: Inputs) -> list[Section]:
+    found = group(inputs.results, _kind)
+    sections = [Section(title, _introduction(found[kind]),
+                        [*blocks(found[kind]), _listing(found[kind])])
+                for kind, (title, blocks) in KINDS.items() if kind in found]
+    if inputs.requests:
+        sections.append(Section("Requests", blocks=[
+            latency_chart(one, f"Latency of each request in {one.name}")
+            for one in inputs.requests]))
+    return sections

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""CSV, as the commands write it and as spreadsheets save it again."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from .errors import BadInput, quoted
+from .lines import Line
+
+MAX_COLUMNS = 1024
+NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+
+
+class Table:
+    def __init__(self, name: str, header: Line, lines: Iterator[Line]):
+        self.name = name
+        self._line, text = header
+        self._lines = lines
+        self._separator = max(",;\t|", key=text.count)
+        self.columns = [cell.strip().lower() for cell in next(self._split(iter([header])))]
+        named = list(filter(None, self.columns))
+        if len(self.columns) > MAX_COLUMNS:
+            raise self.refusal(f"there are more than {MAX_COLUMNS} columns")
+        for column in named:
+            if named.count(column) > 1:
+                raise self.refusal(f"the column {quoted(column)} is there twice")
+
+    def refusal(self, cause: str) -> BadInput:
+        return BadInput(f"{self.name}:{self._line}: {cause}")
+
+    def _texts(self, lines: Iterator[Line]) -> Iterator[str]:
+        for self._line, text in lines:
+            yield text
+
+    def _split(self, lines: Iterator[Line]) -> Iterator[list[str]]:
+        try:
+            yield from csv.reader(self._texts(lines), delimiter=self._separator,
+                                  skipinitialspace=True, strict=True)
+        except csv.Error as error:
+            raise self.refusal(f"this is not CSV: {error}") from None
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """A repeated header, as in files that were joined, is passed over."""
+        for cells in self._split(self._lines):
+            if len(cells) != len(self.columns):
+                raise self.refusal(f"the row has {len(cells)} cells, "
+                                   f"but the header has {len(self.columns)}")
+            if cells[0].lower() != self.columns[0] or [*map(str.lower, cells)] != self.columns:
+                yield self._line, cells
+
+
+def cell_value(cell: str) -> object:
+    """What JSON would hold."""
+    cell = cell.strip()
+    if match := NUMBER.fullmatch(cell):
+        return float(cell) if match[1] or match[2] else int(cell)
+    return {"": None, "true": True, "false": False}.get(cell.lower(), cell)
