@@ -12,6 +12,7 @@ typedef int command_entry(int argc, char **argv, struct error *error);
 
 int command_run(int argc, char **argv, struct error *error);
 int command_sweep(int argc, char **argv, struct error *error);
+int command_size(int argc, char **argv, struct error *error);
 int command_replay(int argc, char **argv, struct error *error);
 int command_report(int argc, char **argv, struct error *error);
 int command_keys(int argc, char **argv, struct error *error);

@@ -16,6 +16,7 @@ static const struct command {
 } commands[] = {
 	{ "run", command_run, "Run a collective on a pod and show what translation costs it" },
 	{ "sweep", command_sweep, "Run every combination of lists of GPUs, sizes and settings" },
+	{ "size", command_size, "Find the smallest TLBs and fewest walkers that a workload needs" },
 	{ "replay", command_replay, "Feed one Link MMU from a CSV trace" },
 	{ "report", command_report, "Turn results into one HTML file with charts" },
 	{ "keys", command_keys, "List the settings, with their values and origins" },

@@ -11,6 +11,10 @@
 /* @recording may be NULL. */
 void run_print(const struct experiment *experiment, const struct recording *recording);
 
+/* The first and the last lines of that. */
+void run_print_title(const struct experiment *experiment);
+void run_print_caveats(const struct experiment *experiment);
+
 /* NULL if there is no memory. */
 json_t *run_json(const struct experiment *experiment, const struct recording *recording);
 

@@ -127,7 +127,7 @@ static void print_algorithm(const struct workload *workload)
 	putchar('\n');
 }
 
-static void print_title(const struct experiment *experiment)
+void run_print_title(const struct experiment *experiment)
 {
 	const struct workload *workload = &experiment->workload;
 	struct paragraph line = {};
@@ -316,7 +316,7 @@ static void print_timeline(const struct run_timeline *timeline)
 	print_count(record->nr_walks, "walk", "\n");
 }
 
-static void print_caveats(const struct experiment *experiment)
+void run_print_caveats(const struct experiment *experiment)
 {
 	unsigned long long outside_changes = experiment->result.counters.outside_changes;
 	uint64_t early_hits = experiment->result.counters.l2_early_hits;
@@ -346,7 +346,7 @@ static void print_caveats(const struct experiment *experiment)
 
 void run_print(const struct experiment *experiment, const struct recording *recording)
 {
-	print_title(experiment);
+	run_print_title(experiment);
 	print_times(experiment);
 	if (experiment_iterations(&experiment->plan) > 1)
 		print_repeats(experiment);
@@ -364,5 +364,5 @@ void run_print(const struct experiment *experiment, const struct recording *reco
 		print_trace(&recording->trace);
 	if (recording && recording->timeline.file.name)
 		print_timeline(&recording->timeline);
-	print_caveats(experiment);
+	run_print_caveats(experiment);
 }

@@ -15,7 +15,7 @@ struct observed_batch {
 	const struct linkmmu_map *passing_map; /* instead of those: a map, undone at once */
 };
 
-/* All calls must be set. One that fails ends the run. */
+/* Any call but translated() may be NULL. One that fails ends the run. */
 struct observer {
 	void *context;
 

@@ -84,7 +84,8 @@ int run_open(struct run *run, const struct schedule *schedule, const struct sett
 					  error);
 	if (!run->placement)
 		return -1;
-	if (observer && observer->begin(observer->context, run->placement, error)) {
+	if (observer && observer->begin &&
+	    observer->begin(observer->context, run->placement, error)) {
 		run_close(run);
 		return -1;
 	}
@@ -160,6 +161,8 @@ int run_collective(struct run *run, const struct schedule *schedule, uint64_t co
 	     verify_check(run->placement, schedule, &result->bytes_verified, error)))
 		return -1;
 	result->time_ps = totals.end_ps - job.start_ps;
+	if (run->options.skips_ideal)
+		return 0;
 	return find_ideal_time(job, &totals, &result->ideal_time_ps, error);
 }
 
@@ -167,7 +170,8 @@ int run_finish(struct run *run, struct error *error)
 {
 	const struct observer *observer = run->options.observer;
 
-	return observer ? observer->end(observer->context, run->placement, error) : 0;
+	return observer && observer->end ? observer->end(observer->context, run->placement, error) :
+					   0;
 }
 
 void run_close(struct run *run)

@@ -15,6 +15,7 @@ struct run_options {
 	enum warm warm;
 	uint32_t workers; /* 0 chooses by the machine and the work; no result depends on it */
 	bool verify; /* needs schedules that keep their expectations */
+	bool skips_ideal; /* leaves the ideal time 0, which can save a second run */
 	const struct observer *observer; /* or NULL */
 };
 

@@ -27,7 +27,7 @@ static int send_reply(struct worker *worker, struct inbound *inbound)
 		.tags = train->requests,
 	};
 
-	if (unlikely(observer) && !(train->flags & TRAIN_PROBE))
+	if (unlikely(observer) && observer->stored && !(train->flags & TRAIN_PROBE))
 		observer->stored(observer->context, train->transfer,
 				 inbound->next_forward_ps - train->period_ps +
 					 worker->fabric->store_ps);

@@ -52,7 +52,7 @@ static bool receive_departures(struct worker *worker, uint32_t gpu)
 	for (uint32_t i = 0; i < fabric->job.workers; i++) {
 		struct train_array *outbox = &fabric->workers[i].outboxes[gpu];
 
-		if (unlikely(fabric->job.observer))
+		if (unlikely(fabric->job.observer) && fabric->job.observer->departed)
 			show_departures(fabric->job.observer, outbox);
 		array_for_each(train, outbox)
 			if (!receive_train(worker, train))

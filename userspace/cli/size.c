@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* linkmmu size */
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/experiment_options.h"
+#include "cli/output.h"
+#include "cli/run_report.h"
+#include "cli/size_report.h"
+
+enum size_option {
+	OPTION_WITHIN = EXPERIMENT_OPTIONS,
+};
+
+static const struct command_option size_options[] = {
+	[OPTION_WITHIN] = { "--within", "PERCENT", "Time that may be lost (default: 1)" },
+};
+
+static const struct syntax syntax = {
+	.usage =
+		"Usage: linkmmu size WORKLOAD [OPTION]...\n"
+		"\n"
+		"Finds a workload's working set, its miss curves, the causes of its misses, and the\n"
+		"smallest L1, L2 and number of walkers that are nearly as quick as unlimited ones.\n"
+		"It answers for both layouts and both routes, from cold and in the steady state,\n"
+		"which takes about a hundred runs. The workloads are those of 'linkmmu run'.\n",
+	.examples =
+		"  linkmmu size alltoall --gpus 16 --size 1M\n"
+		"  linkmmu size alltoall --gpus 8 --size 1M --set page_size=4K --within 5 --json\n",
+	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
+	.inherited = experiment_options,
+	.options = size_options,
+	.nr_options = ARRAY_SIZE(size_options),
+	.inputs = EXPERIMENT_INPUTS,
+	.max_operands = 1,
+};
+
+static int read_tolerance(const char *text, double *tolerance, struct error *error)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || (*end && strcmp(end, "%") != 0) || !(percent >= 0 && percent <= 100))
+		return error_bad_input(error, "--within: '%.64s' is not a percentage from 0 to 100",
+				       text);
+	*tolerance = percent / 100;
+	return 0;
+}
+
+static void show_progress(unsigned int cases_done)
+{
+	fprintf(stderr, "\r%u of %u cases sized", cases_done, SIZING_CASES);
+	fflush(stderr);
+}
+
+static int find_sizes(struct sizing *sizing, const struct experiment_plan *plan,
+		      struct error *error)
+{
+	int status;
+
+	sizing->progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+	status = sizing_find(sizing, plan, error);
+	if (sizing->progress) {
+		fputs("\r\033[K", stderr);
+		fflush(stderr);
+	}
+	return status;
+}
+
+static int size_and_print(const struct options *options, struct experiment *experiment,
+			  struct error *error)
+{
+	struct sizing sizing = {};
+
+	if (read_tolerance(options->values[OPTION_WITHIN] ?: "1", &sizing.tolerance, error) ||
+	    experiment_backend(options, experiment->workload.schedule.gpus,
+			       &experiment->plan.options.backend, error) ||
+	    experiment_run(experiment, error))
+		return -1;
+	if (!experiment->result.counters.requests)
+		return error_bad_input(
+			error,
+			"there is nothing to size, since no store leaves its node (node_gpus=%u)",
+			experiment->plan.settings.node_gpus);
+	if (find_sizes(&sizing, &experiment->plan, error))
+		return -1;
+	if (options->json)
+		return print_json(
+			json_with(run_json(experiment, NULL), "sizing", size_json(&sizing)), error);
+	size_print(experiment, &sizing);
+	return 0;
+}
+
+int command_size(int argc, char **argv, struct error *error)
+{
+	struct experiment experiment;
+	struct experiment_plan plan;
+	struct options options;
+	int result;
+
+	if (options_parse(&syntax, argc, argv, &options, error))
+		return -1;
+	if (options.help)
+		return 0;
+	if (experiment_read_plan(&options, &plan, error) ||
+	    experiment_init(&experiment, &plan, error))
+		return -1;
+	result = size_and_print(&options, &experiment, error);
+	experiment_free(&experiment);
+	return result;
+}

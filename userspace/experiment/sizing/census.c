@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "experiment/sizing/census.h"
+
+#include "experiment/sizing/reuse.h"
+#include "util/macros.h"
+
+/* Only the thread that owns the GPU writes it. */
+struct gpu_census {
+	struct reuse *stations;
+	struct reuse l2;
+	struct reuse all;
+	struct miss_counts misses; /* a curve's point has the uses that miss last there */
+	bool heard_from[POD_MAX_GPUS];
+};
+
+struct watcher {
+	const struct linkmmu_config *config;
+	struct gpu_census *gpus;
+	uint32_t nr_gpus;
+};
+
+void miss_counts_add(struct miss_counts *sum, const struct miss_counts *part, int sign)
+{
+	for (size_t i = 0; i < sizeof(*sum) / sizeof(uint64_t); i++)
+		((uint64_t *)sum)[i] += sign * ((const uint64_t *)part)[i];
+}
+
+static enum miss_cause cause_of_miss(const struct linkmmu_tlb_config *tlb, uint32_t distance)
+{
+	bool has_sets = tlb->ways != LINKMMU_WAYS_FULL && tlb->ways < tlb->entries;
+
+	if (distance == REUSE_COLD)
+		return MISS_COLD;
+	return has_sets && distance < tlb->entries ? MISS_CONFLICT : MISS_CAPACITY;
+}
+
+static void count_use(const struct linkmmu_config *config, struct miss_counts *misses,
+		      enum stream stream, uint32_t distance, const struct linkmmu_completion *done)
+{
+	const struct linkmmu_tlb_config *tlb = stream == STREAM_L1 ? &config->l1 : &config->l2;
+	unsigned int first_miss = stream == STREAM_L1 ? LINKMMU_L2_HIT : LINKMMU_WALK;
+
+	if (distance)
+		misses->curves[stream][CURVE_POINTS - 1 - __builtin_clz(distance)]++;
+	if (stream < TLB_LEVELS && tlb->entries && done->outcome >= first_miss)
+		misses->causes[stream][cause_of_miss(tlb, distance)] += done->count;
+}
+
+static bool watch_completion(const struct watcher *watcher, struct gpu_census *gpu,
+			     const struct linkmmu_burst *burst,
+			     const struct linkmmu_completion *done)
+{
+	uint64_t last_ps = done->arrival_ps + (done->count - 1) * burst->interval_ps;
+	uint64_t page = burst->npa / watcher->config->page_size;
+	bool is_request = burst->op != LINKMMU_OP_PREFETCH;
+	struct reuse *const seen_by[STREAMS] = {
+		[STREAM_L1] = burst->flags & LINKMMU_BURST_SKIP_L1 ? NULL :
+								     &gpu->stations[burst->station],
+		[STREAM_L2] = done->outcome >= LINKMMU_L2_HIT ? &gpu->l2 : NULL,
+		[STREAM_GPU] = &gpu->all,
+	};
+
+	for (enum stream stream = 0; stream < STREAMS; stream++) {
+		uint32_t distance;
+
+		if (!seen_by[stream])
+			continue;
+		if (!reuse_note(seen_by[stream], page, done->arrival_ps, last_ps, &distance))
+			return false;
+		if (is_request)
+			count_use(watcher->config, &gpu->misses, stream, distance, done);
+	}
+	gpu->misses.requests += is_request ? done->count : 0;
+	gpu->heard_from[burst->source] = true;
+	return true;
+}
+
+static void watch_flush(const struct watcher *watcher, struct gpu_census *gpu)
+{
+	for (uint32_t station = 0; station < watcher->config->stations; station++)
+		reuse_flush(&gpu->stations[station]);
+	reuse_flush(&gpu->l2);
+	reuse_flush(&gpu->all);
+}
+
+static int watch_batch(void *context, const struct observed_batch *batch, struct error *error)
+{
+	const struct watcher *watcher = context;
+	struct gpu_census *gpu = &watcher->gpus[batch->gpu];
+
+	if (batch->passing_map)
+		watch_flush(watcher, gpu);
+	for (size_t i = 0; i < batch->nr_completions; i++) {
+		const struct linkmmu_completion *done = &batch->completions[i];
+
+		if (done->outcome != LINKMMU_UNTRANSLATED &&
+		    !watch_completion(watcher, gpu, &batch->bursts[done->burst], done))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+static bool keep_most(const struct reuse *reuse, uint32_t *footprint, uint32_t *working_set)
+{
+	uint32_t live;
+
+	if (!reuse_most_live(reuse, &live))
+		return false;
+	*footprint = max_u64(*footprint, reuse->pages);
+	*working_set = max_u64(*working_set, live);
+	return true;
+}
+
+static bool add_gpu(const struct watcher *watcher, const struct gpu_census *gpu,
+		    struct census *census)
+{
+	uint32_t sources = 0;
+
+	miss_counts_add(&census->misses, &gpu->misses, 1);
+	for (uint32_t source = 0; source < watcher->nr_gpus; source++)
+		sources += gpu->heard_from[source];
+	census->remote_sources = max_u64(census->remote_sources, sources);
+	for (uint32_t station = 0; station < watcher->config->stations; station++)
+		if (!keep_most(&gpu->stations[station], &census->footprint.station,
+			       &census->working_set.station))
+			return false;
+	return keep_most(&gpu->all, &census->footprint.gpu, &census->working_set.gpu);
+}
+
+static int add_up(const struct watcher *watcher, struct census *census, struct error *error)
+{
+	*census = (struct census){};
+	for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++)
+		if (!add_gpu(watcher, &watcher->gpus[gpu], census))
+			return error_no_memory(error);
+
+	/* What misses in one cache misses in every smaller one. */
+	for (enum stream stream = 0; stream < STREAMS; stream++)
+		for (int point = CURVE_POINTS - 1; point > 0; point--)
+			census->misses.curves[stream][point - 1] +=
+				census->misses.curves[stream][point];
+	return 0;
+}
+
+static int watcher_init(struct watcher *watcher, struct error *error)
+{
+	watcher->gpus = calloc(watcher->nr_gpus, sizeof(*watcher->gpus));
+	if (!watcher->gpus)
+		return error_no_memory(error);
+	for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++) {
+		watcher->gpus[gpu].stations = calloc(watcher->config->stations,
+						     sizeof(struct reuse));
+		if (!watcher->gpus[gpu].stations)
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+static void watcher_free(struct watcher *watcher)
+{
+	for (uint32_t i = 0; watcher->gpus && i < watcher->nr_gpus; i++) {
+		struct gpu_census *gpu = &watcher->gpus[i];
+
+		for (uint32_t station = 0; gpu->stations && station < watcher->config->stations;
+		     station++)
+			reuse_free(&gpu->stations[station]);
+		free(gpu->stations);
+		reuse_free(&gpu->l2);
+		reuse_free(&gpu->all);
+	}
+	free(watcher->gpus);
+}
+
+int census_take(struct experiment *experiment, struct census *census, struct error *error)
+{
+	struct watcher watcher = {
+		.config = &experiment->plan.settings.mmu,
+		.nr_gpus = experiment->workload.schedule.gpus,
+	};
+	struct observer observer = { .context = &watcher, .translated = watch_batch };
+	bool failed;
+
+	experiment->plan.options.observer = &observer;
+	failed = watcher_init(&watcher, error) || experiment_run(experiment, error) ||
+		 add_up(&watcher, census, error);
+	experiment->plan.options.observer = NULL;
+	watcher_free(&watcher);
+	return failed ? -1 : 0;
+}

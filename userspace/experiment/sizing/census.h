@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Watches a run, and finds which pages the Link MMUs see and why they miss. */
+#ifndef SIZING_CENSUS_H
+#define SIZING_CENSUS_H
+
+#include "experiment/experiment.h"
+
+/* The streams of pages whose reuse is followed. */
+enum stream {
+	STREAM_L1, /* what reaches one station */
+	STREAM_L2, /* what the L1s of one GPU let through */
+	STREAM_GPU, /* all that reaches one GPU */
+	STREAMS,
+};
+
+#define TLB_LEVELS (STREAM_L2 + 1)
+
+enum miss_cause {
+	MISS_COLD, /* the TLB has not seen the page, or not since a flush */
+	MISS_CAPACITY, /* it would miss with any associativity */
+	MISS_CONFLICT,
+	MISS_CAUSES,
+};
+
+#define CURVE_POINTS 32
+
+/* Summed over the GPUs. Nothing but counts. */
+struct miss_counts {
+	uint64_t requests;
+	uint64_t causes[TLB_LEVELS][MISS_CAUSES];
+	/* The misses of a fully associative LRU cache of 2^i entries, whose fills take no time. */
+	uint64_t curves[STREAMS][CURVE_POINTS];
+};
+
+/* Of the GPU, and of the station, that has the most. */
+struct page_counts {
+	uint32_t gpu;
+	uint32_t station;
+};
+
+struct census {
+	struct miss_counts misses;
+	struct page_counts footprint; /* pages used at all */
+	struct page_counts working_set; /* pages between their first use and their last at once */
+	uint32_t remote_sources; /* of the GPU that has the most */
+};
+
+/* Runs @experiment. */
+int census_take(struct experiment *experiment, struct census *census, struct error *error);
+
+void miss_counts_add(struct miss_counts *sum, const struct miss_counts *part, int sign);
+
+#endif /* SIZING_CENSUS_H */

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* How large a Link MMU a workload needs, in each of the cases that change the answer. */
+#ifndef SIZING_SIZING_H
+#define SIZING_SIZING_H
+
+#include "experiment/sizing/search.h"
+
+/* Two layouts, times two routes, times the cold iteration and the steady ones. */
+#define SIZING_CASES 8
+
+struct sizing_case {
+	enum layout layout;
+	enum route route;
+	bool steady;
+	struct census census; /* with the user's own capacities */
+	struct capacities smallest;
+
+	/* Of one iteration. Each is from a run of its own. */
+	uint64_t own_ps;
+	uint64_t unlimited_ps;
+	uint64_t smallest_ps;
+	uint64_t overall_ps;
+};
+
+struct sizing {
+	double tolerance; /* 0.01 allows 1% more time than with unlimited capacities */
+	void (*progress)(unsigned int cases_done); /* or NULL */
+
+	struct sizing_case cases[SIZING_CASES];
+	struct capacities overall; /* enough for every case */
+};
+
+#define for_each_case(sized, sizing)                            \
+	for (const struct sizing_case *sized = (sizing)->cases; \
+	     sized < (sizing)->cases + SIZING_CASES; sized++)
+
+/* Fills in all but the first two members. */
+int sizing_find(struct sizing *sizing, const struct experiment_plan *plan, struct error *error);
+
+/* How much longer @time_ps is than the case's time with unlimited capacities; 0.01 is 1%. */
+static inline double sizing_excess(const struct sizing_case *sized, uint64_t time_ps)
+{
+	return sized->unlimited_ps ? (double)time_ps / (double)sized->unlimited_ps - 1 : 0;
+}
+
+/* In the user's words. */
+const char *case_layout(const struct sizing_case *sized);
+const char *case_route(const struct sizing_case *sized);
+const char *case_state(const struct sizing_case *sized);
+
+/* How many points of its miss curve there are until it is flat in every case. */
+unsigned int sizing_curve_points(const struct sizing *sizing, enum stream stream);
+
+#endif /* SIZING_SIZING_H */
