@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """--warm, --compute, --iters and --warmup, against times that are worked out by hand."""
 
+import re
+
 import pytest
 from pytest import approx
 
@@ -154,6 +156,16 @@ def test_a_trace_replays_the_prefetches_and_the_maps(linkmmu, tmp_path, mode, le
     assert run["trace"]["counters"]["prefetches"] and run["trace"]["counters"]["maps"] == 2
     for name in ("requests", "outcomes", "counters"):
         assert replayed[name] == run["trace"][name]
+
+
+@host_only
+def test_the_manual_has_the_slowdowns_that_the_runs_give(linkmmu, project):
+    page = (project / "Documentation" / "warming.rst").read_text()
+    rows = re.findall(r" (\d\w*) +(?:``(.*)``)? +(\S+) +(\S+) +(\d\.\d{3})$", page, re.MULTILINE)
+    assert len(rows) == 12
+    for compute, settings, *shown in rows:
+        assert shown == [f"{warmed(linkmmu, mode, compute, settings)['slowdown']:.3f}"
+                         for mode in ("none", "pretranslate", "prefetch")]
 
 
 @pytest.mark.heavy
