@@ -9,7 +9,7 @@
 const struct command_option experiment_options[EXPERIMENT_OPTIONS] = {
 	[OPTION_GPUS] = { "--gpus", "N", "GPUs in the pod, 2 to 1024" },
 	[OPTION_SIZE] = { "--size", "SIZE", "The larger of a GPU's two buffers, as in nccl-tests" },
-	[OPTION_ALGO] = { "--algo", "NAME", "ring (default), direct; for allreduce also tree" },
+	[OPTION_ALGO] = { "--algo", "NAME", "ring (default), direct; for allreduce also tree, switch" },
 	[OPTION_ROOT] = { "--root", "N", "The GPU that broadcasts (default: 0)" },
 	[OPTION_MSCCL] = { "--msccl", "FILE", "Take the schedule from an MSCCL XML file" },
 

@@ -15,6 +15,7 @@ typedef int algorithm_builder(const struct workload_request *request, struct wor
 algorithm_builder ring_allreduce, ring_allgather, ring_reducescatter;
 algorithm_builder direct_allreduce, direct_allgather, direct_reducescatter;
 algorithm_builder tree_allreduce;
+algorithm_builder switch_allreduce;
 algorithm_builder ring_broadcast;
 
 #endif /* WORKLOADS_ALGORITHMS_H */

@@ -24,6 +24,7 @@ static const struct algorithm allreduce_algorithms[] = {
 	{ "ring", ring_allreduce },
 	{ "tree", tree_allreduce },
 	{ "direct", direct_allreduce },
+	{ "switch", switch_allreduce },
 	{},
 };
 

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * As in NVLS: each GPU owns a slice, has the switch sum it over all inputs, and multicasts
+ * the result to all outputs. Sums load the links towards the switch and multicasts those
+ * from it, so the two overlap, a chunk at a time.
+ */
+#include <math.h>
+
+#include "util/macros.h"
+#include "workloads/algorithms.h"
+#include "workloads/channels.h"
+
+/*
+ * In a round a link carries a chunk of each stream. A sum takes two hops, which
+ * the others in flight must cover. The last rounds' multicasts overlap with nothing.
+ */
+#define HOPS_PER_ROUND 3
+#define MAX_SUMS_IN_FLIGHT 3
+#define MAX_CHUNKS 256
+
+/* A load, a contribution and a store. */
+#define LEGS_PER_MEMBER 3
+
+/* Large pods get fewer chunks than would be best, to keep their schedules near this. */
+#define AFFORDABLE_LEGS (1 << 22)
+
+/* One channel of one GPU's slice. */
+struct stream {
+	const struct settings *settings;
+	struct schedule *schedule;
+	uint64_t chunks;
+	uint32_t sums_in_flight;
+	uint32_t owner;
+	uint32_t channel;
+	uint64_t slice_offset;
+	struct span span;
+};
+
+/*
+ * A stream loads every GPU's link to its switch once, but its owner's twice. So each GPU
+ * has one on every switch, unless a switch has so many that one more hardly matters.
+ */
+static uint32_t count_channels(const struct settings *settings, uint64_t gpus, uint64_t slice_bytes)
+{
+	uint64_t even = (settings->mmu.stations * NEGLIGIBLE_PART + gpus - 1) / gpus;
+
+	return choose_channels(settings, slice_bytes,
+			       min_u64(even, slice_bytes / settings->fabric.request));
+}
+
+static uint64_t wanted_chunks(const struct settings *settings, const struct workload *workload)
+{
+	uint64_t stream_bytes = workload->size / workload->schedule.gpus / workload->channels;
+	double link_ps = wire_time_ps(settings, workload->size / settings->mmu.stations);
+	double rounds = link_ps / (double)(HOPS_PER_ROUND * hop_latency_ps(settings));
+
+	if (settings->collective.chunk != AUTOMATIC)
+		return (stream_bytes + settings->collective.chunk - 1) / settings->collective.chunk;
+	return min_u64((uint64_t)fmin(ceil(rounds), MAX_CHUNKS),
+		       stream_bytes / settings->fabric.request);
+}
+
+/* Fewer chunks than wanted are long ones, of which two hide the latency. */
+static void plan_chunks(const struct workload *workload, struct stream *stream)
+{
+	uint64_t gpus = workload->schedule.gpus, wanted = wanted_chunks(stream->settings, workload);
+	uint64_t affordable = AFFORDABLE_LEGS /
+			      (gpus * workload->channels * gpus * LEGS_PER_MEMBER);
+	bool limited = stream->settings->collective.chunk == AUTOMATIC && affordable < wanted;
+
+	stream->chunks = max_u64(1, limited ? affordable : wanted);
+	stream->sums_in_flight = limited ? 2 : MAX_SUMS_IN_FLIGHT;
+}
+
+/* Returns the sum. */
+static uint32_t add_chunk(const struct stream *stream, struct span chunk, uint32_t after)
+{
+	struct schedule *schedule = stream->schedule;
+	struct location result = location_at(stream->owner, BUFFER_SCRATCH,
+					     chunk.offset - stream->slice_offset);
+	struct location members[POD_MAX_GPUS];
+	uint32_t sum;
+
+	for (uint32_t gpu = 0; gpu < schedule->gpus; gpu++)
+		members[gpu] = location_at(gpu, BUFFER_INPUT, chunk.offset);
+	sum = schedule_switch_sum(schedule, members, schedule->gpus, result, chunk.bytes,
+				  stream->channel);
+	if (after != NO_OP)
+		schedule_depend(schedule, after, sum);
+
+	for (uint32_t gpu = 0; gpu < schedule->gpus; gpu++)
+		members[gpu].buffer = BUFFER_OUTPUT;
+	schedule_depend(schedule, sum,
+			schedule_multicast(schedule, result, members, schedule->gpus, chunk.bytes,
+					   stream->channel));
+	return sum;
+}
+
+static void add_stream(const struct stream *stream)
+{
+	uint32_t sums[MAX_SUMS_IN_FLIGHT] = { NO_OP, NO_OP, NO_OP };
+
+	for (uint32_t i = 0; i < stream->chunks; i++) {
+		struct span chunk = span_part(stream->settings, stream->span, i, stream->chunks);
+		uint32_t *lane = &sums[i % stream->sums_in_flight];
+
+		if (chunk.bytes)
+			*lane = add_chunk(stream, chunk, *lane);
+	}
+}
+
+int switch_allreduce(const struct workload_request *request, struct workload *workload,
+		     struct error *error)
+{
+	const struct settings *settings = request->settings;
+	struct stream stream = { .settings = settings, .schedule = &workload->schedule };
+	uint64_t gpus = request->gpus, pieces;
+
+	workload->channels = count_channels(settings, gpus, workload->size / gpus);
+	plan_chunks(workload, &stream);
+	pieces = min_u64(gpus * workload->channels * stream.chunks, workload->size);
+	if (workload_expect_transfers(workload, pieces * gpus * LEGS_PER_MEMBER, error))
+		return -1;
+	workload->chunks = stream.chunks;
+
+	for (stream.owner = 0; stream.owner < gpus; stream.owner++) {
+		struct span slice = span_of_gpu(settings, workload, stream.owner);
+
+		stream.slice_offset = slice.offset;
+		for (uint32_t i = 0; i < workload->channels; i++) {
+			stream.span = span_part(settings, slice, i, workload->channels);
+			stream.channel = channel_by_station(settings, stream.owner, 0,
+							    stream.owner * workload->channels + i);
+			add_stream(&stream);
+		}
+	}
+	return 0;
+}
