@@ -180,7 +180,7 @@ static void test_local_work_crosses_parts_and_gaps(void **state)
 	place(bench, LAYOUT_PER_SOURCE, true);
 	assert_int_equal(counters(bench, OWNER).pinned_bytes, 3 * SMALL);
 
-	verify_fill(bench->placement);
+	verify_fill(bench->placement, &bench->schedule);
 	for (size_t i = 0; i < 3; i++) {
 		assert_int_equal(check(bench, &checked), -1);
 		verify_local_op(bench->placement, &schedule->ops.items[i]);

@@ -52,6 +52,14 @@ static const char *const changes[][2] = {
 	{ "prefetch.distance", "7" },
 	{ "prefetch.level", "l2" },
 	{ "map.lead", "2us" },
+	{ "moe.dispatch_bytes", "0.5" },
+	{ "moe.gather_bytes", "4" },
+	{ "moe.attention_time", "1us" },
+	{ "moe.expert_time", "2us" },
+	{ "moe.send", "per-gpu" },
+	{ "moe.buffers", "slots" },
+	{ "moe.reuse", "false" },
+	{ "moe.zipf", "1.25" },
 };
 
 static struct settings defaults(void)

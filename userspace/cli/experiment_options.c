@@ -12,6 +12,10 @@ const struct command_option experiment_options[EXPERIMENT_OPTIONS] = {
 	[OPTION_ALGO] = { "--algo", "NAME", "ring (default), direct; for allreduce also tree, switch" },
 	[OPTION_ROOT] = { "--root", "N", "The GPU that broadcasts (default: 0)" },
 	[OPTION_MSCCL] = { "--msccl", "FILE", "Take the schedule from an MSCCL XML file" },
+	[OPTION_MODEL] = { "--model", "FILE", "For moe: the model's config.json" },
+	[OPTION_TOKENS] = { "--tokens", "N", "For moe: tokens on each GPU in a step" },
+	[OPTION_STEPS] = { "--steps", "N", "For moe: its name for --iters (default: 2)" },
+	[OPTION_ROUTING] = { "--routing", "HOW", "For moe: uniform (default), zipf or a file" },
 
 	[OPTION_WARM] = { "--warm", "MODE", "Fill the TLBs ahead: none, pretranslate or prefetch" },
 	[OPTION_COMPUTE] = { "--compute", "TIME",
@@ -49,6 +53,7 @@ int experiment_read_plan(const struct options *options, struct experiment_plan *
 	*plan = (struct experiment_plan){
 		.settings = options->settings,
 		.options.verify = options->values[OPTION_VERIFY],
+		.replaces_compute = options->values[OPTION_COMPUTE],
 		.iters = 1,
 	};
 	if (workload_read_options(options, plan, error) ||

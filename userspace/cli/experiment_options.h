@@ -15,6 +15,10 @@ enum experiment_option {
 	OPTION_ALGO,
 	OPTION_ROOT,
 	OPTION_MSCCL,
+	OPTION_MODEL,
+	OPTION_TOKENS,
+	OPTION_STEPS,
+	OPTION_ROUTING,
 
 	OPTION_WARM,
 	OPTION_COMPUTE,
@@ -26,7 +30,7 @@ enum experiment_option {
 };
 
 #define WORKLOAD_OPTIONS OPTION_WARM
-#define EXPERIMENT_INPUTS BIT(OPTION_MSCCL)
+#define EXPERIMENT_INPUTS (BIT(OPTION_MSCCL) | BIT(OPTION_MODEL) | BIT(OPTION_ROUTING))
 
 extern const struct command_option experiment_options[EXPERIMENT_OPTIONS];
 

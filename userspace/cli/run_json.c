@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "cli/counters_json.h"
+#include "cli/moe_report.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
 #include "cli/settings_json.h"
@@ -148,6 +149,7 @@ json_t *run_json(const struct experiment *experiment, const struct recording *re
 	run = with_method(run, &experiment->plan);
 	run = with_times(run, experiment);
 	run = with_repeats(run, experiment);
+	run = json_with_moe(run, experiment);
 	run = json_with(run, "bytes_sent", json_count(result->bytes_sent));
 	run = json_with(run, "requests_sent", json_count(result->requests_sent));
 	run = json_with_counters(run, &result->counters);

@@ -35,14 +35,16 @@ static void on_departed(void *context, uint32_t transfer, uint32_t station, uint
 {
 	struct recording *recording = context;
 
-	record_departed(&recording->timeline.record, transfer, station, time_ps);
+	if (recording->timeline.file.name)
+		record_departed(&recording->timeline.record, transfer, station, time_ps);
 }
 
 static void on_stored(void *context, uint32_t transfer, uint64_t time_ps)
 {
 	struct recording *recording = context;
 
-	record_stored(&recording->timeline.record, transfer, time_ps);
+	if (recording->timeline.file.name)
+		record_stored(&recording->timeline.record, transfer, time_ps);
 }
 
 static int find_file(struct outfile *file, const char *path, struct error *error)
@@ -107,6 +109,11 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 			return error_bad_input(error, "--trace-gpu needs --trace or --timeline");
 		return 0;
 	}
+	if (recording->request.timeline_path && experiment->workload.phases.count)
+		return error_bad_input(
+			error,
+			"--timeline shows one collective, and %s has many; --trace records them all",
+			experiment->plan.workload_name);
 	if (recording->request.timeline_path && experiment_iterations(&experiment->plan) > 1)
 		return error_bad_input(
 			error, "--timeline shows one collective; leave out --iters and --warmup");

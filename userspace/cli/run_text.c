@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "cli/moe_report.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
 #include "util/macros.h"
@@ -136,6 +137,7 @@ void run_print_title(const struct experiment *experiment)
 	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
 	       workload->schedule.gpus, linkmmu_backend_name(experiment->plan.options.backend));
 	print_algorithm(workload);
+	moe_print_title(experiment);
 	if (experiment->plan.request.path) {
 		fputs("Schedule: ", stdout);
 		print_text(stdout, experiment->plan.request.path);
@@ -350,6 +352,7 @@ void run_print(const struct experiment *experiment, const struct recording *reco
 	print_times(experiment);
 	if (experiment_iterations(&experiment->plan) > 1)
 		print_repeats(experiment);
+	moe_print_results(experiment);
 	if (experiment->result.requests_sent)
 		print_round_trip(&experiment->result);
 	if (experiment->plan.settings.fabric.credits != UNLIMITED)

@@ -4,10 +4,19 @@
 #include "cli/output.h"
 #include "pod/presets.h"
 
+static json_t *json_thousandths(uint64_t thousandths)
+{
+	if (thousandths % THOUSANDTHS)
+		return json_real((double)thousandths / THOUSANDTHS);
+	return json_count(thousandths / THOUSANDTHS);
+}
+
 json_t *json_key_value(const struct key *key, const struct settings *settings)
 {
 	if (key->type == KEY_SWITCH)
 		return json_boolean(key_number(key, settings));
+	if (key->type == KEY_DECIMAL)
+		return json_thousandths(key_number(key, settings));
 	if (key->type == KEY_COUNT && (key_number(key, settings) || !key->zero_word))
 		return json_count(key_number(key, settings));
 	return json_string(key_format(key, settings).text);

@@ -4,6 +4,7 @@
 #include "util/suggest.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "workloads/moe/moe.h"
 
 #define BUILT_IN WORKLOAD_OPTIONS
 #define SIZED (BIT(OPTION_GPUS) | BIT(OPTION_SIZE))
@@ -22,12 +23,16 @@ static const struct workload_kind {
 	{ "reducescatter", workload_reducescatter, BUILT_IN, SIZED, BIT(OPTION_ALGO) },
 	{ "broadcast", workload_broadcast, BUILT_IN, SIZED, BIT(OPTION_ALGO) | BIT(OPTION_ROOT) },
 	{ "msccl", workload_msccl, OPTION_MSCCL, BIT(OPTION_SIZE), BIT(OPTION_GPUS) },
+	{ "moe", workload_moe, BUILT_IN, BIT(OPTION_GPUS) | BIT(OPTION_MODEL) | BIT(OPTION_TOKENS),
+	  BIT(OPTION_STEPS) | BIT(OPTION_ROUTING) },
 };
 
 /* What an error says that a workload needs. */
 static const char *const missing[WORKLOAD_OPTIONS] = {
 	[OPTION_GPUS] = "the number of GPUs, as in --gpus 16",
 	[OPTION_SIZE] = "a size, as in --size 1M",
+	[OPTION_MODEL] = "a model, as in --model config.json",
+	[OPTION_TOKENS] = "the tokens on each GPU in a step, as in --tokens 128",
 };
 
 static const char *workload_file(const struct workload_kind *kind, const struct options *options)
@@ -99,12 +104,23 @@ static int read_request(const struct options *options, struct workload_request *
 	const char *size = options->values[OPTION_SIZE];
 
 	request->algo = options->values[OPTION_ALGO];
+	request->model = options->values[OPTION_MODEL];
+	request->routing = options->values[OPTION_ROUTING];
 	if (options_count(options, OPTION_GPUS, 2, POD_MAX_GPUS, &request->gpus, error) ||
+	    options_count(options, OPTION_TOKENS, 1, MOE_MAX_TOKENS, &request->tokens, error) ||
 	    options_count(options, OPTION_ROOT, 0, POD_MAX_GPUS - 1, &request->root, error))
 		return -1;
 	if (size && parse_size(size, &request->size, error))
 		return error_context(error, "--size");
 	return 0;
+}
+
+static int read_steps(const struct options *options, uint32_t *iters, struct error *error)
+{
+	if (options->values[OPTION_STEPS] && options->values[OPTION_ITERS])
+		return error_bad_input(error, "--steps and --iters mean the same; give one");
+	*iters = MOE_DEFAULT_STEPS;
+	return options_count(options, OPTION_STEPS, 1, EXPERIMENT_MAX_ITERS, iters, error);
 }
 
 int workload_read_options(const struct options *options, struct experiment_plan *plan,
@@ -114,6 +130,8 @@ int workload_read_options(const struct options *options, struct experiment_plan 
 
 	if (choose_workload(options, &kind, error) ||
 	    read_request(options, &plan->request, error) || check_options(kind, options, error))
+		return -1;
+	if (kind->may_take & BIT(OPTION_STEPS) && read_steps(options, &plan->iters, error))
 		return -1;
 	plan->workload_name = kind->name;
 	plan->build = kind->build;

@@ -7,12 +7,81 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 	*experiment = (struct experiment){ .plan = *plan };
 	experiment->plan.request.settings = &experiment->plan.settings;
 	experiment->plan.request.verify = plan->options.verify;
-	return plan->build(&experiment->plan.request, &experiment->workload, error);
+	experiment->plan.request.iterations = experiment_iterations(plan);
+	if (plan->build(&experiment->plan.request, &experiment->workload, error))
+		return -1;
+	/* A workload that takes no size has rounded none. */
+	if (!plan->request.size)
+		experiment->plan.request.size = experiment->workload.size;
+	return 0;
+}
+
+static void forget_results(struct experiment *experiment)
+{
+	experiment->result = experiment->first = experiment->steady = (struct run_result){};
+	free(experiment->first_phases);
+	free(experiment->steady_phases);
+	experiment->first_phases = experiment->steady_phases = NULL;
+	footprint_free(&experiment->footprint);
+}
+
+static int start_results(struct experiment *experiment, struct error *error)
+{
+	uint32_t phases = experiment->workload.phases.count;
+
+	forget_results(experiment);
+	if (!phases)
+		return 0;
+	experiment->first_phases = calloc(phases, sizeof(struct phase_cost));
+	experiment->steady_phases = calloc(phases, sizeof(struct phase_cost));
+	return experiment->first_phases && experiment->steady_phases ? 0 : error_no_memory(error);
 }
 
 void experiment_free(struct experiment *experiment)
 {
+	forget_results(experiment);
 	workload_free(&experiment->workload);
+}
+
+/* Adds the phase's result to @cost, and to that of its @iteration. */
+static int run_phase(struct experiment *experiment, struct run *run, const struct phase *phase,
+		     struct phase_cost *cost, struct run_result *iteration, struct error *error)
+{
+	const struct experiment_plan *plan = &experiment->plan;
+	uint64_t compute_ps = plan->replaces_compute ? plan->compute_ps : phase->compute_ps;
+	struct run_result one;
+	uint64_t pages;
+
+	if (run_collective(run, &phase->schedule, compute_ps, &one, error) ||
+	    footprint_add(&experiment->footprint, run->placement, &phase->schedule,
+			  plan->settings.mmu.page_size, &pages, error))
+		return -1;
+	cost->pages += pages;
+	run_result_add(&cost->result, &one, &plan->settings);
+	run_result_add(iteration, &one, &plan->settings);
+	return 0;
+}
+
+static int run_iteration(struct experiment *experiment, struct run *run, uint32_t iteration,
+			 struct run_result *result, struct error *error)
+{
+	struct phase_cost *costs = iteration ? experiment->steady_phases : experiment->first_phases;
+	const struct phases *phases = &experiment->workload.phases;
+	int status = 0;
+
+	if (!phases->count)
+		return run_collective(run, &experiment->workload.schedule,
+				      experiment->plan.compute_ps, result, error);
+
+	*result = (struct run_result){};
+	for (uint32_t number = 0; !status && number < phases->count; number++) {
+		struct phase phase = {};
+
+		status = phases->ops->build(phases->state, iteration, number, &phase, error) ?:
+				 run_phase(experiment, run, &phase, &costs[number], result, error);
+		schedule_free(&phase.schedule);
+	}
+	return status;
 }
 
 static int run_iterations(struct experiment *experiment, struct run *run, struct error *error)
@@ -22,8 +91,7 @@ static int run_iterations(struct experiment *experiment, struct run *run, struct
 	for (uint32_t i = 0; i < experiment_iterations(plan); i++) {
 		struct run_result one;
 
-		if (run_collective(run, &experiment->workload.schedule, plan->compute_ps, &one,
-				   error))
+		if (run_iteration(experiment, run, i, &one, error))
 			return -1;
 		run_result_add(i ? &experiment->steady : &experiment->first, &one, &plan->settings);
 		if (i >= plan->warmup)
@@ -46,12 +114,15 @@ int experiment_run(struct experiment *experiment, struct error *error)
 	struct run run;
 	int status;
 
-	experiment->result = experiment->first = experiment->steady = (struct run_result){};
-	if (run_open(&run, &experiment->workload.schedule, &plan->settings, &plan->options, error))
+	if (start_results(experiment, error) ||
+	    run_open(&run, &experiment->workload.schedule, &plan->settings, &plan->options, error))
 		return -1;
 	status = run_iterations(experiment, &run, error) || run_finish(&run, error) ? -1 : 0;
 	run_close(&run);
 	average_times(&experiment->result, plan->iters);
 	average_times(&experiment->steady, experiment_iterations(plan) - 1);
+	for (uint32_t i = 0; i < experiment->workload.phases.count; i++)
+		average_times(&experiment->steady_phases[i].result,
+			      experiment_iterations(plan) - 1);
 	return status;
 }

@@ -3,6 +3,7 @@
 #ifndef EXPERIMENT_EXPERIMENT_H
 #define EXPERIMENT_EXPERIMENT_H
 
+#include "pod/footprint.h"
 #include "pod/run.h"
 #include "workloads/workload.h"
 
@@ -17,8 +18,14 @@ struct experiment_plan {
 	struct settings settings;
 	struct run_options options;
 	uint64_t compute_ps; /* before each collective */
+	bool replaces_compute; /* that is also before each phase, in place of its own */
 	uint32_t warmup; /* iterations that come first, and are not timed */
 	uint32_t iters; /* at least 1 */
+};
+
+struct phase_cost {
+	struct run_result result;
+	uint64_t pages; /* distinct ones in the pod, summed over the iterations */
 };
 
 struct experiment {
@@ -28,6 +35,11 @@ struct experiment {
 	struct run_result result; /* the timed ones */
 	struct run_result first; /* the cold one, whether timed or not */
 	struct run_result steady; /* all the others */
+
+	/* For a workload in phases: the same for each phase, and the pages of the whole run. */
+	struct phase_cost *first_phases;
+	struct phase_cost *steady_phases;
+	struct footprint footprint;
 };
 
 static inline uint32_t experiment_iterations(const struct experiment_plan *plan)

@@ -8,12 +8,15 @@ const struct unit_kind unit_counts = { parse_count, format_count };
 const struct unit_kind unit_sizes = { parse_size, format_size };
 const struct unit_kind unit_times = { parse_time, format_time };
 static const struct unit_kind unit_rates = { parse_rate, format_rate };
+static const struct unit_kind unit_decimals = { parse_decimal, format_decimal };
 
 const struct unit_kind *unit_of_key(const struct key *key)
 {
 	switch (key->type) {
 	case KEY_COUNT:
 		return &unit_counts;
+	case KEY_DECIMAL:
+		return &unit_decimals;
 	case KEY_SIZE:
 		return &unit_sizes;
 	case KEY_TIME:

@@ -15,6 +15,7 @@ static const struct {
 	const char *noun;
 } numbers[] = {
 	[KEY_COUNT] = { parse_count, format_count, "whole number" },
+	[KEY_DECIMAL] = { parse_decimal, format_decimal, "number" },
 	[KEY_SIZE] = { parse_size, format_size, "size" },
 	[KEY_TIME] = { parse_time, format_time, "time" },
 	[KEY_RATE] = { parse_rate, format_rate, "rate" },

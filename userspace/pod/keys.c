@@ -8,6 +8,8 @@
 #include "util/suggest.h"
 
 #define MAX_FABRIC_LATENCY_PS (PS_PER_SECOND / 1000)
+#define MAX_ELEMENT_BYTES 8ULL
+#define MAX_ZIPF_EXPONENT 8ULL
 #define MIN_RATE 1000000
 #define MAX_RATE 100000000000000
 
@@ -67,7 +69,8 @@ const struct key keys[] = {
 	    "Each map and unmap invalidates everything, as in amdgpu",
 	    .flag = LINKMMU_CONFIG_FLUSH_ON_MAP),
 	/* Up to the largest whole number that jansson can write. */
-	KEY("seed", mmu.seed, KEY_COUNT, "Seed of the random policy", .most = INT64_MAX),
+	KEY("seed", mmu.seed, KEY_COUNT, "Seed of the random policy and of random workloads",
+	    .most = INT64_MAX),
 
 	KEY("max_gpus", max_gpus, KEY_COUNT,
 	    "Most GPUs that such a system has; a larger run says so", .least = 2,
@@ -132,6 +135,27 @@ const struct key keys[] = {
 	KEY("map.lead", warm.map_lead_ps, KEY_TIME,
 	    "With flush_on_map: time from a GPU's last map to each collective",
 	    .most = PS_PER_SECOND),
+
+	KEY("moe.dispatch_bytes", moe.dispatch_bytes, KEY_DECIMAL,
+	    "Bytes for each element of a token sent to an expert", .least = 1,
+	    .most = MAX_ELEMENT_BYTES * THOUSANDTHS),
+	KEY("moe.gather_bytes", moe.gather_bytes, KEY_DECIMAL,
+	    "Bytes for each element of what comes back", .least = 1,
+	    .most = MAX_ELEMENT_BYTES * THOUSANDTHS),
+	KEY("moe.attention_time", moe.attention_ps, KEY_TIME, "Compute time before each dispatch",
+	    .most = PS_PER_SECOND),
+	KEY("moe.expert_time", moe.expert_ps, KEY_TIME, "Compute time before each gather",
+	    .most = PS_PER_SECOND),
+	KEY("moe.send", moe.send, KEY_WORD, "How often a token is sent: once per-expert or per-gpu",
+	    .words = { [MOE_SEND_PER_EXPERT] = "per-expert", [MOE_SEND_PER_GPU] = "per-gpu" }),
+	KEY("moe.buffers", moe.buffers, KEY_WORD,
+	    "Where tokens land: packed, or slots for each expert and source",
+	    .words = { [MOE_BUFFERS_PACKED] = "packed", [MOE_BUFFERS_SLOTS] = "slots" }),
+	KEY("moe.reuse", moe.reuse, KEY_SWITCH,
+	    "All layers use the same buffers, not fresh ones each"),
+	KEY("moe.zipf", moe.zipf, KEY_DECIMAL,
+	    "Exponent of --routing zipf; 0 is random without skew",
+	    .most = MAX_ZIPF_EXPONENT * THOUSANDTHS),
 };
 
 const size_t nr_keys = ARRAY_SIZE(keys);

@@ -12,6 +12,7 @@
 
 enum key_type {
 	KEY_COUNT,
+	KEY_DECIMAL, /* held in thousandths */
 	KEY_SIZE,
 	KEY_TIME,
 	KEY_RATE,

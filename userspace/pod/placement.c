@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "pod/placement_index.h"
 #include "pod/placement_plan.h"
 #include "util/macros.h"
 
@@ -24,6 +25,11 @@ struct placement {
 	struct linkmmu_pod *pod;
 	uint64_t *addresses; /* for each transfer, its sender's VA of the destination */
 	struct pieces *buffers; /* at buffer_index(), or NULL without data */
+
+	const struct schedule *selected;
+	/* Both stay empty until another schedule than the placed one is selected. */
+	struct transfer_index index;
+	ARRAY(uint64_t) selected_addresses;
 };
 
 static int pod_failed(struct error *error)
@@ -200,6 +206,7 @@ struct placement *placement_create(const struct schedule *schedule, const struct
 		return NULL;
 	}
 	placement->schedule = schedule;
+	placement->selected = schedule;
 	if (plan_init(&plan, schedule, settings, error) ||
 	    place(placement, &plan, backend, with_data, error)) {
 		placement_destroy(placement);
@@ -227,7 +234,41 @@ void placement_destroy(struct placement *placement)
 		free_pieces(&placement->buffers[i]);
 	free(placement->buffers);
 	free(placement->addresses);
+	transfer_index_free(&placement->index);
+	array_free(&placement->selected_addresses);
 	free(placement);
+}
+
+bool placement_is_of(const struct placement *placement, const struct schedule *schedule)
+{
+	return placement->schedule == schedule;
+}
+
+int placement_select(struct placement *placement, const struct schedule *schedule,
+		     struct error *error)
+{
+	placement->selected = schedule;
+	if (placement_is_of(placement, schedule))
+		return 0;
+	if (!placement->index.schedule &&
+	    transfer_index_init(&placement->index, placement->schedule, error))
+		return -1;
+	if (!array_reserve(&placement->selected_addresses, schedule->ops.count))
+		return error_no_memory(error);
+
+	for (size_t i = 0; i < schedule->ops.count; i++) {
+		const struct op *op = &schedule->ops.items[i];
+		uint32_t range;
+
+		if (!op_is_remote(op))
+			continue;
+		if (transfer_index_find(&placement->index, op, &range, error))
+			return -1;
+		placement->selected_addresses.items[i] =
+			placement->addresses[range] + op->to.offset -
+			placement->schedule->ops.items[range].to.offset;
+	}
+	return 0;
 }
 
 uint32_t placement_gpus(const struct placement *placement)
@@ -252,8 +293,11 @@ static struct linkmmu_route route_of(const struct placement *placement, uint32_t
 
 struct target placement_target(const struct placement *placement, uint32_t transfer)
 {
-	uint32_t sender = placement->schedule->ops.items[transfer].from.gpu;
-	struct linkmmu_route route = route_of(placement, sender, placement->addresses[transfer]);
+	const uint64_t *addresses = placement_is_of(placement, placement->selected) ?
+					    placement->addresses :
+					    placement->selected_addresses.items;
+	uint32_t sender = placement->selected->ops.items[transfer].from.gpu;
+	struct linkmmu_route route = route_of(placement, sender, addresses[transfer]);
 
 	if (route.flags & LINKMMU_ROUTE_PHYSICAL)
 		return (struct target){ .address = route.va };

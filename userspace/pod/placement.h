@@ -35,6 +35,14 @@ struct placement *placement_create(const struct schedule *schedule, const struct
 				   struct error *error);
 void placement_destroy(struct placement *placement);
 
+/*
+ * Makes @schedule the one whose transfers placement_target() knows, as the placed one is at
+ * first. Each must lie inside a transfer of that, between the same GPUs.
+ */
+int placement_select(struct placement *placement, const struct schedule *schedule,
+		     struct error *error);
+bool placement_is_of(const struct placement *placement, const struct schedule *schedule);
+
 uint32_t placement_gpus(const struct placement *placement);
 struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu);
 struct target placement_target(const struct placement *placement, uint32_t transfer);

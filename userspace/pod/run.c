@@ -154,8 +154,10 @@ int run_collective(struct run *run, const struct schedule *schedule, uint64_t co
 		job.workers = choose_workers(schedule->gpus,
 					     result->bytes_sent / run->settings->fabric.burst);
 
+	if (placement_select(run->placement, schedule, error))
+		return -1;
 	if (job.moves_data)
-		verify_fill(run->placement);
+		verify_fill(run->placement, schedule);
 	if (fabric_run(&job, &totals, error) || account(run, &totals, result, error) ||
 	    (job.moves_data &&
 	     verify_check(run->placement, schedule, &result->bytes_verified, error)))

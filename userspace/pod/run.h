@@ -32,7 +32,10 @@ struct run {
 int run_open(struct run *run, const struct schedule *schedule, const struct settings *settings,
 	     const struct run_options *options, struct error *error);
 
-/* Lets @compute_ps pass, which is not part of the result's time, and runs @schedule. */
+/*
+ * Lets @compute_ps pass, which is not part of the result's time, and runs @schedule.
+ * That is the placed one, or one that placement_select() takes.
+ */
 int run_collective(struct run *run, const struct schedule *schedule, uint64_t compute_ps,
 		   struct run_result *result, struct error *error);
 

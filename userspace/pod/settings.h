@@ -62,11 +62,33 @@ struct collective_settings {
 	uint32_t channels; /* or AUTOMATIC */
 };
 
+enum moe_send {
+	MOE_SEND_PER_EXPERT,
+	MOE_SEND_PER_GPU,
+};
+
+enum moe_buffers {
+	MOE_BUFFERS_PACKED,
+	MOE_BUFFERS_SLOTS,
+};
+
+struct moe_settings {
+	uint64_t attention_ps;
+	uint64_t expert_ps;
+	uint32_t dispatch_bytes; /* these three in thousandths */
+	uint32_t gather_bytes;
+	uint32_t zipf;
+	enum moe_send send;
+	enum moe_buffers buffers;
+	bool reuse;
+};
+
 struct settings {
 	struct linkmmu_config mmu;
 	struct fabric_settings fabric;
 	struct warm_settings warm;
 	struct collective_settings collective;
+	struct moe_settings moe;
 	uint32_t max_gpus;
 	uint32_t node_gpus;
 	enum layout layout;

@@ -66,12 +66,10 @@ void verify_add_bytes(uint8_t *restrict sum, const uint8_t *restrict term, size_
 		sum[i] += term[i];
 }
 
-static void fill_buffer(const struct placement *placement, uint32_t gpu, enum buffer buffer)
+static void fill_range(const struct placement *placement, struct location start, uint64_t bytes)
 {
-	uint64_t bytes = placement_buffer_bytes(placement, gpu, buffer);
-
 	for (uint64_t done = 0, step; done < bytes; done += step) {
-		struct location at = location_at(gpu, buffer, done);
+		struct location at = advance(start, done);
 		uint8_t *memory;
 
 		step = bytes - done;
@@ -80,11 +78,33 @@ static void fill_buffer(const struct placement *placement, uint32_t gpu, enum bu
 	}
 }
 
-void verify_fill(const struct placement *placement)
+static void fill_buffers(const struct placement *placement)
 {
 	for (uint32_t gpu = 0; gpu < placement_gpus(placement); gpu++)
 		for (enum buffer buffer = 0; buffer < BUFFER_COUNT; buffer++)
-			fill_buffer(placement, gpu, buffer);
+			fill_range(placement, location_at(gpu, buffer, 0),
+				   placement_buffer_bytes(placement, gpu, buffer));
+}
+
+/* One of many phases uses little of the buffers. */
+static void fill_used(const struct placement *placement, const struct schedule *schedule)
+{
+	array_for_each(op, &schedule->ops) {
+		if (op->kind == OP_WAIT)
+			continue;
+		fill_range(placement, op->from, op->bytes);
+		fill_range(placement, op->to, op->bytes);
+	}
+	array_for_each(expectation, &schedule->expectations)
+		fill_range(placement, expectation->at, expectation->bytes);
+}
+
+void verify_fill(const struct placement *placement, const struct schedule *schedule)
+{
+	if (placement_is_of(placement, schedule))
+		fill_buffers(placement);
+	else
+		fill_used(placement, schedule);
 }
 
 void verify_local_op(const struct placement *placement, const struct op *op)

@@ -5,8 +5,8 @@
 
 #include "pod/placement.h"
 
-/* Gives every byte of every buffer a value that depends on its GPU, buffer and offset. */
-void verify_fill(const struct placement *placement);
+/* Gives every byte that @schedule may use a value that depends on its GPU, buffer and offset. */
+void verify_fill(const struct placement *placement, const struct schedule *schedule);
 
 /* As OP_REDUCE adds. */
 void verify_add_bytes(uint8_t *restrict sum, const uint8_t *restrict term, size_t bytes);

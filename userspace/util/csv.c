@@ -248,18 +248,12 @@ static int find_header(struct csv *csv, char *copy, struct error *error)
 			       csv->file.line_number, key);
 }
 
-int csv_open(struct csv *csv, const char *path, const struct csv_format *format,
-	     struct error *error)
+static int start_reading(struct csv *csv, struct error *error)
 {
+	char *copy = malloc(TEXTFILE_LINE_ROOM);
 	struct error failure;
-	char *copy;
 	int result;
 
-	*csv = (struct csv){ .format = format };
-	if (textfile_open(&csv->file, path, error))
-		return -1;
-
-	copy = malloc(TEXTFILE_LINE_ROOM);
 	result = copy ? find_header(csv, copy, &failure) : error_no_memory(&failure);
 	free(copy);
 	if (result) {
@@ -267,6 +261,19 @@ int csv_open(struct csv *csv, const char *path, const struct csv_format *format,
 		csv_close(csv);
 	}
 	return result;
+}
+
+int csv_open(struct csv *csv, const char *path, const struct csv_format *format,
+	     struct error *error)
+{
+	*csv = (struct csv){ .format = format };
+	return textfile_open(&csv->file, path, error) ?: start_reading(csv, error);
+}
+
+int csv_adopt(struct csv *csv, FILE *stream, const struct csv_format *format, struct error *error)
+{
+	*csv = (struct csv){ .format = format };
+	return textfile_adopt(&csv->file, stream, error) ?: start_reading(csv, error);
 }
 
 void csv_close(struct csv *csv)

@@ -39,6 +39,9 @@ struct csv {
 /* Reads up to the header. Paths and errors are as for textfile_open(). */
 int csv_open(struct csv *csv, const char *path, const struct csv_format *format,
 	     struct error *error);
+
+/* The same for a stream that is open already. A failure closes it. */
+int csv_adopt(struct csv *csv, FILE *stream, const struct csv_format *format, struct error *error);
 void csv_close(struct csv *csv);
 
 /* Returns 1 with the next row in @csv, 0 at the end, or -1. */

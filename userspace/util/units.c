@@ -30,6 +30,7 @@ struct quantity {
 };
 
 static const struct unit no_unit[] = { { 1, { "" } }, {} };
+static const struct unit in_thousandths[] = { { THOUSANDTHS, { "" } }, {} };
 static const struct unit implied_ns[] = { { PS_PER_NS, { "" } }, {} };
 
 static const struct unit size_units[] = {
@@ -68,6 +69,13 @@ static const struct quantity counts = {
 	.name = "a whole number",
 	.advice = "digits alone, such as 16",
 	.units = no_unit,
+};
+
+static const struct quantity decimal_numbers = {
+	.name = "a number",
+	.advice = "it as 2 or 0.5",
+	.grain = "thousandths",
+	.units = in_thousandths,
 };
 
 static const struct quantity addresses = {
@@ -219,6 +227,11 @@ int parse_count_between(const char *text, uint64_t least, uint64_t most, uint64_
 	return 0;
 }
 
+int parse_decimal(const char *text, uint64_t *thousandths, struct error *error)
+{
+	return parse(&decimal_numbers, text, thousandths, error);
+}
+
 int parse_address(const char *text, uint64_t *address, struct error *error)
 {
 	return parse_hex_or(&addresses, text, address, error);
@@ -299,6 +312,11 @@ struct unit_text format_time(uint64_t ps)
 	if (!ps || ps % PS_PER_NS)
 		return print_decimal(ps / PS_PER_NS, ps % PS_PER_NS, "ns");
 	return print_whole(time_units, ps);
+}
+
+struct unit_text format_decimal(uint64_t thousandths)
+{
+	return print_decimal(thousandths / THOUSANDTHS, thousandths % THOUSANDTHS, "");
 }
 
 struct unit_text format_ns(uint64_t ps)

@@ -10,12 +10,17 @@
 
 #include "util/error.h"
 
+#define THOUSANDTHS 1000
+
 typedef int unit_parser(const char *text, uint64_t *value, struct error *error);
 
 /* Decimal digits. */
 int parse_count(const char *text, uint64_t *count, struct error *error);
 int parse_count_between(const char *text, uint64_t least, uint64_t most, uint64_t *count,
 			struct error *error);
+
+/* 2, 0.5, 1.125. */
+int parse_decimal(const char *text, uint64_t *thousandths, struct error *error);
 
 /* Decimal, or hexadecimal after 0x. */
 int parse_address(const char *text, uint64_t *address, struct error *error);
@@ -41,6 +46,7 @@ typedef struct unit_text unit_formatter(uint64_t value);
 
 /* These are exact: the parser of the same name gives the value back. */
 struct unit_text format_count(uint64_t count);
+struct unit_text format_decimal(uint64_t thousandths);
 struct unit_text format_address(uint64_t address);
 struct unit_text format_size(uint64_t bytes);
 struct unit_text format_time(uint64_t ps);

@@ -65,4 +65,6 @@ int workload_finish(struct workload *workload, struct error *error)
 void workload_free(struct workload *workload)
 {
 	schedule_free(&workload->schedule);
+	if (workload->phases.ops)
+		workload->phases.ops->free(workload->phases.state);
 }

@@ -15,11 +15,39 @@ struct workload_request {
 	const char *path; /* for a workload that comes from a file */
 	const char *algo; /* NULL for the default */
 	uint32_t root;
+	const char *model; /* a config file */
+	const char *routing; /* a word or a file; NULL for the default */
+	uint32_t tokens;
+	uint32_t iterations; /* timed or not */
 	bool verify;
+};
+
+/* One collective of an iteration that has several. */
+struct phase {
+	struct schedule schedule;
+	uint64_t compute_ps; /* before it */
+};
+
+struct phase_ops {
+	/* Called for each phase in turn. The caller frees the schedule, also after a failure. */
+	int (*build)(void *state, uint32_t iteration, uint32_t number, struct phase *phase,
+		     struct error *error);
+	void (*free)(void *state);
+};
+
+/*
+ * Phases are built one at a time, so that memory does not grow with their number. The
+ * workload's own schedule is then placed but never run: it stores to all that a phase may.
+ */
+struct phases {
+	const struct phase_ops *ops;
+	void *state;
+	uint32_t count; /* in an iteration; 0 for a workload without phases */
 };
 
 struct workload {
 	struct schedule schedule;
+	struct phases phases;
 	char collective[32]; /* "alltoall", for example */
 	const char *algo; /* NULL if there is no choice */
 	uint32_t channels; /* 0 if it does not choose them */
@@ -39,6 +67,7 @@ workload_builder workload_allgather;
 workload_builder workload_reducescatter;
 workload_builder workload_broadcast;
 workload_builder workload_msccl;
+workload_builder workload_moe;
 
 /* For those above: checks the GPUs and the size, rounds the size and starts the schedule. */
 int workload_init(struct workload *workload, const struct workload_request *request,

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Where rows land. A GPU receives dispatches in its scratch buffer and gathers in its output.
+ * Either holds an area for every layer, or one for all, and an area has a part for each sender.
+ * In the per-source layout it is the other way round: a sender's parts stand together.
+ */
+#include "util/macros.h"
+#include "util/units.h"
+#include "workloads/moe/moe.h"
+
+/* 1 GiB of operations. */
+#define MAX_REGISTERED_RANGES (1U << 25)
+
+/* Of one GPU's buffer for one direction, in bytes. */
+struct geometry {
+	enum buffer buffer;
+	uint32_t areas;
+	uint64_t part; /* the most that a sender may store to */
+	uint64_t sender_stride; /* 0 if each sender's rows follow those of the one before */
+	uint64_t area_stride;
+};
+
+static bool has_slots(const struct moe *moe)
+{
+	return moe->settings.buffers == MOE_BUFFERS_SLOTS;
+}
+
+/* Without slots or ranges of their own, senders have no fixed place. */
+static bool parts_float(const struct moe *moe)
+{
+	return !has_slots(moe) && !moe->per_source;
+}
+
+static uint64_t rows_per_owner(const struct moe *moe)
+{
+	return (uint64_t)moe->tokens * moe->model.top_k;
+}
+
+static uint64_t rows_in_part(const struct moe *moe, enum moe_direction direction, uint32_t receiver)
+{
+	if (parts_float(moe))
+		return direction == MOE_DISPATCH ? moe->most_rows[receiver] : rows_per_owner(moe);
+	return moe->tokens * (has_slots(moe) ? moe->lanes : min_u64(moe->lanes, moe->model.top_k));
+}
+
+/* Fresh areas share no page. */
+static uint64_t area_stride(const struct moe *moe, uint64_t bytes)
+{
+	return moe->settings.reuse ? bytes : (bytes + moe->page_size - 1) & -moe->page_size;
+}
+
+static struct geometry geometry_of(const struct moe *moe, enum moe_direction direction,
+				   uint32_t receiver)
+{
+	struct geometry geometry = {
+		.buffer = direction == MOE_DISPATCH ? BUFFER_SCRATCH : BUFFER_OUTPUT,
+		.areas = moe->settings.reuse ? 1 : moe->model.moe_layers,
+		.part = rows_in_part(moe, direction, receiver) * moe->row_bytes[direction],
+	};
+
+	geometry.area_stride = area_stride(moe, geometry.part);
+	if (moe->per_source) {
+		geometry.sender_stride = geometry.areas * geometry.area_stride;
+	} else if (has_slots(moe)) {
+		geometry.sender_stride = geometry.part;
+		geometry.area_stride = area_stride(moe, moe->gpus * geometry.part);
+	}
+	return geometry;
+}
+
+static uint64_t part_offset(const struct geometry *geometry, uint32_t sender, uint32_t layer)
+{
+	return sender * geometry->sender_stride + layer % geometry->areas * geometry->area_stride;
+}
+
+static void store(struct schedule *schedule, struct location from, struct location to,
+		  uint64_t bytes)
+{
+	if (from.gpu == to.gpu)
+		schedule_copy(schedule, from, to, bytes);
+	else
+		schedule_transfer(schedule, from, to, bytes, 0);
+}
+
+/* Only between slots of the shared layout do others' parts lie in the way. */
+static uint32_t ranges_per_sender(const struct moe *moe)
+{
+	return has_slots(moe) && !moe->per_source && !moe->settings.reuse ? moe->model.moe_layers :
+									    1;
+}
+
+static int register_buffer(const struct moe *moe, enum moe_direction direction, uint32_t receiver,
+			   struct schedule *schedule, struct error *error)
+{
+	struct geometry geometry = geometry_of(moe, direction, receiver);
+	uint32_t ranges = ranges_per_sender(moe);
+	uint64_t bytes = part_offset(&geometry, 0, geometry.areas - ranges) + geometry.part;
+	uint64_t end = part_offset(&geometry, moe->gpus - 1, geometry.areas - 1) + geometry.part;
+
+	if (end > SCHEDULE_MAX_BUFFER_BYTES)
+		return error_bad_input(
+			error, "the %s buffer would be above the limit of %s; use fewer --tokens",
+			moe_direction_names[direction],
+			format_rough_size(SCHEDULE_MAX_BUFFER_BYTES).text);
+	for (uint32_t sender = 0; geometry.part && sender < moe->gpus; sender++)
+		for (uint32_t range = 0; range < ranges; range++)
+			store(schedule, location_at(sender, BUFFER_INPUT, 0),
+			      location_at(receiver, geometry.buffer,
+					  part_offset(&geometry, sender, range)),
+			      bytes);
+	return 0;
+}
+
+int buffers_register(const struct moe *moe, struct schedule *schedule, struct error *error)
+{
+	uint64_t ranges = (uint64_t)MOE_DIRECTIONS * moe->gpus * moe->gpus * ranges_per_sender(moe);
+	uint64_t widest_row = max_u64(moe->row_bytes[MOE_DISPATCH], moe->row_bytes[MOE_GATHER]);
+
+	if (ranges > MAX_REGISTERED_RANGES)
+		return error_bad_input(
+			error,
+			"fresh slots on %u GPUs are %s ranges to register, above the limit of %s; use fewer GPUs, or moe.reuse=true",
+			moe->gpus, format_grouped(ranges).text,
+			format_grouped(MAX_REGISTERED_RANGES).text);
+
+	for (uint32_t gpu = 0; gpu < moe->gpus; gpu++) {
+		struct location input = location_at(gpu, BUFFER_INPUT, 0);
+
+		store(schedule, input, input, rows_per_owner(moe) * widest_row);
+		if (register_buffer(moe, MOE_DISPATCH, gpu, schedule, error) ||
+		    register_buffer(moe, MOE_GATHER, gpu, schedule, error))
+			return -1;
+	}
+	return 0;
+}
+
+struct exchange {
+	const struct moe *moe;
+	struct schedule *schedule;
+	uint64_t row_bytes;
+	/* Where in its owner's list of rows each owner is. The sender reads its input there. */
+	uint32_t rows_done[POD_MAX_GPUS];
+};
+
+static void send_rows(struct exchange *exchange, uint32_t owner, uint32_t sender,
+		      struct location to, uint32_t rows)
+{
+	struct location from = location_at(sender, BUFFER_INPUT,
+					   exchange->rows_done[owner] * exchange->row_bytes);
+
+	if (!rows)
+		return;
+	store(exchange->schedule, from, to, rows * exchange->row_bytes);
+	schedule_expect(exchange->schedule, to, from, rows * exchange->row_bytes);
+	exchange->rows_done[owner] += rows;
+}
+
+/* Returns the bytes that it packed at @to. */
+static uint64_t send_part(struct exchange *exchange, enum moe_direction direction, uint32_t sender,
+			  struct location to)
+{
+	const struct moe *moe = exchange->moe;
+	uint32_t owner = direction == MOE_DISPATCH ? sender : to.gpu;
+	uint32_t host = direction == MOE_DISPATCH ? to.gpu : sender;
+	const uint32_t *rows = &moe->rows[rows_index(moe, owner, host, 0)];
+	uint32_t packed = 0;
+
+	for (uint32_t lane = 0; lane < moe->lanes; lane++) {
+		if (has_slots(moe)) {
+			send_rows(exchange, owner, sender, to, rows[lane]);
+			to.offset += moe->tokens * exchange->row_bytes;
+		} else {
+			packed += rows[lane];
+		}
+	}
+	send_rows(exchange, owner, sender, to, packed);
+	return packed * exchange->row_bytes;
+}
+
+void buffers_exchange(const struct moe *moe, uint32_t layer, enum moe_direction direction,
+		      struct schedule *schedule)
+{
+	struct exchange exchange = {
+		.moe = moe,
+		.schedule = schedule,
+		.row_bytes = moe->row_bytes[direction],
+	};
+
+	for (uint32_t receiver = 0; receiver < moe->gpus; receiver++) {
+		struct geometry geometry = geometry_of(moe, direction, receiver);
+		uint64_t filled = 0;
+
+		for (uint32_t sender = 0; sender < moe->gpus; sender++) {
+			uint64_t offset = part_offset(&geometry, sender, layer) +
+					  (parts_float(moe) ? filled : 0);
+
+			filled += send_part(&exchange, direction, sender,
+					    location_at(receiver, geometry.buffer, offset));
+		}
+	}
+}

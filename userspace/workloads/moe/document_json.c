@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Takes out the comments and checks the limits, so that jansson sees only what it can hold. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "util/text.h"
+#include "util/units.h"
+#include "workloads/moe/document.h"
+
+#define SPACES " \t\n"
+#define PARSE_FLAGS (JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL)
+
+struct census {
+	size_t depth;
+	size_t values;
+	size_t members;
+};
+
+static size_t line_at(const struct document *document, const char *at)
+{
+	size_t line = 1;
+
+	for (const char *next = document->text; next < at; next++)
+		line += *next == '\n';
+	return line;
+}
+
+/* 0 if no comment starts at @text. One that is never closed is none. */
+static size_t comment_length(const char *text)
+{
+	const char *end;
+
+	if (text[0] == '#' || (text[0] == '/' && text[1] == '/'))
+		return strcspn(text, "\n");
+	if (text[0] != '/' || text[1] != '*')
+		return 0;
+	end = strstr(text + 2, "*/");
+	return end ? end + 2 - text : 0;
+}
+
+static size_t string_length(const char *text)
+{
+	size_t length = 1;
+
+	while (text[length] && text[length] != '"' && text[length] != '\n')
+		length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+	return length + (text[length] == '"');
+}
+
+bool document_is_json(const struct document *document)
+{
+	const char *next = document->text;
+	size_t skip;
+
+	while ((skip = strspn(next, SPACES) ?: comment_length(next)))
+		next += skip;
+	/* A title in brackets is no list. */
+	return *next == '{' || (*next == '[' && !isalpha((unsigned char)next[1]));
+}
+
+static int count_mark(struct census *census, char mark, struct error *error)
+{
+	census->depth += mark == '[' || mark == '{';
+	census->depth -= census->depth && (mark == ']' || mark == '}');
+	census->values += mark == '[' || mark == ',';
+	census->members += mark == '{' || mark == ':';
+
+	if (census->depth > DOCUMENT_MAX_DEPTH)
+		return error_bad_input(error, "nested deeper than the limit of %u",
+				       DOCUMENT_MAX_DEPTH);
+	if (census->values > DOCUMENT_MAX_VALUES)
+		return error_bad_input(error, "over the limit of %s values",
+				       format_grouped(DOCUMENT_MAX_VALUES).text);
+	if (census->members > DOCUMENT_MAX_MEMBERS)
+		return error_bad_input(error, "over the limit of %s objects and members",
+				       format_grouped(DOCUMENT_MAX_MEMBERS).text);
+	if (mark == '/')
+		return error_bad_input(error, "a stray /, or a comment that is not closed");
+	return 0;
+}
+
+static int prepare(struct document *document, struct error *error)
+{
+	struct census census = {};
+
+	for (char *next = document->text; *next;) {
+		size_t comment = comment_length(next);
+
+		if (!comment && count_mark(&census, *next, error))
+			return error_context(error, "line %zu", line_at(document, next));
+		if (!comment)
+			next += *next == '"' ? string_length(next) : 1;
+		for (; comment; comment--, next++)
+			*next = *next == '\n' ? '\n' : ' ';
+	}
+	return 0;
+}
+
+static int parse_values(const struct document *document, json_t *values, struct error *error)
+{
+	const char *next = document->text, *end = next + document->length;
+	json_error_t failure;
+
+	while (*(next += strspn(next, SPACES))) {
+		json_t *value = json_loadb(next, end - next, PARSE_FLAGS, &failure);
+
+		if (!value && json_error_code(&failure) != json_error_out_of_memory)
+			return error_bad_input(error, "line %zu: not JSON: %s",
+					       line_at(document, next) + failure.line - 1,
+					       failure.text);
+		if (json_array_append_new(values, value))
+			return error_no_memory(error);
+		next += failure.position;
+	}
+	return json_array_size(values) ? 0 : error_bad_input(error, "the file is empty");
+}
+
+json_t *document_parse(struct document *document, struct error *error)
+{
+	json_t *values = json_array();
+
+	if (!prepare(document, error) && !parse_values(document, values, error))
+		return values;
+	json_decref(values);
+	return NULL;
+}
+
+int json_find(json_t *object, const char *name, json_t **member, struct error *error)
+{
+	const char *key, *found = NULL;
+	json_t *value;
+
+	*member = NULL;
+	json_object_foreach(object, key, value) {
+		if (!text_same_word(key, name))
+			continue;
+		if (found)
+			return error_bad_input(error, "%.64s and %.64s are the same key; keep one",
+					       found, key);
+		found = key;
+		*member = json_is_null(value) ? NULL : value;
+	}
+	return 0;
+}
+
+int json_whole(const json_t *value, uint64_t least, uint64_t most, uint64_t *number,
+	       struct error *error)
+{
+	double real = json_number_value(value);
+
+	if (!json_is_number(value))
+		return error_bad_input(error, "not a number");
+	if (real < (double)least || real > (double)most)
+		return error_bad_input(error, "%.15g is out of range; use %" PRIu64 " to %" PRIu64,
+				       real, least, most);
+	*number = (uint64_t)real;
+	if ((double)*number != real)
+		return error_bad_input(error, "%.15g is not a whole number", real);
+	return 0;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* As much of a model's shape as decides its traffic. */
+#ifndef MOE_MODEL_H
+#define MOE_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/error.h"
+
+#define MODEL_MAX_BYTES (1 << 20)
+#define MODEL_MAX_LAYERS 1024
+#define MODEL_MAX_HIDDEN (1 << 20)
+#define MODEL_MAX_EXPERTS 4096
+#define MODEL_MAX_TOP_K 256
+
+struct moe_model {
+	uint32_t layers;
+	uint32_t hidden;
+	uint32_t experts; /* routed ones, in each MoE layer */
+	uint32_t top_k;
+	uint32_t groups; /* of consecutive experts; 1 if there is no limit */
+	uint32_t top_groups; /* the most that a token's experts come from */
+	uint32_t moe_layers;
+	uint16_t layer_number[MODEL_MAX_LAYERS]; /* of each MoE layer, among all */
+};
+
+/* From a Hugging Face config.json, or DeepSeek's own. */
+int model_read(struct moe_model *model, const char *path, struct error *error);
+
+static inline uint32_t model_group_size(const struct moe_model *model)
+{
+	return model->experts / model->groups;
+}
+
+#endif /* MOE_MODEL_H */

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "workloads/moe/moe.h"
+
+#include "util/macros.h"
+#include "util/units.h"
+
+const char *const moe_direction_names[MOE_DIRECTIONS] = {
+	[MOE_DISPATCH] = "dispatch",
+	[MOE_GATHER] = "gather",
+};
+
+static int build_phase(void *state, uint32_t iteration, uint32_t number, struct phase *phase,
+		       struct error *error)
+{
+	enum moe_direction direction = number % MOE_DIRECTIONS;
+	uint32_t layer = number / MOE_DIRECTIONS;
+	struct moe *moe = state;
+
+	/* The buffers have room for the steps that were surveyed, so any others repeat those. */
+	if (direction == MOE_DISPATCH)
+		traffic_route(moe, iteration % moe->steps, layer);
+	phase->compute_ps = direction == MOE_DISPATCH ? moe->settings.attention_ps :
+							moe->settings.expert_ps;
+	schedule_init(&phase->schedule, moe->gpus, moe->verify);
+	buffers_exchange(moe, layer, direction, &phase->schedule);
+	return schedule_finish(&phase->schedule, error);
+}
+
+static void free_moe(void *state)
+{
+	struct moe *moe = state;
+
+	router_free(&moe->router);
+	free(moe->rows);
+	free(moe);
+}
+
+static const struct phase_ops moe_ops = { .build = build_phase, .free = free_moe };
+
+const struct moe *workload_as_moe(const struct workload *workload)
+{
+	return workload->phases.ops == &moe_ops ? workload->phases.state : NULL;
+}
+
+static uint64_t row_bytes(const struct moe_model *model, uint32_t element_thousandths)
+{
+	return ((uint64_t)model->hidden * element_thousandths + THOUSANDTHS - 1) / THOUSANDTHS;
+}
+
+static int read_request(struct moe *moe, const struct workload_request *request,
+			struct error *error)
+{
+	const struct settings *settings = request->settings;
+
+	moe->settings = settings->moe;
+	moe->gpus = request->gpus;
+	moe->tokens = request->tokens;
+	moe->steps = request->iterations;
+	moe->page_size = settings->mmu.page_size;
+	moe->per_source = settings->layout == LAYOUT_PER_SOURCE;
+	moe->verify = request->verify;
+	moe->router.model = &moe->model;
+	moe->router.seed = settings->mmu.seed;
+	moe->router.zipf_thousandths = settings->moe.zipf;
+
+	if (model_read(&moe->model, request->model, error) ||
+	    router_init(&moe->router, request->routing, error))
+		return -1;
+	moe->row_bytes[MOE_DISPATCH] = row_bytes(&moe->model, settings->moe.dispatch_bytes);
+	moe->row_bytes[MOE_GATHER] = row_bytes(&moe->model, settings->moe.gather_bytes);
+	return 0;
+}
+
+/* What a GPU's tokens make in a step, out and back, with a row for each of their experts. */
+static int start_workload(const struct moe *moe, struct workload_request request,
+			  struct workload *workload, struct error *error)
+{
+	uint64_t token_bytes = (moe->row_bytes[MOE_DISPATCH] + moe->row_bytes[MOE_GATHER]) *
+			       moe->model.top_k * moe->model.moe_layers;
+
+	if (__builtin_mul_overflow(token_bytes, moe->tokens, &request.size) ||
+	    request.size > SCHEDULE_MAX_BUFFER_BYTES / moe->gpus)
+		return error_bad_input(error,
+				       "a step would move over the limit of %s; use fewer --tokens",
+				       format_rough_size(SCHEDULE_MAX_BUFFER_BYTES).text);
+	if (workload_init(workload, &request, "moe", moe->gpus, 1, error))
+		return -1;
+	workload->bus_factor = (double)(moe->gpus - 1) / moe->gpus;
+	return 0;
+}
+
+static int plan_buffers(struct moe *moe, struct schedule *schedule, struct error *error)
+{
+	/* No GPU has more experts than the first. */
+	moe->lanes = moe->settings.send == MOE_SEND_PER_EXPERT ? traffic_experts_on(moe, 0) : 1;
+	moe->rows = calloc(rows_index(moe, moe->gpus, 0, 0), sizeof(*moe->rows));
+	if (!moe->rows)
+		return error_no_memory(error);
+	traffic_survey(moe);
+	return buffers_register(moe, schedule, error);
+}
+
+int workload_moe(const struct workload_request *request, struct workload *workload,
+		 struct error *error)
+{
+	struct moe *moe = calloc(1, sizeof(*moe));
+
+	if (!moe)
+		return error_no_memory(error);
+	if (read_request(moe, request, error) || start_workload(moe, *request, workload, error)) {
+		free_moe(moe);
+		return -1;
+	}
+	workload->phases = (struct phases){ &moe_ops, moe, MOE_DIRECTIONS * moe->model.moe_layers };
+	if (plan_buffers(moe, &workload->schedule, error)) {
+		workload_free(workload);
+		return -1;
+	}
+	return workload_finish(workload, error);
+}

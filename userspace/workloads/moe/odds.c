@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "workloads/moe/odds.h"
+
+#include <math.h>
+#include <stddef.h>
+
+#include "util/macros.h"
+#include "util/units.h"
+
+#define ZIPF_TOP_WEIGHT 0x1p62
+#define ZIPF_FRACTION_BITS 32
+
+/* Something of no weight still gets what the others have no room for. */
+static __uint128_t padded(uint64_t weight)
+{
+	return ((__uint128_t)weight << 20) + 1;
+}
+
+/*
+ * Divides @total in proportion to @weights. No chance can exceed CERTAIN, so what one
+ * cannot take goes to the rest. Returns whether more than a thousandth of a chance did.
+ */
+static bool share_out(const uint64_t *weights, uint32_t count, uint64_t total, uint64_t *chances)
+{
+	bool again = true, capped = false;
+
+	for (uint32_t i = 0; i < count; i++)
+		chances[i] = 0;
+	while (again) {
+		uint64_t left = total;
+		__uint128_t sum = 0;
+
+		for (uint32_t i = 0; i < count; i++) {
+			if (chances[i] == CERTAIN)
+				left -= min_u64(left, CERTAIN);
+			else
+				sum += padded(weights[i]);
+		}
+		again = false;
+		for (uint32_t i = 0; sum && i < count; i++) {
+			uint64_t share;
+
+			if (chances[i] == CERTAIN)
+				continue;
+			share = padded(weights[i]) * left / sum;
+			again |= share >= CERTAIN;
+			capped |= share > CERTAIN + CERTAIN / 1000;
+			chances[i] = min_u64(share, CERTAIN);
+		}
+	}
+	return capped;
+}
+
+static uint64_t sum_of(const uint64_t *values, uint32_t count)
+{
+	uint64_t sum = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		sum += values[i];
+	return sum;
+}
+
+void odds_init(struct odds *odds, const struct moe_model *model, const uint64_t *weights)
+{
+	uint64_t overall[MODEL_MAX_EXPERTS] = {}, *mass = odds->experts_in_group;
+	size_t size = model_group_size(model);
+
+	odds->capped = share_out(weights, model->experts, model->top_k * CERTAIN, overall);
+	for (uint32_t group = 0; group < model->groups; group++)
+		mass[group] = sum_of(&overall[group * size], size);
+	share_out(mass, model->groups, model->top_groups * CERTAIN, odds->group);
+
+	for (uint32_t group = 0; group < model->groups; group++) {
+		uint64_t *experts = &odds->expert[group * size];
+		uint64_t if_taken = (__uint128_t)mass[group] * CERTAIN / (odds->group[group] ?: 1);
+
+		odds->capped |= share_out(&overall[group * size], size,
+					  min_u64(if_taken, model->top_k * CERTAIN), experts);
+		mass[group] = sum_of(experts, size);
+	}
+}
+
+/* pow() differs between C libraries; IEEE 754 fixes every bit of a product and a square root. */
+static double power(double base, uint32_t thousandths)
+{
+	uint32_t fraction = thousandths % THOUSANDTHS;
+	double result = 1;
+
+	for (uint32_t i = 0; i < thousandths / THOUSANDTHS; i++)
+		result *= base;
+	for (int bit = 0; fraction && bit < ZIPF_FRACTION_BITS; bit++) {
+		base = sqrt(base);
+		fraction *= 2;
+		if (fraction >= THOUSANDTHS)
+			result *= base;
+		fraction %= THOUSANDTHS;
+	}
+	return result;
+}
+
+void zipf_weights(uint64_t *weights, uint32_t experts, uint32_t exponent_thousandths,
+		  struct dice dice)
+{
+	uint16_t ranking[MODEL_MAX_EXPERTS];
+
+	dice_shuffle(&dice, ranking, 0, experts);
+	for (uint32_t rank = 0; rank < experts; rank++)
+		weights[ranking[rank]] =
+			(uint64_t)(ZIPF_TOP_WEIGHT / power(rank + 1, exponent_thousandths));
+}
