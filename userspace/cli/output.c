@@ -78,10 +78,15 @@ void print_note(const char *format, ...)
 	fputc('\n', stderr);
 }
 
+static int cannot_write(struct error *error)
+{
+	return error_failed(error, "cannot write the output: %s", strerror(errno));
+}
+
 int flush_output(struct error *error)
 {
 	if (fflush(stdout))
-		return error_failed(error, "cannot write the output: %s", strerror(errno));
+		return cannot_write(error);
 	if (ferror(stdout))
 		return error_failed(error, "cannot write the output");
 	return 0;
@@ -95,13 +100,15 @@ char *json_line(const json_t *value)
 int print_json(json_t *object, struct error *error)
 {
 	char *line = json_line(object);
+	int result;
 
 	json_decref(object);
 	if (!line)
 		return error_no_memory(error);
-	puts(line);
+	/* A line longer than the buffer fails here, and no later flush could say why. */
+	result = puts(line) == EOF ? cannot_write(error) : 0;
 	free(line);
-	return 0;
+	return result;
 }
 
 json_t *json_count(uint64_t count)
