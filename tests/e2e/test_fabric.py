@@ -61,6 +61,14 @@ def test_a_miss_stalls_the_link_and_then_the_sender(linkmmu):
 
 
 @host_only
+def test_probes_take_credits_and_give_them_back(linkmmu):
+    run = linkmmu.alltoall(2, "256K", "node_gpus=1 page_size=4K fabric.credits=4 l1.entries=64",
+                           "--warm", "pretranslate", "--compute", "100us")
+    assert run["outcomes"]["l1_hit"] == run["requests"] == 1024
+    assert run["credit_wait_ns"]["port"] == pytest.approx(512 * 950, rel=0.005)
+
+
+@host_only
 def test_the_report_shows_the_wait(linkmmu):
     text = linkmmu("run", "alltoall", "--gpus", 2, "--size", "1M", "--set", "fabric.credits=64")
     assert "Waiting for credits" in text.stdout

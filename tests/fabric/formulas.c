@@ -9,6 +9,8 @@
 #define FLIGHTS_PS (2430 * NS)
 #define CREDIT_TRIP_PS 902560
 #define SENDERS 7
+#define HOP_PS (1290 * NS)
+#define PS_PER_BYTE 10ULL
 
 static struct settings one_plane(void)
 {
@@ -51,13 +53,13 @@ static struct run_result incast(uint32_t credits, uint64_t bytes)
 
 void credits_hold_an_incast_back(void **state)
 {
-	const uint64_t bytes = 8 << 20, credits = 2048, ps_per_byte = 10;
-	uint64_t buffers_ps = SENDERS * credits * CREDIT_BYTES * ps_per_byte;
+	const uint64_t bytes = 8 << 20, credits = 2048;
+	uint64_t buffers_ps = SENDERS * credits * CREDIT_BYTES * PS_PER_BYTE;
 	uint64_t few_ps = SENDERS * bytes / (256 * CREDIT_BYTES) * CREDIT_TRIP_PS;
 	struct run_result held = incast(credits, bytes), flooded = incast(UNLIMITED, bytes);
 
 	/* The link stays busy, but the switch holds no more than its inputs' buffers do. */
-	assert_int_equal(held.time_ps, FLIGHTS_PS + SENDERS * bytes * ps_per_byte);
+	assert_int_equal(held.time_ps, FLIGHTS_PS + SENDERS * bytes * PS_PER_BYTE);
 	assert_int_equal(flooded.time_ps, held.time_ps);
 	assert_true(held.trip_ps[TRIP_SWITCH_QUEUE] < buffers_ps);
 	assert_true(flooded.trip_ps[TRIP_SWITCH_QUEUE] > 20 * buffers_ps);
@@ -66,6 +68,54 @@ void credits_hold_an_incast_back(void **state)
 
 	/* All senders share the one station's credits. */
 	assert_in_range(incast(256, bytes).time_ps, few_ps, few_ps + FLIGHTS_PS);
+}
+
+static const struct location members[] = { { .gpu = 1 }, { .gpu = 2 }, { .gpu = 3 } };
+
+void a_multicast_leaves_once(void **state)
+{
+	struct settings settings = one_plane();
+	struct schedule schedule;
+	struct run_result result;
+
+	schedule_init(&schedule, 4, false);
+	schedule_multicast(&schedule, location_at(0, BUFFER_OUTPUT, 0), members, 3, 65536, 0);
+	result = run(&schedule, &settings);
+	assert_int_equal(result.time_ps, FLIGHTS_PS + 65536 * PS_PER_BYTE);
+	assert_int_equal(result.bytes_sent, 3 * 65536);
+}
+
+void a_sum_waits_for_its_last_contribution(void **state)
+{
+	struct settings settings = one_plane();
+	uint64_t loads_ps = 65536 / 256, cold_walk_ps = 1280 * NS;
+	struct schedule schedule;
+	struct run_result result;
+
+	/* Only GPU 3 is in another node, and has to walk. */
+	settings.node_gpus = 3;
+	schedule_init(&schedule, 4, false);
+	schedule_switch_sum(&schedule, members, 3, location_at(0, BUFFER_OUTPUT, 0), 65536, 0);
+	result = run(&schedule, &settings);
+	assert_int_equal(result.ideal_time_ps,
+			 HOP_PS + loads_ps + FLIGHTS_PS + 65536 * PS_PER_BYTE);
+	assert_int_equal(result.time_ps, result.ideal_time_ps + cold_walk_ps);
+}
+
+void groups_need_distinct_members(void **state)
+{
+	static const struct location twice[] = { { .gpu = 1 }, { .gpu = 1 } };
+
+	/* None, only the GPU that starts it, and that one twice. */
+	for (uint32_t count = 0; count <= ARRAY_SIZE(twice); count++) {
+		struct schedule schedule;
+		struct error error;
+
+		schedule_init(&schedule, 2, false);
+		schedule_multicast(&schedule, twice[0], twice, count, 1, 0);
+		assert_int_equal(schedule_finish(&schedule, &error), -1);
+		schedule_free(&schedule);
+	}
 }
 
 void host_copies_share_an_engine(void **state)

@@ -50,7 +50,7 @@ static bool attach_data(struct worker *worker, const uint64_t *keys, size_t coun
 	return true;
 }
 
-static inline uint8_t op_of_train(const struct train *train)
+static inline uint8_t op_of_train(uint8_t flags)
 {
 	static const uint8_t ops[] = {
 		[0] = LINKMMU_OP_WRITE,
@@ -58,10 +58,11 @@ static inline uint8_t op_of_train(const struct train *train)
 		[TRAIN_LOAD] = LINKMMU_OP_READ,
 	};
 
-	return ops[train->flags & (TRAIN_PROBE | TRAIN_LOAD)];
+	return ops[flags & (TRAIN_PROBE | TRAIN_LOAD)];
 }
 
-static bool build_batch(struct worker *worker, const uint64_t *keys, size_t count)
+static __always_inline bool build_batch(struct worker *worker, const uint64_t *keys, size_t count,
+					uint8_t possible_flags)
 {
 	const struct fabric *fabric = worker->fabric;
 	uint64_t window_ps = worker->window_ps + fabric->network_ps;
@@ -78,9 +79,10 @@ static bool build_batch(struct worker *worker, const uint64_t *keys, size_t coun
 	for (const uint64_t *key = keys; key < keys + count; key++) {
 		struct inbound *inbound = &inbounds[key_train(*key)];
 		struct train *train = &inbound->train;
+		uint8_t flags = train->flags & possible_flags;
 
-		if (!(train->flags & (TRAIN_TRANSLATED | TRAIN_PROBE)) &&
-		    !batch_takes_untranslated(moves_data, train))
+		if (!(flags & (TRAIN_TRANSLATED | TRAIN_PROBE)) &&
+		    !batch_takes_untranslated(moves_data, flags))
 			continue;
 		*next++ = (struct linkmmu_burst){
 			.time_ps = window_ps + key_time_ps(*key),
@@ -90,7 +92,7 @@ static bool build_batch(struct worker *worker, const uint64_t *keys, size_t coun
 			.bytes = train->bytes,
 			.station = train->station,
 			.source = train->source,
-			.op = op_of_train(train),
+			.op = op_of_train(flags),
 		};
 		train->address += train_burst_bytes(train);
 	}
@@ -152,7 +154,8 @@ int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, s
 {
 	const struct fabric *fabric = worker->fabric;
 
-	if (!build_batch(worker, keys, count))
+	if (fabric->plain ? !build_batch(worker, keys, count, TRAIN_PLAIN_FLAGS) :
+			    !build_batch(worker, keys, count, TRAIN_ALL_FLAGS))
 		return error_no_memory(&worker->error);
 	worker->batch.submitted = 0;
 	worker->batch.completions.count = 0;

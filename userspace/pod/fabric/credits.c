@@ -62,6 +62,7 @@ bool credits_take(struct worker *worker, struct credits *credits, const struct t
 		  uint64_t *time_ps)
 {
 	struct releases *releases = &worker->credit_releases;
+	uint64_t start_ps = worker->fabric->job.start_ps;
 
 	credits->short_since_ps = min_u64(credits->short_since_ps, *time_ps);
 	if (!tags_wait(&credits->pool, releases, burst_credits(burst), worker->window_end_ps,
@@ -72,7 +73,9 @@ bool credits_take(struct worker *worker, struct credits *credits, const struct t
 		return true;
 	}
 	credits->pool.free -= burst_credits(burst);
-	credits->waited_ps += *time_ps - credits->short_since_ps;
+	/* What probes wait during the compute time is no part of the collective. */
+	credits->waited_ps += max_u64(*time_ps, start_ps) -
+			      max_u64(credits->short_since_ps, start_ps);
 	credits->short_since_ps = NEVER;
 	return true;
 }

@@ -74,6 +74,7 @@ static void derive_constants(struct fabric *fabric)
 	/* At time 0 a flush would find nothing. */
 	fabric->driver_maps = fabric->job.settings->mmu.flags & LINKMMU_CONFIG_FLUSH_ON_MAP &&
 			      !fabric->job.ideal && fabric->job.start_ps;
+	fabric->plain = !fabric->job.schedule->has_groups && fabric->job.warm != WARM_PRETRANSLATE;
 	fabric->window_length_ps = choose_window_ps(fabric);
 }
 

@@ -11,6 +11,8 @@
  * A window is no longer than it takes a burst to have an effect on any sender, so
  * nothing that is sent in one can change what else is sent in it. That is why no
  * result depends on the length of a window, or on who owns what.
+ *
+ * Back-pressure is in credits.h, and what the switch does for groups of GPUs in group.h.
  */
 #ifndef FABRIC_STATE_H
 #define FABRIC_STATE_H
@@ -159,6 +161,7 @@ struct fabric {
 	uint64_t window_length_ps;
 
 	bool driver_maps;
+	bool plain; /* see TRAIN_PLAIN_FLAGS */
 
 	struct graph graph;
 	struct page_uses uses; /* only for a run that warms its TLBs */
@@ -235,9 +238,9 @@ int switch_forward(struct worker *worker, uint32_t gpu);
 int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count);
 
 /* Traffic inside a node has business with the device only when it carries data. */
-static inline bool batch_takes_untranslated(bool moves_data, const struct train *train)
+static inline bool batch_takes_untranslated(bool moves_data, uint8_t flags)
 {
-	return moves_data && !(train->flags & TRAIN_OWN);
+	return moves_data && !(flags & TRAIN_OWN);
 }
 
 /* Has the bursts of worker->batch before @end translated, as far as they are not yet. */

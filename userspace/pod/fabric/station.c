@@ -106,7 +106,8 @@ static uint64_t forward_translated(struct station *station, bool ordered,
 	return last_ps;
 }
 
-static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count)
+static __always_inline int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *keys,
+					  size_t count, uint8_t possible_flags)
 {
 	const struct fabric *fabric = worker->fabric;
 	const struct linkmmu_completion *done = worker->batch.completions.items;
@@ -119,20 +120,18 @@ static int forward_bursts(struct worker *worker, uint32_t gpu, const uint64_t *k
 	for (const uint64_t *key = keys; key < keys + count; key++) {
 		struct inbound *inbound = &inbounds[key_train(*key)];
 		struct station *station = &stations[inbound->train.station];
+		uint8_t flags = inbound->train.flags & possible_flags;
 		uint64_t last_ps;
 
-		if (unlikely(inbound->train.flags & TRAIN_PROBE)) {
+		if (unlikely(flags & TRAIN_PROBE)) {
 			last_ps = forward_at_once(station, ordered, inbound, done++->done_ps);
-		} else if (!(inbound->train.flags & translated)) {
+		} else if (!(flags & translated)) {
 			last_ps = forward_at_once(station, ordered, inbound,
 						  worker->window_ps + fabric->network_ps +
 							  key_time_ps(*key));
-			for (uint32_t left = batch_takes_untranslated(fabric->job.moves_data,
-								      &inbound->train) ?
-						     inbound->train.requests :
-						     0;
-			     left;)
-				left -= done++->count;
+			if (batch_takes_untranslated(fabric->job.moves_data, flags))
+				for (uint32_t left = inbound->train.requests; left;)
+					left -= done++->count;
 		} else if (likely(ordered && done->count == inbound->train.requests)) {
 			/* The usual case of the one below. */
 			last_ps = forward_in_order(station, done->done_ps, inbound->request_ps,
@@ -177,8 +176,10 @@ int stations_receive(struct worker *worker, uint32_t gpu)
 		const uint64_t *keys = &worker->arrivals.items[first];
 
 		count = min_u64(worker->arrivals.count - first, most);
-		if ((!fabric->job.ideal && batch_translate(worker, gpu, keys, count)) ||
-		    forward_bursts(worker, gpu, keys, count))
+		if (!fabric->job.ideal && batch_translate(worker, gpu, keys, count))
+			return -1;
+		if (fabric->plain ? forward_bursts(worker, gpu, keys, count, TRAIN_PLAIN_FLAGS) :
+				    forward_bursts(worker, gpu, keys, count, TRAIN_ALL_FLAGS))
 			return -1;
 	}
 	if (fabric->credits && return_credits(worker, gpu))

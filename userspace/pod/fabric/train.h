@@ -26,6 +26,10 @@ enum train_flags {
 	TRAIN_OWN = 1 << 6, /* reaches the GPU that started its group, and so no Link MMU */
 };
 
+/* Most runs have no others. The loops over bursts are compiled once more for those runs. */
+#define TRAIN_PLAIN_FLAGS (TRAIN_TRANSLATED | TRAIN_AWAITED)
+#define TRAIN_ALL_FLAGS UINT8_MAX
+
 struct train {
 	uint64_t time_ps; /* when its first burst starts to leave; in a backlog, when it arrives */
 	uint64_t address;
