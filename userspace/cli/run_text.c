@@ -265,10 +265,16 @@ static void print_outcomes(const struct linkmmu_counters *counters)
 
 static void print_traffic(const struct experiment *experiment)
 {
+	static const char *const ways[] = {
+		[STAGING_DIRECT] = "by direct stores",
+		[STAGING_RING] = "through ring buffers",
+		[STAGING_HOST] = "through host memory",
+	};
 	const struct run_result *result = &experiment->result;
 
-	printf("Sent: %s in %s requests\n", format_rough_size(result->bytes_sent).text,
-	       format_grouped(result->requests_sent).text);
+	printf("Sent: %s in %s requests, %s\n", format_rough_size(result->bytes_sent).text,
+	       format_grouped(result->requests_sent).text,
+	       ways[experiment->plan.settings.staging.mode]);
 	fputs("Translated: ", stdout);
 	if (!result->bytes_sent)
 		puts("nothing, since no GPU stores to another");

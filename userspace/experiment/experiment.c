@@ -1,6 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/experiment.h"
 
+#include "pod/staging/staging.h"
+
+static int stage_workload(struct workload *workload, const struct settings *settings,
+			  struct error *error)
+{
+	if (workload->phases.count)
+		return staging_register(&workload->schedule, settings, error);
+	return staging_apply(&workload->schedule, settings, error);
+}
+
 int experiment_init(struct experiment *experiment, const struct experiment_plan *plan,
 		    struct error *error)
 {
@@ -13,7 +23,10 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 	/* A workload that takes no size has rounded none. */
 	if (!plan->request.size)
 		experiment->plan.request.size = experiment->workload.size;
-	return 0;
+	if (!stage_workload(&experiment->workload, &plan->settings, error))
+		return 0;
+	workload_free(&experiment->workload);
+	return -1;
 }
 
 static void forget_results(struct experiment *experiment)
@@ -77,8 +90,10 @@ static int run_iteration(struct experiment *experiment, struct run *run, uint32_
 	for (uint32_t number = 0; !status && number < phases->count; number++) {
 		struct phase phase = {};
 
-		status = phases->ops->build(phases->state, iteration, number, &phase, error) ?:
-				 run_phase(experiment, run, &phase, &costs[number], result, error);
+		status =
+			phases->ops->build(phases->state, iteration, number, &phase, error) ?:
+				staging_apply_to_phase(&phase.schedule, &experiment->plan.settings, error) ?:
+				run_phase(experiment, run, &phase, &costs[number], result, error);
 		schedule_free(&phase.schedule);
 	}
 	return status;

@@ -96,8 +96,12 @@ static int parse_switch(const struct key *key, const char *text, void *field, st
 
 static int parse_word(const struct key *key, const char *text, void *field, struct error *error)
 {
-	int word = choose_word(text, key->words, ARRAY_SIZE(key->words), "value", error);
+	size_t count = ARRAY_SIZE(key->words);
+	int word;
 
+	while (!key->words[count - 1])
+		count--;
+	word = choose_word(text, key->words, count, "value", error);
 	if (word < 0)
 		return -1;
 	store(field, key->size, word);

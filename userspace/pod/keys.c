@@ -10,6 +10,7 @@
 #define MAX_FABRIC_LATENCY_PS (PS_PER_SECOND / 1000)
 #define MAX_ELEMENT_BYTES 8ULL
 #define MAX_ZIPF_EXPONENT 8ULL
+#define MAX_SLOTS 64
 #define MIN_RATE 1000000
 #define MAX_RATE 100000000000000
 
@@ -123,6 +124,15 @@ const struct key keys[] = {
 	KEY("collective.chunk", collective.chunk, KEY_SIZE,
 	    "Bytes in a chunk of a tree or a broadcast, or auto", .least = 256, .most = 1ULL << 40,
 	    .zero_word = "auto"),
+	KEY("staging", staging.mode, KEY_WORD,
+	    "How data goes: direct, through a ring, or through the host",
+	    .words = { [STAGING_DIRECT] = "direct",
+		       [STAGING_RING] = "ring",
+		       [STAGING_HOST] = "host" }),
+	KEY("staging.size", staging.size, KEY_SIZE, "Bytes in the ring of each connection",
+	    .least = MAX_SLOTS, .most = LINKMMU_PAGE_1G),
+	KEY("staging.slots", staging.slots, KEY_COUNT, "Slices that a ring holds", .least = 1,
+	    .most = MAX_SLOTS),
 
 	KEY("pretranslate.pages", warm.pretranslate_pages, KEY_COUNT,
 	    "Pages that a source asks for ahead, on each station of each peer", .least = 1,

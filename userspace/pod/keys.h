@@ -34,7 +34,7 @@ struct key {
 	uint64_t most;
 	const char *zero_word; /* stands for 0, which may then not be written */
 
-	const char *words[2]; /* KEY_WORD: by value */
+	const char *words[3]; /* KEY_WORD: by value, then NULL */
 	uint32_t flag; /* KEY_SWITCH: its bit, or 0 if it is the whole field */
 	enum linkmmu_plugin_kind plugin; /* KEY_PLUGIN */
 };

@@ -73,8 +73,7 @@ int plan_init(struct plan *plan, const struct schedule *schedule, const struct s
 		return error_no_memory(error);
 	measure_buffers(plan);
 	most_stores = group_transfers(plan);
-	if (!array_reserve(&plan->stores, most_stores) ||
-	    !array_reserve(&plan->parts, schedule->gpus))
+	if (!array_reserve(&plan->stores, most_stores) || !array_reserve(&plan->parts, most_stores))
 		return error_no_memory(error);
 	return 0;
 }
@@ -129,6 +128,16 @@ static void load_stores(struct plan *plan, const struct plan_buffer *buffer)
 	sort(plan->stores.items, plan->stores.count, sizeof(struct plan_store), compare_stores);
 }
 
+static bool starts_part(const struct plan *plan, size_t index)
+{
+	const struct plan_store *store = &plan->stores.items[index];
+	const struct op *ops = plan->schedule->ops.items, *op = &ops[store->transfer];
+
+	if (!index || store->source != store[-1].source)
+		return true;
+	return op->to.buffer == BUFFER_RING && op->channel != ops[store[-1].transfer].channel;
+}
+
 static void find_per_source_parts(struct plan *plan)
 {
 	const struct plan_store *stores = plan->stores.items;
@@ -136,7 +145,7 @@ static void find_per_source_parts(struct plan *plan)
 	size_t sources = 0, last = 0;
 
 	for (size_t i = 0; i < plan->stores.count; i++) {
-		if (!i || stores[i].source != stores[i - 1].source)
+		if (starts_part(plan, i))
 			parts[sources++] = (struct plan_part){ .offset = stores[i].offset };
 		parts[sources - 1].end = max_u64(parts[sources - 1].end, stores[i].end);
 	}
@@ -158,7 +167,7 @@ void plan_load(struct plan *plan, size_t index)
 	plan->parts.count = 0;
 	if (!plan->stores.count)
 		return;
-	if (plan->settings->layout == LAYOUT_PER_SOURCE)
+	if (plan->settings->layout == LAYOUT_PER_SOURCE || index % BUFFER_COUNT == BUFFER_RING)
 		find_per_source_parts(plan);
 	else
 		plan->parts.items[plan->parts.count++] =
@@ -190,7 +199,7 @@ bool plan_next_import(const struct plan *plan, struct plan_import *import)
 	import->offset = (stores[i].offset - base) & ~in_page;
 
 	for (end = import->offset; i < plan->stores.count; i++) {
-		if (stores[i].source != import->source ||
+		if (stores[i].source != import->source || stores[i].offset >= import->part->end ||
 		    ((stores[i].offset - base) & ~in_page) > end)
 			break;
 		end = max_u64(end, (stores[i].end - base + in_page) & ~in_page);

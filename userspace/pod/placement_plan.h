@@ -5,6 +5,7 @@
  * A part is what the library allocates and exports. In the shared layout it is a whole
  * buffer. In the per-source layout it reaches from the first to the last byte that one
  * source stores to, and parts that overlap become one. A buffer without stores has none.
+ * In either layout each ring of BUFFER_RING is a part, as NCCL allocates each by itself.
  */
 #ifndef POD_PLACEMENT_PLAN_H
 #define POD_PLACEMENT_PLAN_H

@@ -45,7 +45,7 @@ static int check_op(struct schedule *schedule, const struct op *op)
 	return check_range(schedule, op->to, bytes);
 }
 
-static uint32_t add_op(struct schedule *schedule, struct op op)
+uint32_t schedule_add(struct schedule *schedule, struct op op)
 {
 	struct op *slot;
 
@@ -63,38 +63,39 @@ static uint32_t add_op(struct schedule *schedule, struct op op)
 uint32_t schedule_transfer(struct schedule *schedule, struct location from, struct location to,
 			   uint64_t bytes, uint32_t channel)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, channel, .kind = OP_TRANSFER });
+	return schedule_add(schedule,
+			    (struct op){ from, to, { bytes }, channel, .kind = OP_TRANSFER });
 }
 
 uint32_t schedule_copy(struct schedule *schedule, struct location from, struct location to,
 		       uint64_t bytes)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, .kind = OP_COPY });
+	return schedule_add(schedule, (struct op){ from, to, { bytes }, .kind = OP_COPY });
 }
 
 uint32_t schedule_reduce(struct schedule *schedule, struct location from, struct location to,
 			 uint64_t bytes)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, .kind = OP_REDUCE });
+	return schedule_add(schedule, (struct op){ from, to, { bytes }, .kind = OP_REDUCE });
 }
 
 uint32_t schedule_wait(struct schedule *schedule, uint32_t gpu, uint64_t duration_ps)
 {
 	struct location here = location_at(gpu, BUFFER_INPUT, 0);
 
-	return add_op(schedule, (struct op){ here, here, { duration_ps }, .kind = OP_WAIT });
+	return schedule_add(schedule, (struct op){ here, here, { duration_ps }, .kind = OP_WAIT });
 }
 
 uint32_t schedule_to_host(struct schedule *schedule, struct location from, struct location to,
 			  uint64_t bytes)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, .kind = OP_TO_HOST });
+	return schedule_add(schedule, (struct op){ from, to, { bytes }, .kind = OP_TO_HOST });
 }
 
 uint32_t schedule_from_host(struct schedule *schedule, struct location from, struct location to,
 			    uint64_t bytes)
 {
-	return add_op(schedule, (struct op){ from, to, { bytes }, .kind = OP_FROM_HOST });
+	return schedule_add(schedule, (struct op){ from, to, { bytes }, .kind = OP_FROM_HOST });
 }
 
 static void add_dependency(struct schedule *schedule, uint32_t before, uint32_t after)
@@ -128,7 +129,7 @@ static uint32_t add_legs(struct schedule *schedule, struct op op, struct locatio
 		op.leg = leg;
 		op.from = op.kind == OP_SUM ? members[leg] : here;
 		op.to = op.kind == OP_SUM ? here : members[leg];
-		add_op(schedule, op);
+		schedule_add(schedule, op);
 	}
 	return first;
 }
@@ -194,10 +195,9 @@ int schedule_finish(const struct schedule *schedule, struct error *error)
 const char *buffer_name(enum buffer buffer)
 {
 	static const char *const names[BUFFER_COUNT] = {
-		[BUFFER_INPUT] = "input",
-		[BUFFER_OUTPUT] = "output",
-		[BUFFER_SCRATCH] = "scratch",
-		[BUFFER_STAGING] = "staging",
+		[BUFFER_INPUT] = "input",     [BUFFER_OUTPUT] = "output",
+		[BUFFER_SCRATCH] = "scratch", [BUFFER_STAGING] = "staging",
+		[BUFFER_RING] = "ring",
 	};
 
 	return names[buffer];

@@ -22,6 +22,7 @@ enum buffer {
 	BUFFER_OUTPUT,
 	BUFFER_SCRATCH,
 	BUFFER_STAGING, /* where data lands that its receiver still has to reduce or forward */
+	BUFFER_RING, /* for staging_apply() alone; each connection's stores get pages of their own */
 	BUFFER_COUNT,
 };
 
@@ -91,6 +92,7 @@ void schedule_init(struct schedule *schedule, uint32_t gpus, bool keep_expectati
 void schedule_free(struct schedule *schedule);
 
 /* These return the new operation's number. Check for failure once, with schedule_finish(). */
+uint32_t schedule_add(struct schedule *schedule, struct op op);
 uint32_t schedule_transfer(struct schedule *schedule, struct location from, struct location to,
 			   uint64_t bytes, uint32_t channel);
 uint32_t schedule_copy(struct schedule *schedule, struct location from, struct location to,
@@ -154,6 +156,12 @@ static inline uint32_t schedule_last_leg(const struct schedule *schedule, uint32
 static inline struct location location_at(uint32_t gpu, enum buffer buffer, uint64_t offset)
 {
 	return (struct location){ .offset = offset, .gpu = gpu, .buffer = buffer };
+}
+
+static inline struct location location_after(struct location at, uint64_t bytes)
+{
+	at.offset += bytes;
+	return at;
 }
 
 const char *buffer_name(enum buffer buffer);

@@ -83,12 +83,25 @@ struct moe_settings {
 	bool reuse;
 };
 
+enum staging {
+	STAGING_DIRECT,
+	STAGING_RING,
+	STAGING_HOST,
+};
+
+struct staging_settings {
+	uint64_t size; /* of one connection's ring */
+	uint32_t slots;
+	enum staging mode;
+};
+
 struct settings {
 	struct linkmmu_config mmu;
 	struct fabric_settings fabric;
 	struct warm_settings warm;
 	struct collective_settings collective;
 	struct moe_settings moe;
+	struct staging_settings staging;
 	uint32_t max_gpus;
 	uint32_t node_gpus;
 	enum layout layout;

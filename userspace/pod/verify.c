@@ -20,12 +20,6 @@ struct mismatch {
 	uint8_t wanted;
 };
 
-static struct location advance(struct location at, uint64_t bytes)
-{
-	at.offset += bytes;
-	return at;
-}
-
 /* Not linear, or the sum of two wrong terms could be right. */
 static uint64_t pattern_word(uint64_t key)
 {
@@ -69,7 +63,7 @@ void verify_add_bytes(uint8_t *restrict sum, const uint8_t *restrict term, size_
 static void fill_range(const struct placement *placement, struct location start, uint64_t bytes)
 {
 	for (uint64_t done = 0, step; done < bytes; done += step) {
-		struct location at = advance(start, done);
+		struct location at = location_after(start, done);
 		uint8_t *memory;
 
 		step = bytes - done;
@@ -117,12 +111,12 @@ void verify_local_op(const struct placement *placement, const struct op *op)
 		uint64_t step = min_u64(op->bytes - done, CHUNK_BYTES);
 		uint64_t offset = backwards ? op->bytes - done - step : done;
 
-		placement_read(placement, advance(op->from, offset), chunk, step);
+		placement_read(placement, location_after(op->from, offset), chunk, step);
 		if (op->kind == OP_REDUCE) {
-			placement_read(placement, advance(op->to, offset), old, step);
+			placement_read(placement, location_after(op->to, offset), old, step);
 			verify_add_bytes(chunk, old, step);
 		}
-		placement_write(placement, advance(op->to, offset), chunk, step);
+		placement_write(placement, location_after(op->to, offset), chunk, step);
 	}
 }
 
@@ -131,9 +125,9 @@ static void write_sum(uint8_t *sum, const struct expectation *terms, size_t coun
 {
 	uint8_t term[CHUNK_BYTES];
 
-	write_pattern(sum, advance(terms[0].from, offset), bytes);
+	write_pattern(sum, location_after(terms[0].from, offset), bytes);
 	for (size_t i = 1; i < count; i++) {
-		write_pattern(term, advance(terms[i].from, offset), bytes);
+		write_pattern(term, location_after(terms[i].from, offset), bytes);
 		verify_add_bytes(sum, term, bytes);
 	}
 }
@@ -147,7 +141,7 @@ static void check_sum(const struct placement *placement, const struct expectatio
 		const uint8_t *found;
 
 		step = min_u64(terms->bytes - done, CHUNK_BYTES);
-		found = placement_memory(placement, advance(terms->at, done), &step);
+		found = placement_memory(placement, location_after(terms->at, done), &step);
 		write_sum(wanted, terms, count, done, step);
 		if (!memcmp(found, wanted, step))
 			continue;
@@ -166,8 +160,8 @@ static bool same_result(const struct expectation *a, const struct expectation *b
 
 static int report(const struct mismatch *mismatch, uint64_t bytes_checked, struct error *error)
 {
-	struct location at = advance(mismatch->expectation->at, mismatch->offset);
-	struct location from = advance(mismatch->expectation->from, mismatch->offset);
+	struct location at = location_after(mismatch->expectation->at, mismatch->offset);
+	struct location from = location_after(mismatch->expectation->from, mismatch->offset);
 
 	return error_failed(error,
 			    "verification failed: byte %" PRIu64
