@@ -12,6 +12,7 @@ RING = "tests/samples/allreduce_ring.xml"
 DIRECT = "tests/samples/alltoall_direct.xml"
 CHUNK = 4096
 ALL_TRANSLATED = ("--set", "node_gpus=1")
+TIGHT_RINGS = ("--set", "staging.size=768", "--set", "staging.slots=2")
 
 
 def step(kind, source="i0", destination="o0", cnt=1, after=(-1, -1), hasdep=1):
@@ -173,6 +174,7 @@ SAME = {
     "utf-16": lambda text: text.encode("utf-16"),
     "capitals": str.upper,
     "padded numbers": lambda text: re.sub(r'"(-?\d+)"', r"' \1 '", text),
+    "no ngpus": lambda text: text.replace('ngpus="3"', ""),
     "unknown parts": lambda text: text.replace("<tb ", '<note><a/></note><tb max="1e30" '),
 }
 
@@ -182,6 +184,23 @@ SAME = {
 def test_form_gives_the_clean_result(linkmmu, command, project, form):
     text = (project / RING).read_text()
     assert linkmmu.json(*command(SAME[form](text))) == linkmmu.json(*command(text))
+
+
+@pytest.mark.host_only
+def test_file_that_names_no_collective_is_a_custom_one(linkmmu, command, project):
+    text = (project / DIRECT).read_text().replace('coll="alltoall"', "")
+    run = linkmmu.json(*command(text, 3 * CHUNK))
+    assert (run["collective"], run["bytes_sent"]) == ("custom", 6 * CHUNK)
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("staging", ["direct", "ring"])
+@pytest.mark.parametrize("warm", ["pretranslate", "prefetch"])
+def test_warming_spares_a_program_its_walks(linkmmu, warm, staging):
+    args = ("run", "--msccl", RING, "--size", 3 * CHUNK, "--verify", *ALL_TRANSLATED,
+            "--set", f"staging={staging}")
+    cold, warmed = linkmmu.json(*args), linkmmu.json(*args, "--warm", warm, "--compute", "20us")
+    assert warmed["verified"] is True and warmed["time_ns"] < cold["time_ns"]
 
 
 def one_way(sends, receives):
@@ -199,9 +218,12 @@ BAD = [
     (GOOD.replace("</algo>", "<a>" * 40), "nest over the limit of 32"),
     (GOOD.replace("</algo>", "".join(f"<a{i}/>" for i in range(300))), "limit of 256 names"),
     (f"<!--{' ' * (2 << 20)}-->" + GOOD, "line 1: a tag or a comment is over the limit"),
-    (GOOD.replace('ngpus="2"', ""), "line 1: <algo> lacks the attribute ngpus"),
+    (GOOD.replace('nchunksperloop="2"', ""), "line 1: <algo> lacks the attribute nchunksperloop"),
+    ("<!-- ring.py --gpus 2 -->" + GOOD, "-- in a comment"),
+    (GOOD.replace('ngpus="2"', "").replace('gpu id="1"', 'gpu id="2"'), "no <gpu> has id 1"),
+    (GOOD.replace('ngpus="2"', "").replace('send="1"', 'send="7"'), "rank 0 never sends"),
     (GOOD.replace('ngpus="2"', 'ngpus="2" nGPUs="3"'), "has the attribute ngpus twice"),
-    (GOOD.replace('ngpus="2"', 'ngpus="3"'), "ngpus is 3, but no <gpu> has id 2"),
+    (GOOD.replace('ngpus="2"', 'ngpus="3"'), "there are 3 ranks, but no <gpu> has id 2"),
     (GOOD.replace('loop="2"', 'loop="0"'), 'line 1: nchunksperloop="0" is not a whole number'),
     (GOOD.replace("custom", "shuffle"), 'unknown collective "shuffle"'),
     (algo("alltoall", 3, [], []), "needs ngpus (2) to divide nchunksperloop (3)"),
@@ -227,6 +249,8 @@ BAD = [
     (one_way([block(step("s", after=(0, 0)), send=1)], [step("r")]), "it waits for itself"),
     (one_way([block(step("cpy", hasdep=0)), block(step("s", after=(0, 0)), send=1)], [step("r")]),
      "rank 0, block 1, step 0: deadlock: it waits for block 0, step 0, which lacks hasdep"),
+    (one_way([block(step("nop")), block(step("s", after=(0, 0)), send=1)], [step("r")]),
+     "deadlock: it waits for block 0, step 0, which is a nop"),
     (pair("custom", 2, lambda rank, peer: [block(step("r"), step("s"), send=peer, recv=peer)]),
      "line 4: rank 0, block 0, step 0: deadlock: it waits for rank 1, block 0, step 1 (line 10)"),
     (one_way([block(step("s"), send=1)] * 2, [step("r")] * 2),
@@ -260,11 +284,15 @@ def published_files():
 
 
 @pytest.mark.heavy
+@pytest.mark.parametrize("staging", [
+    "direct", *(pytest.param(mode, marks=pytest.mark.host_only) for mode in ("ring", "host")),
+])
 @pytest.mark.parametrize("expected", published_files(), ids=lambda row: row["file"])
-def test_published_file_has_its_traffic_and_verdict(linkmmu, shared_inputs, expected):
+def test_published_file_has_its_traffic_and_verdict(linkmmu, shared_inputs, expected, staging):
     chunk, verdict = 1000, expected["verdict"]
     size = chunk * int(expected["nchunksperloop"])
-    args = ("run", "--msccl", shared_inputs / "msccl" / expected["file"], "--size", size)
+    args = ("run", "--msccl", shared_inputs / "msccl" / expected["file"], "--size", size,
+            *TIGHT_RINGS, "--set", f"staging={staging}")
 
     if verdict in ("deadlock", "shared connection"):
         assert re.search(rf"rank \d+, block \d+, step \d+: {verdict}", linkmmu.refuses(*args))

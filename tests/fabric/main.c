@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "fabric/formulas.h"
+#include "fabric/staged.h"
 #include "fabric/trial.h"
 #include "pod/fabric/fabric.h"
 #include "support/support.h"
@@ -168,6 +169,8 @@ int main(void)
 		cmocka_unit_test(groups_need_distinct_members),
 		cmocka_unit_test(host_copies_share_an_engine),
 		cmocka_unit_test(refuses_a_wait_past_the_end_of_time),
+		cmocka_unit_test(staged_schedules_send_and_deliver_the_same),
+		cmocka_unit_test(a_late_message_does_not_hold_up_an_early_one),
 		cmocka_unit_test(the_generator_reaches_everything),
 	};
 

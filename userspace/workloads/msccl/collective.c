@@ -16,24 +16,16 @@ static const struct collective collectives[] = {
 	{ .name = "alltoallv" },
 	{ .name = "send" },
 	{ .name = "recv" },
+	{ .name = "sendrecv" },
 	{ .name = "custom" },
 };
 
 int collective_select(struct program *program, const char *name, struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(collectives); i++) {
-		const struct collective *collective = &collectives[i];
-
-		if (!text_same_word(name, collective->name))
-			continue;
-		if ((collective->scatters || collective->gathers) &&
-		    program->chunks % program->ranks.count)
-			return error_bad_input(error,
-					       "%s needs ngpus (%zu) to divide nchunksperloop (%u)",
-					       collective->name, program->ranks.count,
-					       program->chunks);
-		program->collective = collective;
-		return 0;
+		program->collective = &collectives[i];
+		if (text_same_word(name, collectives[i].name))
+			return 0;
 	}
 	return error_bad_input(error, "unknown collective \"%.64s\"; \"custom\" runs any program",
 			       name);
@@ -68,6 +60,10 @@ static int size_buffers(struct program *program, struct error *error)
 	const struct collective *collective = program->collective;
 	uint32_t share = share_chunks(program);
 	uint64_t total = 0;
+
+	if ((collective->scatters || collective->gathers) && program->chunks % program->ranks.count)
+		return error_bad_input(error, "%s needs ngpus (%zu) to divide nchunksperloop (%u)",
+				       collective->name, program->ranks.count, program->chunks);
 
 	for (size_t rank = 0; rank < program->ranks.count; rank++) {
 		uint32_t *chunks = program->ranks.items[rank].chunks;

@@ -85,6 +85,7 @@ static int link_dependency(struct linker *linker, struct step *step)
 {
 	const struct program *program = linker->program;
 	const struct block *awaited = NULL;
+	const struct step *target;
 
 	if (step->awaited_block < 0)
 		return 0;
@@ -95,13 +96,14 @@ static int link_dependency(struct linker *linker, struct step *step)
 				  "it waits for block %d, step %d, which does not exist",
 				  step->awaited_block, step->awaited_step);
 
-	step->after[EDGE_DEPENDENCY] =
-		program->steps.items[awaited->first_step + step->awaited_step].published_by;
+	target = &program->steps.items[awaited->first_step + step->awaited_step];
+	step->after[EDGE_DEPENDENCY] = target->published_by;
 	if (step->after[EDGE_DEPENDENCY] == NO_STEP)
 		return step_error(
 			program, step, linker->error,
-			"deadlock: it waits for block %d, step %d, which lacks hasdep=\"1\"",
-			step->awaited_block, step->awaited_step);
+			"deadlock: it waits for block %d, step %d, which %s",
+			step->awaited_block, step->awaited_step,
+			target->chunks ? "lacks hasdep=\"1\"" : "is a nop, and so never tells of its end");
 	return 0;
 }
 

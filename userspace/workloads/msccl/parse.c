@@ -29,6 +29,7 @@ struct parser {
 	struct error *error;
 	const struct xml_element *element;
 	const char *open[XML_MAX_DEPTH]; /* the elements around it; NULL for one that is skipped */
+	bool has_ngpus;
 	int32_t rank;
 	uint32_t chunks_moved;
 };
@@ -46,16 +47,20 @@ static int get_optional(struct parser *parser, const char *name, int32_t least, 
 	return xml_has(parser->element, name) ? get_number(parser, name, least, most, number) : 0;
 }
 
+/* Early files of the SCCL tools have neither "ngpus" nor "coll". */
 static int parse_algo(struct parser *parser)
 {
 	struct program *program = parser->program;
-	int32_t ranks, chunks, in_place = 0, out_of_place = 0;
-	const char *collective;
+	int32_t ranks = POD_MAX_GPUS, chunks, in_place = 0, out_of_place = 0;
+	const char *collective = "custom";
 
-	if (get_number(parser, "ngpus", 2, POD_MAX_GPUS, &ranks) ||
+	parser->has_ngpus = xml_has(parser->element, "ngpus");
+	if (get_optional(parser, "ngpus", 2, POD_MAX_GPUS, &ranks) ||
 	    get_number(parser, "nchunksperloop", 1, MSCCL_MAX_CHUNKS, &chunks) ||
 	    get_optional(parser, "inplace", 0, 1, &in_place) ||
-	    get_optional(parser, "outofplace", 0, 1, &out_of_place) ||
+	    get_optional(parser, "outofplace", 0, 1, &out_of_place))
+		return -1;
+	if (xml_has(parser->element, "coll") &&
 	    xml_get_text(parser->element, "coll", &collective, parser->error))
 		return -1;
 
@@ -299,9 +304,12 @@ int program_parse(struct program *program, const char *path, struct error *error
 
 	if (xml_read(path, visit, &parser, error))
 		return -1;
+	while (!parser.has_ngpus && program->ranks.count > 2 &&
+	       !program->ranks.items[program->ranks.count - 1].line)
+		program->ranks.count--;
 	for (size_t rank = 0; rank < program->ranks.count; rank++)
 		if (!program->ranks.items[rank].line)
-			return error_bad_input(error, "ngpus is %zu, but no <gpu> has id %zu",
+			return error_bad_input(error, "there are %zu ranks, but no <gpu> has id %zu",
 					       program->ranks.count, rank);
 	return 0;
 }

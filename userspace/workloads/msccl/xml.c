@@ -106,6 +106,9 @@ static int parse_error(struct reader *reader)
 		return error_no_memory(reader->error);
 	if (code == XML_ERROR_NO_ELEMENTS)
 		cause = reader->depth ? "the file is cut short" : "the file is empty";
+	/* The runtimes' own parsers let these pass. */
+	if (code == XML_ERROR_INVALID_TOKEN)
+		cause = "a character is out of place; look for & or < in a value, -- in a comment, a value without quotes, or text that is not UTF-8";
 	return error_bad_input(reader->error, "line %lu: bad XML: %s",
 			       XML_GetCurrentLineNumber(reader->parser), cause);
 }
