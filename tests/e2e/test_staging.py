@@ -39,6 +39,18 @@ def test_every_collective_sends_and_delivers_the_same(linkmmu, workload, layout)
 
 
 @pytest.mark.host_only
+@pytest.mark.parametrize("mode", ["ring", "host"])
+def test_the_phases_of_a_model_share_their_rings(linkmmu, mode):
+    args = ("run", "moe", "--model", "tests/samples/moe_config.json", "--gpus", 4, "--tokens", 16,
+            "--verify", *sets("node_gpus=1 staging.size=8K staging.slots=2"))
+    direct, staged = linkmmu.json(*args), linkmmu.json(*args, *sets(f"staging={mode}"))
+    for field in ("bytes_sent", "bytes_verified"):
+        assert staged[field] == direct[field] > 0
+    assert staged["first"]["outcomes"]["walk"] == 4 * 3
+    assert staged["steady"]["outcomes"]["walk"] == 0
+
+
+@pytest.mark.host_only
 @pytest.mark.parametrize("size", [16 * MIB, 64 * MIB])
 def test_the_footprint_is_the_rings_whatever_the_size(linkmmu, size):
     def pages(mode):

@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The presets: their origins, their rates, and the fit of those that have one."""
+
+import csv
+import re
+import subprocess
+
+import pytest
+
+pytestmark = pytest.mark.host_only
+
+PRESETS = ["a100", "b200", "h100", "ib-ndr", "nvl72", "paper", "pcie5", "roce-400g", "ualink-200g"]
+MEASURED = ["a100", "h100", "b200"]
+MIB = 1 << 20
+
+
+@pytest.fixture(scope="module")
+def listing(linkmmu):
+    """By preset and key."""
+    presets = linkmmu.json("presets", backend=None)["presets"]
+    return {preset["name"]: {row["key"]: row for row in preset["keys"]} for preset in presets}
+
+
+def alltoall(linkmmu, preset, gpus, size, settings="", *args):
+    return linkmmu.alltoall(gpus, size, settings, "--preset", preset, *args)
+
+
+def text_of(linkmmu, *args):
+    """In one line for each paragraph."""
+    return linkmmu("run", "alltoall", "--size", "64K", *args).stdout.replace("\n  ", " ")
+
+
+def test_every_value_has_an_origin_and_all_but_the_assumed_a_source(linkmmu, listing):
+    assert list(listing) == PRESETS
+    text = linkmmu("presets", backend=None).stdout
+    assert re.findall(r"(?m)^(\S+): \w", text) == PRESETS
+    for keys in listing.values():
+        for row in keys.values():
+            assert row["origin"] == "assumed" or row["source"]
+            assert row["origin"] != "fitted" or row["source"].startswith("to ")
+    shown = linkmmu("presets", "H100", backend=None).stdout.splitlines()[1:]
+    assert [line.split()[0:3:2] for line in shown] == [
+        [key, row["origin"]] for key, row in listing["h100"].items()
+    ]
+
+
+def test_the_papers_values_are_only_assumed_of_other_systems(listing):
+    assert listing["paper"]["l2.entries"]["origin"] == "published"
+    assert listing["h100"]["l2.entries"]["origin"] == "assumed"
+    assert listing["h100"]["walk.read_latency"]["source"] == "to the paper's result"
+    assert listing["ib-ndr"]["walk.read_latency"]["origin"] == "assumed"
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_copy_of_the_file_gives_the_same_run(linkmmu, tmp_path, preset):
+    path = tmp_path / "copy.ini"
+    path.write_text(linkmmu("presets", preset, "--file", backend=None).stdout)
+    ours = alltoall(linkmmu, preset, 8, "64K", "", "--verify")
+    copied = linkmmu.alltoall(8, "64K", "", "--verify", "--config", path)
+    assert (copied["config"], copied["time_ns"]) == (ours["config"], ours["time_ns"])
+    assert ours["preset"] == preset and ours["slowdown"] > 1
+
+
+def test_a_run_says_what_was_changed_and_what_was_fitted_to_what(linkmmu):
+    settings = "fabric.launch=1us stations=18 walkers=7"
+    run = alltoall(linkmmu, "h100", 8, "64K", settings)
+    assert [key for key, origin in run["origins"].items() if origin == "changed"] == [
+        "walkers", "fabric.launch",
+    ]
+    assert run["fitted"] == ["walk.read_latency", "fabric.overhead", "fabric.ordered"]
+
+    text = text_of(linkmmu, "--gpus", 8, "--preset", "h100",
+                   *(f"--set={pair}" for pair in settings.split()))
+    assert "\nPreset: h100 (" in text and "\nChanged: walkers=7 fabric.launch=1us\n" in text
+    assert re.findall(r"(?m)^Fitted .*", text) == [
+        "Fitted to the paper's result: walk.read_latency=270ns and fabric.ordered=true",
+        f"Fitted to nccl-tests on 8 H100s: fabric.overhead={run['config']['fabric.overhead']}",
+    ]
+    assert "Fitted" not in text_of(linkmmu, "--gpus", 8, "--preset", "roce-400g")
+
+
+def test_a_pod_larger_than_the_real_system_runs_and_says_so(linkmmu):
+    assert "max_gpus" not in text_of(linkmmu, "--gpus", 8, "--preset", "h100")
+    assert "at most 8 GPUs (max_gpus)" in text_of(linkmmu, "--gpus", 9, "--preset", "h100")
+
+
+def test_a_trace_names_the_preset_that_replays_it(linkmmu, tmp_path):
+    path = tmp_path / "trace.csv"
+    run = alltoall(linkmmu, "ib-ndr", 2, "64K", "l1.latency=70ns", "--trace", path)
+    command = path.read_text().splitlines()[1].split()[2:]
+    assert command[2:] == ["--preset", "ib-ndr", "--set", "l1.latency=70ns"]
+    rows = list(csv.DictReader(linkmmu(*command).stdout.splitlines()))
+    walks = [float(row["latency_ns"]) for row in rows if row["outcome"] == "walk"]
+    assert walks == [run["mean_latency_ns"]["walk"]] == [870]
+
+
+@pytest.mark.parametrize("preset, settings, least, most", [
+    ("ualink-200g", "stations=1", 87, 93.5),
+    ("pcie5", "", 54.5, 55.5),
+    ("ib-ndr", "", 48, 49),
+    ("ib-ndr", "staging=host", 48, 49),
+    ("roce-400g", "", 47.5, 49),
+])
+def test_a_long_transfer_reaches_the_achieved_rate(linkmmu, preset, settings, least, most):
+    assert least < alltoall(linkmmu, preset, 2, "512M", settings)["busbw_gb_per_s"] < most
+
+
+@pytest.mark.parametrize("preset", MEASURED)
+def test_two_gpus_use_every_link(linkmmu, preset):
+    two, eight = (alltoall(linkmmu, preset, gpus, "32M", "fabric.launch=0ns") for gpus in (2, 8))
+    assert two["busbw_gb_per_s"] == pytest.approx(eight["busbw_gb_per_s"], rel=0.07)
+
+
+@pytest.mark.parametrize("args, cause", [
+    ("h10", "did you mean 'h100'?"),
+    ("--file", "--file needs a preset's name"),
+    ("h100 --file --json", "exclude each other"),
+])
+def test_bad_usage_is_refused(linkmmu, args, cause):
+    assert cause in linkmmu.refuses("presets", *args.split(), backend=None)
+
+
+def test_the_script_finds_the_constants_in_the_presets(linkmmu, project, shared_inputs, listing):
+    command = [project / "scripts/fit_presets.py", shared_inputs / "nccl_tests/measured_8_gpus.csv"]
+    printed = subprocess.check_output(command, text=True)
+    found = dict(line.split(": ") for line in printed.splitlines())
+    assert list(found) == MEASURED
+    for preset, constants in found.items():
+        run = alltoall(linkmmu, preset, 2, "8K", constants.replace(" = ", "=").replace(",", ""))
+        assert "changed" not in run["origins"].values()
+        assert re.findall(r"(\S+) =", constants) == [
+            key for key, row in listing[preset].items() if "nccl-tests" in row["source"]
+        ]
+    for key in ("fabric.overhead", "fabric.launch"):
+        assert listing["nvl72"][key] == listing["b200"][key]
+
+
+@pytest.mark.parametrize("preset", MEASURED)
+def test_large_cold_alltoalls_are_within_15_percent(linkmmu, shared_inputs, preset):
+    lines = (shared_inputs / "nccl_tests/measured_8_gpus.csv").read_text().splitlines()
+    rows = [row for row in csv.DictReader(lines) if preset in row["device"].lower() and
+            row["op"] == "alltoall" and int(row["bytes"]) >= 128 * MIB]
+    assert len(rows) == 3
+    for row in rows:
+        run = alltoall(linkmmu, preset, 8, row["bytes"])
+        assert run["time_ns"] / 1000 == pytest.approx(float(row["time_us"]), rel=0.15)
