@@ -106,18 +106,38 @@ static void lmmu_event_read(struct perf_event *event)
 static void lmmu_event_start(struct perf_event *event, int flags)
 {
 	raw_spin_lock(&running_lock);
-	list_move(&event->active_entry, &running);
-	raw_spin_unlock(&running_lock);
+	if (list_empty(&event->active_entry))
+		list_add(&event->active_entry, &running);
 	event->hw.state = 0;
+	raw_spin_unlock(&running_lock);
 }
 
 static void lmmu_event_stop(struct perf_event *event, int flags)
 {
+	event->hw.state = PERF_HES_STOPPED;
+}
+
+/*
+ * To add one event, perf stops and starts all the others, while ioctls end on other CPUs.
+ * It does so between these two calls, so an event counts until the second finds it stopped.
+ */
+static void lmmu_pmu_disable(struct pmu *pmu)
+{
+}
+
+static void lmmu_pmu_enable(struct pmu *pmu)
+{
+	struct perf_event *event, *next;
+
 	raw_spin_lock(&running_lock);
-	list_del_init(&event->active_entry);
+	list_for_each_entry_safe(event, next, &running, active_entry) {
+		if (event->pmu != pmu || !(event->hw.state & PERF_HES_STOPPED))
+			continue;
+		list_del_init(&event->active_entry);
+		lmmu_event_read(event);
+		event->hw.state |= PERF_HES_UPTODATE;
+	}
 	raw_spin_unlock(&running_lock);
-	lmmu_event_read(event);
-	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
 static int lmmu_event_add(struct perf_event *event, int flags)
@@ -194,6 +214,8 @@ static int register_pmu(struct pmu *pmu, const char *name)
 		.task_ctx_nr = perf_invalid_context,
 		.capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
 		.attr_groups = groups,
+		.pmu_disable = lmmu_pmu_disable,
+		.pmu_enable = lmmu_pmu_enable,
 		.event_init = lmmu_event_init,
 		.add = lmmu_event_add,
 		.del = lmmu_event_stop,
