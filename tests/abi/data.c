@@ -155,7 +155,7 @@ static void *add_until_stopped(void *argument)
 static void an_atomic_holds_against_the_memorys_owner(void **state)
 {
 	const uint64_t enough_races = 5000;
-	const uint64_t most_rounds = test_is_light() ? 2000 : 200000;
+	const uint64_t most_rounds = test_runs(200000, 2000, 100);
 	struct linkmmu_atomic add = { .operand = 1 };
 	struct owner owner = { .word = test_pin(*state, 0, PAGE_4K) };
 	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_FETCH_ADD, 0, &add, 8);

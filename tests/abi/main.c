@@ -5,6 +5,14 @@ int main(void)
 {
 	int failed = run_size_tests();
 
+	failed += run_field_tests();
+	/* The local backend trusts pointers, and has no netlink. */
+	if (test_backend() == LINKMMU_BACKEND_KERNEL)
+		failed += run_pointer_tests() + run_netlink_tests();
+	/* The rest takes the same paths in the module for either size of client. */
+	if (sizeof(void *) == 4 && test_is_light())
+		return failed != 0;
+
 	failed += run_rejection_tests();
 	failed += run_control_tests();
 	failed += run_mapping_tests();

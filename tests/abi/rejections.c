@@ -1,38 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Each row breaks one field of a valid request, and expects one reason with its errno. */
+/*
+ * Each row breaks one field of a valid request, and expects one reason with its errno. These
+ * are the values at the edges and those that wrap; every_field.c tries single bits.
+ */
 #include "abi/suites.h"
+#include "support/fields.h"
 
 #define END LINKMMU_WHOLE_SPACE
 #define TOO_SLOW (PS_PER_SECOND + 1)
 
 struct breakage {
-	size_t offset;
-	size_t size;
+	struct field field;
 	uint64_t value;
 	enum linkmmu_reason reason;
 	int line;
 };
 
-#define BREAK(type, field, value, reason)                                      \
-	{                                                                      \
-		offsetof(struct linkmmu_##type, field),                        \
-			sizeof(((struct linkmmu_##type *)NULL)->field), value, \
-			LINKMMU_ERR_##reason, __LINE__                         \
+#define BREAK(type, member, value, reason)                                        \
+	{                                                                         \
+		{ FIELD_OF(type, member) }, value, LINKMMU_ERR_##reason, __LINE__ \
 	}
-
-static void set_field(void *target, const struct breakage *row)
-{
-	void *field = (char *)target + row->offset;
-
-	if (row->size == sizeof(__u8))
-		*(__u8 *)field = row->value;
-	else if (row->size == sizeof(__u16))
-		*(__u16 *)field = row->value;
-	else if (row->size == sizeof(__u32))
-		*(__u32 *)field = row->value;
-	else
-		*(__u64 *)field = row->value;
-}
 
 struct rejections {
 	unsigned int command;
@@ -46,8 +33,11 @@ static union any_args valid_args(struct scene *scene, const struct rejections *l
 {
 	union any_args args = scene_args(scene, list->command);
 
-	if (list->shape_burst)
+	if (list->shape_burst) {
 		list->shape_burst(&scene->burst);
+		if (scene->burst.count > SCENE_REQUESTS)
+			args.submit.completions = 0;
+	}
 	return args;
 }
 
@@ -60,11 +50,12 @@ static void rejects(void **state)
 	scene_open(&scene);
 	for (const struct breakage *row = list->rows; row < list->rows + list->count; row++) {
 		args = valid_args(&scene, list);
-		set_field(list->shape_burst ? (void *)&scene.burst : &args, row);
+		field_set(list->shape_burst ? (void *)&scene.burst : &args, &row->field,
+			  row->value);
 		assert_reason_at(scene.mmu, list->command, &args, row->reason,
 				 (struct call_site){ __FILE__, row->line });
 		if (list->command == LINKMMU_SET_CONFIG)
-			assert_int_equal(args.config.refused_field, row->offset);
+			assert_int_equal(args.config.refused_field, row->field.offset);
 		if (list->command == LINKMMU_SUBMIT)
 			assert_int_equal(args.submit.bursts_done + args.submit.completions_done, 0);
 	}
@@ -80,7 +71,6 @@ static const struct breakage bad_plugins[] = {
 };
 
 static const struct breakage bad_configs[] = {
-	BREAK(config, flags, 2, FLAGS),
 	BREAK(config, stations, 0, CONFIG_RANGE),
 	BREAK(config, stations, 257, CONFIG_RANGE),
 	BREAK(config, page_size, 0, PAGE_SIZE),
@@ -109,13 +99,7 @@ static const struct breakage bad_configs[] = {
 	BREAK(config, prefetcher[0], 0, PLUGIN),
 };
 
-static const struct breakage bad_resets[] = {
-	BREAK(reset, flags, 1, FLAGS),
-	BREAK(reset, reserved, 1, RESERVED),
-};
-
 static const struct breakage bad_maps[] = {
-	BREAK(map, flags, 8, FLAGS),
 	BREAK(map, rights, 8, RIGHTS),
 	BREAK(map, source, LINKMMU_SOURCES, SOURCE),
 	BREAK(map, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
@@ -138,7 +122,6 @@ static const struct breakage bad_maps[] = {
 
 static const struct breakage bad_unmaps[] = {
 	BREAK(unmap, flags, LINKMMU_MAP_REPLACE, FLAGS),
-	BREAK(unmap, reserved, 1, RESERVED),
 	BREAK(unmap, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
 	BREAK(unmap, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
 	BREAK(unmap, flags, LINKMMU_MAP_NOW, RESERVED),
@@ -154,7 +137,6 @@ static const struct breakage bad_unmaps[] = {
 
 static const struct breakage bad_invalidations[] = {
 	BREAK(invalidate, flags, LINKMMU_MAP_NO_INVALIDATE, FLAGS),
-	BREAK(invalidate, reserved, 1, RESERVED),
 	BREAK(invalidate, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
 	BREAK(invalidate, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
 	BREAK(invalidate, flags, LINKMMU_MAP_NOW, RESERVED),
@@ -167,27 +149,17 @@ static const struct breakage bad_invalidations[] = {
 static const struct breakage bad_leaves[] = {
 	BREAK(leaf, npa, SCENE_MAPPED - 1, NOT_MAPPED),
 	BREAK(leaf, npa, END + SCENE_MAPPED, NPA_RANGE),
-	BREAK(leaf, reserved, 1, RESERVED),
 };
 
 static const struct breakage bad_pins[] = {
-	BREAK(pin, flags, 1, FLAGS),
-	BREAK(pin, reserved, 1, RESERVED),
-	BREAK(pin, spa, SCENE_FREE + 1, UNALIGNED),
-	BREAK(pin, spa, END - PAGE_4K, SPA_RANGE),
-	BREAK(pin, spa, PAGE_4K, PINNED),
-	BREAK(pin, length, 0, EMPTY),
-	BREAK(pin, length, PAGE_4K + 1, UNALIGNED),
-	BREAK(pin, length, -SCENE_FREE, SPA_RANGE),
-	BREAK(pin, length, END / 2, MAX_PINNED),
-	BREAK(pin, address, PAGE_4K + 8, UNALIGNED),
-	BREAK(pin, address, 0, UNPINNABLE),
-	BREAK(pin, address, -PAGE_4K, UNPINNABLE),
+	BREAK(pin, spa, SCENE_FREE + 1, UNALIGNED), BREAK(pin, spa, END - PAGE_4K, SPA_RANGE),
+	BREAK(pin, spa, PAGE_4K, PINNED),	    BREAK(pin, length, 0, EMPTY),
+	BREAK(pin, length, PAGE_4K + 1, UNALIGNED), BREAK(pin, length, -SCENE_FREE, SPA_RANGE),
+	BREAK(pin, length, END / 2, MAX_PINNED),    BREAK(pin, address, PAGE_4K + 8, UNALIGNED),
+	BREAK(pin, address, 0, UNPINNABLE),	    BREAK(pin, address, -PAGE_4K, UNPINNABLE),
 };
 
 static const struct breakage bad_unpins[] = {
-	BREAK(unpin, flags, 1, FLAGS),
-	BREAK(unpin, reserved, 1, RESERVED),
 	BREAK(unpin, spa, 1, UNALIGNED),
 	BREAK(unpin, spa, END, SPA_RANGE),
 	BREAK(unpin, spa, PAGE_4K, SPLITS_PIN),
@@ -198,7 +170,6 @@ static const struct breakage bad_unpins[] = {
 };
 
 static const struct breakage bad_submits[] = {
-	BREAK(submit, flags, 1, FLAGS),
 	BREAK(submit, burst_size, sizeof(struct linkmmu_burst) - 1, STRUCT_SHORT),
 	BREAK(submit, burst_size, 4097, STRUCT_TAIL),
 	BREAK(submit, completion_size, sizeof(struct linkmmu_completion) - 1, STRUCT_SHORT),
@@ -237,9 +208,7 @@ static const struct breakage bad_writes[] = {
 	BREAK(burst, source, LINKMMU_SOURCES, SOURCE),
 	BREAK(burst, source, LINKMMU_ANY_SOURCE, SOURCE),
 	BREAK(burst, op, LINKMMU_OP_PREFETCH + 1, OP),
-	BREAK(burst, flags, 8, FLAGS),
 	BREAK(burst, flags, LINKMMU_BURST_SKIP_L1, FLAGS),
-	BREAK(burst, reserved, 1, RESERVED),
 };
 
 static void as_atomic(struct linkmmu_burst *burst)
@@ -252,6 +221,19 @@ static const struct breakage bad_atomics[] = {
 	BREAK(burst, bytes, 2, ATOMIC),
 	BREAK(burst, bytes, 16, ATOMIC),
 	BREAK(burst, npa, SCENE_MAPPED + 4, ATOMIC),
+};
+
+static void as_series(struct linkmmu_burst *burst)
+{
+	burst->count = 5;
+	burst->bytes = 8;
+}
+
+/* Four of each of these are 0 in 64 bits, or end just before the first arrival. */
+static const struct breakage bad_series[] = {
+	BREAK(burst, interval_ps, 1ULL << 62, TIME_RANGE),
+	BREAK(burst, interval_ps, 1ULL << 63, TIME_RANGE),
+	BREAK(burst, interval_ps, (1ULL << 62) - 1, TIME_RANGE),
 };
 
 static void as_prefetch(struct linkmmu_burst *burst)
@@ -290,7 +272,6 @@ int run_rejection_tests(void)
 	const struct CMUnitTest tests[] = {
 		REJECTS(LINKMMU_GET_PLUGIN, NULL, bad_plugins),
 		REJECTS(LINKMMU_SET_CONFIG, NULL, bad_configs),
-		REJECTS(LINKMMU_RESET, NULL, bad_resets),
 		REJECTS(LINKMMU_MAP, NULL, bad_maps),
 		REJECTS(LINKMMU_UNMAP, NULL, bad_unmaps),
 		REJECTS(LINKMMU_INVALIDATE, NULL, bad_invalidations),
@@ -300,6 +281,7 @@ int run_rejection_tests(void)
 		REJECTS(LINKMMU_SUBMIT, NULL, bad_submits),
 		REJECTS(LINKMMU_SUBMIT, as_plain, bad_writes),
 		REJECTS(LINKMMU_SUBMIT, as_atomic, bad_atomics),
+		REJECTS(LINKMMU_SUBMIT, as_series, bad_series),
 		REJECTS(LINKMMU_SUBMIT, as_prefetch, bad_prefetches),
 		REJECTS(LINKMMU_SUBMIT, as_physical, bad_physical_writes),
 	};

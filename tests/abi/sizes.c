@@ -10,15 +10,16 @@ union padded_args {
 	uint8_t bytes[LARGEST_STRUCT + 8];
 };
 
-/* Tries every command on a scene of its own. What follows the struct is filled with guard bytes. */
+/* Tries every command. What follows the struct is filled with guard bytes. */
 static void try_size(int extra_bytes, uint8_t last_byte, enum linkmmu_reason reason)
 {
-	for (unsigned int number = 0; number < SCENE_COMMANDS; number++) {
-		union padded_args padded = {};
-		struct scene scene;
+	struct scene scene;
+
+	scene_open(&scene);
+	for (unsigned int number = SCENE_COMMANDS; number--;) {
+		union padded_args padded = { .bytes = {} };
 		uint32_t size;
 
-		scene_open(&scene);
 		padded.args = scene_args(&scene, SCENE_COMMAND(number));
 		size = padded.args.header.size + extra_bytes;
 		padded.args.header = (struct abi_header){ .size = size, .reason = UINT32_MAX };
@@ -31,8 +32,8 @@ static void try_size(int extra_bytes, uint8_t last_byte, enum linkmmu_reason rea
 			assert_int_equal(padded.bytes[i], GUARD);
 		if (reason)
 			assert_scene_intact(&scene);
-		scene_close(&scene);
 	}
+	scene_close(&scene);
 }
 
 static void a_short_struct_is_refused(void **state)
@@ -53,6 +54,55 @@ static void a_tail_of_zeros_is_accepted(void **state)
 static void a_tail_with_junk_is_refused(void **state)
 {
 	try_size(13, 1, LINKMMU_ERR_STRUCT_TAIL);
+}
+
+static void short_sizes_and_both_ends_of_a_tail_are_checked(void **state)
+{
+	struct scene scene;
+
+	scene_open(&scene);
+	for (unsigned int number = 0; number < SCENE_COMMANDS; number++) {
+		const unsigned int command = SCENE_COMMAND(number);
+		union padded_args padded = { .bytes = {} };
+		struct abi_header *header = &padded.args.header;
+		uint32_t size;
+
+		padded.args = scene_args(&scene, command);
+		size = header->size;
+		for (header->size = sizeof(*header); header->size < size; header->size += 4)
+			assert_reason(scene.mmu, command, &padded, LINKMMU_ERR_STRUCT_SHORT);
+
+		/* The kernel checks a tail by words, so both its ends have cases of their own. */
+		header->size = LARGEST_STRUCT - 1;
+		for (uint32_t at = size; at < header->size; at++) {
+			if (at == size + 9)
+				at = header->size - 9;
+			padded.bytes[at] = 0x80;
+			assert_reason(scene.mmu, command, &padded, LINKMMU_ERR_STRUCT_TAIL);
+			padded.bytes[at] = 0;
+		}
+	}
+	assert_scene_intact(&scene);
+	scene_close(&scene);
+}
+
+static void every_short_burst_and_completion_is_refused(void **state)
+{
+	union any_args args;
+	struct scene scene;
+
+	scene_open(&scene);
+	for (uint16_t size = 0; size < sizeof(struct linkmmu_burst); size++) {
+		args = scene_args(&scene, LINKMMU_SUBMIT);
+		args.submit.burst_size = size;
+		assert_reason(scene.mmu, LINKMMU_SUBMIT, &args, LINKMMU_ERR_STRUCT_SHORT);
+	}
+	for (uint16_t size = 0; size < sizeof(struct linkmmu_completion); size++) {
+		args = scene_args(&scene, LINKMMU_SUBMIT);
+		args.submit.completion_size = size;
+		assert_reason(scene.mmu, LINKMMU_SUBMIT, &args, LINKMMU_ERR_STRUCT_SHORT);
+	}
+	scene_close(&scene);
 }
 
 static void a_struct_may_have_4096_bytes(void **state)
@@ -142,6 +192,8 @@ int run_size_tests(void)
 		cmocka_unit_test(the_exact_size_is_accepted),
 		cmocka_unit_test(a_tail_of_zeros_is_accepted),
 		cmocka_unit_test(a_tail_with_junk_is_refused),
+		cmocka_unit_test(short_sizes_and_both_ends_of_a_tail_are_checked),
+		cmocka_unit_test(every_short_burst_and_completion_is_refused),
 		mmu_test(a_struct_may_have_4096_bytes),
 		mmu_test(no_reason_is_written_past_the_size),
 		mmu_test(unknown_commands_are_refused),

@@ -7,6 +7,9 @@
 /* Each runs one file's tests, and returns how many failed. */
 int run_size_tests(void);
 int run_rejection_tests(void);
+int run_field_tests(void);
+int run_pointer_tests(void);
+int run_netlink_tests(void);
 int run_control_tests(void);
 int run_mapping_tests(void);
 int run_batch_tests(void);

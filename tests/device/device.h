@@ -12,7 +12,6 @@
 
 /* Each runs one file's tests, and returns how many failed. */
 int run_file_tests(void);
-int run_pointer_tests(void);
 int run_pin_tests(void);
 int run_parameter_tests(void);
 

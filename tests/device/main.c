@@ -9,7 +9,6 @@ int main(void)
 
 	setenv("LINKMMU_TEST_BACKEND", "kernel", 1);
 	failed = run_file_tests();
-	failed += run_pointer_tests();
 	failed += run_pin_tests();
 	failed += run_parameter_tests();
 	return failed != 0;

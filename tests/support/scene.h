@@ -49,7 +49,10 @@ struct scene {
 void scene_open(struct scene *scene);
 void scene_close(struct scene *scene);
 
-/* Valid for as long as the scene is as it was opened. Times are given, not NOW. */
+/*
+ * Valid for as long as the scene is as it was opened. Times are given, not NOW. From the last
+ * command to the first, one scene accepts them all; a new one is dear in the debug guest.
+ */
 union any_args scene_args(struct scene *scene, unsigned int command);
 
 /* Fails the test unless the mapping, the pin and the L1 entry still serve a request. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum linkmmu_backend test_backend(void)
 {
@@ -53,4 +54,16 @@ uint64_t test_runs(uint64_t on_local, uint64_t on_kernel, uint64_t if_light)
 	uint64_t runs = test_backend() == LINKMMU_BACKEND_KERNEL ? on_kernel : on_local;
 
 	return test_number("LINKMMU_TEST_RUNS", test_is_light() ? if_light : runs);
+}
+
+static time_t started;
+
+__attribute__((constructor)) static void note_start(void)
+{
+	started = time(NULL);
+}
+
+bool test_time_is_left(void)
+{
+	return (uint64_t)(time(NULL) - started) < test_number("LINKMMU_TEST_SECONDS", 0);
 }

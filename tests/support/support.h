@@ -27,4 +27,7 @@ bool test_is_light(void);
 /* How many seeds a property test tries, unless LINKMMU_TEST_RUNS says otherwise. */
 uint64_t test_runs(uint64_t on_local, uint64_t on_kernel, uint64_t if_light);
 
+/* Whether the program is younger than LINKMMU_TEST_SECONDS, which only a soak sets. */
+bool test_time_is_left(void);
+
 #endif /* TESTS_SUPPORT_H */
