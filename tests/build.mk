@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 # Each of these directories is one cmocka program, build/tests/NAME.
-TEST_NAMES := $(foreach name,unit abi model fabric address device,$(if $(wildcard tests/$(name)/*.c),$(name)))
+TEST_NAMES := unit abi model fabric address device random races
 TEST_PROGRAMS := $(addprefix build/tests/,$(TEST_NAMES))
 TEST_SOURCES := $(wildcard $(foreach name,support $(TEST_NAMES),tests/$(name)/*.c))
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
@@ -10,7 +10,7 @@ EXAMPLE_SOURCES := $(wildcard userspace/examples/*.c)
 EXAMPLE_PROGRAMS := $(patsubst userspace/%.c,build/%,$(EXAMPLE_SOURCES))
 
 .PHONY: test-programs
-test-programs: tool $(TEST_PROGRAMS) $(EXAMPLE_PROGRAMS)
+test-programs: tool $(TEST_PROGRAMS) build/tests/abi32 $(EXAMPLE_PROGRAMS)
 
 $(TEST_OBJECTS): OBJECT_FLAGS = $(TOOL_FLAGS) -Itests
 
@@ -20,11 +20,38 @@ $(TEST_PROGRAMS): build/tests/%: $$(call objects,$$(wildcard tests/$$*/*.c tests
 	@mkdir -p $(@D)
 	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -lcmocka -o $@
 
+# tests/abi/ again, with the library, as a 32-bit client. Optimising would only lengthen the build.
+objects32 = $(patsubst %.c,build/obj32/%.o,$(1))
+LIB_OBJECTS32 := $(call objects32,$(LIB_SOURCES))
+ABI_OBJECTS32 := $(call objects32,$(wildcard tests/abi/*.c tests/abi/m32/*.c) \
+	$(patsubst %,tests/support/%.c,abi calls fields scene support system))
+
+$(LIB_OBJECTS32): OBJECT_FLAGS = $(LIB_FLAGS)
+$(ABI_OBJECTS32): OBJECT_FLAGS = $(BASE_FLAGS) -Iuserspace -Itests -Itests/abi/m32
+
+build/obj32/%.o: %.c tests/build.mk
+	@mkdir -p $(@D)
+	$(call show,CC) $(CC) -m32 $(OBJECT_FLAGS) -MMD -MP -c $< -o $@
+
+build/tests/abi32: $(ABI_OBJECTS32) $(LIB_OBJECTS32)
+	@mkdir -p $(@D)
+	$(call show,LD) $(CC) -m32 $^ -pthread -o $@
+
 # Against the shared library and the public headers alone, as a user would build them.
 build/examples/%: userspace/examples/%.c userspace/examples/example.h build/liblinkmmu.so
 	@mkdir -p $(@D)
 	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $< \
 		-Lbuild -llinkmmu -Wl,-rpath,'$$ORIGIN/..' -o $@
+
+.PHONY: pin-abi planted-bugs
+pin-abi: build/liblinkmmu.so ## Record a deliberate addition to the ABI in tests/frozen/
+	@tests/frozen/describe.py library >build/library.txt
+	@scripts/vm -- tests/frozen/describe.py module >build/module.txt
+	@mv build/library.txt build/module.txt tests/frozen/
+	@echo "Review it: git diff tests/frozen"
+
+planted-bugs: build/tests/races ## Check that the races find bugs that are planted in a copy
+	@tests/planted/run
 
 build/bench/lookups: tests/bench/lookups.c build/liblinkmmu.a
 	@mkdir -p $(@D)
@@ -35,4 +62,4 @@ build/bench/ns3_alltoall: tests/bench/ns3_alltoall.cc
 	$(call show,CXX) $(CXX) -std=c++17 -O2 -Wall -Wextra $< \
 		-lns3-point-to-point -lns3-network -lns3-core -o $@
 
--include $(TEST_OBJECTS:.o=.d)
+-include $(patsubst %.o,%.d,$(TEST_OBJECTS) $(LIB_OBJECTS32) $(ABI_OBJECTS32))

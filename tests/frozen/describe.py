@@ -1,0 +1,134 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Describes the ABI as text: 'describe.py library' on the host, 'describe.py module' in a guest.
+
+Nothing is listed by hand, so whatever is added shows up. 'make pin-abi' saves both descriptions
+beside this file, and tests/e2e/test_frozen.py holds later builds against them.
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+OURS = re.compile(r"linkmmu_|LINKMMU_")
+
+
+def gcc(source, *flags):
+    headers = sorted([*PROJECT.glob("uapi/linux/*.h"), *PROJECT.glob("userspace/include/*.h")])
+    includes = "".join(f'#include "{header}"\n' for header in headers)
+    command = ["gcc", f"-I{PROJECT}/uapi", f"-I{PROJECT}/userspace/include", *flags, "-xc", "-"]
+    return subprocess.check_output(command, input=includes + source, text=True)
+
+
+def macros():
+    """Those without parameters that are numbers or strings."""
+    found = re.findall(r"^#define (LINKMMU_\w+) (.+)$", gcc("", "-E", "-dM"), re.MULTILINE)
+    return {name: text for name, text in sorted(found) if "__attribute__" not in text}
+
+
+def value(entry, attribute):
+    return entry.attributes[attribute].value if attribute in entry.attributes else None
+
+
+def name_of(entry):
+    return (value(entry, "DW_AT_name") or b"").decode()
+
+
+def type_of(entry):
+    """The name and the size, without typedefs."""
+    if "DW_AT_type" not in entry.attributes:
+        return "void", 0
+    kind = entry.get_DIE_from_attribute("DW_AT_type")
+    size = value(kind, "DW_AT_byte_size")
+    if kind.tag == "DW_TAG_base_type":
+        sign = "u" if "unsigned" in name_of(kind) else "s"
+        return "char" if name_of(kind) == "char" else f"{sign}{8 * size}", size
+    if kind.tag in ("DW_TAG_structure_type", "DW_TAG_union_type", "DW_TAG_enumeration_type"):
+        return name_of(kind), size
+    inner, inner_size = type_of(kind)
+    if kind.tag == "DW_TAG_pointer_type":
+        return f"{inner}*", size
+    if kind.tag == "DW_TAG_array_type":
+        for dimension in kind.iter_children():
+            count = value(dimension, "DW_AT_upper_bound") + 1
+            inner, inner_size = f"{inner}[{count}]", inner_size * count
+    return inner, inner_size
+
+
+def facts_of(entry):
+    name = name_of(entry)
+    if entry.tag in ("DW_TAG_structure_type", "DW_TAG_union_type") and OURS.match(name):
+        if "DW_AT_byte_size" in entry.attributes:
+            yield f"struct {name}", f"size {value(entry, 'DW_AT_byte_size')}"
+        for member in entry.iter_children():
+            kind, size = type_of(member)
+            offset = value(member, "DW_AT_data_member_location")
+            yield f"field {name}.{name_of(member)}", f"{kind} at {offset} size {size}"
+    elif entry.tag == "DW_TAG_enumeration_type":
+        for member in entry.iter_children():
+            label = name_of(member).removeprefix("MACRO_")
+            if OURS.match(label):
+                yield f"constant {label}", str(value(member, "DW_AT_const_value"))
+
+
+def compile_headers(bits, scratch):
+    """The compiler's own account of the headers. Macros are turned into enums for it."""
+    from elftools.elf.elffile import ELFFile
+
+    numbers = "".join(f"enum {{ MACRO_{name} = {name} }};\n"
+                      for name, text in macros().items() if not text.startswith('"'))
+    output = scratch / f"{bits}.o"
+    gcc(numbers, f"-m{bits}", "-g", "-fno-eliminate-unused-debug-types", "-c", "-o", output)
+    with output.open("rb") as file:
+        top = next(ELFFile(file).get_dwarf_info().iter_CUs()).get_top_DIE()
+        return dict(fact for entry in top.iter_children() for fact in facts_of(entry))
+
+
+def describe_symbols(scratch):
+    gcc("", "-fsyntax-only", "-aux-info", scratch / "prototypes")
+    prototypes = {name: text for text, name in re.findall(
+        r"\*/ extern (.*?\b(\w+) \(.*\));", (scratch / "prototypes").read_text())}
+    exported = subprocess.check_output(
+        ["nm", "-D", "--defined-only", "-j", PROJECT / "build/liblinkmmu.so"], text=True).split()
+    for name in sorted({*exported, *filter(OURS.match, prototypes)}):
+        state = "" if name in exported else ", but not exported"
+        yield f"symbol {name}: {prototypes.get(name, 'not declared')}{state}"
+
+
+def describe_library():
+    with tempfile.TemporaryDirectory() as directory:
+        wide, narrow = (compile_headers(bits, Path(directory)) for bits in (64, 32))
+        for key in {**wide, **narrow}:
+            difference = f"; in 32 bits {narrow.get(key)}" * (narrow.get(key) != wide.get(key))
+            yield f"{key}: {wide.get(key)}{difference}"
+        yield from (f"constant {name}: {text}" for name, text in macros().items() if text[0] == '"')
+        yield from describe_symbols(Path(directory))
+
+
+def describe_module():
+    """What the loaded module shows beside its headers."""
+    field = re.compile(r"field:(.+) (\w+);\toffset:(\d+);\tsize:(\d+);")
+    for path in sorted(Path("/sys/kernel/tracing/events/linkmmu").glob("*/format")):
+        fields = [found for found in field.findall(path.read_text())
+                  if not found[1].startswith("common_")]
+        # The common fields are the kernel's, and some kernels have more of them.
+        for kind, name, offset, size in fields:
+            yield (f"tracepoint {path.parent.name}.{name}: "
+                   f"{kind} at {int(offset) - int(fields[0][2])} size {size}")
+    for pmu in sorted(Path("/sys/bus/event_source/devices").glob("*linkmmu")):
+        for path in sorted([*pmu.glob("format/*"), *pmu.glob("events/*")]):
+            yield f"perf {path.relative_to(pmu.parent)}: {path.read_text().strip()}"
+    for path in sorted(Path("/sys/module/linkmmu/parameters").iterdir()):
+        yield f"parameter {path.name}"
+
+
+def describe(part):
+    lines = {"library": describe_library, "module": describe_module}[part]()
+    return ["# SPDX-License-Identifier: GPL-2.0-only OR MIT", "# From 'make pin-abi'.", *lines]
+
+
+if __name__ == "__main__":
+    print(*describe(sys.argv[1]), sep="\n")
