@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "pod/placement_index.h"
-#include "pod/placement_plan.h"
+#include "pod/placement_frames.h"
 #include "util/macros.h"
 
 /* A buffer's memory is a row of pieces: its parts, and plain memory between them. */
@@ -18,6 +18,7 @@ struct piece {
 
 struct pieces {
 	ARRAY(struct piece) row;
+	uint8_t *frames; /* of a sparse buffer, whose other pieces have no memory */
 };
 
 struct placement {
@@ -108,7 +109,8 @@ static int alloc_failed(const struct plan *plan, struct error *error)
 static int export_parts(struct placement *placement, struct plan *plan, size_t index,
 			struct error *error)
 {
-	struct pieces *pieces = placement->buffers ? &placement->buffers[index] : NULL;
+	bool whole = placement->buffers && !plan_is_sparse(plan);
+	struct pieces *pieces = whole ? &placement->buffers[index] : NULL;
 
 	for (size_t i = 0; i < plan->parts.count; i++) {
 		struct plan_part *part = &plan->parts.items[i];
@@ -157,6 +159,38 @@ static int import_parts(struct placement *placement, const struct plan *plan, st
 	return 0;
 }
 
+static int add_frames(struct pieces *pieces, const struct frames *frames, struct error *error)
+{
+	pieces->frames = aligned_alloc(LINKMMU_PAGE_4K, frames->count * LINKMMU_PAGE_4K);
+	if (!pieces->frames || !array_reserve(&pieces->row, 2 * frames->count))
+		return error_no_memory(error);
+	for (size_t i = 0; i < frames->count; i++) {
+		const struct frame *frame = &frames->items[i];
+		struct piece gap = { .offset = end_of(pieces), .end = frame->offset };
+
+		if (gap.offset < gap.end)
+			pieces->row.items[pieces->row.count++] = gap;
+		if (add_piece(pieces, frame->end, pieces->frames + i * LINKMMU_PAGE_4K, error))
+			return -1;
+	}
+	return 0;
+}
+
+static int back_sparsely(struct placement *placement, const struct plan *plan, size_t index,
+			 struct error *error)
+{
+	struct pieces *pieces = &placement->buffers[index];
+	uint32_t gpu = index / BUFFER_COUNT;
+	struct frames frames = {};
+	bool failed;
+
+	failed = frames_find(&frames, placement, plan, gpu, error) ||
+		 add_frames(pieces, &frames, error) ||
+		 frames_pin(&frames, plan, placement_mmu(placement, gpu), pieces->frames, error);
+	array_free(&frames);
+	return failed ? -1 : 0;
+}
+
 static int place_gpu(struct placement *placement, struct plan *plan, uint32_t gpu,
 		     struct error *error)
 {
@@ -165,6 +199,9 @@ static int place_gpu(struct placement *placement, struct plan *plan, uint32_t gp
 	for (size_t i = buffer_index(gpu, 0); i < buffer_index(gpu + 1, 0); i++) {
 		plan_load(plan, i);
 		if (export_parts(placement, plan, i, error) || import_parts(placement, plan, error))
+			return -1;
+		if (placement->buffers && plan_is_sparse(plan) &&
+		    back_sparsely(placement, plan, i, error))
 			return -1;
 	}
 	if (linkmmu_reset(placement_mmu(placement, gpu), &reset))
@@ -222,6 +259,7 @@ static void free_pieces(struct pieces *pieces)
 		if (!pieces->row.items[i].is_part)
 			free(pieces->row.items[i].memory);
 	array_free(&pieces->row);
+	free(pieces->frames);
 }
 
 void placement_destroy(struct placement *placement)
@@ -330,7 +368,7 @@ uint8_t *placement_memory(const struct placement *placement, struct location at,
 					    sizeof(*piece), compare_offset_to_piece);
 
 	*bytes = min_u64(*bytes, piece->end - offset);
-	return piece->memory + (offset - piece->offset);
+	return piece->memory ? piece->memory + (offset - piece->offset) : NULL;
 }
 
 void placement_read(const struct placement *placement, struct location from, void *to,

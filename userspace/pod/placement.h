@@ -26,8 +26,9 @@ struct target {
 
 /*
  * Leaves every Link MMU cold, with its clock and counters at zero. With
- * @with_data, memory is behind every byte of every buffer, and pinned in those
- * that other GPUs store to. A run that the machine has no room for is refused.
+ * @with_data, memory is behind every byte of every buffer but a sparse one, and
+ * pinned in those that other GPUs store to. A run that the machine has no room for
+ * is refused.
  * @schedule and @settings must outlive the placement.
  */
 struct placement *placement_create(const struct schedule *schedule, const struct settings *settings,
@@ -54,7 +55,7 @@ uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint6
 uint64_t placement_buffer_bytes(const struct placement *placement, uint32_t gpu,
 				enum buffer buffer);
 
-/* The memory at @at. Lowers *@bytes to as many as follow there without a break. */
+/* The memory at @at, or NULL in a sparse buffer's gap. Lowers *@bytes to the next break. */
 uint8_t *placement_memory(const struct placement *placement, struct location at, uint64_t *bytes);
 
 void placement_read(const struct placement *placement, struct location from, void *to,

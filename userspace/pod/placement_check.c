@@ -37,8 +37,30 @@ static uint64_t slice_table_bytes(const struct settings *settings)
 	return bytes;
 }
 
+/* For the loaded buffer. Few stores of a sparse one share a frame. */
+static void add_data(const struct plan *plan, size_t index, struct needs *needs)
+{
+	if (plan_is_sparse(plan)) {
+		array_for_each(store, &plan->stores) {
+			uint64_t frames = pages_in(store->end - store->offset, LINKMMU_PAGE_4K);
+
+			needs->pinned_bytes += frames * LINKMMU_PAGE_4K;
+			needs->data_bytes += frames * LINKMMU_PAGE_4K;
+		}
+		return;
+	}
+	needs->data_bytes += plan->buffers[index].bytes;
+	for (size_t i = 0; i < plan->parts.count; i++) {
+		uint64_t bytes = plan->parts.items[i].end - plan->parts.items[i].offset;
+		uint64_t pinned = pages_in(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
+
+		needs->pinned_bytes += pinned;
+		needs->data_bytes += pinned - bytes;
+	}
+}
+
 /*
- * Adds the loaded buffer's needs, and to @slices the NPA space that each source uses.
+ * Adds the loaded buffer's tables, and to @slices the NPA space that each source uses.
  * Returns whether any does.
  */
 static bool add_buffer(const struct plan *plan, uint32_t gpu, uint64_t *slices, struct needs *needs)
@@ -47,13 +69,6 @@ static bool add_buffer(const struct plan *plan, uint32_t gpu, uint64_t *slices, 
 	struct plan_import import = {};
 	bool translated = false;
 
-	for (size_t i = 0; i < plan->parts.count; i++) {
-		uint64_t bytes = plan->parts.items[i].end - plan->parts.items[i].offset;
-		uint64_t pinned = pages_in(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
-
-		needs->pinned_bytes += pinned;
-		needs->data_bytes += pinned - bytes;
-	}
 	while (plan_next_import(plan, &import)) {
 		needs->table_bytes += import.length / settings->mmu.page_size * ENTRY_BYTES;
 		if (crosses_nodes(settings, import.source, gpu)) {
@@ -94,7 +109,7 @@ static int add_gpu(struct plan *plan, uint32_t gpu, struct needs *needs, struct 
 
 	for (size_t i = buffer_index(gpu, 0); i < buffer_index(gpu + 1, 0); i++) {
 		plan_load(plan, i);
-		needs->data_bytes += plan->buffers[i].bytes;
+		add_data(plan, i, needs);
 		if (add_buffer(plan, gpu, slices, needs))
 			mapped_bytes += plan->buffers[i].used_bytes;
 	}

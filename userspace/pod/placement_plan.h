@@ -66,6 +66,12 @@ static inline bool crosses_nodes(const struct settings *settings, uint32_t from,
 	return from / settings->node_gpus != to / settings->node_gpus;
 }
 
+/* Of the loaded buffer. */
+static inline bool plan_is_sparse(const struct plan *plan)
+{
+	return plan->schedule->sparse && plan->stores.count;
+}
+
 /* Call plan_free() also after a failure. */
 int plan_init(struct plan *plan, const struct schedule *schedule, const struct settings *settings,
 	      struct error *error);

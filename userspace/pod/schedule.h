@@ -79,6 +79,7 @@ struct expectation {
 struct schedule {
 	uint32_t gpus;
 	bool keeps_expectations;
+	bool sparse; /* a buffer that is stored to is used nowhere else, and needs no memory there */
 	bool has_groups;
 	ARRAY(struct op) ops;
 	ARRAY(struct dependency) dependencies;

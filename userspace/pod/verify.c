@@ -68,7 +68,8 @@ static void fill_range(const struct placement *placement, struct location start,
 
 		step = bytes - done;
 		memory = placement_memory(placement, at, &step);
-		write_pattern(memory, at, step);
+		if (memory)
+			write_pattern(memory, at, step);
 	}
 }
 
