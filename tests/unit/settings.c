@@ -51,6 +51,8 @@ static const char *const changes[][2] = {
 	{ "staging", "host" },
 	{ "staging.size", "64K" },
 	{ "staging.slots", "2" },
+	{ "random.access", "8" },
+	{ "random.count", "100" },
 	{ "pretranslate.pages", "3" },
 	{ "prefetch.distance", "7" },
 	{ "prefetch.level", "l2" },

@@ -19,17 +19,24 @@ static const struct command_option run_options[] = {
 };
 
 static const struct syntax syntax = {
-	.usage = "Usage: linkmmu run alltoall --gpus N --size SIZE [OPTION]...\n"
+	.usage = "Usage: linkmmu run WORKLOAD --gpus N --size SIZE [OPTION]...\n"
+		 "       linkmmu run --matrix FILE [OPTION]...\n"
 		 "       linkmmu run --msccl FILE --size SIZE [OPTION]...\n"
 		 "\n"
 		 "Runs a collective on a pod with cold Link MMUs, and again with translation that\n"
 		 "takes no time. The slowdown is the ratio of the two modelled times. Sizes are\n"
-		 "binary (1M = 1MB = 1MiB), and are rounded down to equal shares.\n",
+		 "binary (1M = 1MB = 1MiB), and are rounded down to equal shares.\n"
+		 "\n"
+		 "WORKLOAD is alltoall, allreduce, allgather, reducescatter, broadcast, sendrecv,\n"
+		 "or random, for small stores that are scattered over a range of SIZE.\n",
 	.examples =
 		"  linkmmu run alltoall --gpus 16 --size 1M\n"
 		"  linkmmu run alltoall --gpus 16 --size 1M --set page_size=4K --set walkers=16\n"
 		"  linkmmu run alltoall --gpus 16 --size 1M --warm pretranslate --compute 5us\n"
 		"  linkmmu run alltoall --gpus 8 --size 64K --verify --json\n"
+		"  linkmmu run allreduce --algo tree --gpus 64 --size 64K\n"
+		"  linkmmu run random --gpus 8 --size 64G\n"
+		"  linkmmu run --matrix tests/samples/matrix.txt --scale 64K\n"
 		"  linkmmu run --msccl tests/samples/alltoall_direct.xml --size 1M\n",
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.inherited = experiment_options,

@@ -21,7 +21,7 @@ json_t *run_json(const struct experiment *experiment, const struct recording *re
 /* In GB/s. As in nccl-tests, the size over the time. */
 static inline double algbw(const struct workload *workload, uint64_t time_ps)
 {
-	return time_ps ? (double)workload->size / (double)time_ps * 1000 : 0;
+	return time_ps ? (double)workload->algbw_bytes / (double)time_ps * 1000 : 0;
 }
 
 static inline double busbw(const struct workload *workload, uint64_t time_ps)

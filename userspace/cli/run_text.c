@@ -128,6 +128,20 @@ static void print_algorithm(const struct workload *workload)
 	putchar('\n');
 }
 
+static void print_range(const struct workload *workload, const struct settings *settings)
+{
+	uint64_t pages = (workload->size - 1) / settings->mmu.page_size + 1;
+
+	if (!workload->scattered_stores)
+		return;
+	printf("Each GPU makes %s stores of %s, and takes as many in %s page%s\n",
+	       format_grouped(workload->scattered_stores).text,
+	       format_rough_size(settings->random.access).text, format_grouped(pages).text,
+	       pages > 1 ? "s" : "");
+	if (pages <= settings->mmu.l2.entries)
+		puts("The L2 holds them all; for its worst case, use a larger --size, such as 64G");
+}
+
 void run_print_title(const struct experiment *experiment)
 {
 	const struct workload *workload = &experiment->workload;
@@ -137,13 +151,14 @@ void run_print_title(const struct experiment *experiment)
 	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
 	       workload->schedule.gpus, linkmmu_backend_name(experiment->plan.options.backend));
 	print_algorithm(workload);
+	print_range(workload, &experiment->plan.settings);
 	moe_print_title(experiment);
 	if (experiment->plan.request.path) {
 		fputs("Schedule: ", stdout);
 		print_text(stdout, experiment->plan.request.path);
 		putchar('\n');
 	}
-	if (workload->size != experiment->plan.request.size)
+	if (workload->size < experiment->plan.request.size)
 		add_words(&line, "Size rounded down from %s to %s bytes, for %s equal shares",
 			  format_grouped(experiment->plan.request.size).text,
 			  format_grouped(workload->size).text,

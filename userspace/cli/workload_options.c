@@ -22,6 +22,9 @@ static const struct workload_kind {
 	{ "allgather", workload_allgather, BUILT_IN, SIZED, BIT(OPTION_ALGO) },
 	{ "reducescatter", workload_reducescatter, BUILT_IN, SIZED, BIT(OPTION_ALGO) },
 	{ "broadcast", workload_broadcast, BUILT_IN, SIZED, BIT(OPTION_ALGO) | BIT(OPTION_ROOT) },
+	{ "sendrecv", workload_sendrecv, BUILT_IN, SIZED, 0 },
+	{ "random", workload_random, BUILT_IN, SIZED, 0 },
+	{ "matrix", workload_matrix, OPTION_MATRIX, 0, BIT(OPTION_GPUS) | BIT(OPTION_SCALE) },
 	{ "msccl", workload_msccl, OPTION_MSCCL, BIT(OPTION_SIZE), BIT(OPTION_GPUS) },
 	{ "moe", workload_moe, BUILT_IN, BIT(OPTION_GPUS) | BIT(OPTION_MODEL) | BIT(OPTION_TOKENS),
 	  BIT(OPTION_STEPS) | BIT(OPTION_ROUTING) },
@@ -98,6 +101,15 @@ static int check_options(const struct workload_kind *kind, const struct options 
 	return 0;
 }
 
+static int read_scale(const char *text, double *scale, struct error *error)
+{
+	if (parse_amount(text ?: "1", scale, error))
+		return error_context(error, "--scale");
+	if (*scale == 0)
+		return error_bad_input(error, "--scale: '%.64s' leaves nothing to send", text);
+	return 0;
+}
+
 static int read_request(const struct options *options, struct workload_request *request,
 			struct error *error)
 {
@@ -108,7 +120,8 @@ static int read_request(const struct options *options, struct workload_request *
 	request->routing = options->values[OPTION_ROUTING];
 	if (options_count(options, OPTION_GPUS, 2, POD_MAX_GPUS, &request->gpus, error) ||
 	    options_count(options, OPTION_TOKENS, 1, MOE_MAX_TOKENS, &request->tokens, error) ||
-	    options_count(options, OPTION_ROOT, 0, POD_MAX_GPUS - 1, &request->root, error))
+	    options_count(options, OPTION_ROOT, 0, POD_MAX_GPUS - 1, &request->root, error) ||
+	    read_scale(options->values[OPTION_SCALE], &request->scale, error))
 		return -1;
 	if (size && parse_size(size, &request->size, error))
 		return error_context(error, "--size");

@@ -133,6 +133,10 @@ const struct key keys[] = {
 	    .least = MAX_SLOTS, .most = LINKMMU_PAGE_1G),
 	KEY("staging.slots", staging.slots, KEY_COUNT, "Slices that a ring holds", .least = 1,
 	    .most = MAX_SLOTS),
+	KEY("random.access", random.access, KEY_SIZE, "Bytes in each store of the random workload",
+	    .least = 1, .most = LINKMMU_PAGE_2M),
+	KEY("random.count", random.count, KEY_COUNT, "Stores that each GPU makes in it", .least = 1,
+	    .most = 1 << 24),
 
 	KEY("pretranslate.pages", warm.pretranslate_pages, KEY_COUNT,
 	    "Pages that a source asks for ahead, on each station of each peer", .least = 1,

@@ -62,6 +62,11 @@ struct collective_settings {
 	uint32_t channels; /* or AUTOMATIC */
 };
 
+struct random_settings {
+	uint64_t access;
+	uint32_t count;
+};
+
 enum moe_send {
 	MOE_SEND_PER_EXPERT,
 	MOE_SEND_PER_GPU,
@@ -100,6 +105,7 @@ struct settings {
 	struct fabric_settings fabric;
 	struct warm_settings warm;
 	struct collective_settings collective;
+	struct random_settings random;
 	struct moe_settings moe;
 	struct staging_settings staging;
 	uint32_t max_gpus;

@@ -80,30 +80,34 @@ static int cut_field(char *field, char separator, char **next, struct error *err
 	return 0;
 }
 
-/* Leaves no fields for a comment or an empty row. */
-static int split(struct csv *csv, char *line, struct error *error)
+int csv_split(char *line, char separator, struct csv_fields *fields, struct error *error)
 {
 	const char *start = skip_padding(line, ' ');
-	char *next = skip_padding(line, csv->separator);
+	char *next = skip_padding(line, separator);
 	bool empty = true;
 
-	csv->fields.count = 0;
+	fields->count = 0;
 	if (is_comment(start + (*start == '"')))
 		return 0;
 
 	while (next) {
-		char **slot = array_push(&csv->fields), *field = next;
+		char **slot = array_push(fields), *field = next;
 
 		if (!slot)
 			return error_no_memory(error);
-		if (cut_field(field, csv->separator, &next, error))
+		if (cut_field(field, separator, &next, error))
 			return -1;
 		*slot = skip_padding(field, ' ');
 		empty &= !**slot;
 	}
 	if (empty)
-		csv->fields.count = 0;
+		fields->count = 0;
 	return 0;
+}
+
+static int split(struct csv *csv, char *line, struct error *error)
+{
+	return csv_split(line, csv->separator, &csv->fields, error);
 }
 
 static int find_column(const struct csv_format *format, const char *name)
@@ -283,8 +287,7 @@ void csv_close(struct csv *csv)
 	array_free(&csv->column_of_field);
 }
 
-/* Other programs leave their marks on whole numbers: 16.0 for 16, and 1.280 for 1280. */
-static int check_point(const struct csv *csv, char *field, struct error *error)
+int csv_check_point(char *field, char separator, struct error *error)
 {
 	char *point = field;
 
@@ -295,7 +298,7 @@ static int check_point(const struct csv *csv, char *field, struct error *error)
 
 	if (!strcmp(point, ".0"))
 		*point = '\0';
-	else if (csv->separator == ';' && *field != '0' && point - field <= 3 && strlen(point) == 4)
+	else if (separator == ';' && *field != '0' && point - field <= 3 && strlen(point) == 4)
 		return error_bad_input(
 			error,
 			"between semicolons, the point in '%s' may group thousands; remove it, or separate the cells with commas",
@@ -314,7 +317,7 @@ static int assign_cells(struct csv *csv, struct error *error)
 	for (size_t i = 0; i < fields || i < named; i++) {
 		const char *text = i < fields ? csv->fields.items[i] : "";
 
-		if (i < fields && check_point(csv, csv->fields.items[i], error))
+		if (i < fields && csv_check_point(csv->fields.items[i], csv->separator, error))
 			return -1;
 		if (i < named && csv->column_of_field.items[i] >= 0)
 			csv->cells[csv->column_of_field.items[i]] = text;

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -240,6 +241,29 @@ int parse_address(const char *text, uint64_t *address, struct error *error)
 int parse_size(const char *text, uint64_t *bytes, struct error *error)
 {
 	return parse_hex_or(&sizes, text, bytes, error);
+}
+
+int parse_amount(const char *text, double *amount, struct error *error)
+{
+	uint64_t bytes;
+	double number;
+	char *end;
+
+	number = strtod(text, &end);
+	if (end == text || *end || text[strspn(text, DIGITS "+-.eE")]) {
+		if (parse_size(text, &bytes, error))
+			return error_bad_input(
+				error,
+				"'%.64s' is not a number or a size; write it as 0.5, 1e3 or 64K",
+				text);
+		number = (double)bytes;
+	}
+	if (number < 0)
+		return error_bad_input(error, "'%.64s' is negative", text);
+	if (isinf(number))
+		return too_large(text, error);
+	*amount = number;
+	return 0;
 }
 
 int parse_time(const char *text, uint64_t *ps, struct error *error)

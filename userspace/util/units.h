@@ -28,6 +28,9 @@ int parse_address(const char *text, uint64_t *address, struct error *error);
 /* 4096, 0x1000, 4K, 1.5M; binary, so 1M = 1MB = 1MiB. */
 int parse_size(const char *text, uint64_t *bytes, struct error *error);
 
+/* 0.5, 1e3 or any size: a number that is not negative. Unlike the others, it is a double. */
+int parse_amount(const char *text, double *amount, struct error *error);
+
 /* 50ns, 1.5us; in ps, ns, us, ms or s. Only 0 needs no unit. */
 int parse_time(const char *text, uint64_t *ps, struct error *error);
 

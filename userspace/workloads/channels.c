@@ -63,6 +63,19 @@ uint32_t channels_for_step(const struct settings *settings, uint64_t bytes)
 	return choose_channels(settings, bytes, (uint64_t)fmin(useful, UINT32_MAX));
 }
 
+void transfer_on_channels(const struct settings *settings, struct workload *workload,
+			  struct location from, struct location to, uint64_t bytes)
+{
+	for (uint32_t channel = 0; channel < workload->channels; channel++) {
+		struct span piece = span_part(settings, (struct span){ 0, bytes }, channel,
+					      workload->channels);
+
+		if (piece.bytes)
+			schedule_transfer(&workload->schedule, location_past(from, piece.offset),
+					  location_past(to, piece.offset), piece.bytes, channel);
+	}
+}
+
 uint32_t transfer_after(struct schedule *schedule, uint32_t after, struct location from,
 			struct location to, uint64_t bytes, uint32_t channel)
 {

@@ -36,6 +36,10 @@ uint32_t choose_channels(const struct settings *settings, uint64_t bytes, uint64
 /* The same for @bytes that must all arrive before the next step starts. */
 uint32_t channels_for_step(const struct settings *settings, uint64_t bytes);
 
+/* Starts at once, in a piece for each of the workload's channels. */
+void transfer_on_channels(const struct settings *settings, struct workload *workload,
+			  struct location from, struct location to, uint64_t bytes);
+
 /* A transfer that waits for @after, unless that is NO_OP. */
 uint32_t transfer_after(struct schedule *schedule, uint32_t after, struct location from,
 			struct location to, uint64_t bytes, uint32_t channel);
@@ -43,6 +47,12 @@ uint32_t transfer_after(struct schedule *schedule, uint32_t after, struct locati
 /* Returns what to wait for. A reduction takes no time, so a run without data leaves it out. */
 uint32_t reduce_after(struct schedule *schedule, uint32_t after, struct location from,
 		      struct location to, uint64_t bytes);
+
+static inline struct location location_past(struct location at, uint64_t bytes)
+{
+	at.offset += bytes;
+	return at;
+}
 
 /* The channel on which the route by pair takes @from to @to by @station. */
 static inline uint32_t channel_by_station(const struct settings *settings, uint32_t from,

@@ -41,11 +41,8 @@ static void send_slice(const struct slice *slice, uint32_t after, struct locatio
 						      distance * slice->channels + i);
 
 		if (piece.bytes)
-			transfer_after(slice->schedule, after,
-				       location_at(from.gpu, from.buffer,
-						   from.offset + piece.offset),
-				       location_at(to.gpu, to.buffer, to.offset + piece.offset),
-				       piece.bytes, channel);
+			transfer_after(slice->schedule, after, location_past(from, piece.offset),
+				       location_past(to, piece.offset), piece.bytes, channel);
 	}
 }
 

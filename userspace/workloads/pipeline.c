@@ -12,6 +12,21 @@
 #define SPARE_CHUNKS 2
 #define WINDOW_HOPS 4
 
+/* The least time that a link needs for @bytes: by its rate, or its tags' or credits' round trips. */
+static double link_time_ps(const struct settings *settings, uint64_t bytes)
+{
+	const struct fabric_settings *fabric = &settings->fabric;
+	double credit_trip_ps = (double)(2 * fabric->link_latency_ps + fabric->switch_latency_ps);
+	double tag_trip_ps = (double)(2 * hop_latency_ps(settings) - fabric->memory_latency_ps);
+	double requests = (double)bytes / (double)fabric->request;
+	double time_ps = fmax(wire_time_ps(settings, bytes), requests / fabric->tags * tag_trip_ps);
+
+	if (fabric->credits == UNLIMITED)
+		return time_ps;
+	return fmax(time_ps,
+		    requests * credits_for(fabric->request) / fabric->credits * credit_trip_ps);
+}
+
 /* The fewest that make filling the pipeline, a chunk for each hop, a negligible part. */
 static uint64_t count_chunks(const struct pipeline *pipeline, const struct pipeline_shape *shape,
 			     double stream_ps)
@@ -39,7 +54,7 @@ int pipeline_init(struct pipeline *pipeline, const struct pipeline_shape *shape,
 					     shape->bytes / settings->fabric.request);
 	if (settings->fabric.route == ROUTE_PAIR)
 		stations = min_u64(stations, pipeline->channels);
-	stream_ps = shape->load * wire_time_ps(settings, shape->bytes) / stations;
+	stream_ps = shape->load * link_time_ps(settings, shape->bytes) / stations;
 	chunks = count_chunks(pipeline, shape, stream_ps);
 
 	workload->channels = pipeline->channels;
@@ -67,25 +82,33 @@ uint32_t pipeline_forward(const struct pipeline *pipeline, uint32_t after, struc
 			      channel_by_station(pipeline->settings, from.gpu, to.gpu, channel));
 }
 
+/* One for each chunk, which ends when that is due. Returns the first. */
+static uint32_t add_timers(const struct pipeline *pipeline, uint32_t source)
+{
+	uint64_t period_ps = (uint64_t)fmin(pipeline->period_ps, LINKMMU_TIME_MAX);
+	uint32_t first = schedule_wait(pipeline->schedule, source, 0);
+
+	for (uint32_t last = first; last + 1 < first + pipeline->chunks; last++)
+		schedule_depend(pipeline->schedule, last,
+				schedule_wait(pipeline->schedule, source, period_ps));
+	return first;
+}
+
 uint32_t pipeline_feed(const struct pipeline *pipeline, struct span whole, uint32_t source,
 		       struct location to)
 {
 	struct schedule *schedule = pipeline->schedule;
-	uint32_t first_timer = schedule->ops.count, first = first_timer + pipeline->chunks;
-
-	for (uint32_t chunk = 0; chunk < pipeline->chunks; chunk++)
-		schedule_wait(schedule, source,
-			      (uint64_t)fmin(chunk * pipeline->period_ps, 0x1p63));
+	uint32_t first_timer = add_timers(pipeline, source);
+	uint32_t first = first_timer + pipeline->chunks;
 
 	for (uint32_t chunk = 0; chunk < pipeline->chunks; chunk++) {
 		for (uint32_t channel = 0; channel < pipeline->channels; channel++) {
 			struct span span = pipeline_chunk(pipeline, whole, channel, chunk);
-			uint64_t offset = to.offset + span.offset - whole.offset;
 			uint32_t op =
 				pipeline_forward(pipeline, first_timer + chunk,
 						 location_at(source, BUFFER_INPUT, span.offset),
-						 location_at(to.gpu, to.buffer, offset), span.bytes,
-						 channel);
+						 location_past(to, span.offset - whole.offset),
+						 span.bytes, channel);
 
 			if (chunk >= pipeline->window)
 				schedule_depend(schedule,

@@ -4,7 +4,7 @@
  *
  * A port serves its transfers in turn, so chunks that started together would end together.
  * A source therefore feeds them in at the rate that the busiest link can take them, and stays
- * within a window of the last that has arrived, in case the fabric is slower than its links.
+ * within a window of the last that has arrived, in case something slows the fabric down.
  */
 #ifndef WORKLOADS_PIPELINE_H
 #define WORKLOADS_PIPELINE_H

@@ -5,7 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "pod/placement_host.h"
 #include "util/units.h"
+
+/* In the schedule, the placement and the fabric together, at the least. */
+#define BYTES_PER_TRANSFER 80
+#define FEW_TRANSFERS (1 << 20)
 
 /* What nccl-tests multiplies algbw by, so that busbw compares with a link's rate. */
 static double bus_factor(const char *collective, uint32_t gpus)
@@ -15,7 +20,7 @@ static double bus_factor(const char *collective, uint32_t gpus)
 	if (!strcmp(collective, "allreduce"))
 		return 2 * remote_part;
 	if (!strcmp(collective, "alltoall") || !strcmp(collective, "allgather") ||
-	    !strcmp(collective, "reducescatter"))
+	    !strcmp(collective, "reducescatter") || !strcmp(collective, "alltoallv"))
 		return remote_part;
 	return 1;
 }
@@ -38,6 +43,7 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 	schedule_init(&workload->schedule, gpus, request->verify);
 	snprintf(workload->collective, sizeof(workload->collective), "%s", collective);
 	workload->size = request->size - request->size % shares;
+	workload->algbw_bytes = workload->size;
 	workload->shares = shares;
 	workload->bus_factor = bus_factor(collective, gpus);
 	return 0;
@@ -46,12 +52,26 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 int workload_expect_transfers(const struct workload *workload, uint64_t transfers,
 			      struct error *error)
 {
-	if (transfers <= WORKLOAD_MAX_TRANSFERS)
+	const char *remedy =
+		strcmp(workload->collective, "random") ?
+			"fewer GPUs, fewer collective.channels, a larger collective.chunk, or fabric.route=address, which needs one channel" :
+			"fewer GPUs or a lower random.count";
+	struct host_memory memory;
+
+	if (transfers <= FEW_TRANSFERS)
 		return 0;
-	return error_bad_input(error, "%s on %u GPUs takes %s transfers, and the limit is %s",
-			       workload->collective, workload->schedule.gpus,
-			       format_grouped(transfers).text,
-			       format_grouped(WORKLOAD_MAX_TRANSFERS).text);
+	if (transfers > WORKLOAD_MAX_TRANSFERS)
+		return error_bad_input(error, "%s takes %s transfers, over the limit of %s; use %s",
+				       workload->collective, format_grouped(transfers).text,
+				       format_grouped(WORKLOAD_MAX_TRANSFERS).text, remedy);
+	memory = host_free_memory();
+	if (transfers * BYTES_PER_TRANSFER <= memory.bytes)
+		return 0;
+	return error_failed(
+		error, "%s takes %s transfers and %s of memory, but %s has %s available; use %s",
+		workload->collective, format_grouped(transfers).text,
+		format_rough_size(transfers * BYTES_PER_TRANSFER).text, memory.limited_by,
+		format_rough_size(memory.bytes).text, remedy);
 }
 
 int workload_finish(struct workload *workload, struct error *error)

@@ -14,6 +14,7 @@ struct workload_request {
 	uint64_t size; /* of the larger of one GPU's two buffers, as in nccl-tests */
 	const char *path; /* for a workload that comes from a file */
 	const char *algo; /* NULL for the default */
+	double scale; /* bytes for each unit of a matrix */
 	uint32_t root;
 	const char *model; /* a config file */
 	const char *routing; /* a word or a file; NULL for the default */
@@ -54,6 +55,8 @@ struct workload {
 	uint32_t chunks; /* on each channel of a pipeline, or 0 */
 	uint64_t size; /* the request's, rounded down to equal shares */
 	uint64_t shares;
+	uint64_t scattered_stores; /* from each GPU, if the size is only their range */
+	uint64_t algbw_bytes; /* usually the size */
 	double bus_factor; /* busbw over algbw, as in nccl-tests */
 };
 
@@ -66,6 +69,9 @@ workload_builder workload_allreduce;
 workload_builder workload_allgather;
 workload_builder workload_reducescatter;
 workload_builder workload_broadcast;
+workload_builder workload_sendrecv;
+workload_builder workload_random;
+workload_builder workload_matrix;
 workload_builder workload_msccl;
 workload_builder workload_moe;
 

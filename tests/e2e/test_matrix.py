@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""--matrix: what it sends, and files as people save them."""
+
+import resource
+
+import pytest
+
+host_only = pytest.mark.host_only
+
+# Not symmetric, so that a transposed or shifted reading shows.
+ROWS = [[7, 1024, 0, 30, 5], [2000, 0, 500, 0, 6], [1, 2, 3, 4, 90000], [0, 0, 0, 0, 0],
+        [640, 70000, 8, 0, 9]]
+NAMES = [f"GPU{gpu}" for gpu in range(5)]
+
+
+def table(separator, rows=ROWS, header=None, labels=None, end="\n", cell=str):
+    lines = [list(map(cell, row)) for row in rows]
+    if labels:
+        lines = [[str(label), *line] for label, line in zip(labels, lines)]
+    if header:
+        lines.insert(0, map(str, header))
+    return "".join(separator.join(line) + end for line in lines)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        path = tmp_path / "traffic.txt"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+    return save
+
+
+@pytest.fixture
+def run(linkmmu, saved):
+    return lambda content, *args, **how: linkmmu.json("run", "--matrix", saved(content), *args,
+                                                      **how)
+
+
+def test_each_row_sends_and_the_diagonal_stays_at_home(run):
+    result = run(table(" "), "--verify")
+    total = sum(map(sum, ROWS))
+    assert (result["collective"], result["gpus"]) == ("alltoallv", 5)
+    assert result["size"] == result["requested_size"] == 5 + 6 + 90000 + 9
+    assert result["bytes_verified"] == total
+    assert result["bytes_sent"] == total - (7 + 3 + 9)
+    assert result["bytes_translated"] == 5 + 6 + 90000 + 640 + 70000 + 8
+    assert result["busbw_gb_per_s"] == pytest.approx(0.8 * result["size"] / result["time_ns"])
+    assert result | {"backend": "local"} == run(table(" "), "--verify", backend="local")
+
+
+@host_only
+def test_rows_are_senders(run):
+    one_way = [[0] * 5 for _ in range(5)]
+    one_way[4][:4] = [64] * 4
+    # Four Link MMUs walk once each; the other way round, one would serve all four.
+    assert run(table(" ", one_way))["outcomes"]["walk"] == 4
+
+
+@host_only
+def test_an_even_matrix_is_the_all_to_all(linkmmu, run):
+    even = run(table(",", [[1] * 16] * 16), "--scale", "64K")
+    built_in = linkmmu.alltoall(16, "1M")
+    for field in "size", "time_ns", "ideal_time_ns", "busbw_gb_per_s", "outcomes":
+        assert even[field] == built_in[field]
+
+
+@host_only
+def test_scale_rounding_and_corner(run):
+    for scale, sent in [("1", 100), ("0.29", 29), ("1e3", 100400), ("1.5K", 154214), (".5", 50)]:
+        assert run("0 1e2\n0.4 0\n", "--scale", scale)["bytes_sent"] == sent
+    assert run("0 1.5\n2.5 0\n")["bytes_sent"] == 2 + 3
+    assert run(table(" "), "--gpus", 3) == run(table(" ", [row[:3] for row in ROWS[:3]]))
+
+
+@host_only
+def test_channels_layouts_and_routes(run):
+    one = run("0 1\n0 0\n", "--scale", "16M")
+    sixteen = run("0 1\n0 0\n", "--scale", "16M", "--set", "collective.channels=16")
+    assert one["ideal_time_ns"] == pytest.approx(2430 + 2**24 / 100)
+    assert sixteen["ideal_time_ns"] == pytest.approx(2430 + 2**24 / 1600)
+    for setting in "layout=per-source", "fabric.route=address", "collective.channels=7":
+        assert run(table(" "), "--set", setting, "--verify", "--warm", "prefetch")["verified"]
+
+
+@host_only
+def test_the_published_file(linkmmu, shared_inputs):
+    path = shared_inputs / "matrix" / "a2av-128.csv"
+    rows = [list(map(int, line.split(","))) for line in path.read_text().split()]
+    result = linkmmu.json("run", "--matrix", path, "--scale", 16, "--verify")
+    assert (result["gpus"], result["size"]) == (128, 1024 * 16)
+    assert result["bytes_sent"] == 16 * sum(sum(row) - row[i] for i, row in enumerate(rows))
+
+
+SAME = {
+    "commas": table(","),
+    "padded": table(" , "),
+    "tabs": table("\t"),
+    "aligned": table(" \t ", cell=lambda n: f"{n:8}"),
+    "semicolons": table(";"),
+    "crlf and bom": "\ufeff" + table(",", end="\r\n"),
+    "utf-16": table("\t", end="\r\n").encode("utf-16"),
+    "no last newline": table(" ").rstrip(),
+    "blank lines": "\n" + table(",", end="\n\n,,,,\n"),
+    "comments": "# 1 2 3\n" + table(" ", end=" # 4, 5; 6\n// 7 8\n"),
+    "trailing separators": table(";", end=";;\n"),
+    "exponents": table(" ", cell=lambda n: f"{n:.18E}"),
+    "floats": table(",", cell=lambda n: f"{n:.1f}"),
+    "quotes": table(",", cell=lambda n: f'"{n}"'),
+    "titles": "Traffic of 5 GPUs, run 2\nExported 2024-01-05 12:30\n" + table(","),
+    "header": table(",", header=NAMES),
+    "header of two words": table("\t", header=[f"GPU {gpu}" for gpu in range(5)]),
+    "labels": table(" ", labels=NAMES),
+    "labels of two words": table(",", labels=[f"rank {gpu}" for gpu in range(5)]),
+    "header and labels": table(";", header=["", *NAMES], labels=NAMES),
+    "pandas": table(",", header=["", *range(5)], labels=range(5)),
+    "named corner": table("\t", header=["src/dst", *range(1, 6)], labels=range(1, 6)),
+    "rank column": table(",", header=["rank", *NAMES], labels=range(5)),
+}
+
+
+@host_only
+def test_files_as_people_save_them(run):
+    clean = run(table(" "))
+    assert [name for name, content in SAME.items() if run(content) != clean] == []
+
+
+REFUSED = [
+    ("", "the file is empty"),
+    ("5\n", "line 1: not a row of two or more numbers"),
+    (table(",", header=range(5)), "line 1: the matrix must be square, but it has 6 rows of 5 "
+     "numbers; if this line is a header"),
+    (table(" ", labels=range(5)), "if the first column numbers the GPUs"),
+    (table(" ", header=range(5), labels=range(5)), "line 2: the row has 6 numbers, but line 1 "
+     "has 5; if that is a header"),
+    (table(",", header=[0, *range(5)], labels=range(5)), "line 1: this row and the first column"),
+    (table(" ", ROWS[:4]), "4 rows of 5 numbers"),
+    ("0;1,5\n2;0\n", "line 1: cell 2: the comma in '1,5'"),
+    ("0 1,5\n2,5 0\n", "line 1: cell 2: the comma in '1,5'"),
+    ("0\t2\n1,024\t0\n", "line 2: cell 1: the comma in '1,024'"),
+    ('0,"1,024"\n2,0\n', "line 1: cell 2: the comma in '1,024'"),
+    ("0,1,024\n2,048,0\n", "line 1: cell 3: the comma before '024'"),
+    ("0,1,500\n2,500,0\n", "numbers have commas in them"),
+    ("0;1.024\n2;0\n", "line 1: cell 2: between semicolons, the point in '1.024'"),
+    ("0 1\n1,5\n", "line 2: the cells are not separated as in line 1"),
+    ("0 1 2\n3 4\n5 6 7\n", "line 2: the row has 2 numbers, but line 1 has 3"),
+    ("0,1,2\n3,,4\n5,6,7\n", "line 2: cell 2: it is empty"),
+    ("0 -1\n2 0\n", "line 1: cell 2: '-1' is negative"),
+    ("0 1\n2 nan\n", "line 2: cell 2: 'nan' is not a number"),
+    ("0 nan\n2 0\n", "line 1: the matrix must be square, but it has 1 rows of 2 numbers; this "
+     "line was taken for a title"),
+    ("0 1\n#N/A 0\n", "line 2: '#N/A' is not a number"),
+    ("0 1\n2 0\nThe end\n", "line 3: cell 2: 'end' is not a number"),
+    ("0 1e999\n2 0\n", "line 1: cell 2: '1e999' is too large"),
+    ("0 1e300\n2 0\n", "GPU 0 sends or receives more than the limit"),
+    ("9 0.4\n0 9\n", "no GPU sends a byte to another"),
+    ("gpu1 5 6\ngpu0 7 8\n", "line 2: 'gpu0' follows 'gpu1'"),
+    ("gpu1 gpu0\n5 6\n7 8\n", "line 1: 'gpu0' follows 'gpu1'"),
+    (",a,b,Total\na,0,5,5\nb,7,0,7\nTotal,7,5,12\n", "line 4: 'Total' is not a GPU"),
+    ("1 " * 1026, "line 1: over the limit of 1024 rows and columns"),
+    ("1 1\n" * 1026, "line 1026: over the limit of 1024 rows and columns"),
+    ("words\n" * 33, "line 33: no row of numbers yet"),
+    ("\n" * 100001, "line 100001: over the limit of 100000 lines"),
+    ("1" * 70000, "line 1: over the limit of 65536 bytes"),
+    (b"0 1\n\0", "line 2: not text"),
+]
+
+
+@host_only
+@pytest.mark.parametrize("content, message", REFUSED, ids=range(len(REFUSED)))
+def test_doubtful_files_are_refused_by_name(linkmmu, saved, content, message):
+    def cap_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+
+    path = saved(content)
+    error = linkmmu.refuses("run", "--matrix", path, preexec_fn=cap_memory)
+    assert f"{path}: " in error and message in error
+
+
+@host_only
+@pytest.mark.parametrize("args, message", [
+    ("--gpus 6", "--gpus is 6, but the matrix has only 5 rows"),
+    ("--size 1M", "--matrix takes no --size"),
+    ("--scale 0", "--scale: '0' leaves nothing to send"),
+    ("--scale -2", "--scale: '-2' is negative"),
+    ("--scale inf", "--scale: 'inf' is not a number or a size"),
+])
+def test_bad_options(linkmmu, saved, args, message):
+    assert message in linkmmu.refuses("run", "--matrix", saved(table(" ")), *args.split())
