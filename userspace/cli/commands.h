@@ -6,6 +6,8 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+#include <stdbool.h>
+
 #include "util/error.h"
 
 typedef int command_entry(int argc, char **argv, struct error *error);
@@ -22,5 +24,8 @@ int command_stats(int argc, char **argv, struct error *error);
 int command_tune(int argc, char **argv, struct error *error);
 int command_flush(int argc, char **argv, struct error *error);
 int command_monitor(int argc, char **argv, struct error *error);
+
+/* Whether the words of 'linkmmu run' have a flag of nccl-tests, which makes them a sweep. */
+bool has_nccl_flags(int argc, char **argv);
 
 #endif /* CLI_COMMANDS_H */

@@ -361,3 +361,22 @@ int options_count(const struct options *options, size_t index, uint32_t least, u
 	*count = value;
 	return 0;
 }
+
+bool options_mention(const struct syntax *syntax, size_t first, int argc, char **argv)
+{
+	struct parser parser = {};
+	int code;
+
+	fill_table(syntax, parser.table);
+	fill_short_table(syntax, parser.short_table);
+	optind = 0;
+	while ((code = getopt_long(argc, argv, parser.short_table, parser.table, NULL)) != -1) {
+		if (code == ':')
+			code = optopt;
+		for (size_t i = first; i < syntax->nr_options; i++) {
+			if (code == FIRST_CODE + (int)i || code == letter_at(syntax, i))
+				return true;
+		}
+	}
+	return false;
+}

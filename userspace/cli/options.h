@@ -10,7 +10,8 @@
 
 struct command_option {
 	const char *name; /* with its dashes: "--gpus" */
-	const char *argument; /* "N", or NULL for a switch */
+	/* NULL for a switch. In a sweep, N, SIZE and TIME take ranges, and only FILE no list. */
+	const char *argument;
 	const char *help;
 };
 
@@ -67,6 +68,9 @@ struct options {
 /* argv[0] is the command's name. Leaves nothing to free but the sources. */
 int options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options,
 		  struct error *error);
+
+/* Whether any option from index @first on is among the words. Changes and checks nothing. */
+bool options_mention(const struct syntax *syntax, size_t first, int argc, char **argv);
 
 /* Splits the argument of --set. */
 const struct key *options_split_pair(const char *pair, const char **value, struct error *error);

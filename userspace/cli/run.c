@@ -83,6 +83,8 @@ int command_run(int argc, char **argv, struct error *error)
 	struct options options;
 	int result;
 
+	if (has_nccl_flags(argc, argv))
+		return command_sweep(argc, argv, error);
 	if (options_parse(&syntax, argc, argv, &options, error))
 		return -1;
 	if (options.help)

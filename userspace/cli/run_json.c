@@ -166,3 +166,12 @@ json_t *run_json(const struct experiment *experiment, const struct recording *re
 		run = json_with(run, "timeline", json_timeline(&recording->timeline));
 	return json_with_settings(run, &experiment->plan.settings);
 }
+
+json_t *run_json_request(const struct experiment *experiment)
+{
+	json_t *run = with_method(with_workload(json_object(), experiment), &experiment->plan);
+
+	if (experiment->plan.options.verify)
+		run = json_with(run, "verified", json_true());
+	return json_with_settings(run, &experiment->plan.settings);
+}

@@ -18,6 +18,12 @@ void run_print_caveats(const struct experiment *experiment);
 /* NULL if there is no memory. */
 json_t *run_json(const struct experiment *experiment, const struct recording *recording);
 
+/*
+ * Those of its fields that say what was asked for, and so are known before the run.
+ * Sweeps tell rows apart by them, and look for a workload's option under its name.
+ */
+json_t *run_json_request(const struct experiment *experiment);
+
 /* In GB/s. As in nccl-tests, the size over the time. */
 static inline double algbw(const struct workload *workload, uint64_t time_ps)
 {

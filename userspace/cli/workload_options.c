@@ -160,3 +160,12 @@ bool workload_takes(const char *name, enum experiment_option option)
 	return !find_built_in(name, &kind, &ignored) &&
 	       (kind->needs | kind->may_take) & BIT(option);
 }
+
+bool option_chooses_workload(enum experiment_option option)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(workloads); i++) {
+		if (workloads[i].chosen_by == option)
+			return true;
+	}
+	return false;
+}

@@ -12,4 +12,7 @@ int workload_read_options(const struct options *options, struct experiment_plan 
 /* Whether @name is a built-in workload that takes @option. */
 bool workload_takes(const char *name, enum experiment_option option);
 
+/* Whether @option names a workload by its file, as --msccl does. */
+bool option_chooses_workload(enum experiment_option option);
+
 #endif /* CLI_WORKLOAD_OPTIONS_H */

@@ -10,7 +10,7 @@
 #include "util/array.h"
 #include "util/textfile.h"
 
-#define CSV_MAX_COLUMNS 32
+#define CSV_MAX_COLUMNS 192
 
 struct csv_column {
 	const char *name;

@@ -31,7 +31,7 @@ static int detect_encoding(struct textfile *file, struct error *error)
 
 int textfile_adopt(struct textfile *file, FILE *stream, struct error *error)
 {
-	*file = (struct textfile){ .stream = stream };
+	*file = (struct textfile){ .stream = stream, .max_line_bytes = TEXTFILE_MAX_LINE_BYTES };
 	file->line = malloc(TEXTFILE_LINE_ROOM);
 	if (file->line ? detect_encoding(file, error) : error_no_memory(error)) {
 		textfile_close(file);
@@ -47,6 +47,17 @@ int textfile_open(struct textfile *file, const char *path, struct error *error)
 	if (!stream)
 		return error_bad_input(error, "cannot open: %s", strerror(errno));
 	return textfile_adopt(file, stream, error);
+}
+
+int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error *error)
+{
+	char *line = realloc(file->line, max_line_bytes + TEXTFILE_LINE_SLACK);
+
+	if (!line)
+		return error_no_memory(error);
+	file->line = line;
+	file->max_line_bytes = max_line_bytes;
+	return 0;
 }
 
 void textfile_close(struct textfile *file)
@@ -102,9 +113,9 @@ int textfile_next(struct textfile *file, struct error *error)
 		if (!unit)
 			return error_bad_input(error, "line %u: not text; save the file as UTF-8",
 					       file->line_number);
-		if (end - line >= TEXTFILE_MAX_LINE_BYTES)
+		if (end - line >= file->max_line_bytes)
 			return error_bad_input(error, "line %u: over the limit of %u bytes",
-					       file->line_number, TEXTFILE_MAX_LINE_BYTES);
+					       file->line_number, file->max_line_bytes);
 		end = append_unit(file, end, unit);
 	}
 	if (unit == EOF && ferror(file->stream))

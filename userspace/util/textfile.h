@@ -12,7 +12,8 @@
 #define TEXTFILE_MAX_LINE_BYTES 65536
 #define TEXTFILE_MAX_LINES 1000000000
 /* The last character may be several bytes, and a NUL follows it. */
-#define TEXTFILE_LINE_ROOM (TEXTFILE_MAX_LINE_BYTES + 4)
+#define TEXTFILE_LINE_SLACK 4
+#define TEXTFILE_LINE_ROOM (TEXTFILE_MAX_LINE_BYTES + TEXTFILE_LINE_SLACK)
 
 enum text_encoding {
 	TEXT_BYTES,
@@ -25,6 +26,7 @@ struct textfile {
 	enum text_encoding encoding;
 	bool after_carriage_return;
 	uint32_t line_number;
+	uint32_t max_line_bytes;
 	char *line; /* without its ending; the caller may change it */
 };
 
@@ -34,6 +36,9 @@ int textfile_open(struct textfile *file, const char *path, struct error *error);
 /* The same for a stream that is open already. A failure closes it. */
 int textfile_adopt(struct textfile *file, FILE *stream, struct error *error);
 void textfile_close(struct textfile *file);
+
+/* For a format whose lines may be longer than TEXTFILE_MAX_LINE_BYTES. */
+int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error *error);
 
 /* Returns 1 with the next line in @file, 0 at the end, or -1. */
 int textfile_next(struct textfile *file, struct error *error);

@@ -87,7 +87,8 @@ static int receive(const struct child_task *task, int pipe_end, struct reply *re
 		ssize_t length;
 
 		if (poll(&ready, 1, WAIT_MS) <= 0) {
-			task->wait(task->context);
+			if (task->wait)
+				task->wait(task->context);
 			continue;
 		}
 		if (!array_reserve(reply, reply->count + BUFSIZ))

@@ -12,7 +12,7 @@
 
 struct child_task {
 	json_t *(*work)(void *context, struct error *error); /* in the child; NULL if it fails */
-	void (*wait)(void *context); /* in the parent, several times a second */
+	void (*wait)(void *context); /* in the parent, several times a second; or NULL */
 	void *context;
 };
 

@@ -18,9 +18,9 @@ static size_t step_on(const struct axis *axis, size_t point)
 /* An option that none of the workloads takes is passed on, to be refused. */
 static bool is_for_others(const struct grid *grid, enum experiment_option option, size_t point)
 {
-	const struct axis *workloads = &grid->axes.items[0];
+	const struct axis *workloads = grid->axes.items;
 
-	if (option >= WORKLOAD_OPTIONS || workloads->kind != AXIS_WORKLOAD ||
+	if (option >= WORKLOAD_OPTIONS || !grid->options->nr_operands ||
 	    workload_takes(workloads->values.items[step_on(workloads, point)].text, option))
 		return false;
 	array_for_each(workload, &workloads->values) {
@@ -35,6 +35,11 @@ const struct value *grid_value(const struct grid *grid, const struct axis *axis,
 	if (axis->kind == AXIS_OPTION && is_for_others(grid, axis->option, point))
 		return NULL;
 	return &axis->values.items[step_on(axis, point)];
+}
+
+bool grid_gives(const struct grid *grid, enum experiment_option option, size_t point)
+{
+	return grid->options->values[option] && !is_for_others(grid, option, point);
 }
 
 bool grid_has(const struct grid *grid, size_t point)
@@ -68,7 +73,7 @@ int grid_plan(const struct grid *grid, size_t point, struct experiment_plan *pla
 		}
 	}
 	for (size_t i = 0; i < WORKLOAD_OPTIONS; i++) {
-		if (options.values[i] && options.nr_operands && is_for_others(grid, i, point))
+		if (options.values[i] && is_for_others(grid, i, point))
 			options.values[i] = NULL;
 	}
 	return experiment_read_plan(&options, plan, error);

@@ -46,6 +46,9 @@ void grid_free(struct grid *grid);
 /* NULL if the point's workload does not take that option. */
 const struct value *grid_value(const struct grid *grid, const struct axis *axis, size_t point);
 
+/* Whether the command line gives that option, and the point's workload is to have it. */
+bool grid_gives(const struct grid *grid, enum experiment_option option, size_t point);
+
 /* False for a point that differs from an earlier one only in such options. */
 bool grid_has(const struct grid *grid, size_t point);
 

@@ -1,97 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* linkmmu sweep */
-#include "cli/commands.h"
-#include "cli/file_limit.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "cli/run_report.h"
-#include "cli/sweep/child.h"
-#include "cli/sweep/grid.h"
-#include "experiment/shard.h"
+#include "cli/sweep/sweep.h"
 
-enum sweep_option {
-	OPTION_SHARD = EXPERIMENT_OPTIONS,
+#include <string.h>
+#include <strings.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/sweep/child.h"
+
+static const struct command_option sweep_options[SWEEP_OPTIONS] = {
+	[OPTION_CSV] = { "--csv", NULL, "Print CSV, with a column for each key" },
+	[OPTION_OUTPUT] = { "--output", "FILE", "Write to FILE; .csv or .jsonl picks the format" },
+	[OPTION_RESUME] = { "--resume", NULL, "Run only the points that the output lacks" },
+	[OPTION_SHARD] = { "--shard", "K/N", "Run only part K of N, counted from 1" },
+	[OPTION_MINBYTES] = { "--minbytes", "SIZE",
+			      "As in nccl-tests: the first size (default: 32M)" },
+	[OPTION_MAXBYTES] = { "--maxbytes", "SIZE", "The most that a size may be (default: 32M)" },
+	[OPTION_STEPFACTOR] = { "--stepfactor", "N", "The factor between sizes, if it is above 1" },
+	[OPTION_STEPBYTES] = { "--stepbytes", "SIZE", "Otherwise, the step (default: 1M)" },
+	[OPTION_NGPUS] = { "--ngpus", "N", "Stands for --gpus" },
+	[OPTION_NCCL_ITERS] = { "--timed_iters", "N", "Stands for --iters" },
+	[OPTION_NCCL_WARMUP] = { "--warmup_iters", "N", "Stands for --warmup" },
 };
 
-static const struct command_option sweep_options[] = {
-	[OPTION_SHARD] = { "--shard", "K/N", "Run only part K of N, from 1" },
+static const char letters[SWEEP_OPTIONS] = {
+	[OPTION_OUTPUT] = 'o',	   [OPTION_MINBYTES] = 'b',    [OPTION_MAXBYTES] = 'e',
+	[OPTION_STEPFACTOR] = 'f', [OPTION_STEPBYTES] = 'i',   [OPTION_NGPUS] = 'g',
+	[OPTION_NCCL_ITERS] = 'n', [OPTION_NCCL_WARMUP] = 'w',
 };
 
 static const struct syntax syntax = {
 	.usage = "Usage: linkmmu sweep WORKLOAD --gpus LIST --size LIST [OPTION]...\n"
+		 "       linkmmu sweep WORKLOAD -g N -b SIZE -e SIZE -f N [OPTION]...\n"
 		 "\n"
-		 "Runs every combination of the lists. A list has commas, and A..B doubles.\n",
-	.examples = "  linkmmu sweep alltoall --gpus 8,16 --size 1M..4M --set l2.entries=16,512\n",
+		 "Runs every combination of the lists, each as 'linkmmu run' would. The workload,\n"
+		 "--preset, each --set and the options that say what to run take lists, but for\n"
+		 "files. Commas part the values, and A..B doubles. Each row is written when it is\n"
+		 "done, and a point that fails does not stop the others. With a flag of\n"
+		 "nccl-tests, the table is that of nccl-tests.\n",
+	.examples =
+		"  linkmmu sweep alltoall --gpus 8,16 --size 1M..4M --set l2.entries=16,512\n"
+		"  linkmmu sweep alltoall --gpus 8 --size 1M --warm prefetch --compute 0,1us..4us\n"
+		"  linkmmu sweep allreduce --gpus 8 --size 64K..1M --algo ring,tree --shard 1/2\n"
+		"  linkmmu sweep allreduce -g 8 -b 8 -e 1M -f 4 --csv\n",
 	.shared = TAKES_SETTINGS | TAKES_LISTS | TAKES_BACKEND | TAKES_JSON,
 	.inherited = experiment_options,
 	.options = sweep_options,
-	.nr_options = ARRAY_SIZE(sweep_options),
+	.letters = letters,
+	.nr_options = SWEEP_OPTIONS,
 	.inputs = EXPERIMENT_INPUTS,
+	.outputs = BIT(OPTION_OUTPUT),
 	.max_operands = 1,
 };
 
-struct sweep {
-	struct grid grid;
-	struct jobs jobs;
-	struct progress progress;
-	enum linkmmu_backend backend;
-	size_t point;
-};
-
-static json_t *run_point(void *context, struct error *error)
+bool has_nccl_flags(int argc, char **argv)
 {
-	struct sweep *sweep = context;
-	struct experiment experiment;
-	struct experiment_plan plan;
-
-	if (grid_plan(&sweep->grid, sweep->point, &plan, error) ||
-	    settings_check(&plan.settings, error))
-		return NULL;
-	plan.options.backend = sweep->backend;
-	if (experiment_init(&experiment, &plan, error) ||
-	    (sweep->backend == LINKMMU_BACKEND_KERNEL &&
-	     raise_file_limit(experiment.workload.schedule.gpus, error)) ||
-	    experiment_run(&experiment, error))
-		return NULL;
-	return run_json(&experiment, NULL);
+	return options_mention(&syntax, OPTION_MINBYTES, argc, argv);
 }
 
-static void show_progress(void *context)
+static int choose_format(const struct options *options, enum sweep_format *format,
+			 struct error *error)
 {
-	struct sweep *sweep = context;
+	const char *suffix = strrchr(options->values[OPTION_OUTPUT] ?: "", '.') ?: "";
 
-	progress_show(&sweep->progress, grid_name(&sweep->grid, sweep->point).text);
+	if (options->json && options->values[OPTION_CSV])
+		return error_bad_input(error, "--csv and --json are two formats; give one");
+	if (options->json || options->values[OPTION_CSV])
+		*format = options->json ? FORMAT_JSON : FORMAT_CSV;
+	else if (!strcasecmp(suffix, ".csv"))
+		*format = FORMAT_CSV;
+	else if (!strcasecmp(suffix, ".jsonl") || !strcasecmp(suffix, ".json"))
+		*format = FORMAT_JSON;
+	return 0;
 }
 
-static int run_jobs(struct sweep *sweep, struct error *error)
+static int read_grid(struct sweep *sweep, struct options *options, struct error *error)
 {
-	struct child_task task = { run_point, show_progress, sweep };
-	size_t failures = 0;
-	double cost = 0;
+	struct values sizes = {};
+	int result = sweep->is_nccl ? nccl_read_flags(options, &sizes, error) : 0;
 
-	array_for_each(job, &sweep->jobs)
-		cost += job->cost;
-	progress_start(&sweep->progress, sweep->jobs.count, cost);
-	catch_stop_signals();
-	array_for_each(job, &sweep->jobs) {
-		json_t *row;
-
-		sweep->point = job->point;
-		row = child_run(&task, error);
-		progress_advance(&sweep->progress, job->cost, !row);
-		if (row && (print_json(row, error) || flush_output(error)))
-			return -1;
-		if (stop_signal())
-			obey_stop_signal();
-		if (!row) {
-			print_note("%s: %s", grid_name(&sweep->grid, job->point).text,
-				   error->message);
-			failures++;
-		}
-	}
-	return failures ? error_failed(error, "%zu of %zu points failed", failures,
-				       sweep->jobs.count) :
-			  0;
+	if (!result)
+		result = grid_init(&sweep->grid, options, &sizes, error);
+	values_free(&sizes);
+	return result;
 }
 
 static int list_jobs(struct sweep *sweep, const char *part, struct error *error)
@@ -109,22 +101,105 @@ static int list_jobs(struct sweep *sweep, const char *part, struct error *error)
 	return shard_select(&shard, &sweep->jobs, error);
 }
 
+static int open_output(struct sweep *sweep, const struct options *options, struct error *error)
+{
+	struct destination *destination = &sweep->destination;
+
+	columns_init(&sweep->columns);
+	if (destination_open(destination, options->values[OPTION_OUTPUT], error))
+		return -1;
+	if (options->values[OPTION_RESUME])
+		return sweep_resume(sweep, error);
+	if (destination->size && !destination->is_stdout)
+		return error_bad_input(error,
+				       "%s exists; add --resume to go on with it, or remove it",
+				       destination->name);
+	if (destination->size && destination->appends && sweep->format != FORMAT_TABLE)
+		print_note("adding to a file that is not empty; --resume would skip what it has");
+	return 0;
+}
+
+static const char *how_to_resume(const struct sweep *sweep)
+{
+	if (sweep->format == FORMAT_TABLE || !sweep->destination.is_regular)
+		return "with -o FILE.csv or -o FILE.jsonl, --resume could run the rest";
+	if (sweep->destination.is_stdout)
+		return "to run the rest, repeat the command with --resume, and '>>' for '>'";
+	return "to run the rest, repeat the command with --resume";
+}
+
+/* Returns whether the point has its row, or -1 if the sweep cannot go on. */
+static int run_job(struct sweep *sweep, const struct job *job, struct error *error)
+{
+	json_t *row = point_run(sweep, job->point, error);
+	int result;
+
+	progress_advance(&sweep->progress, job->cost, !row);
+	if (!row) {
+		if (!stop_signal())
+			print_note("%s: %s", grid_name(&sweep->grid, job->point).text,
+				   error->message);
+		return 0;
+	}
+	result = rows_add(sweep, job->point, row, error);
+	json_decref(row);
+	return result ?: 1;
+}
+
+static int run_jobs(struct sweep *sweep, struct error *error)
+{
+	size_t total = sweep->jobs.count, done = 0;
+	double cost = 0;
+
+	array_for_each(job, &sweep->jobs)
+		cost += job->cost;
+	progress_start(&sweep->progress, total, cost);
+	for (size_t i = 0; i < total && !stop_signal(); i++) {
+		int has_row = run_job(sweep, &sweep->jobs.items[i], error);
+
+		if (has_row < 0 && !stop_signal())
+			return -1;
+		done += has_row > 0;
+	}
+	if (stop_signal())
+		return error_failed(error, "stopped with %zu of %zu points done; %s", done, total,
+				    how_to_resume(sweep));
+	if (rows_end(sweep, error))
+		return -1;
+	return done < total ? error_failed(error, "%zu of %zu points failed", total - done, total) :
+			      0;
+}
+
+static int run_sweep(struct sweep *sweep, struct options *options, struct error *error)
+{
+	if (choose_format(options, &sweep->format, error) || read_grid(sweep, options, error) ||
+	    list_jobs(sweep, options->values[OPTION_SHARD], error))
+		return -1;
+	catch_stop_signals();
+	if (points_check(sweep, error) || options_backend(options, &sweep->backend, error) ||
+	    open_output(sweep, options, error) || rows_begin(sweep, error))
+		return -1;
+	return run_jobs(sweep, error);
+}
+
 int command_sweep(int argc, char **argv, struct error *error)
 {
-	struct sweep sweep = {};
-	struct values sizes = {};
+	struct sweep sweep = { .is_nccl = has_nccl_flags(argc, argv) };
 	struct options options;
-	bool failed;
+	int result;
 
 	if (options_parse(&syntax, argc, argv, &options, error))
 		return -1;
 	if (options.help)
 		return 0;
-	failed = grid_init(&sweep.grid, &options, &sizes, error) ||
-		 list_jobs(&sweep, options.values[OPTION_SHARD], error) ||
-		 options_backend(&options, &sweep.backend, error) || run_jobs(&sweep, error);
+	result = run_sweep(&sweep, &options, error);
+	destination_close(&sweep.destination);
 	array_free(&sweep.jobs);
 	grid_free(&sweep.grid);
 	array_free(&options.sources);
-	return failed ? -1 : 0;
+	if (result && stop_signal()) {
+		print_note("%s", error->message);
+		obey_stop_signal();
+	}
+	return result;
 }

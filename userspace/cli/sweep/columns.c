@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Columns may be added, but never renamed or given another meaning. */
+#include "cli/sweep/columns.h"
+
+#include <string.h>
+
+#include "cli/output.h"
+#include "cli/workload_options.h"
+
+/* A spreadsheet would take a cell that starts with one of these for a formula. */
+#define FORMULA_STARTS "=+-@ "
+/* Any of these might end a cell for some reader. */
+#define NEEDS_QUOTES "\",;|# "
+
+#define ASKED(column)                              \
+	{                                          \
+		.name = column, .identifies = true \
+	}
+#define FIELD(column)          \
+	{                      \
+		.name = column \
+	}
+#define OUTCOME(column)                              \
+	{                                            \
+		.name = column, .parent = "outcomes" \
+	}
+#define INNER(object, inner)                                               \
+	{                                                                  \
+		.name = object "_" inner, .parent = object, .field = inner \
+	}
+#define TRIP(part)                                                           \
+	{                                                                    \
+		.name = part "_ns", .parent = "round_trip_ns", .field = part \
+	}
+
+static const struct column fixed_columns[] = {
+	FIELD("format_version"),
+	ASKED("workload"),
+	ASKED("file"),
+	FIELD("collective"),
+	ASKED("preset"),
+	ASKED("gpus"),
+	FIELD("size"),
+	ASKED("requested_size"),
+	ASKED("warm"),
+	ASKED("compute_ns"),
+	ASKED("iters"),
+	ASKED("warmup"),
+	ASKED("verified"),
+
+	FIELD("time_ns"),
+	FIELD("ideal_time_ns"),
+	FIELD("slowdown"),
+	FIELD("algbw_gb_per_s"),
+	FIELD("busbw_gb_per_s"),
+	FIELD("translation_share"),
+	FIELD("bytes_sent"),
+	FIELD("bytes_translated"),
+	FIELD("requests"),
+	OUTCOME("l1_hit"),
+	OUTCOME("l1_pending"),
+	OUTCOME("l2_hit"),
+	OUTCOME("l2_pending"),
+	OUTCOME("walk"),
+	TRIP("serialisation"),
+	TRIP("network"),
+	TRIP("switch_queue"),
+	TRIP("translation"),
+	TRIP("ordered_wait"),
+	TRIP("memory"),
+	TRIP("response"),
+	INNER("first", "time_ns"),
+	INNER("first", "slowdown"),
+	INNER("steady", "time_ns"),
+	INNER("steady", "slowdown"),
+	INNER("warming", "issued"),
+	INNER("warming", "useful"),
+	INNER("warming", "late"),
+	INNER("warming", "wasted"),
+	INNER("warming", "useful_evicted"),
+	FIELD("outside_changes"),
+};
+
+_Static_assert(ARRAY_SIZE(fixed_columns) + WORKLOAD_OPTIONS + MAX_KEYS < CSV_MAX_COLUMNS,
+	       "raise CSV_MAX_COLUMNS");
+
+static void add_column(struct columns *columns, struct column column)
+{
+	columns->order[columns->width++] = (int)columns->count;
+	columns->items[columns->count++] = column;
+}
+
+void columns_init(struct columns *columns)
+{
+	*columns = (struct columns){ .separator = ',' };
+	for (size_t i = 0; i < ARRAY_SIZE(fixed_columns); i++)
+		add_column(columns, fixed_columns[i]);
+	for (size_t i = 0; i < WORKLOAD_OPTIONS; i++) {
+		const struct command_option *option = &experiment_options[i];
+
+		if (i != OPTION_GPUS && i != OPTION_SIZE && !option_chooses_workload(i))
+			add_column(columns, (struct column){ .name = option->name + strlen("--"),
+							     .identifies = true,
+							     .option = option });
+	}
+	for (const struct key *key = keys; key < keys + nr_keys; key++)
+		add_column(columns, (struct column){ .name = key->name,
+						     .parent = "config",
+						     .identifies = true,
+						     .key = key });
+	/* A word comes last, since a number would not show that it was cut short. */
+	add_column(columns, (struct column)FIELD("backend"));
+}
+
+const json_t *column_value(const struct column *column, const json_t *row)
+{
+	return json_object_get(column->parent ? json_object_get(row, column->parent) : row,
+			       column->field ?: column->name);
+}
+
+static char *inert_text(const char *text)
+{
+	char *cell = NULL;
+	size_t length;
+	FILE *stream = open_memstream(&cell, &length);
+
+	if (!stream)
+		return NULL;
+	if (*text && strchr(FORMULA_STARTS, *text))
+		fputc('\'', stream);
+	print_text(stream, text);
+	if (!fclose(stream))
+		return cell;
+	free(cell);
+	return NULL;
+}
+
+char *column_text(const struct column *column, const json_t *row)
+{
+	const json_t *value = column_value(column, row);
+	char *text, *point;
+
+	if (!value || json_is_null(value))
+		return strdup("");
+	if (json_is_string(value))
+		return inert_text(json_string_value(value));
+	text = json_line(value);
+	point = text ? strchr(text, '.') : NULL;
+	if (point && !strcmp(point, ".0"))
+		*point = '\0';
+	return text;
+}
+
+static void print_cell(FILE *stream, const char *text)
+{
+	if (!strpbrk(text, NEEDS_QUOTES)) {
+		fputs(text, stream);
+		return;
+	}
+	fputc('"', stream);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', stream);
+		fputc(*text, stream);
+	}
+	fputc('"', stream);
+}
+
+void csv_print_header(FILE *stream, const struct columns *columns)
+{
+	for (unsigned int i = 0; i < columns->count; i++)
+		fprintf(stream, "%s%s", i ? "," : "", columns->items[i].name);
+}
+
+int csv_print_row(FILE *stream, const struct columns *columns, const json_t *row,
+		  struct error *error)
+{
+	for (unsigned int i = 0; i < columns->width; i++) {
+		char *text;
+
+		if (i)
+			fputc(columns->separator, stream);
+		if (columns->order[i] < 0)
+			continue;
+		text = column_text(&columns->items[columns->order[i]], row);
+		if (!text)
+			return error_no_memory(error);
+		print_cell(stream, text);
+		free(text);
+	}
+	return 0;
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Scripts read the logs of nccl-tests by these columns and comments, so they are the same. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/output.h"
+#include "cli/sweep/nccl.h"
+#include "cli/sweep/row.h"
+#include "pod/presets.h"
+
+#define FLOAT_BYTES 4
+#define PART_ALIGNMENT 16
+#define TIME_WIDTH 7
+#define RATE_WIDTH 6
+
+static const struct nccl_test {
+	const char *collective;
+	const char *name;
+	const char *redop;
+	bool is_split;
+} tests[] = {
+	{ "allreduce", "all_reduce", "sum", false },
+	{ "allgather", "all_gather", "none", true },
+	{ "reducescatter", "reduce_scatter", "sum", true },
+	{ "alltoall", "alltoall", "none", true },
+	{ "gather", "gather", "none", true },
+	{ "scatter", "scatter", "none", true },
+	{ "reduce", "reduce", "sum", false },
+	{ "sendrecv", "sendrecv", "sum", false },
+};
+
+static struct nccl_test find_test(const char *collective)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
+		if (!strcmp(collective, tests[i].collective))
+			return tests[i];
+	}
+	return (struct nccl_test){ collective, collective, "none", false };
+}
+
+uint64_t nccl_round_size(const char *collective, uint32_t gpus, uint64_t size)
+{
+	uint32_t unit = find_test(collective).is_split ? gpus * PART_ALIGNMENT : FLOAT_BYTES;
+
+	return size - size % unit;
+}
+
+static const struct values *sizes_of(const struct grid *grid)
+{
+	return &grid->axes.items[grid->axes.count - 1].values;
+}
+
+static void print_parameters(FILE *stream, const struct values *sizes, const json_t *row)
+{
+	uint64_t first = sizes->items[0].number, last = sizes->items[sizes->count - 1].number;
+	uint64_t second = sizes->items[sizes->count > 1].number;
+	bool adds = !first || second < first ||
+		    (second - first) * (sizes->count - 1) == last - first;
+
+	if (sizes->count == 2 && first && second > first && second % first == 0)
+		adds = false;
+	fprintf(stream,
+		"# nThread 1 nGpus %" PRIu64 " minBytes %" PRIu64 " maxBytes %" PRIu64
+		" step: %" PRIu64 "(%s) warmup iters: %" PRIu64 " iters: %" PRIu64
+		" agg iters: 1 validation: %d graph: 0\n",
+		row_count(row, "gpus"), first, last, adds ? second - first : second / first,
+		adds ? "bytes" : "factor", row_count(row, "warmup"), row_count(row, "iters"),
+		json_is_true(json_object_get(row, "verified")));
+}
+
+static void print_devices(FILE *stream, const json_t *row)
+{
+	fputs("#\n# Using devices\n", stream);
+	for (unsigned int gpu = 0; gpu < row_count(row, "gpus"); gpu++)
+		fprintf(stream,
+			"#  Rank %2u Group  0 Pid      0 on    linkmmu device %2u [0000:00:00] modelled %s\n",
+			gpu, gpu, row_text(row, "preset"));
+}
+
+static void print_changes(FILE *stream, const struct grid *grid, size_t point)
+{
+	struct experiment_plan plan;
+	struct error ignored;
+
+	if (grid_plan(grid, point, &plan, &ignored))
+		return;
+	for (const struct key *key = keys; key < keys + nr_keys; key++) {
+		enum origin origin = key_origin(key, &plan.settings);
+
+		if (origin == ORIGIN_CHANGED || origin == ORIGIN_FITTED)
+			fprintf(stream, "# Setting %s=%s is %s.\n", key->name,
+				key_format(key, &plan.settings).text, origin_names[origin]);
+	}
+}
+
+static void print_method(FILE *stream, const json_t *row)
+{
+	if (row_count(row, "warmup"))
+		fputs("# Times are warm: the TLBs are kept from the warm-up, on the same addresses.\n",
+		      stream);
+	else if (row_count(row, "iters") > 1)
+		fputs("# Times are means of one cold iteration and warm ones; -w 1 leaves the cold one out.\n",
+		      stream);
+	else
+		fputs("# Times are cold: each size starts with empty TLBs. nccl-tests warms up first; -w 1 does so.\n",
+		      stream);
+	if (strcmp(row_text(row, "warm"), warm_names[WARM_NONE]) != 0)
+		fprintf(stream, "# Translation starts ahead by %s, with %.15g ns of compute.\n",
+			row_text(row, "warm"), row_number(row, "compute_ns"));
+	if (*row_text(row, "algo"))
+		fprintf(stream, "# The algorithm is %s.\n", row_text(row, "algo"));
+	fputs("# The second placement is not modelled apart: its columns repeat the first's.\n"
+	      "# A row of size 0 was too small to split, and was not run.\n",
+	      stream);
+}
+
+static void print_start(FILE *stream, const struct nccl_table *table, const struct grid *grid,
+			size_t point, const json_t *row)
+{
+	fputs("# linkmmu version " LINKMMU_VERSION ": times are modelled, not measured\n"
+	      "# Collective test starting: ",
+	      stream);
+	print_text(stream, table->test);
+	fputc('\n', stream);
+	print_parameters(stream, sizes_of(grid), row);
+	print_devices(stream, row);
+	fputs("#\n", stream);
+	print_method(stream, row);
+	print_changes(stream, grid, point);
+	fprintf(stream, "#\n#%74s%31s%10s\n", "out-of-place", "in-place", "");
+	fputs("#       size         count      type   redop    root     time   algbw   busbw  #wrong     time   algbw   busbw  #wrong \n"
+	      "#        (B)    (elements)                               (us)  (GB/s)  (GB/s)             (us)  (GB/s)  (GB/s)         \n",
+	      stream);
+}
+
+void nccl_print_end(FILE *stream, struct nccl_table *table)
+{
+	if (!table->rows)
+		return;
+	fprintf(stream, "# Out of bounds values : %s\n", table->verified ? "0 OK" : "N/A");
+	fprintf(stream, "# Avg bus bandwidth    : %g \n", table->busbw_sum / (double)table->rows);
+	fputs("#\n# Collective test concluded: ", stream);
+	print_text(stream, table->test);
+	fputs("\n#\n\n", stream);
+	table->rows = 0;
+}
+
+/* With as many of two decimals as fit. */
+static void print_figure(FILE *stream, int width, double figure)
+{
+	for (int decimals = 2; decimals >= 0; decimals--) {
+		if (snprintf(NULL, 0, "%.*f", decimals, figure) <= width) {
+			fprintf(stream, "  %*.*f", width, decimals, figure);
+			return;
+		}
+	}
+	fprintf(stream, "  %*.*e", width, width >= TIME_WIDTH, figure);
+}
+
+static void print_placement(FILE *stream, const json_t *row, bool verified)
+{
+	print_figure(stream, TIME_WIDTH, row_number(row, "time_ns") / 1000);
+	print_figure(stream, RATE_WIDTH, row_number(row, "algbw_gb_per_s"));
+	print_figure(stream, RATE_WIDTH, row_number(row, "busbw_gb_per_s"));
+	fputs(verified ? "       0" : "    N/A", stream);
+}
+
+void nccl_print_row(FILE *stream, struct nccl_table *table, const struct grid *grid, size_t point,
+		    const json_t *row)
+{
+	struct nccl_test test = find_test(row_text(row, "collective"));
+	uint64_t size = row_count(row, "size");
+	uint64_t parts = test.is_split ? row_count(row, "gpus") : 1;
+	size_t number = point / sizes_of(grid)->count;
+
+	if (number != table->number)
+		nccl_print_end(stream, table);
+	if (!table->rows) {
+		*table = (struct nccl_table){ .number = number,
+					      .verified = json_object_get(row, "verified") };
+		snprintf(table->test, sizeof(table->test), "%s_perf", test.name);
+		print_start(stream, table, grid, point, row);
+	}
+	fprintf(stream, "%12" PRIu64 "  %12" PRIu64 "  %8s  %6s  %6d", size,
+		size / FLOAT_BYTES / parts, "float", test.redop,
+		json_object_get(row, "root") ? (int)row_count(row, "root") : -1);
+	print_placement(stream, row, table->verified);
+	print_placement(stream, row, false);
+	table->rows++;
+	table->busbw_sum += row_number(row, "busbw_gb_per_s");
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The work on one point. It is done in a child, whose exit frees everything. */
+#include <ctype.h>
+
+#include "cli/file_limit.h"
+#include "cli/output.h"
+#include "cli/run_report.h"
+#include "cli/sweep/child.h"
+#include "cli/sweep/sweep.h"
+
+/* Large enough for any workload to cut into its shares. */
+#define TRIAL_SIZE (1 << 20)
+
+/* How nccl-tests rounds depends on the collective, which a file tells only once it is read. */
+static int init_as_nccl(struct experiment *experiment, struct experiment_plan *plan, bool *is_empty,
+			struct error *error)
+{
+	uint64_t size = plan->request.size;
+
+	plan->request.size = max_u64(size, TRIAL_SIZE);
+	if (experiment_init(experiment, plan, error))
+		return -1;
+	size = nccl_round_size(experiment->workload.collective, experiment->workload.schedule.gpus,
+			       size);
+	*is_empty = !size || size < experiment->workload.shares;
+	if (*is_empty || size == plan->request.size)
+		return 0;
+	plan->request.size = size;
+	experiment_free(experiment);
+	return experiment_init(experiment, plan, error);
+}
+
+static int init_point(const struct sweep *sweep, size_t point, struct experiment *experiment,
+		      bool *is_empty, struct error *error)
+{
+	struct experiment_plan plan;
+
+	*is_empty = false;
+	if (grid_plan(&sweep->grid, point, &plan, error) || settings_check(&plan.settings, error))
+		return -1;
+	plan.options.backend = sweep->backend;
+	if (sweep->is_nccl)
+		return init_as_nccl(experiment, &plan, is_empty, error);
+	return experiment_init(experiment, &plan, error);
+}
+
+static json_t *or_no_memory(json_t *row, struct error *error)
+{
+	if (!row)
+		error_set(error, STATUS_FAILED, "out of memory");
+	return row;
+}
+
+static json_t *describe(const struct experiment *experiment, bool is_empty, struct error *error)
+{
+	json_t *row = run_json_request(experiment);
+
+	if (is_empty) {
+		json_object_del(row, "config");
+		row = json_with(row, "size", json_count(0));
+	}
+	return or_no_memory(row, error);
+}
+
+static json_t *describe_work(void *context, struct error *error)
+{
+	const struct sweep *sweep = context;
+	struct experiment experiment;
+	bool is_empty;
+
+	if (init_point(sweep, sweep->point, &experiment, &is_empty, error))
+		return NULL;
+	return describe(&experiment, is_empty, error);
+}
+
+static json_t *run_work(void *context, struct error *error)
+{
+	const struct sweep *sweep = context;
+	struct experiment experiment;
+	bool is_empty;
+
+	if (init_point(sweep, sweep->point, &experiment, &is_empty, error))
+		return NULL;
+	if (is_empty)
+		return describe(&experiment, is_empty, error);
+	if (sweep->backend == LINKMMU_BACKEND_KERNEL &&
+	    raise_file_limit(experiment.workload.schedule.gpus, error))
+		return NULL;
+	if (experiment_run(&experiment, error))
+		return NULL;
+	return or_no_memory(run_json(&experiment, NULL), error);
+}
+
+/* Among the points that have @value on @axis, or among all. The error is the first one's. */
+static bool any_builds(const struct sweep *sweep, const struct axis *axis,
+		       const struct value *value, struct error *error)
+{
+	struct error later, *failure = error;
+
+	for (size_t point = 0; point < sweep->grid.nr_points; point++) {
+		struct experiment experiment;
+		bool is_empty;
+
+		if (axis && grid_value(&sweep->grid, axis, point) != value)
+			continue;
+		if (!init_point(sweep, point, &experiment, &is_empty, failure)) {
+			experiment_free(&experiment);
+			return true;
+		}
+		failure = &later;
+	}
+	return false;
+}
+
+static json_t *check_work(void *context, struct error *error)
+{
+	const struct sweep *sweep = context;
+
+	if (!any_builds(sweep, NULL, NULL, error))
+		return NULL;
+	array_for_each(axis, &sweep->grid.axes) {
+		if (axis->kind != AXIS_OPTION || axis->option >= WORKLOAD_OPTIONS)
+			continue;
+		array_for_each(value, &axis->values) {
+			if (!isdigit((unsigned char)*value->text) &&
+			    !any_builds(sweep, axis, value, error))
+				return NULL;
+		}
+	}
+	return json_true();
+}
+
+static void show_progress(void *context)
+{
+	struct sweep *sweep = context;
+
+	progress_show(&sweep->progress, grid_name(&sweep->grid, sweep->point).text);
+}
+
+json_t *point_run(struct sweep *sweep, size_t point, struct error *error)
+{
+	sweep->point = point;
+	show_progress(sweep);
+	return child_run(&(struct child_task){ run_work, show_progress, sweep }, error);
+}
+
+json_t *point_describe(struct sweep *sweep, size_t point, struct error *error)
+{
+	sweep->point = point;
+	return child_run(&(struct child_task){ describe_work, NULL, sweep }, error);
+}
+
+int points_check(struct sweep *sweep, struct error *error)
+{
+	if (child_run(&(struct child_task){ check_work, NULL, sweep }, error))
+		return 0;
+	/* A lack of memory is for the point that meets it to report. */
+	return error->status == STATUS_BAD_INPUT ? -1 : 0;
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Rows in the chosen format. Each is put together in memory, and written with one call. */
+#include "cli/output.h"
+#include "cli/sweep/sweep.h"
+
+struct lines {
+	FILE *stream;
+	char *text;
+	size_t length;
+};
+
+static int lines_open(struct lines *lines, struct error *error)
+{
+	lines->stream = open_memstream(&lines->text, &lines->length);
+	return lines->stream ? 0 : error_no_memory(error);
+}
+
+/* @result is that of filling them. */
+static int lines_send(struct lines *lines, int result, struct sweep *sweep, struct error *error)
+{
+	if (fclose(lines->stream) && !result)
+		result = error_no_memory(error);
+	if (!result)
+		result = destination_write(&sweep->destination, lines->text, lines->length, error);
+	free(lines->text);
+	return result;
+}
+
+int rows_begin(struct sweep *sweep, struct error *error)
+{
+	struct lines lines;
+
+	if (sweep->has_header)
+		return 0;
+	if (lines_open(&lines, error))
+		return -1;
+	if (sweep->format == FORMAT_CSV) {
+		csv_print_header(lines.stream, &sweep->columns);
+		fputc('\n', lines.stream);
+	} else if (sweep->format == FORMAT_TABLE && !sweep->is_nccl) {
+		table_print_header(lines.stream, &sweep->grid);
+	}
+	return lines_send(&lines, 0, sweep, error);
+}
+
+static int print_json_row(FILE *stream, const json_t *row, struct error *error)
+{
+	char *line = json_line(row);
+
+	if (!line)
+		return error_no_memory(error);
+	fputs(line, stream);
+	free(line);
+	return 0;
+}
+
+static int print_row(FILE *stream, struct sweep *sweep, size_t point, const json_t *row,
+		     struct error *error)
+{
+	int result = 0;
+
+	if (sweep->format == FORMAT_TABLE && sweep->is_nccl)
+		nccl_print_row(stream, &sweep->nccl_table, &sweep->grid, point, row);
+	else if (sweep->format == FORMAT_TABLE)
+		table_print_row(stream, &sweep->grid, point, row);
+	else if (sweep->format == FORMAT_CSV)
+		result = csv_print_row(stream, &sweep->columns, row, error);
+	else
+		result = print_json_row(stream, row, error);
+	fputs(sweep->destination.line_end, stream);
+	return result;
+}
+
+int rows_add(struct sweep *sweep, size_t point, const json_t *row, struct error *error)
+{
+	unsigned long long changes = row_count(row, "outside_changes");
+	struct lines lines;
+
+	if (changes)
+		print_note("%s: " OUTSIDE_CHANGES_WARNING, grid_name(&sweep->grid, point).text,
+			   changes);
+	if (row_is_empty(row) && sweep->format != FORMAT_TABLE) {
+		print_note("%s: no row, since the size rounds down to 0",
+			   grid_name(&sweep->grid, point).text);
+		return 0;
+	}
+	if (lines_open(&lines, error))
+		return -1;
+	return lines_send(&lines, print_row(lines.stream, sweep, point, row, error), sweep, error);
+}
+
+int rows_end(struct sweep *sweep, struct error *error)
+{
+	struct lines lines;
+
+	if (lines_open(&lines, error))
+		return -1;
+	nccl_print_end(lines.stream, &sweep->nccl_table);
+	if (lines_send(&lines, 0, sweep, error))
+		return -1;
+	return destination_sync(&sweep->destination, error);
+}

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Reads a sweep's CSV or JSON lines back. Only the last line may be broken, and only
+ * in a file that is plainly a sweep's, since that line is then cut off.
+ */
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/output.h"
+#include "cli/sweep/stored.h"
+
+#define MAX_JSON_LINE_BYTES (8 << 20)
+#define JSON_START "{\"format_version\": "
+#define NOT_A_SWEEP "not the CSV or the JSON lines of a sweep"
+
+static const char *skip_blanks(const char *text)
+{
+	return text + strspn(text, " \t");
+}
+
+/* Returns 1 with the next line that is not blank, 0 at the end, or -1. */
+static int next_filled_line(struct textfile *file, struct error *error)
+{
+	int more;
+
+	while ((more = textfile_next(file, error)) > 0 && !*skip_blanks(file->line))
+		;
+	return more;
+}
+
+/* @error says what is wrong with the line in hand, which starts at @offset. */
+static int drop_if_last(struct stored *stored, struct textfile *file, off_t offset,
+			struct error *error)
+{
+	uint32_t line = file->line_number;
+	struct error later;
+
+	if (next_filled_line(file, &later))
+		return -1;
+	stored->torn_line = line;
+	stored->whole_bytes = offset;
+	return 0;
+}
+
+static bool could_start(const char *line, const char *start)
+{
+	return !strncmp(line, start, min_u64(strlen(line), strlen(start)));
+}
+
+static int check_version(uint64_t version, struct error *error)
+{
+	if (!version)
+		return error_bad_input(error, "not a row of a sweep");
+	if (version > JSON_FORMAT_VERSION)
+		return error_bad_input(
+			error, "format_version %s is from a later linkmmu, which can resume it",
+			format_count(version).text);
+	return 0;
+}
+
+static int take_json_row(struct stored *stored, const json_t *row, struct error *error)
+{
+	if (check_version(row_count(row, "format_version"), error))
+		return -1;
+	if (!json_object_get(row, "config") || !json_object_get(row, "slowdown"))
+		return error_bad_input(error, "not a row of a sweep");
+	return stored_add_row(stored, row, error);
+}
+
+/* The first line is in hand. */
+static int read_json(struct stored *stored, struct textfile *file, struct error *error)
+{
+	off_t offset = 0;
+	int more = 1;
+
+	for (; more > 0; offset = ftello(file->stream), more = next_filled_line(file, error)) {
+		json_t *row = json_loads(file->line, 0, NULL);
+		int result;
+
+		if (!row) {
+			error_set(error, STATUS_BAD_INPUT, "line %u: not a whole row of a sweep",
+				  file->line_number);
+			if (!could_start(file->line, offset ? "{" : JSON_START))
+				return -1;
+			return drop_if_last(stored, file, offset, error);
+		}
+		result = take_json_row(stored, row, error);
+		json_decref(row);
+		if (result)
+			return error_context(error, "line %u", file->line_number);
+	}
+	return more;
+}
+
+static int adopt_layout(struct stored *stored, const struct csv *csv, struct columns *columns,
+			struct error *error)
+{
+	if (csv->separator == ' ' || csv->column_of_field.count > CSV_MAX_COLUMNS)
+		return error_bad_input(error, NOT_A_SWEEP);
+	for (unsigned int i = 0; i < columns->count; i++) {
+		const struct column *column = &columns->items[i];
+
+		stored->lacks[i] = !csv->cells[i];
+		if (stored->lacks[i] && !column->key && !column->option &&
+		    (column->identifies || i + 1 == columns->count))
+			return error_bad_input(error, "the header lacks the column %s",
+					       column->name);
+	}
+	columns->separator = csv->separator;
+	columns->width = 0;
+	array_for_each(column, &csv->column_of_field)
+		columns->order[columns->width++] = *column;
+	return 0;
+}
+
+static bool is_backend(const char *cell)
+{
+	return !strcasecmp(cell, linkmmu_backend_name(LINKMMU_BACKEND_KERNEL)) ||
+	       !strcasecmp(cell, linkmmu_backend_name(LINKMMU_BACKEND_LOCAL));
+}
+
+/* Shards that were joined with cat repeat the header. */
+static bool is_header(const struct csv *csv)
+{
+	for (unsigned int i = 0; i < csv->format->nr_columns; i++) {
+		if (csv->cells[i] && strcasecmp(csv->cells[i], csv->format->columns[i].name) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* Something else that is last, such as a user's note, is not ours to drop. */
+static bool is_row_start(const struct csv *csv)
+{
+	return csv->fields.count && isdigit((unsigned char)csv->fields.items[0][0]);
+}
+
+static int read_csv_rows(struct stored *stored, struct csv *csv, struct error *error)
+{
+	for (;;) {
+		off_t offset = ftello(csv->file.stream);
+		int more = csv_next(csv, error);
+		uint64_t version;
+
+		if (more < 0 &&
+		    (csv->fields.count >= csv->column_of_field.count || !is_row_start(csv)))
+			return -1;
+		if (more <= 0)
+			return more ? drop_if_last(stored, &csv->file, offset, error) : 0;
+		if (is_header(csv))
+			continue;
+		if (!is_backend(csv->cells[stored->columns->count - 1])) {
+			error_set(error, STATUS_BAD_INPUT, "line %u: not a whole row of a sweep",
+				  csv->file.line_number);
+			return drop_if_last(stored, &csv->file, offset, error);
+		}
+		if (parse_count(csv->cells[0], &version, error) || check_version(version, error) ||
+		    stored_add_cells(stored, csv->cells, error))
+			return error_context(error, "line %u", csv->file.line_number);
+	}
+}
+
+static int read_csv(struct stored *stored, struct sweep *sweep, struct error *error)
+{
+	struct csv_column names[CSV_MAX_COLUMNS] = {};
+	struct csv_format format = { .columns = names, .nr_columns = sweep->columns.count };
+	struct csv csv;
+	int result;
+
+	for (unsigned int i = 0; i < format.nr_columns; i++)
+		names[i].name = sweep->columns.items[i].name;
+	if (csv_open(&csv, sweep->destination.reread_path, &format, error))
+		return error_context(error, NOT_A_SWEEP ", or from a later linkmmu");
+	result = adopt_layout(stored, &csv, &sweep->columns, error) ?:
+			 read_csv_rows(stored, &csv, error);
+	csv_close(&csv);
+	return result;
+}
+
+/* Whether @line is the start of the header that would be written now, and not all of it. */
+static bool is_torn_header(const struct columns *columns, const char *line)
+{
+	for (unsigned int i = 0; i < columns->count; i++) {
+		const char *name = columns->items[i].name;
+
+		if (!could_start(line, name))
+			return false;
+		if (strlen(line) <= strlen(name))
+			return strlen(line) < strlen(name) || i + 1 < columns->count;
+		line += strlen(name) + 1;
+	}
+	return false;
+}
+
+static int adopt_format(struct sweep *sweep, enum sweep_format found, struct error *error)
+{
+	static const char *const names[] = { [FORMAT_CSV] = "CSV", [FORMAT_JSON] = "JSON lines" };
+
+	if (sweep->format != FORMAT_TABLE && sweep->format != found)
+		return error_bad_input(error, "it does not hold %s, which is what is asked for",
+				       names[sweep->format]);
+	sweep->format = found;
+	return 0;
+}
+
+static int read_file(struct stored *stored, struct sweep *sweep, struct textfile *file,
+		     struct error *error)
+{
+	int more;
+
+	if (file->encoding != TEXT_BYTES)
+		return error_bad_input(error, "rows cannot be added to UTF-16; save it as UTF-8");
+	more = textfile_widen(file, MAX_JSON_LINE_BYTES, error) ?: next_filled_line(file, error);
+	if (more <= 0) {
+		stored->whole_bytes = 0;
+		return more;
+	}
+	if (*skip_blanks(file->line) == '{')
+		return adopt_format(sweep, FORMAT_JSON, error) ?: read_json(stored, file, error);
+	if (adopt_format(sweep, FORMAT_CSV, error))
+		return -1;
+	if (is_torn_header(&sweep->columns, file->line) && !drop_if_last(stored, file, 0, error))
+		return 0;
+	return read_csv(stored, sweep, error);
+}
+
+int stored_read(struct stored *stored, struct sweep *sweep, struct error *error)
+{
+	struct textfile file;
+	int result;
+
+	*stored = (struct stored){
+		.columns = &sweep->columns,
+		.identities = json_object(),
+		.whole_bytes = sweep->destination.size,
+	};
+	if (!stored->identities)
+		return error_no_memory(error);
+	if (settings_init(&stored->defaults, error) ||
+	    textfile_open(&file, sweep->destination.reread_path, error))
+		return -1;
+	result = read_file(stored, sweep, &file, error);
+	textfile_close(&file);
+	return result;
+}

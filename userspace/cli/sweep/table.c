@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* A sweep for people: a column for each list, and the main results. */
+#include <string.h>
+
+#include "cli/output.h"
+#include "cli/sweep/sweep.h"
+
+#define RESULT_HEADINGS "%12s %12s %8s %11s %10s %10s"
+#define RESULTS "%12.3f %12.3f %8.3f %10.1f%% %10.2f %10s"
+
+static bool is_shown(const struct axis *axis)
+{
+	return axis->values.count > 1 || axis_is(axis, OPTION_GPUS) || axis_is(axis, OPTION_SIZE);
+}
+
+static const char *heading(const struct axis *axis)
+{
+	return axis->name + strspn(axis->name, "-");
+}
+
+static void print_cell(FILE *stream, const struct axis *axis, const char *text)
+{
+	size_t width = strlen(heading(axis));
+
+	array_for_each(value, &axis->values)
+		width = max_u64(width, strlen(value->text));
+	fprintf(stream, "%*s  ", (int)width, text);
+}
+
+void table_print_header(FILE *stream, const struct grid *grid)
+{
+	array_for_each(axis, &grid->axes) {
+		if (is_shown(axis))
+			print_cell(stream, axis, heading(axis));
+	}
+	fprintf(stream, RESULT_HEADINGS "\n", "time/us", "ideal/us", "slowdown", "translation",
+		"busbw GB/s", "walks");
+}
+
+void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row)
+{
+	uint64_t size = row_count(row, "size"), requested = row_count(row, "requested_size");
+
+	array_for_each(axis, &grid->axes) {
+		const struct value *value = grid_value(grid, axis, point);
+
+		if (is_shown(axis))
+			print_cell(stream, axis, value ? value->text : "-");
+	}
+	fprintf(stream, RESULTS, row_number(row, "time_ns") / 1000,
+		row_number(row, "ideal_time_ns") / 1000, row_number(row, "slowdown"),
+		100 * row_number(row, "translation_share"), row_number(row, "busbw_gb_per_s"),
+		format_grouped(row_count(json_object_get(row, "outcomes"), "walk")).text);
+	if (size < requested)
+		fprintf(stream, "  (size rounded down to %s)", format_grouped(size).text);
+	if (!row_count(row, "requests"))
+		fputs("  (nothing leaves a node)", stream);
+}
