@@ -103,7 +103,7 @@ static json_t *json_pages(const struct experiment *experiment, const struct moe 
 	return json_with(json_with(json_object(), "pod", json_count(in_pod)), "by_gpu", list);
 }
 
-json_t *json_with_moe(json_t *run, const struct experiment *experiment)
+json_t *json_with_moe_request(json_t *run, const struct experiment *experiment)
 {
 	const struct workload_request *request = &experiment->plan.request;
 	const struct moe *moe = workload_as_moe(&experiment->workload);
@@ -114,6 +114,18 @@ json_t *json_with_moe(json_t *run, const struct experiment *experiment)
 	object = json_with(json_object(), "model", json_model(&moe->model, request->model));
 	object = json_with(object, "routing", json_routing(moe, request->routing));
 	object = json_with(object, "tokens", json_count(moe->tokens));
+	return json_with(run, "moe", object);
+}
+
+json_t *json_with_moe(json_t *run, const struct experiment *experiment)
+{
+	const struct moe *moe = workload_as_moe(&experiment->workload);
+	json_t *object;
+
+	if (!moe)
+		return run;
+	run = json_with_moe_request(run, experiment);
+	object = json_incref(json_object_get(run, "moe"));
 	object = json_with(object, "steps", json_count(experiment_iterations(&experiment->plan)));
 	object = json_with(object, "pages_touched", json_pages(experiment, moe));
 	object = json_with(object, "per_token", json_per_token(experiment, moe));

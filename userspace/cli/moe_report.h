@@ -14,6 +14,9 @@ void moe_print_title(const struct experiment *experiment);
 void moe_print_results(const struct experiment *experiment);
 json_t *json_with_moe(json_t *run, const struct experiment *experiment);
 
+/* The same with only what is known before the run. */
+json_t *json_with_moe_request(json_t *run, const struct experiment *experiment);
+
 /* Of one token, in a step of @result, which sums @steps steps. */
 struct token_cost {
 	double time_ps; /* a GPU's tokens share the step's time */

@@ -10,7 +10,7 @@
 
 struct command_option {
 	const char *name; /* with its dashes: "--gpus" */
-	/* NULL for a switch. In a sweep, N, SIZE and TIME take ranges, and only FILE no list. */
+	/* NULL for a switch. In a sweep, N, X, SIZE and TIME take ranges, and FILE no list. */
 	const char *argument;
 	const char *help;
 };

@@ -3,15 +3,20 @@
 #include "cli/commands.h"
 #include "cli/experiment_options.h"
 #include "cli/output.h"
+#include "cli/reread.h"
 #include "cli/run_report.h"
+#include "cli/run_sensitivity.h"
 
 enum run_option {
-	OPTION_TRACE = EXPERIMENT_OPTIONS,
+	OPTION_SENSITIVITY = EXPERIMENT_OPTIONS,
+	OPTION_TRACE,
 	OPTION_TIMELINE,
 	OPTION_TRACE_GPU,
 };
 
 static const struct command_option run_options[] = {
+	[OPTION_SENSITIVITY] = { "--sensitivity", NULL,
+				 "Also vary each assumed or fitted setting" },
 	[OPTION_TRACE] = { "--trace", "FILE", "Write one GPU's requests, for 'linkmmu replay'" },
 	[OPTION_TIMELINE] = { "--timeline", "FILE", "Write transfers and walks, for Perfetto" },
 	[OPTION_TRACE_GPU] = { "--trace-gpu", "N",
@@ -28,7 +33,9 @@ static const struct syntax syntax = {
 		 "binary (1M = 1MB = 1MiB), and are rounded down to equal shares.\n"
 		 "\n"
 		 "WORKLOAD is alltoall, allreduce, allgather, reducescatter, broadcast, sendrecv,\n"
-		 "or random, for small stores that are scattered over a range of SIZE.\n",
+		 "or random, for small stores that are scattered over a range of SIZE.\n"
+		 "\n"
+		 "With nccl-tests' flags, as in -b 8 -e 128M -f 2, this is 'linkmmu sweep'.\n",
 	.examples =
 		"  linkmmu run alltoall --gpus 16 --size 1M\n"
 		"  linkmmu run alltoall --gpus 16 --size 1M --set page_size=4K --set walkers=16\n"
@@ -37,6 +44,8 @@ static const struct syntax syntax = {
 		"  linkmmu run allreduce --algo tree --gpus 64 --size 64K\n"
 		"  linkmmu run random --gpus 8 --size 64G\n"
 		"  linkmmu run --matrix tests/samples/matrix.txt --scale 64K\n"
+		"  linkmmu run alltoall --gpus 8 --size 64K --sensitivity\n"
+		"  linkmmu run allreduce --gpus 8 -b 8 -e 1M -f 8\n"
 		"  linkmmu run --msccl tests/samples/alltoall_direct.xml --size 1M\n",
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.inherited = experiment_options,
@@ -61,6 +70,38 @@ static int start_recording(const struct options *options, struct experiment *exp
 	return recording_open(recording, experiment, error);
 }
 
+/* @alternatives is NULL without --sensitivity. */
+static int print_result(const struct options *options, const struct experiment *experiment,
+			const struct recording *recording, const struct alternatives *alternatives,
+			struct error *error)
+{
+	const struct settings *settings = &experiment->plan.settings;
+	json_t *run;
+
+	if (!options->json) {
+		run_print(experiment, recording);
+		if (alternatives)
+			sensitivity_print(alternatives, settings);
+		return 0;
+	}
+	run = run_json(experiment, recording);
+	if (alternatives)
+		run = json_with(run, "sensitivity", sensitivity_json(alternatives, settings));
+	return print_json(run, error);
+}
+
+static int vary_and_print(const struct options *options, const struct experiment *experiment,
+			  const struct recording *recording, struct error *error)
+{
+	struct alternatives alternatives = {};
+	int result = sensitivity_run(&alternatives, experiment, error);
+
+	if (!result)
+		result = print_result(options, experiment, recording, &alternatives, error);
+	array_free(&alternatives);
+	return result;
+}
+
 static int run_and_print(const struct options *options, struct experiment *experiment,
 			 struct recording *recording, struct error *error)
 {
@@ -69,10 +110,9 @@ static int run_and_print(const struct options *options, struct experiment *exper
 			       &experiment->plan.options.backend, error) ||
 	    experiment_run(experiment, error) || recording_commit(recording, error))
 		return -1;
-	if (options->json)
-		return print_json(run_json(experiment, recording), error);
-	run_print(experiment, recording);
-	return 0;
+	if (options->values[OPTION_SENSITIVITY])
+		return vary_and_print(options, experiment, recording, error);
+	return print_result(options, experiment, recording, NULL, error);
 }
 
 int command_run(int argc, char **argv, struct error *error)
@@ -89,6 +129,8 @@ int command_run(int argc, char **argv, struct error *error)
 		return -1;
 	if (options.help)
 		return 0;
+	if (options.values[OPTION_SENSITIVITY] && check_workload_rereadable(&options, error))
+		return -1;
 	if (experiment_read_plan(&options, &plan, error) ||
 	    experiment_init(&experiment, &plan, error))
 		return -1;

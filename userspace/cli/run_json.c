@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A run for programs. Fields may be added, but never renamed or given another meaning. */
 #include <math.h>
+#include <string.h>
 
 #include "cli/counters_json.h"
 #include "cli/moe_report.h"
@@ -58,6 +59,8 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 	run = json_with(run, "collective", json_text(experiment->workload.collective));
 	if (experiment->workload.algo)
 		run = json_with(run, "algo", json_string(experiment->workload.algo));
+	if (!experiment->plan.request.path && !strcmp(experiment->workload.collective, "broadcast"))
+		run = json_with(run, "root", json_count(experiment->plan.request.root));
 	if (experiment->workload.channels)
 		run = json_with(run, "channels", json_count(experiment->workload.channels));
 	if (experiment->workload.chunks)
@@ -173,5 +176,24 @@ json_t *run_json_request(const struct experiment *experiment)
 
 	if (experiment->plan.options.verify)
 		run = json_with(run, "verified", json_true());
-	return json_with_settings(run, &experiment->plan.settings);
+	return json_with_settings(json_with_moe_request(run, experiment),
+				  &experiment->plan.settings);
+}
+
+const json_t *run_json_option(const json_t *run, enum experiment_option option)
+{
+	const json_t *moe = json_object_get(run, "moe"), *routing = json_object_get(moe, "routing");
+
+	switch (option) {
+	case OPTION_MODEL:
+		return json_object_get(json_object_get(moe, "model"), "file");
+	case OPTION_ROUTING:
+		return json_object_get(routing, "file") ?: json_object_get(routing, "kind");
+	case OPTION_TOKENS:
+		return json_object_get(moe, "tokens");
+	case OPTION_STEPS:
+		return moe ? json_object_get(run, "iters") : NULL;
+	default:
+		return json_object_get(run, experiment_options[option].name + strlen("--"));
+	}
 }

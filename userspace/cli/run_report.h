@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "cli/experiment_options.h"
 #include "cli/run_record.h"
 #include "pod/presets.h"
 
@@ -18,11 +19,11 @@ void run_print_caveats(const struct experiment *experiment);
 /* NULL if there is no memory. */
 json_t *run_json(const struct experiment *experiment, const struct recording *recording);
 
-/*
- * Those of its fields that say what was asked for, and so are known before the run.
- * Sweeps tell rows apart by them, and look for a workload's option under its name.
- */
+/* Those of its fields that say what was asked for. Sweeps tell rows apart by them. */
 json_t *run_json_request(const struct experiment *experiment);
+
+/* Where either records a workload's option: as a rule, under its name. NULL if it does not. */
+const json_t *run_json_option(const json_t *run, enum experiment_option option);
 
 /* In GB/s. As in nccl-tests, the size over the time. */
 static inline double algbw(const struct workload *workload, uint64_t time_ps)

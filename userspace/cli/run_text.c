@@ -1,49 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A run for people, in 80 columns. */
-#include <stdarg.h>
 #include <string.h>
 
 #include "cli/moe_report.h"
 #include "cli/output.h"
+#include "cli/paragraph.h"
 #include "cli/run_report.h"
 #include "util/macros.h"
 
-#define PAGE_WIDTH 80
 #define HEADING "\n%-30s%14s%14s%14s\n"
 #define LABEL "  %-28s"
-
-/* Words, broken into lines that fit the page. Lines after the first are indented. */
-struct paragraph {
-	size_t column;
-};
-
-static void add_word(struct paragraph *paragraph, const char *word)
-{
-	size_t length = strlen(word);
-
-	if (paragraph->column + 1 + length > PAGE_WIDTH)
-		paragraph->column = printf("\n ") - 1;
-	paragraph->column += printf("%s%s", paragraph->column ? " " : "", word);
-}
-
-PRINTF_LIKE(2, 3) static void add_words(struct paragraph *paragraph, const char *format, ...)
-{
-	char text[512], *rest = text;
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	while (rest)
-		add_word(paragraph, strsep(&rest, " "));
-}
-
-static void end_paragraph(struct paragraph *paragraph)
-{
-	if (paragraph->column)
-		putchar('\n');
-	paragraph->column = 0;
-}
 
 static void add_setting(struct paragraph *paragraph, const struct key *key,
 			const struct settings *settings)

@@ -2,7 +2,6 @@
 #include "experiment/values.h"
 
 #include <string.h>
-#include <strings.h>
 
 const struct unit_kind unit_counts = { parse_count, format_count };
 const struct unit_kind unit_sizes = { parse_size, format_size };
@@ -45,7 +44,7 @@ int values_add(struct values *values, const char *text, uint64_t number, struct 
 static int add_once(struct values *values, const char *text, uint64_t number, struct error *error)
 {
 	array_for_each(value, values) {
-		if (value->number == number && !strcasecmp(value->text, text))
+		if (value->number == number && !strcmp(value->text, text))
 			return 0;
 	}
 	return values_add(values, text, number, error);
@@ -65,10 +64,6 @@ static int add_range(struct values *values, const char *from, const char *to,
 {
 	uint64_t number, last;
 
-	if (!unit)
-		return error_bad_input(error,
-				       "'%.64s..%.64s': only numbers make a range; use commas",
-				       from, to);
 	if (unit->parse(from, &number, error) || unit->parse(to, &last, error))
 		return error_context(error, "'%.64s..%.64s'", from, to);
 	if (!number)
@@ -93,7 +88,7 @@ static int add_item(struct values *values, char *item, const struct unit_kind *u
 	char *dots = strstr(item, "..");
 	uint64_t number;
 
-	if (dots) {
+	if (unit && dots) {
 		*dots = '\0';
 		return add_range(values, trim(item), trim(dots + 2), unit, error);
 	}

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/output.h"
+#include "cli/run_report.h"
 #include "cli/workload_options.h"
 
 /* A spreadsheet would take a cell that starts with one of these for a formula. */
@@ -114,6 +115,8 @@ void columns_init(struct columns *columns)
 
 const json_t *column_value(const struct column *column, const json_t *row)
 {
+	if (column->option)
+		return run_json_option(row, column->option - experiment_options);
 	return json_object_get(column->parent ? json_object_get(row, column->parent) : row,
 			       column->field ?: column->name);
 }

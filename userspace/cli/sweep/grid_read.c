@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* From the command line to a grid. */
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/reread.h"
 #include "cli/sweep/grid.h"
@@ -10,16 +11,18 @@ static const struct unit_kind *unit_of_option(const struct command_option *optio
 {
 	if (!strcmp(option->argument, "N"))
 		return &unit_counts;
-	if (!strcmp(option->argument, "SIZE"))
+	if (!strcmp(option->argument, "SIZE") || !strcmp(option->argument, "X"))
 		return &unit_sizes;
 	return strcmp(option->argument, "TIME") ? NULL : &unit_times;
 }
 
 /* A file's name may hold commas, and no result depends on the workers. */
-static bool takes_list(enum experiment_option index)
+static bool is_list(enum experiment_option index, const char *text)
 {
 	const char *argument = experiment_options[index].argument;
 
+	if (EXPERIMENT_INPUTS & BIT(index) && !access(text, F_OK))
+		return false;
 	return argument && !strstr(argument, "FILE") && index != OPTION_WORKERS;
 }
 
@@ -49,7 +52,7 @@ static int add_options(struct grid *grid, struct error *error)
 		struct axis axis = { .kind = AXIS_OPTION, .name = option->name, .option = i };
 		const char *list = grid->options->values[i];
 
-		if (list && takes_list(i) &&
+		if (list && is_list(i, list) &&
 		    add_axis(grid, axis, list, unit_of_option(option), error))
 			return -1;
 	}

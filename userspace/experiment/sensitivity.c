@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* A key's type alone says what else it could be, so new keys need nothing here. */
+#include "experiment/sensitivity.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "experiment/values.h"
+#include "pod/presets.h"
+#include "util/macros.h"
+
+struct lister {
+	struct alternatives *alternatives;
+	const struct settings *settings;
+	const struct key *key;
+	struct error *error;
+};
+
+static int add(const struct lister *lister, const char *value)
+{
+	struct alternative alternative = { .key = lister->key, .settings = *lister->settings };
+
+	if (!strcmp(value, key_format(lister->key, lister->settings).text))
+		return 0;
+	snprintf(alternative.value.text, sizeof(alternative.value.text), "%s", value);
+	return array_append(lister->alternatives, alternative) ? 0 : error_no_memory(lister->error);
+}
+
+static int add_each_word(const struct lister *lister)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(lister->key->words); i++) {
+		if (lister->key->words[i] && add(lister, lister->key->words[i]))
+			return -1;
+	}
+	return 0;
+}
+
+static int add_plugins(const struct lister *lister)
+{
+	struct linkmmu_plugin plugin = { .size = sizeof(plugin), .kind = lister->key->plugin };
+	struct linkmmu *mmu;
+	int result = 0;
+
+	if (linkmmu_open(LINKMMU_BACKEND_LOCAL, &mmu))
+		return error_no_memory(lister->error);
+	for (; !result && !linkmmu_get_plugin(mmu, &plugin); plugin.index++)
+		result = add(lister, plugin.name);
+	linkmmu_close(mmu);
+	return result;
+}
+
+static int add_levels(const struct lister *lister, uint32_t halves)
+{
+	struct settings scaled = *lister->settings;
+	uint32_t *entries = (void *)&scaled + lister->key->offset;
+
+	for (size_t level = 0; level < lister->key->size / sizeof(*entries); level++)
+		entries[level] = entries[level] * halves / 2;
+	return add(lister, key_format(lister->key, &scaled).text);
+}
+
+static int add_number(const struct lister *lister, uint64_t number)
+{
+	return number ? add(lister, unit_of_key(lister->key)->format(number).text) : 0;
+}
+
+/* Zero, and a word such as "unlimited", have no half. The presets show what else is likely. */
+static int add_extremes_of_presets(const struct lister *lister)
+{
+	uint64_t least = 0, most = 0;
+
+	for (const struct preset_file *file = preset_files; file->name; file++) {
+		const struct preset *preset = preset_find(file->name, lister->error);
+		uint64_t number;
+
+		if (!preset)
+			return -1;
+		number = key_number(lister->key, &preset->settings);
+		if (number && (!least || number < least))
+			least = number;
+		most = max_u64(most, number);
+	}
+	return add_number(lister, least) ?: add_number(lister, most == least ? 0 : most);
+}
+
+static int add_all(const struct lister *lister)
+{
+	uint64_t number;
+
+	switch (lister->key->type) {
+	case KEY_SWITCH:
+		return add(lister, "false") ?: add(lister, "true");
+	case KEY_WORD:
+		return add_each_word(lister);
+	case KEY_PLUGIN:
+		return add_plugins(lister);
+	case KEY_LEVELS:
+		return add_levels(lister, 1) ?: add_levels(lister, 4);
+	default:
+		if (!unit_of_key(lister->key))
+			return 0;
+		number = key_number(lister->key, lister->settings);
+		if (!number)
+			return add_extremes_of_presets(lister);
+		return add_number(lister, number / 2) ?: add_number(lister, number * 2);
+	}
+}
+
+int alternatives_list(struct alternatives *alternatives, const struct settings *settings,
+		      struct error *error)
+{
+	for (const struct key *key = keys; key < keys + nr_keys; key++) {
+		struct lister lister = { alternatives, settings, key, error };
+		enum origin origin = key_origin(key, settings);
+		size_t before = alternatives->count;
+
+		if (origin != ORIGIN_ASSUMED && origin != ORIGIN_FITTED)
+			continue;
+		if (add_all(&lister) || (alternatives->count == before && add(&lister, "")))
+			return -1;
+	}
+	return 0;
+}
+
+static void keep_result(struct alternative *alternative, const struct run_result *result,
+			const struct run_result *own)
+{
+	alternative->has_result = true;
+	alternative->time_ps = result->time_ps;
+	alternative->ideal_time_ps = result->ideal_time_ps;
+	alternative->slowdown = run_slowdown(result);
+	alternative->slowdown_change = run_slowdown(result) - run_slowdown(own);
+	if (own->time_ps)
+		alternative->time_change = (double)result->time_ps / (double)own->time_ps - 1;
+}
+
+void alternative_run(struct alternative *alternative, const struct experiment *experiment)
+{
+	struct experiment_plan plan = experiment->plan;
+	struct error *error = &alternative->error;
+	struct experiment other;
+
+	if (!*alternative->value.text ||
+	    settings_set(&plan.settings, alternative->key->name, alternative->value.text, error))
+		return;
+	alternative->settings = plan.settings;
+	plan.options.verify = false;
+	plan.options.observer = NULL;
+	if (settings_check(&plan.settings, error) || experiment_init(&other, &plan, error))
+		return;
+	if (!experiment_run(&other, error))
+		keep_result(alternative, &other.result, &experiment->result);
+	experiment_free(&other);
+}
+
+static int larger_first(double a, double b)
+{
+	return (fabs(a) < fabs(b)) - (fabs(a) > fabs(b));
+}
+
+static int by_effect(const void *first, const void *second)
+{
+	const struct alternative *a = first, *b = second;
+
+	return b->has_result - a->has_result				    ?:
+		       larger_first(a->slowdown_change, b->slowdown_change) ?:
+		       larger_first(a->time_change, b->time_change)	    ?:
+		       (int)(a->key - b->key)				    ?:
+		       strverscmp(a->value.text, b->value.text);
+}
+
+void alternatives_sort(struct alternatives *alternatives)
+{
+	if (alternatives->count)
+		qsort(alternatives->items, alternatives->count, sizeof(*alternatives->items),
+		      by_effect);
+}
