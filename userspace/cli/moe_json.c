@@ -114,6 +114,8 @@ json_t *json_with_moe_request(json_t *run, const struct experiment *experiment)
 	object = json_with(json_object(), "model", json_model(&moe->model, request->model));
 	object = json_with(object, "routing", json_routing(moe, request->routing));
 	object = json_with(object, "tokens", json_count(moe->tokens));
+	if (experiment->plan.replaces_compute)
+		object = json_with(object, "compute_replaced", json_true());
 	return json_with(run, "moe", object);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -125,6 +126,8 @@ static void fill_short_table(const struct syntax *syntax, char *table)
 /* The number of the option that a word such as "-b" or "-b8" names, or -1. */
 static int find_letter(const struct syntax *syntax, const char *word)
 {
+	if (isalpha((unsigned char)word[2]))
+		return -1; /* "-gpus" is a slip, and not -g with a value */
 	for (size_t i = 0; i < syntax->nr_options; i++) {
 		if (letter_at(syntax, i) == word[1])
 			return (int)i;
@@ -365,18 +368,18 @@ int options_count(const struct options *options, size_t index, uint32_t least, u
 bool options_mention(const struct syntax *syntax, size_t first, int argc, char **argv)
 {
 	struct parser parser = {};
-	int code;
 
 	fill_table(syntax, parser.table);
 	fill_short_table(syntax, parser.short_table);
-	optind = 0;
-	while ((code = getopt_long(argc, argv, parser.short_table, parser.table, NULL)) != -1) {
-		if (code == ':')
-			code = optopt;
-		for (size_t i = first; i < syntax->nr_options; i++) {
-			if (code == FIRST_CODE + (int)i || code == letter_at(syntax, i))
-				return true;
-		}
+	for (optind = 0;;) {
+		const char *word = argv[optind ?: 1];
+		int code = getopt_long(argc, argv, parser.short_table, parser.table, NULL);
+
+		if (code == -1)
+			return false;
+		if (code >= FIRST_CODE + (int)first && code < FIRST_CODE + (int)syntax->nr_options)
+			return true;
+		if (code != OPERAND_CODE && find_letter(syntax, word) >= (int)first)
+			return true;
 	}
-	return false;
 }

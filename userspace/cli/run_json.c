@@ -59,8 +59,10 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 	run = json_with(run, "collective", json_text(experiment->workload.collective));
 	if (experiment->workload.algo)
 		run = json_with(run, "algo", json_string(experiment->workload.algo));
-	if (!experiment->plan.request.path && !strcmp(experiment->workload.collective, "broadcast"))
+	if (experiment->plan.build == workload_broadcast)
 		run = json_with(run, "root", json_count(experiment->plan.request.root));
+	if (experiment->plan.build == workload_matrix)
+		run = json_with(run, "scale", json_real(experiment->plan.request.scale));
 	if (experiment->workload.channels)
 		run = json_with(run, "channels", json_count(experiment->workload.channels));
 	if (experiment->workload.chunks)

@@ -45,6 +45,7 @@ static const struct column fixed_columns[] = {
 	ASKED("requested_size"),
 	ASKED("warm"),
 	ASKED("compute_ns"),
+	{ "moe_compute_replaced", "moe", "compute_replaced", .identifies = true },
 	ASKED("iters"),
 	ASKED("warmup"),
 	ASKED("verified"),

@@ -102,7 +102,7 @@ static void print_method(FILE *stream, const json_t *row)
 		fputs("# Times are means of one cold iteration and warm ones; -w 1 leaves the cold one out.\n",
 		      stream);
 	else
-		fputs("# Times are cold: each size starts with empty TLBs. nccl-tests warms up first; -w 1 does so.\n",
+		fputs("# Times are cold: each size starts with empty TLBs. -w 1 warms up first, as nccl-tests does.\n",
 		      stream);
 	if (strcmp(row_text(row, "warm"), warm_names[WARM_NONE]) != 0)
 		fprintf(stream, "# Translation starts ahead by %s, with %.15g ns of compute.\n",

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The lists of a sweep, its formats and its shards."""
+
+import itertools
+import shutil
+import subprocess
+
+import pytest
+
+from sweeps import MOE, SMALL, csv_rows, json_rows
+
+host_only = pytest.mark.host_only
+
+
+@pytest.mark.heavy
+def test_each_row_is_what_run_prints(linkmmu):
+    lists = ["--gpus", "5,8", "--size", "64K", "--set", "page_size=4K,2M", "--json"]
+    expected = [linkmmu("run", "alltoall", "--gpus", gpus, "--size", "64K", "--set",
+                        f"page_size={page}", "--json", backend="local").stdout
+                for gpus in (5, 8) for page in ("4K", "2M")]
+    expected = "".join(expected).replace('"local"', f'"{linkmmu.backend}"')
+    assert linkmmu("sweep", "alltoall", *lists).stdout == expected
+
+
+@host_only
+def test_ranges_double_and_repeats_count_once(linkmmu):
+    rows = json_rows(linkmmu("sweep", "alltoall", "--gpus", "2..7", "--size", "3K, 1K..2K,1024",
+                             "--compute", "0,1us..2us", "--set", "walkers=3..6", "--json").stdout)
+    assert [(row["gpus"], row["size"], row["compute_ns"], row["config"]["walkers"])
+            for row in rows] == list(itertools.product([2, 4], [3072, 1024, 2048],
+                                                       [0, 1000, 2000], [3, 6]))
+
+
+@host_only
+def test_each_workload_gets_the_options_that_it_takes(linkmmu):
+    rows = csv_rows(linkmmu("sweep", "alltoall,allreduce", "--gpus", 8, "--size", "4K", "--algo",
+                            "ring,tree", "--preset", "paper,h100", "--csv").stdout)
+    assert [(row["workload"], row["preset"], row["algo"]) for row in rows] == [
+        ("alltoall", "paper", ""), ("alltoall", "h100", ""),
+        *itertools.product(["allreduce"], ["paper", "h100"], ["ring", "tree"])]
+
+
+@host_only
+@pytest.mark.parametrize("words, message", [
+    ("--gpus 8,1", "--gpus"),
+    ("--size 1M,2Q", "'2Q'"),
+    ("--size 1M,,2M", "a value is missing"),
+    ("--size 4M..1M", "runs backwards"),
+    ("--compute 0..4us", "cannot start at 0"),
+    ("--warm none,prefech", "did you mean 'prefetch'"),
+    ("--algo ring,trea", "trea"),
+    ("--preset paper,h10", "h10"),
+    ("--set l2.policy=lru,lur", "lur"),
+    ("--set walkers=1,2 --set walkers=4", "set twice"),
+    ("--set l2.entries=3,5", "does not divide"),
+    ("--size 1..1T --set seed=1..1000000000000 --set walkers=1..64 --iters 1..512", "limit"),
+    ("--shard 0/4", "from 1 to 4"),
+    ("--shard 3", "K/N"),
+    ("--json", "two formats"),
+    ("-b 8", "-b stands for --size"),
+    ("-e", "-e needs a value"),
+])
+def test_bad_input_is_refused_before_anything_runs(linkmmu, tmp_path, words, message):
+    out = tmp_path / "out"
+    assert message in linkmmu.refuses("sweep", "allreduce", "--gpus", 8, "--size", "4K", "--csv",
+                                      "-o", out, *words.split(), backend=None)
+    assert not out.exists()
+
+
+@host_only
+def test_a_workload_cannot_come_from_a_pipe(linkmmu):
+    assert "only once" in linkmmu.refuses("sweep", "--msccl", "/dev/stdin", "--size", "1M,2M",
+                                          input="")
+
+
+@host_only
+def test_the_table_has_the_lists_and_the_results(linkmmu):
+    head, *lines = linkmmu("sweep", "alltoall", "--gpus", 16, "--size", "1M", "--set",
+                           "fabric.ordered=true,false", "--set", "seed=2").stdout.splitlines()
+    assert head.split()[:4] == ["gpus", "size", "fabric.ordered", "time/us"]
+    for line, ordered in zip(lines, ["true", "false"], strict=True):
+        run = linkmmu.alltoall(16, "1M", f"fabric.ordered={ordered}")
+        figures = run["time_ns"] / 1000, run["ideal_time_ns"] / 1000, run["slowdown"]
+        assert line.split()[:6] == ["16", "1M", ordered, *(f"{figure:.3f}" for figure in figures)]
+
+
+@host_only
+def test_the_csv_agrees_with_the_json_and_the_manual(linkmmu, project):
+    words = ["sweep", *MOE, "--tokens", 4, "--routing", "zipf", "--compute", "1us", "--verify"]
+    [cells], run = csv_rows(linkmmu(*words, "--csv").stdout), linkmmu.json(*words)
+    fields = {**run, **run["config"], **run["outcomes"], "tokens": 4, "routing": "zipf",
+              "translation_ns": run["round_trip_ns"]["translation"],
+              "steady_time_ns": run["steady"]["time_ns"]}
+    assert set(run["config"]) < set(cells)
+    for name in set(cells) & set(fields):
+        assert cells[name].lower() == str(fields[name]).lower().removesuffix(".0"), name
+
+    page = (project / "Documentation" / "sweeps.rst").read_text()
+    fixed = list(cells)[:list(cells).index("outside_changes")]
+    assert [name for name in fixed if f"``{name}``" not in page] == []
+
+
+@host_only
+def test_a_file_name_stays_one_inert_cell(linkmmu, project, tmp_path):
+    name = '=1+1,"a";\nb.xml'
+    shutil.copy(project / "tests/samples/alltoall_direct.xml", tmp_path / name)
+    words = ["sweep", "--msccl", name, "--size", "4K", "-o", "out.csv", "--resume"]
+    linkmmu(*words, cwd=tmp_path)
+    assert "0 to run" in linkmmu(*words, cwd=tmp_path).stderr
+    [row] = csv_rows((tmp_path / "out.csv").read_text())
+    assert row["file"] == '\'=1+1,"a";\\x0ab.xml'
+
+
+@host_only
+def test_shards_under_gnu_parallel_equal_the_whole(linkmmu, tmp_path):
+    words = ["sweep", "alltoall", "--gpus", "4,8", "--size", "1M..16M", "--set", "walkers=1,2,3"]
+    subprocess.run(["parallel", "--will-cite", linkmmu.path, *words, "--shard", "{}/3", "-o",
+                    "part{}.csv", "--backend", "local", ":::", "1", "2", "3"],
+                   cwd=tmp_path, check=True)
+    joined = subprocess.check_output("awk 'NR == 1 || FNR > 1' part*.csv", shell=True,
+                                     cwd=tmp_path, text=True)
+    assert sorted(joined.splitlines()) == sorted(linkmmu(*words, "--csv").stdout.splitlines())
+
+
+@host_only
+def test_shards_are_balanced_by_bytes_and_may_be_empty(linkmmu):
+    words = ["sweep", "alltoall", "--gpus", 2, "--size", "4M..32M", "--json", "--shard"]
+    sizes = [[row["size"] >> 20 for row in json_rows(linkmmu(*words, part).stdout)]
+             for part in ("1/2", "2/2", "5/5")]
+    assert sizes == [[32], [4, 8, 16], []]
+
+
+@host_only
+def test_there_is_no_progress_off_a_terminal(linkmmu):
+    assert linkmmu(*SMALL).stderr == ""

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The flags and the table of nccl-tests."""
+
+import re
+
+import pytest
+
+from sweeps import json_rows
+
+pytestmark = pytest.mark.host_only
+
+
+def rows_of(log):
+    return [line.split() for line in log.splitlines() if line and not line.startswith("#")]
+
+
+@pytest.mark.parametrize("words, sizes, counts, redop, root", [
+    ("alltoall -g 8 -b 8 -e 1K -f 4", [0, 0, 128, 512], [0, 0, 4, 16], "none", -1),
+    ("allgather -g3 -b1000 -e3000 -i1000", [960, 1968, 2976], [80, 164, 248], "none", -1),
+    ("reducescatter --gpus 4 --minbytes=1K --maxbytes 3K --stepfactor 3", [1024, 3072], [64, 192],
+     "sum", -1),
+    ("allreduce -g 2 -b 1023 -e 2M", [1020, 1049596], [255, 262399], "sum", -1),
+    ("broadcast -g 2 --root 1", [32 << 20], [8 << 20], "none", 1),
+    ("--msccl tests/samples/alltoall_direct.xml -b 1 -e 1", [0], [0], "none", -1),
+])
+def test_sizes_are_stepped_and_rounded_as_there(linkmmu, words, sizes, counts, redop, root):
+    assert [row[:5] for row in rows_of(linkmmu("run", *words.split()).stdout)] == [
+        [str(size), str(count), "float", redop, str(root)] for size, count in zip(sizes, counts)]
+
+
+@pytest.mark.parametrize("flags, options, header, wrong", [
+    ("", "", "Times are cold", "N/A"),
+    ("-n 2 -w 1 --verify", "--iters 2 --warmup 1 --verify", "Times are warm", "0"),
+])
+def test_the_figures_are_those_of_run(linkmmu, flags, options, header, wrong):
+    words = ["sweep", "alltoall", *f"-g 8 -b 64 -e 64K -f 1024 {flags}".split()]
+    log, run = linkmmu(*words).stdout, linkmmu.alltoall(8, "64K", "", *options.split())
+    figures = [f"{figure:.2f}" for figure in
+               (run["time_ns"] / 1000, run["algbw_gb_per_s"], run["busbw_gb_per_s"])]
+    assert header in log and rows_of(log)[1][5:] == [*figures, wrong, *figures, "N/A"]
+    assert f"# Avg bus bandwidth    : {run['busbw_gb_per_s'] / 2:g} \n" in log
+    assert len(re.findall(r"^#  Rank", log, re.MULTILINE)) == 8
+    assert json_rows(linkmmu(*words, "--json").stdout) == [run]
+
+
+def test_each_combination_has_a_table(linkmmu):
+    log = linkmmu(*"sweep alltoall -g 2,4 -b 1K -e 2K -f 2 --set walkers=1,2".split()).stdout
+    tables = log.split("# Collective test concluded: alltoall_perf")[:-1]
+    assert [(re.search(r"nGpus (\d+)", table)[1], re.search(r"walkers=(\d+)", table)[1],
+             len(rows_of(table))) for table in tables] == [
+        ("2", "1", 2), ("2", "2", 2), ("4", "1", 2), ("4", "2", 2)]
+
+
+@pytest.mark.parametrize("flags, message", [
+    ("-b 1G", "is above -e 32M"),
+    ("-b 0 -f 2", "never grows"),
+    ("-b 8 -i 0", "never reaches"),
+    ("-b 8 -i 1", "limit of 10,000"),
+    ("-f x", "-f: "),
+    ("--gpus 4", "-g stands for --gpus"),
+])
+def test_bad_flags_are_refused(linkmmu, flags, message):
+    assert message in linkmmu.refuses("run", "alltoall", "-g", 8, *flags.split())
+
+
+def test_the_columns_line_up_with_a_real_log(linkmmu, shared_inputs):
+    def layout(log):
+        lines = log[log.index("starting: alltoall_perf"):].splitlines()
+        start = next(i for i, line in enumerate(lines) if "out-of-place" in line)
+        return lines[start:start + 3], [m.end() for m in re.finditer(r"\S+", lines[start + 3])]
+
+    real = (shared_inputs / "nccl_tests" / "h100x8_all_collectives.log").read_text()
+    ours = linkmmu(*"run alltoall -g 8 -b 1M -e 1M --verify".split()).stdout
+    assert layout(ours) == layout(real)

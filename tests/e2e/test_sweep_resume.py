@@ -1,0 +1,202 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""A sweep that is stopped, fails in part or cannot write, and how it goes on."""
+
+import contextlib
+import os
+import pty
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from sweeps import MOE, SMALL, csv_rows, json_rows
+
+pytestmark = pytest.mark.host_only
+both_formats = pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+HOURS = "512G"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return result
+
+
+def is_running(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    return False
+
+
+@pytest.fixture
+def stuck(linkmmu, tmp_path):
+    """A sweep with one row done and a point that would take hours, its child, and its file."""
+    out = tmp_path / "out.jsonl"
+    with subprocess.Popen([linkmmu.path, "sweep", "alltoall", "--gpus", "64", "--size",
+                           f"4K,{HOURS},8K", "--workers", "1", "--backend", "local", "-o", out],
+                          stderr=subprocess.PIPE, text=True, start_new_session=True) as sweep:
+        try:
+            wait_for(lambda: out.exists() and out.read_text())
+            children = Path(f"/proc/{sweep.pid}/task/{sweep.pid}/children")
+            yield sweep, int(wait_for(children.read_text)), out
+        finally:
+            sweep.kill()
+
+
+def sizes(path):
+    return [row["size"] for row in json_rows(path.read_text())]
+
+
+@pytest.mark.parametrize("send, number", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_a_signal_ends_the_point_and_keeps_the_rows(stuck, send, number):
+    sweep, child, out = stuck
+    send(sweep.pid, number)
+    assert sweep.wait(60) == -number
+    [message] = sweep.stderr.read().splitlines()
+    assert "1 of 3 points" in message and "--resume" in message
+    assert sizes(out) == [4096] and not is_running(child)
+
+
+def test_the_child_dies_with_the_sweep(stuck):
+    sweep, child, _ = stuck
+    sweep.kill()
+    wait_for(lambda: not is_running(child))
+
+
+def test_a_point_that_is_killed_loses_no_other(stuck):
+    sweep, child, out = stuck
+    os.kill(child, signal.SIGKILL)
+    assert sweep.wait(60) == 1
+    assert f"--size {HOURS}: its process died" in sweep.stderr.read()
+    assert sizes(out) == [4096, 8192]
+
+
+def test_two_sweeps_do_not_share_a_file(linkmmu, stuck):
+    assert "another sweep" in linkmmu.refuses(*SMALL, "-o", stuck[2], "--resume")
+
+
+def test_a_failed_point_is_named_and_tried_again(linkmmu, tmp_path):
+    words = [*SMALL[:-1], "4,4K", "-o", tmp_path / "out.jsonl", "--resume"]
+    for _ in range(2):
+        assert "--gpus 8 --size 4: size 4 is too small" in linkmmu(*words, status=1).stderr
+        assert sizes(tmp_path / "out.jsonl") == [4096]
+
+
+@both_formats
+@pytest.mark.parametrize("first, then", [
+    ("alltoall --gpus 8 --size 4K", "--size 4097"),
+    ("alltoall --gpus 8 --size 4K", "--set fabric.ordered=false"),
+    ("alltoall --gpus 8 --size 4K --warm prefetch", "--compute 1ps"),
+    ("alltoall --gpus 8 --size 4K", "--verify"),
+    ("allreduce --gpus 8 --size 4K", "--algo tree"),
+    ("--matrix tests/samples/matrix.txt --scale 1K", "--scale 1024.001"),
+    ("broadcast --gpus 8 --size 4K", "--root 1"),
+    (" ".join(MOE) + " --tokens 1", "--tokens 2"),
+    (" ".join(MOE) + " --tokens 1", "--steps 1"),
+    (" ".join(MOE) + " --tokens 1", "--routing zipf"),
+    (" ".join(MOE) + " --tokens 1", "--compute 0"),
+])
+def test_a_row_stands_only_for_its_own_point(linkmmu, tmp_path, name, first, then):
+    words = ["sweep", *first.split(), "-o", tmp_path / name, "--resume"]
+    linkmmu(*words, *then.split())
+    assert "1 to run\nlinkmmu: it also has rows of other points (1)" in linkmmu(*words).stderr
+    assert "0 to run" in linkmmu(*words, *then.split()).stderr
+
+
+@both_formats
+def test_a_file_cut_anywhere_is_made_whole(linkmmu, tmp_path, name):
+    out = tmp_path / name
+    linkmmu(*SMALL, "-o", out)
+    whole = out.read_bytes()
+    first_end = whole.index(b"\n")
+    for length in (0, 5, 200, first_end, first_end + 1, first_end + 2, -300, -7, -3, -1, None):
+        out.write_bytes(whole[:length])
+        linkmmu(*SMALL, "-o", out, "--resume")
+        assert out.read_bytes() == whole, length
+
+
+@both_formats
+def test_a_file_saved_on_windows_goes_on_as_it_is(linkmmu, tmp_path, name):
+    out = tmp_path / name
+    linkmmu(*SMALL, "-o", out)
+    saved = b"\xef\xbb\xbf" + out.read_bytes().replace(b"\n", b"\r\n")
+    out.write_bytes(saved[:-100])
+    assert "1 to run" in linkmmu(*SMALL, "-o", out, "--resume").stderr
+    assert out.read_bytes() == saved
+
+
+def test_a_csv_from_before_a_key_existed_holds_only_its_default(linkmmu, tmp_path):
+    rows = csv_rows(linkmmu(*SMALL, "--csv").stdout)
+    names = [name for name in rows[0] if name != "walkers"]
+    lines = [",".join(names) + "\n"] + [",".join(map(row.get, names)) + "\n" for row in rows]
+    out = tmp_path / "out.csv"
+    out.write_text("".join(lines[:2]))
+    linkmmu(*SMALL, "-o", out, "--resume")
+    assert "walkers" in linkmmu.refuses(*SMALL, "--set", "walkers=1", "-o", out, "--resume")
+    assert out.read_text() == "".join(lines)
+
+
+def test_standard_output_can_be_resumed(linkmmu, tmp_path):
+    whole, out = linkmmu(*SMALL, "--json").stdout, tmp_path / "out"
+    out.write_text(whole[:-10])
+    with out.open("a") as appended:
+        linkmmu(*SMALL, "--resume", stdout=appended)
+    assert out.read_text() == whole
+    with out.open("w") as emptied:
+        assert "'>' empties" in linkmmu(*SMALL, "--json", "--resume", stdout=emptied).stderr
+    assert "-o FILE" in linkmmu.refuses(*SMALL, "--json", "--resume")
+
+
+def test_other_files_are_refused_and_left_alone(linkmmu, tmp_path):
+    lines, table = linkmmu(*SMALL, "--json").stdout, linkmmu(*SMALL, "--csv").stdout
+    out = tmp_path / "out"
+    for text, flags, message in [
+        (lines, [], "exists"),
+        (lines, ["--resume", "--csv"], "does not hold CSV"),
+        (linkmmu(*SMALL).stdout, ["--resume"], "not the CSV"),
+        ("my notes", ["--resume"], "not the CSV"),
+        ('{"a": 1', ["--resume"], "line 1"),
+        ('{"format_version": 1}\n', ["--resume"], "not a row"),
+        (lines + "my notes", ["--resume"], "line 4"),
+        (table + "my notes", ["--resume"], "line 5"),
+        (lines[:99] + "\n" + lines, ["--resume"], "line 1"),
+        (lines.replace('version": 1', 'version": 2'), ["--resume"], "later"),
+        (table.replace("\n1,", "\n2,"), ["--resume"], "later"),
+        ("{" + " " * (8 << 20) + "}", ["--resume"], "limit"),
+    ]:
+        out.write_text(text)
+        assert message in linkmmu.refuses(*SMALL, "-o", out, *flags)
+        assert out.read_text() == text
+
+
+def test_a_row_that_does_not_fit_is_taken_back(linkmmu, tmp_path):
+    first = linkmmu(*SMALL, "--json").stdout.splitlines(keepends=True)[0]
+    out, room = tmp_path / "out.jsonl", len(first) + 100
+    message = linkmmu.refuses(*SMALL, "-o", out, status=1, preexec_fn=lambda: resource.setrlimit(
+        resource.RLIMIT_FSIZE, (room, room)))
+    assert "cannot write" in message and out.read_text() == first
+
+
+def test_a_closed_pipe_is_an_error(linkmmu):
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert "cannot write" in linkmmu(*SMALL, "--json", stdout=writer, status=1).stderr
+    os.close(writer)
+
+
+def test_a_terminal_shows_progress_and_is_left_clean(linkmmu):
+    screen, terminal = pty.openpty()
+    linkmmu(*SMALL, stderr=terminal, env={**os.environ, "TERM": "xterm"})
+    os.write(terminal, b"$")
+    shown = b""
+    while not shown.endswith(b"$"):
+        shown += os.read(screen, 4096)
+    assert b"2 of 3 done" in shown and b" left: alltoall --gpus 8 --size 16K" in shown
+    assert shown.endswith(b"\r\x1b[K$")
+    os.close(screen)
+    os.close(terminal)

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""linkmmu run --sensitivity"""
+
+import pytest
+
+RUN = ["run", "allreduce", "--gpus", 5, "--size", "16K", "--set", "fabric.burst=256"]
+host_only = pytest.mark.host_only
+
+
+@pytest.fixture(scope="module")
+def varied(linkmmu):
+    return linkmmu.json(*RUN, "--sensitivity")
+
+
+@pytest.mark.heavy
+def test_each_alternative_is_a_run_of_its_own(linkmmu, varied):
+    items = {(item["key"], item.get("value")): item for item in varied["sensitivity"]}
+    for key, value in [("walk.read_latency", "135ns"), ("fabric.ordered", False)]:
+        run = linkmmu.json(*RUN, "--set", f"{key}={value}", backend="local")
+        for field in "time_ns", "ideal_time_ns", "slowdown":
+            assert items[key, value][field] == run[field]
+    assert items["walk.read_latency", "135ns"]["time_ns"] < varied["time_ns"]
+
+
+@host_only
+def test_a_key_that_changes_the_schedule_is_seen(linkmmu, varied):
+    item = next(item for item in varied["sensitivity"] if item["key"] == "staging")
+    run = linkmmu.json(*RUN, "--set", f"staging={item['value']}")
+    assert item["time_ns"] == run["time_ns"] != varied["time_ns"]
+
+
+@host_only
+@pytest.mark.parametrize("preset", ["paper", "h100"])
+def test_it_varies_what_the_preset_assumed_or_fitted(linkmmu, preset):
+    run = linkmmu.json(*RUN, "--preset", preset, "--sensitivity")
+    items = run.pop("sensitivity")
+    assert run == linkmmu.json(*RUN, "--preset", preset)
+    assert {item["key"]: item["origin"] for item in items} == {
+        key: origin for key, origin in run["origins"].items() if origin in ("assumed", "fitted")}
+    effects = [round(abs(item["slowdown"] - run["slowdown"]), 9) for item in items
+               if "error" not in item]
+    assert effects == sorted(effects, reverse=True)
+
+
+@host_only
+def test_the_alternatives_fit_the_type(varied):
+    def tried(key):
+        return {item["value"] for item in varied["sensitivity"] if item["key"] == key}
+
+    assert tried("l1.mshrs") == {128, 512}
+    assert tried("layout") == {"per-source"}
+    assert tried("l2.policy") >= {"fifo", "random", "srrip"} and "lru" not in tried("l2.policy")
+    assert tried("fabric.launch") and "0ns" not in tried("fabric.launch")
+
+
+@host_only
+def test_the_table_accounts_for_every_key(linkmmu, varied):
+    table, rest = linkmmu(*RUN, "--sensitivity").stdout.split("\nSensitivity")[1].split("\n\n")
+    assert "walk.read_latency" in table and "l1.policy" not in table
+    assert "l1.policy" in rest.split("Not varied")[0]
+    assert "Cannot run fabric.request=512: fabric.burst" in rest
+    assert all(item["key"] in table + rest for item in varied["sensitivity"])
