@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The JSON forms of a routing file. Documentation/moe.rst shows each. */
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "util/macros.h"
+#include "util/text.h"
 #include "util/units.h"
 #include "workloads/moe/routing_file.h"
 
@@ -141,18 +141,48 @@ static int read_by_layer(struct reader *reader, json_t *object)
 	return 0;
 }
 
+/* A line of Megatron's trace. Those of its extra layers for predicting tokens are passed over. */
+static int read_record(struct reader *reader, json_t *record)
+{
+	json_t *block, *number, *tokens;
+	uint64_t layer;
+
+	if (json_find(record, "block", &block, reader->error) ||
+	    json_find(record, "layer", &number, reader->error) ||
+	    json_find(record, "top_indices", &tokens, reader->error))
+		return -1;
+	if (!number || !tokens)
+		return error_bad_input(
+			reader->error,
+			"layer or top_indices is missing; a file of several JSON values has them in each");
+	if (json_is_string(block) && text_same_word(json_string_value(block), "mtp"))
+		return 0;
+	if (json_whole(number, 0, JSON_MAX_WHOLE, &layer, reader->error))
+		return error_context(reader->error, "layer");
+	return routing_check_layer(reader->file, layer, reader->error) ?:
+		       read_tokens(reader, layer, tokens);
+}
+
+static int read_records(struct reader *reader, json_t *records)
+{
+	for (size_t i = 0; i < json_array_size(records); i++)
+		if (read_record(reader, json_array_get(records, i)))
+			return error_context(reader->error, "record %zu", i + 1);
+	return 0;
+}
+
 static int read_values(struct reader *reader, json_t *values)
 {
-	json_t *root = json_array_get(values, 0), *counts, *placement;
+	json_t *root = json_array_get(values, 0), *tokens, *counts, *placement;
 
-	if (json_array_size(values) > 1)
-		return error_bad_input(reader->error, "more follows the first JSON value");
-	if (json_is_array(root))
-		return read_logical_count(reader, root);
-
-	if (json_find(root, "logical_count", &counts, reader->error) ||
+	if (json_find(root, "top_indices", &tokens, reader->error) ||
+	    json_find(root, "logical_count", &counts, reader->error) ||
 	    json_find(root, "physical_to_logical_map", &placement, reader->error))
 		return -1;
+	if (tokens || json_array_size(values) > 1)
+		return read_records(reader, values);
+	if (json_is_array(root))
+		return read_logical_count(reader, root);
 	if (counts && read_logical_count(reader, counts))
 		return error_context(reader->error, "logical_count");
 	if (!counts && placement)
