@@ -17,5 +17,6 @@ int main(void)
 	failed += run_suggest_tests();
 	failed += run_settings_tests();
 	failed += run_settings_file_tests();
+	failed += run_moe_tests();
 	return failed != 0;
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A mixture of experts for people, in 80 columns. */
+#include <math.h>
+
 #include "cli/moe_report.h"
 #include "cli/output.h"
 #include "util/units.h"
 
 #define PS_PER_US 1e6
+#define BYTES_PER_MIB (1 << 20)
 
 static void print_model(const struct moe_model *model, const char *path)
 {
@@ -15,6 +18,20 @@ static void print_model(const struct moe_model *model, const char *path)
 	if (model->groups > 1)
 		printf(" from %u of %u groups", model->top_groups, model->groups);
 	printf("; hidden size %u\n", model->hidden);
+}
+
+static void print_skew(const struct moe *moe)
+{
+	double least = INFINITY, most = 0;
+
+	for (uint32_t layer = 0; layer < moe->model.moe_layers; layer++) {
+		least = fmin(least, moe->skews[layer].expert);
+		most = fmax(most, moe->skews[layer].expert);
+	}
+	printf("  A layer's busiest expert gets %.2f", least);
+	if (most > least)
+		printf(" to %.2f", most);
+	puts(" times the mean");
 }
 
 static void print_routing(const struct moe *moe, const char *path)
@@ -28,11 +45,12 @@ static void print_routing(const struct moe *moe, const char *path)
 		print_text(stdout, path);
 	}
 	putchar('\n');
+	print_skew(moe);
 	if (covered && covered < moe->model.moe_layers)
 		printf("  The file has %u of the %u layers; each serves until the next\n", covered,
 		       moe->model.moe_layers);
 	if (moe->capped_layers)
-		printf("  Skew capped in %u of %u layers, since a token takes an expert only once\n",
+		printf("  Capped in %u of %u layers, since a token takes an expert only once\n",
 		       moe->capped_layers, moe->model.moe_layers);
 }
 
@@ -62,20 +80,22 @@ void moe_print_title(const struct experiment *experiment)
 
 static void print_phase(const struct run_result *result, uint32_t steps)
 {
-	printf("%8.1f%8.3f%7.0f%10s", (double)result->time_ps / PS_PER_US, run_slowdown(result),
+	printf(" %7.2f %7.2f %6.3fx %5.0f %6.1f", (double)result->time_ps / PS_PER_US,
+	       (double)result->ideal_time_ps / PS_PER_US, run_slowdown(result),
 	       (double)result->counters.outcomes[LINKMMU_WALK] / steps,
-	       format_rough_size(result->bytes_sent / steps).text);
+	       (double)result->bytes_sent / steps / BYTES_PER_MIB);
 }
 
 static void print_layers(const struct moe *moe, const char *title, const struct phase_cost *costs,
 			 uint32_t steps)
 {
-	printf("\n%-16s%-33s%s\n  layer  skew", title, "dispatch", "gather");
+	printf("\n%s\n%-6s%-37s%s\nlayer", title, "", "--------------dispatch--------------",
+	       "---------------gather---------------");
 	for (int direction = 0; direction < MOE_DIRECTIONS; direction++)
-		printf("%8s%8s%7s%10s", "us", "slower", "walks", "sent");
+		printf("%8s%8s%8s%6s%7s", "us", "ideal", "slower", "walks", "MiB");
 	putchar('\n');
 	for (uint32_t layer = 0; layer < moe->model.moe_layers; layer++) {
-		printf("%7u%6.2f", moe->model.layer_number[layer], moe->skews[layer].expert);
+		printf("%5u", moe->model.layer_number[layer]);
 		for (int direction = 0; direction < MOE_DIRECTIONS; direction++)
 			print_phase(&costs++->result, steps);
 		putchar('\n');
@@ -114,7 +134,8 @@ void moe_print_results(const struct experiment *experiment)
 		return;
 	print_layers(moe, "First step", experiment->first_phases, 1);
 	if (steady_steps)
-		print_layers(moe, "Steady step", experiment->steady_phases, steady_steps);
+		print_layers(moe, "Steady step: the mean of all the others",
+			     experiment->steady_phases, steady_steps);
 
 	printf("\n%-16s%14s%14s%14s%14s\n", "Per token", "time", "translation", "sent", "walks");
 	print_token_cost("first step", token_cost(moe, &experiment->first, 1));

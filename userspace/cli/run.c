@@ -27,6 +27,7 @@ static const struct syntax syntax = {
 	.usage = "Usage: linkmmu run WORKLOAD --gpus N --size SIZE [OPTION]...\n"
 		 "       linkmmu run --matrix FILE [OPTION]...\n"
 		 "       linkmmu run --msccl FILE --size SIZE [OPTION]...\n"
+		 "       linkmmu run moe --model FILE --tokens N --gpus N [OPTION]...\n"
 		 "\n"
 		 "Runs a collective on a pod with cold Link MMUs, and again with translation that\n"
 		 "takes no time. The slowdown is the ratio of the two modelled times. Sizes are\n"
@@ -46,6 +47,7 @@ static const struct syntax syntax = {
 		"  linkmmu run --matrix tests/samples/matrix.txt --scale 64K\n"
 		"  linkmmu run alltoall --gpus 8 --size 64K --sensitivity\n"
 		"  linkmmu run allreduce --gpus 8 -b 8 -e 1M -f 8\n"
+		"  linkmmu run moe --model tests/samples/moe_config.json --tokens 64 --gpus 16\n"
 		"  linkmmu run --msccl tests/samples/alltoall_direct.xml --size 1M\n",
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.inherited = experiment_options,

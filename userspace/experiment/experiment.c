@@ -20,6 +20,8 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 	experiment->plan.request.iterations = experiment_iterations(plan);
 	if (plan->build(&experiment->plan.request, &experiment->workload, error))
 		return -1;
+	if (experiment->workload.phases.count && !plan->replaces_compute)
+		experiment->plan.compute_ps = experiment->workload.phases.mean_compute_ps;
 	/* A workload that takes no size has rounded none. */
 	if (!plan->request.size)
 		experiment->plan.request.size = experiment->workload.size;

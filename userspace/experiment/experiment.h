@@ -18,7 +18,7 @@ struct experiment_plan {
 	struct settings settings;
 	struct run_options options;
 	uint64_t compute_ps; /* before each collective */
-	bool replaces_compute; /* that is also before each phase, in place of its own */
+	bool replaces_compute; /* of phases; if not, experiment_init() puts their mean there */
 	uint32_t warmup; /* iterations that come first, and are not timed */
 	uint32_t iters; /* at least 1 */
 };

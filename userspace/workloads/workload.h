@@ -43,6 +43,7 @@ struct phase_ops {
 struct phases {
 	const struct phase_ops *ops;
 	void *state;
+	uint64_t mean_compute_ps;
 	uint32_t count; /* in an iteration; 0 for a workload without phases */
 };
 

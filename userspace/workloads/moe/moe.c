@@ -111,7 +111,12 @@ int workload_moe(const struct workload_request *request, struct workload *worklo
 		free_moe(moe);
 		return -1;
 	}
-	workload->phases = (struct phases){ &moe_ops, moe, MOE_DIRECTIONS * moe->model.moe_layers };
+	workload->phases = (struct phases){
+		.ops = &moe_ops,
+		.state = moe,
+		.mean_compute_ps = (moe->settings.attention_ps + moe->settings.expert_ps) / 2,
+		.count = MOE_DIRECTIONS * moe->model.moe_layers,
+	};
 	if (plan_buffers(moe, &workload->schedule, error)) {
 		workload_free(workload);
 		return -1;

@@ -7,6 +7,8 @@
 #include "util/macros.h"
 #include "util/units.h"
 
+#define SETTLING_ROUNDS 32
+#define MAX_GROWTH 16 /* of weights that cannot settle, since no router could do what is asked */
 #define ZIPF_TOP_WEIGHT 0x1p62
 #define ZIPF_FRACTION_BITS 32
 
@@ -60,23 +62,55 @@ static uint64_t sum_of(const uint64_t *values, uint32_t count)
 	return sum;
 }
 
+static uint64_t largest_of(const uint64_t *values, uint32_t count)
+{
+	uint64_t largest = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		largest = max_u64(largest, values[i]);
+	return largest;
+}
+
+/*
+ * A group weighs what its experts do, but must be taken at least as often as its busiest one.
+ * Raising one group lowers the chances of all, so it takes some rounds to settle.
+ */
+static void share_out_groups(struct odds *odds, const struct moe_model *model,
+			     const uint64_t *overall)
+{
+	uint64_t weights[MODEL_MAX_EXPERTS] = {}, total = model->top_groups * CERTAIN;
+	uint64_t most = (uint64_t)MAX_GROWTH * model->top_k * CERTAIN;
+	size_t size = model_group_size(model);
+
+	for (int round = 0; round < SETTLING_ROUNDS; round++) {
+		__uint128_t sum = min_u64(sum_of(weights, model->groups), most);
+
+		for (uint32_t group = 0; group < model->groups; group++) {
+			const uint64_t *experts = &overall[group * size];
+
+			weights[group] = max_u64(sum_of(experts, size),
+						 largest_of(experts, size) * sum / total);
+		}
+	}
+	share_out(weights, model->groups, total, odds->group);
+}
+
 void odds_init(struct odds *odds, const struct moe_model *model, const uint64_t *weights)
 {
-	uint64_t overall[MODEL_MAX_EXPERTS] = {}, *mass = odds->experts_in_group;
+	uint64_t overall[MODEL_MAX_EXPERTS] = {};
 	size_t size = model_group_size(model);
 
 	odds->capped = share_out(weights, model->experts, model->top_k * CERTAIN, overall);
-	for (uint32_t group = 0; group < model->groups; group++)
-		mass[group] = sum_of(&overall[group * size], size);
-	share_out(mass, model->groups, model->top_groups * CERTAIN, odds->group);
+	share_out_groups(odds, model, overall);
 
 	for (uint32_t group = 0; group < model->groups; group++) {
 		uint64_t *experts = &odds->expert[group * size];
-		uint64_t if_taken = (__uint128_t)mass[group] * CERTAIN / (odds->group[group] ?: 1);
+		uint64_t if_taken = (__uint128_t)sum_of(&overall[group * size], size) * CERTAIN /
+				    (odds->group[group] ?: 1);
 
 		odds->capped |= share_out(&overall[group * size], size,
 					  min_u64(if_taken, model->top_k * CERTAIN), experts);
-		mass[group] = sum_of(experts, size);
+		odds->experts_in_group[group] = sum_of(experts, size);
 	}
 }
 
