@@ -135,6 +135,7 @@ def test_every_form_of_counts_gives_the_same(files):
         as_csv(halves[0]) + as_csv(halves[1]), as_csv(COUNTS[1:]),
         "\ufeffExpert load\r\n\r\n" + text.upper().replace(",", ";").replace("\n", "\r\n"),
         text.replace(",", "\t").encode("utf-16"), "[run 7]\n# comment\n" + text,
+        text.replace(",12", ",1.200E+01"),
     ]:
         assert files.run(routing=form, tokens=2048)["layers"] == wanted, form
 
@@ -229,6 +230,7 @@ def test_bad_configs(files, model, message):
     (as_csv([[], [1] * 9]), "line 10: there is an expert 8, but the model has 8"),
     (as_csv(COUNTS) + "3,7,0.5\n", "line 25: count: '0.5' is not a whole number"),
     ("expert_id,count\n7,1\n", "line 1: the header lacks the column layer_id"),
+    ("My counts\n" + json.dumps({"1": [1] * 8}), "line 1: not JSON"),
     ("1,7,5\n", "line 1: data comes before a header"),
 ])
 def test_bad_routing_files(files, routing, message):

@@ -28,7 +28,7 @@ int document_read(struct document *document, const char *path, size_t most_bytes
 		  struct error *error);
 void document_free(struct document *document);
 
-/* Whether it starts as an object or a list does, after any comments. */
+/* Whether it is meant as JSON, rather than as a table. */
 bool document_is_json(const struct document *document);
 
 /* Returns a list of the values at its top: one, or one on each line of a JSON Lines file. */

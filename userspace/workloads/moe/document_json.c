@@ -55,8 +55,9 @@ bool document_is_json(const struct document *document)
 
 	while ((skip = strspn(next, SPACES) ?: comment_length(next)))
 		next += skip;
-	/* A title in brackets is no list. */
-	return *next == '{' || (*next == '[' && !isalpha((unsigned char)next[1]));
+	/* A title in brackets is no list, and an object below a title is still no table. */
+	return *next == '{' || (*next == '[' && !isalpha((unsigned char)next[1])) ||
+	       strstr(next, "\n{");
 }
 
 static int count_mark(struct census *census, char mark, struct error *error)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* layer_id,expert_id,count. Rows may repeat, as when the files of several ranks are joined. */
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "util/csv.h"
 #include "util/macros.h"
@@ -31,6 +33,19 @@ static bool repeats_header(const struct csv *csv)
 	return true;
 }
 
+/* NumPy and spreadsheets write 1.5e+03. */
+static int parse_cell(const char *text, uint64_t *number, struct error *error)
+{
+	char *end;
+	double real = strtod(text, &end);
+
+	if (*end || !strcasestr(text, "e+") || real < 0 || real > JSON_MAX_WHOLE ||
+	    real != floor(real))
+		return parse_count(text, number, error);
+	*number = (uint64_t)real;
+	return 0;
+}
+
 static int read_row(struct routing_file *file, const struct csv *csv, uint32_t *highest,
 		    struct error *error)
 {
@@ -39,7 +54,7 @@ static int read_row(struct routing_file *file, const struct csv *csv, uint32_t *
 	if (repeats_header(csv))
 		return 0;
 	for (int column = 0; column < COLUMNS; column++)
-		if (parse_count(csv->cells[column], &cells[column], error))
+		if (parse_cell(csv->cells[column], &cells[column], error))
 			return error_context(error, "%s", columns[column].name);
 	if (routing_check_expert(file, cells[COLUMN_EXPERT], error) ||
 	    routing_check_layer(file, cells[COLUMN_LAYER], error))
