@@ -20,6 +20,7 @@ def rows_of(log):
     ("reducescatter --gpus 4 --minbytes=1K --maxbytes 3K --stepfactor 3", [1024, 3072], [64, 192],
      "sum", -1),
     ("allreduce -g 2 -b 1023 -e 2M", [1020, 1049596], [255, 262399], "sum", -1),
+    ("random -g 2 -b 8 -e 512 -f 64", [0, 512], [0, 128], "none", -1),
     ("broadcast -g 2 --root 1", [32 << 20], [8 << 20], "none", 1),
     ("--msccl tests/samples/alltoall_direct.xml -b 1 -e 1", [0], [0], "none", -1),
 ])

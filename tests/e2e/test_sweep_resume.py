@@ -164,6 +164,8 @@ def test_other_files_are_refused_and_left_alone(linkmmu, tmp_path):
         ('{"format_version": 1}\n', ["--resume"], "not a row"),
         (lines + "my notes", ["--resume"], "line 4"),
         (table + "my notes", ["--resume"], "line 5"),
+        (table + "Total" + "," * table.split()[0].count(",") + "\n", ["--resume"], "line 5"),
+        (lines[:-2] + ",}\n", ["--resume"], "line 3"),
         (lines[:99] + "\n" + lines, ["--resume"], "line 1"),
         (lines.replace('version": 1', 'version": 2'), ["--resume"], "later"),
         (table.replace("\n1,", "\n2,"), ["--resume"], "later"),

@@ -23,10 +23,12 @@ def test_each_alternative_is_a_run_of_its_own(linkmmu, varied):
 
 
 @host_only
-def test_a_key_that_changes_the_schedule_is_seen(linkmmu, varied):
-    item = next(item for item in varied["sensitivity"] if item["key"] == "staging")
-    run = linkmmu.json(*RUN, "--set", f"staging={item['value']}")
-    assert item["time_ns"] == run["time_ns"] != varied["time_ns"]
+def test_a_key_that_changes_the_schedule_is_seen(linkmmu):
+    words = ["run", "sendrecv", "--gpus", 2, "--size", "64K"]
+    own = linkmmu.json(*words, "--sensitivity")
+    item = next(item for item in own["sensitivity"] if item["key"] == "collective.channels")
+    run = linkmmu.json(*words, "--set", f"collective.channels={item['value']}")
+    assert item["time_ns"] == run["time_ns"] != own["time_ns"]
 
 
 @host_only

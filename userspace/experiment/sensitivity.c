@@ -81,6 +81,8 @@ static int add_extremes_of_presets(const struct lister *lister)
 			least = number;
 		most = max_u64(most, number);
 	}
+	if (!most && lister->key->type == KEY_COUNT)
+		return add_number(lister, lister->key->least);
 	return add_number(lister, least) ?: add_number(lister, most == least ? 0 : most);
 }
 

@@ -22,11 +22,19 @@ static int init_as_nccl(struct experiment *experiment, struct experiment_plan *p
 		return -1;
 	size = nccl_round_size(experiment->workload.collective, experiment->workload.schedule.gpus,
 			       size);
-	*is_empty = !size || size < experiment->workload.shares;
+	*is_empty = !size;
 	if (*is_empty || size == plan->request.size)
 		return 0;
-	plan->request.size = size;
 	experiment_free(experiment);
+	plan->request.size = size;
+	if (!experiment_init(experiment, plan, error))
+		return 0;
+	if (size >= TRIAL_SIZE || error->status != STATUS_BAD_INPUT)
+		return -1;
+
+	/* It differs from the trial only in being smaller. */
+	*is_empty = true;
+	plan->request.size = TRIAL_SIZE;
 	return experiment_init(experiment, plan, error);
 }
 

@@ -3,7 +3,6 @@
  * Reads a sweep's CSV or JSON lines back. Only the last line may be broken, and only
  * in a file that is plainly a sweep's, since that line is then cut off.
  */
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -68,6 +67,13 @@ static int take_json_row(struct stored *stored, const json_t *row, struct error 
 	return stored_add_row(stored, row, error);
 }
 
+/* A line that is cut inside a word or a number has a bad token, and no brace after it. */
+static bool is_torn_json(const char *line, const json_error_t *fault)
+{
+	return json_error_code(fault) == json_error_premature_end_of_input ||
+	       (fault->position && !strchr(line + fault->position - 1, '}'));
+}
+
 /* The first line is in hand. */
 static int read_json(struct stored *stored, struct textfile *file, struct error *error)
 {
@@ -75,13 +81,15 @@ static int read_json(struct stored *stored, struct textfile *file, struct error 
 	int more = 1;
 
 	for (; more > 0; offset = ftello(file->stream), more = next_filled_line(file, error)) {
-		json_t *row = json_loads(file->line, 0, NULL);
+		json_error_t fault;
+		json_t *row = json_loads(file->line, 0, &fault);
 		int result;
 
 		if (!row) {
 			error_set(error, STATUS_BAD_INPUT, "line %u: not a whole row of a sweep",
 				  file->line_number);
-			if (!could_start(file->line, offset ? "{" : JSON_START))
+			if (!could_start(file->line, offset ? "{" : JSON_START) ||
+			    !is_torn_json(file->line, &fault))
 				return -1;
 			return drop_if_last(stored, file, offset, error);
 		}
@@ -114,10 +122,11 @@ static int adopt_layout(struct stored *stored, const struct csv *csv, struct col
 	return 0;
 }
 
-static bool is_backend(const char *cell)
+/* Whether @cell is a backend's name, as far as its first @length characters go. */
+static bool is_backend(const char *cell, size_t length)
 {
-	return !strcasecmp(cell, linkmmu_backend_name(LINKMMU_BACKEND_KERNEL)) ||
-	       !strcasecmp(cell, linkmmu_backend_name(LINKMMU_BACKEND_LOCAL));
+	return !strncasecmp(cell, linkmmu_backend_name(LINKMMU_BACKEND_KERNEL), length) ||
+	       !strncasecmp(cell, linkmmu_backend_name(LINKMMU_BACKEND_LOCAL), length);
 }
 
 /* Shards that were joined with cat repeat the header. */
@@ -130,10 +139,24 @@ static bool is_header(const struct csv *csv)
 	return true;
 }
 
-/* Something else that is last, such as a user's note, is not ours to drop. */
-static bool is_row_start(const struct csv *csv)
+/* For a row that is not whole. One that has all its cells can be torn only in the last. */
+static bool is_torn_row(const struct csv *csv)
 {
-	return csv->fields.count && isdigit((unsigned char)csv->fields.items[0][0]);
+	const char *last;
+
+	/* Something else that is last, such as a user's note or sum, is not ours to drop. */
+	if (!csv->fields.count || strtol(csv->fields.items[0], NULL, 10) != JSON_FORMAT_VERSION ||
+	    csv->fields.count > csv->column_of_field.count)
+		return false;
+	last = csv->fields.items[csv->fields.count - 1];
+	return csv->fields.count < csv->column_of_field.count || is_backend(last, strlen(last));
+}
+
+static int check_whole(const struct csv *csv, struct error *error)
+{
+	if (is_backend(csv->cells[csv->format->nr_columns - 1], TEXTFILE_LINE_ROOM))
+		return 0;
+	return error_bad_input(error, "line %u: not a whole row of a sweep", csv->file.line_number);
 }
 
 static int read_csv_rows(struct stored *stored, struct csv *csv, struct error *error)
@@ -143,18 +166,13 @@ static int read_csv_rows(struct stored *stored, struct csv *csv, struct error *e
 		int more = csv_next(csv, error);
 		uint64_t version;
 
-		if (more < 0 &&
-		    (csv->fields.count >= csv->column_of_field.count || !is_row_start(csv)))
-			return -1;
-		if (more <= 0)
-			return more ? drop_if_last(stored, &csv->file, offset, error) : 0;
-		if (is_header(csv))
+		if (!more)
+			return 0;
+		if (more > 0 && is_header(csv))
 			continue;
-		if (!is_backend(csv->cells[stored->columns->count - 1])) {
-			error_set(error, STATUS_BAD_INPUT, "line %u: not a whole row of a sweep",
-				  csv->file.line_number);
-			return drop_if_last(stored, &csv->file, offset, error);
-		}
+		if (more < 0 || check_whole(csv, error))
+			return is_torn_row(csv) ? drop_if_last(stored, &csv->file, offset, error) :
+						  -1;
 		if (parse_count(csv->cells[0], &version, error) || check_version(version, error) ||
 		    stored_add_cells(stored, csv->cells, error))
 			return error_context(error, "line %u", csv->file.line_number);
