@@ -3,7 +3,7 @@
 
 struct lmmu_displaced *lmmu_displaced_create(u32 room)
 {
-	struct lmmu_displaced *displaced = kmalloc(sizeof(*displaced), GFP_KERNEL_ACCOUNT);
+	struct lmmu_displaced *displaced = kmalloc(sizeof(*displaced), LMMU_GFP);
 	struct lmmu_sets_config config = {
 		.entries = room,
 		.ways = LINKMMU_WAYS_FULL,

@@ -8,8 +8,8 @@ enum linkmmu_reason lmmu_slots_init(struct lmmu_slots *slots, u32 count)
 {
 	slots->count = count;
 	slots->bucket_bits = order_base_2(count) + SPARE_BUCKET_BITS;
-	slots->entries = kvmalloc_array(count, sizeof(*slots->entries), GFP_KERNEL_ACCOUNT);
-	slots->buckets = kvmalloc_array(BIT(slots->bucket_bits), sizeof(u32), GFP_KERNEL_ACCOUNT);
+	slots->entries = kvmalloc_array(count, sizeof(*slots->entries), LMMU_GFP);
+	slots->buckets = kvmalloc_array(BIT(slots->bucket_bits), sizeof(u32), LMMU_GFP);
 	if (!slots->entries || !slots->buckets)
 		return LINKMMU_ERR_NO_MEMORY;
 	lmmu_slots_unlink_all(slots);

@@ -4,6 +4,7 @@
 #define LMMU_ENTRY_H
 
 #include "core/pte.h"
+#include "core/yield.h"
 
 #define LMMU_NO_SLOT U32_MAX
 #define LMMU_TAG_LEVEL_SHIFT 56

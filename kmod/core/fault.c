@@ -12,7 +12,7 @@ static const u8 status_of_cause[] = {
 enum linkmmu_reason lmmu_fault_queue_init(struct lmmu_fault_queue *queue)
 {
 	init_waitqueue_head(&queue->readers);
-	queue->ring = kvmalloc_array(LMMU_MAX_FAULTS, sizeof(*queue->ring), GFP_KERNEL_ACCOUNT);
+	queue->ring = kvmalloc_array(LMMU_MAX_FAULTS, sizeof(*queue->ring), LMMU_GFP);
 	return queue->ring ? LINKMMU_OK : LINKMMU_ERR_NO_MEMORY;
 }
 
@@ -57,6 +57,7 @@ void lmmu_fault(struct lmmu *mmu, const struct linkmmu_burst *burst,
 	mmu->counters.faults += done->count;
 	mmu->counters.faults_dropped += done->count - queued;
 	trace_linkmmu_fault(mmu, burst, done);
+	lmmu_notify_fault(mmu, burst, done);
 
 	if (queued) {
 		WRITE_ONCE(queue->count, queue->count + queued);

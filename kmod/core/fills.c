@@ -56,14 +56,16 @@ enum linkmmu_reason lmmu_fills_grow(struct lmmu_fills *fills, u32 more, u32 *bud
 	if (needed > allowed)
 		return LINKMMU_ERR_MAX_FILLS;
 
-	grown.heap = kvmalloc_array(room, sizeof(*grown.heap), GFP_KERNEL_ACCOUNT);
+	grown.heap = kvmalloc_array(room, sizeof(*grown.heap), LMMU_GFP);
 	if (lmmu_slots_init(&grown.slots, room) || !grown.heap) {
 		lmmu_fills_destroy(&grown);
 		return LINKMMU_ERR_NO_MEMORY;
 	}
 	grown.first_free = LMMU_NO_SLOT;
-	for (u32 slot = room; slot--;)
+	for (u32 slot = room; slot--;) {
 		lmmu_slots_release(&grown.slots, slot, &grown.first_free);
+		lmmu_yield_sometimes(slot);
+	}
 	for (u32 i = 0; i < fills->count; i++) {
 		grown.heap[i] = fills->heap[i];
 		grown.heap[i].slot = store(&grown, lmmu_fills_at(fills, i));
@@ -151,8 +153,10 @@ void lmmu_fills_cancel(struct lmmu_fills *fills, u64 first, u64 last)
 		cond_resched();
 	}
 	fills->count = kept;
-	for (u32 at = kept / 2; at--;)
+	for (u32 at = kept / 2; at--;) {
 		sift_down(fills, at, fills->heap[at]);
+		lmmu_yield_sometimes(at);
+	}
 	update_next_due(fills);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_cancel);

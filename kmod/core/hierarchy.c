@@ -44,8 +44,7 @@ static enum linkmmu_reason init_levels(struct lmmu_hierarchy *hierarchy,
 {
 	u64 seed = lmmu_mix(config->seed);
 
-	hierarchy->stations = kvcalloc(config->stations, sizeof(*hierarchy->stations),
-				       GFP_KERNEL_ACCOUNT);
+	hierarchy->stations = kvcalloc(config->stations, sizeof(*hierarchy->stations), LMMU_GFP);
 	if (!hierarchy->stations)
 		return LINKMMU_ERR_NO_MEMORY;
 	hierarchy->nr_stations = config->stations;
@@ -91,15 +90,14 @@ static enum linkmmu_reason init_prefetcher(struct lmmu_hierarchy *hierarchy,
 	hierarchy->prefetcher = lmmu_find_prefetcher(config->prefetcher);
 	if (!hierarchy->prefetcher->state_size)
 		return LINKMMU_OK;
-	hierarchy->prefetcher_state = kvzalloc(hierarchy->prefetcher->state_size,
-					       GFP_KERNEL_ACCOUNT);
+	hierarchy->prefetcher_state = kvzalloc(hierarchy->prefetcher->state_size, LMMU_GFP);
 	return hierarchy->prefetcher_state ? LINKMMU_OK : LINKMMU_ERR_NO_MEMORY;
 }
 
 struct lmmu_hierarchy *lmmu_hierarchy_create(const struct linkmmu_config *config, u32 max_fills,
 					     struct linkmmu_counters *counters)
 {
-	struct lmmu_hierarchy *hierarchy = kzalloc(sizeof(*hierarchy), GFP_KERNEL_ACCOUNT);
+	struct lmmu_hierarchy *hierarchy = kzalloc(sizeof(*hierarchy), LMMU_GFP);
 
 	if (!hierarchy)
 		return NULL;

@@ -33,7 +33,7 @@ enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64
 
 	if (memory->regions.mapped_bytes + length > memory->max_bytes)
 		return LINKMMU_ERR_MAX_PINNED;
-	region = kzalloc(sizeof(*region), GFP_KERNEL_ACCOUNT);
+	region = kzalloc(sizeof(*region), LMMU_GFP);
 	if (!region)
 		return LINKMMU_ERR_NO_MEMORY;
 	region->spas = (struct lmmu_pages){ .address = spa, .length = length };

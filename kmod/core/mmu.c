@@ -7,7 +7,7 @@ static atomic64_t last_id;
 
 struct lmmu *lmmu_create(void)
 {
-	struct lmmu *mmu = kzalloc(sizeof(*mmu), GFP_KERNEL_ACCOUNT);
+	struct lmmu *mmu = kzalloc(sizeof(*mmu), LMMU_GFP);
 
 	if (!mmu)
 		return NULL;

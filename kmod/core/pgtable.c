@@ -28,7 +28,7 @@ static bool is_empty(const u64 *entries)
 enum linkmmu_reason lmmu_pgtable_init(struct lmmu_pgtable *table, u32 max_pages)
 {
 	*table = (struct lmmu_pgtable){
-		.root = (u64 *)get_zeroed_page(GFP_KERNEL_ACCOUNT),
+		.root = (u64 *)get_zeroed_page(LMMU_GFP),
 		.pages = 1,
 		.max_pages = max_pages,
 	};
@@ -141,7 +141,7 @@ static enum linkmmu_reason reach(struct lmmu_pgtable *table, u64 address, unsign
 			return LINKMMU_ERR_OVERLAP;
 		if (table->pages >= table->max_pages)
 			return LINKMMU_ERR_MAX_TABLE_PAGES;
-		below = get_zeroed_page(GFP_KERNEL_ACCOUNT);
+		below = get_zeroed_page(LMMU_GFP);
 		if (!below)
 			return LINKMMU_ERR_NO_MEMORY;
 		**entry = below | LMMU_PTE_PRESENT;

@@ -5,7 +5,7 @@ enum linkmmu_reason lmmu_pool_init(struct lmmu_pool *pool, u32 units)
 {
 	pool->held = 0;
 	pool->units = units;
-	pool->free_at_ps = kvmalloc_array(units, sizeof(u64), GFP_KERNEL_ACCOUNT);
+	pool->free_at_ps = kvmalloc_array(units, sizeof(u64), LMMU_GFP);
 	return pool->free_at_ps ? LINKMMU_OK : LINKMMU_ERR_NO_MEMORY;
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_init);

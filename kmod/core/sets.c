@@ -9,9 +9,8 @@ enum linkmmu_reason lmmu_sets_init(struct lmmu_sets *sets, const struct lmmu_set
 		.config = *config,
 		.geometry = { .sets = config->entries / ways, .ways = ways },
 	};
-	sets->first_free = kvmalloc_array(sets->geometry.sets, sizeof(u32), GFP_KERNEL_ACCOUNT);
-	sets->policy_state = kvmalloc(config->policy->state_size(sets->geometry),
-				      GFP_KERNEL_ACCOUNT);
+	sets->first_free = kvmalloc_array(sets->geometry.sets, sizeof(u32), LMMU_GFP);
+	sets->policy_state = kvmalloc(config->policy->state_size(sets->geometry), LMMU_GFP);
 	if (!sets->first_free || !sets->policy_state ||
 	    lmmu_slots_init(&sets->slots, config->entries))
 		return LINKMMU_ERR_NO_MEMORY;
@@ -36,8 +35,10 @@ void lmmu_sets_clear(struct lmmu_sets *sets)
 	lmmu_slots_unlink_all(&sets->slots);
 	for (u32 set = 0; set < sets->geometry.sets; set++) {
 		sets->first_free[set] = LMMU_NO_SLOT;
-		for (u32 way = ways; way--;)
+		for (u32 way = ways; way--;) {
 			lmmu_slots_release(&sets->slots, set * ways + way, &sets->first_free[set]);
+			lmmu_yield_sometimes(set * ways + way);
+		}
 	}
 	sets->config.policy->init(sets->policy_state, sets->geometry, sets->config.seed);
 }

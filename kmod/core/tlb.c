@@ -118,22 +118,31 @@ u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last)
 
 	if (!tlb->levels)
 		return until_ps;
-	for (u32 slot = 0; slot < held->count; slot++)
+	for (u32 slot = 0; slot < held->count; slot++) {
 		if (overlaps(&held->entries[slot], first, last))
 			until_ps = max(until_ps, held->entries[slot].busy_until_ps);
-	for (u32 i = 0; i < tlb->fills.count; i++)
+		lmmu_yield_sometimes(slot);
+	}
+	for (u32 i = 0; i < tlb->fills.count; i++) {
 		if (overlaps(lmmu_fills_at(&tlb->fills, i), first, last))
 			until_ps = max(until_ps, lmmu_fills_at(&tlb->fills, i)->busy_until_ps);
-	cond_resched();
+		lmmu_yield_sometimes(i);
+	}
 	return until_ps;
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_busy_until);
 
 static void remove_range(struct lmmu_sets *sets, u64 first, u64 last)
 {
-	for (u32 slot = 0; slot < sets->slots.count; slot++)
-		if (overlaps(&sets->slots.entries[slot], first, last))
+	for (u32 slot = 0; slot < sets->slots.count; slot++) {
+		if (overlaps(&sets->slots.entries[slot], first, last)) {
 			lmmu_sets_remove(sets, slot);
+
+			/* That followed a hash chain, which chosen addresses can make long. */
+			cond_resched();
+		}
+		lmmu_yield_sometimes(slot);
+	}
 }
 
 void lmmu_tlb_invalidate(struct lmmu_tlb *tlb, u64 time_ps, u64 first, u64 last)

@@ -7,7 +7,6 @@
 #include "genl.h"
 #include "genl_config.h"
 #include "retune.h"
-#include "trace.h"
 
 /* Linux 6.8 gave groups flags of their own, and stable kernels took them over one by one. */
 #ifndef GENL_MCAST_CAP_NET_ADMIN
@@ -15,6 +14,7 @@
 #endif
 
 #define EVENTS_GROUP 0
+#define REGISTER_TRIES 10
 
 /* Notifications are charged to a listener by their room, so they get no more than they need. */
 #define SHORT_MESSAGE_SIZE 160
@@ -231,9 +231,8 @@ static bool put_fault(struct sk_buff *message, const struct lmmu *mmu,
 	       !nla_put_u32(message, LINKMMU_A_CAUSE, done->cause);
 }
 
-/* A probe on the tracepoint, which also sees the faults that the owner's queue has no room for. */
-static void notify_fault(void *unused, const struct lmmu *mmu, const struct linkmmu_burst *burst,
-			 const struct linkmmu_completion *done)
+void lmmu_notify_fault(const struct lmmu *mmu, const struct linkmmu_burst *burst,
+		       const struct linkmmu_completion *done)
 {
 	struct sk_buff *message;
 
@@ -281,21 +280,24 @@ static struct genl_family family = {
 	.n_mcgrps = ARRAY_SIZE(groups),
 };
 
+/*
+ * The privilege is checked when a socket joins, and some kernels let anyone join a group
+ * that no family has yet. Only unregistering throws such a socket out.
+ */
 int lmmu_genl_register(void)
 {
-	int error = genl_register_family(&family);
+	for (int tries = 0; tries < REGISTER_TRIES; tries++) {
+		int error = genl_register_family(&family);
 
-	if (error)
-		return error;
-	error = register_trace_linkmmu_fault(notify_fault, NULL);
-	if (error)
+		if (error || !has_listeners())
+			return error;
 		genl_unregister_family(&family);
-	return error;
+	}
+	pr_err("linkmmu: a socket keeps joining the netlink group before it exists\n");
+	return -EBUSY;
 }
 
-/* No file is open, so the probe cannot be running. */
 void lmmu_genl_unregister(void)
 {
-	unregister_trace_linkmmu_fault(notify_fault, NULL);
 	genl_unregister_family(&family);
 }

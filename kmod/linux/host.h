@@ -40,4 +40,10 @@
 
 extern unsigned int lmmu_max_user_instances;
 
+struct lmmu;
+
+/* Tells netlink's listeners, also of faults that the owner's queue has no room for. */
+void lmmu_notify_fault(const struct lmmu *mmu, const struct linkmmu_burst *burst,
+		       const struct linkmmu_completion *done);
+
 #endif /* LMMU_HOST_H */

@@ -7,6 +7,7 @@
 #define LMMU_QUEUES_H
 
 #include "core/plugin.h"
+#include "core/yield.h"
 
 struct lmmu_link {
 	u32 older;
@@ -27,8 +28,10 @@ static inline size_t lmmu_queues_size(u32 slots, u32 count)
 static inline void lmmu_queues_init(struct lmmu_queues *queues, u32 slots, u32 count)
 {
 	queues->slots = slots;
-	for (u32 head = slots; head < slots + count; head++)
+	for (u32 head = slots; head < slots + count; head++) {
 		queues->links[head] = (struct lmmu_link){ head, head };
+		lmmu_yield_sometimes(head);
+	}
 }
 
 static inline void lmmu_queues_append(struct lmmu_queues *queues, u32 queue, u32 slot)

@@ -80,8 +80,7 @@ const char *linkmmu_open_error_text(int error)
 {
 	if (error != -ENOSPC)
 		return strerror(-error);
-	return "this user's open Link MMUs have reached the limit max_user_instances; close some, "
-	       "or raise it in /sys/module/linkmmu/parameters/";
+	return "this user's open Link MMUs have reached the limit max_user_instances; close some, or raise it in /sys/module/linkmmu/parameters/";
 }
 
 const char *linkmmu_backend_name(unsigned int backend)

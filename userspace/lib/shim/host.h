@@ -38,8 +38,9 @@ typedef __u64 u64;
 #define offsetofend(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
 #define array_index_nospec(index, size) (index)
 
-/* Link MMUs in a process cost nobody else anything. */
+/* Link MMUs in a process are nobody else's concern. */
 #define lmmu_max_user_instances U32_MAX
+#define lmmu_notify_fault(mmu, burst, done) ((void)0)
 
 /* Arithmetic */
 
