@@ -5,7 +5,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all tool module demo test check lint bench clean help
+.PHONY: all tool module demo test check lint coverage bench clean help
 
 include userspace/build.mk
 include tests/build.mk
@@ -37,6 +37,10 @@ check: ## Run the tests that need no VM
 lint: ## Install what is missing, then run the linters and the type checks
 	@scripts/setup demo lint
 	@scripts/lint
+
+coverage: ## Install what is missing, then measure which lines of the module the tests run
+	@scripts/setup coverage
+	@scripts/coverage
 
 bench: ## Install what is missing, then measure the speed against its bars
 	@scripts/setup demo bench
