@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 # Each of these directories is one cmocka program, build/tests/NAME.
-TEST_NAMES := unit abi model fabric address device random races
+TEST_NAMES := unit abi model fabric address device failures cost random races
 TEST_PROGRAMS := $(addprefix build/tests/,$(TEST_NAMES))
 TEST_SOURCES := $(wildcard $(foreach name,support $(TEST_NAMES),tests/$(name)/*.c))
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
@@ -14,9 +14,16 @@ test-programs: tool $(TEST_PROGRAMS) build/tests/abi32 $(EXAMPLE_PROGRAMS)
 
 $(TEST_OBJECTS): OBJECT_FLAGS = $(TOOL_FLAGS) -Itests
 
+# These come before the library, and so take the place of its core.
+cost_OBJECTS := $(patsubst %.c,build/obj/metered/%.o,$(filter kmod/%,$(LIB_SOURCES)))
+build/obj/metered/%.o: %.c tests/build.mk
+	@mkdir -p $(@D)
+	$(call show,CC) $(CC) -Itests/cost $(LIB_FLAGS) -O1 -fsanitize-coverage=trace-pc \
+		-MMD -MP -c $< -o $@
+
 .SECONDEXPANSION:
 $(TEST_PROGRAMS): build/tests/%: $$(call objects,$$(wildcard tests/$$*/*.c tests/support/*.c)) \
-		build/obj/tool.a build/liblinkmmu.a
+		$$($$*_OBJECTS) build/obj/tool.a build/liblinkmmu.a
 	@mkdir -p $(@D)
 	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -lcmocka -o $@
 
@@ -62,4 +69,4 @@ build/bench/ns3_alltoall: tests/bench/ns3_alltoall.cc
 	$(call show,CXX) $(CXX) -std=c++17 -O2 -Wall -Wextra $< \
 		-lns3-point-to-point -lns3-network -lns3-core -o $@
 
--include $(patsubst %.o,%.d,$(TEST_OBJECTS) $(LIB_OBJECTS32) $(ABI_OBJECTS32))
+-include $(patsubst %.o,%.d,$(TEST_OBJECTS) $(LIB_OBJECTS32) $(ABI_OBJECTS32) $(cost_OBJECTS))

@@ -9,10 +9,15 @@
 
 #include "support/scene.h"
 #include "support/system.h"
+#include "support/users.h"
 
 /* Each runs one file's tests, and returns how many failed. */
 int run_file_tests(void);
 int run_pin_tests(void);
 int run_parameter_tests(void);
+int run_instance_tests(void);
+int run_isolation_tests(void);
+int run_kill_tests(void);
+int run_cgroup_tests(void);
 
 #endif /* TESTS_DEVICE_H */

@@ -11,5 +11,9 @@ int main(void)
 	failed = run_file_tests();
 	failed += run_pin_tests();
 	failed += run_parameter_tests();
+	failed += run_instance_tests();
+	failed += run_isolation_tests();
+	failed += run_kill_tests();
+	failed += run_cgroup_tests();
 	return failed != 0;
 }

@@ -2,8 +2,6 @@
 /* The limits that are parameters of the module. */
 #include "device/device.h"
 
-#define PARAMETERS "/sys/module/linkmmu/parameters/"
-
 /* A file keeps the limits that it was opened with, so the parameter is put back at once. */
 static struct linkmmu *open_with(void **state, const char *parameter, uint64_t value)
 {
@@ -107,6 +105,43 @@ static void a_limit_out_of_range_is_refused(void **state)
 {
 	assert_int_equal(write_number(PARAMETERS "max_entries", 0), EINVAL);
 	assert_int_equal(write_number(PARAMETERS "max_entries", UINT32_MAX), EINVAL);
+	assert_int_equal(write_number(PARAMETERS "max_user_instances", 0), EINVAL);
+}
+
+/*
+ * One GPU of 1024, in the layout that takes the most tables, with buffers of 4 GiB and the
+ * largest L2 that the paper tries. All peers arrive at once, on all stations, and all miss.
+ */
+static void the_defaults_are_above_what_the_largest_pod_needs(void **state)
+{
+	const uint64_t gpus = LINKMMU_SOURCES, buffer = 4 * PAGE_1G, stride = 2048 * PAGE_1G;
+	const struct linkmmu_limits limits = test_limits(*state);
+	struct linkmmu_config config = test_config(*state);
+	const uint32_t count = gpus * config.stations;
+	struct linkmmu_burst *bursts = test_pages(count * sizeof(*bursts));
+	struct linkmmu_submit submit = abi_submit(bursts, count, NULL, 0);
+
+	config.l2.entries = 32768;
+	assert_accepted(*state, LINKMMU_SET_CONFIG, &config);
+	for (uint64_t source = 0; source < gpus; source++) {
+		struct linkmmu_map map = valid_map(source * stride, 0, PAGE_4K);
+
+		map.length = buffer / gpus;
+		assert_int_equal(linkmmu_map(*state, &map), 0);
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		uint16_t station = i / gpus;
+
+		bursts[i] = valid_burst(LINKMMU_OP_WRITE, i % gpus * stride + station * PAGE_4K,
+					NULL, 256);
+		bursts[i].station = station;
+	}
+	assert_accepted(*state, LINKMMU_SUBMIT, &submit);
+	assert_int_equal(test_counters(*state).outcomes[LINKMMU_WALK], count);
+
+	/* Input, output and scratch; and several pods at once. */
+	assert_true(limits.max_pinned_bytes > 3 * buffer);
+	assert_true(limits.max_user_instances > 8 * gpus);
 }
 
 #define limit_test(test) cmocka_unit_test_teardown(test, test_teardown_mmu)
@@ -119,6 +154,7 @@ int run_parameter_tests(void)
 		limit_test(max_fills_holds),
 		limit_test(max_batch_holds),
 		limit_test(max_pinned_bytes_holds),
+		mmu_test(the_defaults_are_above_what_the_largest_pod_needs),
 		cmocka_unit_test(a_limit_out_of_range_is_refused),
 	};
 

@@ -9,7 +9,6 @@
 
 #include "device/device.h"
 
-#define UNPRIVILEGED_UID 54321
 #define LIMIT_PAGES 8
 #define LIMIT (LIMIT_PAGES * PAGE_4K)
 /* More than the module pins at once. */
@@ -44,17 +43,11 @@ static int setup(void **state)
 /* Every test ends with a close, after which nothing may be pinned. */
 static int teardown(void **state)
 {
-	assert_return_code(setresuid(0, 0, 0), errno);
+	become(0);
 	assert_return_code(setrlimit(RLIMIT_MEMLOCK, &original_limit), errno);
 	linkmmu_close(*state);
 	assert_pinned_by_us(0);
 	return 0;
-}
-
-/* The saved ID stays root's, for the teardown. */
-static void drop_privileges(void)
-{
-	assert_return_code(setresuid(UNPRIVILEGED_UID, UNPRIVILEGED_UID, 0), errno);
 }
 
 static void assert_pin(struct linkmmu *mmu, void *memory, uint64_t length,
@@ -89,7 +82,7 @@ static void a_user_is_charged_and_refunded(void **state)
 {
 	struct linkmmu *other = test_open();
 
-	drop_privileges();
+	become(ALICE);
 	assert_allowance(*state, LIMIT);
 	test_pin(*state, 0, 2 * PAGE_4K);
 	test_pin(other, 0, 3 * PAGE_4K);
@@ -102,7 +95,7 @@ static void a_user_is_charged_and_refunded(void **state)
 
 static void a_refused_pin_costs_nothing(void **state)
 {
-	drop_privileges();
+	become(ALICE);
 	assert_pin(*state, page_before_a_hole(), 2 * PAGE_4K, LINKMMU_ERR_UNPINNABLE);
 	test_pin(*state, PAGE_1G, PAGE_4K);
 	assert_pin(*state, test_pages(PAGE_4K), PAGE_4K, LINKMMU_ERR_PINNED);
@@ -123,7 +116,7 @@ static int pin_over_half_the_limit(struct linkmmu *mmu)
 
 static void a_fork_gains_no_allowance(void **state)
 {
-	drop_privileges();
+	become(ALICE);
 	assert_int_equal(pin_over_half_the_limit(*state), LINKMMU_OK);
 	assert_int_equal(wait_for_child(start_child(pin_over_half_the_limit, *state)),
 			 LINKMMU_ERR_MEMLOCK);
@@ -133,13 +126,13 @@ static void the_payer_is_refunded_whoever_closes(void **state)
 {
 	struct linkmmu *shared = test_open();
 
-	drop_privileges();
+	become(ALICE);
 	assert_int_equal(wait_for_child(start_child(pin_over_half_the_limit, shared)), LINKMMU_OK);
 	assert_allowance(*state, LIMIT / 2 - PAGE_4K);
 
-	assert_return_code(setresuid(0, 0, 0), errno);
+	become(0);
 	linkmmu_close(shared);
-	drop_privileges();
+	become(ALICE);
 	assert_allowance(*state, LIMIT);
 }
 

@@ -126,6 +126,8 @@ def ynl():
     ynl.genl_family_name_to_id = None
     family = ynl.YnlFamily(str(SPEC), schema="")
     family.Error = ynl.NlError
+    # A socket gets no events until it has a port, which its first request would give it.
+    family.sock.bind((0, 0))
     with family.sock:
         yield family
 

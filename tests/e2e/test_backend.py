@@ -4,6 +4,7 @@
 import json
 import os
 import resource
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +97,18 @@ def test_a_user_can_raise_only_the_soft_limit(linkmmu, as_nobody, device_open_to
     assert json.loads(result.stdout)["gpus"] == 40
     error = linkmmu.refuses(*RUN, preexec_fn=file_limit(20, 30), status=1, **as_nobody)
     assert "40 GPUs need an open-file limit" in error and "hard limit is 30" in error
+
+
+@guest_only
+@pytest.mark.heavy
+def test_the_limit_on_instances_is_named_with_its_remedy(linkmmu):
+    parameter = Path("/sys/module/linkmmu/parameters/max_user_instances")
+    original = parameter.read_text()
+    parameter.write_text("1")
+    try:
+        errors = [linkmmu.refuses(*RUN, status=1)]
+        with open(DEVICE):
+            errors.append(linkmmu.refuses(*RUN, status=1))
+    finally:
+        parameter.write_text(original)
+    assert all(parameter.name in error and str(parameter.parent) in error for error in errors)

@@ -65,6 +65,11 @@ pid_t start_child(int (*work)(struct linkmmu *mmu), struct linkmmu *mmu)
 	return child;
 }
 
+int sleep_until_killed(struct linkmmu *unused)
+{
+	return pause();
+}
+
 /* A child also sleeps while it pages its code in, but not in a system call. */
 void wait_until_asleep(pid_t child)
 {

@@ -7,6 +7,8 @@
 
 #include "support/calls.h"
 
+#define PARAMETERS "/sys/module/linkmmu/parameters/"
+
 /* The number after @key, on the first line of the file that starts with it. */
 uint64_t read_number(const char *path, const char *key);
 
@@ -18,6 +20,7 @@ uint64_t machine_pins(void);
 
 /* The child exits with what @work returns. cmocka's assertions do not work there. */
 pid_t start_child(int (*work)(struct linkmmu *mmu), struct linkmmu *mmu);
+int sleep_until_killed(struct linkmmu *unused);
 void wait_until_asleep(pid_t child);
 
 /* The exit status, or minus the signal that ended it. */

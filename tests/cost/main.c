@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cost/meter.h"
+#include "support/system.h"
+
+/* Generous, since compilers differ. A loop over what it should not loop over is far above. */
+#define STEPS_FOR_A_REFUSAL 1000
+#define STEPS_FOR_A_TABLE (40 * 512)
+#define STEPS_FOR_AN_ENTRY 40
+#define LONGEST_STRETCH 50000
+
+#define MANY (1 << 17)
+#define BATCH 1024
+
+static uint64_t steps_of(struct linkmmu *mmu, unsigned int command, void *args,
+			 enum linkmmu_reason reason)
+{
+	uint64_t before = meter.steps;
+
+	linkmmu_ioctl(mmu, command, args);
+	assert_int_equal(((struct abi_header *)args)->reason, reason);
+	return meter.steps - before;
+}
+
+static struct linkmmu_map map_of(uint64_t length)
+{
+	struct linkmmu_map map = valid_map(0, 0, PAGE_4K);
+
+	map.length = length;
+	return map;
+}
+
+static void assert_quick(struct linkmmu *mmu, unsigned int command, void *args,
+			 enum linkmmu_reason reason)
+{
+	uint64_t allocations = meter.allocations;
+
+	assert_in_range(steps_of(mmu, command, args, reason), 1, STEPS_FOR_A_REFUSAL);
+	assert_int_equal(meter.allocations, allocations);
+}
+
+static void what_can_never_fit_is_refused_before_any_work(void **state)
+{
+	const struct linkmmu_limits limits = test_limits(*state);
+	struct linkmmu_pin pin = valid_pin(0, test_pages(PAGE_4K), 2 * limits.max_pinned_bytes);
+	struct linkmmu_submit submit = abi_submit(NULL, limits.max_batch + 1, NULL, 0);
+	struct linkmmu_map map = map_of(LINKMMU_WHOLE_SPACE);
+	struct linkmmu_config config = test_config(*state);
+
+	config.l2.entries = limits.max_entries;
+	assert_quick(*state, LINKMMU_SET_CONFIG, &config, LINKMMU_ERR_MAX_ENTRIES);
+	assert_quick(*state, LINKMMU_MAP, &map, LINKMMU_ERR_MAX_TABLE_PAGES);
+	assert_quick(*state, LINKMMU_PIN, &pin, LINKMMU_ERR_MAX_PINNED);
+	assert_quick(*state, LINKMMU_SUBMIT, &submit, LINKMMU_ERR_MAX_BATCH);
+}
+
+static void unmapping_or_unpinning_everything_costs_the_tables_that_exist(void **state)
+{
+	struct linkmmu_unmap unmap = valid_unmap(0, LINKMMU_WHOLE_SPACE);
+	struct linkmmu_unpin unpin = valid_unpin(0, LINKMMU_WHOLE_SPACE);
+
+	for (uint64_t pages = 1; pages <= 64; pages *= 8) {
+		uint64_t tables;
+
+		for (uint64_t i = 1; i <= pages; i++) {
+			uint64_t address = LINKMMU_WHOLE_SPACE / pages * i - PAGE_4K;
+
+			test_map(*state, address, 0, PAGE_4K);
+			test_pin(*state, address, PAGE_4K);
+		}
+		tables = test_counters(*state).table_pages;
+		assert_in_range(steps_of(*state, LINKMMU_UNMAP, &unmap, LINKMMU_OK), tables,
+				tables * STEPS_FOR_A_TABLE);
+		assert_in_range(steps_of(*state, LINKMMU_UNPIN, &unpin, LINKMMU_OK), tables,
+				2 * tables * STEPS_FOR_A_TABLE);
+	}
+}
+
+static void invalidating_everything_costs_the_caches_that_are_in_use(void **state)
+{
+	struct linkmmu_invalidate invalidate = valid_invalidate(0, LINKMMU_WHOLE_SPACE);
+	struct linkmmu_map map = map_of(PAGE_1G);
+	const uint64_t entries = 32 + 512 + (16 + 32 + 64 + 128);
+
+	assert_accepted(*state, LINKMMU_MAP, &map);
+	assert_quick(*state, LINKMMU_INVALIDATE, &invalidate, LINKMMU_OK);
+	test_touch(*state, 0);
+	assert_in_range(steps_of(*state, LINKMMU_INVALIDATE, &invalidate, LINKMMU_OK), entries,
+			entries * STEPS_FOR_AN_ENTRY);
+}
+
+static void a_killed_caller_gets_no_further_than_one_table(void **state)
+{
+	struct linkmmu_map map = map_of(PAGE_1G);
+	struct linkmmu_unmap unmap = valid_unmap(0, PAGE_1G);
+
+	meter.killed = true;
+	assert_in_range(steps_of(*state, LINKMMU_MAP, &map, LINKMMU_ERR_KILLED), 1,
+			2 * STEPS_FOR_A_TABLE);
+	meter.killed = false;
+	assert_accepted(*state, LINKMMU_MAP, &map);
+	meter.killed = true;
+	assert_in_range(steps_of(*state, LINKMMU_UNMAP, &unmap, LINKMMU_ERR_KILLED), 1,
+			STEPS_FOR_A_TABLE);
+	meter.killed = false;
+}
+
+/* A return to user space yields too. */
+static void assert_yields(struct linkmmu *mmu, unsigned int command, void *args)
+{
+	steps_of(mmu, command, args, LINKMMU_OK);
+	meter_yield();
+	if (meter.longest_stretch > LONGEST_STRETCH)
+		fail_msg("command %u took %lu steps without yielding", _IOC_NR(command),
+			 meter.longest_stretch);
+}
+
+static void miss_many_pages_at_once(struct linkmmu *mmu)
+{
+	struct linkmmu_burst bursts[BATCH] = {};
+	struct linkmmu_submit submit = abi_submit(bursts, BATCH, NULL, 0);
+
+	for (uint64_t page = 0; page < MANY; page++) {
+		bursts[page % BATCH] = valid_burst(LINKMMU_OP_READ, page * PAGE_4K, NULL, 1);
+		if (page % BATCH == BATCH - 1)
+			assert_yields(mmu, LINKMMU_SUBMIT, &submit);
+	}
+}
+
+/* Takes a large Link MMU through its whole life, with each loop at its longest. */
+static void live_large(const char *policy, uint32_t ways)
+{
+	struct linkmmu_pin pin = valid_pin(0, test_pages(MANY * PAGE_4K), MANY * PAGE_4K);
+	struct linkmmu_invalidate invalidate = valid_invalidate(0, PAGE_4K);
+	struct linkmmu_unmap unmap = valid_unmap(0, LINKMMU_WHOLE_SPACE);
+	struct linkmmu_reset reset = { .size = sizeof(reset) };
+	struct linkmmu_map map = map_of(MANY * PAGE_4K);
+	struct linkmmu *mmu = test_open();
+	struct linkmmu_config config = test_config(mmu);
+	uint64_t allocations;
+
+	config.l2.entries = config.pwc_entries[3] = MANY;
+	config.l2.ways = ways;
+	config.walkers = MANY;
+	strcpy(config.l2.policy, policy);
+	strcpy(config.prefetcher, "next-page");
+	meter = (struct meter){};
+	assert_yields(mmu, LINKMMU_SET_CONFIG, &config);
+	assert_yields(mmu, LINKMMU_MAP, &map);
+	assert_yields(mmu, LINKMMU_PIN, &pin);
+	miss_many_pages_at_once(mmu);
+
+	/* One that finds the fills awaited, one that lets them all in, and one that drops them. */
+	assert_yields(mmu, LINKMMU_INVALIDATE, &invalidate);
+	invalidate.flags = 0;
+	invalidate.time_ps = PS_PER_SECOND;
+	assert_yields(mmu, LINKMMU_INVALIDATE, &invalidate);
+	assert_yields(mmu, LINKMMU_UNMAP, &unmap);
+	assert_yields(mmu, LINKMMU_RESET, &reset);
+	assert_yields(mmu, LINKMMU_MAP, &map);
+
+	allocations = meter.allocations;
+	meter.killed = true;
+	linkmmu_close(mmu);
+	meter.killed = false;
+	meter_yield();
+	assert_in_range(meter.longest_stretch, 1, LONGEST_STRETCH);
+	assert_int_equal(meter.allocations, allocations);
+}
+
+static void no_call_runs_long_without_yielding(void **state)
+{
+	struct linkmmu_plugin plugin = { .size = sizeof(plugin), .kind = LINKMMU_PLUGIN_POLICY };
+
+	for (; !linkmmu_get_plugin(*state, &plugin); plugin.index++)
+		live_large(plugin.name, 1);
+	assert_int_not_equal(plugin.index, 0);
+	live_large("lru", LINKMMU_WAYS_FULL);
+}
+
+static void all_that_outlasts_a_call_is_charged(void **state)
+{
+	struct linkmmu *mmu;
+	char byte;
+
+	meter = (struct meter){};
+	mmu = test_open();
+	test_map(mmu, 0, 0, PAGE_4K);
+	test_pin(mmu, 0, PAGE_4K);
+	assert_int_not_equal(meter.allocations, 0);
+	assert_int_equal(meter.uncharged, 0);
+
+	/* A batch's own few KiB are the exception. */
+	test_request(mmu, valid_burst(LINKMMU_OP_READ, 0, &byte, 1));
+	assert_int_equal(meter.uncharged, 1);
+	linkmmu_close(mmu);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		mmu_test(what_can_never_fit_is_refused_before_any_work),
+		mmu_test(unmapping_or_unpinning_everything_costs_the_tables_that_exist),
+		mmu_test(invalidating_everything_costs_the_caches_that_are_in_use),
+		mmu_test(a_killed_caller_gets_no_further_than_one_table),
+		mmu_test(no_call_runs_long_without_yielding),
+		cmocka_unit_test(all_that_outlasts_a_call_is_charged),
+	};
+
+	return cmocka_run_group_tests_name("cost", tests, NULL, NULL) != 0;
+}
