@@ -65,6 +65,7 @@ def test_no_timing_upsets_the_data_and_data_upsets_no_timing(run, workload):
         ("layout=per-source fabric.route=address fabric.tags=4", "--warm", "prefetch"),
         ("layout=per-source layout.stride=2T fabric.credits=16 stations=3", "--iters", 2),
         ("collective.channels=5 collective.chunk=1000 node_gpus=1", "--warm", "pretranslate"),
+        ("staging=ring staging.size=8K",),
     ]:
         settings += " random.count=100"
         verified = run(workload, 11, 150001, settings, *args, "--verify", "--workers", 2)

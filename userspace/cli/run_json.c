@@ -69,8 +69,7 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 		run = json_with(run, "chunks", json_count(experiment->workload.chunks));
 	run = json_with(run, "gpus", json_count(experiment->workload.schedule.gpus));
 	run = json_with(run, "size", json_count(experiment->workload.size));
-	return json_with(run, "requested_size",
-			 json_count(experiment->plan.request.size ?: experiment->workload.size));
+	return json_with(run, "requested_size", json_count(experiment->plan.request.size));
 }
 
 static json_t *with_times(json_t *run, const struct experiment *experiment)

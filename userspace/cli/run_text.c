@@ -124,7 +124,7 @@ void run_print_title(const struct experiment *experiment)
 		print_text(stdout, experiment->plan.request.path);
 		putchar('\n');
 	}
-	if (workload->size < experiment->plan.request.size)
+	if (workload->size != experiment->plan.request.size)
 		add_words(&line, "Size rounded down from %s to %s bytes, for %s equal shares",
 			  format_grouped(experiment->plan.request.size).text,
 			  format_grouped(workload->size).text,

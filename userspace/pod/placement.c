@@ -17,8 +17,8 @@ struct piece {
 };
 
 struct pieces {
-	ARRAY(struct piece) row;
 	uint8_t *frames; /* of a sparse buffer, whose other pieces have no memory */
+	ARRAY(struct piece) row;
 };
 
 struct placement {

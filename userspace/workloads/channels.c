@@ -71,8 +71,8 @@ void transfer_on_channels(const struct settings *settings, struct workload *work
 					      workload->channels);
 
 		if (piece.bytes)
-			schedule_transfer(&workload->schedule, location_past(from, piece.offset),
-					  location_past(to, piece.offset), piece.bytes, channel);
+			schedule_transfer(&workload->schedule, location_after(from, piece.offset),
+					  location_after(to, piece.offset), piece.bytes, channel);
 	}
 }
 

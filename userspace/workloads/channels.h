@@ -48,12 +48,6 @@ uint32_t transfer_after(struct schedule *schedule, uint32_t after, struct locati
 uint32_t reduce_after(struct schedule *schedule, uint32_t after, struct location from,
 		      struct location to, uint64_t bytes);
 
-static inline struct location location_past(struct location at, uint64_t bytes)
-{
-	at.offset += bytes;
-	return at;
-}
-
 /* The channel on which the route by pair takes @from to @to by @station. */
 static inline uint32_t channel_by_station(const struct settings *settings, uint32_t from,
 					  uint32_t to, uint32_t station)

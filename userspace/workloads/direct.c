@@ -41,8 +41,8 @@ static void send_slice(const struct slice *slice, uint32_t after, struct locatio
 						      distance * slice->channels + i);
 
 		if (piece.bytes)
-			transfer_after(slice->schedule, after, location_past(from, piece.offset),
-				       location_past(to, piece.offset), piece.bytes, channel);
+			transfer_after(slice->schedule, after, location_after(from, piece.offset),
+				       location_after(to, piece.offset), piece.bytes, channel);
 	}
 }
 

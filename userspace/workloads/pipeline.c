@@ -107,7 +107,7 @@ uint32_t pipeline_feed(const struct pipeline *pipeline, struct span whole, uint3
 			uint32_t op =
 				pipeline_forward(pipeline, first_timer + chunk,
 						 location_at(source, BUFFER_INPUT, span.offset),
-						 location_past(to, span.offset - whole.offset),
+						 location_after(to, span.offset - whole.offset),
 						 span.bytes, channel);
 
 			if (chunk >= pipeline->window)

@@ -73,7 +73,7 @@ static void plant(struct tree *tree, uint32_t gpus, bool second, uint32_t *edges
 
 static struct location landing_of(const struct chunk *chunk, const struct node *node)
 {
-	return location_past(node->landing, chunk->span.offset - chunk->tree->half.offset);
+	return location_after(node->landing, chunk->span.offset - chunk->tree->half.offset);
 }
 
 /* Returns the step after which the sum of @node and all below it is at its parent, or the root. */
