@@ -128,7 +128,7 @@ static inline size_t port_number(const struct pod_model *model, uint32_t gpu, ui
 
 static inline uint64_t time_for(uint64_t bytes, uint64_t rate)
 {
-	return ((unsigned __int128)bytes * PS_PER_SECOND + rate - 1) / rate;
+	return ((__uint128_t)bytes * PS_PER_SECOND + rate - 1) / rate;
 }
 
 static inline uint64_t serialisation(const struct fabric_settings *fabric, uint64_t bytes)
