@@ -35,7 +35,7 @@ def test_every_help_text_has_examples_that_run(shell):
             shell(example)
 
 
-@pytest.mark.parametrize("page", ["abi.rst", "commands.rst", "keys.rst", "model.rst",
+@pytest.mark.parametrize("page", ["abi.rst", "commands.rst", "fabrics.rst", "keys.rst", "model.rst",
                                   "moe.rst", "sweeps.rst",
                                   "sizing.rst", "warming.rst", "workloads.rst"])
 def test_the_manual_shows_what_its_examples_print(shell, project, page):

@@ -26,7 +26,7 @@ def test_staged_data_arrives_as_on_the_local_backend(linkmmu, mode):
 @pytest.mark.parametrize("layout", ["shared", "per-source"])
 @pytest.mark.parametrize("workload", [
     "alltoall", "allreduce --algo tree", "allreduce --algo direct", "allgather", "reducescatter",
-    "broadcast",
+    "broadcast", "sendrecv",
 ])
 def test_every_collective_sends_and_delivers_the_same(linkmmu, workload, layout):
     args = ("run", *workload.split(), "--gpus", 5, "--size", 100003, "--verify",
