@@ -43,7 +43,8 @@ void staged_schedules_send_and_deliver_the_same(void **state)
 			direct = run_staged(&schedule, &settings);
 			settings.staging.mode = pick(&dice, STAGING_RING, STAGING_HOST);
 			settings.staging.slots = pick(&dice, 1, 2, 3, 8);
-			settings.staging.size = 8 * settings.fabric.request * pick(&dice, 2, 5, 999);
+			settings.staging.size = 8 * settings.fabric.request *
+						pick(&dice, 2, 5, 999);
 			staged = run_staged(&schedule, &settings);
 
 			assert_int_equal(staged.bytes_sent, direct.bytes_sent);

@@ -24,11 +24,12 @@ static int take_provenance(void *context, const struct key *key, const char *com
 {
 	struct preset *preset = context;
 	struct provenance *provenance = &preset->of_key[key - keys];
-	char word[16] = "";
+	char word[16];
 	int origin;
 
 	*provenance = (struct provenance){};
-	sscanf(comment, "%15[^:]: %99[^\n]", word, provenance->source);
+	if (sscanf(comment, "%15[^:]: %99[^\n]", word, provenance->source) < 1)
+		return error_bad_input(error, "%s needs a comment with its origin", key->name);
 	origin = choose_word(word, origin_names, ORIGIN_CHANGED, "origin", error);
 	if (origin < 0)
 		return -1;
@@ -64,7 +65,9 @@ static int read_preset(struct preset *preset, const struct preset *base, struct 
 	else if (settings_of_link_mmu(&preset->settings, error))
 		return -1;
 	preset->settings.preset = preset;
-	sscanf(text, "%*[^\n] # # %99[^\n]", preset->summary);
+	if (sscanf(text, "%*[^\n] # # %99[^\n]", preset->summary) != 1)
+		return error_bad_input(error, "%s:3: expected a comment that sums the preset up",
+				       preset->file->name);
 
 	stream = fmemopen((void *)text, strlen(text), "r");
 	if (!stream)

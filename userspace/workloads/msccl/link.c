@@ -99,11 +99,11 @@ static int link_dependency(struct linker *linker, struct step *step)
 	target = &program->steps.items[awaited->first_step + step->awaited_step];
 	step->after[EDGE_DEPENDENCY] = target->published_by;
 	if (step->after[EDGE_DEPENDENCY] == NO_STEP)
-		return step_error(
-			program, step, linker->error,
-			"deadlock: it waits for block %d, step %d, which %s",
-			step->awaited_block, step->awaited_step,
-			target->chunks ? "lacks hasdep=\"1\"" : "is a nop, and so never tells of its end");
+		return step_error(program, step, linker->error,
+				  "deadlock: it waits for block %d, step %d, which %s",
+				  step->awaited_block, step->awaited_step,
+				  target->chunks ? "lacks hasdep=\"1\"" :
+						   "is a nop, and so never tells of its end");
 	return 0;
 }
 

@@ -309,7 +309,8 @@ int program_parse(struct program *program, const char *path, struct error *error
 		program->ranks.count--;
 	for (size_t rank = 0; rank < program->ranks.count; rank++)
 		if (!program->ranks.items[rank].line)
-			return error_bad_input(error, "there are %zu ranks, but no <gpu> has id %zu",
+			return error_bad_input(error,
+					       "there are %zu ranks, but no <gpu> has id %zu",
 					       program->ranks.count, rank);
 	return 0;
 }
