@@ -12,6 +12,7 @@
 #include "fabric/formulas.h"
 #include "fabric/staged.h"
 #include "fabric/trial.h"
+#include "fabric/warmed.h"
 #include "pod/fabric/fabric.h"
 #include "support/support.h"
 
@@ -171,6 +172,8 @@ int main(void)
 		cmocka_unit_test(refuses_a_wait_past_the_end_of_time),
 		cmocka_unit_test(staged_schedules_send_and_deliver_the_same),
 		cmocka_unit_test(a_late_message_does_not_hold_up_an_early_one),
+		cmocka_unit_test(warming_finds_exactly_the_pages_in_use),
+		cmocka_unit_test(warmed_runs_do_not_depend_on_the_workers),
 		cmocka_unit_test(the_generator_reaches_everything),
 	};
 

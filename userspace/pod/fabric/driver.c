@@ -105,7 +105,7 @@ static int prefetch_in_turn(struct worker *worker, struct page_use *uses, size_t
 static int prefetch_first_pages(struct worker *worker, uint32_t gpu)
 {
 	const struct page_uses *uses = &worker->fabric->uses;
-	ARRAY(struct page_use) first = {};
+	struct page_use_array first = {};
 	int result;
 
 	for (uint32_t i = uses->first[gpu]; i < uses->first[gpu + 1]; i++) {

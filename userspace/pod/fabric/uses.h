@@ -27,8 +27,10 @@ struct page_use {
 	bool prefetched;
 };
 
+ARRAY_STRUCT(page_use_array, struct page_use);
+
 struct page_uses {
-	ARRAY(struct page_use) all; /* by destination, source, station and place */
+	struct page_use_array all; /* by destination, source, station and place */
 	uint32_t *by_npa; /* indices into those, with each stream's sorted by address */
 	uint32_t *first; /* of each destination's, and then their end */
 	bool by_station; /* if not, all that a source sends to a GPU is one stream, of station 0 */
