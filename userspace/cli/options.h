@@ -51,13 +51,15 @@ struct setting_source {
 	const char *argument;
 };
 
+ARRAY_STRUCT(setting_sources, struct setting_source);
+
 struct options {
 	const struct syntax *syntax;
 	const char *command;
 	bool help; /* it has been printed, and the command has nothing more to do */
 	bool json;
 	struct settings settings; /* defaults, then --preset, --config and --set; checked */
-	ARRAY(struct setting_source) sources; /* with TAKES_LISTS, in place of the above */
+	struct setting_sources sources; /* with TAKES_LISTS, in place of the above */
 	const char *backend; /* as typed, for options_backend() */
 	/* By index in the syntax's options: the argument, "" for a switch, NULL if not given. */
 	const char *values[MAX_OWN_OPTIONS];

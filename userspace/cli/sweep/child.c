@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -17,7 +18,7 @@
 /* The child sends its result, or its error's message, and exits with that error's status. */
 ARRAY_STRUCT(reply, char);
 
-static volatile sig_atomic_t caught;
+static atomic_int caught;
 
 static void note_signal(int number)
 {
