@@ -61,7 +61,7 @@ static const char *save(struct bench *bench, const char *text, size_t length)
 /* With a byte or two replaced, doubled or dropped. */
 static const char *save_mutant(struct bench *bench, const char *original)
 {
-	static const char bytes[] = "0123456789012345[]{},:;\"\\/*#-.e \n\r\xff\xfe";
+	static const char bytes[] = "0123456789012345[]{},:;\"\\/*# -.e\n\r\xff\xfe";
 	size_t length = strlen(original);
 	char text[TEXT_ROOM];
 

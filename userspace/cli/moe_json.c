@@ -75,7 +75,7 @@ static json_t *json_layers(const struct experiment *experiment, const struct moe
 
 static json_t *json_token_cost(struct token_cost cost)
 {
-	return json_pack("{sf sf sf sf}", "time_ns", cost.time_ps / PS_PER_NS, "translation_ns",
+	return json_pack("{s:f,s:f,s:f,s:f}", "time_ns", cost.time_ps / PS_PER_NS, "translation_ns",
 			 cost.translation_ps / PS_PER_NS, "bytes_sent", cost.bytes_sent, "walks",
 			 cost.walks);
 }

@@ -128,6 +128,7 @@ static void average_times(struct run_result *sum, uint32_t iterations)
 int experiment_run(struct experiment *experiment, struct error *error)
 {
 	const struct experiment_plan *plan = &experiment->plan;
+	uint32_t steady_iterations = experiment_iterations(plan) - 1;
 	struct run run;
 	int status;
 
@@ -137,9 +138,8 @@ int experiment_run(struct experiment *experiment, struct error *error)
 	status = run_iterations(experiment, &run, error) || run_finish(&run, error) ? -1 : 0;
 	run_close(&run);
 	average_times(&experiment->result, plan->iters);
-	average_times(&experiment->steady, experiment_iterations(plan) - 1);
+	average_times(&experiment->steady, steady_iterations);
 	for (uint32_t i = 0; i < experiment->workload.phases.count; i++)
-		average_times(&experiment->steady_phases[i].result,
-			      experiment_iterations(plan) - 1);
+		average_times(&experiment->steady_phases[i].result, steady_iterations);
 	return status;
 }

@@ -2,36 +2,10 @@
 #include "pod/placement.h"
 
 #include <errno.h>
-#include <string.h>
 
-#include "pod/placement_index.h"
 #include "pod/placement_frames.h"
+#include "pod/placement_state.h"
 #include "util/macros.h"
-
-/* A buffer's memory is a row of pieces: its parts, and plain memory between them. */
-struct piece {
-	uint64_t offset;
-	uint64_t end;
-	uint8_t *memory;
-	bool is_part;
-};
-
-struct pieces {
-	uint8_t *frames; /* of a sparse buffer, whose other pieces have no memory */
-	ARRAY(struct piece) row;
-};
-
-struct placement {
-	const struct schedule *schedule;
-	struct linkmmu_pod *pod;
-	uint64_t *addresses; /* for each transfer, its sender's VA of the destination */
-	struct pieces *buffers; /* at buffer_index(), or NULL without data */
-
-	const struct schedule *selected;
-	/* Both stay empty until another schedule than the placed one is selected. */
-	struct transfer_index index;
-	ARRAY(uint64_t) selected_addresses;
-};
 
 static int pod_failed(struct error *error)
 {
@@ -76,11 +50,6 @@ static int open_pod(struct placement *placement, const struct settings *settings
 		pod_failed(error);
 	name_refused_key(settings, backend, error);
 	return -1;
-}
-
-static uint64_t end_of(const struct pieces *pieces)
-{
-	return pieces->row.count ? pieces->row.items[pieces->row.count - 1].end : 0;
 }
 
 /* Extends a buffer to @end with a part's memory, or with plain memory if @part is NULL. */
@@ -345,52 +314,4 @@ struct target placement_target(const struct placement *placement, uint32_t trans
 uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address)
 {
 	return route_of(placement, sender, address).address;
-}
-
-uint64_t placement_buffer_bytes(const struct placement *placement, uint32_t gpu, enum buffer buffer)
-{
-	return end_of(&placement->buffers[buffer_index(gpu, buffer)]);
-}
-
-static int compare_offset_to_piece(const void *key, const void *item)
-{
-	const uint64_t *offset = key;
-	const struct piece *piece = item;
-
-	return (*offset >= piece->end) - (*offset < piece->offset);
-}
-
-uint8_t *placement_memory(const struct placement *placement, struct location at, uint64_t *bytes)
-{
-	const struct pieces *pieces = &placement->buffers[buffer_index(at.gpu, at.buffer)];
-	uint64_t offset = at.offset;
-	const struct piece *piece = bsearch(&offset, pieces->row.items, pieces->row.count,
-					    sizeof(*piece), compare_offset_to_piece);
-
-	*bytes = min_u64(*bytes, piece->end - offset);
-	return piece->memory ? piece->memory + (offset - piece->offset) : NULL;
-}
-
-void placement_read(const struct placement *placement, struct location from, void *to,
-		    uint64_t bytes)
-{
-	for (uint64_t done = 0, step; done < bytes; done += step, from.offset += step) {
-		const uint8_t *memory;
-
-		step = bytes - done;
-		memory = placement_memory(placement, from, &step);
-		memcpy((uint8_t *)to + done, memory, step);
-	}
-}
-
-void placement_write(const struct placement *placement, struct location to, const void *from,
-		     uint64_t bytes)
-{
-	for (uint64_t done = 0, step; done < bytes; done += step, to.offset += step) {
-		uint8_t *memory;
-
-		step = bytes - done;
-		memory = placement_memory(placement, to, &step);
-		memcpy(memory, (const uint8_t *)from + done, step);
-	}
 }
