@@ -126,6 +126,13 @@ def test_a_pipeline_keeps_pace_with_slower_links(run, setting, link_rate):
 
 
 @pytest.mark.host_only
+def test_a_trees_chunks_leave_tags_for_its_other_edges(run):
+    textbook = 2 * math.log2(16) * ALPHA + 2 * 256 * M / 100
+    result = run("allreduce --algo tree", 16, 256 * M, "stations=1")
+    assert result["ideal_time_ns"] < 1.03 * textbook
+
+
+@pytest.mark.host_only
 def test_the_keys_set_channels_and_chunks(run):
     result = run("broadcast", 2, 8 * M, "collective.channels=4 collective.chunk=64K")
     assert (result["channels"], result["chunks"]) == (4, 32)

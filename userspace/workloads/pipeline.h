@@ -16,6 +16,7 @@ struct pipeline_shape {
 	uint32_t edges;
 	uint32_t hops; /* on the longest path */
 	uint32_t load; /* edges that leave the busiest GPU */
+	uint32_t converging; /* edges that bring one GPU the same chunk, if several do */
 };
 
 struct pipeline {

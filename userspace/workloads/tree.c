@@ -149,6 +149,7 @@ int tree_allreduce(const struct workload_request *request, struct workload *work
 		.bytes = workload->size,
 		.edges = nr_trees * 2 * (gpus - 1),
 		.hops = 2 * depth,
+		.converging = MAX_CHILDREN,
 	};
 	uint64_t staging[POD_MAX_GPUS] = {};
 	struct tree trees[TREES] = {};
