@@ -22,14 +22,14 @@ static uint32_t station_of(const struct pod_model *model, const struct op *op, u
 	uint64_t stations = model->settings->mmu.stations;
 	uint64_t block = address / model->fabric->burst;
 	uint64_t towards = op->legs ? starter_of(op) : op->to.gpu;
-	uint64_t hash = (block / stations * POD_MAX_GPUS + towards) * GOLDEN_RATIO;
+	uint64_t hash = block / stations * GOLDEN_RATIO;
 
 	if (model->fabric->route == ROUTE_PAIR && op->legs)
 		return (towards + op->channel) % stations;
 	if (model->fabric->route == ROUTE_PAIR)
 		return ((uint64_t)op->from.gpu + op->to.gpu + op->channel) % stations;
-	hash = (hash ^ hash >> 32) * GOLDEN_RATIO >> 32;
-	return (block + stations - hash % stations) % stations;
+	hash = ((hash ^ hash >> 32) + towards) * GOLDEN_RATIO >> 32;
+	return (block + stations - (hash * stations >> 32)) % stations;
 }
 
 /* Puts @share at the back, unless nothing from its address on takes this station. */

@@ -38,10 +38,12 @@ static inline uint64_t route_guide(const struct fabric *fabric, uint32_t number)
 static inline uint64_t route_block(const struct fabric *fabric, uint32_t destination,
 				   uint64_t group, uint32_t station)
 {
-	uint64_t hash = (group * POD_MAX_GPUS + destination) * 0x9e3779b97f4a7c15ULL;
+	uint64_t hash = group * 0x9e3779b97f4a7c15ULL;
 
-	hash = (hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15ULL;
-	return group * fabric->nr_stations + ((hash >> 32) + station) % fabric->nr_stations;
+	/* Steps of the golden ratio spread a source's destinations evenly over the stations. */
+	hash = ((hash ^ (hash >> 32)) + destination) * 0x9e3779b97f4a7c15ULL;
+	return group * fabric->nr_stations +
+	       (((hash >> 32) * fabric->nr_stations >> 32) + station) % fabric->nr_stations;
 }
 
 /* The first address from @address on that takes @station. */
