@@ -11,39 +11,9 @@
 #include "util/suggest.h"
 #include "util/units.h"
 
-enum shared_option {
-	OPTION_PRESET = SOURCE_PRESET,
-	OPTION_CONFIG = SOURCE_CONFIG,
-	OPTION_SET = SOURCE_SET,
-	OPTION_BACKEND,
-	OPTION_JSON,
-	OPTION_HELP,
-	SHARED_OPTIONS,
-};
-
-static const struct {
-	unsigned int needs; /* of enum shared_options */
-	struct command_option option;
-} shared_options[] = {
-	[OPTION_PRESET] = { TAKES_SETTINGS,
-			    { "--preset", "NAME",
-			      "Start from built-in settings (default: paper)" } },
-	[OPTION_CONFIG] = { TAKES_SETTINGS,
-			    { "--config", "FILE", "Then read 'key = value' lines from FILE" } },
-	[OPTION_SET] = { TAKES_SETTINGS,
-			 { "--set", "KEY=VALUE", "Then set one key; 'linkmmu keys' lists them" } },
-	[OPTION_BACKEND] = { TAKES_BACKEND,
-			     { "--backend", "NAME",
-			       "kernel or local (default: kernel if it is loaded)" } },
-	[OPTION_JSON] = { TAKES_JSON, { "--json", NULL, "Print JSON, one object on a line" } },
-	[OPTION_HELP] = { 0, { "--help", NULL, "Print this help" } },
-};
-
-/* Options are numbered with the command's own first. getopt_long() adds this to the number. */
+/* getopt_long() returns this plus an option's number. */
 #define FIRST_CODE 256
 #define OPERAND_CODE 1
-
-#define HELP_COLUMN 21
 
 struct parser {
 	const struct syntax *syntax;
@@ -51,53 +21,6 @@ struct parser {
 	struct option table[MAX_OWN_OPTIONS + SHARED_OPTIONS + 1];
 	char short_table[sizeof("-:h") + 2UL * MAX_OWN_OPTIONS];
 };
-
-static size_t count_options(const struct syntax *syntax)
-{
-	return syntax->nr_options + SHARED_OPTIONS;
-}
-
-/* NULL for a shared option that this command does not take. */
-static const struct command_option *option_at(const struct syntax *syntax, size_t number)
-{
-	if (number < syntax->nr_options)
-		return syntax->options[number].name ? &syntax->options[number] :
-						      &syntax->inherited[number];
-	number -= syntax->nr_options;
-	return shared_options[number].needs & ~syntax->shared ? NULL :
-								&shared_options[number].option;
-}
-
-static char letter_at(const struct syntax *syntax, size_t number)
-{
-	if (!syntax->letters || number >= syntax->nr_options)
-		return 0;
-	return syntax->letters[number];
-}
-
-static void print_option(const struct command_option *option, char letter)
-{
-	int width = printf("  ");
-
-	if (letter)
-		width += printf("-%c, ", letter);
-	width += printf("%s %s", option->name, option->argument ?: "");
-	if (width > HELP_COLUMN)
-		width = printf("\n") - 1;
-	printf("%*s %s\n", HELP_COLUMN - width, "", option->help);
-}
-
-static void print_help(const struct syntax *syntax)
-{
-	printf("%s\nOptions:\n", syntax->usage);
-	for (size_t i = 0; i < count_options(syntax); i++) {
-		const struct command_option *option = option_at(syntax, i);
-
-		if (option)
-			print_option(option, letter_at(syntax, i));
-	}
-	printf("\nExamples:\n%s", syntax->examples);
-}
 
 static void fill_table(const struct syntax *syntax, struct option *table)
 {
@@ -229,51 +152,6 @@ static int read_words(struct parser *parser, int argc, char **argv, struct error
 	return 0;
 }
 
-const struct key *options_split_pair(const char *pair, const char **value, struct error *error)
-{
-	const char *equals = strchr(pair, '=');
-	char name[64];
-
-	if (!equals) {
-		error_set(error, STATUS_BAD_INPUT, "--set takes KEY=VALUE, not '%.64s'", pair);
-		return NULL;
-	}
-	snprintf(name, sizeof(name), "%.*s", (int)(equals - pair), pair);
-	*value = equals + 1;
-	return key_find(name, error);
-}
-
-static int set_pair(struct settings *settings, const char *pair, struct error *error)
-{
-	const char *value;
-	const struct key *key = options_split_pair(pair, &value, error);
-
-	return key ? settings_set(settings, key->name, value, error) : -1;
-}
-
-static int build_settings(const struct parser *parser, struct settings *settings,
-			  struct error *error)
-{
-	static int (*const apply[])(struct settings *, const char *, struct error *) = {
-		[OPTION_PRESET] = settings_read_preset,
-		[OPTION_CONFIG] = settings_read_file,
-		[OPTION_SET] = set_pair,
-	};
-
-	if (settings_init(settings, error))
-		return -1;
-	for (size_t option = 0; option < ARRAY_SIZE(apply); option++) {
-		for (size_t i = 0; i < parser->options->sources.count; i++) {
-			const struct setting_source *source = &parser->options->sources.items[i];
-
-			if (source->kind == option &&
-			    apply[option](settings, source->argument, error))
-				return -1;
-		}
-	}
-	return settings_check(settings, error);
-}
-
 static bool same_regular_file(const char *path, const char *other_path)
 {
 	struct stat file, other;
@@ -296,7 +174,7 @@ static const char *reader_of(const struct parser *parser, const char *path)
 		const struct setting_source *source = &parser->options->sources.items[i];
 
 		if (source->kind == SOURCE_CONFIG && same_regular_file(source->argument, path))
-			return shared_options[OPTION_CONFIG].option.name;
+			return option_at(syntax, syntax->nr_options + OPTION_CONFIG)->name;
 	}
 	return NULL;
 }
@@ -324,7 +202,7 @@ static int parse(struct parser *parser, int argc, char **argv, struct error *err
 	if (read_words(parser, argc, argv, error))
 		return -1;
 	if (options->help) {
-		print_help(syntax);
+		syntax_print_help(syntax);
 		return 0;
 	}
 	if (options->nr_operands > syntax->max_operands)
@@ -332,7 +210,9 @@ static int parse(struct parser *parser, int argc, char **argv, struct error *err
 				       options->operands[syntax->max_operands], argv[0]);
 	if (check_outputs(parser, error))
 		return -1;
-	return syntax->shared & TAKES_LISTS ? 0 : build_settings(parser, &options->settings, error);
+	return syntax->shared & TAKES_LISTS ?
+		       0 :
+		       sources_apply(&options->sources, &options->settings, error);
 }
 
 int options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options,

@@ -1,57 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The command line of one command: its own options, the shared ones, and its help. */
+/* The command line of one command, as it was typed. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "pod/keys.h"
-#include "util/array.h"
-
-#define MAX_OWN_OPTIONS 64
-
-struct command_option {
-	const char *name; /* with its dashes: "--gpus" */
-	/* NULL for a switch. In a sweep, N, X, SIZE and TIME take ranges, and FILE no list. */
-	const char *argument;
-	const char *help;
-};
-
-/* Which shared options a command takes, beside --help. */
-enum shared_options {
-	TAKES_SETTINGS = 1 << 0, /* --set, --preset and --config */
-	TAKES_BACKEND = 1 << 1,
-	TAKES_JSON = 1 << 2,
-	TAKES_LISTS = 1 << 3, /* in its settings, which it so builds from the sources itself */
-};
-
-/* The texts are whole lines, and are printed as they stand. */
-struct syntax {
-	const char *usage; /* "Usage: ...", and what the command does */
-	const char *examples; /* each "  linkmmu ..."; the tests run them in the project's root */
-	unsigned int shared;
-	const struct command_option *inherited; /* for the rows that the next leaves empty */
-	const struct command_option *options;
-	const char *letters; /* by index: an option's short name, or 0. NULL if none has one */
-	size_t nr_options;
-	/* A bit for each option that names a file to read or to write. No file may be both. */
-	uint64_t inputs;
-	uint64_t outputs;
-	size_t max_operands;
-};
-
-/* In the order in which they apply. */
-enum source_kind {
-	SOURCE_PRESET,
-	SOURCE_CONFIG,
-	SOURCE_SET,
-	SOURCE_KINDS,
-};
-
-struct setting_source {
-	enum source_kind kind;
-	const char *argument;
-};
-
-ARRAY_STRUCT(setting_sources, struct setting_source);
+#include "cli/syntax.h"
 
 struct options {
 	const struct syntax *syntax;
@@ -73,9 +25,6 @@ int options_parse(const struct syntax *syntax, int argc, char **argv, struct opt
 
 /* Whether any option from index @first on is among the words. Changes and checks nothing. */
 bool options_mention(const struct syntax *syntax, size_t first, int argc, char **argv);
-
-/* Splits the argument of --set. */
-const struct key *options_split_pair(const char *pair, const char **value, struct error *error);
 
 /* Reads the option of that index. Leaves @count alone if it is not given. */
 int options_count(const struct options *options, size_t index, uint32_t least, uint32_t most,

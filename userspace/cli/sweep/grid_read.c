@@ -63,7 +63,7 @@ static int add_options(struct grid *grid, struct error *error)
 static int add_key(struct grid *grid, const char *pair, struct error *error)
 {
 	const char *list;
-	const struct key *key = options_split_pair(pair, &list, error);
+	const struct key *key = source_split_pair(pair, &list, error);
 
 	if (!key)
 		return -1;
