@@ -43,6 +43,12 @@ def test_credits_cap_a_link_as_the_formula_says(linkmmu, gpus, stations, credits
 
 
 @host_only
+def test_the_wait_is_that_of_one_iteration(linkmmu):
+    once, thrice = (linkmmu.alltoall(2, "1M", "fabric.credits=64", "--iters", n) for n in (1, 3))
+    assert once["credit_wait_ns"] == thrice["credit_wait_ns"] != {"port": 0, "switch": 0}
+
+
+@host_only
 def test_plenty_of_credits_change_nothing(linkmmu):
     unlimited, plenty = (linkmmu.alltoall(8, "16M", keys) for keys in ("", "fabric.credits=8192"))
     assert plenty["credit_wait_ns"] == {"port": 0, "switch": 0}

@@ -117,12 +117,18 @@ static int run_iterations(struct experiment *experiment, struct run *run, struct
 	return 0;
 }
 
+static void average(uint64_t *sum, uint32_t count)
+{
+	if (count)
+		*sum = (*sum + count / 2) / count;
+}
+
 static void average_times(struct run_result *sum, uint32_t iterations)
 {
-	if (!iterations)
-		return;
-	sum->time_ps = (sum->time_ps + iterations / 2) / iterations;
-	sum->ideal_time_ps = (sum->ideal_time_ps + iterations / 2) / iterations;
+	average(&sum->time_ps, iterations);
+	average(&sum->ideal_time_ps, iterations);
+	for (int hop = 0; hop < CREDIT_HOPS; hop++)
+		average(&sum->credit_wait_ps[hop], iterations);
 }
 
 int experiment_run(struct experiment *experiment, struct error *error)
