@@ -34,8 +34,7 @@ static struct lmmu_user *find(kuid_t uid)
 {
 	struct lmmu_user *user;
 
-	hash_for_each_possible(users, user, node, __kuid_val(uid))
-	{
+	hash_for_each_possible(users, user, node, __kuid_val(uid)) {
 		if (uid_eq(user->uid, uid))
 			return user;
 	}
