@@ -5,10 +5,11 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all tool module demo test check lint coverage bench clean help
+.PHONY: all tool module demo test check lint coverage soak bench clean help
 
 include userspace/build.mk
 include tests/build.mk
+include tests/fuzz/build.mk
 
 all: tool module ## Build the command, the library and, given kernel headers, the module
 
@@ -41,6 +42,10 @@ lint: ## Install what is missing, then run the linters and the type checks
 coverage: ## Install what is missing, then measure which lines of the module the tests run
 	@scripts/setup coverage
 	@scripts/coverage
+
+soak: ## Install what is missing, then fuzz and race for MINUTES=30; also SEED, CPUS and PARTS
+	@scripts/setup test
+	@scripts/soak $(PARTS)
 
 bench: ## Install what is missing, then measure the speed against its bars
 	@scripts/setup demo bench

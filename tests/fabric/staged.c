@@ -31,7 +31,7 @@ void staged_schedules_send_and_deliver_the_same(void **state)
 	uint64_t bytes_verified = 0;
 
 	for (uint64_t seed = 0; seed < RUNS; seed++) {
-		struct dice dice = { mix(seed) };
+		struct dice dice = { .state = mix(seed) };
 		struct run_result direct, staged;
 		struct settings settings;
 		struct schedule schedule;

@@ -36,7 +36,7 @@ static void log_trial(const struct trial *trial)
 
 void trial_from_seed(struct trial *trial, uint64_t seed, struct hardships *hardships)
 {
-	struct dice dice = { mix(seed) };
+	struct dice dice = { .state = mix(seed) };
 	uint64_t requests = pick(&dice, 100, 1000, 1000, 8000), bytes_expected;
 
 	generate_settings(&dice, &trial->settings);

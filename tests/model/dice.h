@@ -10,11 +10,23 @@
 
 struct dice {
 	uint64_t state;
+	/* A fuzzer's bytes, which decide the rolls for as long as they last. */
+	const uint8_t *script;
+	size_t script_left;
 };
 
 /* From 0 to @sides - 1. */
 static inline uint64_t roll(struct dice *dice, uint64_t sides)
 {
+	if (dice->script_left) {
+		uint64_t value = 0;
+
+		for (uint64_t rest = sides - 1; rest && dice->script_left; rest >>= 8) {
+			value = value << 8 | *dice->script++;
+			dice->script_left--;
+		}
+		return value % sides;
+	}
 	dice->state += 0x9e3779b97f4a7c15;
 	return mix(dice->state) % sides;
 }

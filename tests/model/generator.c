@@ -196,11 +196,11 @@ void generator_step(struct generator *generator)
 	pair_compare_counters(generator->pair);
 }
 
-void generator_start(struct generator *generator, struct pair *pair, uint64_t seed)
+void generator_start(struct generator *generator, struct pair *pair, struct dice start)
 {
 	struct dice *dice = &generator->dice;
 
-	*generator = (struct generator){ .pair = pair, .dice = { mix(seed) } };
+	*generator = (struct generator){ .pair = pair, .dice = start };
 	generator->tick = pick(dice, 1, 10000, 10000, 30000000000);
 	generator->pace = pick(dice, 2, 5, 20, 100);
 	generator->calm = pick(dice, 2, 3, 10);

@@ -23,7 +23,7 @@ struct generator {
 };
 
 /* Configures the pair, and gives it some pages and memory. */
-void generator_start(struct generator *generator, struct pair *pair, uint64_t seed);
+void generator_start(struct generator *generator, struct pair *pair, struct dice start);
 
 /* Issues one command, and compares the counters. */
 void generator_step(struct generator *generator);

@@ -27,7 +27,7 @@ static void run(struct linkmmu *mmu, uint64_t seed, uint64_t steps, struct reach
 	uint64_t step = 0;
 
 	pair_init(&pair, mmu, reached, test_number("LINKMMU_TEST_LOG", 0) ? stdout : NULL);
-	generator_start(&generator, &pair, seed);
+	generator_start(&generator, &pair, (struct dice){ .state = mix(seed) });
 	for (; step < steps && !pair.difference[0]; step++)
 		generator_step(&generator);
 	pair_read_faults(&pair, pair.model.max_faults);

@@ -13,7 +13,7 @@
 static void watched(void (*round)(struct linkmmu *mmu, struct dice *dice), uint64_t rounds)
 {
 	struct linkmmu *mmu = open_racing_file(), *last;
-	struct dice dice = { mix(race->seed) };
+	struct dice dice = { .state = mix(race->seed) };
 	struct crew outside;
 
 	crew_start(&outside, observers, NULL, race->seed);

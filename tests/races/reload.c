@@ -75,7 +75,7 @@ static void unload_module(struct crew *users)
 void the_module_comes_and_goes_under_its_users(void **state)
 {
 	uint64_t rounds = test_runs(0, 4, 100);
-	struct dice dice = { mix(race->seed) };
+	struct dice dice = { .state = mix(race->seed) };
 	struct image image = map_module();
 	struct crew users;
 

@@ -75,7 +75,7 @@ static const char *call_once(struct dice *dice, struct twins *file)
 
 static void run(uint64_t seed, uint64_t steps)
 {
-	struct dice dice = { mix(seed) };
+	struct dice dice = { .state = mix(seed) };
 	const char *problem = NULL;
 	struct twins files[FILES];
 	uint64_t step = 0;

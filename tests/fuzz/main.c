@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* libFuzzer's entry points. It leaves --fuzzer=NAME alone, as it does all that starts with "--". */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "fuzz/fuzz.h"
+#include "util/macros.h"
+
+#define OPTION "--fuzzer="
+
+static const struct fuzzer {
+	const char *name;
+	file_reader *reader;
+} fuzzers[] = {
+	{ "core" },
+	{ "config", fuzz_config },
+	{ "trace", fuzz_trace },
+	{ "msccl", fuzz_msccl },
+	{ "matrix", fuzz_matrix },
+	{ "model", fuzz_model },
+	{ "routing-csv", fuzz_routing },
+	{ "routing-json", fuzz_routing },
+	{ "resume", fuzz_resume },
+}, *chosen;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+void finding(const char *format, ...)
+{
+	va_list args;
+
+	fputs("FINDING: ", stderr);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+	abort();
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	const char *first = *argc > 1 ? (*argv)[1] : "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(fuzzers); i++)
+		if (!strncmp(first, OPTION, strlen(OPTION)) &&
+		    !strcmp(first + strlen(OPTION), fuzzers[i].name))
+			chosen = &fuzzers[i];
+	if (chosen)
+		return 0;
+	fputs("Usage: fuzzer " OPTION "NAME [FLAG]... [FILE|DIRECTORY]...\nNames:", stderr);
+	for (size_t i = 0; i < ARRAY_SIZE(fuzzers); i++)
+		fprintf(stderr, " %s", fuzzers[i].name);
+	fputc('\n', stderr);
+	exit(STATUS_BAD_INPUT);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	if (chosen->reader)
+		fuzz_file(chosen->reader, bytes, size);
+	else
+		fuzz_core(bytes, size);
+	return 0;
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "fuzz/fuzz.h"
+#include "replay/replay.h"
+#include "replay/result_csv.h"
+
+#define SMALL_REQUESTS 4096
+#define SMALL_MAP_PAGES 4096
+
+static bool is_small(struct trace *trace, struct error *error)
+{
+	struct trace_row row;
+
+	require(!spool_rewind(&trace->rows, error));
+	while (spool_read(&trace->rows, &row, error) > 0)
+		if (row.op == TRACE_OP_MAP &&
+		    row.bytes / (row.page_size ?: LINKMMU_PAGE_2M) > SMALL_MAP_PAGES)
+			return false;
+	return trace->nr_requests <= SMALL_REQUESTS;
+}
+
+static void check_results(struct replay *replay, const struct trace *trace, uint64_t *digest)
+{
+	struct replay_result result;
+	char line[RESULT_CSV_ROOM];
+	uint64_t requests = 0;
+	struct error error;
+
+	while (spool_read(&replay->results, &result, &error) > 0) {
+		line[result_to_csv(&result, line)] = '\0';
+		digest_add_text(digest, line);
+		require(result.completion.done_ps >= result.completion.arrival_ps);
+		requests += op_is_request(result.op) ? result.completion.count : 0;
+	}
+	require(requests == trace->nr_requests);
+}
+
+int fuzz_trace(const char *path, uint64_t *digest, struct error *error)
+{
+	struct replay replay;
+	struct trace trace;
+	int result = 0;
+
+	if (trace_read(&trace, path, &default_settings()->mmu, error))
+		return -1;
+	digest_add(digest, trace.nr_requests);
+	if (is_small(&trace, error)) {
+		replay_init(&replay, true);
+		result = replay_run(&replay, &trace, default_settings(), LINKMMU_BACKEND_LOCAL,
+				    error);
+		if (!result)
+			check_results(&replay, &trace, digest);
+		replay_free(&replay);
+	}
+	trace_free(&trace);
+	return result;
+}
