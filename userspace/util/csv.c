@@ -333,6 +333,8 @@ int csv_next(struct csv *csv, struct error *error)
 {
 	int more;
 
+	/* If the next line cannot be read, the fields of the one before are gone all the same. */
+	csv->fields.count = 0;
 	while ((more = textfile_next(&csv->file, error)) > 0) {
 		if (split(csv, csv->file.line, error) ||
 		    (csv->fields.count && assign_cells(csv, error)))
