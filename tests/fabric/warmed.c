@@ -55,7 +55,7 @@ void warming_finds_exactly_the_pages_in_use(void **state)
 
 	for (uint64_t seed = 0; seed < RUNS; seed++) {
 		struct rehearsal rehearsal = { .compute_ps = 100 * PS_PER_SECOND };
-		struct dice dice = { mix(seed) };
+		struct dice dice = { .state = mix(seed) };
 		struct linkmmu_counters found;
 
 		generate(&dice, &rehearsal);
@@ -92,7 +92,7 @@ void warmed_runs_do_not_depend_on_the_workers(void **state)
 
 	for (uint64_t seed = 0; seed < RUNS; seed++) {
 		struct run_result alone, shared, plain;
-		struct dice dice = { mix(seed) };
+		struct dice dice = { .state = mix(seed) };
 		struct rehearsal rehearsal;
 
 		generate(&dice, &rehearsal);
