@@ -97,8 +97,8 @@ WARMING = Breakdown("What becomes of translations made ahead", "Share of those m
 }, lambda count: units.counted(count, "translation"), _warming_caption, as_shares=True)
 
 
-def _view(page: Sequence[Result], breakdown: Breakdown, x: str | None, names: Sequence[str],
-          label: str) -> View:
+def breakdown_view(page: Sequence[Result], breakdown: Breakdown, x: str | None,
+                   names: Sequence[str], label: str) -> View:
     series = [Series(name, [breakdown.point(one, field, i, names) for i, one in enumerate(page)],
                      colour) for field, (name, colour) in breakdown.parts.items()]
     axis = plot.category_axis(axis_of(page, x, even=True)[0].title if x else "", [
@@ -111,6 +111,6 @@ def breakdown_chart(results: Sequence[Result], breakdown: Breakdown, x: str | No
     layout = lay_out(results, x)
     others, names = ([*layout.views, *layout.series], [x]) if x else ([], labels_of(results))
     return Chart(breakdown.title, [
-        _view(page, breakdown, x, names, label)
+        breakdown_view(page, breakdown, x, names, label)
         for line in split(in_order(results, [*others, *names]), others)
         for label, page in pages(line, describe(line[0], others))])

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from . import plot, units
 from .content import Chart, View
-from .dimensions import (axis_of, describe, in_order, lay_out, split, telling, value_of, varying)
+from .dimensions import (axis_of, describe, group, in_order, lay_out, split, telling, value_of,
+                         varying)
 from .plot import Axis, Point, Series
 from .result import Result
 
@@ -55,6 +56,15 @@ def extremes(results: Sequence[Result], metric: Metric, names: Sequence[str]) ->
             f"to {most} ({describe(high, names)}).")
 
 
+def _coincidence(series: Sequence[Series]) -> str:
+    """A line that lies under another would seem to be missing."""
+    same = group(series, lambda one: tuple((point.x, round(point.y, 4)) for point in one.points))
+    if len(same) == 1 < len(series):
+        return " All lines coincide."
+    return "".join(f" The lines for {units.listed([f'“{one.name}”' for one in lines])} coincide."
+                   for lines in same.values() if len(lines) > 1)
+
+
 def pages(results: Sequence[Result], label: str = "") -> Iterator[tuple[str, Sequence[Result]]]:
     """As many as one chart has bars for."""
     for start in range(0, len(results), MAX_BARS):
@@ -63,8 +73,9 @@ def pages(results: Sequence[Result], label: str = "") -> Iterator[tuple[str, Seq
         yield ", ".join(filter(None, [label, span])), page
 
 
-def line_chart(title: str, results: Sequence[Result], metric: Metric, x: str) -> Chart:
-    layout = lay_out(results, x)
+def line_chart(title: str, results: Sequence[Result], metric: Metric, x: str,
+               by_view: Sequence[str] = ()) -> Chart:
+    layout = lay_out(results, x, by_view)
     names = [*layout.series, x]
     views = []
     for shown in split(in_order(results, [*layout.views, *names]), layout.views):
@@ -74,7 +85,8 @@ def line_chart(title: str, results: Sequence[Result], metric: Metric, x: str) ->
                          [metric.point(one, places[value_of(one, x)], names) for one in line])
                   for line in split(shown, layout.series)]
         views.append(View(plot.lines(series, axis, metric.axis(shown)),
-                          extremes(shown, metric, names), describe(shown[0], layout.views)))
+                          extremes(shown, metric, names) + _coincidence(series),
+                          describe(shown[0], layout.views)))
     return Chart(title, views)
 
 
@@ -105,7 +117,7 @@ def heat_view(results: Sequence[Result], metric: Metric, columns: Sequence[str],
     (x, column), (y, row) = side(columns), side(rows)
     names = [*rows, *columns]
     cells = {(column[one], row[one]): metric.point(one, 0, names) for one in results}
-    heat = plot.heat_map(cells, x, y, metric.axis(results).title,
+    heat = plot.heat_map(cells, x, y, f"{metric.name} ({metric.unit.split()[0]})",
                          lambda value: f"{value:.3f}" if value < 10 else f"{value:.1f}")
     return View(heat, extremes(results, metric, names), label)
 

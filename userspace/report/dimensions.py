@@ -13,15 +13,22 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 SIZE = "requested_size"
-SOURCE = "source"
+# Not fields: where a result was read, for results that differ although they asked for the same.
+INPUT, INPUT_LINE = "input file", "input line"
 # The fields beside config that say what was run, in the order in which labels name them.
-ASKED = ("workload", "algo", "file", "collective", "preset", "gpus", SIZE, "channels", "root",
-         "warm", "compute_ns", "iters", "warmup")
+ASKED = ("workload", "algo", "file", "collective", "moe.model.file", "moe.routing.kind",
+         "moe.routing.file", "preset", "gpus", SIZE, "moe.tokens", "root", "warm", "compute_ns",
+         "iters", "warmup")
 # Any other word in a result is taken to be a choice as well.
 NOT_ASKED = ("backend", "error", "fitted")
+SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
+               "moe.routing.kind": "routing", "moe.routing.file": "routing file",
+               "moe.tokens": "tokens"}
+NOUNS = {"gpus": "pod size", "compute_ns": "compute time"}
 TITLES = {"gpus": "Pod size (GPUs)", SIZE: "Size of each GPU's buffer (bytes)",
           "compute_ns": "Compute time before the collective", "iters": "Timed iterations",
-          "warmup": "Warm-up iterations"}
+          "warmup": "Warm-up iterations", "moe.tokens": "Tokens for each GPU and step",
+          "root": "Root (rank)"}
 
 
 def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -37,11 +44,17 @@ def is_asked(name: str, value: object) -> bool:
 
 
 def short_name(name: str) -> str:
-    return {SIZE: "size", "compute_ns": "compute"}.get(name, name.removeprefix("config."))
+    return SHORT_NAMES.get(name, name.removeprefix("config."))
+
+
+def noun(name: str) -> str:
+    return NOUNS.get(name, short_name(name))
 
 
 def value_of(result: Result, name: str) -> str:
-    return f"{result.file}:{result.line}" if name == SOURCE else as_text(result.fields.get(name))
+    if name in (INPUT, INPUT_LINE):
+        return result.file if name == INPUT else f"line {result.line}"
+    return as_text(result.fields.get(name))
 
 
 def show_value(name: str, value: str) -> str:
@@ -56,7 +69,7 @@ def show_value(name: str, value: str) -> str:
 def show_setting(name: str, value: str) -> str:
     if name == "gpus":
         return f"{value} GPUs"
-    if name in (SIZE, SOURCE, "workload", "algo", "file"):
+    if name in (SIZE, INPUT, INPUT_LINE, "workload", "algo", "file", "moe.model.file", "state"):
         return show_value(name, value)
     return f"{short_name(name)}={show_value(name, value)}"
 
@@ -93,8 +106,10 @@ def varying(results: Sequence[Result]) -> list[str]:
     """Enough to tell apart any two results that differ."""
     names = [name for name in asked_of(results)
              if len({value_of(result, name) for result in results}) > 1]
-    if any(len({value_of(one, "time_ns") for one in same}) > 1 for same in split(results, names)):
-        names.append(SOURCE)
+    for place in INPUT, INPUT_LINE:
+        if any(len({value_of(one, "time_ns") for one in same}) > 1 and len(split(same, [place])) > 1
+               for same in split(results, names)):
+            names.append(place)
     return names
 
 
@@ -119,10 +134,14 @@ def axis_of(results: Sequence[Result], name: str, even: bool = False) -> tuple[A
     if even or len(amounts) < len(values):
         return category_axis(title, shown), values
     positive = [amount for amount in amounts if amount > 0]
-    is_wide = len(positive) > 1 and positive[-1] >= 8 * positive[0]
+    is_wide = len(positive) > 1 and positive[-1] >= 4 * positive[0] and not _is_even(amounts)
     if is_wide and len(positive) < len(amounts):
         return category_axis(f"{title}, not to scale", shown), values
     return Axis(title, list(zip(amounts, shown)), log=is_wide), values
+
+
+def _is_even(amounts: Sequence[float]) -> bool:
+    return len(amounts) > 2 and len({b - a for a, b in zip(amounts, amounts[1:])}) == 1
 
 
 def _unit_of(name: str, values: Sequence[str]) -> str:
@@ -138,13 +157,12 @@ def _unit_of(name: str, values: Sequence[str]) -> str:
 class Layout:
     """Each varying name has one place, so the results on a line differ in x alone."""
 
-    x: str | None
     series: list[str]
     views: list[str]
 
 
 def _is_amount(results: Sequence[Result], name: str) -> bool:
-    return name != "config.seed" and sum(
+    return name not in ("config.seed", "root", "file", INPUT) and sum(
         units.magnitude(value) is not None for value in values_of(results, name)) > 1
 
 
@@ -157,11 +175,9 @@ def amounts_by_merit(results: Sequence[Result], names: Sequence[str]) -> list[st
                   key=lambda name: (counts[name], name != SIZE))
 
 
-def lay_out(results: Sequence[Result], x: str | None = None) -> Layout:
-    names = varying(results)
-    x = x or next(iter(amounts_by_merit(results, names)), None)
-    layout = Layout(x, [], [])
-    for name in telling(results, [name for name in names if name != x]):
-        fits = len(split(results, [*layout.series, name])) <= len(COLOURS)
+def lay_out(results: Sequence[Result], x: str | None, by_view: Sequence[str] = ()) -> Layout:
+    layout = Layout([], [])
+    for name in telling(results, [name for name in varying(results) if name != x]):
+        fits = name not in by_view and len(split(results, [*layout.series, name])) <= len(COLOURS)
         (layout.series if fits else layout.views).append(name)
     return layout

@@ -35,10 +35,15 @@ class Result:
             raise self.refusal(f"the result has no field '{name}'")
         return self.fields[name]
 
-    def number(self, name: str) -> float:
+    def signed(self, name: str) -> float:
         value = self.value(name)
-        if isinstance(value, bool) or not isinstance(value, (int, float)) or value < 0:
-            raise self.refusal(f"{name} is {quoted(value)}, not a number from 0 up")
+        if isinstance(value, bool) or not isinstance(value, (int, float)):
+            raise self.refusal(f"{name} is {quoted(value)}, not a number")
+        return value
+
+    def number(self, name: str) -> float:
+        if (value := self.signed(name)) < 0:
+            raise self.refusal(f"{name} is {value}, but cannot be negative")
         return value
 
     def text(self, name: str) -> str:
@@ -47,9 +52,12 @@ class Result:
     def parts(self, name: str) -> list[Result]:
         """The objects in a list. Each stands for this result when it is clicked or refused."""
         items = self.value(name)
-        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        if not (items and isinstance(items, list) and all(isinstance(one, dict) for one in items)):
             raise self.refusal(f"{name} is not a list of objects")
         return [Result(dict(flatten(item)), self.file, self.line, self.index) for item in items]
+
+    def with_fields(self, fields: dict[str, object]) -> Result:
+        return Result(self.fields | fields, self.file, self.line, self.index)
 
     def check_version(self) -> None:
         if "format_version" not in self:

@@ -7,7 +7,7 @@ from . import units
 from .breakdown import OUTCOME_SHARES, ROUND_TRIP, WARMING, breakdown_chart
 from .compare import MAX_HEAT_SIDE, SLOWDOWN, Metric, bar_chart, heat_chart, line_chart, slowdown
 from .content import Block
-from .dimensions import amounts_by_merit, short_name, values_of, varying
+from .dimensions import amounts_by_merit, noun, values_of, varying
 from .result import Result
 
 MAX_AXES = 3
@@ -25,11 +25,11 @@ def time_metric(results: Sequence[Result], name: str, field: str = "time_ns") ->
 
 def _along(results: Sequence[Result], axes: Sequence[str]) -> list[Block]:
     def by(metric: Metric, x: str, shown: Sequence[Result] = results) -> Block:
-        return line_chart(f"{metric.name} by {short_name(x)}", shown, metric, x)
+        return line_chart(f"{metric.name} by {noun(x)}", shown, metric, x)
 
     blocks = [by(SLOWDOWN, x) for x in axes[:MAX_AXES]]
     if len(axes) > 1 and all(len(values_of(results, x)) <= MAX_HEAT_SIDE for x in axes[:2]):
-        title = f"Slowdown by {short_name(axes[0])} and {short_name(axes[1])}"
+        title = f"Slowdown by {noun(axes[0])} and {noun(axes[1])}"
         blocks.insert(0, heat_chart(title, results, SLOWDOWN, axes[0], axes[1]))
     if repeated := [result for result in results if "steady.slowdown" in result]:
         blocks += [by(FIRST, axes[0], repeated), by(STEADY, axes[0], repeated)]

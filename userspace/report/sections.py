@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from . import units
 from .compare import labels_of
 from .content import Block, Cell, Listing, Section
-from .dimensions import (ASKED, describe, group, short_name, show_value, telling, value_of,
-                         varying)
+from .dimensions import (ASKED, SIZE, describe, group, noun, short_name, show_value, telling,
+                         value_of, varying)
+from .moe import moe_blocks
 from .read import Inputs
 from .requests import latency_chart
 from .result import Result
 from .runs import replay_blocks, run_blocks
+from .sizing import sizing_blocks
 
 
 def _failure_blocks(results: Sequence[Result]) -> list[Block]:
@@ -24,6 +26,8 @@ def _failure_blocks(results: Sequence[Result]) -> list[Block]:
 # A result is of the first kind whose field it has.
 KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
     "error": ("Points that failed", _failure_blocks),
+    "sizing.cases": ("Sizing", sizing_blocks),
+    "moe.layers": ("Mixture of Experts", moe_blocks),
     "slowdown": ("Runs", run_blocks),
     "outcomes.walk": ("Replays", replay_blocks),
 }
@@ -42,10 +46,12 @@ def fitted_note(results: Sequence[Result]) -> str:
 
 
 def _introduction(results: Sequence[Result]) -> str:
-    names = varying(results)
-    shared = describe(results[0], [name for name in ASKED if name not in names and (
-        name == "collective") <= (value_of(results[0], name) != value_of(results[0], "workload"))])
-    varied = units.listed([short_name(name) for name in telling(results, names)])
+    names, first = varying(results), results[0]
+    unremarkable = {"collective": value_of(first, "workload"), SIZE: "0", "root": "0",
+                    "warm": "none", "compute_ns": "0", "iters": "1", "warmup": "0"}
+    shared = describe(first, [name for name in ASKED if name not in names
+                              and value_of(first, name) != unremarkable.get(name)])
+    varied = units.listed([noun(name) for name in telling(results, names)])
     return (units.counted(len(results), "result") + (f": {shared}. " if shared else ". ")
             + (f"They differ in {varied}. " if varied else "") + fitted_note(results))
 

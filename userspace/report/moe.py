@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""What translation costs a Mixture of Experts, by layer and by token."""
+
+from collections.abc import Sequence
+
+from . import plot, units
+from .compare import SLOWDOWN, labels_of
+from .content import Block, Cell, Chart, Listing, View
+from .dimensions import describe, in_order
+from .plot import Axis, Point, Series
+from .result import Result
+from .runs import run_blocks
+
+STATES = {"first": "first step", "steady": "later steps"}
+DIRECTIONS = {"dispatch": plot.BLUE, "gather": plot.RED}
+
+
+def _added(layer: Result, phase: str) -> float:
+    return layer.number(f"{phase}.time_ns") - layer.number(f"{phase}.ideal_time_ns")
+
+
+def _point(layer: Result, phase: str, name: str) -> Point:
+    slowdown = layer.number(f"{phase}.slowdown")
+    return Point(layer.number("layer"), slowdown,
+                 f"Layer {layer.text('layer')}, {name}: {units.factor(slowdown)}\n"
+                 f"{units.time(_added(layer, phase))} added, "
+                 f"{units.counted(layer.number(f'{phase}.walks'), 'walk')}", layer.index)
+
+
+def _caption(layers: Sequence[Result], state: str) -> str:
+    added = [sum(_added(layer, f"{state}.{way}") for way in DIRECTIONS) for layer in layers]
+    return (f"In the {STATES[state]} translation adds {units.time(added[0])} to the first layer"
+            + (f", and {units.time(sum(added[1:]) / len(added[1:]))} to each of the others on "
+               "average." if added[1:] else "."))
+
+
+def _layer_view(result: Result, label: str) -> View:
+    layers = result.parts("moe.layers")
+    states = [state for state in STATES if state == "first" or "steady.slowdown" in result]
+    series = [Series(name := f"{way}, {STATES[state]}",
+                     [_point(layer, f"{state}.{way}", name) for layer in layers], colour,
+                     dashed=state == "steady")
+              for state in states for way, colour in DIRECTIONS.items()]
+    x = Axis("Layer (number)", [(layer.number("layer"), layer.text("layer")) for layer in layers])
+    return View(plot.lines(series, x, SLOWDOWN.axis([result])),
+                " ".join(_caption(layers, state) for state in states), label)
+
+
+def layer_chart(results: Sequence[Result]) -> Chart:
+    names = labels_of(results)
+    return Chart("Slowdown of each layer's communication",
+                 [_layer_view(one, describe(one, names)) for one in in_order(results, names)])
+
+
+def token_listing(results: Sequence[Result]) -> Listing:
+    def added(result: Result, state: str) -> Cell:
+        if f"moe.per_token.{state}.time_ns" not in result:
+            return Cell("")
+        part, whole = (result.signed(f"moe.per_token.{state}.{name}")
+                       for name in ("translation_ns", "time_ns"))
+        return Cell(f"{units.time(part)} of {units.time(whole)}", "figure")
+
+    names = labels_of(results)
+    return Listing("Translation's part of a token's communication time",
+                   ["Run", *map(str.capitalize, STATES.values()), "Pages touched in the pod"],
+                   [[Cell(describe(one, names), result=one.index),
+                     *(added(one, state) for state in STATES),
+                     Cell(units.number(one.number("moe.pages_touched.pod")), "figure")]
+                    for one in in_order(results, names)])
+
+
+def moe_blocks(results: Sequence[Result]) -> list[Block]:
+    return [layer_chart(results), token_listing(results), *run_blocks(results)]
