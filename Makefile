@@ -5,7 +5,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all tool module demo test check lint coverage soak bench clean help
+.PHONY: all tool module demo study test check lint coverage soak bench clean help
 
 include userspace/build.mk
 include tests/build.mk
@@ -27,6 +27,10 @@ module: ## Build build/linkmmu.ko for the running kernel, or for the headers in 
 
 demo: ## Install what is missing, then trace an all-to-all in the test VM
 	@scripts/demo
+
+study: ## Install what is missing, then run the paper's experiments in the VM and chart them
+	@scripts/setup study
+	@scripts/study
 
 test: ## Install what is missing, then run every test
 	@scripts/setup test

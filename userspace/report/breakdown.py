@@ -62,8 +62,9 @@ def _outcome_caption(results: Sequence[Result], names: Sequence[str]) -> str:
     text = f"The L1 or its MSHRs serve {served} of requests."
     worst = max(results, key=lambda one: outcome_share(one, "l1_pending"))
     if "mean_latency_ns.l1_pending" in worst:
-        text += (f" But a pending request stalls: {units.percent(outcome_share(worst, 'l1_pending'))}"
-                 f" ({describe(worst, names)}) wait for a miss that is under way, "
+        pending = units.percent(outcome_share(worst, "l1_pending"))
+        text += (f" But that hides stalls: {pending} ({describe(worst, names)}) are pending, and "
+                 "wait for a miss that is under way, "
                  f"{units.time(worst.number('mean_latency_ns.l1_pending'))} on average.")
     return text
 
@@ -72,8 +73,9 @@ def _warming_caption(results: Sequence[Result], names: Sequence[str]) -> str:
     useful = _span(results, names, lambda one: units.ratio(one.number("warming.useful"),
                                                            WARMING.total(one)))
     evicted = max(one.number("warming.useful_evicted") for one in results)
-    return (f"Of the translations made ahead, {useful} were ready in time. "
-            f"The most useful entries that they evicted in one run is {units.number(evicted)}.")
+    return (f"Of the translations made ahead, {useful} were ready in time. They evicted "
+            + (f"up to {units.number(evicted)} useful entries in a run." if evicted else
+               "no useful entry."))
 
 
 ROUND_TRIP = Breakdown("Where a request's round trip goes", "Mean time (ns)", {
@@ -103,7 +105,8 @@ def breakdown_view(page: Sequence[Result], breakdown: Breakdown, x: str | None,
                      colour) for field, (name, colour) in breakdown.parts.items()]
     axis = plot.category_axis(axis_of(page, x, even=True)[0].title if x else "", [
         show_value(x, value_of(one, x)) if x else describe(one, names) for one in page])
-    return View(plot.bars(series, axis, Axis(breakdown.axis)), breakdown.caption(page, names), label)
+    return View(plot.bars(series, axis, Axis(breakdown.axis)), breakdown.caption(page, names),
+                label)
 
 
 def breakdown_chart(results: Sequence[Result], breakdown: Breakdown, x: str | None = None) -> Chart:

@@ -24,10 +24,16 @@ class Metric:
     base: float = 0  # its value when nothing happens
     log: bool = False
 
+    def span(self, results: Sequence[Result]) -> tuple[float, float]:
+        """From the base, and wide enough that a trifle does not look like a cliff."""
+        values = [self.base, 1.05 * self.base, *map(self.of, results)]
+        return min(values), max(values)
+
     def axis(self, results: Sequence[Result]) -> Axis:
         values = [self.of(result) for result in results]
         log = self.log and 0 < 50 * min(values) < max(values)
-        return Axis(f"{self.name} ({self.unit})", log=log, from_zero=not log and not self.base)
+        return Axis(f"{self.name} ({self.unit})", log=log, from_zero=not log,
+                    span=self.span(results) if self.base else None)
 
     def point(self, result: Result, x: float, names: Sequence[str]) -> Point:
         value = self.of(result)
@@ -106,7 +112,7 @@ def bar_chart(title: str, results: Sequence[Result], metrics: Sequence[Metric],
 
 
 def heat_view(results: Sequence[Result], metric: Metric, columns: Sequence[str],
-              rows: Sequence[str], label: str = "") -> View:
+              rows: Sequence[str], span: tuple[float, float], label: str = "") -> View:
     """The results must differ in nothing but what the columns and the rows name."""
     def side(names: Sequence[str]) -> tuple[Axis, dict[Result, int]]:
         groups = split(in_order(results, names), names)
@@ -117,12 +123,12 @@ def heat_view(results: Sequence[Result], metric: Metric, columns: Sequence[str],
     (x, column), (y, row) = side(columns), side(rows)
     names = [*rows, *columns]
     cells = {(column[one], row[one]): metric.point(one, 0, names) for one in results}
-    heat = plot.heat_map(cells, x, y, f"{metric.name} ({metric.unit.split()[0]})",
-                         lambda value: f"{value:.3f}" if value < 10 else f"{value:.1f}")
+    heat = plot.heat_map(cells, x, y, f"{metric.name} ({metric.unit.split()[0]})", span)
     return View(heat, extremes(results, metric, names), label)
 
 
 def heat_chart(title: str, results: Sequence[Result], metric: Metric, x: str, y: str) -> Chart:
     others = telling(results, [name for name in varying(results) if name not in (x, y)])
-    return Chart(title, [heat_view(shown, metric, [x], [y], describe(shown[0], others))
+    span = metric.span(results)
+    return Chart(title, [heat_view(shown, metric, [x], [y], span, describe(shown[0], others))
                          for shown in split(in_order(results, others), others)])

@@ -26,7 +26,7 @@ SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
                "moe.tokens": "tokens"}
 NOUNS = {"gpus": "pod size", "compute_ns": "compute time"}
 TITLES = {"gpus": "Pod size (GPUs)", SIZE: "Size of each GPU's buffer (bytes)",
-          "compute_ns": "Compute time before the collective", "iters": "Timed iterations",
+          "compute_ns": "Compute time ahead", "iters": "Timed iterations",
           "warmup": "Warm-up iterations", "moe.tokens": "Tokens for each GPU and step",
           "root": "Root (rank)"}
 
@@ -150,7 +150,7 @@ def _unit_of(name: str, values: Sequence[str]) -> str:
         return ""
     if name.endswith(("request", "overhead", "burst")):
         return " (bytes)"
-    return " (entries)" if name.endswith("entries") else " (count)"
+    return " (count)"
 
 
 @dataclass

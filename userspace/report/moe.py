@@ -42,7 +42,7 @@ def _layer_view(result: Result, label: str) -> View:
                      dashed=state == "steady")
               for state in states for way, colour in DIRECTIONS.items()]
     x = Axis("Layer (number)", [(layer.number("layer"), layer.text("layer")) for layer in layers])
-    return View(plot.lines(series, x, SLOWDOWN.axis([result])),
+    return View(plot.lines(series, x, Axis(SLOWDOWN.axis([result]).title)),
                 " ".join(_caption(layers, state) for state in states), label)
 
 
@@ -58,7 +58,7 @@ def token_listing(results: Sequence[Result]) -> Listing:
             return Cell("")
         part, whole = (result.signed(f"moe.per_token.{state}.{name}")
                        for name in ("translation_ns", "time_ns"))
-        return Cell(f"{units.time(part)} of {units.time(whole)}", "figure")
+        return Cell(f"{units.time(round(part, 1))} of {units.time(round(whole, 1))}", "figure")
 
     names = labels_of(results)
     return Listing("Translation's part of a token's communication time",

@@ -14,7 +14,7 @@ BLUE, ORANGE, GREEN, RED, SKY, PINK, BLACK, GREY = COLOURS = (
     "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#222222", "#999999")
 MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross")
 OUTCOME_COLOURS = (SKY, ORANGE, GREEN, BLUE, BLACK)
-HEAT = [[0, "#f7f9fb"], [0.25, "#c3dbee"], [0.6, "#4292c6"], [1, "#08306b"]]
+HEAT = ((0.0, "#f7f9fb"), (0.25, "#c3dbee"), (0.6, "#4292c6"), (1.0, "#08306b"))
 GRID = "#e4e7eb"
 MAX_TICKS = 16
 MAX_LABEL = 160
@@ -42,6 +42,7 @@ class Axis:
     ticks: Sequence[tuple[float, str]] = ()
     log: bool = False
     from_zero: bool = False
+    span: tuple[float, float] | None = None
 
 
 def category_axis(title: str, names: Sequence[str]) -> Axis:
@@ -63,6 +64,9 @@ def _axis(axis: Axis, most_ticks: int = MAX_TICKS, **more: object) -> dict[str, 
               "type": "log" if axis.log else "linear", "gridcolor": GRID, "zeroline": False,
               "rangemode": "tozero" if axis.from_zero else "normal", "exponentformat": "none",
               "separatethousands": True, **more}
+    if axis.span:
+        margin = (axis.span[1] - axis.span[0]) / 20
+        layout["range"] = [axis.span[0] - margin, axis.span[1] + margin]
     if axis.ticks:
         ticks = axis.ticks[::math.ceil(len(axis.ticks) / most_ticks)]
         layout |= {"tickvals": [place for place, _ in ticks],
@@ -99,12 +103,12 @@ def lines(series: Sequence[Series], x: Axis, y: Axis) -> Plot:
     return _plot(traces, _axis(x), _axis(y), showlegend=any(one.name for one in series))
 
 
-def scatter(series: Sequence[Series], x: Axis, y: Axis) -> Plot:
-    """The last series is the one to notice."""
+def scatter(series: Sequence[Series], x: Axis, y: Axis, crossed: str) -> Plot:
+    """The series that is named gets crosses, to stand out."""
+    cross = {"symbol": "x-thin-open", "size": 9, "line": {"width": 2}}
     traces = [_trace(one) | {"mode": "markers", "marker": {
-        "color": _colour(one, i), "symbol": "x-thin-open" if one is series[-1] else "circle",
-        "size": 9 if one is series[-1] or len(one.points) < 50 else 5, "line": {
-            "width": 2 if one is series[-1] else 0}}} for i, one in enumerate(series)]
+        "color": _colour(one, i), **(cross if one.name == crossed else {"size": 6})}}
+        for i, one in enumerate(series)]
     return _plot(traces, _axis(x), _axis(y), showlegend=True)
 
 
@@ -126,24 +130,26 @@ def bars(series: Sequence[Series], names: Axis, amounts: Axis, stacked: bool = T
 
 
 def heat_map(cells: dict[tuple[int, int], Point], x: Axis, y: Axis, scale: str,
-             show: Callable[[float], str]) -> Plot:
-    """Cells go by column and row, and a point's y is its value."""
+             span: tuple[float, float]) -> Plot:
+    """Cells go by column and row, and a point's y is its value. The colours cover the span."""
     def grid(pick: Callable[[Point], object]) -> list[list[object]]:
         return [[pick(cells[column, row]) if (column, row) in cells else None
                  for column in range(len(x.ticks))] for row in range(len(y.ticks))]
 
-    low = min(1, *(point.y for point in cells.values()))
-    high = max(1.05, *(point.y for point in cells.values()))
+    low, high = span
+    dark = low + 0.6 * (high - low)
     trace = {"type": "heatmap", "z": grid(lambda point: point.y), "zmin": low, "zmax": high,
              "text": grid(lambda point: _markup(point.hover)), "hoverinfo": "text",
              "customdata": grid(lambda point: point.result), "hoverongaps": False,
              "colorscale": HEAT, "xgap": 2, "ygap": 2,
              "colorbar": {"title": {"text": _markup(scale), "side": "right"}, "thickness": 12,
                           "outlinewidth": 0}}
-    labels = [{"x": column, "y": row, "text": _markup(show(point.y)), "showarrow": False,
-               "font": {"size": 12, "color": "white" if point.y > (low + high) / 2 else BLACK}}
+    labels = [{"x": column, "y": row, "text": f"{point.y:.{3 if point.y < 10 else 1}f}",
+               "showarrow": False,
+               "font": {"size": 12, "color": "white" if point.y > dark else BLACK}}
               for (column, row), point in cells.items()]
-    plot = _plot([trace], _axis(x, len(x.ticks), showgrid=False),
+    plot = _plot([trace], _axis(x, len(x.ticks), showgrid=False,
+                                side="top" if len(y.ticks) > 8 else "bottom"),
                  _axis(y, len(y.ticks), showgrid=False, autorange="reversed"),
-                 120 + 40 * len(y.ticks), annotations=labels)
-    return plot | {"min_width": 200 + 50 * len(x.ticks)}
+                 120 + 34 * len(y.ticks), annotations=labels)
+    return plot | {"min_width": 240 + 50 * len(x.ticks)}

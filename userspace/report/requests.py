@@ -2,7 +2,6 @@
 """The requests that replay prints, and their latency over time."""
 
 from array import array
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from . import units
@@ -12,7 +11,9 @@ from .plot import OUTCOME_COLOURS, Axis, Point, Series, scatter
 from .result import MAX_NUMBER, OUTCOMES
 from .table import Table
 
-SLICES = 500
+SLICES = 400
+BANDS = 20
+SHORTEST_NS = 0.001
 
 
 @dataclass
@@ -24,25 +25,22 @@ class Requests:
 
 def _reduce(times: "array[float]", latencies: "array[float]", start: float,
             span: float) -> list[tuple[float, float]]:
-    """The slowest and the fastest in each slice of time, so that no spike is averaged away."""
-    chosen: Iterable[int] = range(len(times))
-    if len(times) > 2 * SLICES:
-        slowest: dict[int, int] = {}
-        fastest: dict[int, int] = {}
-        for i, latency in enumerate(latencies):
-            part = int(units.ratio(times[i] - start, span) * SLICES)
-            if latency > latencies[slowest.setdefault(part, i)]:
-                slowest[part] = i
-            if latency < latencies[fastest.setdefault(part, i)]:
-                fastest[part] = i
-        chosen = sorted({*slowest.values(), *fastest.values()})
-    return [(times[i], latencies[i]) for i in chosen]
+    """The slowest in each cell of a grid over the chart, so that no spike is averaged away."""
+    if len(times) <= SLICES:
+        return list(zip(times, latencies))
+    across, up = units.ratio(SLICES, span), units.ratio(BANDS, max(latencies))
+    slowest: dict[tuple[int, int], tuple[float, float]] = {}
+    for time, latency in zip(times, latencies):
+        cell = int((time - start) * across), int(latency * up)
+        if cell not in slowest or latency > slowest[cell][1]:
+            slowest[cell] = time, latency
+    return list(slowest.values())
 
 
 def _nanoseconds(table: Table, cell: str) -> float:
     try:
         if 0 <= (value := float(cell)) < MAX_NUMBER:
-            return value
+            return value if value >= SHORTEST_NS else 0
     except ValueError:
         pass
     raise table.refusal(f"{quoted(cell)} is not a time in ns, such as 1280 or 2.56")
@@ -77,8 +75,8 @@ def _caption(requests: Requests) -> str:
             f"and {units.percent(requests.totals[0] / total)} hit in the L1. The slowest arrived "
             f"at {units.time(time)} and took {units.time(worst)}.")
     if shown < total:
-        text += (f" {shown:,} are drawn: of each outcome, the slowest and the fastest in each of "
-                 f"{SLICES} slices of time.")
+        text += (f" Of requests that lie close together only the slowest is drawn, which leaves "
+                 f"{shown:,}.")
     return text
 
 
@@ -89,5 +87,5 @@ def latency_chart(requests: Requests, title: str) -> Chart:
                             f"arrived at {units.time(time)}") for time, latency in kept], colour)
         for name, kept, colour in zip(OUTCOMES, requests.kept, OUTCOME_COLOURS) if kept]
     plot = scatter(series, Axis(f"Arrival at the Link MMU ({unit})"),
-                   Axis("Translation latency (ns)", from_zero=True))
+                   Axis("Translation latency (ns)", from_zero=True), crossed="walk")
     return Chart(title, [View(plot, _caption(requests))])

@@ -79,11 +79,9 @@ def _causes(level: str) -> Breakdown:
 
 
 def working_set_chart(results: Sequence[Result]) -> Chart:
-    cases = [case for result in results for case in cases_of(result) if case.text("state") == "cold"]
-    if not cases:
-        raise results[0].refusal("no case of the sizing is cold")
+    cases = [case for result in results for case in cases_of(result)]
     for x in amounts_by_merit(results, varying(results)):
-        return line_chart(f"Working set by {noun(x)}", cases, WORKING_SET, x)
+        return line_chart(f"Working set by {noun(x)}", cases, WORKING_SET, x, ["state"])
     return bar_chart("Working set", cases, [WORKING_SET])
 
 

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The linkmmu command, and what it says that it has."""
+
+import json
+import re
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from report.errors import Failure
+
+PROJECT = Path(__file__).resolve().parents[2]
+# A workload that a size does not describe. It has an experiment of its own.
+UNSIZED = ("moe",)
+
+
+def _call(words: Sequence[str], output: IO[bytes] | int) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([PROJECT / "build" / "linkmmu", *words], cwd=PROJECT, text=True,
+                          stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE)
+
+
+def run(words: Sequence[str], output: IO[bytes] | int = subprocess.PIPE) -> str:
+    result = _call(words, output)
+    if result.returncode:
+        raise Failure(f"linkmmu {shlex.join(words)} failed:\n{result.stderr.rstrip()}")
+    return result.stdout
+
+
+def presets() -> list[str]:
+    return [preset["name"] for preset in json.loads(run(["presets", "--json"]))["presets"]]
+
+
+def _choices(*words: str) -> list[str]:
+    """The command refuses "?" with all the words that it knows in that place."""
+    refusal = _call(["run", *words, "--gpus", "2", "--size", "4K"], subprocess.PIPE).stderr
+    if known := re.search(r"\(known: (.*?)\)", refusal):
+        return known[1].split(", ")
+    if "takes no --algo" in refusal:
+        return []
+    raise Failure(f"linkmmu run {shlex.join(words)} did not list its choices:\n{refusal}")
+
+
+def collectives() -> dict[str, list[str]]:
+    """Each built-in one, with its algorithms if it has a choice of them."""
+    return {name: _choices(name, "--algo", "?") for name in _choices("?")
+            if not name.startswith("--") and name not in UNSIZED}
