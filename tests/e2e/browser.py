@@ -80,18 +80,20 @@ class Browser:
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
                              ".map(element => element.textContent)")
 
-    def point_at(self, selector, click=False):
-        """Moves the mouse to the middle of the first match, and waits for a hover label."""
+    def click(self, selector):
+        """Points at the first match, and clicks. Returns the hover label that came between."""
         x, y = self.evaluate(f"""(element => {{
             element.scrollIntoView({{block: "center"}});
             const box = element.getBoundingClientRect();
             return [box.x + box.width / 2, box.y + box.height / 2];
         }})(document.querySelector({json.dumps(selector)}))""")
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
-        self.evaluate("""new Promise(function poll(done) {
-            document.querySelector(".hovertext") ? done() : setTimeout(poll, 20, done); })""")
-        for kind in ("mousePressed", "mouseReleased") if click else ():
+        label = self.evaluate("""new Promise(function poll(done) {
+            const label = document.querySelector(".hovertext");
+            label ? done(label.textContent) : setTimeout(poll, 20, done); })""")
+        for kind in "mousePressed", "mouseReleased":
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+        return label
 
     def errors(self):
         """All that the page wrote to the console, or that the browser wrote about it."""

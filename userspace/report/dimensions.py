@@ -20,7 +20,7 @@ ASKED = ("workload", "algo", "file", "collective", "moe.model.file", "moe.routin
          "moe.routing.file", "preset", "gpus", SIZE, "moe.tokens", "root", "warm", "compute_ns",
          "iters", "warmup")
 # Any other word in a result is taken to be a choice as well.
-NOT_ASKED = ("backend", "error", "fitted")
+NOT_ASKED = ("backend", "fitted")
 SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
                "moe.routing.kind": "routing", "moe.routing.file": "routing file",
                "moe.tokens": "tokens"}

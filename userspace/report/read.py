@@ -6,11 +6,12 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .columns import cell_value, field_of
 from .errors import BadInput, quoted
 from .lines import Line, display_name, read_lines
 from .requests import Requests, read_requests
 from .result import Result, count_values, flatten
-from .table import Table, cell_value
+from .table import Table
 
 MAX_RESULTS = 20_000
 MAX_VALUES = 4_000_000
@@ -69,6 +70,10 @@ class Inputs:
                              "values; split the input")
         result = Result(dict(flatten(fields)), name, line, len(self.results))
         result.check_version()
+        for amount in result.fields.keys() & ("gpus", "requested_size", "compute_ns"):
+            result.number(amount)
+        if result.fields.get("workload") == "moe":
+            result.fields.pop("requested_size", None)  # nobody asks for it; it follows the tokens
         self.results.append(result)
 
     def _read_json(self, name: str, lines: Iterator[Line]) -> None:
@@ -85,10 +90,11 @@ class Inputs:
             self.requests.append(read_requests(table))
             return
         before = len(self.results)
+        names = [column and field_of(column) for column in table.columns]
         for line, cells in table.rows():
             try:
-                self._add({column: cell_value(cell) for column, cell in zip(table.columns, cells)
-                           if column}, table.name, line)
+                self._add({name: cell_value(cell) for name, cell in zip(names, cells)
+                           if name and cell.strip()}, table.name, line)
             except ValueError as error:
                 raise table.refusal(str(error)) from None
         if len(self.results) == before:

@@ -4,10 +4,9 @@
 from collections.abc import Callable, Sequence
 
 from . import units
-from .compare import labels_of
 from .content import Block, Cell, Listing, Section
-from .dimensions import (ASKED, SIZE, describe, group, noun, short_name, show_value, telling,
-                         value_of, varying)
+from .dimensions import (ASKED, describe, group, noun, short_name, show_value, telling, value_of,
+                         varying)
 from .moe import moe_blocks
 from .read import Inputs
 from .requests import latency_chart
@@ -15,17 +14,8 @@ from .result import Result
 from .runs import replay_blocks, run_blocks
 from .sizing import sizing_blocks
 
-
-def _failure_blocks(results: Sequence[Result]) -> list[Block]:
-    names = labels_of(results)
-    return [Listing("", ["Point", "Error"], [
-        [Cell(describe(one, names), result=one.index), Cell(one.text("error"))]
-        for one in results])]
-
-
 # A result is of the first kind whose field it has.
 KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
-    "error": ("Points that failed", _failure_blocks),
     "sizing.cases": ("Sizing", sizing_blocks),
     "moe.layers": ("Mixture of Experts", moe_blocks),
     "slowdown": ("Runs", run_blocks),
@@ -40,20 +30,24 @@ def _kind(result: Result) -> str:
     raise result.refusal("this is not a result of run, sweep, size or replay")
 
 
-def fitted_note(results: Sequence[Result]) -> str:
+def _warnings(results: Sequence[Result]) -> str:
     keys = {key for one in results for key in value_of(one, "fitted").replace(",", " ").split()}
-    return f"Fitted settings are in effect: {units.listed(sorted(keys))}." if keys else ""
+    text = f"Fitted settings are in effect: {units.listed(sorted(keys))}. " if keys else ""
+    if changed := sum(bool(one.fields.get("outside_changes")) for one in results):
+        text += (f"In {changed} of them the Link MMUs were tuned or flushed from outside, so the "
+                 "settings alone do not give that result.")
+    return text
 
 
 def _introduction(results: Sequence[Result]) -> str:
     names, first = varying(results), results[0]
-    unremarkable = {"collective": value_of(first, "workload"), SIZE: "0", "root": "0",
+    unremarkable = {"collective": value_of(first, "workload"), "root": "0",
                     "warm": "none", "compute_ns": "0", "iters": "1", "warmup": "0"}
     shared = describe(first, [name for name in ASKED if name not in names
                               and value_of(first, name) != unremarkable.get(name)])
     varied = units.listed([noun(name) for name in telling(results, names)])
     return (units.counted(len(results), "result") + (f": {shared}. " if shared else ". ")
-            + (f"They differ in {varied}. " if varied else "") + fitted_note(results))
+            + (f"They differ in {varied}. " if varied else "") + _warnings(results))
 
 
 def _listing(results: Sequence[Result]) -> Listing:

@@ -2,14 +2,12 @@
 """CSV, as the commands write it and as spreadsheets save it again."""
 
 import csv
-import re
 from collections.abc import Iterator
 
 from .errors import BadInput, quoted
 from .lines import Line
 
 MAX_COLUMNS = 1024
-NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 class Table:
@@ -48,11 +46,3 @@ class Table:
                                    f"but the header has {len(self.columns)}")
             if cells[0].lower() != self.columns[0] or [*map(str.lower, cells)] != self.columns:
                 yield self._line, cells
-
-
-def cell_value(cell: str) -> object:
-    """What JSON would hold."""
-    cell = cell.strip()
-    if match := NUMBER.fullmatch(cell):
-        return float(cell) if match[1] or match[2] else int(cell)
-    return {"": None, "true": True, "false": False}.get(cell.lower(), cell)

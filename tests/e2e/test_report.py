@@ -1,0 +1,214 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""linkmmu report: what it reads, which charts it chooses, and the page in a browser."""
+
+import json
+import os
+import resource
+import shutil
+import subprocess
+
+import pytest
+from browser import Browser
+from pages import Page
+from pytest import approx
+
+pytestmark = pytest.mark.host_only
+
+GRID = ("sweep", "alltoall", "--gpus", "8,16", "--size", "64K..256K", "--set", "walkers=1,100",
+        "--set", "page_size=4K", "--iters", 2)
+HOSTILE = ("</script><!--<img src=x onerror=alert(1)><b>b</b>&amp;%{y}$x$",
+           "<a href=\"file:///x\">'a'</a><br>{title}")
+RUN = '{"format_version": 1, "slowdown": 1, "time_ns": 1, "ideal_time_ns": 1%s}\n'
+
+
+@pytest.fixture(scope="module")
+def grid(linkmmu):
+    return linkmmu(*GRID, "--json").stdout
+
+
+@pytest.fixture(scope="module")
+def grid_csv(linkmmu):
+    return linkmmu(*GRID, "--csv").stdout
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    browser = Browser(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def report(linkmmu, tmp_path):
+    """The page for some files, or for standard input."""
+    def make(*files, **how):
+        linkmmu("report", *files, "-o", tmp_path / "report.html", backend=None, **how)
+        return Page(tmp_path / "report.html")
+    return make
+
+
+def runs_of(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def lines_of(runs):
+    return "".join(json.dumps(run) + "\n" for run in runs)
+
+
+def test_each_line_joins_runs_that_differ_in_its_axis_alone(report, grid):
+    runs, page = runs_of(grid), report(input=grid)
+    view, = page.charts["Slowdown by size"]
+    assert len(view["data"]) == 4
+    for line in view["data"]:
+        joined = [runs[index] for index in line["customdata"]]
+        name, = {f"{run['gpus']} GPUs, walkers={run['config']['walkers']}" for run in joined}
+        assert line["name"] == name
+        assert (line["x"], line["y"]) == ([2**16, 2**17, 2**18], [r["slowdown"] for r in joined])
+    axis = view["layout"]["xaxis"]
+    assert (axis["type"], axis["ticktext"]) == ("log", ["64 KiB", "128 KiB", "256 KiB"])
+    assert f"{max(run['slowdown'] for run in runs):.3f}×" in view["caption"]
+    assert len(page.charts["Slowdown by size and pod size"]) == 2
+
+
+def test_runs_that_differ_in_two_things_at_once_get_bars(report, grid):
+    runs = [run for run in runs_of(grid) if run["config"]["walkers"] == 1
+            and run["size"] == run["gpus"] * 8192]
+    view, = report(input=lines_of(runs)).charts["Slowdown"]
+    assert view["layout"]["yaxis"]["ticktext"] == ["8 GPUs, 64 KiB", "16 GPUs, 128 KiB"]
+    assert [1 + length for length in view["data"][0]["x"]] == approx([r["slowdown"] for r in runs])
+
+
+def test_files_that_disagree_about_the_same_runs_stay_apart(report, grid, tmp_path):
+    runs = [run for run in runs_of(grid) if (run["gpus"], run["config"]["walkers"]) == (8, 1)]
+    (tmp_path / "old").write_text(lines_of(runs))
+    (tmp_path / "new").write_text(lines_of({**run, "time_ns": 1} for run in runs))
+    view, = report("old", "new", cwd=tmp_path).charts["Time by size"]
+    assert [(line["name"], len(line["x"])) for line in view["data"]] == [("old", 3), ("new", 3)]
+
+
+def test_csv_gives_the_charts_of_json_however_it_was_saved(report, grid, grid_csv, tmp_path):
+    def plots(page):
+        return {title: [view["data"] for view in views] for title, views in page.charts.items()}
+
+    saved = "My sweep\n\n# a comment\n" + grid_csv.replace(",", ";").replace("false", "FALSE")
+    (tmp_path / "saved.csv").write_bytes(saved.replace("\n", "\r\n").encode("utf-16"))
+    assert plots(report(tmp_path / "saved.csv")) == plots(report(input=grid))
+
+
+def test_a_thousand_runs_are_all_drawn_and_no_chart_is_crowded(report, grid):
+    first = runs_of(grid)[0]
+    runs = [{**first, "requested_size": 4096 << i % 10, "config": {"walkers": i // 10 % 10,
+                                                                   "l1.mshrs": i // 100}}
+            for i in range(1000)]
+    views = report(input=lines_of(runs)).charts["Slowdown by size"]
+    assert sorted(i for view in views for line in view["data"]
+                  for i in line["customdata"]) == list(range(1000))
+    assert max(len(view["data"]) for view in views) <= 8
+
+
+def test_a_long_replay_is_reduced_but_keeps_its_spike(report):
+    rows = [f"{i},l1_pending,{7777 if i == 12345 else 50 + i % 7}\n" for i in range(20000)]
+    (view,), = report(input="time_ns,outcome,latency_ns\n" + "".join(rows)).charts.values()
+    points, = view["data"]
+    assert len(points["x"]) < 1000 and (12.345, 7777) in zip(points["x"], points["y"])
+    assert "20,000 requests" in view["caption"]
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("", "bad: there are no results in it"),
+    (RUN % "" + '{"format_version": 1, "slo', "bad:2: Unterminated string"),
+    ('{"format_version": 2}', "bad:1: format_version is 2, but this linkmmu reads only up to 1"),
+    ('{"slowdown": 1}', "bad:1: there is no format_version"),
+    ('{"format_version": 1, "keys": []}', "bad:1: this is not a result of"),
+    ('{"format_version": 1, "slowdown": 1}', "bad:1: the result has no field 'time_ns'"),
+    (RUN % ', "gpus": "many"', "bad:1: gpus is 'many', not a number"),
+    (RUN % ', "gpus": NaN', "bad:1: the number 'nan' is out of range"),
+    (RUN % ', "time_ns": 2', "bad:1: an object has the same field twice"),
+    ("[" * 100000, "bad:1: values are nested too deep"),
+    ("{" + " " * 2**22, "bad:1: the line is longer than 4 MiB"),
+    (RUN % "" * 20001, "bad:20001: a report holds up to 20,000 results"),
+    ("\x7fELF\0", "bad:1: this is not text"),
+    ("format_version,slowdown\n1\n", "bad:2: the row has 1 cells, but the header has 2"),
+    ("format_version;slowdown;time_ns;ideal_time_ns\n1;1,4;1;1\n", "bad:2: slowdown is '1,4'"),
+    ("time_ns,outcome,latency_ns\n0,walk,soon\n", "bad:2: 'soon' is not a time in ns"),
+], ids=lambda value: value[:24])
+def test_bad_input_is_named_and_the_old_report_stays(linkmmu, tmp_path, text, cause):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+
+    (tmp_path / "bad").write_text(text)
+    (tmp_path / "old.html").write_text("old")
+    assert cause in linkmmu.refuses("report", "bad", "-o", "old.html", backend=None, cwd=tmp_path,
+                                    preexec_fn=limit_memory)
+    assert (tmp_path / "old.html").read_text() == "old"
+    assert sorted(os.listdir(tmp_path)) == ["bad", "old.html"]
+
+
+def test_results_are_never_overwritten(linkmmu, tmp_path):
+    results = tmp_path / "results"
+    results.write_text(RUN % "")
+    assert "holds results" in linkmmu.refuses("report", results, "-o", results, backend=None)
+    assert results.read_text() == RUN % ""
+
+
+@pytest.mark.parametrize("variable, package", [("LINKMMU_PYTHON", "python3,"),
+                                               ("LINKMMU_PLOTLY", "python3-plotly")])
+def test_a_missing_package_is_named(linkmmu, tmp_path, variable, package):
+    message = linkmmu.refuses("report", status=1, backend=None, input=RUN % "",
+                              env={variable: str(tmp_path / "none")})
+    assert f"install the package {package}" in message
+
+
+def test_a_full_disk_is_a_failure(linkmmu):
+    assert "No space left" in linkmmu.refuses("report", "-o", "/dev/full", status=1, backend=None,
+                                              input=RUN % "")
+
+
+def test_the_package_is_found_under_a_prefix(linkmmu, project, tmp_path):
+    (tmp_path / "bin").mkdir()
+    command = [shutil.copy(linkmmu.path, tmp_path / "bin"), "report"]
+    how = {"input": RUN % "", "capture_output": True, "encoding": "utf-8"}
+    assert "cannot find report/main.py" in subprocess.run(command, **how).stderr
+    shutil.copytree(project / "userspace" / "report", tmp_path / "share" / "linkmmu" / "report")
+    assert subprocess.run(command, **how).stdout.startswith("<!DOCTYPE html>")
+
+
+def test_stored_results_of_every_kind_are_drawn_offline(report, project, browser):
+    samples = sorted((project / "tests" / "samples" / "results").iterdir())
+    page = report(*samples)
+    browser.open(page.path, width=390)
+    assert browser.texts("section h2") == ["Sensitivity", "Sizing", "Mixture of Experts", "Runs",
+                                           "Replays", "Requests"]
+    assert {source.rpartition(":")[0] for source in page.sources} == {
+        str(sample) for sample in samples if sample.name != "replay-1.csv"}
+    marks = browser.evaluate("""[...document.querySelectorAll(".chart")].map(
+        chart => chart.querySelectorAll(".point, .hm image").length)""")
+    assert len(marks) > 10 and all(marks)
+    assert all(browser.texts(".chart figcaption"))
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 390
+    assert (browser.errors(), browser.requests()) == ([], [page.path.as_uri()])
+
+
+def test_a_page_answers_the_mouse_and_names_stay_text(report, grid, browser):
+    runs = [{**run, "file": HOSTILE[run["gpus"] == 16]} for run in runs_of(grid)
+            if run["config"]["walkers"] == 1]
+    page = report("--title", HOSTILE[0], input=lines_of(runs))
+    browser.open(page.path)
+    assert browser.texts("h1, title") == [HOSTILE[0]] * 2
+    assert browser.texts("main img, main b, section a, svg a, .legend tspan:not(.line)") == []
+
+    def squeezed(texts):
+        return "".join(texts).replace(" ", "")  # long labels are wrapped
+
+    assert all(squeezed(name) in squeezed(browser.texts(".legendtext")) for name in HOSTILE)
+    hover = browser.click(".scatterlayer .point")
+    assert squeezed(f"Slowdown: {runs[0]['slowdown']:.3f}× {HOSTILE[0]}") in squeezed(hover)
+    cells = browser.texts("dialog[open] #asked td")
+    asked = dict(zip(cells[::2], cells[1::2]))
+    assert asked["file"] == HOSTILE[0] and asked.keys() > runs[0]["config"].keys()
+
+    before = browser.texts("figcaption")
+    browser.evaluate("""{ const choice = document.querySelector("select");
+        choice.selectedIndex = 1; choice.dispatchEvent(new Event("change")); }""")
+    assert browser.texts("figcaption") != before
+    assert (browser.errors(), browser.requests()) == ([], [page.path.as_uri()])

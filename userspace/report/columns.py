@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The cells of a sweep's CSV, as the fields that its JSON would have."""
+
+import re
+
+from .result import OUTCOMES
+
+NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+# What sweep puts before a name that a spreadsheet would take for a formula.
+FORMULA_GUARD = re.compile(r"^'(?=[=+\-@ ])")
+
+SAME = """format_version backend workload file collective algo root scale preset gpus size
+    requested_size warm compute_ns iters warmup verified time_ns ideal_time_ns slowdown
+    algbw_gb_per_s busbw_gb_per_s translation_share bytes_sent bytes_translated requests
+    outside_changes""".split()
+TRIP = "serialisation network switch_queue translation ordered_wait memory response".split()
+FIELDS = {
+    **{name: name for name in SAME},
+    **{name: f"outcomes.{name}" for name in OUTCOMES},
+    **{f"{part}_ns": f"round_trip_ns.{part}" for part in TRIP},
+    "model": "moe.model.file", "routing": "moe.routing.kind", "tokens": "moe.tokens",
+    "steps": "moe.steps",
+}
+
+
+def field_of(column: str) -> str:
+    """An unknown column counts as a setting, so that rows which differ in it stay apart."""
+    if column.startswith(("first_", "steady_", "warming_")):
+        return column.replace("_", ".", 1)
+    return FIELDS.get(column, f"config.{column}")
+
+
+def cell_value(cell: str) -> object:
+    cell = cell.strip()
+    if match := NUMBER.fullmatch(cell):
+        value = float(cell) if match[1] or match[2] else int(cell)
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+    return {"": None, "true": True, "false": False}.get(cell.lower(), FORMULA_GUARD.sub("", cell))
