@@ -12,10 +12,12 @@ from .read import Inputs
 from .requests import latency_chart
 from .result import Result
 from .runs import replay_blocks, run_blocks
+from .sensitivity import sensitivity_blocks
 from .sizing import sizing_blocks
 
 # A result is of the first kind whose field it has.
 KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
+    "sensitivity": ("Sensitivity", sensitivity_blocks),
     "sizing.cases": ("Sizing", sizing_blocks),
     "moe.layers": ("Mixture of Experts", moe_blocks),
     "slowdown": ("Runs", run_blocks),

@@ -80,7 +80,7 @@ def _beyond(scale: Scale) -> Iterator[tuple[str, str]]:
     for name, (_, settings) in REMEDY_CASES.items():
         yield f"{name}.jsonl", _json(
             f"sweep {HEADLINE} --warm none,pretranslate,prefetch --compute {scale.leads}", settings)
-    yield "sensitivity.jsonl", _json(f"run {HEADLINE}")  # TMP
+    yield "sensitivity.jsonl", _json(f"run {HEADLINE} --sensitivity")
 
 
 def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
