@@ -90,9 +90,9 @@ def _details(results: Sequence[Result]) -> dict[str, object]:
 
 
 def _data(sections: Sequence[Section], results: Sequence[Result]) -> str:
-    charts = [[{"caption": view.caption, **view.plot} for view in block.views]
+    charts = [[view.plot | {"caption": view.caption} for view in block.views]
               for section in sections for block in section.blocks if isinstance(block, Chart)]
-    text = json.dumps({"charts": charts, **_details(results)}, ensure_ascii=False,
+    text = json.dumps({"charts": charts} | _details(results), ensure_ascii=False,
                       separators=(",", ":"))
     return _printable(text).replace("<", "\\u003c")
 

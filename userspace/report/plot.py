@@ -82,7 +82,7 @@ def _plot(traces: Sequence[object], x: object, y: object, height: int = 380,
 
 
 def _trace(series: Series, sideways: bool = False) -> dict[str, object]:
-    x, y = "yx" if sideways else "xy"
+    x, y = ("y", "x") if sideways else ("x", "y")
     return {"name": _markup(series.name, 44), "hoverinfo": "text",
             x: [point.x for point in series.points], y: [point.y for point in series.points],
             "hovertext": [_markup(point.hover) for point in series.points],
@@ -116,10 +116,9 @@ def bars(series: Sequence[Series], names: Axis, amounts: Axis, stacked: bool = T
          base: float = 0) -> Plot:
     """Horizontal, so that long names can be read. A point's x is its place among the names."""
     traces = [_trace(one, sideways=True) | {
-        "type": "bar", "orientation": "h", "marker": {
-            "color": _colour(one, i), "line": {"color": "white", "width": 0.5}},
-        **({"base": base, "x": [point.y - base for point in one.points]} if base else {}),
-    } for i, one in enumerate(series)]
+        "type": "bar", "orientation": "h", "x": [point.y - base for point in one.points],
+        "marker": {"color": _colour(one, i), "line": {"color": "white", "width": 0.5}},
+    } | ({"base": base} if base else {}) for i, one in enumerate(series)]
     text_lines = max(_markup(text, 26).count("<br>") + 1 for _, text in names.ticks)
     pitch = max(10 + 15 * text_lines, 0 if stacked else 8 + 11 * len(series))
     return _plot(traces, _axis(amounts),

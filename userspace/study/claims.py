@@ -90,7 +90,7 @@ CLAIMS = (
           _pages_for_each_source, "{:.2f}".format, 1 - NEAR, 1 + NEAR),
     Claim("An L2 of 32 entries is as good as one of 32,768",
           "Difference in time, 32 GPUs, the worse layout", "l2",
-          lambda runs: max(map(abs, l2_costs(runs, 32))), _change, None, SAME),
+          lambda runs: max(abs(cost) for cost in l2_costs(runs, 32)), _change, None, SAME),
     Claim("An L2 of 16 entries is slower", "Time added, 32 GPUs, the worse layout", "l2",
           lambda runs: max(l2_costs(runs, 16)), _change, SAME, None),
 )
@@ -128,7 +128,7 @@ def claim_listing(findings: Sequence[Finding]) -> Listing:
              *(Cell(one.claim.show(value), "figure") for value in (one.value, one.unfitted)),
              Cell(one.claim.tolerance(), "figure"), Cell(one.claim.figure)] for one in findings]
     return Listing(
-        "", ["The paper's claim", "Verdict", "Here", "Without the fit", "Must be", "What is measured"],
+        "", ["Claim", "Verdict", "Here", "Without the fit", "Must be", "What is measured"],
         rows, f"{tally(findings)} A claim is reproduced if it holds both at the defaults and "
         f"without the fit, that is with {units.listed(UNFITTED.split())}. It is fitted if it holds "
         "only at the defaults, which were chosen to match the paper. “About” and “up to” allow "

@@ -20,7 +20,8 @@ from .remedies import remedies
 from .results import Results
 
 POD = ["gpus", SIZE]
-WALKS = Metric("The number of walks", "in the pod", lambda run: run.number("outcomes.walk"), units.number)
+WALKS = Metric("The number of walks", "in the pod", lambda run: run.number("outcomes.walk"),
+               units.number)
 
 
 def _claims(findings: Sequence[Finding]) -> Section:
@@ -43,8 +44,8 @@ def _requests(results: Results) -> Section:
     for name in "small", "large":
         title = f"Each request that GPU 0 receives: {describe(results[f'traced-{name}'][0], POD)}"
         charts.append(latency_chart(results.requests(f"requests-{name}"), title))
-    return Section("Requests", "The same runs, from a request's side. A walk is a miss in both TLBs, "
-                   "and a pending request waits for another's miss.", list(charts))
+    return Section("Requests", "The same runs, from a request's side. A walk is a miss in both "
+                   "TLBs, and a pending request waits for another's miss.", list(charts))
 
 
 def _l2_chart(title: str, runs: Sequence[Result]) -> Chart:
@@ -76,8 +77,8 @@ def _moe(runs: Sequence[Result]) -> Section:
     return Section(
         "Mixture of Experts",
         f"Dispatch and gather of {of('tokens')} tokens on each of {runs[0].text('gpus')} GPUs, "
-        f"for {of('steps')} steps with the TLBs kept. The model has {of('model.moe_layers')} layers "
-        f"of {of('model.experts')} experts, of which a token of {of('model.hidden_size')} elements "
+        f"for {of('steps')} steps with the TLBs kept. The model has {of('model.moe_layers')} "
+        f"layers of {of('model.experts')} experts, of which a token of {of('model.hidden_size')} elements "
         f"takes {of('model.top_k')}; routing is {of('routing.kind')}. Buffers are packed or have a "
         "slot for each expert and source, and are fresh for each layer or reused.",
         [layer_chart(runs), token_listing(runs)])
@@ -114,5 +115,5 @@ def introduction(runs: Sequence[Result]) -> str:
     backends = {value_of(run, "backend") for run in runs}
     means = ("the kernel module" if backends == {"kernel"} else
              f"the {units.listed(sorted(backends))} backend")
-    return ("A GPU's Link MMU translates each store that reaches it over a scale-up fabric. This is "
-            f"what that costs, from {units.counted(len(runs), 'result')} of {means}.")
+    return ("A GPU's Link MMU translates each store that reaches it over a scale-up fabric. This "
+            f"is what that costs, from {units.counted(len(runs), 'result')} of {means}.")
