@@ -18,9 +18,11 @@ enum report_option {
 };
 
 static const struct command_option report_options[] = {
-	[OPTION_OUTPUT] = { "--output", "FILE", "Or -o: where the page goes (default: stdout)" },
+	[OPTION_OUTPUT] = { "--output", "FILE", "Where the page goes (default: stdout)" },
 	[OPTION_TITLE] = { "--title", "TEXT", "The page's heading" },
 };
+
+static const char report_letters[ARRAY_SIZE(report_options)] = { [OPTION_OUTPUT] = 'o' };
 
 static const struct syntax syntax = {
 	.usage = "Usage: linkmmu report [RESULTS]... -o FILE.html\n"
@@ -30,8 +32,10 @@ static const struct syntax syntax = {
 		 "replay. With none, or with -, standard input is read. The charts follow from\n"
 		 "what varies between the results.\n",
 	.examples =
-		"  linkmmu run alltoall --gpus 16 --size 1M --json | linkmmu report -o build/run.html\n",
+		"  linkmmu run alltoall --gpus 16 --size 1M --json | linkmmu report -o build/run.html\n"
+		"  linkmmu report tests/samples/results/* --title 'Every kind' -o build/kinds.html\n",
 	.options = report_options,
+	.letters = report_letters,
 	.nr_options = ARRAY_SIZE(report_options),
 	.max_operands = SIZE_MAX,
 };
@@ -75,10 +79,6 @@ int command_report(int argc, char **argv, struct error *error)
 	struct options options;
 	const char *output;
 
-	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++) {
-		if (!strcmp(argv[i], "-o"))
-			argv[i] = "--output";
-	}
 	if (options_parse(&syntax, argc, argv, &options, error))
 		return -1;
 	if (options.help)
