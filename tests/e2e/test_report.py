@@ -95,8 +95,8 @@ def test_csv_gives_the_charts_of_json_however_it_was_saved(report, grid, grid_cs
     assert plots(report(tmp_path / "saved.csv")) == plots(report(input=grid))
 
 
-def test_a_thousand_runs_are_all_drawn_and_no_chart_is_crowded(report, grid):
-    first = runs_of(grid)[0]
+def test_a_thousand_runs_are_all_drawn_and_no_chart_is_crowded(report):
+    first = json.loads(RUN % "")
     runs = [{**first, "requested_size": 4096 << i % 10, "config": {"walkers": i // 10 % 10,
                                                                    "l1.mshrs": i // 100}}
             for i in range(1000)]
@@ -195,7 +195,7 @@ def test_a_page_answers_the_mouse_and_names_stay_text(report, grid, browser):
     page = report("--title", HOSTILE[0], input=lines_of(runs))
     browser.open(page.path)
     assert browser.texts("h1, title") == [HOSTILE[0]] * 2
-    assert browser.texts("main img, main b, section a, svg a, .legend tspan:not(.line)") == []
+    assert browser.texts("main img, main b, section [href], svg a, .legend tspan:not(.line)") == []
 
     def squeezed(texts):
         return "".join(texts).replace(" ", "")  # long labels are wrapped

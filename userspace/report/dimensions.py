@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """What was asked of each result, what varies among them, and how to lay that out."""
 
+import functools
+import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -96,16 +98,21 @@ def in_order(results: Sequence[Result], names: Sequence[str]) -> list[Result]:
                                             for name, rank in zip(names, ranks)])
 
 
-def asked_of(results: Iterable[Result]) -> list[str]:
-    names = dict.fromkeys(name for result in results for name, value in result.fields.items()
-                          if is_asked(name, value))
-    return sorted(names, key=lambda name: ASKED.index(name) if name in ASKED else len(ASKED))
+@functools.cache
+def _asked(result: Result) -> dict[str, str]:
+    return {name: sys.intern(as_text(value)) for name, value in result.fields.items()
+            if value is not None and is_asked(name, value)}
 
 
 def varying(results: Sequence[Result]) -> list[str]:
     """Enough to tell apart any two results that differ."""
-    names = [name for name in asked_of(results)
-             if len({value_of(result, name) for result in results}) > 1]
+    every: dict[str, str] = {}
+    differing: set[str] = set()
+    for result in results:
+        every |= _asked(result)
+        differing.update(name for name, _ in _asked(result).items() ^ _asked(results[0]).items())
+    names = sorted((name for name in every if name in differing),
+                   key=lambda name: ASKED.index(name) if name in ASKED else len(ASKED))
     for place in INPUT, INPUT_LINE:
         if any(len({value_of(one, "time_ns") for one in same}) > 1 and len(split(same, [place])) > 1
                for same in split(results, names)):
