@@ -33,6 +33,5 @@ def field_of(column: str) -> str:
 def cell_value(cell: str) -> object:
     cell = cell.strip()
     if match := NUMBER.fullmatch(cell):
-        value = float(cell) if match[1] or match[2] else int(cell)
-        return int(value) if isinstance(value, float) and value.is_integer() else value
+        return float(cell) if match[1] or match[2] else int(cell)
     return {"": None, "true": True, "false": False}.get(cell.lower(), FORMULA_GUARD.sub("", cell))

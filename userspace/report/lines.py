@@ -3,6 +3,7 @@
 
 import codecs
 import io
+import re
 import sys
 from collections.abc import Iterator
 
@@ -11,6 +12,10 @@ from .errors import BadInput
 MAX_FILE_MIB = 256
 MAX_LINE_MIB = 4
 MAX_IGNORED_LINES = 100_000
+
+# A blank line, an empty row, a comment, or the command's own note in a file made with 2>&1. A row
+# that starts with a spreadsheet's error, such as #REF!, is no comment.
+IGNORED = re.compile(r"[\s,;]*$|\s*(#(?![A-Z/0]+[!?]?[,;\t|])|//|linkmmu: )")
 
 Line = tuple[int, str]
 
@@ -36,8 +41,7 @@ def _bounded(stream: io.TextIOWrapper, name: str) -> Iterator[Line]:
             raise BadInput(f"{name}:{number}: the line is longer than {MAX_LINE_MIB} MiB")
         if total > MAX_FILE_MIB << 20:
             raise BadInput(f"{name}: the file is larger than {MAX_FILE_MIB} MiB")
-        # The command's own notes are in a file that was made with 2>&1.
-        if line.strip(" \t\n,;") and not line.lstrip().startswith(("#", "//", "linkmmu: ")):
+        if not IGNORED.match(line):
             yield number, line.lstrip("\ufeff")
         elif (ignored := ignored + 1) > MAX_IGNORED_LINES:
             raise BadInput(f"{name}: over {MAX_IGNORED_LINES:,} lines are blank or comments")

@@ -71,6 +71,8 @@ class Result:
 def as_text(value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     if isinstance(value, list):
         return ", ".join(map(as_text, value))
     return "" if value is None else str(value)

@@ -2,12 +2,15 @@
 """CSV, as the commands write it and as spreadsheets save it again."""
 
 import csv
+import re
 from collections.abc import Iterator
 
 from .errors import BadInput, quoted
 from .lines import Line
 
 MAX_COLUMNS = 1024
+DECIMAL = re.compile(r"[0-9]+\.[0-9]+")
+MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 class Table:
@@ -38,9 +41,24 @@ class Table:
         except csv.Error as error:
             raise self.refusal(f"this is not CSV: {error}") from None
 
+    def _without_thousands(self, rows: Iterator[list[str]]) -> Iterator[list[str]]:
+        """Where semicolons are the custom, 1.280 is a thousand, unless another cell says not."""
+        doubt = None
+        for cells in rows:
+            yield cells
+            for cell in filter(DECIMAL.fullmatch, map(str.strip, cells)):
+                if not MAYBE_THOUSANDS.fullmatch(cell):
+                    yield from rows
+                    return
+                doubt = doubt or self.refusal(f"between semicolons, '{cell}' could be a decimal or "
+                                              "thousands; save the file with commas")
+        if doubt:
+            raise doubt
+
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """A repeated header, as in files that were joined, is passed over."""
-        for cells in self._split(self._lines):
+        rows = self._split(self._lines)
+        for cells in self._without_thousands(rows) if self._separator == ";" else rows:
             if len(cells) != len(self.columns):
                 raise self.refusal(f"the row has {len(cells)} cells, "
                                    f"but the header has {len(self.columns)}")
