@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from . import plot, units
 from .compare import labels_of, pages
 from .content import Chart, View
-from .dimensions import axis_of, describe, in_order, lay_out, show_value, split, value_of
+from .dimensions import describe, in_order, lay_out, split
 from .plot import Axis, Point, Series
 from .result import OUTCOMES, Result
 
@@ -99,12 +99,11 @@ WARMING = Breakdown("What becomes of translations made ahead", "Share of those m
 }, lambda count: units.counted(count, "translation"), _warming_caption, as_shares=True)
 
 
-def breakdown_view(page: Sequence[Result], breakdown: Breakdown, x: str | None,
-                   names: Sequence[str], label: str) -> View:
+def breakdown_view(page: Sequence[Result], breakdown: Breakdown, names: Sequence[str],
+                   label: str) -> View:
     series = [Series(name, [breakdown.point(one, field, i, names) for i, one in enumerate(page)],
                      colour) for field, (name, colour) in breakdown.parts.items()]
-    axis = plot.category_axis(axis_of(page, x, even=True)[0].title if x else "", [
-        show_value(x, value_of(one, x)) if x else describe(one, names) for one in page])
+    axis = plot.category_axis("", [describe(one, names) for one in page])
     return View(plot.bars(series, axis, Axis(breakdown.axis)), breakdown.caption(page, names),
                 label)
 
@@ -114,6 +113,6 @@ def breakdown_chart(results: Sequence[Result], breakdown: Breakdown, x: str | No
     layout = lay_out(results, x)
     others, names = ([*layout.views, *layout.series], [x]) if x else ([], labels_of(results))
     return Chart(breakdown.title, [
-        breakdown_view(page, breakdown, x, names, label)
+        breakdown_view(page, breakdown, names, label)
         for line in split(in_order(results, [*others, *names]), others)
         for label, page in pages(line, describe(line[0], others))])

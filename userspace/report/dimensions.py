@@ -65,7 +65,7 @@ def show_value(name: str, value: str) -> str:
         return units.size(amount)
     if amount is not None and name.endswith("_ns"):
         return units.time(amount)
-    return value or "none"
+    return value or "–"
 
 
 def show_setting(name: str, value: str) -> str:

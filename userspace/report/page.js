@@ -39,13 +39,26 @@ function showResult(index) {
 	dialog.showModal();
 }
 
+// plotly takes a legend's room from the plot, and cuts one that is over half as high as the chart.
+function heightWithLegend(view, width) {
+	if (!view.layout.showlegend)
+		return view.layout.height;
+
+	const lines = view.data.flatMap((trace) => trace.name.split("<br>"));
+	const column = 50 + 7 * Math.max(...lines.map((line) => line.length));
+	const legend = 20 * Math.ceil(lines.length / Math.max(1, Math.floor((width - 200) / column)));
+
+	return Math.max(view.layout.height + legend, 2 * legend + 40);
+}
+
 async function draw(figure, view) {
 	const plot = figure.querySelector(".plot");
+	const height = heightWithLegend(view, figure.clientWidth);
 
 	figure.querySelector("figcaption").textContent = view.caption;
 	plot.style.minWidth = `${view.min_width ?? 0}px`;
-	plot.style.height = `${view.layout.height}px`;
-	await Plotly.newPlot(plot, view.data, { ...sharedLayout(), ...view.layout }, CONFIG);
+	plot.style.height = `${height}px`;
+	await Plotly.newPlot(plot, view.data, { ...sharedLayout(), ...view.layout, height }, CONFIG);
 	plot.on("plotly_click", (event) => showResult(event.points[0].customdata));
 }
 

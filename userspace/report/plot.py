@@ -76,7 +76,7 @@ def _axis(axis: Axis, most_ticks: int = MAX_TICKS, **more: object) -> dict[str, 
     return layout
 
 
-def _plot(traces: Sequence[object], x: object, y: object, height: int = 380,
+def _plot(traces: Sequence[object], x: object, y: object, height: int = 350,
           **more: object) -> Plot:
     return {"data": traces, "layout": {"xaxis": x, "yaxis": y, "height": height, **more}}
 
@@ -124,7 +124,7 @@ def bars(series: Sequence[Series], names: Axis, amounts: Axis, stacked: bool = T
     return _plot(traces, _axis(amounts),
                  _axis(names, len(names.ticks), range=[len(names.ticks) - 0.4, -0.6],
                        showgrid=False, ticks="outside", tickcolor="white"),
-                 130 + pitch * len(names.ticks), barmode="stack" if stacked else "group",
+                 110 + pitch * len(names.ticks), barmode="stack" if stacked else "group",
                  bargap=0.25, showlegend=any(one.name for one in series))
 
 

@@ -11,8 +11,8 @@ from .dimensions import amounts_by_merit, noun, values_of, varying
 from .result import Result
 
 MAX_AXES = 3
-FIRST = slowdown("Slowdown of the first iteration", "first.slowdown")
-STEADY = slowdown("Slowdown in the steady state", "steady.slowdown")
+FIRST = slowdown("Cold slowdown", "first.slowdown")
+STEADY = slowdown("Steady slowdown", "steady.slowdown")
 BANDWIDTH = Metric("Bus bandwidth", "GB/s", lambda result: result.number("busbw_gb_per_s"),
                    lambda rate: f"{units.number(rate)} GB/s")
 
@@ -23,6 +23,17 @@ def time_metric(results: Sequence[Result], name: str, field: str = "time_ns") ->
                   lambda amount: units.time(amount * scale), log=True)
 
 
+def _cold_and_steady(results: Sequence[Result]) -> list[Block]:
+    repeated = [result for result in results if "steady.slowdown" in result]
+    if not repeated:
+        return []
+    if axes := amounts_by_merit(repeated, varying(repeated)):
+        return [line_chart(f"{metric.name} by {noun(axes[0])}", repeated, metric, axes[0])
+                for metric in (FIRST, STEADY)]
+    return [bar_chart("The first iteration, and the others", repeated, [FIRST, STEADY],
+                      SLOWDOWN.axis(repeated).title)]
+
+
 def _along(results: Sequence[Result], axes: Sequence[str]) -> list[Block]:
     def by(metric: Metric, x: str, shown: Sequence[Result] = results) -> Block:
         return line_chart(f"{metric.name} by {noun(x)}", shown, metric, x)
@@ -31,8 +42,7 @@ def _along(results: Sequence[Result], axes: Sequence[str]) -> list[Block]:
     if len(axes) > 1 and all(len(values_of(results, x)) <= MAX_HEAT_SIDE for x in axes[:2]):
         title = f"Slowdown by {noun(axes[0])} and {noun(axes[1])}"
         blocks.insert(0, heat_chart(title, results, SLOWDOWN, axes[0], axes[1]))
-    if repeated := [result for result in results if "steady.slowdown" in result]:
-        blocks += [by(FIRST, axes[0], repeated), by(STEADY, axes[0], repeated)]
+    blocks += _cold_and_steady(results)
     blocks.append(by(time_metric(results, "Time"), axes[0]))
     if rated := [result for result in results if "busbw_gb_per_s" in result]:
         blocks.append(by(BANDWIDTH, axes[0], rated))
@@ -42,12 +52,8 @@ def _along(results: Sequence[Result], axes: Sequence[str]) -> list[Block]:
 def _side_by_side(results: Sequence[Result]) -> list[Block]:
     times = [time_metric(results, "Time with translation"),
              time_metric(results, "Ideal time", "ideal_time_ns")]
-    blocks: list[Block] = [bar_chart("Slowdown", results, [SLOWDOWN]),
-                           bar_chart("Time", results, times, f"Time ({times[0].unit})")]
-    if repeated := [result for result in results if "steady.slowdown" in result]:
-        blocks.append(bar_chart("Cold and steady", repeated, [FIRST, STEADY],
-                                SLOWDOWN.axis(repeated).title))
-    return blocks
+    return [bar_chart("Slowdown", results, [SLOWDOWN]), *_cold_and_steady(results),
+            bar_chart("Time", results, times, f"Time ({times[0].unit})")]
 
 
 def run_blocks(results: Sequence[Result]) -> list[Block]:

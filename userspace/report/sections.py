@@ -61,7 +61,7 @@ def _listing(results: Sequence[Result]) -> Listing:
                                          for name in figures)]
     return Listing("Each result", ["from", *header], [
         [Cell(f"{one.file.rpartition('/')[2]}:{one.line}", result=one.index),
-         *(Cell(show_value(name, value_of(one, name))) for name in names),
+         *(Cell(show_value(name, value_of(one, name)), "figure") for name in names),
          *(Cell(show(one.number(name)), "figure") for name, show in figures.items())]
         for one in results])
 

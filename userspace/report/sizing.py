@@ -12,9 +12,9 @@ from .plot import Axis, Point, Series
 from .result import Result
 
 CASE = ["config.layout", "config.fabric.route", "state"]
-STREAMS = {"l1": "An L1", "l2": "The L2, behind the L1s", "unfiltered": "The L2 alone"}
+STREAMS = {"l1": "An L1", "l2": "The L2 behind the L1s", "unfiltered": "The L2 alone"}
 CAUSES = {"cold": plot.SKY, "capacity": plot.RED, "conflict": plot.BLACK}
-WORKING_SET = Metric("Working set of a GPU", "pages",
+WORKING_SET = Metric("The working set", "pages",
                      lambda case: case.number("case.working_set_pages.gpu"),
                      lambda count: units.counted(count, "page"))
 
@@ -92,6 +92,6 @@ def sizing_blocks(results: Sequence[Result]) -> list[Block]:
               for _, cases in groups for case in cases]
     return [capacity_listing(results), working_set_chart(results),
             Chart("Misses against capacity", curves),
-            *(Chart(causes.title, [breakdown_view(page, causes, None, CASE, label)
+            *(Chart(causes.title, [breakdown_view(page, causes, CASE, label)
                                    for name, cases in groups for label, page in pages(cases, name)])
               for causes in map(_causes, ("l1", "l2")))]

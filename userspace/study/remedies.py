@@ -54,7 +54,7 @@ def remedies(results: Results) -> Section:
     longest = [max(where(results[file], {"warm": mode}), key=_lead).with_fields({"state": name})
                for file, (name, _) in REMEDY_CASES.items() for mode in REMEDIES]
     blocks.append(Chart(f"{WARMING.title}, with a lead of {units.time(_lead(longest[0]))}",
-                        [breakdown_view(longest, WARMING, None, ["state", "warm"], "")]))
+                        [breakdown_view(longest, WARMING, ["state", "warm"], "")]))
     return Section(
         "Remedies",
         "The paper proposes two and evaluates neither. Before an all-to-all "
