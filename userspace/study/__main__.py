@@ -2,9 +2,9 @@
 """The study's two steps. scripts/study takes the first in the VM, and the second outside it."""
 
 import argparse
-import os
 import shlex
 import sys
+import time
 from pathlib import Path
 
 from report.errors import Failure
@@ -20,11 +20,6 @@ TITLE = "What reverse address translation costs a GPU pod"
 REPORT, FIGURE, COMMANDS = "report.html", "slowdown.svg", "commands.txt"
 
 
-def _cpu_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def measure(directory: Path, backend: str, scale: experiments.Scale) -> None:
     commands = experiments.commands(scale, directory)
     directory.mkdir(parents=True, exist_ok=True)
@@ -35,13 +30,12 @@ def measure(directory: Path, backend: str, scale: experiments.Scale) -> None:
         f"linkmmu {line} --backend {backend} >>{file}\n"
         for file, lines in commands.items() for line in lines))
     for done, (file, lines) in enumerate(commands.items(), 1):
-        start, partial = _cpu_seconds(), directory / f"{file}.partial"
+        start, partial = time.monotonic(), directory / f"{file}.partial"
         with partial.open("wb") as output:
             for line in lines:
                 tool.run([*shlex.split(line), "--backend", backend], output)
         partial.rename(directory / file)
-        print(f"[{done:2}/{len(commands)}] {file:28} {_cpu_seconds() - start:6.1f} CPU-seconds",
-              flush=True)
+        print(f"[{done:2}/{len(commands)}] {file:28} {time.monotonic() - start:6.1f} s", flush=True)
 
 
 def _replace(path: Path, content: bytes) -> None:
