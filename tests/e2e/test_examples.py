@@ -36,7 +36,7 @@ def test_every_help_text_has_examples_that_run(shell):
 
 
 @pytest.mark.parametrize("page", ["abi.rst", "commands.rst", "fabrics.rst", "keys.rst", "model.rst",
-                                  "moe.rst", "sweeps.rst",
+                                  "moe.rst", "report.rst", "sweeps.rst",
                                   "sizing.rst", "warming.rst", "workloads.rst"])
 def test_the_manual_shows_what_its_examples_print(shell, project, page):
     transcripts = TRANSCRIPT.findall((project / "Documentation" / page).read_text())

@@ -74,8 +74,8 @@ static int write_file(const struct report_job *job, const char *path, struct err
 
 int command_report(int argc, char **argv, struct error *error)
 {
-	static char *standard_input[] = { "-" };
-	struct report_job job = { .paths = standard_input, .nr_paths = 1 };
+	char *standard_input = "-";
+	struct report_job job = { .paths = &standard_input, .nr_paths = 1 };
 	struct options options;
 	const char *output;
 

@@ -105,7 +105,7 @@ int report_python(const struct report_job *job, int output, struct error *error)
 	const char *python = getenv("LINKMMU_PYTHON") ?: DEFAULT_PYTHON;
 	char home[PATH_MAX];
 	/* -I keeps the user's directory and environment from supplying modules. */
-	const char *start[] = { python, "-IBS", "-Xutf8", "-c", bootstrap, home, job->title };
+	const char *const start[] = { python, "-IBS", "-Xutf8", "-c", bootstrap, home, job->title };
 	char **argv;
 	int result;
 

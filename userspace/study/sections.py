@@ -78,9 +78,9 @@ def _moe(runs: Sequence[Result]) -> Section:
         "Mixture of Experts",
         f"Dispatch and gather of {of('tokens')} tokens on each of {runs[0].text('gpus')} GPUs, "
         f"for {of('steps')} steps with the TLBs kept. The model has {of('model.moe_layers')} "
-        f"layers of {of('model.experts')} experts, of which a token of {of('model.hidden_size')} elements "
-        f"takes {of('model.top_k')}; routing is {of('routing.kind')}. Buffers are packed or have a "
-        "slot for each expert and source, and are fresh for each layer or reused.",
+        f"layers of {of('model.experts')} experts, of which a token of {of('model.hidden_size')} "
+        f"elements takes {of('model.top_k')}; routing is {of('routing.kind')}. Buffers are packed "
+        "or have a slot for each expert and source, and are fresh for each layer or reused.",
         [layer_chart(runs), token_listing(runs)])
 
 
