@@ -7,6 +7,8 @@ from collections import defaultdict
 
 import pytest
 
+from sweeps import MOE
+
 host_only = pytest.mark.host_only
 
 
@@ -131,6 +133,23 @@ def test_every_miss_has_one_cause(linkmmu):
         assert sum(l2.values()) == outcomes["walk"] > 0
         assert l2["cold" if name[2] == "cold" else "capacity"] == outcomes["walk"]
         assert case["requests"] == sum(outcomes.values())
+
+
+@host_only
+def test_buffers_that_grow_with_the_steps_are_the_same_in_both_states(linkmmu):
+    moe = (*MOE, "--tokens", 8, "--steps", 3, "--routing", "zipf", "--set", "page_size=4K",
+           "--set", "moe.reuse=false", "--set", "prefetcher=next-page")
+    cases = size(linkmmu, *moe, "--within", 100)["cases"]
+    whole = run(linkmmu, moe, ("shared", "address", "cold"))
+    for state, part in ("cold", whole["first"]), ("steady", whole["steady"]):
+        case = cases["shared", "address", state]
+        assert sum(case["misses"]["l2"].values()) == part["outcomes"]["walk"]
+        assert case["time_ns"]["own"] == part["time_ns"]
+
+
+@host_only
+def test_a_pipe_is_refused_since_each_case_reads_it(linkmmu):
+    assert "can be read only once" in linkmmu.refuses("size", "--matrix", "-", input="0 1\n1 0\n")
 
 
 @host_only

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* linkmmu size */
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/experiment_options.h"
 #include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/reread.h"
 #include "cli/run_report.h"
 #include "cli/size_report.h"
 
@@ -48,23 +49,39 @@ static int read_tolerance(const char *text, double *tolerance, struct error *err
 	return 0;
 }
 
-static void show_progress(unsigned int cases_done)
+/* The cost of a case is its iterations. Confirming the overall answer is like one more case. */
+struct sizing_progress {
+	struct progress line;
+	uint32_t iterations;
+	uint32_t cost_in_hand;
+};
+
+static void show_case(void *context, const struct sizing_case *sized)
 {
-	fprintf(stderr, "\r%u of %u cases sized", cases_done, SIZING_CASES);
-	fflush(stderr);
+	struct sizing_progress *progress = context;
+	char name[64] = "one Link MMU for all";
+
+	if (progress->cost_in_hand)
+		progress_advance(&progress->line, progress->cost_in_hand, false);
+	progress->cost_in_hand = sized && sized->steady ? progress->iterations : 1;
+	if (sized)
+		snprintf(name, sizeof(name), "%s, %s, %s", case_layout(sized), case_route(sized),
+			 case_state(sized));
+	progress_show(&progress->line, name);
 }
 
 static int find_sizes(struct sizing *sizing, const struct experiment_plan *plan,
 		      struct error *error)
 {
+	struct sizing_progress progress = { .iterations = sizing_iterations(plan) };
 	int status;
 
-	sizing->progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+	progress_start(&progress.line, SIZING_CASES,
+		       (SIZING_CASES + 1) / 2.0 * (1 + progress.iterations));
+	sizing->starts = show_case;
+	sizing->context = &progress;
 	status = sizing_find(sizing, plan, error);
-	if (sizing->progress) {
-		fputs("\r\033[K", stderr);
-		fflush(stderr);
-	}
+	progress_hide(&progress.line);
 	return status;
 }
 
@@ -103,7 +120,8 @@ int command_size(int argc, char **argv, struct error *error)
 		return -1;
 	if (options.help)
 		return 0;
-	if (experiment_read_plan(&options, &plan, error) ||
+	if (check_workload_rereadable(&options, error) ||
+	    experiment_read_plan(&options, &plan, error) ||
 	    experiment_init(&experiment, &plan, error))
 		return -1;
 	result = size_and_print(&options, &experiment, error);

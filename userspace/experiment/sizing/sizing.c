@@ -22,24 +22,37 @@ const char *case_state(const struct sizing_case *sized)
 	return sized->steady ? "steady" : "cold";
 }
 
+uint32_t sizing_iterations(const struct experiment_plan *plan)
+{
+	return max_u64(experiment_iterations(plan), 2);
+}
+
 static int case_failed(const struct sizing_case *sized, struct error *error)
 {
 	return error_context(error, "with layout=%s and fabric.route=%s", case_layout(sized),
 			     case_route(sized));
 }
 
-/* On success, call experiment_free(). */
+/*
+ * A workload may size its buffers by its iterations. So it is built for all of them in the
+ * cold case too, which is then exactly the start of the steady one.
+ * On success, call experiment_free().
+ */
 static int start_case(struct experiment *experiment, struct experiment_plan plan,
 		      const struct sizing_case *sized, struct error *error)
 {
-	plan.iters = sized->steady ? max_u64(experiment_iterations(&plan), 2) - 1 : 1;
-	plan.warmup = sized->steady;
+	plan.iters = sizing_iterations(&plan) - 1;
+	plan.warmup = 1;
 	plan.settings.layout = sized->layout;
 	plan.settings.fabric.route = sized->route;
 	plan.options.verify = false;
 	plan.options.skips_ideal = true;
 	if (settings_check(&plan.settings, error) || experiment_init(experiment, &plan, error))
 		return case_failed(sized, error);
+	if (!sized->steady) {
+		experiment->plan.warmup = 0;
+		experiment->plan.iters = 1;
+	}
 	return 0;
 }
 
@@ -51,6 +64,8 @@ static uint64_t limit_ps(const struct sizing *sizing, const struct sizing_case *
 static int size_case(const struct sizing *sizing, struct sizing_case *sized,
 		     struct experiment *experiment, struct error *error)
 {
+	if (sizing->starts)
+		sizing->starts(sizing->context, sized);
 	if (census_take(experiment, &sized->census, error))
 		return -1;
 	sized->own_ps = experiment->result.time_ps;
@@ -84,8 +99,6 @@ static int each_case(struct sizing *sizing, const struct experiment_plan *plan, 
 		struct experiment experiment;
 		int status;
 
-		if (sizing->progress)
-			sizing->progress(step == size_case ? i : SIZING_CASES);
 		if (start_case(&experiment, *plan, sized, error))
 			return -1;
 		status = step(sizing, sized, &experiment, error);
@@ -145,6 +158,8 @@ int sizing_find(struct sizing *sizing, const struct experiment_plan *plan, struc
 		};
 	if (each_case(sizing, plan, size_case, error))
 		return -1;
+	if (sizing->starts)
+		sizing->starts(sizing->context, NULL);
 	return find_overall(sizing, plan, error);
 }
 

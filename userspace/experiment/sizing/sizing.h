@@ -24,7 +24,9 @@ struct sizing_case {
 
 struct sizing {
 	double tolerance; /* 0.01 allows 1% more time than with unlimited capacities */
-	void (*progress)(unsigned int cases_done); /* or NULL */
+	/* May be NULL. After the last case, @sized is NULL while the overall answer is run. */
+	void (*starts)(void *context, const struct sizing_case *sized);
+	void *context;
 
 	struct sizing_case cases[SIZING_CASES];
 	struct capacities overall; /* enough for every case */
@@ -34,8 +36,11 @@ struct sizing {
 	for (const struct sizing_case *sized = (sizing)->cases; \
 	     sized < (sizing)->cases + SIZING_CASES; sized++)
 
-/* Fills in all but the first two members. */
+/* Fills in all but the first three members. */
 int sizing_find(struct sizing *sizing, const struct experiment_plan *plan, struct error *error);
+
+/* Those in each run of a steady case, the cold one among them. */
+uint32_t sizing_iterations(const struct experiment_plan *plan);
 
 /* How much longer @time_ps is than the case's time with unlimited capacities; 0.01 is 1%. */
 static inline double sizing_excess(const struct sizing_case *sized, uint64_t time_ps)
