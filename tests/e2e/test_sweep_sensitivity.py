@@ -62,3 +62,19 @@ def test_the_table_accounts_for_every_key(linkmmu, varied):
     assert "l1.policy" in rest.split("Not varied")[0]
     assert "Cannot run fabric.request=512: fabric.burst" in rest
     assert all(item["key"] in table + rest for item in varied["sensitivity"])
+
+
+@host_only
+def test_keys_that_no_preset_gives_a_number_are_varied_too(linkmmu, varied):
+    assert [item["key"] for item in varied["sensitivity"] if "value" not in item] == []
+    assert [item["value"] for item in varied["sensitivity"] if item["key"] == "max_gpus"] == [512]
+    own = linkmmu.alltoall(5, "16K", "flush_on_map=true", "--warm", "prefetch", "--compute", "5us",
+                           "--sensitivity")
+    [early] = (item for item in own["sensitivity"] if item["key"] == "map.lead")
+    assert early["time_ns"] < own["time_ns"]
+
+
+@host_only
+@pytest.mark.parametrize("words", ["-g 8 -b 1M --sensitivity", "--trace t.csv -g8 -b1M"])
+def test_options_of_one_run_are_refused_beside_nccl_flags(linkmmu, words):
+    assert "are for one run" in linkmmu.refuses("run", "alltoall", *words.split())

@@ -117,6 +117,15 @@ static int run_and_print(const struct options *options, struct experiment *exper
 	return print_result(options, experiment, recording, NULL, error);
 }
 
+static int run_as_sweep(int argc, char **argv, struct error *error)
+{
+	if (options_mention(&syntax, OPTION_SENSITIVITY, argc, argv))
+		return error_bad_input(
+			error,
+			"nccl-tests' flags make a sweep, but --sensitivity, --trace and --timeline are for one run; use --gpus, --size, --iters and --warmup");
+	return command_sweep(argc, argv, error);
+}
+
 int command_run(int argc, char **argv, struct error *error)
 {
 	struct recording recording = {};
@@ -126,7 +135,7 @@ int command_run(int argc, char **argv, struct error *error)
 	int result;
 
 	if (has_nccl_flags(argc, argv))
-		return command_sweep(argc, argv, error);
+		return run_as_sweep(argc, argv, error);
 	if (options_parse(&syntax, argc, argv, &options, error))
 		return -1;
 	if (options.help)

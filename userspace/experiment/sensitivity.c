@@ -62,7 +62,9 @@ static int add_levels(const struct lister *lister, uint32_t halves)
 
 static int add_number(const struct lister *lister, uint64_t number)
 {
-	return number ? add(lister, unit_of_key(lister->key)->format(number).text) : 0;
+	if (!number || (lister->key->most && number > lister->key->most))
+		return 0;
+	return add(lister, unit_of_key(lister->key)->format(number).text);
 }
 
 /* Zero, and a word such as "unlimited", have no half. The presets show what else is likely. */
@@ -81,6 +83,8 @@ static int add_extremes_of_presets(const struct lister *lister)
 			least = number;
 		most = max_u64(most, number);
 	}
+	if (!most && lister->key->typical)
+		return add(lister, lister->key->typical);
 	if (!most && lister->key->type == KEY_COUNT)
 		return add_number(lister, lister->key->least);
 	return add_number(lister, least) ?: add_number(lister, most == least ? 0 : most);

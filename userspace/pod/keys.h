@@ -33,6 +33,7 @@ struct key {
 	uint64_t least;
 	uint64_t most;
 	const char *zero_word; /* stands for 0, which may then not be written */
+	const char *typical; /* for --sensitivity to try instead of 0, if no preset has another */
 
 	const char *words[3]; /* KEY_WORD: by value, then NULL */
 	uint32_t flag; /* KEY_SWITCH: its bit, or 0 if it is the whole field */
