@@ -123,6 +123,22 @@ def test_shards_under_gnu_parallel_equal_the_whole(linkmmu, tmp_path):
 
 
 @host_only
+def test_the_manuals_slurm_script_makes_the_whole_and_can_be_submitted_again(linkmmu, project,
+                                                                             tmp_path):
+    page = (project / "Documentation" / "sweeps.rst").read_text()
+    script = page[page.index("#!/bin/sh"):].split("\n\n")[0]
+    assert "--array=1-16 " in script
+    script = script.replace("8..64 --size 1M..4G", "5,8 --size 1K..64K --backend local")
+    for task in [*range(1, 17), 1, 16]:
+        subprocess.run(["/bin/sh", "-c", script], cwd=tmp_path, check=True, env={
+            "PATH": linkmmu.path.parent, "SLURM_CPUS_PER_TASK": "4",
+            "SLURM_ARRAY_TASK_ID": str(task)})
+    rows = [row for part in tmp_path.glob("part*.csv") for row in part.read_text().splitlines()[1:]]
+    whole = linkmmu("sweep", "alltoall", "--gpus", "5,8", "--size", "1K..64K", "--csv").stdout
+    assert sorted(rows) == sorted(whole.splitlines()[1:])
+
+
+@host_only
 def test_shards_are_balanced_by_bytes_and_may_be_empty(linkmmu):
     words = ["sweep", "alltoall", "--gpus", 2, "--size", "4M..32M", "--json", "--shard"]
     sizes = [[row["size"] >> 20 for row in json_rows(linkmmu(*words, part).stdout)]

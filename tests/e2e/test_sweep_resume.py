@@ -202,3 +202,13 @@ def test_a_terminal_shows_progress_and_is_left_clean(linkmmu):
     assert shown.endswith(b"\r\x1b[K$")
     os.close(screen)
     os.close(terminal)
+
+
+def test_an_input_that_is_newer_than_the_rows_is_named(linkmmu, tmp_path):
+    matrix, out = tmp_path / "matrix.txt", tmp_path / "out.csv"
+    matrix.write_text("0 64\n64 0\n")
+    words = ["sweep", "--matrix", matrix, "-o", out, "--resume"]
+    linkmmu(*words)
+    assert "newer" not in linkmmu(*words).stderr
+    os.utime(matrix, (time.time() + 10,) * 2)
+    assert f"{matrix} is newer than {out}" in linkmmu(*words).stderr

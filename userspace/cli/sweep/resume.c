@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Which points a file already has. A point is known by all the cells that say what it is. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/output.h"
 #include "cli/sweep/child.h"
@@ -58,12 +59,34 @@ static int drop_stored_jobs(struct sweep *sweep, struct stored *stored, struct e
 	return 0;
 }
 
+static void note_if_newer(const char *path, const struct destination *destination)
+{
+	struct stat input, output;
+
+	if (!stat(path, &input) && !fstat(destination->descriptor, &output) &&
+	    input.st_mtime > output.st_mtime)
+		print_note("%s is newer than %s; if it was edited, the rows there are out of date",
+			   path, destination->name);
+}
+
+/* Rows know a workload's file only by its name. A copy is newer too, so this cannot refuse. */
+static void note_newer_inputs(const struct sweep *sweep)
+{
+	for (size_t i = 0; i < EXPERIMENT_OPTIONS; i++) {
+		if (EXPERIMENT_INPUTS & BIT(i) && sweep->grid.options->values[i])
+			note_if_newer(sweep->grid.options->values[i], &sweep->destination);
+	}
+}
+
 static int resume_from(struct sweep *sweep, struct stored *stored, struct error *error)
 {
 	if (stored_read(stored, sweep, error))
 		return error_context(error, "--resume: %s", sweep->destination.name);
-	if (drop_stored_jobs(sweep, stored, error) ||
-	    destination_keep(&sweep->destination, stored->whole_bytes, error))
+	if (drop_stored_jobs(sweep, stored, error))
+		return -1;
+	if (stored->nr_found)
+		note_newer_inputs(sweep);
+	if (destination_keep(&sweep->destination, stored->whole_bytes, error))
 		return -1;
 	if (stored->torn_line)
 		print_note("line %u was cut short, and is dropped", stored->torn_line);
