@@ -170,6 +170,11 @@ def test_configs_as_people_save_them(files):
         {"url": "http://a/#b /*", "num_hidden_layers": 27, "text_config": SMALL},
         text.replace("n_routed", "num_routed"), {**SMALL, "n_group": None, "num_experts": 8},
         {**SMALL, "n_group": 4, "topk_group": 1, "topk_method": "greedy"},
+        {"dim": 64, "n_layers": 4, "moe": {
+            "num_experts": 8, "num_experts_per_tok": 2, "first_k_dense_replace": 1,
+            "route_every_n": 1, "num_expert_groups": 1, "num_expert_groups_per_tok": 1}},
+        {"d_model": 64, "n_layers": 4, "n_dense_layers": 1,
+         "ffn_config": {"moe_num_experts": 8, "moe_top_k": 2}},
     ]:
         assert files.run(model=form) == wanted, form
 
@@ -178,6 +183,7 @@ def test_configs_as_people_save_them(files):
     ({"moe_layer_freq": 2}, [2, 4]),
     ({"decoder_sparse_step": 2}, [1, 3, 5]),
     ({"mlp_only_layers": [2, 5]}, [1, 3, 4]),
+    ({"mlp_layer_types": ["dense"] * 3 + ["sparse", "dense", "sparse"]}, [3, 5]),
     ({"moe_layers": [5, 0], "expert_layer_period": 5}, [0, 5]),
 ])
 def test_which_layers_have_experts(files, keys, layers):
@@ -199,6 +205,8 @@ def test_which_layers_have_experts(files, keys, layers):
     ({**SMALL, "n_group": 3, "topk_group": 2}, "8 experts do not make 3 equal groups"),
     ({**SMALL, "n_group": 8, "topk_group": 1}, "needs 2 experts, but its 1 groups hold 1"),
     ({**SMALL, "expert_layer_period": 2}, "expert_layer_period is not understood"),
+    ({**SMALL, "mlp_layer_types": ["sparse"] * 3}, "layer 3 is neither dense nor sparse"),
+    ({**SMALL, "zero_expert_num": 4}, "zero_expert_num is not modelled"),
     ('{"dim": 1,\n"dim": 2}', "line 2: not JSON: duplicate"),
     ('{\n\n"dim": 1', "line 3: not JSON"),
     ("{} /* open", "line 1: a stray /"),

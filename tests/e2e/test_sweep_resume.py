@@ -209,6 +209,6 @@ def test_an_input_that_is_newer_than_the_rows_is_named(linkmmu, tmp_path):
     matrix.write_text("0 64\n64 0\n")
     words = ["sweep", "--matrix", matrix, "-o", out, "--resume"]
     linkmmu(*words)
-    assert "newer" not in linkmmu(*words).stderr
+    assert "is newer than" not in linkmmu(*words).stderr
     os.utime(matrix, (time.time() + 10,) * 2)
     assert f"{matrix} is newer than {out}" in linkmmu(*words).stderr

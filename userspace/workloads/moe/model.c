@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "util/macros.h"
+#include "util/text.h"
 #include "util/textfile.h"
 #include "workloads/moe/document.h"
 
-#define MAX_NAMES 5
+#define MAX_NAMES 6
 
 /* A number, under the names that families of models give it. */
 struct field {
@@ -27,7 +28,8 @@ static const struct field experts_field = {
 static const struct field top_k_field = {
 	1,
 	MODEL_MAX_TOP_K,
-	{ "num_experts_per_tok", "n_activated_experts", "experts_per_token", "moe_topk", "moe_k" },
+	{ "num_experts_per_tok", "n_activated_experts", "experts_per_token", "moe_topk",
+	  "moe_top_k", "moe_k" },
 };
 
 static const struct field layers_field = {
@@ -36,13 +38,22 @@ static const struct field layers_field = {
 	{ "num_hidden_layers", "n_layers", "num_layers" },
 };
 
-static const struct field hidden_field = { 1, MODEL_MAX_HIDDEN, { "hidden_size", "dim" } };
-static const struct field groups_field = { 0, MODEL_MAX_EXPERTS, { "n_group", "n_expert_groups" } };
+static const struct field hidden_field = {
+	1,
+	MODEL_MAX_HIDDEN,
+	{ "hidden_size", "dim", "d_model" },
+};
+
+static const struct field groups_field = {
+	0,
+	MODEL_MAX_EXPERTS,
+	{ "n_group", "n_expert_groups", "num_expert_groups" },
+};
 
 static const struct field top_groups_field = {
 	0,
 	MODEL_MAX_EXPERTS,
-	{ "topk_group", "n_limited_groups" },
+	{ "topk_group", "n_limited_groups", "num_expert_groups_per_tok" },
 };
 
 static const struct field dense_field = {
@@ -52,13 +63,22 @@ static const struct field dense_field = {
 };
 
 /* With 2, the first makes layers 0, 2, 4 ... MoE layers, and the second 1, 3, 5 ... */
-static const struct field frequency_field = { 1, MODEL_MAX_LAYERS, { "moe_layer_freq" } };
+static const struct field frequency_field = {
+	1,
+	MODEL_MAX_LAYERS,
+	{ "moe_layer_freq", "route_every_n" },
+};
 
 static const struct field step_field = {
 	1,
 	MODEL_MAX_LAYERS,
 	{ "decoder_sparse_step", "interleave_moe_layer_step" },
 };
+
+static const struct field zero_experts_field = { 0, MODEL_MAX_EXPERTS, { "zero_expert_num" } };
+
+/* Where Mistral's params.json and DBRX keep what concerns the experts. */
+static const char *const expert_sections[] = { "moe", "ffn_config" };
 
 /* To pass over one of these would be to count dense layers as MoE layers. */
 static const char *const unknown_patterns[] = {
@@ -158,6 +178,25 @@ static int read_layer_list(json_t *config, const char *name, uint32_t layers, bo
 	return !!list;
 }
 
+static int read_layer_types(json_t *config, uint32_t layers, bool *dense, struct error *error)
+{
+	json_t *types;
+
+	if (json_find(config, "mlp_layer_types", &types, error))
+		return -1;
+	for (uint32_t layer = 0; types && layer < layers; layer++) {
+		const char *type = json_string_value(json_array_get(types, layer)) ?: "";
+
+		if (text_same_word(type, "dense"))
+			dense[layer] = true;
+		else if (!text_same_word(type, "sparse"))
+			return error_bad_input(
+				error, "mlp_layer_types: layer %u is neither dense nor sparse",
+				layer);
+	}
+	return 0;
+}
+
 static int refuse_unknown_patterns(json_t *config, struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(unknown_patterns); i++) {
@@ -182,6 +221,7 @@ static int find_moe_layers(json_t *config, struct moe_model *model, struct error
 
 	if (has_list < 0 || (!has_list && refuse_unknown_patterns(config, error)) ||
 	    read_layer_list(config, "mlp_only_layers", model->layers, dense, error) < 0 ||
+	    (!has_list && read_layer_types(config, model->layers, dense, error)) ||
 	    read_field(config, &dense_field, &first, error) ||
 	    (!has_list && read_field(config, &frequency_field, &frequency, error)) ||
 	    read_field(config, &step_field, &step, error))
@@ -199,6 +239,33 @@ static int find_moe_layers(json_t *config, struct moe_model *model, struct error
 	return 0;
 }
 
+/* A token that chooses one of these sends nothing, and no config says how often it does. */
+static int refuse_zero_experts(json_t *config, struct error *error)
+{
+	uint32_t count = 0;
+
+	if (read_field(config, &zero_experts_field, &count, error))
+		return -1;
+	if (count)
+		return error_bad_input(
+			error,
+			"zero_expert_num is not modelled; remove it, and make top-k the real experts that a token takes");
+	return 0;
+}
+
+static int lift_expert_sections(json_t *config, struct error *error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(expert_sections); i++) {
+		json_t *section;
+
+		if (json_find(config, expert_sections[i], &section, error))
+			return -1;
+		if (json_is_object(section) && json_object_update_missing(config, section))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
 static int read_config(json_t *values, struct moe_model *model, struct error *error)
 {
 	json_t *config = json_array_get(values, 0), *text_config;
@@ -210,7 +277,8 @@ static int read_config(json_t *values, struct moe_model *model, struct error *er
 	if (json_is_object(text_config))
 		config = text_config;
 
-	if (read_field(config, &experts_field, &model->experts, error) ||
+	if (lift_expert_sections(config, error) || refuse_zero_experts(config, error) ||
+	    read_field(config, &experts_field, &model->experts, error) ||
 	    require_field(config, &layers_field, &model->layers, error))
 		return -1;
 	if (model->experts < 2)

@@ -25,7 +25,7 @@ struct moe_model {
 	uint16_t layer_number[MODEL_MAX_LAYERS]; /* of each MoE layer, among all */
 };
 
-/* From a Hugging Face config.json, or DeepSeek's own. */
+/* From a Hugging Face config.json, or DeepSeek's or Mistral's own. */
 int model_read(struct moe_model *model, const char *path, struct error *error);
 
 static inline uint32_t model_group_size(const struct moe_model *model)
