@@ -20,8 +20,9 @@ def rows_of(log):
     ("reducescatter --gpus 4 --minbytes=1K --maxbytes 3K --stepfactor 3", [1024, 3072], [64, 192],
      "sum", -1),
     ("allreduce -g 2 -b 1023 -e 2M", [1020, 1049596], [255, 262399], "sum", -1),
+    ("allreduce --ngpus 2 -b 0.3K -e 0.001M -f 3", [304, 920], [76, 230], "sum", -1),
     ("random -g 2 -b 8 -e 512 -f 64", [0, 512], [0, 128], "none", -1),
-    ("broadcast -g 2 --root 1", [32 << 20], [8 << 20], "none", 1),
+    ("broadcast -g 2 -r 1", [32 << 20], [8 << 20], "none", 1),
     ("--msccl tests/samples/alltoall_direct.xml -b 1 -e 1", [0], [0], "none", -1),
 ])
 def test_sizes_are_stepped_and_rounded_as_there(linkmmu, words, sizes, counts, redop, root):
@@ -29,8 +30,35 @@ def test_sizes_are_stepped_and_rounded_as_there(linkmmu, words, sizes, counts, r
         [str(size), str(count), "float", redop, str(root)] for size, count in zip(sizes, counts)]
 
 
+@pytest.mark.parametrize("words, row", [
+    ("allreduce -d half", ["1022", "511", "half"]),
+    ("allreduce --datatype double", ["1016", "127", "double"]),
+    ("alltoall -d int8", ["992", "496", "int8"]),
+])
+def test_the_datatype_rounds_and_counts(linkmmu, words, row):
+    log = linkmmu("run", *words.split(), *"-g 2 -b 1023 -e 1023".split()).stdout
+    assert rows_of(log)[0][:3] == row
+
+
+def test_letters_for_iterations_are_those_options_and_choose_no_table(linkmmu, project):
+    words = ["run", "--matrix", project / "tests/samples/matrix.txt"]
+    assert linkmmu(*words, "-n", 3, "-w", 1).stdout == linkmmu(
+        *words, "--iters", 3, "--warmup", 1).stdout
+    assert "a matrix sets its own" in linkmmu.refuses(*words, "-g", 4)
+
+
+def test_an_operation_is_not_taken_for_a_file(linkmmu, tmp_path):
+    words = "run allreduce -g 2 -b 8 -e 8 -o".split()
+    assert "leave '-o sum' out" in linkmmu.refuses(*words, "sum", cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+    linkmmu(*words, "./sum", cwd=tmp_path)
+    assert len(rows_of((tmp_path / "sum").read_text())) == 1
+
+
 @pytest.mark.parametrize("flags, options, header, wrong", [
     ("", "", "Times are cold", "N/A"),
+    ("-c 0", "", "Times are cold", "N/A"),
+    ("--iters 2 --warmup_iters 1 --check 1", "-n 2 -w 1 --verify", "Times are warm", "0"),
     ("-n 2 -w 1 --verify", "--iters 2 --warmup 1 --verify", "Times are warm", "0"),
 ])
 def test_the_figures_are_those_of_run(linkmmu, flags, options, header, wrong):
@@ -58,7 +86,16 @@ def test_each_combination_has_a_table(linkmmu):
     ("-b 8 -i 0", "never reaches"),
     ("-b 8 -i 1", "limit of 10,000"),
     ("-f x", "-f: "),
+    ("-b -1.5K", "is not a size"),
+    ("-b 0.3X", "is not a size"),
     ("--gpus 4", "-g stands for --gpus"),
+    ("-w 1 --warmup_iters 2", "--warmup_iters stands for --warmup"),
+    ("-g 1", "give the number of ranks"),
+    ("-d all", "unknown datatype 'all'"),
+    ("-t 2", "-t (--nthreads) of nccl-tests is not modelled: -g counts"),
+    ("-G10", "-G (--cudagraph) of nccl-tests"),
+    ("--op=sum", "sums take no time"),
+    ("-algo tree", "did you mean '--algo'"),
 ])
 def test_bad_flags_are_refused(linkmmu, flags, message):
     assert message in linkmmu.refuses("run", "alltoall", "-g", 8, *flags.split())

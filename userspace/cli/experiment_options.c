@@ -29,6 +29,12 @@ const struct command_option experiment_options[EXPERIMENT_OPTIONS] = {
 	[OPTION_WORKERS] = { "--workers", "N", "Threads to use; no result depends on it" },
 };
 
+const char experiment_letters[MAX_OWN_OPTIONS] = {
+	[OPTION_ROOT] = 'r',
+	[OPTION_ITERS] = 'n',
+	[OPTION_WARMUP] = 'w',
+};
+
 static int read_warm(const char *text, enum warm *warm, struct error *error)
 {
 	int chosen = text ? choose_word(text, warm_names, WARM_MODES, "--warm mode", error) :

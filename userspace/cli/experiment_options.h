@@ -37,6 +37,9 @@ enum experiment_option {
 
 extern const struct command_option experiment_options[EXPERIMENT_OPTIONS];
 
+/* For a command with no letters of its own. They are those of nccl-tests. */
+extern const char experiment_letters[MAX_OWN_OPTIONS];
+
 /* From the operand, those options and the settings: everything but the backend. */
 int experiment_read_plan(const struct options *options, struct experiment_plan *plan,
 			 struct error *error);

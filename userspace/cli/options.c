@@ -84,6 +84,8 @@ static int check_option(const struct syntax *syntax, const char *word, int code,
 					       option->argument);
 		return error_bad_input(error, "%s takes no value", typed);
 	}
+	if (syntax->refuse_option && syntax->refuse_option(typed, error))
+		return -1;
 	return error_unknown(error, "option", &suggestion);
 }
 

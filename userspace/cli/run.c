@@ -52,6 +52,7 @@ static const struct syntax syntax = {
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.inherited = experiment_options,
 	.options = run_options,
+	.letters = experiment_letters,
 	.nr_options = ARRAY_SIZE(run_options),
 	.inputs = EXPERIMENT_INPUTS,
 	.outputs = BIT(OPTION_TRACE) | BIT(OPTION_TIMELINE),

@@ -32,6 +32,7 @@ static const struct syntax syntax = {
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.inherited = experiment_options,
 	.options = size_options,
+	.letters = experiment_letters,
 	.nr_options = ARRAY_SIZE(size_options),
 	.inputs = EXPERIMENT_INPUTS,
 	.max_operands = 1,

@@ -35,6 +35,8 @@ struct syntax {
 	uint64_t inputs;
 	uint64_t outputs;
 	size_t max_operands;
+	/* May have a better answer to an option than that it is unknown. If not, returns 0. */
+	int (*refuse_option)(const char *typed, struct error *error);
 };
 
 enum shared_option {

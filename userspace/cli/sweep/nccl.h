@@ -7,6 +7,12 @@
 
 #include "cli/sweep/grid.h"
 
+/* An element. It decides how sizes are rounded and counted, and never a time. */
+struct nccl_type {
+	const char *name;
+	uint32_t bytes;
+};
+
 /* The table under way. There is one for each combination of all but the size. */
 struct nccl_table {
 	size_t number;
@@ -16,15 +22,23 @@ struct nccl_table {
 	char test[64];
 };
 
-/* Turns the flags into the options that they stand for, and into @sizes. */
-int nccl_read_flags(struct options *options, struct values *sizes, struct error *error);
+/* Turns the flags into the options that they stand for, @sizes and @type. */
+int nccl_read_flags(struct options *options, struct values *sizes, const struct nccl_type **type,
+		    struct error *error);
+
+/* Says what to do instead, if @typed is a flag of nccl-tests that is not taken here. */
+int nccl_refuse_flag(const char *typed, struct error *error);
+
+/* -o is the output here, so "-o sum" must not pass for the name of a file. */
+int nccl_refuse_operation(const char *output, struct error *error);
 
 /* Down to whole elements, or to 16 bytes for each GPU where it splits the size. */
-uint64_t nccl_round_size(const char *collective, uint32_t gpus, uint64_t size);
+uint64_t nccl_round_size(const char *collective, uint32_t gpus, const struct nccl_type *type,
+			 uint64_t size);
 
 /* Leaves the row's line open. Begins a table, and ends the one before, where it has to. */
 void nccl_print_row(FILE *stream, struct nccl_table *table, const struct grid *grid, size_t point,
-		    const json_t *row);
+		    const struct nccl_type *type, const json_t *row);
 
 /* Prints nothing if no table is under way. */
 void nccl_print_end(FILE *stream, struct nccl_table *table);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <string.h>
+#include <strings.h>
+
 #include "cli/sweep/sweep.h"
+#include "util/suggest.h"
 
 #define DEFAULT_BYTES (32 << 20)
 #define DEFAULT_STEP_BYTES (1 << 20)
@@ -7,6 +11,33 @@
 struct size_range {
 	uint64_t first, last, factor, step;
 };
+
+/* The default first. */
+static const struct nccl_type types[] = {
+	{ "float", 4 },	 { "half", 2 },	  { "bfloat16", 2 }, { "double", 8 },
+	{ "f8e4m3", 1 }, { "f8e5m2", 1 }, { "int8", 1 },     { "uint8", 1 },
+	{ "int32", 4 },	 { "uint32", 4 }, { "int64", 8 },    { "uint64", 8 },
+};
+
+/* As parse_size(), but a fraction such as 0.3K is rounded down to bytes. */
+static int parse_rough_size(const char *text, uint64_t *bytes, struct error *error)
+{
+	struct error ignored;
+	char one[16], *unit;
+	double number;
+
+	if (!parse_size(text, bytes, error))
+		return 0;
+	number = strtod(text, &unit);
+	snprintf(one, sizeof(one), "1%s", unit);
+	if (unit == text || parse_size(one, bytes, &ignored))
+		return -1;
+	number *= (double)*bytes;
+	if (!(number >= 0 && number < (double)INT64_MAX))
+		return -1;
+	*bytes = (uint64_t)number;
+	return 0;
+}
 
 static int read_number(const struct options *options, enum sweep_option option, unit_parser *parse,
 		       uint64_t *number, struct error *error)
@@ -19,10 +50,10 @@ static int read_number(const struct options *options, enum sweep_option option, 
 static int read_range(const struct options *options, struct size_range *range, struct error *error)
 {
 	*range = (struct size_range){ DEFAULT_BYTES, DEFAULT_BYTES, 1, DEFAULT_STEP_BYTES };
-	if (read_number(options, OPTION_MINBYTES, parse_size, &range->first, error) ||
-	    read_number(options, OPTION_MAXBYTES, parse_size, &range->last, error) ||
+	if (read_number(options, OPTION_MINBYTES, parse_rough_size, &range->first, error) ||
+	    read_number(options, OPTION_MAXBYTES, parse_rough_size, &range->last, error) ||
 	    read_number(options, OPTION_STEPFACTOR, parse_count, &range->factor, error) ||
-	    read_number(options, OPTION_STEPBYTES, parse_size, &range->step, error))
+	    read_number(options, OPTION_STEPBYTES, parse_rough_size, &range->step, error))
 		return -1;
 	if (range->first > range->last)
 		return error_bad_input(error, "-b %s is above -e %s; each is %s unless it is given",
@@ -63,9 +94,11 @@ static int list_sizes(const struct options *options, struct values *sizes, struc
 static int refuse_both(const struct options *options, enum sweep_option flag,
 		       enum experiment_option option, struct error *error)
 {
+	char letter[] = { '-', letter_at(options->syntax, flag), '\0' };
+
 	if (options->values[flag] && options->values[option])
-		return error_bad_input(error, "-%c stands for %s; give one of them",
-				       options->syntax->letters[flag],
+		return error_bad_input(error, "%s stands for %s; give one of them",
+				       letter[1] ? letter : option_at(options->syntax, flag)->name,
 				       experiment_options[option].name);
 	return 0;
 }
@@ -80,14 +113,49 @@ static int pass_on(struct options *options, enum sweep_option flag, enum experim
 	return 0;
 }
 
-int nccl_read_flags(struct options *options, struct values *sizes, struct error *error)
+/* Under mpirun, -g is 1 whatever the number of ranks. */
+static int read_gpus(struct options *options, struct error *error)
+{
+	if (!strcmp(options->values[OPTION_NGPUS] ?: "", "1"))
+		return error_bad_input(
+			error,
+			"-g 1: here -g counts the GPUs of the whole pod; give the number of ranks");
+	return pass_on(options, OPTION_NGPUS, OPTION_GPUS, error);
+}
+
+static int read_check(struct options *options, struct error *error)
+{
+	uint64_t checks = 0;
+
+	if (refuse_both(options, OPTION_CHECK, OPTION_VERIFY, error) ||
+	    read_number(options, OPTION_CHECK, parse_count, &checks, error))
+		return -1;
+	if (checks)
+		options->values[OPTION_VERIFY] = "";
+	return 0;
+}
+
+static int read_type(const char *name, const struct nccl_type **type, struct error *error)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (*type = types; *type < types + ARRAY_SIZE(types); (*type)++) {
+		if (!name || !strcasecmp(name, (*type)->name))
+			return 0;
+		suggest_offer(&suggestion, (*type)->name);
+	}
+	return error_unknown(error, "datatype", &suggestion);
+}
+
+static int read_sizes(struct options *options, struct values *sizes, struct error *error)
 {
 	const char *list = options->values[OPTION_SIZE];
 
-	if (pass_on(options, OPTION_NGPUS, OPTION_GPUS, error) ||
-	    pass_on(options, OPTION_NCCL_ITERS, OPTION_ITERS, error) ||
-	    pass_on(options, OPTION_NCCL_WARMUP, OPTION_WARMUP, error))
-		return -1;
+	if (options->values[OPTION_MATRIX] || options->values[OPTION_MODEL])
+		return error_bad_input(
+			error,
+			"the flags of nccl-tests step through sizes, and %s sets its own; use --gpus, --warmup and --verify",
+			options->values[OPTION_MATRIX] ? "a matrix" : "a model");
 	if (!list)
 		return list_sizes(options, sizes, error);
 
@@ -97,4 +165,15 @@ int nccl_read_flags(struct options *options, struct values *sizes, struct error 
 	}
 	options->values[OPTION_SIZE] = NULL;
 	return values_parse(sizes, list, &unit_sizes, error) ? error_context(error, "--size") : 0;
+}
+
+int nccl_read_flags(struct options *options, struct values *sizes, const struct nccl_type **type,
+		    struct error *error)
+{
+	if (nccl_refuse_operation(options->values[OPTION_OUTPUT], error) ||
+	    read_gpus(options, error) ||
+	    pass_on(options, OPTION_WARMUP_ITERS, OPTION_WARMUP, error) ||
+	    read_check(options, error) || read_type(options->values[OPTION_DATATYPE], type, error))
+		return -1;
+	return read_sizes(options, sizes, error);
 }

@@ -8,7 +8,6 @@
 #include "cli/sweep/row.h"
 #include "pod/presets.h"
 
-#define FLOAT_BYTES 4
 #define PART_ALIGNMENT 16
 #define TIME_WIDTH 7
 #define RATE_WIDTH 6
@@ -38,9 +37,10 @@ static struct nccl_test find_test(const char *collective)
 	return (struct nccl_test){ collective, collective, "none", false };
 }
 
-uint64_t nccl_round_size(const char *collective, uint32_t gpus, uint64_t size)
+uint64_t nccl_round_size(const char *collective, uint32_t gpus, const struct nccl_type *type,
+			 uint64_t size)
 {
-	uint32_t unit = find_test(collective).is_split ? gpus * PART_ALIGNMENT : FLOAT_BYTES;
+	uint32_t unit = find_test(collective).is_split ? gpus * PART_ALIGNMENT : type->bytes;
 
 	return size - size % unit;
 }
@@ -166,7 +166,7 @@ static void print_placement(FILE *stream, const json_t *row, bool verified)
 }
 
 void nccl_print_row(FILE *stream, struct nccl_table *table, const struct grid *grid, size_t point,
-		    const json_t *row)
+		    const struct nccl_type *type, const json_t *row)
 {
 	struct nccl_test test = find_test(row_text(row, "collective"));
 	uint64_t size = row_count(row, "size");
@@ -182,7 +182,7 @@ void nccl_print_row(FILE *stream, struct nccl_table *table, const struct grid *g
 		print_start(stream, table, grid, point, row);
 	}
 	fprintf(stream, "%12" PRIu64 "  %12" PRIu64 "  %8s  %6s  %6d", size,
-		size / FLOAT_BYTES / parts, "float", test.redop,
+		size / type->bytes / parts, type->name, test.redop,
 		json_object_get(row, "root") ? (int)row_count(row, "root") : -1);
 	print_placement(stream, row, table->verified);
 	print_placement(stream, row, false);

@@ -12,8 +12,8 @@
 #define TRIAL_SIZE (1 << 20)
 
 /* How nccl-tests rounds depends on the collective, which a file tells only once it is read. */
-static int init_as_nccl(struct experiment *experiment, struct experiment_plan *plan, bool *is_empty,
-			struct error *error)
+static int init_as_nccl(struct experiment *experiment, struct experiment_plan *plan,
+			const struct nccl_type *type, bool *is_empty, struct error *error)
 {
 	uint64_t size = plan->request.size;
 
@@ -21,7 +21,7 @@ static int init_as_nccl(struct experiment *experiment, struct experiment_plan *p
 	if (experiment_init(experiment, plan, error))
 		return -1;
 	size = nccl_round_size(experiment->workload.collective, experiment->workload.schedule.gpus,
-			       size);
+			       type, size);
 	*is_empty = !size;
 	if (*is_empty || size == plan->request.size)
 		return 0;
@@ -48,7 +48,7 @@ static int init_point(const struct sweep *sweep, size_t point, struct experiment
 		return -1;
 	plan.options.backend = sweep->backend;
 	if (sweep->is_nccl)
-		return init_as_nccl(experiment, &plan, is_empty, error);
+		return init_as_nccl(experiment, &plan, sweep->nccl_type, is_empty, error);
 	return experiment_init(experiment, &plan, error);
 }
 

@@ -60,7 +60,8 @@ static int print_row(FILE *stream, struct sweep *sweep, size_t point, const json
 	int result = 0;
 
 	if (sweep->format == FORMAT_TABLE && sweep->is_nccl)
-		nccl_print_row(stream, &sweep->nccl_table, &sweep->grid, point, row);
+		nccl_print_row(stream, &sweep->nccl_table, &sweep->grid, point, sweep->nccl_type,
+			       row);
 	else if (sweep->format == FORMAT_TABLE)
 		table_print_row(stream, &sweep->grid, point, row);
 	else if (sweep->format == FORMAT_CSV)

@@ -20,14 +20,16 @@ static const struct command_option sweep_options[SWEEP_OPTIONS] = {
 	[OPTION_STEPFACTOR] = { "--stepfactor", "N", "The factor between sizes, if it is above 1" },
 	[OPTION_STEPBYTES] = { "--stepbytes", "SIZE", "Otherwise, the step (default: 1M)" },
 	[OPTION_NGPUS] = { "--ngpus", "N", "Stands for --gpus" },
-	[OPTION_NCCL_ITERS] = { "--timed_iters", "N", "Stands for --iters" },
-	[OPTION_NCCL_WARMUP] = { "--warmup_iters", "N", "Stands for --warmup" },
+	[OPTION_WARMUP_ITERS] = { "--warmup_iters", "N", "Stands for --warmup" },
+	[OPTION_CHECK] = { "--check", "N", "Stands for --verify, unless it is 0" },
+	[OPTION_DATATYPE] = { "--datatype", "TYPE", "What the table counts (default: float)" },
 };
 
 static const char letters[SWEEP_OPTIONS] = {
-	[OPTION_OUTPUT] = 'o',	   [OPTION_MINBYTES] = 'b',    [OPTION_MAXBYTES] = 'e',
-	[OPTION_STEPFACTOR] = 'f', [OPTION_STEPBYTES] = 'i',   [OPTION_NGPUS] = 'g',
-	[OPTION_NCCL_ITERS] = 'n', [OPTION_NCCL_WARMUP] = 'w',
+	[OPTION_ROOT] = 'r',	   [OPTION_ITERS] = 'n',     [OPTION_WARMUP] = 'w',
+	[OPTION_OUTPUT] = 'o',	   [OPTION_MINBYTES] = 'b',  [OPTION_MAXBYTES] = 'e',
+	[OPTION_STEPFACTOR] = 'f', [OPTION_STEPBYTES] = 'i', [OPTION_NGPUS] = 'g',
+	[OPTION_CHECK] = 'c',	   [OPTION_DATATYPE] = 'd',
 };
 
 static const struct syntax syntax = {
@@ -37,8 +39,8 @@ static const struct syntax syntax = {
 		 "Runs every combination of the lists, each as 'linkmmu run' would. The workload,\n"
 		 "--preset, each --set and the options that say what to run take lists, but for\n"
 		 "files. Commas part the values, and A..B doubles. Each row is written when it is\n"
-		 "done, and a point that fails does not stop the others. With a flag of\n"
-		 "nccl-tests, the table is that of nccl-tests.\n",
+		 "done, and a point that fails does not stop the others. With -b, -e, -f, -i, -g,\n"
+		 "-c or -d, the table is that of nccl-tests.\n",
 	.examples =
 		"  linkmmu sweep alltoall --gpus 8,16 --size 1M..4M --set l2.entries=16,512\n"
 		"  linkmmu sweep alltoall --gpus 8 --size 1M --warm prefetch --compute 0,1us..4us\n"
@@ -52,6 +54,7 @@ static const struct syntax syntax = {
 	.inputs = EXPERIMENT_INPUTS,
 	.outputs = BIT(OPTION_OUTPUT),
 	.max_operands = 1,
+	.refuse_option = nccl_refuse_flag,
 };
 
 bool has_nccl_flags(int argc, char **argv)
@@ -78,7 +81,8 @@ static int choose_format(const struct options *options, enum sweep_format *forma
 static int read_grid(struct sweep *sweep, struct options *options, struct error *error)
 {
 	struct values sizes = {};
-	int result = sweep->is_nccl ? nccl_read_flags(options, &sizes, error) : 0;
+	int result = sweep->is_nccl ? nccl_read_flags(options, &sizes, &sweep->nccl_type, error) :
+				      0;
 
 	if (!result)
 		result = grid_init(&sweep->grid, options, &sizes, error);

@@ -23,8 +23,9 @@ enum sweep_option {
 	OPTION_STEPFACTOR,
 	OPTION_STEPBYTES,
 	OPTION_NGPUS,
-	OPTION_NCCL_ITERS,
-	OPTION_NCCL_WARMUP,
+	OPTION_WARMUP_ITERS,
+	OPTION_CHECK,
+	OPTION_DATATYPE,
 	SWEEP_OPTIONS,
 };
 
@@ -39,6 +40,7 @@ struct sweep {
 	struct jobs jobs; /* the points that this process has to run */
 	enum linkmmu_backend backend;
 	bool is_nccl; /* sizes are rounded as in nccl-tests, and the table is theirs */
+	const struct nccl_type *nccl_type;
 	struct progress progress;
 	size_t point; /* the one in hand */
 
