@@ -125,6 +125,16 @@ def test_files_as_people_save_them(run):
     assert [name for name, content in SAME.items() if run(content) != clean] == []
 
 
+WITH_TOTALS = [[*row, sum(row)] for row in [*ROWS, list(map(sum, zip(*ROWS)))]]
+
+
+@host_only
+def test_data_that_resembles_margins_can_be_run(run):
+    assert run(table(" ", WITH_TOTALS, labels=[*NAMES, "GPU5"]))["gpus"] == 6
+    assert run(table(" ", [[abs(i - j) for i in range(5)] for j in range(5)]))["gpus"] == 5
+    assert run("0 1 0 0\n1 0 0 0\n0 0 0 0\n0 0 0 0\n")["bytes_sent"] == 2
+
+
 REFUSED = [
     ("", "the file is empty"),
     ("5\n", "line 1: not a row of two or more numbers"),
@@ -157,6 +167,14 @@ REFUSED = [
     ("gpu1 5 6\ngpu0 7 8\n", "line 2: 'gpu0' follows 'gpu1'"),
     ("gpu1 gpu0\n5 6\n7 8\n", "line 1: 'gpu0' follows 'gpu1'"),
     (",a,b,Total\na,0,5,5\nb,7,0,7\nTotal,7,5,12\n", "line 4: 'Total' is not a GPU"),
+    (",a,b,mean\na,0,6,3\nb,8,0,4\nmean,4,3,3\n", "line 4: 'mean' is not a GPU"),
+    (table(",", WITH_TOTALS), "line 6: this row and the last column look like totals"),
+    (table(",", WITH_TOTALS, labels=[*NAMES, "in"]), "line 6: this row and the last column"),
+    (table(",", header=range(6), labels=range(1, 6)), "line 1: this row and the first column"),
+    (",a,b\nb,0,5\na,7,0\n", "line 2: 'b' is row 1, but column 2 of the header"),
+    ("src,dst,bytes\n0,1,5\n1,2,6\n2,0,7\n", "line 1: this heads a list of transfers"),
+    ("From To Bytes\n0 1 5\n", "line 1: this heads a list of transfers"),
+    (table(",", header=["dst\\src", *range(5)], labels=range(5)), "makes the rows the receivers"),
     ("1 " * 1026, "line 1: over the limit of 1024 rows and columns"),
     ("1 1\n" * 1026, "line 1026: over the limit of 1024 rows and columns"),
     ("words\n" * 33, "line 33: no row of numbers yet"),

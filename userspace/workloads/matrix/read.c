@@ -5,13 +5,10 @@
  */
 #include <string.h>
 
-#include "workloads/matrix/matrix.h"
+#include "workloads/matrix/margins.h"
 #include "workloads/matrix/row.h"
 
 #define DIGITS "0123456789"
-
-/* With fewer, GPU numbers along the edges look too much like data to be refused. */
-#define LEAST_SUSPECT_GPUS 4
 
 struct reader {
 	struct textfile file;
@@ -21,7 +18,7 @@ struct reader {
 	uint32_t titles;
 	uint32_t header_line; /* the last of the titles */
 	char header[TEXTFILE_LINE_ROOM];
-	bool names_rank_column;
+	struct row names; /* its cells, if it has one for each column; else none */
 
 	/* The first row of numbers sets the form for the others. */
 	uint32_t first_line;
@@ -30,17 +27,9 @@ struct reader {
 	bool labelled;
 
 	uint32_t rows;
+	uint32_t last_line;
 	char last_label[128];
 };
-
-/* Whether @count numbers, @step apart, go 0, 1, 2 or 1, 2, 3. */
-static bool counts_up(const double *numbers, size_t count, size_t step)
-{
-	for (size_t i = 1; i < count; i++)
-		if (numbers[i * step] != numbers[0] + (double)i)
-			return false;
-	return numbers[0] == 0 || numbers[0] == 1;
-}
 
 static int add_title(struct reader *reader, struct error *error)
 {
@@ -108,6 +97,16 @@ static int check_form(const struct reader *reader, struct error *error)
 						       "");
 }
 
+/* A last title with a cell for each column is a header. */
+static void split_header(struct reader *reader)
+{
+	struct csv_fields *cells = &reader->names.cells;
+
+	if (!reader->titles || !row_split(&reader->names, reader->header, reader->separator) ||
+	    cells->count < reader->columns || cells->count > reader->columns + 1)
+		cells->count = 0;
+}
+
 static int add_row(struct reader *reader, struct error *error)
 {
 	const struct row *row = &reader->row;
@@ -126,10 +125,14 @@ static int add_row(struct reader *reader, struct error *error)
 		reader->columns = matrix->cells.count;
 		reader->separator = row->separator;
 		reader->labelled = *label_of(row);
+		split_header(reader);
 	}
-	if (check_form(reader, error) || row_check_label(reader->last_label, label_of(row), error))
+	if (check_form(reader, error) ||
+	    row_check_label(reader->last_label, label_of(row), error) ||
+	    row_check_place(&reader->names, reader->columns, reader->rows, label_of(row), error))
 		return -1;
 	snprintf(reader->last_label, sizeof(reader->last_label), "%s", label_of(row));
+	reader->last_line = reader->file.line_number;
 	reader->rows++;
 	return 0;
 }
@@ -166,22 +169,12 @@ static int read_lines(struct reader *reader, struct error *error)
 	return more;
 }
 
-/* A last title with a cell for each column is a header. */
-static int check_header(struct reader *reader, struct error *error)
+static bool names_rank_column(const struct reader *reader)
 {
-	const struct csv_fields *cells = &reader->row.cells;
+	const struct csv_fields *cells = &reader->names.cells;
 
-	if (!reader->titles || !row_split(&reader->row, reader->header, reader->separator) ||
-	    cells->count < reader->columns || cells->count > reader->columns + 1)
-		return 0;
-	for (size_t i = 1; i < cells->count; i++)
-		if (strpbrk(cells->items[i], DIGITS) &&
-		    row_check_label(cells->items[i - 1], cells->items[i], error))
-			return error_context(error, "line %u", reader->header_line);
-	reader->names_rank_column = cells->count == reader->columns && !reader->labelled &&
-				    !strpbrk(cells->items[0], DIGITS) &&
-				    strpbrk(cells->items[1], DIGITS);
-	return 0;
+	return cells->count == reader->columns && !reader->labelled &&
+	       !strpbrk(cells->items[0], DIGITS) && strpbrk(cells->items[1], DIGITS);
 }
 
 static void drop_first_column(struct reader *reader)
@@ -221,7 +214,7 @@ static int check_shape(struct reader *reader, struct error *error)
 	const double *cells = reader->matrix->cells.items;
 	uint32_t rows = reader->rows;
 
-	if (reader->names_rank_column && reader->columns == rows + 1 &&
+	if (names_rank_column(reader) && reader->columns == rows + 1 &&
 	    counts_up(cells, rows, reader->columns))
 		drop_first_column(reader);
 	if (rows != reader->columns)
@@ -229,13 +222,24 @@ static int check_shape(struct reader *reader, struct error *error)
 	if (rows > MATRIX_MAX_GPUS)
 		return error_bad_input(error, "over the limit of %u rows and columns",
 				       MATRIX_MAX_GPUS);
-	if (rows >= LEAST_SUSPECT_GPUS && !reader->labelled && cells[1] == 0 && cells[rows] == 0 &&
-	    counts_up(&cells[1], rows - 1, 1) && counts_up(&cells[rows], rows - 1, rows))
+	reader->matrix->gpus = rows;
+	return 0;
+}
+
+static int check_margins(const struct reader *reader, struct error *error)
+{
+	const char *remedy =
+		"remove them, or if they are data, label the rows gpu0, gpu1 and so on";
+
+	if (!reader->labelled && has_ranks_in_margins(reader->matrix))
 		return error_bad_input(
 			error,
-			"line %u: this row and the first column look like the GPUs' numbers; remove them, or if they are data, label the rows",
-			reader->first_line);
-	reader->matrix->gpus = rows;
+			"line %u: this row and the first column look like the GPUs' numbers; %s",
+			reader->first_line, remedy);
+	if (!strpbrk(reader->last_label, DIGITS) && has_totals_in_margins(reader->matrix))
+		return error_bad_input(error,
+				       "line %u: this row and the last column look like totals; %s",
+				       reader->last_line, remedy);
 	return 0;
 }
 
@@ -255,7 +259,9 @@ static int read_file(struct reader *reader, const char *path, struct error *erro
 			reader->header_line);
 	if (!reader->rows)
 		return error_bad_input(error, "the file is empty; it needs a row for each GPU");
-	return check_header(reader, error) || check_shape(reader, error) ? -1 : 0;
+	if (row_check_header(&reader->names, error))
+		return error_context(error, "line %u", reader->header_line);
+	return check_shape(reader, error) || check_margins(reader, error) ? -1 : 0;
 }
 
 int matrix_read(const char *path, struct matrix *matrix, struct error *error)
@@ -269,6 +275,7 @@ int matrix_read(const char *path, struct matrix *matrix, struct error *error)
 	reader->matrix = matrix;
 	result = read_file(reader, path, error);
 	array_free(&reader->row.cells);
+	array_free(&reader->names.cells);
 	free(reader);
 	if (!result)
 		return 0;

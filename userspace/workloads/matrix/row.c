@@ -2,9 +2,10 @@
 #include "workloads/matrix/row.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
-#include "util/macros.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -104,20 +105,88 @@ static size_t stem_length(const char *label)
 	return length;
 }
 
+static bool is_one_of(const char *text, const char *const *words)
+{
+	while (*words && !text_same_word(text, *words))
+		words++;
+	return *words;
+}
+
 int row_check_label(const char *previous, const char *label, struct error *error)
 {
-	static const char *const summaries[] = { "total", "totals", "grand total", "sum", "all" };
+	static const char *const summaries[] = { "total", "totals",  "grand total", "sum", "all",
+						 "mean",  "average", "avg",	    "max", NULL };
 	size_t stem = stem_length(label);
 
-	for (size_t i = 0; i < ARRAY_SIZE(summaries); i++)
-		if (text_same_word(label, summaries[i]))
-			return error_bad_input(error, "'%.64s' is not a GPU; remove the totals",
-					       label);
+	if (is_one_of(label, summaries))
+		return error_bad_input(error, "'%.64s' is not a GPU; remove the totals", label);
 	if (label[stem] && stem == stem_length(previous) && previous[stem] &&
 	    !strncasecmp(previous, label, stem) &&
 	    strtoull(label + stem, NULL, 10) <= strtoull(previous + stem, NULL, 10))
 		return error_bad_input(
 			error, "'%.64s' follows '%.64s'; put the GPUs in the order of their ranks",
 			label, previous);
+	return 0;
+}
+
+int row_check_place(const struct row *header, size_t columns, size_t gpu, const char *label,
+		    struct error *error)
+{
+	char *const *names;
+
+	if (!header->cells.count || !*label || gpu >= columns)
+		return 0;
+	names = &header->cells.items[header->cells.count - columns];
+	if (!strcasecmp(label, names[gpu]))
+		return 0;
+	for (size_t column = 0; column < columns; column++)
+		if (!strcasecmp(label, names[column]))
+			return error_bad_input(
+				error,
+				"'%.64s' is row %zu, but column %zu of the header; put both in the same order",
+				label, gpu + 1, column + 1);
+	return 0;
+}
+
+static const char *const senders[] = { "src",	   "source",  "from", "sender",
+				       "src rank", "src gpu", NULL };
+static const char *const receivers[] = { "dst",	     "dest",	 "destination", "to",
+					 "receiver", "dst rank", "dst gpu",	NULL };
+
+static bool has_cell(const struct row *row, const char *const *words)
+{
+	array_for_each(cell, &row->cells)
+		if (is_one_of(*cell, words))
+			return true;
+	return false;
+}
+
+/* A corner such as "dst/src" names the rows first. */
+static bool puts_receivers_in_rows(const char *corner)
+{
+	size_t length = strcspn(corner, "/\\");
+	char rows[32];
+
+	snprintf(rows, sizeof(rows), "%.*s", (int)length, corner);
+	return corner[length] && is_one_of(rows, receivers);
+}
+
+int row_check_header(const struct row *header, struct error *error)
+{
+	char *const *cells = header->cells.items;
+
+	if (has_cell(header, senders) && has_cell(header, receivers))
+		return error_bad_input(
+			error,
+			"this heads a list of transfers; a matrix has a row for each sender and a column for each receiver");
+	if (header->cells.count && puts_receivers_in_rows(cells[0]))
+		return error_bad_input(
+			error,
+			"'%.64s' makes the rows the receivers; transpose the table, so that they are the senders",
+			cells[0]);
+	for (size_t i = 1; i < header->cells.count; i++)
+		if (strpbrk(cells[i], "0123456789") &&
+		    row_check_label(cells[i - 1], cells[i], error))
+			return -1;
 	return 0;
 }

@@ -29,4 +29,11 @@ int row_number(const struct row *row, size_t cell, double *number, struct error 
 /* Refuses a label that shows a table to be other than GPUs in the order of their ranks. */
 int row_check_label(const char *previous, const char *label, struct error *error);
 
+/* Refuses the row of number @gpu if @header gives its label to another of the @columns. */
+int row_check_place(const struct row *header, size_t columns, size_t gpu, const char *label,
+		    struct error *error);
+
+/* Refuses a header that shows the columns to be other than the receivers, in order. */
+int row_check_header(const struct row *header, struct error *error);
+
 #endif /* MATRIX_ROW_H */

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A square of numbers may have margins that are no traffic: the GPUs' numbers, or totals. */
+#ifndef MATRIX_MARGINS_H
+#define MATRIX_MARGINS_H
+
+#include "workloads/matrix/matrix.h"
+
+/* Whether @count numbers, @step apart, go 0, 1, 2 or 1, 2, 3. */
+bool counts_up(const double *numbers, size_t count, size_t step);
+
+/* In the first row and the first column. */
+bool has_ranks_in_margins(const struct matrix *matrix);
+
+/* In the last row and the last column. */
+bool has_totals_in_margins(const struct matrix *matrix);
+
+#endif /* MATRIX_MARGINS_H */
