@@ -169,9 +169,15 @@ def test_steps_of_a_block_run_in_turn_and_blocks_side_by_side(linkmmu, command):
     )
 
 
+def declared(text, encoding):
+    return f"<?xml version='1.0' encoding='{encoding}'?>\n" + text[text.index("<algo"):]
+
+
 SAME = {
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
+    "python's encoding": lambda text: declared(text, "utf8") + "<!-- \u00e9\u2014 -->",
+    "late declaration": lambda text: "\n<!-- A licence -->\n" + declared(text, "utf-8"),
     "capitals": str.upper,
     "padded numbers": lambda text: re.sub(r'"(-?\d+)"', r"' \1 '", text),
     "no ngpus": lambda text: text.replace('ngpus="3"', ""),
@@ -212,7 +218,8 @@ GOOD = one_way([block(step("s"), send=1)], [step("r")])
 BAD = [
     ("", "line 1: bad XML: the file is empty"),
     (GOOD[:-8], "bad XML: the file is cut short"),
-    (GOOD + "\nTraceback", "line 11: bad XML: junk after document element"),
+    (GOOD + "\nTraceback", "line 11: bad XML: something follows the root element"),
+    ("A title\n" + GOOD, "line 1: bad XML: text stands before the first element"),
     ("<system/>", "line 1: not an MSCCL file"),
     ('<!DOCTYPE algo [<!ENTITY a "b">]>' + GOOD, "line 1: a DOCTYPE is not accepted"),
     (GOOD.replace("</algo>", "<a>" * 40), "nest over the limit of 32"),

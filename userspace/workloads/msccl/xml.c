@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "util/macros.h"
+
 #define MAX_FILE_MIB 512
 /* Expat scans an unfinished tag again with each block, and keeps every name that it meets. */
 #define MAX_TAG_MIB 1
@@ -95,6 +97,26 @@ static void on_doctype(void *data, const char *name, const char *system_id, cons
 	stop(reader);
 }
 
+/* Python writes "utf8" and "ascii", which expat does not know. Only ASCII matters here. */
+static int on_unknown_encoding(void *data, const char *name, XML_Encoding *encoding)
+{
+	for (size_t byte = 0; byte < ARRAY_SIZE(encoding->map); byte++)
+		encoding->map[byte] = (int)byte;
+	return XML_STATUS_OK;
+}
+
+/*
+ * The declaration must come first, but people put a licence or a blank line above it.
+ * Under another name it is an instruction, which may stand anywhere and is skipped.
+ */
+static void forgive_late_declaration(char *block, size_t bytes)
+{
+	char *declaration = memmem(block, bytes, "<?xml ", strlen("<?xml "));
+
+	if (declaration && declaration != block)
+		declaration[strlen("<?")] = '_';
+}
+
 static int parse_error(struct reader *reader)
 {
 	enum XML_Error code = XML_GetErrorCode(reader->parser);
@@ -106,6 +128,10 @@ static int parse_error(struct reader *reader)
 		return error_no_memory(reader->error);
 	if (code == XML_ERROR_NO_ELEMENTS)
 		cause = reader->depth ? "the file is cut short" : "the file is empty";
+	if (code == XML_ERROR_SYNTAX)
+		cause = "text stands before the first element; remove it, or put it in <!-- -->";
+	if (code == XML_ERROR_JUNK_AFTER_DOC_ELEMENT)
+		cause = "something follows the root element, such as a compiler's messages; remove it";
 	/* The runtimes' own parsers let these pass. */
 	if (code == XML_ERROR_INVALID_TOKEN)
 		cause = "a character is out of place; look for & or < in a value, -- in a comment, a value without quotes, or text that is not UTF-8";
@@ -137,6 +163,8 @@ static int parse_file(struct reader *reader, FILE *file)
 		bytes = fread(block, 1, BLOCK_BYTES, file);
 		if (ferror(file))
 			return error_bad_input(reader->error, "cannot read: %s", strerror(errno));
+		if (!total)
+			forgive_late_declaration(block, bytes);
 		total += bytes;
 		if (check_size(total, reader->error))
 			return -1;
@@ -166,6 +194,7 @@ int xml_read(const char *path, xml_visitor *visit, void *context, struct error *
 		XML_SetUserData(reader.parser, &reader);
 		XML_SetElementHandler(reader.parser, on_start, on_end);
 		XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
+		XML_SetUnknownEncodingHandler(reader.parser, on_unknown_encoding, NULL);
 		result = parse_file(&reader, file);
 		XML_ParserFree(reader.parser);
 	} else {
