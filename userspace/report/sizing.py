@@ -14,7 +14,7 @@ from .result import Result
 CASE = ["config.layout", "config.fabric.route", "state"]
 STREAMS = {"l1": "An L1", "l2": "The L2 behind the L1s", "unfiltered": "The L2 alone"}
 CAUSES = {"cold": plot.SKY, "capacity": plot.RED, "conflict": plot.BLACK}
-WORKING_SET = Metric("The working set", "pages",
+WORKING_SET = Metric("A GPU's working set", "pages",
                      lambda case: case.number("case.working_set_pages.gpu"),
                      lambda count: units.counted(count, "page"))
 

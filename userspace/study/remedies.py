@@ -20,21 +20,26 @@ def _lead(run: Result) -> float:
     return run.number("compute_ns")
 
 
+def _shown(run: Result) -> float:
+    """A difference that the page cannot show is neither a gain nor harm."""
+    return round(SLOWDOWN.of(run), 3)
+
+
 def _leads(runs: Sequence[Result]) -> str:
     return units.listed([units.time(_lead(run)) for run in runs])
 
 
 def _gain(runs: Sequence[Result], mode: str, cold: float) -> str:
     runs = sorted(where(runs, {"warm": mode}), key=_lead)
-    best = min(runs, key=SLOWDOWN.of)
-    if SLOWDOWN.of(best) >= cold:
+    best = min(runs, key=_shown)
+    if _shown(best) >= cold:
         return f"{REMEDIES[mode]} wins nothing back, with any lead."
     won = units.ratio(cold - SLOWDOWN.of(best), cold - 1)
     text = (f"{REMEDIES[mode]} wins back at best {won:.0%} of the loss, "
             f"to {units.factor(SLOWDOWN.of(best))} at {_leads([best])}")
-    if useless := [run for run in runs if SLOWDOWN.of(run) == cold]:
+    if useless := [run for run in runs if _shown(run) == cold]:
         text += f"; it gains nothing at {_leads(useless)}"
-    if harmful := [run for run in runs if SLOWDOWN.of(run) > cold]:
+    if harmful := [run for run in runs if _shown(run) > cold]:
         text += f"; it does harm at {_leads(harmful)}"
     return text + "."
 
@@ -42,7 +47,7 @@ def _gain(runs: Sequence[Result], mode: str, cold: float) -> str:
 def _chart(name: str, settings: str, runs: Sequence[Result]) -> Chart:
     chart = line_chart(f"Slowdown by lead time: {name}", runs, SLOWDOWN, "compute_ns")
     chart.views[0].label = f"With {units.listed(settings.split())}." if settings else ""
-    cold = SLOWDOWN.of(where(runs, {"warm": "none"})[0])
+    cold = _shown(where(runs, {"warm": "none"})[0])
     chart.views[0].caption = " ".join([f"Without a remedy the slowdown is {units.factor(cold)}.",
                                        *(_gain(runs, mode, cold) for mode in REMEDIES)])
     return chart

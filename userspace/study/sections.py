@@ -20,7 +20,7 @@ from .remedies import remedies
 from .results import Results
 
 POD = ["gpus", SIZE]
-WALKS = Metric("The number of walks", "in the pod", lambda run: run.number("outcomes.walk"),
+WALKS = Metric("The pod's total", "walks", lambda run: run.number("outcomes.walk"),
                units.number)
 
 
