@@ -35,15 +35,16 @@ class Scale:
     leads: str
     tokens: int
     collective_size: str
+    random_range: str  # which must be far more than the TLBs reach
 
 
-FULL = Scale(gpus="8,16,32,64", sizes="1M..256M,1G,4G", large="256M",
-             l2_entries="16,32,64,512,4096,32768", sized_gpus="8,16,32,64",
-             many_pages="--gpus 8 --size 32M", leads="0ns,250ns,500ns,1us,2us,4us,8us", tokens=32,
-             collective_size="1M")
+FULL = Scale(gpus="8,16,32,64", sizes="1M..4G", large="256M", l2_entries="16..32768",
+             sized_gpus="8,16,32,64", many_pages="--gpus 8 --size 32M",
+             leads="0ns,250ns,500ns,1us,2us,4us,8us", tokens=32, collective_size="1M",
+             random_range="16G")
 QUICK = Scale(gpus="8,16", sizes="1M,16M,64M,256M", large="16M", l2_entries="16,32,32768",
               sized_gpus="5,6", many_pages="--gpus 5 --size 40K --set page_size=4K",
-              leads="0ns,4us", tokens=2, collective_size="16K")
+              leads="0ns,4us", tokens=2, collective_size="16K", random_range="1M")
 
 
 def _json(command: str, settings: str = "") -> str:
@@ -86,8 +87,9 @@ def _beyond(scale: Scale) -> Iterator[tuple[str, str]]:
 def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
     presets = ",".join(tool.presets())
     for name, algorithms in tool.collectives().items():
-        command = (f"sweep {name} --preset {presets} --gpus 8 --size {scale.collective_size} "
-                   "--iters 2" + (f" --algo {','.join(algorithms)}" if algorithms else ""))
+        size = scale.random_range if name == "random" else scale.collective_size
+        command = (f"sweep {name} --preset {presets} --gpus 8 --size {size} --iters 2"
+                   + (f" --algo {','.join(algorithms)}" if algorithms else ""))
         yield "fabrics.jsonl", _json(command)
         yield "fabrics-no-launch.jsonl", _json(command, "fabric.launch=0ns")
 

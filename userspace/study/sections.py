@@ -93,13 +93,17 @@ def _fabrics(results: Results) -> Section:
     launches = {"with each preset's launch cost": results["fabrics"],
                 "without a launch cost": results["fabrics-no-launch"]}
     states = {"Cold": slowdown(field="first.slowdown"), "Steady": slowdown(field="steady.slowdown")}
-    span = states["Cold"].span([run for runs in launches.values() for run in runs])
+    # The random stores would leave no colours for the others.
+    span = states["Cold"].span([run for runs in launches.values() for run in runs
+                                if value_of(run, "workload") != "random"])
+    scattered = next(run for run in results["fabrics"] if value_of(run, "workload") == "random")
     return Section(
         "Collectives and fabrics",
         f"Every built-in collective on every preset ({describe(results['fabrics'][0], POD)}), run "
-        "twice on the same buffers: cold, and then steady. A preset describes a fabric; most of "
-        "its Link MMU is assumed, so these are not measurements of those products. The four maps "
-        "share their colours.",
+        "twice on the same buffers: cold, and then steady. The random stores fall in "
+        f"{describe(scattered, [SIZE])}. A preset describes a fabric; most of its Link MMU is "
+        "assumed, so these are not measurements of those products. The four maps share their "
+        "colours.",
         [Chart(f"{state} slowdown, {launch}",
                [heat_view(runs, metric, ["preset"], ["workload", "algo"], span)])
          for state, metric in states.items() for launch, runs in launches.items()])
