@@ -67,13 +67,15 @@ def test_a_run_says_what_was_changed_and_what_was_fitted_to_what(linkmmu):
     assert [key for key, origin in run["origins"].items() if origin == "changed"] == [
         "walkers", "fabric.launch",
     ]
-    assert run["fitted"] == ["walk.read_latency", "fabric.overhead", "fabric.ordered"]
+    assert run["fitted"] == ["walk.read_latency", "fabric.link_latency", "fabric.overhead",
+                             "fabric.ordered"]
 
     text = text_of(linkmmu, "--gpus", 8, "--preset", "h100",
                    *(f"--set={pair}" for pair in settings.split()))
     assert "\nPreset: h100 (" in text and "\nChanged: walkers=7 fabric.launch=1us\n" in text
     assert re.findall(r"(?m)^Fitted .*", text) == [
         "Fitted to the paper's result: walk.read_latency=270ns and fabric.ordered=true",
+        "Fitted to a remote read of 826ns: fabric.link_latency=50ns",
         f"Fitted to nccl-tests on 8 H100s: fabric.overhead={run['config']['fabric.overhead']}",
     ]
     assert "Fitted" not in text_of(linkmmu, "--gpus", 8, "--preset", "roce-400g")

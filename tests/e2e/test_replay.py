@@ -149,7 +149,7 @@ def test_seed_key_decides_what_the_random_policy_evicts(replay):
 @pytest.mark.host_only
 def test_no_link_mmu_key_lacks_a_case(linkmmu):
     config = linkmmu.json("replay", "tests/samples/outcomes.csv")["config"]
-    ours = set(list(config)[:list(config).index("node_gpus")])
+    ours = set(list(config)[:list(config).index("seed") + 1])
     assert ours == {case[0].split("=")[0] for case in KEY_CASES} | {"stations", "seed"}
 
 
