@@ -14,6 +14,7 @@
 
 #include "util/textfile.h"
 
+#define MAX_FILE_MIB 1
 #define NO_BREAK_SPACE "\u00a0"
 
 struct reader {
@@ -71,7 +72,8 @@ static int clean_line(struct reader *reader, char *out, size_t room, struct erro
 	if (text[0] == '[' && bracket && bracket[1])
 		return error_bad_input(error, "'%.64s' follows a section's name", bracket + 1);
 	if ((size_t)snprintf(out, room, "%s\n", text) >= room)
-		return error_bad_input(error, "the line is too long");
+		return error_bad_input(error, "the line is too long: the limit is %zu bytes and a comment",
+				       room - sizeof("\n"));
 	return 0;
 }
 
@@ -86,6 +88,8 @@ static char *feed_line(char *out, int room, void *context)
 	struct reader *reader = context;
 	int more = reader->failed ? 0 : textfile_next(&reader->file, reader->error);
 
+	if (more > 0 && reader->file.bytes > MAX_FILE_MIB << 20)
+		more = error_bad_input(reader->error, "over the limit of %u MiB", MAX_FILE_MIB);
 	if (more < 0) {
 		error_prefix(reader->error, "%s", reader->name);
 		reader->failed = true;

@@ -9,6 +9,7 @@
 
 #define SEPARATORS ",;\t| "
 #define MAX_TITLE_LINES 32
+#define MAX_GAP_MIB 4
 
 /* "#N/A" or "#REF!" is a spreadsheet's failed formula, and its row must not vanish. */
 static bool is_comment(const char *text)
@@ -225,13 +226,22 @@ static void explain_title(struct csv *csv, struct error *error)
 			  csv->file.line_number, key);
 }
 
+/* @gap_start is where the search for a row began. */
+static int next_line(struct csv *csv, uint64_t gap_start, struct error *error)
+{
+	if (csv->file.bytes - gap_start > MAX_GAP_MIB << 20)
+		return error_bad_input(error, "line %u: over the limit of %u MiB without a row",
+				       csv->file.line_number, MAX_GAP_MIB);
+	return textfile_next(&csv->file, error);
+}
+
 static int find_header(struct csv *csv, char *copy, struct error *error)
 {
 	const char *key = csv->format->columns[csv->format->key].name;
 	unsigned int titles = 0;
 	int more = 0;
 
-	while (titles <= MAX_TITLE_LINES && (more = textfile_next(&csv->file, error)) > 0) {
+	while (titles <= MAX_TITLE_LINES && (more = next_line(csv, 0, error)) > 0) {
 		enum line_kind kind = classify_line(csv, copy);
 
 		if (kind == LINE_HEADER)
@@ -243,6 +253,9 @@ static int find_header(struct csv *csv, char *copy, struct error *error)
 			titles++;
 		}
 	}
+	if (titles > MAX_TITLE_LINES)
+		return error_context(error, "no header within the limit of %u title lines",
+				     MAX_TITLE_LINES);
 	if (more < 0 || titles)
 		return -1;
 	if (!more)
@@ -331,11 +344,12 @@ static int assign_cells(struct csv *csv, struct error *error)
 
 int csv_next(struct csv *csv, struct error *error)
 {
+	uint64_t gap_start = csv->file.bytes;
 	int more;
 
 	/* If the next line cannot be read, the fields of the one before are gone all the same. */
 	csv->fields.count = 0;
-	while ((more = textfile_next(&csv->file, error)) > 0) {
+	while ((more = next_line(csv, gap_start, error)) > 0) {
 		if (split(csv, csv->file.line, error) ||
 		    (csv->fields.count && assign_cells(csv, error)))
 			return error_context(error, "line %u", csv->file.line_number);

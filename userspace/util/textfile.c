@@ -122,6 +122,7 @@ int textfile_next(struct textfile *file, struct error *error)
 		return error_bad_input(error, "cannot read: %s", strerror(errno));
 
 	*end = '\0';
+	file->bytes += end + 1 - line;
 	file->after_carriage_return = unit == '\r';
 	if (!strncmp(line, UTF8_BOM, strlen(UTF8_BOM)))
 		memmove(line, line + strlen(UTF8_BOM), end + 1 - line - strlen(UTF8_BOM));

@@ -27,6 +27,7 @@ struct textfile {
 	bool after_carriage_return;
 	uint32_t line_number;
 	uint32_t max_line_bytes;
+	uint64_t bytes; /* of the lines so far, with one for each ending */
 	char *line; /* without its ending; the caller may change it */
 };
 

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/sweep/stored.h"
 
+#define MAX_FILE_GIB 16
 #define MAX_JSON_LINE_BYTES (8 << 20)
 #define JSON_START "{\"format_version\": "
 #define NOT_A_SWEEP "not the CSV or the JSON lines of a sweep"
@@ -85,6 +86,9 @@ static int read_json(struct stored *stored, struct textfile *file, struct error 
 		json_t *row = json_loads(file->line, 0, &fault);
 		int result;
 
+		if (!row && json_error_code(&fault) == json_error_stack_overflow)
+			return error_bad_input(error, "line %u: nested deeper than the limit of %u",
+					       file->line_number, JSON_PARSER_MAX_DEPTH);
 		if (!row) {
 			error_set(error, STATUS_BAD_INPUT, "line %u: not a whole row of a sweep",
 				  file->line_number);
@@ -255,6 +259,8 @@ int stored_read(struct stored *stored, struct sweep *sweep, struct error *error)
 	};
 	if (!stored->identities)
 		return error_no_memory(error);
+	if (sweep->destination.size > (off_t)MAX_FILE_GIB << 30)
+		return error_bad_input(error, "over the limit of %u GiB", MAX_FILE_GIB);
 	if (settings_init(&stored->defaults, error) ||
 	    textfile_open(&file, sweep->destination.reread_path, error))
 		return -1;

@@ -153,12 +153,11 @@ static int add_line(struct reader *reader, struct error *error)
 
 static int read_lines(struct reader *reader, struct error *error)
 {
-	uint64_t bytes = 0;
 	int more;
 
 	while ((more = textfile_next(&reader->file, error)) > 0) {
-		bytes += strlen(reader->file.line) + 1;
-		if (reader->file.line_number > MATRIX_MAX_LINES || bytes > MATRIX_MAX_FILE_BYTES)
+		if (reader->file.line_number > MATRIX_MAX_LINES ||
+		    reader->file.bytes > MATRIX_MAX_FILE_BYTES)
 			return error_bad_input(error,
 					       "line %u: over the limit of %u lines or %u MiB",
 					       reader->file.line_number, MATRIX_MAX_LINES,
