@@ -4,6 +4,7 @@
 import os
 import resource
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -13,6 +14,7 @@ pytestmark = pytest.mark.host_only
 MIB = 1 << 20
 RUN = "run alltoall --gpus 2 --size 4K"
 SWEEP = "sweep alltoall --gpus 2 --size 4K,8K"
+SIZE = "size alltoall --gpus 2 --size 4K --set node_gpus=1"
 MOE = "run moe --gpus 2 --tokens 1 --steps 1 --model"
 RESULT = '{"format_version": 1, "slowdown": 1, "time_ns": 1, "ideal_time_ns": 1'
 ALGO = '<algo coll="custom" ngpus="2" nchunksperloop="1" inplace="0">'
@@ -28,6 +30,7 @@ READERS = {
     "resume": f"{SWEEP} --resume -o",
     "report": "report",
 }
+WRITERS_OF_FILES = [f"{RUN} --trace", f"{RUN} --timeline", "report -o"]
 
 
 def capped(file_bytes=None):
@@ -54,10 +57,17 @@ def refusal(linkmmu, reader, path, **how):
 @contextmanager
 def endless(start, piece):
     """A pipe. Its writer ends with its last reader."""
-    script = 'printf %s "$1"; while printf %s "$2"; do :; done'
-    with subprocess.Popen(["sh", "-c", script, "-", start, piece * (60000 // len(piece))],
-                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
+    script = (f"import os\nos.write(1, {start.encode()})\n"
+              f"block = {piece.encode()} * {65536 // len(piece)}\nwhile os.write(1, block): pass")
+    with subprocess.Popen([sys.executable, "-Sc", script], stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as writer:
         yield writer.stdout
+
+
+def closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    return open(writer, "w")
 
 
 @pytest.mark.parametrize("reader", READERS)
@@ -196,23 +206,30 @@ def test_a_file_just_inside_its_limits_fits_under_the_cap(linkmmu, tmp_path, cas
 
 
 @pytest.mark.parametrize("words", [
-    RUN, f"{RUN} --json", f"{RUN} --trace /dev/stdout", f"{RUN} --timeline /dev/stdout", SWEEP,
-    f"{SWEEP} --csv", f"{SWEEP} --json", "sweep alltoall --gpus 2 -b 4K -e 8K -f 2",
-    "size alltoall --gpus 2 --size 4K", "size alltoall --gpus 2 --size 4K --json",
+    RUN, f"{RUN} --json", SWEEP, f"{SWEEP} --csv", f"{SWEEP} --json",
+    "sweep alltoall --gpus 2 -b 4K -e 8K -f 2", SIZE, f"{SIZE} --json",
     "replay tests/samples/outcomes.csv", "replay tests/samples/outcomes.csv --json", "report",
-    "keys", "keys --json", "presets", "presets --json", "presets paper", "help", "--version",
+    "keys", "keys --json", "presets", "presets --json", "presets paper", "run --help",
+    "--version",
 ])
 def test_output_that_cannot_be_written_is_an_error(linkmmu, tmp_path, words):
-    reader, writer = os.pipe()
-    os.close(reader)
-    for where, cause in [("/dev/full", "No space left"), (writer, "Broken pipe"),
-                         (tmp_path / "out", "File too large")]:
-        with open(where, "w") as output:
-            assert cause in command(linkmmu, words, status=1, stdout=output, file_bytes=10,
+    nearly_full = tmp_path / "out"
+    nearly_full.write_text("\n" * 4090)
+    with open("/dev/full", "w") as full, closed_pipe() as pipe, open(nearly_full, "a") as file:
+        for output, cause in (full, "No space"), (pipe, "Broken pipe"), (file, "File too large"):
+            assert cause in command(linkmmu, words, status=1, stdout=output, file_bytes=4096,
                                     input=RESULT + "}")
 
 
-@pytest.mark.parametrize("words", [f"{RUN} --trace", f"{RUN} --timeline", "report -o"])
+@pytest.mark.parametrize("words", [*WRITERS_OF_FILES, f"{SWEEP} --csv -o"])
+def test_a_named_output_that_cannot_be_written_is_an_error(linkmmu, words):
+    with closed_pipe() as pipe:
+        for name, cause in ("/dev/full", "No space"), (f"/dev/fd/{pipe.fileno()}", "Broken pipe"):
+            assert cause in command(linkmmu, words, name, status=1, pass_fds=[pipe.fileno()],
+                                    input=RESULT + "}")
+
+
+@pytest.mark.parametrize("words", WRITERS_OF_FILES)
 def test_a_file_that_lacks_one_byte_does_not_replace_the_old(linkmmu, tmp_path, words):
     path = tmp_path / "out"
     command(linkmmu, words, path, status=0, input=RESULT + "}")

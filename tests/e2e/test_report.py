@@ -124,7 +124,7 @@ def test_a_long_replay_is_reduced_but_keeps_its_spike(report):
     (RUN % ', "gpus": "many"', "bad:1: gpus is 'many', not a number"),
     (RUN % ', "gpus": NaN', "bad:1: the number 'nan' is out of range"),
     (RUN % ', "time_ns": 2', "bad:1: an object has the same field twice"),
-    ("[" * 100000, "bad:1: values are nested too deep"),
+    ("[" * 100000, "bad:1: values are nested more than 8 deep"),
     ("{" + " " * 2**22, "bad:1: the line is longer than 4 MiB"),
     (RUN % "" * 20001, "bad:20001: a report holds up to 20,000 results"),
     ("\x7fELF\0", "bad:1: this is not text"),

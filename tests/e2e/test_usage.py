@@ -96,16 +96,3 @@ def test_keys_marks_what_was_changed(linkmmu):
     rows = [line.split()[:3] for line in text.splitlines()]
     assert ["stations", "16", "published"] in rows
     assert [row for row in rows if row[2] == "changed"] == [["walkers", "16", "changed"]]
-
-
-@pytest.mark.parametrize("flags", [[], ["--json"], ["--help"]])
-def test_a_full_disk_is_an_error(linkmmu, flags):
-    with open("/dev/full", "w") as full:
-        assert "No space left" in linkmmu(*RUN.split(), *flags, stdout=full, status=1).stderr
-
-
-def test_a_closed_pipe_is_an_error(linkmmu):
-    reader, writer = os.pipe()
-    os.close(reader)
-    with open(writer, "w") as pipe:
-        assert "Broken pipe" in linkmmu(*RUN.split(), stdout=pipe, status=1).stderr

@@ -4,6 +4,10 @@
 
 #include "experiment/experiment.h"
 
+/* What libFuzzer calls. */
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
 /* Ends the program, which makes libFuzzer save the input. */
 PRINTF_LIKE(1, 2) _Noreturn void finding(const char *format, ...);
 

@@ -24,9 +24,6 @@ static const struct fuzzer {
 	{ "resume", fuzz_resume },
 }, *chosen;
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
 void finding(const char *format, ...)
 {
 	va_list args;

@@ -72,7 +72,8 @@ static int clean_line(struct reader *reader, char *out, size_t room, struct erro
 	if (text[0] == '[' && bracket && bracket[1])
 		return error_bad_input(error, "'%.64s' follows a section's name", bracket + 1);
 	if ((size_t)snprintf(out, room, "%s\n", text) >= room)
-		return error_bad_input(error, "the line is too long: the limit is %zu bytes and a comment",
+		return error_bad_input(error,
+				       "the line is too long: the limit is %zu bytes and a comment",
 				       room - sizeof("\n"));
 	return 0;
 }

@@ -10,7 +10,7 @@ from .columns import cell_value, field_of
 from .errors import BadInput, quoted
 from .lines import Line, display_name, read_lines
 from .requests import Requests, read_requests
-from .result import Result, count_values, flatten
+from .result import TOO_DEEP, Result, count_values, flatten
 from .table import Table
 
 MAX_RESULTS = 20_000
@@ -33,7 +33,7 @@ def _parse_json(text: str) -> dict[str, object]:
         raise ValueError(f"{error.msg.removesuffix(' at')} at column {error.pos + 1}; "
                          "each line must be one whole JSON object") from None
     except RecursionError:
-        raise ValueError("values are nested too deep") from None
+        raise ValueError(TOO_DEEP) from None
     if not isinstance(fields, dict):
         raise ValueError(f"{quoted(text.strip())} is not a JSON object")
     return fields

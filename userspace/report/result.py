@@ -11,6 +11,7 @@ from .errors import BadInput, quoted
 
 FORMAT_VERSION = 1
 MAX_DEPTH = 8
+TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 MAX_NUMBER = 1e24
 OUTCOMES = ("l1_hit", "l1_pending", "l2_hit", "l2_pending", "walk")
 
@@ -89,7 +90,7 @@ def flatten(fields: dict[str, object], prefix: str = "") -> Iterator[tuple[str, 
 def count_values(value: object, depth: int = 0) -> int:
     """Raises ValueError for what no command writes, and no chart could hold."""
     if depth > MAX_DEPTH:
-        raise ValueError(f"values are nested more than {MAX_DEPTH} deep")
+        raise ValueError(TOO_DEEP)
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):
