@@ -3,6 +3,10 @@
 
 import csv
 import itertools
+import os
+import pty
+import re
+import select
 from collections import defaultdict
 
 import pytest
@@ -150,6 +154,20 @@ def test_buffers_that_grow_with_the_steps_are_the_same_in_both_states(linkmmu):
 @host_only
 def test_a_pipe_is_refused_since_each_case_reads_it(linkmmu):
     assert "can be read only once" in linkmmu.refuses("size", "--matrix", "-", input="0 1\n1 0\n")
+
+
+@host_only
+def test_a_terminal_shows_each_case_and_the_time_left(linkmmu):
+    screen, terminal = pty.openpty()
+    linkmmu("size", "alltoall", "--gpus", 5, "--size", "4K", stderr=terminal,
+            env={**os.environ, "TERM": "xterm"})
+    shown = b""
+    while b"for all" not in shown:
+        assert select.select([screen], [], [], 10)[0], shown
+        shown += os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    assert re.search(rb"7 of 8 done, 74%, [^:]*left[^:]*: per-source, address, steady", shown)
 
 
 @host_only

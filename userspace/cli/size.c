@@ -25,7 +25,7 @@ static const struct syntax syntax = {
 		"Finds a workload's working set, its miss curves, the causes of its misses, and the\n"
 		"smallest L1, L2 and number of walkers that are nearly as quick as unlimited ones.\n"
 		"It answers for both layouts and both routes, from cold and in the steady state,\n"
-		"which takes about a hundred runs. The workloads are those of 'linkmmu run'.\n",
+		"which takes 100 to 200 runs. The workloads are those of 'linkmmu run'.\n",
 	.examples =
 		"  linkmmu size alltoall --gpus 16 --size 1M\n"
 		"  linkmmu size alltoall --gpus 8 --size 1M --set page_size=4K --within 5 --json\n",

@@ -93,14 +93,24 @@ static int double_sets(struct search *search, enum resource resource, uint32_t w
 	return found;
 }
 
-/* Most answers are small, so this doubles from 1 before it halves the gap. */
-static int bisect(struct search *search, enum resource resource)
+/*
+ * Two runs confirm a right @guess. Otherwise, since most answers are small, this doubles
+ * from 1 before it halves the gap.
+ */
+static uint32_t next_count(uint32_t too_few, uint32_t enough, uint32_t guess)
+{
+	if (too_few < guess && guess <= enough)
+		return min_u64(guess, enough - 1);
+	return min_u64(max_u64(1, 2 * too_few), (too_few + enough) / 2);
+}
+
+static int bisect(struct search *search, enum resource resource, uint32_t guess)
 {
 	const uint32_t *enough = &search->best.of[resource].count;
 	uint32_t too_few = 0;
 
 	while (too_few + 1 < *enough) {
-		uint32_t count = min_u64(max_u64(1, 2 * too_few), (too_few + *enough) / 2);
+		uint32_t count = next_count(too_few, *enough, guess);
 		int found = try_capacity(search, resource, (struct capacity){ .count = count });
 
 		if (found < 0)
@@ -111,8 +121,8 @@ static int bisect(struct search *search, enum resource resource)
 	return 0;
 }
 
-int search_smallest(struct experiment *experiment, uint64_t limit_ps, struct capacities *capacities,
-		    uint64_t *time_ps, struct error *error)
+int search_smallest(struct experiment *experiment, uint64_t limit_ps, struct capacities guess,
+		    struct capacities *capacities, uint64_t *time_ps, struct error *error)
 {
 	struct capacities own = capacities_of(&experiment->plan.settings.mmu);
 	struct search search = { experiment, limit_ps, *capacities, *time_ps, error };
@@ -122,7 +132,7 @@ int search_smallest(struct experiment *experiment, uint64_t limit_ps, struct cap
 				own.of[resource].ways != LINKMMU_WAYS_FULL;
 		int found = has_sets ? double_sets(&search, resource, own.of[resource].ways) : 0;
 
-		if (found < 0 || (!found && bisect(&search, resource)))
+		if (found < 0 || (!found && bisect(&search, resource, guess.of[resource].count)))
 			return -1;
 	}
 	*capacities = search.best;

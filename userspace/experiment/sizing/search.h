@@ -34,9 +34,10 @@ int time_with(struct experiment *experiment, struct capacities capacities, uint6
 
 /*
  * Lowers each of @capacities in turn, as far as their @time_ps stays within @limit_ps. A TLB
- * keeps the experiment's ways, with 2^n sets, unless it then never gets there.
+ * keeps the experiment's ways, with 2^n sets, unless it then never gets there. A good @guess
+ * saves runs; a count of 0 is no guess.
  */
-int search_smallest(struct experiment *experiment, uint64_t limit_ps, struct capacities *capacities,
-		    uint64_t *time_ps, struct error *error);
+int search_smallest(struct experiment *experiment, uint64_t limit_ps, struct capacities guess,
+		    struct capacities *capacities, uint64_t *time_ps, struct error *error);
 
 #endif /* SIZING_SEARCH_H */

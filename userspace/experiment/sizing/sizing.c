@@ -61,6 +61,13 @@ static uint64_t limit_ps(const struct sizing *sizing, const struct sizing_case *
 	return sized->unlimited_ps + (uint64_t)((double)sized->unlimited_ps * sizing->tolerance);
 }
 
+/* The per-source layout tends to need as much as the shared one, or more. */
+static struct capacities guess_for(const struct sizing_case *sized)
+{
+	return sized->layout == LAYOUT_SHARED ? (struct capacities){} :
+						sized[-SIZING_CASES / 2].smallest;
+}
+
 static int size_case(const struct sizing *sizing, struct sizing_case *sized,
 		     struct experiment *experiment, struct error *error)
 {
@@ -78,8 +85,8 @@ static int size_case(const struct sizing *sizing, struct sizing_case *sized,
 	if (time_with(experiment, sized->smallest, &sized->unlimited_ps, error))
 		return error_context(error, "TLBs that hold every page");
 	sized->smallest_ps = sized->unlimited_ps;
-	return search_smallest(experiment, limit_ps(sizing, sized), &sized->smallest,
-			       &sized->smallest_ps, error);
+	return search_smallest(experiment, limit_ps(sizing, sized), guess_for(sized),
+			       &sized->smallest, &sized->smallest_ps, error);
 }
 
 static int try_overall(const struct sizing *sizing, struct sizing_case *sized,
