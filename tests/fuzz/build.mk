@@ -4,6 +4,8 @@
 # there is build/fuzz/O0/fuzzer for that, and build/fuzz/O1/fuzzer for a soak.
 FUZZ_CC ?= clang
 FUZZ_FLAGS := -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+# Some kernels would load the program where clang 14's ASan has its heap.
+FUZZ_LINK_FLAGS := $(FUZZ_FLAGS) -no-pie
 
 # What the fuzzers are about. Anything else that they call comes from the ordinary build.
 FUZZ_LIB_SOURCES := $(filter-out userspace/lib/pod/%,$(LIB_SOURCES))
@@ -23,7 +25,7 @@ build/fuzz/$(1)/%.o: %.c
 
 build/fuzz/$(1)/fuzzer: $(patsubst %.c,build/fuzz/$(1)/%.o,$(FUZZ_LIB_SOURCES) \
 		$(FUZZ_TOOL_SOURCES)) $(FUZZ_MODEL_OBJECTS) build/obj/tool.a build/liblinkmmu.a
-	$$(call show,LD) $$(FUZZ_CC) $$(FUZZ_FLAGS) $$^ $$(TOOL_LIBS) -lcmocka -o $$@
+	$$(call show,LD) $$(FUZZ_CC) $$(FUZZ_LINK_FLAGS) $$^ $$(TOOL_LIBS) -lcmocka -o $$@
 
 -include $(patsubst %.c,build/fuzz/$(1)/%.d,$(FUZZ_LIB_SOURCES) $(FUZZ_TOOL_SOURCES))
 endef
