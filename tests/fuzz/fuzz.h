@@ -7,6 +7,10 @@
 /* What libFuzzer calls. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned int seed);
+
+/* Its own mutations. */
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);
 
 /* Ends the program, which makes libFuzzer save the input. */
 PRINTF_LIKE(1, 2) _Noreturn void finding(const char *format, ...);
@@ -22,6 +26,9 @@ typedef int file_reader(const char *path, uint64_t *digest, struct error *error)
 file_reader fuzz_config, fuzz_trace, fuzz_msccl, fuzz_matrix, fuzz_model, fuzz_routing, fuzz_resume;
 
 void fuzz_file(file_reader *reader, const uint8_t *bytes, size_t size);
+
+/* Returns the new size, or 0 if it changed nothing. */
+size_t mutate_number(uint8_t *text, size_t size, size_t room, unsigned int seed);
 
 static inline void digest_add(uint64_t *digest, uint64_t value)
 {

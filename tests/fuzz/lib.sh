@@ -78,7 +78,8 @@ prepare_fuzzer()
 run_fuzzer()
 {
 	"$1" "--fuzzer=$2" -dict="$3/words" -artifact_prefix="$3/" -timeout=300 -rss_limit_mb=1024 \
-		-print_final_stats=1 -print_funcs=0 -reload=0 "${@:4}" "$3/corpus" "$3/seeds"
+		-print_final_stats=1 -print_funcs=0 -reload=0 -len_control=100 "${@:4}" \
+		"$3/corpus" "$3/seeds"
 }
 
 # Prints "EXECUTIONS EDGES" for a log of one or more runs.

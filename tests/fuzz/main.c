@@ -61,3 +61,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		fuzz_core(bytes, size);
 	return 0;
 }
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned int seed)
+{
+	size_t mutated = chosen->reader && seed % 2 ? mutate_number(bytes, size, room, seed) : 0;
+
+	return mutated ?: LLVMFuzzerMutate(bytes, size, room);
+}
