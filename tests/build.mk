@@ -31,7 +31,7 @@ $(TEST_PROGRAMS): build/tests/%: $$(call objects,$$(wildcard tests/$$*/*.c tests
 objects32 = $(patsubst %.c,build/obj32/%.o,$(1))
 LIB_OBJECTS32 := $(call objects32,$(LIB_SOURCES))
 ABI_OBJECTS32 := $(call objects32,$(wildcard tests/abi/*.c tests/abi/m32/*.c) \
-	$(patsubst %,tests/support/%.c,abi calls fields scene support system))
+	$(patsubst %,tests/support/%.c,abi calls fields netlink scene support system))
 
 $(LIB_OBJECTS32): OBJECT_FLAGS = $(LIB_FLAGS)
 $(ABI_OBJECTS32): OBJECT_FLAGS = $(BASE_FLAGS) -Iuserspace -Itests -Itests/abi/m32

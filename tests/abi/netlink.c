@@ -1,106 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Netlink requests that no library would send, for every command and every attribute. */
-#include <linux/genetlink.h>
-#include <linux/linkmmu_netlink.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "abi/suites.h"
 #include "support/fields.h"
-
-union message {
-	struct {
-		struct nlmsghdr header;
-		struct genlmsghdr genl;
-	};
-	char bytes[4096];
-};
+#include "support/netlink.h"
 
 static struct {
 	struct scene scene;
 	uint64_t id;
-	int socket;
-	uint16_t family;
+	struct netlink netlink;
 } target;
-
-static struct nlattr *put(union message *message, uint16_t type, const void *value, size_t size)
-{
-	struct nlattr *attribute = (struct nlattr *)(message->bytes + message->header.nlmsg_len);
-
-	*attribute = (struct nlattr){ .nla_len = NLA_HDRLEN + size, .nla_type = type };
-	memcpy(attribute + 1, value, size);
-	message->header.nlmsg_len += NLA_ALIGN(attribute->nla_len);
-	return attribute;
-}
-
-static void start(union message *message, uint16_t family, uint8_t command)
-{
-	memset(message, 0, sizeof(*message));
-	message->header.nlmsg_len = NLMSG_LENGTH(GENL_HDRLEN);
-	message->header.nlmsg_type = family;
-	message->header.nlmsg_flags = NLM_F_REQUEST;
-	message->genl.cmd = command;
-}
-
-/* Returns 0 or an errno. */
-static int exchange(const union message *request, union message *reply)
-{
-	assert_return_code(send(target.socket, request, request->header.nlmsg_len, 0), errno);
-	assert_return_code(recv(target.socket, reply, sizeof(*reply), MSG_DONTWAIT), errno);
-	if (reply->header.nlmsg_type != NLMSG_ERROR)
-		return 0;
-	return -((struct nlmsgerr *)NLMSG_DATA(&reply->header))->error;
-}
-
-static const void *find(const union message *message, size_t own_header, uint16_t type)
-{
-	for (size_t at = NLMSG_LENGTH(own_header); at < message->header.nlmsg_len;) {
-		const struct nlattr *attribute = (const struct nlattr *)(message->bytes + at);
-
-		if (attribute->nla_type == type)
-			return attribute + 1;
-		at += NLA_ALIGN(attribute->nla_len);
-	}
-	fail_msg("the reply lacks attribute %u", type);
-	return NULL;
-}
 
 static int open_target(void **state)
 {
-	union message request, reply;
 	const int on = 1;
+	int fd;
 
 	scene_open(&target.scene);
 	target.id = test_counters(target.scene.mmu).id;
-	target.socket = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
-	assert_return_code(setsockopt(target.socket, SOL_NETLINK, NETLINK_CAP_ACK, &on, 4), errno);
-	assert_return_code(setsockopt(target.socket, SOL_NETLINK, NETLINK_EXT_ACK, &on, 4), errno);
-	start(&request, GENL_ID_CTRL, CTRL_CMD_GETFAMILY);
-	put(&request, CTRL_ATTR_FAMILY_NAME, LINKMMU_FAMILY_NAME, sizeof(LINKMMU_FAMILY_NAME));
-	assert_int_equal(exchange(&request, &reply), 0);
-	target.family = *(const uint16_t *)find(&reply, GENL_HDRLEN, CTRL_ATTR_FAMILY_ID);
+	target.netlink = netlink_open();
+	fd = target.netlink.fd;
+	assert_return_code(setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)), errno);
+	assert_return_code(setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on)), errno);
 	return 0;
 }
 
 static int close_target(void **state)
 {
 	scene_close(&target.scene);
-	return close(target.socket);
+	return close(target.netlink.fd);
 }
 
 /* The error must point at @culprit, if there is one. */
-static void assert_refused(const union message *request, int error, const struct nlattr *culprit)
+static void assert_refused(const union netlink_message *request, int error,
+			   const struct nlattr *culprit)
 {
 	struct linkmmu_config before = test_config(target.scene.mmu), after;
-	union message reply;
-	int actual = exchange(request, &reply);
+	union netlink_message reply;
+	int actual = netlink_exchange(&target.netlink, request, &reply);
 
 	if (actual != error)
 		fail_msg("command %u with attribute %u of %u bytes gave errno %d, not %d",
 			 request->genl.cmd, culprit ? culprit->nla_type : 0,
 			 culprit ? culprit->nla_len : 0, actual, error);
 	if (culprit) {
-		const uint32_t *offset = find(&reply, sizeof(struct nlmsgerr), NLMSGERR_ATTR_OFFS);
+		const uint32_t *offset = netlink_find(&reply, sizeof(struct nlmsgerr),
+						      NLMSGERR_ATTR_OFFS);
 
 		assert_int_equal(*offset, (const char *)culprit - request->bytes);
 	}
@@ -109,33 +56,36 @@ static void assert_refused(const union message *request, int error, const struct
 	assert_int_equal(test_counters(target.scene.mmu).outside_changes, 0);
 }
 
-static void assert_served(const union message *request)
+static void assert_served(const union netlink_message *request)
 {
-	union message reply;
+	union netlink_message reply;
 
-	assert_int_equal(exchange(request, &reply), 0);
-	assert_memory_equal(find(&reply, GENL_HDRLEN, LINKMMU_A_ID), &target.id, sizeof(target.id));
+	assert_int_equal(netlink_exchange(&target.netlink, request, &reply), 0);
+	assert_memory_equal(netlink_find(&reply, GENL_HDRLEN, LINKMMU_A_ID), &target.id,
+			    sizeof(target.id));
 }
 
 /* Valid. A set changes the seed, and ends in its nest. Returns the last attribute. */
-static struct nlattr *start_request(union message *request, enum linkmmu_command command)
+static struct nlattr *start_request(union netlink_message *request, enum linkmmu_command command)
 {
 	const uint64_t seed = 99;
 	struct nlattr *last;
 
-	start(request, target.family, command);
-	last = put(request, LINKMMU_A_ID, &target.id, sizeof(target.id));
+	netlink_start(request, target.netlink.family, command);
+	last = netlink_put(request, LINKMMU_A_ID, &target.id, sizeof(target.id));
 	if (command == LINKMMU_CMD_SET) {
-		last = put(request, LINKMMU_A_CONFIG | NLA_F_NESTED, "", 0);
-		last->nla_len += put(request, LINKMMU_A_CONFIG_SEED, &seed, sizeof(seed))->nla_len;
+		last = netlink_put(request, LINKMMU_A_CONFIG | NLA_F_NESTED, "", 0);
+		last->nla_len +=
+			netlink_put(request, LINKMMU_A_CONFIG_SEED, &seed, sizeof(seed))->nla_len;
 	}
 	return last;
 }
 
-static struct nlattr *start_set(union message *request, int type, const void *value, size_t size)
+static struct nlattr *start_set(union netlink_message *request, int type, const void *value,
+				size_t size)
 {
 	struct nlattr *nest = start_request(request, LINKMMU_CMD_SET);
-	struct nlattr *setting = put(request, type, value, size);
+	struct nlattr *setting = netlink_put(request, type, value, size);
 
 	nest->nla_len += NLA_ALIGN(setting->nla_len);
 	return setting;
@@ -143,7 +93,7 @@ static struct nlattr *start_set(union message *request, int type, const void *va
 
 static void assert_setting_refused(int type, const void *value, size_t size, int error)
 {
-	union message request;
+	union netlink_message request;
 	struct nlattr *setting = start_set(&request, type, value, size);
 
 	assert_refused(&request, error, setting);
@@ -194,7 +144,7 @@ static void break_name(int type, const char *valid)
 static void each_setting_is_refused_at_a_wrong_size_or_value(void **state)
 {
 	struct linkmmu_config config = test_config(target.scene.mmu);
-	union message request;
+	union netlink_message request;
 
 	for (int type = 1; type <= LINKMMU_A_CONFIG_MAX; type++) {
 		const char *valid = (char *)&config + settings[type - 1].offset;
@@ -218,27 +168,28 @@ static void each_setting_is_refused_at_a_wrong_size_or_value(void **state)
 static void break_attributes(enum linkmmu_command command)
 {
 	const uint64_t id[2] = { target.id }, unknown_id = target.id | 1ULL << 32;
-	union message request;
+	union netlink_message request;
 
 	for (size_t size = 0; size <= 12; size++) {
 		start_request(&request, command);
 		if (size != sizeof(target.id))
-			assert_refused(&request, EINVAL, put(&request, LINKMMU_A_ID, id, size));
+			assert_refused(&request, EINVAL,
+				       netlink_put(&request, LINKMMU_A_ID, id, size));
 	}
 	start_request(&request, command);
-	assert_refused(&request, ENOENT, put(&request, LINKMMU_A_ID, &unknown_id, 8));
+	assert_refused(&request, ENOENT, netlink_put(&request, LINKMMU_A_ID, &unknown_id, 8));
 
 	/* Those of replies and notifications, and those that do not exist yet. */
 	for (int type = 0; type < 32; type++) {
 		start_request(&request, command);
 		if (type != LINKMMU_A_ID)
-			assert_refused(&request, EINVAL, put(&request, type, id, 8));
+			assert_refused(&request, EINVAL, netlink_put(&request, type, id, 8));
 	}
 }
 
 static void break_framing(enum linkmmu_command command)
 {
-	union message request;
+	union netlink_message request;
 
 	start_request(&request, command);
 	request.genl.reserved = 1;
@@ -261,7 +212,7 @@ static void break_framing(enum linkmmu_command command)
 
 static void each_command_refuses_what_is_malformed(void **state)
 {
-	union message request;
+	union netlink_message request;
 
 	for (int command = LINKMMU_CMD_GET; command <= LINKMMU_CMD_FLUSH; command++) {
 		break_attributes(command);
@@ -276,7 +227,7 @@ static void each_command_refuses_what_is_malformed(void **state)
 
 static void other_commands_and_dumps_are_refused(void **state)
 {
-	union message request;
+	union netlink_message request;
 
 	for (int command = 0; command < 16; command++) {
 		start_request(&request, command);
