@@ -57,7 +57,8 @@ static inline struct lmmu_leaf lmmu_entry_leaf(const struct lmmu_entry *entry)
 struct lmmu_slots {
 	struct lmmu_entry *entries;
 	u32 *buckets;
-	u32 bucket_bits;
+	u64 multiplier;
+	u32 shift; /* that leaves the number of a bucket */
 	u32 count;
 };
 
@@ -67,7 +68,7 @@ void lmmu_slots_unlink_all(struct lmmu_slots *slots);
 
 static inline u32 *lmmu_slots_bucket(const struct lmmu_slots *slots, u64 tag)
 {
-	return &slots->buckets[hash_64(tag, slots->bucket_bits)];
+	return &slots->buckets[(tag * slots->multiplier) >> slots->shift];
 }
 
 static inline struct lmmu_entry *lmmu_slots_find(const struct lmmu_slots *slots, u64 tag)

@@ -90,28 +90,34 @@ void lmmu_memory_unpin(struct lmmu_memory *memory, u64 spa, u64 length)
 	}
 }
 
-static u64 atomic_result(u8 op, u64 old, u64 operand, u64 compare)
+static u32 do_atomic32(u8 op, atomic_t *word, u32 operand, u32 compare)
 {
 	if (op == LINKMMU_OP_FETCH_ADD)
-		return old + operand;
-	return op == LINKMMU_OP_SWAP || old == compare ? operand : old;
+		return atomic_fetch_add(operand, word);
+	if (op == LINKMMU_OP_SWAP)
+		return atomic_xchg(word, operand);
+	return atomic_cmpxchg(word, compare, operand);
 }
 
-/* The page is also its owner's, and may be another Link MMU's, so our lock is not enough. */
+static u64 do_atomic64(u8 op, atomic64_t *word, u64 operand, u64 compare)
+{
+	if (op == LINKMMU_OP_FETCH_ADD)
+		return atomic64_fetch_add(operand, word);
+	if (op == LINKMMU_OP_SWAP)
+		return atomic64_xchg(word, operand);
+	return atomic64_cmpxchg(word, compare, operand);
+}
+
+/*
+ * The page is also its owner's, and may be another Link MMU's, so our lock is not enough.
+ * Nor may we try again until the word stays still, which its owner need never allow.
+ */
 static void do_atomic(u8 op, u16 bytes, void *word, struct linkmmu_atomic *atomic)
 {
-	u64 old = bytes == sizeof(u32) ? READ_ONCE(*(u32 *)word) : READ_ONCE(*(u64 *)word);
-
-	do {
-		u64 compare = bytes == sizeof(u32) ? (u32)atomic->compare : atomic->compare;
-		u64 next = atomic_result(op, old, atomic->operand, compare);
-
-		atomic->result = old;
-		if (bytes == sizeof(u32))
-			old = cmpxchg((u32 *)word, (u32)old, (u32)next);
-		else
-			old = cmpxchg64((u64 *)word, old, next);
-	} while (old != atomic->result);
+	if (bytes == sizeof(u32))
+		atomic->result = do_atomic32(op, word, atomic->operand, atomic->compare);
+	else
+		atomic->result = do_atomic64(op, word, atomic->operand, atomic->compare);
 }
 
 bool lmmu_memory_access(struct lmmu_memory *memory, const struct linkmmu_burst *burst, u32 count,

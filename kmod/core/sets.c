@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/sets.h"
 
+static size_t held_size(u32 entries)
+{
+	return BITS_TO_LONGS(entries) * sizeof(long);
+}
+
 enum linkmmu_reason lmmu_sets_init(struct lmmu_sets *sets, const struct lmmu_sets_config *config)
 {
 	u32 ways = config->ways == LINKMMU_WAYS_FULL ? config->entries : config->ways;
@@ -11,7 +16,8 @@ enum linkmmu_reason lmmu_sets_init(struct lmmu_sets *sets, const struct lmmu_set
 	};
 	sets->first_free = kvmalloc_array(sets->geometry.sets, sizeof(u32), LMMU_GFP);
 	sets->policy_state = kvmalloc(config->policy->state_size(sets->geometry), LMMU_GFP);
-	if (!sets->first_free || !sets->policy_state ||
+	sets->held = kvmalloc(held_size(config->entries), LMMU_GFP);
+	if (!sets->first_free || !sets->policy_state || !sets->held ||
 	    lmmu_slots_init(&sets->slots, config->entries))
 		return LINKMMU_ERR_NO_MEMORY;
 	lmmu_sets_clear(sets);
@@ -24,6 +30,7 @@ void lmmu_sets_destroy(struct lmmu_sets *sets)
 	lmmu_slots_destroy(&sets->slots);
 	kvfree(sets->first_free);
 	kvfree(sets->policy_state);
+	kvfree(sets->held);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_destroy);
 
@@ -32,6 +39,7 @@ void lmmu_sets_clear(struct lmmu_sets *sets)
 	u32 ways = sets->geometry.ways;
 
 	sets->nr_untold = 0;
+	memset(sets->held, 0, held_size(sets->slots.count));
 	lmmu_slots_unlink_all(&sets->slots);
 	for (u32 set = 0; set < sets->geometry.sets; set++) {
 		sets->first_free[set] = LMMU_NO_SLOT;
@@ -96,15 +104,19 @@ void lmmu_sets_note_untold(struct lmmu_sets *sets, struct lmmu_entry *entry)
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_note_untold);
 
-void lmmu_sets_remove(struct lmmu_sets *sets, u32 slot)
+static void vacate(struct lmmu_sets *sets, u32 set, u32 slot)
 {
-	u32 set = lmmu_sets_set_of(sets, slot);
-
-	tell_hits(sets);
 	if (sets->config.policy->remove)
 		sets->config.policy->remove(sets->policy_state, set, slot);
 	lmmu_slots_unlink(&sets->slots, slot);
 	lmmu_slots_release(&sets->slots, slot, &sets->first_free[set]);
+}
+
+void lmmu_sets_remove(struct lmmu_sets *sets, u32 slot)
+{
+	tell_hits(sets);
+	vacate(sets, lmmu_sets_set_of(sets, slot), slot);
+	sets->held[BIT_WORD(slot)] &= ~BIT_MASK(slot);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_remove);
 
@@ -121,9 +133,11 @@ bool lmmu_sets_insert(struct lmmu_sets *sets, const struct lmmu_entry *entry,
 	if (full) {
 		slot = policy->victim(sets->policy_state, set);
 		*victim = entries[slot];
-		lmmu_sets_remove(sets, slot);
+		vacate(sets, set, slot);
+	} else {
+		slot = sets->first_free[set];
+		sets->held[BIT_WORD(slot)] |= BIT_MASK(slot);
 	}
-	slot = sets->first_free[set];
 	sets->first_free[set] = entries[slot].next;
 
 	entries[slot] = *entry;

@@ -29,6 +29,7 @@ struct lmmu_sets {
 	struct lmmu_sets_config config;
 	struct lmmu_geometry geometry;
 	u32 *first_free; /* of each set */
+	unsigned long *held; /* a bit for each slot, so that a scan skips the free ones */
 };
 
 /* Destroy it after a failure too. */
@@ -46,6 +47,21 @@ void lmmu_sets_note_untold(struct lmmu_sets *sets, struct lmmu_entry *entry);
 static inline u32 lmmu_sets_set_of(const struct lmmu_sets *sets, u32 slot)
 {
 	return slot / sets->geometry.ways;
+}
+
+/* Moves *slot on until it holds an entry. Returns false if none is left. */
+static inline bool lmmu_sets_find_held(const struct lmmu_sets *sets, u32 *slot)
+{
+	for (; *slot < sets->slots.count; *slot = (BIT_WORD(*slot) + 1) * BITS_PER_LONG) {
+		unsigned long rest = sets->held[BIT_WORD(*slot)] >> (*slot % BITS_PER_LONG);
+
+		if (rest) {
+			*slot += __ffs(rest);
+			return true;
+		}
+		lmmu_yield_sometimes(BIT_WORD(*slot));
+	}
+	return false;
 }
 
 static inline struct lmmu_entry *lmmu_sets_find(const struct lmmu_sets *sets, u64 tag)

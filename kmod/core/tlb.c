@@ -108,20 +108,21 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_await);
 
 static bool overlaps(const struct lmmu_entry *entry, u64 first, u64 last)
 {
-	return entry->tag && lmmu_tag_overlaps(entry->tag, first, last);
+	return lmmu_tag_overlaps(entry->tag, first, last);
 }
 
 u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last)
 {
-	const struct lmmu_slots *held = &tlb->sets.slots;
+	const struct lmmu_entry *entries = tlb->sets.slots.entries;
 	u64 until_ps = tlb->gone_busy_until_ps;
+	u32 steps = 0;
 
 	if (!tlb->levels)
 		return until_ps;
-	for (u32 slot = 0; slot < held->count; slot++) {
-		if (overlaps(&held->entries[slot], first, last))
-			until_ps = max(until_ps, held->entries[slot].busy_until_ps);
-		lmmu_yield_sometimes(slot);
+	for (u32 slot = 0; lmmu_sets_find_held(&tlb->sets, &slot); slot++) {
+		if (overlaps(&entries[slot], first, last))
+			until_ps = max(until_ps, entries[slot].busy_until_ps);
+		lmmu_yield_sometimes(steps++);
 	}
 	for (u32 i = 0; i < tlb->fills.count; i++) {
 		if (overlaps(lmmu_fills_at(&tlb->fills, i), first, last))
@@ -134,14 +135,14 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_busy_until);
 
 static void remove_range(struct lmmu_sets *sets, u64 first, u64 last)
 {
-	for (u32 slot = 0; slot < sets->slots.count; slot++) {
+	u32 steps = 0;
+
+	for (u32 slot = 0; lmmu_sets_find_held(sets, &slot); slot++) {
 		if (overlaps(&sets->slots.entries[slot], first, last)) {
 			lmmu_sets_remove(sets, slot);
-
-			/* That followed a hash chain, which chosen addresses can make long. */
 			cond_resched();
 		}
-		lmmu_yield_sometimes(slot);
+		lmmu_yield_sometimes(steps++);
 	}
 }
 

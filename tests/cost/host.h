@@ -13,8 +13,11 @@
 #define cond_resched() meter_yield()
 #undef fatal_signal_pending
 #define fatal_signal_pending(task) (meter.killed)
+#undef get_random_u32
+#define get_random_u32() (meter.random)
 
-#define metered_calloc(count, size, flags) (meter_allocation(flags), calloc(count, size))
+#define metered_calloc(count, size, flags) \
+	(meter_allocation((uint64_t)(count) * (size), flags), calloc(count, size))
 
 #undef kmalloc
 #define kmalloc(size, flags) metered_calloc(1, size, flags)

@@ -5,7 +5,7 @@
 /* Generous, since compilers differ. A loop over what it should not loop over is far above. */
 #define STEPS_FOR_A_REFUSAL 1000
 #define STEPS_FOR_A_TABLE (40 * 512)
-#define STEPS_FOR_AN_ENTRY 40
+#define STEPS_FOR_A_MISS 600
 #define LONGEST_STRETCH 50000
 
 #define MANY (1 << 17)
@@ -75,17 +75,80 @@ static void unmapping_or_unpinning_everything_costs_the_tables_that_exist(void *
 	}
 }
 
-static void invalidating_everything_costs_the_caches_that_are_in_use(void **state)
+static void invalidating_everything_costs_the_entries_that_are_held(void **state)
 {
 	struct linkmmu_invalidate invalidate = valid_invalidate(0, LINKMMU_WHOLE_SPACE);
+	struct linkmmu_config config = test_config(*state);
 	struct linkmmu_map map = map_of(PAGE_1G);
-	const uint64_t entries = 32 + 512 + (16 + 32 + 64 + 128);
 
+	config.l2.entries = MANY;
+	assert_accepted(*state, LINKMMU_SET_CONFIG, &config);
 	assert_accepted(*state, LINKMMU_MAP, &map);
 	assert_quick(*state, LINKMMU_INVALIDATE, &invalidate, LINKMMU_OK);
-	test_touch(*state, 0);
-	assert_in_range(steps_of(*state, LINKMMU_INVALIDATE, &invalidate, LINKMMU_OK), entries,
-			entries * STEPS_FOR_AN_ENTRY);
+
+	/* Free slots go by a word of bits at a time. */
+	invalidate.flags = 0;
+	for (uint64_t pages = 4096; pages; pages /= 16) {
+		for (uint64_t page = 0; page < pages; page++)
+			test_touch(*state, page * PAGE_4K);
+		invalidate.time_ps += PS_PER_SECOND;
+		assert_in_range(steps_of(*state, LINKMMU_INVALIDATE, &invalidate, LINKMMU_OK),
+				pages, pages * STEPS_FOR_A_MISS + MANY / 2);
+	}
+}
+
+/* Without its random half, the hash puts all of these in one bucket. */
+static uint64_t steps_of_misses_a_fibonacci_number_apart(uint32_t random)
+{
+	const uint64_t stride = 433494437 * PAGE_4K;
+	struct linkmmu *mmu = test_open();
+	struct linkmmu_config config = test_config(mmu);
+	uint64_t steps;
+
+	meter.random = random;
+	config.l2.entries = 2 * BATCH;
+	config.l2.ways = LINKMMU_WAYS_FULL;
+	assert_accepted(mmu, LINKMMU_SET_CONFIG, &config);
+	for (uint64_t i = 0; i < config.l2.entries; i++)
+		test_map(mmu, i * stride, 0, PAGE_4K);
+	steps = meter.steps;
+	for (uint64_t i = 0; i < config.l2.entries; i++) {
+		struct linkmmu_burst burst = valid_burst(LINKMMU_OP_READ, i * stride, NULL, 1);
+
+		burst.flags = 0;
+		burst.time_ps = i * PS_PER_SECOND;
+		test_request(mmu, burst);
+	}
+	steps = meter.steps - steps;
+	linkmmu_close(mmu);
+	return steps / config.l2.entries;
+}
+
+static void chosen_addresses_make_no_long_chains(void **state)
+{
+	assert_true(steps_of_misses_a_fibonacci_number_apart(0) > 2 * STEPS_FOR_A_MISS);
+	for (uint32_t i = 1; i <= 4; i++)
+		assert_in_range(steps_of_misses_a_fibonacci_number_apart(i * 0x2545f491), 1,
+				STEPS_FOR_A_MISS);
+}
+
+static void an_owner_who_keeps_writing_cannot_hold_up_an_atomic(void **state)
+{
+	uint64_t *word = test_pages(PAGE_4K), undisturbed;
+	struct linkmmu_atomic atomic = { .operand = 1 };
+	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_FETCH_ADD, 0, &atomic, sizeof(*word));
+	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
+	struct linkmmu_pin pin = valid_pin(0, word, PAGE_4K);
+
+	burst.flags |= LINKMMU_BURST_PHYSICAL;
+	assert_accepted(*state, LINKMMU_PIN, &pin);
+	assert_accepted(*state, LINKMMU_SUBMIT, &submit);
+	undisturbed = steps_of(*state, LINKMMU_SUBMIT, &submit, LINKMMU_OK);
+	meter.busy_word = word;
+	meter.writes_left = MANY;
+	assert_int_equal(steps_of(*state, LINKMMU_SUBMIT, &submit, LINKMMU_OK), undisturbed);
+	meter.writes_left = 0;
+	assert_int_equal(*word, 3 + undisturbed);
 }
 
 static void a_killed_caller_gets_no_further_than_one_table(void **state)
@@ -195,15 +258,45 @@ static void all_that_outlasts_a_call_is_charged(void **state)
 	linkmmu_close(mmu);
 }
 
+/* With a prefetch, after which a TLB also remembers the pages that prefetches replace. */
+static void assert_charged_at_most(struct linkmmu *mmu, struct linkmmu_config *config,
+				   uint64_t bytes)
+{
+	meter = (struct meter){};
+	assert_accepted(mmu, LINKMMU_SET_CONFIG, config);
+	test_request(mmu, valid_burst(LINKMMU_OP_PREFETCH, 0, NULL, 1));
+	assert_in_range(meter.bytes, bytes / 2, bytes);
+	assert_int_equal(meter.uncharged, 1);
+}
+
+/* One past a power of two has the most buckets, and one way the most sets. */
+static void entries_and_walkers_take_no_more_memory_than_the_manual_says(void **state)
+{
+	struct linkmmu_plugin plugin = { .size = sizeof(plugin), .kind = LINKMMU_PLUGIN_POLICY };
+	struct linkmmu_config walkers = test_config(*state), entries = walkers;
+
+	walkers.walkers = MANY + 1;
+	assert_charged_at_most(*state, &walkers, 430ULL * MANY);
+	entries.l2.entries = MANY + 1;
+	entries.l2.ways = 1;
+	for (; !linkmmu_get_plugin(*state, &plugin); plugin.index++) {
+		strcpy(entries.l2.policy, plugin.name);
+		assert_charged_at_most(*state, &entries, 220ULL * MANY);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		mmu_test(what_can_never_fit_is_refused_before_any_work),
 		mmu_test(unmapping_or_unpinning_everything_costs_the_tables_that_exist),
-		mmu_test(invalidating_everything_costs_the_caches_that_are_in_use),
+		mmu_test(invalidating_everything_costs_the_entries_that_are_held),
+		cmocka_unit_test(chosen_addresses_make_no_long_chains),
+		mmu_test(an_owner_who_keeps_writing_cannot_hold_up_an_atomic),
 		mmu_test(a_killed_caller_gets_no_further_than_one_table),
 		mmu_test(no_call_runs_long_without_yielding),
 		cmocka_unit_test(all_that_outlasts_a_call_is_charged),
+		mmu_test(entries_and_walkers_take_no_more_memory_than_the_manual_says),
 	};
 
 	return cmocka_run_group_tests_name("cost", tests, NULL, NULL) != 0;

@@ -6,6 +6,10 @@ struct meter meter;
 void __sanitizer_cov_trace_pc(void)
 {
 	meter.steps++;
+	if (meter.writes_left) {
+		meter.writes_left--;
+		++*meter.busy_word;
+	}
 }
 
 void meter_yield(void)
@@ -17,8 +21,9 @@ void meter_yield(void)
 	meter.steps_at_yield = meter.steps;
 }
 
-void meter_allocation(bool charged)
+void meter_allocation(uint64_t bytes, bool charged)
 {
+	meter.bytes += bytes;
 	meter.allocations++;
 	meter.uncharged += !charged;
 }

@@ -15,6 +15,10 @@ struct meter {
 	uint64_t longest_stretch; /* steps without a yield */
 	uint64_t allocations;
 	uint64_t uncharged; /* those of them that no cgroup pays for */
+	uint64_t bytes; /* of them all, freed or not */
+	uint32_t random; /* what the core draws */
+	uint64_t *busy_word; /* as if another CPU added 1 to it at each step */
+	uint64_t writes_left;
 	bool killed; /* set it to send the signal */
 };
 
@@ -24,6 +28,6 @@ extern struct meter meter;
 void __sanitizer_cov_trace_pc(void);
 
 void meter_yield(void);
-void meter_allocation(bool charged);
+void meter_allocation(uint64_t bytes, bool charged);
 
 #endif /* TESTS_COST_METER_H */

@@ -40,12 +40,17 @@ typedef __u64 u64;
 
 /* Link MMUs in a process are nobody else's concern. */
 #define lmmu_max_user_instances U32_MAX
+#define get_random_u32() 0
 #define lmmu_notify_fault(mmu, burst, done) ((void)0)
 
 /* Arithmetic */
 
 #define BIT(bit) (1UL << (bit))
 #define BIT_ULL(bit) (1ULL << (bit))
+#define BITS_PER_LONG (8 * sizeof(long))
+#define BITS_TO_LONGS(bits) (((bits) + BITS_PER_LONG - 1) / BITS_PER_LONG)
+#define BIT_WORD(bit) ((bit) / BITS_PER_LONG)
+#define BIT_MASK(bit) BIT((bit) % BITS_PER_LONG)
 #define IS_ALIGNED(value, size) (!((value) & ((size)-1)))
 #define __ffs(value) __builtin_ctzl(value)
 #define order_base_2(value) ((value) > 1 ? 64 - __builtin_clzll((value)-1) : 0)
@@ -79,12 +84,6 @@ static inline u64 div_u64_rem(u64 dividend, u32 divisor, u32 *remainder)
 {
 	*remainder = dividend % divisor;
 	return dividend / divisor;
-}
-
-/* Fibonacci hashing: the multiplier is 2^64 over the golden ratio. */
-static inline u32 hash_64(u64 value, unsigned int bits)
-{
-	return (value * 0x9e3779b97f4a7c15ULL) >> (64 - bits);
 }
 
 /* Memory */
@@ -156,12 +155,21 @@ struct mutex {
 #define fatal_signal_pending(task) false
 
 typedef struct {
+	u32 counter;
+} atomic_t;
+
+typedef struct {
 	u64 counter;
 } atomic64_t;
 
 #define atomic64_inc_return(atomic) __atomic_add_fetch(&(atomic)->counter, 1, __ATOMIC_RELAXED)
-#define cmpxchg(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
-#define cmpxchg64 cmpxchg
+#define atomic_fetch_add(value, atomic) \
+	__atomic_fetch_add(&(atomic)->counter, value, __ATOMIC_SEQ_CST)
+#define atomic_xchg(atomic, value) __atomic_exchange_n(&(atomic)->counter, value, __ATOMIC_SEQ_CST)
+#define atomic_cmpxchg(atomic, old, new) __sync_val_compare_and_swap(&(atomic)->counter, old, new)
+#define atomic64_fetch_add atomic_fetch_add
+#define atomic64_xchg atomic_xchg
+#define atomic64_cmpxchg atomic_cmpxchg
 
 /* The only waiter is poll(), on a descriptor that the backend makes when it is asked for. */
 typedef struct {
