@@ -14,12 +14,12 @@ enum linkmmu_reason lmmu_sets_init(struct lmmu_sets *sets, const struct lmmu_set
 		.config = *config,
 		.geometry = { .sets = config->entries / ways, .ways = ways },
 	};
-	sets->first_free = kvmalloc_array(sets->geometry.sets, sizeof(u32), LMMU_GFP);
+	sets->held = kvmalloc(held_size(config->entries) + sets->geometry.sets * sizeof(u32),
+			      LMMU_GFP);
 	sets->policy_state = kvmalloc(config->policy->state_size(sets->geometry), LMMU_GFP);
-	sets->held = kvmalloc(held_size(config->entries), LMMU_GFP);
-	if (!sets->first_free || !sets->policy_state || !sets->held ||
-	    lmmu_slots_init(&sets->slots, config->entries))
+	if (!sets->held || !sets->policy_state || lmmu_slots_init(&sets->slots, config->entries))
 		return LINKMMU_ERR_NO_MEMORY;
+	sets->first_free = (u32 *)&sets->held[BITS_TO_LONGS(config->entries)];
 	lmmu_sets_clear(sets);
 	return LINKMMU_OK;
 }
@@ -28,7 +28,6 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_init);
 void lmmu_sets_destroy(struct lmmu_sets *sets)
 {
 	lmmu_slots_destroy(&sets->slots);
-	kvfree(sets->first_free);
 	kvfree(sets->policy_state);
 	kvfree(sets->held);
 }

@@ -28,8 +28,8 @@ struct lmmu_sets {
 	void *policy_state;
 	struct lmmu_sets_config config;
 	struct lmmu_geometry geometry;
-	u32 *first_free; /* of each set */
 	unsigned long *held; /* a bit for each slot, so that a scan skips the free ones */
+	u32 *first_free; /* of each set; in the same allocation */
 };
 
 /* Destroy it after a failure too. */

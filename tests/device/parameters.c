@@ -76,6 +76,22 @@ static void max_fills_holds(void **state)
 	assert_accepted(mmu, LINKMMU_SUBMIT, &submit);
 }
 
+static void a_hardware_prefetch_past_max_fills_is_dropped(void **state)
+{
+	struct linkmmu *mmu = open_with(state, PARAMETERS "max_fills", 8);
+	struct linkmmu_config config = test_config(mmu);
+	struct linkmmu_map map = valid_map(0, 0, PAGE_4K);
+
+	strcpy(config.prefetcher, "next-page");
+	assert_accepted(mmu, LINKMMU_SET_CONFIG, &config);
+	map.length = PAGE_2M;
+	assert_accepted(mmu, LINKMMU_MAP, &map);
+	test_touch(mmu, 0);
+	assert_int_equal(test_counters(mmu).prefetches, 1);
+	assert_int_equal(test_touch(mmu, 8 * PAGE_4K).status, LINKMMU_STATUS_OKAY);
+	assert_int_equal(test_counters(mmu).prefetches, 1);
+}
+
 static void max_batch_holds(void **state)
 {
 	struct linkmmu *mmu = open_with(state, PARAMETERS "max_batch", 2);
@@ -152,6 +168,7 @@ int run_parameter_tests(void)
 		limit_test(max_entries_holds),
 		limit_test(max_table_pages_holds),
 		limit_test(max_fills_holds),
+		limit_test(a_hardware_prefetch_past_max_fills_is_dropped),
 		limit_test(max_batch_holds),
 		limit_test(max_pinned_bytes_holds),
 		mmu_test(the_defaults_are_above_what_the_largest_pod_needs),

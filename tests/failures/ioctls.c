@@ -106,9 +106,9 @@ static void pin(void **state)
 	sweep_ioctl(LINKMMU_PIN, 2, 4);
 }
 
-#define BURSTS 4
+#define BURSTS 5
 
-/* A hit, a miss with more data, an atomic on a third station, and a fault. */
+/* A hit, a miss with more data, an atomic on a third station, a fault and a prefetch. */
 static union any_args batch_args(uint32_t count)
 {
 	static struct linkmmu_completion completions[BURSTS];
@@ -122,13 +122,18 @@ static union any_args batch_args(uint32_t count)
 	bursts[2] = valid_burst(LINKMMU_OP_FETCH_ADD, SCENE_MAPPED, &atomic, sizeof(uint64_t));
 	bursts[2].station = 3;
 	bursts[3] = valid_burst(LINKMMU_OP_READ, SCENE_FREE, NULL, 1);
+	bursts[4] = valid_burst(LINKMMU_OP_PREFETCH, SCENE_MAPPED, NULL, 1);
+	bursts[4].station = 1;
 	return (union any_args){ .submit = abi_submit(bursts, count, completions, BURSTS) };
 }
 
 static void submit(void **state)
 {
-	/* The batch, two buffers and two queues of fills; data in, data out, and completions. */
-	struct sweep sweep = { .no_memory = 1 + 2 + 2 * 3, .bad_copy = COPIES + 3 + 2 + 1 };
+	/*
+	 * The batch, two buffers, two queues of fills and two records of displaced pages; data in,
+	 * data out, and completions.
+	 */
+	struct sweep sweep = { .no_memory = 1 + 2 + 2 * 3 + 2 * 5, .bad_copy = COPIES + 3 + 2 + 1 };
 	static struct snapshot after_bursts[BURSTS + 1];
 	unsigned int stops_seen = 0;
 	union any_args args;

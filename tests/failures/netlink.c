@@ -8,7 +8,7 @@
 static struct netlink netlink;
 static struct scene scene;
 
-/* With two stations, and with fills under way, which a resize must find room for. */
+/* With two stations, and with fills and a prefetch under way, which a resize must find room for. */
 static void open_scene(void)
 {
 	struct linkmmu_config config;
@@ -19,7 +19,7 @@ static void open_scene(void)
 	assert_accepted(scene.mmu, LINKMMU_SET_CONFIG, &config);
 	test_touch(scene.mmu, SCENE_MAPPED);
 	test_map(scene.mmu, SCENE_FREE, 0, PAGE_2M);
-	test_touch(scene.mmu, SCENE_FREE);
+	test_request(scene.mmu, valid_burst(LINKMMU_OP_PREFETCH, SCENE_FREE, NULL, 1));
 }
 
 static void start_again(void)
