@@ -130,10 +130,10 @@ static union any_args batch_args(uint32_t count)
 static void submit(void **state)
 {
 	/*
-	 * The batch, two buffers, two queues of fills and two records of displaced pages; data in,
-	 * data out, and completions.
+	 * The batch, two buffers, two queues of fills and two records of displaced pages, of which
+	 * the L2's larger parts fall back on vmalloc(); data in, data out, and completions.
 	 */
-	struct sweep sweep = { .no_memory = 1 + 2 + 2 * 3 + 2 * 5, .bad_copy = COPIES + 3 + 2 + 1 };
+	struct sweep sweep = { .no_memory = 1 + 2 + 2 * 3 + 5 + 2, .bad_copy = COPIES + 3 + 2 + 1 };
 	static struct snapshot after_bursts[BURSTS + 1];
 	unsigned int stops_seen = 0;
 	union any_args args;
