@@ -53,11 +53,15 @@ static bool watch_completion(const struct watcher *watcher, struct gpu_census *g
 	uint64_t last_ps = done->arrival_ps + (done->count - 1) * burst->interval_ps;
 	uint64_t page = burst->npa / watcher->config->page_size;
 	bool is_request = burst->op != LINKMMU_OP_PREFETCH;
-	struct reuse *const seen_by[STREAMS] = {
-		[STREAM_L1] = burst->flags & LINKMMU_BURST_SKIP_L1 ? NULL :
-								     &gpu->stations[burst->station],
-		[STREAM_L2] = done->outcome >= LINKMMU_L2_HIT ? &gpu->l2 : NULL,
+	struct reuse *const reuses[STREAMS] = {
+		[STREAM_L1] = &gpu->stations[burst->station],
+		[STREAM_L2] = &gpu->l2,
 		[STREAM_GPU] = &gpu->all,
+	};
+	const bool seen_by[STREAMS] = {
+		[STREAM_L1] = !(burst->flags & LINKMMU_BURST_SKIP_L1),
+		[STREAM_L2] = done->outcome >= LINKMMU_L2_HIT,
+		[STREAM_GPU] = true,
 	};
 
 	for (enum stream stream = 0; stream < STREAMS; stream++) {
@@ -65,7 +69,7 @@ static bool watch_completion(const struct watcher *watcher, struct gpu_census *g
 
 		if (!seen_by[stream])
 			continue;
-		if (!reuse_note(seen_by[stream], page, done->arrival_ps, last_ps, &distance))
+		if (!reuse_note(reuses[stream], page, done->arrival_ps, last_ps, &distance))
 			return false;
 		if (is_request)
 			count_use(watcher->config, &gpu->misses, stream, distance, done);

@@ -38,10 +38,8 @@ static uint32_t pages_up_to(const struct reuse *reuse, uint32_t turn)
 /* Closes the gaps between the turns, and leaves room for as many again and more. */
 static bool renumber(struct reuse *reuse)
 {
-	struct reuse fresh = *reuse;
+	struct reuse fresh = { .room = max_u64(reuse->room, LEAST_ROOM) };
 
-	fresh.turns = reuse->pages;
-	fresh.room = max_u64(reuse->room, LEAST_ROOM);
 	if (reuse->pages >= fresh.room / 2)
 		fresh.room *= 2;
 	fresh.buckets = calloc(fresh.room, sizeof(*fresh.buckets));
@@ -61,7 +59,10 @@ static bool renumber(struct reuse *reuse)
 		mark(&fresh, page.turn, 1);
 	}
 	reuse_free(reuse);
-	*reuse = fresh;
+	reuse->buckets = fresh.buckets;
+	reuse->latest = fresh.latest;
+	reuse->room = fresh.room;
+	reuse->turns = reuse->pages;
 	return true;
 }
 
