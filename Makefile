@@ -36,7 +36,7 @@ test: ## Install what is missing, then run every test
 	@scripts/setup test
 	@tests/run all
 
-check: ## Run the tests that need no VM
+check: ## Run the quick tests, which need no VM
 	@tests/run host
 
 lint: ## Install what is missing, then run the linters and the type checks
