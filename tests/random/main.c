@@ -143,15 +143,22 @@ static void they_reached_every_command_reason_and_outcome(void **state)
 	assert_true(reached.faults && reached.stale_uses);
 }
 
+static void what_a_soak_found_stays_fixed(void **state)
+{
+	/* A bad pointer to completions of a size that is refused. */
+	run(600432239, 744);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_calls_keep_the_rules),
 		cmocka_unit_test(they_reached_every_command_reason_and_outcome),
+		cmocka_unit_test(what_a_soak_found_stays_fixed),
 	};
 
 	logging = test_number("LINKMMU_TEST_LOG", 0);
-	/* The second test speaks of the usual runs. */
+	/* The other tests are for the usual runs. */
 	if (getenv("LINKMMU_TEST_SEED") ||
 	    test_runs(REACH_RUNS, REACH_RUNS, LIGHT_RUNS) < REACH_RUNS ||
 	    getenv("LINKMMU_TEST_STEPS"))

@@ -100,6 +100,9 @@ static bool can_submit(const struct file_state *file, const struct call *call)
 	const struct linkmmu_submit *submit = &call->args.submit;
 	uint64_t room = (uint64_t)submit->nr_completions * submit->completion_size;
 
+	/* The local twin gets NULL for a bad pointer, which here would be a good one. */
+	if (submit->completions == BAD_POINTER)
+		return false;
 	if (submit->nr_bursts > CALL_BURSTS)
 		return submit->nr_bursts > file->limits.max_batch;
 	for (uint32_t i = 0; i < submit->nr_bursts; i++)
