@@ -35,18 +35,13 @@ static json_t *json_pages(struct page_counts pages)
 
 static json_t *json_causes(const struct miss_counts *misses)
 {
-	static const char *const names[MISS_CAUSES] = {
-		[MISS_COLD] = "cold",
-		[MISS_CAPACITY] = "capacity",
-		[MISS_CONFLICT] = "conflict",
-	};
 	json_t *levels = json_object();
 
 	for (enum stream level = 0; level < TLB_LEVELS; level++) {
 		json_t *causes = json_object();
 
 		for (enum miss_cause cause = 0; cause < MISS_CAUSES; cause++)
-			causes = json_with(causes, names[cause],
+			causes = json_with(causes, miss_cause_names[cause],
 					   json_count(misses->causes[level][cause]));
 		levels = json_with(levels, stream_names[level], causes);
 	}

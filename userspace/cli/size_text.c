@@ -81,18 +81,12 @@ static void print_pages(const struct sizing *sizing)
 
 static void print_causes(const struct sizing *sizing, enum stream level, struct capacity own)
 {
-	static const char *const labels[MISS_CAUSES] = {
-		[MISS_COLD] = "cold",
-		[MISS_CAPACITY] = "capacity",
-		[MISS_CONFLICT] = "conflict",
-	};
-
 	if (!own.count)
 		return;
 	printf("\nL%u misses in the pod, with entries=%u and ways=%s\n", level + 1, own.count,
 	       ways(own).text);
 	for (enum miss_cause cause = 0; cause < MISS_CAUSES; cause++)
-		print_row(sized, sizing, labels[cause],
+		print_row(sized, sizing, miss_cause_names[cause],
 			  count(sized->census.misses.causes[level][cause]));
 }
 

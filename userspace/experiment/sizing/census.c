@@ -4,6 +4,12 @@
 #include "experiment/sizing/reuse.h"
 #include "util/macros.h"
 
+const char *const miss_cause_names[MISS_CAUSES] = {
+	[MISS_COLD] = "cold",
+	[MISS_CAPACITY] = "capacity",
+	[MISS_CONFLICT] = "conflict",
+};
+
 /* Only the thread that owns the GPU writes it. */
 struct gpu_census {
 	struct reuse *stations;

@@ -22,6 +22,8 @@ enum miss_cause {
 	MISS_CAUSES,
 };
 
+extern const char *const miss_cause_names[MISS_CAUSES];
+
 #define CURVE_POINTS 32
 
 /* Summed over the GPUs. Nothing but counts. */
