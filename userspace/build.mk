@@ -40,7 +40,7 @@ PRESETS := $(sort $(wildcard userspace/presets/*.ini))
 build/presets.c: $(PRESETS) userspace/presets userspace/build.mk
 	@mkdir -p $(@D)
 	$(call show,GEN) { \
-		printf '#include "pod/presets.h"\nconst struct preset_file preset_files[] = {\n'; \
+		printf '#include "pod/settings/presets.h"\nconst struct preset_file preset_files[] = {\n'; \
 		for file in $(PRESETS); do \
 			printf '{ "%s",\n' "$$(basename "$$file" .ini)"; \
 			sed 's/\r$$//; s/[\\"]/\\&/g; s/.*/"&\\n"/' "$$file"; \

@@ -5,7 +5,7 @@
 
 #include "model/dice.h"
 #include "pod/schedule.h"
-#include "pod/settings.h"
+#include "pod/settings/settings.h"
 
 void generate_settings(struct dice *dice, struct settings *settings);
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "fabric/generate.h"
-#include "pod/keys.h"
+#include "pod/settings/keys.h"
 #include "support/abi.h"
 #include "support/support.h"
 

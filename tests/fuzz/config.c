@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
-#include "pod/keys.h"
+#include "pod/settings/keys.h"
 
 #define SMALL_ENTRIES 32768
 

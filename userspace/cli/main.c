@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "util/macros.h"
 #include "util/suggest.h"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* linkmmu presets */
 #include "cli/commands.h"
-#include "cli/options.h"
-#include "cli/output.h"
-#include "cli/settings_json.h"
-#include "pod/presets.h"
+#include "cli/options/options.h"
+#include "cli/output/output.h"
+#include "cli/output/settings_json.h"
+#include "pod/settings/presets.h"
 #include "util/macros.h"
 
 enum {

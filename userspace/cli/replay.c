@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/counters_json.h"
-#include "cli/options.h"
-#include "cli/output.h"
-#include "cli/settings_json.h"
+#include "cli/options/options.h"
+#include "cli/output/counters_json.h"
+#include "cli/output/output.h"
+#include "cli/output/settings_json.h"
 #include "replay/replay.h"
 #include "replay/result_csv.h"
 #include "util/macros.h"

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "experiment/values.h"
-#include "pod/presets.h"
+#include "pod/settings/presets.h"
 #include "util/macros.h"
 
 struct lister {

@@ -4,7 +4,7 @@
 #define EXPERIMENT_SENSITIVITY_H
 
 #include "experiment/experiment.h"
-#include "pod/keys.h"
+#include "pod/settings/keys.h"
 #include "util/array.h"
 
 struct alternative {

@@ -3,7 +3,7 @@
 #ifndef EXPERIMENT_VALUES_H
 #define EXPERIMENT_VALUES_H
 
-#include "pod/keys.h"
+#include "pod/settings/keys.h"
 #include "util/array.h"
 
 #define MAX_LIST_VALUES 10000

@@ -3,7 +3,7 @@
 #ifndef POD_FOOTPRINT_H
 #define POD_FOOTPRINT_H
 
-#include "pod/placement.h"
+#include "pod/placement/placement.h"
 
 struct page_span {
 	uint64_t first;

@@ -3,7 +3,7 @@
 #ifndef POD_OBSERVER_H
 #define POD_OBSERVER_H
 
-#include "pod/placement.h"
+#include "pod/placement/placement.h"
 
 /* What one Link MMU took in one call, and its answers, in the same order. */
 struct observed_batch {

@@ -3,7 +3,7 @@
 #ifndef POD_VERIFY_H
 #define POD_VERIFY_H
 
-#include "pod/placement.h"
+#include "pod/placement/placement.h"
 
 /* Gives every byte that @schedule may use a value that depends on its GPU, buffer and offset. */
 void verify_fill(const struct placement *placement, const struct schedule *schedule);

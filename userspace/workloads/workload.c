@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pod/placement_host.h"
+#include "pod/placement/host.h"
 #include "util/units.h"
 
 /* In the schedule, the placement and the fabric together, at the least. */

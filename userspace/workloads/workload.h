@@ -4,7 +4,7 @@
 #define WORKLOADS_WORKLOAD_H
 
 #include "pod/schedule.h"
-#include "pod/settings.h"
+#include "pod/settings/settings.h"
 
 #define WORKLOAD_MAX_TRANSFERS (1 << 25)
 

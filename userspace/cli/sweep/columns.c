@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#include "cli/output.h"
-#include "cli/run_report.h"
-#include "cli/workload_options.h"
+#include "cli/options/workload.h"
+#include "cli/output/output.h"
+#include "cli/run/report.h"
 
 /* A spreadsheet would take a cell that starts with one of these for a formula. */
 #define FORMULA_STARTS "=+-@ "

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "cli/experiment_options.h"
+#include "cli/options/experiment.h"
 #include "util/csv.h"
 
 struct column {

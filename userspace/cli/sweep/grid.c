@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/workload_options.h"
+#include "cli/options/workload.h"
 
 /* Setting a GPU up takes about as long as sending this much from it. */
 #define SETUP_BYTES (256 << 10)

@@ -3,7 +3,7 @@
 #ifndef CLI_SWEEP_GRID_H
 #define CLI_SWEEP_GRID_H
 
-#include "cli/experiment_options.h"
+#include "cli/options/experiment.h"
 #include "experiment/values.h"
 
 #define MAX_POINTS 100000

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/reread.h"
+#include "cli/options/reread.h"
 #include "cli/sweep/grid.h"
 
 /* What an option's row calls its argument says what a list of them holds. */

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "cli/sweep/nccl.h"
 #include "cli/sweep/row.h"
-#include "pod/presets.h"
+#include "pod/settings/presets.h"
 
 #define PART_ALIGNMENT 16
 #define TIME_WIDTH 7

@@ -2,9 +2,9 @@
 /* The work on one point. It is done in a child, whose exit frees everything. */
 #include <ctype.h>
 
-#include "cli/file_limit.h"
-#include "cli/output.h"
-#include "cli/run_report.h"
+#include "cli/options/file_limit.h"
+#include "cli/output/output.h"
+#include "cli/run/report.h"
 #include "cli/sweep/child.h"
 #include "cli/sweep/sweep.h"
 

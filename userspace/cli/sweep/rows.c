@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Rows in the chosen format. Each is put together in memory, and written with one call. */
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "cli/sweep/sweep.h"
 
 struct lines {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "cli/sweep/stored.h"
 
 #define MAX_FILE_GIB 16

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "cli/sweep/child.h"
 
 static const struct command_option sweep_options[SWEEP_OPTIONS] = {

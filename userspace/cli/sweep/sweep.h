@@ -3,7 +3,7 @@
 #ifndef CLI_SWEEP_SWEEP_H
 #define CLI_SWEEP_SWEEP_H
 
-#include "cli/progress.h"
+#include "cli/output/progress.h"
 #include "cli/sweep/columns.h"
 #include "cli/sweep/destination.h"
 #include "cli/sweep/grid.h"

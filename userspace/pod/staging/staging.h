@@ -4,7 +4,7 @@
 #define STAGING_STAGING_H
 
 #include "pod/schedule.h"
-#include "pod/settings.h"
+#include "pod/settings/settings.h"
 
 /* Each becomes up to four operations. */
 #define STAGING_MAX_SLICES (1U << 21)

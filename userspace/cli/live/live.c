@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cli/live/live.h"
+
+#include "cli/output/counters_json.h"
+#include "cli/output/output.h"
+#include "cli/output/settings_json.h"
+
+const struct command_option live_options[] = {
+	[LIVE_ID] = { "--id", "N", "Only the Link MMU with this id" },
+	[LIVE_GPU] = { "--gpu", "N", "Only those of this GPU" },
+	[LIVE_PID] = { "--pid", "N", "Only those that this process opened" },
+	[LIVE_ALL] = { "--all", NULL, "Every open Link MMU, of every user" },
+};
+
+static int read_filters(struct live *live, struct error *error)
+{
+	for (int filter = 0; filter < LIVE_FILTERS; filter++) {
+		const char *text = live->options.values[filter];
+
+		if (text && parse_count(text, &live->filters[filter], error))
+			return error_context(error, "%s", live_options[filter].name);
+	}
+	return 0;
+}
+
+int live_run(const struct syntax *syntax, live_command *command, int argc, char **argv,
+	     struct error *error)
+{
+	struct live live = {};
+	int result;
+
+	if (options_parse(syntax, argc, argv, &live.options, error))
+		return -1;
+	if (live.options.help)
+		return 0;
+	if (syntax->options == live_options && read_filters(&live, error))
+		return -1;
+	result = command(&live, error);
+	genl_client_close(&live.client);
+	array_free(&live.chosen.list);
+	return result;
+}
+
+bool live_matches(const struct live *live, const struct genl_report *mmu)
+{
+	const uint64_t values[] = {
+		[LIVE_ID] = mmu->id, [LIVE_GPU] = mmu->gpu, [LIVE_PID] = mmu->pid
+	};
+
+	for (int filter = 0; filter < LIVE_FILTERS; filter++)
+		if (live->options.values[filter] && live->filters[filter] != values[filter])
+			return false;
+	return true;
+}
+
+int live_choose(struct live *live, struct error *error)
+{
+	size_t kept = 0;
+
+	if (genl_client_list(&live->client, &live->chosen, error))
+		return -1;
+	for (size_t i = 0; i < live->chosen.list.count; i++)
+		if (live_matches(live, &live->chosen.list.items[i]))
+			live->chosen.list.items[kept++] = live->chosen.list.items[i];
+	live->chosen.list.count = kept;
+	return 0;
+}
+
+_Static_assert(offsetof(struct settings, mmu) == 0, "a key's offset must be that of its setting");
+
+bool live_has_key(const struct key *key)
+{
+	return key->offset < sizeof(struct linkmmu_config);
+}
+
+static json_t *json_config(const struct linkmmu_config *config)
+{
+	struct settings settings = { .mmu = *config };
+	json_t *object = json_object();
+
+	for (const struct key *key = keys; key < keys + nr_keys; key++)
+		if (live_has_key(key))
+			object = json_with(object, key->name, json_key_value(key, &settings));
+	return object;
+}
+
+json_t *json_with_owner(json_t *object, const struct genl_report *mmu)
+{
+	object = json_with(object, "pid", json_count(mmu->pid));
+	object = json_with(object, "uid", json_count(mmu->uid));
+	return json_with(object, "comm", json_text(mmu->comm));
+}
+
+int live_print_json(const struct genl_report *mmu, struct error *error)
+{
+	json_t *object = json_pack("{si}", "format_version", JSON_FORMAT_VERSION);
+
+	object = json_with(object, "id", json_count(mmu->id));
+	object = json_with(object, "gpu", json_count(mmu->gpu));
+	object = json_with_owner(object, mmu);
+	object = json_with(object, "clock_ns", json_ns(mmu->counters.clock_ps));
+	object = json_with_counters(object, &mmu->counters);
+	return print_json(json_with(object, "config", json_config(&mmu->config)), error);
+}

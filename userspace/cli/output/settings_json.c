@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cli/output/settings_json.h"
+
+#include "cli/output/output.h"
+#include "pod/settings/presets.h"
+
+static json_t *json_thousandths(uint64_t thousandths)
+{
+	if (thousandths % THOUSANDTHS)
+		return json_real((double)thousandths / THOUSANDTHS);
+	return json_count(thousandths / THOUSANDTHS);
+}
+
+json_t *json_key_value(const struct key *key, const struct settings *settings)
+{
+	if (key->type == KEY_SWITCH)
+		return json_boolean(key_number(key, settings));
+	if (key->type == KEY_DECIMAL)
+		return json_thousandths(key_number(key, settings));
+	if (key->type == KEY_COUNT && (key_number(key, settings) || !key->zero_word))
+		return json_count(key_number(key, settings));
+	return json_string(key_format(key, settings).text);
+}
+
+json_t *json_settings(const struct settings *settings)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < nr_keys; i++)
+		object = json_with(object, keys[i].name, json_key_value(&keys[i], settings));
+	return object;
+}
+
+json_t *json_with_settings(json_t *result, const struct settings *settings)
+{
+	json_t *origins = json_object(), *fitted = json_array();
+
+	for (const struct key *key = keys; key < keys + nr_keys; key++) {
+		enum origin origin = key_origin(key, settings);
+
+		origins = json_with(origins, key->name, json_string(origin_names[origin]));
+		if (origin == ORIGIN_FITTED)
+			fitted = json_with_item(fitted, json_string(key->name));
+	}
+	result = json_with(result, "preset", json_string(preset_name(settings)));
+	result = json_with(result, "config", json_settings(settings));
+	result = json_with(result, "origins", origins);
+	return json_with(result, "fitted", fitted);
+}
+
+json_t *json_keys(const struct settings *settings)
+{
+	json_t *list = json_array();
+
+	for (const struct key *key = keys; key < keys + nr_keys; key++) {
+		const struct provenance *provenance = key_provenance(key, settings);
+		json_t *row = json_pack("{ss}", "key", key->name);
+
+		row = json_with(row, "value", json_key_value(key, settings));
+		row = json_with(row, "default", json_key_value(key, &settings->preset->settings));
+		row = json_with(row, "origin", json_string(origin_names[provenance->origin]));
+		row = json_with(row, "source", json_string(provenance->source));
+		row = json_with(row, "meaning", json_string(key->meaning));
+		list = json_with_item(list, row);
+	}
+	return list;
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* A run for programs. Fields may be added, but never renamed or given another meaning. */
+#include <math.h>
+#include <string.h>
+
+#include "cli/output/counters_json.h"
+#include "cli/output/output.h"
+#include "cli/output/settings_json.h"
+#include "cli/run/moe_report.h"
+#include "cli/run/report.h"
+
+static json_t *json_mean_ns(double ps)
+{
+	return json_ns((uint64_t)round(ps));
+}
+
+static json_t *json_round_trip(const struct run_result *result)
+{
+	static const char *const names[TRIP_PARTS] = {
+		[TRIP_SERIALISATION] = "serialisation", [TRIP_NETWORK] = "network",
+		[TRIP_SWITCH_QUEUE] = "switch_queue",	[TRIP_TRANSLATION] = "translation",
+		[TRIP_ORDERED_WAIT] = "ordered_wait",	[TRIP_MEMORY] = "memory",
+		[TRIP_RESPONSE] = "response",
+	};
+	json_t *parts = json_object();
+
+	for (int part = 0; part < TRIP_PARTS; part++)
+		parts = json_with(parts, names[part], json_mean_ns(result->trip_ps[part]));
+	return parts;
+}
+
+static json_t *json_credit_waits(const struct run_result *result)
+{
+	json_t *waits = json_object();
+
+	waits = json_with(waits, "port", json_ns(result->credit_wait_ps[HOP_TO_SWITCH]));
+	return json_with(waits, "switch", json_ns(result->credit_wait_ps[HOP_TO_STATION]));
+}
+
+static json_t *json_mean_latencies(const struct linkmmu_counters *counters)
+{
+	json_t *means = json_object();
+
+	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++) {
+		json_t *mean = json_null();
+
+		if (counters->outcomes[outcome])
+			mean = json_mean_ns(mean_latency_ps(counters, outcome));
+		means = json_with(means, linkmmu_outcome_name(outcome), mean);
+	}
+	return means;
+}
+
+static json_t *with_workload(json_t *run, const struct experiment *experiment)
+{
+	run = json_with(run, "workload", json_string(experiment->plan.workload_name));
+	if (experiment->plan.request.path)
+		run = json_with(run, "file", json_text(experiment->plan.request.path));
+	run = json_with(run, "collective", json_text(experiment->workload.collective));
+	if (experiment->workload.algo)
+		run = json_with(run, "algo", json_string(experiment->workload.algo));
+	if (experiment->plan.build == workload_broadcast)
+		run = json_with(run, "root", json_count(experiment->plan.request.root));
+	if (experiment->plan.build == workload_matrix)
+		run = json_with(run, "scale", json_real(experiment->plan.request.scale));
+	if (experiment->workload.channels)
+		run = json_with(run, "channels", json_count(experiment->workload.channels));
+	if (experiment->workload.chunks)
+		run = json_with(run, "chunks", json_count(experiment->workload.chunks));
+	run = json_with(run, "gpus", json_count(experiment->workload.schedule.gpus));
+	run = json_with(run, "size", json_count(experiment->workload.size));
+	return json_with(run, "requested_size", json_count(experiment->plan.request.size));
+}
+
+static json_t *with_times(json_t *run, const struct experiment *experiment)
+{
+	const struct run_result *result = &experiment->result;
+
+	run = json_with(run, "time_ns", json_ns(result->time_ps));
+	run = json_with(run, "ideal_time_ns", json_ns(result->ideal_time_ps));
+	run = json_with(run, "slowdown", json_real(run_slowdown(result)));
+	run = json_with(run, "algbw_gb_per_s",
+			json_real(algbw(&experiment->workload, result->time_ps)));
+	run = json_with(run, "busbw_gb_per_s",
+			json_real(busbw(&experiment->workload, result->time_ps)));
+	run = json_with(run, "translation_share", json_real(result->translation_share));
+	run = json_with(run, "credit_wait_ns", json_credit_waits(result));
+	return json_with(run, "round_trip_ns", json_round_trip(result));
+}
+
+static json_t *json_iterations(const struct run_result *result, uint32_t iterations)
+{
+	json_t *object = json_with(json_object(), "iterations", json_count(iterations));
+
+	object = json_with(object, "time_ns", json_ns(result->time_ps));
+	object = json_with(object, "ideal_time_ns", json_ns(result->ideal_time_ps));
+	object = json_with(object, "slowdown", json_real(run_slowdown(result)));
+	object = json_with(object, "translation_share", json_real(result->translation_share));
+	return json_with(object, "outcomes", json_outcomes(&result->counters));
+}
+
+static json_t *with_repeats(json_t *run, const struct experiment *experiment)
+{
+	uint32_t iterations = experiment_iterations(&experiment->plan);
+
+	if (iterations == 1)
+		return run;
+	run = json_with(run, "first", json_iterations(&experiment->first, 1));
+	return json_with(run, "steady", json_iterations(&experiment->steady, iterations - 1));
+}
+
+static json_t *with_method(json_t *run, const struct experiment_plan *plan)
+{
+	run = json_with(run, "warm", json_string(warm_names[plan->options.warm]));
+	run = json_with(run, "compute_ns", json_ns(plan->compute_ps));
+	run = json_with(run, "iters", json_count(plan->iters));
+	return json_with(run, "warmup", json_count(plan->warmup));
+}
+
+static json_t *json_warming(const struct linkmmu_counters *counters)
+{
+	json_t *object = json_with(json_object(), "issued", json_count(counters->prefetches));
+
+	object = json_with(object, "useful", json_count(counters->prefetch_useful));
+	object = json_with(object, "late", json_count(counters->prefetch_late));
+	object = json_with(object, "wasted", json_count(wasted_prefetches(counters)));
+	return json_with(object, "useful_evicted", json_count(counters->prefetch_victims));
+}
+
+static json_t *json_trace(const struct run_trace *trace)
+{
+	json_t *object = json_with(json_object(), "file", json_text(trace->file.name));
+
+	object = json_with(object, "gpu", json_count(trace->gpu));
+	object = json_with(object, "bursts", json_count(trace->bursts));
+	return json_with_counters(object, &trace->counters);
+}
+
+static json_t *json_timeline(const struct run_timeline *timeline)
+{
+	json_t *object = json_with(json_object(), "file", json_text(timeline->file.name));
+
+	object = json_with(object, "transfers", json_count(timeline->record.nr_transfers));
+	return json_with(object, "walks", json_count(timeline->record.nr_walks));
+}
+
+json_t *run_json(const struct experiment *experiment, const struct recording *recording)
+{
+	const struct run_result *result = &experiment->result;
+	json_t *run = json_pack("{si ss}", "format_version", JSON_FORMAT_VERSION, "backend",
+				linkmmu_backend_name(experiment->plan.options.backend));
+
+	run = with_workload(run, experiment);
+	run = with_method(run, &experiment->plan);
+	run = with_times(run, experiment);
+	run = with_repeats(run, experiment);
+	run = json_with_moe(run, experiment);
+	run = json_with(run, "bytes_sent", json_count(result->bytes_sent));
+	run = json_with(run, "requests_sent", json_count(result->requests_sent));
+	run = json_with_counters(run, &result->counters);
+	run = json_with(run, "mean_latency_ns", json_mean_latencies(&result->counters));
+	run = json_with(run, "warming", json_warming(&result->counters));
+	if (experiment->plan.options.verify) {
+		run = json_with(run, "verified", json_true());
+		run = json_with(run, "bytes_verified", json_count(result->bytes_verified));
+	}
+	if (recording && recording->trace.file.name)
+		run = json_with(run, "trace", json_trace(&recording->trace));
+	if (recording && recording->timeline.file.name)
+		run = json_with(run, "timeline", json_timeline(&recording->timeline));
+	return json_with_settings(run, &experiment->plan.settings);
+}
+
+json_t *run_json_request(const struct experiment *experiment)
+{
+	json_t *run = with_method(with_workload(json_object(), experiment), &experiment->plan);
+
+	if (experiment->plan.options.verify)
+		run = json_with(run, "verified", json_true());
+	return json_with_settings(json_with_moe_request(run, experiment),
+				  &experiment->plan.settings);
+}
+
+const json_t *run_json_option(const json_t *run, enum experiment_option option)
+{
+	const json_t *moe = json_object_get(run, "moe"), *routing = json_object_get(moe, "routing");
+
+	switch (option) {
+	case OPTION_MODEL:
+		return json_object_get(json_object_get(moe, "model"), "file");
+	case OPTION_ROUTING:
+		return json_object_get(routing, "file") ?: json_object_get(routing, "kind");
+	case OPTION_TOKENS:
+		return json_object_get(moe, "tokens");
+	case OPTION_STEPS:
+		return moe ? json_object_get(run, "iters") : NULL;
+	default:
+		return json_object_get(run, experiment_options[option].name + strlen("--"));
+	}
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The field "moe" of a result. Fields may be added, but never renamed or given another meaning. */
+#include "cli/output/output.h"
+#include "cli/run/moe_report.h"
+
+static json_t *json_model(const struct moe_model *model, const char *path)
+{
+	json_t *object = json_with(json_object(), "file", json_text(path));
+
+	object = json_with(object, "layers", json_count(model->layers));
+	object = json_with(object, "moe_layers", json_count(model->moe_layers));
+	object = json_with(object, "hidden_size", json_count(model->hidden));
+	object = json_with(object, "experts", json_count(model->experts));
+	object = json_with(object, "top_k", json_count(model->top_k));
+	object = json_with(object, "groups", json_count(model->groups));
+	return json_with(object, "top_groups", json_count(model->top_groups));
+}
+
+static json_t *json_routing(const struct moe *moe, const char *path)
+{
+	const struct router *router = &moe->router;
+	json_t *object = json_with(json_object(), "kind", json_string(routing_names[router->kind]));
+
+	if (router->file.covered_layers) {
+		object = json_with(object, "file", json_text(path));
+		object = json_with(object, "file_layers", json_count(router->file.covered_layers));
+	}
+	return json_with(object, "capped_layers", json_count(moe->capped_layers));
+}
+
+static json_t *json_phase(const struct phase_cost *cost)
+{
+	const struct run_result *result = &cost->result;
+	json_t *object = json_with(json_object(), "time_ns", json_ns(result->time_ps));
+
+	object = json_with(object, "ideal_time_ns", json_ns(result->ideal_time_ps));
+	object = json_with(object, "slowdown", json_real(run_slowdown(result)));
+	object = json_with(object, "walks", json_count(result->counters.outcomes[LINKMMU_WALK]));
+	object = json_with(object, "bytes_sent", json_count(result->bytes_sent));
+	return json_with(object, "pages", json_count(cost->pages));
+}
+
+static json_t *json_directions(const struct phase_cost *costs, size_t layer)
+{
+	json_t *object = json_object();
+
+	for (int direction = 0; direction < MOE_DIRECTIONS; direction++)
+		object = json_with(object, moe_direction_names[direction],
+				   json_phase(&costs[layer * MOE_DIRECTIONS + direction]));
+	return object;
+}
+
+static json_t *json_layer(const struct experiment *experiment, const struct moe *moe,
+			  uint32_t layer)
+{
+	json_t *object = json_with(json_object(), "layer",
+				   json_count(moe->model.layer_number[layer]));
+
+	object = json_with(object, "expert_skew", json_real(moe->skews[layer].expert));
+	object = json_with(object, "gpu_skew", json_real(moe->skews[layer].gpu));
+	object = json_with(object, "first", json_directions(experiment->first_phases, layer));
+	if (experiment_iterations(&experiment->plan) == 1)
+		return object;
+	return json_with(object, "steady", json_directions(experiment->steady_phases, layer));
+}
+
+static json_t *json_layers(const struct experiment *experiment, const struct moe *moe)
+{
+	json_t *layers = json_array();
+
+	for (uint32_t layer = 0; layer < moe->model.moe_layers; layer++)
+		layers = json_with_item(layers, json_layer(experiment, moe, layer));
+	return layers;
+}
+
+static json_t *json_token_cost(struct token_cost cost)
+{
+	return json_pack("{s:f,s:f,s:f,s:f}", "time_ns", cost.time_ps / PS_PER_NS, "translation_ns",
+			 cost.translation_ps / PS_PER_NS, "bytes_sent", cost.bytes_sent, "walks",
+			 cost.walks);
+}
+
+static json_t *json_per_token(const struct experiment *experiment, const struct moe *moe)
+{
+	uint32_t steady_steps = experiment_iterations(&experiment->plan) - 1;
+	json_t *object = json_with(json_object(), "first",
+				   json_token_cost(token_cost(moe, &experiment->first, 1)));
+
+	if (!steady_steps)
+		return object;
+	return json_with(object, "steady",
+			 json_token_cost(token_cost(moe, &experiment->steady, steady_steps)));
+}
+
+static json_t *json_pages(const struct experiment *experiment, const struct moe *moe)
+{
+	uint64_t by_gpu[POD_MAX_GPUS] = {};
+	uint64_t in_pod = footprint_count(&experiment->footprint, by_gpu);
+	json_t *list = json_array();
+
+	for (uint32_t gpu = 0; gpu < moe->gpus; gpu++)
+		list = json_with_item(list, json_count(by_gpu[gpu]));
+	return json_with(json_with(json_object(), "pod", json_count(in_pod)), "by_gpu", list);
+}
+
+json_t *json_with_moe_request(json_t *run, const struct experiment *experiment)
+{
+	const struct workload_request *request = &experiment->plan.request;
+	const struct moe *moe = workload_as_moe(&experiment->workload);
+	json_t *object;
+
+	if (!moe)
+		return run;
+	object = json_with(json_object(), "model", json_model(&moe->model, request->model));
+	object = json_with(object, "routing", json_routing(moe, request->routing));
+	object = json_with(object, "tokens", json_count(moe->tokens));
+	if (experiment->plan.replaces_compute)
+		object = json_with(object, "compute_replaced", json_true());
+	return json_with(run, "moe", object);
+}
+
+json_t *json_with_moe(json_t *run, const struct experiment *experiment)
+{
+	const struct moe *moe = workload_as_moe(&experiment->workload);
+	json_t *object;
+
+	if (!moe)
+		return run;
+	run = json_with_moe_request(run, experiment);
+	object = json_incref(json_object_get(run, "moe"));
+	object = json_with(object, "steps", json_count(experiment_iterations(&experiment->plan)));
+	object = json_with(object, "pages_touched", json_pages(experiment, moe));
+	object = json_with(object, "per_token", json_per_token(experiment, moe));
+	object = json_with(object, "layers", json_layers(experiment, moe));
+	return json_with(run, "moe", object);
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Opens the files of a recording, passes on to each what the run shows, and closes them. */
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/run/record.h"
+
+static int on_begin(void *context, const struct placement *placement, struct error *error)
+{
+	struct recording *recording = context;
+	struct run_trace *trace = &recording->trace;
+
+	return trace->file.name ? trace_begin(trace, recording->experiment, placement, error) : 0;
+}
+
+static int on_end(void *context, const struct placement *placement, struct error *error)
+{
+	struct recording *recording = context;
+
+	if (recording->trace.file.name && trace_end(&recording->trace, placement, error))
+		return -1;
+	return record_end(&recording->timeline.record, placement, error);
+}
+
+static int on_translated(void *context, const struct observed_batch *batch, struct error *error)
+{
+	struct recording *recording = context;
+
+	if (recording->trace.file.name && trace_translated(&recording->trace, batch, error))
+		return -1;
+	return record_translated(&recording->timeline.record, batch, error);
+}
+
+static void on_departed(void *context, uint32_t transfer, uint32_t station, uint64_t time_ps)
+{
+	struct recording *recording = context;
+
+	if (recording->timeline.file.name)
+		record_departed(&recording->timeline.record, transfer, station, time_ps);
+}
+
+static void on_stored(void *context, uint32_t transfer, uint64_t time_ps)
+{
+	struct recording *recording = context;
+
+	if (recording->timeline.file.name)
+		record_stored(&recording->timeline.record, transfer, time_ps);
+}
+
+static int find_file(struct outfile *file, const char *path, struct error *error)
+{
+	struct stat other;
+
+	if (!path)
+		return 0;
+	if (!strcmp(path, "-"))
+		return error_bad_input(
+			error, "standard output is for the result; name a file or a pipe, not -");
+	if (outfile_init(file, path, error))
+		return -1;
+	if (!file->is_direct && !fstat(STDOUT_FILENO, &other) && outfile_is(file, &other))
+		return error_bad_input(error, "'%s' is the file that the result goes to", path);
+	return 0;
+}
+
+static int find_files(struct recording *recording, struct error *error)
+{
+	struct outfile *trace = &recording->trace.file, *timeline = &recording->timeline.file;
+
+	if (find_file(trace, recording->request.trace_path, error))
+		return error_context(error, "--trace");
+	if (find_file(timeline, recording->request.timeline_path, error))
+		return error_context(error, "--timeline");
+	if (trace->name && timeline->name && outfile_same(trace, timeline))
+		return error_bad_input(error, "--trace and --timeline are the same file, '%s'",
+				       trace->name);
+	return 0;
+}
+
+/* Without a timeline the record is one of no GPU. */
+static int choose_gpus(struct recording *recording, const struct schedule *schedule,
+		       struct error *error)
+{
+	uint32_t gpu = recording->request.gpu;
+	uint32_t first = gpu == EVERY_GPU ? 0 : gpu;
+	uint32_t end = gpu == EVERY_GPU ? schedule->gpus : gpu + 1;
+
+	recording->trace.gpu = first;
+	return record_init(&recording->timeline.record, schedule, first,
+			   recording->timeline.file.name ? end : first, error);
+}
+
+/* Takes @step with each file that is wanted. */
+static int each_file(struct recording *recording, int (*step)(struct outfile *, struct error *),
+		     struct error *error)
+{
+	if (recording->trace.file.name && step(&recording->trace.file, error))
+		return error_context(error, "--trace");
+	if (recording->timeline.file.name && step(&recording->timeline.file, error))
+		return error_context(error, "--timeline");
+	return 0;
+}
+
+int recording_open(struct recording *recording, struct experiment *experiment, struct error *error)
+{
+	recording->experiment = experiment;
+	if (!recording->request.trace_path && !recording->request.timeline_path) {
+		if (recording->request.gpu != EVERY_GPU)
+			return error_bad_input(error, "--trace-gpu needs --trace or --timeline");
+		return 0;
+	}
+	if (recording->request.timeline_path && experiment->workload.phases.count)
+		return error_bad_input(
+			error,
+			"--timeline shows one collective, and %s has many; --trace records them all",
+			experiment->plan.workload_name);
+	if (recording->request.timeline_path && experiment_iterations(&experiment->plan) > 1)
+		return error_bad_input(
+			error, "--timeline shows one collective; leave out --iters and --warmup");
+	if (find_files(recording, error) ||
+	    choose_gpus(recording, &experiment->workload.schedule, error) ||
+	    each_file(recording, outfile_open, error))
+		return -1;
+
+	recording->observer = (struct observer){
+		.context = recording,
+		.begin = on_begin,
+		.end = on_end,
+		.translated = on_translated,
+		.departed = on_departed,
+		.stored = on_stored,
+	};
+	experiment->plan.options.observer = &recording->observer;
+	return 0;
+}
+
+int recording_commit(struct recording *recording, struct error *error)
+{
+	if (recording->timeline.file.name &&
+	    timeline_write(&recording->timeline, recording->experiment, error))
+		return -1;
+	if (each_file(recording, outfile_close, error))
+		return -1;
+	return each_file(recording, outfile_commit, error);
+}
+
+void recording_free(struct recording *recording)
+{
+	if (recording->trace.file.stream)
+		trace_abandon(&recording->trace);
+	outfile_discard(&recording->trace.file);
+	outfile_discard(&recording->timeline.file);
+	record_free(&recording->timeline.record);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The files of run --trace and --timeline. */
+#ifndef CLI_RUN_RECORD_H
+#define CLI_RUN_RECORD_H
+
+#include "experiment/experiment.h"
+#include "pod/record.h"
+#include "util/outfile.h"
+
+#define EVERY_GPU UINT32_MAX
+
+struct recording_request {
+	const char *trace_path; /* NULL if it is not wanted, as is the next */
+	const char *timeline_path;
+	uint32_t gpu; /* or EVERY_GPU, which for a trace means the first */
+};
+
+/* Each is wanted if its file has a name. */
+struct run_trace {
+	struct outfile file;
+	uint32_t gpu;
+	uint64_t changes; /* rows that map or unmap */
+	uint64_t bursts;
+	uint64_t requests;
+	struct linkmmu_counters counters;
+};
+
+struct run_timeline {
+	struct outfile file;
+	struct record record;
+};
+
+struct recording {
+	struct recording_request request;
+	const struct experiment *experiment;
+	struct run_trace trace;
+	struct run_timeline timeline;
+	struct observer observer;
+};
+
+/*
+ * Opens the files that recording->request asks for, and sets the experiment's observer.
+ * Call recording_free() also after a failure.
+ */
+int recording_open(struct recording *recording, struct experiment *experiment, struct error *error);
+
+/* After a run that succeeded: puts the files in their places. */
+int recording_commit(struct recording *recording, struct error *error);
+void recording_free(struct recording *recording);
+
+/* trace.c */
+int trace_begin(struct run_trace *trace, const struct experiment *experiment,
+		const struct placement *placement, struct error *error);
+int trace_translated(struct run_trace *trace, const struct observed_batch *batch,
+		     struct error *error);
+int trace_end(struct run_trace *trace, const struct placement *placement, struct error *error);
+void trace_abandon(struct run_trace *trace);
+
+/* timeline.c */
+int timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
+		   struct error *error);
+
+#endif /* CLI_RUN_RECORD_H */

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A finished run, and the two ways to show it. */
+#ifndef CLI_RUN_REPORT_H
+#define CLI_RUN_REPORT_H
+
+#include <jansson.h>
+
+#include "cli/options/experiment.h"
+#include "cli/run/record.h"
+#include "pod/settings/presets.h"
+
+/* @recording may be NULL. */
+void run_print(const struct experiment *experiment, const struct recording *recording);
+
+/* The first and the last lines of that. */
+void run_print_title(const struct experiment *experiment);
+void run_print_caveats(const struct experiment *experiment);
+
+/* NULL if there is no memory. */
+json_t *run_json(const struct experiment *experiment, const struct recording *recording);
+
+/* Those of its fields that say what was asked for. Sweeps tell rows apart by them. */
+json_t *run_json_request(const struct experiment *experiment);
+
+/* Where either records a workload's option: as a rule, under its name. NULL if it does not. */
+const json_t *run_json_option(const json_t *run, enum experiment_option option);
+
+/* In GB/s. As in nccl-tests, the size over the time. */
+static inline double algbw(const struct workload *workload, uint64_t time_ps)
+{
+	return time_ps ? (double)workload->algbw_bytes / (double)time_ps * 1000 : 0;
+}
+
+static inline double busbw(const struct workload *workload, uint64_t time_ps)
+{
+	return algbw(workload, time_ps) * workload->bus_factor;
+}
+
+/* A prefetch of an untimed iteration may be used in a timed one. */
+static inline uint64_t wasted_prefetches(const struct linkmmu_counters *counters)
+{
+	uint64_t used = counters->prefetch_useful + counters->prefetch_late;
+
+	return counters->prefetches > used ? counters->prefetches - used : 0;
+}
+
+/* Of the requests with this outcome, of which there must be one. */
+static inline double mean_latency_ps(const struct linkmmu_counters *counters, unsigned int outcome)
+{
+	return (double)counters->latency_ps[outcome] / (double)counters->outcomes[outcome];
+}
+
+#endif /* CLI_RUN_REPORT_H */

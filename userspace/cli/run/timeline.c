@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * A record in Chrome's trace event format, which Perfetto opens. A GPU is a process and
+ * a lane is a thread. Events are printed, not built: they hold no text of the user's.
+ */
+#include <inttypes.h>
+
+#include "cli/output/output.h"
+#include "cli/run/report.h"
+#include "util/macros.h"
+
+#define PS_PER_US (1000 * PS_PER_NS)
+
+static const char *const kind_names[SLICE_KINDS] = {
+	[SLICE_TRANSFER] = "transfer",
+	[SLICE_WALK] = "walk",
+};
+
+struct writer {
+	FILE *stream;
+	const struct experiment *experiment;
+	/* Numbered together from 1: viewers take 0 for the idle task, and no thread moves. */
+	uint32_t last_id;
+	uint32_t process;
+	const char *separator;
+};
+
+static void begin_event(struct writer *writer, const char *phase, uint32_t thread)
+{
+	fprintf(writer->stream, "%s\n{\"ph\":\"%s\",\"pid\":%u,\"tid\":%u,", writer->separator,
+		phase, writer->process, thread);
+	writer->separator = ",";
+}
+
+/* @scope is "process" or "thread". Without an index, 10 would be sorted before 2. */
+static void write_name(struct writer *writer, const char *scope, const char *name, uint32_t number)
+{
+	uint32_t id = ++writer->last_id;
+
+	begin_event(writer, "M", id);
+	fprintf(writer->stream, "\"name\":\"%s_name\",\"args\":{\"name\":\"%s %u\"}}", scope, name,
+		number);
+	begin_event(writer, "M", id);
+	fprintf(writer->stream, "\"name\":\"%s_sort_index\",\"args\":{\"sort_index\":%u}}", scope,
+		id);
+}
+
+static void write_time(FILE *stream, const char *name, uint64_t ps)
+{
+	fprintf(stream, "\"%s\":%llu.%06llu,", name, ps / PS_PER_US, ps % PS_PER_US);
+}
+
+static void write_transfer(const struct writer *writer, const struct slice *slice)
+{
+	static const char *const names[] = {
+		[OP_TRANSFER] = "from",
+		[OP_MULTICAST] = "multicast from",
+		[OP_LOAD] = "load by",
+	};
+	const struct op *op = &writer->experiment->workload.schedule.ops.items[slice->transfer];
+
+	if (op->kind == OP_SUM)
+		fprintf(writer->stream, "\"name\":\"sum\",\"args\":{\"members\":%u,", op->legs);
+	else
+		fprintf(writer->stream, "\"name\":\"%s GPU %u\",\"args\":{\"source\":%u,",
+			names[op->kind], slice->source, slice->source);
+	fprintf(writer->stream, "\"bytes\":%" PRIu64 ",\"translated\":%s,", op->bytes,
+		slice->translated ? "true" : "false");
+	if (writer->experiment->plan.settings.fabric.route == ROUTE_PAIR)
+		fprintf(writer->stream, "\"route\":\"pair\",\"station\":%u}}", slice->station);
+	else
+		fputs("\"route\":\"address\"}}", writer->stream);
+}
+
+/* The NPA is a string, since JavaScript's numbers have only 53 bits. */
+static void write_walk(const struct writer *writer, const struct slice *slice)
+{
+	fprintf(writer->stream,
+		"\"name\":\"walk\",\"args\":{\"source\":%u,\"station\":%u,\"npa\":\"0x%" PRIx64
+		"\",\"reads\":%u}}",
+		slice->source, slice->station, slice->npa, slice->reads);
+}
+
+static void write_track(struct writer *writer, const struct track *track, enum slice_kind kind)
+{
+	uint32_t first_thread = writer->last_id + 1;
+
+	for (uint32_t lane = 0; lane < track->lanes; lane++)
+		write_name(writer, "thread", kind_names[kind], lane);
+	for (size_t i = 0; i < track->slices.count; i++) {
+		const struct slice *slice = &track->slices.items[i];
+
+		begin_event(writer, "X", first_thread + slice->lane);
+		write_time(writer->stream, "ts", slice->start_ps);
+		write_time(writer->stream, "dur", slice->end_ps - slice->start_ps);
+		fprintf(writer->stream, "\"cat\":\"%s\",", kind_names[kind]);
+		if (kind == SLICE_TRANSFER)
+			write_transfer(writer, slice);
+		else
+			write_walk(writer, slice);
+	}
+}
+
+/* Which run this was, without anything that depends on how it was made. */
+static char *describe_run(const struct experiment *experiment)
+{
+	static const char *const names[] = {
+		"format_version", "workload", "file", "collective", "gpus", "size", "config",
+	};
+	json_t *run = run_json(experiment, NULL), *kept = run ? json_object() : NULL;
+	char *text;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		json_t *value = json_object_get(run, names[i]);
+
+		if (value)
+			kept = json_with(kept, names[i], json_incref(value));
+	}
+	text = json_dumps(kept, JSON_COMPACT);
+	json_decref(kept);
+	json_decref(run);
+	return text;
+}
+
+int timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
+		   struct error *error)
+{
+	struct writer writer = { .stream = timeline->file.stream,
+				 .experiment = experiment,
+				 .separator = "" };
+	const struct record *record = &timeline->record;
+	char *description = describe_run(experiment);
+
+	if (!description)
+		return error_no_memory(error);
+	fputs("{\"traceEvents\":[", writer.stream);
+	for (uint32_t gpu = record->first_gpu; gpu < record->end_gpu; gpu++) {
+		writer.process = writer.last_id + 1;
+		write_name(&writer, "process", "GPU", gpu);
+		for (int kind = 0; kind < SLICE_KINDS; kind++)
+			write_track(&writer, &record->tracks[gpu][kind], kind);
+	}
+	fprintf(writer.stream, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":%s}\n", description);
+	free(description);
+	return outfile_check(&timeline->file, error) ? error_context(error, "--timeline") : 0;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The text before and after a result's figures: what was run, and what to bear in mind. */
+#include <string.h>
+
+#include "cli/output/output.h"
+#include "cli/output/paragraph.h"
+#include "cli/run/moe_report.h"
+#include "cli/run/report.h"
+
+static void add_setting(struct paragraph *paragraph, const struct key *key,
+			const struct settings *settings)
+{
+	add_words(paragraph, "%s=%s", key->name, key_format(key, settings).text);
+}
+
+static void print_settings(const struct settings *settings)
+{
+	struct paragraph line = {};
+
+	if (!preset_is_default(settings))
+		add_words(&line, "Preset: %s (%s)", preset_name(settings),
+			  settings->preset->summary);
+	end_paragraph(&line);
+
+	for (const struct key *key = keys; key < keys + nr_keys; key++) {
+		if (key_origin(key, settings) != ORIGIN_CHANGED)
+			continue;
+		if (!line.column)
+			add_word(&line, "Changed:");
+		add_setting(&line, key, settings);
+	}
+	end_paragraph(&line);
+}
+
+/* What @key was fitted to, or "". */
+static const char *fit_of(const struct key *key, const struct settings *settings)
+{
+	const struct provenance *provenance = key_provenance(key, settings);
+
+	return provenance->origin == ORIGIN_FITTED ? provenance->source : "";
+}
+
+/* A line for each result that values were fitted to. */
+static void print_fits(const struct settings *settings)
+{
+	bool shown[MAX_KEYS] = {};
+
+	for (size_t first = 0; first < nr_keys; first++) {
+		const char *fit = fit_of(&keys[first], settings);
+		struct paragraph line = {};
+
+		for (size_t i = first; *fit && i < nr_keys; i++) {
+			if (shown[i] || strcmp(fit, fit_of(&keys[i], settings)) != 0)
+				continue;
+			if (line.column)
+				add_word(&line, "and");
+			else
+				add_words(&line, "Fitted %s:", fit);
+			add_setting(&line, &keys[i], settings);
+			shown[i] = true;
+		}
+		end_paragraph(&line);
+	}
+}
+
+static void print_method(const struct experiment_plan *plan)
+{
+	if (plan->options.warm != WARM_NONE)
+		printf("Warmed by %s, with %s of compute before each collective\n",
+		       warm_names[plan->options.warm], format_time(plan->compute_ps).text);
+	if (experiment_iterations(plan) > 1)
+		printf("Iterations: %u timed, after %u to warm up; times are means, counts are sums\n",
+		       plan->iters, plan->warmup);
+}
+
+static void print_algorithm(const struct workload *workload)
+{
+	if (!workload->algo)
+		return;
+	printf("Algorithm: %s", workload->algo);
+	if (workload->channels)
+		printf(", on %u channel%s", workload->channels, workload->channels > 1 ? "s" : "");
+	if (workload->chunks > 1)
+		printf(" of %s chunks", format_grouped(workload->chunks).text);
+	putchar('\n');
+}
+
+static void print_range(const struct workload *workload, const struct settings *settings)
+{
+	uint64_t pages = (workload->size - 1) / settings->mmu.page_size + 1;
+
+	if (!workload->scattered_stores)
+		return;
+	printf("Each GPU makes %s stores of %s, and takes as many in %s page%s\n",
+	       format_grouped(workload->scattered_stores).text,
+	       format_rough_size(settings->random.access).text, format_grouped(pages).text,
+	       pages > 1 ? "s" : "");
+	if (pages <= settings->mmu.l2.entries)
+		puts("The L2 holds them all; for its worst case, use a larger --size, such as 64G");
+}
+
+void run_print_title(const struct experiment *experiment)
+{
+	const struct workload *workload = &experiment->workload;
+	struct paragraph line = {};
+
+	print_text(stdout, workload->collective);
+	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
+	       workload->schedule.gpus, linkmmu_backend_name(experiment->plan.options.backend));
+	print_algorithm(workload);
+	print_range(workload, &experiment->plan.settings);
+	moe_print_title(experiment);
+	if (experiment->plan.request.path) {
+		fputs("Schedule: ", stdout);
+		print_text(stdout, experiment->plan.request.path);
+		putchar('\n');
+	}
+	if (workload->size != experiment->plan.request.size)
+		add_words(&line, "Size rounded down from %s to %s bytes, for %s equal shares",
+			  format_grouped(experiment->plan.request.size).text,
+			  format_grouped(workload->size).text,
+			  format_grouped(workload->shares).text);
+	end_paragraph(&line);
+	print_method(&experiment->plan);
+	print_settings(&experiment->plan.settings);
+}
+
+void run_print_caveats(const struct experiment *experiment)
+{
+	unsigned long long outside_changes = experiment->result.counters.outside_changes;
+	uint64_t early_hits = experiment->result.counters.l2_early_hits;
+	struct paragraph line = {};
+
+	if (outside_changes)
+		add_words(&line, "Warning: " OUTSIDE_CHANGES_WARNING ".", outside_changes);
+	end_paragraph(&line);
+
+	if (early_hits)
+		add_words(
+			&line,
+			"Note: %s L2 hits found an entry shortly before it was due (l2_early_hits), since a burst is looked up whole. fabric.burst=%s looks up each request in time order.",
+			format_grouped(early_hits).text,
+			format_size(experiment->plan.settings.fabric.request).text);
+	end_paragraph(&line);
+
+	if (experiment->workload.schedule.gpus > experiment->plan.settings.max_gpus)
+		add_words(
+			&line,
+			"Note: such a system has at most %u GPUs (max_gpus). This run supposes one switch level with room for %u.",
+			experiment->plan.settings.max_gpus, experiment->workload.schedule.gpus);
+	end_paragraph(&line);
+
+	print_fits(&experiment->plan.settings);
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* One GPU's mappings and requests, as a trace for linkmmu replay. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/output/output.h"
+#include "cli/run/report.h"
+#include "replay/trace.h"
+#include "util/macros.h"
+#include "util/textfile.h"
+
+#define HEADER "time_ns,station,source,op,npa,bytes,count,interval_ns,spa,rights,page_size,flags\n"
+
+/* At least as many as a trace has beside its pages and bursts. */
+#define OTHER_LINES 8
+
+typedef ARRAY(uint64_t) address_array_t;
+
+static bool is_plain(const char *word)
+{
+	for (; *word; word++)
+		if (!isalnum((unsigned char)*word) && !strchr("+,-./:=@_", *word))
+			return false;
+	return true;
+}
+
+/* As a shell reads it back, and on one line whatever it holds. */
+static void write_path(FILE *stream, const char *path)
+{
+	if (*path == '-')
+		fputs("./", stream);
+	if (is_plain(path)) {
+		fputs(path, stream);
+		return;
+	}
+	fputs("$'", stream);
+	for (const unsigned char *next = (const unsigned char *)path; *next; next++)
+		fprintf(stream, isprint(*next) && !strchr("'\\", *next) ? "%c" : "\\x%02x", *next);
+	fputc('\'', stream);
+}
+
+static void write_comment(const struct run_trace *trace, const struct experiment *experiment)
+{
+	FILE *stream = trace->file.stream;
+
+	fprintf(stream, "# What the Link MMU of GPU %u received in ", trace->gpu);
+	print_text(stream, experiment->workload.collective);
+	fprintf(stream, " of %s on %u GPUs", format_size(experiment->workload.size).text,
+		experiment->workload.schedule.gpus);
+	if (experiment->plan.request.path) {
+		fputs(", from ", stream);
+		print_text(stream, experiment->plan.request.path);
+	}
+	fputs(". To replay it:\n# linkmmu replay ", stream);
+	write_path(stream, trace->file.is_direct ? "FILE" : trace->file.name);
+	if (!preset_is_default(&experiment->plan.settings))
+		fprintf(stream, " --preset %s", preset_name(&experiment->plan.settings));
+	for (size_t i = 0; i < nr_keys; i++)
+		if (key_origin(&keys[i], &experiment->plan.settings) == ORIGIN_CHANGED)
+			fprintf(stream, " --set %s=%s", keys[i].name,
+				key_format(&keys[i], &experiment->plan.settings).text);
+	fputc('\n', stream);
+}
+
+static bool get_leaf(struct linkmmu *mmu, uint64_t npa, struct linkmmu_leaf *leaf)
+{
+	*leaf = (struct linkmmu_leaf){ .size = sizeof(*leaf), .npa = npa };
+	return !linkmmu_get_leaf(mmu, leaf);
+}
+
+static void write_map(FILE *stream, const struct linkmmu_leaf *leaf)
+{
+	fprintf(stream, ",,%s,map,0x%llx,%llu,,,0x%llx,%s%s%s,%s,\n",
+		leaf->source == LINKMMU_ANY_SOURCE ? "any" : format_count(leaf->source).text,
+		leaf->npa, leaf->page_size, leaf->spa,
+		leaf->rights & LINKMMU_RIGHT_READ ? "r" : "-",
+		leaf->rights & LINKMMU_RIGHT_WRITE ? "w" : "-",
+		leaf->rights & LINKMMU_RIGHT_ATOMIC ? "a" : "-", format_size(leaf->page_size).text);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static bool find_targets(const struct schedule *schedule, const struct placement *placement,
+			 uint32_t gpu, address_array_t *npas)
+{
+	for (size_t i = 0; i < schedule->ops.count; i++) {
+		struct target target;
+
+		if (!op_is_remote(&schedule->ops.items[i]) || schedule->ops.items[i].to.gpu != gpu)
+			continue;
+		target = placement_target(placement, i);
+		if (target.translated && !array_append(npas, target.address))
+			return false;
+	}
+	if (npas->count)
+		qsort(npas->items, npas->count, sizeof(*npas->items), compare_addresses);
+	return true;
+}
+
+/*
+ * Each mapped range has a transfer that lands in it, so the pages around those are
+ * all. The ones that no request touches count too: a prefetcher may walk to them.
+ */
+static int write_maps(struct run_trace *trace, struct linkmmu *mmu, const address_array_t *targets,
+		      uint64_t page_size, struct error *error)
+{
+	struct linkmmu_leaf leaf;
+	uint64_t end = 0;
+
+	for (size_t i = 0; i < targets->count; i++) {
+		uint64_t npa = targets->items[i] & -page_size;
+
+		if (npa < end)
+			continue;
+		while (npa && get_leaf(mmu, npa - page_size, &leaf))
+			npa -= page_size;
+		for (end = npa; get_leaf(mmu, end, &leaf); end += page_size, trace->changes++)
+			write_map(trace->file.stream, &leaf);
+		if (outfile_check(&trace->file, error))
+			return error_context(error, "--trace");
+	}
+	return 0;
+}
+
+int trace_begin(struct run_trace *trace, const struct experiment *experiment,
+		const struct placement *placement, struct error *error)
+{
+	address_array_t targets = {};
+	int result;
+
+	write_comment(trace, experiment);
+	fputs(HEADER, trace->file.stream);
+	if (find_targets(&experiment->workload.schedule, placement, trace->gpu, &targets))
+		result = write_maps(trace, placement_mmu(placement, trace->gpu), &targets,
+				    experiment->plan.settings.mmu.page_size, error);
+	else
+		result = error_no_memory(error);
+	array_free(&targets);
+	fputs(",,,reset,,,,,,,,\n", trace->file.stream);
+	return result;
+}
+
+static void write_passing_map(struct run_trace *trace, const struct linkmmu_map *map)
+{
+	fprintf(trace->file.stream, "%s,,any,map,0x%llx,%llu,,,0x%llx,rwa,%s,\n",
+		format_ns(map->time_ps).text, map->npa, map->length, map->spa,
+		format_size(map->length).text);
+	fprintf(trace->file.stream, "%s,,,unmap,0x%llx,%llu,,,,,,\n", format_ns(map->time_ps).text,
+		map->npa, map->length);
+	trace->changes += 2;
+}
+
+int trace_translated(struct run_trace *trace, const struct observed_batch *batch,
+		     struct error *error)
+{
+	if (batch->gpu != trace->gpu)
+		return 0;
+	if (batch->passing_map)
+		write_passing_map(trace, batch->passing_map);
+	for (size_t i = 0; i < batch->nr_bursts; i++) {
+		const struct linkmmu_burst *burst = &batch->bursts[i];
+
+		if (burst->flags & LINKMMU_BURST_PHYSICAL)
+			continue;
+		fprintf(trace->file.stream, "%s,%u,%u,%s,0x%llx,%u,%u,%s,,,,%s\n",
+			format_ns(burst->time_ps).text, burst->station, burst->source,
+			linkmmu_op_name(burst->op), burst->npa, burst->bytes, burst->count,
+			format_ns(burst->interval_ps).text,
+			burst->flags & LINKMMU_BURST_SKIP_L1 ? "l2" : "");
+		trace->bursts++;
+		trace->requests += burst->count;
+	}
+	if (outfile_check(&trace->file, error))
+		return error_context(error, "--trace");
+	if (trace->requests > TRACE_MAX_REQUESTS ||
+	    trace->changes + trace->bursts + OTHER_LINES > TEXTFILE_MAX_LINES)
+		return error_bad_input(
+			error,
+			"--trace: replay reads up to %s requests in %s lines, and GPU %u receives more; use a smaller --size",
+			format_grouped(TRACE_MAX_REQUESTS).text,
+			format_grouped(TEXTFILE_MAX_LINES).text, trace->gpu);
+	return 0;
+}
+
+int trace_end(struct run_trace *trace, const struct placement *placement, struct error *error)
+{
+	return run_read_counters(placement, trace->gpu, &trace->counters, error);
+}
+
+/* What has gone into a pipe cannot be taken back, but it can end in a row that replay refuses. */
+void trace_abandon(struct run_trace *trace)
+{
+	fputs("the run failed and this trace is incomplete\n", trace->file.stream);
+}

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "pod/placement/plan.h"
+
+#include "util/macros.h"
+
+static struct plan_buffer *buffer_at(const struct plan *plan, struct location at)
+{
+	return &plan->buffers[buffer_index(at.gpu, at.buffer)];
+}
+
+static void extend_buffer(struct plan *plan, struct location at, uint64_t bytes, bool used)
+{
+	struct plan_buffer *buffer = buffer_at(plan, at);
+
+	buffer->bytes = max_u64(buffer->bytes, at.offset + bytes);
+	if (used)
+		buffer->used_bytes = max_u64(buffer->used_bytes, at.offset + bytes);
+}
+
+static void measure_buffers(struct plan *plan)
+{
+	const struct schedule *schedule = plan->schedule;
+
+	for (size_t i = 0; i < schedule->ops.count; i++) {
+		const struct op *op = &schedule->ops.items[i];
+
+		if (op->kind == OP_WAIT)
+			continue;
+		extend_buffer(plan, op->from, op->bytes, true);
+		extend_buffer(plan, op->to, op->bytes, true);
+		buffer_at(plan, op->to)->transfer_count += op_is_remote(op);
+	}
+	for (size_t i = 0; i < schedule->expectations.count; i++) {
+		const struct expectation *expectation = &schedule->expectations.items[i];
+
+		extend_buffer(plan, expectation->at, expectation->bytes, false);
+		extend_buffer(plan, expectation->from, expectation->bytes, false);
+	}
+}
+
+/* A counting sort. Returns the size of the largest group. */
+static size_t group_transfers(struct plan *plan)
+{
+	const struct schedule *schedule = plan->schedule;
+	uint32_t end = 0, most = 0;
+
+	for (size_t i = 0; i < buffer_index(schedule->gpus, 0); i++) {
+		end += plan->buffers[i].transfer_count;
+		plan->buffers[i].first_transfer = end;
+		most = max_u64(most, plan->buffers[i].transfer_count);
+	}
+	for (size_t i = schedule->ops.count; i--;) {
+		const struct op *op = &schedule->ops.items[i];
+
+		if (op_is_remote(op))
+			plan->transfers[--buffer_at(plan, op->to)->first_transfer] = i;
+	}
+	return most;
+}
+
+int plan_init(struct plan *plan, const struct schedule *schedule, const struct settings *settings,
+	      struct error *error)
+{
+	size_t most_stores;
+
+	*plan = (struct plan){
+		.schedule = schedule,
+		.settings = settings,
+		.buffers = calloc(buffer_index(schedule->gpus, 0), sizeof(*plan->buffers)),
+		.transfers = calloc(schedule->ops.count + 1, sizeof(*plan->transfers)),
+	};
+	if (!plan->buffers || !plan->transfers)
+		return error_no_memory(error);
+	measure_buffers(plan);
+	most_stores = group_transfers(plan);
+	if (!array_reserve(&plan->stores, most_stores) || !array_reserve(&plan->parts, most_stores))
+		return error_no_memory(error);
+	return 0;
+}
+
+void plan_free(struct plan *plan)
+{
+	free(plan->buffers);
+	free(plan->transfers);
+	array_free(&plan->stores);
+	array_free(&plan->parts);
+}
+
+static int compare_stores(const void *left, const void *right)
+{
+	const struct plan_store *a = left, *b = right;
+
+	return compare_u64(a->source, b->source) ?: compare_u64(a->offset, b->offset);
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+	const struct plan_part *a = left, *b = right;
+
+	return compare_u64(a->offset, b->offset);
+}
+
+/* Most schedules are in order already, and qsort() does not notice. */
+static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+	for (size_t i = 1; i < count; i++) {
+		if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
+			qsort(items, count, size, compare);
+			return;
+		}
+	}
+}
+
+static void load_stores(struct plan *plan, const struct plan_buffer *buffer)
+{
+	plan->stores.count = buffer->transfer_count;
+	for (size_t i = 0; i < plan->stores.count; i++) {
+		uint32_t transfer = plan->transfers[buffer->first_transfer + i];
+		const struct op *op = &plan->schedule->ops.items[transfer];
+
+		plan->stores.items[i] = (struct plan_store){
+			.offset = op->to.offset,
+			.end = op->to.offset + op->bytes,
+			.source = op->from.gpu,
+			.transfer = transfer,
+		};
+	}
+	sort(plan->stores.items, plan->stores.count, sizeof(struct plan_store), compare_stores);
+}
+
+static bool starts_part(const struct plan *plan, size_t index)
+{
+	const struct plan_store *store = &plan->stores.items[index];
+	const struct op *ops = plan->schedule->ops.items, *op = &ops[store->transfer];
+
+	if (!index || store->source != store[-1].source)
+		return true;
+	return op->to.buffer == BUFFER_RING && op->channel != ops[store[-1].transfer].channel;
+}
+
+static void find_per_source_parts(struct plan *plan)
+{
+	const struct plan_store *stores = plan->stores.items;
+	struct plan_part *parts = plan->parts.items;
+	size_t sources = 0, last = 0;
+
+	for (size_t i = 0; i < plan->stores.count; i++) {
+		if (starts_part(plan, i))
+			parts[sources++] = (struct plan_part){ .offset = stores[i].offset };
+		parts[sources - 1].end = max_u64(parts[sources - 1].end, stores[i].end);
+	}
+	sort(parts, sources, sizeof(*parts), compare_parts);
+	for (size_t i = 1; i < sources; i++) {
+		if (parts[i].offset < parts[last].end)
+			parts[last].end = max_u64(parts[last].end, parts[i].end);
+		else
+			parts[++last] = parts[i];
+	}
+	plan->parts.count = last + 1;
+}
+
+void plan_load(struct plan *plan, size_t index)
+{
+	const struct plan_buffer *buffer = &plan->buffers[index];
+
+	load_stores(plan, buffer);
+	plan->parts.count = 0;
+	if (!plan->stores.count)
+		return;
+	if (plan->settings->layout == LAYOUT_PER_SOURCE || index % BUFFER_COUNT == BUFFER_RING)
+		find_per_source_parts(plan);
+	else
+		plan->parts.items[plan->parts.count++] =
+			(struct plan_part){ .end = buffer->used_bytes };
+}
+
+static int compare_offset_to_part(const void *key, const void *item)
+{
+	const uint64_t *offset = key;
+	const struct plan_part *part = item;
+
+	return (*offset >= part->end) - (*offset < part->offset);
+}
+
+bool plan_next_import(const struct plan *plan, struct plan_import *import)
+{
+	const uint64_t in_page = plan->settings->mmu.page_size - 1;
+	const struct plan_store *stores = plan->stores.items;
+	size_t i = import->end_store;
+	uint64_t base, end;
+
+	if (i == plan->stores.count)
+		return false;
+	import->first_store = i;
+	import->source = stores[i].source;
+	import->part = bsearch(&stores[i].offset, plan->parts.items, plan->parts.count,
+			       sizeof(*import->part), compare_offset_to_part);
+	base = import->part->offset;
+	import->offset = (stores[i].offset - base) & ~in_page;
+
+	for (end = import->offset; i < plan->stores.count; i++) {
+		if (stores[i].source != import->source || stores[i].offset >= import->part->end ||
+		    ((stores[i].offset - base) & ~in_page) > end)
+			break;
+		end = max_u64(end, (stores[i].end - base + in_page) & ~in_page);
+	}
+	import->length = end - import->offset;
+	import->end_store = i;
+	return true;
+}
