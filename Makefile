@@ -8,6 +8,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 .PHONY: all tool module demo study test check lint coverage soak bench clean help
 
 include userspace/build.mk
+include $(wildcard Documentation/build.mk Documentation/man/build.mk scripts/packaging/*.mk)
 include tests/build.mk
 include tests/fuzz/build.mk
 
