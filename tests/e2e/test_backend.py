@@ -63,14 +63,15 @@ def test_without_the_device_local_is_used_and_one_line_says_so(linkmmu, no_devic
 @pytest.mark.heavy
 def test_a_missing_module_gets_the_remedy(linkmmu, no_device):
     error = linkmmu.refuses(*RUN, backend="kernel")
-    assert DEVICE in error and "insmod" in error and "--backend local" in error
+    assert DEVICE in error and "modprobe linkmmu" in error and "--backend local" in error
 
 
 @guest_only
 @pytest.mark.heavy
 def test_a_device_that_does_not_open_gets_the_remedy(linkmmu, as_nobody):
     error = linkmmu.refuses(*RUN, backend=None, status=1, **as_nobody)
-    assert "Permission denied" in error and "run as root" in error
+    assert "Permission denied" in error
+    assert all(way in error for way in ("usermod -aG linkmmu", "sudo", "--backend local"))
 
 
 @guest_only

@@ -224,6 +224,6 @@ def test_unloading_waits_for_perf_but_not_for_a_monitor(command):
             assert monitor.wait() == 1 and "was unloaded" in monitor.stderr.read()
             assert not PerfEvent.SYSFS.exists()
             for line in COMMANDS:
-                assert re.search("module is not loaded.*insmod", command(line, status=1).stderr)
+                assert re.search("module is not loaded.*modprobe", command(line, status=1).stderr)
         finally:
             subprocess.run(["insmod", f"{os.environ['LINKMMU_MODULE_DIR']}/linkmmu.ko"], check=True)

@@ -34,7 +34,7 @@ static int lacks_privilege(struct error *error)
 {
 	return error_failed(
 		error,
-		"this needs CAP_NET_ADMIN, since it reaches other users' Link MMUs: run it with sudo, or under 'scripts/vm --'");
+		"this needs CAP_NET_ADMIN, since it reaches other users' Link MMUs: run it with sudo");
 }
 
 static int connect_socket(struct nl_sock **socket, struct error *error)
@@ -62,7 +62,7 @@ int genl_client_open(struct genl_client *client, struct error *error)
 	if (client->family == -NLE_OBJ_NOTFOUND)
 		return error_failed(
 			error,
-			"the module is not loaded, or this is not the initial network namespace: load it with 'sudo insmod build/linkmmu.ko', or run this under 'scripts/vm --'");
+			"the module is not loaded, or this is not the initial network namespace: " LOAD_REMEDY);
 	if (client->family < 0)
 		return library_failed(client->family, error);
 

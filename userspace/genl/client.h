@@ -7,6 +7,9 @@
 #include "util/array.h"
 #include "util/error.h"
 
+#define LOAD_REMEDY \
+	"load it with 'sudo modprobe linkmmu' (from the package linkmmu-dkms), or insmod your own build"
+
 struct genl_client {
 	struct nl_sock *requests;
 	struct nl_sock *events; /* NULL until it has subscribed */

@@ -5,10 +5,9 @@
 
 #include "cli/options/options.h"
 #include "cli/output/output.h"
+#include "genl/client.h"
 #include "util/macros.h"
 #include "util/suggest.h"
-
-#define LOAD_REMEDY "load it with 'sudo insmod build/linkmmu.ko', run this under 'scripts/vm --'"
 
 static const char *remedy(int cause)
 {
@@ -16,11 +15,10 @@ static const char *remedy(int cause)
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
-		return "the module is not loaded: " LOAD_REMEDY ", or use --backend local";
+		return "the module is not loaded: " LOAD_REMEDY "; or use --backend local";
 	case EACCES:
 	case EPERM:
-		return "run as root, get access with 'sudo chgrp $(id -g) " LINKMMU_DEVICE
-		       "', or use --backend local";
+		return "join the group linkmmu ('sudo usermod -aG linkmmu $USER', then log in again), run as root with sudo, or use --backend local";
 	default:
 		return "--backend local works without it";
 	}
