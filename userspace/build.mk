@@ -12,11 +12,14 @@ TOOL_FLAGS = $(BASE_FLAGS) -Iuserspace -DLINKMMU_VERSION='"$(VERSION)"' \
 	$(shell pkg-config --cflags $(PACKAGES))
 TOOL_LIBS = -pthread -lm $(shell pkg-config --libs $(PACKAGES))
 
+SONAME := liblinkmmu.so.1
+
+sources_under = $(sort $(wildcard $(foreach level,* */* */*/*,$(addsuffix /$(level).c,$(1)))))
+
 # All of the module but kmod/linux/ is also the library's local backend.
-LIB_SOURCES := $(filter-out kmod/linux/%,$(wildcard kmod/*/*.c)) \
-	$(wildcard userspace/lib/*.c userspace/lib/*/*.c)
-TOOL_SOURCES := $(wildcard $(foreach part,util pod workloads experiment replay genl cli, \
-	userspace/$(part)/*.c userspace/$(part)/*/*.c))
+LIB_SOURCES := $(filter-out kmod/linux/%,$(call sources_under,kmod userspace/lib))
+TOOL_SOURCES := $(call sources_under, \
+	$(addprefix userspace/,util pod workloads experiment replay genl cli))
 
 objects = $(patsubst %.c,build/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
@@ -29,7 +32,7 @@ show = $(if $(V),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-
 $(LIB_OBJECTS): OBJECT_FLAGS = $(LIB_FLAGS)
 $(TOOL_OBJECTS): OBJECT_FLAGS = $(TOOL_FLAGS)
 $(TOOL_OBJECTS): | packages
-$(MAIN_OBJECT): Makefile # for VERSION
+$(MAIN_OBJECT): kmod/linux/module.c # for VERSION
 
 build/obj/%.o: %.c userspace/build.mk
 	@mkdir -p $(@D)
@@ -57,8 +60,12 @@ build/liblinkmmu.a: $(LIB_OBJECTS)
 # The command without its main(), which the tests link as well.
 build/obj/tool.a: $(filter-out $(MAIN_OBJECT),$(TOOL_OBJECTS))
 
-build/liblinkmmu.so: $(LIB_OBJECTS)
-	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--no-undefined $^ -pthread -o $@
+build/$(SONAME): userspace/lib/liblinkmmu.map $(LIB_OBJECTS)
+	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) -shared $(LIB_OBJECTS) -pthread -o $@ \
+		-Wl,-soname,$(SONAME),--version-script,$<,--no-undefined,--no-undefined-version
+
+build/liblinkmmu.so: build/$(SONAME)
+	$(call show,LN) ln -sf $(SONAME) $@
 
 build/linkmmu: $(MAIN_OBJECT) build/obj/tool.a build/liblinkmmu.a
 	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@

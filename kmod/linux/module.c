@@ -74,4 +74,5 @@ static void __exit linkmmu_exit(void)
 module_exit(linkmmu_exit);
 
 MODULE_DESCRIPTION("Emulated Link MMU of a UALink or NVLink GPU pod");
+MODULE_VERSION("1.0.0");
 MODULE_LICENSE("Dual MIT/GPL");

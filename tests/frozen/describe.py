@@ -91,11 +91,15 @@ def describe_symbols(scratch):
     gcc("", "-fsyntax-only", "-aux-info", scratch / "prototypes")
     prototypes = {name: text for text, name in re.findall(
         r"\*/ extern (.*?\b(\w+) \(.*\));", (scratch / "prototypes").read_text())}
-    exported = subprocess.check_output(
-        ["nm", "-D", "--defined-only", "-j", PROJECT / "build/liblinkmmu.so"], text=True).split()
+    library = PROJECT / "build/liblinkmmu.so"
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+    # Those of type A are the versions themselves.
+    exported = dict(re.findall(r" [^A] (\w+)@*(.*)", listing))
     for name in sorted({*exported, *filter(OURS.match, prototypes)}):
-        state = "" if name in exported else ", but not exported"
-        yield f"symbol {name}: {prototypes.get(name, 'not declared')}{state}"
+        state = f"version {exported[name]}" if name in exported else "but not exported"
+        yield f"symbol {name}: {prototypes.get(name, 'not declared')}, {state}"
+    headers = subprocess.check_output(["objdump", "-p", library], text=True)
+    yield from (f"soname {name}" for name in re.findall(r"SONAME +(\S+)", headers))
 
 
 def describe_library():
