@@ -2,8 +2,8 @@
 /* A schedule's buffers in a pod, and the check of their data. */
 #include "address/address.h"
 
+#include "pod/placement/verify.h"
 #include "pod/run.h"
-#include "pod/verify.h"
 
 #define SMALL LINKMMU_PAGE_4K
 

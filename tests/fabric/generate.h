@@ -4,7 +4,7 @@
 #define TESTS_FABRIC_GENERATE_H
 
 #include "model/dice.h"
-#include "pod/schedule.h"
+#include "pod/schedule/schedule.h"
 #include "pod/settings/settings.h"
 
 void generate_settings(struct dice *dice, struct settings *settings);

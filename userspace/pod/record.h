@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "pod/observer.h"
+#include "pod/fabric/observer.h"
 
 #define RECORD_MAX_SLICES 1000000
 

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <string.h>
 
-#include "pod/verify.h"
+#include "pod/placement/verify.h"
 #include "util/macros.h"
 
 /* With less than this for each, workers wait for each other longer than they work. */

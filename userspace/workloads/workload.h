@@ -3,7 +3,7 @@
 #ifndef WORKLOADS_WORKLOAD_H
 #define WORKLOADS_WORKLOAD_H
 
-#include "pod/schedule.h"
+#include "pod/schedule/schedule.h"
 #include "pod/settings/settings.h"
 
 #define WORKLOAD_MAX_TRANSFERS (1 << 25)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Watches a run, and finds which pages the Link MMUs see and why they miss. */
-#ifndef SIZING_CENSUS_H
-#define SIZING_CENSUS_H
+#ifndef EXPERIMENT_SIZING_CENSUS_H
+#define EXPERIMENT_SIZING_CENSUS_H
 
 #include "experiment/experiment.h"
 
@@ -52,4 +52,4 @@ int census_take(struct experiment *experiment, struct census *census, struct err
 
 void miss_counts_add(struct miss_counts *sum, const struct miss_counts *part, int sign);
 
-#endif /* SIZING_CENSUS_H */
+#endif /* EXPERIMENT_SIZING_CENSUS_H */

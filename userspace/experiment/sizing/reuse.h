@@ -3,8 +3,8 @@
  * The reuse distances of a stream of pages: how many others were used since a page was
  * last. A fully associative LRU cache hits exactly where that is below its capacity.
  */
-#ifndef SIZING_REUSE_H
-#define SIZING_REUSE_H
+#ifndef EXPERIMENT_SIZING_REUSE_H
+#define EXPERIMENT_SIZING_REUSE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -45,4 +45,4 @@ bool reuse_most_live(const struct reuse *reuse, uint32_t *pages);
 
 void reuse_free(struct reuse *reuse);
 
-#endif /* SIZING_REUSE_H */
+#endif /* EXPERIMENT_SIZING_REUSE_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Finds, by running it, the smallest Link MMU that is nearly as quick as an unlimited one. */
-#ifndef SIZING_SEARCH_H
-#define SIZING_SEARCH_H
+#ifndef EXPERIMENT_SIZING_SEARCH_H
+#define EXPERIMENT_SIZING_SEARCH_H
 
 #include "experiment/sizing/census.h"
 
@@ -40,4 +40,4 @@ int time_with(struct experiment *experiment, struct capacities capacities, uint6
 int search_smallest(struct experiment *experiment, uint64_t limit_ps, struct capacities guess,
 		    struct capacities *capacities, uint64_t *time_ps, struct error *error);
 
-#endif /* SIZING_SEARCH_H */
+#endif /* EXPERIMENT_SIZING_SEARCH_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* How large a Link MMU a workload needs, in each of the cases that change the answer. */
-#ifndef SIZING_SIZING_H
-#define SIZING_SIZING_H
+#ifndef EXPERIMENT_SIZING_SIZING_H
+#define EXPERIMENT_SIZING_SIZING_H
 
 #include "experiment/sizing/search.h"
 
@@ -56,4 +56,4 @@ const char *case_state(const struct sizing_case *sized);
 /* How many points of its miss curve there are until it is flat in every case. */
 unsigned int sizing_curve_points(const struct sizing *sizing, enum stream stream);
 
-#endif /* SIZING_SIZING_H */
+#endif /* EXPERIMENT_SIZING_SIZING_H */

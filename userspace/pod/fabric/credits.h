@@ -5,8 +5,8 @@
  * than the network's latency after it was taken, and so no window is longer than that.
  * With credits, every train is a single burst.
  */
-#ifndef FABRIC_CREDITS_H
-#define FABRIC_CREDITS_H
+#ifndef POD_FABRIC_CREDITS_H
+#define POD_FABRIC_CREDITS_H
 
 #include "pod/fabric/state.h"
 
@@ -56,4 +56,4 @@ bool credits_leave_station(struct worker *worker, uint32_t gpu, const struct tra
 /* Takes in what has come back for the ports of @gpu. */
 int credits_collect(struct worker *worker, uint32_t gpu);
 
-#endif /* FABRIC_CREDITS_H */
+#endif /* POD_FABRIC_CREDITS_H */

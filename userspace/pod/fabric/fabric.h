@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Runs a schedule over ports, one level of switches and, if asked, the Link MMUs. */
-#ifndef FABRIC_FABRIC_H
-#define FABRIC_FABRIC_H
+#ifndef POD_FABRIC_FABRIC_H
+#define POD_FABRIC_FABRIC_H
 
-#include "pod/observer.h"
+#include "pod/fabric/observer.h"
 
 /* How the TLBs are filled ahead of a collective's stores. */
 enum warm {
@@ -80,4 +80,4 @@ static inline uint64_t fabric_response_ps(const struct fabric_settings *fabric)
 	return 2 * fabric->chip_latency_ps + fabric_network_ps(fabric);
 }
 
-#endif /* FABRIC_FABRIC_H */
+#endif /* POD_FABRIC_FABRIC_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Flows: their rings, and how they are cut into bursts. */
-#ifndef FABRIC_FLOWS_H
-#define FABRIC_FLOWS_H
+#ifndef POD_FABRIC_FLOWS_H
+#define POD_FABRIC_FLOWS_H
 
 #include "pod/fabric/state.h"
 
@@ -84,4 +84,4 @@ static inline uint32_t count_full_bursts(const struct fabric *fabric, const stru
 	return min_u64((left - 1) / size, UINT32_MAX);
 }
 
-#endif /* FABRIC_FLOWS_H */
+#endif /* POD_FABRIC_FLOWS_H */

@@ -4,7 +4,7 @@
 
 #include "pod/fabric/flows.h"
 #include "pod/fabric/route.h"
-#include "pod/verify.h"
+#include "pod/placement/verify.h"
 
 static size_t count_links(const struct fabric *fabric)
 {

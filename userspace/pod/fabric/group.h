@@ -6,8 +6,8 @@
  * contributions, of which only the last passes the switch, as the sum (sum.c).
  * Every train of a group is a single burst.
  */
-#ifndef FABRIC_GROUP_H
-#define FABRIC_GROUP_H
+#ifndef POD_FABRIC_GROUP_H
+#define POD_FABRIC_GROUP_H
 
 #include "pod/fabric/state.h"
 
@@ -86,4 +86,4 @@ uint8_t *sum_term(const struct fabric *fabric, uint32_t op, uint64_t offset);
 /* For a burst that has arrived, and is TRAIN_OWN. */
 void group_deliver(struct fabric *fabric, const struct train *burst);
 
-#endif /* FABRIC_GROUP_H */
+#endif /* POD_FABRIC_GROUP_H */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Starts each operation of the schedule when all that it waits for has ended. */
 #include "pod/fabric/group.h"
-#include "pod/verify.h"
+#include "pod/placement/verify.h"
 
 int graph_init(struct graph *graph, const struct schedule *schedule, struct error *error)
 {

@@ -8,8 +8,8 @@
  * The legs of a group must share their switches, so all go as if to the GPU that
  * started it, and by the addresses of one of them.
  */
-#ifndef FABRIC_ROUTE_H
-#define FABRIC_ROUTE_H
+#ifndef POD_FABRIC_ROUTE_H
+#define POD_FABRIC_ROUTE_H
 
 #include "pod/fabric/state.h"
 
@@ -59,4 +59,4 @@ static inline uint64_t route_next_address(const struct fabric *fabric, uint32_t 
 	return max_u64(address, next * block_bytes);
 }
 
-#endif /* FABRIC_ROUTE_H */
+#endif /* POD_FABRIC_ROUTE_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-#ifndef FABRIC_SORT_H
-#define FABRIC_SORT_H
+#ifndef POD_FABRIC_SORT_H
+#define POD_FABRIC_SORT_H
 
 #include "pod/fabric/train.h"
 
@@ -18,4 +18,4 @@ bool sort_keys(struct sorter *sorter, struct key_array *keys, uint64_t last_ps);
 /* The same, but quicker if they are nearly in order. */
 bool sort_keys_again(struct sorter *sorter, struct key_array *keys, uint64_t last_ps);
 
-#endif /* FABRIC_SORT_H */
+#endif /* POD_FABRIC_SORT_H */

@@ -14,8 +14,8 @@
  *
  * Back-pressure is in credits.h, and what the switch does for groups of GPUs in group.h.
  */
-#ifndef FABRIC_STATE_H
-#define FABRIC_STATE_H
+#ifndef POD_FABRIC_STATE_H
+#define POD_FABRIC_STATE_H
 
 #include <pthread.h>
 
@@ -261,4 +261,4 @@ int driver_catch_up(struct worker *worker, uint32_t gpu, uint64_t time_ps);
 /* station.c */
 int stations_receive(struct worker *worker, uint32_t gpu);
 
-#endif /* FABRIC_STATE_H */
+#endif /* POD_FABRIC_STATE_H */

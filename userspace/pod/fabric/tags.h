@@ -4,8 +4,8 @@
  * response. Tags are mostly plenty, so they are taken back many at a time, and
  * only a port that runs out sorts its responses.
  */
-#ifndef FABRIC_TAGS_H
-#define FABRIC_TAGS_H
+#ifndef POD_FABRIC_TAGS_H
+#define POD_FABRIC_TAGS_H
 
 #include "pod/fabric/sort.h"
 
@@ -58,4 +58,4 @@ bool tags_wait(struct tags *tags, struct releases *releases, uint32_t count, uin
 uint32_t tags_take(struct tags *tags, uint32_t count, uint32_t most, uint64_t time_ps,
 		   uint64_t step_ps);
 
-#endif /* FABRIC_TAGS_H */
+#endif /* POD_FABRIC_TAGS_H */

@@ -4,8 +4,8 @@
  * intervals. Those of one transfer in one window travel as one record, a train,
  * and only their destination deals with them one by one, as keys.
  */
-#ifndef FABRIC_TRAIN_H
-#define FABRIC_TRAIN_H
+#ifndef POD_FABRIC_TRAIN_H
+#define POD_FABRIC_TRAIN_H
 
 #include <stdint.h>
 
@@ -85,4 +85,4 @@ static inline uint32_t key_train(uint64_t key)
 	return key & (KEY_MAX_TRAINS - 1);
 }
 
-#endif /* FABRIC_TRAIN_H */
+#endif /* POD_FABRIC_TRAIN_H */

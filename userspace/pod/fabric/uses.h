@@ -4,8 +4,8 @@
  * What one source stores to one station of one destination is a stream. A stream has
  * each of its pages once, in the order in which the schedule first names them.
  */
-#ifndef FABRIC_USES_H
-#define FABRIC_USES_H
+#ifndef POD_FABRIC_USES_H
+#define POD_FABRIC_USES_H
 
 #include <stdint.h>
 
@@ -44,4 +44,4 @@ void page_uses_free(struct page_uses *uses);
 /* The use with the destination, source, station and npa of @wanted, which must be there. */
 struct page_use *page_uses_find(const struct page_uses *uses, struct page_use wanted);
 
-#endif /* FABRIC_USES_H */
+#endif /* POD_FABRIC_USES_H */

@@ -3,7 +3,7 @@
 #ifndef POD_PLACEMENT_INDEX_H
 #define POD_PLACEMENT_INDEX_H
 
-#include "pod/schedule.h"
+#include "pod/schedule/schedule.h"
 
 struct transfer_index {
 	const struct schedule *schedule;

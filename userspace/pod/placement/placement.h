@@ -9,7 +9,7 @@
 #ifndef POD_PLACEMENT_PLACEMENT_H
 #define POD_PLACEMENT_PLACEMENT_H
 
-#include "pod/schedule.h"
+#include "pod/schedule/schedule.h"
 #include "pod/settings/settings.h"
 
 struct placement;

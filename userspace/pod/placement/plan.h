@@ -12,7 +12,7 @@
 
 #include <linkmmu_pod.h>
 
-#include "pod/schedule.h"
+#include "pod/schedule/schedule.h"
 #include "pod/settings/settings.h"
 
 struct plan_store {

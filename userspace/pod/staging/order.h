@@ -4,8 +4,8 @@
  * empty fabric. Nothing comes before what it waits for, so a wait for the slot of an
  * earlier message cannot close a cycle; nor does a late message hold up an early one.
  */
-#ifndef STAGING_ORDER_H
-#define STAGING_ORDER_H
+#ifndef POD_STAGING_ORDER_H
+#define POD_STAGING_ORDER_H
 
 #include "pod/staging/staging.h"
 
@@ -23,4 +23,4 @@ struct turn *order_turns(struct schedule *schedule, const struct settings *setti
 /* The least time in which one GPU can send @bytes to another. */
 uint64_t sending_ps(const struct settings *settings, uint64_t bytes);
 
-#endif /* STAGING_ORDER_H */
+#endif /* POD_STAGING_ORDER_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* A ring of slots for each connection: a source, a destination and a channel. */
-#ifndef STAGING_RINGS_H
-#define STAGING_RINGS_H
+#ifndef POD_STAGING_RINGS_H
+#define POD_STAGING_RINGS_H
 
 #include "pod/staging/staging.h"
 
@@ -29,4 +29,4 @@ void rings_free(struct rings *rings);
 struct ring ring_registered(uint32_t source, uint32_t destination, uint32_t gpus,
 			    const struct staging_settings *settings);
 
-#endif /* STAGING_RINGS_H */
+#endif /* POD_STAGING_RINGS_H */

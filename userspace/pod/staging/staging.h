@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Turns a schedule of direct stores into one that goes through ring buffers. */
-#ifndef STAGING_STAGING_H
-#define STAGING_STAGING_H
+#ifndef POD_STAGING_STAGING_H
+#define POD_STAGING_STAGING_H
 
-#include "pod/schedule.h"
+#include "pod/schedule/schedule.h"
 #include "pod/settings/settings.h"
 
 /* Each becomes up to four operations. */
@@ -23,4 +23,4 @@ int staging_register(struct schedule *placed, const struct settings *settings, s
 int staging_apply_to_phase(struct schedule *phase, const struct settings *settings,
 			   struct error *error);
 
-#endif /* STAGING_STAGING_H */
+#endif /* POD_STAGING_STAGING_H */

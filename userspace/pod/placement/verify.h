@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The data of a run: what the buffers start with, local work on it, and the final check. */
-#ifndef POD_VERIFY_H
-#define POD_VERIFY_H
+#ifndef POD_PLACEMENT_VERIFY_H
+#define POD_PLACEMENT_VERIFY_H
 
 #include "pod/placement/placement.h"
 
@@ -18,4 +18,4 @@ void verify_local_op(const struct placement *placement, const struct op *op);
 int verify_check(const struct placement *placement, const struct schedule *schedule,
 		 uint64_t *bytes_checked, struct error *error);
 
-#endif /* POD_VERIFY_H */
+#endif /* POD_PLACEMENT_VERIFY_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "pod/schedule.h"
+#include "pod/schedule/schedule.h"
 
 #define MAX_OPS (1U << 28)
 

@@ -8,8 +8,8 @@
  *
  * Buffers are numbered on each GPU, and are as large as their highest byte in use.
  */
-#ifndef POD_SCHEDULE_H
-#define POD_SCHEDULE_H
+#ifndef POD_SCHEDULE_SCHEDULE_H
+#define POD_SCHEDULE_SCHEDULE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -167,4 +167,4 @@ static inline struct location location_after(struct location at, uint64_t bytes)
 
 const char *buffer_name(enum buffer buffer);
 
-#endif /* POD_SCHEDULE_H */
+#endif /* POD_SCHEDULE_SCHEDULE_H */

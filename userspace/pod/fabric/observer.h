@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Looks on while a schedule runs through the Link MMUs. It never sees the ideal run. */
-#ifndef POD_OBSERVER_H
-#define POD_OBSERVER_H
+#ifndef POD_FABRIC_OBSERVER_H
+#define POD_FABRIC_OBSERVER_H
 
 #include "pod/placement/placement.h"
 
@@ -32,4 +32,4 @@ struct observer {
 	void (*stored)(void *context, uint32_t transfer, uint64_t time_ps);
 };
 
-#endif /* POD_OBSERVER_H */
+#endif /* POD_FABRIC_OBSERVER_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "pod/verify.h"
+#include "pod/placement/verify.h"
 
 #include <inttypes.h>
 #include <string.h>
