@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Dependencies point one way: down the table of parts in Documentation/contributing.rst."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.host_only
+
+PROJECT = Path(__file__).resolve().parents[2]
+PUBLIC_ROOTS = ["userspace/include", "uapi"]
+LIBRARY_ROOTS = ["kmod", "userspace/lib", "userspace/lib/shim"]
+# Each host supplies its own to the code that is compiled twice.
+SEAMS = {"host.h", "trace.h"}
+PRINTS = re.compile(r"\b(std(out|err)|STD(OUT|ERR)_FILENO)\b"
+                    r"|\b(v?printf|puts|putchar|perror|v?(warn|err)x?)\(")
+
+
+@pytest.fixture(scope="module")
+def parts():
+    """From the top down."""
+    page = (PROJECT / "Documentation" / "contributing.rst").read_text()
+    rows = re.search(r"(?ms)^Place +Holds\n[= ]+$(.*?)^=", page)[1]
+    return re.findall(r"(?m)^``(\S+/)``", rows)
+
+
+def sources():
+    """The examples are users' programs, and are built against the public headers alone."""
+    paths = (path.relative_to(PROJECT) for top in ("userspace", "kmod", "uapi")
+             for path in (PROJECT / top).rglob("*.[ch]"))
+    return sorted(path for path in paths if not path.is_relative_to("userspace/examples"))
+
+
+def rank(parts, path):
+    holders = [part for part in parts if path.is_relative_to(part)]
+    assert holders, f"{path} is in no part of the table"
+    return parts.index(max(holders, key=len))
+
+
+def roots_of(source):
+    if source.is_relative_to("kmod"):
+        return ["kmod"]
+    return LIBRARY_ROOTS if source.is_relative_to("userspace/lib") else ["userspace"]
+
+
+def includes(source):
+    """The project's own headers that it names."""
+    roots = [source.parent, *roots_of(source), *PUBLIC_ROOTS]
+    text = (PROJECT / source).read_text()
+    for quote, name in re.findall(r'(?m)^#\s*include\s*(["<])([^">]+)', text):
+        found = [path for root in roots if (path := PROJECT / root / name).is_file()]
+        if found:
+            yield found[0].resolve().relative_to(PROJECT)
+        else:
+            assert quote == "<" or name in SEAMS, f"{source} includes {name}, which is nowhere"
+
+
+def test_no_file_includes_a_header_of_a_part_above_it(parts):
+    edges = [(source, header) for source in sources() for header in includes(source)]
+    assert (Path("userspace/pod/run.c"), Path("userspace/pod/run.h")) in edges
+    assert [f"{source} includes {header}" for source, header in edges
+            if rank(parts, header) < rank(parts, source)] == []
+
+
+def test_the_table_has_only_what_exists_and_every_directory_of_the_pod(parts):
+    assert [part for part in parts if not (PROJECT / part).is_dir()] == []
+    assert {f"{source.parent}/" for source in sources()
+            if source.is_relative_to("userspace/pod")} <= set(parts)
+
+
+def test_only_the_commands_print():
+    def prints(source):
+        return PRINTS.search(re.sub(r"(?s)/\*.*?\*/", "", (PROJECT / source).read_text()))
+
+    printers = {source for source in sources() if prints(source)}
+    commands = {source for source in printers if source.is_relative_to("userspace/cli")}
+    assert commands and printers - commands == set()
