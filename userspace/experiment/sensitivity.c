@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "experiment/values.h"
 #include "pod/settings/presets.h"
 #include "util/macros.h"
 
@@ -40,10 +39,11 @@ static int add_plugins(const struct lister *lister)
 {
 	struct linkmmu_plugin plugin = { .size = sizeof(plugin), .kind = lister->key->plugin };
 	struct linkmmu *mmu;
-	int result = 0;
+	int result = linkmmu_open(LINKMMU_BACKEND_LOCAL, &mmu);
 
-	if (linkmmu_open(LINKMMU_BACKEND_LOCAL, &mmu))
-		return error_no_memory(lister->error);
+	if (result)
+		return error_failed(lister->error, "cannot list the plug-ins: %s",
+				    strerror(-result));
 	for (; !result && !linkmmu_get_plugin(mmu, &plugin); plugin.index++)
 		result = add(lister, plugin.name);
 	linkmmu_close(mmu);
@@ -104,8 +104,6 @@ static int add_all(const struct lister *lister)
 	case KEY_LEVELS:
 		return add_levels(lister, 1) ?: add_levels(lister, 4);
 	default:
-		if (!unit_of_key(lister->key))
-			return 0;
 		number = key_number(lister->key, lister->settings);
 		if (!number)
 			return add_extremes_of_presets(lister);
@@ -178,7 +176,5 @@ static int by_effect(const void *first, const void *second)
 
 void alternatives_sort(struct alternatives *alternatives)
 {
-	if (alternatives->count)
-		qsort(alternatives->items, alternatives->count, sizeof(*alternatives->items),
-		      by_effect);
+	array_sort(alternatives, by_effect);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/macros.h"
+#include "util/mix.h"
 #include "util/units.h"
 
 int shard_parse(const char *text, struct shard *shard, struct error *error)
@@ -25,13 +26,6 @@ int shard_parse(const char *text, struct shard *shard, struct error *error)
 	return 0;
 }
 
-/* One to one, and without a period that a sweep's lists could share. */
-static uint64_t scramble(uint64_t point)
-{
-	point *= 0x9e3779b97f4a7c15;
-	return (point ^ point >> 32) * 0x9e3779b97f4a7c15;
-}
-
 /* Equal costs are shuffled, or one shard might get all the points of a slow setting. */
 static int dearest_first(const void *a, const void *b)
 {
@@ -39,7 +33,7 @@ static int dearest_first(const void *a, const void *b)
 
 	if (first->cost != second->cost)
 		return first->cost > second->cost ? -1 : 1;
-	return compare_u64(scramble(first->point), scramble(second->point));
+	return compare_u64(mix_golden(first->point, 0), mix_golden(second->point, 0));
 }
 
 static int by_point(const void *a, const void *b)
@@ -65,7 +59,7 @@ int shard_select(const struct shard *shard, struct jobs *jobs, struct error *err
 
 	if (!loads)
 		return error_no_memory(error);
-	qsort(jobs->items, jobs->count, sizeof(*jobs->items), dearest_first);
+	array_sort(jobs, dearest_first);
 	array_for_each(job, jobs) {
 		uint32_t taker = least_loaded(loads, shard->count);
 
@@ -74,7 +68,7 @@ int shard_select(const struct shard *shard, struct jobs *jobs, struct error *err
 			jobs->items[kept++] = *job;
 	}
 	jobs->count = kept;
-	qsort(jobs->items, jobs->count, sizeof(*jobs->items), by_point);
+	array_sort(jobs, by_point);
 	free(loads);
 	return 0;
 }

@@ -3,29 +3,7 @@
 
 #include <string.h>
 
-const struct unit_kind unit_counts = { parse_count, format_count };
-const struct unit_kind unit_sizes = { parse_size, format_size };
-const struct unit_kind unit_times = { parse_time, format_time };
-static const struct unit_kind unit_rates = { parse_rate, format_rate };
-static const struct unit_kind unit_decimals = { parse_decimal, format_decimal };
-
-const struct unit_kind *unit_of_key(const struct key *key)
-{
-	switch (key->type) {
-	case KEY_COUNT:
-		return &unit_counts;
-	case KEY_DECIMAL:
-		return &unit_decimals;
-	case KEY_SIZE:
-		return &unit_sizes;
-	case KEY_TIME:
-		return &unit_times;
-	case KEY_RATE:
-		return &unit_rates;
-	default:
-		return NULL;
-	}
-}
+#include "util/text.h"
 
 int values_add(struct values *values, const char *text, uint64_t number, struct error *error)
 {
@@ -48,15 +26,6 @@ static int add_once(struct values *values, const char *text, uint64_t number, st
 			return 0;
 	}
 	return values_add(values, text, number, error);
-}
-
-static char *trim(char *text)
-{
-	char *end = text + strlen(text);
-
-	while (end > text && end[-1] == ' ')
-		*--end = '\0';
-	return text + strspn(text, " ");
 }
 
 static int add_range(struct values *values, const char *from, const char *to,
@@ -90,7 +59,7 @@ static int add_item(struct values *values, char *item, const struct unit_kind *u
 
 	if (unit && dots) {
 		*dots = '\0';
-		return add_range(values, trim(item), trim(dots + 2), unit, error);
+		return add_range(values, text_trim(item), text_trim(dots + 2), unit, error);
 	}
 	if (unit && !unit->parse(item, &number, error))
 		return add_once(values, unit->format(number).text, number, error);
@@ -104,7 +73,7 @@ int values_parse(struct values *values, const char *list, const struct unit_kind
 	int result = copy ? 0 : error_no_memory(error);
 
 	while (rest && !result) {
-		char *item = trim(strsep(&rest, ","));
+		char *item = text_trim(strsep(&rest, ","));
 
 		if (*item)
 			result = add_item(values, item, unit, error);

@@ -8,16 +8,6 @@
 
 #define MAX_LIST_VALUES 10000
 
-struct unit_kind {
-	unit_parser *parse;
-	unit_formatter *format;
-};
-
-extern const struct unit_kind unit_counts, unit_sizes, unit_times;
-
-/* NULL unless the key's value is one number. */
-const struct unit_kind *unit_of_key(const struct key *key);
-
 struct value {
 	char *text;
 	uint64_t number; /* 0 for a word */

@@ -28,7 +28,7 @@ static uint64_t merge_from(struct footprint *footprint, size_t start)
 
 	if (start == end)
 		return 0;
-	qsort(spans + start, end - start, sizeof(*spans), compare_spans);
+	sort_items(spans + start, end - start, sizeof(*spans), compare_spans);
 	for (size_t i = start + 1; i < end; i++)
 		if (!absorb(&spans[last], &spans[i]))
 			spans[++last] = spans[i];

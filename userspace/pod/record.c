@@ -158,7 +158,7 @@ static void assign_lanes(struct track *track, struct slice **by_end, bool *busy)
 {
 	size_t count = track->slices.count;
 
-	qsort(track->slices.items, count, sizeof(struct slice), compare_starts);
+	array_sort(&track->slices, compare_starts);
 	for (size_t i = 0; i < count; i++)
 		by_end[i] = &track->slices.items[i];
 	qsort(by_end, count, sizeof(struct slice *), compare_ends);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "util/macros.h"
+
 bool array_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_size)
 {
 	size_t new_room = *room + *room / 2 + 4;
@@ -19,4 +21,22 @@ bool array_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_si
 	memcpy(items_pointer, &items, sizeof(items));
 	*room = new_room;
 	return true;
+}
+
+void sort_items(void *items, size_t count, size_t item_size,
+		int (*compare)(const void *, const void *))
+{
+	const char *item = items;
+
+	for (size_t i = 1; i < count; i++, item += item_size) {
+		if (compare(item, item + item_size) > 0) {
+			qsort(items, count, item_size, compare);
+			return;
+		}
+	}
+}
+
+int compare_u64_items(const void *left, const void *right)
+{
+	return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
 }

@@ -38,6 +38,16 @@ bool array_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_si
 				       *item##_end = item ? item + (array)->count : NULL; \
 	     item != item##_end; item++)
 
+/* As qsort(), but quick if they are in order already. Without items, @items may be NULL. */
+void sort_items(void *items, size_t count, size_t item_size,
+		int (*compare)(const void *, const void *));
+
+#define array_sort(array, compare) \
+	sort_items((array)->items, (array)->count, sizeof(*(array)->items), compare)
+
+/* For items that are uint64_t. */
+int compare_u64_items(const void *left, const void *right);
+
 #define array_free(array) free((array)->items)
 
 #endif /* UTIL_ARRAY_H */

@@ -23,6 +23,11 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+static inline uint64_t div_round_up(uint64_t count, uint64_t unit)
+{
+	return (count + unit - 1) / unit;
+}
+
 static inline int compare_u64(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);

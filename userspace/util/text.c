@@ -2,6 +2,7 @@
 #include "util/text.h"
 
 #include <ctype.h>
+#include <string.h>
 
 static const char *skip_punctuation(const char *text)
 {
@@ -20,4 +21,15 @@ bool text_same_word(const char *a, const char *b)
 		if (!*a)
 			return true;
 	}
+}
+
+char *text_trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && isspace((unsigned char)text[length - 1]))
+		text[--length] = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
 }

@@ -6,21 +6,13 @@
 #include <inttypes.h>
 
 #include "util/macros.h"
+#include "util/mix.h"
 #include "workloads/channels.h"
 
 #define SHUFFLE_ROUNDS 4
 
 /* Memory for the whole range is worth avoiding if it is this many times what the stores touch. */
 #define SPARSE_RATIO 4
-
-/* The finaliser of SplitMix64. */
-static uint64_t mix(uint64_t key, uint64_t value)
-{
-	value = key + (value + 1) * 0x9e3779b97f4a7c15;
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return value ^ value >> 31;
-}
 
 /* Where @index goes in a shuffle of @count: a Feistel network, run until it lands in range. */
 static uint64_t shuffled(uint64_t key, uint64_t index, uint64_t count)
@@ -29,9 +21,11 @@ static uint64_t shuffled(uint64_t key, uint64_t index, uint64_t count)
 	uint64_t low = (1ULL << half_bits) - 1;
 
 	do {
-		for (unsigned int round = 0; round < SHUFFLE_ROUNDS; round++)
-			index = (index & low) << half_bits |
-				((index >> half_bits ^ mix(mix(key, round), index & low)) & low);
+		for (unsigned int round = 0; round < SHUFFLE_ROUNDS; round++) {
+			uint64_t noise = splitmix64(splitmix64(key, round), index & low);
+
+			index = (index & low) << half_bits | ((index >> half_bits ^ noise) & low);
+		}
 	} while (index >= count);
 	return index;
 }
@@ -41,11 +35,11 @@ static void add_round(const struct settings *settings, struct workload *workload
 	uint64_t bytes = settings->random.access, seed = settings->mmu.seed;
 	struct schedule *schedule = &workload->schedule;
 	uint32_t gpus = schedule->gpus;
-	uint32_t distance = 1 + mix(mix(seed, gpus), round) % (gpus - 1);
+	uint32_t distance = 1 + splitmix64(splitmix64(seed, gpus), round) % (gpus - 1);
 
 	for (uint32_t gpu = 0; gpu < gpus; gpu++) {
 		uint32_t peer = (gpu + distance) % gpus;
-		uint64_t place = shuffled(mix(seed, peer), round, workload->size / bytes);
+		uint64_t place = shuffled(splitmix64(seed, peer), round, workload->size / bytes);
 		struct location from = location_at(gpu, BUFFER_INPUT, round * bytes);
 		struct location to = location_at(peer, BUFFER_OUTPUT, place * bytes);
 

@@ -3,13 +3,15 @@
 
 #include <stdlib.h>
 
+#include "util/array.h"
 #include "util/macros.h"
+#include "util/mix.h"
 
 #define LEAST_ROOM 16
 
 static struct reuse_page *find_bucket(const struct reuse *reuse, uint64_t tag)
 {
-	uint32_t at = (tag * 0x9e3779b97f4a7c15ULL) >> 32;
+	uint32_t at = tag * GOLDEN_RATIO_64 >> 32;
 
 	for (;; at++) {
 		struct reuse_page *bucket = &reuse->buckets[at & (reuse->room - 1)];
@@ -90,11 +92,6 @@ bool reuse_note(struct reuse *reuse, uint64_t page, uint64_t first_ps, uint64_t 
 	return true;
 }
 
-static int compare_edges(const void *a, const void *b)
-{
-	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 bool reuse_most_live(const struct reuse *reuse, uint32_t *pages)
 {
 	/* Twice the time, plus one for an end, which so comes after the starts of that time. */
@@ -110,7 +107,7 @@ bool reuse_most_live(const struct reuse *reuse, uint32_t *pages)
 		edges[count++] = 2 * reuse->buckets[i].first_ps;
 		edges[count++] = 2 * reuse->buckets[i].last_ps + 1;
 	}
-	qsort(edges, count, sizeof(*edges), compare_edges);
+	qsort(edges, count, sizeof(*edges), compare_u64_items);
 
 	*pages = 0;
 	for (size_t i = 0; i < count; i++) {

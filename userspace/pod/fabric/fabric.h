@@ -62,22 +62,4 @@ struct fabric_totals {
 
 int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struct error *error);
 
-/* From a port to the station at the other end. */
-static inline uint64_t fabric_network_ps(const struct fabric_settings *fabric)
-{
-	return 2 * fabric->link_latency_ps + fabric->switch_latency_ps;
-}
-
-/* From a station until the data is in memory. */
-static inline uint64_t fabric_store_ps(const struct fabric_settings *fabric)
-{
-	return fabric->chip_latency_ps + fabric->memory_latency_ps;
-}
-
-/* From there until the sender has the response. */
-static inline uint64_t fabric_response_ps(const struct fabric_settings *fabric)
-{
-	return 2 * fabric->chip_latency_ps + fabric_network_ps(fabric);
-}
-
 #endif /* POD_FABRIC_FABRIC_H */

@@ -12,6 +12,7 @@
 #define POD_FABRIC_ROUTE_H
 
 #include "pod/fabric/state.h"
+#include "util/mix.h"
 
 static inline uint32_t route_destination(const struct op *op)
 {
@@ -38,10 +39,9 @@ static inline uint64_t route_guide(const struct fabric *fabric, uint32_t number)
 static inline uint64_t route_block(const struct fabric *fabric, uint32_t destination,
 				   uint64_t group, uint32_t station)
 {
-	uint64_t hash = group * 0x9e3779b97f4a7c15ULL;
-
 	/* Steps of the golden ratio spread a source's destinations evenly over the stations. */
-	hash = ((hash ^ (hash >> 32)) + destination) * 0x9e3779b97f4a7c15ULL;
+	uint64_t hash = mix_golden(group, destination);
+
 	return group * fabric->nr_stations +
 	       (((hash >> 32) * fabric->nr_stations >> 32) + station) % fabric->nr_stations;
 }

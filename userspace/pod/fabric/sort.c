@@ -19,11 +19,6 @@ void sorter_free(struct sorter *sorter)
 	array_free(&sorter->spare);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Returns false, with the keys in some order, if it would need more than @moves. */
 static bool insertion_sort(struct key_array *keys, size_t moves)
 {
@@ -90,7 +85,7 @@ bool sort_keys(struct sorter *sorter, struct key_array *keys, uint64_t last_ps)
 	if (!counting_sort(sorter, keys, last_ps))
 		return false;
 	if (!insertion_sort(keys, keys->count * MOVES_PER_KEY))
-		qsort(keys->items, keys->count, sizeof(*keys->items), compare_keys);
+		array_sort(keys, compare_u64_items);
 	return true;
 }
 

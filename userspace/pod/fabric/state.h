@@ -180,8 +180,7 @@ struct fabric {
 
 static inline uint64_t serialisation_ps(const struct fabric_settings *settings, uint64_t bytes)
 {
-	return ((bytes + settings->overhead) * PS_PER_SECOND + settings->bandwidth - 1) /
-	       settings->bandwidth;
+	return div_round_up((bytes + settings->overhead) * PS_PER_SECOND, settings->bandwidth);
 }
 
 /* The time that a request takes on a link. */

@@ -21,11 +21,6 @@ struct needs {
 	uint64_t table_bytes;
 };
 
-static uint64_t pages_in(uint64_t bytes, uint64_t page_size)
-{
-	return (bytes + page_size - 1) / page_size;
-}
-
 /* The tables that a slice shares with no other. */
 static uint64_t slice_table_bytes(const struct settings *settings)
 {
@@ -42,7 +37,7 @@ static void add_data(const struct plan *plan, size_t index, struct needs *needs)
 {
 	if (plan_is_sparse(plan)) {
 		array_for_each(store, &plan->stores) {
-			uint64_t frames = pages_in(store->end - store->offset, LINKMMU_PAGE_4K);
+			uint64_t frames = div_round_up(store->end - store->offset, LINKMMU_PAGE_4K);
 
 			needs->pinned_bytes += frames * LINKMMU_PAGE_4K;
 			needs->data_bytes += frames * LINKMMU_PAGE_4K;
@@ -52,7 +47,7 @@ static void add_data(const struct plan *plan, size_t index, struct needs *needs)
 	needs->data_bytes += plan->buffers[index].bytes;
 	for (size_t i = 0; i < plan->parts.count; i++) {
 		uint64_t bytes = plan->parts.items[i].end - plan->parts.items[i].offset;
-		uint64_t pinned = pages_in(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
+		uint64_t pinned = div_round_up(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
 
 		needs->pinned_bytes += pinned;
 		needs->data_bytes += pinned - bytes;
@@ -115,7 +110,7 @@ static int add_gpu(struct plan *plan, uint32_t gpu, struct needs *needs, struct 
 	}
 	if (settings->layout == LAYOUT_PER_SOURCE)
 		return add_slices(plan, gpu, slices, needs, error);
-	needs->table_bytes += pages_in(mapped_bytes, settings->mmu.page_size) * ENTRY_BYTES;
+	needs->table_bytes += div_round_up(mapped_bytes, settings->mmu.page_size) * ENTRY_BYTES;
 	return 0;
 }
 

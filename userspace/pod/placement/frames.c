@@ -57,8 +57,7 @@ int frames_find(struct frames *frames, const struct placement *placement, const 
 			if (add_frames(frames, placement, pages.part, &plan->stores.items[i], gpu,
 				       error))
 				return -1;
-	if (frames->count)
-		qsort(frames->items, frames->count, sizeof(*frames->items), compare_frames);
+	array_sort(frames, compare_frames);
 	array_for_each(frame, frames)
 		if (!distinct || frame->offset != frames->items[distinct - 1].offset)
 			frames->items[distinct++] = *frame;

@@ -100,17 +100,6 @@ static int compare_parts(const void *left, const void *right)
 	return compare_u64(a->offset, b->offset);
 }
 
-/* Most schedules are in order already, and qsort() does not notice. */
-static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
-{
-	for (size_t i = 1; i < count; i++) {
-		if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
-			qsort(items, count, size, compare);
-			return;
-		}
-	}
-}
-
 static void load_stores(struct plan *plan, const struct plan_buffer *buffer)
 {
 	plan->stores.count = buffer->transfer_count;
@@ -125,7 +114,7 @@ static void load_stores(struct plan *plan, const struct plan_buffer *buffer)
 			.transfer = transfer,
 		};
 	}
-	sort(plan->stores.items, plan->stores.count, sizeof(struct plan_store), compare_stores);
+	array_sort(&plan->stores, compare_stores);
 }
 
 static bool starts_part(const struct plan *plan, size_t index)
@@ -149,7 +138,7 @@ static void find_per_source_parts(struct plan *plan)
 			parts[sources++] = (struct plan_part){ .offset = stores[i].offset };
 		parts[sources - 1].end = max_u64(parts[sources - 1].end, stores[i].end);
 	}
-	sort(parts, sources, sizeof(*parts), compare_parts);
+	sort_items(parts, sources, sizeof(*parts), compare_parts);
 	for (size_t i = 1; i < sources; i++) {
 		if (parts[i].offset < parts[last].end)
 			parts[last].end = max_u64(parts[last].end, parts[i].end);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/macros.h"
+#include "util/mix.h"
 
 /* Small enough for the stack and the L1 cache. */
 #define CHUNK_BYTES 8192
@@ -23,10 +24,9 @@ struct mismatch {
 /* Not linear, or the sum of two wrong terms could be right. */
 static uint64_t pattern_word(uint64_t key)
 {
-	key *= 0x9e3779b97f4a7c15;
-	key ^= key >> 32;
-	key *= 0xd6e8feb86659fd93;
-	return key ^ key >> 32;
+	uint64_t word = mix_golden(key, 0);
+
+	return word ^ word >> 32;
 }
 
 /* Writes what the @bytes at @at hold before the run. */

@@ -12,6 +12,7 @@
 
 #include <ini.h>
 
+#include "util/text.h"
 #include "util/textfile.h"
 
 #define MAX_FILE_MIB 1
@@ -29,17 +30,6 @@ struct reader {
 	struct error *error;
 };
 
-static char *trim(char *text)
-{
-	size_t length = strlen(text);
-
-	while (length && isspace((unsigned char)text[length - 1]))
-		text[--length] = '\0';
-	while (isspace((unsigned char)*text))
-		text++;
-	return text;
-}
-
 /* For characters that editors add and do not show. */
 static void blank_out(char *line, const char *character)
 {
@@ -53,7 +43,7 @@ static const char *cut_comment(char *line)
 	for (char *c = line; *c; c++) {
 		if ((*c == '#' || *c == ';') && (c == line || isspace((unsigned char)c[-1]))) {
 			*c = '\0';
-			return trim(c + 1);
+			return text_trim(c + 1);
 		}
 	}
 	return "";
@@ -66,7 +56,7 @@ static int clean_line(struct reader *reader, char *out, size_t room, struct erro
 
 	blank_out(line, NO_BREAK_SPACE);
 	reader->comment = cut_comment(line);
-	text = trim(line);
+	text = text_trim(line);
 
 	bracket = strchr(text, ']');
 	if (text[0] == '[' && bracket && bracket[1])
@@ -107,7 +97,7 @@ static const struct key *find_in_section(const char *section, const char *name, 
 	struct error unused;
 
 	snprintf(copy, sizeof(copy), "%s", section);
-	section = trim(copy);
+	section = text_trim(copy);
 	snprintf(full_name, sizeof(full_name), "%s%s%s", section, *section ? "." : "", name);
 	key = key_find(full_name, error);
 	if (!key && key_find(name, &unused))

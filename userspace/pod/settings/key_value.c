@@ -9,20 +9,25 @@
 #include "util/macros.h"
 #include "util/suggest.h"
 
-static const struct {
-	unit_parser *parse;
-	unit_formatter *format;
-	const char *noun;
-} numbers[] = {
-	[KEY_COUNT] = { parse_count, format_count, "whole number" },
-	[KEY_DECIMAL] = { parse_decimal, format_decimal, "number" },
-	[KEY_SIZE] = { parse_size, format_size, "size" },
-	[KEY_TIME] = { parse_time, format_time, "time" },
-	[KEY_RATE] = { parse_rate, format_rate, "rate" },
-};
+const struct unit_kind unit_counts = { parse_count, format_count, "whole number" };
+const struct unit_kind unit_sizes = { parse_size, format_size, "size" };
+const struct unit_kind unit_times = { parse_time, format_time, "time" };
+static const struct unit_kind unit_rates = { parse_rate, format_rate, "rate" };
+static const struct unit_kind unit_decimals = { parse_decimal, format_decimal, "number" };
 
 /* Off and on by turns. */
 static const char *const switch_words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
+
+const struct unit_kind *unit_of_key(const struct key *key)
+{
+	static const struct unit_kind *const units[KEY_TYPES] = {
+		[KEY_COUNT] = &unit_counts, [KEY_DECIMAL] = &unit_decimals,
+		[KEY_SIZE] = &unit_sizes,   [KEY_TIME] = &unit_times,
+		[KEY_RATE] = &unit_rates,
+	};
+
+	return units[key->type];
+}
 
 static uint64_t load(const void *field, size_t size)
 {
@@ -45,7 +50,7 @@ static void store(void *field, size_t size, uint64_t value)
 
 void key_explain_range(const struct key *key, const char *value, uint64_t most, struct error *error)
 {
-	unit_formatter *format = key->type == KEY_LEVELS ? format_count : numbers[key->type].format;
+	unit_formatter *format = (unit_of_key(key) ?: &unit_counts)->format;
 
 	error_set(error, STATUS_BAD_INPUT, "%.64s is out of range; use %s to %s%s%s", value,
 		  format(key->least).text, format(most).text, key->zero_word ? ", or " : "",
@@ -56,7 +61,7 @@ void key_explain_range(const struct key *key, const char *value, uint64_t most, 
 static int neither_word_nor_number(const struct key *key, const char *text, struct error *error)
 {
 	return error_bad_input(error, "'%.64s' is neither '%s' nor a %s above 0", text,
-			       key->zero_word, numbers[key->type].noun);
+			       key->zero_word, unit_of_key(key)->noun);
 }
 
 static int parse_number(const struct key *key, const char *text, void *field, struct error *error)
@@ -64,12 +69,12 @@ static int parse_number(const struct key *key, const char *text, void *field, st
 	uint64_t value = 0;
 
 	if (!key->zero_word) {
-		if (numbers[key->type].parse(text, &value, error))
+		if (unit_of_key(key)->parse(text, &value, error))
 			return -1;
 	} else if (!strcasecmp(text, key->zero_word)) {
 		store(field, key->size, 0);
 		return 0;
-	} else if (numbers[key->type].parse(text, &value, error) || !value) {
+	} else if (unit_of_key(key)->parse(text, &value, error) || !value) {
 		return neither_word_nor_number(key, text, error);
 	}
 
@@ -77,6 +82,9 @@ static int parse_number(const struct key *key, const char *text, void *field, st
 		key_explain_range(key, text, key->most, error);
 		return -1;
 	}
+	if (key->power_of_two && value & (value - 1))
+		return error_bad_input(error, "%s is not a power of two",
+				       unit_of_key(key)->format(value).text);
 	if (key->size == sizeof(uint32_t) && value > UINT32_MAX)
 		return error_bad_input(error, "'%.64s' is too large", text);
 	store(field, key->size, value);
@@ -204,7 +212,7 @@ struct key_text key_format(const struct key *key, const struct settings *setting
 	default:
 		if (key->zero_word && !key_number(key, settings))
 			return as_text(key->zero_word);
-		return as_text(numbers[key->type].format(key_number(key, settings)).text);
+		return as_text(unit_of_key(key)->format(key_number(key, settings)).text);
 	}
 }
 

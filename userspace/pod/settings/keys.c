@@ -90,7 +90,7 @@ const struct key keys[] = {
 	KEY("fabric.memory_latency", fabric.memory_latency_ps, KEY_TIME,
 	    "Time for a store in the destination's HBM", .most = MAX_FABRIC_LATENCY_PS),
 	KEY("fabric.request", fabric.request, KEY_SIZE, "Bytes in a request, a power of two",
-	    .least = 4, .most = LINKMMU_PAGE_4K),
+	    .least = 4, .most = LINKMMU_PAGE_4K, .power_of_two = true),
 	KEY("fabric.overhead", fabric.overhead, KEY_SIZE,
 	    "Bytes that headers and framing add to each request", .most = LINKMMU_PAGE_4K),
 	KEY("fabric.burst", fabric.burst, KEY_SIZE,

@@ -20,6 +20,7 @@ enum key_type {
 	KEY_WORD,
 	KEY_PLUGIN,
 	KEY_LEVELS, /* a count for each walk cache */
+	KEY_TYPES,
 };
 
 struct key {
@@ -32,6 +33,7 @@ struct key {
 	/* Numbers. Where @most is 0, the Link MMU decides, and @least only explains a refusal. */
 	uint64_t least;
 	uint64_t most;
+	bool power_of_two;
 	const char *zero_word; /* stands for 0, which may then not be written */
 	const char *typical; /* for --sensitivity to try instead of 0, if no preset has another */
 
@@ -44,6 +46,15 @@ struct key_text {
 	char text[48];
 };
 
+/* How one kind of number is read and written. */
+struct unit_kind {
+	unit_parser *parse;
+	unit_formatter *format;
+	const char *noun;
+};
+
+extern const struct unit_kind unit_counts, unit_sizes, unit_times;
+
 extern const struct key keys[];
 extern const size_t nr_keys;
 
@@ -52,6 +63,9 @@ const struct key *key_find(const char *name, struct error *error);
 
 /* The key that holds this byte of struct settings, or NULL. */
 const struct key *key_at(size_t offset);
+
+/* NULL unless the key's value is one number. */
+const struct unit_kind *unit_of_key(const struct key *key);
 
 /* Checks the form and the key's own range. The error does not name the key. */
 int key_parse(const struct key *key, const char *text, struct settings *settings,

@@ -129,16 +129,11 @@ int settings_set(struct settings *settings, const char *name, const char *value,
 {
 	const struct key *key = key_find(name, error);
 	struct settings changed = *settings;
-	uint64_t request;
 
 	if (!key)
 		return -1;
 	if (key_parse(key, value, &changed, error))
 		return error_context(error, "%s", key->name);
-	request = changed.fabric.request;
-	if (request & (request - 1))
-		return error_bad_input(error, "fabric.request: %s is not a power of two",
-				       format_size(request).text);
 	if (memcmp(&changed.mmu, &settings->mmu, sizeof(changed.mmu)) &&
 	    check_alone(key, &changed, error))
 		return -1;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Everything that a key can set: the Link MMU, the fabric and the layout of buffers. */
+/* Everything that a key can set, from the Link MMU to the workloads. */
 #ifndef POD_SETTINGS_SETTINGS_H
 #define POD_SETTINGS_SETTINGS_H
 
@@ -9,6 +9,7 @@
 #include <linkmmu.h>
 
 #include "util/error.h"
+#include "util/macros.h"
 
 #define POD_MAX_GPUS LINKMMU_SOURCES
 
@@ -115,10 +116,28 @@ struct settings {
 	const struct preset *preset; /* that they started from; see presets.h */
 };
 
+/* From a port to the station at the other end. */
+static inline uint64_t fabric_network_ps(const struct fabric_settings *fabric)
+{
+	return 2 * fabric->link_latency_ps + fabric->switch_latency_ps;
+}
+
+/* From a station until the data is in memory. */
+static inline uint64_t fabric_store_ps(const struct fabric_settings *fabric)
+{
+	return fabric->chip_latency_ps + fabric->memory_latency_ps;
+}
+
+/* From there until the sender has the response. */
+static inline uint64_t fabric_response_ps(const struct fabric_settings *fabric)
+{
+	return 2 * fabric->chip_latency_ps + fabric_network_ps(fabric);
+}
+
 /* How many a request with @bytes of data takes. */
 static inline uint32_t credits_for(uint64_t bytes)
 {
-	return (bytes + CREDIT_BYTES - 1) / CREDIT_BYTES;
+	return div_round_up(bytes, CREDIT_BYTES);
 }
 
 /* The Link MMU's own defaults, and zero for all else. */

@@ -27,9 +27,8 @@ static uint64_t end_ps(const struct turn *turn, const struct schedule *schedule,
 	if (op->kind == OP_WAIT)
 		ps += op->duration_ps;
 	else if (op->kind == OP_TRANSFER)
-		ps += 2 * (fabric->chip_latency_ps + fabric->link_latency_ps) +
-		      fabric->switch_latency_ps + fabric->memory_latency_ps +
-		      sending_ps(settings, op->bytes);
+		ps += fabric->chip_latency_ps + fabric_network_ps(fabric) +
+		      fabric_store_ps(fabric) + sending_ps(settings, op->bytes);
 	return capped_ps(ps);
 }
 
@@ -55,8 +54,7 @@ struct turn *order_turns(struct schedule *schedule, const struct settings *setti
 
 	if (!turns)
 		return NULL;
-	if (nr_edges)
-		qsort(edges, nr_edges, sizeof(*edges), compare_dependencies);
+	array_sort(&schedule->dependencies, compare_dependencies);
 
 	for (uint32_t op = 0; op < schedule->ops.count; op++) {
 		struct turn *turn = &turns[op];

@@ -20,11 +20,6 @@ static uint64_t slice_bytes(const struct staging_settings *settings)
 	return settings->size / settings->slots;
 }
 
-static uint64_t units_in(uint64_t bytes, uint64_t unit)
-{
-	return (bytes + unit - 1) / unit;
-}
-
 static int compare_messages(const void *left, const void *right)
 {
 	const struct message *a = left, *b = right;
@@ -45,7 +40,7 @@ static int list_messages(struct messages *messages, bool by_channel,
 
 		if (op->kind != OP_TRANSFER)
 			continue;
-		slices += units_in(op->bytes, slice_bytes(settings));
+		slices += div_round_up(op->bytes, slice_bytes(settings));
 		if (slices > STAGING_MAX_SLICES)
 			return error_bad_input(
 				error,
@@ -55,18 +50,17 @@ static int list_messages(struct messages *messages, bool by_channel,
 		if (!array_append(messages, message))
 			return error_no_memory(error);
 	}
-	if (messages->count)
-		qsort(messages->items, messages->count, sizeof(struct message), compare_messages);
+	array_sort(messages, compare_messages);
 	return 0;
 }
 
 static void make_room(struct ring *ring, uint64_t bytes, const struct staging_settings *settings)
 {
-	uint64_t padded = units_in(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
+	uint64_t padded = div_round_up(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
 	uint64_t slice = slice_bytes(settings);
 
 	ring->slot_bytes = max_u64(ring->slot_bytes, min_u64(padded, slice));
-	ring->slots = min_u64(ring->slots + units_in(bytes, slice), settings->slots);
+	ring->slots = min_u64(ring->slots + div_round_up(bytes, slice), settings->slots);
 }
 
 /* Takes @ring's room from a buffer that has @used bytes so far. */

@@ -5,17 +5,18 @@
 
 #include <stdint.h>
 
+#include "util/mix.h"
+
 struct dice {
 	uint64_t state;
 };
 
 static inline uint64_t dice_roll(struct dice *dice)
 {
-	uint64_t value = dice->state += 0x9e3779b97f4a7c15;
+	uint64_t value = splitmix64(dice->state, 0);
 
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return value ^ value >> 31;
+	dice->state += GOLDEN_RATIO_64;
+	return value;
 }
 
 static inline uint64_t dice_below(struct dice *dice, uint64_t limit)
