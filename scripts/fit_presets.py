@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Fits the presets a100, h100 and b200 to measured times, and shows how far they are off.
 
-Documentation/fabrics.rst has the method, the results and the source of the measurements.
+Documentation/comparison.rst has the method, the results and the source of the measurements.
 """
 
 import argparse

@@ -3,59 +3,123 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 
-pytestmark = pytest.mark.host_only
+from conftest import HANG_SECONDS, PROJECT
+from manual import PAGES, examples, listings
 
-# In a literal block: "$ COMMAND", and below it its output, if that is shown.
-TRANSCRIPT = re.compile(r"^ {4}\$ (.*)\n((?:\n*^ {4}(?!\$ ).*\n)*)", re.MULTILINE)
+host_only = pytest.mark.host_only
+IN_VM = "scripts/vm -- "
+NOTICE = "linkmmu: there is no /dev/linkmmu, so the local backend is used\n"
+# The manual also has commands that change the machine, and a new one must not run by oversight.
+HARMLESS = ("linkmmu ", "build/examples/", "make -s build/", "cat ", "export ", "grep ", "head ",
+            "printf ", "sed ", "zcat ", IN_VM)
+
+# The commands that are not run here, by their page and their start: what does run them, or why not.
+ELSEWHERE = {
+    "comparison.rst": {"scripts/fit_presets.py": "test_presets.py, given the measurements"},
+    "driver.rst": {"make test-programs": "tests/run", "cc ": "there is no mine.c"},
+    "first-steps.rst": {"scripts/setup": "it installs packages", "make": "tests/vm/readme.bats"},
+    "live.rst": {"": "test_live_commands.py"},
+    "promises.rst": {"scripts/vm --kernel debug": "it takes ten minutes",
+                     "make soak": "it takes an hour"},
+    "sweeps.rst": {"linkmmu sweep alltoall --gpus 8..64": "test_sweep_resume.py, on a small grid",
+                   "parallel ": "test_sweep.py, on a small grid",
+                   "#!/bin/sh": "test_sweep.py, on a small grid",
+                   "awk ": "test_sweep.py"},
+    "testing.rst": {"": "they run the tests"},
+    "tracing.rst": {"bpftrace scripts/": "test_tracing.py", "perf ": "test_tracing.py"},
+    "vm.rst": {"scripts/vm": "each boots a guest; tests/vm/vm.bats tries the same options",
+               "scripts/build-module": "scripts/lint"},
+}
 
 
-@pytest.fixture
-def shell(linkmmu, project):
-    def run(command):
-        path = f"{linkmmu.path.parent}:{os.environ['PATH']}"
-        result = subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=project, text=True,
-                                env={**os.environ, "PATH": path}, capture_output=True)
-        assert result.returncode == 0 and result.stdout, f"{command}\n{result.stderr}"
-        return result.stdout
-    return run
+def to_run(page, in_vm):
+    return [example for example in examples(page) if example.command.startswith(IN_VM) == in_vm
+            and not example.command.startswith(tuple(ELSEWHERE.get(page, ())))]
 
 
-def test_every_help_text_has_examples_that_run(shell):
-    commands = re.findall(r"^  (\w+)  ", shell("linkmmu --help"), re.MULTILINE)
+def pages_to_run(in_vm):
+    return [page for page in PAGES if to_run(page, in_vm)]
+
+
+def shell(command, directory=PROJECT):
+    """Returns the exit status, and all that a user would see but the choice of a backend."""
+    # The kernel's BTF has all the types that are needed, so spare bpftrace the headers.
+    variables = {"PATH": f"{directory}/build:{os.environ['PATH']}", "BPFTRACE_KERNEL_SOURCE": "",
+                 "CFLAGS": "-O0", "MAKEFLAGS": ""}
+    result = subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=directory, text=True,
+                            env={**os.environ, **variables}, timeout=HANG_SECONDS,
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    return result.returncode, result.stdout.replace(NOTICE, "")
+
+
+def output_of(command):
+    status, printed = shell(command)
+    assert status == 0 and printed, f"{command}\n{printed}"
+    return printed
+
+
+def check(example, directory):
+    assert example.command.startswith(HARMLESS) and "sudo" not in example.command, \
+        f"'{example.command}' needs a place in HARMLESS or in ELSEWHERE"
+    status, printed = shell(example.command.removeprefix(IN_VM), directory)
+    shows_an_error = bool(re.search(r"^linkmmu: ", example.shown, re.MULTILINE))
+    assert status == 0 or shows_an_error, f"{example.command}\n{printed}"
+    assert example.fits(printed), f"{example.command}\nprints:\n{printed}\nnot:\n{example.shown}"
+
+
+def link_project(directory):
+    """So that what the examples write stays out of the project."""
+    (directory / "build").mkdir()
+    for path in [*PROJECT.iterdir(), PROJECT / "build" / "linkmmu", PROJECT / "build" / "examples"]:
+        if path.name != "build":
+            (directory / path.relative_to(PROJECT)).symlink_to(path)
+
+
+def copy_project(directory):
+    """With its objects, but not the lists of their headers: only changed sources compile again."""
+    for part in ("kmod", "scripts", "uapi", "userspace", "build/obj/kmod", "build/obj/userspace"):
+        shutil.copytree(PROJECT / part, directory / part, ignore=shutil.ignore_patterns("*.d"))
+    shutil.copytree(PROJECT / "tests", directory / "tests")
+    shutil.copy2(PROJECT / "Makefile", directory)
+
+
+@host_only
+def test_every_help_text_has_examples_that_run():
+    commands = re.findall(r"^  (\w+)  ", output_of("linkmmu --help"), re.MULTILINE)
     assert {"run", "replay", "keys"} <= set(commands)
     # These need the module; test_live_commands.py runs their examples.
     for command in sorted(set(commands) - {"list", "stats", "tune", "flush", "monitor"}):
-        examples = shell(f"linkmmu {command} --help").split("\nExamples:\n")[1].splitlines()
-        assert examples
-        for example in examples:
-            shell(example)
+        lines = output_of(f"linkmmu {command} --help").split("\nExamples:\n")[1].splitlines()
+        assert lines
+        for line in lines:
+            output_of(line)
 
 
-@pytest.mark.parametrize("page", ["abi.rst", "commands.rst", "fabrics.rst", "keys.rst", "model.rst",
-                                  "moe.rst", "report.rst", "sweeps.rst",
-                                  "sizing.rst", "warming.rst", "workloads.rst"])
-def test_the_manual_shows_what_its_examples_print(shell, project, page):
-    transcripts = TRANSCRIPT.findall((project / "Documentation" / page).read_text())
-    assert transcripts
-    for command, shown in transcripts:
-        printed = shell(command)
-        if shown:
-            assert printed == re.sub(r"(?m)^ {4}", "", shown), command
+@host_only
+@pytest.mark.parametrize("page", pages_to_run(in_vm=False))
+def test_the_manual_shows_what_its_examples_print(page, tmp_path):
+    files = listings(page)
+    (copy_project if files else link_project)(tmp_path)
+    for path, text in files.items():
+        (tmp_path / path).write_text(text)
+    for example in to_run(page, in_vm=False):
+        check(example, tmp_path)
 
 
-def test_the_manual_lists_every_key_as_the_command_does(linkmmu, project):
-    page = (project / "Documentation" / "keys.rst").read_text()
-    rows = re.findall(r"^``(\S+)`` +(\S+) +(published|assumed|fitted) +(.*)$", page, re.MULTILINE)
-    listed = linkmmu("keys", backend=None).stdout.splitlines()[1:]
-    assert rows == [tuple(line.split(maxsplit=3)) for line in listed]
+@pytest.mark.guest_only
+@pytest.mark.heavy
+@pytest.mark.parametrize("page", pages_to_run(in_vm=True))
+def test_the_manual_shows_what_its_examples_print_in_the_vm(page):
+    for example in to_run(page, in_vm=True):
+        check(example, PROJECT)
 
 
-def test_the_manual_names_every_json_field(linkmmu, project):
-    page = (project / "Documentation" / "commands.rst").read_text()
-    run = linkmmu.alltoall(8, "4K", "", "--verify")
-    fields = [*run, *run["round_trip_ns"], *run["outcomes"], *run["counters"]]
-    assert [field for field in fields if f"``{field}``" not in page] == []
+@host_only
+def test_every_exception_is_still_needed():
+    assert [(page, start) for page, starts in ELSEWHERE.items() for start in starts
+            if not any(example.command.startswith(start) for example in examples(page))] == []

@@ -13,7 +13,7 @@ import time
 import pytest
 
 from live import OUTCOMES, PAGE, Client, PerfEvent, json_lines, libc, meanwhile, started
-from test_examples import TRANSCRIPT
+from manual import examples
 
 pytest_plugins = "live"
 guest_only = pytest.mark.guest_only
@@ -196,7 +196,7 @@ def shape(line):
 @pytest.mark.heavy
 def test_the_manual_shows_what_its_examples_print(project, tmp_path):
     """They run in one shell, in order. Numbers may differ, and a ... stands for more lines."""
-    transcripts = TRANSCRIPT.findall((project / "Documentation" / "live.rst").read_text())
+    transcripts = examples("live.rst")
     script = "".join(f"{line}\necho @\n" for line, _ in transcripts)
     printed = subprocess.run(["bash", "-ec", f"trap 'kill -KILL $(jobs -p) || :' EXIT\n{script}"],
                              cwd=project, text=True, stdout=subprocess.PIPE,

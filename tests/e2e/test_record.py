@@ -4,7 +4,6 @@
 import csv
 import json
 import os
-import re
 import resource
 import shlex
 import signal
@@ -16,7 +15,6 @@ from decimal import Decimal
 import pytest
 
 from conftest import HANG_SECONDS, PROJECT
-from test_examples import TRANSCRIPT
 
 RING = PROJECT / "tests/samples/allreduce_ring.xml"
 SMALL = ("run", "alltoall", "--gpus", 8, "--size", "64K")
@@ -169,14 +167,6 @@ def test_reset_row_starts_again_from_cold(linkmmu):
         ("read", "9000", "l1_hit", "0x7"), ("reset", "0", "", ""), ("read", "10", "walk", "0x7")]
     summary = linkmmu.json("replay", "-", input=trace)
     assert (summary["time_ns"], summary["requests"], summary["counters"]["maps"]) == (1290, 1, 0)
-
-
-@pytest.mark.host_only
-def test_the_manual_shows_what_its_commands_print(linkmmu, tmp_path):
-    transcripts = TRANSCRIPT.findall((PROJECT / "Documentation/recording.rst").read_text())
-    assert transcripts
-    for command, shown in transcripts:
-        assert shell(linkmmu, command, tmp_path) == re.sub(r"(?m)^ {4}", "", shown), command
 
 
 def shell(linkmmu, command, directory):

@@ -41,7 +41,7 @@ def copy(directory, tmp_path):
 
 
 def test_the_verdicts_are_those_in_the_manual(directory, project):
-    manual = (project / "Documentation" / "model.rst").read_text().split("Against the paper")[1]
+    manual = (project / "Documentation" / "comparison.rst").read_text()
     stated = [line.rpartition("  ")[2] for line in manual.splitlines()
               if line.rpartition("  ")[2] in (YES, FIT, NO)]
     assert Page(directory / "report.html").verdicts == stated

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from conftest import HANG_SECONDS, PROJECT
+from manual import examples
 
 pytestmark = pytest.mark.guest_only
 # The debug kernel has no BPF, and perf is slow there.
@@ -108,20 +109,13 @@ def shell(command, status=0, **how):
     return result.stdout
 
 
-def examples():
-    """The manual's commands, each with the lines that it shows as their output."""
-    found = re.findall(r"^    # (.*)\n((?:    (?!# ).*\n|\n)*)", re.sub(r"\\\n", "", MANUAL),
-                       re.MULTILINE)
-    return {command: [line.split() for line in shown.splitlines() if line.strip(" .")]
-            for command, shown in found}
-
-
 def run_example(word, cwd=PROJECT):
     """Runs the one command that has the word. Returns it and its output."""
-    (command, shown), = [example for example in examples().items() if word in example[0]]
+    (command, shown), = [example for example in examples("tracing.rst") if word in example[0]]
+    command = command.replace("\\\n", "")
     output = shell(command, cwd=cwd)
     lines = [line.split() for line in output.splitlines()]
-    for line in shown:
+    for line in (line.split() for line in shown.splitlines() if line.strip(" .")):
         assert line in lines, f"the manual has {' '.join(line)}, but the output is:\n{output}"
     return command, output
 

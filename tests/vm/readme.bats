@@ -40,7 +40,7 @@ block()
 @test "the commands for a VM of your own work in a guest without the module" {
 	local commands
 
-	commands=$(block '## In a VM of your own' sh)
+	commands=$(block '### In a VM of your own' sh)
 	rm -f build/linkmmu.ko
 	# The guest's user is root, and the host may have no sudo to lend it.
 	run -0 scripts/vm --kernel 6.1 --no-module -- bash -ec \
@@ -52,7 +52,7 @@ block()
 @test "without headers, make says so and builds a tool that needs no root" {
 	local commands copy=$BATS_TEST_TMPDIR
 
-	commands=$(block '## Without root' sh)
+	commands=$(block '### Without root' sh)
 	# The objects come along to save time.
 	mkdir "$copy/build"
 	cp -a Makefile kmod scripts tests uapi userspace "$copy"
