@@ -7,7 +7,7 @@
 #ifndef UTIL_CSV_H
 #define UTIL_CSV_H
 
-#include "util/array.h"
+#include "util/csv_line.h"
 #include "util/textfile.h"
 
 #define CSV_MAX_COLUMNS 192
@@ -23,14 +23,12 @@ struct csv_format {
 	unsigned int key; /* the one column that is required */
 };
 
-ARRAY_STRUCT(csv_fields, char *);
-
 struct csv {
 	struct textfile file;
 	const struct csv_format *format;
-	char separator; /* a space stands for any run of spaces and tabs */
+	char separator;
 
-	struct csv_fields fields;
+	struct csv_fields fields; /* of the current row, in the file's order */
 	ARRAY(int) column_of_field; /* -1 where the header is empty */
 	size_t least_fields;
 
@@ -48,11 +46,5 @@ void csv_close(struct csv *csv);
 
 /* Returns 1 with the next row in @csv, 0 at the end, or -1. */
 int csv_next(struct csv *csv, struct error *error);
-
-/* For tables without named columns. Cuts @line up; a comment or an empty row has no fields. */
-int csv_split(char *line, char separator, struct csv_fields *fields, struct error *error);
-
-/* Other programs leave their marks on whole numbers: mends 16.0, and refuses a doubtful 1.280. */
-int csv_check_point(char *field, char separator, struct error *error);
 
 #endif /* UTIL_CSV_H */

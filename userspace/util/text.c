@@ -33,3 +33,15 @@ char *text_trim(char *text)
 		text++;
 	return text;
 }
+
+bool text_is_one_of(const char *text, const char *const *words)
+{
+	while (*words && !text_same_word(text, *words))
+		words++;
+	return *words;
+}
+
+bool text_has_digit(const char *text)
+{
+	return strpbrk(text, DIGITS);
+}

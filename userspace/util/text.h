@@ -5,10 +5,17 @@
 
 #include <stdbool.h>
 
+#define DIGITS "0123456789"
+
 /* Equal but for letter case, spaces, hyphens, underscores and round brackets. */
 bool text_same_word(const char *a, const char *b);
 
 /* Cuts white space off the end of @text, and returns what follows that at its start. */
 char *text_trim(char *text);
+
+/* Whether it is the same word as one of @words, which end with NULL. */
+bool text_is_one_of(const char *text, const char *const *words);
+
+bool text_has_digit(const char *text);
 
 #endif /* UTIL_TEXT_H */
