@@ -77,7 +77,7 @@ def test_a_directory_is_refused(linkmmu, tmp_path, reader):
 
 @pytest.mark.parametrize("reader, cause", [
     ("config", "not text"), ("trace", "not text"), ("xml", "bad XML"), ("matrix", "not text"),
-    ("model", "limit of 1 MiB"), ("routing", "limit of 64 MiB"), ("report", "not text"),
+    ("model", "not text"), ("routing", "not text"), ("report", "not text"),
 ])
 def test_endless_zeros_are_refused(linkmmu, reader, cause):
     assert cause in refusal(linkmmu, reader, "/dev/zero")

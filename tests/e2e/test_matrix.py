@@ -178,7 +178,7 @@ REFUSED = [
     ("1 " * 1026, "line 1: over the limit of 1024 rows and columns"),
     ("1 1\n" * 1026, "line 1026: over the limit of 1024 rows and columns"),
     ("words\n" * 33, "line 33: no row of numbers yet"),
-    ("\n" * 100001, "line 100001: over the limit of 100000 lines"),
+    ("\n" * 100001, "over the limit of 100000 lines"),
     ("1" * 70000, "line 1: over the limit of 65536 bytes"),
     (b"0 1\n\0", "line 2: not text"),
 ]

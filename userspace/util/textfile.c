@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/macros.h"
+#include "util/units.h"
+
 #define UTF8_BOM "\xef\xbb\xbf"
 
 const char *textfile_name(const char *path)
@@ -25,13 +28,21 @@ static int detect_encoding(struct textfile *file, struct error *error)
 	}
 	if (getc(file->stream) != (first ^ 1))
 		return error_bad_input(error, "not a text file");
-	file->encoding = first == 0xff ? TEXT_UTF16_LE : TEXT_UTF16_BE;
+	file->decoder.converter = iconv_open("UTF-8", first == 0xff ? "UTF-16LE" : "UTF-16BE");
+	file->is_utf16 = (intptr_t)file->decoder.converter != -1;
+	if (!file->is_utf16)
+		return error_failed(error, "cannot convert from UTF-16: %s", strerror(errno));
 	return 0;
 }
 
 int textfile_adopt(struct textfile *file, FILE *stream, struct error *error)
 {
-	*file = (struct textfile){ .stream = stream, .max_line_bytes = TEXTFILE_MAX_LINE_BYTES };
+	*file = (struct textfile){
+		.stream = stream,
+		.max_bytes = UINT64_MAX,
+		.max_lines = TEXTFILE_MAX_LINES,
+		.max_line_bytes = TEXTFILE_MAX_LINE_BYTES,
+	};
 	file->line = malloc(TEXTFILE_LINE_ROOM);
 	if (file->line ? detect_encoding(file, error) : error_no_memory(error)) {
 		textfile_close(file);
@@ -51,7 +62,7 @@ int textfile_open(struct textfile *file, const char *path, struct error *error)
 
 int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error *error)
 {
-	char *line = realloc(file->line, max_line_bytes + TEXTFILE_LINE_SLACK);
+	char *line = realloc(file->line, max_line_bytes + 1);
 
 	if (!line)
 		return error_no_memory(error);
@@ -64,67 +75,119 @@ void textfile_close(struct textfile *file)
 {
 	if (file->stream != stdin)
 		fclose(file->stream);
+	if (file->is_utf16)
+		iconv_close(file->decoder.converter);
 	free(file->line);
 }
 
-/* A byte or a UTF-16 unit. Half of one comes back as NUL, which no text has. */
-static int next_unit(const struct textfile *file)
+/* Returns 1, EOF, or 0 for half a character. */
+static int decode_character(struct utf16_decoder *decoder, FILE *stream)
 {
-	int first = getc_unlocked(file->stream), second;
+	char units[4];
 
-	if (file->encoding == TEXT_BYTES || first == EOF)
-		return first;
-	second = getc_unlocked(file->stream);
-	if (second == EOF)
-		return 0;
-	return file->encoding == TEXT_UTF16_LE ? second << 8 | first : first << 8 | second;
+	/* A second unit is needed after the first of a surrogate pair. */
+	for (size_t have = 0; have < sizeof(units);) {
+		size_t got = fread_unlocked(units + have, 1, 2, stream);
+		size_t left = have + got, room = sizeof(decoder->character);
+		char *from = units, *to = decoder->character;
+
+		if (got < 2)
+			return left ? 0 : EOF;
+		have = left;
+		if (iconv(decoder->converter, &from, &left, &to, &room) != (size_t)-1) {
+			decoder->length = to - decoder->character;
+			decoder->taken = 0;
+			return 1;
+		}
+	}
+	return 0;
 }
 
-/* Surrogates stay apart, which does no harm: only comments and titles can hold them. */
-static char *append_unit(const struct textfile *file, char *end, unsigned int unit)
+/* What cannot be decoded comes back as NUL, which no text has. */
+static int next_byte(struct textfile *file)
 {
-	if (unit < 0x80 || file->encoding == TEXT_BYTES) {
-		*end++ = unit;
-		return end;
+	struct utf16_decoder *decoder = &file->decoder;
+
+	if (likely(!file->is_utf16))
+		return getc_unlocked(file->stream);
+	if (decoder->taken == decoder->length) {
+		int result = decode_character(decoder, file->stream);
+
+		if (result <= 0)
+			return result;
 	}
-	if (unit < 0x800) {
-		*end++ = 0xc0 | unit >> 6;
-	} else {
-		*end++ = 0xe0 | unit >> 12;
-		*end++ = 0x80 | (unit >> 6 & 0x3f);
-	}
-	*end++ = 0x80 | (unit & 0x3f);
-	return end;
+	return (unsigned char)decoder->character[decoder->taken++];
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* Names the files that are most often given in place of text. */
+static int refuse_binary(const char *first_line, struct error *error)
+{
+	if (starts_with(first_line, "PK\3\4"))
+		return error_bad_input(
+			error,
+			"this is a ZIP archive, such as a workbook or a torch .pt file, not text; save its numbers as text");
+	if (first_line[0] == '\x80' && first_line[1] >= 2 && first_line[1] <= 5)
+		return error_bad_input(
+			error,
+			"this is a pickle, such as a torch .pt file, not text; load it in Python and save its numbers as text");
+	if (starts_with(first_line, "\x1f\x8b"))
+		return error_bad_input(error, "this is a gzip file; unpack it first");
+	return 0;
+}
+
+static bool ends_line(int byte)
+{
+	return byte == '\n' || byte == '\r' || byte == EOF;
+}
+
+/* @last is the byte at which reading stopped, after @length others. */
+static int check_line(const struct textfile *file, size_t length, int last, struct error *error)
+{
+	if (last == EOF && ferror(file->stream))
+		return error_bad_input(error, "cannot read: %s", strerror(errno));
+	if (file->line_number == 1 && refuse_binary(file->line, error))
+		return -1;
+	if (!last)
+		return error_bad_input(error, "line %u: not text; save the file as UTF-8",
+				       file->line_number);
+	if (file->line_number > file->max_lines)
+		return error_bad_input(error, "over the limit of %u lines", file->max_lines);
+	if (file->bytes + length + (last != EOF) > file->max_bytes)
+		return error_bad_input(error, "over the limit of %s",
+				       format_rough_size(file->max_bytes).text);
+	if (!ends_line(last))
+		return error_bad_input(error, "line %u: over the limit of %u bytes",
+				       file->line_number, file->max_line_bytes);
+	return 0;
 }
 
 int textfile_next(struct textfile *file, struct error *error)
 {
-	char *line = file->line, *end = line;
-	int unit = next_unit(file);
+	size_t length = 0, most = file->max_line_bytes;
+	int byte = next_byte(file);
+	char *line = file->line;
 
-	if (unit == '\n' && file->after_carriage_return)
-		unit = next_unit(file);
-	if (unit == EOF && !ferror(file->stream))
+	if (byte == '\n' && file->after_carriage_return)
+		byte = next_byte(file);
+	if (byte == EOF && !ferror(file->stream))
 		return 0;
-	if (++file->line_number > TEXTFILE_MAX_LINES)
-		return error_bad_input(error, "over the limit of %u lines", TEXTFILE_MAX_LINES);
 
-	for (; unit != '\n' && unit != '\r' && unit != EOF; unit = next_unit(file)) {
-		if (!unit)
-			return error_bad_input(error, "line %u: not text; save the file as UTF-8",
-					       file->line_number);
-		if (end - line >= file->max_line_bytes)
-			return error_bad_input(error, "line %u: over the limit of %u bytes",
-					       file->line_number, file->max_line_bytes);
-		end = append_unit(file, end, unit);
-	}
-	if (unit == EOF && ferror(file->stream))
-		return error_bad_input(error, "cannot read: %s", strerror(errno));
+	for (; byte && !ends_line(byte) && length < most; byte = next_byte(file))
+		line[length++] = byte;
+	line[length] = '\0';
+	file->line_number++;
+	if (check_line(file, length, byte, error))
+		return -1;
 
-	*end = '\0';
-	file->bytes += end + 1 - line;
-	file->after_carriage_return = unit == '\r';
-	if (!strncmp(line, UTF8_BOM, strlen(UTF8_BOM)))
-		memmove(line, line + strlen(UTF8_BOM), end + 1 - line - strlen(UTF8_BOM));
+	file->bytes += length + 1;
+	file->after_carriage_return = byte == '\r';
+	/* On any line, since files may have been joined. */
+	if (starts_with(line, UTF8_BOM))
+		memmove(line, line + strlen(UTF8_BOM), length + 1 - strlen(UTF8_BOM));
 	return 1;
 }

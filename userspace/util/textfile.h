@@ -3,6 +3,7 @@
 #ifndef UTIL_TEXTFILE_H
 #define UTIL_TEXTFILE_H
 
+#include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -11,22 +12,27 @@
 
 #define TEXTFILE_MAX_LINE_BYTES 65536
 #define TEXTFILE_MAX_LINES 1000000000
-/* The last character may be several bytes, and a NUL follows it. */
-#define TEXTFILE_LINE_SLACK 4
-#define TEXTFILE_LINE_ROOM (TEXTFILE_MAX_LINE_BYTES + TEXTFILE_LINE_SLACK)
+#define TEXTFILE_LINE_ROOM (TEXTFILE_MAX_LINE_BYTES + 1)
 
-enum text_encoding {
-	TEXT_BYTES,
-	TEXT_UTF16_LE,
-	TEXT_UTF16_BE,
+struct utf16_decoder {
+	iconv_t converter;
+	char character[4]; /* the latest, in UTF-8 */
+	size_t length;
+	size_t taken;
 };
 
 struct textfile {
 	FILE *stream;
-	enum text_encoding encoding;
+	bool is_utf16;
+	struct utf16_decoder decoder;
 	bool after_carriage_return;
-	uint32_t line_number;
+
+	/* A reader may lower these two once the file is open. */
+	uint64_t max_bytes;
+	uint32_t max_lines;
 	uint32_t max_line_bytes;
+
+	uint32_t line_number;
 	uint64_t bytes; /* of the lines so far, with one for each ending */
 	char *line; /* without its ending; the caller may change it */
 };

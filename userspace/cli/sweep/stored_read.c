@@ -231,7 +231,7 @@ static int read_file(struct stored *stored, struct sweep *sweep, struct textfile
 {
 	int more;
 
-	if (file->encoding != TEXT_BYTES)
+	if (file->is_utf16)
 		return error_bad_input(error, "rows cannot be added to UTF-16; save it as UTF-8");
 	more = textfile_widen(file, MAX_JSON_LINE_BYTES, error) ?: next_filled_line(file, error);
 	if (more <= 0) {

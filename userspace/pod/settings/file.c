@@ -79,8 +79,6 @@ static char *feed_line(char *out, int room, void *context)
 	struct reader *reader = context;
 	int more = reader->failed ? 0 : textfile_next(&reader->file, reader->error);
 
-	if (more > 0 && reader->file.bytes > MAX_FILE_MIB << 20)
-		more = error_bad_input(reader->error, "over the limit of %u MiB", MAX_FILE_MIB);
 	if (more < 0) {
 		error_prefix(reader->error, "%s", reader->name);
 		reader->failed = true;
@@ -159,6 +157,7 @@ int settings_read_stream(struct settings *settings, FILE *file, const char *name
 
 	if (textfile_adopt(&reader.file, file, error))
 		return error_context(error, "%s", name);
+	reader.file.max_bytes = MAX_FILE_MIB << 20;
 	bad_line = ini_parse_stream(feed_line, &reader, take_pair, &reader);
 	textfile_close(&reader.file);
 	if (bad_line < 0)

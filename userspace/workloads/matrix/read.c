@@ -155,16 +155,11 @@ static int read_lines(struct reader *reader, struct error *error)
 {
 	int more;
 
-	while ((more = textfile_next(&reader->file, error)) > 0) {
-		if (reader->file.line_number > MATRIX_MAX_LINES ||
-		    reader->file.bytes > MATRIX_MAX_FILE_BYTES)
-			return error_bad_input(error,
-					       "line %u: over the limit of %u lines or %u MiB",
-					       reader->file.line_number, MATRIX_MAX_LINES,
-					       MATRIX_MAX_FILE_BYTES >> 20);
+	reader->file.max_lines = MATRIX_MAX_LINES;
+	reader->file.max_bytes = MATRIX_MAX_FILE_BYTES;
+	while ((more = textfile_next(&reader->file, error)) > 0)
 		if (add_line(reader, error))
 			return error_context(error, "line %u", reader->file.line_number);
-	}
 	return more;
 }
 

@@ -24,7 +24,7 @@ struct document {
 };
 
 /* "-" is standard input. On success, call document_free(). */
-int document_read(struct document *document, const char *path, size_t most_bytes,
+int document_read(struct document *document, const char *path, uint32_t max_bytes,
 		  struct error *error);
 void document_free(struct document *document);
 
