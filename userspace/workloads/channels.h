@@ -8,8 +8,6 @@
 /* Finer cuts cost operations, so none is made that would save less than this part of the time. */
 #define NEGLIGIBLE_PART 32
 
-#define NO_OP UINT32_MAX
-
 /* Bytes of a buffer. */
 struct span {
 	uint64_t offset;

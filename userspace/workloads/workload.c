@@ -49,8 +49,8 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 	return 0;
 }
 
-int workload_expect_transfers(const struct workload *workload, uint64_t transfers,
-			      struct error *error)
+int workload_check_transfers(const struct workload *workload, uint64_t transfers,
+			     struct error *error)
 {
 	const char *remedy =
 		strcmp(workload->collective, "random") ?

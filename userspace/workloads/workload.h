@@ -81,8 +81,8 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 		  const char *collective, uint32_t gpus, uint64_t shares, struct error *error);
 
 /* Refuses a schedule that would be too long, before any time or memory is spent on it. */
-int workload_expect_transfers(const struct workload *workload, uint64_t transfers,
-			      struct error *error);
+int workload_check_transfers(const struct workload *workload, uint64_t transfers,
+			     struct error *error);
 
 /* Ends the schedule; frees the workload if building it failed. */
 int workload_finish(struct workload *workload, struct error *error);

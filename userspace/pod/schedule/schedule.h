@@ -29,6 +29,9 @@ enum buffer {
 /* Keeps sums of offsets and lengths far from wrapping. */
 #define SCHEDULE_MAX_BUFFER_BYTES (1ULL << 46)
 
+/* In place of an operation's number. */
+#define NO_OP UINT32_MAX
+
 struct location {
 	uint64_t offset : 48;
 	uint64_t gpu : 12;

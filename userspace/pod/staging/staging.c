@@ -10,8 +10,6 @@
 #include "pod/staging/rings.h"
 #include "util/macros.h"
 
-#define NO_OP UINT32_MAX
-
 struct stager {
 	const struct settings *settings;
 	const struct schedule *direct;

@@ -89,7 +89,7 @@ static int build(struct traffic *traffic, struct workload_request request,
 		return -1;
 	/* One unless the key asks for more, so that an even matrix is the built-in all-to-all. */
 	workload->channels = choose_channels(request.settings, traffic->size, 1);
-	if (workload_expect_transfers(workload, traffic->transfers * workload->channels, error))
+	if (workload_check_transfers(workload, traffic->transfers * workload->channels, error))
 		return -1;
 	add_traffic(traffic, request.settings, workload);
 	return workload_finish(workload, error);

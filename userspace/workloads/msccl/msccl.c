@@ -3,8 +3,6 @@
 #include "workloads/msccl/collective.h"
 #include "workloads/workload.h"
 
-#define NO_OP UINT32_MAX
-
 struct emitter {
 	const struct program *program;
 	struct schedule *schedule;

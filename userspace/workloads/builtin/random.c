@@ -62,7 +62,7 @@ int workload_random(const struct workload_request *request, struct workload *wor
 			" is too small: it is the range that the stores fall in, and random.access is %" PRIu64,
 			request->size, random->access);
 	if (workload_init(workload, request, "random", request->gpus, 1, error) ||
-	    workload_expect_transfers(workload, rounds * request->gpus, error))
+	    workload_check_transfers(workload, rounds * request->gpus, error))
 		return -1;
 	workload->algbw_bytes = rounds * random->access;
 	workload->scattered_stores = rounds;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "workloads/pipeline.h"
+#include "workloads/builtin/pipeline.h"
 
 #include <math.h>
 
@@ -76,7 +76,7 @@ int pipeline_init(struct pipeline *pipeline, const struct pipeline_shape *shape,
 	chunks = count_chunks(pipeline, shape, stream_ps);
 
 	workload->channels = pipeline->channels;
-	if (workload_expect_transfers(workload, chunks * pipeline->channels * shape->edges, error))
+	if (workload_check_transfers(workload, chunks * pipeline->channels * shape->edges, error))
 		return -1;
 	workload->chunks = chunks;
 	pipeline->chunks = chunks;

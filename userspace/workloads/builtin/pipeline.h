@@ -6,8 +6,8 @@
  * A source therefore feeds them in at the rate that the busiest link can take them, and stays
  * within a window of the last that has arrived, in case something slows the fabric down.
  */
-#ifndef WORKLOADS_PIPELINE_H
-#define WORKLOADS_PIPELINE_H
+#ifndef BUILTIN_PIPELINE_H
+#define BUILTIN_PIPELINE_H
 
 #include "workloads/channels.h"
 
@@ -53,4 +53,4 @@ static inline uint32_t pipeline_fed(const struct pipeline *pipeline, uint32_t fi
 	return first + chunk * pipeline->channels + channel;
 }
 
-#endif /* WORKLOADS_PIPELINE_H */
+#endif /* BUILTIN_PIPELINE_H */

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "util/macros.h"
-#include "workloads/algorithms.h"
+#include "workloads/builtin/algorithms.h"
 #include "workloads/channels.h"
 
 /*
@@ -119,7 +119,7 @@ int switch_allreduce(const struct workload_request *request, struct workload *wo
 	workload->channels = count_channels(settings, gpus, workload->size / gpus);
 	plan_chunks(workload, &stream);
 	pieces = min_u64(gpus * workload->channels * stream.chunks, workload->size);
-	if (workload_expect_transfers(workload, pieces * gpus * LEGS_PER_MEMBER, error))
+	if (workload_check_transfers(workload, pieces * gpus * LEGS_PER_MEMBER, error))
 		return -1;
 	workload->chunks = stream.chunks;
 

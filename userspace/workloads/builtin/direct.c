@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Each GPU owns a slice. All the others store their terms of it there, or get it from there. */
 #include "util/macros.h"
-#include "workloads/algorithms.h"
+#include "workloads/builtin/algorithms.h"
 #include "workloads/channels.h"
 
 struct slice {
@@ -118,7 +118,7 @@ static int build_direct(const struct workload_request *request, struct workload 
 	slice.channels = count_channels(slice.settings, gpus - 1, workload->size / gpus);
 	workload->channels = slice.channels;
 	pieces = min_u64(gpus * slice.channels, workload->size);
-	if (workload_expect_transfers(workload, pieces * rounds * (gpus - 1), error))
+	if (workload_check_transfers(workload, pieces * rounds * (gpus - 1), error))
 		return -1;
 
 	for (slice.owner = 0; slice.owner < gpus; slice.owner++) {

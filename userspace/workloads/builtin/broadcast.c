@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The root's input goes down the ring in a pipeline, as in NCCL. */
-#include "workloads/algorithms.h"
-#include "workloads/pipeline.h"
+#include "workloads/builtin/algorithms.h"
+#include "workloads/builtin/pipeline.h"
 
 static void pass_down(const struct pipeline *pipeline, uint32_t root, uint32_t last,
 		      struct span span, uint32_t channel)

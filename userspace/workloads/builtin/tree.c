@@ -5,8 +5,8 @@
  * children in all, and none sends or receives more than twice the size.
  */
 #include "util/macros.h"
-#include "workloads/algorithms.h"
-#include "workloads/pipeline.h"
+#include "workloads/builtin/algorithms.h"
+#include "workloads/builtin/pipeline.h"
 
 #define TREES 2
 #define MAX_CHILDREN 2

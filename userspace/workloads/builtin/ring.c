@@ -4,7 +4,7 @@
  * ring towards its owner to be summed, and once round from its owner to be handed out.
  */
 #include "util/macros.h"
-#include "workloads/algorithms.h"
+#include "workloads/builtin/algorithms.h"
 #include "workloads/channels.h"
 
 struct piece {
@@ -79,7 +79,7 @@ static int build_ring(const struct workload_request *request, struct workload *w
 
 	workload->channels = channels_for_step(settings, workload->size / gpus);
 	pieces = min_u64(gpus * workload->channels, workload->size);
-	if (workload_expect_transfers(workload, pieces * rounds * (gpus - 1), error))
+	if (workload_check_transfers(workload, pieces * rounds * (gpus - 1), error))
 		return -1;
 
 	for (piece.owner = 0; piece.owner < gpus; piece.owner++) {

@@ -4,7 +4,7 @@
 
 #include "util/macros.h"
 #include "util/suggest.h"
-#include "workloads/algorithms.h"
+#include "workloads/builtin/algorithms.h"
 
 struct algorithm {
 	const char *name;

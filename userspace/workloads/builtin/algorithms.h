@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The ways to carry out a collective. collectives.c says which serves what. */
-#ifndef WORKLOADS_ALGORITHMS_H
-#define WORKLOADS_ALGORITHMS_H
+#ifndef BUILTIN_ALGORITHMS_H
+#define BUILTIN_ALGORITHMS_H
 
 #include "workloads/workload.h"
 
@@ -18,4 +18,4 @@ algorithm_builder tree_allreduce;
 algorithm_builder switch_allreduce;
 algorithm_builder ring_broadcast;
 
-#endif /* WORKLOADS_ALGORITHMS_H */
+#endif /* BUILTIN_ALGORITHMS_H */
