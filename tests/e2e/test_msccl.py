@@ -138,6 +138,13 @@ def test_program_gives_its_collective(linkmmu, command, name):
     assert linkmmu.json(*command(CORRECT[name]), "--verify")["bytes_verified"] >= 2 * CHUNK
 
 
+@pytest.mark.host_only
+@pytest.mark.parametrize("name", ["gather", "scatter"])
+def test_busbw_leaves_out_the_share_of_the_root(linkmmu, command, name):
+    run = linkmmu.json(*command(CORRECT[name]))
+    assert run["busbw_gb_per_s"] == pytest.approx(run["algbw_gb_per_s"] / 2)
+
+
 @pytest.mark.heavy
 def test_store_goes_straight_to_a_range_whose_last_use_is_known_to_be_over(linkmmu, command):
     """Each buffer that is stored into costs a walk, so the walks show whether staging is one."""

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "pod/placement/host.h"
+#include "util/text.h"
 #include "util/units.h"
 
 /* In the schedule, the placement and the fabric together, at the least. */
@@ -15,14 +16,14 @@
 /* What nccl-tests multiplies algbw by, so that busbw compares with a link's rate. */
 static double bus_factor(const char *collective, uint32_t gpus)
 {
+	static const char *const with_shares[] = { "alltoall",	    "alltoallv", "allgather",
+						   "reducescatter", "gather",	 "scatter",
+						   "moe",	    NULL };
 	double remote_part = (double)(gpus - 1) / gpus;
 
 	if (!strcmp(collective, "allreduce"))
 		return 2 * remote_part;
-	if (!strcmp(collective, "alltoall") || !strcmp(collective, "allgather") ||
-	    !strcmp(collective, "reducescatter") || !strcmp(collective, "alltoallv"))
-		return remote_part;
-	return 1;
+	return text_is_one_of(collective, with_shares) ? remote_part : 1;
 }
 
 int workload_init(struct workload *workload, const struct workload_request *request,

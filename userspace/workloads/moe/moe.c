@@ -83,10 +83,7 @@ static int start_workload(const struct moe *moe, struct workload_request request
 		return error_bad_input(error,
 				       "a step would move over the limit of %s; use fewer --tokens",
 				       format_rough_size(SCHEDULE_MAX_BUFFER_BYTES).text);
-	if (workload_init(workload, &request, "moe", moe->gpus, 1, error))
-		return -1;
-	workload->bus_factor = (double)(moe->gpus - 1) / moe->gpus;
-	return 0;
+	return workload_init(workload, &request, "moe", moe->gpus, 1, error);
 }
 
 static int plan_buffers(struct moe *moe, struct schedule *schedule, struct error *error)
