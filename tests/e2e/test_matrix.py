@@ -135,6 +135,15 @@ def test_data_that_resembles_margins_can_be_run(run):
     assert run("0 1 0 0\n1 0 0 0\n0 0 0 0\n0 0 0 0\n")["bytes_sent"] == 2
 
 
+@host_only
+def test_data_that_resembles_a_list_can_be_run(run):
+    rows = [[0, 1, 50], [1, 2, 60], [2, 0, 70]]
+    assert run(table(" ", rows, labels=NAMES))["bytes_sent"] == 114
+    assert run(table(" ", rows, header=NAMES[:3]))["bytes_sent"] == 114
+    assert run("0 1 50\n1 0 60\n2 3 0\n")["bytes_sent"] == 117
+    assert run("1 2 3\n4 5 6\n7 8 9\n")["bytes_sent"] == 30
+
+
 REFUSED = [
     ("", "the file is empty"),
     ("5\n", "line 1: not a row of two or more numbers"),
@@ -174,6 +183,8 @@ REFUSED = [
     (",a,b\nb,0,5\na,7,0\n", "line 2: 'b' is row 1, but column 2 of the header"),
     ("src,dst,bytes\n0,1,5\n1,2,6\n2,0,7\n", "line 1: this heads a list of transfers"),
     ("From To Bytes\n0 1 5\n", "line 1: this heads a list of transfers"),
+    ("0,1,5\n1,2,6\n2,0,7\n", "line 1: this looks like a list of three transfers"),
+    ("i j size\n0 8 1M\n8 16 4K\n16 0 1M\n", "line 2: this looks like a list of three transfers"),
     (table(",", header=["dst\\src", *range(5)], labels=range(5)), "makes the rows the receivers"),
     ("1 " * 1026, "line 1: over the limit of 1024 rows and columns"),
     ("1 1\n" * 1026, "line 1026: over the limit of 1024 rows and columns"),

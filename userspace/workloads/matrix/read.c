@@ -5,31 +5,10 @@
  */
 #include <string.h>
 
-#include "workloads/matrix/margins.h"
-#include "workloads/matrix/row.h"
-
-#define DIGITS "0123456789"
-
-struct reader {
-	struct textfile file;
-	struct matrix *matrix;
-	struct row row;
-
-	uint32_t titles;
-	uint32_t header_line; /* the last of the titles */
-	char header[TEXTFILE_LINE_ROOM];
-	struct row names; /* its cells, if it has one for each column; else none */
-
-	/* The first row of numbers sets the form for the others. */
-	uint32_t first_line;
-	uint32_t columns;
-	char separator;
-	bool labelled;
-
-	uint32_t rows;
-	uint32_t last_line;
-	char last_label[128];
-};
+#include "util/text.h"
+#include "workloads/matrix/labels.h"
+#include "workloads/matrix/lookalikes.h"
+#include "workloads/matrix/reader.h"
 
 static int add_title(struct reader *reader, struct error *error)
 {
@@ -66,9 +45,19 @@ static const char *label_of(const struct row *row)
 	return row->has_corner ? row->cells.items[0] : "";
 }
 
+/* Tabs and spaces may be mixed. */
 static char family_of(char separator)
 {
 	return separator == '\t' ? ' ' : separator;
+}
+
+static const char *why_widths_differ(const struct reader *reader, size_t columns)
+{
+	if (counts_up(reader->matrix->cells.items, reader->columns, 1))
+		return "; if that is a header, start it with #";
+	if (reader->row.separator == ',' && columns)
+		return "; no cell may be empty, and no number may have a comma in it";
+	return "";
 }
 
 static int check_form(const struct reader *reader, struct error *error)
@@ -91,10 +80,7 @@ static int check_form(const struct reader *reader, struct error *error)
 		return 0;
 	return error_bad_input(error, "the row has %zu numbers, but line %u has %u%s", columns,
 			       reader->first_line, reader->columns,
-			       counts_up(reader->matrix->cells.items, reader->columns, 1) ?
-				       "; if that is a header, start it with #" :
-			       row->separator == ',' ? "; no number may have a comma in it" :
-						       "");
+			       why_widths_differ(reader, columns));
 }
 
 /* A last title with a cell for each column is a header. */
@@ -116,7 +102,7 @@ static int add_row(struct reader *reader, struct error *error)
 		return -1;
 	if (!reader->rows) {
 		/* As in ",0,1,2" or "from/to 0 1 2". */
-		if (row->has_corner && !strpbrk(label_of(row), DIGITS) &&
+		if (row->has_corner && !text_has_digit(label_of(row)) &&
 		    counts_up(matrix->cells.items, matrix->cells.count, 1)) {
 			matrix->cells.count = 0;
 			return add_title(reader, error);
@@ -128,8 +114,8 @@ static int add_row(struct reader *reader, struct error *error)
 		split_header(reader);
 	}
 	if (check_form(reader, error) ||
-	    row_check_label(reader->last_label, label_of(row), error) ||
-	    row_check_place(&reader->names, reader->columns, reader->rows, label_of(row), error))
+	    labels_check_next(reader->last_label, label_of(row), error) ||
+	    labels_check_place(&reader->names, reader->columns, reader->rows, label_of(row), error))
 		return -1;
 	snprintf(reader->last_label, sizeof(reader->last_label), "%s", label_of(row));
 	reader->last_line = reader->file.line_number;
@@ -163,80 +149,6 @@ static int read_lines(struct reader *reader, struct error *error)
 	return more;
 }
 
-static bool names_rank_column(const struct reader *reader)
-{
-	const struct csv_fields *cells = &reader->names.cells;
-
-	return cells->count == reader->columns && !reader->labelled &&
-	       !strpbrk(cells->items[0], DIGITS) && strpbrk(cells->items[1], DIGITS);
-}
-
-static void drop_first_column(struct reader *reader)
-{
-	double *cells = reader->matrix->cells.items;
-	size_t columns = --reader->columns;
-
-	for (size_t row = 0; row < reader->rows; row++)
-		memmove(&cells[row * columns], &cells[row * (columns + 1) + 1],
-			columns * sizeof(*cells));
-	reader->matrix->cells.count = reader->rows * columns;
-}
-
-static int explain_shape(const struct reader *reader, struct error *error)
-{
-	const double *cells = reader->matrix->cells.items;
-	uint32_t rows = reader->rows, columns = reader->columns, line = reader->first_line;
-	const char *cause = "";
-
-	if (rows == columns + 1 && counts_up(cells, columns, 1)) {
-		cause = "; if this line is a header, start it with #";
-	} else if (columns == rows + 1 && counts_up(cells, rows, columns)) {
-		cause = "; if the first column numbers the GPUs, remove it, or name it in a header";
-	} else if (columns == rows + 1 && reader->titles) {
-		cause = "; this line was taken for a title, since it is not all numbers";
-		line = reader->header_line;
-	} else if (columns > rows && reader->separator == ',') {
-		cause = "; rows are missing, or numbers have commas in them";
-	}
-	return error_bad_input(
-		error, "line %u: the matrix must be square, but it has %u rows of %u numbers%s",
-		line, rows, columns, cause);
-}
-
-static int check_shape(struct reader *reader, struct error *error)
-{
-	const double *cells = reader->matrix->cells.items;
-	uint32_t rows = reader->rows;
-
-	if (names_rank_column(reader) && reader->columns == rows + 1 &&
-	    counts_up(cells, rows, reader->columns))
-		drop_first_column(reader);
-	if (rows != reader->columns)
-		return explain_shape(reader, error);
-	if (rows > MATRIX_MAX_GPUS)
-		return error_bad_input(error, "over the limit of %u rows and columns",
-				       MATRIX_MAX_GPUS);
-	reader->matrix->gpus = rows;
-	return 0;
-}
-
-static int check_margins(const struct reader *reader, struct error *error)
-{
-	const char *remedy =
-		"remove them, or if they are data, label the rows gpu0, gpu1 and so on";
-
-	if (!reader->labelled && has_ranks_in_margins(reader->matrix))
-		return error_bad_input(
-			error,
-			"line %u: this row and the first column look like the GPUs' numbers; %s",
-			reader->first_line, remedy);
-	if (!strpbrk(reader->last_label, DIGITS) && has_totals_in_margins(reader->matrix))
-		return error_bad_input(error,
-				       "line %u: this row and the last column look like totals; %s",
-				       reader->last_line, remedy);
-	return 0;
-}
-
 static int read_file(struct reader *reader, const char *path, struct error *error)
 {
 	int result;
@@ -253,9 +165,9 @@ static int read_file(struct reader *reader, const char *path, struct error *erro
 			reader->header_line);
 	if (!reader->rows)
 		return error_bad_input(error, "the file is empty; it needs a row for each GPU");
-	if (row_check_header(&reader->names, error))
+	if (labels_check_header(&reader->names, error))
 		return error_context(error, "line %u", reader->header_line);
-	return check_shape(reader, error) || check_margins(reader, error) ? -1 : 0;
+	return reader_check_shape(reader, error);
 }
 
 int matrix_read(const char *path, struct matrix *matrix, struct error *error)

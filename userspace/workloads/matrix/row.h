@@ -3,7 +3,8 @@
 #ifndef MATRIX_ROW_H
 #define MATRIX_ROW_H
 
-#include "util/csv.h"
+#include "util/csv_line.h"
+#include "util/textfile.h"
 
 enum row_kind {
 	ROW_EMPTY,
@@ -25,15 +26,5 @@ bool row_split(struct row *row, const char *line, char separator);
 enum row_kind row_classify(struct row *row, const char *line);
 
 int row_number(const struct row *row, size_t cell, double *number, struct error *error);
-
-/* Refuses a label that shows a table to be other than GPUs in the order of their ranks. */
-int row_check_label(const char *previous, const char *label, struct error *error);
-
-/* Refuses the row of number @gpu if @header gives its label to another of the @columns. */
-int row_check_place(const struct row *header, size_t columns, size_t gpu, const char *label,
-		    struct error *error);
-
-/* Refuses a header that shows the columns to be other than the receivers, in order. */
-int row_check_header(const struct row *header, struct error *error);
 
 #endif /* MATRIX_ROW_H */

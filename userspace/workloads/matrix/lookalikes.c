@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "workloads/matrix/margins.h"
+#include "workloads/matrix/lookalikes.h"
 
 #include <math.h>
 
 /* With fewer, margins look too much like data to be refused. */
 #define LEAST_SUSPECT_GPUS 4
+
+#define LIST_COLUMNS 3
 
 /* Of a total, for the error of adding fractions. */
 #define TOLERANCE 1e-9
@@ -58,4 +60,27 @@ bool has_totals_in_margins(const struct matrix *matrix)
 		    !ends_in_total(&cells[i], gpus, gpus))
 			return false;
 	return true;
+}
+
+static bool is_rank(double number)
+{
+	return number == floor(number) && number < MATRIX_MAX_GPUS;
+}
+
+/* The last size is on the diagonal, so a matrix with zeros there never matches. */
+bool is_like_a_list(const struct matrix *matrix)
+{
+	double highest_rank = 0, least_bytes = INFINITY;
+
+	if (matrix->gpus != LIST_COLUMNS)
+		return false;
+	for (size_t i = 0; i < matrix->cells.count; i += LIST_COLUMNS) {
+		const double *row = &matrix->cells.items[i];
+
+		if (!is_rank(row[0]) || !is_rank(row[1]) || row[0] == row[1])
+			return false;
+		highest_rank = fmax(highest_rank, fmax(row[0], row[1]));
+		least_bytes = fmin(least_bytes, row[2]);
+	}
+	return least_bytes > highest_rank;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A square of numbers may have margins that are no traffic: the GPUs' numbers, or totals. */
-#ifndef MATRIX_MARGINS_H
-#define MATRIX_MARGINS_H
+/* Squares of numbers that are more likely something else than traffic. */
+#ifndef MATRIX_LOOKALIKES_H
+#define MATRIX_LOOKALIKES_H
 
 #include "workloads/matrix/matrix.h"
 
@@ -14,4 +14,7 @@ bool has_ranks_in_margins(const struct matrix *matrix);
 /* In the last row and the last column. */
 bool has_totals_in_margins(const struct matrix *matrix);
 
-#endif /* MATRIX_MARGINS_H */
+/* Three rows of a source, a destination and bytes. */
+bool is_like_a_list(const struct matrix *matrix);
+
+#endif /* MATRIX_LOOKALIKES_H */
