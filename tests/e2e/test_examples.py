@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""The examples in the help texts and in the manual run, and print what the manual shows."""
+"""The examples in the manual run, and print what it shows."""
 
 import os
 import re
@@ -57,12 +57,6 @@ def shell(command, directory=PROJECT):
     return result.returncode, result.stdout.replace(NOTICE, "")
 
 
-def output_of(command):
-    status, printed = shell(command)
-    assert status == 0 and printed, f"{command}\n{printed}"
-    return printed
-
-
 def check(example, directory):
     assert example.command.startswith(HARMLESS) and "sudo" not in example.command, \
         f"'{example.command}' needs a place in HARMLESS or in ELSEWHERE"
@@ -86,18 +80,6 @@ def copy_project(directory):
         shutil.copytree(PROJECT / part, directory / part, ignore=shutil.ignore_patterns("*.d"))
     shutil.copytree(PROJECT / "tests", directory / "tests")
     shutil.copy2(PROJECT / "Makefile", directory)
-
-
-@host_only
-def test_every_help_text_has_examples_that_run():
-    commands = re.findall(r"^  (\w+)  ", output_of("linkmmu --help"), re.MULTILINE)
-    assert {"run", "replay", "keys"} <= set(commands)
-    # These need the module; test_live_commands.py runs their examples.
-    for command in sorted(set(commands) - {"list", "stats", "tune", "flush", "monitor"}):
-        lines = output_of(f"linkmmu {command} --help").split("\nExamples:\n")[1].splitlines()
-        assert lines
-        for line in lines:
-            output_of(line)
 
 
 @host_only

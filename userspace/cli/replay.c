@@ -40,9 +40,10 @@ static const struct syntax syntax = {
 		 "\n"
 		 "A trace with no map row has every page that it touches mapped first. A fault is\n"
 		 "a result like any other, but a use of a stale translation gives exit status 1.\n",
-	.examples = "  linkmmu replay tests/samples/outcomes.csv\n"
-		    "  linkmmu replay tests/samples/outcomes.csv --set page_size=4K --json\n"
-		    "  linkmmu replay tests/samples/shootdown.csv --all-rows\n",
+	.examples =
+		"  printf 'npa\\n0\\n0x100\\n0x200000\\n' | linkmmu replay -\n"
+		"  printf 'npa,count\\n0,32\\n' | linkmmu replay - --set page_size=4K --json\n"
+		"  printf 'op,npa\\nmap,0\\nunmap,0\\nread,0\\n' | linkmmu replay - --all-rows\n",
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.options = replay_options,
 	.nr_options = ARRAY_SIZE(replay_options),

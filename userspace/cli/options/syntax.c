@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#define HELP_COLUMN 21
+#define HELP_COLUMN 24
+#define HELP_GAP 2 /* by which help2man and the completion tell an argument from its help */
 
 static const struct {
 	unsigned int needs; /* of enum shared_options */
@@ -47,9 +48,9 @@ static void print_option(const struct command_option *option, char letter)
 	if (letter)
 		width += printf("-%c, ", letter);
 	width += printf("%s %s", option->name, option->argument ?: "");
-	if (width > HELP_COLUMN)
+	if (width + HELP_GAP > HELP_COLUMN)
 		width = printf("\n") - 1;
-	printf("%*s %s\n", HELP_COLUMN - width, "", option->help);
+	printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
 }
 
 void syntax_print_help(const struct syntax *syntax)

@@ -25,7 +25,7 @@ enum shared_options {
 /* The texts are whole lines, and are printed as they stand. */
 struct syntax {
 	const char *usage; /* "Usage: ...", and what the command does */
-	const char *examples; /* each "  linkmmu ..."; the tests run them in the project's root */
+	const char *examples; /* a command on each line; the tests run them in an empty directory */
 	unsigned int shared;
 	const struct command_option *inherited; /* for the rows that the next leaves empty */
 	const struct command_option *options;

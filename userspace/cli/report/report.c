@@ -32,8 +32,9 @@ static const struct syntax syntax = {
 		 "replay. With none, or with -, standard input is read. The charts follow from\n"
 		 "what varies between the results.\n",
 	.examples =
-		"  linkmmu run alltoall --gpus 16 --size 1M --json | linkmmu report -o build/run.html\n"
-		"  linkmmu report tests/samples/results/* --title 'Every kind' -o build/kinds.html\n",
+		"  linkmmu run alltoall --gpus 16 --size 1M --json | linkmmu report -o run.html\n"
+		"  linkmmu sweep alltoall --gpus 8,16 --size 64K..1M --csv > pod.csv\n"
+		"  linkmmu report pod.csv --title 'Two pods' -o pod.html\n",
 	.options = report_options,
 	.letters = report_letters,
 	.nr_options = ARRAY_SIZE(report_options),

@@ -44,11 +44,8 @@ static const struct syntax syntax = {
 		"  linkmmu run alltoall --gpus 8 --size 64K --verify --json\n"
 		"  linkmmu run allreduce --algo tree --gpus 64 --size 64K\n"
 		"  linkmmu run random --gpus 8 --size 64G\n"
-		"  linkmmu run --matrix tests/samples/matrix.txt --scale 64K\n"
 		"  linkmmu run alltoall --gpus 8 --size 64K --sensitivity\n"
-		"  linkmmu run allreduce --gpus 8 -b 8 -e 1M -f 8\n"
-		"  linkmmu run moe --model tests/samples/moe_config.json --tokens 64 --gpus 16\n"
-		"  linkmmu run --msccl tests/samples/alltoall_direct.xml --size 1M\n",
+		"  linkmmu run allreduce --gpus 8 -b 8 -e 1M -f 8\n",
 	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
 	.inherited = experiment_options,
 	.options = run_options,
