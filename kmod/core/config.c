@@ -58,7 +58,7 @@ static void require(struct checker *checker, bool holds, const void *field,
 
 static void check_latency(struct checker *checker, const u64 *latency_ps)
 {
-	require(checker, *latency_ps <= LMMU_MAX_LATENCY_PS, latency_ps, LINKMMU_ERR_CONFIG_RANGE);
+	require(checker, *latency_ps <= LMMU_MAX_LATENCY_PS, latency_ps, LINKMMU_ERR_LATENCY);
 }
 
 static void check_ways(struct checker *checker, u32 entries, const u32 *ways)
@@ -82,7 +82,7 @@ static void check_tlb(struct checker *checker, const struct linkmmu_tlb_config *
 {
 	check_latency(checker, &tlb->latency_ps);
 	check_ways(checker, tlb->entries, &tlb->ways);
-	require(checker, tlb->mshrs, &tlb->mshrs, LINKMMU_ERR_CONFIG_RANGE);
+	require(checker, tlb->mshrs, &tlb->mshrs, LINKMMU_ERR_NO_MSHRS);
 	require(checker, tlb->index <= LINKMMU_INDEX_HASH, &tlb->index, LINKMMU_ERR_INDEX);
 	require(checker, lmmu_find_policy(tlb->policy), tlb->policy, LINKMMU_ERR_PLUGIN);
 	count_entries(checker, &tlb->entries, copies);
@@ -95,7 +95,7 @@ static void check_walkers(struct checker *checker, const struct linkmmu_config *
 		check_ways(checker, config->pwc_entries[i], &config->pwc_ways);
 		count_entries(checker, &config->pwc_entries[i], 1);
 	}
-	require(checker, config->walkers, &config->walkers, LINKMMU_ERR_CONFIG_RANGE);
+	require(checker, config->walkers, &config->walkers, LINKMMU_ERR_NO_WALKERS);
 	count_entries(checker, &config->walkers, 1);
 	check_latency(checker, &config->pwc_latency_ps);
 	check_latency(checker, &config->read_latency_ps);
@@ -109,7 +109,7 @@ enum linkmmu_reason lmmu_config_check(struct linkmmu_config *config, u32 max_ent
 	require(&checker, !(config->flags & ~LINKMMU_CONFIG_FLUSH_ON_MAP), &config->flags,
 		LINKMMU_ERR_FLAGS);
 	require(&checker, config->stations && config->stations <= LMMU_MAX_STATIONS,
-		&config->stations, LINKMMU_ERR_CONFIG_RANGE);
+		&config->stations, LINKMMU_ERR_STATION_COUNT);
 	require(&checker, lmmu_page_level(config->page_size) >= 0, &config->page_size,
 		LINKMMU_ERR_PAGE_SIZE);
 	check_tlb(&checker, &config->l1, config->stations);

@@ -3,7 +3,7 @@
  * One GPU's Link MMU.
  *
  * Functions of the core refuse with an enum linkmmu_reason, which says more than
- * an errno; the dispatcher derives the errno. They may sleep, and the caller holds
+ * an errno; reason.h derives the errno. They may sleep, and the caller holds
  * mmu->lock.
  */
 #ifndef LMMU_MMU_H

@@ -8,6 +8,11 @@
 
 #include "host.h"
 
+/**
+ * struct lmmu_geometry - the shape of a cache
+ * @sets: number of sets
+ * @ways: slots in each; a set has the slots from ``set * ways`` on
+ */
 struct lmmu_geometry {
 	u32 sets;
 	u32 ways;
@@ -15,16 +20,18 @@ struct lmmu_geometry {
 
 /**
  * struct lmmu_policy - chooses the entry to replace, in constant time
- * @name: as users write it
- * @state_size: bytes of state for one cache
- * @init: sets the state up for an empty cache
+ * @name: as users write it, shorter than %LINKMMU_NAME_SIZE
+ * @state_size: returns the bytes of state for one cache, which the core allocates
+ * @init: sets the state up for an empty cache, also after a reset. The state is not
+ *        zeroed. The seed differs from cache to cache, and is the same in every run.
  * @insert: optional: an entry has arrived in a free slot
  * @touch: optional: an entry was hit. Of several hits on one entry between two
  *         other calls, perhaps only the last is reported.
  * @remove: optional: an entry has left, replaced or invalidated
- * @victim: names a slot of a full set
+ * @victim: returns a slot of the full set. @remove and @insert follow for that slot.
  *
- * A set has the slots from ``set * ways`` on.
+ * The calls for one cache never overlap, and none can fail. A policy must depend on
+ * nothing but its arguments, or results would differ from run to run.
  */
 struct lmmu_policy {
 	const char *name;
@@ -41,7 +48,14 @@ extern const struct lmmu_policy lmmu_policy_fifo;
 extern const struct lmmu_policy lmmu_policy_random;
 extern const struct lmmu_policy lmmu_policy_srrip;
 
-/* A request that missed its L1 and did not fault. */
+/**
+ * struct lmmu_miss - a request that its L1 neither held nor awaited, and that did not fault
+ * @npa: its address
+ * @page_size: the size of its page
+ * @station: where it arrived
+ * @source: the GPU that sent it
+ * @outcome: %LINKMMU_L2_HIT, %LINKMMU_L2_PENDING or %LINKMMU_WALK
+ */
 struct lmmu_miss {
 	u64 npa;
 	u64 page_size;
@@ -54,9 +68,13 @@ struct lmmu_miss {
 
 /**
  * struct lmmu_prefetcher - chooses pages to walk before they are asked for
- * @name: as users write it
- * @state_size: bytes of state for one Link MMU, zeroed at each reset
- * @predict: writes NPAs, and returns how many. Any value is safe.
+ * @name: as users write it, shorter than %LINKMMU_NAME_SIZE
+ * @state_size: bytes of state for one Link MMU, zeroed at the start and at each reset
+ * @predict: is told of each miss, writes up to %LMMU_MAX_PREDICTIONS NPAs, and returns how
+ *           many. Any NPA is safe.
+ *
+ * The pages go into the L2, or into the station's L1 if the L2 is off. The core skips
+ * those that it holds or awaits already.
  */
 struct lmmu_prefetcher {
 	const char *name;
@@ -72,7 +90,12 @@ const struct lmmu_policy *lmmu_find_policy(const char name[LINKMMU_NAME_SIZE]);
 const struct lmmu_prefetcher *lmmu_find_prefetcher(const char name[LINKMMU_NAME_SIZE]);
 const char *lmmu_plugin_name(enum linkmmu_plugin_kind kind, u32 index);
 
-/* The finaliser of SplitMix64. Results depend on it, so it must be the same on every host. */
+/**
+ * lmmu_mix() - scramble a number, in the same way on every host
+ * @value: for random numbers, a counter that starts at the seed
+ *
+ * Return: the finaliser of SplitMix64 of @value.
+ */
 static inline u64 lmmu_mix(u64 value)
 {
 	value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9ULL;

@@ -8,9 +8,7 @@
 #define LMMU_CALL_H
 
 #include "core/mmu.h"
-
-/* No struct will grow past this, and it bounds the check of a caller's tail. */
-#define LMMU_MAX_STRUCT_SIZE 4096
+#include "ioctl/growth.h"
 
 struct lmmu_header {
 	u32 size;
@@ -38,10 +36,6 @@ struct lmmu_call {
 };
 
 enum linkmmu_reason lmmu_reply(struct lmmu_call *call);
-
-enum linkmmu_reason lmmu_check_struct_size(u32 user_size, size_t first_size);
-enum linkmmu_reason lmmu_copy_struct_in(void *to, size_t size, const void __user *from,
-					u32 user_size);
 
 /* @beyond is the reason for a range that leaves the address space. */
 static inline enum linkmmu_reason lmmu_check_range(u64 address, u64 length, u64 alignment,

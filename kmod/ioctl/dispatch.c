@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "ioctl/dispatch.h"
+#include "core/reason.h"
 #include "ioctl/call.h"
 
 struct command {
 	unsigned int number;
 	u32 size;
-	u32 first_size; /* of the layout that was first released; never changes */
+	u32 first_size;
 	enum linkmmu_reason (*handler)(struct lmmu *mmu, struct lmmu_call *call);
 };
 
@@ -30,73 +31,10 @@ static const struct command commands[] = {
 	COMMAND(LINKMMU_SUBMIT, lmmu_ioctl_submit, struct linkmmu_submit, completions_done),
 };
 
-static int errno_of(enum linkmmu_reason reason)
-{
-	switch (reason) {
-	case LINKMMU_ERR_STRUCT_TAIL:
-		return -E2BIG;
-	case LINKMMU_ERR_RESERVED:
-	case LINKMMU_ERR_FLAGS:
-	case LINKMMU_ERR_INDEX:
-	case LINKMMU_ERR_PLUGIN:
-	case LINKMMU_ERR_PAGE_SIZE:
-	case LINKMMU_ERR_RIGHTS:
-	case LINKMMU_ERR_OP:
-		return -EOPNOTSUPP;
-	case LINKMMU_ERR_POINTER:
-	case LINKMMU_ERR_UNPINNABLE:
-		return -EFAULT;
-	case LINKMMU_ERR_NO_MEMORY:
-	case LINKMMU_ERR_MEMLOCK:
-		return -ENOMEM;
-	case LINKMMU_ERR_KILLED:
-		return -EINTR;
-	case LINKMMU_ERR_TIME_RANGE:
-	case LINKMMU_ERR_NPA_RANGE:
-	case LINKMMU_ERR_SPA_RANGE:
-		return -EOVERFLOW;
-	case LINKMMU_ERR_OVERLAP:
-	case LINKMMU_ERR_PINNED:
-		return -EEXIST;
-	case LINKMMU_ERR_LAST_PLUGIN:
-	case LINKMMU_ERR_NOT_MAPPED:
-	case LINKMMU_ERR_NOT_PINNED:
-		return -ENOENT;
-	case LINKMMU_ERR_COMPLETION_ROOM:
-		return -EMSGSIZE;
-	case LINKMMU_ERR_MAX_ENTRIES:
-	case LINKMMU_ERR_MAX_TABLE_PAGES:
-	case LINKMMU_ERR_MAX_FILLS:
-	case LINKMMU_ERR_MAX_BATCH:
-	case LINKMMU_ERR_MAX_BURST:
-	case LINKMMU_ERR_MAX_PINNED:
-		return -ENOSPC;
-	default:
-		return -EINVAL;
-	}
-}
-
 enum linkmmu_reason lmmu_reply(struct lmmu_call *call)
 {
 	if (copy_to_user(call->user, &call->args, call->reply_size))
 		return LINKMMU_ERR_POINTER;
-	return LINKMMU_OK;
-}
-
-enum linkmmu_reason lmmu_check_struct_size(u32 user_size, size_t first_size)
-{
-	if (user_size < first_size)
-		return LINKMMU_ERR_STRUCT_SHORT;
-	return user_size > LMMU_MAX_STRUCT_SIZE ? LINKMMU_ERR_STRUCT_TAIL : LINKMMU_OK;
-}
-
-enum linkmmu_reason lmmu_copy_struct_in(void *to, size_t size, const void __user *from,
-					u32 user_size)
-{
-	int error = copy_struct_from_user(to, size, from, user_size);
-
-	if (error)
-		return error == -E2BIG ? LINKMMU_ERR_STRUCT_TAIL : LINKMMU_ERR_POINTER;
 	return LINKMMU_OK;
 }
 
@@ -146,5 +84,5 @@ long lmmu_dispatch(struct lmmu *mmu, unsigned int number, void __user *args)
 	/* If the reason cannot be written, the errno is still the better news. */
 	call.args.header.reason = reason;
 	lmmu_reply(&call);
-	return errno_of(reason);
+	return lmmu_reason_errno(reason);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "genl_config.h"
+#include "core/reason.h"
 #include "retune.h"
 
 #define POLICY_U32 .type = NLA_U32
@@ -83,31 +84,11 @@ static const struct nlattr *find_culprit(struct change *change)
 
 static int explain(enum linkmmu_reason reason, struct netlink_ext_ack *extack)
 {
-	switch (reason) {
-	case LINKMMU_OK:
-		return 0;
-	case LINKMMU_ERR_FLAGS:
-	case LINKMMU_ERR_INDEX:
-	case LINKMMU_ERR_PLUGIN:
-	case LINKMMU_ERR_PAGE_SIZE:
-		NL_SET_ERR_MSG(extack, "the value is unknown");
-		return -EOPNOTSUPP;
-	case LINKMMU_ERR_WAYS:
-		NL_SET_ERR_MSG(extack, "the ways must divide the entries");
-		return -EINVAL;
-	case LINKMMU_ERR_MAX_ENTRIES:
-		NL_SET_ERR_MSG(extack, "entries, MSHRs and walkers would pass max_entries");
-		return -ENOSPC;
-	case LINKMMU_ERR_MAX_FILLS:
-		NL_SET_ERR_MSG(extack, "the misses that wait would pass max_fills");
-		return -ENOSPC;
-	case LINKMMU_ERR_NO_MEMORY:
+	if (reason == LINKMMU_ERR_NO_MEMORY)
 		NL_SET_ERR_MSG(extack, "the owner has no memory for the new caches");
-		return -ENOMEM;
-	default:
-		NL_SET_ERR_MSG(extack, "the value is out of range");
-		return -EINVAL;
-	}
+	else if (reason)
+		extack->_msg = lmmu_reason_text(reason); /* the macro takes only a literal */
+	return lmmu_reason_errno(reason);
 }
 
 /* The owner's next bursts and maps were made for these two. */

@@ -34,7 +34,7 @@ struct shape {
 struct exported {
 	uint32_t buffer;
 	uint8_t *memory;
-	struct linkmmu_handle handle;
+	struct linkmmu_buffer_handle handle;
 };
 
 #define assert_done(call) assert_succeeded(call, #call)

@@ -52,6 +52,8 @@ static void test_a_longer_struct_needs_a_zero_tail(void **state)
 	alloc.newer = 0;
 	assert_done(linkmmu_pod_alloc(pod, &alloc.known));
 	assert_int_equal(alloc.known.buffer, 1);
+	assert_int_equal(alloc.known.size, sizeof(alloc));
+	assert_int_equal(alloc.newer, 0);
 	linkmmu_pod_destroy(pod);
 }
 
@@ -59,7 +61,7 @@ static void test_bad_buffers_and_exports(void **state)
 {
 	struct linkmmu_pod *pod = make_pod((struct shape){});
 	struct linkmmu_alloc good = { .size = sizeof(good), .length = 1 };
-	struct linkmmu_handle handle;
+	struct linkmmu_buffer_handle handle;
 
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, flags, 2, -EOPNOTSUPP, "flags");
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, gpu, POD_GPUS, -EINVAL, "GPU 4");
@@ -82,7 +84,7 @@ static void test_bad_buffers_and_exports(void **state)
 static void test_bad_imports(void **state)
 {
 	struct linkmmu_pod *pod = make_pod((struct shape){}), *other = make_pod((struct shape){});
-	struct linkmmu_handle foreign = export_buffer(other, OWNER, 1, 1).handle;
+	struct linkmmu_buffer_handle foreign = export_buffer(other, OWNER, 1, 1).handle;
 	struct linkmmu_import good = {
 		.size = sizeof(good),
 		.gpu = PEER,

@@ -2,6 +2,8 @@
 /* Revoke: done right, and with each step left out. */
 #include "address/address.h"
 
+#define MAX_VIOLATIONS 256 /* as the manual says */
+
 /* A buffer that a peer has imported and stored to, so that the TLBs hold it. */
 struct scene {
 	struct linkmmu_pod *pod;
@@ -274,11 +276,11 @@ static void test_a_full_queue_leaves_a_gap_in_the_sequence(void **state)
 	uint64_t count = 0;
 
 	take_steps(&scene, LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_WITHDRAW);
-	for (unsigned int i = 0; i < LINKMMU_MAX_VIOLATIONS; i++)
+	for (unsigned int i = 0; i < MAX_VIOLATIONS; i++)
 		store_byte(scene.pod, PEER, scene.old_va, 1);
 	while (linkmmu_pod_read_violation(scene.pod, &violation) == 1)
 		assert_int_equal(violation.sequence, count++);
-	assert_int_equal(count, LINKMMU_MAX_VIOLATIONS);
+	assert_int_equal(count, MAX_VIOLATIONS);
 
 	store_byte(scene.pod, PEER, scene.old_va, 1);
 	assert_int_equal(linkmmu_pod_read_violation(scene.pod, &violation), 1);

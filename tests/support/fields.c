@@ -19,7 +19,7 @@
 #define NPA			FROM(LINKMMU_ADDRESS_BITS, NPA_RANGE)
 #define SPA			FROM(LINKMMU_ADDRESS_BITS, SPA_RANGE)
 #define TIME			FROM(62, TIME_RANGE)
-#define LATENCY			FROM(40, CONFIG_RANGE)
+#define LATENCY			FROM(40, LATENCY)
 /* No module parameter allows this many. */
 #define QUOTA(why)		FROM(27, why)
 /* clang-format on */
@@ -38,7 +38,7 @@ static const struct field config[] = {
 	OUT(config, refused_field),
 	NUMBER(config, flags, KNOWN(LINKMMU_CONFIG_FLUSH_ON_MAP, FLAGS)),
 	NUMBER(config, gpu),
-	NUMBER(config, stations, FROM(8, CONFIG_RANGE)),
+	NUMBER(config, stations, FROM(8, STATION_COUNT)),
 	NUMBER(config, page_size, FROM(0, PAGE_SIZE)),
 	NUMBER(config, seed),
 	NUMBER(config, l1.latency_ps, LATENCY),

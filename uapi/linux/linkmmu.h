@@ -13,14 +13,13 @@
  * address in the emulated GPU's memory, never in the host's. Closing the file
  * frees everything.
  *
- * Every ioctl takes a struct that begins with ``size`` and ``reason``. Set
- * ``size`` to the size of the struct. Structs only grow at the end, and zero in
- * a new field means the old behaviour, so a struct longer than the module's is
- * accepted if its tail is zero. Reserved fields must be zero. Fields marked
+ * Every ioctl takes a struct that begins with ``size`` and ``reason``. Zero the
+ * struct, and set ``size`` to its size. Reserved fields must be zero. Fields marked
  * "out" are ignored on the way in.
  *
- * A refused ioctl sets ``reason`` (&enum linkmmu_reason) and changes nothing,
- * except that %LINKMMU_SUBMIT says how far it got. Each errno has one meaning:
+ * A refused ioctl changes nothing, except that %LINKMMU_SUBMIT says how far it got.
+ * It sets ``reason`` (&enum linkmmu_reason), unless it ends before it has the struct:
+ * for an unknown command, a bad pointer or a kill. Each errno has one meaning:
  *
  * - ENOTTY: unknown command
  * - E2BIG: the struct has a tail that is not understood
@@ -37,6 +36,22 @@
  */
 
 /**
+ * DOC: Growth
+ *
+ * Structs grow only at the end, and zero in a new field means the old behaviour. The
+ * module takes the fields that an older program lacks as zero. It accepts a newer
+ * program's struct if the tail that it does not know is zero, and leaves that tail
+ * alone. Bursts and completions grow in the same way, by the sizes in
+ * &struct linkmmu_submit.
+ *
+ * Three structs have no size and never grow: &struct linkmmu_tlb_config,
+ * &struct linkmmu_atomic and &struct linkmmu_fault. Nor does any array.
+ *
+ * Enums gain values. Expect reasons, causes and flags in results that your header
+ * lacks, and do not rely on a reserved field of a result being zero.
+ */
+
+/**
  * DOC: Time
  *
  * Time is modelled, in picoseconds; nothing sleeps. Each file has one clock: the
@@ -46,12 +61,31 @@
  * time that would be accepted. The time field must then be zero.
  */
 
+/**
+ * DOC: Constants
+ *
+ * - ``LINKMMU_DEVICE``: the path of the device
+ * - ``LINKMMU_ADDRESS_BITS``: the width of an NPA and of an SPA, 57
+ * - ``LINKMMU_WHOLE_SPACE``: as the length of a range that starts at 0, every address
+ * - ``LINKMMU_TIME_MAX``: the latest time, 2^62 ps or 53 days
+ * - ``LINKMMU_SOURCES``: sources are numbered from 0 to below this, 1024
+ * - ``LINKMMU_ANY_SOURCE``: in place of a mapping's one source, all of them
+ * - ``LINKMMU_WALK_CACHES``: one for each upper level of the page table, 4
+ * - ``LINKMMU_WAYS_FULL``: in place of a number of ways, a fully associative cache
+ * - ``LINKMMU_OUTCOMES``: the outcomes of a translated request, 5
+ * - ``LINKMMU_NAME_SIZE``: the room for a plug-in's name and its NUL, 16
+ * - ``LINKMMU_PAGE_4K``, ``LINKMMU_PAGE_2M``, ``LINKMMU_PAGE_1G``: the page sizes
+ */
 #define LINKMMU_DEVICE "/dev/linkmmu"
 
 #define LINKMMU_ADDRESS_BITS 57
+#define LINKMMU_WHOLE_SPACE (1ULL << LINKMMU_ADDRESS_BITS)
 #define LINKMMU_TIME_MAX (1ULL << 62)
 #define LINKMMU_SOURCES 1024
+#define LINKMMU_ANY_SOURCE 0xffff
 #define LINKMMU_WALK_CACHES 4
+#define LINKMMU_WAYS_FULL 0
+#define LINKMMU_OUTCOMES 5
 #define LINKMMU_NAME_SIZE 16
 
 #define LINKMMU_PAGE_4K (1ULL << 12)
@@ -84,7 +118,10 @@
  * @LINKMMU_ERR_POINTER: EFAULT, user memory cannot be read or written
  * @LINKMMU_ERR_NO_MEMORY: ENOMEM, an allocation failed
  * @LINKMMU_ERR_KILLED: EINTR, a fatal signal is pending
- * @LINKMMU_ERR_CONFIG_RANGE: EINVAL, a setting is outside its range
+ * @LINKMMU_ERR_STATION_COUNT: EINVAL, the stations are not 1 to &linkmmu_limits.max_stations
+ * @LINKMMU_ERR_LATENCY: EINVAL, a latency is above &linkmmu_limits.max_latency_ps
+ * @LINKMMU_ERR_NO_MSHRS: EINVAL, a TLB has no MSHRs
+ * @LINKMMU_ERR_NO_WALKERS: EINVAL, there are no walkers
  * @LINKMMU_ERR_WAYS: EINVAL, the ways do not divide the entries
  * @LINKMMU_ERR_INDEX: EOPNOTSUPP, unknown index function
  * @LINKMMU_ERR_PLUGIN: EOPNOTSUPP, unknown policy, prefetcher or kind of plug-in
@@ -131,42 +168,45 @@ enum linkmmu_reason {
 	LINKMMU_ERR_POINTER = 5,
 	LINKMMU_ERR_NO_MEMORY = 6,
 	LINKMMU_ERR_KILLED = 7,
-	LINKMMU_ERR_CONFIG_RANGE = 8,
-	LINKMMU_ERR_WAYS = 9,
-	LINKMMU_ERR_INDEX = 10,
-	LINKMMU_ERR_PLUGIN = 11,
-	LINKMMU_ERR_LAST_PLUGIN = 12,
-	LINKMMU_ERR_PAGE_SIZE = 13,
-	LINKMMU_ERR_TIME_BACKWARDS = 14,
-	LINKMMU_ERR_STATION_BACKWARDS = 15,
-	LINKMMU_ERR_TIME_RANGE = 16,
-	LINKMMU_ERR_EMPTY = 17,
-	LINKMMU_ERR_UNALIGNED = 18,
-	LINKMMU_ERR_NPA_RANGE = 19,
-	LINKMMU_ERR_SPA_RANGE = 20,
-	LINKMMU_ERR_RIGHTS = 21,
-	LINKMMU_ERR_SOURCE = 22,
-	LINKMMU_ERR_OVERLAP = 23,
-	LINKMMU_ERR_SPLITS_PAGE = 24,
-	LINKMMU_ERR_NOT_MAPPED = 25,
-	LINKMMU_ERR_STATION = 26,
-	LINKMMU_ERR_OP = 27,
-	LINKMMU_ERR_REQUEST = 28,
-	LINKMMU_ERR_ATOMIC = 29,
-	LINKMMU_ERR_PREFETCH = 30,
-	LINKMMU_ERR_CROSSES_PAGE = 31,
-	LINKMMU_ERR_COMPLETION_ROOM = 32,
-	LINKMMU_ERR_PINNED = 33,
-	LINKMMU_ERR_SPLITS_PIN = 34,
-	LINKMMU_ERR_NOT_PINNED = 35,
-	LINKMMU_ERR_UNPINNABLE = 36,
-	LINKMMU_ERR_MEMLOCK = 37,
-	LINKMMU_ERR_MAX_ENTRIES = 38,
-	LINKMMU_ERR_MAX_TABLE_PAGES = 39,
-	LINKMMU_ERR_MAX_FILLS = 40,
-	LINKMMU_ERR_MAX_BATCH = 41,
-	LINKMMU_ERR_MAX_BURST = 42,
-	LINKMMU_ERR_MAX_PINNED = 43,
+	LINKMMU_ERR_STATION_COUNT = 8,
+	LINKMMU_ERR_LATENCY = 9,
+	LINKMMU_ERR_NO_MSHRS = 10,
+	LINKMMU_ERR_NO_WALKERS = 11,
+	LINKMMU_ERR_WAYS = 12,
+	LINKMMU_ERR_INDEX = 13,
+	LINKMMU_ERR_PLUGIN = 14,
+	LINKMMU_ERR_LAST_PLUGIN = 15,
+	LINKMMU_ERR_PAGE_SIZE = 16,
+	LINKMMU_ERR_TIME_BACKWARDS = 17,
+	LINKMMU_ERR_STATION_BACKWARDS = 18,
+	LINKMMU_ERR_TIME_RANGE = 19,
+	LINKMMU_ERR_EMPTY = 20,
+	LINKMMU_ERR_UNALIGNED = 21,
+	LINKMMU_ERR_NPA_RANGE = 22,
+	LINKMMU_ERR_SPA_RANGE = 23,
+	LINKMMU_ERR_RIGHTS = 24,
+	LINKMMU_ERR_SOURCE = 25,
+	LINKMMU_ERR_OVERLAP = 26,
+	LINKMMU_ERR_SPLITS_PAGE = 27,
+	LINKMMU_ERR_NOT_MAPPED = 28,
+	LINKMMU_ERR_STATION = 29,
+	LINKMMU_ERR_OP = 30,
+	LINKMMU_ERR_REQUEST = 31,
+	LINKMMU_ERR_ATOMIC = 32,
+	LINKMMU_ERR_PREFETCH = 33,
+	LINKMMU_ERR_CROSSES_PAGE = 34,
+	LINKMMU_ERR_COMPLETION_ROOM = 35,
+	LINKMMU_ERR_PINNED = 36,
+	LINKMMU_ERR_SPLITS_PIN = 37,
+	LINKMMU_ERR_NOT_PINNED = 38,
+	LINKMMU_ERR_UNPINNABLE = 39,
+	LINKMMU_ERR_MEMLOCK = 40,
+	LINKMMU_ERR_MAX_ENTRIES = 41,
+	LINKMMU_ERR_MAX_TABLE_PAGES = 42,
+	LINKMMU_ERR_MAX_FILLS = 43,
+	LINKMMU_ERR_MAX_BATCH = 44,
+	LINKMMU_ERR_MAX_BURST = 45,
+	LINKMMU_ERR_MAX_PINNED = 46,
 };
 
 /**
@@ -238,8 +278,6 @@ enum linkmmu_index {
 	LINKMMU_INDEX_MODULO = 0,
 	LINKMMU_INDEX_HASH = 1,
 };
-
-#define LINKMMU_WAYS_FULL 0
 
 /**
  * struct linkmmu_tlb_config - one level of TLB
@@ -328,8 +366,6 @@ enum linkmmu_outcome {
 	LINKMMU_WALK = 4,
 	LINKMMU_UNTRANSLATED = 255,
 };
-
-#define LINKMMU_OUTCOMES 5
 
 /**
  * struct linkmmu_counters - ioctl(LINKMMU_GET_COUNTERS); every field but @size is out
@@ -439,8 +475,6 @@ enum linkmmu_rights {
 	LINKMMU_RIGHTS_ALL = 7,
 };
 
-#define LINKMMU_ANY_SOURCE 0xffff
-
 /**
  * enum linkmmu_map_flags - flags of a map, an unmap and an invalidation
  * @LINKMMU_MAP_NOW: act at the file's clock
@@ -481,9 +515,6 @@ struct linkmmu_map {
 	__aligned_u64 page_size;
 	__aligned_u64 done_ps;
 };
-
-/* As the length of a range that starts at 0: every address. */
-#define LINKMMU_WHOLE_SPACE (1ULL << LINKMMU_ADDRESS_BITS)
 
 /**
  * struct linkmmu_unmap - ioctl(LINKMMU_UNMAP): remove the pages in a range, and invalidate it
@@ -736,7 +767,7 @@ enum linkmmu_completion_flags {
  * @cause: &enum linkmmu_cause
  * @flags: &enum linkmmu_completion_flags
  * @reads: page-table entries read, for %LINKMMU_WALK
- * @reserved: 0
+ * @reserved: for later use
  *
  * A burst gives between one completion and one per request, in request order.
  * Where one completion ends and an equal one begins is not specified.
@@ -801,7 +832,7 @@ struct linkmmu_submit {
  * @status: &enum linkmmu_status
  * @cause: &enum linkmmu_cause
  * @flags: &enum linkmmu_completion_flags
- * @reserved: 0
+ * @reserved: for later use
  *
  * read() returns whole records, oldest first, and EINVAL if there is no room for
  * one. It waits for a fault unless the file is O_NONBLOCK; poll() reports POLLIN

@@ -11,7 +11,11 @@
  * and its multicast group need CAP_NET_ADMIN. It exists in the initial network
  * namespace only. Documentation/netlink/specs/linkmmu.yaml is its spec.
  *
- * Attributes of 64 bits are aligned to 32, without padding.
+ * The family is ``LINKMMU_FAMILY_NAME``, and the notifications go to its group
+ * ``LINKMMU_MCGRP_EVENTS``. Attributes of 64 bits are aligned to 32, without padding.
+ *
+ * Messages gain attributes, and the group gains notifications, so skip those that you
+ * do not know. The module refuses a request with an attribute that it does not know.
  */
 
 #define LINKMMU_FAMILY_NAME "linkmmu"
@@ -122,8 +126,10 @@ enum linkmmu_attr {
  * @ATTR: gets the end of the name LINKMMU_A_COUNTERS_*, the counter's name, and
  *        the field of &struct linkmmu_counters that the attribute carries
  *
- * They are numbered from 1, so the list grows only at its end. Those from
- * %LINKMMU_FIRST_EVENT on are perf events too, with the same names and numbers.
+ * They are numbered from 1, so the list grows only at its end. Those before
+ * %LINKMMU_FIRST_EVENT are levels, which can fall. The rest count events, and perf
+ * has them too, with the same names and numbers. A new level would therefore be an
+ * attribute of the message itself.
  */
 #define LINKMMU_COUNTER_ATTRS(ATTR)							\
 	ATTR(CLOCK_PS, clock_ps, clock_ps)						\
@@ -187,7 +193,6 @@ enum {
 
 /* clang-format on */
 
-/* The counters before this one are levels, which can fall. */
 #define LINKMMU_FIRST_EVENT LINKMMU_A_COUNTERS_OUTSIDE_CHANGES
 
 #endif /* _UAPI_LINUX_LINKMMU_NETLINK_H */

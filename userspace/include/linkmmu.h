@@ -14,9 +14,10 @@ extern "C" {
 /**
  * DOC: One Link MMU
  *
- * A handle is one GPU's Link MMU. Each call is the ioctl of the same name and
- * takes the same struct, so <linux/linkmmu.h> is their reference. They return 0
- * or a negative errno, and leave the cause of a refusal in the struct::
+ * A ``struct linkmmu`` is one GPU's Link MMU, and is opaque. Each ioctl has a call
+ * of the same name that takes the same struct, so <linux/linkmmu.h> has the rules
+ * for them all. They return 0 or a negative errno, and leave the cause of a refusal
+ * in the struct's ``reason``::
  *
  *     struct linkmmu_map map = {
  *             .size = sizeof(map),
@@ -28,7 +29,7 @@ extern "C" {
  *     if (linkmmu_map(mmu, &map))
  *             fprintf(stderr, "%s\n", linkmmu_reason_text(map.reason));
  *
- * Threads may share a handle. The library never prints and never exits.
+ * Threads may share a Link MMU. The library never prints and never exits.
  */
 
 #define LINKMMU_API __attribute__((visibility("default")))
@@ -50,10 +51,11 @@ enum linkmmu_backend {
 /**
  * linkmmu_open() - create a Link MMU with the default configuration
  * @backend: where it runs
- * @mmu: receives the handle
+ * @mmu: receives the Link MMU
  *
- * Return: 0, or a negative errno: -ENOENT if the module is not loaded, -ENOSPC at
- * &linkmmu_limits.max_user_instances.
+ * Return: 0, or a negative errno: -ENOENT if the module is not loaded, -EACCES without
+ * the right to use the device, -ENOSPC at &linkmmu_limits.max_user_instances,
+ * -EOPNOTSUPP for an unknown backend.
  */
 LINKMMU_API int linkmmu_open(enum linkmmu_backend backend, struct linkmmu **mmu);
 
@@ -67,64 +69,206 @@ LINKMMU_API const char *linkmmu_open_error_text(int error);
 
 /**
  * linkmmu_close() - free a Link MMU with its mappings and pins
- * @mmu: the handle, or NULL
+ * @mmu: the Link MMU, or NULL
  */
 LINKMMU_API void linkmmu_close(struct linkmmu *mmu);
 
+/**
+ * linkmmu_get_limits() - read how much a Link MMU may use
+ * @mmu: the Link MMU
+ * @limits: receives the limits
+ *
+ * Return: 0 or a negative errno.
+ */
 LINKMMU_API int linkmmu_get_limits(struct linkmmu *mmu, struct linkmmu_limits *limits);
+
+/**
+ * linkmmu_get_plugin() - read the name of a replacement policy or a prefetcher
+ * @mmu: the Link MMU
+ * @plugin: its kind and its index; receives the name
+ *
+ * Return: 0 or a negative errno: -ENOENT past the last one.
+ */
 LINKMMU_API int linkmmu_get_plugin(struct linkmmu *mmu, struct linkmmu_plugin *plugin);
+
+/**
+ * linkmmu_get_config() - read the settings
+ * @mmu: the Link MMU
+ * @config: receives them
+ *
+ * Return: 0 or a negative errno.
+ */
 LINKMMU_API int linkmmu_get_config(struct linkmmu *mmu, struct linkmmu_config *config);
+
+/**
+ * linkmmu_set_config() - change the settings, and empty the caches
+ * @mmu: the Link MMU
+ * @config: all the settings, usually from linkmmu_get_config()
+ *
+ * Return: 0 or a negative errno. &linkmmu_config.refused_field then says which
+ * setting is at fault.
+ */
 LINKMMU_API int linkmmu_set_config(struct linkmmu *mmu, struct linkmmu_config *config);
+
+/**
+ * linkmmu_get_counters() - read the counters and the clock
+ * @mmu: the Link MMU
+ * @counters: receives them
+ *
+ * Return: 0 or a negative errno.
+ */
 LINKMMU_API int linkmmu_get_counters(struct linkmmu *mmu, struct linkmmu_counters *counters);
+
+/**
+ * linkmmu_reset() - clear the clock, the caches, the counters and the fault queue
+ * @mmu: the Link MMU
+ * @reset: zero but for its size
+ *
+ * Return: 0 or a negative errno.
+ */
 LINKMMU_API int linkmmu_reset(struct linkmmu *mmu, struct linkmmu_reset *reset);
+
+/**
+ * linkmmu_map() - map consecutive NPAs to consecutive SPAs
+ * @mmu: the Link MMU
+ * @map: the range, its rights and its source
+ *
+ * Return: 0 or a negative errno: -EEXIST if part of the range is mapped already.
+ */
 LINKMMU_API int linkmmu_map(struct linkmmu *mmu, struct linkmmu_map *map);
+
+/**
+ * linkmmu_unmap() - remove the pages in a range, and by default invalidate it
+ * @mmu: the Link MMU
+ * @unmap: the range; receives when the invalidation is done
+ *
+ * Return: 0 or a negative errno: -ENOENT if nothing in the range is mapped.
+ */
 LINKMMU_API int linkmmu_unmap(struct linkmmu *mmu, struct linkmmu_unmap *unmap);
+
+/**
+ * linkmmu_invalidate() - drop a range from the TLBs and the walk caches
+ * @mmu: the Link MMU
+ * @invalidate: the range; receives when that is done
+ *
+ * Return: 0 or a negative errno.
+ */
 LINKMMU_API int linkmmu_invalidate(struct linkmmu *mmu, struct linkmmu_invalidate *invalidate);
+
+/**
+ * linkmmu_get_leaf() - read the live page table, past the caches
+ * @mmu: the Link MMU
+ * @leaf: an NPA; receives its translation
+ *
+ * Return: 0 or a negative errno: -ENOENT if the NPA is not mapped.
+ */
 LINKMMU_API int linkmmu_get_leaf(struct linkmmu *mmu, struct linkmmu_leaf *leaf);
+
+/**
+ * linkmmu_pin() - put the caller's memory behind a range of SPAs
+ * @mmu: the Link MMU
+ * @pin: the range and the memory
+ *
+ * Return: 0 or a negative errno: -EEXIST if part of the range has memory already,
+ * -ENOMEM also if RLIMIT_MEMLOCK is too low.
+ */
 LINKMMU_API int linkmmu_pin(struct linkmmu *mmu, struct linkmmu_pin *pin);
+
+/**
+ * linkmmu_unpin() - take the memory from behind a range of SPAs
+ * @mmu: the Link MMU
+ * @unpin: the range
+ *
+ * Return: 0 or a negative errno: -ENOENT if nothing in the range has memory.
+ */
 LINKMMU_API int linkmmu_unpin(struct linkmmu *mmu, struct linkmmu_unpin *unpin);
+
+/**
+ * linkmmu_submit() - process a batch of bursts, in order
+ * @mmu: the Link MMU
+ * @submit: the bursts, and room for their completions
+ *
+ * Return: 0, even if requests faulted; or a negative errno, and the first
+ * &linkmmu_submit.bursts_done bursts stand.
+ */
 LINKMMU_API int linkmmu_submit(struct linkmmu *mmu, struct linkmmu_submit *submit);
 
 /**
  * linkmmu_ioctl() - issue any command by its number
- * @mmu: the handle
+ * @mmu: the Link MMU
  * @command: %LINKMMU_MAP, for example
  * @args: the command's struct
  *
- * Return: 0 or a negative errno.
+ * On the kernel backend this also reaches commands that are newer than the library.
+ *
+ * Return: 0 or a negative errno: -ENOTTY for an unknown command.
  */
 LINKMMU_API int linkmmu_ioctl(struct linkmmu *mmu, unsigned int command, void *args);
 
 /**
  * linkmmu_read_faults() - take faults from the queue, without waiting
- * @mmu: the handle
+ * @mmu: the Link MMU
  * @faults: receives them, oldest first
- * @room: how many fit
+ * @room: how many fit, at least 1
  *
- * Return: how many were taken, or a negative errno.
+ * Return: how many were taken, which may be 0, or a negative errno.
  */
 LINKMMU_API int linkmmu_read_faults(struct linkmmu *mmu, struct linkmmu_fault *faults, size_t room);
 
 /**
  * linkmmu_poll_fd() - get a descriptor that polls readable while faults are queued
- * @mmu: the handle, which keeps the descriptor
+ * @mmu: the Link MMU, which keeps the descriptor; neither read nor close it
  *
  * Return: the descriptor, or a negative errno.
  */
 LINKMMU_API int linkmmu_poll_fd(struct linkmmu *mmu);
 
 /**
- * DOC: Names
+ * linkmmu_reason_text() - put the cause of a refusal in words
+ * @reason: &enum linkmmu_reason
  *
- * linkmmu_reason_text() gives a phrase for people. The others give the lower-case
- * word that commands and tracepoints use, such as "l1_hit". All return a static
- * string, which is "unknown" for a value that the library does not know.
+ * Return: a static phrase for people, whose wording may change, or "unknown".
  */
 LINKMMU_API const char *linkmmu_reason_text(unsigned int reason);
+
+/**
+ * linkmmu_backend_name() - get a backend's name, such as "local"
+ * @backend: &enum linkmmu_backend
+ *
+ * Return: a static string, as the command prints it, or "unknown".
+ */
 LINKMMU_API const char *linkmmu_backend_name(unsigned int backend);
+
+/**
+ * linkmmu_outcome_name() - get an outcome's name, such as "l1_hit"
+ * @outcome: &enum linkmmu_outcome
+ *
+ * Return: a static string, as commands and tracepoints print it, or "unknown".
+ */
 LINKMMU_API const char *linkmmu_outcome_name(unsigned int outcome);
+
+/**
+ * linkmmu_op_name() - get an operation's name, such as "fetch-add"
+ * @op: &enum linkmmu_op
+ *
+ * Return: a static string, as commands and tracepoints print it, or "unknown".
+ */
 LINKMMU_API const char *linkmmu_op_name(unsigned int op);
+
+/**
+ * linkmmu_status_name() - get a status's name, such as "decode_error"
+ * @status: &enum linkmmu_status
+ *
+ * Return: a static string, as commands and tracepoints print it, or "unknown".
+ */
 LINKMMU_API const char *linkmmu_status_name(unsigned int status);
+
+/**
+ * linkmmu_cause_name() - get a cause's name, such as "unmapped"
+ * @cause: &enum linkmmu_cause
+ *
+ * Return: a static string, as commands and tracepoints print it, or "unknown".
+ */
 LINKMMU_API const char *linkmmu_cause_name(unsigned int cause);
 
 #ifdef __cplusplus

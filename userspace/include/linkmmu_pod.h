@@ -18,11 +18,14 @@ extern "C" {
  *
  * Inside a node the source's table holds the SPA, and no Link MMU translates.
  *
- * Calls return 0 or a negative errno, and linkmmu_pod_error() says why. One that
- * fails changes nothing, unless it says otherwise. Structs begin with their
- * ``size`` and grow as those of <linux/linkmmu.h> do; fields marked "out" are
- * ignored on the way in. Threads may make the calls that take a const pod at the
- * same time; any other call needs the pod to itself.
+ * A ``struct linkmmu_pod`` is opaque. Calls return 0 or a negative errno, and
+ * linkmmu_pod_error() says why. One that fails changes nothing, unless it says
+ * otherwise. Threads may make the calls that take a const pod at the same time; any
+ * other call needs the pod to itself.
+ *
+ * Structs begin with their ``size`` and grow as those of <linux/linkmmu.h> do: the
+ * library touches no byte past ``size``, and takes the fields that an older program
+ * lacks as zero. Fields marked "out" are ignored on the way in.
  */
 
 struct linkmmu_pod;
@@ -96,10 +99,10 @@ LINKMMU_API unsigned int linkmmu_pod_reason(void);
 
 /**
  * linkmmu_pod_mmu() - get a GPU's Link MMU, for its counters, its faults or any ioctl
- * @pod: the pod, which keeps the handle
+ * @pod: the pod, which keeps the Link MMU and closes it
  * @gpu: the GPU
  *
- * Return: the handle, or NULL if there is no such GPU.
+ * Return: the Link MMU, or NULL if there is no such GPU.
  */
 LINKMMU_API struct linkmmu *linkmmu_pod_mmu(const struct linkmmu_pod *pod, uint32_t gpu);
 
@@ -163,10 +166,10 @@ struct linkmmu_alloc {
 LINKMMU_API int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc);
 
 /**
- * struct linkmmu_handle - names an exported buffer in one pod
+ * struct linkmmu_buffer_handle - names an exported buffer in one pod
  * @opaque: to be copied, and nothing else
  */
-struct linkmmu_handle {
+struct linkmmu_buffer_handle {
 	uint64_t opaque[2];
 };
 
@@ -180,7 +183,7 @@ struct linkmmu_handle {
  * Return: 0 or a negative errno: -EEXIST if the buffer is exported already.
  */
 LINKMMU_API int linkmmu_pod_export(struct linkmmu_pod *pod, uint32_t buffer, uint32_t rights,
-				   struct linkmmu_handle *handle);
+				   struct linkmmu_buffer_handle *handle);
 
 /**
  * struct linkmmu_import - a peer's mapping of an exported buffer
@@ -198,7 +201,7 @@ struct linkmmu_import {
 	uint32_t flags;
 	uint32_t gpu;
 	uint32_t reserved;
-	struct linkmmu_handle handle;
+	struct linkmmu_buffer_handle handle;
 	uint64_t offset;
 	uint64_t length;
 	uint64_t va;
@@ -305,6 +308,9 @@ struct linkmmu_access {
  * status, not a failure of the call. If a Link MMU refuses a request, those
  * before it stand.
  *
+ * Inside a node it is the source's own table that refuses an access without the
+ * right. That access never leaves its GPU, so no Link MMU counts or queues a fault.
+ *
  * Return: 0 or a negative errno: -EFAULT if the source does not map every byte.
  */
 LINKMMU_API int linkmmu_pod_access(struct linkmmu_pod *pod, struct linkmmu_access *access);
@@ -364,6 +370,8 @@ LINKMMU_API void linkmmu_pod_audit(struct linkmmu_pod *pod);
  * @LINKMMU_USE_AFTER_REVOKE: an old importer accessed a buffer after its unmap or release
  * @LINKMMU_LATE_STORE: an old importer's store or atomic went to another buffer's NPA
  * @LINKMMU_LATE_LOAD: the same for a load
+ *
+ * A later library may report further kinds; &linkmmu_violation.text describes any.
  */
 enum linkmmu_violation_kind {
 	LINKMMU_MISSED_WITHDRAW = 0,
@@ -378,13 +386,11 @@ enum linkmmu_violation_kind {
 	LINKMMU_LATE_LOAD = 9,
 };
 
-#define LINKMMU_MAX_VIOLATIONS 256
-
 /**
  * struct linkmmu_violation - one violation; every field but @size is out
  * @size: sizeof(struct linkmmu_violation)
  * @kind: &enum linkmmu_violation_kind
- * @sequence: counts from 0; a gap means that %LINKMMU_MAX_VIOLATIONS were waiting to be read
+ * @sequence: counts from 0; a gap means that the queue was full, and some were dropped
  * @time_ps: the pod's time
  * @address: of an access: its NPA, or its SPA inside a node
  * @source: of an access: the GPU that made it
@@ -424,7 +430,7 @@ LINKMMU_API int linkmmu_pod_read_violation(struct linkmmu_pod *pod,
  * linkmmu_violation_name() - get a violation's lower-case name, such as "missed_unmap"
  * @kind: &enum linkmmu_violation_kind
  *
- * Return: a static string, which is "unknown" for a kind that the library does not know.
+ * Return: a static string, or "unknown".
  */
 LINKMMU_API const char *linkmmu_violation_name(unsigned int kind);
 

@@ -31,11 +31,15 @@ static int look_up(const struct linkmmu_pod *pod, struct linkmmu_route *route)
 	return 0;
 }
 
-int linkmmu_pod_route(const struct linkmmu_pod *pod, struct linkmmu_route *route)
+int linkmmu_pod_route(const struct linkmmu_pod *pod, struct linkmmu_route *given)
 {
-	int error = pod_check_struct(route) ?: pod_check_gpu(pod, route->gpu);
+	struct linkmmu_route route;
+	int error = pod_copy_in(&route, given, flags) ?: pod_check_gpu(pod, route.gpu);
 
-	return error ?: look_up(pod, route);
+	error = error ?: look_up(pod, &route);
+	if (!error)
+		pod_copy_out(given, &route);
+	return error;
 }
 
 static int check_mapped(const struct linkmmu_pod *pod, const struct linkmmu_access *access)
@@ -52,8 +56,7 @@ static int check_mapped(const struct linkmmu_pod *pod, const struct linkmmu_acce
 
 static int check_access(const struct linkmmu_pod *pod, const struct linkmmu_access *access)
 {
-	int error = pod_check_struct(access) ?:
-			    pod_check_flags(access->flags, LINKMMU_ACCESS_POSTED, access->reserved);
+	int error = pod_check_flags(access->flags, LINKMMU_ACCESS_POSTED, access->reserved);
 
 	error = error ?: pod_check_gpu(pod, access->gpu);
 	if (error)
@@ -77,16 +80,14 @@ static struct linkmmu_burst next_burst(const struct linkmmu_pod *pod,
 	const struct linkmmu_route *route = &progress->route;
 	uint64_t done = route->va - access->va;
 	uint64_t unit = route->va % REQUEST_BYTES ? REQUEST_BYTES : LINKMMU_PAGE_4K;
-	uint64_t bytes = unit - route->va % unit;
+	uint64_t bytes = min(unit - route->va % unit, access->length - done);
 
-	if (bytes > access->length - done)
-		bytes = access->length - done;
 	return (struct linkmmu_burst){
 		.time_ps = pod->time_ps,
 		.npa = route->address,
 		.data = access->data ? (uintptr_t)access->data + done : 0,
 		.count = bytes / REQUEST_BYTES ?: 1,
-		.bytes = bytes < REQUEST_BYTES ? bytes : REQUEST_BYTES,
+		.bytes = min(bytes, REQUEST_BYTES),
 		.station = access->station,
 		.source = access->gpu,
 		.op = access->op,
@@ -99,8 +100,7 @@ static void add_completion(struct linkmmu_access *access, const struct linkmmu_c
 {
 	if (is_first)
 		access->outcome = done->outcome;
-	if (done->done_ps > access->done_ps)
-		access->done_ps = done->done_ps;
+	access->done_ps = max(access->done_ps, done->done_ps);
 	if (access->status == LINKMMU_STATUS_OKAY) {
 		access->status = done->status;
 		access->cause = done->cause;
@@ -179,7 +179,7 @@ static void judge_burst(struct linkmmu_pod *pod, struct progress *progress)
 		report(pod, progress, LINKMMU_USE_AFTER_REVOKE, meant, 0);
 }
 
-int linkmmu_pod_access(struct linkmmu_pod *pod, struct linkmmu_access *access)
+static int carry_out(struct linkmmu_pod *pod, struct linkmmu_access *access)
 {
 	struct progress progress = { .access = access };
 	struct linkmmu_route *route = &progress.route;
@@ -205,4 +205,14 @@ int linkmmu_pod_access(struct linkmmu_pod *pod, struct linkmmu_access *access)
 		route->va += (uint64_t)burst.count * burst.bytes;
 	}
 	return access->flags & LINKMMU_ACCESS_POSTED ? 0 : linkmmu_pod_wait(pod, access->done_ps);
+}
+
+int linkmmu_pod_access(struct linkmmu_pod *pod, struct linkmmu_access *given)
+{
+	struct linkmmu_access access;
+	int error = pod_copy_in(&access, given, data) ?: carry_out(pod, &access);
+
+	if (!error)
+		pod_copy_out(given, &access);
+	return error;
 }

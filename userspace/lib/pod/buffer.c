@@ -79,7 +79,7 @@ static int add_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 		struct linkmmu_pin pin = {
 			.size = sizeof(pin),
 			.spa = pod_buffer_spa(pod, buffer, at),
-			.length = bytes - at < pod->page_size ? bytes - at : pod->page_size,
+			.length = min(bytes - at, pod->page_size),
 			.address = (uintptr_t)memory + at,
 		};
 		int error = linkmmu_pin(pod->gpus[buffer->gpu].mmu, &pin);
@@ -111,8 +111,7 @@ static int make_room(struct linkmmu_pod *pod)
 
 static int check_alloc(const struct linkmmu_pod *pod, const struct linkmmu_alloc *alloc)
 {
-	int error = pod_check_struct(alloc) ?:
-			    pod_check_flags(alloc->flags, LINKMMU_ALLOC_NO_MEMORY, 0);
+	int error = pod_check_flags(alloc->flags, LINKMMU_ALLOC_NO_MEMORY, 0);
 
 	error = error ?: pod_check_gpu(pod, alloc->gpu);
 	if (error)
@@ -125,7 +124,7 @@ static int check_alloc(const struct linkmmu_pod *pod, const struct linkmmu_alloc
 	return 0;
 }
 
-int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
+static int add_buffer(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
 {
 	int error = check_alloc(pod, alloc) ?: make_room(pod);
 	struct pod_buffer *buffer;
@@ -151,4 +150,14 @@ int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
 	alloc->buffer = ++pod->buffer_count;
 	alloc->memory = buffer->memory;
 	return 0;
+}
+
+int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *given)
+{
+	struct linkmmu_alloc alloc;
+	int error = pod_copy_in(&alloc, given, memory) ?: add_buffer(pod, &alloc);
+
+	if (!error)
+		pod_copy_out(given, &alloc);
+	return error;
 }

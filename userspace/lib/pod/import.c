@@ -12,15 +12,16 @@
 	 LINKMMU_REVOKE_REUSE)
 
 /* The second word checks the first, so that a damaged handle names no other buffer. */
-static struct linkmmu_handle make_handle(const struct linkmmu_pod *pod, uint32_t buffer)
+static struct linkmmu_buffer_handle make_handle(const struct linkmmu_pod *pod, uint32_t buffer)
 {
 	const uint64_t *key = pod->handle_key.opaque;
 
-	return (struct linkmmu_handle){ { key[0] ^ buffer, key[1] ^ buffer * 0x9e3779b97f4a7c15 } };
+	return (struct linkmmu_buffer_handle){ { key[0] ^ buffer,
+						 key[1] ^ buffer * 0x9e3779b97f4a7c15 } };
 }
 
 int linkmmu_pod_export(struct linkmmu_pod *pod, uint32_t number, uint32_t rights,
-		       struct linkmmu_handle *handle)
+		       struct linkmmu_buffer_handle *handle)
 {
 	struct pod_buffer *buffer;
 	int error = pod_find_buffer(pod, number, &buffer);
@@ -40,10 +41,10 @@ int linkmmu_pod_export(struct linkmmu_pod *pod, uint32_t number, uint32_t rights
 	return 0;
 }
 
-static int resolve_handle(const struct linkmmu_pod *pod, const struct linkmmu_handle *handle,
+static int resolve_handle(const struct linkmmu_pod *pod, const struct linkmmu_buffer_handle *handle,
 			  uint32_t *number)
 {
-	struct linkmmu_handle expected;
+	struct linkmmu_buffer_handle expected;
 	struct pod_buffer *buffer;
 
 	*number = handle->opaque[0] ^ pod->handle_key.opaque[0];
@@ -60,7 +61,7 @@ static int resolve_handle(const struct linkmmu_pod *pod, const struct linkmmu_ha
 static int check_import(const struct linkmmu_pod *pod, const struct linkmmu_import *import,
 			struct space_range *range)
 {
-	int error = pod_check_struct(import) ?: pod_check_flags(import->flags, 0, import->reserved);
+	int error = pod_check_flags(import->flags, 0, import->reserved);
 	const struct pod_buffer *buffer;
 	uint64_t bytes;
 
@@ -146,7 +147,7 @@ static int map_across_nodes(struct linkmmu_pod *pod, const struct linkmmu_import
 	return 0;
 }
 
-int linkmmu_pod_import(struct linkmmu_pod *pod, struct linkmmu_import *import)
+static int add_import(struct linkmmu_pod *pod, struct linkmmu_import *import)
 {
 	struct space_range range = {};
 	int error = check_import(pod, import, &range) ?: take_va(pod, import, &range);
@@ -166,4 +167,14 @@ int linkmmu_pod_import(struct linkmmu_pod *pod, struct linkmmu_import *import)
 	buffer->steps_due |= LINKMMU_REVOKE_WITHDRAW;
 	import->va = range.start;
 	return 0;
+}
+
+int linkmmu_pod_import(struct linkmmu_pod *pod, struct linkmmu_import *given)
+{
+	struct linkmmu_import import;
+	int error = pod_copy_in(&import, given, va) ?: add_import(pod, &import);
+
+	if (!error)
+		pod_copy_out(given, &import);
+	return error;
 }

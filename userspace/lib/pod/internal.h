@@ -8,14 +8,14 @@
 #ifndef LIB_POD_INTERNAL_H
 #define LIB_POD_INTERNAL_H
 
-#include <errno.h>
-
 #include <linkmmu_pod.h>
 
+#include "host.h"
 #include "pod/source_table.h"
 #include "pod/space.h"
 
 #define NO_WINDOW UINT64_MAX
+#define MAX_VIOLATIONS 256
 
 /* A revoke's own list of the windows, since a careless one needs them after their reuse. */
 struct pod_revoke {
@@ -60,7 +60,7 @@ struct linkmmu_pod {
 	uint64_t stride;
 	enum linkmmu_layout layout;
 	uint32_t node_gpus;
-	struct linkmmu_handle handle_key;
+	struct linkmmu_buffer_handle handle_key;
 	struct pod_buffer *buffers; /* number N is at N - 1 */
 	uint32_t buffer_count;
 	uint32_t buffer_room;
@@ -87,9 +87,15 @@ __attribute__((format(printf, 1, 2))) void pod_set_error(const char *format, ...
 /* Passes on the failure of an ioctl that was to @verb something. */
 int pod_refused(int error, uint32_t gpu, const char *verb, unsigned int reason);
 
-/* A struct that grows must from then on be copied in, with its first size as the least. */
-int pod_check_size(const void *args, uint32_t given, size_t known);
-#define pod_check_struct(args) pod_check_size(args, (args)->size, sizeof(*(args)))
+/*
+ * arguments.c. A call works on a copy, since the caller's struct may be shorter than ours.
+ * @last is the last field of the layout that was first released, and never changes.
+ */
+int pod_copy_struct_in(void *copy, size_t size, size_t first_size, const void *given);
+void pod_copy_struct_out(void *given, const void *copy, size_t size);
+#define pod_copy_in(copy, given, last) \
+	pod_copy_struct_in(copy, sizeof(*(given)), offsetofend(typeof(*(given)), last), given)
+#define pod_copy_out(given, copy) pod_copy_struct_out(given, copy, sizeof(*(given)))
 
 int pod_check_flags(uint32_t flags, uint32_t known, uint32_t reserved);
 int pod_check_gpu(const struct linkmmu_pod *pod, uint32_t gpu);

@@ -9,7 +9,7 @@
 
 static int check_config(const struct linkmmu_pod_config *config)
 {
-	int error = pod_check_struct(config) ?: pod_check_flags(config->flags, 0, 0);
+	int error = pod_check_flags(config->flags, 0, 0);
 
 	if (error)
 		return error;
@@ -23,7 +23,7 @@ static int check_config(const struct linkmmu_pod_config *config)
 	if (config->stride > LINKMMU_WHOLE_SPACE / config->gpus)
 		return pod_fail(-EOVERFLOW, "%u slices of %" PRIu64 " bytes do not fit in %u bits",
 				config->gpus, config->stride, LINKMMU_ADDRESS_BITS);
-	return config->mmu ? pod_check_struct(config->mmu) : 0;
+	return 0;
 }
 
 static int configure_mmu(struct linkmmu_pod *pod, uint32_t gpu, const struct linkmmu_config *given)
@@ -80,7 +80,7 @@ static int init_pod(struct linkmmu_pod *pod, const struct linkmmu_pod_config *co
 	if (getrandom(&pod->handle_key, sizeof(pod->handle_key), GRND_NONBLOCK) < 0)
 		pod->handle_key.opaque[1] = (uintptr_t)pod;
 
-	pod->violations.ring = malloc(LINKMMU_MAX_VIOLATIONS * sizeof(*pod->violations.ring));
+	pod->violations.ring = malloc(MAX_VIOLATIONS * sizeof(*pod->violations.ring));
 	if (!pod->violations.ring)
 		return pod_no_memory();
 	for (uint32_t gpu = 0; gpu < pod->gpu_count; gpu++) {
@@ -97,17 +97,23 @@ static int init_pod(struct linkmmu_pod *pod, const struct linkmmu_pod_config *co
 	return 0;
 }
 
-int linkmmu_pod_create(const struct linkmmu_pod_config *config, struct linkmmu_pod **result)
+int linkmmu_pod_create(const struct linkmmu_pod_config *given, struct linkmmu_pod **result)
 {
+	struct linkmmu_pod_config config;
+	struct linkmmu_config mmu;
 	struct linkmmu_pod *pod;
-	int error = check_config(config);
+	int error = pod_copy_in(&config, given, mmu) ?: check_config(&config);
 
+	if (!error && config.mmu) {
+		error = pod_copy_in(&mmu, config.mmu, prefetcher);
+		config.mmu = &mmu;
+	}
 	if (error)
 		return error;
-	pod = calloc(1, sizeof(*pod) + config->gpus * sizeof(*pod->gpus));
+	pod = calloc(1, sizeof(*pod) + config.gpus * sizeof(*pod->gpus));
 	if (!pod)
 		return pod_no_memory();
-	error = init_pod(pod, config);
+	error = init_pod(pod, &config);
 	if (error)
 		linkmmu_pod_destroy(pod);
 	else

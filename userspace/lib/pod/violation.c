@@ -24,7 +24,7 @@ static const struct {
 
 const char *linkmmu_violation_name(unsigned int kind)
 {
-	return kind < sizeof(kinds) / sizeof(*kinds) ? kinds[kind].name : "unknown";
+	return kind < ARRAY_SIZE(kinds) ? kinds[kind].name : "unknown";
 }
 
 static const char *what_was_done(uint32_t step)
@@ -66,7 +66,7 @@ void pod_record_violation(struct linkmmu_pod *pod, struct linkmmu_violation *vio
 	struct violation_queue *queue = &pod->violations;
 
 	violation->sequence = queue->sequence++;
-	if (queue->count == LINKMMU_MAX_VIOLATIONS)
+	if (queue->count == MAX_VIOLATIONS)
 		return;
 	violation->time_ps = pod->time_ps;
 	violation->gpu = pod->buffers[violation->buffer - 1].gpu;
@@ -74,19 +74,19 @@ void pod_record_violation(struct linkmmu_pod *pod, struct linkmmu_violation *vio
 		describe_step(violation);
 	else
 		describe_access(pod, violation);
-	queue->ring[(queue->oldest + queue->count++) % LINKMMU_MAX_VIOLATIONS] = *violation;
+	queue->ring[(queue->oldest + queue->count++) % MAX_VIOLATIONS] = *violation;
 }
 
 int linkmmu_pod_read_violation(struct linkmmu_pod *pod, struct linkmmu_violation *violation)
 {
 	struct violation_queue *queue = &pod->violations;
-	int error = pod_check_struct(violation);
+	struct linkmmu_violation ignored;
+	int error = pod_copy_in(&ignored, violation, text);
 
 	if (error || !queue->count)
 		return error;
-	queue->ring[queue->oldest].size = violation->size;
-	*violation = queue->ring[queue->oldest];
-	queue->oldest = (queue->oldest + 1) % LINKMMU_MAX_VIOLATIONS;
+	pod_copy_out(violation, &queue->ring[queue->oldest]);
+	queue->oldest = (queue->oldest + 1) % MAX_VIOLATIONS;
 	queue->count--;
 	return 1;
 }

@@ -25,7 +25,7 @@ struct plan_store {
 struct plan_part {
 	uint64_t offset;
 	uint64_t end;
-	struct linkmmu_handle handle; /* for the plan's user to fill in */
+	struct linkmmu_buffer_handle handle; /* for the plan's user to fill in */
 };
 
 /* Consecutive pages of one part, and the stores of one source that use them. */

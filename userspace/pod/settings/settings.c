@@ -66,7 +66,10 @@ static int explain_refusal(const struct settings *refused, struct linkmmu *mmu, 
 
 	value = key_format(key, refused);
 	switch (config->reason) {
-	case LINKMMU_ERR_CONFIG_RANGE:
+	case LINKMMU_ERR_STATION_COUNT:
+	case LINKMMU_ERR_LATENCY:
+	case LINKMMU_ERR_NO_MSHRS:
+	case LINKMMU_ERR_NO_WALKERS:
 		key_explain_range(key, value.text, largest_value(key, &limits), error);
 		break;
 	case LINKMMU_ERR_PLUGIN:

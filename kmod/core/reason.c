@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "core/reason.h"
+#include "core/config.h"
+
+static_assert(LMMU_MAX_STATIONS == 256 && LMMU_MAX_LATENCY_PS == 1000000000000ULL,
+	      "the texts below name these limits");
+
+static const struct {
+	int error;
+	const char *text;
+} reasons[] = {
+	[LINKMMU_OK] = { 0, "success" },
+	[LINKMMU_ERR_STRUCT_SHORT] = { EINVAL, "a struct is shorter than its first layout" },
+	[LINKMMU_ERR_STRUCT_TAIL] = { E2BIG, "a struct has fields that this module does not know" },
+	[LINKMMU_ERR_RESERVED] = { EOPNOTSUPP, "a reserved or unused field is not zero" },
+	[LINKMMU_ERR_FLAGS] = { EOPNOTSUPP, "a flag is unknown, or does not apply" },
+	[LINKMMU_ERR_POINTER] = { EFAULT,
+				  "a pointer leads to memory that cannot be read or written" },
+	[LINKMMU_ERR_NO_MEMORY] = { ENOMEM, "out of memory" },
+	[LINKMMU_ERR_KILLED] = { EINTR, "the caller was killed" },
+	[LINKMMU_ERR_STATION_COUNT] = { EINVAL, "the stations must number 1 to 256" },
+	[LINKMMU_ERR_LATENCY] = { EINVAL, "a latency must be 0 to 1 s" },
+	[LINKMMU_ERR_NO_MSHRS] = { EINVAL, "a TLB needs at least 1 MSHR" },
+	[LINKMMU_ERR_NO_WALKERS] = { EINVAL, "there must be at least 1 walker" },
+	[LINKMMU_ERR_WAYS] = { EINVAL, "the ways must divide the entries" },
+	[LINKMMU_ERR_INDEX] = { EOPNOTSUPP, "the index function is unknown" },
+	[LINKMMU_ERR_PLUGIN] = { EOPNOTSUPP, "there is no such plug-in" },
+	[LINKMMU_ERR_LAST_PLUGIN] = { ENOENT, "there are no more plug-ins" },
+	[LINKMMU_ERR_PAGE_SIZE] = { EOPNOTSUPP, "the page size is not 4K, 2M or 1G" },
+	[LINKMMU_ERR_TIME_BACKWARDS] = { EINVAL, "time runs backwards" },
+	[LINKMMU_ERR_STATION_BACKWARDS] = { EINVAL, "time runs backwards on the station" },
+	[LINKMMU_ERR_TIME_RANGE] = { EOVERFLOW, "modelled time passes 2^62 ps (53 days)" },
+	[LINKMMU_ERR_EMPTY] = { EINVAL, "the length or the count is zero" },
+	[LINKMMU_ERR_UNALIGNED] = { EINVAL,
+				    "an address or the length is not aligned to the page size" },
+	[LINKMMU_ERR_NPA_RANGE] = { EOVERFLOW, "the NPA does not fit in 57 bits" },
+	[LINKMMU_ERR_SPA_RANGE] = { EOVERFLOW, "the SPA does not fit in 57 bits" },
+	[LINKMMU_ERR_RIGHTS] = { EOPNOTSUPP, "the rights are unknown" },
+	[LINKMMU_ERR_SOURCE] = { EINVAL, "the source is not below 1024" },
+	[LINKMMU_ERR_OVERLAP] = { EEXIST, "the range overlaps a mapping" },
+	[LINKMMU_ERR_SPLITS_PAGE] = { EINVAL, "the range covers only part of a mapped page" },
+	[LINKMMU_ERR_NOT_MAPPED] = { ENOENT, "nothing is mapped there" },
+	[LINKMMU_ERR_STATION] = { EINVAL, "there is no such station" },
+	[LINKMMU_ERR_OP] = { EOPNOTSUPP, "the operation is unknown" },
+	[LINKMMU_ERR_REQUEST] = { EINVAL, "a request is empty or crosses a multiple of 4K" },
+	[LINKMMU_ERR_ATOMIC] = { EINVAL, "an atomic must be 4 or 8 bytes, aligned to its size" },
+	[LINKMMU_ERR_PREFETCH] = { EINVAL, "a prefetch must be one request, with no data" },
+	[LINKMMU_ERR_CROSSES_PAGE] = { EINVAL, "the burst leaves its page" },
+	[LINKMMU_ERR_COMPLETION_ROOM] = { EMSGSIZE,
+					  "there is no room for the burst's completions" },
+	[LINKMMU_ERR_PINNED] = { EEXIST, "the range overlaps pinned memory" },
+	[LINKMMU_ERR_SPLITS_PIN] = { EINVAL, "the range covers only part of a pin" },
+	[LINKMMU_ERR_NOT_PINNED] = { ENOENT, "nothing is pinned there" },
+	[LINKMMU_ERR_UNPINNABLE] = { EFAULT,
+				     "the memory is absent, read-only or cannot stay pinned" },
+	[LINKMMU_ERR_MEMLOCK] = { ENOMEM, "the limit on locked memory (ulimit -l) is reached" },
+	[LINKMMU_ERR_MAX_ENTRIES] = { ENOSPC,
+				      "entries, MSHRs and walkers pass the limit max_entries" },
+	[LINKMMU_ERR_MAX_TABLE_PAGES] = { ENOSPC,
+					  "the page table passes the limit max_table_pages" },
+	[LINKMMU_ERR_MAX_FILLS] = { ENOSPC, "the misses that wait pass the limit max_fills" },
+	[LINKMMU_ERR_MAX_BATCH] = { ENOSPC, "the batch passes the limit max_batch" },
+	[LINKMMU_ERR_MAX_BURST] = { ENOSPC,
+				    "the burst passes max_burst_requests or max_burst_data" },
+	[LINKMMU_ERR_MAX_PINNED] = { ENOSPC, "pinned memory passes the limit max_pinned_bytes" },
+};
+
+int lmmu_reason_errno(enum linkmmu_reason reason)
+{
+	return -reasons[reason].error;
+}
+
+const char *lmmu_reason_text(unsigned int reason)
+{
+	return reason < ARRAY_SIZE(reasons) ? reasons[reason].text : NULL;
+}
