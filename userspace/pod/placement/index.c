@@ -5,7 +5,7 @@
 
 #include "util/macros.h"
 
-static int compare_ends(const struct op *a, const struct op *b)
+static int compare_connections(const struct op *a, const struct op *b)
 {
 	return compare_u64(a->to.gpu, b->to.gpu)	       ?:
 		       compare_u64(a->to.buffer, b->to.buffer) ?:
@@ -14,7 +14,7 @@ static int compare_ends(const struct op *a, const struct op *b)
 
 static int compare_starts(const struct op *a, const struct op *b)
 {
-	return compare_ends(a, b) ?: compare_u64(a->to.offset, b->to.offset);
+	return compare_connections(a, b) ?: compare_u64(a->to.offset, b->to.offset);
 }
 
 static int compare_transfers(const void *left, const void *right, void *ops)
@@ -45,7 +45,7 @@ void transfer_index_free(struct transfer_index *index)
 
 static bool holds(const struct op *range, const struct op *op)
 {
-	return !compare_ends(range, op) &&
+	return !compare_connections(range, op) &&
 	       op->to.offset + op->bytes <= range->to.offset + range->bytes;
 }
 

@@ -7,7 +7,7 @@
 
 uint64_t placement_buffer_bytes(const struct placement *placement, uint32_t gpu, enum buffer buffer)
 {
-	return end_of(&placement->buffers[buffer_index(gpu, buffer)]);
+	return pieces_end(&placement->buffers[buffer_index(gpu, buffer)]);
 }
 
 static int compare_offset_to_piece(const void *key, const void *item)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Opens the pod and carries a plan out in it: allocates, exports and imports. */
 #include "pod/placement/placement.h"
 
 #include <errno.h>
 
 #include "pod/placement/frames.h"
 #include "pod/placement/state.h"
-#include "util/macros.h"
 
 static int pod_failed(struct error *error)
 {
@@ -52,22 +52,6 @@ static int open_pod(struct placement *placement, const struct settings *settings
 	return -1;
 }
 
-/* Extends a buffer to @end with a part's memory, or with plain memory if @part is NULL. */
-static int add_piece(struct pieces *pieces, uint64_t end, uint8_t *part, struct error *error)
-{
-	struct piece piece = { end_of(pieces), end, part, part != NULL };
-
-	if (piece.offset == end)
-		return 0;
-	if (!array_reserve(&pieces->row, pieces->row.count + 1))
-		return error_no_memory(error);
-	piece.memory = part ?: calloc(1, end - piece.offset);
-	if (!piece.memory)
-		return error_no_memory(error);
-	pieces->row.items[pieces->row.count++] = piece;
-	return 0;
-}
-
 static int alloc_failed(const struct plan *plan, struct error *error)
 {
 	if (linkmmu_pod_reason() == LINKMMU_ERR_MEMLOCK)
@@ -95,11 +79,11 @@ static int export_parts(struct placement *placement, struct plan *plan, size_t i
 		if (linkmmu_pod_export(placement->pod, alloc.buffer, LINKMMU_RIGHTS_ALL,
 				       &part->handle))
 			return pod_failed(error);
-		if (pieces && (add_piece(pieces, part->offset, NULL, error) ||
-			       add_piece(pieces, part->end, alloc.memory, error)))
+		if (pieces && (pieces_add(pieces, part->offset, NULL, error) ||
+			       pieces_add(pieces, part->end, alloc.memory, error)))
 			return -1;
 	}
-	return pieces ? add_piece(pieces, plan->buffers[index].bytes, NULL, error) : 0;
+	return pieces ? pieces_add(pieces, plan->buffers[index].bytes, NULL, error) : 0;
 }
 
 static int import_parts(struct placement *placement, const struct plan *plan, struct error *error)
@@ -128,23 +112,6 @@ static int import_parts(struct placement *placement, const struct plan *plan, st
 	return 0;
 }
 
-static int add_frames(struct pieces *pieces, const struct frames *frames, struct error *error)
-{
-	pieces->frames = aligned_alloc(LINKMMU_PAGE_4K, frames->count * LINKMMU_PAGE_4K);
-	if (!pieces->frames || !array_reserve(&pieces->row, 2 * frames->count))
-		return error_no_memory(error);
-	for (size_t i = 0; i < frames->count; i++) {
-		const struct frame *frame = &frames->items[i];
-		struct piece gap = { .offset = end_of(pieces), .end = frame->offset };
-
-		if (gap.offset < gap.end)
-			pieces->row.items[pieces->row.count++] = gap;
-		if (add_piece(pieces, frame->end, pieces->frames + i * LINKMMU_PAGE_4K, error))
-			return -1;
-	}
-	return 0;
-}
-
 static int back_sparsely(struct placement *placement, const struct plan *plan, size_t index,
 			 struct error *error)
 {
@@ -154,7 +121,7 @@ static int back_sparsely(struct placement *placement, const struct plan *plan, s
 	bool failed;
 
 	failed = frames_find(&frames, placement, plan, gpu, error) ||
-		 add_frames(pieces, &frames, error) ||
+		 pieces_add_frames(pieces, &frames, error) ||
 		 frames_pin(&frames, plan, placement_mmu(placement, gpu), pieces->frames, error);
 	array_free(&frames);
 	return failed ? -1 : 0;
@@ -186,8 +153,7 @@ static int place(struct placement *placement, struct plan *plan, enum linkmmu_ba
 
 	placement->addresses = calloc(schedule->ops.count + 1, sizeof(*placement->addresses));
 	if (with_data)
-		placement->buffers = calloc(buffer_index(schedule->gpus, 0),
-					    sizeof(*placement->buffers));
+		placement->buffers = calloc(count_buffers(schedule), sizeof(*placement->buffers));
 	if (!placement->addresses || (with_data && !placement->buffers))
 		return error_no_memory(error);
 
@@ -222,60 +188,18 @@ struct placement *placement_create(const struct schedule *schedule, const struct
 	return placement;
 }
 
-static void free_pieces(struct pieces *pieces)
-{
-	for (size_t i = 0; i < pieces->row.count; i++)
-		if (!pieces->row.items[i].is_part)
-			free(pieces->row.items[i].memory);
-	array_free(&pieces->row);
-	free(pieces->frames);
-}
-
 void placement_destroy(struct placement *placement)
 {
 	if (!placement)
 		return;
 	linkmmu_pod_destroy(placement->pod);
-	for (size_t i = 0; placement->buffers && i < buffer_index(placement_gpus(placement), 0);
-	     i++)
-		free_pieces(&placement->buffers[i]);
+	for (size_t i = 0; placement->buffers && i < count_buffers(placement->schedule); i++)
+		pieces_free(&placement->buffers[i]);
 	free(placement->buffers);
 	free(placement->addresses);
 	transfer_index_free(&placement->index);
 	array_free(&placement->selected_addresses);
 	free(placement);
-}
-
-bool placement_is_of(const struct placement *placement, const struct schedule *schedule)
-{
-	return placement->schedule == schedule;
-}
-
-int placement_select(struct placement *placement, const struct schedule *schedule,
-		     struct error *error)
-{
-	placement->selected = schedule;
-	if (placement_is_of(placement, schedule))
-		return 0;
-	if (!placement->index.schedule &&
-	    transfer_index_init(&placement->index, placement->schedule, error))
-		return -1;
-	if (!array_reserve(&placement->selected_addresses, schedule->ops.count))
-		return error_no_memory(error);
-
-	for (size_t i = 0; i < schedule->ops.count; i++) {
-		const struct op *op = &schedule->ops.items[i];
-		uint32_t range;
-
-		if (!op_is_remote(op))
-			continue;
-		if (transfer_index_find(&placement->index, op, &range, error))
-			return -1;
-		placement->selected_addresses.items[i] =
-			placement->addresses[range] + op->to.offset -
-			placement->schedule->ops.items[range].to.offset;
-	}
-	return 0;
 }
 
 uint32_t placement_gpus(const struct placement *placement)
@@ -286,32 +210,4 @@ uint32_t placement_gpus(const struct placement *placement)
 struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu)
 {
 	return linkmmu_pod_mmu(placement->pod, gpu);
-}
-
-/* Cannot fail: a placement withdraws no import. */
-static struct linkmmu_route route_of(const struct placement *placement, uint32_t sender,
-				     uint64_t va)
-{
-	struct linkmmu_route route = { .size = sizeof(route), .gpu = sender, .va = va };
-
-	linkmmu_pod_route(placement->pod, &route);
-	return route;
-}
-
-struct target placement_target(const struct placement *placement, uint32_t transfer)
-{
-	const uint64_t *addresses = placement_is_of(placement, placement->selected) ?
-					    placement->addresses :
-					    placement->selected_addresses.items;
-	uint32_t sender = placement->selected->ops.items[transfer].from.gpu;
-	struct linkmmu_route route = route_of(placement, sender, addresses[transfer]);
-
-	if (route.flags & LINKMMU_ROUTE_PHYSICAL)
-		return (struct target){ .address = route.va };
-	return (struct target){ .address = route.address, .translated = true };
-}
-
-uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address)
-{
-	return route_of(placement, sender, address).address;
 }

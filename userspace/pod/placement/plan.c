@@ -44,7 +44,7 @@ static size_t group_transfers(struct plan *plan)
 	const struct schedule *schedule = plan->schedule;
 	uint32_t end = 0, most = 0;
 
-	for (size_t i = 0; i < buffer_index(schedule->gpus, 0); i++) {
+	for (size_t i = 0; i < count_buffers(schedule); i++) {
 		end += plan->buffers[i].transfer_count;
 		plan->buffers[i].first_transfer = end;
 		most = max_u64(most, plan->buffers[i].transfer_count);
@@ -66,7 +66,7 @@ int plan_init(struct plan *plan, const struct schedule *schedule, const struct s
 	*plan = (struct plan){
 		.schedule = schedule,
 		.settings = settings,
-		.buffers = calloc(buffer_index(schedule->gpus, 0), sizeof(*plan->buffers)),
+		.buffers = calloc(count_buffers(schedule), sizeof(*plan->buffers)),
 		.transfers = calloc(schedule->ops.count + 1, sizeof(*plan->transfers)),
 	};
 	if (!plan->buffers || !plan->transfers)

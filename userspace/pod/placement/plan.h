@@ -61,6 +61,11 @@ static inline size_t buffer_index(uint32_t gpu, enum buffer buffer)
 	return (size_t)gpu * BUFFER_COUNT + buffer;
 }
 
+static inline size_t count_buffers(const struct schedule *schedule)
+{
+	return (size_t)schedule->gpus * BUFFER_COUNT;
+}
+
 static inline bool crosses_nodes(const struct settings *settings, uint32_t from, uint32_t to)
 {
 	return from / settings->node_gpus != to / settings->node_gpus;

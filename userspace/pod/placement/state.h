@@ -4,21 +4,9 @@
 #define POD_PLACEMENT_STATE_H
 
 #include "pod/placement/index.h"
+#include "pod/placement/pieces.h"
 #include "pod/placement/placement.h"
 #include "pod/placement/plan.h"
-
-/* A buffer's memory is a row of pieces: its parts, and plain memory between them. */
-struct piece {
-	uint64_t offset;
-	uint64_t end;
-	uint8_t *memory;
-	bool is_part;
-};
-
-struct pieces {
-	uint8_t *frames; /* of a sparse buffer, whose other pieces have no memory */
-	ARRAY(struct piece) row;
-};
 
 struct placement {
 	const struct schedule *schedule;
@@ -31,10 +19,5 @@ struct placement {
 	struct transfer_index index;
 	ARRAY(uint64_t) selected_addresses;
 };
-
-static inline uint64_t end_of(const struct pieces *pieces)
-{
-	return pieces->row.count ? pieces->row.items[pieces->row.count - 1].end : 0;
-}
 
 #endif /* POD_PLACEMENT_STATE_H */

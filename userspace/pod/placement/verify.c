@@ -148,8 +148,14 @@ static void check_sum(const struct placement *placement, const struct expectatio
 			continue;
 		for (size_t i = 0; i < step; i++)
 			if (found[i] != wanted[i] && !mismatch->bytes++)
-				*mismatch = (struct mismatch){ 1,	 terms,	   count,
-							       done + i, found[i], wanted[i] };
+				*mismatch = (struct mismatch){
+					.bytes = 1,
+					.expectation = terms,
+					.terms = count,
+					.offset = done + i,
+					.found = found[i],
+					.wanted = wanted[i],
+				};
 	}
 }
 
