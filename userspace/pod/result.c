@@ -26,7 +26,7 @@ void counters_since(struct linkmmu_counters *counters, const struct linkmmu_coun
 
 void run_result_break_down(struct run_result *result, const struct settings *settings)
 {
-	const struct trip_sums *sums = &result->trips[result->trips[1].requests > 0];
+	const struct trip_sums *sums = &result->trips[result->trips[TRIPS_TRANSLATED].requests > 0];
 	double requests = (double)sums->requests, *mean = result->trip_ps, whole_ps = 0;
 	const struct fabric_settings *fabric = &settings->fabric;
 	__uint128_t translation_ps = 0;
@@ -59,8 +59,8 @@ void run_result_add(struct run_result *sum, const struct run_result *part,
 	sum->bytes_sent += part->bytes_sent;
 	sum->requests_sent += part->requests_sent;
 	sum->bytes_verified += part->bytes_verified;
-	for (int translated = 0; translated < 2; translated++)
-		trip_sums_add(&sum->trips[translated], &part->trips[translated]);
+	for (int kind = 0; kind < TRIP_KINDS; kind++)
+		trip_sums_add(&sum->trips[kind], &part->trips[kind]);
 	for (int hop = 0; hop < CREDIT_HOPS; hop++)
 		sum->credit_wait_ps[hop] += part->credit_wait_ps[hop];
 	sum->counters = part->counters;

@@ -23,8 +23,8 @@ struct run_result {
 	uint64_t bytes_sent; /* between different GPUs */
 	uint64_t requests_sent;
 	uint64_t bytes_verified;
-	struct trip_sums trips[2]; /* as in struct fabric_totals, as is the next */
-	uint64_t credit_wait_ps[CREDIT_HOPS];
+	struct trip_sums trips[TRIP_KINDS];
+	uint64_t credit_wait_ps[CREDIT_HOPS]; /* as in struct fabric_totals */
 	/* Summed over the GPUs, but for id and clock_ps, which are 0. */
 	struct linkmmu_counters counters;
 

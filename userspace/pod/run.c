@@ -98,7 +98,7 @@ static int account(struct run *run, const struct fabric_totals *totals, struct r
 {
 	struct linkmmu_counters now = {};
 
-	run->station_ps += totals->trips[1].station_ps;
+	run->station_ps += totals->trips[TRIPS_TRANSLATED].station_ps;
 	if (run->station_ps > UINT64_MAX)
 		return error_failed(error,
 				    "the latencies add up to more than the counters' 2^64 ps");
@@ -111,7 +111,8 @@ static int account(struct run *run, const struct fabric_totals *totals, struct r
 
 	memcpy(result->trips, totals->trips, sizeof(result->trips));
 	memcpy(result->credit_wait_ps, totals->credit_wait_ps, sizeof(result->credit_wait_ps));
-	result->requests_sent = totals->trips[0].requests + totals->trips[1].requests;
+	result->requests_sent = totals->trips[TRIPS_UNTRANSLATED].requests +
+				totals->trips[TRIPS_TRANSLATED].requests;
 	run_result_break_down(result, run->settings);
 	return 0;
 }
@@ -144,6 +145,7 @@ int run_collective(struct run *run, const struct schedule *schedule, uint64_t co
 		.workers = run->options.workers,
 		.moves_data = run->options.verify,
 		.warm = run->options.warm,
+		.kept_uses = placement_is_of(run->placement, schedule) ? &run->uses : NULL,
 		.compute_start_ps = run->clock_ps,
 		.start_ps = run->clock_ps + compute_ps,
 	};
@@ -178,6 +180,7 @@ int run_finish(struct run *run, struct error *error)
 
 void run_close(struct run *run)
 {
+	page_uses_free(&run->uses);
 	placement_destroy(run->placement);
 }
 

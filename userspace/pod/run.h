@@ -23,9 +23,10 @@ struct run {
 	struct placement *placement;
 	const struct settings *settings;
 	struct run_options options;
+	struct page_uses uses; /* of the placed schedule, once it has been warmed */
 	uint64_t clock_ps; /* when the last collective ended */
 	struct linkmmu_counters counters; /* of the pod at that time */
-	__uint128_t station_ps; /* no less than the latencies in those, which can wrap */
+	__uint128_t station_ps; /* bounds the sum of the counters' latencies, to notice a wrap */
 };
 
 /* Places the buffers of @schedule. It and @settings must outlive the run. */

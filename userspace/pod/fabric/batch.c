@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Takes the bursts that reach a GPU to its Link MMU. */
+#include "pod/fabric/batch.h"
+
 #include <string.h>
 
 #include "pod/fabric/group.h"
@@ -61,8 +62,8 @@ static inline uint8_t op_of_train(uint8_t flags)
 	return ops[flags & (TRAIN_PROBE | TRAIN_LOAD)];
 }
 
-static __always_inline bool build_batch(struct worker *worker, const uint64_t *keys, size_t count,
-					uint8_t possible_flags)
+static __always_inline bool fill_batch(struct worker *worker, const uint64_t *keys, size_t count,
+				       uint8_t possible_flags)
 {
 	const struct fabric *fabric = worker->fabric;
 	uint64_t window_ps = worker->window_ps + fabric->network_ps;
@@ -150,16 +151,14 @@ int batch_submit_up_to(struct worker *worker, uint32_t gpu, size_t end)
 	return 0;
 }
 
-int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count)
+int batch_build(struct worker *worker, const uint64_t *keys, size_t count)
 {
 	const struct fabric *fabric = worker->fabric;
 
-	if (fabric->plain ? !build_batch(worker, keys, count, TRAIN_PLAIN_FLAGS) :
-			    !build_batch(worker, keys, count, TRAIN_ALL_FLAGS))
+	if (fabric->plain ? !fill_batch(worker, keys, count, TRAIN_PLAIN_FLAGS) :
+			    !fill_batch(worker, keys, count, TRAIN_ALL_FLAGS))
 		return error_no_memory(&worker->error);
 	worker->batch.submitted = 0;
 	worker->batch.completions.count = 0;
-	if (fabric->driver_maps || fabric->job.warm == WARM_PREFETCH)
-		return driver_submit(worker, gpu);
-	return batch_submit_up_to(worker, gpu, worker->batch.bursts.count);
+	return 0;
 }

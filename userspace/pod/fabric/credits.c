@@ -15,11 +15,6 @@ uint32_t credits_fit_burst(const struct fabric_settings *settings, uint32_t requ
 	return requests;
 }
 
-static size_t count_links(const struct fabric *fabric)
-{
-	return fabric->credits ? (size_t)fabric->nr_gpus * fabric->nr_stations : 0;
-}
-
 int credits_create(struct fabric *fabric, struct error *error)
 {
 	struct credits full = {
@@ -29,8 +24,7 @@ int credits_create(struct fabric *fabric, struct error *error)
 
 	if (full.pool.free == UNLIMITED)
 		return 0;
-	fabric->credits = calloc((size_t)fabric->nr_gpus * fabric->nr_stations,
-				 sizeof(*fabric->credits));
+	fabric->credits = calloc(count_links(fabric), sizeof(*fabric->credits));
 	if (!fabric->credits)
 		return error_no_memory(error);
 	for (size_t link = 0; link < count_links(fabric); link++)
@@ -41,7 +35,7 @@ int credits_create(struct fabric *fabric, struct error *error)
 
 void credits_destroy(struct fabric *fabric)
 {
-	for (size_t link = 0; link < count_links(fabric); link++) {
+	for (size_t link = 0; fabric->credits && link < count_links(fabric); link++) {
 		for (int hop = 0; hop < CREDIT_HOPS; hop++)
 			array_free(&fabric->credits[link].hops[hop].pool.replies);
 		array_free(&fabric->credits[link].queue.trains);
@@ -51,7 +45,7 @@ void credits_destroy(struct fabric *fabric)
 
 void credits_find_waits(const struct fabric *fabric, struct fabric_totals *totals)
 {
-	for (size_t link = 0; link < count_links(fabric); link++)
+	for (size_t link = 0; fabric->credits && link < count_links(fabric); link++)
 		for (int hop = 0; hop < CREDIT_HOPS; hop++)
 			totals->credit_wait_ps[hop] =
 				max_u64(totals->credit_wait_ps[hop],

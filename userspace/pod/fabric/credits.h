@@ -25,7 +25,7 @@ struct link_credits {
 static inline struct link_credits *link_credits(const struct fabric *fabric, uint32_t gpu,
 						uint32_t station)
 {
-	return &fabric->credits[(size_t)gpu * fabric->nr_stations + station];
+	return &fabric->credits[link_index(fabric, gpu, station)];
 }
 
 static inline uint32_t burst_credits(const struct train *burst)

@@ -4,6 +4,7 @@
 
 #include "pod/fabric/credits.h"
 #include "pod/fabric/group.h"
+#include "pod/fabric/pretranslate.h"
 #include "pod/fabric/workers.h"
 
 /*
@@ -26,7 +27,7 @@ const char *const warm_names[WARM_MODES] = {
 
 static uint64_t choose_window_ps(const struct fabric *fabric)
 {
-	uint64_t bursts = WINDOW_BURSTS / (fabric->nr_gpus * fabric->nr_stations);
+	uint64_t bursts = WINDOW_BURSTS / count_links(fabric);
 	uint64_t first_effect_ps = fabric->network_ps;
 
 	/* Without dependencies and credits, a burst acts on senders only through its tags. */
@@ -80,7 +81,7 @@ static void derive_constants(struct fabric *fabric)
 
 static int create_gpus(struct fabric *fabric, struct error *error)
 {
-	size_t links = (size_t)fabric->nr_gpus * fabric->nr_stations;
+	size_t links = count_links(fabric);
 
 	fabric->gpus = calloc(fabric->nr_gpus, sizeof(*fabric->gpus));
 	fabric->ports = calloc(links, sizeof(*fabric->ports));
@@ -102,7 +103,7 @@ static int create_gpus(struct fabric *fabric, struct error *error)
 
 static void destroy_gpus(struct fabric *fabric)
 {
-	size_t links = (size_t)fabric->nr_gpus * fabric->nr_stations;
+	size_t links = count_links(fabric);
 
 	for (uint32_t gpu = 0; fabric->gpus && gpu < fabric->nr_gpus; gpu++) {
 		array_free(&fabric->gpus[gpu].events);
@@ -197,7 +198,7 @@ static void find_ends(const struct fabric *fabric, struct fabric_totals *totals)
 	uint64_t to_sender_ps = fabric->store_ps + fabric->response_ps;
 
 	totals->ideal_end_ps = totals->end_ps;
-	for (size_t link = 0; link < (size_t)fabric->nr_gpus * fabric->nr_stations; link++) {
+	for (size_t link = 0; link < count_links(fabric); link++) {
 		const struct station *station = &fabric->stations[link];
 
 		if (!station->link_free_at_ps)
@@ -221,7 +222,7 @@ static int start_warming(struct fabric *fabric, struct error *error)
 
 	if (fabric->job.warm == WARM_NONE)
 		return 0;
-	if (page_uses_init(&fabric->uses, fabric, by_station, error))
+	if (!fabric->uses->first && page_uses_init(fabric->uses, fabric, by_station, error))
 		return -1;
 	if (fabric->job.warm == WARM_PRETRANSLATE && pretranslate_start(fabric->workers))
 		return error_no_memory(error);
@@ -230,7 +231,8 @@ static int start_warming(struct fabric *fabric, struct error *error)
 
 int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struct error *error)
 {
-	struct fabric fabric = { .job = *job };
+	struct page_uses own_uses = {};
+	struct fabric fabric = { .job = *job, .uses = job->kept_uses ?: &own_uses };
 	bool failed;
 
 	derive_constants(&fabric);
@@ -248,7 +250,7 @@ int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struc
 		find_ends(&fabric, totals);
 	free(fabric.workers);
 	destroy_gpus(&fabric);
-	page_uses_free(&fabric.uses);
+	page_uses_free(&own_uses);
 	graph_free(&fabric.graph);
 	return failed ? -1 : 0;
 }

@@ -4,6 +4,7 @@
 #define POD_FABRIC_FABRIC_H
 
 #include "pod/fabric/observer.h"
+#include "pod/fabric/uses.h"
 
 /* How the TLBs are filled ahead of a collective's stores. */
 enum warm {
@@ -23,9 +24,17 @@ struct fabric_job {
 	uint64_t compute_start_ps; /* no earlier than any Link MMU's last arrival */
 	uint64_t start_ps; /* of the collective, when the compute time ends */
 	enum warm warm;
+	struct page_uses *kept_uses; /* or NULL; for jobs that differ only in their times */
 	uint32_t workers; /* at least 1 */
 	bool ideal; /* translation takes no time, and no Link MMU is asked */
 	bool moves_data;
+};
+
+/* A bool that says whether requests are translated is one of these too. */
+enum trip_kind {
+	TRIPS_UNTRANSLATED,
+	TRIPS_TRANSLATED,
+	TRIP_KINDS,
 };
 
 /* A billion requests that wait for 20 ms each would overflow 64 bits of picoseconds. */
@@ -36,14 +45,14 @@ struct trip_sums {
 	__uint128_t station_ps; /* from the arrival until the station forwards it; if translated */
 };
 
+void trip_sums_add(struct trip_sums *sum, const struct trip_sums *part);
+
 /* Who waits for credits: a port, or an output of the switch. */
 enum credit_hop {
 	HOP_TO_SWITCH,
 	HOP_TO_STATION,
 	CREDIT_HOPS,
 };
-
-void trip_sums_add(struct trip_sums *sum, const struct trip_sums *part);
 
 struct fabric_totals {
 	uint64_t end_ps;
@@ -56,8 +65,7 @@ struct fabric_totals {
 	uint64_t ideal_end_ps;
 	bool waited_for_tags;
 	uint64_t credit_wait_ps[CREDIT_HOPS]; /* in all, of the link that waited longest */
-	/* For untranslated requests, then for translated ones. */
-	struct trip_sums trips[2];
+	struct trip_sums trips[TRIP_KINDS];
 };
 
 int fabric_run(const struct fabric_job *job, struct fabric_totals *totals, struct error *error);

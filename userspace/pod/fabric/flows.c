@@ -7,7 +7,7 @@
 static int add_flow(struct worker *worker, uint32_t source, uint32_t station, struct flow flow)
 {
 	struct fabric *fabric = worker->fabric;
-	struct port *port = &fabric->ports[source * fabric->nr_stations + station];
+	struct port *port = &fabric->ports[link_index(fabric, source, station)];
 	struct gpu *gpu = &fabric->gpus[source];
 	uint32_t slot = gpu->first_free_flow;
 
@@ -54,7 +54,7 @@ static void count_requests(const struct fabric *fabric, const struct flow *flow,
 				  (tail ? request_ps(fabric, tail) : 0);
 }
 
-int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps)
+int flows_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps)
 {
 	const struct fabric *fabric = worker->fabric;
 	const struct op *op = fabric_op(fabric, transfer);
@@ -72,7 +72,7 @@ int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_
 	return flows_add_routed(worker, op, flow);
 }
 
-int ports_add_probe(struct worker *worker, const struct page_use *use, uint64_t ready_ps)
+int flows_add_probe(struct worker *worker, const struct page_use *use, uint64_t ready_ps)
 {
 	struct flow flow = {
 		.address = use->npa,

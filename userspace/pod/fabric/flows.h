@@ -8,6 +8,9 @@
 /* Gives each port that the route of @op takes its share of @flow. */
 int flows_add_routed(struct worker *worker, const struct op *op, struct flow flow);
 
+int flows_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps);
+int flows_add_probe(struct worker *worker, const struct page_use *use, uint64_t ready_ps);
+
 static inline uint8_t flow_flags(const struct fabric *fabric, uint32_t op, bool translated)
 {
 	return (translated ? TRAIN_TRANSLATED : 0) |

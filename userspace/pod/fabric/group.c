@@ -6,11 +6,6 @@
 #include "pod/fabric/route.h"
 #include "pod/placement/verify.h"
 
-static size_t count_links(const struct fabric *fabric)
-{
-	return (size_t)fabric->nr_gpus * fabric->nr_stations;
-}
-
 int groups_create(struct fabric *fabric, struct error *error)
 {
 	if (!fabric->job.schedule->has_groups)

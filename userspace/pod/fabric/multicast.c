@@ -16,7 +16,7 @@ void multicast_cut(const struct fabric *fabric, const struct flow *flow, struct 
 
 static struct debts *debts_of(const struct fabric *fabric, uint32_t gpu, uint32_t station)
 {
-	return &fabric->debts[(size_t)gpu * fabric->nr_stations + station];
+	return &fabric->debts[link_index(fabric, gpu, station)];
 }
 
 static bool open_debt(const struct fabric *fabric, struct train *burst, uint16_t legs)
@@ -102,7 +102,7 @@ static bool settle(const struct fabric *fabric, uint32_t gpu, const struct repay
 		pool = &link_credits(fabric, gpu, repayment->station)->hops[HOP_TO_SWITCH].pool;
 		return array_append(&pool->replies, reply);
 	}
-	pool = &fabric->ports[(size_t)gpu * fabric->nr_stations + repayment->station].tags;
+	pool = &fabric->ports[link_index(fabric, gpu, repayment->station)].tags;
 	return array_append(&pool->replies, reply) && array_append(&debts->unused, repayment->debt);
 }
 

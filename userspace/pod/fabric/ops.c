@@ -1,43 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Starts each operation of the schedule when all that it waits for has ended. */
+#include "pod/fabric/ops.h"
+
+#include "pod/fabric/flows.h"
 #include "pod/fabric/group.h"
 #include "pod/placement/verify.h"
-
-int graph_init(struct graph *graph, const struct schedule *schedule, struct error *error)
-{
-	const struct dependency *edges = schedule->dependencies.items;
-	size_t nr_edges = schedule->dependencies.count, nr_ops = schedule->ops.count;
-
-	graph->unmet = calloc(nr_ops + 1, sizeof(*graph->unmet));
-	if (!graph->unmet)
-		return error_no_memory(error);
-	if (!nr_edges)
-		return 0;
-	graph->first_dependent = calloc(nr_ops + 1, sizeof(*graph->first_dependent));
-	graph->dependents = calloc(nr_edges, sizeof(*graph->dependents));
-	graph->deliveries = calloc(nr_ops + 1, sizeof(*graph->deliveries));
-	if (!graph->first_dependent || !graph->dependents || !graph->deliveries)
-		return error_no_memory(error);
-
-	for (size_t i = 0; i < nr_edges; i++) {
-		graph->unmet[edges[i].after]++;
-		graph->first_dependent[edges[i].before]++;
-	}
-	/* Each becomes the end of its list, which is then filled backwards. */
-	for (size_t op = 1; op <= nr_ops; op++)
-		graph->first_dependent[op] += graph->first_dependent[op - 1];
-	for (size_t i = 0; i < nr_edges; i++)
-		graph->dependents[--graph->first_dependent[edges[i].before]] = edges[i].after;
-	return 0;
-}
-
-void graph_free(struct graph *graph)
-{
-	free(graph->unmet);
-	free(graph->first_dependent);
-	free(graph->dependents);
-	free(graph->deliveries);
-}
 
 static const struct op *op_at(const struct worker *worker, uint32_t op)
 {
@@ -57,53 +23,22 @@ static struct event event_for(const struct worker *worker, uint32_t number, uint
 	return (struct event){ time_ps, (op->to.gpu + gpus - op->from.gpu) % gpus, number };
 }
 
-static bool event_before(const struct event *a, const struct event *b)
-{
-	if (a->time_ps != b->time_ps)
-		return a->time_ps < b->time_ps;
-	return a->ranks_up != b->ranks_up ? a->ranks_up < b->ranks_up : a->op < b->op;
-}
-
 static int push_event(struct worker *worker, struct event event)
 {
-	struct event_array *heap = &worker->fabric->gpus[op_at(worker, event.op)->from.gpu].events;
-	size_t at = heap->count;
+	struct gpu *gpu = &worker->fabric->gpus[op_at(worker, event.op)->from.gpu];
 
-	if (!array_append(heap, event))
-		return error_no_memory(&worker->error);
-	for (; at && event_before(&event, &heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-		heap->items[at] = heap->items[(at - 1) / 2];
-	heap->items[at] = event;
-	return 0;
-}
-
-static struct event pop_event(struct event_array *heap)
-{
-	struct event first = heap->items[0], moving = heap->items[--heap->count];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-		if (child + 1 < heap->count)
-			child += event_before(&heap->items[child + 1], &heap->items[child]);
-		if (!event_before(&heap->items[child], &moving))
-			break;
-		heap->items[at] = heap->items[child];
-	}
-	heap->items[at] = moving;
-	return first;
+	return events_push(&gpu->events, event) ? 0 : error_no_memory(&worker->error);
 }
 
 int ops_seed(struct worker *worker)
 {
 	const struct fabric_job *job = &worker->fabric->job;
 	uint64_t launched_ps = job->start_ps + job->settings->fabric.launch_ps;
-	uint32_t *unmet = worker->fabric->graph.unmet;
 
 	for (uint32_t op = 0; op < job->schedule->ops.count; op++) {
-		if (!owns(worker, op_at(worker, op)->from.gpu) || unmet[op] ||
-		    op_at(worker, op)->leg)
+		if (!owns(worker, op_at(worker, op)->from.gpu) ||
+		    op_is_waiting(&worker->fabric->graph, op) || op_at(worker, op)->leg)
 			continue;
-		unmet[op] = 1;
 		if (push_event(worker, event_for(worker, op, launched_ps)))
 			return -1;
 	}
@@ -185,7 +120,7 @@ static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
 	const struct op *op = op_at(worker, number);
 
 	if (op->kind == OP_TRANSFER)
-		return ports_add_transfer(worker, number, time_ps + worker->fabric->chip_ps);
+		return flows_add_transfer(worker, number, time_ps + worker->fabric->chip_ps);
 	if (op->kind == OP_SUM)
 		return sum_contribute(worker, number, time_ps + worker->fabric->chip_ps);
 	if (op->legs)
@@ -202,12 +137,14 @@ static int start_op(struct worker *worker, uint32_t number, uint64_t time_ps)
 int ops_start_ready(struct worker *worker, uint32_t gpu)
 {
 	struct event_array *events = &worker->fabric->gpus[gpu].events;
+	struct graph *graph = &worker->fabric->graph;
 
 	while (events->count && events->items[0].time_ps < worker->window_end_ps) {
-		struct event event = pop_event(events);
+		struct event event = events_pop(events);
 
-		if (!--worker->fabric->graph.unmet[event.op] &&
-		    start_op(worker, event.op, event.time_ps))
+		if (op_is_waiting(graph, event.op) && --graph->unmet[event.op])
+			continue;
+		if (start_op(worker, event.op, event.time_ps))
 			return -1;
 	}
 	if (events->count) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The sending end of a link: serves its transfers in turn, a burst at a time. */
+#include "pod/fabric/port.h"
+
 #include "pod/fabric/credits.h"
 #include "pod/fabric/flows.h"
 #include "pod/fabric/group.h"
@@ -223,7 +224,7 @@ static int send_window(struct sender *sender)
 static int collect_replies(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
-	struct port *ports = &fabric->ports[(size_t)gpu * fabric->nr_stations];
+	struct port *ports = &fabric->ports[link_index(fabric, gpu, 0)];
 
 	for (uint32_t i = 0; i < fabric->job.workers; i++) {
 		struct reply_array *replies = &fabric->workers[i].replies[gpu];
@@ -246,7 +247,7 @@ int ports_send(struct worker *worker, uint32_t gpu)
 		return -1;
 	for (uint32_t i = 0; i < fabric->nr_stations && sender.gpu->live_flows; i++) {
 		sender.station = i;
-		sender.port = &fabric->ports[gpu * fabric->nr_stations + i];
+		sender.port = &fabric->ports[link_index(fabric, gpu, i)];
 		if (sender.port->last_serving == NO_FLOW && sender.port->last_waiting == NO_FLOW)
 			continue;
 		if (fabric->credits)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* When the compute time starts, each source sends a probe to each page that it is about to use. */
-#include "pod/fabric/state.h"
+#include "pod/fabric/pretranslate.h"
+
+#include "pod/fabric/flows.h"
 
 static uint32_t ranks_up(const struct page_use *use)
 {
@@ -19,13 +20,11 @@ int pretranslate_start(struct worker *worker)
 {
 	struct fabric *fabric = worker->fabric;
 	uint32_t most = fabric->job.settings->warm.pretranslate_pages;
-	struct page_use *uses = fabric->uses.all.items;
 
-	if (fabric->uses.all.count)
-		qsort(uses, fabric->uses.all.count, sizeof(*uses), by_turn);
-	array_for_each(use, &fabric->uses.all)
+	array_sort(&fabric->uses->all, by_turn);
+	array_for_each(use, &fabric->uses->all)
 		if ((most == UNLIMITED || use->place < most) &&
-		    ports_add_probe(worker, use, fabric->job.compute_start_ps + fabric->chip_ps))
+		    flows_add_probe(worker, use, fabric->job.compute_start_ps + fabric->chip_ps))
 			return -1;
 	return 0;
 }

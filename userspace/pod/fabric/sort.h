@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Puts the keys of a window in order; see train.h. */
 #ifndef POD_FABRIC_SORT_H
 #define POD_FABRIC_SORT_H
 

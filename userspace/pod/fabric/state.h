@@ -13,13 +13,17 @@
  * result depends on the length of a window, or on who owns what.
  *
  * Back-pressure is in credits.h, and what the switch does for groups of GPUs in group.h.
+ *
+ * A function that takes a worker and returns an int describes its failure in worker->error.
  */
 #ifndef POD_FABRIC_STATE_H
 #define POD_FABRIC_STATE_H
 
 #include <pthread.h>
 
+#include "pod/fabric/events.h"
 #include "pod/fabric/fabric.h"
+#include "pod/fabric/graph.h"
 #include "pod/fabric/sort.h"
 #include "pod/fabric/tags.h"
 #include "pod/fabric/uses.h"
@@ -71,15 +75,6 @@ struct inbound {
 	uint64_t forwarded;
 };
 
-/* One of the things that an operation waits for has ended. */
-struct event {
-	uint64_t time_ps;
-	uint32_t ranks_up; /* to a transfer's destination; 0 for local work, which goes first */
-	uint32_t op;
-};
-
-ARRAY_STRUCT(event_array, struct event);
-
 struct gpu {
 	struct event_array events; /* a heap */
 	ARRAY(struct flow) flows;
@@ -88,20 +83,6 @@ struct gpu {
 	size_t held_bursts;
 	bool has_mapped; /* see driver.c */
 	uint64_t engine_free_at_ps[2]; /* for copies to its host, and from it */
-};
-
-/* A transfer that something waits for. */
-struct delivery {
-	uint64_t bytes;
-	uint64_t last_stored_ps;
-};
-
-/* The dependents of operation i are dependents[first_dependent[i]] up to those of i + 1. */
-struct graph {
-	uint32_t *unmet; /* of each operation's dependencies */
-	uint32_t *first_dependent; /* NULL, as are the next two, without dependencies */
-	uint32_t *dependents;
-	struct delivery *deliveries;
 };
 
 /* A batch for one Link MMU. */
@@ -146,7 +127,7 @@ struct worker {
 struct fabric {
 	struct fabric_job job;
 	uint32_t nr_gpus;
-	uint32_t nr_stations;
+	uint32_t nr_stations; /* of each */
 	uint32_t burst_requests; /* in a full burst */
 	uint32_t max_batch;
 	uint64_t request_bytes; /* of a full request */
@@ -164,9 +145,9 @@ struct fabric {
 	bool plain; /* see TRAIN_PLAIN_FLAGS */
 
 	struct graph graph;
-	struct page_uses uses; /* only for a run that warms its TLBs */
+	struct page_uses *uses; /* empty unless the run warms its TLBs */
 	struct gpu *gpus;
-	struct port *ports; /* by GPU, then by station, as are the next four */
+	struct port *ports; /* at link_index(), as are the next four */
 	struct station *stations;
 	struct backlog *backlogs;
 	struct link_credits *credits; /* NULL if they are unlimited */
@@ -177,6 +158,16 @@ struct fabric {
 	pthread_barrier_t barrier;
 	bool abandoned;
 };
+
+static inline size_t link_index(const struct fabric *fabric, uint32_t gpu, uint32_t station)
+{
+	return (size_t)gpu * fabric->nr_stations + station;
+}
+
+static inline size_t count_links(const struct fabric *fabric)
+{
+	return (size_t)fabric->nr_gpus * fabric->nr_stations;
+}
 
 static inline uint64_t serialisation_ps(const struct fabric_settings *settings, uint64_t bytes)
 {
@@ -206,58 +197,5 @@ static inline void wake_at(struct worker *worker, uint64_t time_ps)
 {
 	worker->wake_ps = min_u64(worker->wake_ps, time_ps);
 }
-
-/* All that return an int fail as error.h says, into worker->error. */
-
-/* ops.c */
-int graph_init(struct graph *graph, const struct schedule *schedule, struct error *error);
-void graph_free(struct graph *graph);
-int ops_seed(struct worker *worker);
-int ops_collect_posted(struct worker *worker);
-int ops_start_ready(struct worker *worker, uint32_t gpu);
-int ops_note_stored(struct worker *worker, const struct train *train, uint64_t time_ps);
-
-static inline bool op_is_awaited(const struct graph *graph, uint32_t op)
-{
-	return graph->first_dependent &&
-	       graph->first_dependent[op] != graph->first_dependent[op + 1];
-}
-
-/* flows.c */
-int ports_add_transfer(struct worker *worker, uint32_t transfer, uint64_t ready_ps);
-int ports_add_probe(struct worker *worker, const struct page_use *use, uint64_t ready_ps);
-
-/* port.c */
-int ports_send(struct worker *worker, uint32_t gpu);
-
-/* switch.c: leaves what reaches the stations of @gpu in this window in worker->arrivals. */
-int switch_forward(struct worker *worker, uint32_t gpu);
-
-/* batch.c: has up to fabric->max_batch arrivals translated, into worker->batch. */
-int batch_translate(struct worker *worker, uint32_t gpu, const uint64_t *keys, size_t count);
-
-/* Traffic inside a node has business with the device only when it carries data. */
-static inline bool batch_takes_untranslated(bool moves_data, uint8_t flags)
-{
-	return moves_data && !(flags & TRAIN_OWN);
-}
-
-/* Has the bursts of worker->batch before @end translated, as far as they are not yet. */
-int batch_submit_up_to(struct worker *worker, uint32_t gpu, size_t end);
-
-/* For any bursts. Returns the number of completions, or -1. */
-ssize_t submit_bursts(struct worker *worker, uint32_t gpu, const struct linkmmu_burst *bursts,
-		      size_t count, struct linkmmu_completion *completions, size_t room);
-
-/* pretranslate.c: gives the ports of all GPUs their probes, before any worker runs. */
-int pretranslate_start(struct worker *worker);
-
-/* driver.c */
-int driver_start(struct worker *worker, uint32_t gpu);
-int driver_submit(struct worker *worker, uint32_t gpu);
-int driver_catch_up(struct worker *worker, uint32_t gpu, uint64_t time_ps);
-
-/* station.c */
-int stations_receive(struct worker *worker, uint32_t gpu);
 
 #endif /* POD_FABRIC_STATE_H */

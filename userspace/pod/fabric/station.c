@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The receiving end of the links: forwards requests once they are translated, and responds. */
+#include "pod/fabric/station.h"
+
+#include "pod/fabric/batch.h"
 #include "pod/fabric/credits.h"
+#include "pod/fabric/driver.h"
 #include "pod/fabric/group.h"
+#include "pod/fabric/ops.h"
 
 /* A contribution took no tags. */
 static int reply_in_group(struct worker *worker, const struct train *burst, uint64_t tags_back_ps)
@@ -111,7 +115,7 @@ static __always_inline int forward_bursts(struct worker *worker, uint32_t gpu, c
 {
 	const struct fabric *fabric = worker->fabric;
 	const struct linkmmu_completion *done = worker->batch.completions.items;
-	struct station *stations = &fabric->stations[(size_t)gpu * fabric->nr_stations];
+	struct station *stations = &fabric->stations[link_index(fabric, gpu, 0)];
 	uint8_t translated = fabric->job.ideal ? 0 : TRAIN_TRANSLATED;
 	bool ordered = fabric->job.settings->fabric.ordered;
 	struct inbound *inbounds = worker->inbound.items;
@@ -144,13 +148,13 @@ static __always_inline int forward_bursts(struct worker *worker, uint32_t gpu, c
 
 			last_ps = forward_translated(
 				station, ordered, inbound, &next,
-				&worker->totals.trips[TRAIN_TRANSLATED].station_ps);
+				&worker->totals.trips[TRIPS_TRANSLATED].station_ps);
 			done = next;
 		}
 		if (respond(worker, inbound, last_ps))
 			return -1;
 	}
-	worker->totals.trips[TRAIN_TRANSLATED].station_ps += sum_ps;
+	worker->totals.trips[TRIPS_TRANSLATED].station_ps += sum_ps;
 	return 0;
 }
 
@@ -176,7 +180,8 @@ int stations_receive(struct worker *worker, uint32_t gpu)
 		const uint64_t *keys = &worker->arrivals.items[first];
 
 		count = min_u64(worker->arrivals.count - first, most);
-		if (!fabric->job.ideal && batch_translate(worker, gpu, keys, count))
+		if (!fabric->job.ideal &&
+		    (batch_build(worker, keys, count) || driver_submit(worker, gpu)))
 			return -1;
 		if (fabric->plain ? forward_bursts(worker, gpu, keys, count, TRAIN_PLAIN_FLAGS) :
 				    forward_bursts(worker, gpu, keys, count, TRAIN_ALL_FLAGS))

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/*
- * The switch planes, seen from one destination: an output queue for each station.
- * A burst is cut through, and holds its output for as long as it held its port.
- * Times here leave out the network's latency, which is the same for all.
- */
+#include "pod/fabric/switch.h"
+
 #include <string.h>
 
 #include "pod/fabric/credits.h"
@@ -80,23 +77,24 @@ static bool hold(const struct fabric *fabric, uint32_t gpu, struct train held, u
 {
 	held.time_ps = arrival_ps;
 	fabric->gpus[gpu].held_bursts++;
-	return array_append(&fabric->backlogs[gpu * fabric->nr_stations + held.station].trains,
-			    held);
+	return array_append(&fabric->backlogs[link_index(fabric, gpu, held.station)].trains, held);
 }
 
 static inline void count_queueing(struct worker *worker, const struct train *burst,
 				  uint64_t queued_ps)
 {
+	bool translated = burst->flags & TRAIN_TRANSLATED;
+
 	if (likely(!(burst->flags & TRAIN_OWN)))
-		worker->totals.trips[burst->flags & TRAIN_TRANSLATED].switch_queue_ps +=
-			(__uint128_t)queued_ps * burst->requests;
+		worker->totals.trips[translated].switch_queue_ps += (__uint128_t)queued_ps *
+								    burst->requests;
 }
 
 /* Turns times of departure into those of first arrivals. */
 static bool queue_departures(struct worker *worker, uint32_t gpu)
 {
 	const struct fabric *fabric = worker->fabric;
-	struct station *stations = &fabric->stations[(size_t)gpu * fabric->nr_stations];
+	struct station *stations = &fabric->stations[link_index(fabric, gpu, 0)];
 	const struct inbound *inbounds = worker->inbound.items;
 	uint64_t window_ps = worker->window_ps, end_ps = worker->window_end_ps;
 	uint64_t *arrived = worker->arrivals.items;
@@ -141,7 +139,7 @@ static void close_gap(struct backlog *backlog)
 static bool serve_output(struct worker *worker, uint32_t gpu, uint32_t number)
 {
 	const struct fabric *fabric = worker->fabric;
-	struct station *station = &fabric->stations[gpu * fabric->nr_stations + number];
+	struct station *station = &fabric->stations[link_index(fabric, gpu, number)];
 	struct link_credits *link = link_credits(fabric, gpu, number);
 	struct credits *credits = &link->hops[HOP_TO_STATION];
 	struct backlog *queue = &link->queue;
@@ -221,7 +219,7 @@ static bool release_held(struct worker *worker, uint32_t gpu)
 
 	for (uint32_t i = 0; i < fabric->nr_stations && fabric->gpus[gpu].held_bursts; i++)
 		if (!release_backlog(worker, &fabric->gpus[gpu],
-				     &fabric->backlogs[gpu * fabric->nr_stations + i]))
+				     &fabric->backlogs[link_index(fabric, gpu, i)]))
 			return false;
 	released = arrivals->count - fresh;
 	if (!released || !fresh)

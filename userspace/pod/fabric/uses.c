@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "pod/fabric/uses.h"
+
 #include "pod/fabric/route.h"
 #include "util/units.h"
 
@@ -30,30 +32,30 @@ static int by_first_use(const void *left, const void *right)
 							       compare_u64(a->npa, b->npa);
 }
 
-static void drop_repeats(struct page_uses *uses)
+static int drop_repeats(struct page_uses *uses, struct error *error)
 {
 	struct page_use *all = uses->all.items;
 	size_t kept = 0;
 
-	if (!uses->all.count)
-		return;
-	qsort(all, uses->all.count, sizeof(*all), by_page_then_transfer);
-	for (size_t i = 1; i < uses->all.count; i++)
-		if (compare_pages(&all[kept], &all[i]))
-			all[++kept] = all[i];
-	uses->all.count = kept + 1;
+	array_sort(&uses->all, by_page_then_transfer);
+	array_for_each(use, &uses->all)
+		if (!kept || compare_pages(&all[kept - 1], use))
+			all[kept++] = *use;
+	uses->all.count = kept;
+	if (kept > MAX_PAGE_USES)
+		return error_bad_input(
+			error,
+			"--warm follows up to %s pages, counted for each source and station that uses them; use a smaller size or a larger page_size",
+			format_grouped(MAX_PAGE_USES).text);
+	return 0;
 }
 
 static int add_use(struct page_uses *uses, struct page_use use, struct error *error)
 {
 	/* A ring names the same few pages over and over. */
 	if (uses->all.count == uses->all.room) {
-		drop_repeats(uses);
-		if (uses->all.count > MAX_PAGE_USES)
-			return error_bad_input(
-				error,
-				"--warm follows up to %s pages, counted for each source and station that uses them; use a smaller size or a larger page_size",
-				format_grouped(MAX_PAGE_USES).text);
+		if (drop_repeats(uses, error))
+			return -1;
 		if (!array_reserve(&uses->all, 2 * uses->all.count + 1))
 			return error_no_memory(error);
 	}
@@ -64,7 +66,7 @@ static int add_use(struct page_uses *uses, struct page_use use, struct error *er
 static int add_transfer(struct page_uses *uses, const struct fabric *fabric, uint32_t transfer,
 			struct error *error)
 {
-	const struct op *op = &fabric->job.schedule->ops.items[transfer];
+	const struct op *op = fabric_op(fabric, transfer);
 	struct target target = placement_target(fabric->job.placement, transfer);
 	bool spreads = uses->by_station && fabric->job.settings->fabric.route == ROUTE_ADDRESS;
 	uint64_t page_size = fabric->job.settings->mmu.page_size, end = target.address + op->bytes;
@@ -100,13 +102,13 @@ static void index_streams(struct page_uses *uses, uint32_t gpus)
 
 	for (size_t i = 0; i < uses->all.count; i++)
 		all[i].place = i;
-	if (uses->all.count)
-		qsort(all, uses->all.count, sizeof(*all), by_first_use);
+	array_sort(&uses->all, by_first_use);
 
 	for (size_t i = 0; i < uses->all.count; i++) {
+		bool follows = i && !compare_streams(&all[i - 1], &all[i]);
+
 		uses->by_npa[all[i].place] = i;
-		all[i].place = i && !compare_streams(&all[i - 1], &all[i]) ? all[i - 1].place + 1 :
-									     0;
+		all[i].place = follows ? all[i - 1].place + 1 : 0;
 		uses->first[all[i].destination + 1]++;
 	}
 	for (uint32_t gpu = 0; gpu < gpus; gpu++)
@@ -122,7 +124,8 @@ int page_uses_init(struct page_uses *uses, const struct fabric *fabric, bool by_
 	for (uint32_t op = 0; op < schedule->ops.count; op++)
 		if (op_is_remote(&schedule->ops.items[op]) && add_transfer(uses, fabric, op, error))
 			return -1;
-	drop_repeats(uses);
+	if (drop_repeats(uses, error))
+		return -1;
 
 	uses->by_npa = calloc(uses->all.count + 1, sizeof(*uses->by_npa));
 	uses->first = calloc(schedule->gpus + 1, sizeof(*uses->first));

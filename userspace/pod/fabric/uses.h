@@ -29,6 +29,7 @@ struct page_use {
 
 ARRAY_STRUCT(page_use_array, struct page_use);
 
+/* All zeros until page_uses_init(). Pre-translation puts @all in an order of its own. */
 struct page_uses {
 	struct page_use_array all; /* by destination, source, station and place */
 	uint32_t *by_npa; /* indices into those, with each stream's sorted by address */

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The threads, and the windows in which they advance. See state.h. */
 #include "pod/fabric/workers.h"
 
 #include <string.h>
+
+#include "pod/fabric/driver.h"
+#include "pod/fabric/ops.h"
+#include "pod/fabric/port.h"
+#include "pod/fabric/station.h"
+#include "pod/fabric/switch.h"
 
 static int begin(struct worker *worker)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The threads, and the windows in which they advance. See state.h. */
 #ifndef POD_FABRIC_WORKERS_H
 #define POD_FABRIC_WORKERS_H
 
