@@ -153,6 +153,7 @@ def test_tokens_go_to_the_gpus_in_turn(files):
     lines = (megatron(1, TOKENS["1"][:3], block="decoder") + megatron(3, TOKENS["3"])
              + megatron(1, [[3, 4]], block="mtp") + megatron(1, TOKENS["1"][3:]))
     assert files.run(routing=lines, tokens=1) == run
+    assert files.run(routing=list(map(json.loads, lines.splitlines())), tokens=1) == run
 
 
 def test_a_routing_file_may_come_through_a_pipe(files, linkmmu):
@@ -170,6 +171,11 @@ def test_configs_as_people_save_them(files):
         {"url": "http://a/#b /*", "num_hidden_layers": 27, "text_config": SMALL},
         text.replace("n_routed", "num_routed"), {**SMALL, "n_group": None, "num_experts": 8},
         {**SMALL, "n_group": 4, "topk_group": 1, "topk_method": "greedy"},
+        json.dumps({**SMALL, "n_group": 4, "topk_group": 1, "topk_method": "greedy"}).upper(),
+        {**SMALL, "time_step_limit": [float("-inf"), float("inf"), float("nan")]},
+        json.dumps({**SMALL, "name": "\U0001f9e0"}, ensure_ascii=False).encode("utf-16"),
+        {**SMALL, "hidden_size": 256, "moe_latent_size": 64, "moe_layer_recompute": False},
+        {**SMALL, "first_k_dense_replace": None, "moe": {"first_k_dense_replace": 1}},
         {"dim": 64, "n_layers": 4, "moe": {
             "num_experts": 8, "num_experts_per_tok": 2, "first_k_dense_replace": 1,
             "route_every_n": 1, "num_expert_groups": 1, "num_expert_groups_per_tok": 1}},
@@ -184,6 +190,10 @@ def test_configs_as_people_save_them(files):
     ({"decoder_sparse_step": 2}, [1, 3, 5]),
     ({"mlp_only_layers": [2, 5]}, [1, 3, 4]),
     ({"mlp_layer_types": ["dense"] * 3 + ["sparse", "dense", "sparse"]}, [3, 5]),
+    ({"moe_layer_freq": [0, 0, 1, 0, 1, 1]}, [2, 4, 5]),
+    ({"layers_block_type": ["mamba", "moe", "attention", "mlp", "moe", "mamba"]}, [1, 4]),
+    ({"layers_block_type": ["mamba", "attention"] * 3}, [1, 2, 3, 4, 5]),
+    ({"first_k_dense_replace": None, "moe_layer_num_skipped": 4}, [4, 5]),
     ({"moe_layers": [5, 0], "expert_layer_period": 5}, [0, 5]),
 ])
 def test_which_layers_have_experts(files, keys, layers):
@@ -205,6 +215,11 @@ def test_which_layers_have_experts(files, keys, layers):
     ({**SMALL, "n_group": 3, "topk_group": 2}, "8 experts do not make 3 equal groups"),
     ({**SMALL, "n_group": 8, "topk_group": 1}, "needs 2 experts, but its 1 groups hold 1"),
     ({**SMALL, "expert_layer_period": 2}, "expert_layer_period is not understood"),
+    ({**SMALL, "moe_layer_end_index": 2}, "moe_layer_end_index is not understood"),
+    ({**SMALL, "moe_layer_freq": [0, 1, 2, 1]}, "moe_layer_freq: layer 2: 2 is out of range"),
+    ({**SMALL, "layers_block_type": ["moe"] * 3}, "layers_block_type has 3 of the 4 layers"),
+    ({**SMALL, "moe": {"n_routed_experts": 4}}, "moe: n_routed_experts is 4, but 8 outside"),
+    ({**SMALL, "hidden_size": float("inf")}, "hidden_size: not a number"),
     ({**SMALL, "mlp_layer_types": ["sparse"] * 3}, "layer 3 is neither dense nor sparse"),
     ({**SMALL, "zero_expert_num": 4}, "zero_expert_num is not modelled"),
     ('{"dim": 1,\n"dim": 2}', "line 2: not JSON: duplicate"),
@@ -232,6 +247,7 @@ def test_bad_configs(files, model, message):
     ({"physical_to_logical_map": COUNTS}, "a placement of experts, not their load"),
     ({"counts": COUNTS}, "'counts' is neither logical_count nor a layer's number"),
     (megatron(1, [[0, 7]]) + "{}\n", "record 2: layer or top_indices is missing"),
+    (megatron(1, [[0, 7]], block="encoder"), "record 1: block is neither decoder nor mtp"),
     (b"PK\3\4\0\0archive/data.pkl", "a torch .pt file"),
     (b"\x80\2}q\0", "a torch .pt file"),
     (as_csv([[], [1] * 4]), "a model with 4 experts, but this one has 8"),

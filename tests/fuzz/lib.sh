@@ -54,7 +54,7 @@ prepare_fuzzer()
 	msccl) sources=(userspace/workloads/msccl) files=("$samples"/*.xml) others='msccl/*.xml' ;;
 	matrix) sources=(userspace/workloads/matrix) files=("$samples"/matrix*) others='matrix/*' ;;
 	model)
-		sources=(userspace/workloads/moe/model.c) files=("$samples/moe_config.json")
+		sources=(userspace/workloads/moe/{config,layers,model}.c) files=("$samples/moe_config.json")
 		others='models/*'
 		;;
 	routing-csv)

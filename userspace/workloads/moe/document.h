@@ -16,7 +16,7 @@
 #define DOCUMENT_MAX_MEMBERS 500000
 
 /* The largest whole number that every JSON reader keeps exact. */
-#define JSON_MAX_WHOLE (1ULL << 53)
+#define DOCUMENT_MAX_WHOLE (1ULL << 53)
 
 struct document {
 	char *text; /* without a byte-order mark, with \n for every line ending, and a NUL */
@@ -35,10 +35,13 @@ bool document_is_json(const struct document *document);
 json_t *document_parse(struct document *document, struct error *error);
 
 /* Finds @name in any letter case. *@member is NULL if it is missing or null. */
-int json_find(json_t *object, const char *name, json_t **member, struct error *error);
+int document_member(json_t *object, const char *name, json_t **member, struct error *error);
+
+/* Whether it is a string, and the same word as @word. */
+bool document_is_word(const json_t *value, const char *word);
 
 /* 8 and 8.0 are the same. */
-int json_whole(const json_t *value, uint64_t least, uint64_t most, uint64_t *number,
-	       struct error *error);
+int document_whole(const json_t *value, uint64_t least, uint64_t most, uint64_t *number,
+		   struct error *error);
 
 #endif /* MOE_DOCUMENT_H */

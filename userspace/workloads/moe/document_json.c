@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "util/macros.h"
 #include "util/text.h"
 #include "util/units.h"
 #include "workloads/moe/document.h"
@@ -81,19 +82,35 @@ static int count_mark(struct census *census, char mark, struct error *error)
 	return 0;
 }
 
+/* Keeps the lines, so that errors name the right one. */
+static void blank_out(char *text, size_t length)
+{
+	for (; length; length--, text++)
+		*text = *text == '\n' ? '\n' : ' ';
+}
+
+/* Python writes these, which JSON lacks. As "" they do harm only where a number is needed. */
+static void mend_non_finite(char *text)
+{
+	static const char *const words[] = { "NaN", "Infinity", "-Infinity" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (*text == *words[i] && !strncmp(text, words[i], strlen(words[i]))) {
+			blank_out(text, strlen(words[i]));
+			text[0] = text[1] = '"';
+		}
+	}
+}
+
 static int prepare(struct document *document, struct error *error)
 {
 	struct census census = {};
 
-	for (char *next = document->text; *next;) {
-		size_t comment = comment_length(next);
-
-		if (!comment && count_mark(&census, *next, error))
+	for (char *next = document->text; *next; next += *next == '"' ? string_length(next) : 1) {
+		blank_out(next, comment_length(next));
+		mend_non_finite(next);
+		if (count_mark(&census, *next, error))
 			return error_context(error, "line %zu", line_at(document, next));
-		if (!comment)
-			next += *next == '"' ? string_length(next) : 1;
-		for (; comment; comment--, next++)
-			*next = *next == '\n' ? '\n' : ' ';
 	}
 	return 0;
 }
@@ -127,7 +144,7 @@ json_t *document_parse(struct document *document, struct error *error)
 	return NULL;
 }
 
-int json_find(json_t *object, const char *name, json_t **member, struct error *error)
+int document_member(json_t *object, const char *name, json_t **member, struct error *error)
 {
 	const char *key, *found = NULL;
 	json_t *value;
@@ -145,8 +162,13 @@ int json_find(json_t *object, const char *name, json_t **member, struct error *e
 	return 0;
 }
 
-int json_whole(const json_t *value, uint64_t least, uint64_t most, uint64_t *number,
-	       struct error *error)
+bool document_is_word(const json_t *value, const char *word)
+{
+	return json_is_string(value) && text_same_word(json_string_value(value), word);
+}
+
+int document_whole(const json_t *value, uint64_t least, uint64_t most, uint64_t *number,
+		   struct error *error)
 {
 	double real = json_number_value(value);
 

@@ -16,7 +16,7 @@
 
 struct moe_model {
 	uint32_t layers;
-	uint32_t hidden;
+	uint32_t hidden; /* the elements of a token, as its experts get it */
 	uint32_t experts; /* routed ones, in each MoE layer */
 	uint32_t top_k;
 	uint32_t groups; /* of consecutive experts; 1 if there is no limit */

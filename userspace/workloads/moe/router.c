@@ -5,8 +5,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "util/suggest.h"
-
 const char *const routing_names[ROUTING_KINDS] = {
 	[ROUTING_UNIFORM] = "uniform",
 	[ROUTING_ZIPF] = "zipf",
@@ -139,7 +137,7 @@ static void draw(struct router *router, uint16_t *experts)
 	}
 }
 
-static void replay(struct router *router, uint16_t *experts)
+static void follow_record(struct router *router, uint16_t *experts)
 {
 	size_t top_k = router->model->top_k, tokens = router->recorded->choices.count / top_k;
 
@@ -152,7 +150,7 @@ void router_choose(struct router *router, uint16_t *experts)
 	if (router->kind == ROUTING_UNIFORM)
 		deal(router, experts);
 	else if (router->kind == ROUTING_TOKENS)
-		replay(router, experts);
+		follow_record(router, experts);
 	else
 		draw(router, experts);
 }

@@ -14,20 +14,20 @@ enum column {
 	COLUMN_LAYER,
 	COLUMN_EXPERT,
 	COLUMN_COUNT,
-	COLUMNS,
+	NR_COLUMNS,
 };
 
-static const struct csv_column columns[COLUMNS] = {
+static const struct csv_column columns[NR_COLUMNS] = {
 	[COLUMN_LAYER] = { .name = "layer_id" },
 	[COLUMN_EXPERT] = { .name = "expert_id" },
 	[COLUMN_COUNT] = { .name = "count" },
 };
 
-static const struct csv_format format = { columns, COLUMNS, COLUMN_EXPERT };
+static const struct csv_format format = { columns, NR_COLUMNS, COLUMN_EXPERT };
 
 static bool repeats_header(const struct csv *csv)
 {
-	for (int column = 0; column < COLUMNS; column++)
+	for (int column = 0; column < NR_COLUMNS; column++)
 		if (!text_same_word(csv->cells[column], columns[column].name))
 			return false;
 	return true;
@@ -36,11 +36,10 @@ static bool repeats_header(const struct csv *csv)
 /* NumPy and spreadsheets write 1.5e+03. */
 static int parse_cell(const char *text, uint64_t *number, struct error *error)
 {
-	char *end;
-	double real = strtod(text, &end);
+	double real;
 
-	if (*end || !strcasestr(text, "e+") || real < 0 || real > JSON_MAX_WHOLE ||
-	    real != floor(real))
+	if (!strcasestr(text, "e+") || parse_amount(text, &real, error) ||
+	    real > DOCUMENT_MAX_WHOLE || real != floor(real))
 		return parse_count(text, number, error);
 	*number = (uint64_t)real;
 	return 0;
@@ -49,11 +48,11 @@ static int parse_cell(const char *text, uint64_t *number, struct error *error)
 static int read_row(struct routing_file *file, const struct csv *csv, uint32_t *highest,
 		    struct error *error)
 {
-	uint64_t cells[COLUMNS];
+	uint64_t cells[NR_COLUMNS];
 
 	if (repeats_header(csv))
 		return 0;
-	for (int column = 0; column < COLUMNS; column++)
+	for (int column = 0; column < NR_COLUMNS; column++)
 		if (parse_cell(csv->cells[column], &cells[column], error))
 			return error_context(error, "%s", columns[column].name);
 	if (routing_check_expert(file, cells[COLUMN_EXPERT], error) ||
@@ -69,7 +68,7 @@ static int read_rows(struct routing_file *file, struct csv *csv, struct error *e
 	uint32_t highest = 0, rows = 0;
 	int more;
 
-	for (int column = 0; column < COLUMNS; column++)
+	for (int column = 0; column < NR_COLUMNS; column++)
 		if (!csv->cells[column])
 			return error_bad_input(error, "line %u: the header lacks the column %s",
 					       csv->file.line_number, columns[column].name);

@@ -48,7 +48,7 @@ int routing_add_count(struct routing_file *file, uint32_t layer, uint32_t expert
 		recorded->counts = calloc(file->model->experts, sizeof(*recorded->counts));
 	if (!recorded->counts)
 		return error_no_memory(error);
-	if (count > JSON_MAX_WHOLE - recorded->counts[expert])
+	if (count > DOCUMENT_MAX_WHOLE - recorded->counts[expert])
 		return error_bad_input(error, "expert %u's count is above the limit of 2^53",
 				       expert);
 	recorded->counts[expert] += count;

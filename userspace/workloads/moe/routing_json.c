@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "util/macros.h"
-#include "util/text.h"
 #include "util/units.h"
 #include "workloads/moe/routing_file.h"
 
@@ -32,8 +31,8 @@ static int read_counts(struct reader *reader, uint32_t layer, const json_t *coun
 	for (uint32_t expert = 0; expert < reader->model->experts; expert++) {
 		uint64_t count;
 
-		if (json_whole(json_array_get(counts, expert), 0, JSON_MAX_WHOLE, &count,
-			       reader->error))
+		if (document_whole(json_array_get(counts, expert), 0, DOCUMENT_MAX_WHOLE, &count,
+				   reader->error))
 			return error_context(reader->error, "expert %u", expert);
 		if (routing_add_count(reader->file, layer, expert, count, reader->error))
 			return -1;
@@ -56,8 +55,8 @@ static int read_token(struct reader *reader, uint32_t layer, const json_t *token
 	for (uint32_t i = 0; i < reader->model->top_k; i++) {
 		uint64_t expert;
 
-		if (json_whole(json_array_get(token, i), 0, JSON_MAX_WHOLE, &expert,
-			       reader->error) ||
+		if (document_whole(json_array_get(token, i), 0, DOCUMENT_MAX_WHOLE, &expert,
+				   reader->error) ||
 		    routing_check_expert(reader->file, expert, reader->error))
 			return -1;
 		experts[i] = expert;
@@ -147,17 +146,18 @@ static int read_record(struct reader *reader, json_t *record)
 	json_t *block, *number, *tokens;
 	uint64_t layer;
 
-	if (json_find(record, "block", &block, reader->error) ||
-	    json_find(record, "layer", &number, reader->error) ||
-	    json_find(record, "top_indices", &tokens, reader->error))
+	if (document_member(record, "block", &block, reader->error) ||
+	    document_member(record, "layer", &number, reader->error) ||
+	    document_member(record, "top_indices", &tokens, reader->error))
 		return -1;
 	if (!number || !tokens)
-		return error_bad_input(
-			reader->error,
-			"layer or top_indices is missing; a file of several JSON values has them in each");
-	if (json_is_string(block) && text_same_word(json_string_value(block), "mtp"))
+		return error_bad_input(reader->error,
+				       "layer or top_indices is missing; every record needs both");
+	if (document_is_word(block, "mtp"))
 		return 0;
-	if (json_whole(number, 0, JSON_MAX_WHOLE, &layer, reader->error))
+	if (block && !document_is_word(block, "decoder"))
+		return error_bad_input(reader->error, "block is neither decoder nor mtp");
+	if (document_whole(number, 0, DOCUMENT_MAX_WHOLE, &layer, reader->error))
 		return error_context(reader->error, "layer");
 	return routing_check_layer(reader->file, layer, reader->error) ?:
 		       read_tokens(reader, layer, tokens);
@@ -175,21 +175,25 @@ static int read_values(struct reader *reader, json_t *values)
 {
 	json_t *root = json_array_get(values, 0), *tokens, *counts, *placement;
 
-	if (json_find(root, "top_indices", &tokens, reader->error) ||
-	    json_find(root, "logical_count", &counts, reader->error) ||
-	    json_find(root, "physical_to_logical_map", &placement, reader->error))
+	if (document_member(root, "top_indices", &tokens, reader->error) ||
+	    document_member(root, "logical_count", &counts, reader->error) ||
+	    document_member(root, "physical_to_logical_map", &placement, reader->error))
 		return -1;
 	if (tokens || json_array_size(values) > 1)
 		return read_records(reader, values);
+	if (json_is_object(json_array_get(root, 0)))
+		return read_records(reader, root);
 	if (json_is_array(root))
 		return read_logical_count(reader, root);
-	if (counts && read_logical_count(reader, counts))
-		return error_context(reader->error, "logical_count");
-	if (!counts && placement)
+	if (counts)
+		return read_logical_count(reader, counts) ?
+			       error_context(reader->error, "logical_count") :
+			       0;
+	if (placement)
 		return error_bad_input(
 			reader->error,
 			"physical_to_logical_map is a placement of experts, not their load; give a file with logical_count");
-	return counts ? 0 : read_by_layer(reader, root);
+	return read_by_layer(reader, root);
 }
 
 int routing_read_json(struct routing_file *file, struct document *document, struct error *error)
