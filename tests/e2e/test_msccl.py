@@ -65,6 +65,13 @@ def test_direct_alltoall_is_the_built_in_one(linkmmu):
         assert ours[field] == built_in[field]
 
 
+@pytest.mark.host_only
+def test_a_program_may_come_through_a_pipe(linkmmu, project):
+    run = linkmmu.json("run", "--msccl", "-", "--size", 3 * CHUNK,
+                       input=(project / RING).read_text())
+    assert run["bytes_sent"] == 12 * CHUNK
+
+
 def test_ring_in_place_sums_every_byte(linkmmu):
     run = linkmmu.json("run", "--msccl", RING, "--size", 3 * CHUNK, "--verify", *ALL_TRANSLATED)
     assert (run["collective"], run["bytes_sent"]) == ("allreduce", 12 * CHUNK)

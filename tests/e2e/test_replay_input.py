@@ -9,7 +9,7 @@ CLEAN = "time_ns,op,npa,rights\n0,map,0x200000,r\n1.5,read,0x200100,\n2,write,0x
 
 SAME = {
     "bom": CLEAN.encode("utf-8-sig"),
-    "utf-16-le": ("\ufeff# \u00b5 \u2192\n" + CLEAN).encode("utf-16-le"),
+    "utf-16-le": ("\ufeff# \u00b5 \u2192 \U0001f9e0\n" + CLEAN).encode("utf-16-le"),
     "utf-16-be": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -45,6 +45,9 @@ BAD_FILES = [
     ("npa/0/1\0", "line 3: not text"),
     ("npa/" + "0" * 70000, "line 2: over the limit of 65536 bytes"),
     ("npa,op/,read", "line 2: npa is empty"),
+    ("npa/00200000", "line 2: npa: '00200000' may be hexadecimal"),
+    ("op,npa,source/invalidate,0,gpu1", "line 2: source: 'gpu1' is not a whole number"),
+    ("PK\3\4\0", "this is a ZIP archive, such as a workbook"),
     ("npa/-1", "line 2: npa: '-1'"),
     ("npa/\x1b[2J", "line 2: npa: '\\x1b[2J'"),
     ("npa/0x200000000000000", "line 2: npa: 0x200000000000000 has more than 57 bits"),
@@ -121,6 +124,14 @@ def test_refused_row_leaves_no_output(linkmmu, case):
     message = linkmmu.refuses("replay", "-", input=trace)
     assert f"standard input: line 4: {case[1]}" in message
     assert all(part in message for part in case[2:])
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("end", [b"1", b"\x3e\xd8", b"\x3e\xd81\0"])
+def test_half_a_character_of_utf16_is_refused(linkmmu, tmp_path, end):
+    path = tmp_path / "trace.csv"
+    path.write_bytes("\ufeffnpa\n1".encode("utf-16-le") + end)
+    assert "line 2: not text" in linkmmu.refuses("replay", path)
 
 
 @pytest.mark.host_only

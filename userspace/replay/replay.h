@@ -11,7 +11,7 @@
 
 #define REPLAY_STALE_LINES 16
 
-/* Consecutive requests of one row that fared alike, or one map, unmap or invalidation. */
+/* Consecutive requests of one row that fared alike, or one row that is no request. */
 struct replay_result {
 	struct linkmmu_completion completion;
 	uint64_t interval_ps;

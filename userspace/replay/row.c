@@ -76,7 +76,7 @@ static uint64_t get(struct row_parser *parser, enum column column, unit_parser *
 {
 	uint64_t value;
 
-	parser->used |= 1U << column;
+	parser->used |= BIT(column);
 	if (parser->failed || !given(parser, column))
 		return fallback;
 	if (!parse(parser->cells[column], &value, parser->error))
@@ -103,7 +103,7 @@ static bool take_word(struct row_parser *parser, enum column column, const char 
 {
 	if (!given(parser, column) || !text_same_word(parser->cells[column], word))
 		return false;
-	parser->used |= 1U << column;
+	parser->used |= BIT(column);
 	return true;
 }
 
@@ -144,7 +144,10 @@ static uint8_t get_flags(struct row_parser *parser, const struct trace_row *row,
 static int parse_value(const char *text, uint64_t *value, struct error *error)
 {
 	if (parse_address(text, value, error))
-		return error_bad_input(error, "'%.64s' is not an unsigned number of 64 bits", text);
+		return error_bad_input(
+			error,
+			"'%.64s' is not an unsigned number of 64 bits; write it as 17 or 0x11",
+			text);
 	return 0;
 }
 
@@ -215,22 +218,20 @@ static void parse_range(struct row_parser *parser, struct trace_row *row)
 static void parse_table_op(struct row_parser *parser, struct trace_row *row)
 {
 	row->count = get_between(parser, COLUMN_COUNT, parse_count, 1, 0, 1);
+	row->source = LINKMMU_ANY_SOURCE;
+	if (!take_word(parser, COLUMN_SOURCE, "any"))
+		row->source = get_source(parser, LINKMMU_ANY_SOURCE);
 	if (row->op != TRACE_OP_RESET)
 		parse_range(parser, row);
 
 	if (row->op == TRACE_OP_UNMAP)
 		row->flags = get_flags(parser, row, FLAG_NO_INVALIDATE);
-	if (row->op != TRACE_OP_MAP) {
-		parser->used |= 1U << COLUMN_SOURCE;
+	if (row->op != TRACE_OP_MAP)
 		return;
-	}
 
 	row->flags = get_flags(parser, row, FLAG_NO_INVALIDATE | FLAG_REPLACE);
 	row->spa = get_address(parser, COLUMN_SPA, row->npa);
 	row->rights = get(parser, COLUMN_RIGHTS, parse_rights, LINKMMU_RIGHTS_ALL);
-	row->source = LINKMMU_ANY_SOURCE;
-	if (!take_word(parser, COLUMN_SOURCE, "any"))
-		row->source = get_source(parser, LINKMMU_ANY_SOURCE);
 }
 
 /* Programs fill the cells that they have no use for with 0. Anything else was meant to act. */
@@ -239,7 +240,7 @@ static void check_unused(struct row_parser *parser, const struct trace_row *row)
 	for (enum column column = 0; column < NR_COLUMNS; column++) {
 		const char *text = parser->cells[column];
 
-		if (!(parser->used & 1U << column) && given(parser, column) && strcmp(text, "0") &&
+		if (!(parser->used & BIT(column)) && given(parser, column) && strcmp(text, "0") &&
 		    strcasecmp(text, "0x0"))
 			fail(parser, "%s: '%.64s' has no meaning in this %s row",
 			     columns[column].name, text, trace_op_name(row->op));

@@ -27,7 +27,7 @@ int trace_read(struct trace *trace, const char *path, const struct linkmmu_confi
 	int more;
 
 	*trace = (struct trace){
-		.name = textfile_name(path),
+		.name = input_name(path),
 		.rows.record_size = sizeof(struct trace_row),
 	};
 	if (csv_open(&csv, path, &trace_format, error))

@@ -12,7 +12,7 @@
 
 struct word {
 	unsigned int value;
-	const char *spellings[6];
+	const char *spellings[7]; /* the first is the one that is printed, and NULL ends them */
 };
 
 static const struct word ops[] = {
@@ -36,33 +36,26 @@ static const struct word flag_words[] = {
 	{ FLAG_L2, { "l2" } },
 };
 
-static int unknown_word(const char *text, const struct word *words, size_t count, const char *kind,
-			struct error *error)
+static int parse_word(const char *text, const struct word *words, size_t count, const char *kind,
+		      uint64_t *value, struct error *error)
 {
-	struct suggestion suggestion = { .typed = text };
+	struct suggestion suggestion;
 
+	for (size_t i = 0; i < count; i++) {
+		if (text_is_one_of(text, words[i].spellings)) {
+			*value = words[i].value;
+			return 0;
+		}
+	}
+	suggestion = (struct suggestion){ .typed = text };
 	for (size_t i = 0; i < count; i++)
 		suggest_offer(&suggestion, words[i].spellings[0]);
 	return error_unknown(error, kind, &suggestion);
 }
 
-static const struct word *find_word(const char *text, const struct word *words, size_t count)
-{
-	for (size_t rank = 0; rank < ARRAY_SIZE(words->spellings); rank++)
-		for (const struct word *word = words; word < words + count; word++)
-			if (word->spellings[rank] && text_same_word(text, word->spellings[rank]))
-				return word;
-	return NULL;
-}
-
 int parse_op(const char *text, uint64_t *op, struct error *error)
 {
-	const struct word *word = find_word(text, ops, ARRAY_SIZE(ops));
-
-	if (!word)
-		return unknown_word(text, ops, ARRAY_SIZE(ops), "operation", error);
-	*op = word->value;
-	return 0;
+	return parse_word(text, ops, ARRAY_SIZE(ops), "operation", op, error);
 }
 
 const char *trace_op_name(unsigned int op)
@@ -107,15 +100,13 @@ int parse_flags(const char *text, uint64_t *flags, struct error *error)
 	*flags = 0;
 	while (*(text += strspn(text, FLAG_SEPARATORS))) {
 		int length = strcspn(text, FLAG_SEPARATORS);
-		const struct word *word;
 		char name[64];
+		uint64_t flag;
 
 		snprintf(name, sizeof(name), "%.*s", length, text);
-		word = find_word(name, flag_words, ARRAY_SIZE(flag_words));
-		if (!word)
-			return unknown_word(name, flag_words, ARRAY_SIZE(flag_words), "flag",
-					    error);
-		*flags |= word->value;
+		if (parse_word(name, flag_words, ARRAY_SIZE(flag_words), "flag", &flag, error))
+			return -1;
+		*flags |= flag;
 		text += length;
 	}
 	return 0;

@@ -10,11 +10,6 @@
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
-const char *textfile_name(const char *path)
-{
-	return strcmp(path, "-") ? path : "standard input";
-}
-
 /* No UTF-8 text has the bytes of a UTF-16 byte-order mark, so the first is enough to go by. */
 static int detect_encoding(struct textfile *file, struct error *error)
 {
@@ -53,11 +48,9 @@ int textfile_adopt(struct textfile *file, FILE *stream, struct error *error)
 
 int textfile_open(struct textfile *file, const char *path, struct error *error)
 {
-	FILE *stream = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	FILE *stream = input_open(path, error);
 
-	if (!stream)
-		return error_bad_input(error, "cannot open: %s", strerror(errno));
-	return textfile_adopt(file, stream, error);
+	return stream ? textfile_adopt(file, stream, error) : -1;
 }
 
 int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error *error)
@@ -73,8 +66,7 @@ int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error 
 
 void textfile_close(struct textfile *file)
 {
-	if (file->stream != stdin)
-		fclose(file->stream);
+	input_close(file->stream);
 	if (file->is_utf16)
 		iconv_close(file->decoder.converter);
 	free(file->line);

@@ -6,9 +6,8 @@
 #include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 
-#include "util/error.h"
+#include "util/input.h"
 
 #define TEXTFILE_MAX_LINE_BYTES 65536
 #define TEXTFILE_MAX_LINES 1000000000
@@ -37,7 +36,7 @@ struct textfile {
 	char *line; /* without its ending; the caller may change it */
 };
 
-/* "-" is standard input. Errors leave the name out; those of a line start with its number. */
+/* As input_open(). Errors leave the name out; those of a line start with its number. */
 int textfile_open(struct textfile *file, const char *path, struct error *error);
 
 /* The same for a stream that is open already. A failure closes it. */
@@ -49,8 +48,5 @@ int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error 
 
 /* Returns 1 with the next line in @file, 0 at the end, or -1. */
 int textfile_next(struct textfile *file, struct error *error);
-
-/* What messages call @path. */
-const char *textfile_name(const char *path);
 
 #endif /* UTIL_TEXTFILE_H */

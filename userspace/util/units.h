@@ -22,7 +22,7 @@ int parse_count_between(const char *text, uint64_t least, uint64_t most, uint64_
 /* 2, 0.5, 1.125. */
 int parse_decimal(const char *text, uint64_t *thousandths, struct error *error);
 
-/* Decimal, or hexadecimal after 0x. */
+/* Hexadecimal after 0x, or decimal without leading zeros. */
 int parse_address(const char *text, uint64_t *address, struct error *error);
 
 /* 4096, 0x1000, 4K, 1.5M; binary, so 1M = 1MB = 1MiB. */

@@ -194,7 +194,18 @@ int parse_decimal(const char *text, uint64_t *thousandths, struct error *error)
 
 int parse_address(const char *text, uint64_t *address, struct error *error)
 {
-	return parse_hex_or(&addresses, text, address, error);
+	uint64_t number;
+
+	if (parse_hex_or(&addresses, text, &number, error))
+		return -1;
+	/* As "%08x" prints it. */
+	if (text[0] == '0' && isdigit((unsigned char)text[1]) && number > 9)
+		return error_bad_input(
+			error,
+			"'%.64s' may be hexadecimal; put 0x before it, or remove the leading zeros",
+			text);
+	*address = number;
+	return 0;
 }
 
 int parse_size(const char *text, uint64_t *bytes, struct error *error)

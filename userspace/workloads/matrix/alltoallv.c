@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "util/macros.h"
-#include "util/textfile.h"
+#include "util/input.h"
 #include "workloads/channels.h"
 #include "workloads/matrix/matrix.h"
 
@@ -83,7 +83,7 @@ static int build(struct traffic *traffic, struct workload_request request,
 {
 	traffic->gpus = request.gpus ?: traffic->matrix.gpus;
 	if (measure(traffic, error))
-		return error_context(error, "%s", textfile_name(request.path));
+		return error_context(error, "%s", input_name(request.path));
 	request.size = traffic->size;
 	if (workload_init(workload, &request, "alltoallv", traffic->gpus, 1, error))
 		return -1;

@@ -186,7 +186,7 @@ int matrix_read(const char *path, struct matrix *matrix, struct error *error)
 	if (!result)
 		return 0;
 	matrix_free(matrix);
-	return error_context(error, "%s", textfile_name(path));
+	return error_context(error, "%s", input_name(path));
 }
 
 void matrix_free(struct matrix *matrix)

@@ -2,7 +2,7 @@
 #include "workloads/moe/model.h"
 
 #include "util/macros.h"
-#include "util/textfile.h"
+#include "util/input.h"
 #include "workloads/moe/layers.h"
 
 static const struct field experts_field = {
@@ -133,10 +133,10 @@ int model_read(struct moe_model *model, const char *path, struct error *error)
 
 	*model = (struct moe_model){};
 	if (document_read(&document, path, MODEL_MAX_BYTES, error))
-		return error_context(error, "%s", textfile_name(path));
+		return error_context(error, "%s", input_name(path));
 	values = document_parse(&document, error);
 	result = values ? read_shape(values, model, error) : -1;
 	json_decref(values);
 	document_free(&document);
-	return result ? error_context(error, "%s", textfile_name(path)) : 0;
+	return result ? error_context(error, "%s", input_name(path)) : 0;
 }

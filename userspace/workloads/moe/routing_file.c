@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "util/textfile.h"
+#include "util/input.h"
 
 int routing_check_layer(const struct routing_file *file, uint64_t layer, struct error *error)
 {
@@ -141,12 +141,12 @@ int routing_file_read(struct routing_file *file, const struct moe_model *model, 
 
 	file->model = model;
 	if (document_read(&document, path, ROUTING_MAX_BYTES, error))
-		return error_context(error, "%s", textfile_name(path));
+		return error_context(error, "%s", input_name(path));
 	result = document_is_json(&document) ? routing_read_json(file, &document, error) :
 					       routing_read_csv(file, &document, error);
 	document_free(&document);
 	if (result || match_layers(file, error))
-		return error_context(error, "%s", textfile_name(path));
+		return error_context(error, "%s", input_name(path));
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Finds what each step waits for: the step before it, its dependency and its message. */
+#include "util/macros.h"
 #include "workloads/msccl/program.h"
 
 /* One block's use of a connection, which is a queue from one rank to another on one channel. */
@@ -176,10 +177,8 @@ static int compare_ends(const void *left, const void *right)
 	const struct connection_end *a = left, *b = right;
 
 	if (connection_key(a) != connection_key(b))
-		return connection_key(a) < connection_key(b) ? -1 : 1;
-	if (a->receives != b->receives)
-		return a->receives ? 1 : -1;
-	return (a->first_step > b->first_step) - (a->first_step < b->first_step);
+		return compare_u64(connection_key(a), connection_key(b));
+	return compare_u64(a->receives, b->receives) ?: compare_u64(a->first_step, b->first_step);
 }
 
 static int check_sharing(struct linker *linker)

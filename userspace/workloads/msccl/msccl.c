@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Reads an MSCCL program, and turns each of its steps into operations of a schedule. */
+#include "util/input.h"
 #include "workloads/msccl/collective.h"
 #include "workloads/workload.h"
 
@@ -146,5 +147,5 @@ int workload_msccl(const struct workload_request *request, struct workload *work
 	int result = build(&program, request, workload, error);
 
 	program_free(&program);
-	return result ? error_context(error, "%s", request->path) : 0;
+	return result ? error_context(error, "%s", input_name(request->path)) : 0;
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "util/input.h"
 #include "util/macros.h"
 
 #define MAX_FILE_MIB 512
@@ -183,11 +184,11 @@ static int parse_file(struct reader *reader, FILE *file)
 int xml_read(const char *path, xml_visitor *visit, void *context, struct error *error)
 {
 	struct reader reader = { .visit = visit, .context = context, .error = error };
-	FILE *file = fopen(path, "re");
+	FILE *file = input_open(path, error);
 	int result;
 
 	if (!file)
-		return error_bad_input(error, "cannot open: %s", strerror(errno));
+		return -1;
 
 	reader.parser = XML_ParserCreate(NULL);
 	if (reader.parser) {
@@ -200,7 +201,7 @@ int xml_read(const char *path, xml_visitor *visit, void *context, struct error *
 	} else {
 		result = error_no_memory(error);
 	}
-	fclose(file);
+	input_close(file);
 	return result;
 }
 
