@@ -39,6 +39,7 @@ smartquotes = False
 
 html_title = "The linkmmu manual"
 html_show_copyright = False
+html_static_path = ["sphinx/static"]
 html_theme_options = {
     # Examples are up to 100 columns wide.
     "page_width": "1280px",
