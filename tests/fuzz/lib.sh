@@ -65,7 +65,7 @@ prepare_fuzzer()
 		sources=(userspace/workloads/moe/routing_json.c) files=("$samples/moe_tokens.json")
 		others='moe/*.json'
 		;;
-	resume) sources=(userspace/cli/sweep/{columns,stored*}.c) && write_sweeps "$seeds" ;;
+	resume) sources=(userspace/cli/sweep/{columns,resume/stored*}.c) && write_sweeps "$seeds" ;;
 	esac
 	[[ ! -d tests/fuzz/inputs/$1 ]] || files+=("tests/fuzz/inputs/$1"/*)
 	[[ ! $others || ! -d ${3:-} ]] || mapfile -tO "${#files[@]}" files < <(compgen -G "$3/$others")

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/sweep/stored.h"
+#include "cli/sweep/resume/stored.h"
 #include "fuzz/fuzz.h"
 
 static int read_rows(const char *path, struct stored *stored, struct error *error)

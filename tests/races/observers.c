@@ -37,7 +37,7 @@ static bool connect_netlink(struct worker *worker, bool subscribe)
 
 static bool resize(struct worker *worker)
 {
-	struct genl_report mmu = { .id = race->id };
+	struct genl_message mmu = { .id = race->id };
 	struct genl_change change = {};
 	struct error error;
 	int result;
@@ -55,7 +55,7 @@ static bool resize(struct worker *worker)
 
 static bool flush(struct worker *worker)
 {
-	struct genl_report mmu = { .id = race->id };
+	struct genl_message mmu = { .id = race->id };
 	struct error error;
 	int result;
 
@@ -68,25 +68,25 @@ static bool flush(struct worker *worker)
 
 static bool dump(struct worker *worker)
 {
-	struct genl_reports reports = {};
+	struct genl_messages messages = {};
 	struct error error;
 	bool found;
 
 	if (!connect_netlink(worker, false))
 		return false;
-	if (genl_client_list(&worker->netlink, &reports, &error))
+	if (genl_client_list(&worker->netlink, &messages, &error))
 		excuse(&error);
-	for (size_t i = 0; i < reports.list.count; i++) {
-		const struct genl_report *report = &reports.list.items[i];
+	for (size_t i = 0; i < messages.list.count; i++) {
+		const struct genl_message *message = &messages.list.items[i];
 		uint64_t requests = 0;
 
 		for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
-			requests += report->counters.outcomes[outcome];
-		must(requests == report->counters.requests);
-		must(!i || report->id > report[-1].id);
+			requests += message->counters.outcomes[outcome];
+		must(requests == message->counters.requests);
+		must(!i || message->id > message[-1].id);
 	}
-	found = reports.list.count;
-	array_free(&reports.list);
+	found = messages.list.count;
+	array_free(&messages.list);
 	return found;
 }
 
@@ -101,7 +101,7 @@ static bool monitor(struct worker *worker)
 		return excuse(&error);
 	/* A number out of order would look like a huge loss. */
 	must(race->loads || event.lost < UINT32_MAX);
-	return event.report.command;
+	return event.message.command;
 }
 
 int open_request_counter(void)

@@ -2,7 +2,7 @@
 /* linkmmu keys */
 #include "cli/commands.h"
 #include "cli/options/options.h"
-#include "cli/output/output.h"
+#include "cli/output/json.h"
 #include "cli/output/settings_json.h"
 #include "pod/settings/presets.h"
 
@@ -27,8 +27,7 @@ static const struct syntax syntax = {
 
 static json_t *json_listing(const struct settings *settings)
 {
-	json_t *listing = json_pack("{si ss}", "format_version", JSON_FORMAT_VERSION, "preset",
-				    preset_name(settings));
+	json_t *listing = json_with(json_versioned(), "preset", json_string(preset_name(settings)));
 
 	return json_with(listing, "keys", json_keys(settings));
 }

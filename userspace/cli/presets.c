@@ -2,7 +2,7 @@
 /* linkmmu presets */
 #include "cli/commands.h"
 #include "cli/options/options.h"
-#include "cli/output/output.h"
+#include "cli/output/json.h"
 #include "cli/output/settings_json.h"
 #include "pod/settings/presets.h"
 #include "util/macros.h"
@@ -60,9 +60,7 @@ static json_t *json_preset(const struct preset *preset)
 
 static int print_json_listing(json_t *presets, struct error *error)
 {
-	json_t *listing = json_pack("{si}", "format_version", JSON_FORMAT_VERSION);
-
-	return print_json(json_with(listing, "presets", presets), error);
+	return print_json(json_with(json_versioned(), "presets", presets), error);
 }
 
 static int show_one(const struct options *options, struct error *error)

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* linkmmu replay */
-#include <errno.h>
-#include <string.h>
-
 #include "cli/commands.h"
 #include "cli/options/options.h"
 #include "cli/output/counters_json.h"
+#include "cli/output/json.h"
 #include "cli/output/output.h"
 #include "cli/output/settings_json.h"
 #include "replay/replay.h"
@@ -53,9 +51,9 @@ static const struct syntax syntax = {
 static json_t *json_summary(const struct replay *replay, const struct settings *settings,
 			    enum linkmmu_backend backend)
 {
-	json_t *summary = json_pack("{si ss}", "format_version", JSON_FORMAT_VERSION, "backend",
-				    linkmmu_backend_name(backend));
+	json_t *summary = json_versioned();
 
+	summary = json_with(summary, "backend", json_string(linkmmu_backend_name(backend)));
 	summary = json_with(summary, "time_ns", json_ns(replay->done_ps));
 	summary = json_with_counters(summary, &replay->counters);
 	return json_with(summary, "config", json_settings(settings));
@@ -73,8 +71,7 @@ static int print_rows(struct replay *replay, bool all_rows, struct error *error)
 			continue;
 		for (uint32_t i = 0; i < result.completion.count; i++) {
 			if (!fwrite_unlocked(line, result_to_csv(&result, line), 1, stdout))
-				return error_failed(error, "cannot write the output: %s",
-						    strerror(errno));
+				return output_failed(error);
 			result_advance(&result);
 		}
 	}

@@ -19,7 +19,7 @@
 /* One request and all that came back. */
 struct exchange {
 	struct nl_msg *request;
-	struct genl_reports *replies;
+	struct genl_messages *replies;
 	int cause; /* an errno */
 	char explanation[128];
 	size_t refused_field;
@@ -82,11 +82,11 @@ void genl_client_close(struct genl_client *client)
 static int take_reply(struct nl_msg *reply, void *context)
 {
 	struct exchange *exchange = context;
-	struct genl_report *report = array_push(&exchange->replies->list);
+	struct genl_message *message = array_push(&exchange->replies->list);
 
-	if (!report)
+	if (!message)
 		return -NLE_NOMEM;
-	genl_decode(nlmsg_hdr(reply), report);
+	genl_decode(nlmsg_hdr(reply), message);
 	return NL_OK;
 }
 
@@ -150,7 +150,7 @@ static int explain(int result, const struct exchange *exchange, struct error *er
 
 /* With @mmu NULL it is a dump. */
 static int ask(struct genl_client *client, enum linkmmu_command command,
-	       const struct genl_report *mmu, const struct genl_change *change,
+	       const struct genl_message *mmu, const struct genl_change *change,
 	       struct exchange *exchange, struct error *error)
 {
 	struct nl_msg *request = nlmsg_alloc();
@@ -167,19 +167,20 @@ static int ask(struct genl_client *client, enum linkmmu_command command,
 	return explain(result, exchange, error);
 }
 
-int genl_client_list(struct genl_client *client, struct genl_reports *reports, struct error *error)
+int genl_client_list(struct genl_client *client, struct genl_messages *messages,
+		     struct error *error)
 {
-	struct exchange exchange = { .replies = reports };
+	struct exchange exchange = { .replies = messages };
 
-	reports->list.count = 0;
+	messages->list.count = 0;
 	return ask(client, LINKMMU_CMD_GET, NULL, NULL, &exchange, error);
 }
 
 static int change_one(struct genl_client *client, enum linkmmu_command command,
-		      struct genl_report *mmu, const struct genl_change *change,
+		      struct genl_message *mmu, const struct genl_change *change,
 		      struct error *error)
 {
-	struct genl_reports replies = {};
+	struct genl_messages replies = {};
 	struct exchange exchange = { .replies = &replies };
 	int result = ask(client, command, mmu, change, &exchange, error);
 
@@ -192,13 +193,13 @@ static int change_one(struct genl_client *client, enum linkmmu_command command,
 	return result ?: 1;
 }
 
-int genl_client_set(struct genl_client *client, struct genl_report *mmu,
+int genl_client_set(struct genl_client *client, struct genl_message *mmu,
 		    const struct genl_change *change, struct error *error)
 {
 	return change_one(client, LINKMMU_CMD_SET, mmu, change, error);
 }
 
-int genl_client_flush(struct genl_client *client, struct genl_report *mmu, struct error *error)
+int genl_client_flush(struct genl_client *client, struct genl_message *mmu, struct error *error)
 {
 	return change_one(client, LINKMMU_CMD_FLUSH, mmu, NULL, error);
 }
@@ -242,10 +243,10 @@ static int receive_event(struct genl_client *client, struct genl_event *event, s
 	if (sender.nl_pid || length < NLMSG_HDRLEN + (ssize_t)GENL_HDRLEN ||
 	    !nlmsg_ok(&datagram.header, (int)length))
 		return 0;
-	genl_decode(&datagram.header, &event->report);
+	genl_decode(&datagram.header, &event->message);
 	if (client->sequence)
-		event->lost = event->report.sequence - client->sequence - 1;
-	client->sequence = event->report.sequence;
+		event->lost = event->message.sequence - client->sequence - 1;
+	client->sequence = event->message.sequence;
 	return 0;
 }
 

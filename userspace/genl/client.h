@@ -17,29 +17,30 @@ struct genl_client {
 	uint64_t sequence; /* of the last event */
 };
 
-struct genl_reports {
-	ARRAY(struct genl_report) list;
+struct genl_messages {
+	ARRAY(struct genl_message) list;
 };
 
 /* An error says whether the module or the privilege is missing. Close it after one too. */
 int genl_client_open(struct genl_client *client, struct error *error);
 void genl_client_close(struct genl_client *client);
 
-/* Replaces the contents of @reports by all open Link MMUs, by rising id. */
-int genl_client_list(struct genl_client *client, struct genl_reports *reports, struct error *error);
+/* Replaces the contents of @messages by all open Link MMUs, by rising id. */
+int genl_client_list(struct genl_client *client, struct genl_messages *messages,
+		     struct error *error);
 
 /*
  * These bring @mmu up to date, and return 1, 0 if it has been closed, or -1. After a
  * refusal, mmu->config.refused_field is the offset of the setting at fault, or 0.
  */
-int genl_client_set(struct genl_client *client, struct genl_report *mmu,
+int genl_client_set(struct genl_client *client, struct genl_message *mmu,
 		    const struct genl_change *change, struct error *error);
-int genl_client_flush(struct genl_client *client, struct genl_report *mmu, struct error *error);
+int genl_client_flush(struct genl_client *client, struct genl_message *mmu, struct error *error);
 
 int genl_client_subscribe(struct genl_client *client, struct error *error);
 
 struct genl_event {
-	struct genl_report report; /* its command is 0 if none came */
+	struct genl_message message; /* its command is 0 if none came */
 	uint64_t lost; /* events between the last and this one */
 	bool overflowed; /* some are being lost; a later event will say how many */
 };

@@ -18,7 +18,7 @@ struct field {
 	{                                                                      \
 		offsetof(type, member), sizeof(((type *)NULL)->member), string \
 	}
-#define REPORT_FIELD(member) FIELD(struct genl_report, member, false)
+#define MESSAGE_FIELD(member) FIELD(struct genl_message, member, false)
 
 #define IS_STRING_U32 false
 #define IS_STRING_U64 false
@@ -31,22 +31,22 @@ struct field {
 static const struct field config_fields[] = { LINKMMU_CONFIG_ATTRS(CONFIG_FIELD) };
 static const struct field counter_fields[] = { LINKMMU_COUNTER_ATTRS(COUNTER_FIELD) };
 
-static const struct field report_fields[] = {
-	[LINKMMU_A_ID] = REPORT_FIELD(id),
-	[LINKMMU_A_GPU] = REPORT_FIELD(gpu),
-	[LINKMMU_A_PID] = REPORT_FIELD(pid),
-	[LINKMMU_A_UID] = REPORT_FIELD(uid),
-	[LINKMMU_A_COMM] = FIELD(struct genl_report, comm, true),
-	[LINKMMU_A_RESETS] = REPORT_FIELD(resets),
-	[LINKMMU_A_SEQUENCE] = REPORT_FIELD(sequence),
-	[LINKMMU_A_TIME_PS] = REPORT_FIELD(fault.time_ps),
-	[LINKMMU_A_NPA] = REPORT_FIELD(fault.npa),
-	[LINKMMU_A_COUNT] = REPORT_FIELD(fault.count),
-	[LINKMMU_A_STATION] = REPORT_FIELD(fault.station),
-	[LINKMMU_A_SOURCE] = REPORT_FIELD(fault.source),
-	[LINKMMU_A_OP] = REPORT_FIELD(fault.op),
-	[LINKMMU_A_STATUS] = REPORT_FIELD(fault.status),
-	[LINKMMU_A_CAUSE] = REPORT_FIELD(fault.cause),
+static const struct field message_fields[] = {
+	[LINKMMU_A_ID] = MESSAGE_FIELD(id),
+	[LINKMMU_A_GPU] = MESSAGE_FIELD(gpu),
+	[LINKMMU_A_PID] = MESSAGE_FIELD(pid),
+	[LINKMMU_A_UID] = MESSAGE_FIELD(uid),
+	[LINKMMU_A_COMM] = FIELD(struct genl_message, comm, true),
+	[LINKMMU_A_RESETS] = MESSAGE_FIELD(resets),
+	[LINKMMU_A_SEQUENCE] = MESSAGE_FIELD(sequence),
+	[LINKMMU_A_TIME_PS] = MESSAGE_FIELD(fault.time_ps),
+	[LINKMMU_A_NPA] = MESSAGE_FIELD(fault.npa),
+	[LINKMMU_A_COUNT] = MESSAGE_FIELD(fault.count),
+	[LINKMMU_A_STATION] = MESSAGE_FIELD(fault.station),
+	[LINKMMU_A_SOURCE] = MESSAGE_FIELD(fault.source),
+	[LINKMMU_A_OP] = MESSAGE_FIELD(fault.op),
+	[LINKMMU_A_STATUS] = MESSAGE_FIELD(fault.status),
+	[LINKMMU_A_CAUSE] = MESSAGE_FIELD(fault.cause),
 };
 
 static void decode_field(const struct nlattr *attribute, const struct field *fields, size_t count,
@@ -73,25 +73,25 @@ static void decode_nest(const struct nlattr *nest, const struct field *fields, s
 		decode_field(attribute, fields, count, to);
 }
 
-void genl_decode(const struct nlmsghdr *header, struct genl_report *report)
+void genl_decode(const struct nlmsghdr *header, struct genl_message *message)
 {
 	const struct genlmsghdr *generic = nlmsg_data(header);
 	int left = genlmsg_attrlen(generic, 0);
 
-	*report = (struct genl_report){
+	*message = (struct genl_message){
 		.command = generic->cmd,
-		.config.size = sizeof(report->config),
+		.config.size = sizeof(message->config),
 	};
 	for (const struct nlattr *next = genlmsg_attrdata(generic, 0); nla_ok(next, left);
 	     next = nla_next(next, &left)) {
 		if (nla_type(next) == LINKMMU_A_CONFIG)
 			decode_nest(next, config_fields, ARRAY_SIZE(config_fields),
-				    &report->config);
+				    &message->config);
 		else if (nla_type(next) == LINKMMU_A_COUNTERS)
 			decode_nest(next, counter_fields, ARRAY_SIZE(counter_fields),
-				    &report->counters);
+				    &message->counters);
 		else
-			decode_field(next, report_fields, ARRAY_SIZE(report_fields), report);
+			decode_field(next, message_fields, ARRAY_SIZE(message_fields), message);
 	}
 }
 

@@ -13,7 +13,7 @@ struct nl_msg;
 struct nlmsghdr;
 
 /* Any message from the module. What it did not carry is 0. */
-struct genl_report {
+struct genl_message {
 	enum linkmmu_command command;
 	uint64_t id;
 	uint32_t gpu;
@@ -43,7 +43,7 @@ struct genl_change {
 };
 
 /* Skips the attributes of a newer module. */
-void genl_decode(const struct nlmsghdr *header, struct genl_report *report);
+void genl_decode(const struct nlmsghdr *header, struct genl_message *message);
 
 /* Gives the settings in these bytes of struct linkmmu_config. False if there are none. */
 bool genl_change_give(struct genl_change *change, size_t offset, size_t size);

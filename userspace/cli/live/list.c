@@ -2,7 +2,6 @@
 /* linkmmu list */
 #include "cli/commands.h"
 #include "cli/live/live.h"
-#include "cli/output/output.h"
 
 static const struct syntax syntax = {
 	.usage =
@@ -19,7 +18,7 @@ static const struct syntax syntax = {
 	.nr_options = LIVE_FILTERS,
 };
 
-static void print_row(const struct genl_report *mmu, const struct settings *defaults)
+static void print_row(const struct genl_message *mmu, const struct settings *defaults)
 {
 	struct settings settings = { .mmu = mmu->config };
 	bool differs = false;

@@ -2,7 +2,7 @@
 #include "cli/live/live.h"
 
 #include "cli/output/counters_json.h"
-#include "cli/output/output.h"
+#include "cli/output/json.h"
 #include "cli/output/settings_json.h"
 
 const struct command_option live_options[] = {
@@ -41,7 +41,7 @@ int live_run(const struct syntax *syntax, live_command *command, int argc, char 
 	return result;
 }
 
-bool live_matches(const struct live *live, const struct genl_report *mmu)
+bool live_matches(const struct live *live, const struct genl_message *mmu)
 {
 	const uint64_t values[] = {
 		[LIVE_ID] = mmu->id, [LIVE_GPU] = mmu->gpu, [LIVE_PID] = mmu->pid
@@ -84,16 +84,16 @@ static json_t *json_config(const struct linkmmu_config *config)
 	return object;
 }
 
-json_t *json_with_owner(json_t *object, const struct genl_report *mmu)
+json_t *json_with_owner(json_t *object, const struct genl_message *mmu)
 {
 	object = json_with(object, "pid", json_count(mmu->pid));
 	object = json_with(object, "uid", json_count(mmu->uid));
 	return json_with(object, "comm", json_text(mmu->comm));
 }
 
-int live_print_json(const struct genl_report *mmu, struct error *error)
+int live_print_json(const struct genl_message *mmu, struct error *error)
 {
-	json_t *object = json_pack("{si}", "format_version", JSON_FORMAT_VERSION);
+	json_t *object = json_versioned();
 
 	object = json_with(object, "id", json_count(mmu->id));
 	object = json_with(object, "gpu", json_count(mmu->gpu));

@@ -27,7 +27,7 @@ struct live {
 	struct options options;
 	struct genl_client client;
 	uint64_t filters[LIVE_FILTERS];
-	struct genl_reports chosen;
+	struct genl_messages chosen;
 };
 
 typedef int live_command(struct live *live, struct error *error);
@@ -36,7 +36,7 @@ typedef int live_command(struct live *live, struct error *error);
 int live_run(const struct syntax *syntax, live_command *command, int argc, char **argv,
 	     struct error *error);
 
-bool live_matches(const struct live *live, const struct genl_report *mmu);
+bool live_matches(const struct live *live, const struct genl_message *mmu);
 
 /* Fills live->chosen with the open Link MMUs that pass the filters. */
 int live_choose(struct live *live, struct error *error);
@@ -45,9 +45,9 @@ int live_choose(struct live *live, struct error *error);
 bool live_has_key(const struct key *key);
 
 /* Adds pid, uid and comm to @object, as json_with() would. */
-json_t *json_with_owner(json_t *object, const struct genl_report *mmu);
+json_t *json_with_owner(json_t *object, const struct genl_message *mmu);
 
 /* One line of JSON with all that is known of @mmu. */
-int live_print_json(const struct genl_report *mmu, struct error *error);
+int live_print_json(const struct genl_message *mmu, struct error *error);
 
 #endif /* CLI_LIVE_LIVE_H */

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/live/live.h"
 #include "cli/output/counters_json.h"
+#include "cli/output/json.h"
 #include "cli/output/output.h"
 #include "util/macros.h"
 
@@ -30,26 +31,27 @@ static const struct syntax syntax = {
 
 static json_t *json_event(const char *name, uint64_t sequence)
 {
-	json_t *event = json_pack("{si}", "format_version", JSON_FORMAT_VERSION);
+	json_t *event = json_versioned();
 
 	event = json_with(event, "sequence", json_count(sequence));
 	return json_with(event, "event", json_string(name));
 }
 
-static json_t *json_event_of(const char *name, const struct genl_report *report)
+static json_t *json_event_of(const char *name, const struct genl_message *message)
 {
-	json_t *event = json_with(json_event(name, report->sequence), "id", json_count(report->id));
+	json_t *event = json_with(json_event(name, message->sequence), "id",
+				  json_count(message->id));
 
 	/* An owner gives its label later than it opens. */
-	if (report->command == LINKMMU_CMD_OPEN_NTF)
+	if (message->command == LINKMMU_CMD_OPEN_NTF)
 		return event;
-	return json_with(event, "gpu", json_count(report->gpu));
+	return json_with(event, "gpu", json_count(message->gpu));
 }
 
-static json_t *json_fault(const struct genl_report *report)
+static json_t *json_fault(const struct genl_message *message)
 {
-	const struct genl_fault *fault = &report->fault;
-	json_t *event = json_event_of("fault", report);
+	const struct genl_fault *fault = &message->fault;
+	json_t *event = json_event_of("fault", message);
 
 	event = json_with(event, "time_ns", json_ns(fault->time_ps));
 	event = json_with(event, "npa", json_string(format_address(fault->npa).text));
@@ -61,10 +63,10 @@ static json_t *json_fault(const struct genl_report *report)
 	return json_with(event, "cause", json_string(linkmmu_cause_name(fault->cause)));
 }
 
-static json_t *json_close(const struct genl_report *report)
+static json_t *json_close(const struct genl_message *message)
 {
-	return json_with_counters(json_with_owner(json_event_of("close", report), report),
-				  &report->counters);
+	return json_with_counters(json_with_owner(json_event_of("close", message), message),
+				  &message->counters);
 }
 
 /* For people, the same fields as NAME=VALUE, but not those with parts. */
@@ -93,24 +95,25 @@ static int print_event(json_t *event, bool as_json, struct error *error)
 	return 0;
 }
 
-static int report_event(const struct genl_event *event, bool as_json, struct error *error)
+static int print_received(const struct genl_event *event, bool as_json, struct error *error)
 {
-	const struct genl_report *report = &event->report;
+	const struct genl_message *message = &event->message;
 
 	if (event->overflowed)
 		print_note("events come faster than they are printed, and some are being lost");
-	if (event->lost && print_event(json_with(json_event("lost", report->sequence - event->lost),
-						 "count", json_count(event->lost)),
-				       as_json, error))
+	if (event->lost &&
+	    print_event(json_with(json_event("lost", message->sequence - event->lost), "count",
+				  json_count(event->lost)),
+			as_json, error))
 		return -1;
-	switch (report->command) {
+	switch (message->command) {
 	case LINKMMU_CMD_OPEN_NTF:
-		return print_event(json_with_owner(json_event_of("open", report), report), as_json,
-				   error);
+		return print_event(json_with_owner(json_event_of("open", message), message),
+				   as_json, error);
 	case LINKMMU_CMD_CLOSE_NTF:
-		return print_event(json_close(report), as_json, error);
+		return print_event(json_close(message), as_json, error);
 	case LINKMMU_CMD_FAULT_NTF:
-		return print_event(json_fault(report), as_json, error);
+		return print_event(json_fault(message), as_json, error);
 	default:
 		return 0;
 	}
@@ -130,9 +133,9 @@ static int monitor(struct live *live, struct error *error)
 		struct genl_event event;
 
 		if (genl_client_wait(&live->client, UINT64_MAX, &event, error) ||
-		    report_event(&event, live->options.json, error) || flush_output(error))
+		    print_received(&event, live->options.json, error) || flush_output(error))
 			return -1;
-		left -= event.report.command != 0;
+		left -= event.message.command != 0;
 	}
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/live/live.h"
 #include "cli/output/counters_json.h"
+#include "cli/output/json.h"
 #include "cli/output/output.h"
 #include "util/macros.h"
 
@@ -33,7 +34,7 @@ struct stats {
 	uint64_t interval_ms;
 	uint64_t count;
 	/* By id, what has been counted of each Link MMU whose close has not yet been seen. */
-	struct genl_reports counted;
+	struct genl_messages counted;
 	struct linkmmu_counters sum;
 	bool lost_events;
 };
@@ -91,8 +92,8 @@ static size_t place_of(const struct stats *stats, uint64_t id)
 	return low;
 }
 
-static void add_growth(struct linkmmu_counters *sum, const struct genl_report *now,
-		       const struct genl_report *before)
+static void add_growth(struct linkmmu_counters *sum, const struct genl_message *now,
+		       const struct genl_message *before)
 {
 	sum->outside_changes += now->counters.outside_changes - before->counters.outside_changes;
 
@@ -107,7 +108,7 @@ static void add_growth(struct linkmmu_counters *sum, const struct genl_report *n
 	}
 }
 
-static int count_open(struct stats *stats, const struct genl_report *mmu, struct error *error)
+static int count_open(struct stats *stats, const struct genl_message *mmu, struct error *error)
 {
 	typeof(stats->counted.list) *list = &stats->counted.list;
 	size_t place = place_of(stats, mmu->id);
@@ -117,7 +118,7 @@ static int count_open(struct stats *stats, const struct genl_report *mmu, struct
 			return error_no_memory(error);
 		memmove(&list->items[place + 1], &list->items[place],
 			(list->count - 1 - place) * sizeof(*mmu));
-		list->items[place] = (struct genl_report){};
+		list->items[place] = (struct genl_message){};
 	}
 	add_growth(&stats->sum, mmu, &list->items[place]);
 	list->items[place] = *mmu;
@@ -126,14 +127,15 @@ static int count_open(struct stats *stats, const struct genl_report *mmu, struct
 	return 0;
 }
 
-static void count_closed(struct stats *stats, const struct genl_report *mmu)
+static void count_closed(struct stats *stats, const struct genl_message *mmu)
 {
 	typeof(stats->counted.list) *list = &stats->counted.list;
 	size_t place = place_of(stats, mmu->id);
 	bool known = place < list->count && list->items[place].id == mmu->id;
 
 	if (live_matches(stats->live, mmu))
-		add_growth(&stats->sum, mmu, known ? &list->items[place] : &(struct genl_report){});
+		add_growth(&stats->sum, mmu,
+			   known ? &list->items[place] : &(struct genl_message){});
 	if (known)
 		memmove(&list->items[place], &list->items[place + 1],
 			(--list->count - place) * sizeof(*mmu));
@@ -146,13 +148,13 @@ static int count_closes_until(struct stats *stats, uint64_t end_ms, struct error
 	struct genl_event event = { .overflowed = true };
 
 	while ((now = now_ms()) < end_ms ||
-	       ((event.report.command || event.overflowed) && now < latest_ms)) {
+	       ((event.message.command || event.overflowed) && now < latest_ms)) {
 		if (genl_client_wait(&stats->live->client, end_ms - min_u64(now, end_ms), &event,
 				     error))
 			return -1;
 		stats->lost_events |= event.overflowed || event.lost;
-		if (event.report.command == LINKMMU_CMD_CLOSE_NTF)
-			count_closed(stats, &event.report);
+		if (event.message.command == LINKMMU_CMD_CLOSE_NTF)
+			count_closed(stats, &event.message);
 	}
 	return 0;
 }
@@ -182,7 +184,7 @@ static int print_sample(const struct stats *stats, uint64_t elapsed_ms, struct e
 		print_row(&stats->sum, open);
 		return 0;
 	}
-	object = json_pack("{si}", "format_version", JSON_FORMAT_VERSION);
+	object = json_versioned();
 	object = json_with(object, "elapsed_ms", json_count(elapsed_ms));
 	object = json_with(object, "open", json_count(open));
 	return print_json(json_with_counters(object, &stats->sum), error);

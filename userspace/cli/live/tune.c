@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/live/live.h"
-#include "cli/output/output.h"
 
 #define WHICH_ONES                                                                          \
 	"Say which with --id, --gpu, --pid or --all. Their owners' results will say that\n" \
@@ -79,7 +78,7 @@ static int read_tuning(const struct options *options, struct tuning *tuning, str
 }
 
 /* Sets the change's values to those that @mmu is to have. */
-static int apply_to(struct tuning *tuning, const struct genl_report *mmu, struct error *error)
+static int apply_to(struct tuning *tuning, const struct genl_message *mmu, struct error *error)
 {
 	struct settings settings = { .mmu = mmu->config };
 
@@ -107,7 +106,7 @@ static int choose(struct live *live, struct error *error)
 }
 
 /* Returns as genl_client_set(). With no @tuning it flushes. */
-static int change_one(struct live *live, struct tuning *tuning, struct genl_report *mmu,
+static int change_one(struct live *live, struct tuning *tuning, struct genl_message *mmu,
 		      struct error *error)
 {
 	const struct key *refused;
@@ -134,7 +133,7 @@ static int change_all(struct live *live, struct tuning *tuning, struct error *er
 	if (choose(live, error))
 		return -1;
 	for (size_t i = 0; i < live->chosen.list.count; i++) {
-		struct genl_report *mmu = &live->chosen.list.items[i];
+		struct genl_message *mmu = &live->chosen.list.items[i];
 		struct error refusal;
 		int result = change_one(live, tuning, mmu, &refusal);
 

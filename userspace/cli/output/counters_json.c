@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/output/counters_json.h"
 
-#include "cli/output/output.h"
+#include "cli/output/json.h"
 
 json_t *json_outcomes(const struct linkmmu_counters *counters)
 {

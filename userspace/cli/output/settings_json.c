@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/output/settings_json.h"
 
-#include "cli/output/output.h"
+#include "cli/output/json.h"
 #include "pod/settings/presets.h"
 
 static json_t *json_thousandths(uint64_t thousandths)

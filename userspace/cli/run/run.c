@@ -3,8 +3,9 @@
 #include "cli/commands.h"
 #include "cli/options/experiment.h"
 #include "cli/options/reread.h"
-#include "cli/output/output.h"
-#include "cli/run/report.h"
+#include "cli/output/json.h"
+#include "cli/result/result.h"
+#include "cli/run/recording.h"
 #include "cli/run/sensitivity.h"
 
 enum run_option {
@@ -79,12 +80,15 @@ static int print_result(const struct options *options, const struct experiment *
 	json_t *run;
 
 	if (!options->json) {
-		run_print(experiment, recording);
+		result_print_title(experiment);
+		result_print_figures(experiment);
+		recording_print(recording);
+		result_print_caveats(experiment);
 		if (alternatives)
 			sensitivity_print(alternatives, settings);
 		return 0;
 	}
-	run = run_json(experiment, recording);
+	run = json_with_recording(result_json(experiment), recording);
 	if (alternatives)
 		run = json_with(run, "sensitivity", sensitivity_json(alternatives, settings));
 	return print_json(run, error);

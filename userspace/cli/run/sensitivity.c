@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/run/sensitivity.h"
 
+#include "cli/output/json.h"
 #include "cli/output/output.h"
 #include "cli/output/paragraph.h"
 #include "cli/output/progress.h"

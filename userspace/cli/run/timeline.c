@@ -5,8 +5,9 @@
  */
 #include <inttypes.h>
 
-#include "cli/output/output.h"
-#include "cli/run/report.h"
+#include "cli/output/json.h"
+#include "cli/result/result.h"
+#include "cli/run/recording.h"
 #include "util/macros.h"
 
 #define PS_PER_US (1000 * PS_PER_NS)
@@ -107,7 +108,7 @@ static char *describe_run(const struct experiment *experiment)
 	static const char *const names[] = {
 		"format_version", "workload", "file", "collective", "gpus", "size", "config",
 	};
-	json_t *run = run_json(experiment, NULL), *kept = run ? json_object() : NULL;
+	json_t *run = result_json(experiment), *kept = run ? json_object() : NULL;
 	char *text;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -122,8 +123,8 @@ static char *describe_run(const struct experiment *experiment)
 	return text;
 }
 
-int timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
-		   struct error *error)
+int run_timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
+		       struct error *error)
 {
 	struct writer writer = { .stream = timeline->file.stream,
 				 .experiment = experiment,

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "cli/output/output.h"
-#include "cli/run/report.h"
+#include "cli/run/recording.h"
+#include "pod/settings/presets.h"
 #include "replay/trace.h"
 #include "util/macros.h"
 #include "util/textfile.h"
@@ -126,8 +127,8 @@ static int write_maps(struct run_trace *trace, struct linkmmu *mmu, const addres
 	return 0;
 }
 
-int trace_begin(struct run_trace *trace, const struct experiment *experiment,
-		const struct placement *placement, struct error *error)
+int run_trace_begin(struct run_trace *trace, const struct experiment *experiment,
+		    const struct placement *placement, struct error *error)
 {
 	address_array_t targets = {};
 	int result;
@@ -154,8 +155,8 @@ static void write_passing_map(struct run_trace *trace, const struct linkmmu_map 
 	trace->changes += 2;
 }
 
-int trace_translated(struct run_trace *trace, const struct observed_batch *batch,
-		     struct error *error)
+int run_trace_translated(struct run_trace *trace, const struct observed_batch *batch,
+			 struct error *error)
 {
 	if (batch->gpu != trace->gpu)
 		return 0;
@@ -186,13 +187,13 @@ int trace_translated(struct run_trace *trace, const struct observed_batch *batch
 	return 0;
 }
 
-int trace_end(struct run_trace *trace, const struct placement *placement, struct error *error)
+int run_trace_end(struct run_trace *trace, const struct placement *placement, struct error *error)
 {
 	return run_read_counters(placement, trace->gpu, &trace->counters, error);
 }
 
 /* What has gone into a pipe cannot be taken back, but it can end in a row that replay refuses. */
-void trace_abandon(struct run_trace *trace)
+void run_trace_abandon(struct run_trace *trace)
 {
 	fputs("the run failed and this trace is incomplete\n", trace->file.stream);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A sizing for programs. Fields may be added, but never renamed or given another meaning. */
-#include "cli/output/output.h"
-#include "cli/size/report.h"
+#include "cli/output/json.h"
+#include "cli/size/result.h"
 #include "util/macros.h"
 
 static const char *const stream_names[STREAMS] = {

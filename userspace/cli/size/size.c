@@ -5,10 +5,10 @@
 #include "cli/commands.h"
 #include "cli/options/experiment.h"
 #include "cli/options/reread.h"
-#include "cli/output/output.h"
+#include "cli/output/json.h"
 #include "cli/output/progress.h"
-#include "cli/run/report.h"
-#include "cli/size/report.h"
+#include "cli/result/result.h"
+#include "cli/size/result.h"
 
 enum size_option {
 	OPTION_WITHIN = EXPERIMENT_OPTIONS,
@@ -104,8 +104,8 @@ static int size_and_print(const struct options *options, struct experiment *expe
 	if (find_sizes(&sizing, &experiment->plan, error))
 		return -1;
 	if (options->json)
-		return print_json(
-			json_with(run_json(experiment, NULL), "sizing", size_json(&sizing)), error);
+		return print_json(json_with(result_json(experiment), "sizing", size_json(&sizing)),
+				  error);
 	size_print(experiment, &sizing);
 	return 0;
 }

@@ -2,8 +2,8 @@
 /* A sizing for people: a column for each case, in 100 columns at most. */
 #include <stdio.h>
 
-#include "cli/run/report.h"
-#include "cli/size/report.h"
+#include "cli/result/result.h"
+#include "cli/size/result.h"
 #include "util/macros.h"
 
 #define LABEL "  %-22s"
@@ -125,7 +125,7 @@ void size_print(const struct experiment *experiment, const struct sizing *sizing
 {
 	struct capacities own = capacities_of(&experiment->plan.settings.mmu);
 
-	run_print_title(experiment);
+	result_print_title(experiment);
 	print_heading(sizing);
 	print_pages(sizing);
 	print_curve(sizing, STREAM_L1, "each L1");
@@ -135,5 +135,5 @@ void size_print(const struct experiment *experiment, const struct sizing *sizing
 	print_causes(sizing, STREAM_L2, own.of[RESOURCE_L2]);
 	print_smallest(sizing);
 	print_overall(sizing->overall.of);
-	run_print_caveats(experiment);
+	result_print_caveats(experiment);
 }

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "cli/options/workload.h"
+#include "cli/output/json.h"
 #include "cli/output/output.h"
-#include "cli/run/report.h"
+#include "cli/result/result.h"
 
 /* A spreadsheet would take a cell that starts with one of these for a formula. */
 #define FORMULA_STARTS "=+-@ "
@@ -117,7 +118,7 @@ void columns_init(struct columns *columns)
 const json_t *column_value(const struct column *column, const json_t *row)
 {
 	if (column->option)
-		return run_json_option(row, column->option - experiment_options);
+		return result_json_option(row, column->option - experiment_options);
 	return json_object_get(column->parent ? json_object_get(row, column->parent) : row,
 			       column->field ?: column->name);
 }

@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "cli/options/file_limit.h"
-#include "cli/output/output.h"
-#include "cli/run/report.h"
+#include "cli/output/json.h"
+#include "cli/result/result.h"
 #include "cli/sweep/child.h"
 #include "cli/sweep/sweep.h"
 
@@ -61,7 +61,7 @@ static json_t *or_no_memory(json_t *row, struct error *error)
 
 static json_t *describe(const struct experiment *experiment, bool is_empty, struct error *error)
 {
-	json_t *row = run_json_request(experiment);
+	json_t *row = result_json_request(experiment);
 
 	if (is_empty) {
 		json_object_del(row, "config");
@@ -96,7 +96,7 @@ static json_t *run_work(void *context, struct error *error)
 		return NULL;
 	if (experiment_run(&experiment, error))
 		return NULL;
-	return or_no_memory(run_json(&experiment, NULL), error);
+	return or_no_memory(result_json(&experiment), error);
 }
 
 /* Among the points that have @value on @axis, or among all. The error is the first one's. */

@@ -145,7 +145,7 @@ static int run_job(struct sweep *sweep, const struct job *job, struct error *err
 				   error->message);
 		return 0;
 	}
-	result = rows_add(sweep, job->point, row, error);
+	result = write_row(sweep, job->point, row, error);
 	json_decref(row);
 	return result ?: 1;
 }
@@ -168,7 +168,7 @@ static int run_jobs(struct sweep *sweep, struct error *error)
 	if (stop_signal())
 		return error_failed(error, "stopped with %zu of %zu points done; %s", done, total,
 				    how_to_resume(sweep));
-	if (rows_end(sweep, error))
+	if (write_footer(sweep, error))
 		return -1;
 	return done < total ? error_failed(error, "%zu of %zu points failed", total - done, total) :
 			      0;
@@ -181,7 +181,7 @@ static int run_sweep(struct sweep *sweep, struct options *options, struct error 
 		return -1;
 	catch_stop_signals();
 	if (points_check(sweep, error) || options_backend(options, &sweep->backend, error) ||
-	    open_output(sweep, options, error) || rows_begin(sweep, error))
+	    open_output(sweep, options, error) || write_header(sweep, error))
 		return -1;
 	return run_jobs(sweep, error);
 }

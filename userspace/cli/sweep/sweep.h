@@ -7,7 +7,7 @@
 #include "cli/sweep/columns.h"
 #include "cli/sweep/destination.h"
 #include "cli/sweep/grid.h"
-#include "cli/sweep/nccl.h"
+#include "cli/sweep/nccl/nccl.h"
 #include "cli/sweep/row.h"
 #include "experiment/shard.h"
 
@@ -60,16 +60,16 @@ json_t *point_describe(struct sweep *sweep, size_t point, struct error *error);
 /* Refuses what only a workload can judge, such as its file, if no point can do with it. */
 int points_check(struct sweep *sweep, struct error *error);
 
-/* resume.c. Drops the jobs whose rows are in the destination, and makes it ready for more. */
+/* resume/resume.c. Drops the jobs whose rows are in the destination, and makes it ready for more. */
 int sweep_resume(struct sweep *sweep, struct error *error);
 
 /* table.c */
 void table_print_header(FILE *stream, const struct grid *grid);
 void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row);
 
-/* rows.c. Each call writes whole lines or nothing. */
-int rows_begin(struct sweep *sweep, struct error *error);
-int rows_add(struct sweep *sweep, size_t point, const json_t *row, struct error *error);
-int rows_end(struct sweep *sweep, struct error *error);
+/* write.c. Each call writes whole lines or nothing. */
+int write_header(struct sweep *sweep, struct error *error);
+int write_row(struct sweep *sweep, size_t point, const json_t *row, struct error *error);
+int write_footer(struct sweep *sweep, struct error *error);
 
 #endif /* CLI_SWEEP_SWEEP_H */

@@ -2,7 +2,6 @@
 /* A sweep for people: a column for each list, and the main results. */
 #include <string.h>
 
-#include "cli/output/output.h"
 #include "cli/sweep/sweep.h"
 
 #define RESULT_HEADINGS "%12s %12s %8s %11s %10s %10s"

@@ -1,29 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A finished run, and the two ways to show it. */
-#ifndef CLI_RUN_REPORT_H
-#define CLI_RUN_REPORT_H
+/* A finished run as text and as JSON, for run, sweep and size. */
+#ifndef CLI_RESULT_RESULT_H
+#define CLI_RESULT_RESULT_H
 
 #include <jansson.h>
 
 #include "cli/options/experiment.h"
-#include "cli/run/record.h"
 #include "pod/settings/presets.h"
 
-/* @recording may be NULL. */
-void run_print(const struct experiment *experiment, const struct recording *recording);
-
-/* The first and the last lines of that. */
-void run_print_title(const struct experiment *experiment);
-void run_print_caveats(const struct experiment *experiment);
+/* For people, in this order. */
+void result_print_title(const struct experiment *experiment);
+void result_print_figures(const struct experiment *experiment);
+void result_print_caveats(const struct experiment *experiment);
 
 /* NULL if there is no memory. */
-json_t *run_json(const struct experiment *experiment, const struct recording *recording);
+json_t *result_json(const struct experiment *experiment);
 
 /* Those of its fields that say what was asked for. Sweeps tell rows apart by them. */
-json_t *run_json_request(const struct experiment *experiment);
+json_t *result_json_request(const struct experiment *experiment);
 
 /* Where either records a workload's option: as a rule, under its name. NULL if it does not. */
-const json_t *run_json_option(const json_t *run, enum experiment_option option);
+const json_t *result_json_option(const json_t *run, enum experiment_option option);
 
 /* In GB/s. As in nccl-tests, the size over the time. */
 static inline double algbw(const struct workload *workload, uint64_t time_ps)
@@ -50,4 +47,4 @@ static inline double mean_latency_ps(const struct linkmmu_counters *counters, un
 	return (double)counters->latency_ps[outcome] / (double)counters->outcomes[outcome];
 }
 
-#endif /* CLI_RUN_REPORT_H */
+#endif /* CLI_RESULT_RESULT_H */

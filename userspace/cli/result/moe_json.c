@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The field "moe" of a result. Fields may be added, but never renamed or given another meaning. */
-#include "cli/output/output.h"
-#include "cli/run/moe_report.h"
+#include "cli/output/json.h"
+#include "cli/result/moe.h"
 
 static json_t *json_model(const struct moe_model *model, const char *path)
 {

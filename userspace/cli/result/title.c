@@ -4,8 +4,8 @@
 
 #include "cli/output/output.h"
 #include "cli/output/paragraph.h"
-#include "cli/run/moe_report.h"
-#include "cli/run/report.h"
+#include "cli/result/moe.h"
+#include "cli/result/result.h"
 
 static void add_setting(struct paragraph *paragraph, const struct key *key,
 			const struct settings *settings)
@@ -99,7 +99,7 @@ static void print_range(const struct workload *workload, const struct settings *
 		puts("The L2 holds them all; for its worst case, use a larger --size, such as 64G");
 }
 
-void run_print_title(const struct experiment *experiment)
+void result_print_title(const struct experiment *experiment)
 {
 	const struct workload *workload = &experiment->workload;
 	struct paragraph line = {};
@@ -125,7 +125,7 @@ void run_print_title(const struct experiment *experiment)
 	print_settings(&experiment->plan.settings);
 }
 
-void run_print_caveats(const struct experiment *experiment)
+void result_print_caveats(const struct experiment *experiment)
 {
 	unsigned long long outside_changes = experiment->result.counters.outside_changes;
 	uint64_t early_hits = experiment->result.counters.l2_early_hits;

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/output/output.h"
-#include "cli/sweep/stored.h"
+#include "cli/output/json.h"
+#include "cli/sweep/resume/stored.h"
 
 #define MAX_FILE_GIB 16
 #define MAX_JSON_LINE_BYTES (8 << 20)
@@ -52,7 +52,7 @@ static int check_version(uint64_t version, struct error *error)
 {
 	if (!version)
 		return error_bad_input(error, "not a row of a sweep");
-	if (version > JSON_FORMAT_VERSION)
+	if (version > FORMAT_VERSION)
 		return error_bad_input(
 			error, "format_version %s is from a later linkmmu, which can resume it",
 			format_count(version).text);
@@ -149,7 +149,7 @@ static bool is_torn_row(const struct csv *csv)
 	const char *last;
 
 	/* Something else that is last, such as a user's note or sum, is not ours to drop. */
-	if (!csv->fields.count || strtol(csv->fields.items[0], NULL, 10) != JSON_FORMAT_VERSION ||
+	if (!csv->fields.count || strtol(csv->fields.items[0], NULL, 10) != FORMAT_VERSION ||
 	    csv->fields.count > csv->column_of_field.count)
 		return false;
 	last = csv->fields.items[csv->fields.count - 1];

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The flags of nccl-tests, the sizes that it runs, and its table. */
-#ifndef CLI_SWEEP_NCCL_H
-#define CLI_SWEEP_NCCL_H
+#ifndef CLI_SWEEP_NCCL_NCCL_H
+#define CLI_SWEEP_NCCL_NCCL_H
 
 #include <jansson.h>
 
@@ -43,4 +43,4 @@ void nccl_print_row(FILE *stream, struct nccl_table *table, const struct grid *g
 /* Prints nothing if no table is under way. */
 void nccl_print_end(FILE *stream, struct nccl_table *table);
 
-#endif /* CLI_SWEEP_NCCL_H */
+#endif /* CLI_SWEEP_NCCL_NCCL_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The rows that an earlier sweep left in a file. */
-#ifndef CLI_SWEEP_STORED_H
-#define CLI_SWEEP_STORED_H
+#ifndef CLI_SWEEP_RESUME_STORED_H
+#define CLI_SWEEP_RESUME_STORED_H
 
 #include "cli/sweep/sweep.h"
 
@@ -28,4 +28,4 @@ int stored_add_row(struct stored *stored, const json_t *row, struct error *error
 /* Returns whether the file has the point of @row, or -1, also if it could not hold it. */
 int stored_find(struct stored *stored, const json_t *row, struct error *error);
 
-#endif /* CLI_SWEEP_STORED_H */
+#endif /* CLI_SWEEP_RESUME_STORED_H */

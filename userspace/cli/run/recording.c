@@ -3,21 +3,22 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/run/record.h"
+#include "cli/run/recording.h"
 
 static int on_begin(void *context, const struct placement *placement, struct error *error)
 {
 	struct recording *recording = context;
 	struct run_trace *trace = &recording->trace;
 
-	return trace->file.name ? trace_begin(trace, recording->experiment, placement, error) : 0;
+	return trace->file.name ? run_trace_begin(trace, recording->experiment, placement, error) :
+				  0;
 }
 
 static int on_end(void *context, const struct placement *placement, struct error *error)
 {
 	struct recording *recording = context;
 
-	if (recording->trace.file.name && trace_end(&recording->trace, placement, error))
+	if (recording->trace.file.name && run_trace_end(&recording->trace, placement, error))
 		return -1;
 	return record_end(&recording->timeline.record, placement, error);
 }
@@ -26,7 +27,7 @@ static int on_translated(void *context, const struct observed_batch *batch, stru
 {
 	struct recording *recording = context;
 
-	if (recording->trace.file.name && trace_translated(&recording->trace, batch, error))
+	if (recording->trace.file.name && run_trace_translated(&recording->trace, batch, error))
 		return -1;
 	return record_translated(&recording->timeline.record, batch, error);
 }
@@ -137,7 +138,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 int recording_commit(struct recording *recording, struct error *error)
 {
 	if (recording->timeline.file.name &&
-	    timeline_write(&recording->timeline, recording->experiment, error))
+	    run_timeline_write(&recording->timeline, recording->experiment, error))
 		return -1;
 	if (each_file(recording, outfile_close, error))
 		return -1;
@@ -147,7 +148,7 @@ int recording_commit(struct recording *recording, struct error *error)
 void recording_free(struct recording *recording)
 {
 	if (recording->trace.file.stream)
-		trace_abandon(&recording->trace);
+		run_trace_abandon(&recording->trace);
 	outfile_discard(&recording->trace.file);
 	outfile_discard(&recording->timeline.file);
 	record_free(&recording->timeline.record);

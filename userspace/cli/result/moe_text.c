@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cli/output/output.h"
-#include "cli/run/moe_report.h"
+#include "cli/result/moe.h"
 #include "util/units.h"
 
 #define PS_PER_US 1e6

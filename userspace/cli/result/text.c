@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A run's figures for people, in 80 columns. */
-#include "cli/output/output.h"
-#include "cli/run/moe_report.h"
-#include "cli/run/report.h"
+#include "cli/result/moe.h"
+#include "cli/result/result.h"
 #include "util/macros.h"
 
 #define HEADING "\n%-30s%14s%14s%14s\n"
@@ -152,41 +151,8 @@ static void print_traffic(const struct experiment *experiment)
 		       format_grouped(result->bytes_verified).text);
 }
 
-static void print_count(uint64_t count, const char *noun, const char *after)
+void result_print_figures(const struct experiment *experiment)
 {
-	printf("%s %s%s%s", format_grouped(count).text, noun, count == 1 ? "" : "s", after);
-}
-
-static void print_trace(const struct run_trace *trace)
-{
-	fputs("Trace: ", stdout);
-	print_text(stdout, trace->file.name);
-	if (!trace->bursts) {
-		printf(" has no requests, since GPU %u receives nothing to translate\n",
-		       trace->gpu);
-		return;
-	}
-	printf(" has GPU %u's ", trace->gpu);
-	print_count(trace->requests, "request", " in ");
-	print_count(trace->bursts, "burst", "\n");
-}
-
-static void print_timeline(const struct run_timeline *timeline)
-{
-	const struct record *record = &timeline->record;
-
-	fputs("Timeline: ", stdout);
-	print_text(stdout, timeline->file.name);
-	fputs(" has ", stdout);
-	if (record->end_gpu == record->first_gpu + 1)
-		printf("GPU %u's ", record->first_gpu);
-	print_count(record->nr_transfers, "transfer", " and ");
-	print_count(record->nr_walks, "walk", "\n");
-}
-
-void run_print(const struct experiment *experiment, const struct recording *recording)
-{
-	run_print_title(experiment);
 	print_times(experiment);
 	if (experiment_iterations(&experiment->plan) > 1)
 		print_repeats(experiment);
@@ -201,9 +167,4 @@ void run_print(const struct experiment *experiment, const struct recording *reco
 		print_warming(&experiment->result.counters);
 	putchar('\n');
 	print_traffic(experiment);
-	if (recording && recording->trace.file.name)
-		print_trace(&recording->trace);
-	if (recording && recording->timeline.file.name)
-		print_timeline(&recording->timeline);
-	run_print_caveats(experiment);
 }

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "cli/sweep/nccl.h"
+#include "cli/sweep/nccl/nccl.h"
 
 #define NO_HOST "the host's part is one delay, fabric.launch"
 #define NO_CLOCK "times are modelled, and the same in every run"

@@ -5,7 +5,7 @@
 
 #include "cli/output/output.h"
 #include "cli/sweep/child.h"
-#include "cli/sweep/stored.h"
+#include "cli/sweep/resume/stored.h"
 
 /* A row that does not record an option could stand for any value of it. */
 static int check_recorded(const struct sweep *sweep, size_t point, const json_t *row,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* What a run of a mixture of experts shows beyond any other run. */
-#ifndef CLI_RUN_MOE_REPORT_H
-#define CLI_RUN_MOE_REPORT_H
+#ifndef CLI_RESULT_MOE_H
+#define CLI_RESULT_MOE_H
 
 #include <jansson.h>
 
@@ -39,4 +39,4 @@ static inline struct token_cost token_cost(const struct moe *moe, const struct r
 	};
 }
 
-#endif /* CLI_RUN_MOE_REPORT_H */
+#endif /* CLI_RESULT_MOE_H */

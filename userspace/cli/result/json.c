@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "cli/output/counters_json.h"
-#include "cli/output/output.h"
+#include "cli/output/json.h"
 #include "cli/output/settings_json.h"
-#include "cli/run/moe_report.h"
-#include "cli/run/report.h"
+#include "cli/result/moe.h"
+#include "cli/result/result.h"
 
 static json_t *json_mean_ns(double ps)
 {
@@ -127,28 +127,11 @@ static json_t *json_warming(const struct linkmmu_counters *counters)
 	return json_with(object, "useful_evicted", json_count(counters->prefetch_victims));
 }
 
-static json_t *json_trace(const struct run_trace *trace)
-{
-	json_t *object = json_with(json_object(), "file", json_text(trace->file.name));
-
-	object = json_with(object, "gpu", json_count(trace->gpu));
-	object = json_with(object, "bursts", json_count(trace->bursts));
-	return json_with_counters(object, &trace->counters);
-}
-
-static json_t *json_timeline(const struct run_timeline *timeline)
-{
-	json_t *object = json_with(json_object(), "file", json_text(timeline->file.name));
-
-	object = json_with(object, "transfers", json_count(timeline->record.nr_transfers));
-	return json_with(object, "walks", json_count(timeline->record.nr_walks));
-}
-
-json_t *run_json(const struct experiment *experiment, const struct recording *recording)
+json_t *result_json(const struct experiment *experiment)
 {
 	const struct run_result *result = &experiment->result;
-	json_t *run = json_pack("{si ss}", "format_version", JSON_FORMAT_VERSION, "backend",
-				linkmmu_backend_name(experiment->plan.options.backend));
+	const char *backend = linkmmu_backend_name(experiment->plan.options.backend);
+	json_t *run = json_with(json_versioned(), "backend", json_string(backend));
 
 	run = with_workload(run, experiment);
 	run = with_method(run, &experiment->plan);
@@ -164,14 +147,10 @@ json_t *run_json(const struct experiment *experiment, const struct recording *re
 		run = json_with(run, "verified", json_true());
 		run = json_with(run, "bytes_verified", json_count(result->bytes_verified));
 	}
-	if (recording && recording->trace.file.name)
-		run = json_with(run, "trace", json_trace(&recording->trace));
-	if (recording && recording->timeline.file.name)
-		run = json_with(run, "timeline", json_timeline(&recording->timeline));
 	return json_with_settings(run, &experiment->plan.settings);
 }
 
-json_t *run_json_request(const struct experiment *experiment)
+json_t *result_json_request(const struct experiment *experiment)
 {
 	json_t *run = with_method(with_workload(json_object(), experiment), &experiment->plan);
 
@@ -181,7 +160,7 @@ json_t *run_json_request(const struct experiment *experiment)
 				  &experiment->plan.settings);
 }
 
-const json_t *run_json_option(const json_t *run, enum experiment_option option)
+const json_t *result_json_option(const json_t *run, enum experiment_option option)
 {
 	const json_t *moe = json_object_get(run, "moe"), *routing = json_object_get(moe, "routing");
 

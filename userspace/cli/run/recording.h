@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The files of run --trace and --timeline. */
-#ifndef CLI_RUN_RECORD_H
-#define CLI_RUN_RECORD_H
+#ifndef CLI_RUN_RECORDING_H
+#define CLI_RUN_RECORDING_H
+
+#include <jansson.h>
 
 #include "experiment/experiment.h"
 #include "pod/record.h"
@@ -48,16 +50,20 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 int recording_commit(struct recording *recording, struct error *error);
 void recording_free(struct recording *recording);
 
+/* summary.c */
+void recording_print(const struct recording *recording);
+json_t *json_with_recording(json_t *run, const struct recording *recording);
+
 /* trace.c */
-int trace_begin(struct run_trace *trace, const struct experiment *experiment,
-		const struct placement *placement, struct error *error);
-int trace_translated(struct run_trace *trace, const struct observed_batch *batch,
-		     struct error *error);
-int trace_end(struct run_trace *trace, const struct placement *placement, struct error *error);
-void trace_abandon(struct run_trace *trace);
+int run_trace_begin(struct run_trace *trace, const struct experiment *experiment,
+		    const struct placement *placement, struct error *error);
+int run_trace_translated(struct run_trace *trace, const struct observed_batch *batch,
+			 struct error *error);
+int run_trace_end(struct run_trace *trace, const struct placement *placement, struct error *error);
+void run_trace_abandon(struct run_trace *trace);
 
 /* timeline.c */
-int timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
-		   struct error *error);
+int run_timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
+		       struct error *error);
 
-#endif /* CLI_RUN_RECORD_H */
+#endif /* CLI_RUN_RECORDING_H */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/output/output.h"
-#include "cli/sweep/nccl.h"
+#include "cli/sweep/nccl/nccl.h"
 #include "cli/sweep/row.h"
 #include "pod/settings/presets.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A set of points, each as the cells that identify it, a line for each. */
-#include "cli/sweep/stored.h"
+#include "cli/sweep/resume/stored.h"
 
 #include <string.h>
 #include <strings.h>

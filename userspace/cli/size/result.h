@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The two ways to show a sizing. */
-#ifndef CLI_SIZE_REPORT_H
-#define CLI_SIZE_REPORT_H
+#ifndef CLI_SIZE_RESULT_H
+#define CLI_SIZE_RESULT_H
 
 #include <jansson.h>
 
@@ -13,4 +13,4 @@ void size_print(const struct experiment *experiment, const struct sizing *sizing
 /* NULL if there is no memory. */
 json_t *size_json(const struct sizing *sizing);
 
-#endif /* CLI_SIZE_REPORT_H */
+#endif /* CLI_SIZE_RESULT_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Rows in the chosen format. Each is put together in memory, and written with one call. */
+#include "cli/output/json.h"
 #include "cli/output/output.h"
 #include "cli/sweep/sweep.h"
 
@@ -26,7 +27,7 @@ static int lines_send(struct lines *lines, int result, struct sweep *sweep, stru
 	return result;
 }
 
-int rows_begin(struct sweep *sweep, struct error *error)
+int write_header(struct sweep *sweep, struct error *error)
 {
 	struct lines lines;
 
@@ -72,7 +73,7 @@ static int print_row(FILE *stream, struct sweep *sweep, size_t point, const json
 	return result;
 }
 
-int rows_add(struct sweep *sweep, size_t point, const json_t *row, struct error *error)
+int write_row(struct sweep *sweep, size_t point, const json_t *row, struct error *error)
 {
 	unsigned long long changes = row_count(row, "outside_changes");
 	struct lines lines;
@@ -90,7 +91,7 @@ int rows_add(struct sweep *sweep, size_t point, const json_t *row, struct error 
 	return lines_send(&lines, print_row(lines.stream, sweep, point, row, error), sweep, error);
 }
 
-int rows_end(struct sweep *sweep, struct error *error)
+int write_footer(struct sweep *sweep, struct error *error)
 {
 	struct lines lines;
 
