@@ -6,7 +6,7 @@ MAN_PAGES := $(foreach name,$(MAN_NAMES),build/man/man$(subst .,,$(suffix $(name
 .PHONY: man
 man: $(MAN_PAGES) ## Build the man pages, in build/man/
 
-# The pages also quote the headers and the module's parameters, which the command may not need.
+# The pages also quote sources that the command is not made from.
 $(MAN_PAGES): build/linkmmu $(wildcard Documentation/man/* userspace/include/*.h) \
 		kmod/linux/module.c userspace/examples/cold_page.c
 	@mkdir -p $(@D)

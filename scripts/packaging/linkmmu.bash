@@ -128,10 +128,13 @@ _linkmmu_names()
 	*TRACE*) _linkmmu_known "$name" - "$option" '?'; return ;;
 	*) _linkmmu_known "$name" "$option" '?'; return ;;
 	esac
-	mapfile -t workloads < <(_linkmmu_known "$name" '?')
+	if [[ $option == --algo && $operand ]]; then
+		IFS=, read -ra workloads <<<"$operand"
+	else
+		mapfile -t workloads < <(_linkmmu_known "$name" '?')
+	fi
 	for workload in "${workloads[@]}"; do
 		[[ $workload != -* ]] || continue
-		[[ $option == --algo && $operand && ,$operand, != *,$workload,* ]] && continue
 		_linkmmu_known "$name" "$workload" --gpus 2 --size 4K --backend local "$option" '?'
 		[[ $option == --algo ]] || break
 	done | sort -u
@@ -144,7 +147,7 @@ _linkmmu_complete_argument()
 	KEY=VALUE) _linkmmu_complete_setting ;;
 	NAME | MODE | TYPE) _linkmmu_offer_value "$cur" < <(_linkmmu_names) ;;
 	HOW)
-		_linkmmu_offer_value "$cur" < <(grep -e "^  $option " <<<"$help" | _linkmmu_described)
+		_linkmmu_offer_value "$cur" < <(grep "^  $option " <<<"$help" | _linkmmu_described)
 		_linkmmu_offer_files
 		;;
 	esac
@@ -176,7 +179,8 @@ _linkmmu_complete_command()
 		if _linkmmu_argument "${words[i]}"; then
 			# The value is the next word, which may be the one to complete.
 			((++i < cword)) || { _linkmmu_complete_argument; return; }
-		elif [[ ${words[i]} != -?* ]]; then
+		elif [[ ${words[i]} != -?* && ${words[i - 1]} != -? ]]; then
+			# Not a short option's value: run takes sweep's, but does not list them.
 			operand=${words[i]}
 		fi
 	done
@@ -190,7 +194,8 @@ _linkmmu_complete_command()
 _linkmmu()
 {
 	# Readline replaces only what follows the last '=', or an opening quote.
-	local program=${1/#\~\//$HOME/} replaced=$2
+	local replaced=$2
+	local program=${1/#\~\//"$HOME"/} IFS=$' \t\n'
 	# shellcheck disable=SC2034 # _init_completion sets all four
 	local cur prev words cword
 

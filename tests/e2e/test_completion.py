@@ -9,12 +9,14 @@ import subprocess
 
 import pytest
 
+from conftest import HANG_SECONDS
+
 pytestmark = pytest.mark.host_only
 
-HANG_SECONDS = 300
-TAB, INSERT_ALL, SHOW_LINE = "\t", "\x1b*", "\x14"
+TAB, BACK, INSERT_ALL, SHOW_LINE = "\t", "\x02", "\x1b*", "\x14"
 BASHRC = r"""
 PS1=
+set -u
 unset HISTFILE
 source /usr/share/bash-completion/bash_completion
 bind 'set bell-style none'
@@ -81,6 +83,7 @@ def terminal(linkmmu, project, tmp_path_factory):
     ("linkmmu run alltoall --warm none,pret", ""),
     ("linkmmu run broadcast --algo ", "ring "),
     ("linkmmu run --algo t", "ree "),
+    ("linkmmu run all_reduce -g 8 -b 8 --algo t", "ree "),
     ("linkmmu run moe --routing z", "ipf "),
     ("linkmmu run moe --routing tr", "ace.csv "),
     ("linkmmu run --set l2.en", "tries="),
@@ -112,6 +115,7 @@ def terminal(linkmmu, project, tmp_path_factory):
     ("linkmmu nonsense --", ""),
     ("bin/linkmmu presets nv", "l72 "),
     ("~/bin/linkmmu presets nv", "l72 "),
+    ("command linkmmu keys --set l2.en", "tries="),
     ("absent/linkmmu r", ""),
 ])
 def test_tab_completes(terminal, typed, added):
@@ -129,6 +133,12 @@ def test_tab_completes(terminal, typed, added):
 ])
 def test_all_values_are_offered(terminal, typed, words):
     assert terminal.offers(f"linkmmu {typed}") == set(words.split())
+
+
+def test_a_word_is_completed_in_the_middle_of_the_line(terminal):
+    rest = " --gpus 8"
+    line = terminal.press(f"linkmmu run --set=layout=p{rest}{BACK * len(rest)}{TAB}")
+    assert line == f"linkmmu run --set=layout=per-source{rest}"
 
 
 def test_every_command_and_each_of_its_options_is_offered(terminal, linkmmu):

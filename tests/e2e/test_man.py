@@ -4,13 +4,14 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from conftest import PROJECT
+
 pytestmark = pytest.mark.host_only
 
-SOURCES = Path(__file__).parents[2] / "Documentation" / "man"
+SOURCES = PROJECT / "Documentation" / "man"
 PAGES = sorted(path.stem for path in SOURCES.glob("*.in"))
 EPOCH, MONTH = "1000000000", "September 2001"
 

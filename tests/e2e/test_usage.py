@@ -58,8 +58,9 @@ def test_every_way_to_ask_for_help_gives_the_same(linkmmu):
     assert "--gpus N" in text and "--set KEY=VALUE" in text
 
 
-def test_the_version_is_the_makefiles(linkmmu, project):
-    version = re.search(r"VERSION := (\S+)", (project / "Makefile").read_text())[1]
+def test_the_version_is_the_modules(linkmmu, project):
+    source = (project / "kmod" / "linux" / "module.c").read_text()
+    version = re.search(r'MODULE_VERSION\("(.+)"\)', source)[1]
     assert linkmmu("--version", backend=None).stdout == f"linkmmu {version}\n"
 
 
