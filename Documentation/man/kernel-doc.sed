@@ -2,6 +2,12 @@
 # Turns the text of a kernel-doc comment, escaped for roff, into paragraphs. The kernel's own
 # converter is not to be had without its source.
 
+/^DOC: / {
+	s/^DOC:/.SS/
+	N
+	s/\n$//
+}
+
 # After '::' comes a literal block, which is indented.
 /::$/ {
 	s/::$/:\n.PP\n.EX/
@@ -16,6 +22,7 @@
 
 s/^$/.PP/
 s/^\\- ([A-Z0-9]+): /.TP 12\n.B \1\n/
+s/^\\- (``.*``): /.TP\n\1\n/
 s/^\\- /.IP \\(bu 2\n/
 s/^ +//
 s/``([^`]+)``/\\fI\1\\fR/g
