@@ -205,7 +205,8 @@ static const struct attribute_group format_group = {
 };
 
 static const struct attribute_group cpu_group = { .attrs = cpu_attributes };
-static const struct attribute_group *groups[] = { &event_group, &format_group, &cpu_group, NULL };
+static const struct attribute_group *pmu_groups[] = { &event_group, &format_group, &cpu_group,
+						      NULL };
 
 static int register_pmu(struct pmu *pmu, const char *name)
 {
@@ -213,7 +214,7 @@ static int register_pmu(struct pmu *pmu, const char *name)
 		.module = THIS_MODULE,
 		.task_ctx_nr = perf_invalid_context,
 		.capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
-		.attr_groups = groups,
+		.attr_groups = pmu_groups,
 		.pmu_disable = lmmu_pmu_disable,
 		.pmu_enable = lmmu_pmu_enable,
 		.event_init = lmmu_event_init,

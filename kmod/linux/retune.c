@@ -9,8 +9,8 @@
 #include "retune.h"
 
 /* @spare is room that must be left for later fills. */
-static enum linkmmu_reason reserve_fills(struct lmmu_tlb *to, const struct lmmu_tlb *from,
-					 u32 spare, u32 *budget)
+static enum linkmmu_reason reserve_carried(struct lmmu_tlb *to, const struct lmmu_tlb *from,
+					   u32 spare, u32 *budget)
 {
 	if (!lmmu_tlb_is_on(to) || !from->fills.count)
 		return LINKMMU_OK;
@@ -22,7 +22,7 @@ static enum linkmmu_reason prepare_level(struct lmmu_level *to, const struct lmm
 {
 	if (from->tlb.displaced && lmmu_tlb_expect_prefetches(&to->tlb))
 		return LINKMMU_ERR_NO_MEMORY;
-	return reserve_fills(&to->tlb, &from->tlb, 0, budget);
+	return reserve_carried(&to->tlb, &from->tlb, 0, budget);
 }
 
 static enum linkmmu_reason prepare(struct lmmu_hierarchy *to, const struct lmmu_hierarchy *from)
@@ -37,8 +37,8 @@ static enum linkmmu_reason prepare(struct lmmu_hierarchy *to, const struct lmmu_
 	for (int i = 0; !reason && i < LINKMMU_WALK_CACHES; i++) {
 		u32 budget = from->walk_caches[i].fills.count;
 
-		reason = reserve_fills(&to->walk_caches[i], &from->walk_caches[i],
-				       to->walkers.units, &budget);
+		reason = reserve_carried(&to->walk_caches[i], &from->walk_caches[i],
+					 to->walkers.units, &budget);
 	}
 	return reason;
 }
