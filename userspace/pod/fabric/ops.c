@@ -30,6 +30,18 @@ static int push_event(struct worker *worker, struct event event)
 	return events_push(&gpu->events, event) ? 0 : error_no_memory(&worker->error);
 }
 
+/* Most of what is launched becomes a flow. Growing by steps would waste up to a third. */
+static int reserve_flows(struct worker *worker)
+{
+	for (uint32_t i = worker->first_gpu; i < worker->end_gpu; i++) {
+		struct gpu *gpu = &worker->fabric->gpus[i];
+
+		if (!array_reserve(&gpu->flows, gpu->events.count))
+			return error_no_memory(&worker->error);
+	}
+	return 0;
+}
+
 int ops_seed(struct worker *worker)
 {
 	const struct fabric_job *job = &worker->fabric->job;
@@ -42,7 +54,7 @@ int ops_seed(struct worker *worker)
 		if (push_event(worker, event_for(worker, op, launched_ps)))
 			return -1;
 	}
-	return 0;
+	return reserve_flows(worker);
 }
 
 int ops_collect_posted(struct worker *worker)

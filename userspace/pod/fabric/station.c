@@ -30,6 +30,7 @@ static int send_reply(struct worker *worker, struct inbound *inbound)
 		.bursts = inbound->forwarded,
 		.tags = train->requests,
 	};
+	struct reply *slot;
 
 	if (unlikely(observer) && observer->stored && !(train->flags & TRAIN_PROBE))
 		observer->stored(observer->context, train->transfer,
@@ -38,8 +39,12 @@ static int send_reply(struct worker *worker, struct inbound *inbound)
 	inbound->forwarded = 0;
 	if (unlikely(train->flags & (TRAIN_LEG | TRAIN_SUM)))
 		return reply_in_group(worker, train, reply.time_ps);
-	if (!array_append(&worker->replies[train->source], reply))
+	slot = array_push(&worker->replies[train->source]);
+	if (unlikely(!slot))
 		return error_no_memory(&worker->error);
+	/* A large pod has more of these arrays than the processor can follow by itself. */
+	__builtin_prefetch((char *)slot + CACHE_LINE, 1);
+	*slot = reply;
 	return 0;
 }
 
