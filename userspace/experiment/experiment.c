@@ -59,7 +59,7 @@ void experiment_free(struct experiment *experiment)
 }
 
 /* Adds the phase's result to @cost, and to that of its @iteration. */
-static int run_phase(struct experiment *experiment, struct run *run, const struct phase *phase,
+static int run_phase(struct experiment *experiment, struct run *run, struct phase *phase,
 		     struct phase_cost *cost, struct run_result *iteration, struct error *error)
 {
 	const struct experiment_plan *plan = &experiment->plan;
@@ -67,7 +67,8 @@ static int run_phase(struct experiment *experiment, struct run *run, const struc
 	struct run_result one;
 	uint64_t pages;
 
-	if (run_collective(run, &phase->schedule, compute_ps, &one, error) ||
+	if (staging_apply_to_phase(&phase->schedule, &plan->settings, error) ||
+	    run_collective(run, &phase->schedule, compute_ps, &one, error) ||
 	    footprint_add(&experiment->footprint, run->placement, &phase->schedule,
 			  plan->settings.mmu.page_size, &pages, error))
 		return -1;
@@ -82,23 +83,23 @@ static int run_iteration(struct experiment *experiment, struct run *run, uint32_
 {
 	struct phase_cost *costs = iteration ? experiment->steady_phases : experiment->first_phases;
 	const struct phases *phases = &experiment->workload.phases;
-	int status = 0;
 
 	if (!phases->count)
 		return run_collective(run, &experiment->workload.schedule,
 				      experiment->plan.compute_ps, result, error);
 
 	*result = (struct run_result){};
-	for (uint32_t number = 0; !status && number < phases->count; number++) {
+	for (uint32_t number = 0; number < phases->count; number++) {
 		struct phase phase = {};
+		bool failed;
 
-		status =
-			phases->ops->build(phases->state, iteration, number, &phase, error) ?:
-				staging_apply_to_phase(&phase.schedule, &experiment->plan.settings, error) ?:
-				run_phase(experiment, run, &phase, &costs[number], result, error);
+		failed = phases->ops->build(phases->state, iteration, number, &phase, error) ||
+			 run_phase(experiment, run, &phase, &costs[number], result, error);
 		schedule_free(&phase.schedule);
+		if (failed)
+			return -1;
 	}
-	return status;
+	return 0;
 }
 
 static int run_iterations(struct experiment *experiment, struct run *run, struct error *error)
@@ -136,16 +137,16 @@ int experiment_run(struct experiment *experiment, struct error *error)
 	const struct experiment_plan *plan = &experiment->plan;
 	uint32_t steady_iterations = experiment_iterations(plan) - 1;
 	struct run run;
-	int status;
+	bool failed;
 
 	if (start_results(experiment, error) ||
 	    run_open(&run, &experiment->workload.schedule, &plan->settings, &plan->options, error))
 		return -1;
-	status = run_iterations(experiment, &run, error) || run_finish(&run, error) ? -1 : 0;
+	failed = run_iterations(experiment, &run, error) || run_finish(&run, error);
 	run_close(&run);
 	average_times(&experiment->result, plan->iters);
 	average_times(&experiment->steady, steady_iterations);
 	for (uint32_t i = 0; i < experiment->workload.phases.count; i++)
 		average_times(&experiment->steady_phases[i].result, steady_iterations);
-	return status;
+	return failed ? -1 : 0;
 }

@@ -188,11 +188,11 @@ int run_schedule(const struct schedule *schedule, const struct settings *setting
 		 const struct run_options *options, struct run_result *result, struct error *error)
 {
 	struct run run;
-	int status;
+	bool failed;
 
 	if (run_open(&run, schedule, settings, options, error))
 		return -1;
-	status = run_collective(&run, schedule, 0, result, error) || run_finish(&run, error);
+	failed = run_collective(&run, schedule, 0, result, error) || run_finish(&run, error);
 	run_close(&run);
-	return status ? -1 : 0;
+	return failed ? -1 : 0;
 }

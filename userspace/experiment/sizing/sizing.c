@@ -27,6 +27,11 @@ uint32_t sizing_iterations(const struct experiment_plan *plan)
 	return max_u64(experiment_iterations(plan), 2);
 }
 
+static unsigned int case_index(enum layout layout, enum route route, bool steady)
+{
+	return (layout * ROUTES + route) * 2 + steady;
+}
+
 static int case_failed(const struct sizing_case *sized, struct error *error)
 {
 	return error_context(error, "with layout=%s and fabric.route=%s", case_layout(sized),
@@ -62,10 +67,18 @@ static uint64_t limit_ps(const struct sizing *sizing, const struct sizing_case *
 }
 
 /* The per-source layout tends to need as much as the shared one, or more. */
-static struct capacities guess_for(const struct sizing_case *sized)
+static struct capacities guess_for(const struct sizing *sizing, const struct sizing_case *sized)
 {
-	return sized->layout == LAYOUT_SHARED ? (struct capacities){} :
-						sized[-SIZING_CASES / 2].smallest;
+	if (sized->layout == LAYOUT_SHARED)
+		return (struct capacities){};
+	return sizing->cases[case_index(LAYOUT_SHARED, sized->route, sized->steady)].smallest;
+}
+
+static void leave_out_first_iteration(const struct sizing *sizing, struct sizing_case *steady)
+{
+	unsigned int cold = case_index(steady->layout, steady->route, false);
+
+	miss_counts_add(&steady->census.misses, &sizing->cases[cold].census.misses, -1);
 }
 
 static int size_case(const struct sizing *sizing, struct sizing_case *sized,
@@ -76,16 +89,15 @@ static int size_case(const struct sizing *sizing, struct sizing_case *sized,
 	if (census_take(experiment, &sized->census, error))
 		return -1;
 	sized->own_ps = experiment->result.time_ps;
-	/* The case before is this one's cold iteration. */
 	if (sized->steady)
-		miss_counts_add(&sized->census.misses, &sized[-1].census.misses, -1);
+		leave_out_first_iteration(sizing, sized);
 
 	sized->smallest = capacities_unlimited(&experiment->plan.settings.mmu,
 					       sized->census.footprint);
 	if (time_with(experiment, sized->smallest, &sized->unlimited_ps, error))
 		return error_context(error, "TLBs that hold every page");
 	sized->smallest_ps = sized->unlimited_ps;
-	return search_smallest(experiment, limit_ps(sizing, sized), guess_for(sized),
+	return search_smallest(experiment, limit_ps(sizing, sized), guess_for(sizing, sized),
 			       &sized->smallest, &sized->smallest_ps, error);
 }
 
@@ -155,14 +167,20 @@ static int find_overall(struct sizing *sizing, const struct experiment_plan *pla
 	return error_failed(error, "no one Link MMU is quick enough in every case; raise --within");
 }
 
+static void list_cases(struct sizing *sizing)
+{
+	for (enum layout layout = 0; layout < LAYOUTS; layout++)
+		for (enum route route = 0; route < ROUTES; route++)
+			for (int steady = 0; steady < 2; steady++)
+				sizing->cases[case_index(layout, route, steady)] =
+					(struct sizing_case){ .layout = layout,
+							      .route = route,
+							      .steady = steady };
+}
+
 int sizing_find(struct sizing *sizing, const struct experiment_plan *plan, struct error *error)
 {
-	for (unsigned int i = 0; i < SIZING_CASES; i++)
-		sizing->cases[i] = (struct sizing_case){
-			.layout = i / 4,
-			.route = i / 2 % 2,
-			.steady = i % 2,
-		};
+	list_cases(sizing);
 	if (each_case(sizing, plan, size_case, error))
 		return -1;
 	if (sizing->starts)

@@ -5,8 +5,8 @@
 
 #include "experiment/sizing/search.h"
 
-/* Two layouts, times two routes, times the cold iteration and the steady ones. */
-#define SIZING_CASES 8
+/* Each layout and route has one for the cold iteration, and one for the steady ones. */
+#define SIZING_CASES (LAYOUTS * ROUTES * 2)
 
 struct sizing_case {
 	enum layout layout;

@@ -16,11 +16,13 @@
 enum route {
 	ROUTE_PAIR,
 	ROUTE_ADDRESS,
+	ROUTES,
 };
 
 enum layout {
 	LAYOUT_SHARED,
 	LAYOUT_PER_SOURCE,
+	LAYOUTS,
 };
 
 #define LAYOUT_STRIDE_PACKED 0
