@@ -4,7 +4,7 @@
 #define CLI_SWEEP_GRID_H
 
 #include "cli/options/experiment.h"
-#include "experiment/values.h"
+#include "cli/sweep/values.h"
 
 #define MAX_POINTS 100000
 

@@ -9,7 +9,7 @@
 #include "cli/sweep/grid.h"
 #include "cli/sweep/nccl/nccl.h"
 #include "cli/sweep/row.h"
-#include "experiment/shard.h"
+#include "cli/sweep/shard.h"
 
 enum sweep_option {
 	OPTION_CSV = EXPERIMENT_OPTIONS,

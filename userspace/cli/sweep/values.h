@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* A list such as "0,8..64,100", in which A..B doubles from A for as long as it stays within B. */
-#ifndef EXPERIMENT_VALUES_H
-#define EXPERIMENT_VALUES_H
+#ifndef CLI_SWEEP_VALUES_H
+#define CLI_SWEEP_VALUES_H
 
 #include "pod/settings/keys.h"
 #include "util/array.h"
@@ -27,4 +27,4 @@ int values_add(struct values *values, const char *text, uint64_t number, struct 
 
 void values_free(struct values *values);
 
-#endif /* EXPERIMENT_VALUES_H */
+#endif /* CLI_SWEEP_VALUES_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Splitting work among processes that do not talk to each other. */
-#ifndef EXPERIMENT_SHARD_H
-#define EXPERIMENT_SHARD_H
+#ifndef CLI_SWEEP_SHARD_H
+#define CLI_SWEEP_SHARD_H
 
 #include <stdint.h>
 
@@ -28,4 +28,4 @@ int shard_parse(const char *text, struct shard *shard, struct error *error);
 /* Keeps the shard's part of @jobs, by rising point. The parts are near equal in cost. */
 int shard_select(const struct shard *shard, struct jobs *jobs, struct error *error);
 
-#endif /* EXPERIMENT_SHARD_H */
+#endif /* CLI_SWEEP_SHARD_H */

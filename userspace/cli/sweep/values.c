@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "experiment/values.h"
+#include "cli/sweep/values.h"
 
 #include <string.h>
 

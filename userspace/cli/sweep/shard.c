@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "experiment/shard.h"
+#include "cli/sweep/shard.h"
 
 #include <stdio.h>
 #include <string.h>
