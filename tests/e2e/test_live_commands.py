@@ -80,7 +80,7 @@ def test_tune_and_flush_reach_the_chosen_ones_alone(command, open_client):
 @guest_only
 def test_stats_counts_each_request_once_as_clients_come_reset_and_go(command, client, open_client):
     client.write(0, count=5)
-    assert command("stats").stdout.splitlines()[1].split() == "1 5 0 4 0 0 1 0 1280.0".split()
+    assert command("stats").stdout.splitlines()[1].split() == "1 5 0 4 0 0 1 0 1280.0 0".split()
 
     with started("stats", "20ms", "--json", "--gpu", 0) as stats:
         lines = map(json.loads, stats.stdout)
@@ -98,6 +98,7 @@ def test_stats_counts_each_request_once_as_clients_come_reset_and_go(command, cl
             added.append(next(lines))
     assert sum(line["requests"] for line in added) == 18
     assert sum(line["counters"]["faults"] for line in added) == 11
+    assert sum(line["resets"] for line in added) == 1
 
 
 @guest_only

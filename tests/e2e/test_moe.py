@@ -144,6 +144,7 @@ def test_steps_layers_and_tokens_add_up(moe):
 def test_steps_are_iterations(moe):
     assert moe("--steps", 3) == moe("--iters", 3)
     assert moe("--steps", 1, "--warmup", 1)["time_ns"] == moe()["steady"]["time_ns"]
+    assert moe("--steps", 1, "--warmup", 1)["moe"]["steps"] == 1
     assert "steady" not in moe("--steps", 1)["moe"]["layers"][0]
 
 

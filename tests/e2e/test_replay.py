@@ -52,15 +52,15 @@ def at_once(*pages):
 def test_each_outcome_has_its_latency(linkmmu):
     assert linkmmu("replay", "tests/samples/outcomes.csv").stdout.splitlines() == [
         "row,time_ns,station,source,op,npa,bytes,spa,status,cause,outcome,latency_ns,reads,"
-        "stale,value",
-        "2,0,0,0,write,0x0,256,0x0,0,none,walk,1280,4,0,",
-        "3,100,0,0,write,0x100,256,0x100,0,none,l1_pending,1180,0,0,",
-        "4,200,1,0,write,0x200,256,0x200,0,none,l2_pending,1080,0,0,",
-        "5,1260,0,0,write,0x300,256,0x300,0,none,l1_pending,50,0,0,",
-        "6,1280,0,0,write,0x400,256,0x400,0,none,l1_hit,50,0,0,",
-        "7,2000,2,0,write,0x500,256,0x500,0,none,l2_hit,150,0,0,",
-        "8,3000,0,0,write,0x200000,256,0x200000,0,none,walk,470,1,0,",
-        "9,4000,0,0,write,0x40000000,256,0x40000000,0,none,walk,740,2,0,",
+        "stale,value,format_version",
+        "2,0,0,0,write,0x0,256,0x0,0,none,walk,1280,4,0,,1",
+        "3,100,0,0,write,0x100,256,0x100,0,none,l1_pending,1180,0,0,,1",
+        "4,200,1,0,write,0x200,256,0x200,0,none,l2_pending,1080,0,0,,1",
+        "5,1260,0,0,write,0x300,256,0x300,0,none,l1_pending,50,0,0,,1",
+        "6,1280,0,0,write,0x400,256,0x400,0,none,l1_hit,50,0,0,,1",
+        "7,2000,2,0,write,0x500,256,0x500,0,none,l2_hit,150,0,0,,1",
+        "8,3000,0,0,write,0x200000,256,0x200000,0,none,walk,470,1,0,,1",
+        "9,4000,0,0,write,0x40000000,256,0x40000000,0,none,walk,740,2,0,,1",
     ]
 
 

@@ -192,6 +192,8 @@ def test_misses_after_a_flush_are_cold(linkmmu):
 @pytest.mark.parametrize("args, cause", [
     ("--gpus 4", "nothing to size, since no store leaves its node (node_gpus=4)"),
     ("--gpus 8 --within 1,5", "--within: '1,5' is not a percentage"),
+    ("--gpus 8 --within 0x10", "--within: '0x10' is not a percentage"),
+    ("--gpus 8 --within 100.001%", "--within: '100.001%' is not a percentage"),
     ("--gpus 8 --within nan", "--within: 'nan' is not a percentage"),
 ])
 def test_bad_input_is_named(linkmmu, args, cause):

@@ -56,7 +56,7 @@ static json_t *json_summary(const struct replay *replay, const struct settings *
 	summary = json_with(summary, "backend", json_string(linkmmu_backend_name(backend)));
 	summary = json_with(summary, "time_ns", json_ns(replay->done_ps));
 	summary = json_with_counters(summary, &replay->counters);
-	return json_with(summary, "config", json_settings(settings));
+	return json_with_settings(summary, settings);
 }
 
 static int print_rows(struct replay *replay, bool all_rows, struct error *error)

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "util/format_version.h"
 #include "util/macros.h"
 
 static char *put_text(char *end, const char *text)
@@ -86,6 +87,7 @@ size_t result_to_csv(const struct replay_result *result, char line[RESULT_CSV_RO
 	end = put_number(end, completion->reads);
 	end = put_number(end, !!(completion->flags & LINKMMU_COMPLETION_STALE));
 	end = result->has_value ? put_hex(end, result->value) : put_text(end, "");
+	end = put_number(end, FORMAT_VERSION);
 	end[-1] = '\n';
 	return end - line;
 }

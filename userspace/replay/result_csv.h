@@ -6,7 +6,7 @@
 #include "replay/replay.h"
 
 #define RESULT_CSV_HEADER \
-	"row,time_ns,station,source,op,npa,bytes,spa,status,cause,outcome,latency_ns,reads,stale,value\n"
+	"row,time_ns,station,source,op,npa,bytes,spa,status,cause,outcome,latency_ns,reads,stale,value,format_version\n"
 
 /* No cell is longer than 31 bytes. */
 #define RESULT_CSV_ROOM 512

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "replay/words.h"
+#include "util/format_version.h"
 #include "util/macros.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -28,6 +29,7 @@ enum column {
 	COLUMN_FLAGS,
 	COLUMN_VALUE,
 	COLUMN_COMPARE,
+	COLUMN_VERSION,
 	NR_COLUMNS,
 };
 
@@ -46,6 +48,7 @@ static const struct csv_column columns[NR_COLUMNS] = {
 	[COLUMN_FLAGS] = { .name = "flags", .sparse = true },
 	[COLUMN_VALUE] = { .name = "value", .sparse = true },
 	[COLUMN_COMPARE] = { .name = "compare", .sparse = true },
+	[COLUMN_VERSION] = { .name = "format_version", .sparse = true },
 };
 
 const struct csv_format trace_format = { columns, NR_COLUMNS, COLUMN_NPA };
@@ -252,6 +255,8 @@ int row_parse(struct trace_row *row, const struct csv *csv, const struct linkmmu
 {
 	struct row_parser parser = { .cells = csv->cells, .config = config, .error = error };
 
+	if (check_format_version(get(&parser, COLUMN_VERSION, parse_count, 1), error))
+		return -1;
 	*row = (struct trace_row){ .line = csv->file.line_number };
 	row->op = get(&parser, COLUMN_OP, parse_op, LINKMMU_OP_WRITE);
 	row->station = get_between(&parser, COLUMN_STATION, parse_count, 0, 0,

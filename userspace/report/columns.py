@@ -19,7 +19,7 @@ FIELDS = {
     **{name: f"outcomes.{name}" for name in OUTCOMES},
     **{f"{part}_ns": f"round_trip_ns.{part}" for part in TRIP},
     "model": "moe.model.file", "routing": "moe.routing.kind", "tokens": "moe.tokens",
-    "steps": "moe.steps",
+    "steps": "moe.steps", "moe_compute_replaced": "moe.compute_replaced",
 }
 
 

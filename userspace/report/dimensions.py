@@ -20,12 +20,12 @@ INPUT, INPUT_LINE = "input file", "input line"
 # The fields beside config that say what was run, in the order in which labels name them.
 ASKED = ("workload", "algo", "file", "collective", "moe.model.file", "moe.routing.kind",
          "moe.routing.file", "preset", "gpus", SIZE, "moe.tokens", "root", "warm", "compute_ns",
-         "iters", "warmup")
+         "moe.compute_replaced", "iters", "warmup")
 # Any other word in a result is taken to be a choice as well.
 NOT_ASKED = ("backend", "fitted")
 SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
                "moe.routing.kind": "routing", "moe.routing.file": "routing file",
-               "moe.tokens": "tokens"}
+               "moe.tokens": "tokens", "moe.compute_replaced": "compute replaced"}
 NOUNS = {"gpus": "pod size", "compute_ns": "compute time"}
 TITLES = {"gpus": "Pod size (GPUs)", SIZE: "Size of each GPU's buffer (bytes)",
           "compute_ns": "Compute time ahead", "iters": "Timed iterations",

@@ -2,13 +2,15 @@
 """The requests that replay prints, and their latency over time."""
 
 from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from . import units
+from .columns import cell_value
 from .content import Chart, View
 from .errors import quoted
 from .plot import OUTCOME_COLOURS, Axis, Point, Series, scatter
-from .result import MAX_NUMBER, OUTCOMES
+from .result import MAX_NUMBER, OUTCOMES, unreadable
 from .table import Table
 
 SLICES = 400
@@ -46,6 +48,18 @@ def _nanoseconds(table: Table, cell: str) -> float:
     raise table.refusal(f"{quoted(cell)} is not a time in ns, such as 1280 or 2.56")
 
 
+def _rows(table: Table) -> Iterator[list[str]]:
+    """A user may have kept only some columns, so format_version need not be among them."""
+    column = table.columns.index("format_version") if "format_version" in table.columns else None
+    known = None
+    for _, cells in table.rows():
+        if column is not None and cells[column] != known:
+            known = cells[column]
+            if cause := unreadable(cell_value(known)):
+                raise table.refusal(cause)
+        yield cells
+
+
 def read_requests(table: Table) -> Requests:
     try:
         time, latency, outcome = map(table.columns.index, ("time_ns", "latency_ns", "outcome"))
@@ -53,7 +67,7 @@ def read_requests(table: Table) -> Requests:
         raise table.refusal("replay's CSV needs time_ns, latency_ns and outcome") from None
     op = table.columns.index("op") if "op" in table.columns else None
     found = {name: (array("d"), array("d")) for name in OUTCOMES}
-    for _, cells in table.rows():
+    for cells in _rows(table):
         name = cells[outcome].strip().lower()
         if not name or (op is not None and cells[op].strip().lower() == "prefetch"):
             continue  # not a request

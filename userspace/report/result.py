@@ -63,10 +63,16 @@ class Result:
     def check_version(self) -> None:
         if "format_version" not in self:
             raise self.refusal("there is no format_version, so this is not a result of linkmmu")
-        version = self.number("format_version")
-        if version not in range(1, FORMAT_VERSION + 1):
-            raise self.refusal(f"format_version is {version}, but this linkmmu reads only up to "
-                               f"{FORMAT_VERSION}; use the version that wrote it")
+        if cause := unreadable(self.number("format_version")):
+            raise self.refusal(cause)
+
+
+def unreadable(version: object) -> str:
+    """Why this release cannot read that format_version, or nothing if it can."""
+    if version in range(1, FORMAT_VERSION + 1):
+        return ""
+    return (f"format_version is {as_text(version)[:40] or 'empty'}, but this linkmmu reads only up "
+            f"to {FORMAT_VERSION}; use the later one that wrote it")
 
 
 def as_text(value: object) -> str:

@@ -9,6 +9,7 @@
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
+#include "genl/tally.h"
 #include "util/macros.h"
 
 #define PS_PER_MS (PS_PER_SECOND / 1000)
@@ -18,7 +19,8 @@ static const struct syntax syntax = {
 		 "\n"
 		 "Prints the sum of the counters of the open Link MMUs. With an INTERVAL, in\n"
 		 "seconds or with a unit, it goes on to print what each interval has added, also\n"
-		 "in Link MMUs that were closed during it, up to COUNT lines in all.\n"
+		 "in Link MMUs that were closed during it, up to COUNT lines in all. A line\n"
+		 "with resets lacks what those Link MMUs counted before they were reset.\n"
 		 "\n" LIVE_NEEDS,
 	.examples = "  linkmmu stats\n"
 		    "  linkmmu stats 0.5 3\n"
@@ -33,9 +35,7 @@ struct stats {
 	struct live *live;
 	uint64_t interval_ms;
 	uint64_t count;
-	/* By id, what has been counted of each Link MMU whose close has not yet been seen. */
-	struct genl_messages counted;
-	struct linkmmu_counters sum;
+	struct genl_tally tally;
 	bool lost_events;
 };
 
@@ -76,71 +76,6 @@ static uint64_t now_ms(void)
 	return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* Where @id is among those counted, or belongs. */
-static size_t place_of(const struct stats *stats, uint64_t id)
-{
-	size_t low = 0, high = stats->counted.list.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (stats->counted.list.items[middle].id < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static void add_growth(struct linkmmu_counters *sum, const struct genl_message *now,
-		       const struct genl_message *before)
-{
-	sum->outside_changes += now->counters.outside_changes - before->counters.outside_changes;
-
-	/* From there on the struct has nothing but the counts that a reset clears. */
-	for (size_t at = offsetof(struct linkmmu_counters, requests); at < sizeof(*sum);
-	     at += sizeof(__u64)) {
-		__u64 *total = (__u64 *)((char *)sum + at);
-
-		*total += *(const __u64 *)((const char *)&now->counters + at);
-		if (now->resets == before->resets)
-			*total -= *(const __u64 *)((const char *)&before->counters + at);
-	}
-}
-
-static int count_open(struct stats *stats, const struct genl_message *mmu, struct error *error)
-{
-	typeof(stats->counted.list) *list = &stats->counted.list;
-	size_t place = place_of(stats, mmu->id);
-
-	if (place >= list->count || list->items[place].id != mmu->id) {
-		if (!array_append(list, *mmu))
-			return error_no_memory(error);
-		memmove(&list->items[place + 1], &list->items[place],
-			(list->count - 1 - place) * sizeof(*mmu));
-		list->items[place] = (struct genl_message){};
-	}
-	add_growth(&stats->sum, mmu, &list->items[place]);
-	list->items[place] = *mmu;
-	stats->sum.table_pages += mmu->counters.table_pages;
-	stats->sum.mapped_bytes += mmu->counters.mapped_bytes;
-	return 0;
-}
-
-static void count_closed(struct stats *stats, const struct genl_message *mmu)
-{
-	typeof(stats->counted.list) *list = &stats->counted.list;
-	size_t place = place_of(stats, mmu->id);
-	bool known = place < list->count && list->items[place].id == mmu->id;
-
-	if (live_matches(stats->live, mmu))
-		add_growth(&stats->sum, mmu,
-			   known ? &list->items[place] : &(struct genl_message){});
-	if (known)
-		memmove(&list->items[place], &list->items[place + 1],
-			(--list->count - place) * sizeof(*mmu));
-}
-
 static int count_closes_until(struct stats *stats, uint64_t end_ms, struct error *error)
 {
 	/* A line that is late still takes in the events that are waiting, for a while. */
@@ -153,14 +88,18 @@ static int count_closes_until(struct stats *stats, uint64_t end_ms, struct error
 				     error))
 			return -1;
 		stats->lost_events |= event.overflowed || event.lost;
-		if (event.message.command == LINKMMU_CMD_CLOSE_NTF)
-			count_closed(stats, &event.message);
+		if (event.message.command != LINKMMU_CMD_CLOSE_NTF)
+			continue;
+		if (live_matches(stats->live, &event.message))
+			genl_tally_closed(&stats->tally, &event.message);
+		genl_tally_forget(&stats->tally, event.message.id);
 	}
 	return 0;
 }
 
-static void print_row(const struct linkmmu_counters *sum, size_t open)
+static void print_row(const struct genl_tally *tally, size_t open)
 {
+	const struct linkmmu_counters *sum = &tally->sum;
 	double latency_ps = 0;
 
 	printf("%4zu %10llu", open, sum->requests);
@@ -169,8 +108,9 @@ static void print_row(const struct linkmmu_counters *sum, size_t open)
 		       sum->outcomes[outcome]);
 		latency_ps += (double)sum->latency_ps[outcome];
 	}
-	printf(" %6llu %7.1f\n", sum->faults,
-	       sum->requests ? latency_ps / (double)sum->requests / PS_PER_NS : 0);
+	printf(" %6llu %7.1f %6s\n", sum->faults,
+	       sum->requests ? latency_ps / (double)sum->requests / PS_PER_NS : 0,
+	       format_count(tally->resets).text);
 }
 
 static int print_sample(const struct stats *stats, uint64_t elapsed_ms, struct error *error)
@@ -181,13 +121,14 @@ static int print_sample(const struct stats *stats, uint64_t elapsed_ms, struct e
 	if (stats->lost_events)
 		print_note("events were lost, so this line may lack Link MMUs that were closed");
 	if (!stats->live->options.json) {
-		print_row(&stats->sum, open);
+		print_row(&stats->tally, open);
 		return 0;
 	}
 	object = json_versioned();
 	object = json_with(object, "elapsed_ms", json_count(elapsed_ms));
 	object = json_with(object, "open", json_count(open));
-	return print_json(json_with_counters(object, &stats->sum), error);
+	object = json_with(object, "resets", json_count(stats->tally.resets));
+	return print_json(json_with_counters(object, &stats->tally.sum), error);
 }
 
 static int sample(struct stats *stats, struct error *error)
@@ -198,14 +139,15 @@ static int sample(struct stats *stats, struct error *error)
 	for (uint64_t line = 0; line < stats->count; line++) {
 		if ((line && count_closes_until(stats, due_ms, error)) || live_choose(live, error))
 			return -1;
-		for (size_t i = 0; i < live->chosen.list.count; i++)
-			if (count_open(stats, &live->chosen.list.items[i], error))
+		array_for_each(mmu, &live->chosen.list) {
+			if (genl_tally_open(&stats->tally, mmu, error))
 				return -1;
+		}
 		if (!line && !live->options.json)
-			puts("open   requests     l1_hit l1_pending  l2_hit l2_pending    walk faults mean_ns");
+			puts("open   requests     l1_hit l1_pending  l2_hit l2_pending    walk faults mean_ns resets");
 		if (print_sample(stats, now_ms() - start_ms, error) || flush_output(error))
 			return -1;
-		stats->sum = (struct linkmmu_counters){};
+		genl_tally_restart(&stats->tally);
 		stats->lost_events = false;
 		due_ms = max_u64(due_ms + stats->interval_ms, now_ms());
 	}
@@ -222,7 +164,7 @@ static int run_stats(struct live *live, struct error *error)
 	    (stats.count > 1 && genl_client_subscribe(&live->client, error)))
 		return -1;
 	result = sample(&stats, error);
-	array_free(&stats.counted.list);
+	genl_tally_free(&stats.tally);
 	return result;
 }
 

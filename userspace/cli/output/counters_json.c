@@ -13,6 +13,20 @@ json_t *json_outcomes(const struct linkmmu_counters *counters)
 	return object;
 }
 
+static json_t *json_mean_latencies(const struct linkmmu_counters *counters)
+{
+	json_t *means = json_object();
+
+	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++) {
+		json_t *mean = json_null();
+
+		if (counters->outcomes[outcome])
+			mean = json_mean_ns(mean_latency_ps(counters, outcome));
+		means = json_with(means, linkmmu_outcome_name(outcome), mean);
+	}
+	return means;
+}
+
 static json_t *json_others(const struct linkmmu_counters *counters)
 {
 	json_t *object = json_object(), *pwc_hits = json_array();
@@ -50,5 +64,6 @@ json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counte
 	if (counters->outside_changes)
 		object = json_with(object, "outside_changes",
 				   json_count(counters->outside_changes));
-	return json_with(object, "counters", json_others(counters));
+	object = json_with(object, "counters", json_others(counters));
+	return json_with(object, "mean_latency_ns", json_mean_latencies(counters));
 }

@@ -7,11 +7,17 @@
 #include <linkmmu.h>
 
 /*
- * Adds bytes_translated, requests, outcomes and counters to @object, as json_with() would,
- * and outside_changes if there were any.
+ * Adds bytes_translated, requests, outcomes, counters and mean_latency_ns to @object, as
+ * json_with() would, and outside_changes if there were any.
  */
 json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counters);
 
 json_t *json_outcomes(const struct linkmmu_counters *counters);
+
+/* Of the requests with this outcome, of which there must be one. */
+static inline double mean_latency_ps(const struct linkmmu_counters *counters, unsigned int outcome)
+{
+	return (double)counters->latency_ps[outcome] / (double)counters->outcomes[outcome];
+}
 
 #endif /* CLI_OUTPUT_COUNTERS_JSON_H */

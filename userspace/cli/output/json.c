@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/output/json.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "cli/output/output.h"
+#include "util/format_version.h"
 #include "util/macros.h"
 
 /* A double gives back any decimal of this many digits, so none shows rounding noise. */
@@ -43,6 +45,11 @@ json_t *json_ns(uint64_t ps)
 	if (ps % PS_PER_NS)
 		return json_real((double)ps / PS_PER_NS);
 	return json_count(ps / PS_PER_NS);
+}
+
+json_t *json_mean_ns(double ps)
+{
+	return json_ns((uint64_t)round(ps));
 }
 
 json_t *json_text(const char *text)

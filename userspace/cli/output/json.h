@@ -9,9 +9,6 @@
 
 #include "util/error.h"
 
-/* Raised only when a field changes its meaning or goes; new fields leave it alone. */
-#define FORMAT_VERSION 1
-
 /* An object with only format_version: the start of everything that a command prints. */
 json_t *json_versioned(void);
 
@@ -25,6 +22,7 @@ json_t *json_count(uint64_t count);
 
 /* Nanoseconds, exact to the picosecond up to 1000 s, and a whole number where they are one. */
 json_t *json_ns(uint64_t ps);
+json_t *json_mean_ns(double ps);
 
 /* A string from any bytes; those that are not UTF-8 become \xNN. */
 json_t *json_text(const char *text);

@@ -22,7 +22,7 @@ json_t *json_key_value(const struct key *key, const struct settings *settings)
 	return json_string(key_format(key, settings).text);
 }
 
-json_t *json_settings(const struct settings *settings)
+static json_t *json_config(const struct settings *settings)
 {
 	json_t *object = json_object();
 
@@ -43,7 +43,7 @@ json_t *json_with_settings(json_t *result, const struct settings *settings)
 			fitted = json_with_item(fitted, json_string(key->name));
 	}
 	result = json_with(result, "preset", json_string(preset_name(settings)));
-	result = json_with(result, "config", json_settings(settings));
+	result = json_with(result, "config", json_config(settings));
 	result = json_with(result, "origins", origins);
 	return json_with(result, "fitted", fitted);
 }

@@ -10,9 +10,6 @@
 /* A count is a number and a switch a boolean. All else is a string, with its unit. */
 json_t *json_key_value(const struct key *key, const struct settings *settings);
 
-/* Every key, by its full name. */
-json_t *json_settings(const struct settings *settings);
-
 /* As json_with(): adds "preset", "config", "origins" and "fitted" to a result. */
 json_t *json_with_settings(json_t *result, const struct settings *settings);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A run for programs. Fields may be added, but never renamed or given another meaning. */
-#include <math.h>
 #include <string.h>
 
 #include "cli/output/counters_json.h"
@@ -8,11 +7,6 @@
 #include "cli/output/settings_json.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
-
-static json_t *json_mean_ns(double ps)
-{
-	return json_ns((uint64_t)round(ps));
-}
 
 static json_t *json_round_trip(const struct run_result *result)
 {
@@ -35,20 +29,6 @@ static json_t *json_credit_waits(const struct run_result *result)
 
 	waits = json_with(waits, "port", json_ns(result->credit_wait_ps[HOP_TO_SWITCH]));
 	return json_with(waits, "switch", json_ns(result->credit_wait_ps[HOP_TO_STATION]));
-}
-
-static json_t *json_mean_latencies(const struct linkmmu_counters *counters)
-{
-	json_t *means = json_object();
-
-	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++) {
-		json_t *mean = json_null();
-
-		if (counters->outcomes[outcome])
-			mean = json_mean_ns(mean_latency_ps(counters, outcome));
-		means = json_with(means, linkmmu_outcome_name(outcome), mean);
-	}
-	return means;
 }
 
 static json_t *with_workload(json_t *run, const struct experiment *experiment)
@@ -141,7 +121,6 @@ json_t *result_json(const struct experiment *experiment)
 	run = json_with(run, "bytes_sent", json_count(result->bytes_sent));
 	run = json_with(run, "requests_sent", json_count(result->requests_sent));
 	run = json_with_counters(run, &result->counters);
-	run = json_with(run, "mean_latency_ns", json_mean_latencies(&result->counters));
 	run = json_with(run, "warming", json_warming(&result->counters));
 	if (experiment->plan.options.verify) {
 		run = json_with(run, "verified", json_true());
@@ -163,6 +142,7 @@ json_t *result_json_request(const struct experiment *experiment)
 const json_t *result_json_option(const json_t *run, enum experiment_option option)
 {
 	const json_t *moe = json_object_get(run, "moe"), *routing = json_object_get(moe, "routing");
+	const char *name = experiment_options[option].name + strlen("--");
 
 	switch (option) {
 	case OPTION_MODEL:
@@ -170,10 +150,9 @@ const json_t *result_json_option(const json_t *run, enum experiment_option optio
 	case OPTION_ROUTING:
 		return json_object_get(routing, "file") ?: json_object_get(routing, "kind");
 	case OPTION_TOKENS:
-		return json_object_get(moe, "tokens");
 	case OPTION_STEPS:
-		return moe ? json_object_get(run, "iters") : NULL;
+		return json_object_get(moe, name);
 	default:
-		return json_object_get(run, experiment_options[option].name + strlen("--"));
+		return json_object_get(run, name);
 	}
 }

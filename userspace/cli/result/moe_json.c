@@ -114,6 +114,7 @@ json_t *json_with_moe_request(json_t *run, const struct experiment *experiment)
 	object = json_with(json_object(), "model", json_model(&moe->model, request->model));
 	object = json_with(object, "routing", json_routing(moe, request->routing));
 	object = json_with(object, "tokens", json_count(moe->tokens));
+	object = json_with(object, "steps", json_count(experiment->plan.iters));
 	if (experiment->plan.replaces_compute)
 		object = json_with(object, "compute_replaced", json_true());
 	return json_with(run, "moe", object);
@@ -128,7 +129,6 @@ json_t *json_with_moe(json_t *run, const struct experiment *experiment)
 		return run;
 	run = json_with_moe_request(run, experiment);
 	object = json_incref(json_object_get(run, "moe"));
-	object = json_with(object, "steps", json_count(experiment_iterations(&experiment->plan)));
 	object = json_with(object, "pages_touched", json_pages(experiment, moe));
 	object = json_with(object, "per_token", json_per_token(experiment, moe));
 	object = json_with(object, "layers", json_layers(experiment, moe));

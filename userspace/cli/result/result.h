@@ -41,10 +41,4 @@ static inline uint64_t wasted_prefetches(const struct linkmmu_counters *counters
 	return counters->prefetches > used ? counters->prefetches - used : 0;
 }
 
-/* Of the requests with this outcome, of which there must be one. */
-static inline double mean_latency_ps(const struct linkmmu_counters *counters, unsigned int outcome)
-{
-	return (double)counters->latency_ps[outcome] / (double)counters->outcomes[outcome];
-}
-
 #endif /* CLI_RESULT_RESULT_H */

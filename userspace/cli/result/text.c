@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A run's figures for people, in 80 columns. */
+#include "cli/output/counters_json.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
 #include "util/macros.h"

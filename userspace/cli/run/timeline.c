@@ -105,20 +105,10 @@ static void write_track(struct writer *writer, const struct track *track, enum s
 /* Which run this was, without anything that depends on how it was made. */
 static char *describe_run(const struct experiment *experiment)
 {
-	static const char *const names[] = {
-		"format_version", "workload", "file", "collective", "gpus", "size", "config",
-	};
-	json_t *run = result_json(experiment), *kept = run ? json_object() : NULL;
-	char *text;
+	json_t *run = json_versioned();
+	char *text = json_object_update_new(run, result_json_request(experiment)) ? NULL :
+										    json_line(run);
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		json_t *value = json_object_get(run, names[i]);
-
-		if (value)
-			kept = json_with(kept, names[i], json_incref(value));
-	}
-	text = json_dumps(kept, JSON_COMPACT);
-	json_decref(kept);
 	json_decref(run);
 	return text;
 }

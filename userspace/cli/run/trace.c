@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* One GPU's mappings and requests, as a trace for linkmmu replay. */
 #include <ctype.h>
-#include <inttypes.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "cli/output/output.h"
 #include "cli/run/recording.h"
 #include "pod/settings/presets.h"
 #include "replay/trace.h"
+#include "util/format_version.h"
 #include "util/macros.h"
 #include "util/textfile.h"
 
-#define HEADER "time_ns,station,source,op,npa,bytes,count,interval_ns,spa,rights,page_size,flags\n"
+#define HEADER \
+	"time_ns,station,source,op,npa,bytes,count,interval_ns,spa,rights,page_size,flags,format_version\n"
 
 /* At least as many as a trace has beside its pages and bursts. */
 #define OTHER_LINES 8
@@ -64,6 +66,17 @@ static void write_comment(const struct run_trace *trace, const struct experiment
 	fputc('\n', stream);
 }
 
+/* @format gives all cells but the last. */
+static PRINTF_LIKE(2, 3) void write_row(FILE *stream, const char *format, ...)
+{
+	va_list cells;
+
+	va_start(cells, format);
+	vfprintf(stream, format, cells);
+	va_end(cells);
+	fprintf(stream, ",%u\n", FORMAT_VERSION);
+}
+
 static bool get_leaf(struct linkmmu *mmu, uint64_t npa, struct linkmmu_leaf *leaf)
 {
 	*leaf = (struct linkmmu_leaf){ .size = sizeof(*leaf), .npa = npa };
@@ -72,12 +85,13 @@ static bool get_leaf(struct linkmmu *mmu, uint64_t npa, struct linkmmu_leaf *lea
 
 static void write_map(FILE *stream, const struct linkmmu_leaf *leaf)
 {
-	fprintf(stream, ",,%s,map,0x%llx,%llu,,,0x%llx,%s%s%s,%s,\n",
-		leaf->source == LINKMMU_ANY_SOURCE ? "any" : format_count(leaf->source).text,
-		leaf->npa, leaf->page_size, leaf->spa,
-		leaf->rights & LINKMMU_RIGHT_READ ? "r" : "-",
-		leaf->rights & LINKMMU_RIGHT_WRITE ? "w" : "-",
-		leaf->rights & LINKMMU_RIGHT_ATOMIC ? "a" : "-", format_size(leaf->page_size).text);
+	write_row(stream, ",,%s,map,0x%llx,%llu,,,0x%llx,%s%s%s,%s,",
+		  leaf->source == LINKMMU_ANY_SOURCE ? "any" : format_count(leaf->source).text,
+		  leaf->npa, leaf->page_size, leaf->spa,
+		  leaf->rights & LINKMMU_RIGHT_READ ? "r" : "-",
+		  leaf->rights & LINKMMU_RIGHT_WRITE ? "w" : "-",
+		  leaf->rights & LINKMMU_RIGHT_ATOMIC ? "a" : "-",
+		  format_size(leaf->page_size).text);
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -141,17 +155,17 @@ int run_trace_begin(struct run_trace *trace, const struct experiment *experiment
 	else
 		result = error_no_memory(error);
 	array_free(&targets);
-	fputs(",,,reset,,,,,,,,\n", trace->file.stream);
+	write_row(trace->file.stream, ",,,reset,,,,,,,,");
 	return result;
 }
 
 static void write_passing_map(struct run_trace *trace, const struct linkmmu_map *map)
 {
-	fprintf(trace->file.stream, "%s,,any,map,0x%llx,%llu,,,0x%llx,rwa,%s,\n",
-		format_ns(map->time_ps).text, map->npa, map->length, map->spa,
-		format_size(map->length).text);
-	fprintf(trace->file.stream, "%s,,,unmap,0x%llx,%llu,,,,,,\n", format_ns(map->time_ps).text,
-		map->npa, map->length);
+	write_row(trace->file.stream, "%s,,any,map,0x%llx,%llu,,,0x%llx,rwa,%s,",
+		  format_ns(map->time_ps).text, map->npa, map->length, map->spa,
+		  format_size(map->length).text);
+	write_row(trace->file.stream, "%s,,,unmap,0x%llx,%llu,,,,,,", format_ns(map->time_ps).text,
+		  map->npa, map->length);
 	trace->changes += 2;
 }
 
@@ -167,11 +181,11 @@ int run_trace_translated(struct run_trace *trace, const struct observed_batch *b
 
 		if (burst->flags & LINKMMU_BURST_PHYSICAL)
 			continue;
-		fprintf(trace->file.stream, "%s,%u,%u,%s,0x%llx,%u,%u,%s,,,,%s\n",
-			format_ns(burst->time_ps).text, burst->station, burst->source,
-			linkmmu_op_name(burst->op), burst->npa, burst->bytes, burst->count,
-			format_ns(burst->interval_ps).text,
-			burst->flags & LINKMMU_BURST_SKIP_L1 ? "l2" : "");
+		write_row(trace->file.stream, "%s,%u,%u,%s,0x%llx,%u,%u,%s,,,,%s",
+			  format_ns(burst->time_ps).text, burst->station, burst->source,
+			  linkmmu_op_name(burst->op), burst->npa, burst->bytes, burst->count,
+			  format_ns(burst->interval_ps).text,
+			  burst->flags & LINKMMU_BURST_SKIP_L1 ? "l2" : "");
 		trace->bursts++;
 		trace->requests += burst->count;
 	}

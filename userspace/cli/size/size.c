@@ -9,6 +9,7 @@
 #include "cli/output/progress.h"
 #include "cli/result/result.h"
 #include "cli/size/result.h"
+#include "util/units.h"
 
 enum size_option {
 	OPTION_WITHIN = EXPERIMENT_OPTIONS,
@@ -40,13 +41,20 @@ static const struct syntax syntax = {
 
 static int read_tolerance(const char *text, double *tolerance, struct error *error)
 {
-	char *end;
-	double percent = strtod(text, &end);
+	char number[64];
+	size_t length = strlen(text);
+	uint64_t thousandths;
 
-	if (end == text || (*end && strcmp(end, "%") != 0) || !(percent >= 0 && percent <= 100))
-		return error_bad_input(error, "--within: '%.64s' is not a percentage from 0 to 100",
-				       text);
-	*tolerance = percent / 100;
+	if (length && text[length - 1] == '%')
+		length--;
+	snprintf(number, sizeof(number), "%.*s", (int)length, text);
+	if (length >= sizeof(number) || parse_decimal(number, &thousandths, error) ||
+	    thousandths > 100UL * THOUSANDTHS)
+		return error_bad_input(
+			error,
+			"--within: '%.64s' is not a percentage from 0 to 100, with up to three decimals",
+			text);
+	*tolerance = (double)thousandths / THOUSANDTHS / 100;
 	return 0;
 }
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/output/json.h"
 #include "cli/sweep/resume/stored.h"
+#include "util/format_version.h"
 
 #define MAX_FILE_GIB 16
 #define MAX_JSON_LINE_BYTES (8 << 20)
@@ -48,22 +48,13 @@ static bool could_start(const char *line, const char *start)
 	return !strncmp(line, start, min_u64(strlen(line), strlen(start)));
 }
 
-static int check_version(uint64_t version, struct error *error)
-{
-	if (!version)
-		return error_bad_input(error, "not a row of a sweep");
-	if (version > FORMAT_VERSION)
-		return error_bad_input(
-			error, "format_version %s is from a later linkmmu, which can resume it",
-			format_count(version).text);
-	return 0;
-}
-
 static int take_json_row(struct stored *stored, const json_t *row, struct error *error)
 {
-	if (check_version(row_count(row, "format_version"), error))
+	uint64_t version = row_count(row, "format_version");
+
+	if (version && check_format_version(version, error))
 		return -1;
-	if (!json_object_get(row, "config") || !json_object_get(row, "slowdown"))
+	if (!version || !json_object_get(row, "config") || !json_object_get(row, "slowdown"))
 		return error_bad_input(error, "not a row of a sweep");
 	return stored_add_row(stored, row, error);
 }
@@ -146,10 +137,11 @@ static bool is_header(const struct csv *csv)
 /* For a row that is not whole. One that has all its cells can be torn only in the last. */
 static bool is_torn_row(const struct csv *csv)
 {
+	long version = csv->fields.count ? strtol(csv->fields.items[0], NULL, 10) : 0;
 	const char *last;
 
 	/* Something else that is last, such as a user's note or sum, is not ours to drop. */
-	if (!csv->fields.count || strtol(csv->fields.items[0], NULL, 10) != FORMAT_VERSION ||
+	if (version < 1 || version > FORMAT_VERSION ||
 	    csv->fields.count > csv->column_of_field.count)
 		return false;
 	last = csv->fields.items[csv->fields.count - 1];
@@ -177,7 +169,8 @@ static int read_csv_rows(struct stored *stored, struct csv *csv, struct error *e
 		if (more < 0 || check_whole(csv, error))
 			return is_torn_row(csv) ? drop_if_last(stored, &csv->file, offset, error) :
 						  -1;
-		if (parse_count(csv->cells[0], &version, error) || check_version(version, error) ||
+		if (parse_count(csv->cells[0], &version, error) ||
+		    check_format_version(version, error) ||
 		    stored_add_cells(stored, csv->cells, error))
 			return error_context(error, "line %u", csv->file.line_number);
 	}
