@@ -6,7 +6,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all tool module demo study test check lint coverage soak bench clean help
+.PHONY: all tool module demo study test check lint coverage soak bench fresh-debian clean help
 
 include userspace/build.mk
 include $(wildcard Documentation/build.mk Documentation/man/build.mk scripts/packaging/*.mk)
@@ -57,6 +57,9 @@ bench: ## Install what is missing, then measure the speed against its bars
 	@scripts/setup demo bench
 	@$(MAKE) -s tool build/bench/lookups build/bench/ns3_alltoall
 	@tests/bench/bench.py
+
+fresh-debian: ## As root, make TARGETS="demo test" in a new Debian 12; CACHE lends the debug kernel
+	@scripts/fresh-debian $(if $(CACHE),--cache "$(CACHE)") $(TARGETS)
 
 clean: ## Remove build/; the cached kernels stay
 	rm -rf build

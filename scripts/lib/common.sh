@@ -41,6 +41,13 @@ require()
 	done
 }
 
+# suits_kbuild PATH
+# Kbuild puts paths into makefiles and commands without quoting them.
+suits_kbuild()
+{
+	[[ $1 != *[][[:space:]\"\'\`\\\#\$%\&\(\)*,:\;\<=\>?\|]* ]]
+}
+
 # A calling make's variables and job server are not meant for the builds started here.
 forget_parent_make()
 {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bash disable=SC2154 # sourced after common.sh and cache.sh
+# shellcheck shell=bash disable=SC2154 # sourced by scripts/kernel
 #
 # The kernel source, and the debug kernel that is built from it.
 

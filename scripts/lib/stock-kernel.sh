@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bash disable=SC2154 # sourced after common.sh and cache.sh
+# shellcheck shell=bash disable=SC2154 # sourced by scripts/kernel
 #
 # Debian's kernels, unpacked rather than installed, which would put them into the host's /boot.
 
@@ -36,6 +36,9 @@ unpack_stock_kernel()
 	rm -f "entry/lib/modules/$release"/{build,source}
 	mv root/usr entry
 	sed -i "s|/usr/src/|$cache/$2/usr/src/|g" "entry/usr/src/$headers/Makefile"
+	# Other distributions have no compiler of Debian's name for it.
+	type -P x86_64-linux-gnu-gcc-12 >/dev/null ||
+		sed -i /CROSS_COMPILE/d "entry/usr/src/$headers/.kernelvariables"
 	# With this in place, a module's build would need pahole, for BTF that nothing uses.
 	rm -f "entry/usr/src/$headers/vmlinux"
 	ln -s "usr/src/$headers" entry/headers
@@ -54,8 +57,7 @@ fetch_stock_kernel()
 	require demo depmod xz zstd
 	fetch_package_lists
 	image=$(dependency_of "${metapackages[$1]}" 'linux-image-[^ ,]+')
-	[[ $image == linux-image-$1.* ]] ||
-		die "apt offers $image as ${metapackages[$1]}; kernel $1 needs Debian 12's archives"
+	[[ $image == linux-image-$1.* ]] || wrong_archives "${metapackages[$1]} is $image here"
 	entry=stock-$(package_field "$image" Version)
 	[[ -d $cache/$entry ]] || unpack_stock_kernel "$image" "$entry"
 	point_at "$entry" "$1"

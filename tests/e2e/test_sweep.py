@@ -114,8 +114,8 @@ def test_a_file_name_stays_one_inert_cell(linkmmu, project, tmp_path):
 @host_only
 def test_shards_under_gnu_parallel_equal_the_whole(linkmmu, tmp_path):
     words = ["sweep", "alltoall", "--gpus", "4,8", "--size", "1M..16M", "--set", "walkers=1,2,3"]
-    subprocess.run(["parallel", "--will-cite", linkmmu.path, *words, "--shard", "{}/3", "-o",
-                    "part{}.csv", "--backend", "local", ":::", "1", "2", "3"],
+    subprocess.run(["parallel", "--will-cite", "--quote", linkmmu.path, *words, "--shard", "{}/3",
+                    "-o", "part{}.csv", "--backend", "local", ":::", "1", "2", "3"],
                    cwd=tmp_path, check=True)
     joined = subprocess.check_output("awk 'NR == 1 || FNR > 1' part*.csv", shell=True,
                                      cwd=tmp_path, text=True)
