@@ -95,8 +95,8 @@ def results(linkmmu, path, content):
 @pytest.mark.parametrize("form", SAME)
 def test_form_gives_the_clean_result(linkmmu, tmp_path, form):
     assert results(linkmmu, tmp_path / "trace.csv", SAME[form]) == [
-        "1.5,0,0,read,0x200100,256,0x200100,0,none,walk,1280,4,0,",
-        "2,0,0,write,0x200a00,256,,6,rights,l1_pending,1279.5,0,0,",
+        "1.5,0,0,read,0x200100,256,0x200100,0,none,walk,1280,4,0,,1",
+        "2,0,0,write,0x200a00,256,,6,rights,l1_pending,1279.5,0,0,,1",
     ]
 
 
