@@ -114,6 +114,7 @@ def test_monitor_prints_events_for_people_and_for_programs(open_client):
             "source=2 op=write count=1 status=decode_error cause=unmapped")
         assert text.wait() == 0
     assert [event["event"] for event in events] == ["open", "fault", "close"]
+    assert (events[1]["status"], events[1]["cause"]) == (3, "unmapped")
     assert (events[0]["pid"], events[2]["counters"]["faults"]) == (os.getpid(), 1)
 
 

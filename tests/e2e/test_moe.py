@@ -66,7 +66,7 @@ def check_deepseek_v3(run, tokens):
     for layer in run["moe"]["layers"]:
         for name, width in DIRECTIONS.items():
             assert layer["first"][name]["bytes_sent"] == 64 * 63 * rows * 7168 * width
-            assert layer["first"][name]["pages"] == sum(pages[name])
+            assert layer["first"][name]["pages_touched"] == sum(pages[name])
 
 
 @host_only

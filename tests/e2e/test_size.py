@@ -51,7 +51,7 @@ def test_it_answers_for_every_case_and_alike_on_both_backends(linkmmu):
     here, local = linkmmu.json(*args, "--workers", 2), linkmmu.json(*args, backend="local")
     assert here["sizing"] == local["sizing"]
     assert [(case["layout"], case["route"], case["state"]) for case in here["sizing"]["cases"]] == [
-        *itertools.product(["shared", "per-source"], ["pair", "address"], ["cold", "steady"])]
+        *itertools.product(["shared", "per-source"], ["pair", "address"], ["first", "steady"])]
 
 
 @host_only
@@ -77,25 +77,26 @@ def test_each_answer_is_within_one_percent_and_no_part_of_it_can_be_smaller(link
 
 @host_only
 def test_one_state_alone_would_mislead(alltoall):
-    cold, steady = (alltoall["cases"]["shared", "pair", state] for state in ("cold", "steady"))
-    assert (cold["smallest"]["l1.entries"], steady["smallest"]["l1.entries"]) == (1, 32)
-    assert cold["smallest"]["walkers"] > 1 == steady["smallest"]["walkers"]
+    first, steady = (alltoall["cases"]["shared", "pair", state] for state in ("first", "steady"))
+    assert (first["smallest"]["l1.entries"], steady["smallest"]["l1.entries"]) == (1, 32)
+    assert first["smallest"]["walkers"] > 1 == steady["smallest"]["walkers"]
 
 
 @host_only
 @pytest.mark.parametrize("gpus", [8, 20])
 def test_with_pages_of_its_own_each_remote_source_keeps_one_live(linkmmu, gpus):
     sizing = size(linkmmu, "alltoall", "--gpus", gpus, "--size", f"{gpus * 16}K", "--within", 50)
-    own, shared = (sizing["cases"][layout, "pair", "cold"] for layout in ("per-source", "shared"))
+    own, shared = (sizing["cases"][layout, "pair", "first"] for layout in ("per-source", "shared"))
     assert own["working_set_pages"]["gpu"] == own["remote_sources"] == gpus - 4
     assert shared["working_set_pages"]["gpu"] == 1
 
 
 @host_only
 def test_the_working_set_is_less_than_the_footprint_until_it_is_reused(alltoall):
-    cold, steady = (alltoall["cases"]["per-source", "pair", state] for state in ("cold", "steady"))
-    assert cold["footprint_pages"] == steady["working_set_pages"] == {"gpu": 4 * 32, "station": 32}
-    assert cold["working_set_pages"] == {"gpu": 4, "station": 1}
+    cases = alltoall["cases"]
+    first, steady = (cases["per-source", "pair", state] for state in ("first", "steady"))
+    assert first["pages_touched"] == steady["working_set_pages"] == {"gpu": 4 * 32, "station": 32}
+    assert first["working_set_pages"] == {"gpu": 4, "station": 1}
 
 
 def lru_misses(pages, entries):
@@ -110,9 +111,9 @@ def lru_misses(pages, entries):
 @pytest.mark.parametrize("route", ["pair", "address"])
 def test_the_miss_curves_are_those_of_an_lru_cache(linkmmu, tmp_path, route):
     cases = size(linkmmu, *RING, "--within", 50)["cases"]
-    cold, steady = (cases["shared", route, state] for state in ("cold", "steady"))
+    first, steady = (cases["shared", route, state] for state in ("first", "steady"))
     streams = {"l1": defaultdict(list), "unfiltered": defaultdict(list)}
-    for gpu in range(run(linkmmu, RING, ("shared", route, "cold"))["gpus"]):
+    for gpu in range(run(linkmmu, RING, ("shared", route, "first"))["gpus"]):
         run(linkmmu, RING, ("shared", route, "steady"), "--trace", tmp_path / "t.csv",
             "--trace-gpu", gpu)
         for row in csv.DictReader((tmp_path / "t.csv").read_text().splitlines()[2:]):
@@ -120,11 +121,11 @@ def test_the_miss_curves_are_those_of_an_lru_cache(linkmmu, tmp_path, route):
                 streams["l1"][gpu, row["station"]].append(int(row["npa"], 0) // 4096)
                 streams["unfiltered"][gpu].append(int(row["npa"], 0) // 4096)
 
-    assert len(cold["miss_curve"]) > 4
-    for first, later in zip(cold["miss_curve"], steady["miss_curve"]):
+    assert len(first["miss_curve"]) > 4
+    for early, later in zip(first["miss_curve"], steady["miss_curve"]):
         for name, stream in streams.items():
-            wanted = sum(lru_misses(pages, first["entries"]) for pages in stream.values())
-            assert first[name] + later[name] == wanted, (name, first["entries"])
+            wanted = sum(lru_misses(pages, early["entries"]) for pages in stream.values())
+            assert early[name] + later[name] == wanted, (name, early["entries"])
 
 
 @host_only
@@ -135,7 +136,7 @@ def test_every_miss_has_one_cause(linkmmu):
         l1, l2 = case["misses"]["l1"], case["misses"]["l2"]
         assert sum(l1.values()) == outcomes["l2_hit"] + outcomes["l2_pending"] + outcomes["walk"]
         assert sum(l2.values()) == outcomes["walk"] > 0
-        assert l2["cold" if name[2] == "cold" else "capacity"] == outcomes["walk"]
+        assert l2["cold" if name[2] == "first" else "capacity"] == outcomes["walk"]
         assert case["requests"] == sum(outcomes.values())
 
 
@@ -144,8 +145,8 @@ def test_buffers_that_grow_with_the_steps_are_the_same_in_both_states(linkmmu):
     moe = (*MOE, "--tokens", 8, "--steps", 3, "--routing", "zipf", "--set", "page_size=4K",
            "--set", "moe.reuse=false", "--set", "prefetcher=next-page")
     cases = size(linkmmu, *moe, "--within", 100)["cases"]
-    whole = run(linkmmu, moe, ("shared", "address", "cold"))
-    for state, part in ("cold", whole["first"]), ("steady", whole["steady"]):
+    whole = run(linkmmu, moe, ("shared", "address", "first"))
+    for state, part in ("first", whole["first"]), ("steady", whole["steady"]):
         case = cases["shared", "address", state]
         assert sum(case["misses"]["l2"].values()) == part["outcomes"]["walk"]
         assert case["time_ns"]["own"] == part["time_ns"]
@@ -203,6 +204,6 @@ def test_bad_input_is_named(linkmmu, args, cause):
 @host_only
 def test_the_manual_names_every_json_field(project, alltoall):
     page = (project / "Documentation" / "sizing.rst").read_text()
-    case = alltoall["cases"]["shared", "pair", "cold"]
+    case = alltoall["cases"]["shared", "pair", "first"]
     fields = [*alltoall, *case, *case["time_ns"], *case["miss_curve"][0], *case["misses"]["l1"]]
     assert [field for field in fields if f"``{field}``" not in page] == []

@@ -107,9 +107,9 @@ def test_a_tiny_tlb_loses_what_was_fetched_for_it(linkmmu, mode):
 def test_prefetches_that_push_out_a_page_in_use_are_counted(linkmmu):
     """An L1 of one entry: the next page's prefetch lands while this page is still in use."""
     run = warmed(linkmmu, "prefetch", "5us", "node_gpus=1 l1.entries=1", gpus=2, size="16M")
-    assert run["warming"]["useful_evicted"] == 2 * 3
+    assert run["warming"]["victims"] == 2 * 3
     assert warmed(linkmmu, "prefetch", "5us", "node_gpus=1", gpus=2,
-                  size="16M")["warming"]["useful_evicted"] == 0
+                  size="16M")["warming"]["victims"] == 0
 
 
 @pytest.mark.heavy
@@ -183,7 +183,7 @@ def test_warmup_iterations_are_left_out_of_the_result(linkmmu):
     assert run["time_ns"] == approx(IDEAL + L1)
     assert run["outcomes"]["l1_hit"] == run["requests"] == 3 * STREAMS * 256
     assert run["bytes_verified"] == 3 * 16 * 2**20
-    assert (run["first"]["outcomes"]["walk"], run["steady"]["iterations"]) == (16, 4)
+    assert (run["first"]["outcomes"]["walk"], run["steady"]["iters"]) == (16, 4)
 
 
 @host_only

@@ -72,7 +72,7 @@ def _outcome_caption(results: Sequence[Result], names: Sequence[str]) -> str:
 def _warming_caption(results: Sequence[Result], names: Sequence[str]) -> str:
     useful = _span(results, names, lambda one: units.ratio(one.number("warming.useful"),
                                                            WARMING.total(one)))
-    evicted = max(one.number("warming.useful_evicted") for one in results)
+    evicted = max(one.number("warming.victims") for one in results)
     return (f"Of the translations made ahead, {useful} were ready in time. They evicted "
             + (f"up to {units.number(evicted)} useful entries in a run." if evicted else
                "no useful entry."))

@@ -40,7 +40,7 @@ def capacity_listing(results: Sequence[Result], each_case: bool = True) -> Listi
     names = labels_of(results)
     rows = []
     for result in in_order(results, names):
-        within = units.percent(result.number("sizing.tolerance"))
+        within = units.percent(result.number("sizing.within_percent") / 100)
         rows.append([Cell(describe(result, names), result=result.index),
                      Cell(f"every case, within {within}"), *_capacities(result, "sizing.overall")])
         rows += [[Cell(""), Cell(describe(case, CASE)), *_capacities(case, "case.smallest")]

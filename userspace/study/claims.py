@@ -61,7 +61,7 @@ def l2_costs(runs: Sequence[Result], entries: int) -> list[float]:
 
 def _pages_for_each_source(sizings: Sequence[Result]) -> float:
     cases = where([case for sizing in sizings for case in cases_of(sizing)],
-                  {"config.fabric.route": "pair", "state": "cold"})
+                  {"config.fabric.route": "pair", "state": "first"})
     return max((units.ratio(case.number("case.working_set_pages.gpu"),
                             case.number("case.remote_sources")) for case in cases),
                key=lambda pages: abs(pages - 1))

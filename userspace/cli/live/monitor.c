@@ -48,7 +48,8 @@ static json_t *json_event_of(const char *name, const struct genl_message *messag
 	return json_with(event, "gpu", json_count(message->gpu));
 }
 
-static json_t *json_fault(const struct genl_message *message)
+/* Programs get the status as replay gives it, and people as the tracepoint prints it. */
+static json_t *json_fault(const struct genl_message *message, bool as_json)
 {
 	const struct genl_fault *fault = &message->fault;
 	json_t *event = json_event_of("fault", message);
@@ -59,7 +60,9 @@ static json_t *json_fault(const struct genl_message *message)
 	event = json_with(event, "source", json_count(fault->source));
 	event = json_with(event, "op", json_string(linkmmu_op_name(fault->op)));
 	event = json_with(event, "count", json_count(fault->count));
-	event = json_with(event, "status", json_string(linkmmu_status_name(fault->status)));
+	event = json_with(event, "status",
+			  as_json ? json_count(fault->status) :
+				    json_string(linkmmu_status_name(fault->status)));
 	return json_with(event, "cause", json_string(linkmmu_cause_name(fault->cause)));
 }
 
@@ -113,7 +116,7 @@ static int print_received(const struct genl_event *event, bool as_json, struct e
 	case LINKMMU_CMD_CLOSE_NTF:
 		return print_event(json_close(message), as_json, error);
 	case LINKMMU_CMD_FAULT_NTF:
-		return print_event(json_fault(message), as_json, error);
+		return print_event(json_fault(message, as_json), as_json, error);
 	default:
 		return 0;
 	}

@@ -70,7 +70,7 @@ static json_t *with_times(json_t *run, const struct experiment *experiment)
 
 static json_t *json_iterations(const struct run_result *result, uint32_t iterations)
 {
-	json_t *object = json_with(json_object(), "iterations", json_count(iterations));
+	json_t *object = json_with(json_object(), "iters", json_count(iterations));
 
 	object = json_with(object, "time_ns", json_ns(result->time_ps));
 	object = json_with(object, "ideal_time_ns", json_ns(result->ideal_time_ps));
@@ -104,7 +104,7 @@ static json_t *json_warming(const struct linkmmu_counters *counters)
 	object = json_with(object, "useful", json_count(counters->prefetch_useful));
 	object = json_with(object, "late", json_count(counters->prefetch_late));
 	object = json_with(object, "wasted", json_count(wasted_prefetches(counters)));
-	return json_with(object, "useful_evicted", json_count(counters->prefetch_victims));
+	return json_with(object, "victims", json_count(counters->prefetch_victims));
 }
 
 json_t *result_json(const struct experiment *experiment)

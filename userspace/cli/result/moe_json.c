@@ -37,7 +37,7 @@ static json_t *json_phase(const struct phase_cost *cost)
 	object = json_with(object, "slowdown", json_real(run_slowdown(result)));
 	object = json_with(object, "walks", json_count(result->counters.outcomes[LINKMMU_WALK]));
 	object = json_with(object, "bytes_sent", json_count(result->bytes_sent));
-	return json_with(object, "pages", json_count(cost->pages));
+	return json_with(object, "pages_touched", json_count(cost->pages));
 }
 
 static json_t *json_directions(const struct phase_cost *costs, size_t layer)

@@ -80,7 +80,7 @@ static json_t *json_case(const struct sizing_case *sized, unsigned int points)
 
 	object = json_with(object, "remote_sources", json_count(census->remote_sources));
 	object = json_with(object, "working_set_pages", json_pages(census->working_set));
-	object = json_with(object, "footprint_pages", json_pages(census->footprint));
+	object = json_with(object, "pages_touched", json_pages(census->footprint));
 	object = json_with(object, "requests", json_count(census->misses.requests));
 	object = json_with(object, "misses", json_causes(&census->misses));
 	object = json_with(object, "miss_curve", json_curve(&census->misses, points));
@@ -90,7 +90,8 @@ static json_t *json_case(const struct sizing_case *sized, unsigned int points)
 
 json_t *size_json(const struct sizing *sizing)
 {
-	json_t *object = json_with(json_object(), "tolerance", json_real(sizing->tolerance));
+	json_t *object = json_with(json_object(), "within_percent",
+				   json_real(sizing->within_percent));
 	json_t *cases = json_array();
 	unsigned int points = 0;
 

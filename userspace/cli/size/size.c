@@ -39,7 +39,7 @@ static const struct syntax syntax = {
 	.max_operands = 1,
 };
 
-static int read_tolerance(const char *text, double *tolerance, struct error *error)
+static int read_within(const char *text, double *percent, struct error *error)
 {
 	char number[64];
 	size_t length = strlen(text);
@@ -54,7 +54,7 @@ static int read_tolerance(const char *text, double *tolerance, struct error *err
 			error,
 			"--within: '%.64s' is not a percentage from 0 to 100, with up to three decimals",
 			text);
-	*tolerance = (double)thousandths / THOUSANDTHS / 100;
+	*percent = (double)thousandths / THOUSANDTHS;
 	return 0;
 }
 
@@ -99,7 +99,7 @@ static int size_and_print(const struct options *options, struct experiment *expe
 {
 	struct sizing sizing = {};
 
-	if (read_tolerance(options->values[OPTION_WITHIN] ?: "1", &sizing.tolerance, error) ||
+	if (read_within(options->values[OPTION_WITHIN] ?: "1", &sizing.within_percent, error) ||
 	    experiment_backend(options, experiment->workload.schedule.gpus,
 			       &experiment->plan.options.backend, error) ||
 	    experiment_run(experiment, error))

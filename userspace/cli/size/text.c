@@ -100,7 +100,7 @@ static void print_curve(const struct sizing *sizing, enum stream stream, const c
 
 static void print_smallest(const struct sizing *sizing)
 {
-	printf("\nSmallest that are within %g%% of unlimited ones\n", 100 * sizing->tolerance);
+	printf("\nSmallest that are within %g%% of unlimited ones\n", sizing->within_percent);
 	print_row(sized, sizing, "l1.entries", count(sized->smallest.of[RESOURCE_L1].count));
 	print_row(sized, sizing, "l1.ways", ways(sized->smallest.of[RESOURCE_L1]));
 	print_row(sized, sizing, "l2.entries", count(sized->smallest.of[RESOURCE_L2].count));

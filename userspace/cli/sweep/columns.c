@@ -80,7 +80,7 @@ static const struct column fixed_columns[] = {
 	INNER("warming", "useful"),
 	INNER("warming", "late"),
 	INNER("warming", "wasted"),
-	INNER("warming", "useful_evicted"),
+	INNER("warming", "victims"),
 	FIELD("outside_changes"),
 };
 

@@ -19,7 +19,7 @@ const char *case_route(const struct sizing_case *sized)
 
 const char *case_state(const struct sizing_case *sized)
 {
-	return sized->steady ? "steady" : "cold";
+	return sized->steady ? "steady" : "first";
 }
 
 uint32_t sizing_iterations(const struct experiment_plan *plan)
@@ -40,7 +40,7 @@ static int case_failed(const struct sizing_case *sized, struct error *error)
 
 /*
  * A workload may size its buffers by its iterations. So it is built for all of them in the
- * cold case too, which is then exactly the start of the steady one.
+ * first case too, which is then exactly the start of the steady one.
  * On success, call experiment_free().
  */
 static int start_case(struct experiment *experiment, struct experiment_plan plan,
@@ -63,7 +63,8 @@ static int start_case(struct experiment *experiment, struct experiment_plan plan
 
 static uint64_t limit_ps(const struct sizing *sizing, const struct sizing_case *sized)
 {
-	return sized->unlimited_ps + (uint64_t)((double)sized->unlimited_ps * sizing->tolerance);
+	return sized->unlimited_ps +
+	       (uint64_t)((double)sized->unlimited_ps * sizing->within_percent / 100);
 }
 
 /* The per-source layout tends to need as much as the shared one, or more. */
@@ -76,9 +77,9 @@ static struct capacities guess_for(const struct sizing *sizing, const struct siz
 
 static void leave_out_first_iteration(const struct sizing *sizing, struct sizing_case *steady)
 {
-	unsigned int cold = case_index(steady->layout, steady->route, false);
+	unsigned int first = case_index(steady->layout, steady->route, false);
 
-	miss_counts_add(&steady->census.misses, &sizing->cases[cold].census.misses, -1);
+	miss_counts_add(&steady->census.misses, &sizing->cases[first].census.misses, -1);
 }
 
 static int size_case(const struct sizing *sizing, struct sizing_case *sized,

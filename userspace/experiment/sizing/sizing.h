@@ -5,7 +5,7 @@
 
 #include "experiment/sizing/search.h"
 
-/* Each layout and route has one for the cold iteration, and one for the steady ones. */
+/* Each layout and route has one for the first iteration, and one for the steady ones. */
 #define SIZING_CASES (LAYOUTS * ROUTES * 2)
 
 struct sizing_case {
@@ -23,7 +23,7 @@ struct sizing_case {
 };
 
 struct sizing {
-	double tolerance; /* 0.01 allows 1% more time than with unlimited capacities */
+	double within_percent; /* more time than with unlimited capacities */
 	/* May be NULL. After the last case, @sized is NULL while the overall answer is run. */
 	void (*starts)(void *context, const struct sizing_case *sized);
 	void *context;
@@ -39,7 +39,7 @@ struct sizing {
 /* Fills in all but the first three members. */
 int sizing_find(struct sizing *sizing, const struct experiment_plan *plan, struct error *error);
 
-/* Those in each run of a steady case, the cold one among them. */
+/* Those in each run of a steady case, the first among them. */
 uint32_t sizing_iterations(const struct experiment_plan *plan);
 
 /* How much longer @time_ps is than the case's time with unlimited capacities; 0.01 is 1%. */
