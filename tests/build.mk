@@ -51,10 +51,11 @@ build/examples/%: userspace/examples/%.c userspace/examples/example.h build/libl
 		-Lbuild -llinkmmu -Wl,-rpath,'$$ORIGIN/..' -o $@
 
 .PHONY: pin-abi planted-bugs
-pin-abi: build/liblinkmmu.so ## Record a deliberate addition to the ABI in tests/frozen/
+pin-abi: tool ## Record a deliberate addition to the ABI in tests/frozen/
 	@tests/frozen/describe.py library >build/library.txt
+	@tests/frozen/describe.py command >build/command.txt
 	@scripts/vm -- tests/frozen/describe.py module >build/module.txt
-	@mv build/library.txt build/module.txt tests/frozen/
+	@mv build/library.txt build/command.txt build/module.txt tests/frozen/
 	@echo "Review it: git diff tests/frozen"
 
 planted-bugs: build/tests/races ## Check that the races find bugs that are planted in a copy

@@ -8,6 +8,7 @@ import pytest
 
 @pytest.mark.parametrize("part", [
     pytest.param("library", marks=pytest.mark.host_only),
+    pytest.param("command", marks=pytest.mark.host_only),
     pytest.param("module", marks=pytest.mark.guest_only),
 ])
 def test_the_abi_is_as_pinned(project, part):

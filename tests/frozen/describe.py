@@ -1,11 +1,12 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Describes the ABI as text: 'describe.py library' on the host, 'describe.py module' in a guest.
+"""Describes an interface as text: 'library' or 'command' on the host, 'module' in a guest.
 
-Nothing is listed by hand, so whatever is added shows up. 'make pin-abi' saves both descriptions
+No name is listed by hand, so whatever is added shows up. 'make pin-abi' saves the descriptions
 beside this file, and tests/e2e/test_frozen.py holds later builds against them.
 """
 
+import json
 import re
 import subprocess
 import sys
@@ -14,6 +15,24 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 OURS = re.compile(r"linkmmu_|LINKMMU_")
+SMALL = "--gpus 8 --size 16K --backend local"
+# Some fields appear only under an option or for one workload. size prints a run's object.
+OUTPUTS = {
+    "run": [f"run alltoall {SMALL} --verify --iters 2 --json",
+            f"run alltoall {SMALL} --trace trace.csv --timeline timeline.json --json",
+            f"run alltoall {SMALL} --sensitivity --json",
+            f"run allreduce {SMALL} --algo tree --json",
+            f"run broadcast {SMALL} --root 1 --json",
+            "run --msccl samples/alltoall_direct.xml --size 16K --backend local --json",
+            "run --matrix samples/matrix.txt --scale 1 --backend local --json",
+            "run moe --model samples/moe_config.json --gpus 8 --tokens 1 --backend local --json",
+            f"size alltoall {SMALL} --within 100 --json"],
+    "sweep": [f"sweep alltoall {SMALL} --csv"],
+    "replay": ["replay samples/outcomes.csv --backend local --json",
+               "replay samples/outcomes.csv --backend local"],
+    "keys": ["keys --json"],
+    "presets": ["presets --json"],
+}
 
 
 def gcc(source, *flags):
@@ -112,6 +131,59 @@ def describe_library():
         yield from describe_symbols(Path(directory))
 
 
+def linkmmu(arguments, directory=None):
+    return subprocess.check_output([PROJECT / "build" / "linkmmu", *arguments.split()],
+                                   cwd=directory, text=True)
+
+
+def json_fields(item, path=""):
+    """With their types, of which JSON has one for numbers. A null says nothing of its field's."""
+    if path.endswith((".config", ".origins")):
+        yield f"field {path}: by key"
+    elif isinstance(item, dict):
+        for name, inner in item.items():
+            yield from json_fields(inner, f"{path}.{name}")
+    elif isinstance(item, list):
+        for inner in item:
+            yield from json_fields(inner, f"{path}[]")
+    elif item is not None:
+        yield f"field {path}: " + {str: "string", bool: "boolean"}.get(type(item), "number")
+
+
+def fields_of(text):
+    if text.startswith("{"):
+        return {field for line in text.splitlines() for field in json_fields(json.loads(line))}
+    header = next(line for line in text.splitlines() if not line.startswith("#"))
+    return {f"column {name}" for name in header.split(",")}
+
+
+def describe_options():
+    for command in re.findall(r"^  (\w+)  ", linkmmu("--help"), re.MULTILINE):
+        yield f"command {command}"
+        text = linkmmu(f"help {command}")
+        for option in re.findall(r"^  ((?:-\w, )?--\S+(?: [A-Z]\S*)?)", text, re.MULTILINE):
+            yield f"{command} option {option}"
+
+
+def describe_outputs():
+    with tempfile.TemporaryDirectory() as directory:
+        Path(directory, "samples").symlink_to(PROJECT / "tests" / "samples")
+        for name, commands in OUTPUTS.items():
+            fields = set().union(*(fields_of(linkmmu(one, directory)) for one in commands))
+            yield from (f"{name} {field}" for field in sorted(fields))
+        trace = fields_of(Path(directory, "trace.csv").read_text())
+        yield from (f"trace {field}" for field in sorted(trace))
+        timeline = json_fields(json.loads(Path(directory, "timeline.json").read_text()))
+        yield from (f"timeline {field}" for field in sorted(set(timeline)))
+
+
+def describe_command():
+    yield from describe_options()
+    yield from (f"key {key['key']}" for key in json.loads(linkmmu("keys --json"))["keys"])
+    yield from (f"preset {one['name']}" for one in json.loads(linkmmu("presets --json"))["presets"])
+    yield from describe_outputs()
+
+
 def describe_module():
     """What the loaded module shows beside its headers."""
     field = re.compile(r"field:(.+) (\w+);\toffset:(\d+);\tsize:(\d+);")
@@ -127,10 +199,14 @@ def describe_module():
             yield f"perf {path.relative_to(pmu.parent)}: {path.read_text().strip()}"
     for path in sorted(Path("/sys/module/linkmmu/parameters").iterdir()):
         yield f"parameter {path.name}"
+    with open("/dev/linkmmu", "rb", buffering=0):
+        for name in "list", "stats":
+            yield from (f"{name} {field}" for field in sorted(fields_of(linkmmu(f"{name} --json"))))
 
 
 def describe(part):
-    lines = {"library": describe_library, "module": describe_module}[part]()
+    parts = {"library": describe_library, "command": describe_command, "module": describe_module}
+    lines = parts[part]()
     return ["# SPDX-License-Identifier: GPL-2.0-only OR MIT", "# From 'make pin-abi'.", *lines]
 
 
