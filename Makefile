@@ -9,11 +9,15 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 .PHONY: all tool module demo study test check lint coverage soak bench fresh-debian clean help
 
 include userspace/build.mk
-include $(wildcard Documentation/build.mk Documentation/man/build.mk scripts/packaging/*.mk)
+include Documentation/build.mk
+include Documentation/man/build.mk
+include scripts/packaging/install.mk
+include scripts/packaging/deb.mk
 include tests/build.mk
 include tests/fuzz/build.mk
 
-all: tool module ## Build the command, the library and, given kernel headers, the module
+# With the man pages, or 'sudo make install' would leave files of root's in build/.
+all: tool module $(if $(shell command -v help2man),man) ## Build everything that this machine can
 
 tool: build/linkmmu build/liblinkmmu.so ## Build the command and the library
 

@@ -76,7 +76,8 @@ def link_project(directory):
 
 def copy_project(directory):
     """With its objects, but not the lists of their headers: only changed sources compile again."""
-    for part in ("kmod", "scripts", "uapi", "userspace", "build/obj/kmod", "build/obj/userspace"):
+    for part in ("Documentation", "kmod", "scripts", "uapi", "userspace", "build/obj/kmod",
+                 "build/obj/userspace"):
         shutil.copytree(PROJECT / part, directory / part, ignore=shutil.ignore_patterns("*.d"))
     shutil.copytree(PROJECT / "tests", directory / "tests")
     shutil.copy2(PROJECT / "Makefile", directory)

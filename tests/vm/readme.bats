@@ -55,7 +55,7 @@ block()
 	commands=$(block '### Without root' sh)
 	# The objects come along to save time.
 	mkdir "$copy/build"
-	cp -a Makefile kmod scripts tests uapi userspace "$copy"
+	cp -a Documentation Makefile kmod scripts tests uapi userspace "$copy"
 	cp -a build/obj "$copy/build"
 	cd "$copy"
 	KDIR=$copy/no-headers run -0 bash -ec "$commands"
