@@ -5,6 +5,7 @@ import json
 import os
 import resource
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -160,6 +161,21 @@ def test_a_missing_package_is_named(linkmmu, tmp_path, variable, package):
     message = linkmmu.refuses("report", status=1, backend=None, input=RUN % "",
                               env={variable: str(tmp_path / "none")})
     assert f"install the package {package}" in message
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_redirection_is_appended_to_and_not_replaced(linkmmu, tmp_path, stream):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as opened:
+        linkmmu("report", "-o", f"/dev/{stream}", input=RUN % "", backend=None, **{stream: opened})
+    assert log.read_text().startswith("earlier\n<!DOCTYPE html>")
+
+
+def test_it_waits_for_python_though_sigchld_came_ignored(linkmmu):
+    page = linkmmu("report", input=RUN % "", backend=None,
+                   preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert page.stdout.startswith("<!DOCTYPE html>")
 
 
 def test_a_full_disk_is_a_failure(linkmmu):

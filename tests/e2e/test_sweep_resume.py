@@ -34,11 +34,13 @@ def is_running(pid):
 
 
 @pytest.fixture
-def stuck(linkmmu, tmp_path):
+def stuck(linkmmu, tmp_path, request):
     """A sweep with one row done and a point that would take hours, its child, and its file."""
     out = tmp_path / "out.jsonl"
+    on_sigint = getattr(request, "param", signal.SIG_DFL)
     with subprocess.Popen([linkmmu.path, "sweep", "alltoall", "--gpus", "64", "--size",
                            f"4K,{HOURS},8K", "--workers", "1", "--backend", "local", "-o", out],
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, on_sigint),
                           stderr=subprocess.PIPE, text=True, start_new_session=True) as sweep:
         try:
             wait_for(lambda: out.exists() and out.read_text())
@@ -60,6 +62,14 @@ def test_a_signal_ends_the_point_and_keeps_the_rows(stuck, send, number):
     [message] = sweep.stderr.read().splitlines()
     assert "1 of 3 points" in message and "--resume" in message
     assert sizes(out) == [4096] and not is_running(child)
+
+
+@pytest.mark.parametrize("stuck", [signal.SIG_IGN], indirect=True)
+def test_a_scripts_background_job_goes_on_ignoring_sigint(stuck):
+    sweep, child, out = stuck
+    os.killpg(sweep.pid, signal.SIGINT)
+    os.kill(child, signal.SIGKILL)
+    assert sweep.wait(60) == 1 and sizes(out) == [4096, 8192]
 
 
 def test_the_child_dies_with_the_sweep(stuck):

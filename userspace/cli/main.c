@@ -99,6 +99,8 @@ int main(int argc, char **argv)
 	/* A closed pipe or a file at its limit is then a write error, and is reported. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	/* If it came ignored, a child would leave no status to wait for. */
+	signal(SIGCHLD, SIG_DFL);
 	setvbuf(stderr, NULL, _IOLBF, 0);
 
 	if (argc < 2) {

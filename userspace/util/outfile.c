@@ -11,6 +11,7 @@
 #include "util/macros.h"
 
 #define PARTIAL_NAME ".linkmmu-partial-XXXXXX"
+#define LAST_REDIRECTION 9 /* as in a POSIX shell */
 
 static struct outfile *partial_files;
 
@@ -55,12 +56,29 @@ static bool resolve_new(struct outfile *file)
 	return path_beside(file->path, directory, base);
 }
 
+/*
+ * The descriptor on which the shell has opened the file for us, or 0. It is what a name such as
+ * /dev/stdout means, and to replace the file would lose what >> was to keep.
+ */
+static int find_redirection(const struct outfile *file)
+{
+	struct stat status;
+
+	for (int descriptor = 1; descriptor <= LAST_REDIRECTION; descriptor++)
+		if (!fcntl(descriptor, F_GETFD) &&
+		    (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY &&
+		    !fstat(descriptor, &status) && outfile_is(file, &status))
+			return descriptor;
+	return 0;
+}
+
 static bool resolve(struct outfile *file)
 {
 	file->exists = !stat(file->name, &file->status);
 	if (!file->exists)
 		return errno == ENOENT && resolve_new(file);
-	file->is_direct = !S_ISREG(file->status.st_mode);
+	file->redirection = find_redirection(file);
+	file->is_direct = file->redirection || !S_ISREG(file->status.st_mode);
 
 	/* A rename would pass over the file's own protection. */
 	return file->is_direct || (!faccessat(AT_FDCWD, file->name, W_OK, AT_EACCESS) &&
@@ -144,10 +162,16 @@ static int create_partial(struct outfile *file)
 	return descriptor;
 }
 
+static int open_direct(const struct outfile *file)
+{
+	if (file->redirection)
+		return fcntl(file->redirection, F_DUPFD_CLOEXEC, 0);
+	return open(file->name, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+}
+
 int outfile_open(struct outfile *file, struct error *error)
 {
-	int descriptor = file->is_direct ? open(file->name, O_WRONLY | O_NOCTTY | O_CLOEXEC) :
-					   create_partial(file);
+	int descriptor = file->is_direct ? open_direct(file) : create_partial(file);
 
 	if (descriptor < 0)
 		return fail(file, STATUS_BAD_INPUT, error);

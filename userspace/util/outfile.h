@@ -2,7 +2,7 @@
 /*
  * A file that appears whole or not at all. It is written under another name in its
  * directory, and then renamed; a failure or a signal that ends the process removes it.
- * Pipes and devices are written directly. Errors name the file.
+ * Pipes, devices and redirections are written directly. Errors name the file.
  */
 #ifndef UTIL_OUTFILE_H
 #define UTIL_OUTFILE_H
@@ -19,6 +19,7 @@ struct outfile {
 	FILE *stream;
 	bool exists;
 	bool is_direct;
+	int redirection; /* the inherited descriptor that leads to it, or 0 */
 	struct stat status; /* if it exists */
 	char path[PATH_MAX]; /* past all links */
 	char partial_path[PATH_MAX];

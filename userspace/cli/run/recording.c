@@ -50,8 +50,6 @@ static void on_stored(void *context, uint32_t transfer, uint64_t time_ps)
 
 static int find_file(struct outfile *file, const char *path, struct error *error)
 {
-	struct stat other;
-
 	if (!path)
 		return 0;
 	if (!strcmp(path, "-"))
@@ -59,7 +57,7 @@ static int find_file(struct outfile *file, const char *path, struct error *error
 			error, "standard output is for the result; name a file or a pipe, not -");
 	if (outfile_init(file, path, error))
 		return -1;
-	if (!file->is_direct && !fstat(STDOUT_FILENO, &other) && outfile_is(file, &other))
+	if (file->redirection == STDOUT_FILENO && S_ISREG(file->status.st_mode))
 		return error_bad_input(error, "'%s' is the file that the result goes to", path);
 	return 0;
 }

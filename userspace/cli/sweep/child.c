@@ -25,14 +25,20 @@ static void note_signal(int number)
 	caught = number;
 }
 
-void catch_stop_signals(void)
+/* One that came ignored, as SIGINT does for a script's background job, stays so. */
+static void catch_signal(int number)
 {
 	/* Without SA_RESTART, so that they also end a write to a pipe that nobody reads. */
-	struct sigaction action = { .sa_handler = note_signal };
+	struct sigaction action = { .sa_handler = note_signal }, old;
 
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	signal(SIGCHLD, SIG_DFL); /* if it came ignored, there would be no status to wait for */
+	if (!sigaction(number, NULL, &old) && old.sa_handler != SIG_IGN)
+		sigaction(number, &action, NULL);
+}
+
+void catch_stop_signals(void)
+{
+	catch_signal(SIGINT);
+	catch_signal(SIGTERM);
 }
 
 int stop_signal(void)
