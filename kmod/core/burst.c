@@ -131,7 +131,7 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 
 	if (data && !cause &&
 	    !lmmu_memory_access(&mmu->memory, burst, done->count, done->spa, data))
-		cause = LINKMMU_CAUSE_NO_MEMORY;
+		cause = LINKMMU_CAUSE_NOT_PINNED;
 	if (cause)
 		lmmu_fault(mmu, burst, done, cause);
 

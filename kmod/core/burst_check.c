@@ -25,9 +25,10 @@ static enum linkmmu_reason check_op(const struct linkmmu_burst *burst)
 
 	if (burst->op > LINKMMU_OP_PREFETCH)
 		return LINKMMU_ERR_OP;
-	if (burst->flags &
-	    (~KNOWN_FLAGS | (prefetch ? LINKMMU_BURST_PHYSICAL : LINKMMU_BURST_SKIP_L1)))
+	if (burst->flags & ~KNOWN_FLAGS)
 		return LINKMMU_ERR_FLAGS;
+	if (burst->flags & (prefetch ? LINKMMU_BURST_PHYSICAL : LINKMMU_BURST_SKIP_L1))
+		return LINKMMU_ERR_FLAG_CONFLICT;
 	if (prefetch && (burst->data || burst->count != 1))
 		return LINKMMU_ERR_PREFETCH;
 	if (lmmu_op_is_atomic(burst->op) && ((burst->bytes != 4 && burst->bytes != 8) ||

@@ -30,7 +30,11 @@ enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64
 {
 	struct lmmu_region *region;
 	enum linkmmu_reason reason;
+	u64 first = spa;
 
+	/* First, so that an overlap gets the same answer whatever room is left. */
+	if (lmmu_pgtable_next(&memory->regions, &first, spa + length - 1).pte)
+		return LINKMMU_ERR_PINNED;
 	if (memory->regions.mapped_bytes + length > memory->max_bytes)
 		return LINKMMU_ERR_MAX_PINNED;
 	region = kzalloc(sizeof(*region), LMMU_GFP);
@@ -46,7 +50,7 @@ enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64
 	reason = lmmu_pgtable_prepare(&memory->regions, region->spas, false);
 	if (reason) {
 		free_region(region);
-		return reason == LINKMMU_ERR_OVERLAP ? LINKMMU_ERR_PINNED : reason;
+		return reason;
 	}
 	*prepared = region;
 	return LINKMMU_OK;
@@ -75,7 +79,7 @@ enum linkmmu_reason lmmu_memory_measure(const struct lmmu_memory *memory, u64 sp
 	    (last && last->spas.address + last->spas.length != spa + length))
 		return LINKMMU_ERR_SPLITS_PIN;
 	reason = lmmu_pgtable_measure(&memory->regions, spa, length, pinned_bytes);
-	return reason == LINKMMU_ERR_NOT_MAPPED ? LINKMMU_ERR_NOT_PINNED : reason;
+	return reason == LINKMMU_ERR_UNMAPPED ? LINKMMU_ERR_NOT_PINNED : reason;
 }
 
 void lmmu_memory_unpin(struct lmmu_memory *memory, u64 spa, u64 length)

@@ -3,8 +3,8 @@
  * One GPU's Link MMU.
  *
  * Functions of the core refuse with an enum linkmmu_reason, which says more than
- * an errno; reason.h derives the errno. They may sleep, and the caller holds
- * mmu->lock.
+ * an errno; reason.h derives the errno. They may sleep, and the caller must be
+ * alone in the Link MMU.
  */
 #ifndef LMMU_MMU_H
 #define LMMU_MMU_H
@@ -21,7 +21,11 @@ struct lmmu_fault_queue {
 };
 
 struct lmmu {
-	/* Covers all below. User copies and pinning, which take mmap_lock, nest inside. */
+	/*
+	 * Keeps an owner's threads apart. In the module that is not enough, since others
+	 * reach in too: there, only the turn of struct lmmu_instance covers all below.
+	 * User copies and pinning, which take mmap_lock, nest inside.
+	 */
 	struct mutex lock;
 	u64 id;
 	u64 outside_changes; /* they outlast a reset, and so must their count */
@@ -64,7 +68,7 @@ static inline enum linkmmu_reason lmmu_check_time(const struct lmmu *mmu, u64 *t
 {
 	if (unlikely(now)) {
 		if (*time_ps)
-			return LINKMMU_ERR_RESERVED;
+			return LINKMMU_ERR_FLAG_CONFLICT;
 		*time_ps = mmu->clock_ps;
 	}
 	if (unlikely(*time_ps < mmu->clock_ps))

@@ -34,7 +34,7 @@
 	NAME(LINKMMU_CAUSE_UNMAPPED, "unmapped")			\
 	NAME(LINKMMU_CAUSE_SOURCE, "source")				\
 	NAME(LINKMMU_CAUSE_RIGHTS, "rights")				\
-	NAME(LINKMMU_CAUSE_NO_MEMORY, "no_memory")
+	NAME(LINKMMU_CAUSE_NOT_PINNED, "not_pinned")
 /* clang-format on */
 
 #endif /* LMMU_NAMES_H */

@@ -246,6 +246,6 @@ enum linkmmu_reason lmmu_pgtable_measure(const struct lmmu_pgtable *table, u64 a
 	if (reason)
 		return reason;
 	*mapped_bytes = bytes;
-	return bytes ? LINKMMU_OK : LINKMMU_ERR_NOT_MAPPED;
+	return bytes ? LINKMMU_OK : LINKMMU_ERR_UNMAPPED;
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_pgtable_measure);

@@ -12,8 +12,8 @@ static const struct {
 	[LINKMMU_OK] = { 0, "success" },
 	[LINKMMU_ERR_STRUCT_SHORT] = { EINVAL, "a struct is shorter than its first layout" },
 	[LINKMMU_ERR_STRUCT_TAIL] = { E2BIG, "a struct has fields that this module does not know" },
-	[LINKMMU_ERR_RESERVED] = { EOPNOTSUPP, "a reserved or unused field is not zero" },
-	[LINKMMU_ERR_FLAGS] = { EOPNOTSUPP, "a flag is unknown, or does not apply" },
+	[LINKMMU_ERR_RESERVED] = { EOPNOTSUPP, "a reserved field is not zero" },
+	[LINKMMU_ERR_FLAGS] = { EOPNOTSUPP, "a flag is unknown" },
 	[LINKMMU_ERR_POINTER] = { EFAULT,
 				  "a pointer leads to memory that cannot be read or written" },
 	[LINKMMU_ERR_NO_MEMORY] = { ENOMEM, "out of memory" },
@@ -39,7 +39,7 @@ static const struct {
 	[LINKMMU_ERR_SOURCE] = { EINVAL, "the source is not below 1024" },
 	[LINKMMU_ERR_OVERLAP] = { EEXIST, "the range overlaps a mapping" },
 	[LINKMMU_ERR_SPLITS_PAGE] = { EINVAL, "the range covers only part of a mapped page" },
-	[LINKMMU_ERR_NOT_MAPPED] = { ENOENT, "nothing is mapped there" },
+	[LINKMMU_ERR_UNMAPPED] = { ENOENT, "nothing is mapped there" },
 	[LINKMMU_ERR_STATION] = { EINVAL, "there is no such station" },
 	[LINKMMU_ERR_OP] = { EOPNOTSUPP, "the operation is unknown" },
 	[LINKMMU_ERR_REQUEST] = { EINVAL, "a request is empty or crosses a multiple of 4K" },
@@ -63,6 +63,8 @@ static const struct {
 	[LINKMMU_ERR_MAX_BURST] = { ENOSPC,
 				    "the burst passes max_burst_requests or max_burst_data" },
 	[LINKMMU_ERR_MAX_PINNED] = { ENOSPC, "pinned memory passes the limit max_pinned_bytes" },
+	[LINKMMU_ERR_FLAG_CONFLICT] = { EINVAL,
+					"a flag does not go with the time or the operation" },
 };
 
 int lmmu_reason_errno(enum linkmmu_reason reason)

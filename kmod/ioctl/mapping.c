@@ -166,7 +166,7 @@ enum linkmmu_reason lmmu_ioctl_get_leaf(struct lmmu *mmu, struct lmmu_call *call
 		return LINKMMU_ERR_NPA_RANGE;
 	leaf = lmmu_pgtable_lookup(&mmu->table, args->npa);
 	if (!leaf.pte)
-		return LINKMMU_ERR_NOT_MAPPED;
+		return LINKMMU_ERR_UNMAPPED;
 
 	args->spa = lmmu_leaf_translate(leaf, args->npa);
 	args->page_size = lmmu_level_size(leaf.level);

@@ -15,7 +15,7 @@ static void every_reason_has_a_text_of_its_own(void **state)
 			assert_string_not_equal(linkmmu_reason_text(reason),
 						linkmmu_reason_text(other));
 	}
-	assert_true(reason > LINKMMU_ERR_MAX_PINNED);
+	assert_true(reason > LINKMMU_ERR_FLAG_CONFLICT);
 	assert_string_equal(linkmmu_reason_text(reason), "unknown");
 }
 
@@ -43,7 +43,7 @@ static void values_have_their_names(void **state)
 		     "0=read 1=write 2=fetch-add 3=swap 4=compare-swap 5=prefetch ");
 	assert_names(linkmmu_status_name,
 		     "0=okay 2=target_abort 3=decode_error 6=protection_violation ");
-	assert_names(linkmmu_cause_name, "0=none 1=unmapped 2=source 3=rights 4=no_memory ");
+	assert_names(linkmmu_cause_name, "0=none 1=unmapped 2=source 3=rights 4=not_pinned ");
 }
 
 static void an_unknown_backend_is_refused(void **state)

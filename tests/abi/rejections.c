@@ -104,7 +104,7 @@ static const struct breakage bad_maps[] = {
 	BREAK(map, source, LINKMMU_SOURCES, SOURCE),
 	BREAK(map, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
 	BREAK(map, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
-	BREAK(map, flags, LINKMMU_MAP_NOW, RESERVED),
+	BREAK(map, flags, LINKMMU_MAP_NOW, FLAG_CONFLICT),
 	BREAK(map, npa, SCENE_FREE + PAGE_4K, UNALIGNED),
 	BREAK(map, npa, END, NPA_RANGE),
 	BREAK(map, npa, -PAGE_2M, NPA_RANGE),
@@ -124,10 +124,10 @@ static const struct breakage bad_unmaps[] = {
 	BREAK(unmap, flags, LINKMMU_MAP_REPLACE, FLAGS),
 	BREAK(unmap, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
 	BREAK(unmap, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
-	BREAK(unmap, flags, LINKMMU_MAP_NOW, RESERVED),
+	BREAK(unmap, flags, LINKMMU_MAP_NOW, FLAG_CONFLICT),
 	BREAK(unmap, npa, SCENE_MAPPED + 1, UNALIGNED),
 	BREAK(unmap, npa, SCENE_MAPPED + PAGE_4K, SPLITS_PAGE),
-	BREAK(unmap, npa, SCENE_FREE, NOT_MAPPED),
+	BREAK(unmap, npa, SCENE_FREE, UNMAPPED),
 	BREAK(unmap, npa, END - PAGE_4K, NPA_RANGE),
 	BREAK(unmap, length, 0, EMPTY),
 	BREAK(unmap, length, PAGE_2M + 1, UNALIGNED),
@@ -139,7 +139,7 @@ static const struct breakage bad_invalidations[] = {
 	BREAK(invalidate, flags, LINKMMU_MAP_NO_INVALIDATE, FLAGS),
 	BREAK(invalidate, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
 	BREAK(invalidate, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
-	BREAK(invalidate, flags, LINKMMU_MAP_NOW, RESERVED),
+	BREAK(invalidate, flags, LINKMMU_MAP_NOW, FLAG_CONFLICT),
 	BREAK(invalidate, npa, END - 1, NPA_RANGE),
 	BREAK(invalidate, length, 0, EMPTY),
 	BREAK(invalidate, length, END, NPA_RANGE),
@@ -147,7 +147,7 @@ static const struct breakage bad_invalidations[] = {
 };
 
 static const struct breakage bad_leaves[] = {
-	BREAK(leaf, npa, SCENE_MAPPED - 1, NOT_MAPPED),
+	BREAK(leaf, npa, SCENE_MAPPED - 1, UNMAPPED),
 	BREAK(leaf, npa, END + SCENE_MAPPED, NPA_RANGE),
 };
 
@@ -188,7 +188,7 @@ static void as_plain(struct linkmmu_burst *burst)
 static const struct breakage bad_writes[] = {
 	BREAK(burst, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
 	BREAK(burst, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
-	BREAK(burst, flags, LINKMMU_BURST_NOW, RESERVED),
+	BREAK(burst, flags, LINKMMU_BURST_NOW, FLAG_CONFLICT),
 	BREAK(burst, interval_ps, LINKMMU_TIME_MAX, TIME_RANGE),
 	BREAK(burst, interval_ps, UINT64_MAX, TIME_RANGE),
 	BREAK(burst, npa, END, NPA_RANGE),
@@ -208,7 +208,7 @@ static const struct breakage bad_writes[] = {
 	BREAK(burst, source, LINKMMU_SOURCES, SOURCE),
 	BREAK(burst, source, LINKMMU_ANY_SOURCE, SOURCE),
 	BREAK(burst, op, LINKMMU_OP_PREFETCH + 1, OP),
-	BREAK(burst, flags, LINKMMU_BURST_SKIP_L1, FLAGS),
+	BREAK(burst, flags, LINKMMU_BURST_SKIP_L1, FLAG_CONFLICT),
 };
 
 static void as_atomic(struct linkmmu_burst *burst)
@@ -246,7 +246,7 @@ static void as_prefetch(struct linkmmu_burst *burst)
 static const struct breakage bad_prefetches[] = {
 	BREAK(burst, count, 2, PREFETCH),
 	BREAK(burst, data, PAGE_4K, PREFETCH),
-	BREAK(burst, flags, LINKMMU_BURST_PHYSICAL, FLAGS),
+	BREAK(burst, flags, LINKMMU_BURST_PHYSICAL, FLAG_CONFLICT),
 };
 
 static void as_physical(struct linkmmu_burst *burst)

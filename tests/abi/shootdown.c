@@ -100,7 +100,7 @@ static void a_stale_entry_never_reaches_unpinned_memory(void **state)
 	assert_int_equal(done.flags, LINKMMU_COMPLETION_STALE);
 	assert_string_equal(memory, "kept");
 	assert_int_equal(linkmmu_read_faults(*state, &fault, 1), 1);
-	assert_int_equal(fault.cause, LINKMMU_CAUSE_NO_MEMORY);
+	assert_int_equal(fault.cause, LINKMMU_CAUSE_NOT_PINNED);
 	assert_int_equal(fault.flags, LINKMMU_COMPLETION_STALE);
 }
 

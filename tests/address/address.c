@@ -54,7 +54,7 @@ struct linkmmu_pod *make_pod(struct shape shape)
 struct exported export_buffer(struct linkmmu_pod *pod, uint32_t gpu, uint64_t length,
 			      uint32_t rights)
 {
-	struct linkmmu_alloc alloc = { .size = sizeof(alloc), .gpu = gpu, .length = length };
+	struct linkmmu_alloc alloc = { .size = sizeof(alloc), .owner = gpu, .length = length };
 	struct exported exported;
 
 	assert_done(linkmmu_pod_alloc(pod, &alloc));
@@ -69,7 +69,7 @@ uint64_t import_part(struct linkmmu_pod *pod, uint32_t gpu, const struct exporte
 {
 	struct linkmmu_import import = {
 		.size = sizeof(import),
-		.gpu = gpu,
+		.source = gpu,
 		.handle = exported->handle,
 		.offset = offset,
 		.length = length,
@@ -81,7 +81,7 @@ uint64_t import_part(struct linkmmu_pod *pod, uint32_t gpu, const struct exporte
 
 struct linkmmu_route route_of(struct linkmmu_pod *pod, uint32_t gpu, uint64_t va)
 {
-	struct linkmmu_route route = { .size = sizeof(route), .gpu = gpu, .va = va };
+	struct linkmmu_route route = { .size = sizeof(route), .source = gpu, .va = va };
 
 	assert_done(linkmmu_pod_route(pod, &route));
 	return route;
@@ -92,7 +92,7 @@ struct linkmmu_access describe_access(uint32_t gpu, enum linkmmu_op op, uint64_t
 {
 	return (struct linkmmu_access){
 		.size = sizeof(struct linkmmu_access),
-		.gpu = gpu,
+		.source = gpu,
 		.op = op,
 		.va = va,
 		.length = length,

@@ -144,17 +144,17 @@ static void test_a_part_is_imported_at_a_chosen_address(void **state)
 		struct exported buffer = export_buffer(pod, OWNER, 4 * page, LINKMMU_RIGHTS_ALL);
 		struct linkmmu_import import = {
 			.size = sizeof(import),
-			.gpu = i / 2 ? PEER : NEIGHBOUR,
+			.source = i / 2 ? PEER : NEIGHBOUR,
 			.handle = buffer.handle,
 			.offset = 2 * page,
 			.length = 1,
 			.va = va,
 		};
-		struct linkmmu_access past = describe_access(import.gpu, LINKMMU_OP_WRITE,
+		struct linkmmu_access past = describe_access(import.source, LINKMMU_OP_WRITE,
 							     va + page - 1, "ab", 2);
 
 		assert_done(linkmmu_pod_import(pod, &import));
-		store_byte(pod, import.gpu, va + 5, 7);
+		store_byte(pod, import.source, va + 5, 7);
 		assert_int_equal(buffer.memory[2 * page + 5], 7);
 		assert_refused(linkmmu_pod_access(pod, &past), -EFAULT, "0x100000000001000");
 		assert_int_equal(buffer.memory[3 * page - 1], 0);
@@ -173,7 +173,7 @@ static void test_one_npa_on_two_gpus_is_different_memory(void **state)
 		buffers[gpu] = export_buffer(pod, gpu, 1, LINKMMU_RIGHTS_ALL);
 		va = import_part(pod, PEER, &buffers[gpu], 0, 0);
 		assert_int_equal(route_of(pod, PEER, va).address, 0);
-		assert_int_equal(route_of(pod, PEER, va).destination, gpu);
+		assert_int_equal(route_of(pod, PEER, va).owner, gpu);
 		store_byte(pod, PEER, va, 10 + gpu);
 	}
 	assert_int_equal(buffers[0].memory[0], 10);

@@ -64,7 +64,7 @@ static void test_bad_buffers_and_exports(void **state)
 	struct linkmmu_buffer_handle handle;
 
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, flags, 2, -EOPNOTSUPP, "flags");
-	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, gpu, POD_GPUS, -EINVAL, "GPU 4");
+	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, owner, POD_GPUS, -EINVAL, "GPU 4");
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, length, 0, -EINVAL, "byte");
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, length, UINT64_MAX, -ENOSPC, "SPA");
 	assert_refused(linkmmu_pod_export(pod, 1, 1, &handle), -ENOENT, "buffer 1");
@@ -87,15 +87,15 @@ static void test_bad_imports(void **state)
 	struct linkmmu_buffer_handle foreign = export_buffer(other, OWNER, 1, 1).handle;
 	struct linkmmu_import good = {
 		.size = sizeof(good),
-		.gpu = PEER,
+		.source = PEER,
 		.handle = export_buffer(pod, OWNER, 1, 1).handle,
 	};
 	uint64_t damaged = good.handle.opaque[0] ^ 3;
 
 	export_buffer(pod, OWNER, 1, 1);
 	assert_breaks(linkmmu_pod_import(pod, &bad), good, reserved, 1, -EOPNOTSUPP, "reserved");
-	assert_breaks(linkmmu_pod_import(pod, &bad), good, gpu, POD_GPUS, -EINVAL, "GPU 4");
-	assert_breaks(linkmmu_pod_import(pod, &bad), good, gpu, OWNER, -EINVAL, "its own");
+	assert_breaks(linkmmu_pod_import(pod, &bad), good, source, POD_GPUS, -EINVAL, "GPU 4");
+	assert_breaks(linkmmu_pod_import(pod, &bad), good, source, OWNER, -EINVAL, "its own");
 	assert_breaks(linkmmu_pod_import(pod, &bad), good, handle, foreign, -ENOENT, "handle");
 	assert_breaks(linkmmu_pod_import(pod, &bad), good, handle.opaque[0], damaged, -ENOENT,
 		      "handle");
@@ -118,7 +118,7 @@ static void test_a_full_slice_leaves_the_va_free(void **state)
 		(struct shape){ LINKMMU_LAYOUT_PER_SOURCE, .stride = 4096, .page_size = 4096 });
 	struct linkmmu_import import = {
 		.size = sizeof(import),
-		.gpu = PEER,
+		.source = PEER,
 		.handle = export_buffer(pod, OWNER, 8192, 1).handle,
 		.va = PAGE,
 	};
@@ -137,8 +137,8 @@ static void test_bad_accesses(void **state)
 	struct linkmmu_access good = describe_access(PEER, LINKMMU_OP_SWAP, va, NULL, 8);
 
 	assert_breaks(linkmmu_pod_access(pod, &bad), good, flags, 2, -EOPNOTSUPP, "flags");
-	assert_breaks(linkmmu_pod_access(pod, &bad), good, gpu, POD_GPUS, -EINVAL, "GPU 4");
-	assert_breaks(linkmmu_pod_access(pod, &bad), good, gpu, OTHER_PEER, -EFAULT, "nothing");
+	assert_breaks(linkmmu_pod_access(pod, &bad), good, source, POD_GPUS, -EINVAL, "GPU 4");
+	assert_breaks(linkmmu_pod_access(pod, &bad), good, source, OTHER_PEER, -EFAULT, "nothing");
 	assert_breaks(linkmmu_pod_access(pod, &bad), good, station, 2, -EINVAL, "station");
 	assert_breaks(linkmmu_pod_access(pod, &bad), good, op, LINKMMU_OP_PREFETCH, -EOPNOTSUPP,
 		      "5");

@@ -31,7 +31,7 @@ static void test_a_correct_revoke_leaves_nothing(void **state)
 	for (unsigned int i = 0; i < 4; i++) {
 		struct scene scene = set_scene(i % 2);
 		struct linkmmu *mmu = linkmmu_pod_mmu(scene.pod, OWNER);
-		struct linkmmu_route route = { sizeof(route), .gpu = PEER, .va = scene.old_va };
+		struct linkmmu_route route = { sizeof(route), .source = PEER, .va = scene.old_va };
 		struct exported next;
 		uint64_t va;
 
@@ -260,7 +260,8 @@ static void test_a_buffer_needs_only_the_steps_that_it_gave_cause_for(void **sta
 static void test_the_first_step_ends_the_handle(void **state)
 {
 	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
-	struct linkmmu_import import = { sizeof(import), .gpu = PEER, .handle = scene.old.handle };
+	struct linkmmu_import import = { sizeof(import), .source = PEER,
+					 .handle = scene.old.handle };
 
 	take_steps(&scene, LINKMMU_REVOKE_WITHDRAW);
 	assert_refused(linkmmu_pod_import(scene.pod, &import), -ENOENT, "revoked");

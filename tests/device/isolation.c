@@ -49,7 +49,7 @@ static void his_own_file_shows_nothing_of_hers(void **state)
 	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = SCENE_MAPPED };
 	char byte;
 
-	assert_reason(bobs, LINKMMU_GET_LEAF, &leaf, LINKMMU_ERR_NOT_MAPPED);
+	assert_reason(bobs, LINKMMU_GET_LEAF, &leaf, LINKMMU_ERR_UNMAPPED);
 	assert_int_equal(test_counters(bobs).requests, 0);
 	assert_false(test_is_readable(linkmmu_poll_fd(bobs)));
 

@@ -65,6 +65,7 @@ static void assert_allowance(struct linkmmu *mmu, uint64_t bytes)
 
 	assert_pin(mmu, memory, bytes + PAGE_4K, LINKMMU_ERR_MEMLOCK);
 	assert_pin(mmu, memory, bytes, LINKMMU_OK);
+	assert_pin(mmu, memory, PAGE_4K, LINKMMU_ERR_PINNED);
 	test_unpin(mmu, PAGE_1G, bytes);
 }
 

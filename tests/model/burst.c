@@ -7,7 +7,7 @@ static const uint8_t status_of_cause[] = {
 	[LINKMMU_CAUSE_UNMAPPED] = LINKMMU_STATUS_DECODE_ERROR,
 	[LINKMMU_CAUSE_SOURCE] = LINKMMU_STATUS_PROTECTION_VIOLATION,
 	[LINKMMU_CAUSE_RIGHTS] = LINKMMU_STATUS_PROTECTION_VIOLATION,
-	[LINKMMU_CAUSE_NO_MEMORY] = LINKMMU_STATUS_TARGET_ABORT,
+	[LINKMMU_CAUSE_NOT_PINNED] = LINKMMU_STATUS_TARGET_ABORT,
 };
 
 static bool is_stale(const struct model *model, const struct leaf *used, uint64_t npa)
@@ -109,7 +109,7 @@ static struct linkmmu_completion step(struct model *model, const struct linkmmu_
 		translate(model, &request, &completion);
 	}
 	if (!completion.cause && burst->data && !model_access(model, burst, index, completion.spa))
-		completion.cause = LINKMMU_CAUSE_NO_MEMORY;
+		completion.cause = LINKMMU_CAUSE_NOT_PINNED;
 	completion.status = status_of_cause[completion.cause];
 	count(model, &request, &completion);
 	return completion;

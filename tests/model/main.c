@@ -60,7 +60,7 @@ static void assert_outcomes_reached(const struct reached *reached)
 		bool walk = outcome == LINKMMU_WALK;
 
 		/* Only a walk finds a page unmapped, and it is never stale. */
-		for (int cause = 0; cause <= LINKMMU_CAUSE_NO_MEMORY; cause++)
+		for (int cause = 0; cause <= LINKMMU_CAUSE_NOT_PINNED; cause++)
 			if (!reached->outcome_with_cause[outcome][cause] &&
 			    (walk || cause != LINKMMU_CAUSE_UNMAPPED))
 				fail_msg("no %s with the cause %s", linkmmu_outcome_name(outcome),
@@ -75,7 +75,7 @@ static void assert_refusals_reached(const struct reached *reached)
 	static const enum linkmmu_reason reasons[] = {
 		LINKMMU_ERR_TIME_BACKWARDS, LINKMMU_ERR_STATION_BACKWARDS,
 		LINKMMU_ERR_NPA_RANGE,	    LINKMMU_ERR_OVERLAP,
-		LINKMMU_ERR_SPLITS_PAGE,    LINKMMU_ERR_NOT_MAPPED,
+		LINKMMU_ERR_SPLITS_PAGE,    LINKMMU_ERR_UNMAPPED,
 		LINKMMU_ERR_CROSSES_PAGE,   LINKMMU_ERR_PINNED,
 		LINKMMU_ERR_SPLITS_PIN,	    LINKMMU_ERR_NOT_PINNED,
 	};

@@ -155,7 +155,7 @@ void pair_get_leaf(struct pair *pair, uint64_t npa)
 	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = npa };
 
 	pair_log(pair, "get leaf: npa %#llx\n", leaf.npa);
-	pair_call(pair, LINKMMU_GET_LEAF, &leaf, live ? LINKMMU_OK : LINKMMU_ERR_NOT_MAPPED);
+	pair_call(pair, LINKMMU_GET_LEAF, &leaf, live ? LINKMMU_OK : LINKMMU_ERR_UNMAPPED);
 	if (!live)
 		return;
 	pair_expect(pair, "the leaf's SPA", leaf.spa, live->spa + (npa - live->page.start));

@@ -18,12 +18,12 @@
 
 /* How often each thing happened, to show that the inputs reach it. */
 struct reached {
-	uint64_t outcome_with_cause[LINKMMU_OUTCOMES][LINKMMU_CAUSE_NO_MEMORY + 1];
+	uint64_t outcome_with_cause[LINKMMU_OUTCOMES][LINKMMU_CAUSE_NOT_PINNED + 1];
 	uint64_t stale_outcome[LINKMMU_OUTCOMES];
 	uint64_t stale_without_memory;
 	uint64_t reads[LEVELS + 1];
 	uint64_t op_with_data[LINKMMU_OP_PREFETCH];
-	uint64_t reason[LINKMMU_ERR_MAX_PINNED + 1];
+	uint64_t reason[LINKMMU_ERR_FLAG_CONFLICT + 1];
 	uint64_t exact_waits;
 	uint64_t requests;
 	/* The counters that were ever above zero, as a bit for each. */

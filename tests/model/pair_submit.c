@@ -16,7 +16,7 @@ static void note_reached(struct reached *reached, const struct linkmmu_burst *bu
 	reached->op_with_data[burst->op] += burst->data && !request->cause;
 	if (request->flags & LINKMMU_COMPLETION_STALE) {
 		reached->stale_outcome[request->outcome]++;
-		reached->stale_without_memory += request->cause == LINKMMU_CAUSE_NO_MEMORY;
+		reached->stale_without_memory += request->cause == LINKMMU_CAUSE_NOT_PINNED;
 	}
 }
 

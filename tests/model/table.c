@@ -88,7 +88,7 @@ enum linkmmu_reason table_map(struct table *table, const struct linkmmu_map *map
 enum linkmmu_reason table_unmap(struct table *table, struct range range)
 {
 	if (!first_in(table, range))
-		return LINKMMU_ERR_NOT_MAPPED;
+		return LINKMMU_ERR_UNMAPPED;
 	for (size_t i = 0; i < table->leaves.count; i++) {
 		struct range page = table->leaves.items[i].page;
 

@@ -151,7 +151,7 @@ static bool unmap(struct worker *worker)
 	struct linkmmu_unmap args = valid_unmap(draw_spot(&worker->dice), PAGE_2M);
 
 	args.flags |= pick(&worker->dice, 0, LINKMMU_MAP_NO_INVALIDATE);
-	return call(worker->crew->mmu, LINKMMU_UNMAP, &args, LINKMMU_ERR_NOT_MAPPED);
+	return call(worker->crew->mmu, LINKMMU_UNMAP, &args, LINKMMU_ERR_UNMAPPED);
 }
 
 static bool invalidate(struct worker *worker)

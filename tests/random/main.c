@@ -135,7 +135,7 @@ static void they_reached_every_command_reason_and_outcome(void **state)
 	for (unsigned int number = 0; number < SCENE_COMMANDS; number++)
 		assert_in_range(reached.accepted[number], 50, UINT64_MAX);
 	assert_in_range(reached.accepted_mutants, 500, UINT64_MAX);
-	for (unsigned int reason = 0; reason <= LINKMMU_ERR_MAX_PINNED; reason++)
+	for (unsigned int reason = 0; reason <= LINKMMU_ERR_FLAG_CONFLICT; reason++)
 		if (!reached.reasons[reason] && !needs_more_than_a_call(reason))
 			fail_msg("never refused with \"%s\"", linkmmu_reason_text(reason));
 	for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)

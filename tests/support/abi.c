@@ -33,7 +33,7 @@ static const int errnos[] = {
 	[LINKMMU_ERR_SOURCE] = EINVAL,
 	[LINKMMU_ERR_OVERLAP] = EEXIST,
 	[LINKMMU_ERR_SPLITS_PAGE] = EINVAL,
-	[LINKMMU_ERR_NOT_MAPPED] = ENOENT,
+	[LINKMMU_ERR_UNMAPPED] = ENOENT,
 	[LINKMMU_ERR_STATION] = EINVAL,
 	[LINKMMU_ERR_OP] = EOPNOTSUPP,
 	[LINKMMU_ERR_REQUEST] = EINVAL,
@@ -52,6 +52,7 @@ static const int errnos[] = {
 	[LINKMMU_ERR_MAX_BATCH] = ENOSPC,
 	[LINKMMU_ERR_MAX_BURST] = ENOSPC,
 	[LINKMMU_ERR_MAX_PINNED] = ENOSPC,
+	[LINKMMU_ERR_FLAG_CONFLICT] = EINVAL,
 };
 
 int abi_errno(enum linkmmu_reason reason)
@@ -153,7 +154,7 @@ struct linkmmu_completion abi_request(const struct linkmmu_burst *burst,
 
 	request.arrival_ps += index * burst->interval_ps;
 	request.done_ps += index * completion->done_interval_ps;
-	if (request.cause == LINKMMU_CAUSE_NONE || request.cause == LINKMMU_CAUSE_NO_MEMORY)
+	if (request.cause == LINKMMU_CAUSE_NONE || request.cause == LINKMMU_CAUSE_NOT_PINNED)
 		request.spa += (uint64_t)index * burst->bytes;
 	request.done_interval_ps = 0;
 	request.count = 1;

@@ -143,7 +143,9 @@ static const struct field burst[] = {
 	NUMBER(burst, station, FROM(4, STATION)),
 	NUMBER(burst, source, FROM(10, SOURCE)),
 	NUMBER(burst, op, FROM(3, OP)),
-	NUMBER(burst, flags, KNOWN(LINKMMU_BURST_NOW | LINKMMU_BURST_PHYSICAL, FLAGS)),
+	NUMBER(burst, flags,
+	       KNOWN(LINKMMU_BURST_NOW | LINKMMU_BURST_PHYSICAL | LINKMMU_BURST_SKIP_L1, FLAGS),
+	       BAD(LINKMMU_BURST_SKIP_L1, FLAG_CONFLICT)),
 	NUMBER(burst, reserved, RESERVED),
 };
 

@@ -113,8 +113,8 @@
  * @LINKMMU_OK: it was not
  * @LINKMMU_ERR_STRUCT_SHORT: EINVAL, a size is below the struct's first layout
  * @LINKMMU_ERR_STRUCT_TAIL: E2BIG, a non-zero tail, or a size above 4096
- * @LINKMMU_ERR_RESERVED: EOPNOTSUPP, a reserved or unused field is not zero
- * @LINKMMU_ERR_FLAGS: EOPNOTSUPP, an unknown flag, or flags that do not combine
+ * @LINKMMU_ERR_RESERVED: EOPNOTSUPP, a reserved field is not zero
+ * @LINKMMU_ERR_FLAGS: EOPNOTSUPP, an unknown flag
  * @LINKMMU_ERR_POINTER: EFAULT, user memory cannot be read or written
  * @LINKMMU_ERR_NO_MEMORY: ENOMEM, an allocation failed
  * @LINKMMU_ERR_KILLED: EINTR, a fatal signal is pending
@@ -138,7 +138,7 @@
  * @LINKMMU_ERR_SOURCE: EINVAL, the source is not below %LINKMMU_SOURCES
  * @LINKMMU_ERR_OVERLAP: EEXIST, part of the range is mapped already
  * @LINKMMU_ERR_SPLITS_PAGE: EINVAL, the range covers only part of a mapped page
- * @LINKMMU_ERR_NOT_MAPPED: ENOENT, nothing in the range is mapped
+ * @LINKMMU_ERR_UNMAPPED: ENOENT, nothing in the range is mapped
  * @LINKMMU_ERR_STATION: EINVAL, no such station
  * @LINKMMU_ERR_OP: EOPNOTSUPP, unknown operation
  * @LINKMMU_ERR_REQUEST: EINVAL, a request is empty or crosses a multiple of 4 KiB
@@ -158,6 +158,7 @@
  * @LINKMMU_ERR_MAX_BURST: ENOSPC, see &linkmmu_limits.max_burst_requests and
  *                         &linkmmu_limits.max_burst_data
  * @LINKMMU_ERR_MAX_PINNED: ENOSPC, see &linkmmu_limits.max_pinned_bytes
+ * @LINKMMU_ERR_FLAG_CONFLICT: EINVAL, a NOW flag with a time, or a flag of another operation
  */
 enum linkmmu_reason {
 	LINKMMU_OK = 0,
@@ -188,7 +189,7 @@ enum linkmmu_reason {
 	LINKMMU_ERR_SOURCE = 25,
 	LINKMMU_ERR_OVERLAP = 26,
 	LINKMMU_ERR_SPLITS_PAGE = 27,
-	LINKMMU_ERR_NOT_MAPPED = 28,
+	LINKMMU_ERR_UNMAPPED = 28,
 	LINKMMU_ERR_STATION = 29,
 	LINKMMU_ERR_OP = 30,
 	LINKMMU_ERR_REQUEST = 31,
@@ -207,6 +208,7 @@ enum linkmmu_reason {
 	LINKMMU_ERR_MAX_BATCH = 44,
 	LINKMMU_ERR_MAX_BURST = 45,
 	LINKMMU_ERR_MAX_PINNED = 46,
+	LINKMMU_ERR_FLAG_CONFLICT = 47,
 };
 
 /**
@@ -735,14 +737,14 @@ enum linkmmu_status {
  * @LINKMMU_CAUSE_UNMAPPED: the walk found no leaf
  * @LINKMMU_CAUSE_SOURCE: the entry belongs to another source
  * @LINKMMU_CAUSE_RIGHTS: the entry lacks the right for the operation
- * @LINKMMU_CAUSE_NO_MEMORY: nothing is pinned at the SPA
+ * @LINKMMU_CAUSE_NOT_PINNED: nothing is pinned at the SPA
  */
 enum linkmmu_cause {
 	LINKMMU_CAUSE_NONE = 0,
 	LINKMMU_CAUSE_UNMAPPED = 1,
 	LINKMMU_CAUSE_SOURCE = 2,
 	LINKMMU_CAUSE_RIGHTS = 3,
-	LINKMMU_CAUSE_NO_MEMORY = 4,
+	LINKMMU_CAUSE_NOT_PINNED = 4,
 };
 
 /**

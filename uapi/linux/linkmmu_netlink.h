@@ -9,7 +9,7 @@
  *
  * The family watches and changes the Link MMUs of all users, so every command
  * and its multicast group need CAP_NET_ADMIN. It exists in the initial network
- * namespace only. Documentation/netlink/specs/linkmmu.yaml is its spec.
+ * namespace only. Its spec, for ynl, is linkmmu.yaml.
  *
  * The family is ``LINKMMU_FAMILY_NAME``, and the notifications go to its group
  * ``LINKMMU_MCGRP_EVENTS``. Attributes of 64 bits are aligned to 32, without padding.
@@ -129,7 +129,7 @@ enum linkmmu_attr {
  * They are numbered from 1, so the list grows only at its end. Those before
  * %LINKMMU_FIRST_EVENT are levels, which can fall. The rest count events, and perf
  * has them too, with the same names and numbers. A new level would therefore be an
- * attribute of the message itself.
+ * attribute of the message itself. A reset clears every event but ``outside_changes``.
  */
 #define LINKMMU_COUNTER_ATTRS(ATTR)							\
 	ATTR(CLOCK_PS, clock_ps, clock_ps)						\

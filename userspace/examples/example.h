@@ -39,9 +39,9 @@ static inline struct linkmmu_pod *open_pod(void)
 /* Allocates @buffer on the owner, and returns the address at which the sender sees it. */
 static inline uint64_t share_buffer(struct linkmmu_pod *pod, struct linkmmu_alloc *buffer)
 {
-	struct linkmmu_import import = { .size = sizeof(import), .gpu = SENDER };
+	struct linkmmu_import import = { .size = sizeof(import), .source = SENDER };
 
-	*buffer = (struct linkmmu_alloc){ .size = sizeof(*buffer), .gpu = OWNER, .length = 4096 };
+	*buffer = (struct linkmmu_alloc){ .size = sizeof(*buffer), .owner = OWNER, .length = 4096 };
 	check(linkmmu_pod_alloc(pod, buffer));
 	check(linkmmu_pod_export(pod, buffer->buffer, LINKMMU_RIGHT_WRITE, &import.handle));
 	check(linkmmu_pod_import(pod, &import));
@@ -53,7 +53,7 @@ static inline void store_text(struct linkmmu_pod *pod, uint64_t va, char *text)
 	uint64_t start_ps = linkmmu_pod_time(pod);
 	struct linkmmu_access request = {
 		.size = sizeof(request),
-		.gpu = SENDER,
+		.source = SENDER,
 		.op = LINKMMU_OP_WRITE,
 		.va = va,
 		.length = strlen(text) + 1,

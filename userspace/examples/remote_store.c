@@ -10,14 +10,14 @@ int main(void)
 	struct linkmmu_alloc buffer;
 	struct linkmmu_route route = {
 		.size = sizeof(route),
-		.gpu = SENDER,
+		.source = SENDER,
 		.va = share_buffer(pod, &buffer),
 	};
 	int violations;
 
 	check(linkmmu_pod_route(pod, &route));
-	printf("VA 0x%" PRIx64 " of GPU %u is NPA 0x%" PRIx64 " of GPU %u\n", route.va, route.gpu,
-	       route.address, route.destination);
+	printf("VA 0x%" PRIx64 " of GPU %u is NPA 0x%" PRIx64 " of GPU %u\n", route.va,
+	       route.source, route.address, route.owner);
 
 	store_text(pod, route.va, "cold");
 	store_text(pod, route.va, "warm");

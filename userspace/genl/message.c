@@ -49,6 +49,11 @@ static const struct field message_fields[] = {
 	[LINKMMU_A_CAUSE] = MESSAGE_FIELD(fault.cause),
 };
 
+__u64 *genl_counter(const struct linkmmu_counters *counters, int attribute)
+{
+	return (__u64 *)((char *)counters + counter_fields[attribute].offset);
+}
+
 static void decode_field(const struct nlattr *attribute, const struct field *fields, size_t count,
 			 void *to)
 {

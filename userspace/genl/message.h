@@ -42,6 +42,9 @@ struct genl_change {
 	bool given[LINKMMU_A_CONFIG_MAX + 1];
 };
 
+/* The counter that this LINKMMU_A_COUNTERS_* attribute carries. */
+__u64 *genl_counter(const struct linkmmu_counters *counters, int attribute);
+
 /* Skips the attributes of a newer module. */
 void genl_decode(const struct nlmsghdr *header, struct genl_message *message);
 

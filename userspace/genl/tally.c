@@ -6,16 +6,6 @@
 
 #include "util/macros.h"
 
-#define COUNTER_OFFSET(NAME, name, member) \
-	[LINKMMU_A_COUNTERS_##NAME] = offsetof(struct linkmmu_counters, member),
-
-static const size_t offsets[] = { LINKMMU_COUNTER_ATTRS(COUNTER_OFFSET) };
-
-static __u64 *counter(const struct linkmmu_counters *counters, int attribute)
-{
-	return (__u64 *)((char *)counters + offsets[attribute]);
-}
-
 static int compare_ids(const void *a, const void *b)
 {
 	const struct genl_message *one = a, *other = b;
@@ -37,10 +27,9 @@ static void add_growth(struct genl_tally *tally, const struct genl_message *now,
 	for (int type = LINKMMU_FIRST_EVENT; type <= LINKMMU_A_COUNTERS_MAX; type++) {
 		bool was_cleared = now->resets != before->resets &&
 				   type != LINKMMU_A_COUNTERS_OUTSIDE_CHANGES;
+		__u64 start = was_cleared ? 0 : *genl_counter(&before->counters, type);
 
-		*counter(&tally->sum,
-			 type) += *counter(&now->counters, type) -
-				  (was_cleared ? 0 : *counter(&before->counters, type));
+		*genl_counter(&tally->sum, type) += *genl_counter(&now->counters, type) - start;
 	}
 	tally->resets += now->resets - before->resets;
 }

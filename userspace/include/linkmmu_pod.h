@@ -12,9 +12,9 @@ extern "C" {
  * DOC: A pod of GPUs
  *
  * A pod is the whole address path. Each GPU has a Link MMU, and a source page
- * table that turns its virtual addresses (VA) into a destination and an NPA::
+ * table that turns its virtual addresses (VA) into the memory's owner and an NPA::
  *
- *     VA --source's table--> destination, NPA --its Link MMU--> SPA --> memory
+ *     VA --source's table--> owner, NPA --owner's Link MMU--> SPA --> memory
  *
  * Inside a node the source's table holds the SPA, and no Link MMU translates.
  *
@@ -51,10 +51,10 @@ enum linkmmu_layout {
  * @node_gpus: GPUs whose numbers divided by this are equal share a node; 0 means 1
  * @layout: &enum linkmmu_layout
  * @flags: must be 0
- * @stride: for %LINKMMU_LAYOUT_PER_SOURCE, the size of each source's slice of NPA space,
- *          which starts at source times @stride; 0 packs all sources' ranges together
  * @mmu: every Link MMU's configuration, or NULL for the defaults. Each gets its GPU's
  *       number as its label, and the page size is that of all buffers and source tables.
+ * @stride: for %LINKMMU_LAYOUT_PER_SOURCE, the size of each source's slice of NPA space,
+ *          which starts at source times @stride; 0 packs all sources' ranges together
  */
 struct linkmmu_pod_config {
 	uint32_t size;
@@ -63,8 +63,8 @@ struct linkmmu_pod_config {
 	uint32_t node_gpus;
 	uint32_t layout;
 	uint32_t flags;
-	uint64_t stride;
 	const struct linkmmu_config *mmu;
+	uint64_t stride;
 };
 
 /**
@@ -102,6 +102,9 @@ LINKMMU_API unsigned int linkmmu_pod_reason(void);
  * @pod: the pod, which keeps the Link MMU and closes it
  * @gpu: the GPU
  *
+ * A Link MMU refuses a time before its clock. So give an ioctl linkmmu_pod_time(), or
+ * follow it with a linkmmu_pod_wait() until the time that it was given.
+ *
  * Return: the Link MMU, or NULL if there is no such GPU.
  */
 LINKMMU_API struct linkmmu *linkmmu_pod_mmu(const struct linkmmu_pod *pod, uint32_t gpu);
@@ -138,18 +141,18 @@ enum linkmmu_alloc_flags {
  * struct linkmmu_alloc - a new buffer
  * @size: sizeof(struct linkmmu_alloc)
  * @flags: &enum linkmmu_alloc_flags
- * @gpu: its owner
+ * @owner: the GPU whose memory it is
  * @buffer: out, its number in the pod, from 1 and never used again
- * @length: bytes
  * @memory: out, the owner's view of it, zeroed, until %LINKMMU_REVOKE_RELEASE; or NULL
+ * @length: bytes
  */
 struct linkmmu_alloc {
 	uint32_t size;
 	uint32_t flags;
-	uint32_t gpu;
+	uint32_t owner;
 	uint32_t buffer;
-	uint64_t length;
 	void *memory;
+	uint64_t length;
 };
 
 /**
@@ -189,7 +192,7 @@ LINKMMU_API int linkmmu_pod_export(struct linkmmu_pod *pod, uint32_t buffer, uin
  * struct linkmmu_import - a peer's mapping of an exported buffer
  * @size: sizeof(struct linkmmu_import)
  * @flags: must be 0
- * @gpu: the importer
+ * @source: the GPU that imports it
  * @reserved: must be 0
  * @handle: from linkmmu_pod_export()
  * @offset: where in the buffer to start, a multiple of the page size
@@ -199,7 +202,7 @@ LINKMMU_API int linkmmu_pod_export(struct linkmmu_pod *pod, uint32_t buffer, uin
 struct linkmmu_import {
 	uint32_t size;
 	uint32_t flags;
-	uint32_t gpu;
+	uint32_t source;
 	uint32_t reserved;
 	struct linkmmu_buffer_handle handle;
 	uint64_t offset;
@@ -230,19 +233,19 @@ enum linkmmu_route_flags {
 /**
  * struct linkmmu_route - what a source's page table says of a virtual address
  * @size: sizeof(struct linkmmu_route)
- * @gpu: the source
+ * @source: the GPU whose table to read
  * @va: the address
  * @address: out, its NPA, or its SPA inside a node
- * @destination: out, the GPU that owns the memory
+ * @owner: out, the GPU whose memory it is
  * @rights: out, &enum linkmmu_rights
  * @flags: out, &enum linkmmu_route_flags
  */
 struct linkmmu_route {
 	uint32_t size;
-	uint32_t gpu;
+	uint32_t source;
 	uint64_t va;
 	uint64_t address;
-	uint32_t destination;
+	uint32_t owner;
 	uint16_t rights;
 	uint16_t flags;
 };
@@ -268,9 +271,10 @@ enum linkmmu_access_flags {
  * struct linkmmu_access - a load, a store or an atomic
  * @size: sizeof(struct linkmmu_access)
  * @flags: &enum linkmmu_access_flags
- * @gpu: the source
- * @station: where it arrives at the destination
+ * @source: the GPU that makes it
+ * @station: where it arrives at the owner
  * @op: &enum linkmmu_op, but not %LINKMMU_OP_PREFETCH
+ * @data: @length bytes, or one &struct linkmmu_atomic; NULL to model time alone
  * @va: the first address
  * @length: bytes; for an atomic 4 or 8, at a multiple of that
  * @done_ps: out, when its last request was translated
@@ -279,14 +283,14 @@ enum linkmmu_access_flags {
  * @outcome: out, &enum linkmmu_outcome of the first request
  * @completion_flags: out, every &enum linkmmu_completion_flags that a request had
  * @reserved: must be 0
- * @data: @length bytes, or one &struct linkmmu_atomic; NULL to model time alone
  */
 struct linkmmu_access {
 	uint32_t size;
 	uint32_t flags;
-	uint32_t gpu;
+	uint32_t source;
 	uint16_t station;
 	uint16_t op;
+	void *data;
 	uint64_t va;
 	uint64_t length;
 	uint64_t done_ps;
@@ -295,7 +299,6 @@ struct linkmmu_access {
 	uint8_t outcome;
 	uint8_t completion_flags;
 	uint32_t reserved;
-	void *data;
 };
 
 /**
@@ -394,7 +397,7 @@ enum linkmmu_violation_kind {
  * @time_ps: the pod's time
  * @address: of an access: its NPA, or its SPA inside a node
  * @source: of an access: the GPU that made it
- * @gpu: the buffer's owner
+ * @owner: the GPU whose memory the buffer is
  * @buffer: the buffer that was revoked, or that the access was meant for
  * @other_buffer: of a late store or load: the buffer that has the NPA now
  * @step: of a missed step: the &enum linkmmu_revoke_step that needed it, or 0 in an audit
@@ -408,7 +411,7 @@ struct linkmmu_violation {
 	uint64_t time_ps;
 	uint64_t address;
 	uint32_t source;
-	uint32_t gpu;
+	uint32_t owner;
 	uint32_t buffer;
 	uint32_t other_buffer;
 	uint32_t step;

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-/* From the first gauge on, the counters are nothing but 64-bit words, and grow only by more. */
-#define FIRST_GAUGE offsetof(struct linkmmu_counters, table_pages)
+/* From the first level on, the counters are nothing but 64-bit words, and grow only by more. */
+#define FIRST_LEVEL offsetof(struct linkmmu_counters, table_pages)
 #define FIRST_COUNT offsetof(struct linkmmu_counters, requests)
 
 static void add_words(struct linkmmu_counters *sum, const struct linkmmu_counters *part,
@@ -16,7 +16,7 @@ static void add_words(struct linkmmu_counters *sum, const struct linkmmu_counter
 
 void counters_add_gpu(struct linkmmu_counters *sum, const struct linkmmu_counters *part)
 {
-	add_words(sum, part, FIRST_GAUGE, 1);
+	add_words(sum, part, FIRST_LEVEL, 1);
 }
 
 void counters_since(struct linkmmu_counters *counters, const struct linkmmu_counters *earlier)

@@ -32,7 +32,7 @@ definitions:
   - name: cause
     type: enum
     header: linux/linkmmu.h
-    entries: [none, unmapped, source, rights, no-memory]
+    entries: [none, unmapped, source, rights, not-pinned]
 
 attribute-sets:
   - name: linkmmu

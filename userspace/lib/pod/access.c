@@ -20,21 +20,20 @@ static int look_up(const struct linkmmu_pod *pod, struct linkmmu_route *route)
 	struct source_entry entry;
 
 	if (route->va >= LINKMMU_WHOLE_SPACE ||
-	    !source_table_lookup(pod->gpus[route->gpu].table, route->va, &entry))
-		return pod_fail(-EFAULT, "GPU %u maps nothing at VA %#" PRIx64, route->gpu,
+	    !source_table_lookup(pod->gpus[route->source].table, route->va, &entry))
+		return pod_fail(-EFAULT, "GPU %u maps nothing at VA %#" PRIx64, route->source,
 				route->va);
 	route->address = entry.address;
-	route->destination = entry.destination;
+	route->owner = entry.owner;
 	route->rights = entry.rights;
-	route->flags = pod_same_node(pod, route->gpu, entry.destination) ? LINKMMU_ROUTE_PHYSICAL :
-									   0;
+	route->flags = pod_same_node(pod, route->source, entry.owner) ? LINKMMU_ROUTE_PHYSICAL : 0;
 	return 0;
 }
 
 int linkmmu_pod_route(const struct linkmmu_pod *pod, struct linkmmu_route *given)
 {
 	struct linkmmu_route route;
-	int error = pod_copy_in(&route, given, flags) ?: pod_check_gpu(pod, route.gpu);
+	int error = pod_copy_in(&route, given, flags) ?: pod_check_gpu(pod, route.source);
 
 	error = error ?: look_up(pod, &route);
 	if (!error)
@@ -44,7 +43,7 @@ int linkmmu_pod_route(const struct linkmmu_pod *pod, struct linkmmu_route *given
 
 static int check_mapped(const struct linkmmu_pod *pod, const struct linkmmu_access *access)
 {
-	struct linkmmu_route route = { .gpu = access->gpu, .va = access->va };
+	struct linkmmu_route route = { .source = access->source, .va = access->va };
 	int error = 0;
 
 	while (!error && route.va - access->va < access->length) {
@@ -58,7 +57,7 @@ static int check_access(const struct linkmmu_pod *pod, const struct linkmmu_acce
 {
 	int error = pod_check_flags(access->flags, LINKMMU_ACCESS_POSTED, access->reserved);
 
-	error = error ?: pod_check_gpu(pod, access->gpu);
+	error = error ?: pod_check_gpu(pod, access->source);
 	if (error)
 		return error;
 	if (access->op > LINKMMU_OP_COMPARE_SWAP)
@@ -89,7 +88,7 @@ static struct linkmmu_burst next_burst(const struct linkmmu_pod *pod,
 		.count = bytes / REQUEST_BYTES ?: 1,
 		.bytes = min(bytes, REQUEST_BYTES),
 		.station = access->station,
-		.source = access->gpu,
+		.source = access->source,
 		.op = access->op,
 		.flags = route->flags & LINKMMU_ROUTE_PHYSICAL ? LINKMMU_BURST_PHYSICAL : 0,
 	};
@@ -132,11 +131,10 @@ static int send_burst(struct linkmmu_pod *pod, const struct progress *progress,
 			.cause = LINKMMU_CAUSE_RIGHTS,
 		};
 	} else {
-		int error = linkmmu_submit(pod->gpus[route->destination].mmu, &submit);
+		int error = linkmmu_submit(pod->gpus[route->owner].mmu, &submit);
 
 		if (error)
-			return pod_refused(error, route->destination, "take a request",
-					   submit.reason);
+			return pod_refused(error, route->owner, "take a request", submit.reason);
 	}
 	for (uint32_t i = 0; i < submit.completions_done; i++)
 		add_completion(progress->access, &completions[i],
@@ -153,7 +151,7 @@ static void report(struct linkmmu_pod *pod, struct progress *progress,
 	pod_record_violation(pod, &(struct linkmmu_violation){
 					  .kind = kind,
 					  .address = progress->route.address,
-					  .source = progress->route.gpu,
+					  .source = progress->route.source,
 					  .buffer = buffer,
 					  .other_buffer = other_buffer,
 				  });
@@ -163,12 +161,12 @@ static void report(struct linkmmu_pod *pod, struct progress *progress,
 static void judge_burst(struct linkmmu_pod *pod, struct progress *progress)
 {
 	const struct linkmmu_route *route = &progress->route;
-	uint32_t meant = space_owner(&pod->gpus[route->gpu].imports, route->va);
+	uint32_t meant = space_owner(&pod->gpus[route->source].imports, route->va);
 	bool is_load = progress->access->op == LINKMMU_OP_READ;
 	uint32_t reached = meant;
 
 	if (!(route->flags & LINKMMU_ROUTE_PHYSICAL))
-		reached = space_owner(&pod->gpus[route->destination].windows, route->address);
+		reached = space_owner(&pod->gpus[route->owner].windows, route->address);
 
 	if (progress->access->completion_flags & LINKMMU_COMPLETION_STALE)
 		report(pod, progress, LINKMMU_STALE_USE, meant, 0);
@@ -191,7 +189,7 @@ static int carry_out(struct linkmmu_pod *pod, struct linkmmu_access *access)
 	access->status = LINKMMU_STATUS_OKAY;
 	access->completion_flags = 0;
 
-	route->gpu = access->gpu;
+	route->source = access->source;
 	route->va = access->va;
 	while (route->va - access->va < access->length) {
 		struct linkmmu_burst burst;
@@ -210,7 +208,7 @@ static int carry_out(struct linkmmu_pod *pod, struct linkmmu_access *access)
 int linkmmu_pod_access(struct linkmmu_pod *pod, struct linkmmu_access *given)
 {
 	struct linkmmu_access access;
-	int error = pod_copy_in(&access, given, data) ?: carry_out(pod, &access);
+	int error = pod_copy_in(&access, given, reserved) ?: carry_out(pod, &access);
 
 	if (!error)
 		pod_copy_out(given, &access);

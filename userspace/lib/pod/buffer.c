@@ -21,7 +21,7 @@ uint64_t pod_buffer_spa(const struct linkmmu_pod *pod, const struct pod_buffer *
 			uint64_t offset)
 {
 	uint64_t frame = buffer->first_frame + offset / pod->page_size;
-	uint64_t slot = (frame * SHUFFLE_STEP + buffer->gpu) % BLOCK_FRAMES;
+	uint64_t slot = (frame * SHUFFLE_STEP + buffer->owner) % BLOCK_FRAMES;
 
 	return SPA_BASE + (frame - frame % BLOCK_FRAMES + slot) * pod->page_size;
 }
@@ -54,10 +54,10 @@ int pod_release_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 			.spa = pod_buffer_spa(pod, buffer, at),
 			.length = pod->page_size,
 		};
-		int error = linkmmu_unpin(pod->gpus[buffer->gpu].mmu, &unpin);
+		int error = linkmmu_unpin(pod->gpus[buffer->owner].mmu, &unpin);
 
 		if (error && unpin.reason != LINKMMU_ERR_NOT_PINNED)
-			return pod_refused(error, buffer->gpu, "unpin a buffer", unpin.reason);
+			return pod_refused(error, buffer->owner, "unpin a buffer", unpin.reason);
 	}
 	pod_free_memory(buffer);
 	return 0;
@@ -82,11 +82,11 @@ static int add_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 			.length = min(bytes - at, pod->page_size),
 			.address = (uintptr_t)memory + at,
 		};
-		int error = linkmmu_pin(pod->gpus[buffer->gpu].mmu, &pin);
+		int error = linkmmu_pin(pod->gpus[buffer->owner].mmu, &pin);
 
 		if (error) {
 			pod_release_memory(pod, buffer);
-			return pod_refused(error, buffer->gpu, "pin a buffer", pin.reason);
+			return pod_refused(error, buffer->owner, "pin a buffer", pin.reason);
 		}
 	}
 	return 0;
@@ -113,14 +113,14 @@ static int check_alloc(const struct linkmmu_pod *pod, const struct linkmmu_alloc
 {
 	int error = pod_check_flags(alloc->flags, LINKMMU_ALLOC_NO_MEMORY, 0);
 
-	error = error ?: pod_check_gpu(pod, alloc->gpu);
+	error = error ?: pod_check_gpu(pod, alloc->owner);
 	if (error)
 		return error;
 	if (!alloc->length)
 		return pod_fail(-EINVAL, "a buffer needs at least one byte");
-	if (alloc->length > SPA_BYTES - pod->gpus[alloc->gpu].frames_used * pod->page_size)
+	if (alloc->length > SPA_BYTES - pod->gpus[alloc->owner].frames_used * pod->page_size)
 		return pod_fail(-ENOSPC, "GPU %u has no SPA space left for %" PRIu64 " bytes",
-				alloc->gpu, alloc->length);
+				alloc->owner, alloc->length);
 	return 0;
 }
 
@@ -132,13 +132,13 @@ static int add_buffer(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
 
 	if (error)
 		return error;
-	gpu = &pod->gpus[alloc->gpu];
+	gpu = &pod->gpus[alloc->owner];
 	buffer = &pod->buffers[pod->buffer_count];
 	*buffer = (struct pod_buffer){
 		.length = alloc->length,
 		.first_frame = gpu->frames_used,
 		.shared_window = NO_WINDOW,
-		.gpu = alloc->gpu,
+		.owner = alloc->owner,
 		.steps_due = LINKMMU_REVOKE_RELEASE,
 	};
 	error = alloc->flags & LINKMMU_ALLOC_NO_MEMORY ? 0 : add_memory(pod, buffer);
@@ -155,7 +155,7 @@ static int add_buffer(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
 int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *given)
 {
 	struct linkmmu_alloc alloc;
-	int error = pod_copy_in(&alloc, given, memory) ?: add_buffer(pod, &alloc);
+	int error = pod_copy_in(&alloc, given, length) ?: add_buffer(pod, &alloc);
 
 	if (!error)
 		pod_copy_out(given, &alloc);

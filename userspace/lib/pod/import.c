@@ -65,15 +65,15 @@ static int check_import(const struct linkmmu_pod *pod, const struct linkmmu_impo
 	const struct pod_buffer *buffer;
 	uint64_t bytes;
 
-	error = error ?: pod_check_gpu(pod, import->gpu);
+	error = error ?: pod_check_gpu(pod, import->source);
 	error = error ?: resolve_handle(pod, &import->handle, &range->buffer);
 	if (error)
 		return error;
 	buffer = &pod->buffers[range->buffer - 1];
 	bytes = pod_round_up(buffer->length, pod->page_size);
 
-	if (import->gpu == buffer->gpu)
-		return pod_fail(-EINVAL, "GPU %u cannot import its own buffer", import->gpu);
+	if (import->source == buffer->owner)
+		return pod_fail(-EINVAL, "GPU %u cannot import its own buffer", import->source);
 	if ((import->offset | import->va) & (pod->page_size - 1))
 		return pod_fail(-EINVAL, "the offset or the VA is not a multiple of %" PRIu64,
 				pod->page_size);
@@ -90,23 +90,23 @@ static int take_va(struct linkmmu_pod *pod, const struct linkmmu_import *import,
 		   struct space_range *range)
 {
 	uint64_t ceiling = import->va ? import->va + range->length : LINKMMU_WHOLE_SPACE;
-	int error = space_take(&pod->gpus[import->gpu].imports, import->va ?: VA_BASE, ceiling,
+	int error = space_take(&pod->gpus[import->source].imports, import->va ?: VA_BASE, ceiling,
 			       range);
 
 	if (error != -ENOSPC)
 		return error ? pod_no_memory() : 0;
 	if (!import->va)
-		return pod_fail(error, "GPU %u has no VA space left", import->gpu);
+		return pod_fail(error, "GPU %u has no VA space left", import->source);
 	return pod_fail(-EEXIST, "GPU %u has an import in the range at VA %#" PRIx64 " already",
-			import->gpu, import->va);
+			import->source, import->va);
 }
 
 static int map_in_node(struct linkmmu_pod *pod, const struct linkmmu_import *import,
 		       const struct space_range *range)
 {
 	const struct pod_buffer *buffer = &pod->buffers[range->buffer - 1];
-	struct source_table *table = pod->gpus[import->gpu].table;
-	struct source_entry entry = { .destination = buffer->gpu, .rights = buffer->rights };
+	struct source_table *table = pod->gpus[import->source].table;
+	struct source_entry entry = { .owner = buffer->owner, .rights = buffer->rights };
 
 	for (uint64_t at = 0; at < range->length; at += pod->page_size) {
 		entry.address = pod_buffer_spa(pod, buffer, import->offset + at);
@@ -122,7 +122,7 @@ static int map_across_nodes(struct linkmmu_pod *pod, const struct linkmmu_import
 			    const struct space_range *range)
 {
 	struct pod_buffer *buffer = &pod->buffers[range->buffer - 1];
-	struct source_entry entry = { .destination = buffer->gpu, .rights = buffer->rights };
+	struct source_entry entry = { .owner = buffer->owner, .rights = buffer->rights };
 	struct space_range window = { buffer->shared_window, range->length, range->buffer };
 	bool shared = pod->layout == LINKMMU_LAYOUT_SHARED;
 	bool is_new = window.start == NO_WINDOW;
@@ -131,12 +131,13 @@ static int map_across_nodes(struct linkmmu_pod *pod, const struct linkmmu_import
 
 	if (shared)
 		window.length = pod_round_up(buffer->length, pod->page_size);
-	error = is_new ? pod_open_window(pod, import->gpu, window_offset, &window) : 0;
+	error = is_new ? pod_open_window(pod, import->source, window_offset, &window) : 0;
 	if (error)
 		return error;
 
 	entry.address = window.start + import->offset - window_offset;
-	if (!source_table_map(pod->gpus[import->gpu].table, range->start, range->length, entry)) {
+	if (!source_table_map(pod->gpus[import->source].table, range->start, range->length,
+			      entry)) {
 		if (is_new)
 			pod_cancel_window(pod, &window);
 		return pod_no_memory();
@@ -156,12 +157,12 @@ static int add_import(struct linkmmu_pod *pod, struct linkmmu_import *import)
 	if (error)
 		return error;
 	buffer = &pod->buffers[range.buffer - 1];
-	if (pod_same_node(pod, import->gpu, buffer->gpu))
+	if (pod_same_node(pod, import->source, buffer->owner))
 		error = map_in_node(pod, import, &range);
 	else
 		error = map_across_nodes(pod, import, &range);
 	if (error) {
-		space_give_back(&pod->gpus[import->gpu].imports, range.start);
+		space_give_back(&pod->gpus[import->source].imports, range.start);
 		return error;
 	}
 	buffer->steps_due |= LINKMMU_REVOKE_WITHDRAW;

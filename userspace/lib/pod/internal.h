@@ -31,7 +31,7 @@ struct pod_buffer {
 	uint64_t shared_window;
 	void *memory;
 	struct pod_revoke *revoke; /* while one is under way */
-	uint16_t gpu;
+	uint16_t owner;
 	uint8_t rights; /* 0 until it is exported */
 	uint8_t steps_due; /* what a revoke has yet to do */
 	uint8_t steps_reported;

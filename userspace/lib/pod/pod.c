@@ -102,7 +102,7 @@ int linkmmu_pod_create(const struct linkmmu_pod_config *given, struct linkmmu_po
 	struct linkmmu_pod_config config;
 	struct linkmmu_config mmu;
 	struct linkmmu_pod *pod;
-	int error = pod_copy_in(&config, given, mmu) ?: check_config(&config);
+	int error = pod_copy_in(&config, given, stride) ?: check_config(&config);
 
 	if (!error && config.mmu) {
 		error = pod_copy_in(&mmu, config.mmu, prefetcher);

@@ -51,10 +51,10 @@ static int invalidate_range(struct linkmmu_pod *pod, struct pod_buffer *buffer, 
 		.npa = npa,
 		.length = length,
 	};
-	int error = linkmmu_invalidate(pod->gpus[buffer->gpu].mmu, &args);
+	int error = linkmmu_invalidate(pod->gpus[buffer->owner].mmu, &args);
 
 	if (error)
-		return pod_refused(error, buffer->gpu, "invalidate a buffer", args.reason);
+		return pod_refused(error, buffer->owner, "invalidate a buffer", args.reason);
 	if (args.done_ps > buffer->revoke->invalidated_ps)
 		buffer->revoke->invalidated_ps = args.done_ps;
 	buffer->steps_due |= LINKMMU_REVOKE_WAIT;
@@ -65,7 +65,7 @@ static int invalidate(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
 	const struct pod_revoke *revoke = buffer->revoke;
 	bool flushes;
-	int error = pod_flushes_on_map(pod, buffer->gpu, &flushes);
+	int error = pod_flushes_on_map(pod, buffer->owner, &flushes);
 
 	if (error)
 		return error;
@@ -91,7 +91,8 @@ static int release(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 static int reuse(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
 	for (size_t i = 0; i < buffer->revoke->count; i++)
-		space_give_back(&pod->gpus[buffer->gpu].windows, buffer->revoke->windows[i].start);
+		space_give_back(&pod->gpus[buffer->owner].windows,
+				buffer->revoke->windows[i].start);
 	return 0;
 }
 
@@ -138,7 +139,7 @@ static int run_step(struct linkmmu_pod *pod, struct pod_buffer *buffer, unsigned
 
 static int begin_revoke(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	const struct space *windows = &pod->gpus[buffer->gpu].windows;
+	const struct space *windows = &pod->gpus[buffer->owner].windows;
 	uint32_t number = number_of(pod, buffer);
 	struct pod_revoke *revoke;
 	size_t count = 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The module's page table, with the destination where a Link MMU has the permitted source. */
+/* The module's page table, with the owner where a Link MMU has the permitted source. */
 #include "pod/source_table.h"
 
 #include <stdlib.h>
@@ -38,7 +38,7 @@ bool source_table_map(struct source_table *table, uint64_t va, uint64_t length,
 	if (lmmu_pgtable_prepare(&table->pgtable, pages, false))
 		return false;
 	lmmu_pgtable_commit(&table->pgtable, pages,
-			    lmmu_pte_make(first.address, first.rights, first.destination),
+			    lmmu_pte_make(first.address, first.rights, first.owner),
 			    lmmu_pte_step(pages.level));
 	return true;
 }
@@ -54,7 +54,7 @@ bool source_table_lookup(const struct source_table *table, uint64_t va, struct s
 
 	*entry = (struct source_entry){
 		.address = lmmu_leaf_translate(leaf, va),
-		.destination = lmmu_pte_gpu(leaf.pte),
+		.owner = lmmu_pte_gpu(leaf.pte),
 		.rights = lmmu_pte_rights(leaf.pte),
 	};
 	return leaf.pte;

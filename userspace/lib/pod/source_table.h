@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A source GPU's page table: from a virtual address to a destination and an address there. */
+/* A source GPU's page table: from a virtual address to an owner and an address there. */
 #ifndef LIB_POD_SOURCE_TABLE_H
 #define LIB_POD_SOURCE_TABLE_H
 
@@ -10,7 +10,7 @@ struct source_table;
 
 struct source_entry {
 	uint64_t address;
-	uint16_t destination;
+	uint16_t owner;
 	uint16_t rights;
 };
 

@@ -44,7 +44,7 @@ static const char *what_was_done(uint32_t step)
 static void describe_step(struct linkmmu_violation *violation)
 {
 	snprintf(violation->text, sizeof(violation->text), "%s: buffer %u of GPU %u %s %s",
-		 kinds[violation->kind].name, violation->buffer, violation->gpu,
+		 kinds[violation->kind].name, violation->buffer, violation->owner,
 		 what_was_done(violation->step), kinds[violation->kind].phrase);
 }
 
@@ -56,8 +56,9 @@ static void describe_access(const struct linkmmu_pod *pod, struct linkmmu_violat
 		snprintf(other, sizeof(other), " %u", violation->other_buffer);
 	snprintf(violation->text, sizeof(violation->text),
 		 "%s: GPU %u accessed buffer %u of GPU %u at %s 0x%" PRIx64 ", but %s%s",
-		 kinds[violation->kind].name, violation->source, violation->buffer, violation->gpu,
-		 pod_same_node(pod, violation->source, violation->gpu) ? "SPA" : "NPA",
+		 kinds[violation->kind].name, violation->source, violation->buffer,
+		 violation->owner,
+		 pod_same_node(pod, violation->source, violation->owner) ? "SPA" : "NPA",
 		 violation->address, kinds[violation->kind].phrase, other);
 }
 
@@ -69,7 +70,7 @@ void pod_record_violation(struct linkmmu_pod *pod, struct linkmmu_violation *vio
 	if (queue->count == MAX_VIOLATIONS)
 		return;
 	violation->time_ps = pod->time_ps;
-	violation->gpu = pod->buffers[violation->buffer - 1].gpu;
+	violation->owner = pod->buffers[violation->buffer - 1].owner;
 	if (violation->kind <= LINKMMU_MISSED_REUSE)
 		describe_step(violation);
 	else

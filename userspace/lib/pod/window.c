@@ -11,7 +11,7 @@ static struct pod_buffer *buffer_of(struct linkmmu_pod *pod, const struct space_
 
 static int place_window(struct linkmmu_pod *pod, uint32_t source, struct space_range *window)
 {
-	uint32_t owner = buffer_of(pod, window)->gpu;
+	uint32_t owner = buffer_of(pod, window)->owner;
 	uint64_t floor = source * pod->stride;
 	uint64_t bytes = pod->stride ?: LINKMMU_WHOLE_SPACE;
 	int error = space_take(&pod->gpus[owner].windows, floor, floor + bytes, window);
@@ -64,7 +64,7 @@ static int map_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
 			.length = pod->page_size,
 			.page_size = pod->page_size,
 		};
-		int error = map_page(pod, buffer->gpu, &map);
+		int error = map_page(pod, buffer->owner, &map);
 
 		if (error) {
 			pod_cancel_window(pod, window);
@@ -83,7 +83,7 @@ int pod_open_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
 
 int pod_unmap_window(struct linkmmu_pod *pod, const struct space_range *window)
 {
-	uint32_t owner = buffer_of(pod, window)->gpu;
+	uint32_t owner = buffer_of(pod, window)->owner;
 	struct linkmmu_unmap unmap = {
 		.size = sizeof(unmap),
 		.flags = LINKMMU_MAP_NO_INVALIDATE,
@@ -93,7 +93,7 @@ int pod_unmap_window(struct linkmmu_pod *pod, const struct space_range *window)
 	};
 	int error = linkmmu_unmap(pod->gpus[owner].mmu, &unmap);
 
-	if (error && unmap.reason != LINKMMU_ERR_NOT_MAPPED)
+	if (error && unmap.reason != LINKMMU_ERR_UNMAPPED)
 		return pod_refused(error, owner, "unmap a buffer", unmap.reason);
 	return 0;
 }
@@ -102,5 +102,5 @@ int pod_unmap_window(struct linkmmu_pod *pod, const struct space_range *window)
 void pod_cancel_window(struct linkmmu_pod *pod, const struct space_range *window)
 {
 	pod_unmap_window(pod, window);
-	space_give_back(&pod->gpus[buffer_of(pod, window)->gpu].windows, window->start);
+	space_give_back(&pod->gpus[buffer_of(pod, window)->owner].windows, window->start);
 }

@@ -70,7 +70,7 @@ static int export_parts(struct placement *placement, struct plan *plan, size_t i
 		struct linkmmu_alloc alloc = {
 			.size = sizeof(alloc),
 			.flags = pieces ? 0 : LINKMMU_ALLOC_NO_MEMORY,
-			.gpu = index / BUFFER_COUNT,
+			.owner = index / BUFFER_COUNT,
 			.length = part->end - part->offset,
 		};
 
@@ -94,7 +94,7 @@ static int import_parts(struct placement *placement, const struct plan *plan, st
 		uint64_t first_byte = pages.part->offset + pages.offset;
 		struct linkmmu_import import = {
 			.size = sizeof(import),
-			.gpu = pages.source,
+			.source = pages.source,
 			.handle = pages.part->handle,
 			.offset = pages.offset,
 			.length = pages.length,

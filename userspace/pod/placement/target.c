@@ -38,7 +38,7 @@ int placement_select(struct placement *placement, const struct schedule *schedul
 static struct linkmmu_route route_of(const struct placement *placement, uint32_t sender,
 				     uint64_t va)
 {
-	struct linkmmu_route route = { .size = sizeof(route), .gpu = sender, .va = va };
+	struct linkmmu_route route = { .size = sizeof(route), .source = sender, .va = va };
 
 	linkmmu_pod_route(placement->pod, &route);
 	return route;
