@@ -41,8 +41,7 @@ html_title = "The linkmmu manual"
 html_show_copyright = False
 html_static_path = ["sphinx/static"]
 html_theme_options = {
-    # Examples are up to 100 columns wide.
-    "page_width": "1280px",
+    "page_width": "auto",
     "body_max_width": "none",
     "sidebar_width": "250px",
     "code_font_size": "0.85em",

@@ -6,11 +6,8 @@ TEST_PROGRAMS := $(addprefix build/tests/,$(TEST_NAMES))
 TEST_SOURCES := $(wildcard $(foreach name,support $(TEST_NAMES),tests/$(name)/*.c))
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
 
-EXAMPLE_SOURCES := $(wildcard userspace/examples/*.c)
-EXAMPLE_PROGRAMS := $(patsubst userspace/%.c,build/%,$(EXAMPLE_SOURCES))
-
 .PHONY: test-programs
-test-programs: tool $(TEST_PROGRAMS) build/tests/abi32 $(EXAMPLE_PROGRAMS)
+test-programs: tool $(TEST_PROGRAMS) build/tests/abi32 examples
 
 $(TEST_OBJECTS): OBJECT_FLAGS = $(TOOL_FLAGS) -Itests
 
@@ -43,12 +40,6 @@ build/obj32/%.o: %.c tests/build.mk
 build/tests/abi32: $(ABI_OBJECTS32) $(LIB_OBJECTS32)
 	@mkdir -p $(@D)
 	$(call show,LD) $(CC) -m32 $^ -pthread -o $@
-
-# Against the shared library and the public headers alone, as a user would build them.
-build/examples/%: userspace/examples/%.c userspace/examples/example.h build/liblinkmmu.so
-	@mkdir -p $(@D)
-	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $< \
-		-Lbuild -llinkmmu -Wl,-rpath,'$$ORIGIN/..' -o $@
 
 .PHONY: pin-abi planted-bugs
 pin-abi: tool ## Record a deliberate addition to the ABI in tests/frozen/

@@ -70,6 +70,17 @@ build/liblinkmmu.so: build/$(SONAME)
 build/linkmmu: $(MAIN_OBJECT) build/obj/tool.a build/liblinkmmu.a
 	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
+EXAMPLE_SOURCES := $(wildcard userspace/examples/*.c)
+
+.PHONY: examples
+examples: $(patsubst userspace/%.c,build/%,$(EXAMPLE_SOURCES)) ## Build userspace/examples/
+
+# Against the shared library and the public headers alone, as a user would build them.
+build/examples/%: userspace/examples/%.c userspace/examples/example.h build/liblinkmmu.so
+	@mkdir -p $(@D)
+	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $< \
+		-Lbuild -llinkmmu -Wl,-rpath,'$$ORIGIN/..' -o $@
+
 .PHONY: packages
 packages:
 	@pkg-config --exists $(PACKAGES) || { \

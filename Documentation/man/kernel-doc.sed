@@ -10,6 +10,7 @@
 
 # After '::' comes a literal block, which is indented.
 /::$/ {
+	s/``([^`]+)``/\\fI\1\\fR/g
 	s/::$/:\n.PP\n.EX/
 	n
 	N

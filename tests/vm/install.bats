@@ -98,6 +98,8 @@ block()
 @test "man finds the pages from the command's place, and bash the completion" {
 	run -0 env -u MANPATH man -w linkmmu
 	[ "$output" = "$prefix/share/man/man1/linkmmu.1" ]
+	run -0 env -u MANPATH man -w linkmmu_pod_revoke
+	[ "$output" = "$prefix/share/man/man3/liblinkmmu.3" ]
 	XDG_DATA_DIRS=$prefix/share run -0 bash -c \
 		'. /usr/share/bash-completion/bash_completion; __load_completion linkmmu; complete -p linkmmu'
 	[[ $output == *"-F _linkmmu "* ]]
