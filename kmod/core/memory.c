@@ -32,11 +32,11 @@ enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64
 	enum linkmmu_reason reason;
 	u64 first = spa;
 
-	/* First, so that an overlap gets the same answer whatever room is left. */
-	if (lmmu_pgtable_next(&memory->regions, &first, spa + length - 1).pte)
-		return LINKMMU_ERR_PINNED;
 	if (memory->regions.mapped_bytes + length > memory->max_bytes)
 		return LINKMMU_ERR_MAX_PINNED;
+	/* Ahead of the pin, or RLIMIT_MEMLOCK would decide how an overlap is refused. */
+	if (lmmu_pgtable_next(&memory->regions, &first, spa + length - 1).pte)
+		return LINKMMU_ERR_PINNED;
 	region = kzalloc(sizeof(*region), LMMU_GFP);
 	if (!region)
 		return LINKMMU_ERR_NO_MEMORY;

@@ -90,10 +90,11 @@ static void an_unmap_is_killable(void **state)
 static void a_pin_is_killable(void **state)
 {
 	const size_t length = 2 * PAGE_2M;
-	void *memory = shared_pages(length);
+	char *memory = shared_pages(length);
 
-	args->pin = valid_pin(0, memory, length);
-	assert_killable(LINKMMU_PIN, LINKMMU_ERR_PINNED);
+	assert_return_code(mprotect(memory + length - PAGE_4K, PAGE_4K, PROT_READ), errno);
+	args->pin = valid_pin(PAGE_1G, memory, length);
+	assert_killable(LINKMMU_PIN, LINKMMU_ERR_UNPINNABLE);
 	munmap(memory, length);
 }
 

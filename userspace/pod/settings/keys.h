@@ -27,13 +27,13 @@ struct key {
 	const char *name;
 	size_t offset;
 	size_t size;
-	enum key_type type;
 	const char *meaning;
+	enum key_type type;
 
 	/* Numbers. Where @most is 0, the Link MMU decides, and @least only explains a refusal. */
+	bool power_of_two;
 	uint64_t least;
 	uint64_t most;
-	bool power_of_two;
 	const char *zero_word; /* stands for 0, which may then not be written */
 	const char *typical; /* for --sensitivity to try instead of 0, if no preset has another */
 

@@ -13,7 +13,7 @@ static int join_lines(struct textfile *file, struct text *text, struct error *er
 	int more;
 
 	while ((more = textfile_next(file, error)) > 0) {
-		if (!array_reserve(text, file->bytes))
+		if (!array_reserve(text, text->count + strlen(file->line) + sizeof("\n")))
 			return error_no_memory(error);
 		if (file->line_number > 1)
 			text->items[text->count++] = '\n';
