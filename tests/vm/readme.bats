@@ -41,6 +41,8 @@ block()
 	local commands
 
 	commands=$(block '### In a VM of your own' sh)
+	# What does not depend on the kernel is far quicker to build on the host.
+	make -s man
 	rm -f build/linkmmu.ko
 	# The guest's user is root, and the host may have no sudo to lend it.
 	run -0 scripts/vm --kernel 6.1 --no-module -- bash -ec \
