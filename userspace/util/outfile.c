@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "util/macros.h"
+#include "util/signals.h"
 
 #define PARTIAL_NAME ".linkmmu-partial-XXXXXX"
 #define LAST_REDIRECTION 9 /* as in a POSIX shell */
@@ -110,15 +111,12 @@ static void remove_partial_files(int number)
 	raise(number);
 }
 
-/* Leaves alone those that are ignored, as under nohup, or that someone else handles. */
 static void catch_signals(void)
 {
 	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU };
-	struct sigaction old;
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		if (!sigaction(numbers[i], NULL, &old) && old.sa_handler == SIG_DFL)
-			signal(numbers[i], remove_partial_files);
+		catch_signal(numbers[i], remove_partial_files);
 }
 
 /* Returns whether it had a partial file. */

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "util/array.h"
+#include "util/signals.h"
 
 #define WAIT_MS 200
 
@@ -25,20 +26,10 @@ static void note_signal(int number)
 	caught = number;
 }
 
-/* One that came ignored, as SIGINT does for a script's background job, stays so. */
-static void catch_signal(int number)
-{
-	/* Without SA_RESTART, so that they also end a write to a pipe that nobody reads. */
-	struct sigaction action = { .sa_handler = note_signal }, old;
-
-	if (!sigaction(number, NULL, &old) && old.sa_handler != SIG_IGN)
-		sigaction(number, &action, NULL);
-}
-
 void catch_stop_signals(void)
 {
-	catch_signal(SIGINT);
-	catch_signal(SIGTERM);
+	catch_signal(SIGINT, note_signal);
+	catch_signal(SIGTERM, note_signal);
 }
 
 int stop_signal(void)
