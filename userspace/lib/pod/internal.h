@@ -90,6 +90,8 @@ int pod_refused(int error, uint32_t gpu, const char *verb, unsigned int reason);
 /*
  * arguments.c. A call works on a copy, since the caller's struct may be shorter than ours.
  * @last is the last field of the layout that was first released, and never changes.
+ * No layout may end in a pointer: on 32-bit Arm padding would follow, and a later field
+ * there would read an old program's junk.
  */
 int pod_copy_struct_in(void *copy, size_t size, size_t first_size, const void *given);
 void pod_copy_struct_out(void *given, const void *copy, size_t size);
