@@ -105,6 +105,8 @@ const struct key keys[] = {
 	    .words = { [ROUTE_PAIR] = "pair", [ROUTE_ADDRESS] = "address" }),
 	KEY("fabric.ordered", fabric.ordered, KEY_SWITCH,
 	    "A miss holds up the requests behind it on its station"),
+	KEY("fabric.switch_sums", fabric.switch_sums, KEY_SWITCH,
+	    "The switch can sum and multicast, as --algo switch needs"),
 	KEY("fabric.launch", fabric.launch_ps, KEY_TIME,
 	    "Time that software takes to launch a collective", .most = MAX_FABRIC_LATENCY_PS),
 	KEY("fabric.copy_bandwidth", fabric.copy_bandwidth, KEY_RATE,
@@ -150,6 +152,8 @@ const struct key keys[] = {
 	    "With flush_on_map: time from a GPU's last map to each collective",
 	    .most = PS_PER_SECOND, .typical = "1s"),
 
+	KEY("moe.layers", moe.layers, KEY_COUNT, "MoE layers of the model that are run, or all",
+	    .least = 1, .most = MODEL_MAX_LAYERS, .zero_word = "all"),
 	KEY("moe.dispatch_bytes", moe.dispatch_bytes, KEY_DECIMAL,
 	    "Bytes for each element of a token sent to an expert", .least = 1,
 	    .most = MAX_ELEMENT_BYTES * THOUSANDTHS),

@@ -12,6 +12,7 @@
 #include "util/macros.h"
 
 #define POD_MAX_GPUS LINKMMU_SOURCES
+#define MODEL_MAX_LAYERS 1024
 
 enum route {
 	ROUTE_PAIR,
@@ -46,6 +47,7 @@ struct fabric_settings {
 	uint32_t credits; /* of each buffer at the end of a link, or UNLIMITED */
 	enum route route;
 	bool ordered;
+	bool switch_sums;
 };
 
 enum prefetch_level {
@@ -83,6 +85,7 @@ enum moe_buffers {
 struct moe_settings {
 	uint64_t attention_ps;
 	uint64_t expert_ps;
+	uint32_t layers; /* or UNLIMITED */
 	uint32_t dispatch_bytes; /* these three in thousandths */
 	uint32_t gather_bytes;
 	uint32_t zipf;

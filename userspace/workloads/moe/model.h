@@ -6,10 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "pod/settings/settings.h"
 #include "util/error.h"
 
 #define MODEL_MAX_BYTES (1 << 20)
-#define MODEL_MAX_LAYERS 1024
 #define MODEL_MAX_HIDDEN (1 << 20)
 #define MODEL_MAX_EXPERTS 4096
 #define MODEL_MAX_TOP_K 256
