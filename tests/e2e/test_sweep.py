@@ -90,13 +90,15 @@ def test_the_csv_agrees_with_the_json_and_the_manual(linkmmu, project):
     [cells], run = csv_rows(linkmmu(*words, "--csv").stdout), linkmmu.json(*words)
     fields = {**run, **run["config"], **run["outcomes"], "tokens": 4, "routing": "zipf",
               "translation_ns": run["round_trip_ns"]["translation"],
-              "steady_time_ns": run["steady"]["time_ns"]}
+              "steady_time_ns": run["steady"]["time_ns"], "fitted": " ".join(run["fitted"]),
+              "first_ideal_time_ns": run["first"]["ideal_time_ns"],
+              "first_walk": run["first"]["outcomes"]["walk"]}
     assert set(run["config"]) < set(cells)
     for name in set(cells) & set(fields):
         assert cells[name].lower() == str(fields[name]).lower().removesuffix(".0"), name
 
     page = (project / "Documentation" / "sweeps.rst").read_text()
-    fixed = list(cells)[:list(cells).index("outside_changes")]
+    fixed = list(cells)[:list(cells).index("algo")]
     assert [name for name in fixed if f"``{name}``" not in page] == []
 
 

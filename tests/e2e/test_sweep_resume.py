@@ -142,7 +142,7 @@ def test_a_file_saved_on_windows_goes_on_as_it_is(linkmmu, tmp_path, name):
 
 def test_a_csv_from_before_a_key_existed_holds_only_its_default(linkmmu, tmp_path):
     rows = csv_rows(linkmmu(*SMALL, "--csv").stdout)
-    names = [name for name in rows[0] if name != "walkers"]
+    names = [name for name in rows[0] if name not in ("walkers", "fitted")]
     lines = [",".join(names) + "\n"] + [",".join(map(row.get, names)) + "\n" for row in rows]
     out = tmp_path / "out.csv"
     out.write_text("".join(lines[:2]))

@@ -3,6 +3,7 @@
 
 #include "cli/output/json.h"
 #include "pod/settings/presets.h"
+#include "util/format_version.h"
 
 static json_t *json_thousandths(uint64_t thousandths)
 {
@@ -42,6 +43,7 @@ json_t *json_with_settings(json_t *result, const struct settings *settings)
 		if (origin == ORIGIN_FITTED)
 			fitted = json_with_item(fitted, json_string(key->name));
 	}
+	result = json_with(result, "model_version", json_count(MODEL_VERSION));
 	result = json_with(result, "preset", json_string(preset_name(settings)));
 	result = json_with(result, "config", json_config(settings));
 	result = json_with(result, "origins", origins);

@@ -10,7 +10,7 @@
 /* A count is a number and a switch a boolean. All else is a string, with its unit. */
 json_t *json_key_value(const struct key *key, const struct settings *settings);
 
-/* As json_with(): adds "preset", "config", "origins" and "fitted" to a result. */
+/* As json_with(): adds "model_version", "preset", "config", "origins" and "fitted". */
 json_t *json_with_settings(json_t *result, const struct settings *settings);
 
 /* An object for each key, with its value, where that comes from, and its meaning. */

@@ -48,6 +48,9 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 	if (experiment->workload.chunks)
 		run = json_with(run, "chunks", json_count(experiment->workload.chunks));
 	run = json_with(run, "gpus", json_count(experiment->workload.schedule.gpus));
+	run = json_with(run, "exceeds_max_gpus",
+			json_boolean(experiment->workload.schedule.gpus >
+				     experiment->plan.settings.max_gpus));
 	run = json_with(run, "size", json_count(experiment->workload.size));
 	return json_with(run, "requested_size", json_count(experiment->plan.request.size));
 }

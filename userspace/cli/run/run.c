@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/options/experiment.h"
 #include "cli/options/reread.h"
+#include "cli/output/inputs.h"
 #include "cli/output/json.h"
 #include "cli/result/result.h"
 #include "cli/run/recording.h"
@@ -73,8 +74,8 @@ static int start_recording(const struct options *options, struct experiment *exp
 
 /* @alternatives is NULL without --sensitivity. */
 static int print_result(const struct options *options, const struct experiment *experiment,
-			const struct recording *recording, const struct alternatives *alternatives,
-			struct error *error)
+			const struct inputs *inputs, const struct recording *recording,
+			const struct alternatives *alternatives, struct error *error)
 {
 	const struct settings *settings = &experiment->plan.settings;
 	json_t *run;
@@ -88,20 +89,23 @@ static int print_result(const struct options *options, const struct experiment *
 			sensitivity_print(alternatives, settings);
 		return 0;
 	}
-	run = json_with_recording(result_json(experiment), recording);
+	run = json_with_inputs(result_json(experiment), inputs, &experiment->plan.request);
+	run = json_with_recording(run, recording);
 	if (alternatives)
 		run = json_with(run, "sensitivity", sensitivity_json(alternatives, settings));
 	return print_json(run, error);
 }
 
 static int vary_and_print(const struct options *options, const struct experiment *experiment,
-			  const struct recording *recording, struct error *error)
+			  const struct inputs *inputs, const struct recording *recording,
+			  struct error *error)
 {
 	struct alternatives alternatives = {};
-	int result = sensitivity_run(&alternatives, experiment, error);
+	int result = sensitivity_run(&alternatives, experiment, error) ?:
+									 inputs_check(inputs, error);
 
 	if (!result)
-		result = print_result(options, experiment, recording, &alternatives, error);
+		result = print_result(options, experiment, inputs, recording, &alternatives, error);
 	array_free(&alternatives);
 	return result;
 }
@@ -109,14 +113,17 @@ static int vary_and_print(const struct options *options, const struct experiment
 static int run_and_print(const struct options *options, struct experiment *experiment,
 			 struct recording *recording, struct error *error)
 {
+	struct inputs inputs;
+
+	inputs_init(&inputs, options);
 	if (start_recording(options, experiment, recording, error) ||
 	    experiment_backend(options, experiment->workload.schedule.gpus,
 			       &experiment->plan.options.backend, error) ||
 	    experiment_run(experiment, error) || recording_commit(recording, error))
 		return -1;
 	if (options->values[OPTION_SENSITIVITY])
-		return vary_and_print(options, experiment, recording, error);
-	return print_result(options, experiment, recording, NULL, error);
+		return vary_and_print(options, experiment, &inputs, recording, error);
+	return print_result(options, experiment, &inputs, recording, NULL, error);
 }
 
 static int run_as_sweep(int argc, char **argv, struct error *error)

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/options/experiment.h"
 #include "cli/options/reread.h"
+#include "cli/output/inputs.h"
 #include "cli/output/json.h"
 #include "cli/output/progress.h"
 #include "cli/result/result.h"
@@ -98,7 +99,10 @@ static int size_and_print(const struct options *options, struct experiment *expe
 			  struct error *error)
 {
 	struct sizing sizing = {};
+	struct inputs inputs;
+	json_t *run;
 
+	inputs_init(&inputs, options);
 	if (read_within(options->values[OPTION_WITHIN] ?: "1", &sizing.within_percent, error) ||
 	    experiment_backend(options, experiment->workload.schedule.gpus,
 			       &experiment->plan.options.backend, error) ||
@@ -109,13 +113,14 @@ static int size_and_print(const struct options *options, struct experiment *expe
 			error,
 			"there is nothing to size, since no store leaves its node (node_gpus=%u)",
 			experiment->plan.settings.node_gpus);
-	if (find_sizes(&sizing, &experiment->plan, error))
+	if (find_sizes(&sizing, &experiment->plan, error) || inputs_check(&inputs, error))
 		return -1;
-	if (options->json)
-		return print_json(json_with(result_json(experiment), "sizing", size_json(&sizing)),
-				  error);
-	size_print(experiment, &sizing);
-	return 0;
+	if (!options->json) {
+		size_print(experiment, &sizing);
+		return 0;
+	}
+	run = json_with_inputs(result_json(experiment), &inputs, &experiment->plan.request);
+	return print_json(json_with(run, "sizing", size_json(&sizing)), error);
 }
 
 int command_size(int argc, char **argv, struct error *error)

@@ -14,25 +14,29 @@
 /* Any of these might end a cell for some reader. */
 #define NEEDS_QUOTES "\",;|# "
 
-#define ASKED(column)                              \
-	{                                          \
-		.name = column, .identifies = true \
+#define ASKED(field)                                                 \
+	{                                                            \
+		.name = field, .path = { field }, .identifies = true \
 	}
-#define FIELD(column)          \
-	{                      \
-		.name = column \
+#define FIELD(field)                             \
+	{                                        \
+		.name = field, .path = { field } \
 	}
-#define OUTCOME(column)                              \
-	{                                            \
-		.name = column, .parent = "outcomes" \
+#define OUTCOME(field)                                       \
+	{                                                    \
+		.name = field, .path = { "outcomes", field } \
 	}
-#define INNER(object, inner)                                               \
-	{                                                                  \
-		.name = object "_" inner, .parent = object, .field = inner \
+#define INNER(object, field)                                        \
+	{                                                           \
+		.name = object "_" field, .path = { object, field } \
 	}
-#define TRIP(part)                                                           \
-	{                                                                    \
-		.name = part "_ns", .parent = "round_trip_ns", .field = part \
+#define WALKS(object)                                                          \
+	{                                                                      \
+		.name = object "_walk", .path = { object, "outcomes", "walk" } \
+	}
+#define TRIP(part)                                                    \
+	{                                                             \
+		.name = part "_ns", .path = { "round_trip_ns", part } \
 	}
 
 static const struct column fixed_columns[] = {
@@ -46,7 +50,7 @@ static const struct column fixed_columns[] = {
 	ASKED("requested_size"),
 	ASKED("warm"),
 	ASKED("compute_ns"),
-	{ "moe_compute_replaced", "moe", "compute_replaced", .identifies = true },
+	{ "moe_compute_replaced", { "moe", "compute_replaced" }, .identifies = true },
 	ASKED("iters"),
 	ASKED("warmup"),
 	ASKED("verified"),
@@ -82,6 +86,17 @@ static const struct column fixed_columns[] = {
 	INNER("warming", "wasted"),
 	INNER("warming", "victims"),
 	FIELD("outside_changes"),
+
+	FIELD("model_version"),
+	FIELD("file_digest"),
+	FIELD("model_digest"),
+	FIELD("routing_digest"),
+	FIELD("exceeds_max_gpus"),
+	FIELD("fitted"),
+	INNER("first", "ideal_time_ns"),
+	WALKS("first"),
+	INNER("steady", "ideal_time_ns"),
+	WALKS("steady"),
 };
 
 _Static_assert(ARRAY_SIZE(fixed_columns) + WORKLOAD_OPTIONS + MAX_KEYS < CSV_MAX_COLUMNS,
@@ -108,7 +123,7 @@ void columns_init(struct columns *columns)
 	}
 	for (const struct key *key = keys; key < keys + nr_keys; key++)
 		add_column(columns, (struct column){ .name = key->name,
-						     .parent = "config",
+						     .path = { "config", key->name },
 						     .identifies = true,
 						     .key = key });
 	/* A word comes last, since a number would not show that it was cut short. */
@@ -119,12 +134,15 @@ const json_t *column_value(const struct column *column, const json_t *row)
 {
 	if (column->option)
 		return result_json_option(row, column->option - experiment_options);
-	return json_object_get(column->parent ? json_object_get(row, column->parent) : row,
-			       column->field ?: column->name);
+	for (size_t i = 0; i < ARRAY_SIZE(column->path) && column->path[i]; i++)
+		row = json_object_get(row, column->path[i]);
+	return row;
 }
 
-static char *inert_text(const char *text)
+/* Of a string, or of an array of them with spaces between. */
+static char *inert_text(const json_t *value)
 {
+	const char *text = json_string_value(value) ?: "";
 	char *cell = NULL;
 	size_t length;
 	FILE *stream = open_memstream(&cell, &length);
@@ -134,6 +152,10 @@ static char *inert_text(const char *text)
 	if (*text && strchr(FORMULA_STARTS, *text))
 		fputc('\'', stream);
 	print_text(stream, text);
+	for (size_t i = 0; i < json_array_size(value); i++) {
+		fputs(i ? " " : "", stream);
+		print_text(stream, json_string_value(json_array_get(value, i)) ?: "");
+	}
 	if (!fclose(stream))
 		return cell;
 	free(cell);
@@ -147,8 +169,8 @@ char *column_text(const struct column *column, const json_t *row)
 
 	if (!value || json_is_null(value))
 		return strdup("");
-	if (json_is_string(value))
-		return inert_text(json_string_value(value));
+	if (json_is_string(value) || json_is_array(value))
+		return inert_text(value);
 	text = json_line(value);
 	point = text ? strchr(text, '.') : NULL;
 	if (point && !strcmp(point, ".0"))

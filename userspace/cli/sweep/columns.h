@@ -10,8 +10,7 @@
 
 struct column {
 	const char *name;
-	const char *parent; /* the JSON object that holds the field, or NULL for the row */
-	const char *field; /* NULL if it is the name */
+	const char *path[3]; /* to its field in the JSON, unless it is an option's */
 	bool identifies;
 	const struct key *key;
 	const struct command_option *option; /* of a workload */

@@ -59,9 +59,11 @@ static json_t *or_no_memory(json_t *row, struct error *error)
 	return row;
 }
 
-static json_t *describe(const struct experiment *experiment, bool is_empty, struct error *error)
+static json_t *describe(const struct sweep *sweep, const struct experiment *experiment,
+			bool is_empty, struct error *error)
 {
-	json_t *row = result_json_request(experiment);
+	json_t *row = json_with_inputs(result_json_request(experiment), &sweep->inputs,
+				       &experiment->plan.request);
 
 	if (is_empty) {
 		json_object_del(row, "config");
@@ -78,7 +80,7 @@ static json_t *describe_work(void *context, struct error *error)
 
 	if (init_point(sweep, sweep->point, &experiment, &is_empty, error))
 		return NULL;
-	return describe(&experiment, is_empty, error);
+	return describe(sweep, &experiment, is_empty, error);
 }
 
 static json_t *run_work(void *context, struct error *error)
@@ -87,16 +89,19 @@ static json_t *run_work(void *context, struct error *error)
 	struct experiment experiment;
 	bool is_empty;
 
-	if (init_point(sweep, sweep->point, &experiment, &is_empty, error))
+	if (init_point(sweep, sweep->point, &experiment, &is_empty, error) ||
+	    inputs_check(&sweep->inputs, error))
 		return NULL;
 	if (is_empty)
-		return describe(&experiment, is_empty, error);
+		return describe(sweep, &experiment, is_empty, error);
 	if (sweep->backend == LINKMMU_BACKEND_KERNEL &&
 	    raise_file_limit(experiment.workload.schedule.gpus, error))
 		return NULL;
 	if (experiment_run(&experiment, error))
 		return NULL;
-	return or_no_memory(result_json(&experiment), error);
+	return or_no_memory(json_with_inputs(result_json(&experiment), &sweep->inputs,
+					     &experiment.plan.request),
+			    error);
 }
 
 /* Among the points that have @value on @axis, or among all. The error is the first one's. */

@@ -140,6 +140,8 @@ static int run_job(struct sweep *sweep, const struct job *job, struct error *err
 
 	progress_advance(&sweep->progress, job->cost, !row);
 	if (!row) {
+		if (inputs_check(&sweep->inputs, error))
+			return error_context(error, "stopped, so as not to mix rows");
 		if (!stop_signal())
 			print_note("%s: %s", grid_name(&sweep->grid, job->point).text,
 				   error->message);
@@ -180,7 +182,10 @@ static int run_sweep(struct sweep *sweep, struct options *options, struct error 
 	    list_jobs(sweep, options->values[OPTION_SHARD], error))
 		return -1;
 	catch_stop_signals();
-	if (points_check(sweep, error) || options_backend(options, &sweep->backend, error) ||
+	if (points_check(sweep, error))
+		return -1;
+	inputs_init(&sweep->inputs, options);
+	if (options_backend(options, &sweep->backend, error) ||
 	    open_output(sweep, options, error) || write_header(sweep, error))
 		return -1;
 	return run_jobs(sweep, error);

@@ -3,6 +3,7 @@
 #ifndef CLI_SWEEP_SWEEP_H
 #define CLI_SWEEP_SWEEP_H
 
+#include "cli/output/inputs.h"
 #include "cli/output/progress.h"
 #include "cli/sweep/columns.h"
 #include "cli/sweep/destination.h"
@@ -38,6 +39,7 @@ enum sweep_format {
 struct sweep {
 	struct grid grid;
 	struct jobs jobs; /* the points that this process has to run */
+	struct inputs inputs; /* as they were at the start */
 	enum linkmmu_backend backend;
 	bool is_nccl; /* sizes are rounded as in nccl-tests, and the table is theirs */
 	const struct nccl_type *nccl_type;
