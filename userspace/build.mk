@@ -10,7 +10,8 @@ LIB_FLAGS := $(BASE_FLAGS) -Ikmod -Iuserspace/lib/shim -Iuserspace/lib \
 	-fPIC -fvisibility=hidden -fno-semantic-interposition -fno-strict-aliasing
 TOOL_FLAGS = $(BASE_FLAGS) -Iuserspace -DLINKMMU_VERSION='"$(VERSION)"' \
 	$(shell pkg-config --cflags $(PACKAGES))
-TOOL_LIBS = -pthread -lm $(shell pkg-config --libs $(PACKAGES))
+# libcsv has no pkg-config file.
+TOOL_LIBS = -pthread -lm -lcsv $(shell pkg-config --libs $(PACKAGES))
 
 SONAME := liblinkmmu.so.1
 
@@ -83,8 +84,9 @@ build/examples/%: userspace/examples/%.c userspace/examples/example.h build/libl
 
 .PHONY: packages
 packages:
-	@pkg-config --exists $(PACKAGES) || { \
-		echo "The headers of $(PACKAGES), or pkg-config, are missing." >&2; \
+	@pkg-config --exists $(PACKAGES) && \
+	$(CC) $(CPPFLAGS) -E -include csv.h -xc /dev/null >/dev/null || { \
+		echo "The headers of $(PACKAGES) libcsv, or pkg-config, are missing." >&2; \
 		echo "'scripts/setup build' installs them." >&2; exit 1; }
 
 -include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)

@@ -20,6 +20,7 @@ declare -A evidence=(
 	[libc6-dev]='compiler gcc'
 	[libclang-rt-14-dev]='compiler clang -fsanitize=fuzzer-no-link,address'
 	[libcmocka-dev]='pkg-config cmocka'
+	[libcsv-dev]='compiler gcc -include csv.h -lcsv'
 	[libelf-dev]='pkg-config libelf'
 	[libelf1]='library libelf.so.1'
 	[libexpat1-dev]='pkg-config expat'

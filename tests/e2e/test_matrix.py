@@ -99,7 +99,7 @@ SAME = {
     "aligned": table(" \t ", cell=lambda n: f"{n:8}"),
     "semicolons": table(";"),
     "crlf and bom": "\ufeff" + table(",", end="\r\n"),
-    "utf-16": table("\t", end="\r\n").encode("utf-16"),
+    "latin-1 title": ("Gr\u00f6\u00dfe\n" + table("\t")).encode("latin-1"),
     "no last newline": table(" ").rstrip(),
     "blank lines": "\n" + table(",", end="\n\n,,,,\n"),
     "comments": "# 1 2 3\n" + table(" ", end=" # 4, 5; 6\n// 7 8\n"),

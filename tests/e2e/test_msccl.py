@@ -191,6 +191,8 @@ SAME = {
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "python's encoding": lambda text: declared(text, "utf8") + "<!-- \u00e9\u2014 -->",
+    "declared latin-1":
+        lambda text: (declared(text, "ISO-8859-1") + "<!-- \u00e9 -->").encode("latin-1"),
     "late declaration": lambda text: "\n<!-- A licence -->\n" + declared(text, "utf-8"),
     "capitals": str.upper,
     "padded numbers": lambda text: re.sub(r'"(-?\d+)"', r"' \1 '", text),
@@ -204,6 +206,28 @@ SAME = {
 def test_form_gives_the_clean_result(linkmmu, command, project, form):
     text = (project / RING).read_text()
     assert linkmmu.json(*command(SAME[form](text))) == linkmmu.json(*command(text))
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("encoding", ["windows-1252", "UTF-8", "UTF-16"])
+def test_encoding_that_expat_cannot_read_is_named(linkmmu, command, project, encoding):
+    text = declared((project / RING).read_text(), encoding) + "<!-- \u00e9 -->"
+    message = linkmmu.refuses(*command(text.encode("cp1252")))
+    assert "text must be UTF-8" in message and "iconv" in message
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("content, words", [
+    ('{"name": "pair", "collective": "allgather", "gpus": []}', ["not XML", "JSON"]),
+    ('\ufeff\n [{"rank": 0}]', ["not XML", "JSON"]),
+    ("0 1\n1 0\n", ["not XML"]),
+    ("from msccl.language import *\nfor r in range(8): assert r < 8\n", ["not XML"]),
+    (b"\x1f\x8b\x08\0", ["gzip"]),
+    ('<system version="1"/>', ["not an MSCCL file"]),
+])
+def test_file_of_another_kind_is_told_what_it_is_not(linkmmu, command, content, words):
+    message = linkmmu.refuses(*command(content))
+    assert all(word in message for word in words)
 
 
 @pytest.mark.host_only

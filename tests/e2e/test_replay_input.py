@@ -9,8 +9,9 @@ CLEAN = "time_ns,op,npa,rights\n0,map,0x200000,r\n1.5,read,0x200100,\n2,write,0x
 
 SAME = {
     "bom": CLEAN.encode("utf-8-sig"),
-    "utf-16-le": ("\ufeff# \u00b5 \u2192 \U0001f9e0\n" + CLEAN).encode("utf-16-le"),
-    "utf-16-be": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "latin-1 in a title and in comments":
+        ("Gr\u00f6\u00dfe\n# \u00b5s\n" + CLEAN.replace("r\n", "r # \u00e9\n")).encode("latin-1"),
+    "quoted comment sign": CLEAN.replace("time_ns", '"run # 7",x\ntime_ns'),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
@@ -39,7 +40,7 @@ BAD_FILES = [
     ("time_ns,npa,station/0,0,1/5,0", "line 3: the row has 2 of the header's 3 cells"),
     ("op npa spa value/write 0 5", "line 2: the row has 3 of the header's 4 cells"),
     ('npa/"0', "line 2: a quote is not closed"),
-    ('npa/"1"2', "line 2: '2' follows a closing quote"),
+    ('npa/"1"2', "line 2: a quote is out of place", "'2'"),
     ("time_ns;npa/1.280;0", "line 2: between semicolons, the point in '1.280'"),
     ("npa/#REF!", "line 2: npa: '#REF!'"),
     ("npa/0/1\0", "line 3: not text"),
@@ -127,11 +128,26 @@ def test_refused_row_leaves_no_output(linkmmu, case):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("end", [b"1", b"\x3e\xd8", b"\x3e\xd81\0"])
-def test_half_a_character_of_utf16_is_refused(linkmmu, tmp_path, end):
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"])
+@pytest.mark.parametrize("command, text", [
+    ("replay", "npa,bytes\n0,4\u00a0K\n"),
+    ("replay", "\nnpa,time_\u00b5s\n0,1\n"),
+    ("run --matrix", "0 1\n1\u00a0000 0\n"),
+    ("run --matrix", "0\u00a01\n1\u00a00\n"),
+    ("run sendrecv --gpus 2 --size 1K --config", "\nwalkers\u00a07\n"),
+])
+def test_another_encoding_is_named_as_the_cause(linkmmu, tmp_path, encoding, command, text):
+    path = tmp_path / "file"
+    path.write_bytes(text.encode(encoding))
+    message = linkmmu.refuses(*command.split(), path)
+    assert "text must be UTF-8" in message and "iconv" in message
+
+
+@pytest.mark.host_only
+def test_encoding_of_a_title_is_not_blamed_for_another_line(linkmmu, tmp_path):
     path = tmp_path / "trace.csv"
-    path.write_bytes("\ufeffnpa\n1".encode("utf-16-le") + end)
-    assert "line 2: not text" in linkmmu.refuses("replay", path)
+    path.write_bytes(b"Gr\xf6\xdfe\nnpa\nx\n")
+    assert "UTF-8" not in linkmmu.refuses("replay", path)
 
 
 @pytest.mark.host_only

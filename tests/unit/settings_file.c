@@ -40,9 +40,9 @@ static void files_are_read_as_people_save_them(void **state)
 		"# Old Mac line ends\rwalkers = 7\rl1.entries = 8\r",
 		"WALKERS\t=\t7 ; few\n[ L1 ] # each station's\n\tEntries: 8 # small\n",
 		"walkers =\u00a07\n    l1.entries = \"8\"\n",
+		"# Latin-1: \xb5s\nwalkers = 7 # \xe9\nl1.entries = 8\n",
 		"[l1]\nentries = 8\n[]\nwalkers = 7\n",
 	};
-	static const uint16_t utf16[] = u"\ufeffwalkers = 7\r\n";
 	struct settings settings;
 	struct error error;
 
@@ -52,8 +52,6 @@ static void files_are_read_as_people_save_them(void **state)
 		assert_int_equal(settings.mmu.walkers, 7);
 		assert_int_equal(settings.mmu.l1.entries, 8);
 	}
-	assert_int_equal(read_bytes((const char *)utf16, sizeof(utf16) - 2, &settings, &error), 0);
-	assert_int_equal(settings.mmu.walkers, 7);
 }
 
 static void errors_name_the_first_bad_line(void **state)
@@ -65,6 +63,7 @@ static void errors_name_the_first_bad_line(void **state)
 	refuse("stations = 0\nwalkers 7\n", ":1: stations");
 	refuse("walkers = 7\n  8\n", ":2: expected 'key = value'");
 	refuse("walkers = 7#8\n", ":1: walkers: '7#8'");
+	refuse("walkers = 7\nstations =\xa0 2\n", ":2: the line is in another encoding");
 	refuse("[l1\n", ":1: expected 'key = value' or '[section]'");
 	refuse("[l1] entries = 8\n", ":1: ' entries = 8' follows a section's name");
 	refuse("[l1]\nwalkers = 7\n", ":2: walkers is not a key of [l1]");

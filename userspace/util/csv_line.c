@@ -4,6 +4,17 @@
 #include <ctype.h>
 #include <string.h>
 
+#include <csv.h>
+
+#include "util/text.h"
+
+struct splitter {
+	struct csv_fields *fields;
+	char *end; /* of the fields so far, which replace the part of the line that has been read */
+	bool any_filled;
+	bool lacks_memory;
+};
+
 /* "#N/A" or "#REF!" is a spreadsheet's failed formula, and its row must not vanish. */
 static bool is_comment(const char *text)
 {
@@ -16,87 +27,82 @@ static bool is_comment(const char *text)
 	       !(capitals && (text[capitals] == '!' || text[capitals] == '?'));
 }
 
-static bool is_blank(char character)
+/* A comment is a whole line, or starts with "# " outside quotes. */
+static void cut_comment(char *line)
 {
-	return character == ' ' || character == '\t';
-}
+	const char *start = line + strspn(line, " \t");
+	bool quoted = false;
 
-static char *skip_padding(char *text, char separator)
-{
-	while (*text == ' ' || (*text == '\t' && separator != '\t'))
-		text++;
-	return text;
-}
-
-static bool ends_field(const char *text, char separator)
-{
-	if (*text == '#')
-		return is_blank(text[1]);
-	return !*text || *text == separator || (separator == ' ' && *text == '\t');
-}
-
-/* Unquotes in place. Returns what follows the closing quote, or NULL if there is none. */
-static char *unquote(char *field, char **end)
-{
-	char *from = field + 1;
-
-	for (*end = field; *from; *(*end)++ = *from++)
-		if (*from == '"' && *++from != '"')
-			return from;
-	return NULL;
-}
-
-/* Ends the field at @field. Sets @next to the one after it, or to NULL. */
-static int cut_field(char *field, char separator, char **next, struct error *error)
-{
-	char *end, *rest = field;
-
-	if (*field == '"') {
-		rest = unquote(field, &end);
-		if (!rest)
-			return error_bad_input(error, "a quote is not closed");
-		if (separator != ' ')
-			rest = skip_padding(rest, separator);
-		if (!ends_field(rest, separator))
-			return error_bad_input(error, "'%.64s' follows a closing quote", rest);
-	} else {
-		while (!ends_field(rest, separator))
-			rest++;
-		end = rest;
+	if (is_comment(start + (*start == '"')))
+		*line = '\0';
+	for (char *c = strpbrk(line, "\"#"); c; c = strpbrk(c + 1, "\"#")) {
+		quoted ^= *c == '"';
+		if (*c == '#' && !quoted && isblank((unsigned char)c[1])) {
+			*c = '\0';
+			return;
+		}
 	}
+}
 
-	*next = *rest && *rest != '#' ? skip_padding(rest + 1, separator) : NULL;
-	if (*next && separator == ' ' && ends_field(*next, separator))
-		*next = NULL;
-	while (end > field && is_blank(end[-1]))
-		end--;
-	*end = '\0';
-	return 0;
+static int is_blank(unsigned char character)
+{
+	return isblank(character);
+}
+
+static int is_nothing(unsigned char character)
+{
+	return false;
+}
+
+static void take_field(void *text, size_t length, void *context)
+{
+	struct splitter *splitter = context;
+	char *field = splitter->end;
+
+	splitter->end = mempcpy(field, text, length);
+	*splitter->end++ = '\0';
+	field = text_trim(field);
+	splitter->any_filled |= *field != '\0';
+	splitter->lacks_memory |= !array_append(splitter->fields, field);
+}
+
+static int parse(struct csv_parser *parser, char *line, struct splitter *splitter,
+		 struct error *error)
+{
+	size_t length = strlen(line), parsed;
+
+	csv_set_blk_size(parser, length + 1);
+	parsed = csv_parse(parser, line, length, take_field, NULL, splitter);
+	if (csv_error(parser) == CSV_EPARSE)
+		return error_bad_input(error, "a quote is out of place at '%.64s'", line + parsed);
+	if (csv_error(parser))
+		return error_no_memory(error);
+	if (csv_fini(parser, take_field, NULL, splitter))
+		return error_bad_input(error, "a quote is not closed");
+	return splitter->lacks_memory ? error_no_memory(error) : 0;
 }
 
 int csv_split(char *line, char separator, struct csv_fields *fields, struct error *error)
 {
-	const char *start = skip_padding(line, ' ');
-	char *next = skip_padding(line, separator);
-	bool empty = true;
+	struct splitter splitter = { .fields = fields, .end = line };
+	struct csv_parser parser;
+	int result;
 
 	fields->count = 0;
-	if (is_comment(start + (*start == '"')))
-		return 0;
-
-	while (next) {
-		char **slot = array_push(fields), *field = next;
-
-		if (!slot)
-			return error_no_memory(error);
-		if (cut_field(field, separator, &next, error))
-			return -1;
-		*slot = skip_padding(field, ' ');
-		empty &= !**slot;
+	cut_comment(line);
+	csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+	csv_set_delim(&parser, separator);
+	if (separator == ' ') {
+		/* libcsv skips empty records, so a run of blanks is one break if each ends a record. */
+		csv_set_delim(&parser, '\0');
+		csv_set_term_func(&parser, is_blank);
+		csv_set_space_func(&parser, is_nothing);
 	}
-	if (empty)
+	result = parse(&parser, line, &splitter, error);
+	csv_free(&parser);
+	if (!splitter.any_filled)
 		fields->count = 0;
-	return 0;
+	return result;
 }
 
 int csv_check_point(char *field, char separator, struct error *error)

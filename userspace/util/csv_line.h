@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/*
- * Cuts one line of a table into fields. libcsv cannot do this for us: it knows no comments, which
- * only the one who reads the quotes can find, and no columns that are aligned with runs of blanks.
- */
+/* Cuts one line of a table into fields, with libcsv. */
 #ifndef UTIL_CSV_LINE_H
 #define UTIL_CSV_LINE_H
 

@@ -17,5 +17,6 @@ char *text_trim(char *text);
 bool text_is_one_of(const char *text, const char *const *words);
 
 bool text_has_digit(const char *text);
+bool text_is_utf8(const char *text);
 
 #endif /* UTIL_TEXT_H */

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The lines of a text file: UTF-8, or UTF-16 with a byte-order mark, and any line ending. */
+/* The lines of a text file: UTF-8, with or without a byte-order mark, and any line ending. */
 #ifndef UTIL_TEXTFILE_H
 #define UTIL_TEXTFILE_H
 
-#include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,17 +12,12 @@
 #define TEXTFILE_MAX_LINES 1000000000
 #define TEXTFILE_LINE_ROOM (TEXTFILE_MAX_LINE_BYTES + 1)
 
-struct utf16_decoder {
-	iconv_t converter;
-	char character[4]; /* the latest, in UTF-8 */
-	size_t length;
-	size_t taken;
-};
+#define UTF8_BOM "\xef\xbb\xbf"
+#define MUST_BE_UTF8 "text must be UTF-8; convert it with iconv"
 
 struct textfile {
 	FILE *stream;
 	bool is_utf16;
-	struct utf16_decoder decoder;
 	bool after_carriage_return;
 
 	/* A reader may lower these two once the file is open. */
@@ -32,6 +26,8 @@ struct textfile {
 	uint32_t max_line_bytes;
 
 	uint32_t line_number;
+	uint32_t
+		last_foreign_line; /* that is not UTF-8, which does no harm in a title or a comment */
 	uint64_t bytes; /* of the lines so far, with one for each ending */
 	char *line; /* without its ending; the caller may change it */
 };
@@ -48,5 +44,11 @@ int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error 
 
 /* Returns 1 with the next line in @file, 0 at the end, or -1. */
 int textfile_next(struct textfile *file, struct error *error);
+
+/* Puts the line before the cause in @error, and says so if it is not UTF-8. Returns -1. */
+int textfile_blame(const struct textfile *file, uint32_t line_number, struct error *error);
+
+/* Names the files that are most often given in place of text, by their @start. Else returns 0. */
+int textfile_refuse_binary(const char *start, struct error *error);
 
 #endif /* UTIL_TEXTFILE_H */

@@ -51,6 +51,7 @@ struct workload {
 	struct schedule schedule;
 	struct phases phases;
 	char collective[32]; /* "alltoall", for example */
+	char mislabelled[192]; /* why a file is not the collective that it says, or empty */
 	const char *algo; /* NULL if there is no choice */
 	uint32_t channels; /* 0 if it does not choose them */
 	uint32_t chunks; /* on each channel of a pipeline, or 0 */

@@ -58,6 +58,8 @@ static int clean_line(struct reader *reader, char *out, size_t room, struct erro
 	reader->comment = cut_comment(line);
 	text = text_trim(line);
 
+	if (!text_is_utf8(text))
+		return error_bad_input(error, "the line is in another encoding, but " MUST_BE_UTF8);
 	bracket = strchr(text, ']');
 	if (text[0] == '[' && bracket && bracket[1])
 		return error_bad_input(error, "'%.64s' follows a section's name", bracket + 1);

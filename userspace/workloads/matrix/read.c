@@ -145,7 +145,7 @@ static int read_lines(struct reader *reader, struct error *error)
 	reader->file.max_bytes = MATRIX_MAX_FILE_BYTES;
 	while ((more = textfile_next(&reader->file, error)) > 0)
 		if (add_line(reader, error))
-			return error_context(error, "line %u", reader->file.line_number);
+			return textfile_blame(&reader->file, reader->file.line_number, error);
 	return more;
 }
 
@@ -159,10 +159,11 @@ static int read_file(struct reader *reader, const char *path, struct error *erro
 	textfile_close(&reader->file);
 	if (result)
 		return -1;
-	if (!reader->rows && reader->titles)
-		return error_bad_input(
-			error, "line %u: not a row of two or more numbers, and none follows",
-			reader->header_line);
+	if (!reader->rows && reader->titles) {
+		error_set(error, STATUS_BAD_INPUT,
+			  "not a row of two or more numbers, and none follows");
+		return textfile_blame(&reader->file, reader->header_line, error);
+	}
 	if (!reader->rows)
 		return error_bad_input(error, "the file is empty; it needs a row for each GPU");
 	if (labels_check_header(&reader->names, error))

@@ -8,8 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "util/input.h"
-#include "util/macros.h"
+#include "util/textfile.h"
 
 #define MAX_FILE_MIB 512
 /* Expat scans an unfinished tag again with each block, and keeps every name that it meets. */
@@ -28,6 +27,7 @@ struct reader {
 	unsigned int depth;
 	unsigned int name_count;
 	uint32_t name_hashes[NAME_SLOTS];
+	char first_block[BLOCK_BYTES + 1];
 };
 
 static int count_name(struct reader *reader, const char *name)
@@ -98,24 +98,37 @@ static void on_doctype(void *data, const char *name, const char *system_id, cons
 	stop(reader);
 }
 
-/* Python writes "utf8" and "ascii", which expat does not know. Only ASCII matters here. */
-static int on_unknown_encoding(void *data, const char *name, XML_Encoding *encoding)
-{
-	for (size_t byte = 0; byte < ARRAY_SIZE(encoding->map); byte++)
-		encoding->map[byte] = (int)byte;
-	return XML_STATUS_OK;
-}
-
 /*
- * The declaration must come first, but people put a licence or a blank line above it.
- * Under another name it is an instruction, which may stand anywhere and is skipped.
+ * Expat wants the declaration first, but people put a licence or a blank line above it. Nor does
+ * it know "utf8" and "ascii", as Python spells them. Under another name the declaration is an
+ * instruction, which may stand anywhere and is skipped.
  */
-static void forgive_late_declaration(char *block, size_t bytes)
+static void forgive_declaration(char *block, size_t bytes)
 {
 	char *declaration = memmem(block, bytes, "<?xml ", strlen("<?xml "));
+	char *end = memchr(block, '>', bytes), text[64];
 
-	if (declaration && declaration != block)
+	if (!declaration || !end)
+		return;
+	snprintf(text, sizeof(text), "%.*s", (int)(end - block), block);
+	if (declaration != block || strcasestr(text, "utf8") || strcasestr(text, "ascii"))
 		declaration[strlen("<?")] = '_';
+}
+
+/* Only for a file that expat has refused in its first @block, before any element. */
+static int refuse_other_kinds(const char *block, struct error *error)
+{
+	const char *start = block + strspn(block, UTF8_BOM " \t\r\n");
+
+	if (textfile_refuse_binary(block, error))
+		return -1;
+	if (!*start || *start == '<' || strcasestr(block, "<algo"))
+		return 0;
+	if (*start == '{' || *start == '[')
+		return error_bad_input(
+			error,
+			"this is not XML, but looks like JSON; an MSCCL program is XML, and the JSON plans of MSCCL++ cannot be run");
+	return error_bad_input(error, "this is not XML; an MSCCL program starts with <algo>");
 }
 
 static int parse_error(struct reader *reader)
@@ -127,6 +140,11 @@ static int parse_error(struct reader *reader)
 		return -1;
 	if (code == XML_ERROR_NO_MEMORY)
 		return error_no_memory(reader->error);
+	if (!reader->name_count && refuse_other_kinds(reader->first_block, reader->error))
+		return -1;
+	if (code == XML_ERROR_UNKNOWN_ENCODING || code == XML_ERROR_INCORRECT_ENCODING)
+		cause = "the encoding in the declaration is unknown or untrue; " MUST_BE_UTF8
+			", and declare that";
 	if (code == XML_ERROR_NO_ELEMENTS)
 		cause = reader->depth ? "the file is cut short" : "the file is empty";
 	if (code == XML_ERROR_SYNTAX)
@@ -135,7 +153,7 @@ static int parse_error(struct reader *reader)
 		cause = "something follows the root element, such as a compiler's messages; remove it";
 	/* The runtimes' own parsers let these pass. */
 	if (code == XML_ERROR_INVALID_TOKEN)
-		cause = "a character is out of place; look for & or < in a value, -- in a comment, a value without quotes, or text that is not UTF-8";
+		cause = "a character is out of place; look for & or < in a value, -- in a comment, a value without quotes, or another encoding: " MUST_BE_UTF8;
 	return error_bad_input(reader->error, "line %lu: bad XML: %s",
 			       XML_GetCurrentLineNumber(reader->parser), cause);
 }
@@ -164,8 +182,10 @@ static int parse_file(struct reader *reader, FILE *file)
 		bytes = fread(block, 1, BLOCK_BYTES, file);
 		if (ferror(file))
 			return error_bad_input(reader->error, "cannot read: %s", strerror(errno));
-		if (!total)
-			forgive_late_declaration(block, bytes);
+		if (!total) {
+			memcpy(reader->first_block, block, bytes);
+			forgive_declaration(block, bytes);
+		}
 		total += bytes;
 		if (check_size(total, reader->error))
 			return -1;
@@ -195,7 +215,6 @@ int xml_read(const char *path, xml_visitor *visit, void *context, struct error *
 		XML_SetUserData(reader.parser, &reader);
 		XML_SetElementHandler(reader.parser, on_start, on_end);
 		XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
-		XML_SetUnknownEncodingHandler(reader.parser, on_unknown_encoding, NULL);
 		result = parse_file(&reader, file);
 		XML_ParserFree(reader.parser);
 	} else {
