@@ -294,3 +294,40 @@ def test_row_longer_than_any_burst_loses_no_request(linkmmu):
     summary = linkmmu.json("replay", "-", "--set", "page_size=1G", input=trace)
     assert (summary["requests"], summary["outcomes"]["walk"]) == (5000000, 2)
     assert summary["time_ns"] == pytest.approx(4999999 * 2.56 + 50, abs=1e-4)
+
+
+def test_request_that_straddles_4k_is_two_that_share_a_walk(replay):
+    rows = replay("op,npa,bytes read,0x200ff0,32")
+    assert (rows.numbers("npa"), rows.numbers("bytes")) == ([0x200ff0, 0x201000], [16, 16])
+    assert rows.column("outcome") == ["walk", "l1_pending"]
+    assert (rows.numbers("time_ns"), rows.numbers("row")) == ([0, 0], [2, 2])
+
+
+@pytest.mark.host_only
+def test_each_part_of_a_straddling_request_has_its_own_page(replay):
+    assert replay(f"npa,bytes {PAGE - 1},2").column("outcome") == ["walk", "walk"]
+    rows = replay(f"op,npa,bytes map,0, read,{PAGE - 1},2")
+    assert rows.column("cause") == ["none", "unmapped"]
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("page_size", ["4K", "2M"])
+@pytest.mark.parametrize("start, size, count", [
+    (0, 96, 200), (0xff0, 32, 300), (PAGE - 5000, 1000, 12), (1, 4096, 3), (0xfff, 3, 3000)])
+def test_every_straddling_request_of_a_count_is_cut(replay, page_size, start, size, count):
+    end = start + size * count
+    edges = sorted({*range(start, end + 1, size), *range(start // 4096 * 4096 + 4096, end, 4096)})
+    rows = replay(f"time_ns,npa,bytes,count,interval_ns 5,{start},{size},{count},10",
+                  f"page_size={page_size}")
+    assert rows.numbers("npa") == edges[:-1]
+    assert rows.numbers("bytes") == [after - edge for edge, after in zip(edges, edges[1:])]
+    assert rows.numbers("time_ns") == [5 + (edge - start) // size * 10 for edge in edges[:-1]]
+    assert replay(f"npa,bytes,count {start},{size},{count}").numbers("npa") == edges[:-1]
+
+
+def test_straddling_data_goes_to_both_pages(replay):
+    rows = replay(f"""op,npa,bytes,spa,value
+        map,0,,{4 * PAGE},  map,{PAGE},,0,  map,{2 * PAGE},,0,
+        write,{PAGE - 3},8,,0x8877665544332211
+        read,{PAGE - 8},8,,  read,{2 * PAGE},8,,  read,{PAGE - 1},4,,""")
+    assert rows.numbers("value")[2:] == [0x332211 << 40, 0x8877665544, 0x33, 0x665544]

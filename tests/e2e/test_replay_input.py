@@ -81,7 +81,7 @@ BAD_ROWS = [
     ("map,0,4M,", "cannot map 4M at npa 0x0", "overlaps"),
     ("map,0x201000,,", "cannot map 2M at npa 0x201000: unaligned"),
     ("unmap,0x200000,,", "cannot unmap 2M at npa 0x200000", "nothing"),
-    ("write,0xf80,256,", "write of 256 bytes at npa 0xf80", "crosses"),
+    ("swap,0xffc,,", "swap of 8 bytes at npa 0xffc"),
     ("swap,4,,", "swap of 8 bytes at npa 0x4", "atomic"),
 ]
 

@@ -18,20 +18,32 @@ static bool is_small(struct trace *trace, struct error *error)
 	return trace->nr_requests <= SMALL_REQUESTS;
 }
 
-static void check_results(struct replay *replay, const struct trace *trace, uint64_t *digest)
+static uint64_t bytes_requested(struct trace *trace)
+{
+	struct trace_row row;
+	struct error error;
+	uint64_t bytes = 0;
+
+	require(!spool_rewind(&trace->rows, &error));
+	while (spool_read(&trace->rows, &row, &error) > 0)
+		bytes += op_is_request(row.op) ? requests_end(&row) - row.npa : 0;
+	return bytes;
+}
+
+static void check_results(struct replay *replay, struct trace *trace, uint64_t *digest)
 {
 	struct replay_result result;
 	char line[RESULT_CSV_ROOM];
-	uint64_t requests = 0;
+	uint64_t bytes = 0;
 	struct error error;
 
 	while (spool_read(&replay->results, &result, &error) > 0) {
 		line[result_to_csv(&result, line)] = '\0';
 		digest_add_text(digest, line);
 		require(result.completion.done_ps >= result.completion.arrival_ps);
-		requests += op_is_request(result.op) ? result.completion.count : 0;
+		bytes += op_is_request(result.op) ? result.completion.count * result.bytes : 0;
 	}
-	require(requests == trace->nr_requests);
+	require(bytes == bytes_requested(trace));
 }
 
 int fuzz_trace(const char *path, uint64_t *digest, struct error *error)

@@ -31,6 +31,17 @@ void batch_free(struct batch *batch)
 	free(batch->data);
 }
 
+/* No request may cross a multiple of 4K, as on the link. */
+static uint64_t bytes_to_boundary(uint64_t npa)
+{
+	return LINKMMU_PAGE_4K - npa % LINKMMU_PAGE_4K;
+}
+
+static bool never_straddles(const struct trace_row *row)
+{
+	return LINKMMU_PAGE_4K % row->bytes == 0 && row->npa % row->bytes == 0;
+}
+
 static uint32_t burst_count(struct player *player, const struct trace_row *row, uint64_t most)
 {
 	uint64_t page_size = LINKMMU_PAGE_4K;
@@ -41,11 +52,9 @@ static uint32_t burst_count(struct player *player, const struct trace_row *row, 
 	most = min_u64(most, min_u64(BATCH_REQUESTS, player->limits.max_burst_requests));
 	if (row->has_data)
 		most = min_u64(most, player->limits.max_burst_data / sizeof(struct linkmmu_atomic));
-	if (row->npa % page_size + most * row->bytes > page_size)
+	if (most * row->bytes > bytes_to_boundary(row->npa) && never_straddles(row))
 		page_size = table_page_size(player, row->npa, page_size);
 	most = min_u64(most, (page_size - row->npa % page_size) / row->bytes);
-
-	/* A request that straddles the page's end is left for the Link MMU to refuse. */
 	return max_u64(most, 1);
 }
 
@@ -73,9 +82,8 @@ static uint64_t get_value(const struct linkmmu_atomic *data, const struct linkmm
 	return le64toh(bytes);
 }
 
-int batch_add(struct player *player, struct trace_row *row, uint32_t most)
+static int add_burst(struct player *player, const struct trace_row *row, uint32_t count)
 {
-	uint32_t count = burst_count(player, row, most);
 	struct batch *batch = &player->batch;
 	struct linkmmu_burst *burst;
 
@@ -102,9 +110,36 @@ int batch_add(struct player *player, struct trace_row *row, uint32_t most)
 		put_values(&batch->data[batch->nr_requests], burst, row);
 	}
 	batch->nr_requests += count;
+	return 0;
+}
 
+/* An atomic cannot be cut in two, so it is left for the Link MMU to refuse. */
+static bool straddles(const struct trace_row *row)
+{
+	return first_request_bytes(row) > bytes_to_boundary(row->npa) && !op_is_atomic(row->op);
+}
+
+/* Both parts of @row's first request arrive at its time, each with its own bytes of the value. */
+static int add_in_two(struct player *player, const struct trace_row *row)
+{
+	struct trace_row head = *row, tail = *row;
+
+	head.bytes = bytes_to_boundary(row->npa);
+	tail.npa += head.bytes;
+	tail.bytes -= head.bytes;
+	if (row->has_data)
+		tail.value >>= 8 * head.bytes;
+	return add_burst(player, &head, 1) ?: add_burst(player, &tail, 1);
+}
+
+int batch_add(struct player *player, struct trace_row *row, uint32_t most)
+{
+	uint32_t count = burst_count(player, row, most);
+
+	if (straddles(row) ? add_in_two(player, row) : add_burst(player, row, count))
+		return -1;
 	row->time_ps += count * row->interval_ps;
-	row->npa += (uint64_t)count * burst->bytes;
+	row->npa += count * first_request_bytes(row);
 	row->count -= count;
 	return 0;
 }
