@@ -142,7 +142,60 @@ CORRECT = {
 @pytest.mark.heavy
 @pytest.mark.parametrize("name", CORRECT)
 def test_program_gives_its_collective(linkmmu, command, name):
-    assert linkmmu.json(*command(CORRECT[name]), "--verify")["bytes_verified"] >= 2 * CHUNK
+    run = linkmmu.json(*command(CORRECT[name]), "--verify")
+    assert run["bytes_verified"] >= 2 * CHUNK and run["collective"] != "custom"
+
+
+def exchange(label, *steps):
+    """In the steps, {me} and {peer} stand for the two ranks."""
+    return pair(label, 2, lambda rank, peer: [
+        block(*(text.format(me=rank, peer=peer) for text in steps), send=peer, recv=peer)])
+
+
+SWAP = step("cpy", "i{me}", "o{me}"), step("s", "i{peer}"), step("r", destination="o{peer}")
+SUM = step("s", cnt=2), step("rrc", cnt=2)
+SHARE = step("s"), step("r", destination="o{peer}")
+
+# A program, and a word for what is wrong with its label.
+MISLABELLED = {
+    "allreduce that exchanges": (exchange("allreduce", *SWAP), "sums nothing"),
+    "allreduce of one chunk in two": (exchange("allreduce", step("s"), step("rrc")), "rank 0"),
+    "allreduce that sums twice": (exchange("allreduce", *SUM, step("re", cnt=2)), "rank 0"),
+    "allreduce that reduces":
+        (CORRECT["reused scratch"].replace('"reduce"', '"allreduce"'), "rank 1"),
+    "reducescatter that copies": (exchange("reducescatter", step("s"), step("r")), "sums nothing"),
+    "reducescatter of the wrong share":
+        (exchange("reducescatter", step("s", "i{me}"), step("rrc", "i{me}")), "rank 0"),
+    "alltoall that sums": (exchange("alltoall", *SUM), "it sums"),
+    "alltoall that gathers": (exchange("alltoall", *SHARE), "rank 1"),
+    "alltoallv that sums": (exchange("alltoallv", *SUM), "it sums"),
+    "allgather that gathers": (CORRECT["gather"].replace("gather", "allgather"), "rank 0"),
+    "gather to all": (exchange("gather", *SHARE), "every rank"),
+    "reduce to all": (exchange("reduce", *SUM), "every rank"),
+    "broadcast that scatters": (CORRECT["scatter"].replace("scatter", "broadcast"), "root"),
+    "scatter from all": (exchange("scatter", step("s", "i{peer}"), step("r")), "more than one"),
+}
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("name", MISLABELLED)
+def test_wrong_label_is_named_and_gives_no_busbw(linkmmu, command, name):
+    text, flaw = MISLABELLED[name]
+    run = linkmmu.json(*command(text))
+    assert (run["collective"], run["busbw_gb_per_s"]) == ("custom", run["algbw_gb_per_s"])
+    words = " ".join(linkmmu(*command(text)).stdout.split())
+    assert f"says {name.split()[0]}" in words and flaw in words
+
+
+@pytest.mark.host_only
+def test_own_share_need_not_be_copied_for_the_label_to_hold(linkmmu, command):
+    assert linkmmu.json(*command(exchange("allgather", *SHARE)))["collective"] == "allgather"
+    assert linkmmu.json(*command(exchange("alltoall", *SWAP[1:])))["collective"] == "alltoall"
+
+
+@pytest.mark.host_only
+def test_label_whose_buffers_are_too_short_is_named(linkmmu, command):
+    assert 'coll="allgather"' in linkmmu.refuses(*command(exchange("allgather", *SWAP)))
 
 
 @pytest.mark.host_only
@@ -205,7 +258,8 @@ SAME = {
 @pytest.mark.parametrize("form", SAME)
 def test_form_gives_the_clean_result(linkmmu, command, project, form):
     text = (project / RING).read_text()
-    assert linkmmu.json(*command(SAME[form](text))) == linkmmu.json(*command(text))
+    saved, clean = linkmmu.json(*command(SAME[form](text))), linkmmu.json(*command(text))
+    assert saved | {"file_digest": ""} == clean | {"file_digest": ""}
 
 
 @pytest.mark.host_only

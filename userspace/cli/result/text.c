@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A run's figures for people, in 80 columns. */
 #include "cli/output/counters_json.h"
+#include "cli/output/paragraph.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
 #include "util/macros.h"
@@ -152,8 +153,20 @@ static void print_traffic(const struct experiment *experiment)
 		       format_grouped(result->bytes_verified).text);
 }
 
+static void print_wrong_label(const struct workload *workload)
+{
+	struct paragraph line = {};
+
+	if (*workload->mislabelled)
+		add_words(&line,
+			  "Warning: %s. It runs as a custom program, whose busbw is its algbw.",
+			  workload->mislabelled);
+	end_paragraph(&line);
+}
+
 void result_print_figures(const struct experiment *experiment)
 {
+	print_wrong_label(&experiment->workload);
 	print_times(experiment);
 	if (experiment_iterations(&experiment->plan) > 1)
 		print_repeats(experiment);

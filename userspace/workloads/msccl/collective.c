@@ -5,19 +5,19 @@
 #include "util/text.h"
 
 static const struct collective collectives[] = {
-	{ "allreduce", .has_result = true },
+	{ "allreduce", .has_result = true, .sums = true },
 	{ "allgather", .has_result = true, .gathers = true },
-	{ "reducescatter", .has_result = true, .scatters = true },
+	{ "reducescatter", .has_result = true, .sums = true, .scatters = true },
 	{ "alltoall", .has_result = true, .scatters = true, .gathers = true },
 	{ "broadcast", .has_result = true, .root = ROOT_SENDS },
 	{ "scatter", .has_result = true, .scatters = true, .root = ROOT_SENDS },
-	{ "reduce", .has_result = true, .root = ROOT_RECEIVES },
+	{ "reduce", .has_result = true, .sums = true, .root = ROOT_RECEIVES },
 	{ "gather", .has_result = true, .gathers = true, .root = ROOT_RECEIVES },
 	{ .name = "alltoallv" },
 	{ .name = "send" },
 	{ .name = "recv" },
 	{ .name = "sendrecv" },
-	{ .name = "custom" },
+	{ .name = CUSTOM_COLLECTIVE },
 };
 
 int collective_select(struct program *program, const char *name, struct error *error)
@@ -31,8 +31,7 @@ int collective_select(struct program *program, const char *name, struct error *e
 			       name);
 }
 
-/* The chunks that one rank contributes to one rank's output. */
-static uint32_t share_chunks(const struct program *program)
+uint32_t share_chunks(const struct program *program)
 {
 	if (program->collective->scatters || program->collective->gathers)
 		return program->chunks / program->ranks.count;
@@ -87,6 +86,11 @@ static int resolve_range(const struct program *program, const struct step *step,
 	uint32_t length = program->ranks.items[rank].chunks[range->buffer];
 	uint32_t last = range->first + step->chunks - 1;
 
+	if (last >= length && program->collective->has_result && range->buffer != BUFFER_SCRATCH)
+		return step_error(
+			program, step, error,
+			"chunk %u is outside the %s buffer, which has %u in coll=\"%s\"; if the program does something else, say coll=\"custom\"",
+			last, buffer_name(range->buffer), length, program->collective->name);
 	if (last >= length)
 		return step_error(program, step, error,
 				  "chunk %u is outside the %s buffer, which has %u", last,
@@ -156,17 +160,29 @@ static int find_root(const struct program *program, uint32_t *root, struct error
 	return 0;
 }
 
+struct range share_source(const struct program *program, uint32_t sender, uint32_t receiver)
+{
+	uint32_t first = program->collective->scatters ? receiver * share_chunks(program) : 0;
+
+	return unalias(program, sender, (struct range){ first, BUFFER_INPUT });
+}
+
+struct range share_destination(const struct program *program, uint32_t sender, uint32_t receiver)
+{
+	uint32_t first = program->collective->gathers ? sender * share_chunks(program) : 0;
+
+	return unalias(program, receiver, (struct range){ first, BUFFER_OUTPUT });
+}
+
 static void expect_share(const struct program *program, uint32_t sender, uint32_t receiver,
 			 uint64_t chunk_bytes, struct schedule *schedule)
 {
-	uint32_t share = share_chunks(program);
-	struct range from = { program->collective->scatters ? receiver * share : 0, BUFFER_INPUT };
-	struct range at = { program->collective->gathers ? sender * share : 0, BUFFER_OUTPUT };
+	struct range from = share_source(program, sender, receiver);
+	struct range at = share_destination(program, sender, receiver);
 
-	schedule_expect(schedule,
-			range_location(receiver, unalias(program, receiver, at), chunk_bytes),
-			range_location(sender, unalias(program, sender, from), chunk_bytes),
-			share * chunk_bytes);
+	schedule_expect(schedule, range_location(receiver, at, chunk_bytes),
+			range_location(sender, from, chunk_bytes),
+			share_chunks(program) * chunk_bytes);
 }
 
 int collective_expect(const struct program *program, uint64_t chunk_bytes,

@@ -5,8 +5,15 @@
 
 #include "workloads/msccl/program.h"
 
+#define CUSTOM_COLLECTIVE "custom"
+
 /* Needs the program's ranks and chunks. */
 int collective_select(struct program *program, const char *name, struct error *error);
+
+/* The chunks that one rank contributes to one rank's output, and where they lie on each. */
+uint32_t share_chunks(const struct program *program);
+struct range share_source(const struct program *program, uint32_t sender, uint32_t receiver);
+struct range share_destination(const struct program *program, uint32_t sender, uint32_t receiver);
 
 /* Fails if the file does not say what the outputs must hold. */
 int collective_expect(const struct program *program, uint64_t chunk_bytes,

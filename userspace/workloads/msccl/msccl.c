@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Reads an MSCCL program, and turns each of its steps into operations of a schedule. */
+#include <stdio.h>
+
 #include "util/input.h"
 #include "workloads/msccl/collective.h"
 #include "workloads/workload.h"
@@ -127,12 +129,17 @@ static int build(struct program *program, const struct workload_request *request
 		return error_bad_input(error, "the program is for %zu GPUs, not %u",
 				       program->ranks.count, request->gpus);
 	if (program_resolve_ranges(program, error) || program_link(program, error) ||
-	    program_order(program, error) || program_choose_landings(program, error))
+	    program_order(program, error) || program_check_label(program, error) ||
+	    program_choose_landings(program, error))
 		return -1;
 
-	if (workload_init(workload, request, program->collective->name, program->ranks.count,
-			  program->chunks, error))
+	if (workload_init(workload, request,
+			  *program->flaw ? CUSTOM_COLLECTIVE : program->collective->name,
+			  program->ranks.count, program->chunks, error))
 		return -1;
+	if (*program->flaw)
+		snprintf(workload->mislabelled, sizeof(workload->mislabelled),
+			 "the file says %s, but %s", program->collective->name, program->flaw);
 	if (emit_program(program, workload, error)) {
 		workload_free(workload);
 		return -1;

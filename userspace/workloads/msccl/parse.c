@@ -52,7 +52,7 @@ static int parse_algo(struct parser *parser)
 {
 	struct program *program = parser->program;
 	int32_t ranks = POD_MAX_GPUS, chunks, in_place = 0, out_of_place = 0;
-	const char *collective = "custom";
+	const char *collective = CUSTOM_COLLECTIVE;
 
 	parser->has_ngpus = xml_has(parser->element, "ngpus");
 	if (get_optional(parser, "ngpus", 2, POD_MAX_GPUS, &ranks) ||

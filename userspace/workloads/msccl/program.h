@@ -28,6 +28,7 @@ enum root {
 struct collective {
 	const char *name;
 	bool has_result; /* a file is enough to tell what the outputs must hold */
+	bool sums;
 	bool scatters; /* an input is one share for each receiver */
 	bool gathers; /* an output is one share from each sender, not their sum */
 	enum root root;
@@ -97,6 +98,7 @@ struct program {
 	const struct collective *collective;
 	bool in_place;
 	uint32_t chunks; /* "nchunksperloop" */
+	char flaw[96]; /* how it fails to do what @collective does, or empty */
 
 	ARRAY(struct rank) ranks;
 	ARRAY(struct block) blocks;
@@ -135,6 +137,9 @@ int program_link(struct program *program, struct error *error);
 
 /* Sets @order and each step's @depth, or finds a deadlock. */
 int program_order(struct program *program, struct error *error);
+
+/* Sets @flaw. Fails only for lack of memory. */
+int program_check_label(struct program *program, struct error *error);
 
 /* Sets each receiving step's @landing, and the length of each rank's staging buffer. */
 int program_choose_landings(struct program *program, struct error *error);
