@@ -2,6 +2,7 @@
 """The flags and the table of nccl-tests."""
 
 import re
+import shutil
 
 import pytest
 
@@ -40,6 +41,36 @@ def test_the_datatype_rounds_and_counts(linkmmu, words, row):
     assert rows_of(log)[0][:3] == row
 
 
+def test_a_value_may_be_attached_to_every_letter(linkmmu, tmp_path):
+    assert rows_of(linkmmu(*"run allreduce -g8 -b1K -e1K -dhalf".split()).stdout)[0][:3] == [
+        "1024", "512", "half"]
+    for flags in "-g4 -b1K -e4K -f2 -n2 -w1 -r3 -c1 -dbfloat16", "-dint8 -g2 -b.5K -e2K -i1K":
+        apart = [part for word in flags.split() for part in (word[:2], word[2:])]
+        linkmmu("run", "broadcast", *flags.split(), "-oout.log", cwd=tmp_path)
+        assert (tmp_path / "out.log").read_text() == linkmmu("run", "broadcast", *apart).stdout
+        (tmp_path / "out.log").unlink()
+    assert "half" in linkmmu(*"run sendrecv --gpus 2 --size 1K -dhalf".split()).stdout
+
+
+@pytest.mark.parametrize("words", [
+    "allreduce -g 8", "allreduce -g 8 -w 1 --algo tree -c 1", "random -g 2 -n 2",
+    "alltoall -g 16 --preset h100 --warm prefetch --compute 1us",
+    "alltoall -g 2 --set moe.expert_time=1us --set moe.attention_time=1us --set walkers=3",
+    "--msccl time.xml --config time.ini",
+])
+def test_the_first_line_that_says_time_is_the_header(linkmmu, project, tmp_path, words):
+    shutil.copy(project / "tests/samples/alltoall_direct.xml", tmp_path / "time.xml")
+    (tmp_path / "time.ini").write_text("walkers = 3 # assumed: for the time being\n")
+    result = linkmmu("run", *words.split(), "-b1K", "-e1K", cwd=tmp_path, backend=None)
+    lines = (result.stderr + result.stdout).splitlines()
+    assert next(line for line in lines if "time" in line.lower()).split()[1:3] == ["size", "count"]
+
+
+def test_only_keys_that_the_table_leaves_out_are_named_with_time(linkmmu):
+    names = [row["name"] for row in json_rows(linkmmu("keys", "--json", backend=None).stdout)]
+    assert {name.partition(".")[0] for name in names if "time" in name} == {"moe"}
+
+
 def test_letters_for_iterations_are_those_options_and_choose_no_table(linkmmu, project):
     words = ["run", "--matrix", project / "tests/samples/matrix.txt"]
     assert linkmmu(*words, "-n", 3, "-w", 1).stdout == linkmmu(
@@ -56,10 +87,10 @@ def test_an_operation_is_not_taken_for_a_file(linkmmu, tmp_path):
 
 
 @pytest.mark.parametrize("flags, options, header, wrong", [
-    ("", "", "Times are cold", "N/A"),
-    ("-c 0", "", "Times are cold", "N/A"),
-    ("--iters 2 --warmup_iters 1 --check 1", "-n 2 -w 1 --verify", "Times are warm", "0"),
-    ("-n 2 -w 1 --verify", "--iters 2 --warmup 1 --verify", "Times are warm", "0"),
+    ("", "", "are cold", "N/A"),
+    ("-c 0", "", "are cold", "N/A"),
+    ("--iters 2 --warmup_iters 1 --check 1", "-n 2 -w 1 --verify", "are warm", "0"),
+    ("-n 2 -w 1 --verify", "--iters 2 --warmup 1 --verify", "are warm", "0"),
 ])
 def test_the_figures_are_those_of_run(linkmmu, flags, options, header, wrong):
     words = ["sweep", "alltoall", *f"-g 8 -b 64 -e 64K -f 1024 {flags}".split()]
@@ -95,6 +126,12 @@ def test_each_combination_has_a_table(linkmmu):
     ("-t 2", "-t (--nthreads) of nccl-tests is not modelled: -g counts"),
     ("-G10", "-G (--cudagraph) of nccl-tests"),
     ("--op=sum", "sums take no time"),
+    ("-osum", "sums take no time"),
+    ("-Jout.json", "-J (--output_file) of nccl-tests"),
+    ("-dhlaf", "unknown datatype 'hlaf'"),
+    ("-datatype half", "did you mean '--datatype'"),
+    ("-output=a.csv", "did you mean '--output'"),
+    ("-gpu 4", "did you mean '--gpus'"),
     ("-algo tree", "did you mean '--algo'"),
 ])
 def test_bad_flags_are_refused(linkmmu, flags, message):

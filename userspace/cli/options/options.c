@@ -46,14 +46,37 @@ static void fill_short_table(const struct syntax *syntax, char *table)
 	}
 }
 
-/* The number of the option that a word such as "-b" or "-b8" names, or -1. */
+/* Whether @word is the name of an option with one dash too few. */
+static bool lacks_a_dash(const struct syntax *syntax, const char *word)
+{
+	size_t length = strcspn(word, "=");
+
+	for (size_t i = 0; i < count_options(syntax); i++) {
+		const struct command_option *option = option_at(syntax, i);
+
+		if (option && !strncmp(option->name + 1, word, length) && !option->name[length + 1])
+			return true;
+	}
+	return false;
+}
+
+static bool takes_number(const struct command_option *option)
+{
+	return !strcmp(option->argument, "N") || !strcmp(option->argument, "SIZE");
+}
+
+/*
+ * The number of the option that a word such as "-b", "-b8" or "-dhalf" names, or -1.
+ * "-gpu" and "-output" are slips, and not -g and -o with a value.
+ */
 static int find_letter(const struct syntax *syntax, const char *word)
 {
-	if (isalpha((unsigned char)word[2]))
-		return -1; /* "-gpus" is a slip, and not -g with a value */
 	for (size_t i = 0; i < syntax->nr_options; i++) {
-		if (letter_at(syntax, i) == word[1])
-			return (int)i;
+		if (letter_at(syntax, i) != word[1])
+			continue;
+		if (takes_number(option_at(syntax, i)) && isalpha((unsigned char)word[2]))
+			return -1;
+		return lacks_a_dash(syntax, word) ? -1 : (int)i;
 	}
 	return -1;
 }

@@ -32,9 +32,11 @@ static const struct {
 
 int nccl_refuse_flag(const char *typed, struct error *error)
 {
+	/* As "-algo" is, for --algo. No name of ours has a capital. */
+	bool is_slip = islower((unsigned char)typed[1]) && isalpha((unsigned char)typed[2]);
+
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		bool has_letter = !strncmp(typed, flags[i].letter, 2) &&
-				  !isalpha((unsigned char)typed[2]);
+		bool has_letter = !is_slip && !strncmp(typed, flags[i].letter, 2);
 
 		if (has_letter || !strcmp(typed, flags[i].name))
 			return error_bad_input(

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Scripts read the logs of nccl-tests by these columns and comments, so they are the same. */
+/*
+ * Scripts read the logs of nccl-tests by these columns and comments, so they are the same. They
+ * find the header by a column's name, so no line above it may have the word "time".
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -87,6 +90,9 @@ static void print_changes(FILE *stream, const struct grid *grid, size_t point)
 	for (const struct key *key = keys; key < keys + nr_keys; key++) {
 		enum origin origin = key_origin(key, &plan.settings);
 
+		/* No model runs under these flags, and some of its keys have "time" in their names. */
+		if (!strncmp(key->name, "moe.", strlen("moe.")))
+			continue;
 		if (origin == ORIGIN_CHANGED || origin == ORIGIN_FITTED)
 			fprintf(stream, "# Setting %s=%s is %s.\n", key->name,
 				key_format(key, &plan.settings).text, origin_names[origin]);
@@ -96,13 +102,13 @@ static void print_changes(FILE *stream, const struct grid *grid, size_t point)
 static void print_method(FILE *stream, const json_t *row)
 {
 	if (row_count(row, "warmup"))
-		fputs("# Times are warm: the TLBs are kept from the warm-up, on the same addresses.\n",
+		fputs("# Rows are warm: the TLBs are kept from the warm-up, on the same addresses.\n",
 		      stream);
 	else if (row_count(row, "iters") > 1)
-		fputs("# Times are means of one cold iteration and warm ones; -w 1 leaves the cold one out.\n",
+		fputs("# Rows are means of one cold iteration and warm ones; -w 1 leaves the cold one out.\n",
 		      stream);
 	else
-		fputs("# Times are cold: each size starts with empty TLBs. -w 1 warms up first, as nccl-tests does.\n",
+		fputs("# Rows are cold: each starts with empty TLBs. -w 1 warms up first, as nccl-tests does.\n",
 		      stream);
 	if (strcmp(row_text(row, "warm"), warm_names[WARM_NONE]) != 0)
 		fprintf(stream, "# Translation starts ahead by %s, with %.15g ns of compute.\n",
@@ -110,14 +116,14 @@ static void print_method(FILE *stream, const json_t *row)
 	if (*row_text(row, "algo"))
 		fprintf(stream, "# The algorithm is %s.\n", row_text(row, "algo"));
 	fputs("# The second placement is not modelled apart: its columns repeat the first's.\n"
-	      "# A row of size 0 was too small to split, and was not run.\n",
+	      "# A row of 0 bytes was too small to split, and was not run.\n",
 	      stream);
 }
 
 static void print_start(FILE *stream, const struct nccl_table *table, const struct grid *grid,
 			size_t point, const json_t *row)
 {
-	fputs("# linkmmu version " LINKMMU_VERSION ": times are modelled, not measured\n"
+	fputs("# linkmmu version " LINKMMU_VERSION ": results are modelled, not measured\n"
 	      "# Collective test starting: ",
 	      stream);
 	print_text(stream, table->test);
