@@ -182,8 +182,9 @@ class TestFiles:
     @pytest.fixture
     def untouched(self, tmp_path):
         """A directory that the test must leave as it was."""
-        contents = {"old.csv": "trace", "old.json": "timeline", "ring.xml": RING.read_text(),
-                    "pod.ini": "walkers = 4"}
+        contents = {"old.csv": (PROJECT / "tests/samples/trace-1.csv").read_text(),
+                    "old.json": (PROJECT / "tests/samples/timeline-1.json").read_text(),
+                    "ring.xml": RING.read_text(), "pod.ini": "walkers = 4"}
         for name, text in contents.items():
             (tmp_path / name).write_text(text)
         yield tmp_path

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 
 #define PARTIAL_NAME ".linkmmu-partial-XXXXXX"
 #define LAST_REDIRECTION 9 /* as in a POSIX shell */
+#define SAMPLE_BYTES (256 << 10) /* from each end of a file, to tell its kind */
 
 static struct outfile *partial_files;
 
@@ -86,9 +88,10 @@ static bool resolve(struct outfile *file)
 				   realpath(file->name, file->path));
 }
 
-int outfile_init(struct outfile *file, const char *name, struct error *error)
+int outfile_init(struct outfile *file, const char *name, const struct outfile_kind *kind,
+		 struct error *error)
 {
-	*file = (struct outfile){ .name = name };
+	*file = (struct outfile){ .name = name, .kind = kind };
 	return resolve(file) ? 0 : fail(file, STATUS_BAD_INPUT, error);
 }
 
@@ -101,6 +104,39 @@ bool outfile_is(const struct outfile *file, const struct stat *status)
 bool outfile_same(const struct outfile *file, const struct outfile *other)
 {
 	return other->exists ? outfile_is(file, &other->status) : !strcmp(file->path, other->path);
+}
+
+static bool has_at(int descriptor, off_t offset, const char *pattern)
+{
+	char *sample = calloc(1, SAMPLE_BYTES + 1);
+	bool has = sample && pread(descriptor, sample, SAMPLE_BYTES, offset) > 0 &&
+		   !fnmatch(pattern, sample, 0);
+
+	free(sample);
+	return has;
+}
+
+/* By what is there now, which need not be what outfile_init() found. */
+static bool may_replace(const struct outfile *file)
+{
+	struct stat status;
+	int descriptor;
+	bool is_own;
+
+	if (lstat(file->path, &status))
+		return errno == ENOENT;
+	if (!S_ISREG(status.st_mode))
+		return false;
+	if (!status.st_size)
+		return true;
+	descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
+	if (descriptor < 0)
+		return false;
+	is_own = has_at(descriptor, 0, file->kind->start) &&
+		 has_at(descriptor, status.st_size - (off_t)min_u64(status.st_size, SAMPLE_BYTES),
+			file->kind->end);
+	close(descriptor);
+	return is_own;
 }
 
 static void remove_partial_files(int number)
@@ -169,8 +205,14 @@ static int open_direct(const struct outfile *file)
 
 int outfile_open(struct outfile *file, struct error *error)
 {
-	int descriptor = file->is_direct ? open_direct(file) : create_partial(file);
+	int descriptor;
 
+	if (!file->is_direct && !may_replace(file))
+		return error_bad_input(
+			error,
+			"'%.800s' exists and is not %s that linkmmu wrote; this would write over it, so name another file or remove it",
+			file->name, file->kind->noun);
+	descriptor = file->is_direct ? open_direct(file) : create_partial(file);
 	if (descriptor < 0)
 		return fail(file, STATUS_BAD_INPUT, error);
 	file->stream = fdopen(descriptor, "w");
@@ -197,6 +239,13 @@ int outfile_close(struct outfile *file, struct error *error)
 
 int outfile_commit(struct outfile *file, struct error *error)
 {
+	if (!file->is_direct && !may_replace(file)) {
+		forget_partial(file);
+		return error_failed(
+			error,
+			"'%.400s' has been written by something else meanwhile, and stays; the output is in '%.500s'",
+			file->name, file->partial_path);
+	}
 	if (!file->is_direct && rename(file->partial_path, file->path))
 		return fail(file, STATUS_FAILED, error);
 	forget_partial(file);

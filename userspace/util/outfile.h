@@ -2,7 +2,8 @@
 /*
  * A file that appears whole or not at all. It is written under another name in its
  * directory, and then renamed; a failure or a signal that ends the process removes it.
- * Pipes, devices and redirections are written directly. Errors name the file.
+ * It replaces only a file that is empty or of its own kind. Pipes, devices and
+ * redirections are written directly. Errors name the file.
  */
 #ifndef UTIL_OUTFILE_H
 #define UTIL_OUTFILE_H
@@ -14,8 +15,16 @@
 
 #include "util/error.h"
 
+/* How a file that linkmmu wrote starts and ends, in every version, as patterns for fnmatch(). */
+struct outfile_kind {
+	const char *noun;
+	const char *start;
+	const char *end;
+};
+
 struct outfile {
 	const char *name; /* as it was given */
+	const struct outfile_kind *kind;
 	FILE *stream;
 	bool exists;
 	bool is_direct;
@@ -27,19 +36,26 @@ struct outfile {
 };
 
 /* Finds where @name leads, and changes nothing. @name must outlive @file. */
-int outfile_init(struct outfile *file, const char *name, struct error *error);
+int outfile_init(struct outfile *file, const char *name, const struct outfile_kind *kind,
+		 struct error *error);
 
 /* Whether it is the file that @status describes, or that @other would write. */
 bool outfile_is(const struct outfile *file, const struct stat *status);
 bool outfile_same(const struct outfile *file, const struct outfile *other);
 
-/* No other thread may run during this, outfile_commit() or outfile_discard(). */
+/*
+ * Refuses if a file of another kind is there. No other thread may run during this,
+ * outfile_commit() or outfile_discard().
+ */
 int outfile_open(struct outfile *file, struct error *error);
 
 /* Fails if a write to the stream did. Call it while errno still tells why. */
 int outfile_check(const struct outfile *file, struct error *error);
 
-/* Two steps, so that of several files none takes its place until all are on the disk. */
+/*
+ * Two steps, so that of several files none takes its place until all are on the disk. If a file
+ * of another kind has appeared there meanwhile, the second fails and leaves both.
+ */
 int outfile_close(struct outfile *file, struct error *error);
 int outfile_commit(struct outfile *file, struct error *error);
 

@@ -41,6 +41,13 @@ static const struct syntax syntax = {
 	.max_operands = SIZE_MAX,
 };
 
+/* As userspace/report/page.html has it. */
+static const struct outfile_kind page_kind = {
+	.noun = "a report",
+	.start = "<!DOCTYPE html>\n<!-- SPDX-*<p class=\"hint\">Times are modelled by linkmmu*",
+	.end = "*</html>\n",
+};
+
 static int check_inputs(const struct report_job *job, const struct outfile *output,
 			struct error *error)
 {
@@ -60,8 +67,9 @@ static int check_inputs(const struct report_job *job, const struct outfile *outp
 static int write_file(const struct report_job *job, const char *path, struct error *error)
 {
 	struct outfile file = {};
-	int failed = outfile_init(&file, path, error) || check_inputs(job, &file, error) ||
-		     outfile_open(&file, error) || report_python(job, fileno(file.stream), error) ||
+	int failed = outfile_init(&file, path, &page_kind, error) ||
+		     check_inputs(job, &file, error) || outfile_open(&file, error) ||
+		     report_python(job, fileno(file.stream), error) ||
 		     outfile_close(&file, error) || outfile_commit(&file, error);
 
 	if (!failed && !file.is_direct) {

@@ -48,14 +48,15 @@ static void on_stored(void *context, uint32_t transfer, uint64_t time_ps)
 		record_stored(&recording->timeline.record, transfer, time_ps);
 }
 
-static int find_file(struct outfile *file, const char *path, struct error *error)
+static int find_file(struct outfile *file, const char *path, const struct outfile_kind *kind,
+		     struct error *error)
 {
 	if (!path)
 		return 0;
 	if (!strcmp(path, "-"))
 		return error_bad_input(
 			error, "standard output is for the result; name a file or a pipe, not -");
-	if (outfile_init(file, path, error))
+	if (outfile_init(file, path, kind, error))
 		return -1;
 	if (file->redirection == STDOUT_FILENO && S_ISREG(file->status.st_mode))
 		return error_bad_input(error, "'%s' is the file that the result goes to", path);
@@ -66,9 +67,9 @@ static int find_files(struct recording *recording, struct error *error)
 {
 	struct outfile *trace = &recording->trace.file, *timeline = &recording->timeline.file;
 
-	if (find_file(trace, recording->request.trace_path, error))
+	if (find_file(trace, recording->request.trace_path, &run_trace_kind, error))
 		return error_context(error, "--trace");
-	if (find_file(timeline, recording->request.timeline_path, error))
+	if (find_file(timeline, recording->request.timeline_path, &run_timeline_kind, error))
 		return error_context(error, "--timeline");
 	if (trace->name && timeline->name && outfile_same(trace, timeline))
 		return error_bad_input(error, "--trace and --timeline are the same file, '%s'",

@@ -55,6 +55,7 @@ void recording_print(const struct recording *recording);
 json_t *json_with_recording(json_t *run, const struct recording *recording);
 
 /* trace.c */
+extern const struct outfile_kind run_trace_kind;
 int run_trace_begin(struct run_trace *trace, const struct experiment *experiment,
 		    const struct placement *placement, struct error *error);
 int run_trace_translated(struct run_trace *trace, const struct observed_batch *batch,
@@ -63,6 +64,7 @@ int run_trace_end(struct run_trace *trace, const struct placement *placement, st
 void run_trace_abandon(struct run_trace *trace);
 
 /* timeline.c */
+extern const struct outfile_kind run_timeline_kind;
 int run_timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
 		       struct error *error);
 

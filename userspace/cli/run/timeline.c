@@ -12,6 +12,13 @@
 
 #define PS_PER_US (1000 * PS_PER_NS)
 
+/* A profiler's trace starts in the same way. */
+const struct outfile_kind run_timeline_kind = {
+	.noun = "a timeline",
+	.start = "{\"traceEvents\":*",
+	.end = "*\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"format_version\": *\"origins\": *}}\n",
+};
+
 static const char *const kind_names[SLICE_KINDS] = {
 	[SLICE_TRANSFER] = "transfer",
 	[SLICE_WALK] = "walk",

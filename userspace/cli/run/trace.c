@@ -18,6 +18,12 @@
 /* At least as many as a trace has beside its pages and bursts. */
 #define OTHER_LINES 8
 
+const struct outfile_kind run_trace_kind = {
+	.noun = "a trace",
+	.start = "# What the Link MMU of GPU *\n# linkmmu replay *\ntime_ns,*,format_version\n*",
+	.end = "*,[1-9]\n",
+};
+
 typedef ARRAY(uint64_t) address_array_t;
 
 static bool is_plain(const char *word)
