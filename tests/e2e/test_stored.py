@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Files of the first release keep their meaning. test_report.py draws the stored results."""
 
+import csv
 import shutil
 
 import pytest
 
 pytestmark = pytest.mark.host_only
 
+H100 = "allreduce --algo ring,tree --preset h100 --gpus 8"
 CONFIG = "tests/samples/config-1.ini"
 MEANING = {
     "stations": 8, "page_size": "4K",
@@ -46,15 +48,32 @@ def test_a_recorded_trace_replays_whole(linkmmu):
     assert (summary["counters"]["prefetches"], summary["counters"]["faults"]) == (4, 0)
 
 
-@pytest.mark.parametrize("name, grid", [
-    ("sweep-1.jsonl", "alltoall --gpus 8,16"),
-    ("sweep-1.csv", "allreduce --algo ring,tree --preset h100 --gpus 8"),
-])
-def test_a_sweep_is_resumed_with_its_rows_as_they_were(linkmmu, project, tmp_path, name, grid):
+def resume(linkmmu, project, directory, name, grid):
+    """The lines that were stored, those that the file has afterwards, and the notes."""
     stored = project / "tests" / "samples" / "results" / name
-    output = tmp_path / name
-    shutil.copy(stored, output)
-    notes = linkmmu("sweep", *grid.split(), "--size", "1M,2M,4M", "--resume", "-o", output).stderr
+    shutil.copy(stored, directory)
+    notes = linkmmu("sweep", *grid.split(), "--size", "1M,2M,4M", "--resume", "-o", name,
+                    cwd=directory).stderr
+    return stored.read_text().splitlines(), (directory / name).read_text().splitlines(), notes
+
+
+def test_a_sweep_is_resumed_with_its_rows_as_they_were(linkmmu, project, tmp_path):
+    stored, lines, notes = resume(linkmmu, project, tmp_path, "sweep-1.jsonl",
+                                  "alltoall --gpus 8,16")
+    assert "has 4 of the 6 points" in notes and lines[:-2] == stored
+
+
+def test_rows_of_a_preset_that_was_corrected_are_set_aside(linkmmu, project, tmp_path):
+    stored, lines, notes = resume(linkmmu, project, tmp_path, "sweep-1.csv", H100)
+    assert "l2.entries" in notes and "has 0 of the 6 points" in notes
+    assert (tmp_path / "sweep-1.csv.superseded-1").read_text().splitlines() == stored
+    assert lines == linkmmu("sweep", *H100.split(), "--size", "1M,2M,4M",
+                            "--csv").stdout.splitlines()
+
+
+def test_such_rows_stay_for_a_sweep_that_asks_for_their_settings(linkmmu, project, tmp_path):
+    stored, lines, notes = resume(linkmmu, project, tmp_path, "sweep-1.csv",
+                                  f"{H100} --set l2.entries=512 --set l2.ways=2")
     assert "has 4 of the 6 points" in notes
-    lines = output.read_text().splitlines()
-    assert lines[:-2] == stored.read_text().splitlines()
+    for old, new in zip(csv.DictReader(stored), list(csv.DictReader(lines))[:-2], strict=True):
+        assert old.items() <= new.items() and new["model_version"] == "1"

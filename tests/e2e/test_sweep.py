@@ -2,6 +2,7 @@
 """The lists of a sweep, its formats and its shards."""
 
 import itertools
+import re
 import shutil
 import subprocess
 
@@ -23,12 +24,12 @@ def test_each_row_is_what_run_prints(linkmmu):
 
 
 @host_only
-def test_ranges_double_and_repeats_count_once(linkmmu):
-    rows = json_rows(linkmmu("sweep", "alltoall", "--gpus", "2..7", "--size", "3K, 1K..2K,1024",
-                             "--compute", "0,1us..2us", "--set", "walkers=3..6", "--json").stdout)
-    assert [(row["gpus"], row["size"], row["compute_ns"], row["config"]["walkers"])
-            for row in rows] == list(itertools.product([2, 4], [3072, 1024, 2048],
-                                                       [0, 1000, 2000], [3, 6]))
+def test_ranges_double_up_to_their_end_and_repeats_count_once(linkmmu):
+    rows = json_rows(linkmmu("sweep", "alltoall", "--gpus", "2..7", "--size", "3K, 1K..1536,1024",
+                             "--compute", "0,2us..3us", "--set", "walkers=3..6", "--json").stdout)
+    assert [(row["gpus"], row["requested_size"], row["compute_ns"], row["config"]["walkers"])
+            for row in rows] == list(itertools.product([2, 4, 7], [3072, 1024, 1536],
+                                                       [0, 2000, 3000], [3, 6]))
 
 
 @host_only
@@ -82,6 +83,83 @@ def test_the_table_has_the_lists_and_the_results(linkmmu):
         run = linkmmu.alltoall(16, "1M", f"fabric.ordered={ordered}")
         figures = run["time_ns"] / 1000, run["ideal_time_ns"] / 1000, run["slowdown"]
         assert line.split()[:6] == ["16", "1M", ordered, *(f"{figure:.3f}" for figure in figures)]
+
+
+def states(run):
+    return [f"{figure:.3f}" for state in (run["first"], run["steady"])
+            for figure in (state["time_ns"] / 1000, state["slowdown"])]
+
+
+@host_only
+@pytest.mark.parametrize("words", [[*MOE, "--tokens", 1], [*SMALL[1:-1], "4K", "--iters", 3],
+                                   [*SMALL[1:-1], "4K", "--warmup", 1]])
+def test_the_table_has_cold_and_steady_apart(linkmmu, words):
+    head, line = linkmmu("sweep", *words).stdout.splitlines()
+    assert head.split()[-4:] == ["cold/us", "slowdown", "steady/us", "slowdown"]
+    assert line.split()[-4:] == states(linkmmu.json("run", *words))
+
+
+@host_only
+def test_a_single_iteration_among_several_is_cold(linkmmu):
+    _, once, twice = linkmmu(*SMALL[:-1], "4K", "--iters", "1,2").stdout.splitlines()
+    assert once.split()[-4:] == [*twice.split()[-4:-2], "-", "-"]
+
+
+@host_only
+def test_cold_and_steady_stand_below_the_table_of_nccl_tests(linkmmu):
+    last = linkmmu("sweep", "alltoall", "-g", 8, "-b", "4K", "-e", "4K", "-n", 2).stdout.split(
+        "\n#")[-1]
+    run = linkmmu.alltoall(8, "4K", "", "--iters", 2)
+    assert re.findall(r"\d+\.\d+", last) == states(run)
+
+
+@host_only
+@pytest.mark.parametrize("form", ["--size 4K,8K", "--size 4K,8K --csv", "--size 4K,8K --json",
+                                  "-b 4K -e 8K -f 2"])
+def test_more_gpus_than_the_system_has_are_noted_once(linkmmu, form):
+    words = ["sweep", "alltoall", "--preset", "h100", *form.split(), "--gpus"]
+    assert linkmmu(*words, 8).stderr == ""
+    [note] = linkmmu(*words, "8,9").stderr.splitlines()
+    assert "max_gpus" in note and re.findall(r"\d+", note) == ["8", "9"]
+
+
+@host_only
+def test_each_row_says_whether_it_exceeds_max_gpus(linkmmu, tmp_path):
+    words = ["sweep", "alltoall", "--preset", "h100", "--gpus", "8,9", "--size", "9K"]
+    assert ["max_gpus" in line for line in linkmmu(*words).stdout.splitlines()[1:]] == [False, True]
+    assert [row["exceeds_max_gpus"] for row in json_rows(linkmmu(*words, "--json").stdout)] == [
+        False, True]
+    out = tmp_path / "out.csv"
+    linkmmu(*words, "-o", out)
+    assert [row["exceeds_max_gpus"] for row in csv_rows(out.read_text())] == ["false", "true"]
+    assert "max_gpus" in linkmmu(*words, "-o", out, "--resume").stderr
+
+
+@host_only
+def test_every_result_has_the_models_version(linkmmu):
+    point = "alltoall --gpus 5 --size 5K"
+    for command in (f"run {point}", f"sweep {point}", f"size {point}",
+                    "replay tests/samples/trace-1.csv"):
+        assert linkmmu.json(*command.split())["model_version"] == 2
+
+
+@host_only
+def test_a_digest_is_the_fnv1a_of_the_file(linkmmu, project):
+    def fnv1a(path):
+        value = 14695981039346656037
+        for byte in (project / path).read_bytes():
+            value = (value ^ byte) * 1099511628211 % 2 ** 64
+        return f"fnv1a:{value:016x}"
+
+    def digests(*words, **how):
+        run = linkmmu.json(*words, **how)
+        return {name: run[name] for name in run if name.endswith("_digest")}
+
+    matrix, routing = "tests/samples/matrix.txt", "tests/samples/moe_counts.csv"
+    assert digests("run", "--matrix", matrix, "--scale", "1K") == {"file_digest": fnv1a(matrix)}
+    assert digests("sweep", *MOE, "--tokens", 1, "--routing", routing) == {
+        "model_digest": fnv1a(MOE[2]), "routing_digest": fnv1a(routing)}
+    assert digests("run", "--matrix", "/dev/stdin", input="0 64\n64 0\n") == {}
 
 
 @host_only

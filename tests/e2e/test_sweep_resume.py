@@ -114,7 +114,8 @@ def test_a_failed_point_is_named_and_tried_again(linkmmu, tmp_path):
 def test_a_row_stands_only_for_its_own_point(linkmmu, tmp_path, name, first, then):
     words = ["sweep", *first.split(), "-o", tmp_path / name, "--resume"]
     linkmmu(*words, *then.split())
-    assert "1 to run\nlinkmmu: it also has rows of other points (1)" in linkmmu(*words).stderr
+    notes = linkmmu(*words).stderr
+    assert "1 to run" in notes and "other points (1)" in notes
     assert "0 to run" in linkmmu(*words, *then.split()).stderr
 
 
@@ -124,7 +125,8 @@ def test_a_file_cut_anywhere_is_made_whole(linkmmu, tmp_path, name):
     linkmmu(*SMALL, "-o", out)
     whole = out.read_bytes()
     first_end = whole.index(b"\n")
-    for length in (0, 5, 200, first_end, first_end + 1, first_end + 2, -300, -7, -3, -1, None):
+    for length in (0, 5, 200, first_end, first_end + 1, first_end + 2, whole.rindex(b'"') - 3,
+                   -300, -7, -3, -1, None):
         out.write_bytes(whole[:length])
         linkmmu(*SMALL, "-o", out, "--resume")
         assert out.read_bytes() == whole, length
@@ -138,17 +140,6 @@ def test_a_file_saved_on_windows_goes_on_as_it_is(linkmmu, tmp_path, name):
     out.write_bytes(saved[:-100])
     assert "1 to run" in linkmmu(*SMALL, "-o", out, "--resume").stderr
     assert out.read_bytes() == saved
-
-
-def test_a_csv_from_before_a_key_existed_holds_only_its_default(linkmmu, tmp_path):
-    rows = csv_rows(linkmmu(*SMALL, "--csv").stdout)
-    names = [name for name in rows[0] if name not in ("walkers", "fitted")]
-    lines = [",".join(names) + "\n"] + [",".join(map(row.get, names)) + "\n" for row in rows]
-    out = tmp_path / "out.csv"
-    out.write_text("".join(lines[:2]))
-    linkmmu(*SMALL, "-o", out, "--resume")
-    assert "walkers" in linkmmu.refuses(*SMALL, "--set", "walkers=1", "-o", out, "--resume")
-    assert out.read_text() == "".join(lines)
 
 
 def test_standard_output_can_be_resumed(linkmmu, tmp_path):
@@ -178,12 +169,23 @@ def test_other_files_are_refused_and_left_alone(linkmmu, tmp_path):
         (lines[:-2] + ",}\n", ["--resume"], "line 3"),
         (lines[:99] + "\n" + lines, ["--resume"], "line 1"),
         (lines.replace('version": 1', 'version": 2'), ["--resume"], "later"),
+        (lines.replace('model_version": 2', 'model_version": 3'), ["--resume"], "model_version"),
         (table.replace("\n1,", "\n2,"), ["--resume"], "later"),
         ("{" + " " * (8 << 20) + "}", ["--resume"], "limit"),
     ]:
         out.write_text(text)
         assert message in linkmmu.refuses(*SMALL, "-o", out, *flags)
         assert out.read_text() == text
+
+
+@pytest.mark.parametrize("form, encoding", [("--json", "utf-16"), ("--csv", "utf-16"),
+                                            ("--csv", "utf-16-le"), ("--json", "latin-1")])
+def test_another_encoding_is_named(linkmmu, tmp_path, form, encoding):
+    saved = linkmmu(*SMALL, form).stdout.replace("alltoall", "alltoallé").encode(encoding)
+    out = tmp_path / "out"
+    out.write_bytes(saved)
+    message = linkmmu.refuses(*SMALL, "-o", out, "--resume")
+    assert "text must be UTF-8" in message and "iconv" in message and out.read_bytes() == saved
 
 
 def test_a_row_that_does_not_fit_is_taken_back(linkmmu, tmp_path):
@@ -212,13 +214,3 @@ def test_a_terminal_shows_progress_and_is_left_clean(linkmmu):
     assert shown.endswith(b"\r\x1b[K$")
     os.close(screen)
     os.close(terminal)
-
-
-def test_an_input_that_is_newer_than_the_rows_is_named(linkmmu, tmp_path):
-    matrix, out = tmp_path / "matrix.txt", tmp_path / "out.csv"
-    matrix.write_text("0 64\n64 0\n")
-    words = ["sweep", "--matrix", matrix, "-o", out, "--resume"]
-    linkmmu(*words)
-    assert "is newer than" not in linkmmu(*words).stderr
-    os.utime(matrix, (time.time() + 10,) * 2)
-    assert f"{matrix} is newer than {out}" in linkmmu(*words).stderr

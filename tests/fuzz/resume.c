@@ -5,11 +5,23 @@
 #include <unistd.h>
 
 #include "cli/sweep/resume/stored.h"
+#include "cli/sweep/resume/stored_read.h"
 #include "fuzz/fuzz.h"
 
-static int read_rows(const char *path, struct stored *stored, struct error *error)
+struct outcome {
+	size_t rows, bytes;
+	off_t whole_bytes;
+	uint32_t torn_line;
+};
+
+static int read_rows(const char *path, struct outcome *outcome, struct error *error)
 {
-	struct sweep sweep = {};
+	struct sweep sweep = { .inputs = { .paths = { "matrix.txt" },
+					   .digests = { { "fnv1a:0" } } } };
+	struct stored stored;
+	struct stored_reader reader = { .sweep = &sweep,
+					.visit = stored_add_row,
+					.context = &stored };
 	struct stat status;
 	int result;
 
@@ -17,30 +29,39 @@ static int read_rows(const char *path, struct stored *stored, struct error *erro
 	sweep.destination.size = status.st_size;
 	snprintf(sweep.destination.reread_path, sizeof(sweep.destination.reread_path), "%s", path);
 	columns_init(&sweep.columns);
-	result = stored_read(stored, &sweep, error);
-	json_decref(stored->identities);
-	require(stored->whole_bytes >= 0 && stored->whole_bytes <= status.st_size);
-	require(result || stored->torn_line || !stored->nr_rows ||
-		stored->whole_bytes == status.st_size);
+	require(!stored_init(&stored, &sweep.columns, &sweep.inputs, error));
+	result = stored_read(&reader, error);
+	*outcome = (struct outcome){ stored.nr_rows, stored.bytes, reader.whole_bytes,
+				     reader.torn_line };
+
+	/* A file that was read once can be read again, and no cause appears only then. */
+	reader.visit = stored_count_superseded;
+	require(result || !stored_read(&reader, error));
+	require(result || stored.has_outdated == !!json_object_size(stored.causes));
+	stored_free(&stored);
+
+	require(outcome->whole_bytes >= 0 && outcome->whole_bytes <= status.st_size);
+	require(result || outcome->torn_line || !outcome->rows ||
+		outcome->whole_bytes == status.st_size);
 	return result;
 }
 
 int fuzz_resume(const char *path, uint64_t *digest, struct error *error)
 {
-	struct stored stored, kept;
+	struct outcome found, kept;
 
 	/* Its caller adds the name, as the user gave it. */
-	if (read_rows(path, &stored, error))
+	if (read_rows(path, &found, error))
 		return error_context(error, "%s", path);
-	digest_add(digest, stored.bytes);
-	digest_add(digest, stored.torn_line);
-	if (!stored.torn_line)
+	digest_add(digest, found.bytes);
+	digest_add(digest, found.torn_line);
+	if (!found.torn_line)
 		return 0;
 
 	/* Cutting off a torn line loses no row, and leaves a file that is whole. */
-	require(!truncate(path, stored.whole_bytes));
+	require(!truncate(path, found.whole_bytes));
 	if (read_rows(path, &kept, error))
 		finding("what is kept is refused: %s", error->message);
-	require(kept.nr_rows == stored.nr_rows && !kept.torn_line);
+	require(kept.rows == found.rows && !kept.torn_line);
 	return 0;
 }

@@ -12,6 +12,8 @@
 #define FNV_OFFSET_BASIS 0xcbf29ce484222325
 #define FNV_PRIME 0x100000001b3
 
+const char *const digest_fields[INPUTS] = { "file_digest", "model_digest", "routing_digest" };
+
 static struct digest digest_of(const char *path)
 {
 	uint64_t hash = FNV_OFFSET_BASIS;
@@ -63,13 +65,11 @@ int inputs_check(const struct inputs *inputs, struct error *error)
 json_t *json_with_inputs(json_t *run, const struct inputs *inputs,
 			 const struct workload_request *request)
 {
-	static const char *const fields[INPUTS] = { "file_digest", "model_digest",
-						    "routing_digest" };
 	const char *named[INPUTS] = { request->path, request->model, request->routing };
 
 	for (enum input input = 0; input < INPUTS; input++) {
 		if (named[input] && *inputs->digests[input].text)
-			run = json_with(run, fields[input],
+			run = json_with(run, digest_fields[input],
 					json_string(inputs->digests[input].text));
 	}
 	return run;

@@ -14,6 +14,9 @@ enum input {
 	INPUTS,
 };
 
+/* The fields of a result that hold their digests. */
+extern const char *const digest_fields[INPUTS];
+
 struct digest {
 	char text[sizeof("fnv1a:0123456789abcdef")];
 };

@@ -88,9 +88,9 @@ static const struct column fixed_columns[] = {
 	FIELD("outside_changes"),
 
 	FIELD("model_version"),
-	FIELD("file_digest"),
-	FIELD("model_digest"),
-	FIELD("routing_digest"),
+	ASKED("file_digest"),
+	ASKED("model_digest"),
+	ASKED("routing_digest"),
 	FIELD("exceeds_max_gpus"),
 	FIELD("fitted"),
 	INNER("first", "ideal_time_ns"),
@@ -104,8 +104,21 @@ _Static_assert(ARRAY_SIZE(fixed_columns) + WORKLOAD_OPTIONS + MAX_KEYS < CSV_MAX
 
 static void add_column(struct columns *columns, struct column column)
 {
-	columns->order[columns->width++] = (int)columns->count;
 	columns->items[columns->count++] = column;
+}
+
+bool columns_are_lacking(const struct columns *columns)
+{
+	return memchr(columns->lacks, true, sizeof(columns->lacks));
+}
+
+void columns_use_all(struct columns *columns)
+{
+	columns->width = columns->count;
+	for (unsigned int i = 0; i < columns->count; i++) {
+		columns->order[i] = (int)i;
+		columns->lacks[i] = false;
+	}
 }
 
 void columns_init(struct columns *columns)
@@ -128,6 +141,7 @@ void columns_init(struct columns *columns)
 						     .key = key });
 	/* A word comes last, since a number would not show that it was cut short. */
 	add_column(columns, (struct column)FIELD("backend"));
+	columns_use_all(columns);
 }
 
 const json_t *column_value(const struct column *column, const json_t *row)
@@ -162,9 +176,8 @@ static char *inert_text(const json_t *value)
 	return NULL;
 }
 
-char *column_text(const struct column *column, const json_t *row)
+char *cell_text(const json_t *value)
 {
-	const json_t *value = column_value(column, row);
 	char *text, *point;
 
 	if (!value || json_is_null(value))
@@ -193,27 +206,41 @@ static void print_cell(FILE *stream, const char *text)
 	fputc('"', stream);
 }
 
-void csv_print_header(FILE *stream, const struct columns *columns)
-{
-	for (unsigned int i = 0; i < columns->count; i++)
-		fprintf(stream, "%s%s", i ? "," : "", columns->items[i].name);
-}
-
-int csv_print_row(FILE *stream, const struct columns *columns, const json_t *row,
-		  struct error *error)
+void csv_print_cells(FILE *stream, const struct columns *columns, const char *const *cells)
 {
 	for (unsigned int i = 0; i < columns->width; i++) {
-		char *text;
-
 		if (i)
 			fputc(columns->separator, stream);
-		if (columns->order[i] < 0)
-			continue;
-		text = column_text(&columns->items[columns->order[i]], row);
-		if (!text)
+		if (columns->order[i] >= 0)
+			print_cell(stream, cells[columns->order[i]]);
+	}
+}
+
+void csv_print_header(FILE *stream, const struct columns *columns)
+{
+	const char *names[CSV_MAX_COLUMNS] = {};
+
+	for (unsigned int i = 0; i < columns->count; i++)
+		names[i] = columns->items[i].name;
+	csv_print_cells(stream, columns, names);
+}
+
+int cells_init(struct cells *cells, const struct columns *columns, const json_t *row,
+	       struct error *error)
+{
+	*cells = (struct cells){};
+	for (unsigned int i = 0; i < columns->count; i++) {
+		cells->texts[i] = cell_text(column_value(&columns->items[i], row));
+		if (!cells->texts[i]) {
+			cells_free(cells);
 			return error_no_memory(error);
-		print_cell(stream, text);
-		free(text);
+		}
 	}
 	return 0;
+}
+
+void cells_free(struct cells *cells)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(cells->texts); i++)
+		free((char *)cells->texts[i]);
 }

@@ -23,20 +23,36 @@ struct columns {
 	/* The file's layout: indexes of the above, or -1 for a column that stays empty. */
 	int order[CSV_MAX_COLUMNS];
 	unsigned int width;
+	bool lacks[CSV_MAX_COLUMNS]; /* by index: the file has no room for it */
 	char separator;
+};
+
+struct cells {
+	const char *texts[CSV_MAX_COLUMNS];
 };
 
 /* The first column is format_version, and the last backend. */
 void columns_init(struct columns *columns);
 
+bool columns_are_lacking(const struct columns *columns);
+
+/* Makes the layout that of a new file, but for the separator. */
+void columns_use_all(struct columns *columns);
+
 /* NULL if the row lacks it. */
 const json_t *column_value(const struct column *column, const json_t *row);
 
-/* A cell without its quotes, or NULL without memory. The caller frees it. */
-char *column_text(const struct column *column, const json_t *row);
+/* A cell without its quotes, or NULL without memory. @value may be NULL. The caller frees it. */
+char *cell_text(const json_t *value);
+
+/* The whole of @row, by column. On success, call cells_free(). */
+int cells_init(struct cells *cells, const struct columns *columns, const json_t *row,
+	       struct error *error);
+void cells_free(struct cells *cells);
 
 void csv_print_header(FILE *stream, const struct columns *columns);
-int csv_print_row(FILE *stream, const struct columns *columns, const json_t *row,
-		  struct error *error);
+
+/* @cells are by column. */
+void csv_print_cells(FILE *stream, const struct columns *columns, const char *const *cells);
 
 #endif /* CLI_SWEEP_COLUMNS_H */

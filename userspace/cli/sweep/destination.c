@@ -57,6 +57,21 @@ int destination_open(struct destination *destination, const char *path, struct e
 	return 0;
 }
 
+int destination_follow(struct destination *destination, const char *path, struct error *error)
+{
+	struct destination next = {};
+
+	if (destination_open(&next, path, error)) {
+		destination_close(&next);
+		return -1;
+	}
+	next.name = destination->name;
+	next.line_end = destination->line_end;
+	next.replaced = destination->descriptor;
+	*destination = next;
+	return 0;
+}
+
 /* With the last two bytes before @size, of which there are at least so many. */
 static int read_tail(const struct destination *destination, off_t size, char *tail,
 		     struct error *error)
@@ -124,4 +139,6 @@ void destination_close(struct destination *destination)
 {
 	if (destination->name && !destination->is_stdout)
 		close(destination->descriptor);
+	if (destination->replaced)
+		close(destination->replaced);
 }

@@ -11,6 +11,7 @@
 struct destination {
 	const char *name; /* for messages */
 	int descriptor;
+	int replaced; /* the descriptor before destination_follow(), or 0 */
 	bool is_stdout;
 	bool is_regular;
 	bool appends;
@@ -24,6 +25,12 @@ int destination_open(struct destination *destination, const char *path, struct e
 
 /* Keeps the first @size bytes, and ends their last line if it is open. */
 int destination_keep(struct destination *destination, off_t size, struct error *error);
+
+/*
+ * Locks the file at @path, which is about to take its place, and writes to that from now on.
+ * The old one stays locked, for a sweep that has opened it already. Call it at most once.
+ */
+int destination_follow(struct destination *destination, const char *path, struct error *error);
 
 /* If only a part fits in a regular file, takes it back. */
 int destination_write(struct destination *destination, const char *text, size_t length,

@@ -23,6 +23,11 @@ static inline const char *row_text(const json_t *row, const char *field)
 	return json_string_value(json_object_get(row, field)) ?: "";
 }
 
+static inline bool row_exceeds_max_gpus(const json_t *row)
+{
+	return json_is_true(json_object_get(row, "exceeds_max_gpus"));
+}
+
 /* For a size of nccl-tests' that rounds down to nothing, so that there is no run. */
 static inline bool row_is_empty(const json_t *row)
 {

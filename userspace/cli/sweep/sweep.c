@@ -33,14 +33,15 @@ static const char letters[SWEEP_OPTIONS] = {
 };
 
 static const struct syntax syntax = {
-	.usage = "Usage: linkmmu sweep WORKLOAD --gpus LIST --size LIST [OPTION]...\n"
-		 "       linkmmu sweep WORKLOAD -g N -b SIZE -e SIZE -f N [OPTION]...\n"
-		 "\n"
-		 "Runs every combination of the lists, each as 'linkmmu run' would. The workload,\n"
-		 "--preset, each --set and the options that say what to run take lists, but for\n"
-		 "files. Commas part the values, and A..B doubles. Each row is written when it is\n"
-		 "done, and a point that fails does not stop the others. With -b, -e, -f, -i, -g,\n"
-		 "-c or -d, the table is that of nccl-tests.\n",
+	.usage =
+		"Usage: linkmmu sweep WORKLOAD --gpus LIST --size LIST [OPTION]...\n"
+		"       linkmmu sweep WORKLOAD -g N -b SIZE -e SIZE -f N [OPTION]...\n"
+		"\n"
+		"Runs every combination of the lists, each as 'linkmmu run' would. The workload,\n"
+		"--preset, each --set and the options that say what to run take lists, but for\n"
+		"files. Separate values with commas. A..B doubles from A and ends with B. Each\n"
+		"row is written when it is done, and a point that fails does not stop the others.\n"
+		"With -b, -e, -f, -i, -g, -c or -d, the table is that of nccl-tests.\n",
 	.examples =
 		"  linkmmu sweep alltoall --gpus 8,16 --size 1M..4M --set l2.entries=16,512\n"
 		"  linkmmu sweep alltoall --gpus 8 --size 1M --warm prefetch --compute 0,1us..4us\n"
@@ -147,9 +148,9 @@ static int run_job(struct sweep *sweep, const struct job *job, struct error *err
 				   error->message);
 		return 0;
 	}
-	result = write_row(sweep, job->point, row, error);
+	result = sweep_make_room(sweep, row, error) || write_row(sweep, job->point, row, error);
 	json_decref(row);
-	return result ?: 1;
+	return result ? -1 : 1;
 }
 
 static int run_jobs(struct sweep *sweep, struct error *error)
@@ -203,6 +204,9 @@ int command_sweep(int argc, char **argv, struct error *error)
 		return 0;
 	result = run_sweep(&sweep, &options, error);
 	destination_close(&sweep.destination);
+	if (sweep.footnotes.stream)
+		fclose(sweep.footnotes.stream);
+	free(sweep.footnotes.text);
 	array_free(&sweep.jobs);
 	grid_free(&sweep.grid);
 	array_free(&options.sources);

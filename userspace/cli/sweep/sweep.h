@@ -36,6 +36,12 @@ enum sweep_format {
 	FORMAT_JSON,
 };
 
+struct lines {
+	FILE *stream;
+	char *text;
+	size_t length;
+};
+
 struct sweep {
 	struct grid grid;
 	struct jobs jobs; /* the points that this process has to run */
@@ -50,7 +56,10 @@ struct sweep {
 	struct destination destination;
 	struct columns columns;
 	bool has_header;
+	bool has_states;
 	struct nccl_table nccl_table;
+	struct lines footnotes; /* below nccl-tests' tables; not open until there is one */
+	uint64_t noted_gpus, noted_max_gpus; /* in the latest note on max_gpus */
 };
 
 /* point.c. Each works in a child process. The first two return NULL if they fail. */
@@ -65,13 +74,24 @@ int points_check(struct sweep *sweep, struct error *error);
 /* resume/resume.c. Drops the jobs whose rows are in the destination, and makes it ready for more. */
 int sweep_resume(struct sweep *sweep, struct error *error);
 
-/* table.c */
-void table_print_header(FILE *stream, const struct grid *grid);
-void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row);
+/* Adds the columns that an older CSV lacks, if @row would be misread without them. */
+int sweep_make_room(struct sweep *sweep, const json_t *row, struct error *error);
+
+/* table.c. The states are cold and steady, which differ if a point has several iterations. */
+bool table_needs_states(const struct grid *grid);
+void table_print_header(FILE *stream, const struct grid *grid, bool with_states);
+void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row,
+		     bool with_states);
+
+/* The same as a comment, for nccl-tests' table, whose columns are fixed. */
+void table_print_states(FILE *stream, const struct grid *grid, size_t point, const json_t *row);
 
 /* write.c. Each call writes whole lines or nothing. */
 int write_header(struct sweep *sweep, struct error *error);
 int write_row(struct sweep *sweep, size_t point, const json_t *row, struct error *error);
 int write_footer(struct sweep *sweep, struct error *error);
+
+/* Says so if @row has more GPUs than max_gpus, but once for a series of such rows. */
+void note_max_gpus(struct sweep *sweep, const json_t *row);
 
 #endif /* CLI_SWEEP_SWEEP_H */

@@ -2,10 +2,13 @@
 /* A sweep for people: a column for each list, and the main results. */
 #include <string.h>
 
+#include "cli/output/output.h"
 #include "cli/sweep/sweep.h"
 
 #define RESULT_HEADINGS "%12s %12s %8s %11s %10s %10s"
 #define RESULTS "%12.3f %12.3f %8.3f %10.1f%% %10.2f %10s"
+#define STATE_HEADINGS " %12s %8s"
+#define STATE " %12.3f %8.3f"
 
 static bool is_shown(const struct axis *axis)
 {
@@ -26,17 +29,43 @@ static void print_cell(FILE *stream, const struct axis *axis, const char *text)
 	fprintf(stream, "%*s  ", (int)width, text);
 }
 
-void table_print_header(FILE *stream, const struct grid *grid)
+bool table_needs_states(const struct grid *grid)
+{
+	struct experiment_plan plan;
+	struct error ignored;
+
+	for (size_t point = 0; point < grid->nr_points; point++) {
+		if (!grid_plan(grid, point, &plan, &ignored) && experiment_iterations(&plan) > 1)
+			return true;
+	}
+	return false;
+}
+
+void table_print_header(FILE *stream, const struct grid *grid, bool with_states)
 {
 	array_for_each(axis, &grid->axes) {
 		if (is_shown(axis))
 			print_cell(stream, axis, heading(axis));
 	}
-	fprintf(stream, RESULT_HEADINGS "\n", "time/us", "ideal/us", "slowdown", "translation",
-		"busbw GB/s", "walks");
+	fprintf(stream, RESULT_HEADINGS, with_states ? "mean/us" : "time/us", "ideal/us",
+		"slowdown", "translation", "busbw GB/s", "walks");
+	if (with_states)
+		fprintf(stream, STATE_HEADINGS STATE_HEADINGS, "cold/us", "slowdown", "steady/us",
+			"slowdown");
+	fputc('\n', stream);
 }
 
-void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row)
+static void print_state(FILE *stream, const json_t *state)
+{
+	if (state)
+		fprintf(stream, STATE, row_number(state, "time_ns") / 1000,
+			row_number(state, "slowdown"));
+	else
+		fprintf(stream, STATE_HEADINGS, "-", "-");
+}
+
+void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row,
+		     bool with_states)
 {
 	uint64_t size = row_count(row, "size"), requested = row_count(row, "requested_size");
 
@@ -50,8 +79,26 @@ void table_print_row(FILE *stream, const struct grid *grid, size_t point, const 
 		row_number(row, "ideal_time_ns") / 1000, row_number(row, "slowdown"),
 		100 * row_number(row, "translation_share"), row_number(row, "busbw_gb_per_s"),
 		format_grouped(row_count(json_object_get(row, "outcomes"), "walk")).text);
+	if (with_states) {
+		print_state(stream, json_object_get(row, "first") ?: row);
+		print_state(stream, json_object_get(row, "steady"));
+	}
+	if (row_exceeds_max_gpus(row))
+		fputs("  (over max_gpus)", stream);
 	if (size < requested)
 		fprintf(stream, "  (size rounded down to %s)", format_grouped(size).text);
 	if (!row_count(row, "requests"))
 		fputs("  (nothing leaves a node)", stream);
+}
+
+void table_print_states(FILE *stream, const struct grid *grid, size_t point, const json_t *row)
+{
+	const json_t *first = json_object_get(row, "first"),
+		     *steady = json_object_get(row, "steady");
+
+	fputs("# ", stream);
+	print_text(stream, grid_name(grid, point).text);
+	fprintf(stream, ": cold %.3f us, slowdown %.3f; steady %.3f us, slowdown %.3f\n",
+		row_number(first, "time_ns") / 1000, row_number(first, "slowdown"),
+		row_number(steady, "time_ns") / 1000, row_number(steady, "slowdown"));
 }

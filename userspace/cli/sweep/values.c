@@ -43,10 +43,10 @@ static int add_range(struct values *values, const char *from, const char *to,
 	if (number > last)
 		return error_bad_input(error, "'%s..%s' runs backwards; use %s..%s", from, to, to,
 				       from);
-	for (;; number *= 2) {
+	for (;; number = number > last / 2 ? last : number * 2) {
 		if (add_once(values, unit->format(number).text, number, error))
 			return -1;
-		if (number > last / 2)
+		if (number == last)
 			return 0;
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A list such as "0,8..64,100", in which A..B doubles from A for as long as it stays within B. */
+/* A list such as "0,8..64,100", in which A..B doubles from A and ends with B. */
 #ifndef CLI_SWEEP_VALUES_H
 #define CLI_SWEEP_VALUES_H
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Which points a file already has. A point is known by all the cells that say what it is. */
-#include <string.h>
-#include <sys/stat.h>
+#include <limits.h>
 
 #include "cli/output/output.h"
 #include "cli/sweep/child.h"
-#include "cli/sweep/resume/stored.h"
+#include "cli/sweep/resume/stored_read.h"
+#include "cli/sweep/resume/stored_rewrite.h"
 
 /* A row that does not record an option could stand for any value of it. */
 static int check_recorded(const struct sweep *sweep, size_t point, const json_t *row,
@@ -31,13 +31,15 @@ static int is_stored(struct sweep *sweep, struct stored *stored, size_t point, s
 	if (row && !row_is_empty(row))
 		result = check_recorded(sweep, point, row, error) ?:
 								    stored_find(stored, row, error);
+	if (result > 0)
+		note_max_gpus(sweep, row);
 	json_decref(row);
 	return result;
 }
 
 static int drop_stored_jobs(struct sweep *sweep, struct stored *stored, struct error *error)
 {
-	size_t total = sweep->jobs.count, left = 0, others;
+	size_t left = 0;
 
 	array_for_each(job, &sweep->jobs) {
 		int found = stop_signal() ? 0 : is_stored(sweep, stored, job->point, error);
@@ -48,49 +50,75 @@ static int drop_stored_jobs(struct sweep *sweep, struct stored *stored, struct e
 			sweep->jobs.items[left++] = *job;
 	}
 	sweep->jobs.count = left;
-	if (stop_signal())
-		return error_failed(error, "stopped");
+	return stop_signal() ? error_failed(error, "stopped") : 0;
+}
 
-	print_note("%s has %zu of the %zu points; %zu to run", sweep->destination.name,
-		   total - left, total, left);
-	others = json_object_size(stored->identities) - stored->nr_found;
-	if (others)
-		print_note("it also has rows of other points (%zu), which stay", others);
+/* The shell would go on writing to the file that was replaced. */
+static int refuse_stdout(const char *fault, const char *cause, struct error *error)
+{
+	return error_bad_input(
+		error,
+		"--resume: %s: %s; the file must be rewritten, so give it with -o FILE and not with >>",
+		fault, cause);
+}
+
+/* Reads the file again if it must: a row may have turned out to be of one of the points. */
+static int count_superseded(struct sweep *sweep, struct stored *stored, struct error *error)
+{
+	struct stored_reader reader = { .sweep = sweep,
+					.visit = stored_count_superseded,
+					.context = stored };
+
+	if (stored->has_outdated && stored_read(&reader, error))
+		return -1;
+	if (json_object_size(stored->causes) && sweep->destination.is_stdout)
+		return refuse_stdout("rows are out of date",
+				     json_object_iter_key(json_object_iter(stored->causes)), error);
 	return 0;
 }
 
-static void note_if_newer(const char *path, const struct destination *destination)
+static int move_superseded(struct sweep *sweep, struct stored *stored, struct error *error)
 {
-	struct stat input, output;
+	char side_name[PATH_MAX];
+	const char *cause;
+	json_t *count;
 
-	if (!stat(path, &input) && !fstat(destination->descriptor, &output) &&
-	    input.st_mtime > output.st_mtime)
-		print_note("%s is newer than %s; if it was edited, the rows there are out of date",
-			   path, destination->name);
-}
-
-/* Rows know a workload's file only by its name. A copy is newer too, so this cannot refuse. */
-static void note_newer_inputs(const struct sweep *sweep)
-{
-	for (size_t i = 0; i < EXPERIMENT_OPTIONS; i++) {
-		if (EXPERIMENT_INPUTS & BIT(i) && sweep->grid.options->values[i])
-			note_if_newer(sweep->grid.options->values[i], &sweep->destination);
-	}
+	if (!json_object_size(stored->causes))
+		return 0;
+	if (stored_rewrite(sweep, stored, side_name, error))
+		return -1;
+	json_object_foreach(stored->causes, cause, count)
+		print_note("rows that are out of date (%lld): %s", json_integer_value(count),
+			   cause);
+	print_note("they are moved to %s; those of other points than this sweep's do not run again",
+		   side_name);
+	return 0;
 }
 
 static int resume_from(struct sweep *sweep, struct stored *stored, struct error *error)
 {
-	if (stored_read(stored, sweep, error))
+	struct stored_reader reader = { .sweep = sweep,
+					.visit = stored_add_row,
+					.context = stored };
+	size_t total = sweep->jobs.count, others;
+
+	if (stored_init(stored, &sweep->columns, &sweep->inputs, error) ||
+	    stored_read(&reader, error))
 		return error_context(error, "--resume: %s", sweep->destination.name);
-	if (drop_stored_jobs(sweep, stored, error))
+	if (drop_stored_jobs(sweep, stored, error) || count_superseded(sweep, stored, error) ||
+	    destination_keep(&sweep->destination, reader.whole_bytes, error))
 		return -1;
-	if (stored->nr_found)
-		note_newer_inputs(sweep);
-	if (destination_keep(&sweep->destination, stored->whole_bytes, error))
+	if (reader.torn_line)
+		print_note("line %u was cut short, and is dropped", reader.torn_line);
+	sweep->has_header = reader.whole_bytes;
+	if (move_superseded(sweep, stored, error))
 		return -1;
-	if (stored->torn_line)
-		print_note("line %u was cut short, and is dropped", stored->torn_line);
-	sweep->has_header = stored->whole_bytes;
+
+	print_note("%s has %zu of the %zu points; %zu to run", sweep->destination.name,
+		   total - sweep->jobs.count, total, sweep->jobs.count);
+	others = json_object_size(stored->identities) - stored->nr_found;
+	if (others)
+		print_note("it also has rows of other points (%zu), which stay", others);
 	return 0;
 }
 
@@ -108,8 +136,23 @@ int sweep_resume(struct sweep *sweep, struct error *error)
 		result = resume_from(sweep, &stored, error);
 	else if (!destination->appends)
 		print_note("--resume finds no rows, since '>' empties a file; use '>>' or -o");
-	json_decref(stored.identities);
+	stored_free(&stored);
 	if (!result && sweep->format == FORMAT_TABLE)
 		return error_bad_input(error, "a table cannot be resumed; add --csv or --json");
 	return result;
+}
+
+int sweep_make_room(struct sweep *sweep, const json_t *row, struct error *error)
+{
+	int fits = row_is_empty(row) ? 1 : stored_would_hold(&sweep->columns, row, error);
+
+	if (fits)
+		return fits < 0 ? -1 : 0;
+	if (sweep->destination.is_stdout)
+		return refuse_stdout("columns are missing", "a new row needs them", error);
+	if (stored_rewrite(sweep, NULL, NULL, error))
+		return -1;
+	print_note("%s now has all of today's columns, since a new row needs some that it lacked",
+		   sweep->destination.name);
+	return 0;
 }

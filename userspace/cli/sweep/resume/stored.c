@@ -1,90 +1,105 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* A set of points, each as the cells that identify it, a line for each. */
 #include "cli/sweep/resume/stored.h"
 
 #include <string.h>
-#include <strings.h>
+#include <sys/stat.h>
+
+#include "cli/output/json.h"
+#include "cli/sweep/resume/corrections.h"
 
 #define MAX_STORED_ROWS 1000000
 #define MAX_STORED_BYTES (256 << 20)
 
-/* What a cell counts as where a file lacks it. */
-static struct key_text absent_text(const struct stored *stored, const struct column *column)
+static int name_input(struct stored_input *file, const char *path, struct error *error)
 {
-	return column->key ? key_format(column->key, &stored->defaults) : (struct key_text){};
+	json_t *name = json_text(path);
+
+	file->name = name ? cell_text(name) : NULL;
+	json_decref(name);
+	if (file->name && asprintf(&file->cause, "%s has changed since they ran", path) >= 0)
+		return 0;
+	file->cause = NULL;
+	return error_no_memory(error);
 }
 
-static void print_cell(FILE *stream, const struct stored *stored, unsigned int index,
-		       const char *cell)
+int stored_init(struct stored *stored, const struct columns *columns, const struct inputs *inputs,
+		struct error *error)
 {
-	/* Spreadsheets write these two in capitals. */
-	if (cell && !strcasecmp(cell, "true"))
-		cell = "true";
-	else if (cell && !strcasecmp(cell, "false"))
-		cell = "false";
-	if (cell && *cell &&
-	    strcmp(cell, absent_text(stored, &stored->columns->items[index]).text) != 0)
-		fprintf(stream, "%u=%s\n", index, cell);
-}
-
-/* NULL without memory. Defaults are left out, which keeps it short. */
-static char *identity_of_cells(const struct stored *stored, const char *const *cells)
-{
-	char *identity = NULL;
-	size_t length;
-	FILE *stream = open_memstream(&identity, &length);
-
-	if (!stream)
-		return NULL;
-	for (unsigned int i = 0; i < stored->columns->count; i++) {
-		if (stored->columns->items[i].identifies)
-			print_cell(stream, stored, i, cells[i]);
+	*stored = (struct stored){
+		.columns = columns,
+		.inputs = inputs,
+		.identities = json_object(),
+		.causes = json_object(),
+	};
+	for (enum input input = 0; input < INPUTS; input++) {
+		if (inputs->paths[input] &&
+		    name_input(&stored->files[input], inputs->paths[input], error))
+			return -1;
 	}
-	if (!fclose(stream))
-		return identity;
-	free(identity);
+	return stored->identities && stored->causes ? 0 : error_no_memory(error);
+}
+
+void stored_free(struct stored *stored)
+{
+	for (enum input input = 0; input < INPUTS; input++) {
+		free(stored->files[input].name);
+		free(stored->files[input].cause);
+	}
+	json_decref(stored->identities);
+	json_decref(stored->causes);
+}
+
+static bool is_same_file(const char *path, const char *other_path)
+{
+	struct stat file, other;
+
+	return !stat(path, &file) && !stat(other_path, &other) && file.st_dev == other.st_dev &&
+	       file.st_ino == other.st_ino;
+}
+
+/* Whether @row ran with this file of the sweep's, however it spelt it, when that held other bytes. */
+static bool has_changed(const struct stored *stored, const struct stored_row *row, enum input input)
+{
+	const char *name, *digest;
+
+	if (!stored->inputs->paths[input])
+		return false;
+	name = stored_input_name(row, input);
+	digest = stored_cell(row, digest_fields[input]);
+	return strcmp(digest, stored->inputs->digests[input].text) != 0 &&
+	       (!strcmp(name, stored->files[input].name) ||
+		(*digest && is_same_file(name, stored->inputs->paths[input])));
+}
+
+/* Why @row can stand for no point at all, or NULL. */
+static const char *fault_of(const struct stored *stored, const struct stored_row *row)
+{
+	const struct correction *correction = correction_of(row);
+
+	if (correction && !correction->of_preset)
+		return correction->cause;
+	for (enum input input = 0; input < INPUTS; input++) {
+		if (has_changed(stored, row, input))
+			return stored->files[input].cause;
+	}
 	return NULL;
 }
 
-static int fill_cells(const struct stored *stored, const json_t *row, char **cells,
-		      struct error *error)
+int stored_add_row(void *context, const struct stored_row *row, uint32_t line, struct error *error)
 {
-	for (unsigned int i = 0; i < stored->columns->count; i++) {
-		const struct column *column = &stored->columns->items[i];
+	struct stored *stored = context;
+	const char *fault;
+	char *identity;
+	bool failed;
 
-		if (!column->identifies)
-			continue;
-		cells[i] = column_text(column, row);
-		if (!cells[i])
-			return error_no_memory(error);
-		if (stored->lacks[i] && strcmp(cells[i], absent_text(stored, column).text) != 0)
-			return error_bad_input(
-				error,
-				"--resume: the file lacks the column %s, which this sweep needs; write to a new one",
-				column->name);
-	}
-	return 0;
-}
-
-static char *identity_of_row(const struct stored *stored, const json_t *row, struct error *error)
-{
-	char *cells[CSV_MAX_COLUMNS] = {}, *identity = NULL;
-
-	if (!fill_cells(stored, row, cells, error)) {
-		identity = identity_of_cells(stored, (const char *const *)cells);
-		if (!identity)
-			error_set(error, STATUS_FAILED, "out of memory");
-	}
-	for (unsigned int i = 0; i < stored->columns->count; i++)
-		free(cells[i]);
-	return identity;
-}
-
-/* Takes over @identity. */
-static int add(struct stored *stored, char *identity, struct error *error)
-{
-	int failed = json_object_set_new_nocheck(stored->identities, identity, json_false());
-
+	if (!row)
+		return 0;
+	identity = stored_identity(row);
+	if (!identity)
+		return error_no_memory(error);
+	fault = fault_of(stored, row);
+	failed = !fault && json_object_set_new_nocheck(stored->identities, identity, json_false());
+	stored->has_outdated |= fault || correction_of(row);
 	stored->bytes += strlen(identity);
 	free(identity);
 	if (failed)
@@ -97,23 +112,38 @@ static int add(struct stored *stored, char *identity, struct error *error)
 	return 0;
 }
 
-int stored_add_cells(struct stored *stored, const char *const *cells, struct error *error)
+/*
+ * The identity of @run as it would be read back, without the columns in @lacks if that is not
+ * NULL. Sets @stands to whether it would then count as up to date.
+ */
+static char *identity_of_run(const struct columns *columns, const json_t *run, const bool *lacks,
+			     bool *stands, struct error *error)
 {
-	char *identity = identity_of_cells(stored, cells);
+	struct cells cells, written;
+	struct stored_row row;
+	char *identity = NULL;
 
-	return identity ? add(stored, identity, error) : error_no_memory(error);
+	if (cells_init(&cells, columns, run, error))
+		return NULL;
+	written = cells;
+	for (unsigned int i = 0; lacks && i < columns->count; i++) {
+		if (lacks[i])
+			written.texts[i] = NULL;
+	}
+	if (!stored_row_init(&row, columns, written.texts, error)) {
+		*stands = !correction_of(&row);
+		identity = stored_identity(&row);
+		if (!identity)
+			error_set(error, STATUS_FAILED, "out of memory");
+	}
+	cells_free(&cells);
+	return identity;
 }
 
-int stored_add_row(struct stored *stored, const json_t *row, struct error *error)
+int stored_find(struct stored *stored, const json_t *run, struct error *error)
 {
-	char *identity = identity_of_row(stored, row, error);
-
-	return identity ? add(stored, identity, error) : -1;
-}
-
-int stored_find(struct stored *stored, const json_t *row, struct error *error)
-{
-	char *identity = identity_of_row(stored, row, error);
+	bool stands;
+	char *identity = identity_of_run(stored->columns, run, NULL, &stands, error);
 	const json_t *entry;
 
 	if (!identity)
@@ -125,4 +155,57 @@ int stored_find(struct stored *stored, const json_t *row, struct error *error)
 	}
 	free(identity);
 	return !!entry;
+}
+
+int stored_judge(struct stored *stored, const struct stored_row *row, const char **cause,
+		 struct error *error)
+{
+	const struct correction *correction = correction_of(row);
+	char *identity;
+
+	*cause = fault_of(stored, row);
+	if (*cause || !correction)
+		return 0;
+	identity = stored_identity(row);
+	if (!identity)
+		return error_no_memory(error);
+	if (!json_is_true(json_object_get(stored->identities, identity))) {
+		*cause = correction->cause;
+		json_object_del(stored->identities, identity);
+	}
+	free(identity);
+	return 0;
+}
+
+int stored_count_superseded(void *context, const struct stored_row *row, uint32_t line,
+			    struct error *error)
+{
+	struct stored *stored = context;
+	const char *cause = NULL;
+	json_int_t count;
+
+	if (row && stored_judge(stored, row, &cause, error))
+		return -1;
+	if (!cause)
+		return 0;
+	count = json_integer_value(json_object_get(stored->causes, cause));
+	if (json_object_set_new_nocheck(stored->causes, cause, json_integer(count + 1)))
+		return error_no_memory(error);
+	return 0;
+}
+
+int stored_would_hold(const struct columns *columns, const json_t *run, struct error *error)
+{
+	char *whole, *written;
+	bool stands;
+	int result;
+
+	if (!columns_are_lacking(columns))
+		return 1;
+	whole = identity_of_run(columns, run, NULL, &stands, error);
+	written = whole ? identity_of_run(columns, run, columns->lacks, &stands, error) : NULL;
+	result = written ? stands && !strcmp(whole, written) : -1;
+	free(whole);
+	free(written);
+	return result;
 }

@@ -1,31 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The rows that an earlier sweep left in a file. */
+/* The points that a sweep's file has, and which of its rows are out of date. */
 #ifndef CLI_SWEEP_RESUME_STORED_H
 #define CLI_SWEEP_RESUME_STORED_H
 
-#include "cli/sweep/sweep.h"
+#include "cli/sweep/resume/stored_row.h"
+
+struct stored_input {
+	char *name; /* as a cell */
+	char *cause; /* for a row of what it held before */
+};
 
 struct stored {
 	const struct columns *columns;
-	struct settings defaults; /* for keys that are newer than the file */
-	bool lacks[CSV_MAX_COLUMNS]; /* the columns that a CSV has no room for */
+	const struct inputs *inputs;
+	struct stored_input files[INPUTS];
 	json_t *identities; /* a set: true once stored_find() has found it */
 	size_t nr_rows, nr_found, bytes;
-	off_t whole_bytes; /* all of the file, or what comes before its torn line */
-	uint32_t torn_line; /* or 0 */
+	bool has_outdated; /* unless stored_find() has found them all since */
+	json_t *causes; /* how many rows each has superseded */
 };
 
-/*
- * Reads the sweep's destination, and sets the sweep's format and layout to the file's.
- * The caller releases the identities, even if it fails.
- */
-int stored_read(struct stored *stored, struct sweep *sweep, struct error *error);
+/* Call stored_free() even if it fails. That is also safe on a struct of zeros. */
+int stored_init(struct stored *stored, const struct columns *columns, const struct inputs *inputs,
+		struct error *error);
+void stored_free(struct stored *stored);
 
-/* @cells are by column, and NULL where the file has none. */
-int stored_add_cells(struct stored *stored, const char *const *cells, struct error *error);
-int stored_add_row(struct stored *stored, const json_t *row, struct error *error);
+/* Their context is a struct stored. The second fills its causes, once all points are looked up. */
+stored_visitor stored_add_row, stored_count_superseded;
 
-/* Returns whether the file has the point of @row, or -1, also if it could not hold it. */
-int stored_find(struct stored *stored, const json_t *row, struct error *error);
+/* Returns whether the file has a row that stands for the point of @run, or -1. */
+int stored_find(struct stored *stored, const json_t *run, struct error *error);
+
+/* Once all points are looked up: sets @cause to why @row must go, and forgets it; or to NULL. */
+int stored_judge(struct stored *stored, const struct stored_row *row, const char **cause,
+		 struct error *error);
+
+/* Returns whether @run would stand for its point without the columns that the file lacks, or -1. */
+int stored_would_hold(const struct columns *columns, const json_t *run, struct error *error);
 
 #endif /* CLI_SWEEP_RESUME_STORED_H */

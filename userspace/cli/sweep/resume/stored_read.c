@@ -3,14 +3,14 @@
  * Reads a sweep's CSV or JSON lines back. Only the last line may be broken, and only
  * in a file that is plainly a sweep's, since that line is then cut off.
  */
+#include "cli/sweep/resume/stored_read.h"
+
 #include <string.h>
 #include <strings.h>
 
-#include "cli/sweep/resume/stored.h"
 #include "util/format_version.h"
 
 #define MAX_FILE_GIB 16
-#define MAX_JSON_LINE_BYTES (8 << 20)
 #define JSON_START "{\"format_version\": "
 #define NOT_A_SWEEP "not the CSV or the JSON lines of a sweep"
 
@@ -29,8 +29,14 @@ static int next_filled_line(struct textfile *file, struct error *error)
 	return more;
 }
 
+static int not_whole(const struct textfile *file, struct error *error)
+{
+	error_set(error, STATUS_BAD_INPUT, "not a whole row of a sweep");
+	return textfile_blame(file, file->line_number, error);
+}
+
 /* @error says what is wrong with the line in hand, which starts at @offset. */
-static int drop_if_last(struct stored *stored, struct textfile *file, off_t offset,
+static int drop_if_last(struct stored_reader *reader, struct textfile *file, off_t offset,
 			struct error *error)
 {
 	uint32_t line = file->line_number;
@@ -38,8 +44,8 @@ static int drop_if_last(struct stored *stored, struct textfile *file, off_t offs
 
 	if (next_filled_line(file, &later))
 		return -1;
-	stored->torn_line = line;
-	stored->whole_bytes = offset;
+	reader->torn_line = line;
+	reader->whole_bytes = offset;
 	return 0;
 }
 
@@ -48,15 +54,31 @@ static bool could_start(const char *line, const char *start)
 	return !strncmp(line, start, min_u64(strlen(line), strlen(start)));
 }
 
-static int take_json_row(struct stored *stored, const json_t *row, struct error *error)
+static int take_cells(struct stored_reader *reader, const char *const *cells, uint32_t line,
+		      struct error *error)
+{
+	struct stored_row row;
+
+	return stored_row_init(&row, &reader->sweep->columns, cells, error) ?:
+		       reader->visit(reader->context, &row, line, error);
+}
+
+static int take_json_row(struct stored_reader *reader, const json_t *row, uint32_t line,
+			 struct error *error)
 {
 	uint64_t version = row_count(row, "format_version");
+	struct cells cells;
+	int result;
 
 	if (version && check_format_version(version, error))
 		return -1;
 	if (!version || !json_object_get(row, "config") || !json_object_get(row, "slowdown"))
 		return error_bad_input(error, "not a row of a sweep");
-	return stored_add_row(stored, row, error);
+	if (cells_init(&cells, &reader->sweep->columns, row, error))
+		return -1;
+	result = take_cells(reader, cells.texts, line, error);
+	cells_free(&cells);
+	return result;
 }
 
 /* A line that is cut inside a word or a number has a bad token, and no brace after it. */
@@ -67,7 +89,7 @@ static bool is_torn_json(const char *line, const json_error_t *fault)
 }
 
 /* The first line is in hand. */
-static int read_json(struct stored *stored, struct textfile *file, struct error *error)
+static int read_json(struct stored_reader *reader, struct textfile *file, struct error *error)
 {
 	off_t offset = 0;
 	int more = 1;
@@ -81,14 +103,13 @@ static int read_json(struct stored *stored, struct textfile *file, struct error 
 			return error_bad_input(error, "line %u: nested deeper than the limit of %u",
 					       file->line_number, JSON_PARSER_MAX_DEPTH);
 		if (!row) {
-			error_set(error, STATUS_BAD_INPUT, "line %u: not a whole row of a sweep",
-				  file->line_number);
+			not_whole(file, error);
 			if (!could_start(file->line, offset ? "{" : JSON_START) ||
 			    !is_torn_json(file->line, &fault))
 				return -1;
-			return drop_if_last(stored, file, offset, error);
+			return drop_if_last(reader, file, offset, error);
 		}
-		result = take_json_row(stored, row, error);
+		result = take_json_row(reader, row, file->line_number, error);
 		json_decref(row);
 		if (result)
 			return error_context(error, "line %u", file->line_number);
@@ -96,19 +117,24 @@ static int read_json(struct stored *stored, struct textfile *file, struct error 
 	return more;
 }
 
-static int adopt_layout(struct stored *stored, const struct csv *csv, struct columns *columns,
-			struct error *error)
+/* The first release wrote these, and no row can be read without them. */
+static bool is_required(const struct columns *columns, unsigned int index)
+{
+	const struct column *column = &columns->items[index];
+
+	return index + 1 == columns->count || (column->identifies && !column->key &&
+					       !column->option && !strstr(column->name, "_digest"));
+}
+
+static int adopt_layout(const struct csv *csv, struct columns *columns, struct error *error)
 {
 	if (csv->separator == ' ' || csv->column_of_field.count > CSV_MAX_COLUMNS)
 		return error_bad_input(error, NOT_A_SWEEP);
 	for (unsigned int i = 0; i < columns->count; i++) {
-		const struct column *column = &columns->items[i];
-
-		stored->lacks[i] = !csv->cells[i];
-		if (stored->lacks[i] && !column->key && !column->option &&
-		    (column->identifies || i + 1 == columns->count))
+		columns->lacks[i] = !csv->cells[i];
+		if (columns->lacks[i] && is_required(columns, i))
 			return error_bad_input(error, "the header lacks the column %s",
-					       column->name);
+					       columns->items[i].name);
 	}
 	columns->separator = csv->separator;
 	columns->width = 0;
@@ -152,10 +178,10 @@ static int check_whole(const struct csv *csv, struct error *error)
 {
 	if (is_backend(csv->cells[csv->format->nr_columns - 1], TEXTFILE_LINE_ROOM))
 		return 0;
-	return error_bad_input(error, "line %u: not a whole row of a sweep", csv->file.line_number);
+	return not_whole(&csv->file, error);
 }
 
-static int read_csv_rows(struct stored *stored, struct csv *csv, struct error *error)
+static int read_csv_rows(struct stored_reader *reader, struct csv *csv, struct error *error)
 {
 	for (;;) {
 		off_t offset = ftello(csv->file.stream);
@@ -164,33 +190,38 @@ static int read_csv_rows(struct stored *stored, struct csv *csv, struct error *e
 
 		if (!more)
 			return 0;
-		if (more > 0 && is_header(csv))
+		if (more > 0 && is_header(csv)) {
+			if (reader->visit(reader->context, NULL, csv->file.line_number, error))
+				return -1;
 			continue;
+		}
 		if (more < 0 || check_whole(csv, error))
-			return is_torn_row(csv) ? drop_if_last(stored, &csv->file, offset, error) :
+			return is_torn_row(csv) ? drop_if_last(reader, &csv->file, offset, error) :
 						  -1;
 		if (parse_count(csv->cells[0], &version, error) ||
 		    check_format_version(version, error) ||
-		    stored_add_cells(stored, csv->cells, error))
-			return error_context(error, "line %u", csv->file.line_number);
+		    take_cells(reader, csv->cells, csv->file.line_number, error))
+			return textfile_blame(&csv->file, csv->file.line_number, error);
 	}
 }
 
-static int read_csv(struct stored *stored, struct sweep *sweep, struct error *error)
+static int read_csv(struct stored_reader *reader, struct error *error)
 {
+	struct sweep *sweep = reader->sweep;
 	struct csv_column names[CSV_MAX_COLUMNS] = {};
 	struct csv_format format = { .columns = names, .nr_columns = sweep->columns.count };
 	struct csv csv;
-	int result;
+	bool failed;
 
 	for (unsigned int i = 0; i < format.nr_columns; i++)
 		names[i].name = sweep->columns.items[i].name;
 	if (csv_open(&csv, sweep->destination.reread_path, &format, error))
 		return error_context(error, NOT_A_SWEEP ", or from a later linkmmu");
-	result = adopt_layout(stored, &csv, &sweep->columns, error) ?:
-			 read_csv_rows(stored, &csv, error);
+	failed = adopt_layout(&csv, &sweep->columns, error) ||
+		 reader->visit(reader->context, NULL, csv.file.line_number, error) ||
+		 read_csv_rows(reader, &csv, error);
 	csv_close(&csv);
-	return result;
+	return failed ? -1 : 0;
 }
 
 /* Whether @line is the start of the header that would be written now, and not all of it. */
@@ -219,45 +250,38 @@ static int adopt_format(struct sweep *sweep, enum sweep_format found, struct err
 	return 0;
 }
 
-static int read_file(struct stored *stored, struct sweep *sweep, struct textfile *file,
-		     struct error *error)
+static int read_file(struct stored_reader *reader, struct textfile *file, struct error *error)
 {
+	struct sweep *sweep = reader->sweep;
 	int more;
 
-	if (file->is_utf16)
-		return error_bad_input(error, "rows cannot be added to UTF-16; save it as UTF-8");
 	more = textfile_widen(file, MAX_JSON_LINE_BYTES, error) ?: next_filled_line(file, error);
 	if (more <= 0) {
-		stored->whole_bytes = 0;
+		reader->whole_bytes = 0;
 		return more;
 	}
 	if (*skip_blanks(file->line) == '{')
-		return adopt_format(sweep, FORMAT_JSON, error) ?: read_json(stored, file, error);
+		return adopt_format(sweep, FORMAT_JSON, error) ?: read_json(reader, file, error);
 	if (adopt_format(sweep, FORMAT_CSV, error))
 		return -1;
-	if (is_torn_header(&sweep->columns, file->line) && !drop_if_last(stored, file, 0, error))
+	if (is_torn_header(&sweep->columns, file->line) && !drop_if_last(reader, file, 0, error))
 		return 0;
-	return read_csv(stored, sweep, error);
+	return read_csv(reader, error);
 }
 
-int stored_read(struct stored *stored, struct sweep *sweep, struct error *error)
+int stored_read(struct stored_reader *reader, struct error *error)
 {
+	const struct destination *destination = &reader->sweep->destination;
 	struct textfile file;
 	int result;
 
-	*stored = (struct stored){
-		.columns = &sweep->columns,
-		.identities = json_object(),
-		.whole_bytes = sweep->destination.size,
-	};
-	if (!stored->identities)
-		return error_no_memory(error);
-	if (sweep->destination.size > (off_t)MAX_FILE_GIB << 30)
+	reader->whole_bytes = destination->size;
+	reader->torn_line = 0;
+	if (destination->size > (off_t)MAX_FILE_GIB << 30)
 		return error_bad_input(error, "over the limit of %u GiB", MAX_FILE_GIB);
-	if (settings_init(&stored->defaults, error) ||
-	    textfile_open(&file, sweep->destination.reread_path, error))
+	if (textfile_open(&file, destination->reread_path, error))
 		return -1;
-	result = read_file(stored, sweep, &file, error);
+	result = read_file(reader, &file, error);
 	textfile_close(&file);
 	return result;
 }

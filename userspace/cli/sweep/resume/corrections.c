@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Each rule goes by a row's cells alone. If they leave a doubt, the row is affected. */
+#include "cli/sweep/resume/corrections.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "util/text.h"
+
+static bool is(const struct stored_row *row, const char *name, const char *text)
+{
+	return !strcmp(stored_cell(row, name), text);
+}
+
+/* Infinite for a word such as "full", and for what the row does not record. */
+static double number(const struct stored_row *row, const char *name)
+{
+	struct error ignored;
+	uint64_t count;
+
+	return parse_count(stored_cell(row, name), &count, &ignored) ? INFINITY : (double)count;
+}
+
+static bool is_random(const struct stored_row *row)
+{
+	return is(row, "workload", "random");
+}
+
+static bool reads_a_file(const struct stored_row *row)
+{
+	return !is(row, "file", "") || !is(row, "model", "");
+}
+
+static bool sums_where_no_switch_can(const struct stored_row *row)
+{
+	return is(row, "algo", "switch") && is(row, "fabric.switch_sums", "false");
+}
+
+/* A collective's busiest GPU makes at most one in so many of the pod's walks. */
+static double walk_sharers(const struct stored_row *row)
+{
+	double gpus = number(row, "gpus"), node_gpus = number(row, "node_gpus");
+	double nodes = ceil(gpus / node_gpus);
+
+	if (is(row, "algo", "tree"))
+		return fmax(1, floor(nodes / 2));
+	if (is(row, "workload", "broadcast"))
+		return fmax(1, nodes - 1);
+	/* A ring enters each node at one GPU, and a node that is not full receives more. */
+	if (is(row, "algo", "ring") || is(row, "workload", "sendrecv") || fmod(gpus, node_gpus))
+		return nodes;
+	return gpus;
+}
+
+/* That takes a prefetch, an L1 that is off or evicts, or a wait for an MSHR or a walker. */
+static bool may_look_up_out_of_order(const struct stored_row *row)
+{
+	static const char *const limits[] = { "l1.entries", "l1.ways", "l1.mshrs", "l2.mshrs",
+					      "walkers" };
+	double walks = is(row, "warmup", "0") ?
+			       number(row, "walk") :
+			       number(row, "first_walk") + number(row, "steady_walk");
+
+	if (!is(row, "warm", "none") || !is(row, "prefetcher", "none"))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
+		if (walks > number(row, limits[i]) * walk_sharers(row))
+			return true;
+	}
+	return false;
+}
+
+static bool has_the_papers_l2_for_nvidia(const struct stored_row *row)
+{
+	static const char *const presets[] = { "a100", "h100", "b200", "nvl72", NULL };
+
+	return text_is_one_of(stored_cell(row, "preset"), presets) &&
+	       (is(row, "l2.entries", "512") || is(row, "l2.ways", "2"));
+}
+
+/* Those of presets come last, so that they hide no other. */
+static const struct correction corrections[] = {
+	{ 2, is_random, .cause = "the results of random have been corrected" },
+	{ 2, reads_a_file,
+	  .cause =
+		  "they have no digest of their input file, and the reading of such files has been corrected" },
+	{ 2, sums_where_no_switch_can,
+	  .cause =
+		  "their preset cannot sum in the switch (fabric.switch_sums), which has been corrected" },
+	{ 2, may_look_up_out_of_order,
+	  .cause = "the Link MMU's timing has been corrected, and they may depend on that" },
+	{ 2, has_the_papers_l2_for_nvidia,
+	  .cause = "their preset's L2 has been corrected (l2.entries, l2.ways)",
+	  .of_preset = true },
+};
+
+const struct correction *correction_of(const struct stored_row *row)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(corrections); i++) {
+		if (row->model_version < corrections[i].model_version &&
+		    corrections[i].may_affect(row))
+			return &corrections[i];
+	}
+	return NULL;
+}
