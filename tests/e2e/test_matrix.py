@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """--matrix: what it sends, and files as people save them."""
 
+import json
+import pprint
+import random
 import resource
 
 import pytest
@@ -33,8 +36,9 @@ def saved(tmp_path):
 
 @pytest.fixture
 def run(linkmmu, saved):
-    return lambda content, *args, **how: linkmmu.json("run", "--matrix", saved(content), *args,
-                                                      **how)
+    def result(content, *args, **how):
+        return linkmmu.json("run", "--matrix", saved(content), *args, **how) | {"file_digest": ""}
+    return result
 
 
 def test_each_row_sends_and_the_diagonal_stays_at_home(run):
@@ -125,6 +129,49 @@ def test_files_as_people_save_them(run):
     assert [name for name, content in SAME.items() if run(content) != clean] == []
 
 
+def rows_in(form, separator, between, cell=str):
+    return between.join(form % separator.join(map(cell, row)) for row in ROWS)
+
+
+COMMAS = rows_in("[%s]", ", ", ",\n        ", "{:5}".format)
+PRINTED = {
+    "loose rows": "bytes by sender and receiver\n" + rows_in("[%s]", " ", "\n", "{:7}".format),
+    "list": str(ROWS),
+    "pprint": pprint.pformat(ROWS, width=12),
+    "tuples": str(tuple(map(tuple, ROWS))),
+    "source": f"# 5 GPUs [0, 4]\nTRAFFIC = [  # [1, 2]\n{COMMAS},\n]\n",
+    "numpy": "[" + rows_in("[%s]", " ", "\n ", "{:5}".format) + "]",
+    "numpy floats": "[" + rows_in("[%s]", " ", "\n ", "{:5}.".format) + "]",
+    "numpy wrapped": "[" + rows_in("[%s]", "\n  ", "\n ", "{:.3e}".format) + "]",
+    "numpy repr": f"array([{COMMAS}],\n      shape=(5, 5), dtype=uint64)",
+    "numpy scalars": "[" + rows_in("[%s]", ", ", ", ", "np.int64({})".format) + "]",
+    "arrays": "[" + rows_in("array([%s], dtype=int32)", ", ", ", ") + "]",
+    "torch": f"torch.Size([5, 5])\ntensor([{COMMAS}], device='cuda:0',\n       dtype=torch.int32)",
+    "tensor from each rank": "".join(
+        f"[rank{gpu}]: splits tensor({row}, device='cuda:{gpu}')\n" for gpu, row in enumerate(ROWS)),
+    "json": json.dumps(ROWS, separators=",:"),
+    "json indented": json.dumps(ROWS, indent=2),
+    "json object": json.dumps(
+        {"name": "run #1 [", "shape": [5, 5], "bytes": ROWS, "gpus": NAMES}, indent=1),
+    "json by rank": json.dumps(dict(enumerate(ROWS))),
+    "brackets in titles": "Traffic [bytes]\n[12:30 5 May] shape [5, 5]\n" + table(" "),
+    "brackets in labels": table(" ", labels=[f"gpu[{gpu}]" for gpu in range(5)]),
+}
+
+
+@host_only
+def test_matrices_as_programs_print_them(run):
+    clean = run(table(" "))
+    assert [name for name, content in PRINTED.items() if run(content) != clean] == []
+
+
+@host_only
+@pytest.mark.parametrize("indent", [None, 1])
+def test_large_json_may_have_long_lines_or_many(run, indent):
+    rows = [[4096 * (to == (gpu + 1) % 400) for to in range(400)] for gpu in range(400)]
+    assert run(json.dumps(rows, indent=indent))["bytes_sent"] == 400 * 4096
+
+
 WITH_TOTALS = [[*row, sum(row)] for row in [*ROWS, list(map(sum, zip(*ROWS)))]]
 
 
@@ -135,18 +182,62 @@ def test_data_that_resembles_margins_can_be_run(run):
     assert run("0 1 0 0\n1 0 0 0\n0 0 0 0\n0 0 0 0\n")["bytes_sent"] == 2
 
 
+def ring(length, form):
+    return [form(gpu, (gpu + 1) % length) for gpu in range(length)]
+
+
+LISTS = {
+    "small sizes": [[0, 1, 1], [1, 2, 2], [2, 0, 4]],
+    "ranks from 1": [[1, 2, 1], [2, 3, 1], [3, 1, 2]],
+    "few of many ranks": [[0, 8, 2**20], [8, 16, 4096], [16, 0, 2**20]],
+    "incast": [[4, 0, 1], [8, 0, 2], [12, 0, 1]],
+    "to itself too": [[0, 0, 4096], [0, 1, 4096], [1, 0, 8192]],
+    "size first": [[4096, 0, 1], [8192, 1, 2], [4096, 2, 0]],
+    "with starts": ring(4, lambda gpu, to: [gpu, to, 1 + gpu % 2, gpu / 2]),
+    "with numbers": ring(4, lambda gpu, to: [gpu + 1, to, gpu, 65536]),
+    "start first": ring(5, lambda gpu, to: [gpu / 10, to, gpu, 2**20, 3]),
+    "ns-3": ring(6, lambda gpu, to: [gpu + 1, 0, 3, 10001 + gpu, 2**20, 0.1]),
+    "ns-3 with tiny flows": ring(6, lambda gpu, to: [50 * to + 7, 9 + gpu, 3, 100, 9**to, 2 + gpu]),
+    "wide": ring(9, lambda gpu, to: [gpu, to, 4096 << to, 0, 0, 1, gpu, 5, 3]),
+}
+
+
 @host_only
-def test_data_that_resembles_a_list_can_be_run(run):
-    rows = [[0, 1, 50], [1, 2, 60], [2, 0, 70]]
-    assert run(table(" ", rows, labels=NAMES))["bytes_sent"] == 114
-    assert run(table(" ", rows, header=NAMES[:3]))["bytes_sent"] == 114
-    assert run("0 1 50\n1 0 60\n2 3 0\n")["bytes_sent"] == 117
-    assert run("1 2 3\n4 5 6\n7 8 9\n")["bytes_sent"] == 30
+@pytest.mark.parametrize("name", LISTS)
+def test_a_square_list_is_ambiguous_until_the_gpus_are_named(linkmmu, saved, run, name):
+    rows = LISTS[name]
+    names = [f"gpu{gpu}" for gpu in range(len(rows))]
+    flows = [f"flow{number}" for number in range(len(rows))]
+    for content in (table(",", rows), f"{len(rows)}\n" + table(" ", rows), str(rows),
+                    table(" ", rows, labels=flows)):
+        message = linkmmu.refuses("run", "--matrix", saved(content), "--scale", 10)
+        assert "ambiguous" in message and "gpu0" in message
+    sent = 10 * sum(sum(row) - row[gpu] for gpu, row in enumerate(rows))
+    header = " ".join(names) + "\n"
+    for content in (table(" ", rows, labels=names), header + table(",", rows), header + str(rows),
+                    "".join(f"{gpu} {row}\n" for gpu, row in zip(names, rows))):
+        assert run(content, "--scale", 10)["bytes_sent"] == pytest.approx(sent)
+
+
+@host_only
+def test_ordinary_small_matrices_are_no_lists(run):
+    dice = random.Random(1)
+    matrices = [[[0, 1, 50], [1, 0, 60], [2, 3, 0]], [[1, 2, 3], [4, 5, 6], [7, 8, 9]],
+                [[1, 2, 3], [3, 1, 2], [2, 3, 1]], [[1, 2, 3], [2, 4, 6], [3, 6, 9]]]
+    for gpus in range(2, 9):
+        for cell in (lambda i, j: i * gpus + j, lambda i, j: 2 * i + j + 2, lambda i, j: j + 1,
+                     lambda i, j: dice.randint(1, 9) * (i != j),
+                     lambda i, j: 4096 * dice.randint(0, 9) + 4096 * (i != j),
+                     lambda i, j: 2**20 * (j == gpus - 1)):
+            matrices.append([[cell(i, j) for j in range(gpus)] for i in range(gpus)])
+    for rows in matrices:
+        sent = sum(sum(row) - row[gpu] for gpu, row in enumerate(rows))
+        assert run(table(" ", rows))["bytes_sent"] == sent
 
 
 REFUSED = [
     ("", "the file is empty"),
-    ("5\n", "line 1: not a row of two or more numbers"),
+    ("5\n", "line 1: this is not a table"),
     (table(",", header=range(5)), "line 1: the matrix must be square, but it has 6 rows of 5 "
      "numbers; if this line is a header"),
     (table(" ", labels=range(5)), "if the first column numbers the GPUs"),
@@ -183,12 +274,29 @@ REFUSED = [
     (",a,b\nb,0,5\na,7,0\n", "line 2: 'b' is row 1, but column 2 of the header"),
     ("src,dst,bytes\n0,1,5\n1,2,6\n2,0,7\n", "line 1: this heads a list of transfers"),
     ("From To Bytes\n0 1 5\n", "line 1: this heads a list of transfers"),
-    ("0,1,5\n1,2,6\n2,0,7\n", "line 1: this looks like a list of three transfers"),
-    ("i j size\n0 8 1M\n8 16 4K\n16 0 1M\n", "line 2: this looks like a list of three transfers"),
+    ("src_node,dst_node,MB\n7,3,5\n4,9,6\n2,5,7\n", "line 1: this heads a list of transfers"),
+    ("5\n" + "1 0 3 100 4096 2\n" * 5, "line 2: this is not a square table, and looks like a list"),
+    ("1 0 3 100 4096 2\n" * 2000, "looks like a list"),
+    ("Nodes 2\nConnections 1\n0->1 id 1 start 0 size 64\n", "line 3: this is not a table"),
+    ('<algo ngpus="2">\n</algo>\n', "not a table"),
+    (json.dumps([{"src": 0, "dst": 1, "bytes": 5}] * 2, indent=1), "not a table"),
+    (b"\x93NUMPY\1\0", ".npy file, not text"),
+    ("[[0 1 ... 3 4]\n ...\n [5 6 ... 7 0]]", "line 1: the print is abbreviated"),
+    ("tensor([[0, 1],\n        ...,\n        [2, 0]])", "line 2: the print is abbreviated"),
+    ("   0  1  ...  8  9\n0  0  5  ...  6  7\n", "abbreviated"),
+    ("[[0, 1], [2, 0]", "a bracket is not closed"),
+    ("[[0, 1], [2, 0, 3]]", "the row has 3 numbers"),
+    ("[[0, 1], [2, NaN]]", "'NaN' is not a number"),
+    ("[[0, 1], [2, 0]]\n[[0, 3], [4, 0]]", "line 2: a second table"),
+    ("[[[0, 1, 1, 1], [2, 0, 1, 1]], [[3, 3, 0, 1], [4, 4, 4, 0]]]", "a second table"),
+    ("rank 1: [2, 0]\nrank 0: [0, 1]\n", "line 2: the row of 0 follows that of 1"),
+    ("[0 1 1]\n[2 0 2]\n3 3 0\n", "line 3: the row has no brackets"),
+    ("[" * 33, "limit of 32 deep"),
+    ("[[" + "1, " * 30000, "limit of 65536 bytes"),
     (table(",", header=["dst\\src", *range(5)], labels=range(5)), "makes the rows the receivers"),
     ("1 " * 1026, "line 1: over the limit of 1024 rows and columns"),
     ("1 1\n" * 1026, "line 1026: over the limit of 1024 rows and columns"),
-    ("words\n" * 33, "line 33: no row of numbers yet"),
+    ("words\n" * 33, "line 33: this is not a table"),
     ("\n" * 100001, "over the limit of 100000 lines"),
     ("1" * 70000, "line 1: over the limit of 65536 bytes"),
     (b"0 1\n\0", "line 2: not text"),

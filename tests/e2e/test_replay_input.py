@@ -35,6 +35,8 @@ BAD_FILES = [
     ("time_ns,op/0,read", "line 1: the header lacks the column npa"),
     ("npa,staton/0,1", "line 1: unknown column 'staton'", "'station'"),
     ("time_ns,nap/0,1", "line 1: unknown column 'nap'", "'npa'"),
+    ('{/"traceEvents": [/]}', "this is not a CSV table", "JSON"),
+    ("<algo>/<gpu>", "this is not a CSV table", "XML"),
     ("npa,NPA/0,0", "line 1: there are two columns named npa"),
     ("npa/0/1,000", "line 3: cell 2, '000', has no name"),
     ("time_ns,npa,station/0,0,1/5,0", "line 3: the row has 2 of the header's 3 cells"),

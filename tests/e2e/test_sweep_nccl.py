@@ -67,7 +67,7 @@ def test_the_first_line_that_says_time_is_the_header(linkmmu, project, tmp_path,
 
 
 def test_only_keys_that_the_table_leaves_out_are_named_with_time(linkmmu):
-    names = [row["name"] for row in json_rows(linkmmu("keys", "--json", backend=None).stdout)]
+    names = [row["key"] for row in linkmmu.json("keys", backend=None)["keys"]]
     assert {name.partition(".")[0] for name in names if "time" in name} == {"moe"}
 
 

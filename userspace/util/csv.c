@@ -144,6 +144,7 @@ static int next_line(struct csv *csv, uint64_t gap_start, struct error *error)
 static int find_header(struct csv *csv, char *copy, struct error *error)
 {
 	const char *key = csv->format->columns[csv->format->key].name;
+	const char *markup = NULL;
 	unsigned int titles = 0;
 	int more = 0;
 
@@ -152,6 +153,8 @@ static int find_header(struct csv *csv, char *copy, struct error *error)
 
 		if (kind == LINE_HEADER)
 			return use_header(csv, error);
+		if (!titles)
+			markup = text_markup(csv->file.line);
 		if (kind == LINE_DATA)
 			break;
 		if (kind == LINE_TITLE) {
@@ -159,11 +162,21 @@ static int find_header(struct csv *csv, char *copy, struct error *error)
 			titles++;
 		}
 	}
+	if (markup)
+		return error_bad_input(
+			error, "this is not a CSV table whose header names %s; it looks like %s",
+			key, markup);
 	if (titles > MAX_TITLE_LINES)
 		return error_context(error, "no header within the limit of %u title lines",
 				     MAX_TITLE_LINES);
-	if (more < 0 || titles)
+	if (more < 0)
 		return -1;
+	if (titles) {
+		struct error cause = *error;
+
+		return error_bad_input(error, "%s; so this is not a table whose header names %s",
+				       cause.message, key);
+	}
 	if (!more)
 		return error_bad_input(error, "the file is empty; it needs a header that names %s",
 				       key);

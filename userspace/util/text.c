@@ -62,3 +62,14 @@ bool text_is_utf8(const char *text)
 	json_decref(string);
 	return true;
 }
+
+const char *text_markup(const char *line)
+{
+	line += strspn(line, " \t");
+	if (*line == '<' && (isalpha((unsigned char)line[1]) || line[1] == '?' || line[1] == '!'))
+		return "XML or HTML";
+	if (*line != '{' && *line != '[')
+		return NULL;
+	line += 1 + strspn(line + 1, " \t");
+	return strchr("\"{[", *line) ? "JSON" : NULL;
+}

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/array.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -15,6 +16,7 @@ int textfile_adopt(struct textfile *file, FILE *stream, struct error *error)
 		.max_bytes = UINT64_MAX,
 		.max_lines = TEXTFILE_MAX_LINES,
 		.max_line_bytes = TEXTFILE_MAX_LINE_BYTES,
+		.line_room = TEXTFILE_LINE_ROOM,
 	};
 	file->line = malloc(TEXTFILE_LINE_ROOM);
 	if (file->line)
@@ -32,11 +34,6 @@ int textfile_open(struct textfile *file, const char *path, struct error *error)
 
 int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error *error)
 {
-	char *line = realloc(file->line, max_line_bytes + 1);
-
-	if (!line)
-		return error_no_memory(error);
-	file->line = line;
 	file->max_line_bytes = max_line_bytes;
 	return 0;
 }
@@ -111,8 +108,14 @@ int textfile_next(struct textfile *file, struct error *error)
 	if (byte == EOF && !ferror(file->stream))
 		return 0;
 
-	for (; byte && !ends_line(byte) && length < most; byte = getc_unlocked(file->stream))
+	for (; byte && !ends_line(byte) && length < most; byte = getc_unlocked(file->stream)) {
 		line[length++] = byte;
+		if (length < file->line_room)
+			continue;
+		if (!array_grow(&file->line, &file->line_room, length + 1, 1))
+			return error_no_memory(error);
+		line = file->line;
+	}
 	line[length] = '\0';
 	file->line_number++;
 	if (check_line(file, length, byte, error))

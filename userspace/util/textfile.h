@@ -20,7 +20,7 @@ struct textfile {
 	bool is_utf16;
 	bool after_carriage_return;
 
-	/* A reader may lower these two once the file is open. */
+	/* A reader may change these once the file is open. */
 	uint64_t max_bytes;
 	uint32_t max_lines;
 	uint32_t max_line_bytes;
@@ -30,6 +30,7 @@ struct textfile {
 		last_foreign_line; /* that is not UTF-8, which does no harm in a title or a comment */
 	uint64_t bytes; /* of the lines so far, with one for each ending */
 	char *line; /* without its ending; the caller may change it */
+	size_t line_room;
 };
 
 /* As input_open(). Errors leave the name out; those of a line start with its number. */

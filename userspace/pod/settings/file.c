@@ -60,6 +60,10 @@ static int clean_line(struct reader *reader, char *out, size_t room, struct erro
 
 	if (!text_is_utf8(text))
 		return error_bad_input(error, "the line is in another encoding, but " MUST_BE_UTF8);
+	if (text_markup(text))
+		return error_bad_input(
+			error, "this is not a config of 'key = value' lines; it looks like %s",
+			text_markup(text));
 	bracket = strchr(text, ']');
 	if (text[0] == '[' && bracket && bracket[1])
 		return error_bad_input(error, "'%.64s' follows a section's name", bracket + 1);

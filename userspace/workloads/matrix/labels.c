@@ -54,17 +54,44 @@ int labels_check_place(const struct row *header, size_t columns, size_t gpu, con
 	return 0;
 }
 
-static const char *const senders[] = { "src",	   "source",  "from", "sender",
-				       "src rank", "src gpu", NULL };
-static const char *const receivers[] = { "dst",	     "dest",	 "destination", "to",
-					 "receiver", "dst rank", "dst gpu",	NULL };
-
-static bool has_cell(const struct row *row, const char *const *words)
+bool label_names_a_flow(const char *label)
 {
-	array_for_each(cell, &row->cells)
-		if (text_is_one_of(*cell, words))
-			return true;
-	return false;
+	static const char *const flows[] = { "flow", "f",    "transfer",   "message",
+					     "msg",  "send", "connection", NULL };
+	char stem[32];
+
+	snprintf(stem, sizeof(stem), "%.*s", (int)stem_length(label), label);
+	return text_is_one_of(stem, flows);
+}
+
+static const char *const senders[] = { "src", "source", "from", "sender", NULL };
+static const char *const receivers[] = { "dst", "dest",	    "destination", "target",
+					 "to",	"receiver", NULL };
+
+/* Whether @name is one of @words, alone or as in "src_rank" and "source GPU". */
+static bool starts_with_word(const char *name, const char *const *words)
+{
+	char word[32];
+
+	snprintf(word, sizeof(word), "%.*s", (int)strcspn(name, " _-"), name);
+	return text_is_one_of(word, words) && !text_has_digit(name);
+}
+
+bool header_names_a_list(const struct row *header)
+{
+	size_t sources = 0, destinations = 0;
+	bool after_source = false, side_by_side = false;
+
+	array_for_each(cell, &header->cells) {
+		bool is_destination = starts_with_word(*cell, receivers);
+
+		destinations += is_destination;
+		side_by_side |= is_destination && after_source;
+		after_source = starts_with_word(*cell, senders);
+		sources += after_source;
+	}
+	/* Between spaces, "bytes by sender and receiver" may have a word for each column. */
+	return sources && sources == destinations && (side_by_side || header->separator != ' ');
 }
 
 /* A corner such as "dst/src" names the rows first. */
@@ -74,17 +101,13 @@ static bool puts_receivers_in_rows(const char *corner)
 	char rows[32];
 
 	snprintf(rows, sizeof(rows), "%.*s", (int)length, corner);
-	return corner[length] && text_is_one_of(rows, receivers);
+	return corner[length] && starts_with_word(rows, receivers);
 }
 
 int labels_check_header(const struct row *header, struct error *error)
 {
 	char *const *cells = header->cells.items;
 
-	if (has_cell(header, senders) && has_cell(header, receivers))
-		return error_bad_input(
-			error,
-			"this heads a list of transfers; a matrix has a row for each sender and a column for each receiver");
 	if (header->cells.count && puts_receivers_in_rows(cells[0]))
 		return error_bad_input(
 			error,

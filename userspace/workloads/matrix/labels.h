@@ -12,6 +12,12 @@ int labels_check_next(const char *previous, const char *label, struct error *err
 int labels_check_place(const struct row *header, size_t columns, size_t gpu, const char *label,
 		       struct error *error);
 
+/* As "flow3" does. */
+bool label_names_a_flow(const char *label);
+
+/* As "src,dst,bytes" does. */
+bool header_names_a_list(const struct row *header);
+
 /* Refuses a header that shows the columns to be other than the receivers, in order. */
 int labels_check_header(const struct row *header, struct error *error);
 

@@ -6,8 +6,6 @@
 /* With fewer, margins look too much like data to be refused. */
 #define LEAST_SUSPECT_GPUS 4
 
-#define LIST_COLUMNS 3
-
 /* Of a total, for the error of adding fractions. */
 #define TOLERANCE 1e-9
 
@@ -19,8 +17,7 @@ bool counts_up(const double *numbers, size_t count, size_t step)
 	return numbers[0] == 0 || numbers[0] == 1;
 }
 
-/* A formula such as i + j or |i - j| also counts from 1 there, but it is symmetric. */
-static bool is_symmetric(const double *cells, size_t gpus)
+bool is_symmetric(const double *cells, size_t gpus)
 {
 	for (size_t row = 0; row < gpus; row++)
 		for (size_t column = 0; column < row; column++)
@@ -29,6 +26,7 @@ static bool is_symmetric(const double *cells, size_t gpus)
 	return true;
 }
 
+/* A formula such as i + j or |i - j| also counts from 1 there, but it is symmetric. */
 bool has_ranks_in_margins(const struct matrix *matrix)
 {
 	const double *cells = matrix->cells.items;
@@ -60,27 +58,4 @@ bool has_totals_in_margins(const struct matrix *matrix)
 		    !ends_in_total(&cells[i], gpus, gpus))
 			return false;
 	return true;
-}
-
-static bool is_rank(double number)
-{
-	return number == floor(number) && number < MATRIX_MAX_GPUS;
-}
-
-/* The last size is on the diagonal, so a matrix with zeros there never matches. */
-bool is_like_a_list(const struct matrix *matrix)
-{
-	double highest_rank = 0, least_bytes = INFINITY;
-
-	if (matrix->gpus != LIST_COLUMNS)
-		return false;
-	for (size_t i = 0; i < matrix->cells.count; i += LIST_COLUMNS) {
-		const double *row = &matrix->cells.items[i];
-
-		if (!is_rank(row[0]) || !is_rank(row[1]) || row[0] == row[1])
-			return false;
-		highest_rank = fmax(highest_rank, fmax(row[0], row[1]));
-		least_bytes = fmin(least_bytes, row[2]);
-	}
-	return least_bytes > highest_rank;
 }

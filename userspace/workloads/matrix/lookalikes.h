@@ -8,13 +8,12 @@
 /* Whether @count numbers, @step apart, go 0, 1, 2 or 1, 2, 3. */
 bool counts_up(const double *numbers, size_t count, size_t step);
 
+bool is_symmetric(const double *cells, size_t gpus);
+
 /* In the first row and the first column. */
 bool has_ranks_in_margins(const struct matrix *matrix);
 
 /* In the last row and the last column. */
 bool has_totals_in_margins(const struct matrix *matrix);
-
-/* Three rows of a source, a destination and bytes. */
-bool is_like_a_list(const struct matrix *matrix);
 
 #endif /* MATRIX_LOOKALIKES_H */

@@ -11,6 +11,9 @@
 
 #define MATRIX_MAX_GPUS POD_MAX_GPUS
 #define MATRIX_MAX_LINES 100000
+/* JSON has a whole matrix on one line, or a line for each cell. */
+#define MATRIX_MAX_PRINTED_LINES 2000000
+#define MATRIX_MAX_PRINTED_LINE_BYTES (32 << 20)
 #define MATRIX_MAX_FILE_BYTES (128 << 20)
 #define MATRIX_MAX_TITLE_LINES 32
 

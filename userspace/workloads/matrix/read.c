@@ -10,13 +10,22 @@
 #include "workloads/matrix/lookalikes.h"
 #include "workloads/matrix/reader.h"
 
+/* As htsim lists them: "0->1 id 1 start 0 size 65536". */
+static bool is_connection(const char *text)
+{
+	size_t source = strspn(text, DIGITS);
+
+	return source && !strncmp(text + source, "->", 2) && strspn(text + source + 2, DIGITS);
+}
+
 static int add_title(struct reader *reader, struct error *error)
 {
 	if (++reader->titles > MATRIX_MAX_TITLE_LINES)
-		return error_bad_input(error,
-				       "no row of numbers yet, after the limit of %u title lines",
-				       MATRIX_MAX_TITLE_LINES);
-	memcpy(reader->header, reader->file.line, strlen(reader->file.line) + 1);
+		return error_bad_input(
+			error,
+			"this is not a table: no row of numbers yet, after the limit of %u title lines",
+			MATRIX_MAX_TITLE_LINES);
+	snprintf(reader->header, sizeof(reader->header), "%s", reader->file.line);
 	reader->header_line = reader->file.line_number;
 	return 0;
 }
@@ -83,14 +92,22 @@ static int check_form(const struct reader *reader, struct error *error)
 			       why_widths_differ(reader, columns));
 }
 
-/* A last title with a cell for each column is a header. */
+static bool splits_into_names(struct reader *reader, char separator)
+{
+	const struct csv_fields *cells = &reader->names.cells;
+
+	return row_split(&reader->names, reader->header, separator) &&
+	       cells->count >= reader->columns && cells->count <= reader->columns + 1;
+}
+
+/* A last title with a cell for each column is a header. "gpu0 gpu1" is one above any separator. */
 static void split_header(struct reader *reader)
 {
-	struct csv_fields *cells = &reader->names.cells;
-
-	if (!reader->titles || !row_split(&reader->names, reader->header, reader->separator) ||
-	    cells->count < reader->columns || cells->count > reader->columns + 1)
-		cells->count = 0;
+	if (reader->titles && splits_into_names(reader, reader->separator))
+		return;
+	if (strncasecmp(reader->header, "gpu0", strlen("gpu0")) != 0 ||
+	    !(splits_into_names(reader, ',') || splits_into_names(reader, ' ')))
+		reader->names.cells.count = 0;
 }
 
 static int add_row(struct reader *reader, struct error *error)
@@ -111,6 +128,7 @@ static int add_row(struct reader *reader, struct error *error)
 		reader->columns = matrix->cells.count;
 		reader->separator = row->separator;
 		reader->labelled = *label_of(row);
+		reader->labels_are_flows = label_names_a_flow(label_of(row));
 		split_header(reader);
 	}
 	if (check_form(reader, error) ||
@@ -123,18 +141,73 @@ static int add_row(struct reader *reader, struct error *error)
 	return 0;
 }
 
-static int add_line(struct reader *reader, struct error *error)
+static bool is_abbreviated(const struct row *row)
 {
-	enum row_kind kind = row_classify(&reader->row, reader->file.line);
+	array_for_each(cell, &row->cells)
+		if (!strcmp(*cell, "...") || !strcmp(*cell, ".."))
+			return true;
+	return false;
+}
+
+int reader_add_text(struct reader *reader, const char *text, struct error *error)
+{
+	enum row_kind kind = row_classify(&reader->row, text);
 
 	if (kind == ROW_EMPTY)
 		return 0;
+	if (is_connection(text))
+		return error_bad_input(
+			error,
+			"this is not a table, but a list of connections, as for htsim; " WHAT_A_MATRIX_IS);
 	if (kind == ROW_WORDS && !reader->rows)
 		return add_title(reader, error);
 	/* Among the numbers it is a bad row, and adding it finds out why. */
-	if (kind == ROW_WORDS && !row_split(&reader->row, reader->file.line, reader->separator))
+	if (kind == ROW_WORDS && !row_split(&reader->row, text, reader->separator))
 		return error_bad_input(error, "a quote is out of place");
+	if (is_abbreviated(&reader->row))
+		return refuse_abbreviation(error);
 	return reader->row.cells.count ? add_row(reader, error) : 0;
+}
+
+void reader_drop_rows(struct reader *reader)
+{
+	reader->matrix->cells.count = 0;
+	reader->rows = 0;
+	reader->rows_are_numbered = false;
+	*reader->last_label = '\0';
+}
+
+/* Between lists, a line of words may be a header, and after "shape [3, 3]" a plain table may come. */
+static int add_between_lists(struct reader *reader, struct error *error)
+{
+	const char *line = reader->file.line;
+
+	if (row_classify(&reader->row, line) != ROW_NUMBERS)
+		return reader->rows ? 0 : reader_add_text(reader, line, error);
+	if (reader->rows > 1)
+		return error_bad_input(error, "the row has no brackets, but line %u has",
+				       reader->first_line);
+	reader_drop_rows(reader);
+	reader->outer_list = OUTER_NONE;
+	reader->is_printed = false;
+	return reader_add_text(reader, line, error);
+}
+
+static int add_line(struct reader *reader, struct error *error)
+{
+	const char *line = reader->file.line;
+
+	if (reader->brackets.depth ||
+	    ((reader->is_printed || !reader->rows) && brackets_start_in(line))) {
+		reader->is_printed = true;
+		reader->file.max_lines = MATRIX_MAX_PRINTED_LINES;
+		return reader_add_printed(reader, error);
+	}
+	if (strlen(line) > TEXTFILE_MAX_LINE_BYTES)
+		return error_bad_input(error, "over the limit of %u bytes for a row of a table",
+				       TEXTFILE_MAX_LINE_BYTES);
+	return reader->is_printed ? add_between_lists(reader, error) :
+				    reader_add_text(reader, line, error);
 }
 
 static int read_lines(struct reader *reader, struct error *error)
@@ -143,9 +216,18 @@ static int read_lines(struct reader *reader, struct error *error)
 
 	reader->file.max_lines = MATRIX_MAX_LINES;
 	reader->file.max_bytes = MATRIX_MAX_FILE_BYTES;
-	while ((more = textfile_next(&reader->file, error)) > 0)
-		if (add_line(reader, error))
-			return textfile_blame(&reader->file, reader->file.line_number, error);
+	reader->file.max_line_bytes = MATRIX_MAX_PRINTED_LINE_BYTES;
+	while ((more = textfile_next(&reader->file, error)) > 0) {
+		if (!add_line(reader, error))
+			continue;
+		if (reader->rows > MATRIX_MAX_GPUS && reader_refuse_list(reader, error))
+			return -1;
+		return textfile_blame(&reader->file, reader->file.line_number, error);
+	}
+	if (!more && reader->brackets.lists)
+		return error_bad_input(error,
+				       "line %u: the file is cut short: a bracket is not closed",
+				       reader->file.line_number);
 	return more;
 }
 
@@ -161,9 +243,12 @@ static int read_file(struct reader *reader, const char *path, struct error *erro
 		return -1;
 	if (!reader->rows && reader->titles) {
 		error_set(error, STATUS_BAD_INPUT,
-			  "not a row of two or more numbers, and none follows");
+			  "this is not a table: it has no row of two or more numbers");
 		return textfile_blame(&reader->file, reader->header_line, error);
 	}
+	if (!reader->rows && reader->is_printed)
+		return error_bad_input(
+			error, "this is not a table: no list in it has two or more numbers");
 	if (!reader->rows)
 		return error_bad_input(error, "the file is empty; it needs a row for each GPU");
 	if (labels_check_header(&reader->names, error))

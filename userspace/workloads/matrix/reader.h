@@ -3,8 +3,17 @@
 #ifndef MATRIX_READER_H
 #define MATRIX_READER_H
 
+#include "workloads/matrix/brackets.h"
 #include "workloads/matrix/matrix.h"
 #include "workloads/matrix/row.h"
+
+#define WHAT_A_MATRIX_IS "a matrix has a row for each sender and a column for each receiver"
+
+enum outer_list {
+	OUTER_NONE,
+	OUTER_OPEN,
+	OUTER_CLOSED,
+};
 
 struct reader {
 	struct textfile file;
@@ -25,7 +34,28 @@ struct reader {
 	uint32_t rows;
 	uint32_t last_line;
 	char last_label[128];
+	bool labels_are_flows;
+
+	/* For rows in brackets. */
+	bool is_printed;
+	struct brackets brackets;
+	enum outer_list outer_list;
+	unsigned int outer_depth;
+	long long last_number; /* before a loose row */
+	bool rows_are_numbered;
 };
+
+/* Takes a line of a plain table, or the inside of a list. */
+int reader_add_text(struct reader *reader, const char *text, struct error *error);
+
+/* Takes the current line, of a matrix in brackets. */
+int reader_add_printed(struct reader *reader, struct error *error);
+
+/* For numbers that turn out to have been part of a title. */
+void reader_drop_rows(struct reader *reader);
+
+/* Fails if the rows so far are rather a list of transfers. */
+int reader_refuse_list(const struct reader *reader, struct error *error);
 
 /* Makes the numbers that were read a square of traffic, or says why they are none. */
 int reader_check_shape(struct reader *reader, struct error *error);

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "util/text.h"
+#include "workloads/matrix/labels.h"
+#include "workloads/matrix/lists.h"
 #include "workloads/matrix/lookalikes.h"
 #include "workloads/matrix/reader.h"
 
@@ -54,6 +56,8 @@ static int make_square(struct reader *reader, struct error *error)
 	if (names_rank_column(reader) && reader->columns == rows + 1 &&
 	    counts_up(cells, rows, reader->columns))
 		drop_first_column(reader);
+	if (reader_refuse_list(reader, error))
+		return -1;
 	if (rows != reader->columns)
 		return explain_shape(reader, error);
 	if (rows > MATRIX_MAX_GPUS)
@@ -68,7 +72,40 @@ static bool header_numbers_columns(const struct reader *reader)
 {
 	const struct csv_fields *cells = &reader->names.cells;
 
-	return cells->count && text_has_digit(cells->items[cells->count - 1]);
+	if (!cells->count)
+		return false;
+	for (size_t i = cells->count - reader->columns; i < cells->count; i++)
+		if (!text_has_digit(cells->items[i]))
+			return false;
+	return true;
+}
+
+static bool names_the_gpus(const struct reader *reader)
+{
+	return (reader->labelled && !reader->labels_are_flows) || reader->rows_are_numbered ||
+	       header_numbers_columns(reader);
+}
+
+int reader_refuse_list(const struct reader *reader, struct error *error)
+{
+	struct numbers table = { reader->matrix->cells.items, reader->rows, reader->columns };
+
+	if (header_names_a_list(&reader->names))
+		return error_bad_input(error,
+				       "line %u: this heads a list of transfers; " WHAT_A_MATRIX_IS
+				       ", under a header such as gpu0, gpu1 or none",
+				       reader->header_line);
+	if (names_the_gpus(reader) || !is_like_a_list(&table))
+		return 0;
+	if (table.rows != table.columns)
+		return error_bad_input(
+			error,
+			"line %u: this is not a square table, and looks like a list of transfers; " WHAT_A_MATRIX_IS,
+			reader->first_line);
+	return error_bad_input(
+		error,
+		"line %u: the table is ambiguous: it looks like a list of transfers (source, destination, size). Write it as a matrix, or if it is one, label the rows gpu0, gpu1 and so on, or put a header of those names above it",
+		reader->first_line);
 }
 
 static int refuse_lookalikes(const struct reader *reader, struct error *error)
@@ -85,11 +122,6 @@ static int refuse_lookalikes(const struct reader *reader, struct error *error)
 		return error_bad_input(error,
 				       "line %u: this row and the last column look like totals; %s",
 				       reader->last_line, remedy);
-	if (!reader->labelled && !header_numbers_columns(reader) && is_like_a_list(reader->matrix))
-		return error_bad_input(
-			error,
-			"line %u: this looks like a list of three transfers (source, destination, bytes); write it as a matrix, or if it is one, label the rows gpu0, gpu1 and gpu2",
-			reader->first_line);
 	return 0;
 }
 

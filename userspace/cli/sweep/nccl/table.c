@@ -115,6 +115,9 @@ static void print_method(FILE *stream, const json_t *row)
 			row_text(row, "warm"), row_number(row, "compute_ns"));
 	if (*row_text(row, "algo"))
 		fprintf(stream, "# The algorithm is %s.\n", row_text(row, "algo"));
+	if (*row_text(row, "mislabelled"))
+		fprintf(stream, "# The busbw is that of a custom program: %s.\n",
+			row_text(row, "mislabelled"));
 	fputs("# The second placement is not modelled apart: its columns repeat the first's.\n"
 	      "# A row of 0 bytes was too small to split, and was not run.\n",
 	      stream);
