@@ -17,7 +17,6 @@
 
 struct textfile {
 	FILE *stream;
-	bool is_utf16;
 	bool after_carriage_return;
 
 	/* A reader may change these once the file is open. */
