@@ -22,16 +22,15 @@ static void keep_arrivals_before(const struct linkmmu_burst *burst, u64 limit_ps
 static struct lmmu_entry *look_in_l1(struct lmmu_level *l1, const struct linkmmu_burst *burst,
 				     struct linkmmu_completion *done)
 {
-	struct lmmu_entry *entry;
+	struct lmmu_entry *entry = lmmu_tlb_look_up(&l1->tlb, burst->npa, burst->time_ps);
 
-	done->outcome = LINKMMU_L1_HIT;
+	if (!entry)
+		return NULL;
 	done->done_ps = burst->time_ps + l1->latency_ps;
-	lmmu_tlb_advance(&l1->tlb, burst->time_ps);
-	entry = lmmu_tlb_hit(&l1->tlb, burst->npa);
-	if (!entry) {
-		entry = lmmu_tlb_awaited(&l1->tlb, burst->npa);
-		if (!entry)
-			return NULL;
+	if (entry->due_ps <= burst->time_ps) {
+		done->outcome = LINKMMU_L1_HIT;
+		lmmu_tlb_hit(&l1->tlb, entry);
+	} else {
 		done->outcome = LINKMMU_L1_PENDING;
 		if (entry->due_ps > done->done_ps) {
 			keep_arrivals_before(burst, entry->due_ps - l1->latency_ps, done);
@@ -40,8 +39,8 @@ static struct lmmu_entry *look_in_l1(struct lmmu_level *l1, const struct linkmmu
 		}
 	}
 	keep_arrivals_before(burst, l1->tlb.fills.next_due_ps, done);
-	entry->busy_until_ps = max(entry->busy_until_ps,
-				   done->done_ps + (done->count - 1) * done->done_interval_ps);
+	lmmu_tlb_note_use(&l1->tlb, entry,
+			  done->done_ps + (done->count - 1) * done->done_interval_ps);
 	return entry;
 }
 
@@ -93,10 +92,10 @@ static enum linkmmu_cause translate(struct lmmu *mmu, const struct linkmmu_burst
 		leaf = lmmu_miss(mmu, burst, done);
 	}
 
-	if (burst->op == LINKMMU_OP_PREFETCH)
-		lmmu_count_prefetch_burst(mmu, burst, done->outcome);
-	else
+	if (burst->op != LINKMMU_OP_PREFETCH)
 		count_requests(mmu, burst, done);
+	else if (entry)
+		lmmu_count_prefetch(mmu, NULL);
 	if (mmu->may_be_stale)
 		check_staleness(mmu, burst, leaf, done);
 

@@ -97,6 +97,25 @@ static enum linkmmu_reason reserve_fills(struct lmmu *mmu, struct lmmu_level *le
 	return reason;
 }
 
+static enum linkmmu_reason reserve_history(struct lmmu *mmu, struct lmmu_tlb *cache, u32 walks)
+{
+	if (!lmmu_tlb_is_on(cache))
+		return LINKMMU_OK;
+	return lmmu_history_reserve(&cache->history, cache->fills.count + walks, mmu->clock_ps);
+}
+
+/* Each fill that a shared cache awaits, or comes to await, may replace an entry. */
+static enum linkmmu_reason reserve_histories(struct lmmu *mmu, const struct linkmmu_burst *burst)
+{
+	struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
+	u32 walks = burst->count * (hierarchy->prefetcher->predict ? 1 + LMMU_MAX_PREDICTIONS : 1);
+	enum linkmmu_reason reason = reserve_history(mmu, &hierarchy->l2.tlb, walks);
+
+	for (int i = 0; !reason && i < LINKMMU_WALK_CACHES; i++)
+		reason = reserve_history(mmu, &hierarchy->walk_caches[i], walks);
+	return reason;
+}
+
 /* For each TLB that a prefetch may fill in the course of @burst. */
 static enum linkmmu_reason expect_prefetches(struct lmmu_hierarchy *hierarchy,
 					     const struct linkmmu_burst *burst)
@@ -129,6 +148,7 @@ enum linkmmu_reason lmmu_burst_check(struct lmmu *mmu, struct linkmmu_burst *bur
 	reason = check_span(mmu, burst) ?: check_times(mmu, station, burst);
 	reason = reason ?: reserve_fills(mmu, &station->l1, burst);
 	reason = reason ?: reserve_fills(mmu, &hierarchy->l2, burst);
+	reason = reason ?: reserve_histories(mmu, burst);
 	return reason ?: expect_prefetches(hierarchy, burst);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_burst_check);

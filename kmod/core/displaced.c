@@ -29,6 +29,7 @@ void lmmu_displaced_add(struct lmmu_displaced *displaced, u64 tag)
 {
 	struct lmmu_entry entry = { .tag = tag }, oldest;
 
+	lmmu_displaced_forget(displaced, tag);
 	lmmu_sets_insert(&displaced->tags, &entry, &oldest);
 }
 

@@ -16,7 +16,6 @@ struct lmmu_displaced {
 struct lmmu_displaced *lmmu_displaced_create(u32 room);
 void lmmu_displaced_destroy(struct lmmu_displaced *displaced);
 
-/* For a tag that is not there. */
 void lmmu_displaced_add(struct lmmu_displaced *displaced, u64 tag);
 
 /* Returns whether it was there. */

@@ -14,6 +14,8 @@
 #define LMMU_MARK_UNUSED BIT(1) /* no request has used what that prefetch brought */
 #define LMMU_MARK_TWIN BIT(2) /* it filled both the L2 and the L1 of twin_station */
 
+#define LMMU_MARK_GONE BIT(3) /* it is in the history */
+
 struct lmmu_entry {
 	u64 tag; /* 0 while the slot is free */
 	u64 pte;
@@ -21,7 +23,8 @@ struct lmmu_entry {
 	u64 hit_stamp; /* see struct lmmu_sets */
 	u64 due_ps;
 	u32 next; /* in its bucket, or among the free slots */
-	u16 marks;
+	u8 marks;
+	u8 reads; /* of the walk that brings it */
 	u16 twin_station;
 };
 
@@ -71,13 +74,19 @@ static inline u32 *lmmu_slots_bucket(const struct lmmu_slots *slots, u64 tag)
 	return &slots->buckets[(tag * slots->multiplier) >> slots->shift];
 }
 
-static inline struct lmmu_entry *lmmu_slots_find(const struct lmmu_slots *slots, u64 tag)
+/* The first with @tag in the chain from @slot on. */
+static inline struct lmmu_entry *lmmu_slots_follow(const struct lmmu_slots *slots, u32 slot,
+						   u64 tag)
 {
-	for (u32 slot = *lmmu_slots_bucket(slots, tag); slot != LMMU_NO_SLOT;
-	     slot = slots->entries[slot].next)
+	for (; slot != LMMU_NO_SLOT; slot = slots->entries[slot].next)
 		if (likely(slots->entries[slot].tag == tag))
 			return &slots->entries[slot];
 	return NULL;
+}
+
+static inline struct lmmu_entry *lmmu_slots_find(const struct lmmu_slots *slots, u64 tag)
+{
+	return lmmu_slots_follow(slots, *lmmu_slots_bucket(slots, tag), tag);
 }
 
 static inline void lmmu_slots_link(struct lmmu_slots *slots, u32 slot)

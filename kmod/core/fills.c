@@ -119,7 +119,7 @@ static void update_next_due(struct lmmu_fills *fills)
 	fills->next_due_ps = fills->count ? fills->heap[0].due_ps : U64_MAX;
 }
 
-void lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry)
+struct lmmu_entry *lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry)
 {
 	struct lmmu_fill fill = { entry->due_ps, fills->added++, store(fills, entry) };
 	u32 at = fills->count++;
@@ -128,6 +128,7 @@ void lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry)
 		fills->heap[at] = fills->heap[(at - 1) / 2];
 	fills->heap[at] = fill;
 	update_next_due(fills);
+	return lmmu_fills_at(fills, at);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_add);
 

@@ -45,7 +45,8 @@ static inline enum linkmmu_reason lmmu_fills_reserve(struct lmmu_fills *fills, u
 /* Whether @more fills fit without growing, once those due by @time_ps have been taken. */
 bool lmmu_fills_fit_at(const struct lmmu_fills *fills, u32 more, u64 time_ps);
 
-void lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry);
+/* Returns the copy that it keeps. */
+struct lmmu_entry *lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry);
 void lmmu_fills_take_next(struct lmmu_fills *fills, struct lmmu_entry *entry);
 
 /* Drops the fills that overlap the range. */
@@ -61,5 +62,10 @@ static inline struct lmmu_entry *lmmu_fills_find(const struct lmmu_fills *fills,
 {
 	return fills->count ? lmmu_slots_find(&fills->slots, tag) : NULL;
 }
+
+/* A page is awaited again when a request walks sooner than a walk that was booked before. */
+#define lmmu_for_each_fill(entry, fills, tag)              \
+	for ((entry) = lmmu_fills_find(fills, tag); entry; \
+	     (entry) = lmmu_slots_follow(&(fills)->slots, (entry)->next, tag))
 
 #endif /* LMMU_FILLS_H */

@@ -3,7 +3,7 @@
 
 static enum linkmmu_reason level_init(struct lmmu_level *level,
 				      const struct linkmmu_tlb_config *config, u64 seed,
-				      u64 *evictions)
+				      u64 least_gap_ps, u64 *evictions)
 {
 	struct lmmu_sets_config sets = {
 		.entries = config->entries,
@@ -17,7 +17,7 @@ static enum linkmmu_reason level_init(struct lmmu_level *level,
 	if (reason || !config->entries)
 		return reason;
 	level->latency_ps = config->latency_ps;
-	return lmmu_pool_init(&level->mshrs, config->mshrs);
+	return lmmu_pool_init(&level->mshrs, config->mshrs, least_gap_ps);
 }
 
 static void level_destroy(struct lmmu_level *level)
@@ -51,11 +51,12 @@ static enum linkmmu_reason init_levels(struct lmmu_hierarchy *hierarchy,
 
 	for (u32 i = 0; i < config->stations; i++) {
 		if (level_init(&hierarchy->stations[i].l1, &config->l1, lmmu_mix(seed + i + 1),
-			       &counters->l1_evictions))
+			       LMMU_NO_GAPS, &counters->l1_evictions))
 			return LINKMMU_ERR_NO_MEMORY;
 		cond_resched();
 	}
-	return level_init(&hierarchy->l2, &config->l2, lmmu_mix(seed), &counters->l2_evictions);
+	return level_init(&hierarchy->l2, &config->l2, lmmu_mix(seed),
+			  lmmu_walk_length(hierarchy, 1), &counters->l2_evictions);
 }
 
 static enum linkmmu_reason init_walkers(struct lmmu_hierarchy *hierarchy,
@@ -68,20 +69,18 @@ static enum linkmmu_reason init_walkers(struct lmmu_hierarchy *hierarchy,
 			.ways = config->pwc_ways,
 			.policy = &lmmu_policy_lru,
 		};
-		u32 budget = config->walkers;
+		u32 budget = lmmu_walk_cache_room(config->walkers);
 
 		if (lmmu_tlb_init(cache, &sets, false, NULL))
 			return LINKMMU_ERR_NO_MEMORY;
 		if (!sets.entries)
 			continue;
 		hierarchy->probe_latency_ps = config->pwc_latency_ps;
-
-		/* A walker's fills are due before its next walk starts, so it has one at most. */
-		if (lmmu_fills_reserve(&cache->fills, config->walkers, &budget))
+		if (lmmu_fills_reserve(&cache->fills, budget, &budget))
 			return LINKMMU_ERR_NO_MEMORY;
 	}
 	hierarchy->read_latency_ps = config->read_latency_ps;
-	return lmmu_pool_init(&hierarchy->walkers, config->walkers);
+	return lmmu_pool_init(&hierarchy->walkers, config->walkers, lmmu_walk_length(hierarchy, 1));
 }
 
 static enum linkmmu_reason init_prefetcher(struct lmmu_hierarchy *hierarchy,
@@ -102,7 +101,7 @@ struct lmmu_hierarchy *lmmu_hierarchy_create(const struct linkmmu_config *config
 	if (!hierarchy)
 		return NULL;
 	hierarchy->fill_budget = max_fills;
-	if (init_levels(hierarchy, config, counters) || init_walkers(hierarchy, config) ||
+	if (init_walkers(hierarchy, config) || init_levels(hierarchy, config, counters) ||
 	    init_prefetcher(hierarchy, config)) {
 		lmmu_hierarchy_destroy(hierarchy);
 		return NULL;

@@ -44,6 +44,17 @@ u64 lmmu_hierarchy_busy_until(const struct lmmu_hierarchy *hierarchy, u64 first,
 
 void lmmu_hierarchy_invalidate(struct lmmu_hierarchy *hierarchy, u64 time_ps, u64 first, u64 last);
 
+static inline u64 lmmu_walk_length(const struct lmmu_hierarchy *hierarchy, u32 reads)
+{
+	return hierarchy->probe_latency_ps + reads * hierarchy->read_latency_ps;
+}
+
+/* The fills that a walk cache awaits: one for each walker, and one of a walk made in a gap. */
+static inline u32 lmmu_walk_cache_room(u32 walkers)
+{
+	return walkers + 1;
+}
+
 /* The prefetcher fills the L2, or the station's L1 if the L2 is off. */
 static inline struct lmmu_level *lmmu_prefetcher_level(struct lmmu_hierarchy *hierarchy,
 						       u16 station)

@@ -12,9 +12,9 @@
 /* For a prefetch that brings @entry. If that is NULL, it brings nothing. */
 void lmmu_count_prefetch(struct lmmu *mmu, struct lmmu_entry *entry);
 
-/* For a LINKMMU_OP_PREFETCH that has just been served with @outcome. */
+/* For a LINKMMU_OP_PREFETCH that has missed its L1, and brings these. Either may be NULL. */
 void lmmu_count_prefetch_burst(struct lmmu *mmu, const struct linkmmu_burst *burst,
-			       enum linkmmu_outcome outcome);
+			       struct lmmu_entry *in_l1, struct lmmu_entry *in_l2);
 
 void lmmu_count_first_use(struct lmmu *mmu, struct lmmu_entry *entry, enum linkmmu_outcome outcome);
 

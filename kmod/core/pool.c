@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/pool.h"
 
-enum linkmmu_reason lmmu_pool_init(struct lmmu_pool *pool, u32 units)
+/* Of a larger heap only the end is searched, where the latest bookings tend to be. */
+#define MOST_SEARCHED 256
+
+enum linkmmu_reason lmmu_pool_init(struct lmmu_pool *pool, u32 units, u64 least_gap_ps)
 {
-	pool->held = 0;
-	pool->units = units;
+	*pool = (struct lmmu_pool){ .units = units, .least_gap_ps = max_t(u64, least_gap_ps, 1) };
+	if (least_gap_ps != LMMU_NO_GAPS) {
+		pool->gaps = kvmalloc_array(LMMU_MAX_GAPS, sizeof(*pool->gaps), LMMU_GFP);
+		if (!pool->gaps)
+			return LINKMMU_ERR_NO_MEMORY;
+	}
 	pool->free_at_ps = kvmalloc_array(units, sizeof(u64), LMMU_GFP);
 	return pool->free_at_ps ? LINKMMU_OK : LINKMMU_ERR_NO_MEMORY;
 }
@@ -13,38 +20,160 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_init);
 void lmmu_pool_destroy(struct lmmu_pool *pool)
 {
 	kvfree(pool->free_at_ps);
+	kvfree(pool->gaps);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_destroy);
 
-static void drop_earliest(struct lmmu_pool *pool)
+static u64 first_free_ps(const struct lmmu_pool *pool)
 {
-	u64 *heap = pool->free_at_ps, moving_ps = heap[--pool->held];
-	u32 at = 0;
+	return pool->held < pool->units ? 0 : pool->free_at_ps[0];
+}
+
+/* A total order, so that no result depends on where a gap is kept. */
+static bool ends_later(const struct lmmu_gap *a, const struct lmmu_gap *b)
+{
+	return a->until_ps != b->until_ps ? a->until_ps > b->until_ps : a->from_ps > b->from_ps;
+}
+
+struct lmmu_offer lmmu_pool_offer(const struct lmmu_pool *pool, u64 ready_ps, u64 length_ps,
+				  u64 until_ps)
+{
+	struct lmmu_offer best = { .start_ps = ready_ps };
+
+	if (!pool->units || first_free_ps(pool) <= ready_ps)
+		return best;
+
+	best.start_ps = first_free_ps(pool);
+	for (u32 i = 0; i < pool->nr_gaps; i++) {
+		struct lmmu_gap *gap = &pool->gaps[i];
+		u64 start_ps = max(ready_ps, gap->from_ps);
+
+		if (gap->until_ps < max(start_ps + length_ps, until_ps) || start_ps > best.start_ps)
+			continue;
+		if (start_ps < best.start_ps || (best.gap && ends_later(gap, best.gap)))
+			best = (struct lmmu_offer){ start_ps, gap };
+	}
+	return best;
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_offer);
+
+static bool is_usable(const struct lmmu_pool *pool, struct lmmu_gap gap)
+{
+	return gap.until_ps > gap.from_ps && gap.until_ps - gap.from_ps >= pool->least_gap_ps;
+}
+
+static bool is_worse(const struct lmmu_gap *a, const struct lmmu_gap *b)
+{
+	u64 a_ps = a->until_ps - a->from_ps, b_ps = b->until_ps - b->from_ps;
+
+	return a_ps != b_ps ? a_ps < b_ps : ends_later(a, b);
+}
+
+static void keep_gap(struct lmmu_pool *pool, struct lmmu_gap gap)
+{
+	struct lmmu_gap *worst = &gap;
+
+	if (!is_usable(pool, gap))
+		return;
+	if (pool->nr_gaps < LMMU_MAX_GAPS) {
+		pool->gaps[pool->nr_gaps++] = gap;
+		return;
+	}
+	for (u32 i = 0; i < pool->nr_gaps; i++)
+		if (is_worse(&pool->gaps[i], worst))
+			worst = &pool->gaps[i];
+	*worst = gap;
+}
+
+static void trim_gaps(struct lmmu_pool *pool, u64 clock_ps)
+{
+	for (u32 i = pool->nr_gaps; i--;) {
+		pool->gaps[i].from_ps = max(pool->gaps[i].from_ps, clock_ps);
+		if (!is_usable(pool, pool->gaps[i]))
+			pool->gaps[i] = pool->gaps[--pool->nr_gaps];
+	}
+}
+
+static void sift_down(struct lmmu_pool *pool, u32 at, u64 free_at_ps)
+{
+	u64 *heap = pool->free_at_ps;
 
 	for (u32 child; (child = 2 * at + 1) < pool->held; at = child) {
 		if (child + 1 < pool->held)
 			child += heap[child + 1] < heap[child];
-		if (heap[child] >= moving_ps)
+		if (heap[child] >= free_at_ps)
 			break;
 		heap[at] = heap[child];
 	}
-	heap[at] = moving_ps;
+	heap[at] = free_at_ps;
 }
 
-void lmmu_pool_hold(struct lmmu_pool *pool, u64 clock_ps, u64 until_ps)
+static void hold_first_free(struct lmmu_pool *pool, u64 until_ps)
 {
 	u64 *heap = pool->free_at_ps;
 	u32 at;
 
-	if (pool->held == pool->units)
-		drop_earliest(pool);
-
-	/* Forgetting two that are over for each one added keeps the heap small, at a fixed cost. */
-	for (int i = 0; i < 2 && pool->held && heap[0] <= clock_ps; i++)
-		drop_earliest(pool);
-
+	if (pool->held == pool->units) {
+		sift_down(pool, 0, until_ps);
+		return;
+	}
 	for (at = pool->held++; at && heap[(at - 1) / 2] > until_ps; at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
 	heap[at] = until_ps;
 }
-EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_hold);
+
+/* The unit that is freed last within @idle, or NULL. */
+static u64 *last_freed(const struct lmmu_pool *pool, struct lmmu_gap idle)
+{
+	u64 *last = NULL;
+
+	for (u32 at = pool->held - min_t(u32, pool->held, MOST_SEARCHED); at < pool->held; at++) {
+		u64 *unit = &pool->free_at_ps[at];
+
+		if (*unit > idle.from_ps && *unit <= idle.until_ps) {
+			idle.from_ps = *unit;
+			last = unit;
+		}
+	}
+	return last;
+}
+
+/* Returns the time that the unit is left idle before @start_ps. */
+static struct lmmu_gap hold_unit(struct lmmu_pool *pool, u64 start_ps, u64 until_ps, u64 clock_ps)
+{
+	struct lmmu_gap idle = { max(first_free_ps(pool), clock_ps), start_ps };
+	/* So that a queue of misses, one after the other, books one unit and not all in turn. */
+	u64 *unit = is_usable(pool, idle) ? last_freed(pool, idle) : NULL;
+
+	if (unit) {
+		idle.from_ps = *unit;
+		sift_down(pool, unit - pool->free_at_ps, until_ps);
+	} else {
+		hold_first_free(pool, until_ps);
+	}
+	return idle;
+}
+
+void lmmu_pool_take(struct lmmu_pool *pool, struct lmmu_offer offer, u64 until_ps, u64 clock_ps)
+{
+	struct lmmu_gap before;
+
+	if (!pool->units)
+		return;
+
+	/* Forgetting two that are over for each one added keeps the heap small, at a fixed cost. */
+	for (int i = 0; i < 2 && pool->held && pool->free_at_ps[0] <= clock_ps; i++) {
+		pool->held--;
+		sift_down(pool, 0, pool->free_at_ps[pool->held]);
+	}
+
+	if (offer.gap) {
+		before = (struct lmmu_gap){ max(offer.gap->from_ps, clock_ps), offer.start_ps };
+		offer.gap->from_ps = until_ps;
+	} else {
+		before = hold_unit(pool, offer.start_ps, until_ps, clock_ps);
+	}
+	trim_gaps(pool, clock_ps);
+	keep_gap(pool, before);
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_take);

@@ -76,13 +76,4 @@ static inline void lmmu_sets_touch(struct lmmu_sets *sets, struct lmmu_entry *en
 	entry->hit_stamp = ++sets->hits;
 }
 
-static inline struct lmmu_entry *lmmu_sets_hit(struct lmmu_sets *sets, u64 tag)
-{
-	struct lmmu_entry *entry = lmmu_sets_find(sets, tag);
-
-	if (entry)
-		lmmu_sets_touch(sets, entry);
-	return entry;
-}
-
 #endif /* LMMU_SETS_H */

@@ -14,6 +14,7 @@ void lmmu_tlb_destroy(struct lmmu_tlb *tlb)
 {
 	lmmu_fills_destroy(&tlb->fills);
 	lmmu_sets_destroy(&tlb->sets);
+	lmmu_history_destroy(&tlb->history);
 	lmmu_displaced_destroy(tlb->displaced);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_destroy);
@@ -25,6 +26,7 @@ void lmmu_tlb_clear(struct lmmu_tlb *tlb)
 		lmmu_fills_clear(&tlb->fills);
 		lmmu_sets_clear(&tlb->sets);
 	}
+	lmmu_history_destroy(&tlb->history);
 	lmmu_displaced_destroy(tlb->displaced);
 	tlb->displaced = NULL;
 	tlb->levels = 0;
@@ -40,57 +42,135 @@ enum linkmmu_reason lmmu_tlb_expect_prefetches(struct lmmu_tlb *tlb)
 	return tlb->displaced ? LINKMMU_OK : LINKMMU_ERR_NO_MEMORY;
 }
 
-void lmmu_tlb_land_fills(struct lmmu_tlb *tlb)
+/* Two walks have read the same entry. It dates from the earlier, and the later refreshes it. */
+static void merge(struct lmmu_tlb *tlb, struct lmmu_entry *held, const struct lmmu_entry *fill)
 {
+	lmmu_sets_touch(&tlb->sets, held);
+	held->busy_until_ps = max(held->busy_until_ps, fill->busy_until_ps);
+	if (fill->due_ps >= held->due_ps)
+		return;
+	held->pte = fill->pte;
+	held->due_ps = fill->due_ps;
+	held->marks = fill->marks;
+	held->reads = fill->reads;
+	held->twin_station = fill->twin_station;
+}
+
+static void land(struct lmmu_tlb *tlb, const struct lmmu_entry *fill)
+{
+	struct lmmu_entry *held = lmmu_sets_find(&tlb->sets, fill->tag);
+	struct lmmu_entry victim;
+
+	if (held) {
+		merge(tlb, held, fill);
+		return;
+	}
+	if (!lmmu_sets_insert(&tlb->sets, fill, &victim))
+		return;
+
+	/* A victim that was not yet due can be waited for until it is. */
+	lmmu_history_add(&tlb->history, &victim, max(fill->due_ps, victim.due_ps));
+	tlb->gone_busy_until_ps = max(tlb->gone_busy_until_ps, victim.busy_until_ps);
+	if (tlb->evictions)
+		++*tlb->evictions;
+	if (fill->marks & LMMU_MARK_PREFETCHED)
+		lmmu_displaced_add(tlb->displaced, victim.tag);
+}
+
+static void advance(struct lmmu_tlb *tlb, u64 time_ps)
+{
+	tlb->clock_ps = max(tlb->clock_ps, time_ps);
 	while (tlb->fills.next_due_ps <= tlb->clock_ps) {
-		struct lmmu_entry entry, victim;
+		struct lmmu_entry fill;
 
 		cond_resched();
-		lmmu_fills_take_next(&tlb->fills, &entry);
-
-		/* A second walk has read the same entry, which refreshes it. */
-		if (!tlb->fills.searchable && lmmu_sets_hit(&tlb->sets, entry.tag))
-			continue;
-		if (!lmmu_sets_insert(&tlb->sets, &entry, &victim))
-			continue;
-		tlb->gone_busy_until_ps = max(tlb->gone_busy_until_ps, victim.busy_until_ps);
-		if (tlb->evictions)
-			++*tlb->evictions;
-		if (entry.marks & LMMU_MARK_PREFETCHED)
-			lmmu_displaced_add(tlb->displaced, victim.tag);
+		lmmu_fills_take_next(&tlb->fills, &fill);
+		land(tlb, &fill);
 	}
 }
-EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_land_fills);
 
-struct lmmu_entry *lmmu_tlb_awaited(const struct lmmu_tlb *tlb, u64 npa)
+/* @best is not due yet, so whatever is due before it serves sooner. Either may be NULL. */
+static struct lmmu_entry *sooner(struct lmmu_entry *best, struct lmmu_entry *other)
 {
-	for (unsigned long levels = tlb->levels; levels; levels &= levels - 1) {
-		u64 tag = lmmu_tag(npa, __ffs(levels));
-		struct lmmu_entry *entry = lmmu_fills_find(&tlb->fills, tag);
+	return !best || (other && other->due_ps < best->due_ps) ? other : best;
+}
 
-		if (entry)
-			return entry;
+static bool is_due(const struct lmmu_entry *entry, u64 time_ps)
+{
+	return entry && entry->due_ps <= time_ps;
+}
+
+static struct lmmu_entry *find(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
+{
+	struct lmmu_entry *best = NULL, *fill;
+	unsigned long levels;
+
+	for (levels = tlb->levels; levels; levels &= levels - 1) {
+		best = sooner(best, lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs(levels))));
+		if (is_due(best, time_ps))
+			return best;
+	}
+	for (u32 age = 0; lmmu_history_outlasts(&tlb->history, age, time_ps); age++) {
+		struct lmmu_departure *departure = lmmu_history_at(&tlb->history, age);
+
+		lmmu_yield_sometimes(age);
+		if (departure->gone_ps <= time_ps ||
+		    !lmmu_tag_overlaps(departure->entry.tag, npa, npa))
+			continue;
+		best = sooner(best, &departure->entry);
+		if (is_due(best, time_ps))
+			return best;
+	}
+	for (levels = tlb->levels; levels; levels &= levels - 1) {
+		u64 tag = lmmu_tag(npa, __ffs(levels));
+
+		lmmu_for_each_fill(fill, &tlb->fills, tag)
+			best = sooner(best, fill);
+	}
+	return best;
+}
+
+struct lmmu_entry *lmmu_tlb_look_up(struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
+{
+	advance(tlb, time_ps);
+	return find(tlb, npa, time_ps);
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_look_up);
+
+bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
+{
+	return find(tlb, npa, time_ps);
+}
+
+static bool is_twin(const struct lmmu_entry *other, const struct lmmu_entry *entry)
+{
+	return other && other->marks & LMMU_MARK_TWIN && other->tag == entry->tag &&
+	       other->due_ps == entry->due_ps && other->twin_station == entry->twin_station;
+}
+
+struct lmmu_entry *lmmu_tlb_find_twin(const struct lmmu_tlb *tlb, const struct lmmu_entry *entry,
+				      u64 clock_ps)
+{
+	struct lmmu_entry *other;
+
+	if (!lmmu_tlb_is_on(tlb))
+		return NULL;
+	other = lmmu_sets_find(&tlb->sets, entry->tag);
+	if (is_twin(other, entry))
+		return other;
+	lmmu_for_each_fill(other, &tlb->fills, entry->tag)
+		if (is_twin(other, entry))
+			return other;
+	for (u32 age = 0; lmmu_history_outlasts(&tlb->history, age, clock_ps); age++) {
+		other = &lmmu_history_at(&tlb->history, age)->entry;
+		if (is_twin(other, entry))
+			return other;
+		lmmu_yield_sometimes(age);
 	}
 	return NULL;
 }
-EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_awaited);
 
-struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 tag)
-{
-	if (!lmmu_tlb_is_on(tlb))
-		return NULL;
-	return lmmu_sets_find(&tlb->sets, tag) ?: lmmu_fills_find(&tlb->fills, tag);
-}
-
-bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa)
-{
-	for (unsigned long levels = tlb->levels; levels; levels &= levels - 1)
-		if (lmmu_tlb_find(tlb, lmmu_tag(npa, __ffs(levels))))
-			return true;
-	return false;
-}
-
-void lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 due_ps)
+struct lmmu_entry *lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 due_ps)
 {
 	struct lmmu_entry entry = {
 		.tag = lmmu_tag(npa, leaf.level),
@@ -100,9 +180,9 @@ void lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 du
 	};
 
 	tlb->levels |= BIT(leaf.level);
-	lmmu_fills_add(&tlb->fills, &entry);
 	if (tlb->displaced)
 		lmmu_displaced_forget(tlb->displaced, entry.tag);
+	return lmmu_fills_add(&tlb->fills, &entry);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_await);
 
@@ -150,9 +230,10 @@ void lmmu_tlb_invalidate(struct lmmu_tlb *tlb, u64 time_ps, u64 first, u64 last)
 {
 	if (!tlb->levels)
 		return;
-	lmmu_tlb_advance(tlb, time_ps);
+	advance(tlb, time_ps);
 	tlb->gone_busy_until_ps = lmmu_tlb_busy_until(tlb, first, last);
 	lmmu_fills_cancel(&tlb->fills, first, last);
+	lmmu_history_cancel(&tlb->history, first, last);
 	remove_range(&tlb->sets, first, last);
 	if (tlb->displaced)
 		remove_range(&tlb->displaced->tags, first, last);

@@ -3,22 +3,25 @@
  * A cache of translations in modelled time: the entries that it holds, and those
  * that it awaits. An L1, the L2 and each walk cache is one of these.
  *
- * Nothing happens between lookups. Each first lets in the fills that are due by
- * the latest lookup so far, which may be later than its own: the stations do not
- * reach the L2 in order of time.
+ * Nothing happens between lookups: each first lets in the fills that are due. The
+ * stations do not reach the shared caches in the order of time, so what such a cache
+ * holds may be ahead of a lookup. An entry therefore serves only from its due time,
+ * and one that was replaced serves from the history until it left.
  */
 #ifndef LMMU_TLB_H
 #define LMMU_TLB_H
 
 #include "core/displaced.h"
 #include "core/fills.h"
+#include "core/history.h"
 #include "core/sets.h"
 
 struct lmmu_tlb {
-	u64 clock_ps;
+	u64 clock_ps; /* the latest lookup so far */
 	unsigned long levels; /* a bit for each size of page that it may hold or await */
 	struct lmmu_fills fills;
 	struct lmmu_sets sets;
+	struct lmmu_history history;
 	u64 gone_busy_until_ps; /* the last completion that used an entry which has left */
 	u64 *evictions; /* where to count them, or NULL */
 	struct lmmu_displaced *displaced; /* NULL until a prefetch may fill it */
@@ -38,37 +41,37 @@ static inline bool lmmu_tlb_is_on(const struct lmmu_tlb *tlb)
 /* Must have succeeded before a fill is marked as a prefetch's. */
 enum linkmmu_reason lmmu_tlb_expect_prefetches(struct lmmu_tlb *tlb);
 
-void lmmu_tlb_land_fills(struct lmmu_tlb *tlb);
+/*
+ * The entry that can serve @npa soonest from @time_ps on, or NULL. It is still on
+ * its way if it is due later. Of stale ones that overlap, the smallest. Not yet a hit.
+ */
+struct lmmu_entry *lmmu_tlb_look_up(struct lmmu_tlb *tlb, u64 npa, u64 time_ps);
 
-static inline void lmmu_tlb_advance(struct lmmu_tlb *tlb, u64 time_ps)
+/* Whether there is such an entry. Lets in no fill. */
+bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps);
+
+/* For an entry that was due. */
+static inline void lmmu_tlb_hit(struct lmmu_tlb *tlb, struct lmmu_entry *entry)
 {
-	tlb->clock_ps = max(tlb->clock_ps, time_ps);
-	if (unlikely(tlb->fills.next_due_ps <= tlb->clock_ps))
-		lmmu_tlb_land_fills(tlb);
+	if (likely(!(entry->marks & LMMU_MARK_GONE)))
+		lmmu_sets_touch(&tlb->sets, entry);
 }
 
-/* Finds the entry held for @npa, as a hit. Of stale ones that overlap, the smallest. */
-static inline struct lmmu_entry *lmmu_tlb_hit(struct lmmu_tlb *tlb, u64 npa)
+/* An invalidation of @entry must wait for a completion at @done_ps. */
+static inline void lmmu_tlb_note_use(struct lmmu_tlb *tlb, struct lmmu_entry *entry, u64 done_ps)
 {
-	for (unsigned long levels = tlb->levels; levels; levels &= levels - 1) {
-		struct lmmu_entry *entry = lmmu_sets_hit(&tlb->sets, lmmu_tag(npa, __ffs(levels)));
+	u64 *until_ps = entry->marks & LMMU_MARK_GONE ? &tlb->gone_busy_until_ps :
+							&entry->busy_until_ps;
 
-		if (entry)
-			return entry;
-	}
-	return NULL;
+	*until_ps = max(*until_ps, done_ps);
 }
 
-struct lmmu_entry *lmmu_tlb_awaited(const struct lmmu_tlb *tlb, u64 npa);
+/* The entry that the same prefetch brought into @tlb, if it may still serve after @clock_ps. */
+struct lmmu_entry *lmmu_tlb_find_twin(const struct lmmu_tlb *tlb, const struct lmmu_entry *entry,
+				      u64 clock_ps);
 
-/* The entry with @tag, held or awaited. Not a hit. */
-struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 tag);
-
-/* Whether it holds or awaits @npa. Not a hit. */
-bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa);
-
-/* The caller has reserved room among tlb->fills. */
-void lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 due_ps);
+/* The caller has reserved room among tlb->fills. Returns the entry, until the next lookup. */
+struct lmmu_entry *lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 due_ps);
 
 /* The last completion that may have used an entry which overlaps [first, last]. */
 u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last);

@@ -8,53 +8,79 @@ static unsigned int cache_of_level(unsigned int level)
 }
 
 /*
- * Returns the level at which the walk must start to read. A tag can outlive its
- * table, so a hit at or below the end of the live path saves nothing.
+ * What the walk caches will save depends on the start, so both units must be free for long
+ * enough without them. Each further round passes over one of the MSHRs' gaps.
  */
-static unsigned int probe_walk_caches(struct lmmu *mmu, const struct lmmu_walk *walk, u64 time_ps)
+static void find_units(const struct lmmu_hierarchy *hierarchy, const struct lmmu_pool *mshrs,
+		       u64 ready_ps, struct lmmu_walk *walk)
 {
-	unsigned int first_read = LMMU_ROOT_LEVEL;
+	u64 cold_ps = lmmu_walk_length(hierarchy, LMMU_ROOT_LEVEL - walk->leaf.level + 1);
+	u64 until_ps = 0;
 
-	for (unsigned int level = LMMU_ROOT_LEVEL; level; level--) {
-		struct lmmu_tlb *cache = &mmu->hierarchy->walk_caches[cache_of_level(level)];
-
-		lmmu_tlb_advance(cache, time_ps);
-		if (!lmmu_tlb_hit(cache, walk->npa))
-			continue;
-		mmu->counters.pwc_hits[cache_of_level(level)]++;
-		if (level > walk->leaf.level)
-			first_read = level - 1;
-	}
-	return first_read;
+	do {
+		cond_resched();
+		walk->mshr = lmmu_pool_offer(mshrs, ready_ps, cold_ps, until_ps);
+		walk->walker = lmmu_pool_offer(&hierarchy->walkers, walk->mshr.start_ps, cold_ps,
+					       0);
+		until_ps = walk->walker.start_ps + cold_ps;
+	} while (!lmmu_offer_lasts(walk->mshr, until_ps));
+	walk->walker_wait_ps = walk->walker.start_ps - walk->mshr.start_ps;
 }
 
-void lmmu_walk(struct lmmu *mmu, u64 npa, u64 ready_ps, struct lmmu_walk *walk)
+/* A tag can outlive its table, so a hit at or below the end of the live path saves nothing. */
+static void probe_walk_caches(struct lmmu_hierarchy *hierarchy, struct lmmu_walk *walk)
+{
+	unsigned int first_read = LMMU_ROOT_LEVEL;
+	u64 time_ps = walk->walker.start_ps;
+
+	for (unsigned int level = LMMU_ROOT_LEVEL; level; level--) {
+		struct lmmu_tlb *cache = &hierarchy->walk_caches[cache_of_level(level)];
+		struct lmmu_entry *entry = lmmu_tlb_look_up(cache, walk->npa, time_ps);
+
+		if (entry && entry->due_ps > time_ps)
+			entry = NULL;
+		walk->hits[cache_of_level(level)] = entry;
+		if (entry && level > walk->leaf.level)
+			first_read = level - 1;
+	}
+	walk->reads = first_read - walk->leaf.level + 1;
+}
+
+void lmmu_walk_plan(struct lmmu *mmu, const struct lmmu_pool *mshrs, u64 npa, u64 ready_ps,
+		    struct lmmu_walk *walk)
+{
+	walk->host_ns = lmmu_trace_clock();
+	walk->npa = npa;
+	walk->leaf = lmmu_pgtable_lookup(&mmu->table, npa);
+	find_units(mmu->hierarchy, mshrs, ready_ps, walk);
+	probe_walk_caches(mmu->hierarchy, walk);
+	walk->done_ps = walk->walker.start_ps + lmmu_walk_length(mmu->hierarchy, walk->reads);
+}
+
+void lmmu_walk_make(struct lmmu *mmu, struct lmmu_walk *walk)
 {
 	struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
-	u64 host_start_ns = lmmu_trace_clock();
-	unsigned int level;
-	u64 time_ps;
 
-	*walk = (struct lmmu_walk){ .npa = npa, .leaf = lmmu_pgtable_lookup(&mmu->table, npa) };
-	time_ps = lmmu_pool_wait(&hierarchy->walkers, ready_ps, &walk->walker_wait_ps);
-	level = probe_walk_caches(mmu, walk, time_ps);
-	walk->reads = level - walk->leaf.level + 1;
-
-	time_ps += hierarchy->probe_latency_ps;
-	for (; level > walk->leaf.level; level--) {
-		struct lmmu_tlb *cache = &hierarchy->walk_caches[cache_of_level(level)];
-
-		time_ps += hierarchy->read_latency_ps;
-		if (lmmu_tlb_is_on(cache))
-			lmmu_tlb_await(cache, npa, (struct lmmu_leaf){ .level = level }, time_ps);
+	for (int i = 0; i < LINKMMU_WALK_CACHES; i++) {
+		if (!walk->hits[i])
+			continue;
+		lmmu_tlb_hit(&hierarchy->walk_caches[i], walk->hits[i]);
+		mmu->counters.pwc_hits[i]++;
 	}
-	walk->done_ps = time_ps + hierarchy->read_latency_ps;
-	lmmu_pool_hold(&hierarchy->walkers, mmu->clock_ps, walk->done_ps);
+	for (u32 above = 1; above < walk->reads; above++) {
+		struct lmmu_leaf upper = { .level = walk->leaf.level + above };
+		struct lmmu_tlb *cache = &hierarchy->walk_caches[cache_of_level(upper.level)];
+
+		if (lmmu_tlb_is_on(cache))
+			lmmu_tlb_await(cache, walk->npa, upper,
+				       walk->done_ps - above * hierarchy->read_latency_ps);
+	}
+	lmmu_pool_take(&hierarchy->walkers, walk->walker, walk->done_ps, mmu->clock_ps);
 
 	mmu->counters.walk_reads += walk->reads;
 	mmu->counters.walker_wait_ps += walk->walker_wait_ps;
 
 	/* Tracing may have been switched in between. */
-	if (host_start_ns)
-		walk->host_ns = max_t(u64, lmmu_trace_clock(), host_start_ns) - host_start_ns;
+	if (walk->host_ns)
+		walk->host_ns = max_t(u64, lmmu_trace_clock(), walk->host_ns) - walk->host_ns;
 }

@@ -38,7 +38,7 @@ static enum linkmmu_reason prepare(struct lmmu_hierarchy *to, const struct lmmu_
 		u32 budget = from->walk_caches[i].fills.count;
 
 		reason = reserve_carried(&to->walk_caches[i], &from->walk_caches[i],
-					 to->walkers.units, &budget);
+					 lmmu_walk_cache_room(to->walkers.units), &budget);
 	}
 	return reason;
 }
@@ -88,6 +88,7 @@ static void move_tlb(struct lmmu_tlb *to, struct lmmu_tlb *from)
 	}
 	to->gone_busy_until_ps = from->gone_busy_until_ps;
 	to->levels = from->levels;
+	swap(to->history, from->history);
 
 	if (same_shape(&to->sets.config, &from->sets.config)) {
 		swap(to->sets, from->sets);
@@ -105,13 +106,17 @@ static void move_tlb(struct lmmu_tlb *to, struct lmmu_tlb *from)
 	}
 }
 
-/* A smaller pool loses the units that are freed first. */
-static void move_pool(struct lmmu_pool *to, const struct lmmu_pool *from)
+/* A smaller pool loses the units that are freed first, and with them any gap may go. */
+static void move_pool(struct lmmu_pool *to, struct lmmu_pool *from)
 {
 	for (u32 i = 0; to->units && i < from->held; i++) {
 		if (to->held < to->units || from->free_at_ps[i] > to->free_at_ps[0])
-			lmmu_pool_hold(to, 0, from->free_at_ps[i]);
+			lmmu_pool_take(to, (struct lmmu_offer){}, from->free_at_ps[i], 0);
 		cond_resched();
+	}
+	if (from->nr_gaps && to->units >= from->units) {
+		swap(to->gaps, from->gaps);
+		swap(to->nr_gaps, from->nr_gaps);
 	}
 }
 

@@ -21,6 +21,7 @@ int main(void)
 	failed += run_fault_tests();
 	failed += run_shootdown_tests();
 	failed += run_prefetch_tests();
+	failed += run_order_tests();
 	failed += run_name_tests();
 	return failed != 0;
 }

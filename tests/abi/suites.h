@@ -17,6 +17,7 @@ int run_data_tests(void);
 int run_fault_tests(void);
 int run_shootdown_tests(void);
 int run_prefetch_tests(void);
+int run_order_tests(void);
 int run_name_tests(void);
 
 #endif /* TESTS_ABI_SUITES_H */

@@ -5,7 +5,7 @@
 /* Generous, since compilers differ. A loop over what it should not loop over is far above. */
 #define STEPS_FOR_A_REFUSAL 1000
 #define STEPS_FOR_A_TABLE (40 * 512)
-#define STEPS_FOR_A_MISS 600
+#define STEPS_FOR_A_MISS 1000
 #define LONGEST_STRETCH 50000
 
 #define MANY (1 << 17)

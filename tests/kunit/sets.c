@@ -43,8 +43,8 @@ static struct lmmu_sets *new_used_set(struct kunit *test, const char *policy)
 
 	for (u64 page = 0; page < WAYS; page++)
 		KUNIT_ASSERT_EQ(test, insert(sets, page), NO_VICTIM);
-	KUNIT_ASSERT_NOT_NULL(test, lmmu_sets_hit(sets, tag_of_page(1)));
-	KUNIT_ASSERT_NOT_NULL(test, lmmu_sets_hit(sets, tag_of_page(0)));
+	lmmu_sets_touch(sets, lmmu_sets_find(sets, tag_of_page(1)));
+	lmmu_sets_touch(sets, lmmu_sets_find(sets, tag_of_page(0)));
 	return sets;
 }
 
@@ -57,7 +57,7 @@ static void expect_victims(struct kunit *test, const char *policy, const u64 vic
 
 	for (int i = 0; i < SCAN; i++) {
 		KUNIT_EXPECT_EQ_MSG(test, insert(sets, 10 + i), victims[i], "arrival %d", i);
-		KUNIT_EXPECT_NULL(test, lmmu_sets_hit(sets, tag_of_page(victims[i])));
+		KUNIT_EXPECT_NULL(test, lmmu_sets_find(sets, tag_of_page(victims[i])));
 	}
 }
 
@@ -108,7 +108,7 @@ static void a_removed_entry_frees_its_way(struct kunit *test)
 	struct lmmu_sets *sets = new_used_set(test, "lru");
 
 	lmmu_sets_remove(sets, slot_of(sets, 0));
-	KUNIT_EXPECT_NULL(test, lmmu_sets_hit(sets, tag_of_page(0)));
+	KUNIT_EXPECT_NULL(test, lmmu_sets_find(sets, tag_of_page(0)));
 	KUNIT_EXPECT_EQ(test, insert(sets, 10), NO_VICTIM);
 	KUNIT_EXPECT_EQ(test, insert(sets, 11), 2);
 }

@@ -20,7 +20,8 @@ static int tlb_test_init(struct kunit *test)
 		return -ENOMEM;
 	test->priv = &fixture->tlb;
 	if (lmmu_tlb_init(&fixture->tlb, &config, true, &fixture->evictions) ||
-	    lmmu_fills_reserve(&fixture->tlb.fills, MOST_FILLS, &budget))
+	    lmmu_fills_reserve(&fixture->tlb.fills, MOST_FILLS, &budget) ||
+	    lmmu_history_reserve(&fixture->tlb.history, MOST_FILLS, 0))
 		return -ENOMEM;
 	return 0;
 }
@@ -40,8 +41,12 @@ static void await(struct lmmu_tlb *tlb, u64 npa, unsigned int level, u64 due_ps)
 
 static struct lmmu_entry *hit_at(struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
 {
-	lmmu_tlb_advance(tlb, time_ps);
-	return lmmu_tlb_hit(tlb, npa);
+	struct lmmu_entry *entry = lmmu_tlb_look_up(tlb, npa, time_ps);
+
+	if (!entry || entry->due_ps > time_ps)
+		return NULL;
+	lmmu_tlb_hit(tlb, entry);
+	return entry;
 }
 
 static void an_entry_arrives_when_it_is_due(struct kunit *test)
@@ -50,19 +55,38 @@ static void an_entry_arrives_when_it_is_due(struct kunit *test)
 
 	await(tlb, PAGE_2M, 1, 100);
 	KUNIT_EXPECT_NULL(test, hit_at(tlb, PAGE_2M, 99));
-	KUNIT_EXPECT_NOT_NULL(test, lmmu_tlb_awaited(tlb, 2 * PAGE_2M - 1));
-	KUNIT_EXPECT_NULL(test, lmmu_tlb_awaited(tlb, 2 * PAGE_2M));
+	KUNIT_EXPECT_NOT_NULL(test, lmmu_tlb_look_up(tlb, 2 * PAGE_2M - 1, 99));
+	KUNIT_EXPECT_NULL(test, lmmu_tlb_look_up(tlb, 2 * PAGE_2M, 99));
 	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, PAGE_2M, 100));
-	KUNIT_EXPECT_NULL(test, lmmu_tlb_awaited(tlb, PAGE_2M));
+	KUNIT_EXPECT_EQ(test, tlb->fills.count, 0);
 }
 
-static void an_earlier_lookup_sees_what_a_later_one_saw(struct kunit *test)
+static void an_earlier_lookup_sees_the_cache_of_its_own_time(struct kunit *test)
 {
 	struct lmmu_tlb *tlb = test->priv;
 
-	lmmu_tlb_advance(tlb, 200);
+	for (u64 page = 0; page <= ENTRIES; page++)
+		await(tlb, page * PAGE_4K, 0, 100 * (page + 1));
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, 0, 1000));
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, 0, 300));
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 299));
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, 0, 99));
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, 2 * PAGE_4K, 299));
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 2 * PAGE_4K, 300));
+
+	lmmu_tlb_invalidate(tlb, 0, 0, 0);
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, 0, 299));
+}
+
+static void an_entry_of_two_walks_dates_from_the_earlier(struct kunit *test)
+{
+	struct lmmu_tlb *tlb = test->priv;
+
+	await(tlb, 0, 0, 500);
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 500));
 	await(tlb, 0, 0, 100);
-	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 50));
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 100));
+	KUNIT_EXPECT_EQ(test, lmmu_tlb_busy_until(tlb, 0, 0), 500);
 }
 
 static void a_fill_replaces_nothing_until_it_arrives(struct kunit *test)
@@ -111,7 +135,8 @@ static void an_invalidation_drops_held_and_awaited_entries(struct kunit *test)
 
 static struct kunit_case tlb_cases[] = {
 	KUNIT_CASE(an_entry_arrives_when_it_is_due),
-	KUNIT_CASE(an_earlier_lookup_sees_what_a_later_one_saw),
+	KUNIT_CASE(an_earlier_lookup_sees_the_cache_of_its_own_time),
+	KUNIT_CASE(an_entry_of_two_walks_dates_from_the_earlier),
 	KUNIT_CASE(a_fill_replaces_nothing_until_it_arrives),
 	KUNIT_CASE(the_smallest_of_overlapping_entries_wins),
 	KUNIT_CASE(an_invalidation_drops_held_and_awaited_entries),

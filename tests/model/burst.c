@@ -24,7 +24,8 @@ static void note_use(struct model *model, const struct request *request,
 	bool skips_l1 = request->burst->flags & LINKMMU_BURST_SKIP_L1;
 
 	uses_note(&model->uses, result->leaf.page, result->done);
-	if (!model->config.l2.entries && (!model->config.l1.entries || skips_l1))
+	if (result->departed ||
+	    (!model->config.l2.entries && (!model->config.l1.entries || skips_l1)))
 		uses_note_departure(&model->uses, result->leaf.page);
 }
 

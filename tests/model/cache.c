@@ -5,6 +5,7 @@
 
 #define SRRIP_AGE_ON_ARRIVAL 2
 #define SRRIP_AGE_OF_VICTIM 3
+#define MOST_REMEMBERED 4096
 
 void cache_init(struct cache *cache, const struct linkmmu_tlb_config *config, uint64_t seed)
 {
@@ -21,6 +22,7 @@ void cache_free(struct cache *cache)
 {
 	free(cache->lines);
 	array_free(&cache->awaited);
+	array_free(&cache->replaced);
 	array_free(&cache->displaced);
 	*cache = (struct cache){};
 }
@@ -111,6 +113,7 @@ size_t cache_forget_displaced(struct cache *cache, struct range range)
 
 static void note_displaced(struct cache *cache, struct range page)
 {
+	drop_displaced(cache, page, range_equal);
 	if (cache->displaced.count == cache->config.entries)
 		drop_displaced(cache, cache->displaced.items[0], range_equal);
 	list_add(&cache->displaced, page);
@@ -123,6 +126,12 @@ static void land(struct cache *cache, const struct line *fill)
 
 	for (line = set; line < set + cache->config.ways; line++) {
 		if (line->held && range_equal(line->leaf.page, fill->leaf.page)) {
+			struct line earlier = fill->due < line->due ? *fill : *line;
+
+			earlier.held = true;
+			earlier.tick = line->tick;
+			earlier.age = line->age;
+			*line = earlier;
 			touch(cache, line);
 			return;
 		}
@@ -131,6 +140,8 @@ static void land(struct cache *cache, const struct line *fill)
 	if (!line) {
 		line = choose_victim(cache, set);
 		forget(cache, line);
+		line->gone = max_u64(line->due, fill->due);
+		list_add(&cache->replaced, *line);
 		if (cache->evictions)
 			++*cache->evictions;
 		if (fill->prefetch)
@@ -147,7 +158,7 @@ static bool lands_before(const struct line *a, const struct line *b)
 	return a->due < b->due || (a->due == b->due && a->tick < b->tick);
 }
 
-void cache_advance(struct cache *cache, uint64_t time)
+static void advance(struct cache *cache, uint64_t time)
 {
 	struct line *fills = cache->awaited.items;
 
@@ -165,50 +176,66 @@ void cache_advance(struct cache *cache, uint64_t time)
 	}
 }
 
-static struct line *smallest_with(struct line *lines, size_t count, uint64_t npa, bool held)
+static struct line *sooner(struct line *best, struct line *line, uint64_t npa, uint64_t time)
 {
-	struct line *best = NULL;
+	if (!range_has(line->leaf.page, npa))
+		return best;
+	return !best || max_u64(line->due, time) < max_u64(best->due, time) ? line : best;
+}
 
-	for (size_t i = 0; i < count; i++)
-		if (lines[i].held == held && range_has(lines[i].leaf.page, npa) &&
-		    (!best || lines[i].leaf.page.size < best->leaf.page.size))
-			best = &lines[i];
+/* Of those that serve equally soon, the smallest. */
+static struct line *soonest_of(struct line *best, struct line *lines, size_t count, bool held,
+			       uint64_t npa, uint64_t time)
+{
+	for (int level = LEVELS - 1; level >= 0; level--)
+		for (size_t i = 0; i < count; i++)
+			if (lines[i].held == held &&
+			    range_equal(lines[i].leaf.page, entry_span(npa, level)))
+				best = sooner(best, &lines[i], npa, time);
 	return best;
 }
 
-struct line *cache_find(const struct cache *cache, uint64_t npa)
+struct line *cache_find(const struct cache *cache, uint64_t npa, uint64_t time)
 {
-	struct line *held = smallest_with(cache->lines, cache->config.entries, npa, true);
+	struct line *best = soonest_of(NULL, cache->lines, cache->config.entries, true, npa, time);
+	size_t replaced = cache->replaced.count;
 
-	return held ? held : smallest_with(cache->awaited.items, cache->awaited.count, npa, false);
+	for (size_t age = 1; age <= min_u64(replaced, MOST_REMEMBERED); age++)
+		if (cache->replaced.items[replaced - age].gone > time)
+			best = sooner(best, &cache->replaced.items[replaced - age], npa, time);
+	return soonest_of(best, cache->awaited.items, cache->awaited.count, false, npa, time);
 }
 
 struct line *cache_lookup(struct cache *cache, uint64_t npa, uint64_t time)
 {
-	struct line *line;
-
-	cache_advance(cache, time);
-	line = cache_find(cache, npa);
-	if (line && line->held)
-		touch(cache, line);
-	return line;
+	advance(cache, time);
+	return cache_find(cache, npa, time);
 }
 
-void cache_fill(struct cache *cache, const struct leaf *leaf, uint64_t due, size_t prefetch)
+bool cache_hit(struct cache *cache, struct line *line, uint64_t time)
 {
-	struct line fill = {
-		.leaf = *leaf, .due = due, .tick = ++cache->ticks, .prefetch = prefetch
-	};
+	if (line->due > time)
+		return false;
+	if (line->held)
+		touch(cache, line);
+	return true;
+}
 
-	drop_displaced(cache, leaf->page, range_equal);
+void cache_fill(struct cache *cache, struct line fill)
+{
+	fill.tick = ++cache->ticks;
+	drop_displaced(cache, fill.leaf.page, range_equal);
 	if (cache->config.entries)
 		list_add(&cache->awaited, fill);
 }
 
 void cache_invalidate(struct cache *cache, struct range range, uint64_t time)
 {
-	cache_advance(cache, time);
+	advance(cache, time);
 	cache_forget_displaced(cache, range);
+	for (size_t i = 0; i < cache->replaced.count; i++)
+		if (range_overlaps(cache->replaced.items[i].leaf.page, range))
+			cache->replaced.items[i].gone = 0;
 	for (uint32_t i = 0; i < cache->config.entries; i++)
 		if (cache->lines[i].held && range_overlaps(cache->lines[i].leaf.page, range))
 			forget(cache, &cache->lines[i]);

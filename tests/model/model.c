@@ -6,11 +6,6 @@
 
 static const struct range whole_space = { 0, LINKMMU_WHOLE_SPACE };
 
-static struct units new_units(uint32_t count)
-{
-	return (struct units){ zeroed(count, sizeof(uint64_t)), count };
-}
-
 static void level_init(struct model *model, struct level *level,
 		       const struct linkmmu_tlb_config *config, uint64_t seed)
 {
@@ -18,13 +13,14 @@ static void level_init(struct model *model, struct level *level,
 	level->tlb.uses = &model->uses;
 	level->tlb.evictions = level == &model->l2 ? &model->counters.l2_evictions :
 						     &model->counters.l1_evictions;
-	level->mshrs = new_units(config->mshrs);
+	level->mshrs = units_new(config->mshrs,
+				 level == &model->l2 ? model_walk_time(model, 1) : NEVER);
 }
 
 static void level_free(struct level *level)
 {
 	cache_free(&level->tlb);
-	free(level->mshrs.free_at);
+	units_free(&level->mshrs);
 }
 
 static void caches_init(struct model *model)
@@ -44,7 +40,7 @@ static void caches_init(struct model *model)
 
 		cache_init(&model->walk_caches[i], &shape, 0);
 	}
-	model->walkers = new_units(config->walkers);
+	model->walkers = units_new(config->walkers, model_walk_time(model, 1));
 }
 
 static void caches_free(struct model *model)
@@ -54,7 +50,7 @@ static void caches_free(struct model *model)
 	level_free(&model->l2);
 	for (int i = 0; i < LINKMMU_WALK_CACHES; i++)
 		cache_free(&model->walk_caches[i]);
-	free(model->walkers.free_at);
+	units_free(&model->walkers);
 }
 
 void model_init(struct model *model, const struct linkmmu_config *config, uint32_t max_faults)

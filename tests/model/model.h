@@ -11,14 +11,9 @@
 
 #include "model/cache.h"
 #include "model/table.h"
+#include "model/units.h"
 
 #define MODEL_STATIONS 4
-
-/* MSHRs or walkers. */
-struct units {
-	uint64_t *free_at;
-	uint32_t count;
-};
 
 struct level {
 	struct cache tlb;
@@ -69,11 +64,15 @@ struct request {
 
 struct translation {
 	enum linkmmu_outcome outcome;
+	/* Of its own walk. */
+	uint64_t start;
 	uint64_t done;
 	unsigned int reads;
 	/* With a size of 0 if the walk found none. */
 	struct leaf leaf;
 	enum linkmmu_cause cause;
+	/* It used a line that the L2 has replaced by now. */
+	bool departed;
 };
 
 void model_init(struct model *model, const struct linkmmu_config *config, uint32_t max_faults);
@@ -102,9 +101,13 @@ struct translation model_translate(struct model *model, const struct request *re
 void model_begin_prefetch(struct model *model, struct request *request);
 void model_end_prefetch(struct model *model, const struct request *request);
 
-/* Looks @request up in @tlb, and counts what that shows of earlier prefetches. */
-const struct line *model_look_up(struct model *model, struct cache *tlb,
-				 const struct request *request, uint64_t time);
+/* Counts what it shows of earlier prefetches that @request uses @line at @time, or misses @tlb. */
+void model_note_found(struct model *model, const struct request *request, const struct line *line,
+		      uint64_t time);
+void model_note_missed(struct model *model, const struct request *request, struct cache *tlb);
+
+/* From the start of a walk to its end. */
+uint64_t model_walk_time(const struct model *model, unsigned int reads);
 
 /* Moves @clocks past @burst, and returns its first arrival. */
 uint64_t clocks_accept(struct clocks *clocks, const struct linkmmu_burst *burst);

@@ -15,30 +15,27 @@ void model_end_prefetch(struct model *model, const struct request *request)
 		model->counters.prefetch_redundant++;
 }
 
-static void use(struct model *model, const struct line *line)
+void model_note_found(struct model *model, const struct request *request, const struct line *line,
+		      uint64_t time)
 {
-	struct prefetch *prefetch = &model->prefetches.items[line->prefetch - 1];
+	struct prefetch *prefetch;
 
+	if (request->prefetch || !line->prefetch)
+		return;
+	prefetch = &model->prefetches.items[line->prefetch - 1];
 	if (prefetch->used)
 		return;
 	prefetch->used = true;
-	if (line->held)
+	if (line->due <= time)
 		model->counters.prefetch_useful++;
 	else
 		model->counters.prefetch_late++;
 }
 
-const struct line *model_look_up(struct model *model, struct cache *tlb,
-				 const struct request *request, uint64_t time)
+void model_note_missed(struct model *model, const struct request *request, struct cache *tlb)
 {
-	const struct line *line = cache_lookup(tlb, request->npa, time);
 	struct range byte = { request->npa, 1 };
 
-	if (request->prefetch)
-		return line;
-	if (!line)
+	if (!request->prefetch)
 		model->counters.prefetch_victims += cache_forget_displaced(tlb, byte);
-	else if (line->prefetch)
-		use(model, line);
-	return line;
 }

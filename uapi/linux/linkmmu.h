@@ -392,8 +392,7 @@ enum linkmmu_outcome {
  * @pwc_hits: hits in each walk cache, root first
  * @l1_evictions: entries that were replaced in the L1s
  * @l2_evictions: the same in the L2
- * @l2_early_hits: L2 hits on an entry that was not yet due at the lookup's own time,
- *                 but that a later lookup, submitted before it, had brought in
+ * @l2_early_hits: always 0
  * @prefetches: prefetches by %LINKMMU_OP_PREFETCH, and those that the prefetcher started
  * @prefetch_walks: those of them that walked
  * @prefetch_useful: those whose entry was ready for the first request that used it

@@ -128,19 +128,10 @@ void result_print_title(const struct experiment *experiment)
 void result_print_caveats(const struct experiment *experiment)
 {
 	unsigned long long outside_changes = experiment->result.counters.outside_changes;
-	uint64_t early_hits = experiment->result.counters.l2_early_hits;
 	struct paragraph line = {};
 
 	if (outside_changes)
 		add_words(&line, "Warning: " OUTSIDE_CHANGES_WARNING ".", outside_changes);
-	end_paragraph(&line);
-
-	if (early_hits)
-		add_words(
-			&line,
-			"Note: %s L2 hits found an entry shortly before it was due (l2_early_hits), since a burst is looked up whole. fabric.burst=%s looks up each request in time order.",
-			format_grouped(early_hits).text,
-			format_size(experiment->plan.settings.fabric.request).text);
 	end_paragraph(&line);
 
 	if (experiment->workload.schedule.gpus > experiment->plan.settings.max_gpus)
