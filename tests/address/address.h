@@ -68,6 +68,7 @@ void assert_violations(struct linkmmu_pod *pod, const char *names);
 int run_path_tests(void);
 int run_refusal_tests(void);
 int run_revoke_tests(void);
+int run_handle_tests(void);
 int run_placement_tests(void);
 
 #endif /* TESTS_ADDRESS_H */

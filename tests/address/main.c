@@ -7,6 +7,7 @@ int main(void)
 
 	failed += run_refusal_tests();
 	failed += run_revoke_tests();
+	failed += run_handle_tests();
 	failed += run_placement_tests();
 	return failed ? 1 : 0;
 }

@@ -76,9 +76,13 @@ static int init_pod(struct linkmmu_pod *pod, const struct linkmmu_pod_config *co
 	pod->layout = config->layout;
 	pod->stride = config->stride;
 
-	/* The key only tells pods apart, which is no reason to wait for entropy after a boot. */
-	if (getrandom(&pod->handle_key, sizeof(pod->handle_key), GRND_NONBLOCK) < 0)
-		pod->handle_key.opaque[1] = (uintptr_t)pod;
+	/*
+	 * The key only tells pods apart, which is no reason to wait for entropy after a boot.
+	 * Before Linux 5.6 there is no choice.
+	 */
+	if (getrandom(&pod->handle_key, sizeof(pod->handle_key), GRND_INSECURE) < 0 &&
+	    getrandom(&pod->handle_key, sizeof(pod->handle_key), 0) < 0)
+		return pod_fail(-errno, "cannot draw a key for the pod's handles");
 
 	pod->violations.ring = malloc(MAX_VIOLATIONS * sizeof(*pod->violations.ring));
 	if (!pod->violations.ring)
