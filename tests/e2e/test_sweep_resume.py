@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from sweeps import MOE, SMALL, csv_rows, json_rows
+from sweeps import MOE, SMALL, json_rows
 
 pytestmark = pytest.mark.host_only
 both_formats = pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])

@@ -80,18 +80,34 @@ static bool has_the_papers_l2_for_nvidia(const struct stored_row *row)
 
 /* Those of presets come last, so that they hide no other. */
 static const struct correction corrections[] = {
-	{ 2, is_random, .cause = "the results of random have been corrected" },
-	{ 2, reads_a_file,
-	  .cause =
-		  "they have no digest of their input file, and the reading of such files has been corrected" },
-	{ 2, sums_where_no_switch_can,
-	  .cause =
-		  "their preset cannot sum in the switch (fabric.switch_sums), which has been corrected" },
-	{ 2, may_look_up_out_of_order,
-	  .cause = "the Link MMU's timing has been corrected, and they may depend on that" },
-	{ 2, has_the_papers_l2_for_nvidia,
-	  .cause = "their preset's L2 has been corrected (l2.entries, l2.ways)",
-	  .of_preset = true },
+	{
+		.model_version = 2,
+		.may_affect = is_random,
+		.cause = "the results of random have been corrected",
+	},
+	{
+		.model_version = 2,
+		.may_affect = reads_a_file,
+		.cause =
+			"they have no digest of their input file, and the reading of such files has been corrected",
+	},
+	{
+		.model_version = 2,
+		.may_affect = sums_where_no_switch_can,
+		.cause =
+			"their preset cannot sum in the switch (fabric.switch_sums), which has been corrected",
+	},
+	{
+		.model_version = 2,
+		.may_affect = may_look_up_out_of_order,
+		.cause = "the Link MMU's timing has been corrected, and they may depend on that",
+	},
+	{
+		.model_version = 2,
+		.may_affect = has_the_papers_l2_for_nvidia,
+		.cause = "their preset's L2 has been corrected (l2.entries, l2.ways)",
+		.of_preset = true,
+	},
 };
 
 const struct correction *correction_of(const struct stored_row *row)

@@ -6,9 +6,9 @@
 #include "cli/sweep/resume/stored_row.h"
 
 struct correction {
-	unsigned int model_version; /* the first that has it */
 	bool (*may_affect)(const struct stored_row *row);
 	const char *cause;
+	unsigned int model_version; /* the first that has it */
 	/* The row is still right for its settings, and stays if a sweep asks for just those. */
 	bool of_preset;
 };
