@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Which points a file already has. A point is known by all the cells that say what it is. */
+/* Goes on with a file: leaves out the points that it has, and sets its outdated rows aside. */
 #include <limits.h>
 
 #include "cli/output/output.h"
