@@ -41,13 +41,16 @@ class Files:
                                             else content)
         return self.directory / name
 
-    def command(self, model=SMALL, routing=None, gpus=4, tokens=16):
+    def command(self, model=SMALL, routing=None, gpus=4, tokens=16, layers="all"):
         return ["run", "moe", "--model", self.path("model", model), "--gpus", gpus, "--steps", 1,
-                "--tokens", tokens, *FEW_BYTES,
+                "--tokens", tokens, *FEW_BYTES, "--set", f"moe.layers={layers}",
                 *([] if routing is None else ["--routing", self.path("routing", routing)])]
 
     def run(self, **what):
         return self.linkmmu.json(*self.command(**what))["moe"]
+
+    def layers(self, **what):
+        return [layer["layer"] for layer in self.run(**what)["layers"]]
 
     def skews(self, **what):
         return [layer["expert_skew"] for layer in self.run(**what)["layers"]]
@@ -75,6 +78,9 @@ def skew(counts):
     ("deepseek_v3_native_config_671B", (61, 58, 7168, 256, 8, 8, 4)),
     ("mixtral_8x7b_config", (32, 32, 4096, 8, 2, 1, 1)),
     ("qwen3_235b_a22b_config", (94, 94, 4096, 128, 8, 1, 1)),
+    ("gemma4_26b_a4b_config", (30, 30, 2816, 128, 8, 1, 1)),
+    ("nemotron3_nano_config", (52, 23, 2688, 128, 6, 1, 1)),
+    ("nemotron3_ultra_config", (108, 48, 2048, 512, 22, 1, 1)),
 ])
 def test_published_configs(files, shared_inputs, name, shape):
     model = files.run(model=shared_inputs / "models" / f"{name}.json")["model"]
@@ -134,7 +140,8 @@ def test_every_form_of_counts_gives_the_same(files):
         dict(enumerate(COUNTS[1:])), "# from the server\r\n" + json.dumps(COUNTS),
         as_csv(halves[0]) + as_csv(halves[1]), as_csv(COUNTS[1:]),
         "\ufeffExpert load\r\n\r\n" + text.upper().replace(",", ";").replace("\n", "\r\n"),
-        text.replace(",", "\t").encode("utf-16"), "[run 7]\n# comment\n" + text,
+        b"Z\xe4hler\n# f\xfcr 8\n" + text.replace(",", "\t").encode(),
+        "[run 7]\n# comment\n" + text,
         text.replace(",12", ",1.200E+01"),
     ]:
         assert files.run(routing=form, tokens=2048)["layers"] == wanted, form
@@ -156,6 +163,75 @@ def test_tokens_go_to_the_gpus_in_turn(files):
     assert files.run(routing=list(map(json.loads, lines.splitlines())), tokens=1) == run
 
 
+BY_LAYER = {"1": [[0, 1], [0, 7], [2, 0]], "2": [[7, 6], [5, 4], [3, 2]],
+            "3": [[4, 0], [4, 1], [6, 5]]}
+BY_TOKEN = [list(token) for token in zip(*BY_LAYER.values())]
+
+
+def test_every_form_of_vllms_tokens_gives_the_same(files):
+    wanted = files.run(routing=BY_LAYER, tokens=1)
+    # GPU g has experts 2g and 2g + 1, a row is one byte, and GPU 3 takes the first token again.
+    assert [layer["first"]["gather"]["bytes_sent"] for layer in wanted["layers"]] == [6, 6, 6]
+    with_dense = [[[0, 0], *token] for token in BY_TOKEN]
+    for form in [
+        with_dense, [[[-1, -1], *token] for token in BY_TOKEN], BY_TOKEN * 2,
+        {"routed_experts": BY_TOKEN, "text": "hi"}, [[[-1, -1]] * 4] * 2 + with_dense,
+        {"choices": [{"routed_experts": BY_TOKEN[1:]}], "prompt_routed_experts": BY_TOKEN[:1]},
+        "".join(json.dumps({"routed_experts": [token]}) + "\n" for token in with_dense),
+    ]:
+        assert files.run(routing=form, tokens=1) == wanted, form
+
+
+def test_vllms_tokens_send_their_bytes(files, linkmmu):
+    model = {"num_hidden_layers": 2, "hidden_size": 1024, "num_experts": 8,
+             "num_experts_per_tok": 2}
+    tokens = [[[0, 7], [1, 6]], [[2, 5], [3, 4]], [[4, 3], [5, 2]], [[6, 1], [7, 0]]]
+    assert linkmmu.json("run", "moe", "--model", files.path("model", model), "--routing",
+                        files.path("routing", tokens), "--tokens", 2, "--gpus", 2,
+                        "--steps", 1)["bytes_sent"] == 24576
+
+
+def test_with_one_expert_for_a_token_zero_is_an_expert(files):
+    tokens = [[[0], [0], [0], [0]], [[0], [7], [0], [0]]]
+    assert files.skews(model={**SMALL, "num_experts_per_tok": 1}, routing=tokens) == [4, 8, 8]
+
+
+PLACED = [[3, 0, 6, 5, 1, 7, 2, 4], [7, 2, 4, 0, 6, 1, 5, 3], list(range(8))]
+
+
+@pytest.mark.parametrize("routing", [
+    PLACED, [[0] * 8, *PLACED], [[-1] * 8, *PLACED], [PLACED, PLACED], PLACED[:1],
+    [row + row[:4] for row in PLACED], [row + [-1] for row in PLACED],
+    dict(zip("123", PLACED)), {"1": PLACED[0] + [3, 3]},
+    [[row[:4], row[4:]] for row in PLACED], [[[expert, 0] for expert in row] for row in PLACED],
+    {"phy2log": PLACED}, {"moe_layer_count": 3, "layer_list": []},
+])
+def test_a_placement_is_not_taken_for_counts(files, routing):
+    assert "placement" in files.refusal(routing=routing)
+
+
+def test_counts_may_look_like_a_placement(files):
+    for counts in {"logical_count": PLACED}, [*PLACED[:2], [1, 1, 2, 3, 4, 5, 5, 7]]:
+        assert files.skews(routing=counts, tokens=2048) == pytest.approx([2] * 3, rel=0.05)
+
+
+@pytest.mark.parametrize("routing", [None, COUNTS, COUNTS[1:], as_csv(COUNTS), TOKENS,
+                                     {"routed_experts": BY_TOKEN}])
+def test_fewer_layers_are_the_first_of_the_whole_run(files, routing):
+    whole, part = files.run(routing=routing), files.run(routing=routing, layers=2)
+    assert part["layers"] == whole["layers"][:2]
+    assert part["model"] == whole["model"]
+
+
+@pytest.mark.parametrize("routing", [
+    COUNTS[1:], [[0] * 8, COUNTS[1], [0] * 8, COUNTS[2], [0] * 8, COUNTS[3]],
+    dict(zip("245", COUNTS[1:]))])
+def test_routing_for_layers_that_only_moe_layers_counts(files, routing):
+    model = {**SMALL, "num_hidden_layers": 6, "dense_layer_ids": [0, 2, 4]}
+    assert files.skews(model=model, routing=routing, layers=3, tokens=2048) == pytest.approx(
+        [3.2, 1, 2.4], rel=0.05)
+
+
 def test_a_routing_file_may_come_through_a_pipe(files, linkmmu):
     run = linkmmu.json(*files.command(), "--routing", "-", input=as_csv(COUNTS))
     assert run["moe"]["layers"] == files.run(routing=COUNTS)["layers"]
@@ -165,15 +241,15 @@ def test_configs_as_people_save_them(files):
     text = json.dumps(SMALL, indent="\t")
     wanted = files.run()
     for form in [
-        "\ufeff" + text.replace("\n", "\r\n"), text.encode("utf-16"), text.upper(),
-        b"\xfe\xff" + text.encode("utf-16-be"), text.replace(": 64", ": 64.0"),
+        "\ufeff" + text.replace("\n", "\r\n"), text.upper(),
+        b"// f\xfcr mich\n" + text.encode(), text.replace(": 64", ": 64.0"),
         "# mine\n\n" + text.replace(",", ", // why\r", 1).replace("{", "{ /* a\nb */"),
         {"url": "http://a/#b /*", "num_hidden_layers": 27, "text_config": SMALL},
         text.replace("n_routed", "num_routed"), {**SMALL, "n_group": None, "num_experts": 8},
         {**SMALL, "n_group": 4, "topk_group": 1, "topk_method": "greedy"},
         json.dumps({**SMALL, "n_group": 4, "topk_group": 1, "topk_method": "greedy"}).upper(),
         {**SMALL, "time_step_limit": [float("-inf"), float("inf"), float("nan")]},
-        json.dumps({**SMALL, "name": "\U0001f9e0"}, ensure_ascii=False).encode("utf-16"),
+        json.dumps({**SMALL, "name": "\U0001f9e0"}, ensure_ascii=False),
         {**SMALL, "hidden_size": 256, "moe_latent_size": 64, "moe_layer_recompute": False},
         {**SMALL, "first_k_dense_replace": None, "moe": {"first_k_dense_replace": 1}},
         {"dim": 64, "n_layers": 4, "moe": {
@@ -185,20 +261,17 @@ def test_configs_as_people_save_them(files):
         assert files.run(model=form) == wanted, form
 
 
-@pytest.mark.parametrize("keys, layers", [
-    ({"moe_layer_freq": 2}, [2, 4]),
-    ({"decoder_sparse_step": 2}, [1, 3, 5]),
-    ({"mlp_only_layers": [2, 5]}, [1, 3, 4]),
-    ({"mlp_layer_types": ["dense"] * 3 + ["sparse", "dense", "sparse"]}, [3, 5]),
-    ({"moe_layer_freq": [0, 0, 1, 0, 1, 1]}, [2, 4, 5]),
-    ({"layers_block_type": ["mamba", "moe", "attention", "mlp", "moe", "mamba"]}, [1, 4]),
-    ({"layers_block_type": ["mamba", "attention"] * 3}, [1, 2, 3, 4, 5]),
-    ({"first_k_dense_replace": None, "moe_layer_num_skipped": 4}, [4, 5]),
-    ({"moe_layers": [5, 0], "expert_layer_period": 5}, [0, 5]),
+@pytest.mark.parametrize("what", [
+    {"model": json.dumps(SMALL).encode("utf-16")},
+    {"model": json.dumps(SMALL).encode("utf-16-be")},
+    {"model": json.dumps({**SMALL, "name": "f\xfcr"}, ensure_ascii=False).encode("latin-1")},
+    {"routing": json.dumps(COUNTS).encode("utf-32")},
+    {"routing": as_csv(COUNTS).encode("utf-16")},
+    {"routing": (as_csv(COUNTS) + "3,7,1\xa0000\n").encode("latin-1")},
 ])
-def test_which_layers_have_experts(files, keys, layers):
-    run = files.run(model={**SMALL, "num_hidden_layers": 6, **keys})
-    assert [layer["layer"] for layer in run["layers"]] == layers
+def test_other_encodings_are_refused(files, what):
+    message = files.refusal(**what)
+    assert "text must be UTF-8" in message and "iconv" in message
 
 
 @pytest.mark.parametrize("model, message", [
@@ -214,13 +287,13 @@ def test_which_layers_have_experts(files, keys, layers):
     ({**SMALL, "num_experts_per_tok": 9}, "needs 9 experts, but there are 8"),
     ({**SMALL, "n_group": 3, "topk_group": 2}, "8 experts do not make 3 equal groups"),
     ({**SMALL, "n_group": 8, "topk_group": 1}, "needs 2 experts, but its 1 groups hold 1"),
-    ({**SMALL, "expert_layer_period": 2}, "expert_layer_period is not understood"),
-    ({**SMALL, "moe_layer_end_index": 2}, "moe_layer_end_index is not understood"),
-    ({**SMALL, "moe_layer_freq": [0, 1, 2, 1]}, "moe_layer_freq: layer 2: 2 is out of range"),
-    ({**SMALL, "layers_block_type": ["moe"] * 3}, "layers_block_type has 3 of the 4 layers"),
     ({**SMALL, "moe": {"n_routed_experts": 4}}, "moe: n_routed_experts is 4, but 8 outside"),
     ({**SMALL, "hidden_size": float("inf")}, "hidden_size: not a number"),
-    ({**SMALL, "mlp_layer_types": ["sparse"] * 3}, "layer 3 is neither dense nor sparse"),
+    ({**SMALL, "num_experts_per_tok": [2, 2, 4, 2]}, "num_experts_per_tok: items 0 and 2 differ"),
+    ({**SMALL, "num_experts_per_tok": None, "top_k": 2}, "num_experts_per_tok"),
+    ({**SMALL, "enable_moe_block": False}, "dense model"),
+    ({"text_config": {"n_layers": 4, "dim": 8}, "vision_config": SMALL}, "dense model"),
+    ({"one": SMALL, "two": {**SMALL, "hidden_size": 8}}, "one and two"),
     ({**SMALL, "zero_expert_num": 4}, "zero_expert_num is not modelled"),
     ('{"dim": 1,\n"dim": 2}', "line 2: not JSON: duplicate"),
     ('{\n\n"dim": 1', "line 3: not JSON"),
@@ -245,7 +318,15 @@ def test_bad_configs(files, model, message):
     ({"1": [[0, 7], [3, 3]]}, "token 1: expert 3 is chosen twice"),
     ({"1": [[0, 8]]}, "expert 8, but the model has 8 experts"),
     ({"physical_to_logical_map": COUNTS}, "a placement of experts, not their load"),
-    ({"counts": COUNTS}, "'counts' is neither logical_count nor a layer's number"),
+    ({"counts": COUNTS}, "'counts' is not logical_count"),
+    ([[[0, 1, 7]] * 4] * 5, "3 numbers, but the model has 8 experts to count, and a top-k of 2"),
+    ([[[0, 7]] * 5] * 3, "token 0: it has 5 layers, but the model has 4"),
+    ([[[0, 7]] * 3, [[0, 7]] * 2], "token 1: it has 2 layers"),
+    ([[[0, 7]] * 4], "layer 0 has routing, but in the model it is dense"),
+    ([[[0, 7], [0, 0], [1, 2]]], "token 0: layer 2: expert 0 is chosen twice"),
+    ([[[0, 0]] * 4] * 5, "no token goes to any expert"),
+    ([[[0, 7]] * 3] * 3, "ambiguous"),
+    ({"routed_experts": "k05VTVBZ"}, "base64"),
     (megatron(1, [[0, 7]]) + "{}\n", "record 2: layer or top_indices is missing"),
     (megatron(1, [[0, 7]], block="encoder"), "record 1: block is neither decoder nor mtp"),
     (b"PK\3\4\0\0archive/data.pkl", "a torch .pt file"),
@@ -277,7 +358,12 @@ def test_limits_of_a_routing_file(files, piece, count, message):
 
 
 def test_limits_of_a_config(files, linkmmu):
-    assert "over the limit of 1 MiB" in files.refusal(model="{" + " " * (1 << 20))
+    assert "over the limit of 16 MiB" in files.refusal(model="{" + " " * (16 << 20))
+    tensors = {f"model.layers.{layer}.block_sparse_moe.experts.{expert}.w{matrix}":
+               {"quant_algo": "NVFP4", "group_size": 16}
+               for layer in range(62) for expert in range(256) for matrix in (1, 2, 3)}
+    large = json.dumps({"quantization_config": {"quantized_layers": tensors}, **SMALL})
+    assert len(large) > 4 << 20 and files.run(model=large) == files.run()
     huge = {**SMALL, "num_hidden_layers": 1024, "hidden_size": 1 << 20}
     assert "a step would move over the limit of 64 TiB" in linkmmu.refuses(
         *files.command(model=huge, gpus=1024, tokens=1 << 20))

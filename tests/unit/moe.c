@@ -14,6 +14,8 @@
 static const char *const configs[] = {
 	"{\"num_hidden_layers\":3,\"first_k_dense_replace\":1,\"dim\":8,\"num_experts\":4,\"moe_k\":2}",
 	"{\"text_config\":{\"n_layers\":4,\"dim\":1,\"num_experts\":12,\"moe_k\":3,\"n_group\":4,\r\n\"topk_group\":2,\"mlp_only_layers\":[1]}} // end",
+	"{\"a\":{\"dim\":2,\"hybrid_override_pattern\":\"ME*E\",\"moe\":{\"n_experts\":4,\"top_k\":[2,2]}}}",
+	"{\"n_layers\":9,\"dim\":1,\"n_experts\":4,\"moe_k\":1,\"moe_layers_enum\":\"1,3,8\",\"moe_layer_end_index\":7}",
 };
 
 /* These fit the first config. */
@@ -22,6 +24,7 @@ static const char *const routings[] = {
 	"{\"logical_count\":[[[0,0,0,0],[1,2,3,4.0],[9,0,0,1e3]]]}",
 	"/* tokens */ {\"1\":[[0,3],[2,1]],\"2\":[[3,1]]}",
 	"{\"layer\":1,\"top_indices\":[[0,3]]}\n{\"layer\":2,\"block\":\"mtp\",\"top_indices\":[]}\n",
+	"[[[0,0],[0,3],[2,1]],[[-1,-1],[3,1],[1,0]]]",
 };
 
 struct bench {

@@ -9,6 +9,8 @@ static json_t *json_model(const struct moe_model *model, const char *path)
 
 	object = json_with(object, "layers", json_count(model->layers));
 	object = json_with(object, "moe_layers", json_count(model->moe_layers));
+	if (model->layers_unknown)
+		object = json_with(object, "moe_layers_given", json_true());
 	object = json_with(object, "hidden_size", json_count(model->hidden));
 	object = json_with(object, "experts", json_count(model->experts));
 	object = json_with(object, "top_k", json_count(model->top_k));
@@ -68,7 +70,7 @@ static json_t *json_layers(const struct experiment *experiment, const struct moe
 {
 	json_t *layers = json_array();
 
-	for (uint32_t layer = 0; layer < moe->model.moe_layers; layer++)
+	for (uint32_t layer = 0; layer < moe->layers; layer++)
 		layers = json_with_item(layers, json_layer(experiment, moe, layer));
 	return layers;
 }

@@ -9,8 +9,10 @@
 #define PS_PER_US 1e6
 #define BYTES_PER_MIB (1 << 20)
 
-static void print_model(const struct moe_model *model, const char *path)
+static void print_model(const struct moe *moe, const char *path)
 {
+	const struct moe_model *model = &moe->model;
+
 	fputs("Model: ", stdout);
 	print_text(stdout, path);
 	printf("\n  %u of %u layers have %u experts; top %u", model->moe_layers, model->layers,
@@ -18,13 +20,17 @@ static void print_model(const struct moe_model *model, const char *path)
 	if (model->groups > 1)
 		printf(" from %u of %u groups", model->top_groups, model->groups);
 	printf("; hidden size %u\n", model->hidden);
+	if (model->layers_unknown)
+		puts("  That count is from moe.layers, and the layers below are numbered from 0");
+	if (moe->layers < model->moe_layers)
+		printf("  moe.layers runs only the first %u of them\n", moe->layers);
 }
 
 static void print_skew(const struct moe *moe)
 {
 	double least = INFINITY, most = 0;
 
-	for (uint32_t layer = 0; layer < moe->model.moe_layers; layer++) {
+	for (uint32_t layer = 0; layer < moe->layers; layer++) {
 		least = fmin(least, moe->skews[layer].expert);
 		most = fmax(most, moe->skews[layer].expert);
 	}
@@ -51,7 +57,7 @@ static void print_routing(const struct moe *moe, const char *path)
 		       moe->model.moe_layers);
 	if (moe->capped_layers)
 		printf("  Capped in %u of %u layers, since a token takes an expert only once\n",
-		       moe->capped_layers, moe->model.moe_layers);
+		       moe->capped_layers, moe->layers);
 }
 
 static void print_placement(const struct moe *moe)
@@ -73,7 +79,7 @@ void moe_print_title(const struct experiment *experiment)
 
 	if (!moe)
 		return;
-	print_model(&moe->model, experiment->plan.request.model);
+	print_model(moe, experiment->plan.request.model);
 	print_routing(moe, experiment->plan.request.routing);
 	print_placement(moe);
 }
@@ -94,7 +100,7 @@ static void print_layers(const struct moe *moe, const char *title, const struct 
 	for (int direction = 0; direction < MOE_DIRECTIONS; direction++)
 		printf("%8s%8s%8s%6s%7s", "us", "ideal", "slower", "walks", "MiB");
 	putchar('\n');
-	for (uint32_t layer = 0; layer < moe->model.moe_layers; layer++) {
+	for (uint32_t layer = 0; layer < moe->layers; layer++) {
 		printf("%5u", moe->model.layer_number[layer]);
 		for (int direction = 0; direction < MOE_DIRECTIONS; direction++)
 			print_phase(&costs++->result, steps);

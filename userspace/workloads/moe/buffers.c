@@ -54,7 +54,7 @@ static struct geometry geometry_of(const struct moe *moe, enum moe_direction dir
 {
 	struct geometry geometry = {
 		.buffer = direction == MOE_DISPATCH ? BUFFER_SCRATCH : BUFFER_OUTPUT,
-		.areas = moe->settings.reuse ? 1 : moe->model.moe_layers,
+		.areas = moe->settings.reuse ? 1 : moe->layers,
 		.part = rows_in_part(moe, direction, receiver) * moe->row_bytes[direction],
 	};
 
@@ -85,8 +85,7 @@ static void store(struct schedule *schedule, struct location from, struct locati
 /* Only between slots of the shared layout do others' parts lie in the way. */
 static uint32_t ranges_per_sender(const struct moe *moe)
 {
-	return has_slots(moe) && !moe->per_source && !moe->settings.reuse ? moe->model.moe_layers :
-									    1;
+	return has_slots(moe) && !moe->per_source && !moe->settings.reuse ? moe->layers : 1;
 }
 
 static int register_buffer(const struct moe *moe, enum moe_direction direction, uint32_t receiver,

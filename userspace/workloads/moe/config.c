@@ -1,49 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "workloads/moe/config.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
-#include "util/macros.h"
+#include "util/text.h"
 
-/* Where Mistral's params.json and DBRX keep what concerns the experts. */
-static const char *const expert_sections[] = { "moe", "ffn_config" };
-
-static int merge_section(json_t *config, json_t *section, struct error *error)
+static const json_t *any_member(json_t *config, const char *const *names)
 {
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(section, key, value) {
-		json_t *outer = json_object_get(config, key);
-
-		if (json_is_number(outer) && json_is_number(value) && !json_equal(outer, value))
-			return error_bad_input(error,
-					       "%.64s is %.15g, but %.15g outside the section", key,
-					       json_number_value(value), json_number_value(outer));
-		if ((!outer || json_is_null(outer)) && json_object_set(config, key, value))
-			return error_no_memory(error);
-	}
-	return 0;
+	json_object_foreach(config, key, value)
+		if (!json_is_null(value) && text_is_one_of(key, names))
+			return value;
+	return NULL;
 }
 
-int config_find(json_t *values, json_t **config, struct error *error)
+bool config_has(json_t *config, const char *const *names)
 {
-	json_t *section;
+	return any_member(config, names);
+}
 
-	*config = json_array_get(values, 0);
-	if (json_array_size(values) > 1 || !json_is_object(*config))
-		return error_bad_input(error, "a model's config is one JSON object");
-	if (document_member(*config, "text_config", &section, error))
+bool config_denies(json_t *config, const char *const *names)
+{
+	const json_t *value = any_member(config, names);
+
+	return json_is_false(value);
+}
+
+static int read_number(const json_t *member, const struct field *field, uint64_t *number,
+		       struct error *error)
+{
+	const json_t *first = json_array_get(member, 0) ?: member;
+
+	if (document_whole(first, field->least, field->most, number, error))
 		return -1;
-	if (json_is_object(section))
-		*config = section;
-
-	for (size_t i = 0; i < ARRAY_SIZE(expert_sections); i++) {
-		if (document_member(*config, expert_sections[i], &section, error))
-			return -1;
-		if (merge_section(*config, section, error))
-			return error_context(error, "%s", expert_sections[i]);
-	}
+	for (size_t i = 1; i < json_array_size(member); i++)
+		if (!json_equal(first, json_array_get(member, i)))
+			return error_bad_input(
+				error,
+				"items 0 and %zu differ, but all layers must be alike; give one number",
+				i);
 	return 0;
 }
 
@@ -51,20 +50,21 @@ int config_read(json_t *config, const struct field *field, uint32_t *number, str
 {
 	const char *found = NULL;
 
-	for (size_t i = 0; field->names[i]; i++) {
+	for (const char *const *name = field->names; *name; name++) {
 		json_t *member;
 		uint64_t value;
 
-		if (document_member(config, field->names[i], &member, error))
+		if (document_member(config, *name, &member, error))
 			return -1;
-		if (!member)
+		/* Hunyuan writes false for what it does not use. */
+		if (!member || json_is_false(member))
 			continue;
-		if (document_whole(member, field->least, field->most, &value, error))
-			return error_context(error, "%s", field->names[i]);
+		if (read_number(member, field, &value, error))
+			return error_context(error, "%s", *name);
 		if (found && value != *number)
 			return error_bad_input(error, "%s is %u, but %s is %" PRIu64, found,
-					       *number, field->names[i], value);
-		found = field->names[i];
+					       *number, *name, value);
+		found = *name;
 		*number = value;
 	}
 	return 0;
@@ -78,4 +78,27 @@ int config_require(json_t *config, const struct field *field, uint32_t *number, 
 		return error_bad_input(error, "the config has neither %s nor %s", field->names[0],
 				       field->names[1]);
 	return 0;
+}
+
+static size_t word_length(const unsigned char *text)
+{
+	size_t length = 0;
+
+	while (isupper(text[length]))
+		length++;
+	while (islower(text[length]))
+		length++;
+	return length;
+}
+
+bool name_has_word(const char *name, const char *const *words)
+{
+	for (size_t length; *name; name += length ?: 1) {
+		/* The one word that has a capital after its start. */
+		length = strncmp(name, "MoE", 3) ? word_length((const unsigned char *)name) : 3;
+		for (const char *const *word = words; length && *word; word++)
+			if (!strncasecmp(name, *word, length) && !(*word)[length])
+				return true;
+	}
+	return false;
 }

@@ -5,17 +5,26 @@
 
 #include "workloads/moe/document.h"
 
-#define FIELD_MAX_NAMES 7
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* A whole number. */
+/* A whole number, which may also be given as a list that repeats it for each layer. */
 struct field {
 	uint32_t least;
 	uint32_t most;
-	const char *names[FIELD_MAX_NAMES + 1];
+	const char *const *names;
 };
 
-/* Finds the object that describes the text model among @values, with its sections merged in. */
+/* By these a model is known among the sections of a config. */
+extern const struct field experts_field, top_k_field, layers_field, hidden_field;
+
+/* Finds the object that describes the language model among @values, with its sections merged in. */
 int config_find(json_t *values, json_t **config, struct error *error);
+
+/* Whether one of @names has a value other than null. */
+bool config_has(json_t *config, const char *const *names);
+
+/* Whether one of @names is false. */
+bool config_denies(json_t *config, const char *const *names);
 
 /* Leaves *@number as it is if the config has none of the names. */
 int config_read(json_t *config, const struct field *field, uint32_t *number, struct error *error);
@@ -23,5 +32,8 @@ int config_read(json_t *config, const struct field *field, uint32_t *number, str
 /* For a field that cannot be 0. *@number starts as 0. */
 int config_require(json_t *config, const struct field *field, uint32_t *number,
 		   struct error *error);
+
+/* Whether one of @words is a whole word of @name, as "moe" is of is_moe_layer and isMoeLayer. */
+bool name_has_word(const char *name, const char *const *words);
 
 #endif /* MOE_CONFIG_H */

@@ -6,6 +6,7 @@
 
 #include "util/macros.h"
 #include "util/text.h"
+#include "util/textfile.h"
 #include "util/units.h"
 #include "workloads/moe/document.h"
 
@@ -126,7 +127,10 @@ static int parse_values(const struct document *document, json_t *values, struct 
 		if (!value && json_error_code(&failure) != json_error_out_of_memory)
 			return error_bad_input(error, "line %zu: not JSON: %s",
 					       line_at(document, next) + failure.line - 1,
-					       failure.text);
+					       json_error_code(&failure) ==
+							       json_error_invalid_utf8 ?
+						       MUST_BE_UTF8 :
+						       failure.text);
 		if (json_array_append_new(values, value))
 			return error_no_memory(error);
 		next += failure.position;

@@ -1,174 +1,384 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "workloads/moe/layers.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "util/macros.h"
 #include "util/text.h"
-
-static const struct field dense_field = {
-	0,
-	MODEL_MAX_LAYERS,
-	{ "first_k_dense_replace", "n_dense_layers", "num_dense_layers", "moe_layer_num_skipped" },
-};
-
-/* With 2, the first makes layers 0, 2, 4 ... MoE layers, and the second 1, 3, 5 ... */
-static const struct field frequency_field = {
-	1,
-	MODEL_MAX_LAYERS,
-	{ "moe_layer_freq", "route_every_n" },
-};
-
-static const struct field step_field = {
-	1,
-	MODEL_MAX_LAYERS,
-	{ "decoder_sparse_step", "interleave_moe_layer_step", "moe_layer_frequency" },
-};
 
 struct layers {
 	json_t *config;
 	struct error *error;
 	uint32_t count;
 	bool dense[MODEL_MAX_LAYERS]; /* a layer is if any key says so */
+	bool is_listed; /* a key has told of every layer, so that no unknown one can add to it */
 };
 
-/* Gives each layer in @list the value @dense. */
-static int mark_listed(struct layers *layers, const char *name, const json_t *list, bool dense)
-{
-	if (list && !json_is_array(list))
-		return error_bad_input(layers->error, "%s is not a list of layers", name);
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		uint64_t layer;
+static const char *const *const moe_kinds = NAMES("moe", "hash_moe");
 
-		if (document_whole(json_array_get(list, i), 0, layers->count - 1, &layer,
-				   layers->error))
-			return error_context(layers->error, "%s", name);
-		layers->dense[layer] = dense;
-	}
-	return 0;
+static int read_number(struct layers *layers, const json_t *value, uint32_t least, uint64_t *number)
+{
+	return document_whole(value, least, MODEL_MAX_LAYERS, number, layers->error);
 }
 
-static int read_dense_list(struct layers *layers)
+/* Makes dense all but the layers whose number leaves @rest when divided by @period. */
+static void keep_every(struct layers *layers, uint32_t period, uint32_t rest)
 {
-	json_t *list;
-
-	return document_member(layers->config, "mlp_only_layers", &list, layers->error) ?:
-		       mark_listed(layers, "mlp_only_layers", list, true);
+	for (uint32_t layer = 0; layer < layers->count; layer++)
+		layers->dense[layer] |= layer % period != rest;
 }
 
-static int read_mlp_types(struct layers *layers)
+static int read_first(struct layers *layers, const json_t *value)
 {
-	json_t *types;
+	uint64_t first;
 
-	if (document_member(layers->config, "mlp_layer_types", &types, layers->error))
+	if (read_number(layers, value, 0, &first))
 		return -1;
-	for (uint32_t layer = 0; types && layer < layers->count; layer++) {
-		if (document_is_word(json_array_get(types, layer), "dense"))
-			layers->dense[layer] = true;
-		else if (!document_is_word(json_array_get(types, layer), "sparse"))
-			return error_bad_input(
-				layers->error,
-				"mlp_layer_types: layer %u is neither dense nor sparse", layer);
-	}
+	memset(layers->dense, true, first);
 	return 0;
 }
 
-/* Nemotron-H calls some blocks "moe". In other models the list tells only of attention. */
-static int read_block_types(struct layers *layers)
+/* ERNIE-VL has a start and an end for text, and then those for images. */
+static int read_start(struct layers *layers, const json_t *value)
 {
-	bool names_moe = false;
-	json_t *types;
+	return read_first(layers, json_array_get(value, 0) ?: value);
+}
 
-	if (document_member(layers->config, "layers_block_type", &types, layers->error))
+static int read_end(struct layers *layers, const json_t *value)
+{
+	uint64_t last;
+
+	value = json_array_get(value, 0) ?: value;
+	if (json_number_value(value) == -1)
+		return 0;
+	if (read_number(layers, value, 0, &last))
 		return -1;
-	for (size_t i = 0; i < json_array_size(types); i++)
-		names_moe |= document_is_word(json_array_get(types, i), "moe");
-	if (names_moe && json_array_size(types) < layers->count)
-		return error_bad_input(layers->error, "layers_block_type has %zu of the %u layers",
-				       json_array_size(types), layers->count);
-	for (uint32_t layer = 0; names_moe && layer < layers->count; layer++)
-		layers->dense[layer] |= !document_is_word(json_array_get(types, layer), "moe");
+	for (uint32_t layer = last + 1; layer < layers->count; layer++)
+		layers->dense[layer] = true;
 	return 0;
 }
 
-/* A 1 for each layer with experts, and a 0 for each without. */
+/* Layers n - 1, 2n - 1 ... */
+static int read_step(struct layers *layers, const json_t *value)
+{
+	uint64_t step;
+
+	if (read_number(layers, value, 1, &step))
+		return -1;
+	keep_every(layers, step, step - 1);
+	return 0;
+}
+
+static int read_period(struct layers *layers, const json_t *value)
+{
+	uint64_t period, offset = 0;
+	json_t *member;
+
+	if (read_number(layers, value, 1, &period) ||
+	    document_member(layers->config, "expert_layer_offset", &member, layers->error))
+		return -1;
+	if ((member || period > 1) && document_whole(member, 0, period - 1, &offset, layers->error))
+		return error_context(layers->error, "its expert_layer_offset");
+	keep_every(layers, period, offset);
+	return 0;
+}
+
+static int check_offset(struct layers *layers, const json_t *value)
+{
+	if (!config_has(layers->config, NAMES("expert_layer_period")))
+		return error_bad_input(layers->error, "there is no expert_layer_period");
+	return 0;
+}
+
+/* A longer list goes on with the layers that predict further tokens. */
+static int start_list(struct layers *layers, const json_t *list)
+{
+	if (!json_is_array(list))
+		return error_bad_input(layers->error, "not a list");
+	if (json_array_size(list) < layers->count)
+		return error_bad_input(layers->error, "it has %zu of the %u layers",
+				       json_array_size(list), layers->count);
+	layers->is_listed = true;
+	return 0;
+}
+
 static int read_flags(struct layers *layers, const json_t *flags)
 {
+	if (start_list(layers, flags))
+		return -1;
 	for (uint32_t layer = 0; layer < layers->count; layer++) {
-		uint64_t flag;
+		const json_t *item = json_array_get(flags, layer);
+		uint64_t flag = json_is_true(item);
 
-		if (document_whole(json_array_get(flags, layer), 0, 1, &flag, layers->error))
-			return error_context(layers->error, "moe_layer_freq: layer %u", layer);
+		if (!json_is_boolean(item) && document_whole(item, 0, 1, &flag, layers->error))
+			return error_context(layers->error, "layer %u", layer);
 		layers->dense[layer] |= !flag;
 	}
 	return 0;
 }
 
-static int read_pattern(struct layers *layers)
+/* Layers 0, n, 2n ..., or flags. */
+static int read_frequency(struct layers *layers, const json_t *value)
 {
-	uint32_t first = 0, frequency = 1, step = 1;
-	struct error *error = layers->error;
-	json_t *config = layers->config, *flags;
+	uint64_t frequency;
 
-	if (document_member(config, "moe_layer_freq", &flags, error))
+	if (json_is_array(value))
+		return read_flags(layers, value);
+	if (read_number(layers, value, 1, &frequency))
 		return -1;
-	if (json_is_array(flags) ? read_flags(layers, flags) :
-				   config_read(config, &frequency_field, &frequency, error))
-		return -1;
-	if (config_read(config, &dense_field, &first, error) ||
-	    config_read(config, &step_field, &step, error))
-		return -1;
-	for (uint32_t layer = 0; layer < layers->count; layer++)
-		layers->dense[layer] |= layer < first || layer % frequency || (layer + 1) % step;
+	keep_every(layers, frequency, 0);
 	return 0;
 }
 
-static bool is_unknown_pattern(const char *key)
+static const char *kind_of(const json_t *kinds, size_t layer)
 {
-	if (text_is_one_of(key, dense_field.names) || text_is_one_of(key, frequency_field.names) ||
-	    text_is_one_of(key, step_field.names))
-		return false;
-	return strcasestr(key, "moe_layer") == key || strcasestr(key, "expert_layer") == key ||
-	       text_same_word(key, "hybrid_override_pattern");
+	return json_string_value(json_array_get(kinds, layer)) ?: "";
 }
 
-/* To pass over one of these would be to count dense layers as MoE layers. */
-static int refuse_unknown_patterns(const struct layers *layers)
+static int read_mlp_kinds(struct layers *layers, const json_t *kinds)
+{
+	if (start_list(layers, kinds))
+		return -1;
+	for (uint32_t layer = 0; layer < layers->count; layer++) {
+		const char *kind = kind_of(kinds, layer);
+
+		if (text_same_word(kind, "dense"))
+			layers->dense[layer] = true;
+		else if (!text_same_word(kind, "sparse") && !text_is_one_of(kind, moe_kinds))
+			return error_bad_input(layers->error,
+					       "layer %u is not dense, sparse, moe or hash_moe",
+					       layer);
+	}
+	return 0;
+}
+
+/* Nemotron-H calls some blocks "moe". In other models the list tells only of attention. */
+static int read_block_kinds(struct layers *layers, const json_t *kinds)
+{
+	bool names_moe = false;
+
+	if (!json_is_array(kinds))
+		return error_bad_input(layers->error, "not a list");
+	for (size_t i = 0; i < json_array_size(kinds); i++)
+		names_moe |= text_is_one_of(kind_of(kinds, i), moe_kinds);
+	for (size_t i = 0; i < json_array_size(kinds); i++) {
+		const char *kind = kind_of(kinds, i);
+
+		if (text_is_one_of(kind, moe_kinds))
+			continue;
+		if (name_has_word(kind, NAMES("moe", "expert", "experts")) ||
+		    (!names_moe && text_is_one_of(kind, NAMES("dense", "mlp", "ffn"))))
+			return error_bad_input(layers->error, "layer %zu is '%.64s'", i, kind);
+	}
+	if (names_moe && start_list(layers, kinds))
+		return -1;
+	for (uint32_t layer = 0; names_moe && layer < layers->count; layer++)
+		layers->dense[layer] |= !text_is_one_of(kind_of(kinds, layer), moe_kinds);
+	return 0;
+}
+
+/* A letter for each block: experts, Mamba, attention or a dense MLP. */
+static int read_letters(struct layers *layers, const json_t *value)
+{
+	const char *letters = json_string_value(value) ?: "";
+
+	if (strlen(letters) != layers->count || letters[strspn(letters, "EeMm*-")])
+		return error_bad_input(layers->error, "it is not %u of the letters E, M, * and -",
+				       layers->count);
+	for (uint32_t layer = 0; layer < layers->count; layer++)
+		layers->dense[layer] |= toupper(letters[layer]) != 'E';
+	layers->is_listed = true;
+	return 0;
+}
+
+/* Megatron's has the same letters. MiMo's is a list, and tells of attention. */
+static int read_hybrid(struct layers *layers, const json_t *value)
+{
+	return json_is_array(value) && !json_is_string(json_array_get(value, 0)) ?
+		       0 :
+		       read_letters(layers, value);
+}
+
+static int parse_numbers(struct layers *layers, const char *text, bool *named)
+{
+	static const char separators[] = ", []()";
+
+	while (*(text += strspn(text, separators))) {
+		size_t length = strcspn(text, separators);
+		unsigned long layer = strtoul(text, NULL, 10);
+
+		if (strspn(text, DIGITS) != length || layer >= layers->count)
+			return error_bad_input(layers->error, "'%.*s' is not a layer from 0 to %u",
+					       (int)min_u64(length, 64), text, layers->count - 1);
+		named[layer] = true;
+		text += length;
+	}
+	return 0;
+}
+
+/* Sets @named for each layer in a list, or in a string such as "3,4,5". */
+static int read_numbers(struct layers *layers, const json_t *list, bool *named)
+{
+	if (json_is_string(list))
+		return parse_numbers(layers, json_string_value(list), named);
+	if (!json_is_array(list))
+		return error_bad_input(layers->error, "not a list of layers");
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		uint64_t layer;
+
+		if (document_whole(json_array_get(list, i), 0, layers->count - 1, &layer,
+				   layers->error))
+			return -1;
+		named[layer] = true;
+	}
+	return 0;
+}
+
+static int read_dense_numbers(struct layers *layers, const json_t *list)
+{
+	return read_numbers(layers, list, layers->dense);
+}
+
+static int read_moe_numbers(struct layers *layers, const json_t *list)
+{
+	bool named[MODEL_MAX_LAYERS] = {};
+
+	if (read_numbers(layers, list, named))
+		return -1;
+	for (uint32_t layer = 0; layer < layers->count; layer++)
+		layers->dense[layer] |= !named[layer];
+	layers->is_listed = true;
+	return 0;
+}
+
+static const struct rule {
+	const char *key;
+	int (*read)(struct layers *layers, const json_t *value);
+} rules[] = {
+	{ "first_k_dense_replace", read_first }, /* DeepSeek, Kimi, GLM, Ling, Mistral */
+	{ "n_dense_layers", read_first }, /* DeepSeek's own */
+	{ "num_dense_layers", read_first }, /* AFMoE, LFM2 */
+	{ "moe_layer_num_skipped", read_first }, /* Hunyuan */
+	{ "dense_mlp_idx", read_first }, /* Inkling */
+	{ "moe_layer_start_index", read_start }, /* ERNIE */
+	{ "moe_layer_end_index", read_end },
+	{ "moe_layer_interval", read_step },
+	{ "decoder_sparse_step", read_step }, /* Qwen */
+	{ "interleave_moe_layer_step", read_step }, /* Llama 4 */
+	{ "moe_layer_frequency", read_step }, /* Arctic */
+	{ "moe_layer_freq", read_frequency }, /* DeepSeek, MiMo, MiniMax, Megatron */
+	{ "route_every_n", read_frequency }, /* Mistral */
+	{ "expert_layer_period", read_period }, /* Jamba */
+	{ "expert_layer_offset", check_offset },
+	{ "mlp_only_layers", read_dense_numbers }, /* Qwen */
+	{ "moe_layers_enum", read_moe_numbers }, /* Step */
+	{ "moe_layer_list", read_moe_numbers },
+	{ "is_moe_layer", read_flags }, /* EXAONE */
+	{ "mlp_layer_types", read_mlp_kinds }, /* transformers 5 */
+	{ "layers_block_type", read_block_kinds }, /* Nemotron-H */
+	{ "hybrid_override_pattern", read_letters },
+	{ "layer_types", read_block_kinds },
+	{ "hybrid_layer_pattern", read_hybrid },
+};
+
+/* A config that describes each layer need not count them. */
+static int count_layers(struct layers *layers)
+{
+	static const char *const lists[] = { "layers_block_type", "hybrid_override_pattern",
+					     "mlp_layer_types", "is_moe_layer", "layer_types" };
+	size_t count = layers->count;
+
+	for (size_t i = 0; !count && i < ARRAY_SIZE(lists); i++) {
+		json_t *value;
+
+		if (document_member(layers->config, lists[i], &value, layers->error))
+			return -1;
+		count = json_array_size(value) ?: json_string_length(value);
+	}
+	if (!count)
+		return error_bad_input(layers->error, "the config has neither %s nor %s",
+				       layers_field.names[0], layers_field.names[1]);
+	if (count > MODEL_MAX_LAYERS)
+		return error_bad_input(layers->error, "%zu layers are over the limit of %u", count,
+				       MODEL_MAX_LAYERS);
+	layers->count = count;
+	return 0;
+}
+
+static int apply(struct layers *layers, const struct rule *rule)
+{
+	json_t *value;
+
+	if (document_member(layers->config, rule->key, &value, layers->error))
+		return -1;
+	if (value && rule->read(layers, value))
+		return error_context(layers->error, "%s is not understood", rule->key);
+	return 0;
+}
+
+static bool is_known(const char *key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (text_same_word(key, rules[i].key))
+			return true;
+	return text_is_one_of(key, layers_field.names) ||
+	       text_is_one_of(key, experts_field.names) || text_is_one_of(key, top_k_field.names);
+}
+
+/* A section's name adds to the words of its keys: in "moe", "interval" is about experts. */
+static int refuse_unknown_keys(json_t *section, const char *section_name, struct error *error)
 {
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(layers->config, key, value) {
-		if (is_unknown_pattern(key) && !json_is_null(value) && !json_is_boolean(value))
+	json_object_foreach(section, key, value) {
+		char name[256];
+
+		snprintf(name, sizeof(name), "%s %s", section_name, key);
+		if (key_may_choose_layers(name, value) && !is_known(key))
 			return error_bad_input(
-				layers->error,
-				"%.64s is not understood; in its place, list the layers with experts in moe_layers",
+				error,
+				"%.64s is not understood, and may say which layers have experts",
 				key);
+		if (json_is_object(value) && name_has_word(key, NAMES("moe", "experts")) &&
+		    refuse_unknown_keys(value, key, error))
+			return error_context(error, "%.64s", key);
 	}
 	return 0;
 }
 
 static int find_dense(struct layers *layers)
 {
-	json_t *list;
+	static const struct rule overriding = { "moe_layers", read_moe_numbers }; /* Llama 4 */
 
-	if (document_member(layers->config, "moe_layers", &list, layers->error))
+	if (count_layers(layers) || apply(layers, &overriding))
 		return -1;
-	if (list) {
-		memset(layers->dense, true, sizeof(layers->dense));
-		return mark_listed(layers, "moe_layers", list, false);
-	}
-	if (refuse_unknown_patterns(layers) || read_dense_list(layers) || read_mlp_types(layers) ||
-	    read_block_types(layers))
-		return -1;
-	return read_pattern(layers);
+	if (layers->is_listed)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (apply(layers, &rules[i]))
+			return -1;
+	return layers->is_listed ? 0 : refuse_unknown_keys(layers->config, "", layers->error);
+}
+
+static int offer_count(struct error *error)
+{
+	struct error cause = *error;
+
+	return error_bad_input(error, "%s; give the number of MoE layers with --set moe.layers=N",
+			       cause.message);
 }
 
 int layers_read(json_t *config, struct moe_model *model, struct error *error)
 {
 	struct layers layers = { .config = config, .error = error, .count = model->layers };
 
-	if (find_dense(&layers))
-		return -1;
+	model->layers_unknown = find_dense(&layers);
+	model->layers = layers.count;
+	if (model->layers_unknown)
+		return offer_count(error);
 	for (uint32_t layer = 0; layer < model->layers; layer++)
 		if (!layers.dense[layer])
 			model->layer_number[model->moe_layers++] = layer;

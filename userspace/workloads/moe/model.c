@@ -5,52 +5,55 @@
 #include "util/input.h"
 #include "workloads/moe/layers.h"
 
-static const struct field experts_field = {
+const struct field experts_field = {
 	0,
 	MODEL_MAX_EXPERTS,
-	{ "n_routed_experts", "num_routed_experts", "num_local_experts", "num_experts",
-	  "moe_num_experts" },
+	NAMES("n_routed_experts", "num_routed_experts", "num_local_experts", "num_experts",
+	      "moe_num_experts", "num_moe_experts", "moe_num_primary_experts", "n_experts"),
 };
 
-static const struct field top_k_field = {
+const struct field top_k_field = {
 	1,
 	MODEL_MAX_TOP_K,
-	{ "num_experts_per_tok", "n_activated_experts", "experts_per_token", "moe_topk",
-	  "moe_top_k", "moe_k", "num_experts_per_token" },
+	NAMES("num_experts_per_tok", "n_activated_experts", "experts_per_token", "moe_top_k",
+	      "moe_k", "num_experts_per_token", "top_k_experts", "moe_router_topk",
+	      "moe_num_active_primary_experts", "num_selected_experts", "num_activated_experts"),
 };
 
-static const struct field layers_field = {
+const struct field layers_field = {
 	1,
 	MODEL_MAX_LAYERS,
-	{ "num_hidden_layers", "n_layers", "num_layers" },
+	NAMES("num_hidden_layers", "n_layers", "num_layers", "n_layer"),
 };
 
-static const struct field hidden_field = {
+const struct field hidden_field = {
 	1,
 	MODEL_MAX_HIDDEN,
-	{ "hidden_size", "dim", "d_model" },
+	NAMES("hidden_size", "dim", "d_model", "n_embd"),
 };
 
 /* Some models narrow a token before they send it to its experts. */
 static const struct field latent_field = {
 	0,
 	MODEL_MAX_HIDDEN,
-	{ "moe_latent_size", "routed_expert_hidden_size" },
+	NAMES("moe_latent_size", "routed_expert_hidden_size", "latent_moe_hidden_size"),
 };
 
 static const struct field groups_field = {
 	0,
 	MODEL_MAX_EXPERTS,
-	{ "n_group", "n_expert_groups", "num_expert_groups", "num_expert_group" },
+	NAMES("n_group", "n_expert_groups", "num_expert_groups", "num_expert_group",
+	      "moe_router_num_groups"),
 };
 
 static const struct field top_groups_field = {
 	0,
 	MODEL_MAX_EXPERTS,
-	{ "topk_group", "n_limited_groups", "num_expert_groups_per_tok" },
+	NAMES("topk_group", "n_limited_groups", "num_limited_groups", "num_expert_groups_per_tok",
+	      "moe_router_group_topk"),
 };
 
-static const struct field zero_experts_field = { 0, MODEL_MAX_EXPERTS, { "zero_expert_num" } };
+static const struct field zero_experts_field = { 0, MODEL_MAX_EXPERTS, NAMES("zero_expert_num") };
 
 static int refuse_dense(json_t *config, struct error *error)
 {
@@ -75,7 +78,8 @@ static int read_groups(json_t *config, struct moe_model *model, struct error *er
 	if (top > max_u64(groups, 1))
 		return error_bad_input(error, "topk_group is %u, but n_group is %u", top, groups);
 	/* DeepSeek-V2's greedy router takes no notice of the groups. */
-	if (!top || top >= groups || document_is_word(method, "greedy"))
+	if (!top || top >= groups || document_is_word(method, "greedy") ||
+	    config_denies(config, NAMES("group_limited_greedy", "use_grouped_topk")))
 		return 0;
 
 	if (model->experts % groups)
@@ -110,10 +114,14 @@ static int read_shape(json_t *values, struct moe_model *model, struct error *err
 
 	if (config_find(values, &config, error) || refuse_zero_experts(config, error) ||
 	    config_read(config, &experts_field, &model->experts, error) ||
-	    config_require(config, &layers_field, &model->layers, error))
+	    config_read(config, &layers_field, &model->layers, error))
 		return -1;
 	if (model->experts < 2)
 		return refuse_dense(config, error);
+	if (config_denies(config, NAMES("enable_moe_block", "use_moe", "is_moe")))
+		return error_bad_input(
+			error,
+			"this is a dense model: enable_moe_block, use_moe or is_moe is false");
 	if (config_require(config, &hidden_field, &model->hidden, error) ||
 	    config_require(config, &top_k_field, &model->top_k, error) ||
 	    config_read(config, &latent_field, &latent, error))
@@ -139,4 +147,15 @@ int model_read(struct moe_model *model, const char *path, struct error *error)
 	json_decref(values);
 	document_free(&document);
 	return result ? error_context(error, "%s", input_name(path)) : 0;
+}
+
+int model_assume_layers(struct moe_model *model, uint32_t count, struct error *error)
+{
+	model->layers = model->layers ?: count;
+	if (count > model->layers)
+		return error_bad_input(error, "moe.layers is %u, but the model has only %u layers",
+				       count, model->layers);
+	for (; model->moe_layers < count; model->moe_layers++)
+		model->layer_number[model->moe_layers] = model->moe_layers;
+	return 0;
 }

@@ -9,7 +9,7 @@
 #include "pod/settings/settings.h"
 #include "util/error.h"
 
-#define MODEL_MAX_BYTES (1 << 20)
+#define MODEL_MAX_BYTES (16 << 20)
 #define MODEL_MAX_HIDDEN (1 << 20)
 #define MODEL_MAX_EXPERTS 4096
 #define MODEL_MAX_TOP_K 256
@@ -23,10 +23,14 @@ struct moe_model {
 	uint32_t top_groups; /* the most that a token's experts come from */
 	uint32_t moe_layers;
 	uint16_t layer_number[MODEL_MAX_LAYERS]; /* of each MoE layer, among all */
+	bool layers_unknown; /* the config does not tell which have experts */
 };
 
-/* From a Hugging Face config.json, or DeepSeek's or Mistral's own. */
+/* From a Hugging Face config.json, or a maker's own. */
 int model_read(struct moe_model *model, const char *path, struct error *error);
+
+/* Completes a model whose reading failed with @layers_unknown. Its MoE layers count from 0. */
+int model_assume_layers(struct moe_model *model, uint32_t count, struct error *error);
 
 static inline uint32_t model_group_size(const struct moe_model *model)
 {

@@ -47,6 +47,22 @@ static uint64_t row_bytes(const struct moe_model *model, uint32_t element_thousa
 	return ((uint64_t)model->hidden * element_thousandths + THOUSANDTHS - 1) / THOUSANDTHS;
 }
 
+static int read_model(struct moe *moe, const char *path, struct error *error)
+{
+	struct moe_model *model = &moe->model;
+	uint32_t count = moe->settings.layers;
+
+	if (model_read(model, path, error) &&
+	    (!model->layers_unknown || !count || model_assume_layers(model, count, error)))
+		return -1;
+	if (count > model->moe_layers)
+		return error_bad_input(
+			error, "moe.layers is %u, but only %u of the model's layers have experts",
+			count, model->moe_layers);
+	moe->layers = count ?: model->moe_layers;
+	return 0;
+}
+
 static int read_request(struct moe *moe, const struct workload_request *request,
 			struct error *error)
 {
@@ -63,7 +79,7 @@ static int read_request(struct moe *moe, const struct workload_request *request,
 	moe->router.seed = settings->mmu.seed;
 	moe->router.zipf_thousandths = settings->moe.zipf;
 
-	if (model_read(&moe->model, request->model, error) ||
+	if (read_model(moe, request->model, error) ||
 	    router_init(&moe->router, request->routing, error))
 		return -1;
 	moe->row_bytes[MOE_DISPATCH] = row_bytes(&moe->model, settings->moe.dispatch_bytes);
@@ -76,7 +92,7 @@ static int start_workload(const struct moe *moe, struct workload_request request
 			  struct workload *workload, struct error *error)
 {
 	uint64_t token_bytes = (moe->row_bytes[MOE_DISPATCH] + moe->row_bytes[MOE_GATHER]) *
-			       moe->model.top_k * moe->model.moe_layers;
+			       moe->model.top_k * moe->layers;
 
 	if (__builtin_mul_overflow(token_bytes, moe->tokens, &request.size) ||
 	    request.size > SCHEDULE_MAX_BUFFER_BYTES / moe->gpus)
@@ -112,7 +128,7 @@ int workload_moe(const struct workload_request *request, struct workload *worklo
 		.ops = &moe_ops,
 		.state = moe,
 		.mean_compute_ps = (moe->settings.attention_ps + moe->settings.expert_ps) / 2,
-		.count = MOE_DIRECTIONS * moe->model.moe_layers,
+		.count = MOE_DIRECTIONS * moe->layers,
 	};
 	if (plan_buffers(moe, &workload->schedule, error)) {
 		workload_free(workload);

@@ -32,6 +32,7 @@ struct moe {
 	struct moe_model model;
 	struct moe_settings settings;
 	struct router router;
+	uint32_t layers; /* the first so many of the model's MoE layers are run */
 	uint32_t gpus;
 	uint32_t tokens; /* on each GPU, in each step */
 	uint32_t steps;

@@ -103,7 +103,20 @@ static bool numbers_moe_layers_only(const struct routing_file *file)
 	return true;
 }
 
-static int match_layers(struct routing_file *file, struct error *error)
+/* Nothing tells which layers the model's are, so the file's are taken in their order. */
+static void match_in_turn(struct routing_file *file)
+{
+	const struct moe_model *model = file->model;
+
+	for (uint32_t layer = 0; layer < model->layers; layer++) {
+		if (!covers(file, layer))
+			continue;
+		for (uint32_t later = file->covered_layers++; later < model->moe_layers; later++)
+			file->stand_in[later] = layer;
+	}
+}
+
+static int match_by_number(struct routing_file *file, struct error *error)
 {
 	const struct moe_model *model = file->model;
 	bool in_order = numbers_moe_layers_only(file);
@@ -128,6 +141,15 @@ static int match_layers(struct routing_file *file, struct error *error)
 		if (is_moe)
 			file->stand_in[next++] = latest;
 	}
+	return 0;
+}
+
+static int match_layers(struct routing_file *file, struct error *error)
+{
+	if (file->model->layers_unknown)
+		match_in_turn(file);
+	else if (match_by_number(file, error))
+		return -1;
 	if (!file->covered_layers)
 		return error_bad_input(error, "no token goes to any expert");
 	return 0;

@@ -119,6 +119,6 @@ static void survey_layer(struct moe *moe, uint32_t layer)
 
 void traffic_survey(struct moe *moe)
 {
-	for (uint32_t layer = 0; layer < moe->model.moe_layers; layer++)
+	for (uint32_t layer = 0; layer < moe->layers; layer++)
 		survey_layer(moe, layer);
 }
