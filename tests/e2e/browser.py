@@ -6,13 +6,14 @@ import os
 import select
 import shutil
 import subprocess
+import time
 
 HANG_SECONDS = 120
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
-DRAWN = """new Promise(function poll(done) {
-    document.body.dataset.drawn ? done() : setTimeout(poll, 20, done); })"""
+SHOWN = """!document.left && document.readyState == "complete" &&
+    (!document.querySelector("#data") || !!document.body.dataset.drawn)"""
 
 
 class Browser:
@@ -48,12 +49,16 @@ class Browser:
         self.events.append(json.loads(message))
         return self.events[-1]
 
-    def call(self, method, **params):
+    def exchange(self, method, **params):
         self.calls += 1
         message = {"id": self.calls, "method": method, "params": params, **self.session}
         self.process.stdin.write(json.dumps(message).encode() + b"\0")
         while (reply := self.receive()).get("id") != self.calls:
             pass
+        return reply
+
+    def call(self, method, **params):
+        reply = self.exchange(method, **params)
         assert "error" not in reply, reply
         return reply["result"]
 
@@ -71,29 +76,51 @@ class Browser:
         self.events.clear()
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=900,
                   deviceScaleFactor=1, mobile=False)
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self.receive()
-        self.evaluate(DRAWN)
+        self.load("Page.navigate", url=path.as_uri())
+
+    def load(self, method, **params):
+        """A page that comes back from the browser's cache is not loaded again, but is shown."""
+        self.evaluate("""document.left = true;
+                         addEventListener("pageshow", () => document.left = false)""")
+        self.call(method, **params)
+        deadline = time.monotonic() + HANG_SECONDS
+        while self.exchange("Runtime.evaluate", expression=SHOWN).get(
+                "result", {}).get("result", {}).get("value") is not True:
+            assert time.monotonic() < deadline, self.errors()
+            time.sleep(0.02)
+
+    def go(self, steps):
+        """Back, or Forward, to another page."""
+        history = self.call("Page.getNavigationHistory")
+        self.load("Page.navigateToHistoryEntry",
+                  entryId=history["entries"][history["currentIndex"] + steps]["id"])
 
     def texts(self, selector):
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
                              ".map(element => element.textContent)")
 
-    def click(self, selector):
-        """Points at the first match, and clicks. Returns the hover label that came between."""
-        x, y = self.evaluate(f"""(element => {{
+    def click(self, selector, nth=0, across=0.5, down=0.5):
+        """Points at a match, and clicks. In a chart, returns the hover label that came between."""
+        x, y, is_charted = self.evaluate(f"""(element => {{
+            document.querySelector("dialog").close();
+            document.querySelectorAll(".js-plotly-plot").forEach(plot => Plotly.Fx.unhover(plot));
             element.scrollIntoView({{block: "center"}});
             const box = element.getBoundingClientRect();
-            return [box.x + box.width / 2, box.y + box.height / 2];
-        }})(document.querySelector({json.dumps(selector)}))""")
+            return [box.x + box.width * {across}, box.y + box.height * {down},
+                    !!element.closest(".plot")];
+        }})(document.querySelectorAll({json.dumps(selector)})[{nth}])""")
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
-        label = self.evaluate("""new Promise(function poll(done) {
+        label = is_charted and self.evaluate("""new Promise(function poll(done) {
             const label = document.querySelector(".hovertext");
             label ? done(label.textContent) : setTimeout(poll, 20, done); })""")
         for kind in "mousePressed", "mouseReleased":
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
         return label
+
+    def dialog(self, table=""):
+        """The names and values that the last click opened."""
+        cells = self.texts(f"dialog[open] {table} td")
+        return dict(zip(cells[::2], cells[1::2]))
 
     def errors(self):
         """All that the page wrote to the console, or that the browser wrote about it."""

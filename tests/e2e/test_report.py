@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""linkmmu report: what it reads, which charts it chooses, and the page in a browser."""
+"""linkmmu report: what it reads, and which charts it chooses."""
 
+import functools
 import json
 import os
 import resource
@@ -9,16 +10,13 @@ import signal
 import subprocess
 
 import pytest
-from browser import Browser
-from pages import Page
+from pages import lines_of, report_of, runs_of
 from pytest import approx
 
 pytestmark = pytest.mark.host_only
 
 GRID = ("sweep", "alltoall", "--gpus", "8,16", "--size", "64K..256K", "--set", "walkers=1,100",
-        "--set", "page_size=4K", "--iters", 2)
-HOSTILE = ("</script><!--<img src=x onerror=alert(1)><b>b</b>&amp;%{y}$x$",
-           "<a href=\"file:///x\">'a'</a><br>{title}")
+        "--set", "page_size=4K")
 RUN = '{"format_version": 1, "slowdown": 1, "time_ns": 1, "ideal_time_ns": 1%s}\n'
 
 
@@ -33,27 +31,13 @@ def grid_csv(linkmmu):
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("profile"))
-    yield browser
-    browser.close()
+def old_page(linkmmu):
+    return linkmmu("report", input=RUN % "", backend=None).stdout
 
 
 @pytest.fixture
 def report(linkmmu, tmp_path):
-    """The page for some files, or for standard input."""
-    def make(*files, **how):
-        linkmmu("report", *files, "-o", tmp_path / "report.html", backend=None, **how)
-        return Page(tmp_path / "report.html")
-    return make
-
-
-def runs_of(text):
-    return [json.loads(line) for line in text.splitlines()]
-
-
-def lines_of(runs):
-    return "".join(json.dumps(run) + "\n" for run in runs)
+    return functools.partial(report_of, linkmmu, tmp_path)
 
 
 def test_each_line_joins_runs_that_differ_in_its_axis_alone(report, grid):
@@ -91,9 +75,21 @@ def test_csv_gives_the_charts_of_json_however_it_was_saved(report, grid, grid_cs
     def plots(page):
         return {title: [view["data"] for view in views] for title, views in page.charts.items()}
 
-    saved = "My sweep\n\n# a comment\n" + grid_csv.replace(",", ";").replace("false", "FALSE")
-    (tmp_path / "saved.csv").write_bytes(saved.replace("\n", "\r\n").encode("utf-16"))
-    assert plots(report(tmp_path / "saved.csv")) == plots(report(input=grid))
+    rows = grid_csv.replace(",", ";").replace("false", "FALSE").replace("\n", "\r\n").encode()
+    expected = plots(report(input=grid))
+    for head in b"\xef\xbb\xbf", b"Caf\xe9 sweep\r\n\r\n# 5 \xb5s\r\n":
+        (tmp_path / "saved.csv").write_bytes(head + rows)
+        assert plots(report(tmp_path / "saved.csv")) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "latin-1"])
+@pytest.mark.parametrize("text", [
+    RUN % ', "file": "café"', "format_version,slowdown,time_ns,ideal_time_ns,file\n1,1,1,1,é\n",
+], ids=["json", "csv"])
+def test_text_must_be_utf8(linkmmu, tmp_path, text, encoding):
+    (tmp_path / "saved").write_text(text, encoding)
+    message = linkmmu.refuses("report", "saved", backend=None, cwd=tmp_path)
+    assert all(words in message for words in ("saved:", "text must be UTF-8", "iconv"))
 
 
 def test_a_thousand_runs_are_all_drawn_and_no_chart_is_crowded(report):
@@ -116,9 +112,9 @@ def test_a_long_replay_is_reduced_but_keeps_its_spike(report):
 
 
 @pytest.mark.parametrize("text, cause", [
-    ("", "bad: there are no results in it"),
+    ("", "bad: there are no results"),
     (RUN % "" + '{"format_version": 1, "slo', "bad:2: Unterminated string"),
-    ('{"format_version": 2}', "bad:1: format_version is 2, but this linkmmu reads only up to 1"),
+    ('{"format_version": 2}', "bad:1: format_version is 2"),
     ('{"slowdown": 1}', "bad:1: there is no format_version"),
     ('{"format_version": 1, "keys": []}', "bad:1: this is not a result of"),
     ('{"format_version": 1, "slowdown": 1}', "bad:1: the result has no field 'time_ns'"),
@@ -129,29 +125,29 @@ def test_a_long_replay_is_reduced_but_keeps_its_spike(report):
     ("{" + " " * 2**22, "bad:1: the line is longer than 4 MiB"),
     (RUN % "" * 20001, "bad:20001: a report holds up to 20,000 results"),
     ("\x7fELF\0", "bad:1: this is not text"),
-    ("format_version,slowdown\n1\n", "bad:2: the row has 1 cells, but the header has 2"),
+    ("format_version,slowdown\n1\n", "bad:2: the row has 1 cells"),
     ("format_version;slowdown;time_ns;ideal_time_ns\n1;1,4;1;1\n", "bad:2: slowdown is '1,4'"),
     ("time_ns,outcome,latency_ns\n0,walk,soon\n", "bad:2: 'soon' is not a time in ns"),
     ("time_ns,outcome,latency_ns,format_version\n0,walk,1,2\n", "bad:2: format_version is 2, but"),
     ("time_ns;outcome;latency_ns\n0;walk;1.280\n", "bad:2: between semicolons, '1.280' could be"),
     ("format_version,slowdown\n#REF!,1\n", "bad:2: format_version is '#REF!'"),
 ], ids=lambda value: value[:24])
-def test_bad_input_is_named_and_the_old_report_stays(linkmmu, tmp_path, text, cause):
+def test_bad_input_is_named_and_the_old_report_stays(linkmmu, old_page, tmp_path, text, cause):
     def limit_memory():
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 
     (tmp_path / "bad").write_text(text)
-    (tmp_path / "old.html").write_text("old")
+    (tmp_path / "old.html").write_text(old_page)
     assert cause in linkmmu.refuses("report", "bad", "-o", "old.html", backend=None, cwd=tmp_path,
                                     preexec_fn=limit_memory)
-    assert (tmp_path / "old.html").read_text() == "old"
+    assert (tmp_path / "old.html").read_text() == old_page
     assert sorted(os.listdir(tmp_path)) == ["bad", "old.html"]
 
 
 def test_results_are_never_overwritten(linkmmu, tmp_path):
     results = tmp_path / "results"
     results.write_text(RUN % "")
-    assert "holds results" in linkmmu.refuses("report", results, "-o", results, backend=None)
+    assert str(results) in linkmmu.refuses("report", results, "-o", results, backend=None)
     assert results.read_text() == RUN % ""
 
 
@@ -190,44 +186,3 @@ def test_the_package_is_found_under_a_prefix(linkmmu, project, tmp_path):
     assert "cannot find report/main.py" in subprocess.run(command, **how).stderr
     shutil.copytree(project / "userspace" / "report", tmp_path / "share" / "linkmmu" / "report")
     assert subprocess.run(command, **how).stdout.startswith("<!DOCTYPE html>")
-
-
-def test_stored_results_of_every_kind_are_drawn_offline(report, project, browser):
-    samples = sorted((project / "tests" / "samples" / "results").iterdir())
-    page = report(*samples)
-    browser.open(page.path, width=390)
-    assert browser.texts("section h2") == ["Sensitivity", "Sizing", "Mixture of Experts", "Runs",
-                                           "Replays", "Requests"]
-    assert {source.rpartition(":")[0] for source in page.sources} == {
-        str(sample) for sample in samples if sample.name != "replay-1.csv"}
-    marks = browser.evaluate("""[...document.querySelectorAll(".chart")].map(
-        chart => chart.querySelectorAll(".point, .hm image").length)""")
-    assert len(marks) > 10 and all(marks)
-    assert all(browser.texts(".chart figcaption"))
-    assert browser.evaluate("document.documentElement.scrollWidth") <= 390
-    assert (browser.errors(), browser.requests()) == ([], [page.path.as_uri()])
-
-
-def test_a_page_answers_the_mouse_and_names_stay_text(report, grid, browser):
-    runs = [{**run, "file": HOSTILE[run["gpus"] == 16]} for run in runs_of(grid)
-            if run["config"]["walkers"] == 1]
-    page = report("--title", HOSTILE[0], input=lines_of(runs))
-    browser.open(page.path)
-    assert browser.texts("h1, title") == [HOSTILE[0]] * 2
-    assert browser.texts("main img, main b, section [href], svg a, .legend tspan:not(.line)") == []
-
-    def squeezed(texts):
-        return "".join(texts).replace(" ", "")  # long labels are wrapped
-
-    assert all(squeezed(name) in squeezed(browser.texts(".legendtext")) for name in HOSTILE)
-    hover = browser.click(".scatterlayer .point")
-    assert squeezed(f"Slowdown: {runs[0]['slowdown']:.3f}× {HOSTILE[0]}") in squeezed(hover)
-    cells = browser.texts("dialog[open] #asked td")
-    asked = dict(zip(cells[::2], cells[1::2]))
-    assert asked["file"] == HOSTILE[0] and asked.keys() > runs[0]["config"].keys()
-
-    before = browser.texts("figcaption")
-    browser.evaluate("""{ const choice = document.querySelector("select");
-        choice.selectedIndex = 1; choice.dispatchEvent(new Event("change")); }""")
-    assert browser.texts("figcaption") != before
-    assert (browser.errors(), browser.requests()) == ([], [page.path.as_uri()])

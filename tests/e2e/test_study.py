@@ -2,6 +2,7 @@
 """A reduced study: its verdicts follow from its results, and its report leaves nothing out."""
 
 import json
+import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -45,7 +46,7 @@ def test_the_verdicts_are_those_in_the_manual(directory, project):
     stated = [line.rpartition("  ")[2] for line in manual.splitlines()
               if line.rpartition("  ")[2] in (YES, FIT, NO)]
     assert Page(directory / "report.html").verdicts == stated
-    assert stated == [FIT, FIT, YES, FIT, YES, YES, YES, NO]
+    assert stated == [FIT, FIT, YES, FIT, NO, YES, YES, YES, NO]
 
 
 def test_other_results_give_other_verdicts(project, copy):
@@ -54,13 +55,28 @@ def test_other_results_give_other_verdicts(project, copy):
             case["working_set_pages"]["gpu"] *= 2
         return run
 
-    alter(copy / "grid.jsonl", lambda run: {"slowdown": 1.4, "translation_share": 0.1})
+    alter(copy / "grid.jsonl", lambda run: {
+        "slowdown": 1.4, "translation_share": 0.1,
+        "round_trip_ns": {**run["round_trip_ns"], "ordered_wait": 0}})
     alter(copy / "grid-unfitted.jsonl", lambda run: {
         "slowdown": 1.4, "outcomes": {**run["outcomes"], "walk": run["requests"]}})
     alter(copy / "pages.jsonl", double_working_sets)
     alter(copy / "l2.jsonl", lambda run: {"time_ns": 1000 + 1000 // run["config"]["l2.entries"]})
     study(project, "--report-only", copy)
-    assert Page(copy / "report.html").verdicts == [YES, NO, NO, NO, FIT, NO, NO, FIT]
+    assert Page(copy / "report.html").verdicts == [YES, NO, NO, NO, YES, FIT, NO, NO, FIT]
+
+
+def test_the_wait_behind_misses_is_charted_and_judged(directory):
+    page = Page(directory / "report.html")
+    trips = [run["round_trip_ns"] for run in runs_in(directory / "grid.jsonl") if run["gpus"] == 16]
+    view, = page.charts["Translation's share of a round trip by size"]
+    with_wait, alone, unfitted = view["data"]
+    for line, parts in (with_wait, ["translation", "ordered_wait"]), (alone, ["translation"]):
+        assert line["y"] == pytest.approx(
+            [100 * sum(trip[part] for part in parts) / sum(trip.values()) for trip in trips],
+            abs=0.001)
+    assert alone["y"][-1] < 5 and unfitted["y"][-1] < 5 and with_wait["y"][-1] > 30
+    assert re.search(rf"towards zero[\w ]+{NO} +{with_wait['y'][-1]:.1f}%", page.text)
 
 
 def test_no_verdict_comes_of_missing_or_fitted_runs(project, copy):
@@ -72,8 +88,10 @@ def test_no_verdict_comes_of_missing_or_fitted_runs(project, copy):
     assert not (copy / "report.html").exists()
 
 
-def test_every_collective_is_shown_on_every_preset(directory, project):
+def test_every_collective_is_shown_on_every_preset_that_can_run_it(linkmmu, directory, project):
     presets = sorted(path.stem for path in (project / "userspace" / "presets").glob("*.ini"))
+    unable = {("allreduce, switch", name) for name in presets if not linkmmu.alltoall(
+        2, "1K", "", "--preset", name)["config"]["fabric.switch_sums"]}
     maps = [views[0] for title, views in Page(directory / "report.html").charts.items()
             if "launch cost" in title]
     assert len(maps) == 4 and len({str(view["data"][0]["z"]) for view in maps}) == 4
@@ -81,7 +99,10 @@ def test_every_collective_is_shown_on_every_preset(directory, project):
         assert sorted(view["layout"]["xaxis"]["ticktext"]) == presets
         assert {"alltoall", "allreduce, ring", "allreduce, switch", "allgather, direct",
                 "sendrecv", "random"} < set(view["layout"]["yaxis"]["ticktext"])
-        assert all(all(row) for row in view["data"][0]["z"])
+        assert unable == {
+            (row, column) for row, cells in zip(view["layout"]["yaxis"]["ticktext"],
+                                                view["data"][0]["z"])
+            for column, cell in zip(view["layout"]["xaxis"]["ticktext"], cells) if not cell}
 
 
 def test_the_readmes_figure_has_the_studys_values(directory, project):

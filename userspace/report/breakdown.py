@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from . import plot, units
-from .compare import labels_of, pages
+from .compare import pages
 from .content import Chart, View
-from .dimensions import describe, in_order, lay_out, split
+from .dimensions import ITERATION, describe, in_order, labels_of, lay_out, shared, split
 from .plot import Axis, Point, Series
 from .result import OUTCOMES, Result
 
@@ -29,7 +29,7 @@ class Breakdown:
         share = units.ratio(amount, self.total(result))
         return Point(place, 100 * share if self.as_shares else amount,
                      f"{self.parts[field][0]}: {self.show(amount)} ({units.percent(share)})\n"
-                     f"{describe(result, names)}", result.index)
+                     f"{describe(result, names)}", result)
 
 
 def _span(results: Sequence[Result], names: Sequence[str], share: Callable[[Result], float]) -> str:
@@ -40,13 +40,18 @@ def _span(results: Sequence[Result], names: Sequence[str], share: Callable[[Resu
     return f"between {least} ({describe(low, names)}) and {most} ({describe(high, names)})"
 
 
+def trip_share(result: Result, *parts: str) -> float:
+    return units.ratio(sum(result.number(f"round_trip_ns.{part}") for part in parts),
+                       ROUND_TRIP.total(result))
+
+
 def _trip_caption(results: Sequence[Result], names: Sequence[str]) -> str:
-    def span(part: str) -> str:
-        return _span(results, names, lambda one: units.ratio(
-            one.number(f"round_trip_ns.{part}"), ROUND_TRIP.total(one)))
+    def span(*parts: str) -> str:
+        return _span(results, names, lambda one: trip_share(one, *parts))
 
     return (f"Translation takes {span('translation')} of the mean round trip. "
-            f"Waiting behind earlier misses takes {span('ordered_wait')}.")
+            f"Waiting behind earlier misses takes {span('ordered_wait')}. "
+            f"The two together take {span('translation', 'ordered_wait')}.")
 
 
 def outcome_share(result: Result, *outcomes: str) -> float:
@@ -61,11 +66,11 @@ def _outcome_caption(results: Sequence[Result], names: Sequence[str]) -> str:
     served = _span(results, names, lambda one: outcome_share(one, "l1_hit", "l1_pending"))
     text = f"The L1 or its MSHRs serve {served} of requests."
     worst = max(results, key=lambda one: outcome_share(one, "l1_pending"))
-    if "mean_latency_ns.l1_pending" in worst:
-        pending = units.percent(outcome_share(worst, "l1_pending"))
-        text += (f" But that hides stalls: {pending} ({describe(worst, names)}) are pending, and "
-                 "wait for a miss that is under way, "
-                 f"{units.time(worst.number('mean_latency_ns.l1_pending'))} on average.")
+    if pending := outcome_share(worst, "l1_pending"):
+        text += (f" But that hides stalls: {units.percent(pending)} ({describe(worst, names)}) are "
+                 "pending, and wait for a miss that is under way")
+        text += (f", {units.time(worst.number('mean_latency_ns.l1_pending'))} on average."
+                 if "mean_latency_ns.l1_pending" in worst else ".")
     return text
 
 
@@ -111,8 +116,10 @@ def breakdown_view(page: Sequence[Result], breakdown: Breakdown, names: Sequence
 def breakdown_chart(results: Sequence[Result], breakdown: Breakdown, x: str | None = None) -> Chart:
     """With an x, there is a view for each line along it. Without, all share one."""
     layout = lay_out(results, x)
-    others, names = ([*layout.views, *layout.series], [x]) if x else ([], labels_of(results))
+    others = [*layout.views, *layout.series] if x else []
+    iteration = [ITERATION] if len(split(results, [ITERATION])) > 1 else []
+    names = [x, *iteration] if x else labels_of(results)
     return Chart(breakdown.title, [
         breakdown_view(page, breakdown, names, label)
         for line in split(in_order(results, [*others, *names]), others)
-        for label, page in pages(line, describe(line[0], others))])
+        for label, page in pages(line, describe(line[0], others))], shared(results))

@@ -12,20 +12,24 @@ FORMULA_GUARD = re.compile(r"^'(?=[=+\-@ ])")
 SAME = """format_version backend workload file collective algo root scale preset gpus size
     requested_size warm compute_ns iters warmup verified time_ns ideal_time_ns slowdown
     algbw_gb_per_s busbw_gb_per_s translation_share bytes_sent bytes_translated requests
-    outside_changes""".split()
+    outside_changes model_version exceeds_max_gpus fitted file_digest model_digest
+    routing_digest""".split()
 TRIP = "serialisation network switch_queue translation ordered_wait memory response".split()
 FIELDS = {
     **{name: name for name in SAME},
     **{name: f"outcomes.{name}" for name in OUTCOMES},
     **{f"{part}_ns": f"round_trip_ns.{part}" for part in TRIP},
+    "first_walk": "first.outcomes.walk", "steady_walk": "steady.outcomes.walk",
     "model": "moe.model.file", "routing": "moe.routing.kind", "tokens": "moe.tokens",
     "steps": "moe.steps", "moe_compute_replaced": "moe.compute_replaced",
 }
+# These stay text, though a file's name may look like a number.
+TEXTS = ("file", "moe.model.file", "moe.routing.kind")
 
 
 def field_of(column: str) -> str:
     """An unknown column counts as a setting, so that rows which differ in it stay apart."""
-    if column.startswith(("first_", "steady_", "warming_")):
+    if column not in FIELDS and column.startswith(("first_", "steady_", "warming_")):
         return column.replace("_", ".", 1)
     return FIELDS.get(column, f"config.{column}")
 
@@ -35,3 +39,7 @@ def cell_value(cell: str) -> object:
     if match := NUMBER.fullmatch(cell):
         return float(cell) if match[1] or match[2] else int(cell)
     return {"": None, "true": True, "false": False}.get(cell.lower(), FORMULA_GUARD.sub("", cell))
+
+
+def field_value(field: str, cell: str) -> object:
+    return FORMULA_GUARD.sub("", cell.strip()) if field in TEXTS else cell_value(cell)

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 from . import plot, units
 from .content import Chart, View
-from .dimensions import (axis_of, describe, group, in_order, lay_out, split, telling, value_of,
-                         varying)
+from .dimensions import (ITERATION, axis_of, describe, group, in_order, labels_of, lay_out, shared,
+                         split, telling, value_of)
+from .iterations import STEADY
+from .notes import excess
 from .plot import Axis, Point, Series
 from .result import Result
 
 MAX_BARS = 32
 MAX_HEAT_SIDE = 24
+MAX_NAMED_COINCIDENCES = 3
 
 
 @dataclass
@@ -37,8 +40,8 @@ class Metric:
 
     def point(self, result: Result, x: float, names: Sequence[str]) -> Point:
         value = self.of(result)
-        return Point(x, value, f"{self.name}: {self.show(value)}\n{describe(result, names)}",
-                     result.index)
+        lines = f"{self.name}: {self.show(value)}", describe(result, names), excess(result)
+        return Point(x, value, "\n".join(filter(None, lines)), result)
 
 
 def slowdown(name: str = "Slowdown", field: str = "slowdown") -> Metric:
@@ -48,18 +51,19 @@ def slowdown(name: str = "Slowdown", field: str = "slowdown") -> Metric:
 SLOWDOWN = slowdown()
 
 
-def labels_of(results: Sequence[Result]) -> list[str]:
-    """The names that tell the results apart; for a lone result, those that say what it is."""
-    return telling(results, varying(results)) or ["workload", "gpus", "requested_size"]
-
-
-def extremes(results: Sequence[Result], metric: Metric, names: Sequence[str]) -> str:
+def _range(results: Sequence[Result], metric: Metric, names: Sequence[str]) -> str:
     low, high = min(results, key=metric.of), max(results, key=metric.of)
     least, most = metric.show(metric.of(low)), metric.show(metric.of(high))
     if least == most:
-        return f"{metric.name} is {most}{' throughout' if len(results) > 1 else ''}."
-    return (f"{metric.name} ranges from {least} ({describe(low, names)}) "
-            f"to {most} ({describe(high, names)}).")
+        return f"is {most}{' throughout' if len(results) > 1 else ''}"
+    return f"ranges from {least} ({describe(low, names)}) to {most} ({describe(high, names)})"
+
+
+def extremes(results: Sequence[Result], metric: Metric, names: Sequence[str]) -> str:
+    names = [name for name in names if name != ITERATION]
+    return " ".join(
+        f"{metric.name}{f', {iteration},' if iteration else ''} {_range(same, metric, names)}."
+        for iteration, same in group(results, lambda one: value_of(one, ITERATION)).items())
 
 
 def _coincidence(series: Sequence[Series]) -> str:
@@ -67,6 +71,8 @@ def _coincidence(series: Sequence[Series]) -> str:
     same = group(series, lambda one: tuple((point.x, round(point.y, 4)) for point in one.points))
     if len(same) == 1 < len(series):
         return " All lines coincide."
+    if len(series) - len(same) > MAX_NAMED_COINCIDENCES:
+        return " Several lines coincide; a click in the legend hides one."
     return "".join(f" The lines for {units.listed([f'“{one.name}”' for one in lines])} coincide."
                    for lines in same.values() if len(lines) > 1)
 
@@ -82,18 +88,20 @@ def pages(results: Sequence[Result], label: str = "") -> Iterator[tuple[str, Seq
 def line_chart(title: str, results: Sequence[Result], metric: Metric, x: str,
                by_view: Sequence[str] = ()) -> Chart:
     layout = lay_out(results, x, by_view)
-    names = [*layout.series, x]
+    names = [*layout.series, ITERATION, x]
     views = []
     for shown in split(in_order(results, [*layout.views, *names]), layout.views):
         axis, values = axis_of(shown, x)
         places = {value: place for value, (place, _) in zip(values, axis.ticks)}
-        series = [Series(describe(line[0], layout.series),
-                         [metric.point(one, places[value_of(one, x)], names) for one in line])
-                  for line in split(shown, layout.series)]
+        series = [Series(describe(line[0], [*layout.series, ITERATION]),
+                         [metric.point(one, places[value_of(one, x)], names) for one in line],
+                         dashed=value_of(line[0], ITERATION) == STEADY, style=style)
+                  for style, same in enumerate(split(shown, layout.series))
+                  for line in split(same, [ITERATION])]
         views.append(View(plot.lines(series, axis, metric.axis(shown)),
                           extremes(shown, metric, names) + _coincidence(series),
                           describe(shown[0], layout.views)))
-    return Chart(title, views)
+    return Chart(title, views, shared(results))
 
 
 def bar_chart(title: str, results: Sequence[Result], metrics: Sequence[Metric],
@@ -108,7 +116,7 @@ def bar_chart(title: str, results: Sequence[Result], metrics: Sequence[Metric],
         amounts = Axis(unit or metrics[0].axis(page).title)
         views.append(View(plot.bars(series, axis, amounts, stacked=False, base=metrics[0].base),
                           " ".join(extremes(page, metric, names) for metric in metrics), label))
-    return Chart(title, views)
+    return Chart(title, views, shared(results))
 
 
 def heat_view(results: Sequence[Result], metric: Metric, columns: Sequence[str],
@@ -127,8 +135,8 @@ def heat_view(results: Sequence[Result], metric: Metric, columns: Sequence[str],
     return View(heat, extremes(results, metric, names), label)
 
 
-def heat_chart(title: str, results: Sequence[Result], metric: Metric, x: str, y: str) -> Chart:
-    others = telling(results, [name for name in varying(results) if name not in (x, y)])
-    span = metric.span(results)
+def heat_chart(title: str, results: Sequence[Result], metric: Metric, x: str, y: str,
+               span: tuple[float, float]) -> Chart:
+    others = [name for name in telling(results) if name not in (x, y)]
     return Chart(title, [heat_view(shown, metric, [x], [y], span, describe(shown[0], others))
-                         for shown in split(in_order(results, others), others)])
+                         for shown in split(in_order(results, others), others)], shared(results))

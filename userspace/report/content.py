@@ -3,6 +3,8 @@
 
 from dataclasses import dataclass, field
 
+from .result import Result
+
 Plot = dict[str, object]
 
 
@@ -19,13 +21,14 @@ class Chart:
 
     title: str
     views: list[View]
+    shared: str = ""  # the settings of all that it shows
 
 
 @dataclass
 class Cell:
     text: str
     style: str = ""  # a class in page.css
-    result: int | None = None  # which a click opens
+    result: Result | None = None  # which a click opens
 
 
 @dataclass

@@ -2,13 +2,13 @@
 """What was asked of each result, what varies among them, and how to lay that out."""
 
 import functools
-import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from . import units
 from .plot import COLOURS, Axis, category_axis
+from .presets import DEFAULT, changed_keys
 from .result import Result, as_text
 
 Item = TypeVar("Item")
@@ -17,20 +17,37 @@ Key = TypeVar("Key", bound=Hashable)
 SIZE = "requested_size"
 # Not fields: where a result was read, for results that differ although they asked for the same.
 INPUT, INPUT_LINE = "input file", "input line"
+MODEL_VERSION = "model_version"
+ITERATION = "iteration"  # see iterations.py
+# What a file's name usually says. These tell results apart only where it does not.
+FOLLOWERS: dict[str, tuple[str, ...]] = {
+    "file_digest": ("file",), "model_digest": ("moe.model.file",),
+    "routing_digest": ("moe.routing.kind", "moe.routing.file"),
+    # The first release has no digests, but these betray most edits.
+    "collective": ("workload", "file"), "matrix.size": ("file", "scale"),
+    **{f"moe.model.{name}": ("moe.model.file",) for name in ("hidden_size", "experts", "top_k")}}
 # The fields beside config that say what was run, in the order in which labels name them.
-ASKED = ("workload", "algo", "file", "collective", "moe.model.file", "moe.routing.kind",
-         "moe.routing.file", "preset", "gpus", SIZE, "moe.tokens", "root", "warm", "compute_ns",
-         "moe.compute_replaced", "iters", "warmup")
+ASKED = (MODEL_VERSION, "workload", "algo", "file", "moe.model.file", "moe.routing.kind",
+         "moe.routing.file", *FOLLOWERS, "preset", "gpus", SIZE, "scale", "moe.tokens", "root",
+         "warm", "compute_ns", "moe.compute_replaced", "iters", "warmup", "sizing.within_percent",
+         "outside_changes")
 # Any other word in a result is taken to be a choice as well.
 NOT_ASKED = ("backend", "fitted")
+# Numbers that name something, so that no line may run along them.
+NOT_AMOUNTS = (MODEL_VERSION, "config.seed", "root", "file", "moe.model.file", "outside_changes",
+               INPUT, *FOLLOWERS)
+UNREMARKABLE = {"root": "0", "scale": "1", "warm": "none", "compute_ns": "0", "iters": "1",
+                "warmup": "0", "moe.compute_replaced": "false", "sizing.within_percent": "1"}
 SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
                "moe.routing.kind": "routing", "moe.routing.file": "routing file",
-               "moe.tokens": "tokens", "moe.compute_replaced": "compute replaced"}
-NOUNS = {"gpus": "pod size", "compute_ns": "compute time"}
+               "moe.tokens": "tokens", "moe.compute_replaced": "compute replaced",
+               "sizing.within_percent": "within_percent"}
+NOUNS = {"gpus": "pod size", "compute_ns": "compute time", MODEL_VERSION: "model version"}
 TITLES = {"gpus": "Pod size (GPUs)", SIZE: "Size of each GPU's buffer (bytes)",
           "compute_ns": "Compute time ahead", "iters": "Timed iterations",
           "warmup": "Warm-up iterations", "moe.tokens": "Tokens for each GPU and step",
-          "root": "Root (rank)"}
+          "root": "Root (rank)", "scale": "Scale of the matrix (factor)",
+          "sizing.within_percent": "Time that may be lost (%)"}
 
 
 def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -64,14 +81,15 @@ def show_value(name: str, value: str) -> str:
     if amount is not None and name == SIZE:
         return units.size(amount)
     if amount is not None and name.endswith("_ns"):
-        return units.time(amount)
+        return units.exact_time(amount)
     return value or "–"
 
 
 def show_setting(name: str, value: str) -> str:
     if name == "gpus":
         return f"{value} GPUs"
-    if name in (SIZE, INPUT, INPUT_LINE, "workload", "algo", "file", "moe.model.file", "state"):
+    if name in (SIZE, INPUT, INPUT_LINE, "workload", "algo", "file", "moe.model.file", "state",
+                ITERATION):
         return show_value(name, value)
     return f"{short_name(name)}={show_value(name, value)}"
 
@@ -98,38 +116,80 @@ def in_order(results: Sequence[Result], names: Sequence[str]) -> list[Result]:
                                             for name, rank in zip(names, ranks)])
 
 
+def variant(result: Result, fields: dict[str, object]) -> Result:
+    """The result's settings with these fields, and none of its figures."""
+    kept = {name: value for name, value in result.fields.items()
+            if is_asked(name, value) or (name.startswith("origins.") and value == "changed")}
+    return Result(kept | fields, result.file, result.line)
+
+
 @functools.cache
-def _asked(result: Result) -> dict[str, str]:
-    return {name: sys.intern(as_text(value)) for name, value in result.fields.items()
-            if value is not None and is_asked(name, value)}
+def _asked(result: Result) -> list[str]:
+    """Without the keys for which the preset's name stands."""
+    return [name for name, value in result.fields.items() if not name.startswith("config.")
+            and value is not None and is_asked(name, value)] + changed_keys(result)
+
+
+def _settings(results: Sequence[Result]) -> list[str]:
+    names = dict.fromkeys(name for result in results for name in _asked(result))
+    return sorted(names, key=lambda name: ASKED.index(name) if name in ASKED else
+                  len(ASKED) + (not name.startswith("config.")))
+
+
+def _differ(results: Iterable[Result], name: str) -> bool:
+    return len({value_of(one, name) for one in results}) > 1
+
+
+def _tells(results: Sequence[Result], name: str) -> bool:
+    if name not in FOLLOWERS:
+        return _differ(results, name)
+    stating = [one for one in results if name in one]
+    return any(_differ(same, name) for same in split(stating, FOLLOWERS[name]))
+
+
+def _disagree(results: Sequence[Result]) -> bool:
+    """Whether any figure that two of them have is not the same in both."""
+    seen: dict[str, float] = {}
+    return any(seen.setdefault(name, value) != value for one in results
+               for name, value in one.fields.items() if isinstance(value, (int, float)))
 
 
 def varying(results: Sequence[Result]) -> list[str]:
     """Enough to tell apart any two results that differ."""
-    every: dict[str, str] = {}
-    differing: set[str] = set()
-    for result in results:
-        every |= _asked(result)
-        differing.update(name for name, _ in _asked(result).items() ^ _asked(results[0]).items())
-    names = sorted((name for name in every if name in differing),
-                   key=lambda name: ASKED.index(name) if name in ASKED else len(ASKED))
+    names = [name for name in _settings(results) if _tells(results, name)]
     for place in INPUT, INPUT_LINE:
-        if any(len({value_of(one, "time_ns") for one in same}) > 1 and len(split(same, [place])) > 1
-               for same in split(results, names)):
+        if any(_differ(same, place) and _disagree(same) for same in split(results, names)):
             names.append(place)
     return names
 
 
-def telling(results: Sequence[Result], names: Sequence[str]) -> list[str]:
-    """For labels: without what a workload's or a preset's name already says."""
-    def follows(name: str, leaders: Sequence[str]) -> bool:
-        leaders = [leader for leader in leaders if leader in names]
-        return bool(leaders) and len(split(results, leaders)) == len(
-            split(results, [*leaders, name]))
+def _common(results: Sequence[Result]) -> list[str]:
+    return [name for name in _settings(results) if not _differ(results, name)]
 
-    return [name for name in names if not (
-        follows(name, ["preset"]) if name.startswith("config.") else
-        name == "collective" and follows(name, ["workload", "file"]))]
+
+def _keys(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name.startswith("config.")]
+
+
+def telling(results: Sequence[Result]) -> list[str]:
+    """For labels: what varies. A preset is never named without the keys that depart from it."""
+    names = varying(results)
+    return names + _keys(_common(results)) if "preset" in names else names
+
+
+def labels_of(results: Sequence[Result]) -> list[str]:
+    """The names that tell the results apart; for a lone result, those that say what it is."""
+    preset = [] if value_of(results[0], "preset") == DEFAULT else ["preset"]
+    return telling(results) or ["workload", *preset, "gpus", SIZE, *_keys(_common(results))]
+
+
+def shared(results: Sequence[Result]) -> str:
+    """The settings that all of them have."""
+    usual = UNREMARKABLE | {"collective": value_of(results[0], "workload")}
+    return describe(results[0], [
+        name for name in _common(results) if name != MODEL_VERSION
+        and (name == "collective" or name not in FOLLOWERS)
+        and value_of(results[0], name) != usual.get(name)])
 
 
 def axis_of(results: Sequence[Result], name: str, even: bool = False) -> tuple[Axis, list[str]]:
@@ -169,7 +229,7 @@ class Layout:
 
 
 def _is_amount(results: Sequence[Result], name: str) -> bool:
-    return name not in ("config.seed", "root", "file", INPUT) and sum(
+    return name not in NOT_AMOUNTS and sum(
         units.magnitude(value) is not None for value in values_of(results, name)) > 1
 
 
@@ -183,8 +243,11 @@ def amounts_by_merit(results: Sequence[Result], names: Sequence[str]) -> list[st
 
 
 def lay_out(results: Sequence[Result], x: str | None, by_view: Sequence[str] = ()) -> Layout:
+    """The iteration has no place: it needs no colour, and both always share a view."""
     layout = Layout([], [])
-    for name in telling(results, [name for name in varying(results) if name != x]):
+    for name in telling(results):
+        if name in (x, ITERATION):
+            continue
         fits = name not in by_view and len(split(results, [*layout.series, name])) <= len(COLOURS)
         (layout.series if fits else layout.views).append(name)
     return layout

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""The lines of a text file, however it was saved."""
+"""The lines of a text file."""
 
-import codecs
 import io
 import re
 import sys
@@ -17,6 +16,9 @@ MAX_IGNORED_LINES = 100_000
 # that starts with a spreadsheet's error, such as #REF!, is no comment.
 IGNORED = re.compile(r"[\s,;]*$|\s*(#(?![A-Z/0]+[!?]?[,;\t|])|//|linkmmu: )")
 
+UNDECODED = re.compile("[\udc80-\udcff]")
+NOT_UTF8 = "text must be UTF-8, to which iconv converts it"
+
 Line = tuple[int, str]
 
 
@@ -24,19 +26,13 @@ def display_name(path: str) -> str:
     return "standard input" if path == "-" else path
 
 
-def _decoded(path: str) -> io.TextIOWrapper:
-    stream = open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-")
-    assert isinstance(stream, io.BufferedReader)
-    is_wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return io.TextIOWrapper(stream, "utf-16" if is_wide else "utf-8-sig", "backslashreplace")
-
-
 def _bounded(stream: io.TextIOWrapper, name: str) -> Iterator[Line]:
     total = ignored = 0
     for number, line in enumerate(iter(lambda: stream.readline((MAX_LINE_MIB << 20) + 1), ""), 1):
         total += len(line)
         if "\0" in line:
-            raise BadInput(f"{name}:{number}: this is not text; results are JSON lines or CSV")
+            raise BadInput(f"{name}:{number}: this is not text; results are JSON lines or CSV, and "
+                           + NOT_UTF8)
         if len(line) > MAX_LINE_MIB << 20:
             raise BadInput(f"{name}:{number}: the line is longer than {MAX_LINE_MIB} MiB")
         if total > MAX_FILE_MIB << 20:
@@ -51,7 +47,16 @@ def read_lines(path: str) -> Iterator[Line]:
     """With their numbers, and without blank lines and comments."""
     name = display_name(path)
     try:
-        with _decoded(path) as stream:
+        with open(sys.stdin.fileno() if path == "-" else path, encoding="utf-8-sig",
+                  errors="surrogateescape", closefd=path != "-") as stream:
             yield from _bounded(stream, name)
     except OSError as error:
         raise BadInput(f"cannot read '{name}': {error.strerror}") from None
+
+
+def in_utf8(name: str, lines: Iterator[Line]) -> Iterator[Line]:
+    """For the lines below the title: there, and in comments, other bytes do no harm."""
+    for number, line in lines:
+        if not line.isascii() and UNDECODED.search(line):
+            raise BadInput(f"{name}:{number}: {NOT_UTF8}")
+        yield number, line

@@ -4,9 +4,9 @@
 from collections.abc import Sequence
 
 from . import plot, units
-from .compare import SLOWDOWN, labels_of
+from .compare import SLOWDOWN
 from .content import Block, Cell, Chart, Listing, View
-from .dimensions import describe, in_order
+from .dimensions import describe, in_order, labels_of, shared
 from .plot import Axis, Point, Series
 from .result import Result
 from .runs import run_blocks
@@ -24,7 +24,7 @@ def _point(layer: Result, phase: str, name: str) -> Point:
     return Point(layer.number("layer"), slowdown,
                  f"Layer {layer.text('layer')}, {name}: {units.factor(slowdown)}\n"
                  f"{units.time(_added(layer, phase))} added, "
-                 f"{units.counted(layer.number(f'{phase}.walks'), 'walk')}", layer.index)
+                 f"{units.counted(layer.number(f'{phase}.walks'), 'walk')}", layer)
 
 
 def _caption(layers: Sequence[Result], state: str) -> str:
@@ -49,7 +49,8 @@ def _layer_view(result: Result, label: str) -> View:
 def layer_chart(results: Sequence[Result]) -> Chart:
     names = labels_of(results)
     return Chart("Slowdown of each layer's communication",
-                 [_layer_view(one, describe(one, names)) for one in in_order(results, names)])
+                 [_layer_view(one, describe(one, names)) for one in in_order(results, names)],
+                 shared(results))
 
 
 def token_listing(results: Sequence[Result]) -> Listing:
@@ -63,7 +64,7 @@ def token_listing(results: Sequence[Result]) -> Listing:
     names = labels_of(results)
     return Listing("Translation's part of a token's communication time",
                    ["Run", *map(str.capitalize, STATES.values()), "Pages touched in the pod"],
-                   [[Cell(describe(one, names), result=one.index),
+                   [[Cell(describe(one, names), result=one),
                      *(added(one, state) for state in STATES),
                      Cell(units.number(one.number("moe.pages_touched.pod")), "figure")]
                     for one in in_order(results, names)])

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .content import Cell, Chart, Listing, Section
-from .dimensions import is_asked
+from .details import Details
 from .errors import Failure
-from .result import Result, as_text
+from .result import Result
 
 HERE = Path(__file__).parent
 DEBIAN_PLOTLY = "/usr/share/python3-plotly/plotly.js"
@@ -41,16 +41,17 @@ def _paragraph(text: str) -> str:
     return f"<p>{_text(text)}</p>" if text else ""
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: Cell, details: Details) -> str:
     text = _text(cell.text)
     if cell.result is not None:
-        text = f'<button data-result="{cell.result}">{text}</button>'
+        text = f'<button data-result="{details.number(cell.result)}">{text}</button>'
     return f'<td class="{cell.style}">{text}</td>' if cell.style else f"<td>{text}</td>"
 
 
-def _listing(listing: Listing) -> str:
+def _listing(listing: Listing, details: Details) -> str:
     header = "".join(f"<th>{_text(name)}</th>" for name in listing.header)
-    rows = "\n".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in listing.rows)
+    rows = "\n".join(f"<tr>{''.join(_cell(cell, details) for cell in row)}</tr>"
+                     for row in listing.rows)
     title = f"<h3>{_text(listing.title)}</h3>" if listing.title else ""
     return (f'<figure>{title}<div class="scroll{" long" * (len(listing.rows) > 16)}"><table>'
             f"<thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table></div>"
@@ -59,14 +60,15 @@ def _listing(listing: Listing) -> str:
 
 def _chart(chart: Chart) -> str:
     options = "".join(f"<option>{_text(view.label)}</option>" for view in chart.views)
-    choice = (f"<label>Showing <select>{options}</select></label>" if len(chart.views) > 1 else
-              _paragraph(chart.views[0].label))
-    return (f'<figure class="chart"><h3>{_text(chart.title)}</h3>{choice}'
+    # Without autocomplete="off", Back and reload restore the menu's entry but not its view.
+    choice = (f'<label>Showing <select autocomplete="off">{options}</select></label>'
+              if len(chart.views) > 1 else "")
+    return (f'<figure class="chart"><h3>{_text(chart.title)}</h3>{_paragraph(chart.shared)}{choice}'
             '<div class="scroll"><div class="plot"></div></div>'
             f"<figcaption>{_text(chart.views[0].caption)}</figcaption></figure>")
 
 
-def _body(sections: Sequence[Section]) -> Iterator[str]:
+def _body(sections: Sequence[Section], details: Details) -> Iterator[str]:
     if len(sections) > 1:
         yield "<nav>" + " ".join(f'<a href="#section-{i}">{_text(section.title)}</a>'
                                  for i, section in enumerate(sections)) + "</nav>"
@@ -74,35 +76,31 @@ def _body(sections: Sequence[Section]) -> Iterator[str]:
         yield f'<section id="section-{i}"><h2>{_text(section.title)}</h2>'
         yield _paragraph(section.introduction)
         for block in section.blocks:
-            yield _chart(block) if isinstance(block, Chart) else _listing(block)
+            yield _chart(block) if isinstance(block, Chart) else _listing(block, details)
         yield "</section>"
 
 
-def _details(results: Sequence[Result]) -> dict[str, object]:
-    """Names and values repeat from result to result, so each pair is stored once."""
-    pairs: dict[tuple[bool, str, str], int] = {}
-    rows = [{"source": f"{result.file}:{result.line}",
-             "fields": [pairs.setdefault((is_asked(name, value), name, as_text(value)), len(pairs))
-                        for name, value in result.fields.items()
-                        if not (isinstance(value, list) and value and isinstance(value[0], dict))]}
-            for result in results]
-    return {"fields": list(pairs), "results": rows}
+def _data(sections: Sequence[Section], details: Details) -> str:
+    def encoded(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=details.number)
 
-
-def _data(sections: Sequence[Section], results: Sequence[Result]) -> str:
-    charts = [[view.plot | {"caption": view.caption} for view in block.views]
-              for section in sections for block in section.blocks if isinstance(block, Chart)]
-    text = json.dumps({"charts": charts} | _details(results), ensure_ascii=False,
-                      separators=(",", ":"))
+    # Encoding the charts numbers the results that they open, so it comes first.
+    charts = encoded([[view.plot | {"caption": view.caption} for view in block.views]
+                      for section in sections for block in section.blocks
+                      if isinstance(block, Chart)])
+    text = (f'{{"charts":{charts},"results":{encoded(details.results)},'
+            f'"fields":{encoded(list(details.fields))}}}')
     return _printable(text).replace("<", "\\u003c")
 
 
 def render(title: str, introduction: str, sections: Sequence[Section],
            results: Sequence[Result]) -> bytes:
+    details = Details(results)
     scripts = [read_plotly(), (HERE / "page.js").read_text(encoding="utf-8")]
     hashes = " ".join(f"'sha256-{base64.b64encode(hashlib.sha256(one.encode()).digest()).decode()}'"
                       for one in scripts)
     return (HERE / "page.html").read_text(encoding="utf-8").format(
         title=_text(title), introduction=_paragraph(introduction), hashes=hashes,
-        style=(HERE / "page.css").read_text(encoding="utf-8"), body="\n".join(_body(sections)),
-        data=_data(sections, results), plotly=scripts[0], script=scripts[1]).encode()
+        style=(HERE / "page.css").read_text(encoding="utf-8"),
+        body="\n".join(_body(sections, details)), data=_data(sections, details),
+        plotly=scripts[0], script=scripts[1]).encode()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .content import Plot
+from .result import Result
 
 # Okabe and Ito's colours, which the colour-blind can tell apart. Markers differ as well.
 BLUE, ORANGE, GREEN, RED, SKY, PINK, BLACK, GREY = COLOURS = (
@@ -18,6 +19,7 @@ HEAT = ((0.0, "#f7f9fb"), (0.25, "#c3dbee"), (0.6, "#4292c6"), (1.0, "#08306b"))
 GRID = "#e4e7eb"
 MAX_TICKS = 16
 MAX_LABEL = 160
+MAX_HOVER = 1200
 
 
 @dataclass
@@ -25,7 +27,7 @@ class Point:
     x: float
     y: float
     hover: str
-    result: int | None = None  # which a click opens
+    result: Result | None = None  # which a click opens
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Series:
     points: list[Point]
     colour: str = ""
     dashed: bool = False
+    style: int | None = None  # lines with the same one have the same colour and marker
 
 
 @dataclass
@@ -49,14 +52,18 @@ def category_axis(title: str, names: Sequence[str]) -> Axis:
     return Axis(title, list(enumerate(names)))
 
 
-def _markup(text: str, width: int = 60) -> str:
+def _markup(text: str, width: int, most: int = MAX_LABEL) -> str:
     """plotly reads tags, entities, %{templates} and $TeX$ in every label."""
     lines = [piece for line in text.split("\n")
              for piece in ([line] if len(line) <= width else
-                           textwrap.wrap(line[:MAX_LABEL] + "…" * (len(line) > MAX_LABEL), width,
+                           textwrap.wrap(line[:most] + "…" * (len(line) > most), width,
                                          break_on_hyphens=False))]
     return "<br>".join(html.escape(line, quote=False).replace("%{", "%&#123;")
                        .replace("$", "&#36;") for line in lines)
+
+
+def _hover(point: Point) -> str:
+    return _markup(point.hover, 60, MAX_HOVER)
 
 
 def _axis(axis: Axis, most_ticks: int = MAX_TICKS, **more: object) -> dict[str, object]:
@@ -85,7 +92,7 @@ def _trace(series: Series, sideways: bool = False) -> dict[str, object]:
     x, y = ("y", "x") if sideways else ("x", "y")
     return {"name": _markup(series.name, 44), "hoverinfo": "text",
             x: [point.x for point in series.points], y: [point.y for point in series.points],
-            "hovertext": [_markup(point.hover) for point in series.points],
+            "hovertext": [_hover(point) for point in series.points],
             "customdata": [point.result for point in series.points]}
 
 
@@ -93,14 +100,20 @@ def _colour(series: Series, position: int) -> str:
     return series.colour or COLOURS[position % len(COLOURS)]
 
 
-def lines(series: Sequence[Series], x: Axis, y: Axis) -> Plot:
-    traces = [_trace(one) | {
+def _line(series: Series, position: int) -> dict[str, object]:
+    style = position if series.style is None else series.style
+    return _trace(series) | {
         "mode": "lines+markers",
-        "line": {"color": _colour(one, i), "width": 2, "dash": "dot" if one.dashed else "solid"},
+        "line": {"color": _colour(series, style), "width": 2,
+                 "dash": "dot" if series.dashed else "solid"},
         # Open markers, so that series that coincide all stay in sight.
-        "marker": {"symbol": MARKERS[i % len(MARKERS)] + "-open", "size": 8, "line": {"width": 2}},
-    } for i, one in enumerate(series)]
-    return _plot(traces, _axis(x), _axis(y), showlegend=any(one.name for one in series))
+        "marker": {"symbol": MARKERS[style % len(MARKERS)] + "-open", "size": 8,
+                   "line": {"width": 2}}}
+
+
+def lines(series: Sequence[Series], x: Axis, y: Axis) -> Plot:
+    return _plot([_line(one, i) for i, one in enumerate(series)], _axis(x), _axis(y),
+                 showlegend=any(one.name for one in series))
 
 
 def scatter(series: Sequence[Series], x: Axis, y: Axis, crossed: str) -> Plot:
@@ -138,10 +151,10 @@ def heat_map(cells: dict[tuple[int, int], Point], x: Axis, y: Axis, scale: str,
     low, high = span
     dark = low + 0.6 * (high - low)
     trace = {"type": "heatmap", "z": grid(lambda point: point.y), "zmin": low, "zmax": high,
-             "text": grid(lambda point: _markup(point.hover)), "hoverinfo": "text",
+             "text": grid(_hover), "hoverinfo": "text",
              "customdata": grid(lambda point: point.result), "hoverongaps": False,
              "colorscale": HEAT, "xgap": 2, "ygap": 2,
-             "colorbar": {"title": {"text": _markup(scale), "side": "right"}, "thickness": 12,
+             "colorbar": {"title": {"text": _markup(scale, 60), "side": "right"}, "thickness": 12,
                           "outlinewidth": 0}}
     labels = [{"x": column, "y": row, "text": f"{point.y:.{3 if point.y < 10 else 1}f}",
                "showarrow": False,

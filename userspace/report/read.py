@@ -6,11 +6,11 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .columns import cell_value, field_of
+from .columns import field_of, field_value
 from .errors import BadInput, quoted
-from .lines import Line, display_name, read_lines
+from .lines import Line, display_name, in_utf8, read_lines
 from .requests import Requests, read_requests
-from .result import TOO_DEEP, Result, count_values, flatten
+from .result import FIRST_MODEL, TOO_DEEP, Result, count_values, flatten
 from .table import Table
 
 MAX_RESULTS = 20_000
@@ -53,10 +53,10 @@ class Inputs:
         for line in itertools.islice(lines, MAX_TITLE_LINES + 1):
             text = line[1].lstrip().lower()
             if text.startswith(("{", "[")):
-                self._read_json(name, itertools.chain([line], lines))
+                self._read_json(name, in_utf8(name, itertools.chain([line], lines)))
                 break
             if "format_version" in text or "latency_ns" in text:
-                self._read_table(Table(name, line, lines))
+                self._read_table(Table(name, in_utf8(name, itertools.chain([line], lines))))
                 break
         else:
             raise BadInput(f"{name}: there are no results in it; give what a command prints "
@@ -68,12 +68,16 @@ class Inputs:
         if len(self.results) == MAX_RESULTS or self._values > MAX_VALUES:
             raise ValueError(f"a report holds up to {MAX_RESULTS:,} results and {MAX_VALUES:,} "
                              "values; split the input")
-        result = Result(dict(flatten(fields)), name, line, len(self.results))
+        result = Result(dict(flatten(fields)), name, line)
         result.check_version()
         for amount in result.fields.keys() & ("gpus", "requested_size", "compute_ns"):
             result.number(amount)
+        result.fields.setdefault("model_version", FIRST_MODEL)
+        # Nobody asks for the size of these two: it follows the tokens, or the file and its scale.
         if result.fields.get("workload") == "moe":
-            result.fields.pop("requested_size", None)  # nobody asks for it; it follows the tokens
+            result.fields.pop("requested_size", None)
+        elif result.fields.get("workload") == "matrix":
+            result.fields["matrix.size"] = result.fields.pop("requested_size", None)
         self.results.append(result)
 
     def _read_json(self, name: str, lines: Iterator[Line]) -> None:
@@ -93,7 +97,7 @@ class Inputs:
         names = [column and field_of(column) for column in table.columns]
         for line, cells in table.rows():
             try:
-                self._add({name: cell_value(cell) for name, cell in zip(names, cells)
+                self._add({name: field_value(name, cell) for name, cell in zip(names, cells)
                            if name and cell.strip()}, table.name, line)
             except ValueError as error:
                 raise table.refusal(str(error)) from None

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from .errors import BadInput, quoted
 
 FORMAT_VERSION = 1
+FIRST_MODEL = 1  # the model_version of a result that states none
 MAX_DEPTH = 8
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 MAX_NUMBER = 1e24
@@ -23,7 +24,7 @@ class Result:
     fields: dict[str, object]
     file: str
     line: int
-    index: int = 0  # among the page's results
+    whole: Result | None = None  # what a click opens, if this is a part or a view of another
 
     def __contains__(self, name: str) -> bool:
         return self.fields.get(name) is not None
@@ -55,10 +56,11 @@ class Result:
         items = self.value(name)
         if not (items and isinstance(items, list) and all(isinstance(one, dict) for one in items)):
             raise self.refusal(f"{name} is not a list of objects")
-        return [Result(dict(flatten(item)), self.file, self.line, self.index) for item in items]
+        return [Result(dict(flatten(item)), self.file, self.line, self.whole or self)
+                for item in items]
 
     def with_fields(self, fields: dict[str, object]) -> Result:
-        return Result(self.fields | fields, self.file, self.line, self.index)
+        return Result(self.fields | fields, self.file, self.line, self.whole or self)
 
     def check_version(self) -> None:
         if "format_version" not in self:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 from . import units
 from .content import Block, Cell, Listing, Section
-from .dimensions import (ASKED, describe, group, noun, short_name, show_value, telling, value_of,
-                         varying)
+from .dimensions import group, noun, shared, short_name, show_value, telling, value_of, varying
+from .iterations import COLD, STEADY, is_repeated, iterations_of
 from .moe import moe_blocks
+from .notes import excess, notes_on
 from .read import Inputs
 from .requests import latency_chart
 from .result import Result
@@ -23,6 +24,9 @@ KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
     "slowdown": ("Runs", run_blocks),
     "outcomes.walk": ("Replays", replay_blocks),
 }
+FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "time_ns": ("time", units.time), "ideal_time_ns": ("ideal time", units.time),
+    "slowdown": ("slowdown", units.factor)}
 
 
 def _kind(result: Result) -> str:
@@ -32,38 +36,36 @@ def _kind(result: Result) -> str:
     raise result.refusal("this is not a result of run, sweep, size or replay")
 
 
-def _warnings(results: Sequence[Result]) -> str:
-    keys = {key for one in results for key in value_of(one, "fitted").replace(",", " ").split()}
-    text = f"Fitted settings are in effect: {units.listed(sorted(keys))}. " if keys else ""
-    if changed := sum(bool(one.fields.get("outside_changes")) for one in results):
-        text += (f"In {changed} of them the Link MMUs were tuned or flushed from outside, so the "
-                 "settings alone do not give that result.")
-    return text
-
-
 def _introduction(results: Sequence[Result]) -> str:
-    names, first = varying(results), results[0]
-    unremarkable = {"collective": value_of(first, "workload"), "root": "0",
-                    "warm": "none", "compute_ns": "0", "iters": "1", "warmup": "0"}
-    shared = describe(first, [name for name in ASKED if name not in names
-                              and value_of(first, name) != unremarkable.get(name)])
-    varied = units.listed([noun(name) for name in telling(results, names)])
-    return (units.counted(len(results), "result") + (f": {shared}. " if shared else ". ")
-            + (f"They differ in {varied}. " if varied else "") + _warnings(results))
+    varied = units.listed([noun(name) for name in varying(results)])
+    return " ".join([": ".join(filter(None, [units.counted(len(results), "result"),
+                                             shared(results)])) + ".",
+                     *([f"They differ in {varied}."] if varied else []), *notes_on(results)])
 
 
 def _listing(results: Sequence[Result]) -> Listing:
-    names = telling(results, varying(results))
-    figures = {name: show for name, show in (
-        ("time_ns", units.time), ("ideal_time_ns", units.time), ("slowdown", units.factor),
-    ) if all(name in result for result in results)}
-    header = [*map(short_name, names), *(name.removesuffix("_ns").replace("_", " ")
-                                         for name in figures)]
-    return Listing("Each result", ["from", *header], [
-        [Cell(f"{one.file.rpartition('/')[2]}:{one.line}", result=one.index),
-         *(Cell(show_value(name, value_of(one, name)), "figure") for name in names),
-         *(Cell(show(one.number(name)), "figure") for name, show in figures.items())]
-        for one in results])
+    names = telling(results)
+    iterations = (COLD, STEADY) if any(map(is_repeated, results)) else (COLD,)
+    figures = [(iteration, field) for iteration in iterations for field in FIGURES
+               if all(field in result for result in results)]
+    files = {one.file: one.file.rpartition("/")[2] for one in results}
+    is_ambiguous = len(set(files.values())) < len(files)
+    is_noted = any(map(excess, results))
+
+    def row(result: Result) -> list[Cell]:
+        parts = iterations_of(result)
+        return [Cell(f"{result.file if is_ambiguous else files[result.file]}:{result.line}",
+                     result=result),
+                *(Cell(show_value(name, value_of(result, name)), "figure") for name in names),
+                *(Cell(FIGURES[field][1](parts[iteration].number(field))
+                       if iteration in parts else "–", "figure") for iteration, field in figures),
+                *[Cell(excess(result), "figure")] * is_noted]
+
+    headings = [f"{iteration} " * (len(iterations) > 1) + FIGURES[field][0]
+                for iteration, field in figures]
+    return Listing("Each result",
+                   ["from", *map(short_name, names), *headings, *["note"] * is_noted],
+                   [row(one) for one in results])
 
 
 def sections_of(inputs: Inputs) -> list[Section]:

@@ -4,9 +4,10 @@
 from collections.abc import Sequence
 
 from . import plot, units
-from .compare import SLOWDOWN, labels_of
+from .compare import SLOWDOWN
 from .content import Block, Chart, View
-from .dimensions import describe, group, in_order
+from .dimensions import describe, group, in_order, labels_of, shared, variant
+from .iterations import BOTH, is_repeated, iterations_of, timed
 from .plot import Axis, Point, Series
 from .result import Result
 
@@ -35,24 +36,42 @@ def _caption(own: float, trials: Sequence[Result], moving: Sequence[Result]) -> 
     return text
 
 
+def _run(result: Result, trial: Result) -> Result:
+    """The run that the trial was."""
+    figures = {name: value for name, value in trial.fields.items() if not isinstance(value, str)}
+    return variant(result, {f"config.{trial.text('key')}": trial.value("value")} | figures)
+
+
+def _iterations(result: Result) -> str:
+    """A trial has no figures but those of the timed iterations."""
+    if not is_repeated(result):
+        return ""
+    own = units.listed([f"{units.factor(SLOWDOWN.of(one))} {name}"
+                        for name, one in iterations_of(result).items()])
+    return (f" The bars are of {timed(result)}" + " iterations" * (timed(result) != BOTH)
+            + f"; apart, the run's own slowdown is {own}.")
+
+
 def _view(result: Result, label: str) -> View:
     own, trials = SLOWDOWN.of(result), result.parts("sensitivity")
     moving = sorted((trial for trial in trials
                      if "slowdown" in trial and abs(SLOWDOWN.of(trial) - own) >= LEAST_CHANGE),
                     key=lambda trial: -abs(SLOWDOWN.of(trial) - own))
-    bars = [(_change(trial), trial.text("origin"), SLOWDOWN.of(trial))
-            for trial in moving[:MAX_CHANGES]] or [("any change", "assumed", own)]
+    bars = [(_change(trial), trial.text("origin"), _run(result, trial))
+            for trial in moving[:MAX_CHANGES]] or [("any change", "assumed", result)]
     series = [Series(f"{origin} setting",
-                     [Point(i, value, f"{name}\nSlowdown: {units.factor(value)}", result.index)
-                      for i, (name, _, value) in members],
+                     [Point(i, SLOWDOWN.of(run),
+                            f"{name}\nSlowdown: {units.factor(SLOWDOWN.of(run))}", run)
+                      for i, (name, _, run) in members],
                      plot.RED if origin == "fitted" else plot.BLUE)
               for origin, members in group(enumerate(bars), lambda bar: bar[1][1]).items()]
     return View(plot.bars(series, plot.category_axis("", [name for name, _, _ in bars]),
                           Axis(SLOWDOWN.axis([result]).title), base=own),
-                _caption(own, trials, moving), label)
+                _caption(own, trials, moving) + _iterations(result), label)
 
 
 def sensitivity_blocks(results: Sequence[Result]) -> list[Block]:
     names = labels_of(results)
     return [Chart("Slowdown with one setting changed",
-                  [_view(one, describe(one, names)) for one in in_order(results, names)])]
+                  [_view(one, describe(one, names)) for one in in_order(results, names)],
+                  shared(results))]

@@ -14,7 +14,8 @@ MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 class Table:
-    def __init__(self, name: str, header: Line, lines: Iterator[Line]):
+    def __init__(self, name: str, lines: Iterator[Line]):
+        header = next(lines)
         self.name = name
         self._line, text = header
         self._lines = lines

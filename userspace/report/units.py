@@ -29,7 +29,9 @@ def number(value: float) -> str:
 
 
 def size(count: float) -> str:
-    power = max((p for p in range(len(SIZE_UNITS)) if count >= 1024 ** p), default=0)
+    """For a setting, which must not read the same as its neighbour."""
+    power = max((p for p in range(len(SIZE_UNITS))
+                 if count >= 1024 ** p and 4 * count % 1024 ** p == 0), default=0)
     return f"{number(count / 1024 ** power)} {SIZE_UNITS[power]}"
 
 
@@ -42,6 +44,11 @@ def time_unit(ns: float) -> tuple[str, float]:
 def time(ns: float) -> str:
     unit, scale = time_unit(ns)
     return f"{ns / scale:,.3f}".rstrip("0").rstrip(".") + f" {unit}"
+
+
+def exact_time(ns: float) -> str:
+    unit, scale = time_unit(ns)
+    return f"{ns / scale:.15g} {unit}"
 
 
 def factor(ratio: float) -> str:

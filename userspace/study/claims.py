@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from report import units
-from report.breakdown import outcome_share
+from report.breakdown import outcome_share, trip_share
 from report.content import Cell, Listing
 from report.dimensions import SIZE, split, value_of
 from report.result import Result
@@ -50,6 +50,14 @@ def _on_16(runs: Sequence[Result], mib: int) -> Result:
     return where(runs, {"gpus": 16, SIZE: mib * MIB})[0]
 
 
+def share_with_wait(run: Result) -> float:
+    return trip_share(run, "translation", "ordered_wait")
+
+
+def _largest_on_16(runs: Sequence[Result]) -> Result:
+    return max(where(runs, {"gpus": 16}), key=lambda run: run.number(SIZE))
+
+
 def l2_costs(runs: Sequence[Result], entries: int) -> list[float]:
     """For each layout, the time over that with the largest L2, less one."""
     def time(layout: Sequence[Result], count: int) -> float:
@@ -80,8 +88,12 @@ CLAIMS = (
     Claim("Larger ones are hardly slower", "The worse of 64 and 256 MiB, 16 GPUs", "grid",
           lambda runs: max(_on_16(runs, mib).number("slowdown") for mib in (64, 256)),
           units.factor, None, 1 + NEAR),
-    Claim("Translation is about 30% of a round trip", "Its share at 1 MiB, 16 GPUs", "grid",
+    Claim("Translation is about 30% of a round trip",
+          "Its share at 1 MiB, 16 GPUs, without the wait behind earlier misses", "grid",
           lambda runs: _on_16(runs, 1).number("translation_share"), units.percent, *_about(0.3)),
+    Claim("Translation's cost to a request falls towards zero with size",
+          "Its share at the largest size, 16 GPUs, with the wait behind earlier misses", "grid",
+          lambda runs: share_with_wait(_largest_on_16(runs)), units.percent, None, NEAR),
     Claim("The L1 or its MSHRs serve over 90% of requests", "Their share at 1 MiB, 16 GPUs", "grid",
           lambda runs: outcome_share(_on_16(runs, 1), "l1_hit", "l1_pending"),
           units.percent, 0.9, None),

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from report.presets import presets
+
 from . import tool
 
 # The plain choice for each fitted key. claims.py checks that these leave nothing fitted.
@@ -28,6 +30,7 @@ LAYOUTS = "layout=shared,per-source"
 class Scale:
     gpus: str
     sizes: str
+    unfitted_sizes: str  # beyond 1M, and up to the largest of those above
     large: str  # the size of the L2 sweep and of the long trace
     l2_entries: str
     sized_gpus: str
@@ -35,16 +38,17 @@ class Scale:
     leads: str
     tokens: int
     collective_size: str
-    random_range: str  # which must be far more than the TLBs reach
+    random_range: str  # far more than the paper's TLBs reach
 
 
-FULL = Scale(gpus="8,16,32,64", sizes="1M..4G", large="256M", l2_entries="16..32768",
-             sized_gpus="8,16,32,64", many_pages="--gpus 8 --size 32M",
+FULL = Scale(gpus="8,16,32,64", sizes="1M..4G", unfitted_sizes="2M..4G", large="256M",
+             l2_entries="16..32768", sized_gpus="8,16,32,64", many_pages="--gpus 8 --size 32M",
              leads="0ns,250ns,500ns,1us,2us,4us,8us", tokens=32, collective_size="1M",
              random_range="16G")
-QUICK = Scale(gpus="8,16", sizes="1M,16M,64M,256M", large="16M", l2_entries="16,32,32768",
-              sized_gpus="5,6", many_pages="--gpus 5 --size 40K --set page_size=4K",
-              leads="0ns,4us", tokens=2, collective_size="16K", random_range="1M")
+QUICK = Scale(gpus="8,16", sizes="1M,16M,64M,256M", unfitted_sizes="16M,64M,256M", large="16M",
+              l2_entries="16,32,32768", sized_gpus="5,6",
+              many_pages="--gpus 5 --size 40K --set page_size=4K", leads="0ns,4us", tokens=2,
+              collective_size="16K", random_range="1M")
 
 
 def _json(command: str, settings: str = "") -> str:
@@ -53,7 +57,7 @@ def _json(command: str, settings: str = "") -> str:
 
 def _paper(scale: Scale) -> Iterator[tuple[str, str]]:
     yield "grid.jsonl", _json(f"sweep alltoall --gpus {scale.gpus} --size {scale.sizes}")
-    for points in f"--gpus {scale.gpus} --size 1M", "--gpus 16 --size 16M,64M,256M":
+    for points in f"--gpus {scale.gpus} --size 1M", f"--gpus 16 --size {scale.unfitted_sizes}":
         yield "grid-unfitted.jsonl", _json(f"sweep alltoall {points}", UNFITTED)
 
     l2 = f"sweep alltoall --gpus 32 --size {scale.large}"
@@ -85,13 +89,16 @@ def _beyond(scale: Scale) -> Iterator[tuple[str, str]]:
 
 
 def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
-    presets = ",".join(tool.presets())
+    summing = [name for name, preset in presets().items()
+               if preset.values["config.fabric.switch_sums"] == "true"]
     for name, algorithms in tool.collectives().items():
         size = scale.random_range if name == "random" else scale.collective_size
-        command = (f"sweep {name} --preset {presets} --gpus 8 --size {size} --iters 2"
-                   + (f" --algo {','.join(algorithms)}" if algorithms else ""))
-        yield "fabrics.jsonl", _json(command)
-        yield "fabrics-no-launch.jsonl", _json(command, "fabric.launch=0ns")
+        for algorithm in algorithms or [""]:
+            able = ",".join(summing if algorithm == "switch" else presets())
+            command = (f"sweep {name} --preset {able} --gpus 8 --size {size} --iters 2"
+                       + (f" --algo {algorithm}" if algorithm else ""))
+            yield "fabrics.jsonl", _json(command)
+            yield "fabrics-no-launch.jsonl", _json(command, "fabric.launch=0ns")
 
 
 def commands(scale: Scale, directory: Path) -> dict[str, list[str]]:

@@ -44,9 +44,8 @@ def _gain(runs: Sequence[Result], mode: str, cold: float) -> str:
     return text + "."
 
 
-def _chart(name: str, settings: str, runs: Sequence[Result]) -> Chart:
+def _chart(name: str, runs: Sequence[Result]) -> Chart:
     chart = line_chart(f"Slowdown by lead time: {name}", runs, SLOWDOWN, "compute_ns")
-    chart.views[0].label = f"With {units.listed(settings.split())}." if settings else ""
     cold = _shown(where(runs, {"warm": "none"})[0])
     chart.views[0].caption = " ".join([f"Without a remedy the slowdown is {units.factor(cold)}.",
                                        *(_gain(runs, mode, cold) for mode in REMEDIES)])
@@ -54,8 +53,7 @@ def _chart(name: str, settings: str, runs: Sequence[Result]) -> Chart:
 
 
 def remedies(results: Results) -> Section:
-    blocks: list[Block] = [_chart(name, settings, results[file])
-                           for file, (name, settings) in REMEDY_CASES.items()]
+    blocks: list[Block] = [_chart(name, results[file]) for file, (name, _) in REMEDY_CASES.items()]
     longest = [max(where(results[file], {"warm": mode}), key=_lead).with_fields({"state": name})
                for file, (name, _) in REMEDY_CASES.items() for mode in REMEDIES]
     blocks.append(Chart(f"{WARMING.title}, with a lead of {units.time(_lead(longest[0]))}",

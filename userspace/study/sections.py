@@ -2,22 +2,25 @@
 """The study's report. Its fixed text says what was run; all that was found is computed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from report import units
+from report import plot, units
 from report.breakdown import OUTCOME_SHARES, ROUND_TRIP, breakdown_chart
 from report.compare import SLOWDOWN, Metric, heat_chart, heat_view, line_chart, slowdown
-from report.content import Chart, Section
-from report.dimensions import SIZE, describe, value_of
+from report.content import Chart, Section, View
+from report.dimensions import SIZE, axis_of, describe, in_order, labels_of, shared, value_of
 from report.moe import layer_chart, token_listing
+from report.plot import Point, Series
 from report.requests import latency_chart
 from report.result import Result
+from report.runs import SHARE
 from report.sensitivity import sensitivity_blocks
 from report.sizing import capacity_listing, working_set_chart
 
-from .claims import Finding, claim_listing, l2_costs
+from .claims import Finding, claim_listing, l2_costs, share_with_wait
 from .experiments import STARVED
 from .remedies import remedies
-from .results import Results
+from .results import Results, where
 
 POD = ["gpus", SIZE]
 WALKS = Metric("The pod's total", "walks", lambda run: run.number("outcomes.walk"),
@@ -32,8 +35,29 @@ def _claims(findings: Sequence[Finding]) -> Section:
 
 def _slowdown(grid: Sequence[Result]) -> Section:
     return Section("Slowdown", "An all-to-all from cold TLBs, at the defaults.", [
-        heat_chart("Slowdown by size and pod size", grid, SLOWDOWN, SIZE, "gpus"),
+        heat_chart("Slowdown by size and pod size", grid, SLOWDOWN, SIZE, "gpus",
+                   SLOWDOWN.span(grid)),
         line_chart("Slowdown by size", grid, SLOWDOWN, SIZE)])
+
+
+def _share_chart(results: Results) -> Chart:
+    def at(point: Point) -> str:
+        return f"{SHARE.show(point.y)} at {units.size(point.x)}"
+
+    fitted, unfitted = (where(results[file], {"gpus": 16}) for file in ("grid", "grid-unfitted"))
+    alone = replace(SHARE, name="Translation alone")
+    with_wait = replace(SHARE, name="With the wait behind earlier misses",
+                        of=lambda run: 100 * share_with_wait(run))
+    lines = [(fitted, with_wait), (fitted, alone),
+             (unfitted, replace(with_wait, name="With that wait, but without the fit"))]
+    names = labels_of(fitted + unfitted)
+    series = [Series(metric.name, [metric.point(run, run.number(SIZE), names)
+                                   for run in in_order(runs, [SIZE])]) for runs, metric in lines]
+    caption = " ".join(f"{one.name}: {at(one.points[0])}, and {at(one.points[-1])}."
+                       for one in series)
+    return Chart(f"{SHARE.name} by size",
+                 [View(plot.lines(series, axis_of(fitted, SIZE)[0], SHARE.axis(fitted)), caption)],
+                 shared(fitted))
 
 
 def _requests(results: Results) -> Section:
@@ -45,7 +69,8 @@ def _requests(results: Results) -> Section:
         title = f"Each request that GPU 0 receives: {describe(results[f'traced-{name}'][0], POD)}"
         charts.append(latency_chart(results.requests(f"requests-{name}"), title))
     return Section("Requests", "The same runs, from a request's side. A walk is a miss in both "
-                   "TLBs, and a pending request waits for another's miss.", list(charts))
+                   "TLBs, and a pending request waits for another's miss.",
+                   [_share_chart(results), *charts])
 
 
 def _l2_chart(title: str, runs: Sequence[Result]) -> Chart:
@@ -102,8 +127,8 @@ def _fabrics(results: Results) -> Section:
         f"Every built-in collective on every preset ({describe(results['fabrics'][0], POD)}), run "
         "twice on the same buffers: cold, and then steady. The random stores fall in "
         f"{describe(scattered, [SIZE])}. A preset describes a fabric; most of its Link MMU is "
-        "assumed, so these are not measurements of those products. The four maps share their "
-        "colours.",
+        "assumed, so these are not measurements of those products. A cell is empty where the "
+        "switch cannot sum. The four maps share their colours.",
         [Chart(f"{state} slowdown, {launch}",
                [heat_view(runs, metric, ["preset"], ["workload", "algo"], span)])
          for state, metric in states.items() for launch, runs in launches.items()])

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The linkmmu command, and what it says that it has."""
 
-import json
 import re
 import shlex
 import subprocess
@@ -21,15 +20,10 @@ def _call(words: Sequence[str], output: IO[bytes] | int) -> subprocess.Completed
                           stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE)
 
 
-def run(words: Sequence[str], output: IO[bytes] | int = subprocess.PIPE) -> str:
+def run(words: Sequence[str], output: IO[bytes]) -> None:
     result = _call(words, output)
     if result.returncode:
         raise Failure(f"linkmmu {shlex.join(words)} failed:\n{result.stderr.rstrip()}")
-    return result.stdout
-
-
-def presets() -> list[str]:
-    return [preset["name"] for preset in json.loads(run(["presets", "--json"]))["presets"]]
 
 
 def _choices(*words: str) -> list[str]:

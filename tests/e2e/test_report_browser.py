@@ -1,0 +1,202 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""A report in Chromium: what it draws, and what its menus, labels and clicks say."""
+
+import functools
+import re
+
+import pytest
+from browser import Browser
+from pages import lines_of, report_of, runs_of
+
+pytestmark = pytest.mark.host_only
+
+HOSTILE = ("</script><!--<img src=x onerror=alert(1)><b>b</b>&amp;%{y}$x$",
+           "<a href=\"file:///x\">'a'</a><br>{title}")
+H100_FITTED = ["fabric.launch", "fabric.link_latency", "fabric.ordered", "fabric.overhead",
+               "walk.read_latency"]
+
+
+@pytest.fixture(scope="module")
+def grid(linkmmu):
+    return runs_of(linkmmu("sweep", "alltoall", "--gpus", "8,16", "--size", "64K..256K",
+                           "--set", "page_size=4K,2M", "--json").stdout)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    browser = Browser(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def report(linkmmu, tmp_path):
+    return functools.partial(report_of, linkmmu, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def samples(project):
+    return project / "tests" / "samples" / "results"
+
+
+def chart(browser, title):
+    """A selector for the first chart of that title."""
+    number = browser.texts(".chart h3").index(title)
+    browser.evaluate(f"document.querySelectorAll('.chart')[{number}].id = 'chart-{number}'")
+    return f"#chart-{number}"
+
+
+def choose(browser, figure, entry):
+    browser.evaluate(f"""{{ const menu = document.querySelector("{figure} select");
+        menu.selectedIndex = {entry};
+        menu.dispatchEvent(new Event("change", {{bubbles: true}})); }}""")
+
+
+def chosen(browser, figure):
+    return browser.evaluate(f"document.querySelector('{figure} select').value")
+
+
+def settings_in(label):
+    return dict(re.findall(r"([a-z][a-z_.]*)=([\w-]+)", label))
+
+
+def fitted_in(browser):
+    return re.findall(r"\w+\.\w+", browser.texts("section > p")[0].partition("Fitted")[2])
+
+
+def test_a_menu_names_its_chart_after_back_forward_and_reload(report, grid, browser, tmp_path):
+    def heat_map():
+        return chart(browser, "Slowdown by size and pod size")
+
+    def check():
+        size = settings_in(chosen(browser, heat_map()))["page_size"]
+        assert sorted(browser.texts(f"{heat_map()} .annotation-text")) == sorted(
+            f"{run['slowdown']:.3f}" for run in grid if run["config"]["page_size"] == size)
+        return size
+
+    other = tmp_path / "other.html"
+    other.write_text("<p>Another page")
+    unwanted = dict.fromkeys(["round_trip_ns", "outcomes", "busbw_gb_per_s"])  # slow to draw
+    browser.open(report(input=lines_of(run | unwanted for run in grid)).path)
+    for leave_and_return in (lambda: (browser.open(other), browser.go(-1)),
+                             lambda: (browser.go(-1), browser.go(1)),
+                             lambda: browser.load("Page.reload")):
+        choose(browser, heat_map(), 1)
+        assert check() == "2M"
+        leave_and_return()
+        check()
+
+
+def test_a_click_in_any_chart_opens_the_run_that_it_is_on(report, grid, browser):
+    def check(gpus, size, page_size):
+        run, = [run for run in grid if (run["gpus"], run["size"], run["config"]["page_size"])
+                == (gpus, size << 10, page_size)]
+        opened = browser.dialog()
+        assert (opened["gpus"], opened["size"], opened["page_size"], float(opened["slowdown"])) == (
+            str(gpus), str(size << 10), page_size, run["slowdown"])
+        return f"{run['slowdown']:.3f}×"
+
+    browser.open(report(input=lines_of(grid)).path)
+    heat_map = chart(browser, "Slowdown by size and pod size")
+    choose(browser, heat_map, 1)
+    hover = browser.click(f"{heat_map} .hm image", across=0.9, down=0.2)
+    assert check(8, 256, "2M") in hover
+    hover = browser.click(f"{chart(browser, 'Slowdown by size')} .scatterlayer .point", 8)
+    assert check(16, 256, "4K") in hover
+    outcomes = chart(browser, "What becomes of each request")
+    choose(browser, outcomes, 3)
+    assert chosen(browser, outcomes) == "16 GPUs, page_size=2M"
+    browser.click(f"{outcomes} .barlayer .trace:nth-child(2) .point", 1)
+    check(16, 128, "2M")
+    browser.click("td button", 3)
+    assert check(8, 128, "2M") in browser.texts("tbody tr")[3]
+
+
+def test_a_click_on_a_case_or_a_trial_opens_its_own_settings(report, samples, browser):
+    files = samples / "size-1.jsonl", samples / "sensitivity-1.jsonl"
+    (sized,), (varied,) = (runs_of(file.read_text()) for file in files)
+
+    def check(layout, route, state):
+        case, = [case for case in sized["sizing"]["cases"]
+                 if (case["layout"], case["route"], case["state"]) == (layout, route, state)]
+        opened = browser.dialog()
+        assert (opened["layout"], opened["fabric.route"], opened["state"]) == (layout, route, state)
+        assert float(opened["case.time_ns.own"]) == case["time_ns"]["own"]
+        assert "slowdown" not in opened  # the file has it for another case
+
+    def check_label(label):
+        case = [re.search(words, label)[0]
+                for words in ("shared|per-source", "pair|address", "first|steady")]
+        assert case[0] != sized["config"]["layout"]
+        check(*case)
+
+    browser.open(report(*files).path)
+    check_label(browser.click(f"{chart(browser, 'Working set')} .barlayer .point", 7))
+    check_label(browser.click(f"{chart(browser, 'Why the L1 misses')} .barlayer .point", 6))
+    curves = chart(browser, "Misses against capacity")
+    choose(browser, curves, 6)
+    browser.click(f"{curves} .scatterlayer .point")
+    check_label(chosen(browser, curves))
+    browser.click("#section-1 td button", 5)
+    check_label(browser.texts("#section-1 td button")[5])
+
+    hover = browser.click(f"{chart(browser, 'Slowdown with one setting changed')} .barlayer .point")
+    trial, opened = varied["sensitivity"][0], browser.dialog()
+    assert trial["key"] in hover and opened[trial["key"]] == trial["value"] != trial["from"]
+    assert float(opened["slowdown"]) == trial["slowdown"]
+
+
+@pytest.mark.parametrize("form", ["--json", "--csv"])
+def test_changed_keys_and_fitted_ones_are_in_sight(linkmmu, report, browser, form):
+    rows = linkmmu("sweep", "alltoall", "--gpus", 8, "--size", "64K", "--preset", "h100",
+                   "--set", "walkers=4", "--set", "fabric.launch=1us", form).stdout
+    browser.open(report(input=rows).path)
+    labels = browser.texts("section > p, .chart > p, .ytick text")
+    assert len(labels) > 4
+    for label in labels:
+        assert "preset=h100" in label and "walkers=4" in label
+    assert fitted_in(browser) == H100_FITTED[1:]
+
+
+def test_a_csv_of_the_first_release_warns_of_fitted_settings(report, samples, browser):
+    stored = (samples / "sweep-1.csv").read_text()
+    browser.open(report(input=stored).path)
+    assert fitted_in(browser) == H100_FITTED
+    browser.open(report(input=stored.replace(",270ns,", ",150ns,")).path)
+    assert fitted_in(browser) == H100_FITTED[:-1]
+    assert all("walk.read_latency=150ns" in text for text in browser.texts(".chart > p"))
+
+
+def test_stored_results_of_every_kind_are_drawn_offline(report, samples, browser):
+    samples = sorted(samples.iterdir())
+    page = report(*samples)
+    browser.open(page.path, width=390)
+    assert browser.texts("section h2") == ["Sensitivity", "Sizing", "Mixture of Experts", "Runs",
+                                           "Replays", "Requests"]
+    assert {source.rpartition(":")[0] for source in page.sources} == {
+        str(sample) for sample in samples if sample.name != "replay-1.csv"}
+    marks = browser.evaluate("""[...document.querySelectorAll(".chart")].map(
+        chart => chart.querySelectorAll(".point, .hm image").length)""")
+    assert len(marks) > 10 and all(marks)
+    assert all(browser.texts(".chart figcaption"))
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 390
+    assert (browser.errors(), browser.requests()) == ([], [page.path.as_uri()])
+
+
+def test_a_page_answers_the_mouse_and_names_stay_text(report, grid, browser):
+    runs = [{**run, "file": HOSTILE[run["gpus"] == 16]} for run in grid
+            if run["config"]["page_size"] == "4K"]
+    page = report("--title", HOSTILE[0], input=lines_of(runs))
+    browser.open(page.path)
+    assert browser.texts("h1, title") == [HOSTILE[0]] * 2
+    assert browser.texts("main img, main b, section [href], svg a, .legend tspan:not(.line)") == []
+
+    def squeezed(texts):
+        return "".join(texts).replace(" ", "")  # long labels are wrapped
+
+    assert all(squeezed(name) in squeezed(browser.texts(".legendtext")) for name in HOSTILE)
+    hover = browser.click(".scatterlayer .point", 2)
+    assert squeezed(f"Slowdown: {runs[2]['slowdown']:.3f}× {HOSTILE[0]}") in squeezed(hover)
+    asked = browser.dialog("#asked")
+    assert asked["file"] == HOSTILE[0] and asked.keys() > runs[0]["config"].keys()
+    assert (browser.errors(), browser.requests()) == ([], [page.path.as_uri()])
