@@ -150,6 +150,7 @@ PRINTED = {
     "tensor from each rank": "".join(
         f"[rank{gpu}]: splits tensor({row}, device='cuda:{gpu}')\n" for gpu, row in enumerate(ROWS)),
     "json": json.dumps(ROWS, separators=",:"),
+    "json strings": json.dumps([list(map(str, row)) for row in ROWS]),
     "json indented": json.dumps(ROWS, indent=2),
     "json object": json.dumps(
         {"name": "run #1 [", "shape": [5, 5], "bytes": ROWS, "gpus": NAMES}, indent=1),
@@ -190,6 +191,7 @@ LISTS = {
     "small sizes": [[0, 1, 1], [1, 2, 2], [2, 0, 4]],
     "ranks from 1": [[1, 2, 1], [2, 3, 1], [3, 1, 2]],
     "few of many ranks": [[0, 8, 2**20], [8, 16, 4096], [16, 0, 2**20]],
+    "one size": [[3, 7, 1], [12, 40, 1], [5, 9, 1]],
     "incast": [[4, 0, 1], [8, 0, 2], [12, 0, 1]],
     "to itself too": [[0, 0, 4096], [0, 1, 4096], [1, 0, 8192]],
     "size first": [[4096, 0, 1], [8192, 1, 2], [4096, 2, 0]],

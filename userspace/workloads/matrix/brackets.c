@@ -32,12 +32,13 @@ static bool starts_with_numbers(const char *text)
 {
 	if (call_length(text))
 		return true;
+	text += *text == '"';
 	if (!strchr(DIGITS "+-.", *text))
 		return false;
-	text += strspn(text, DIGITS "+-.eEkKMGTiB");
+	text += strspn(text, DIGITS "+-.eEkKMGTiB\"");
 	if (*text && !strchr(BLANKS ",", *text))
 		return false;
-	return strchr(DIGITS "+-.", text[strspn(text, BLANKS ",")]);
+	return strchr(DIGITS "+-.", text[strspn(text, BLANKS ",\"")]);
 }
 
 bool brackets_start_in(const char *line)

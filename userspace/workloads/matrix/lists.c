@@ -131,7 +131,7 @@ static bool is_list_at(const struct numbers *table, size_t source)
 		return false;
 	if (is_narrow && extras.least_size > (double)pairs.highest)
 		return true;
-	if (extras.has_constant && extras.orderly >= FLOW_EXTRAS)
+	if (extras.has_constant && extras.orderly >= min_u64(table->columns - 2, FLOW_EXTRAS))
 		return true;
 	return is_like_a_pod(&pairs, table->rows) && (is_narrow || extras.orderly);
 }
