@@ -148,7 +148,8 @@ PRINTED = {
     "arrays": "[" + rows_in("array([%s], dtype=int32)", ", ", ", ") + "]",
     "torch": f"torch.Size([5, 5])\ntensor([{COMMAS}], device='cuda:0',\n       dtype=torch.int32)",
     "tensor from each rank": "".join(
-        f"[rank{gpu}]: splits tensor({row}, device='cuda:{gpu}')\n" for gpu, row in enumerate(ROWS)),
+        f"[rank{gpu}]: splits tensor({row}, device='cuda:{gpu}')\n"
+        for gpu, row in enumerate(ROWS)),
     "json": json.dumps(ROWS, separators=",:"),
     "json strings": json.dumps([list(map(str, row)) for row in ROWS]),
     "json indented": json.dumps(ROWS, indent=2),

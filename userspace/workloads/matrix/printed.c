@@ -15,7 +15,7 @@ static int add_loose_row(struct reader *reader, struct error *error)
 			error,
 			"the row of %lld follows that of %lld; put the GPUs in the order of their ranks",
 			label, reader->last_number);
-	reader->rows_are_numbered = reader->rows && label == reader->last_number + 1 &&
+	reader->rows_are_numbered = reader->rows && label - 1 == reader->last_number &&
 				    reader->last_number != NO_LABEL;
 	reader->last_number = label;
 	return reader_add_text(reader, reader->brackets.row, error);

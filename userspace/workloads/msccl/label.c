@@ -167,7 +167,7 @@ static int rehearse(struct program *program, struct error *error)
 	uint64_t *turns = calloc(program->steps.count, sizeof(*turns));
 	struct rehearsal rehearsal = {
 		.program = program,
-		.chunks = calloc(count_chunks(program), sizeof(*rehearsal.chunks)),
+		.chunks = calloc(count_chunks(program) ?: 1, sizeof(*rehearsal.chunks)),
 		.inbox = calloc(program->steps.count, sizeof(*rehearsal.inbox)),
 	};
 	int result = turns && rehearsal.chunks && rehearsal.inbox ? 0 : error_no_memory(error);
