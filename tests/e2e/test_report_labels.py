@@ -47,10 +47,12 @@ def test_a_chart_of_some_runs_says_what_those_share(linkmmu, report):
 
 def test_a_stored_result_shows_where_its_preset_has_changed_since(linkmmu, report, project):
     stored = (project / "tests/samples/results/sweep-1.csv").read_text()
-    today = linkmmu.alltoall(8, "1K", "", "--preset", "h100")["config"]
-    page = report(input=stored.replace(",512,2,100ns,", ",128,2,100ns,"))
-    assert "l2.entries=128" in page.text and "walkers" not in page.text
-    assert ("l2.entries=512" in report(input=stored).text) == (today["l2.entries"] != 512)
+    today = linkmmu.alltoall(8, "1K", "", "--preset", "h100")["config"]["l2.entries"]
+    for entries in 512, today:
+        text = report(input=stored.replace(",512,2,100ns,", f",{entries},2,100ns,")).text
+        assert f"l2.entries={entries}" in text and "walkers" not in text
+    rows = linkmmu("sweep", *SMALL, "--preset", "h100", "--csv").stdout
+    assert "l2.entries" not in report(input=rows).text
 
 
 @FORMATS

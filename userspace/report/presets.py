@@ -8,11 +8,13 @@ import subprocess
 from dataclasses import dataclass
 
 from .errors import Failure
-from .result import Result, as_text
+from .result import FIRST_MODEL, Result, as_text
 
 DEFAULT = "paper"
 # Where the command is, from this package: in a build tree, and under a prefix.
 COMMANDS = ("../../build/linkmmu", "../../../bin/linkmmu")
+# These had the paper's L2 in the first release, so today's value there was the user's own.
+NEW_L2 = ("a100", "h100", "b200", "nvl72")
 
 
 @dataclass
@@ -46,6 +48,8 @@ def _preset_of(result: Result) -> Preset:
 def changed_keys(result: Result) -> list[str]:
     """The fields that the preset's name does not say: set by the user, or redefined since."""
     usual = _preset_of(result).values
+    if result.fields.get("model_version") == FIRST_MODEL and result.fields.get("preset") in NEW_L2:
+        usual = usual | {"config.l2.entries": ""}
     return [name for name, value in result.fields.items()
             if name.startswith("config.") and value is not None
             and (as_text(value) != usual.get(name)
