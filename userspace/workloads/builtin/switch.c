@@ -116,6 +116,10 @@ int switch_allreduce(const struct workload_request *request, struct workload *wo
 	struct stream stream = { .settings = settings, .schedule = &workload->schedule };
 	uint64_t gpus = request->gpus, pieces;
 
+	if (!settings->fabric.switch_sums)
+		return error_bad_input(
+			error,
+			"--algo switch needs a switch that can sum, and fabric.switch_sums is false; use another --algo, or --set fabric.switch_sums=true");
 	workload->channels = count_channels(settings, gpus, workload->size / gpus);
 	plan_chunks(workload, &stream);
 	pieces = min_u64(gpus * workload->channels * stream.chunks, workload->size);
