@@ -188,6 +188,29 @@ def test_wrong_label_is_named_and_gives_no_busbw(linkmmu, command, name):
 
 
 @pytest.mark.host_only
+def test_wrong_label_is_named_in_every_format(linkmmu, command):
+    args = command(MISLABELLED["allreduce that exchanges"][0])
+    assert "allreduce" in linkmmu.json(*args)["mislabelled"]
+    assert "allreduce" in linkmmu("sweep", *args[1:], "--csv").stderr
+    log = linkmmu(*args, "-dfloat").stdout
+    assert "says allreduce" in log and "all_reduce_perf" not in log
+    assert "mislabelled" not in linkmmu.json(*command(exchange("allreduce", *SUM)))
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("name, element", [("int8", 1), ("half", 2), ("double", 8)])
+@pytest.mark.parametrize("label, chunks", [("custom", 7), ("allgather", 2), ("allgather", 14)])
+def test_each_chunk_has_whole_elements(linkmmu, command, name, element, label, chunks):
+    share = chunks // 2
+    text = pair(label, chunks, lambda rank, peer: [block(
+        step("s", cnt=share), step("r", destination=f"o{peer * share}", cnt=share),
+        send=peer, recv=peer)])
+    run = linkmmu.json(*command(text, 1001), "-d", name)
+    assert run["collective"] == label
+    assert run["size"] % (chunks * element) == 0 and 1001 - 32 - chunks * element < run["size"]
+
+
+@pytest.mark.host_only
 def test_own_share_need_not_be_copied_for_the_label_to_hold(linkmmu, command):
     assert linkmmu.json(*command(exchange("allgather", *SHARE)))["collective"] == "allgather"
     assert linkmmu.json(*command(exchange("alltoall", *SWAP[1:])))["collective"] == "alltoall"

@@ -24,6 +24,7 @@ def rows_of(log):
     ("allreduce --ngpus 2 -b 0.3K -e 0.001M -f 3", [304, 920], [76, 230], "sum", -1),
     ("random -g 2 -b 8 -e 512 -f 64", [0, 512], [0, 128], "none", -1),
     ("broadcast -g 2 -r 1", [32 << 20], [8 << 20], "none", 1),
+    ("--msccl tests/samples/allreduce_ring.xml -b 8 -e 1K -f 128", [0, 1020], [0, 255], "sum", -1),
     ("--msccl tests/samples/alltoall_direct.xml -b 1 -e 1", [0], [0], "none", -1),
 ])
 def test_sizes_are_stepped_and_rounded_as_there(linkmmu, words, sizes, counts, redop, root):

@@ -37,6 +37,8 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 	if (experiment->plan.request.path)
 		run = json_with(run, "file", json_text(experiment->plan.request.path));
 	run = json_with(run, "collective", json_text(experiment->workload.collective));
+	if (*experiment->workload.mislabelled)
+		run = json_with(run, "mislabelled", json_string(experiment->workload.mislabelled));
 	if (experiment->workload.algo)
 		run = json_with(run, "algo", json_string(experiment->workload.algo));
 	if (experiment->plan.build == workload_broadcast)

@@ -20,8 +20,7 @@ static int init_as_nccl(struct experiment *experiment, struct experiment_plan *p
 	plan->request.size = max_u64(size, TRIAL_SIZE);
 	if (experiment_init(experiment, plan, error))
 		return -1;
-	size = nccl_round_size(experiment->workload.collective, experiment->workload.schedule.gpus,
-			       type, size);
+	size = nccl_round_size(&experiment->workload, type, size);
 	*is_empty = !size;
 	if (*is_empty || size == plan->request.size)
 		return 0;

@@ -112,6 +112,9 @@ int write_row(struct sweep *sweep, size_t point, const json_t *row, struct error
 	struct lines lines;
 
 	note_max_gpus(sweep, row);
+	if (*row_text(row, "mislabelled") && !(sweep->is_nccl && sweep->format == FORMAT_TABLE))
+		print_note("%s: the busbw is that of a custom program: %s",
+			   grid_name(&sweep->grid, point).text, row_text(row, "mislabelled"));
 	if (changes)
 		print_note("%s: " OUTSIDE_CHANGES_WARNING, grid_name(&sweep->grid, point).text,
 			   changes);

@@ -32,8 +32,8 @@ int nccl_refuse_flag(const char *typed, struct error *error);
 /* -o is the output here, so "-o sum" must not pass for the name of a file. */
 int nccl_refuse_operation(const char *output, struct error *error);
 
-/* Down to whole elements, or to 16 bytes for each GPU where it splits the size. */
-uint64_t nccl_round_size(const char *collective, uint32_t gpus, const struct nccl_type *type,
+/* Down to 16 bytes for each GPU where it splits the size, and to whole elements in each share. */
+uint64_t nccl_round_size(const struct workload *workload, const struct nccl_type *type,
 			 uint64_t size);
 
 /* Leaves the row's line open. Begins a table, and ends the one before, where it has to. */

@@ -40,12 +40,12 @@ static struct nccl_test find_test(const char *collective)
 	return (struct nccl_test){ collective, collective, "none", false };
 }
 
-uint64_t nccl_round_size(const char *collective, uint32_t gpus, const struct nccl_type *type,
+uint64_t nccl_round_size(const struct workload *workload, const struct nccl_type *type,
 			 uint64_t size)
 {
-	uint32_t unit = find_test(collective).is_split ? gpus * PART_ALIGNMENT : type->bytes;
-
-	return size - size % unit;
+	if (find_test(workload->collective).is_split)
+		size -= size % ((uint64_t)workload->schedule.gpus * PART_ALIGNMENT);
+	return size - size % (workload->shares * type->bytes);
 }
 
 static const struct values *sizes_of(const struct grid *grid)
