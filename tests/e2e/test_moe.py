@@ -141,6 +141,15 @@ def test_steps_layers_and_tokens_add_up(moe):
 
 
 @host_only
+@pytest.mark.parametrize("args", [[], ["--steps", 3, "--warmup", 1]])
+def test_the_head_shows_the_cold_and_the_steady_step(moe, linkmmu, args):
+    run, text = moe(*args), linkmmu("run", *arguments(), *args).stdout
+    for label, field in ("with translation", "time_ns"), ("slowdown", "slowdown"):
+        assert list(map(float, re.findall(rf"{label} +([\d.]+)", text))) == pytest.approx(
+            [run["first"][field], run["steady"][field]], rel=1e-3)
+
+
+@host_only
 def test_steps_are_iterations(moe):
     assert moe("--steps", 3) == moe("--iters", 3)
     assert moe("--steps", 1, "--warmup", 1)["time_ns"] == moe()["steady"]["time_ns"]

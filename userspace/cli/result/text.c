@@ -30,12 +30,13 @@ static void print_time(const struct experiment *experiment, const char *label, u
 	       units[unit], algbw(&experiment->workload, ps), busbw(&experiment->workload, ps));
 }
 
-static void print_times(const struct experiment *experiment)
+static void print_times(const struct experiment *experiment, const char *heading,
+			const struct run_result *result)
 {
-	printf(HEADING, "Collective", "time", "algbw", "busbw");
-	print_time(experiment, "with translation", experiment->result.time_ps);
-	print_time(experiment, "ideal", experiment->result.ideal_time_ps);
-	printf(LABEL "%13.3fx\n", "slowdown", run_slowdown(&experiment->result));
+	printf(HEADING, heading, "time", "algbw", "busbw");
+	print_time(experiment, "with translation", result->time_ps);
+	print_time(experiment, "ideal", result->ideal_time_ps);
+	printf(LABEL "%13.3fx\n", "slowdown", run_slowdown(result));
 }
 
 static void print_iterations(const char *label, const struct run_result *result)
@@ -49,6 +50,21 @@ static void print_repeats(const struct experiment *experiment)
 	printf(HEADING, "Iteration", "time", "slowdown", "walks");
 	print_iterations("first, from cold", &experiment->first);
 	print_iterations("all the others", &experiment->steady);
+}
+
+static void print_head(const struct experiment *experiment)
+{
+	bool repeats = experiment_iterations(&experiment->plan) > 1;
+
+	/* By default it has one step of each kind, whose mean is like neither. */
+	if (repeats && workload_as_moe(&experiment->workload)) {
+		print_times(experiment, "Cold step, the first", &experiment->first);
+		print_times(experiment, "Steady step", &experiment->steady);
+		return;
+	}
+	print_times(experiment, "Collective", &experiment->result);
+	if (repeats)
+		print_repeats(experiment);
 }
 
 static void print_prefetches(const char *label, uint64_t count, uint64_t of)
@@ -167,9 +183,7 @@ static void print_wrong_label(const struct workload *workload)
 void result_print_figures(const struct experiment *experiment)
 {
 	print_wrong_label(&experiment->workload);
-	print_times(experiment);
-	if (experiment_iterations(&experiment->plan) > 1)
-		print_repeats(experiment);
+	print_head(experiment);
 	moe_print_results(experiment);
 	if (experiment->result.requests_sent)
 		print_round_trip(&experiment->result);
