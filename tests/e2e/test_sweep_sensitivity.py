@@ -78,3 +78,16 @@ def test_keys_that_no_preset_gives_a_number_are_varied_too(linkmmu, varied):
 @pytest.mark.parametrize("words", ["-g 8 -b 1M --sensitivity", "--trace t.csv -g8 -b1M"])
 def test_options_of_one_run_are_refused_beside_nccl_flags(linkmmu, words):
     assert "are for one run" in linkmmu.refuses("run", "alltoall", *words.split())
+
+
+@pytest.mark.host_only
+def test_cold_and_steady_are_shown_apart(linkmmu):
+    words = ["run", "alltoall", "--gpus", 5, "--size", "5K", "--warmup", 1]
+    slower = linkmmu.json(*words, "--set", "walk.read_latency=540ns")
+    [item] = [item for item in linkmmu.json(*words, "--sensitivity")["sensitivity"]
+              if (item["key"], item.get("value")) == ("walk.read_latency", "540ns")]
+    [line] = [line for line in linkmmu(*words, "--sensitivity").stdout.splitlines()
+              if "270ns to 540ns" in line]
+    for state, cell in zip(("first", "steady"), line.split()[-2:], strict=True):
+        assert item[state]["time_ns"] == slower[state]["time_ns"]
+        assert cell == f"{slower[state]['slowdown']:.3f}x"

@@ -127,16 +127,17 @@ int alternatives_list(struct alternatives *alternatives, const struct settings *
 	return 0;
 }
 
-static void keep_result(struct alternative *alternative, const struct run_result *result,
-			const struct run_result *own)
+static struct alternative_result compare(const struct run_result *result,
+					 const struct run_result *own)
 {
-	alternative->has_result = true;
-	alternative->time_ps = result->time_ps;
-	alternative->ideal_time_ps = result->ideal_time_ps;
-	alternative->slowdown = run_slowdown(result);
-	alternative->slowdown_change = run_slowdown(result) - run_slowdown(own);
-	if (own->time_ps)
-		alternative->time_change = (double)result->time_ps / (double)own->time_ps - 1;
+	return (struct alternative_result){
+		.time_ps = result->time_ps,
+		.ideal_time_ps = result->ideal_time_ps,
+		.slowdown = run_slowdown(result),
+		.slowdown_change = run_slowdown(result) - run_slowdown(own),
+		.time_change = own->time_ps ? (double)result->time_ps / (double)own->time_ps - 1 :
+					      0,
+	};
 }
 
 void alternative_run(struct alternative *alternative, const struct experiment *experiment)
@@ -153,9 +154,24 @@ void alternative_run(struct alternative *alternative, const struct experiment *e
 	plan.options.observer = NULL;
 	if (settings_check(&plan.settings, error) || experiment_init(&other, &plan, error))
 		return;
-	if (!experiment_run(&other, error))
-		keep_result(alternative, &other.result, &experiment->result);
+	if (!experiment_run(&other, error)) {
+		alternative->has_result = true;
+		alternative->timed = compare(&other.result, &experiment->result);
+		alternative->first = compare(&other.first, &experiment->first);
+		alternative->steady = compare(&other.steady, &experiment->steady);
+	}
 	experiment_free(&other);
+}
+
+static bool differs(const struct alternative_result *result)
+{
+	return result->slowdown_change != 0 || result->time_change != 0;
+}
+
+bool alternative_matters(const struct alternative *alternative)
+{
+	return differs(&alternative->timed) || differs(&alternative->first) ||
+	       differs(&alternative->steady);
 }
 
 static int larger_first(double a, double b)
@@ -167,10 +183,10 @@ static int by_effect(const void *first, const void *second)
 {
 	const struct alternative *a = first, *b = second;
 
-	return b->has_result - a->has_result				    ?:
-		       larger_first(a->slowdown_change, b->slowdown_change) ?:
-		       larger_first(a->time_change, b->time_change)	    ?:
-		       (int)(a->key - b->key)				    ?:
+	return b->has_result - a->has_result						?:
+		       larger_first(a->timed.slowdown_change, b->timed.slowdown_change) ?:
+		       larger_first(a->timed.time_change, b->timed.time_change)		?:
+		       (int)(a->key - b->key)						?:
 		       strverscmp(a->value.text, b->value.text);
 }
 

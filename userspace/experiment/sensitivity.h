@@ -7,18 +7,22 @@
 #include "pod/settings/keys.h"
 #include "util/array.h"
 
-struct alternative {
-	const struct key *key;
-	struct key_text value; /* empty if the key has no alternative */
-	struct settings settings;
-	bool has_result;
-	struct error error; /* if it has a value but no result */
+struct alternative_result {
 	uint64_t time_ps;
 	uint64_t ideal_time_ps;
 	double slowdown;
 	/* Against the experiment's own: a difference, and a fraction. */
 	double slowdown_change;
 	double time_change;
+};
+
+struct alternative {
+	const struct key *key;
+	struct key_text value; /* empty if the key has no alternative */
+	struct settings settings;
+	bool has_result;
+	struct error error; /* if it has a value but no result */
+	struct alternative_result timed, first, steady; /* as in struct experiment */
 };
 
 ARRAY_STRUCT(alternatives, struct alternative);
@@ -33,9 +37,7 @@ void alternative_run(struct alternative *alternative, const struct experiment *e
 /* The largest change in slowdown first, and those without a result last. */
 void alternatives_sort(struct alternatives *alternatives);
 
-static inline bool alternative_matters(const struct alternative *alternative)
-{
-	return alternative->slowdown_change != 0 || alternative->time_change != 0;
-}
+/* Whether it changes any iteration, timed or not. */
+bool alternative_matters(const struct alternative *alternative);
 
 #endif /* EXPERIMENT_SENSITIVITY_H */

@@ -77,7 +77,6 @@ static int print_result(const struct options *options, const struct experiment *
 			const struct inputs *inputs, const struct recording *recording,
 			const struct alternatives *alternatives, struct error *error)
 {
-	const struct settings *settings = &experiment->plan.settings;
 	json_t *run;
 
 	if (!options->json) {
@@ -86,13 +85,13 @@ static int print_result(const struct options *options, const struct experiment *
 		recording_print(recording);
 		result_print_caveats(experiment);
 		if (alternatives)
-			sensitivity_print(alternatives, settings);
+			sensitivity_print(alternatives, experiment);
 		return 0;
 	}
 	run = json_with_inputs(result_json(experiment), inputs, &experiment->plan.request);
 	run = json_with_recording(run, recording);
 	if (alternatives)
-		run = json_with(run, "sensitivity", sensitivity_json(alternatives, settings));
+		run = json_with(run, "sensitivity", sensitivity_json(alternatives, experiment));
 	return print_json(run, error);
 }
 

@@ -25,15 +25,25 @@ int sensitivity_run(struct alternatives *alternatives, const struct experiment *
 	return 0;
 }
 
-static void print_effect(const struct alternative *alternative, const struct settings *settings)
+static bool has_states(const struct experiment *experiment)
 {
+	return experiment_iterations(&experiment->plan) > 1;
+}
+
+static void print_effect(const struct alternative *alternative, const struct experiment *experiment)
+{
+	const struct settings *settings = &experiment->plan.settings;
 	char change[2 * sizeof(struct key_text) + sizeof(" to ")];
 
 	snprintf(change, sizeof(change), "%s to %s", key_format(alternative->key, settings).text,
 		 alternative->value.text);
-	printf("  %-22s %-7s %-20s %8.3fx %+7.3f %+8.1f%%\n", alternative->key->name,
-	       origin_names[key_origin(alternative->key, settings)], change, alternative->slowdown,
-	       alternative->slowdown_change, 100 * alternative->time_change);
+	printf("  %-22s %-7s %-20s %8.3fx %+7.3f %+8.1f%%", alternative->key->name,
+	       origin_names[key_origin(alternative->key, settings)], change,
+	       alternative->timed.slowdown, alternative->timed.slowdown_change,
+	       100 * alternative->timed.time_change);
+	if (has_states(experiment))
+		printf(" %8.3fx %8.3fx", alternative->first.slowdown, alternative->steady.slowdown);
+	putchar('\n');
 }
 
 static bool was_tried_in_vain(const struct alternatives *alternatives, const struct key *key)
@@ -79,13 +89,16 @@ static void print_failure(const struct alternative *alternative)
 	putchar('\n');
 }
 
-void sensitivity_print(const struct alternatives *alternatives, const struct settings *settings)
+void sensitivity_print(const struct alternatives *alternatives, const struct experiment *experiment)
 {
-	printf("\n%-24s %-7s %-20s %9s %7s %9s\n", "Sensitivity", "origin", "changed alone",
+	printf("\n%-24s %-7s %-20s %9s %7s %9s", "Sensitivity", "origin", "changed alone",
 	       "slowdown", "by", "time");
+	if (has_states(experiment))
+		printf(" %9s %9s", "cold", "steady");
+	putchar('\n');
 	array_for_each(alternative, alternatives) {
 		if (alternative->has_result && !was_tried_in_vain(alternatives, alternative->key))
-			print_effect(alternative, settings);
+			print_effect(alternative, experiment);
 	}
 	putchar('\n');
 	print_keys(alternatives, "No difference:", was_tried_in_vain);
@@ -96,9 +109,17 @@ void sensitivity_print(const struct alternatives *alternatives, const struct set
 	}
 }
 
-static json_t *json_alternative(const struct alternative *alternative,
-				const struct settings *settings)
+static json_t *with_result(json_t *object, const struct alternative_result *result)
 {
+	object = json_with(object, "time_ns", json_ns(result->time_ps));
+	object = json_with(object, "ideal_time_ns", json_ns(result->ideal_time_ps));
+	return json_with(object, "slowdown", json_real(result->slowdown));
+}
+
+static json_t *json_alternative(const struct alternative *alternative,
+				const struct experiment *experiment)
+{
+	const struct settings *settings = &experiment->plan.settings;
 	const struct key *key = alternative->key;
 	json_t *object = json_pack("{ss ss}", "key", key->name, "origin",
 				   origin_names[key_origin(key, settings)]);
@@ -112,16 +133,19 @@ static json_t *json_alternative(const struct alternative *alternative,
 				   json_string(alternative->value.text));
 	if (!alternative->has_result)
 		return json_with(object, "error", json_text(alternative->error.message));
-	object = json_with(object, "time_ns", json_ns(alternative->time_ps));
-	object = json_with(object, "ideal_time_ns", json_ns(alternative->ideal_time_ps));
-	return json_with(object, "slowdown", json_real(alternative->slowdown));
+	object = with_result(object, &alternative->timed);
+	if (!has_states(experiment))
+		return object;
+	object = json_with(object, "first", with_result(json_object(), &alternative->first));
+	return json_with(object, "steady", with_result(json_object(), &alternative->steady));
 }
 
-json_t *sensitivity_json(const struct alternatives *alternatives, const struct settings *settings)
+json_t *sensitivity_json(const struct alternatives *alternatives,
+			 const struct experiment *experiment)
 {
 	json_t *list = json_array();
 
 	array_for_each(alternative, alternatives)
-		list = json_with_item(list, json_alternative(alternative, settings));
+		list = json_with_item(list, json_alternative(alternative, experiment));
 	return list;
 }

@@ -11,7 +11,9 @@
 int sensitivity_run(struct alternatives *alternatives, const struct experiment *experiment,
 		    struct error *error);
 
-void sensitivity_print(const struct alternatives *alternatives, const struct settings *settings);
-json_t *sensitivity_json(const struct alternatives *alternatives, const struct settings *settings);
+void sensitivity_print(const struct alternatives *alternatives,
+		       const struct experiment *experiment);
+json_t *sensitivity_json(const struct alternatives *alternatives,
+			 const struct experiment *experiment);
 
 #endif /* CLI_RUN_SENSITIVITY_H */
