@@ -11,14 +11,18 @@ kvm_works()
 	grep -qwE 'vmx|svm' /proc/cpuinfo && (: <>/dev/kvm) 2>/dev/null
 }
 
-# add_machine MEMORY CPUS
+# add_machine MEMORY CPUS PARALLEL
+# With a thread for each CPU, QEMU can keep its translation of an instruction that another CPU has
+# just replaced. A kernel that patches its code then dies on the breakpoint that it had put there.
 add_machine()
 {
 	qemu+=(-machine "q35,sata=off,smbus=off" -m "$1" -smp "$2")
 	if kvm_works; then
 		qemu+=(-accel kvm -cpu host)
-	else
+	elif [[ $3 == yes ]]; then
 		qemu+=(-accel "tcg,thread=multi")
+	else
+		qemu+=(-accel "tcg,thread=single")
 	fi
 	# Without ioeventfd, what the guest writes is in the host's file when the write returns.
 	qemu+=(-device "virtio-serial-pci,ioeventfd=off,max_ports=5")

@@ -6,6 +6,7 @@
  *   LINKMMU_TEST_SEED      decides what each thread does, but not when
  *   LINKMMU_TEST_RUNS      successes or rounds in each test
  *   LINKMMU_TEST_SECONDS   goes on with the next seeds for this long
+ *   LINKMMU_TEST_PARALLEL  if 1, first shows that the CPUs do not merely take turns
  */
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -53,9 +54,12 @@ int main(int argc, char **argv)
 		race_test(a_passed_file_is_closed_last_by_its_receiver),
 		race_test(the_module_comes_and_goes_under_its_users),
 	};
+	const struct CMUnitTest machine[] = { cmocka_unit_test(two_cpus_run_at_once) };
 	int failed;
 
 	setenv("LINKMMU_TEST_BACKEND", "kernel", 1);
+	if (test_number("LINKMMU_TEST_PARALLEL", 0) && cmocka_run_group_tests(machine, NULL, NULL))
+		return 1;
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
 	seed = test_number("LINKMMU_TEST_SEED", 0);

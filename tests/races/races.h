@@ -47,7 +47,8 @@ extern const struct actor observers[];
 int open_request_counter(void);
 int open_listing(const char *name);
 
-/* The tests, by file: threads.c, processes.c and reload.c. */
+/* The tests, by file: cpus.c, threads.c, processes.c and reload.c. */
+void two_cpus_run_at_once(void **state);
 void threads_and_observers_share_a_file(void **state);
 void atomics_hold_against_another_file_and_the_cpu(void **state);
 void clients_are_killed_at_any_point(void **state);

@@ -100,6 +100,11 @@ refuses()
 	[ ! -e "/tmp/$LINKMMU_TEST_NAME" ]
 }
 
+@test "the default guest has two CPUs, and survives a minute of patching its code" {
+	run -0 "$vm" -- "$project/tests/vm/patch-code" 60
+	[[ $output == *"ok 1 - 2 CPUs"* ]]
+}
+
 @test "a time-out ends the run" {
 	run -124 "$vm" --timeout 1 -- sleep 1000
 	[[ $output == *"timed out after 1 s"* ]]
@@ -144,6 +149,7 @@ refuses()
 	refuses "not '1m'" --timeout=1m -- true
 	refuses "not '4'" --memory 4 -- true
 	refuses "not '0'" --cpus 0 -- true
+	refuses "--kernel debug" --parallel -- true
 	refuses "put -- before the command 'true'" true
 	cd /
 	refuses "cannot share /" -- true
