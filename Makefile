@@ -6,7 +6,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all tool module demo study test check lint coverage soak bench fresh-debian clean help
+.PHONY: all tool module demo study test test-all check lint coverage soak bench fresh-debian \
+	clean help
 
 include userspace/build.mk
 include Documentation/build.mk
@@ -38,9 +39,14 @@ study: ## Install what is missing, then run the paper's experiments in the VM an
 	@scripts/setup study
 	@scripts/study
 
-test: ## Install what is missing, then run every test
+test: ## Install what is missing, then test on the host, on Linux 6.12 and on the debug kernel
 	@scripts/setup test
-	@tests/run all
+	@tests/run main
+
+TEST_JOBS := all
+test-all: ## The same, and packaging, Linux 6.1 and all else; TEST_JOBS=extra for only these
+	@scripts/setup test
+	@tests/run $(TEST_JOBS)
 
 check: ## Run the quick tests, which need no VM
 	@tests/run host
@@ -62,7 +68,7 @@ bench: ## Install what is missing, then measure the speed against its bars
 	@$(MAKE) -s tool build/bench/lookups build/bench/ns3_alltoall
 	@tests/bench/bench.py
 
-fresh-debian: ## As root, make TARGETS="demo test" in a new Debian 12; CACHE lends the debug kernel
+fresh-debian: ## As root, make TARGETS="demo test-all" in a new Debian 12; CACHE lends its kernel
 	@scripts/fresh-debian $(if $(CACHE),--cache "$(CACHE)") $(TARGETS)
 
 clean: ## Remove build/; the cached kernels stay

@@ -4,10 +4,10 @@
 # Runs named jobs side by side and adds up their results. The script that sources this defines:
 #
 #   run_job NAME                 does the work, and may use the empty directory $scratch
-#   judge_job NAME STATUS LOG    prints "PASSED FAILED", then any lines of detail
+#   judge_job NAME STATUS LOG    prints "PASSED FAILED [LEFT-OUT]", then any lines of detail
 
 declare -A job_names=() job_starts=()
-passed=0 failed=0 failed_jobs=()
+passed=0 failed=0 left_out=0 failed_jobs=()
 
 start_job()
 {
@@ -25,7 +25,7 @@ start_job()
 
 finish_a_job()
 {
-	local pid='' status=0 name verdict good bad word=ok
+	local pid='' status=0 name verdict good bad absent word=ok
 
 	# wait -n overlooks a job that has ended already, so look for one of those first.
 	until [[ $pid ]]; do
@@ -39,8 +39,8 @@ finish_a_job()
 	unset "job_names[$pid]"
 
 	mapfile -t verdict < <(judge_job "$name" "$status" "$logs/$name.log")
-	read -r good bad <<<"${verdict[0]:-0 1}"
-	passed=$((passed + good)) failed=$((failed + bad))
+	read -r good bad absent <<<"${verdict[0]:-0 1}"
+	passed=$((passed + good)) failed=$((failed + bad)) left_out=$((left_out + absent))
 	if ((bad > 0)); then
 		word=FAILED
 		failed_jobs+=("$name")
@@ -82,6 +82,8 @@ run_jobs()
 	done
 
 	printf '\nTook %d s.%s\n' "$SECONDS" "${failed_jobs[*]:+ Failures in: ${failed_jobs[*]}}"
+	((left_out == 0)) || echo "Left out: $left_out tests on other people's files, which are not" \
+		"beside this checkout; see Documentation/testing.rst."
 	echo "$passed passed, $failed failed"
 	((failed == 0))
 }

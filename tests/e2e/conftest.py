@@ -14,9 +14,10 @@ PROJECT = Path(__file__).resolve().parents[2]
 SHARED_INPUTS = PROJECT.parent / "shared" / "inputs"
 BACKEND = os.environ.get("LINKMMU_TEST_BACKEND")
 HANG_SECONDS = 300
+LEFT_OUT = pytest.StashKey[int]()
 
 # The tests leave nothing in the tree, but this file was compiled before it could say so.
-sys.dont_write_bytecode = True
+sys.dont_write_bytecode = not sys.pycache_prefix
 shutil.rmtree(Path(__file__).parent / "__pycache__", ignore_errors=True)
 
 
@@ -75,11 +76,35 @@ def fits(item):
     unfit = ["host_only" if BACKEND == "kernel" else "guest_only"]
     if os.environ.get("LINKMMU_TEST_LIGHT") == "1":
         unfit.append("heavy")
-    if "shared_inputs" in item.fixturenames and not SHARED_INPUTS.is_dir():
-        return False
     return not any(item.get_closest_marker(name) for name in unfit)
 
 
+def has_its_files(item):
+    return "shared_inputs" not in item.fixturenames or SHARED_INPUTS.is_dir()
+
+
+def keep(config, items, wanted):
+    """Returns how many it has deselected."""
+    others = [item for item in items if not wanted(item)]
+    config.hook.pytest_deselected(items=others)
+    items[:] = filter(wanted, items)
+    return len(others)
+
+
+# After -k and -m, so that only what would have run counts as left out.
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    config.hook.pytest_deselected(items=[item for item in items if not fits(item)])
-    items[:] = filter(fits, items)
+    keep(config, items, fits)
+    config.stash[LEFT_OUT] = keep(config, items, has_its_files)
+
+
+def pytest_collection_finish():
+    """tests/run compiles for a guest only what collecting needs. Debian has compiled the rest."""
+    sys.pycache_prefix, sys.dont_write_bytecode = None, True
+    os.environ.pop("PYTHONPYCACHEPREFIX", None)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if count := config.stash.get(LEFT_OUT, 0):
+        terminalreporter.write_line(
+            f"Left out: {count} tests on other people's files, as there is no {SHARED_INPUTS}")

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The test runner's counting: nothing that goes wrong may pass."""
 
+import re
+import shutil
 import subprocess
 
 import pytest
@@ -8,6 +10,16 @@ import pytest
 pytestmark = pytest.mark.host_only
 
 TWO_OK = "1..2\nok 1 - a\nok 2 - b"
+SOME_TESTS = """
+import pytest
+
+def test_our_own(): pass
+def test_one_of_theirs(shared_inputs): pass
+def test_another_of_theirs(shared_inputs): pass
+
+@pytest.mark.guest_only
+def test_one_that_would_not_run_here(shared_inputs): pass
+"""
 
 
 def suite(name, output, status=0):
@@ -33,4 +45,23 @@ def test_a_jobs_log_is_counted(project, log, job_status, counts):
     result = subprocess.run(
         ["awk", "-v", f"job_status={job_status}", "-f", project / "tests/lib/tally.awk"],
         input=f"@@ expect 1\n{log}", capture_output=True, text=True, check=True)
-    assert result.stdout.splitlines()[0] == counts
+    assert result.stdout.split()[:2] == counts.split()
+
+
+@pytest.mark.parametrize("present, passed, left_out", [(True, 3, []), (False, 1, ["2"])])
+def test_the_summary_says_when_other_peoples_files_are_missing(project, tmp_path, present, passed,
+                                                               left_out):
+    copy = tmp_path / "project"
+    (copy / "tests/e2e").mkdir(parents=True)
+    for path in "scripts/lib", "tests/lib":
+        shutil.copytree(project / path, copy / path)
+    for path in "tests/run", "tests/e2e/conftest.py", "tests/e2e/pytest.ini":
+        shutil.copy(project / path, copy / path)
+    (copy / "Makefile").write_text("test-programs:\n")
+    (copy / "tests/e2e/test_some.py").write_text(SOME_TESTS)
+    if present:
+        (tmp_path / "shared/inputs").mkdir(parents=True)
+
+    output = subprocess.check_output([copy / "tests/run", "e2e"], text=True)
+    assert output.splitlines()[-1] == f"{passed} passed, 0 failed"
+    assert re.findall(r"(\d+) tests on other people's files", output) == left_out

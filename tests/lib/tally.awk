@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 #
-# Counts the tests in a job's log, from TAP and from pytest's last line. Prints "PASSED FAILED",
-# then a line for each suite. Whatever goes wrong outside a test counts as one failure.
+# Counts the tests in a job's log, from TAP and from pytest's last line. Prints "PASSED FAILED
+# LEFT-OUT", then a line for each suite. Whatever goes wrong outside a test counts as one failure.
 
 function finish_suite(problem, seconds)
 {
@@ -45,6 +45,9 @@ suite != "e2e" && /^(not )?ok [0-9]/ {
 	}
 }
 
+# From tests/e2e/conftest.py.
+suite == "e2e" && /^Left out: [0-9]+ / { left_out += $3 }
+
 # Such as "1 failed, 20 passed, 3 deselected in 1.50s". A failure's text may quote one.
 suite == "e2e" && /^[0-9]+ [a-z]+(, [0-9]+ [a-z]+)* in [0-9.]+s/ {
 	good = bad = skipped = 0
@@ -68,5 +71,5 @@ END {
 		if (!failed)
 			failed = 1
 	}
-	printf "%d %d\n%s", passed, failed, report
+	printf "%d %d %d\n%s", passed, failed, left_out, report
 }

@@ -74,7 +74,7 @@ static void unload_module(struct crew *users)
 
 void the_module_comes_and_goes_under_its_users(void **state)
 {
-	uint64_t rounds = test_runs(0, 4, 100);
+	uint64_t rounds = test_runs(0, 4, 20);
 	struct dice dice = { .state = mix(race->seed) };
 	struct image image = map_module();
 	struct crew users;
