@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,11 @@ LEFT_OUT = pytest.StashKey[int]()
 # The tests leave nothing in the tree, but this file was compiled before it could say so.
 sys.dont_write_bytecode = not sys.pycache_prefix
 shutil.rmtree(Path(__file__).parent / "__pycache__", ignore_errors=True)
+
+
+def names(text, *causes):
+    """Whether each is in the text as a whole: 4 is not in 64, nor ring in rings."""
+    return all(re.search(rf"(?<!\w){re.escape(str(cause))}(?!\w)", text) for cause in causes)
 
 
 class Linkmmu:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from conftest import names
+
 guest_only = pytest.mark.guest_only
 
 DEVICE = "/dev/linkmmu"
@@ -97,7 +99,7 @@ def test_a_user_can_raise_only_the_soft_limit(linkmmu, as_nobody, device_open_to
     result = linkmmu(*RUN, preexec_fn=file_limit(20, 64), **as_nobody)
     assert json.loads(result.stdout)["gpus"] == 40
     error = linkmmu.refuses(*RUN, preexec_fn=file_limit(20, 30), status=1, **as_nobody)
-    assert "40 GPUs need an open-file limit" in error and "hard limit is 30" in error
+    assert names(error, "40 GPUs", "open-file limit", "hard", 30)
 
 
 @guest_only

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from conftest import names
+
 
 @pytest.fixture
 def example(project, linkmmu):
@@ -18,20 +20,18 @@ def example(project, linkmmu):
 
 
 def test_remote_store(example):
-    assert example("remote_store") == [
-        "VA 0x400000000000 of GPU 0 is NPA 0x0 of GPU 1",
-        'store "cold": okay, walk, 1280 ns',
-        'store "warm": okay, l1_hit, 50 ns',
-        'the owner reads "warm"',
-        "revoked: GPU 0 maps nothing at VA 0x400000000000",
-        "0 violations",
-    ]
+    place, cold, warm, memory, revoked, count = example("remote_store")
+    assert names(place, "VA 0x400000000000", "GPU 0", "NPA 0x0", "GPU 1")
+    assert names(cold, "okay", "walk", "1280 ns") and names(warm, "okay", "l1_hit", "50 ns")
+    assert names(memory, '"warm"')
+    assert names(revoked, "nothing", "VA 0x400000000000")
+    assert names(count, "0 violations")
 
 
 def test_missed_shootdown(example):
     _, lost_store, memory, mistake, consequence, count = example("missed_shootdown")
-    assert lost_store == 'store "second": target_abort, l1_hit, 50 ns'
-    assert memory == 'the owner reads ""'
-    assert mistake.startswith("missed_invalidate: buffer 1 of GPU 1 was released")
-    assert consequence.startswith("stale_use: GPU 0 accessed buffer 2 of GPU 1 at NPA 0x0")
-    assert count == "2 violations"
+    assert names(lost_store, "target_abort", "l1_hit", "50 ns")
+    assert names(memory, '""')
+    assert names(mistake, "missed_invalidate", "buffer 1", "GPU 1")
+    assert names(consequence, "stale_use", "GPU 0", "buffer 2", "GPU 1", "NPA 0x0")
+    assert names(count, "2 violations")

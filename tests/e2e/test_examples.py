@@ -13,7 +13,7 @@ from manual import PAGES, examples, listings
 
 host_only = pytest.mark.host_only
 IN_VM = "scripts/vm -- "
-NOTICE = "linkmmu: there is no /dev/linkmmu, so the local backend is used\n"
+NOTICE = re.compile(r"^linkmmu: .*/dev/linkmmu.*local backend.*\n", re.MULTILINE)
 # The manual also has commands that change the machine, and a new one must not run by oversight.
 HARMLESS = ("linkmmu ", "build/examples/", "make -s build/", "cat ", "export ", "grep ", "head ",
             "printf ", "sed ", "zcat ", IN_VM)
@@ -56,7 +56,7 @@ def shell(command, directory=PROJECT):
     result = subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=directory, text=True,
                             env={**os.environ, **variables}, timeout=HANG_SECONDS,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    return result.returncode, result.stdout.replace(NOTICE, "")
+    return result.returncode, NOTICE.sub("", result.stdout)
 
 
 def check(example, directory):

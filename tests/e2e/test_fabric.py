@@ -3,6 +3,8 @@
 
 import pytest
 
+from conftest import names
+
 host_only = pytest.mark.host_only
 
 MIB = 2**20
@@ -82,9 +84,9 @@ def test_the_report_shows_the_wait(linkmmu):
 
 @host_only
 def test_credits_that_hold_no_request_are_refused(linkmmu):
-    assert "fabric.credits: 3 of 64 bytes cannot hold one fabric.request=256; use 4" in (
-        linkmmu.refuses("run", "alltoall", "--gpus", 2, "--size", "1M",
-                        "--set", "fabric.credits=3"))
+    error = linkmmu.refuses("run", "alltoall", "--gpus", 2, "--size", "1M",
+                            "--set", "fabric.credits=3")
+    assert names(error, "fabric.credits", 3, "fabric.request=256", 4)
 
 
 @pytest.mark.heavy

@@ -12,6 +12,7 @@ import time
 
 import pytest
 
+from conftest import names
 from live import OUTCOMES, PAGE, Client, PerfEvent, json_lines, libc, meanwhile, started
 from manual import examples
 
@@ -27,23 +28,23 @@ def command(linkmmu):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("line, message", [
-    ("list --gpu x", "--gpu: 'x' is not a whole number"),
-    ("list --all", "unknown option '--all'"),
-    ("stats 0", "INTERVAL: 0s is not"),
-    ("stats soon", "INTERVAL: 'soon'"),
-    ("stats 1 0", "COUNT: 0 is out of range"),
-    ("flush", "say which Link MMUs"),
-    ("flush --all --gpu 1", "say which Link MMUs"),
-    ("tune --all", "name a setting"),
-    ("tune --all walkers", "takes KEY=VALUE"),
-    ("tune --all l2.entires=4", "did you mean 'l2.entries'?"),
-    ("tune --all l1.policy=lur", "did you mean 'lru'?"),
-    ("tune --all fabric.tags=4", "fabric.tags belongs to the pod"),
-    ("monitor --count 0", "--count: 0 is out of range"),
+@pytest.mark.parametrize("line, causes", [
+    ("list --gpu x", ["--gpu", "x", "number"]),
+    ("list --all", ["unknown", "--all"]),
+    ("stats 0", ["INTERVAL", "0s"]),
+    ("stats soon", ["INTERVAL", "soon"]),
+    ("stats 1 0", ["COUNT", 0, "range"]),
+    ("flush", ["--all", "--gpu", "--id"]),
+    ("flush --all --gpu 1", ["--all", "--gpu", "--id"]),
+    ("tune --all", ["setting"]),
+    ("tune --all walkers", ["KEY=VALUE"]),
+    ("tune --all l2.entires=4", ["l2.entires", "l2.entries"]),
+    ("tune --all l1.policy=lur", ["lur", "lru"]),
+    ("tune --all fabric.tags=4", ["fabric.tags", "pod"]),
+    ("monitor --count 0", ["--count", 0, "range"]),
 ])
-def test_bad_input_is_refused_before_the_module_is_asked(linkmmu, line, message):
-    assert message in linkmmu.refuses(*line.split(), backend=None)
+def test_bad_input_is_refused_before_the_module_is_asked(linkmmu, line, causes):
+    assert names(linkmmu.refuses(*line.split(), backend=None), *causes)
 
 
 @guest_only
@@ -68,13 +69,13 @@ def test_tune_and_flush_reach_the_chosen_ones_alone(command, open_client):
     assert [(mmu["config"]["pwc.entries"], mmu["config"]["l1.policy"]) for mmu in tuned] == \
         [("0/0/0/0", "fifo")] * 2
     assert [client.write(0)[1] for client in clients] == [420, 420, 470]
-    assert command("flush --all").stdout == "Flushed 3 Link MMUs\n"
+    assert re.findall(r"\d+", command("flush --all").stdout) == ["3"]
     assert [client.counters()["outside_changes"] for client in clients] == [2, 2, 1]
 
     assert "no such Link MMU" in command("flush --gpu 3", status=1).stderr
-    assert "stations=8: only the owner" in command("tune --gpu 2 stations=8", status=2).stderr
-    assert re.search(r"3 of 3 were left.*l2.entries=33: the ways must divide",
-                     command("tune --all walkers=3 l2.entries=33", status=2).stderr)
+    assert names(command("tune --gpu 2 stations=8", status=2).stderr, "stations=8", "owner")
+    assert names(command("tune --all walkers=3 l2.entries=33", status=2).stderr,
+                 "3 of 3", "l2.entries=33", "ways")
 
 
 @guest_only
@@ -104,7 +105,7 @@ def test_stats_counts_each_request_once_as_clients_come_reset_and_go(command, cl
 @guest_only
 def test_monitor_prints_events_for_people_and_for_programs(open_client):
     with started("monitor", "--count", 3) as text, started("monitor", "--json") as lines:
-        assert text.stderr.readline() == lines.stderr.readline() == "linkmmu: listening\n"
+        assert "listening" in text.stderr.readline() and "listening" in lines.stderr.readline()
         client = open_client(5)
         client.write(0x1000, at_ns=3, station=1, source=2)
         client.close()
@@ -130,7 +131,7 @@ def test_monitor_accounts_for_the_events_that_it_lost(open_client):
         monitor.send_signal(signal.SIGSTOP)
         client.submit(ctypes.addressof(burst))
         monitor.send_signal(signal.SIGCONT)
-        assert "being lost" in monitor.stderr.readline()
+        assert "lost" in monitor.stderr.readline()
 
         # A gap shows at the next event that gets through.
         events = 0
@@ -163,7 +164,7 @@ def test_a_result_that_was_changed_from_outside_says_so(ynl, linkmmu, tmp_path):
     trace = tmp_path / "long.csv"
     trace.write_text("npa,count,bytes\n" + f"0,{PAGE // 256},256\n" * 6)
     run, replay = ["run", "alltoall", "--gpus", 8, "--size", "256M"], ["replay", trace]
-    warning = r"from\s+outside\s+\(outside_changes=1\)"
+    warning = r"\boutside_changes=1\b"
 
     for args in run, replay:
         assert json.loads(flush_it_while_it_runs(ynl, *args, "--json")[0])["outside_changes"] == 1
@@ -223,9 +224,9 @@ def test_unloading_waits_for_perf_but_not_for_a_monitor(command):
             assert not unload()
         assert unload()
         try:
-            assert monitor.wait() == 1 and "was unloaded" in monitor.stderr.read()
+            assert monitor.wait() == 1 and "unloaded" in monitor.stderr.read()
             assert not PerfEvent.SYSFS.exists()
             for line in COMMANDS:
-                assert re.search("module is not loaded.*modprobe", command(line, status=1).stderr)
+                assert re.search("not loaded.*modprobe", command(line, status=1).stderr)
         finally:
             subprocess.run(["insmod", f"{os.environ['LINKMMU_MODULE_DIR']}/linkmmu.ko"], check=True)

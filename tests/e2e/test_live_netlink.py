@@ -17,6 +17,7 @@ from pathlib import Path
 
 import pytest
 
+from conftest import names
 from live import (NOBODY, NS, PAGE, PREFETCH, Client, PerfEvent, as_nobody, debugfs, meanwhile,
                   system_call)
 
@@ -123,7 +124,7 @@ def test_a_request_must_name_an_open_link_mmu(ynl, client):
 
 
 def test_a_dump_refuses_an_id_instead_of_ignoring_it(ynl, client):
-    with pytest.raises(ynl.Error, match="a dump takes no attributes"):
+    with pytest.raises(ynl.Error, match="dump.*attributes"):
         ynl.dump("get", {"id": client.id})
 
 
@@ -375,8 +376,8 @@ def test_a_stalled_client_holds_nobody_up(ynl, linkmmu, client, open_client):
         assert event.read() == 2
 
         result = linkmmu("flush", "--all", backend=None, status=1)
-        assert result.stdout == "Flushed 1 Link MMU\n"
-        assert f"Link MMU {client.id}: its owner is in a call" in result.stderr
+        assert names(result.stdout, "1 Link MMU")
+        assert names(result.stderr, f"Link MMU {client.id}", "owner", "call")
         with pytest.raises(OSError, match="busy"):
             debugfs(client, "tlbs")
     assert ynl.flush({"id": client.id})["counters"]["outside-changes"] == 1

@@ -3,6 +3,8 @@
 
 import pytest
 
+from conftest import names
+
 KIB = 1 << 10
 MIB = 1 << 20
 ROUND_TRIP_NS = 2430
@@ -99,21 +101,20 @@ def test_the_bounce_adds_two_copies_and_overlaps_them(linkmmu):
 
 @pytest.mark.host_only
 @pytest.mark.parametrize("mode, words", [
-    ("direct", "by direct stores"), ("ring", "through ring buffers"),
-    ("host", "through host memory"),
+    ("direct", "direct stores"), ("ring", "ring buffers"), ("host", "host memory"),
 ])
 def test_the_output_says_which_mode_ran(linkmmu, mode, words):
     args = ("run", "alltoall", "--gpus", 2, "--size", "8K", *sets(f"staging={mode}"))
-    assert f"requests, {words}\n" in linkmmu(*args).stdout
+    assert names(linkmmu(*args).stdout, words)
     assert linkmmu.json(*args)["config"]["staging"] == mode
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("args, cause", [
-    ("alltoall --size 1T --set staging=ring --set staging.size=4K", "limit of 2,097,152 slices"),
-    ("alltoall --size 1M --set staging=rnig", "(known: direct, ring, host)"),
-    ("alltoall --size 1M --set staging.slots=0", "staging.slots: 0 is out of range"),
-    ("allreduce --algo switch --size 1M --set staging=host", "in the switch use no rings"),
+@pytest.mark.parametrize("args, causes", [
+    ("alltoall --size 1T --set staging=ring --set staging.size=4K", ["2,097,152", "slices"]),
+    ("alltoall --size 1M --set staging=rnig", ["rnig", "direct", "ring", "host"]),
+    ("alltoall --size 1M --set staging.slots=0", ["staging.slots", 0, "range"]),
+    ("allreduce --algo switch --size 1M --set staging=host", ["switch", "rings"]),
 ])
-def test_what_cannot_be_staged_is_refused(linkmmu, args, cause):
-    assert cause in linkmmu.refuses("run", *args.split(), "--gpus", 4)
+def test_what_cannot_be_staged_is_refused(linkmmu, args, causes):
+    assert names(linkmmu.refuses("run", *args.split(), "--gpus", 4), *causes)

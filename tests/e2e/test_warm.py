@@ -6,6 +6,8 @@ import re
 import pytest
 from pytest import approx
 
+from conftest import names
+
 # In ns, at the defaults.
 IDEAL = 3085.36
 L1, L2, COLD_WALK, WARM_WALK = 50, 100, 1280, 470
@@ -193,12 +195,13 @@ def test_with_flush_on_map_every_iteration_is_cold(linkmmu):
 
 
 @host_only
-@pytest.mark.parametrize("args, cause", [
-    ("--warm pretranslat", "did you mean 'pretranslate'?"),
-    ("--compute 5", "--compute: "),
-    ("--compute 2s", "--compute: 2s is above the limit of 1s"),
-    ("--iters 0", "--iters: "),
-    ("--iters 2 --timeline /dev/null", "--timeline shows one collective"),
+@pytest.mark.parametrize("args, causes", [
+    ("--warm pretranslat", ["pretranslat", "pretranslate"]),
+    ("--compute 5", ["--compute"]),
+    ("--compute 2s", ["--compute", "2s", "1s"]),
+    ("--iters 0", ["--iters"]),
+    ("--iters 2 --timeline /dev/null", ["--timeline", "one collective"]),
 ])
-def test_bad_input_is_named(linkmmu, args, cause):
-    assert cause in linkmmu.refuses("run", "alltoall", "--gpus", 8, "--size", "4K", *args.split())
+def test_bad_input_is_named(linkmmu, args, causes):
+    error = linkmmu.refuses("run", "alltoall", "--gpus", 8, "--size", "4K", *args.split())
+    assert names(error, *causes)

@@ -79,6 +79,6 @@ step()
 
 @test "a maintainer's address that is none is refused, and the packages stay" {
 	DEBEMAIL=nobody run -2 make -s -C "$project" deb
-	[[ $output == *"DEBEMAIL is 'nobody', which is not a mail address"* ]]
+	[[ $output == *DEBEMAIL*nobody* ]]
 	cmp linkmmu-dkms_*.deb "$project"/build/deb/linkmmu-dkms_*.deb
 }

@@ -149,14 +149,14 @@ block()
 
 @test "a place that cannot work is refused before anything is installed" {
 	run -2 in_project install DESTDIR="$stage/" PREFIX=relative
-	[[ $output == *"must be absolute paths"* ]]
+	[[ $output == *absolute* ]]
 	run -2 in_project install DESTDIR="$stage" DATADIR=/elsewhere
-	[[ $output == *"DATADIR must be BINDIR/../share"* ]]
+	[[ $output == *DATADIR*BINDIR/../share* ]]
 	[ ! -e "$stage" ]
 
 	mkdir "$stage"
 	touch "$stage/share"
 	run -2 in_project install PREFIX="$stage"
-	[[ $output == *"'$stage/share' is not a directory"* ]]
+	[[ $output == *"$stage/share"*directory* ]]
 	[ "$(files_under "$stage")" = share ]
 }

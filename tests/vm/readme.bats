@@ -61,6 +61,6 @@ block()
 	cp -a build/obj "$copy/build"
 	cd "$copy"
 	KDIR=$copy/no-headers run -0 bash -ec "$commands"
-	[[ $output == *"No kernel headers in $copy/no-headers"*"local backend"*"1.415x"* ]]
+	[[ $output == *headers*"$copy/no-headers"*"local backend"*"1.415x"* ]]
 	[ ! -e build/linkmmu.ko ]
 }

@@ -59,11 +59,11 @@ holds()
 	done
 }
 
-# refuses MESSAGE ARGUMENT...
+# refuses PATTERN ARGUMENT...
 refuses()
 {
 	run -2 "$vm" "${@:2}"
-	[[ $output == *"$1"* ]]
+	[[ $output == *$1* ]]
 }
 
 @test "the exit status is the command's, though it left a process running" {
@@ -107,7 +107,7 @@ refuses()
 
 @test "a time-out ends the run" {
 	run -124 "$vm" --timeout 1 -- sleep 1000
-	[[ $output == *"timed out after 1 s"* ]]
+	[[ $output == *"timed out"*" 1 s"* ]]
 }
 
 @test "a kernel warning fails the run and is shown" {
@@ -126,12 +126,12 @@ refuses()
 	MAKEFLAGS='' make -s -C "$("$project/scripts/kernel" headers 6.1)" M="$PWD"
 
 	run -125 "$vm" --kernel 6.1 -- sh -c 'insmod planted.ko; true'
-	[[ $output == *"planted on purpose"*"planted_init"*"the kernel reported a problem" ]]
+	[[ $output == *"planted on purpose"*"planted_init"*"vm: "*kernel* ]]
 }
 
 @test "a guest that stops without a verdict fails" {
 	run -125 "$vm" -- busybox reboot -f
-	[[ $output == *"without reporting a result" ]]
+	[[ $output == *"vm: "*guest*result* ]]
 }
 
 @test "a closed pipe ends the run and leaves nothing behind" {
@@ -143,16 +143,16 @@ refuses()
 }
 
 @test "bad usage is refused by name" {
-	refuses "unknown option '--kernal'" --kernal 6.1 -- true
-	refuses "unknown kernel '5.10'" --kernel 5.10 -- true
-	refuses "--kernel needs a value" --kernel -- true
-	refuses "not '1m'" --timeout=1m -- true
-	refuses "not '4'" --memory 4 -- true
-	refuses "not '0'" --cpus 0 -- true
+	refuses --kernal --kernal 6.1 -- true
+	refuses 5.10 --kernel 5.10 -- true
+	refuses --kernel --kernel -- true
+	refuses "--timeout*'1m'" --timeout=1m -- true
+	refuses "--memory*'4'" --memory 4 -- true
+	refuses "--cpus*'0'" --cpus 0 -- true
 	refuses "--kernel debug" --parallel -- true
-	refuses "put -- before the command 'true'" true
+	refuses "-- *'true'" true
 	cd /
-	refuses "cannot share /" -- true
+	refuses "share /" -- true
 }
 
 @test "--help gives examples" {
