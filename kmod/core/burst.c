@@ -1,23 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Between two fills an L1 does not change, so all the requests of a burst that
- * arrive in that time fare alike, and one step serves them.
+ * arrive in that time fare alike, and one step serves them. So do all that wait
+ * for one fill, whatever others arrive meanwhile.
  */
 #include "core/burst.h"
+#include "core/completion.h"
 #include "core/fault.h"
 #include "core/miss.h"
 #include "core/payoff.h"
 #include "trace.h"
-
-/* Keeps in @done the requests that arrive before @limit_ps. The first does. */
-static void keep_arrivals_before(const struct linkmmu_burst *burst, u64 limit_ps,
-				 struct linkmmu_completion *done)
-{
-	u64 time_left_ps = limit_ps - burst->time_ps;
-
-	if ((done->count - 1) * burst->interval_ps >= time_left_ps)
-		done->count = div64_u64(time_left_ps - 1, burst->interval_ps) + 1;
-}
 
 static struct lmmu_entry *look_in_l1(struct lmmu_level *l1, const struct linkmmu_burst *burst,
 				     struct linkmmu_completion *done)
@@ -26,38 +18,17 @@ static struct lmmu_entry *look_in_l1(struct lmmu_level *l1, const struct linkmmu
 
 	if (!entry)
 		return NULL;
-	done->done_ps = burst->time_ps + l1->latency_ps;
 	if (entry->due_ps <= burst->time_ps) {
 		done->outcome = LINKMMU_L1_HIT;
+		done->done_ps = burst->time_ps + l1->latency_ps;
+		lmmu_keep_arrivals_before(burst, l1->tlb.fills.next_due_ps, done);
 		lmmu_tlb_hit(&l1->tlb, entry);
 	} else {
-		done->outcome = LINKMMU_L1_PENDING;
-		if (entry->due_ps > done->done_ps) {
-			keep_arrivals_before(burst, entry->due_ps - l1->latency_ps, done);
-			done->done_ps = entry->due_ps;
-			done->done_interval_ps = 0;
-		}
+		lmmu_complete_pending(l1, burst, entry->due_ps, done);
+		lmmu_tlb_advance(&l1->tlb, lmmu_last_arrival_ps(burst, done));
 	}
-	keep_arrivals_before(burst, l1->tlb.fills.next_due_ps, done);
-	lmmu_tlb_note_use(&l1->tlb, entry,
-			  done->done_ps + (done->count - 1) * done->done_interval_ps);
+	lmmu_tlb_note_use(&l1->tlb, entry, lmmu_last_done_ps(done));
 	return entry;
-}
-
-static void count_requests(struct lmmu *mmu, const struct linkmmu_burst *burst,
-			   const struct linkmmu_completion *done)
-{
-	u64 count = done->count;
-	u64 latency_ps = count * (done->done_ps - done->arrival_ps);
-
-	/* Each that arrives later has waited less for the fill. */
-	if (done->done_interval_ps != burst->interval_ps)
-		latency_ps -= count * (count - 1) / 2 * burst->interval_ps;
-
-	mmu->counters.outcomes[done->outcome] += count;
-	mmu->counters.latency_ps[done->outcome] += latency_ps;
-	mmu->counters.bytes += count * burst->bytes;
-	trace_linkmmu_lookup(mmu, burst, done, latency_ps);
 }
 
 static void check_staleness(struct lmmu *mmu, const struct linkmmu_burst *burst,
@@ -93,7 +64,7 @@ static enum linkmmu_cause translate(struct lmmu *mmu, const struct linkmmu_burst
 	}
 
 	if (burst->op != LINKMMU_OP_PREFETCH)
-		count_requests(mmu, burst, done);
+		lmmu_count_requests(mmu, burst, done);
 	else if (entry)
 		lmmu_count_prefetch(mmu, NULL);
 	if (mmu->may_be_stale)
@@ -134,8 +105,6 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 	if (cause)
 		lmmu_fault(mmu, burst, done, cause);
 
-	burst->count -= done->count;
-	burst->time_ps += done->count * burst->interval_ps;
-	burst->npa += (u64)done->count * burst->bytes;
+	lmmu_take_off_burst(burst, done->count);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_burst_step);

@@ -25,25 +25,6 @@ static inline void lmmu_burst_accept(struct lmmu *mmu, const struct linkmmu_burs
 void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		     struct linkmmu_completion *done);
 
-/*
- * A completion for all of @burst, but for its outcome, time and index. Field by
- * field, since without vector registers an initialiser becomes a string
- * instruction that costs more than a hit.
- */
-static inline void lmmu_completion_init(struct linkmmu_completion *done,
-					const struct linkmmu_burst *burst)
-{
-	done->arrival_ps = burst->time_ps;
-	done->done_interval_ps = burst->interval_ps;
-	done->spa = 0;
-	done->count = burst->count;
-	done->status = LINKMMU_STATUS_OKAY;
-	done->cause = LINKMMU_CAUSE_NONE;
-	done->flags = 0;
-	done->reads = 0;
-	memset(done->reserved, 0, sizeof(done->reserved));
-}
-
 struct lmmu_hit {
 	struct lmmu_station *station;
 	struct lmmu_entry *entry;
@@ -60,5 +41,14 @@ struct lmmu_hits {
 
 /* Does all three for the first bursts, while they are plain hits. Returns how many were. */
 u32 lmmu_serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits);
+
+#define LMMU_L2_HIT_STEPS 2
+
+/*
+ * Checks and accepts @burst and makes its first steps, if it is a plain one that misses its L1 and hits
+ * the L2. Returns how many completions that gave, or 0 if it has changed nothing.
+ */
+u32 lmmu_serve_l2_hit(struct lmmu *mmu, struct linkmmu_burst *burst,
+		      struct linkmmu_completion done[LMMU_L2_HIT_STEPS]);
 
 #endif /* LMMU_BURST_H */

@@ -97,22 +97,28 @@ static enum linkmmu_reason reserve_fills(struct lmmu *mmu, struct lmmu_level *le
 	return reason;
 }
 
-static enum linkmmu_reason reserve_history(struct lmmu *mmu, struct lmmu_tlb *cache, u32 walks)
+/*
+ * Each fill that @cache awaits or is sent by a prefetcher may replace an entry. The burst's own
+ * walks all bring one tag, which replaces another only at first and after each of those.
+ */
+static inline enum linkmmu_reason reserve_history(struct lmmu *mmu, struct lmmu_tlb *cache,
+						  u32 prefetches)
 {
+	u32 others = min_t(u32, cache->fills.count, LMMU_MAX_HISTORY) + prefetches;
+
 	if (!lmmu_tlb_is_on(cache))
 		return LINKMMU_OK;
-	return lmmu_history_reserve(&cache->history, cache->fills.count + walks, mmu->clock_ps);
+	return lmmu_history_reserve(&cache->history, 2 * others + 1, mmu->clock_ps);
 }
 
-/* Each fill that a shared cache awaits, or comes to await, may replace an entry. */
 static enum linkmmu_reason reserve_histories(struct lmmu *mmu, const struct linkmmu_burst *burst)
 {
 	struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
-	u32 walks = burst->count * (hierarchy->prefetcher->predict ? 1 + LMMU_MAX_PREDICTIONS : 1);
-	enum linkmmu_reason reason = reserve_history(mmu, &hierarchy->l2.tlb, walks);
+	u32 prefetches = hierarchy->prefetcher->predict ? burst->count * LMMU_MAX_PREDICTIONS : 0;
+	enum linkmmu_reason reason = reserve_history(mmu, &hierarchy->l2.tlb, prefetches);
 
 	for (int i = 0; !reason && i < LINKMMU_WALK_CACHES; i++)
-		reason = reserve_history(mmu, &hierarchy->walk_caches[i], walks);
+		reason = reserve_history(mmu, &hierarchy->walk_caches[i], prefetches);
 	return reason;
 }
 

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/entry.h"
 
-/* With four buckets for each slot, few lookups take a second step. */
-#define SPARE_BUCKET_BITS 2
-
 /* 2^64 over the golden ratio, which spreads neighbouring pages most evenly. */
 #define FIBONACCI 0x9e3779b97f4a7c15ULL
 
@@ -19,22 +16,18 @@ static u64 choose_multiplier(u32 count)
 	return count <= FEW_SLOTS ? FIBONACCI : FIBONACCI ^ get_random_u32();
 }
 
-static size_t nr_buckets(const struct lmmu_slots *slots)
+static unsigned int bucket_bits(u32 entries)
 {
-	return BIT(64 - slots->shift);
+	return order_base_2(entries) + LMMU_SPARE_BUCKET_BITS;
 }
 
 enum linkmmu_reason lmmu_slots_init(struct lmmu_slots *slots, u32 count)
 {
 	slots->count = count;
 	slots->multiplier = choose_multiplier(count);
-	slots->shift = 64 - order_base_2(count) - SPARE_BUCKET_BITS;
 	slots->entries = kvmalloc_array(count, sizeof(*slots->entries), LMMU_GFP);
-	slots->buckets = kvmalloc_array(nr_buckets(slots), sizeof(u32), LMMU_GFP);
-	if (!slots->entries || !slots->buckets)
-		return LINKMMU_ERR_NO_MEMORY;
-	lmmu_slots_unlink_all(slots);
-	return LINKMMU_OK;
+	slots->buckets = kvmalloc_array(BIT(bucket_bits(count)), sizeof(u32), LMMU_GFP);
+	return slots->entries && slots->buckets ? LINKMMU_OK : LINKMMU_ERR_NO_MEMORY;
 }
 
 void lmmu_slots_destroy(struct lmmu_slots *slots)
@@ -43,7 +36,10 @@ void lmmu_slots_destroy(struct lmmu_slots *slots)
 	kvfree(slots->buckets);
 }
 
-void lmmu_slots_unlink_all(struct lmmu_slots *slots)
+void lmmu_slots_unlink_all(struct lmmu_slots *slots, u32 expected)
 {
-	memset(slots->buckets, 0xff, nr_buckets(slots) * sizeof(u32));
+	unsigned int bits = bucket_bits(min(expected, slots->count));
+
+	slots->shift = 64 - bits;
+	memset(slots->buckets, 0xff, sizeof(u32) << bits);
 }

@@ -17,10 +17,13 @@
 #define LMMU_MARK_GONE BIT(3) /* it is in the history */
 
 struct lmmu_entry {
-	u64 tag; /* 0 while the slot is free */
+	u64 tag; /* 0 once the slot has been released */
 	u64 pte;
 	u64 busy_until_ps; /* the last completion that used it */
-	u64 hit_stamp; /* see struct lmmu_sets */
+	union {
+		u64 hit_stamp; /* once it is held; see struct lmmu_sets */
+		u32 next_in_line; /* while it is awaited; see struct lmmu_fills */
+	};
 	u64 due_ps;
 	u32 next; /* in its bucket, or among the free slots */
 	u8 marks;
@@ -56,7 +59,16 @@ static inline struct lmmu_leaf lmmu_entry_leaf(const struct lmmu_entry *entry)
 	return (struct lmmu_leaf){ entry->pte, lmmu_tag_level(entry->tag) };
 }
 
-/* Slots for entries. Each that is in use is chained to the bucket of its tag. */
+/* @entry may be NULL. */
+static inline bool lmmu_entry_is_due(const struct lmmu_entry *entry, u64 time_ps)
+{
+	return entry && entry->due_ps <= time_ps;
+}
+
+/*
+ * Slots for entries. Each that is in use is chained to the bucket of its tag. Nothing is
+ * written to a slot before its first use, so a large cache costs what it comes to hold.
+ */
 struct lmmu_slots {
 	struct lmmu_entry *entries;
 	u32 *buckets;
@@ -65,9 +77,20 @@ struct lmmu_slots {
 	u32 count;
 };
 
+/* With four buckets for each slot, few lookups take a second step. */
+#define LMMU_SPARE_BUCKET_BITS 2
+
+/* There are no buckets until lmmu_slots_unlink_all(). */
 enum linkmmu_reason lmmu_slots_init(struct lmmu_slots *slots, u32 count);
 void lmmu_slots_destroy(struct lmmu_slots *slots);
-void lmmu_slots_unlink_all(struct lmmu_slots *slots);
+
+/* Leaves empty buckets, enough for @expected entries or for all slots. */
+void lmmu_slots_unlink_all(struct lmmu_slots *slots, u32 expected);
+
+static inline u64 lmmu_slots_expected(const struct lmmu_slots *slots)
+{
+	return BIT_ULL(64 - LMMU_SPARE_BUCKET_BITS - slots->shift);
+}
 
 static inline u32 *lmmu_slots_bucket(const struct lmmu_slots *slots, u64 tag)
 {

@@ -10,6 +10,7 @@ void lmmu_fills_init(struct lmmu_fills *fills, bool searchable)
 	*fills = (struct lmmu_fills){
 		.next_due_ps = U64_MAX,
 		.first_free = LMMU_NO_SLOT,
+		.first_in_line = LMMU_NO_SLOT,
 		.searchable = searchable,
 	};
 }
@@ -25,24 +26,6 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_destroy);
 void lmmu_fills_clear(struct lmmu_fills *fills)
 {
 	lmmu_fills_cancel(fills, 0, U64_MAX);
-}
-
-static u32 store(struct lmmu_fills *fills, const struct lmmu_entry *entry)
-{
-	u32 slot = fills->first_free;
-
-	fills->first_free = fills->slots.entries[slot].next;
-	fills->slots.entries[slot] = *entry;
-	if (fills->searchable)
-		lmmu_slots_link(&fills->slots, slot);
-	return slot;
-}
-
-static void discard(struct lmmu_fills *fills, u32 slot)
-{
-	if (fills->searchable)
-		lmmu_slots_unlink(&fills->slots, slot);
-	lmmu_slots_release(&fills->slots, slot, &fills->first_free);
 }
 
 enum linkmmu_reason lmmu_fills_grow(struct lmmu_fills *fills, u32 more, u32 *budget)
@@ -61,15 +44,14 @@ enum linkmmu_reason lmmu_fills_grow(struct lmmu_fills *fills, u32 more, u32 *bud
 		lmmu_fills_destroy(&grown);
 		return LINKMMU_ERR_NO_MEMORY;
 	}
-	grown.first_free = LMMU_NO_SLOT;
-	for (u32 slot = room; slot--;) {
-		lmmu_slots_release(&grown.slots, slot, &grown.first_free);
+	lmmu_slots_unlink_all(&grown.slots, fills->searchable ? room : 1);
+	for (u32 slot = 0; slot < fills->used_slots; slot++) {
+		grown.slots.entries[slot] = fills->slots.entries[slot];
+		if (fills->searchable && grown.slots.entries[slot].tag)
+			lmmu_slots_link(&grown.slots, slot);
+		if (slot < fills->nr_heaped)
+			grown.heap[slot] = fills->heap[slot];
 		lmmu_yield_sometimes(slot);
-	}
-	for (u32 i = 0; i < fills->count; i++) {
-		grown.heap[i] = fills->heap[i];
-		grown.heap[i].slot = store(&grown, lmmu_fills_at(fills, i));
-		cond_resched();
 	}
 
 	*budget = allowed - room;
@@ -84,7 +66,7 @@ static u32 count_due(const struct lmmu_fills *fills, u32 at, u64 time_ps, u32 mo
 {
 	u32 due = 1;
 
-	if (!most || at >= fills->count || fills->heap[at].due_ps > time_ps)
+	if (!most || at >= fills->nr_heaped || fills->heap[at].due_ps > time_ps)
 		return 0;
 	due += count_due(fills, 2 * at + 1, time_ps, most - due);
 	return due + count_due(fills, 2 * at + 2, time_ps, most - due);
@@ -92,7 +74,13 @@ static u32 count_due(const struct lmmu_fills *fills, u32 at, u64 time_ps, u32 mo
 
 bool lmmu_fills_fit_at(const struct lmmu_fills *fills, u32 more, u64 time_ps)
 {
-	return fills->slots.count - fills->count + count_due(fills, 0, time_ps, more) >= more;
+	const struct lmmu_entry *entries = fills->slots.entries;
+	u32 room = lmmu_fills_room(fills) + count_due(fills, 0, time_ps, more);
+	u32 slot = fills->first_in_line;
+
+	for (; room < more && slot != LMMU_NO_SLOT && entries[slot].due_ps <= time_ps; room++)
+		slot = entries[slot].next_in_line;
+	return room >= more;
 }
 
 static bool earlier(const struct lmmu_fill *a, const struct lmmu_fill *b)
@@ -104,8 +92,8 @@ static void sift_down(struct lmmu_fills *fills, u32 at, struct lmmu_fill fill)
 {
 	struct lmmu_fill *heap = fills->heap;
 
-	for (u32 child; (child = 2 * at + 1) < fills->count; at = child) {
-		if (child + 1 < fills->count && earlier(&heap[child + 1], &heap[child]))
+	for (u32 child; (child = 2 * at + 1) < fills->nr_heaped; at = child) {
+		if (child + 1 < fills->nr_heaped && earlier(&heap[child + 1], &heap[child]))
 			child++;
 		if (!earlier(&heap[child], &fill))
 			break;
@@ -114,50 +102,87 @@ static void sift_down(struct lmmu_fills *fills, u32 at, struct lmmu_fill fill)
 	heap[at] = fill;
 }
 
-static void update_next_due(struct lmmu_fills *fills)
+void lmmu_fills_push(struct lmmu_fills *fills, u32 slot)
 {
-	fills->next_due_ps = fills->count ? fills->heap[0].due_ps : U64_MAX;
-}
-
-struct lmmu_entry *lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry)
-{
-	struct lmmu_fill fill = { entry->due_ps, fills->added++, store(fills, entry) };
-	u32 at = fills->count++;
+	struct lmmu_fill fill = { fills->slots.entries[slot].due_ps, fills->ever_heaped++, slot };
+	u32 at = fills->nr_heaped++;
 
 	for (; at && earlier(&fill, &fills->heap[(at - 1) / 2]); at = (at - 1) / 2)
 		fills->heap[at] = fills->heap[(at - 1) / 2];
 	fills->heap[at] = fill;
-	update_next_due(fills);
-	return lmmu_fills_at(fills, at);
 }
-EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_add);
+EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_push);
 
-void lmmu_fills_take_next(struct lmmu_fills *fills, struct lmmu_entry *entry)
+u32 lmmu_fills_pop(struct lmmu_fills *fills)
 {
-	*entry = *lmmu_fills_at(fills, 0);
-	discard(fills, fills->heap[0].slot);
-	fills->count--;
-	sift_down(fills, 0, fills->heap[fills->count]);
-	update_next_due(fills);
-}
-EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_take_next);
+	u32 slot = fills->heap[0].slot;
 
-void lmmu_fills_cancel(struct lmmu_fills *fills, u64 first, u64 last)
+	fills->nr_heaped--;
+	sift_down(fills, 0, fills->heap[fills->nr_heaped]);
+	return slot;
+}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_pop);
+
+static bool overlaps(const struct lmmu_fills *fills, u32 slot, u64 first, u64 last)
+{
+	return lmmu_tag_overlaps(fills->slots.entries[slot].tag, first, last);
+}
+
+static void cancel_in_line(struct lmmu_fills *fills, u64 first, u64 last)
+{
+	u32 slot = fills->first_in_line;
+
+	fills->first_in_line = LMMU_NO_SLOT;
+	for (u32 next; slot != LMMU_NO_SLOT; slot = next) {
+		next = fills->slots.entries[slot].next_in_line;
+		if (overlaps(fills, slot, first, last))
+			lmmu_fills_discard(fills, slot);
+		else
+			lmmu_fills_join_line(fills, slot);
+		cond_resched();
+	}
+}
+
+static void cancel_in_heap(struct lmmu_fills *fills, u64 first, u64 last)
 {
 	u32 kept = 0;
 
-	for (u32 i = 0; i < fills->count; i++) {
-		if (lmmu_tag_overlaps(lmmu_fills_at(fills, i)->tag, first, last))
-			discard(fills, fills->heap[i].slot);
+	for (u32 i = 0; i < fills->nr_heaped; i++) {
+		if (overlaps(fills, fills->heap[i].slot, first, last))
+			lmmu_fills_discard(fills, fills->heap[i].slot);
 		else
 			fills->heap[kept++] = fills->heap[i];
 		cond_resched();
 	}
-	fills->count = kept;
+	fills->nr_heaped = kept;
 	for (u32 at = kept / 2; at--;) {
 		sift_down(fills, at, fills->heap[at]);
 		lmmu_yield_sometimes(at);
 	}
-	update_next_due(fills);
+}
+
+void lmmu_fills_cancel(struct lmmu_fills *fills, u64 first, u64 last)
+{
+	cancel_in_line(fills, first, last);
+	cancel_in_heap(fills, first, last);
+	lmmu_fills_update_next_due(fills);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_fills_cancel);
+
+u64 lmmu_fills_busy_until(const struct lmmu_fills *fills, u64 first, u64 last)
+{
+	const struct lmmu_entry *entries = fills->slots.entries;
+	u32 in_line = fills->first_in_line;
+	u64 until_ps = 0;
+
+	for (u32 i = 0; i < fills->count; i++) {
+		u32 slot = i < fills->nr_heaped ? fills->heap[i].slot : in_line;
+
+		if (slot == in_line)
+			in_line = entries[slot].next_in_line;
+		if (overlaps(fills, slot, first, last))
+			until_ps = max(until_ps, entries[slot].busy_until_ps);
+		lmmu_yield_sometimes(i);
+	}
+	return until_ps;
+}

@@ -16,15 +16,24 @@ struct lmmu_fill {
 	u32 slot;
 };
 
+/*
+ * Most fills are due no sooner than all that were added before, and just join a line.
+ * The others go into a heap. So of two with equal times, one in the line is the older.
+ */
 struct lmmu_fills {
 	u64 next_due_ps; /* U64_MAX if there are none */
+	u64 last_due_ps; /* none is due later */
 	u32 count;
-	u32 first_free;
-	struct lmmu_slots slots;
-	struct lmmu_fill *heap;
-	u64 added;
+	u32 first_free; /* of the slots that have been used */
+	u32 used_slots;
+	u32 first_in_line;
+	u32 last_in_line;
 	/* Walks do not share reads, so a walk cache awaits one tag many times and finds none. */
 	bool searchable;
+	struct lmmu_slots slots;
+	u32 nr_heaped;
+	struct lmmu_fill *heap;
+	u64 ever_heaped;
 };
 
 void lmmu_fills_init(struct lmmu_fills *fills, bool searchable);
@@ -33,11 +42,16 @@ void lmmu_fills_clear(struct lmmu_fills *fills);
 
 enum linkmmu_reason lmmu_fills_grow(struct lmmu_fills *fills, u32 more, u32 *budget);
 
+static inline u32 lmmu_fills_room(const struct lmmu_fills *fills)
+{
+	return fills->slots.count - fills->count;
+}
+
 /* Makes room for @more fills. New slots are taken from @budget. Entries may move. */
 static inline enum linkmmu_reason lmmu_fills_reserve(struct lmmu_fills *fills, u32 more,
 						     u32 *budget)
 {
-	if (likely(fills->slots.count - fills->count >= more))
+	if (likely(lmmu_fills_room(fills) >= more))
 		return LINKMMU_OK;
 	return lmmu_fills_grow(fills, more, budget);
 }
@@ -45,18 +59,87 @@ static inline enum linkmmu_reason lmmu_fills_reserve(struct lmmu_fills *fills, u
 /* Whether @more fills fit without growing, once those due by @time_ps have been taken. */
 bool lmmu_fills_fit_at(const struct lmmu_fills *fills, u32 more, u64 time_ps);
 
+/* For the functions below. */
+void lmmu_fills_push(struct lmmu_fills *fills, u32 slot);
+u32 lmmu_fills_pop(struct lmmu_fills *fills);
+
+static inline void lmmu_fills_join_line(struct lmmu_fills *fills, u32 slot)
+{
+	fills->slots.entries[slot].next_in_line = LMMU_NO_SLOT;
+	if (fills->first_in_line == LMMU_NO_SLOT)
+		fills->first_in_line = slot;
+	else
+		fills->slots.entries[fills->last_in_line].next_in_line = slot;
+	fills->last_in_line = slot;
+}
+
+static inline void lmmu_fills_discard(struct lmmu_fills *fills, u32 slot)
+{
+	if (fills->searchable)
+		lmmu_slots_unlink(&fills->slots, slot);
+	lmmu_slots_release(&fills->slots, slot, &fills->first_free);
+	fills->count--;
+}
+
+static inline void lmmu_fills_update_next_due(struct lmmu_fills *fills)
+{
+	u64 due_ps = fills->nr_heaped ? fills->heap[0].due_ps : U64_MAX;
+
+	if (fills->first_in_line != LMMU_NO_SLOT)
+		due_ps = min(due_ps, fills->slots.entries[fills->first_in_line].due_ps);
+	fills->next_due_ps = due_ps;
+}
+
+static inline bool lmmu_fills_line_is_next(const struct lmmu_fills *fills)
+{
+	return !fills->nr_heaped ||
+	       (fills->first_in_line != LMMU_NO_SLOT &&
+		fills->slots.entries[fills->first_in_line].due_ps == fills->next_due_ps);
+}
+
 /* Returns the copy that it keeps. */
-struct lmmu_entry *lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry);
-void lmmu_fills_take_next(struct lmmu_fills *fills, struct lmmu_entry *entry);
+static inline struct lmmu_entry *lmmu_fills_add(struct lmmu_fills *fills,
+						const struct lmmu_entry *entry)
+{
+	struct lmmu_entry *entries = fills->slots.entries;
+	u32 slot = fills->first_free;
+
+	if (slot == LMMU_NO_SLOT)
+		slot = fills->used_slots++;
+	else
+		fills->first_free = entries[slot].next;
+	entries[slot] = *entry;
+	if (fills->searchable)
+		lmmu_slots_link(&fills->slots, slot);
+
+	fills->next_due_ps = min(fills->next_due_ps, entry->due_ps);
+	if (!fills->count++ || entry->due_ps >= fills->last_due_ps) {
+		fills->last_due_ps = entry->due_ps;
+		lmmu_fills_join_line(fills, slot);
+	} else {
+		lmmu_fills_push(fills, slot);
+	}
+	return &entries[slot];
+}
+
+static inline void lmmu_fills_take_next(struct lmmu_fills *fills, struct lmmu_entry *entry)
+{
+	u32 slot = fills->first_in_line;
+
+	if (lmmu_fills_line_is_next(fills))
+		fills->first_in_line = fills->slots.entries[slot].next_in_line;
+	else
+		slot = lmmu_fills_pop(fills);
+	*entry = fills->slots.entries[slot];
+	lmmu_fills_discard(fills, slot);
+	lmmu_fills_update_next_due(fills);
+}
 
 /* Drops the fills that overlap the range. */
 void lmmu_fills_cancel(struct lmmu_fills *fills, u64 first, u64 last);
 
-/* The @index-th of fills->count, in no particular order. */
-static inline struct lmmu_entry *lmmu_fills_at(const struct lmmu_fills *fills, u32 index)
-{
-	return &fills->slots.entries[fills->heap[index].slot];
-}
+/* The last completion that used one which overlaps the range, or 0. */
+u64 lmmu_fills_busy_until(const struct lmmu_fills *fills, u64 first, u64 last);
 
 static inline struct lmmu_entry *lmmu_fills_find(const struct lmmu_fills *fills, u64 tag)
 {

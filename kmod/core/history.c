@@ -34,8 +34,6 @@ void lmmu_history_add(struct lmmu_history *history, const struct lmmu_entry *ent
 	u64 older_gone_ps = history->count ? lmmu_history_at(history, 0)->all_gone_ps : 0;
 	struct lmmu_departure *newest;
 
-	if (!history->room)
-		return;
 	history->next++;
 	history->count += history->count < history->room;
 

@@ -49,6 +49,7 @@ static inline bool lmmu_history_outlasts(const struct lmmu_history *history, u32
 	return age < history->count && lmmu_history_at(history, age)->all_gone_ps > time_ps;
 }
 
+/* For a history with room. If that is all used, the oldest is forgotten. */
 void lmmu_history_add(struct lmmu_history *history, const struct lmmu_entry *entry, u64 gone_ps);
 
 /* Makes those that overlap the range leave before all time. */

@@ -1,53 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The fast path. Nearly every burst is a plain read or write that hits its L1 from
- * its first request to its last. This serves those in half the instructions of the
- * general path, and leaves every other burst, right or wrong, to that.
+ * The first fast path. Nearly every burst hits its L1 from its first request to
+ * its last. This serves those in half the instructions of the general path.
  */
 #include "core/burst.h"
-#include "trace.h"
-
-#define PLAIN_OP_BITS 1
-static_assert(LINKMMU_OP_READ == 0 && LINKMMU_OP_WRITE == PLAIN_OP_BITS);
-
-/* A plain burst has none of these bits. Its times are then too small to pass the limit. */
-static const struct linkmmu_burst unusual = {
-	.time_ps = -(LINKMMU_TIME_MAX / 2),
-	.interval_ps = -(LINKMMU_TIME_MAX / 2 / LMMU_MAX_BURST_REQUESTS),
-	.data = U64_MAX,
-	.source = (u16)-LINKMMU_SOURCES,
-	.op = 0xff & ~PLAIN_OP_BITS,
-	.flags = 0xff,
-	.reserved = U32_MAX,
-};
-
-static bool is_plain(const struct linkmmu_burst *burst)
-{
-	const u64 *words = (const u64 *)burst, *masks = (const u64 *)&unusual;
-	u64 found = 0;
-
-#pragma GCC unroll 8
-	for (size_t i = 0; i < sizeof(unusual) / sizeof(u64); i++)
-		found |= words[i] & masks[i];
-	return !found;
-}
-
-static __always_inline bool fits_page(const struct linkmmu_burst *burst, u64 length, u64 page_size)
-{
-	u64 bits_changed = burst->npa ^ (burst->npa + length - 1);
-
-	if (likely(bits_changed < LINKMMU_PAGE_4K))
-		return length;
-	return bits_changed < page_size && is_power_of_2(burst->bytes) &&
-	       burst->bytes <= LINKMMU_PAGE_4K && IS_ALIGNED(burst->npa, (u64)burst->bytes);
-}
-
-static bool is_permitted(u64 pte, const struct linkmmu_burst *burst)
-{
-	/* The mask changes no plain op, and lets the compiler drop the atomics. */
-	return lmmu_pte_allows(pte, burst->op & PLAIN_OP_BITS) &&
-	       lmmu_pte_admits(pte, burst->source);
-}
+#include "core/completion.h"
+#include "core/plain.h"
 
 /* The first use of what a prefetch has brought must be counted, so it is no plain hit. */
 static noinline u32 hits_before_first_use(const struct lmmu_hit *hits, u32 count)
@@ -103,11 +61,11 @@ static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *
 		struct lmmu_entry *entry = hit->entry;
 		struct lmmu_leaf leaf = { entry->pte, level };
 
-		if (unlikely(!is_plain(burst) || count - 1 >= most_requests || time_ps < clock_ps ||
-			     time_ps < station->last_arrival_ps ||
+		if (unlikely(!lmmu_is_plain(burst) || count - 1 >= most_requests ||
+			     time_ps < clock_ps || time_ps < station->last_arrival_ps ||
 			     last_ps >= station->l1.tlb.fills.next_due_ps ||
-			     !fits_page(burst, length, lmmu_level_size(level)) ||
-			     !is_permitted(leaf.pte, burst)))
+			     !lmmu_fits_page(burst, length, lmmu_level_size(level)) ||
+			     !lmmu_is_permitted(leaf.pte, burst)))
 			break;
 
 		lmmu_completion_init(done, burst);
@@ -131,14 +89,10 @@ static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *
 
 u32 lmmu_serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits)
 {
-	const struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
-
-	if (!lmmu_tlb_is_on(&hierarchy->stations->l1.tlb) || hits->room < hits->count ||
-	    mmu->may_be_stale || mmu->last_fill_ps > LINKMMU_TIME_MAX ||
-	    trace_linkmmu_lookup_enabled() || !is_plain(hits->bursts))
+	if (!lmmu_allows_fast_paths(mmu) || hits->room < hits->count ||
+	    trace_linkmmu_lookup_enabled() || !lmmu_is_plain(hits->bursts))
 		return 0;
 
-	/* With nothing stale, only one entry covers an address. Look for the usual size. */
 	switch (mmu->config.page_size) {
 	case LINKMMU_PAGE_4K:
 		return serve_hits(mmu, hits, 0);

@@ -98,7 +98,7 @@ static void prefetch_page(struct lmmu *mmu, const struct linkmmu_burst *trigger,
 	struct level_miss miss = { .level = level, .ready_ps = ready_ps };
 	struct lmmu_walk walk;
 
-	if (npa >= LINKMMU_WHOLE_SPACE || lmmu_tlb_covers(&level->tlb, npa, ready_ps))
+	if (npa >= LINKMMU_WHOLE_SPACE || lmmu_tlb_find(&level->tlb, npa, ready_ps))
 		return;
 
 	/* It must not take the room that the rest of the burst has reserved. */

@@ -29,6 +29,8 @@ struct lmmu_geometry {
  *         other calls, perhaps only the last is reported.
  * @remove: optional: an entry has left, replaced or invalidated
  * @victim: returns a slot of the full set. @remove and @insert follow for that slot.
+ * @replace: optional, for speed: takes the place of @victim, and does the work of the
+ *           @remove and the @insert that would follow
  *
  * The calls for one cache never overlap, and none can fail. A policy must depend on
  * nothing but its arguments, or results would differ from run to run.
@@ -41,6 +43,7 @@ struct lmmu_policy {
 	void (*touch)(void *state, u32 set, u32 slot);
 	void (*remove)(void *state, u32 set, u32 slot);
 	u32 (*victim)(void *state, u32 set);
+	u32 (*replace)(void *state, u32 set);
 };
 
 extern const struct lmmu_policy lmmu_policy_lru;

@@ -24,26 +24,17 @@ void lmmu_pool_destroy(struct lmmu_pool *pool)
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_destroy);
 
-static u64 first_free_ps(const struct lmmu_pool *pool)
-{
-	return pool->held < pool->units ? 0 : pool->free_at_ps[0];
-}
-
 /* A total order, so that no result depends on where a gap is kept. */
 static bool ends_later(const struct lmmu_gap *a, const struct lmmu_gap *b)
 {
 	return a->until_ps != b->until_ps ? a->until_ps > b->until_ps : a->from_ps > b->from_ps;
 }
 
-struct lmmu_offer lmmu_pool_offer(const struct lmmu_pool *pool, u64 ready_ps, u64 length_ps,
-				  u64 until_ps)
+struct lmmu_offer lmmu_pool_offer_when_busy(const struct lmmu_pool *pool, u64 ready_ps,
+					    u64 length_ps, u64 until_ps)
 {
-	struct lmmu_offer best = { .start_ps = ready_ps };
+	struct lmmu_offer best = { .start_ps = lmmu_pool_first_free_ps(pool) };
 
-	if (!pool->units || first_free_ps(pool) <= ready_ps)
-		return best;
-
-	best.start_ps = first_free_ps(pool);
 	for (u32 i = 0; i < pool->nr_gaps; i++) {
 		struct lmmu_gap *gap = &pool->gaps[i];
 		u64 start_ps = max(ready_ps, gap->from_ps);
@@ -55,7 +46,7 @@ struct lmmu_offer lmmu_pool_offer(const struct lmmu_pool *pool, u64 ready_ps, u6
 	}
 	return best;
 }
-EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_offer);
+EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_offer_when_busy);
 
 static bool is_usable(const struct lmmu_pool *pool, struct lmmu_gap gap)
 {
@@ -94,18 +85,25 @@ static void trim_gaps(struct lmmu_pool *pool, u64 clock_ps)
 	}
 }
 
-static void sift_down(struct lmmu_pool *pool, u32 at, u64 free_at_ps)
+static void sift_down(struct lmmu_pool *pool, size_t at, u64 free_at_ps)
 {
 	u64 *heap = pool->free_at_ps;
+	size_t held = pool->held;
 
-	for (u32 child; (child = 2 * at + 1) < pool->held; at = child) {
-		if (child + 1 < pool->held)
+	for (size_t child; (child = 2 * at + 1) < held; at = child) {
+		if (likely(child + 1 < held))
 			child += heap[child + 1] < heap[child];
 		if (heap[child] >= free_at_ps)
 			break;
 		heap[at] = heap[child];
 	}
 	heap[at] = free_at_ps;
+}
+
+static void forget_first(struct lmmu_pool *pool)
+{
+	pool->held--;
+	sift_down(pool, 0, pool->free_at_ps[pool->held]);
 }
 
 static void hold_first_free(struct lmmu_pool *pool, u64 until_ps)
@@ -141,7 +139,7 @@ static u64 *last_freed(const struct lmmu_pool *pool, struct lmmu_gap idle)
 /* Returns the time that the unit is left idle before @start_ps. */
 static struct lmmu_gap hold_unit(struct lmmu_pool *pool, u64 start_ps, u64 until_ps, u64 clock_ps)
 {
-	struct lmmu_gap idle = { max(first_free_ps(pool), clock_ps), start_ps };
+	struct lmmu_gap idle = { max(lmmu_pool_first_free_ps(pool), clock_ps), start_ps };
 	/* So that a queue of misses, one after the other, books one unit and not all in turn. */
 	u64 *unit = is_usable(pool, idle) ? last_freed(pool, idle) : NULL;
 
@@ -154,18 +152,25 @@ static struct lmmu_gap hold_unit(struct lmmu_pool *pool, u64 start_ps, u64 until
 	return idle;
 }
 
-void lmmu_pool_take(struct lmmu_pool *pool, struct lmmu_offer offer, u64 until_ps, u64 clock_ps)
+static void take_first(struct lmmu_pool *pool, u64 until_ps, u64 clock_ps)
+{
+	/* While more than one is over, the heap shrinks. */
+	if (pool->held > 1 && pool->free_at_ps[1] <= clock_ps)
+		forget_first(pool);
+	if (pool->held && pool->free_at_ps[0] <= clock_ps)
+		sift_down(pool, 0, until_ps);
+	else
+		hold_first_free(pool, until_ps);
+}
+
+static noinline void take_among_gaps(struct lmmu_pool *pool, struct lmmu_offer offer, u64 until_ps,
+				     u64 clock_ps)
 {
 	struct lmmu_gap before;
 
-	if (!pool->units)
-		return;
-
 	/* Forgetting two that are over for each one added keeps the heap small, at a fixed cost. */
-	for (int i = 0; i < 2 && pool->held && pool->free_at_ps[0] <= clock_ps; i++) {
-		pool->held--;
-		sift_down(pool, 0, pool->free_at_ps[pool->held]);
-	}
+	for (int i = 0; i < 2 && pool->held && pool->free_at_ps[0] <= clock_ps; i++)
+		forget_first(pool);
 
 	if (offer.gap) {
 		before = (struct lmmu_gap){ max(offer.gap->from_ps, clock_ps), offer.start_ps };
@@ -175,5 +180,13 @@ void lmmu_pool_take(struct lmmu_pool *pool, struct lmmu_offer offer, u64 until_p
 	}
 	trim_gaps(pool, clock_ps);
 	keep_gap(pool, before);
+}
+
+void lmmu_pool_take(struct lmmu_pool *pool, struct lmmu_offer offer, u64 until_ps, u64 clock_ps)
+{
+	if (pool->gaps)
+		take_among_gaps(pool, offer, until_ps, clock_ps);
+	else if (pool->units)
+		take_first(pool, until_ps, clock_ps);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_pool_take);

@@ -46,9 +46,22 @@ static inline void lmmu_pool_clear(struct lmmu_pool *pool)
 	pool->nr_gaps = 0;
 }
 
+static inline u64 lmmu_pool_first_free_ps(const struct lmmu_pool *pool)
+{
+	return pool->held < pool->units || !pool->units ? 0 : pool->free_at_ps[0];
+}
+
+struct lmmu_offer lmmu_pool_offer_when_busy(const struct lmmu_pool *pool, u64 ready_ps,
+					    u64 length_ps, u64 until_ps);
+
 /* The first unit from @ready_ps on that is free for @length_ps, and at least until @until_ps. */
-struct lmmu_offer lmmu_pool_offer(const struct lmmu_pool *pool, u64 ready_ps, u64 length_ps,
-				  u64 until_ps);
+static inline struct lmmu_offer lmmu_pool_offer(const struct lmmu_pool *pool, u64 ready_ps,
+						u64 length_ps, u64 until_ps)
+{
+	if (lmmu_pool_first_free_ps(pool) <= ready_ps)
+		return (struct lmmu_offer){ .start_ps = ready_ps };
+	return lmmu_pool_offer_when_busy(pool, ready_ps, length_ps, until_ps);
+}
 
 static inline bool lmmu_offer_lasts(struct lmmu_offer offer, u64 until_ps)
 {

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/sets.h"
 
+/* The buckets start out for this many entries, and double as more arrive. */
+#define FIRST_EXPECTED 256
+
 static size_t held_size(u32 entries)
 {
 	return BITS_TO_LONGS(entries) * sizeof(long);
@@ -14,12 +17,12 @@ enum linkmmu_reason lmmu_sets_init(struct lmmu_sets *sets, const struct lmmu_set
 		.config = *config,
 		.geometry = { .sets = config->entries / ways, .ways = ways },
 	};
-	sets->held = kvmalloc(held_size(config->entries) + sets->geometry.sets * sizeof(u32),
-			      LMMU_GFP);
+	sets->held = kvmalloc(
+		held_size(config->entries) + sets->geometry.sets * sizeof(*sets->each), LMMU_GFP);
 	sets->policy_state = kvmalloc(config->policy->state_size(sets->geometry), LMMU_GFP);
 	if (!sets->held || !sets->policy_state || lmmu_slots_init(&sets->slots, config->entries))
 		return LINKMMU_ERR_NO_MEMORY;
-	sets->first_free = (u32 *)&sets->held[BITS_TO_LONGS(config->entries)];
+	sets->each = (struct lmmu_set *)&sets->held[BITS_TO_LONGS(config->entries)];
 	lmmu_sets_clear(sets);
 	return LINKMMU_OK;
 }
@@ -35,17 +38,13 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_destroy);
 
 void lmmu_sets_clear(struct lmmu_sets *sets)
 {
-	u32 ways = sets->geometry.ways;
-
 	sets->nr_untold = 0;
+	sets->nr_held = 0;
 	memset(sets->held, 0, held_size(sets->slots.count));
-	lmmu_slots_unlink_all(&sets->slots);
+	lmmu_slots_unlink_all(&sets->slots, FIRST_EXPECTED);
 	for (u32 set = 0; set < sets->geometry.sets; set++) {
-		sets->first_free[set] = LMMU_NO_SLOT;
-		for (u32 way = ways; way--;) {
-			lmmu_slots_release(&sets->slots, set * ways + way, &sets->first_free[set]);
-			lmmu_yield_sometimes(set * ways + way);
-		}
+		sets->each[set] = (struct lmmu_set){ .first_free = LMMU_NO_SLOT };
+		lmmu_yield_sometimes(set);
 	}
 	sets->config.policy->init(sets->policy_state, sets->geometry, sets->config.seed);
 }
@@ -62,6 +61,17 @@ static u32 set_of(const struct lmmu_sets *sets, u64 tag)
 		return number & (sets->geometry.sets - 1);
 	div_u64_rem(number, sets->geometry.sets, &set);
 	return set;
+}
+
+/* A policy numbers the slots set by set, and not way by way. */
+static u32 to_policy(const struct lmmu_sets *sets, u32 slot)
+{
+	return lmmu_sets_set_of(sets, slot) * sets->geometry.ways + slot / sets->geometry.sets;
+}
+
+static u32 from_policy(const struct lmmu_sets *sets, u32 set, u32 number)
+{
+	return (number - set * sets->geometry.ways) * sets->geometry.sets + set;
 }
 
 static void sort_untold(struct lmmu_sets *sets)
@@ -82,15 +92,14 @@ static void tell_hits(struct lmmu_sets *sets)
 {
 	const struct lmmu_policy *policy = sets->config.policy;
 
-	if (!sets->nr_untold)
-		return;
 	sort_untold(sets);
 	for (u32 i = 0; i < sets->nr_untold; i++) {
 		u32 slot = sets->untold[i];
 
 		sets->slots.entries[slot].hit_stamp = 0;
 		if (policy->touch)
-			policy->touch(sets->policy_state, lmmu_sets_set_of(sets, slot), slot);
+			policy->touch(sets->policy_state, lmmu_sets_set_of(sets, slot),
+				      to_policy(sets, slot));
 	}
 	sets->nr_untold = 0;
 }
@@ -103,47 +112,87 @@ void lmmu_sets_note_untold(struct lmmu_sets *sets, struct lmmu_entry *entry)
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_note_untold);
 
-static void vacate(struct lmmu_sets *sets, u32 set, u32 slot)
-{
-	if (sets->config.policy->remove)
-		sets->config.policy->remove(sets->policy_state, set, slot);
-	lmmu_slots_unlink(&sets->slots, slot);
-	lmmu_slots_release(&sets->slots, slot, &sets->first_free[set]);
-}
-
 void lmmu_sets_remove(struct lmmu_sets *sets, u32 slot)
 {
+	const struct lmmu_policy *policy = sets->config.policy;
+	u32 set = lmmu_sets_set_of(sets, slot);
+
 	tell_hits(sets);
-	vacate(sets, lmmu_sets_set_of(sets, slot), slot);
+	if (policy->remove)
+		policy->remove(sets->policy_state, set, to_policy(sets, slot));
+	lmmu_slots_unlink(&sets->slots, slot);
+	lmmu_slots_release(&sets->slots, slot, &sets->each[set].first_free);
 	sets->held[BIT_WORD(slot)] &= ~BIT_MASK(slot);
+	sets->nr_held--;
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_remove);
+
+static void double_buckets(struct lmmu_sets *sets)
+{
+	u32 steps = 0;
+
+	lmmu_slots_unlink_all(&sets->slots, sets->nr_held + 1);
+	for (u32 slot = 0; lmmu_sets_find_held(sets, &slot); slot++) {
+		lmmu_slots_link(&sets->slots, slot);
+		lmmu_yield_sometimes(steps++);
+	}
+}
+
+static noinline u32 take_free_slot(struct lmmu_sets *sets, u32 set)
+{
+	const struct lmmu_policy *policy = sets->config.policy;
+	struct lmmu_set *ways = &sets->each[set];
+	u32 slot = ways->first_free;
+
+	if (sets->nr_held == lmmu_slots_expected(&sets->slots))
+		double_buckets(sets);
+	if (slot == LMMU_NO_SLOT)
+		slot = ways->used_ways++ * sets->geometry.sets + set;
+	else
+		ways->first_free = sets->slots.entries[slot].next;
+	sets->held[BIT_WORD(slot)] |= BIT_MASK(slot);
+	sets->nr_held++;
+	if (policy->insert)
+		policy->insert(sets->policy_state, set, to_policy(sets, slot));
+	return slot;
+}
+
+static u32 take_victims_slot(struct lmmu_sets *sets, u32 set)
+{
+	const struct lmmu_policy *policy = sets->config.policy;
+	u32 number;
+
+	if (policy->replace)
+		return from_policy(sets, set, policy->replace(sets->policy_state, set));
+	number = policy->victim(sets->policy_state, set);
+	if (policy->remove)
+		policy->remove(sets->policy_state, set, number);
+	if (policy->insert)
+		policy->insert(sets->policy_state, set, number);
+	return from_policy(sets, set, number);
+}
 
 bool lmmu_sets_insert(struct lmmu_sets *sets, const struct lmmu_entry *entry,
 		      struct lmmu_entry *victim)
 {
-	const struct lmmu_policy *policy = sets->config.policy;
 	struct lmmu_entry *entries = sets->slots.entries;
 	u32 set = set_of(sets, entry->tag);
-	bool full = sets->first_free[set] == LMMU_NO_SLOT;
+	bool full = sets->each[set].used_ways == sets->geometry.ways &&
+		    sets->each[set].first_free == LMMU_NO_SLOT;
 	u32 slot;
 
-	tell_hits(sets);
+	if (sets->nr_untold)
+		tell_hits(sets);
 	if (full) {
-		slot = policy->victim(sets->policy_state, set);
+		slot = take_victims_slot(sets, set);
 		*victim = entries[slot];
-		vacate(sets, set, slot);
+		lmmu_slots_unlink(&sets->slots, slot);
 	} else {
-		slot = sets->first_free[set];
-		sets->held[BIT_WORD(slot)] |= BIT_MASK(slot);
+		slot = take_free_slot(sets, set);
 	}
-	sets->first_free[set] = entries[slot].next;
-
 	entries[slot] = *entry;
 	entries[slot].hit_stamp = 0;
 	lmmu_slots_link(&sets->slots, slot);
-	if (policy->insert)
-		policy->insert(sets->policy_state, set, slot);
 	return full;
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_sets_insert);

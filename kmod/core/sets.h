@@ -16,7 +16,15 @@ struct lmmu_sets_config {
 
 #define LMMU_MAX_UNTOLD 32
 
+struct lmmu_set {
+	u32 first_free; /* of the slots that have been used */
+	u32 used_ways;
+};
+
 /*
+ * The slots of all sets' first ways come first, then those of the second ways, and so
+ * on. That keeps together the entries of a cache that is far from full.
+ *
  * A hit only stamps its entry. The policy is told before its next decision, once
  * for each entry, which takes a call and several cache lines off every hit.
  */
@@ -24,12 +32,13 @@ struct lmmu_sets {
 	struct lmmu_slots slots;
 	u64 hits;
 	u32 nr_untold;
-	u32 untold[LMMU_MAX_UNTOLD]; /* the slots with a stamp */
+	u32 nr_held;
 	void *policy_state;
 	struct lmmu_sets_config config;
 	struct lmmu_geometry geometry;
 	unsigned long *held; /* a bit for each slot, so that a scan skips the free ones */
-	u32 *first_free; /* of each set; in the same allocation */
+	struct lmmu_set *each; /* in the same allocation */
+	u32 untold[LMMU_MAX_UNTOLD]; /* the slots with a stamp */
 };
 
 /* Destroy it after a failure too. */
@@ -46,7 +55,12 @@ void lmmu_sets_note_untold(struct lmmu_sets *sets, struct lmmu_entry *entry);
 
 static inline u32 lmmu_sets_set_of(const struct lmmu_sets *sets, u32 slot)
 {
-	return slot / sets->geometry.ways;
+	return slot % sets->geometry.sets;
+}
+
+static inline bool lmmu_sets_holds(const struct lmmu_sets *sets, u32 slot)
+{
+	return sets->held[BIT_WORD(slot)] & BIT_MASK(slot);
 }
 
 /* Moves *slot on until it holds an entry. Returns false if none is left. */

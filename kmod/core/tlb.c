@@ -69,7 +69,8 @@ static void land(struct lmmu_tlb *tlb, const struct lmmu_entry *fill)
 		return;
 
 	/* A victim that was not yet due can be waited for until it is. */
-	lmmu_history_add(&tlb->history, &victim, max(fill->due_ps, victim.due_ps));
+	if (tlb->history.room)
+		lmmu_history_add(&tlb->history, &victim, max(fill->due_ps, victim.due_ps));
 	tlb->gone_busy_until_ps = max(tlb->gone_busy_until_ps, victim.busy_until_ps);
 	if (tlb->evictions)
 		++*tlb->evictions;
@@ -77,17 +78,17 @@ static void land(struct lmmu_tlb *tlb, const struct lmmu_entry *fill)
 		lmmu_displaced_add(tlb->displaced, victim.tag);
 }
 
-static void advance(struct lmmu_tlb *tlb, u64 time_ps)
+void lmmu_tlb_land_fills(struct lmmu_tlb *tlb)
 {
-	tlb->clock_ps = max(tlb->clock_ps, time_ps);
-	while (tlb->fills.next_due_ps <= tlb->clock_ps) {
+	do {
 		struct lmmu_entry fill;
 
 		cond_resched();
 		lmmu_fills_take_next(&tlb->fills, &fill);
 		land(tlb, &fill);
-	}
+	} while (tlb->fills.next_due_ps <= tlb->clock_ps);
 }
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_land_fills);
 
 /* @best is not due yet, so whatever is due before it serves sooner. Either may be NULL. */
 static struct lmmu_entry *sooner(struct lmmu_entry *best, struct lmmu_entry *other)
@@ -95,30 +96,36 @@ static struct lmmu_entry *sooner(struct lmmu_entry *best, struct lmmu_entry *oth
 	return !best || (other && other->due_ps < best->due_ps) ? other : best;
 }
 
-static bool is_due(const struct lmmu_entry *entry, u64 time_ps)
+static noinline struct lmmu_entry *find_departed(const struct lmmu_history *history, u64 npa,
+						 u64 time_ps, struct lmmu_entry *best)
 {
-	return entry && entry->due_ps <= time_ps;
-}
-
-static struct lmmu_entry *find(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
-{
-	struct lmmu_entry *best = NULL, *fill;
-	unsigned long levels;
-
-	for (levels = tlb->levels; levels; levels &= levels - 1) {
-		best = sooner(best, lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs(levels))));
-		if (is_due(best, time_ps))
-			return best;
-	}
-	for (u32 age = 0; lmmu_history_outlasts(&tlb->history, age, time_ps); age++) {
-		struct lmmu_departure *departure = lmmu_history_at(&tlb->history, age);
+	for (u32 age = 0; lmmu_history_outlasts(history, age, time_ps); age++) {
+		struct lmmu_departure *departure = lmmu_history_at(history, age);
 
 		lmmu_yield_sometimes(age);
 		if (departure->gone_ps <= time_ps ||
 		    !lmmu_tag_overlaps(departure->entry.tag, npa, npa))
 			continue;
 		best = sooner(best, &departure->entry);
-		if (is_due(best, time_ps))
+		if (lmmu_entry_is_due(best, time_ps))
+			break;
+	}
+	return best;
+}
+
+struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
+{
+	struct lmmu_entry *best = NULL, *fill;
+	unsigned long levels;
+
+	for (levels = tlb->levels; levels; levels &= levels - 1) {
+		best = sooner(best, lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs(levels))));
+		if (lmmu_entry_is_due(best, time_ps))
+			return best;
+	}
+	if (lmmu_history_outlasts(&tlb->history, 0, time_ps)) {
+		best = find_departed(&tlb->history, npa, time_ps, best);
+		if (lmmu_entry_is_due(best, time_ps))
 			return best;
 	}
 	for (levels = tlb->levels; levels; levels &= levels - 1) {
@@ -129,18 +136,7 @@ static struct lmmu_entry *find(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
 	}
 	return best;
 }
-
-struct lmmu_entry *lmmu_tlb_look_up(struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
-{
-	advance(tlb, time_ps);
-	return find(tlb, npa, time_ps);
-}
-EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_look_up);
-
-bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
-{
-	return find(tlb, npa, time_ps);
-}
+EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_find);
 
 static bool is_twin(const struct lmmu_entry *other, const struct lmmu_entry *entry)
 {
@@ -204,12 +200,7 @@ u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last)
 			until_ps = max(until_ps, entries[slot].busy_until_ps);
 		lmmu_yield_sometimes(steps++);
 	}
-	for (u32 i = 0; i < tlb->fills.count; i++) {
-		if (overlaps(lmmu_fills_at(&tlb->fills, i), first, last))
-			until_ps = max(until_ps, lmmu_fills_at(&tlb->fills, i)->busy_until_ps);
-		lmmu_yield_sometimes(i);
-	}
-	return until_ps;
+	return max(until_ps, lmmu_fills_busy_until(&tlb->fills, first, last));
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_busy_until);
 
@@ -230,7 +221,7 @@ void lmmu_tlb_invalidate(struct lmmu_tlb *tlb, u64 time_ps, u64 first, u64 last)
 {
 	if (!tlb->levels)
 		return;
-	advance(tlb, time_ps);
+	lmmu_tlb_advance(tlb, time_ps);
 	tlb->gone_busy_until_ps = lmmu_tlb_busy_until(tlb, first, last);
 	lmmu_fills_cancel(&tlb->fills, first, last);
 	lmmu_history_cancel(&tlb->history, first, last);

@@ -41,14 +41,27 @@ static inline bool lmmu_tlb_is_on(const struct lmmu_tlb *tlb)
 /* Must have succeeded before a fill is marked as a prefetch's. */
 enum linkmmu_reason lmmu_tlb_expect_prefetches(struct lmmu_tlb *tlb);
 
+void lmmu_tlb_land_fills(struct lmmu_tlb *tlb);
+
+/* Lets in the fills that are due by @time_ps, or by an earlier call's later time. */
+static inline void lmmu_tlb_advance(struct lmmu_tlb *tlb, u64 time_ps)
+{
+	tlb->clock_ps = max(tlb->clock_ps, time_ps);
+	if (tlb->fills.next_due_ps <= tlb->clock_ps)
+		lmmu_tlb_land_fills(tlb);
+}
+
 /*
  * The entry that can serve @npa soonest from @time_ps on, or NULL. It is still on
  * its way if it is due later. Of stale ones that overlap, the smallest. Not yet a hit.
  */
-struct lmmu_entry *lmmu_tlb_look_up(struct lmmu_tlb *tlb, u64 npa, u64 time_ps);
+struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps);
 
-/* Whether there is such an entry. Lets in no fill. */
-bool lmmu_tlb_covers(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps);
+static inline struct lmmu_entry *lmmu_tlb_look_up(struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
+{
+	lmmu_tlb_advance(tlb, time_ps);
+	return lmmu_tlb_find(tlb, npa, time_ps);
+}
 
 /* For an entry that was due. */
 static inline void lmmu_tlb_hit(struct lmmu_tlb *tlb, struct lmmu_entry *entry)

@@ -19,7 +19,7 @@ struct batch {
 	size_t data_room;
 	u32 nr_completions;
 	struct linkmmu_burst bursts[CHUNK];
-	struct linkmmu_completion completions[CHUNK];
+	struct linkmmu_completion completions[CHUNK + LMMU_L2_HIT_STEPS - 1];
 	struct lmmu_hit hits[CHUNK];
 };
 
@@ -72,14 +72,13 @@ static void add_completions(struct batch *batch, u32 count)
 {
 	batch->completion_room -= count;
 	batch->nr_completions += count;
-	if (batch->nr_completions == CHUNK)
+	if (batch->nr_completions >= CHUNK)
 		deliver_completions(batch);
 }
 
-static void step_through(struct batch *batch, struct linkmmu_burst *burst, char *data)
+static inline void step_through(struct batch *batch, struct linkmmu_burst *burst, char *data)
 {
-	lmmu_burst_accept(batch->mmu, burst);
-	do {
+	while (burst->count) {
 		struct linkmmu_completion *done = &batch->completions[batch->nr_completions];
 
 		lmmu_burst_step(batch->mmu, burst, data, done);
@@ -87,7 +86,7 @@ static void step_through(struct batch *batch, struct linkmmu_burst *burst, char 
 		if (data)
 			data += done->count * lmmu_request_data_size(burst);
 		add_completions(batch, 1);
-	} while (burst->count);
+	}
 	batch->args->bursts_done++;
 }
 
@@ -107,6 +106,7 @@ static enum linkmmu_reason step_through_with_data(struct batch *batch, struct li
 	/* Also for a read, since a request that faults must leave its part as it was. */
 	if (copy_from_user(batch->data, user_data, size))
 		return LINKMMU_ERR_POINTER;
+	lmmu_burst_accept(batch->mmu, burst);
 	step_through(batch, burst, batch->data);
 	if (burst->op != LINKMMU_OP_WRITE && copy_to_user(user_data, batch->data, size))
 		return LINKMMU_ERR_POINTER;
@@ -123,8 +123,46 @@ static enum linkmmu_reason serve_burst(struct batch *batch, struct linkmmu_burst
 		return LINKMMU_ERR_COMPLETION_ROOM;
 	if (burst->data)
 		return step_through_with_data(batch, burst);
+	lmmu_burst_accept(batch->mmu, burst);
 	step_through(batch, burst, NULL);
 	return LINKMMU_OK;
+}
+
+/* These two serve the first of @count bursts, while a fast path takes them. They return how many. */
+static u32 serve_l1_hits(struct batch *batch, const struct linkmmu_burst *bursts, u32 count)
+{
+	struct lmmu_hits hits = {
+		.bursts = bursts,
+		.completions = &batch->completions[batch->nr_completions],
+		.scratch = batch->hits,
+		.count = min_t(u32, count, CHUNK - batch->nr_completions),
+		.first_index = batch->args->bursts_done,
+		.room = batch->completion_room,
+	};
+	u32 served = lmmu_serve_hits(batch->mmu, &hits);
+
+	batch->args->bursts_done += served;
+	add_completions(batch, served);
+	return served;
+}
+
+static u32 serve_l2_hits(struct batch *batch, struct linkmmu_burst *bursts, u32 count)
+{
+	u32 i;
+
+	for (i = 0; i < count && bursts[i].count <= batch->completion_room && !batch->lost_results;
+	     i++) {
+		struct linkmmu_completion *done = &batch->completions[batch->nr_completions];
+		u32 steps = lmmu_serve_l2_hit(batch->mmu, &bursts[i], done);
+
+		if (!steps)
+			break;
+		done[0].burst = batch->args->bursts_done;
+		done[1].burst = batch->args->bursts_done;
+		add_completions(batch, steps);
+		step_through(batch, &bursts[i], NULL);
+	}
+	return i;
 }
 
 static enum linkmmu_reason serve_chunk(struct batch *batch, u32 count)
@@ -133,20 +171,12 @@ static enum linkmmu_reason serve_chunk(struct batch *batch, u32 count)
 	enum linkmmu_reason reason = LINKMMU_OK;
 
 	while (!reason && burst < end) {
-		struct lmmu_hits hits = {
-			.bursts = burst,
-			.completions = &batch->completions[batch->nr_completions],
-			.scratch = batch->hits,
-			.count = min_t(u32, end - burst, CHUNK - batch->nr_completions),
-			.first_index = batch->args->bursts_done,
-			.room = batch->completion_room,
-		};
-		u32 served = lmmu_serve_hits(batch->mmu, &hits);
+		u32 served = serve_l1_hits(batch, burst, end - burst) ?:
+				     serve_l2_hits(batch, burst, end - burst);
 
-		burst += served;
-		batch->args->bursts_done += served;
-		add_completions(batch, served);
-		if (served < hits.count)
+		if (served)
+			burst += served;
+		else
 			reason = serve_burst(batch, burst++);
 
 		if (batch->lost_results)

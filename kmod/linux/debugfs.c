@@ -138,12 +138,15 @@ static bool step_in_caches(struct reader *reader, const struct lmmu *mmu)
 	if (!tlb)
 		return false;
 	slots = &tlb->sets.slots;
-	if (!tlb->levels || place >= slots->count + tlb->fills.count) {
+	if (!tlb->levels || place >= slots->count + tlb->fills.used_slots) {
 		reader->cache++;
 		reader->place = 0;
 	} else if (place >= slots->count) {
-		print_entry(reader, mmu, lmmu_fills_at(&tlb->fills, place - slots->count), NULL);
-	} else if (slots->entries[place].tag) {
+		const struct lmmu_entry *fill = &tlb->fills.slots.entries[place - slots->count];
+
+		if (fill->tag)
+			print_entry(reader, mmu, fill, NULL);
+	} else if (lmmu_sets_holds(&tlb->sets, place)) {
 		print_entry(reader, mmu, &slots->entries[place], &tlb->sets);
 	}
 	return true;

@@ -55,18 +55,17 @@ static int compare_last_use(const void *first, const void *second)
 }
 
 /* The entries arrive again in the order of their last use, and the new policy keeps what fits. */
-static void refill(struct lmmu_tlb *to, struct lmmu_slots *from)
+static void refill(struct lmmu_tlb *to, struct lmmu_sets *from)
 {
-	struct lmmu_entry victim;
+	struct lmmu_entry *entries = from->slots.entries, victim;
 	u32 held = 0;
 
-	for (u32 slot = 0; slot < from->count; slot++)
-		if (from->entries[slot].tag)
-			from->entries[held++] = from->entries[slot];
-	sort(from->entries, held, sizeof(*from->entries), compare_last_use, NULL);
+	for (u32 slot = 0; lmmu_sets_find_held(from, &slot); slot++)
+		entries[held++] = entries[slot];
+	sort(entries, held, sizeof(*entries), compare_last_use, NULL);
 
 	for (u32 i = 0; i < held; i++) {
-		if (lmmu_sets_insert(&to->sets, &from->entries[i], &victim))
+		if (lmmu_sets_insert(&to->sets, &entries[i], &victim))
 			to->gone_busy_until_ps = max(to->gone_busy_until_ps, victim.busy_until_ps);
 		cond_resched();
 	}
@@ -94,7 +93,7 @@ static void move_tlb(struct lmmu_tlb *to, struct lmmu_tlb *from)
 		swap(to->sets, from->sets);
 		swap(to->displaced, from->displaced);
 	} else {
-		refill(to, &from->sets.slots);
+		refill(to, &from->sets);
 	}
 
 	while (from->fills.count) {

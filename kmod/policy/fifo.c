@@ -22,9 +22,13 @@ void lmmu_fifo_remove(void *state, u32 set, u32 slot)
 	lmmu_queues_remove(state, slot);
 }
 
-u32 lmmu_fifo_victim(void *state, u32 set)
+u32 lmmu_fifo_replace(void *state, u32 set)
 {
-	return lmmu_queues_oldest(state, set);
+	u32 slot = lmmu_queues_oldest(state, set);
+
+	lmmu_queues_remove(state, slot);
+	lmmu_queues_append(state, set, slot);
+	return slot;
 }
 
 const struct lmmu_policy lmmu_policy_fifo = {
@@ -33,5 +37,5 @@ const struct lmmu_policy lmmu_policy_fifo = {
 	.init = lmmu_fifo_init,
 	.insert = lmmu_fifo_insert,
 	.remove = lmmu_fifo_remove,
-	.victim = lmmu_fifo_victim,
+	.replace = lmmu_fifo_replace,
 };

@@ -15,5 +15,5 @@ const struct lmmu_policy lmmu_policy_lru = {
 	.insert = lmmu_fifo_insert,
 	.touch = lru_touch,
 	.remove = lmmu_fifo_remove,
-	.victim = lmmu_fifo_victim,
+	.replace = lmmu_fifo_replace,
 };

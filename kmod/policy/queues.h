@@ -67,6 +67,6 @@ size_t lmmu_fifo_state_size(struct lmmu_geometry geometry);
 void lmmu_fifo_init(void *state, struct lmmu_geometry geometry, u64 seed);
 void lmmu_fifo_insert(void *state, u32 set, u32 slot);
 void lmmu_fifo_remove(void *state, u32 set, u32 slot);
-u32 lmmu_fifo_victim(void *state, u32 set);
+u32 lmmu_fifo_replace(void *state, u32 set);
 
 #endif /* LMMU_QUEUES_H */
