@@ -41,6 +41,7 @@ bool lmmu_displaced_forget(struct lmmu_displaced *displaced, u64 tag)
 		lmmu_sets_remove(&displaced->tags, entry - displaced->tags.slots.entries);
 	return entry;
 }
+EXPORT_SYMBOL_IF_KUNIT(lmmu_displaced_forget);
 
 unsigned int lmmu_displaced_take(struct lmmu_displaced *displaced, u64 npa)
 {

@@ -97,18 +97,22 @@ static inline bool lmmu_fills_line_is_next(const struct lmmu_fills *fills)
 		fills->slots.entries[fills->first_in_line].due_ps == fills->next_due_ps);
 }
 
-/* Returns the copy that it keeps. */
-static inline struct lmmu_entry *lmmu_fills_add(struct lmmu_fills *fills,
-						const struct lmmu_entry *entry)
+/* Room for one fill, which the caller writes in place and then adds. */
+static inline struct lmmu_entry *lmmu_fills_new(struct lmmu_fills *fills)
 {
-	struct lmmu_entry *entries = fills->slots.entries;
 	u32 slot = fills->first_free;
 
 	if (slot == LMMU_NO_SLOT)
 		slot = fills->used_slots++;
 	else
-		fills->first_free = entries[slot].next;
-	entries[slot] = *entry;
+		fills->first_free = fills->slots.entries[slot].next;
+	return &fills->slots.entries[slot];
+}
+
+static inline void lmmu_fills_add(struct lmmu_fills *fills, const struct lmmu_entry *entry)
+{
+	u32 slot = entry - fills->slots.entries;
+
 	if (fills->searchable)
 		lmmu_slots_link(&fills->slots, slot);
 
@@ -119,7 +123,6 @@ static inline struct lmmu_entry *lmmu_fills_add(struct lmmu_fills *fills,
 	} else {
 		lmmu_fills_push(fills, slot);
 	}
-	return &entries[slot];
 }
 
 static inline void lmmu_fills_take_next(struct lmmu_fills *fills, struct lmmu_entry *entry)

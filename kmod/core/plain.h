@@ -50,7 +50,7 @@ static inline bool lmmu_is_permitted(u64 pte, const struct linkmmu_burst *burst)
 	       lmmu_pte_admits(pte, burst->source);
 }
 
-/* With nothing stale, only one entry covers an address, and only the usual size is looked for. */
+/* With nothing stale, only one entry covers an address, so it is enough to find one. */
 static inline bool lmmu_allows_fast_paths(const struct lmmu *mmu)
 {
 	return lmmu_tlb_is_on(&mmu->hierarchy->stations->l1.tlb) && !mmu->may_be_stale &&

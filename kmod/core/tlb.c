@@ -166,22 +166,6 @@ struct lmmu_entry *lmmu_tlb_find_twin(const struct lmmu_tlb *tlb, const struct l
 	return NULL;
 }
 
-struct lmmu_entry *lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 due_ps)
-{
-	struct lmmu_entry entry = {
-		.tag = lmmu_tag(npa, leaf.level),
-		.pte = leaf.pte,
-		.due_ps = due_ps,
-		.busy_until_ps = due_ps,
-	};
-
-	tlb->levels |= BIT(leaf.level);
-	if (tlb->displaced)
-		lmmu_displaced_forget(tlb->displaced, entry.tag);
-	return lmmu_fills_add(&tlb->fills, &entry);
-}
-EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_await);
-
 static bool overlaps(const struct lmmu_entry *entry, u64 first, u64 last)
 {
 	return lmmu_tag_overlaps(entry->tag, first, last);

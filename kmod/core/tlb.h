@@ -84,7 +84,23 @@ struct lmmu_entry *lmmu_tlb_find_twin(const struct lmmu_tlb *tlb, const struct l
 				      u64 clock_ps);
 
 /* The caller has reserved room among tlb->fills. Returns the entry, until the next lookup. */
-struct lmmu_entry *lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa, struct lmmu_leaf leaf, u64 due_ps);
+static inline struct lmmu_entry *lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa,
+						struct lmmu_leaf leaf, u64 due_ps)
+{
+	struct lmmu_entry *entry = lmmu_fills_new(&tlb->fills);
+
+	*entry = (struct lmmu_entry){
+		.tag = lmmu_tag(npa, leaf.level),
+		.pte = leaf.pte,
+		.due_ps = due_ps,
+		.busy_until_ps = due_ps,
+	};
+	lmmu_fills_add(&tlb->fills, entry);
+	tlb->levels |= BIT(leaf.level);
+	if (unlikely(tlb->displaced))
+		lmmu_displaced_forget(tlb->displaced, entry->tag);
+	return entry;
+}
 
 /* The last completion that may have used an entry which overlaps [first, last]. */
 u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last);

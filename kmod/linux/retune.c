@@ -97,10 +97,10 @@ static void move_tlb(struct lmmu_tlb *to, struct lmmu_tlb *from)
 	}
 
 	while (from->fills.count) {
-		struct lmmu_entry entry;
+		struct lmmu_entry *entry = lmmu_fills_new(&to->fills);
 
-		lmmu_fills_take_next(&from->fills, &entry);
-		lmmu_fills_add(&to->fills, &entry);
+		lmmu_fills_take_next(&from->fills, entry);
+		lmmu_fills_add(&to->fills, entry);
 		cond_resched();
 	}
 }

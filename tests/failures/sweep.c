@@ -59,7 +59,9 @@ static void start_pass(struct sweep *sweep)
 
 bool sweep_next(struct sweep *sweep)
 {
-	if (!sweep->pass || (sweep->missed && sweep->no_pages && sweep->pass < MOST_PASSES))
+	bool wants_more = sweep->no_pages || sweep->bad_copy;
+
+	if (!sweep->pass || (sweep->missed && wants_more && sweep->pass < MOST_PASSES))
 		start_pass(sweep);
 	if (!sweep->missed)
 		return ++sweep->nth;

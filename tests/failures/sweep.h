@@ -16,7 +16,8 @@ struct sweep {
 	unsigned int bad_copy;
 	/*
 	 * Slabs take pages now and then, which shifts the points, so that a pass skips some.
-	 * Hence the first pass spares pages, and more follow until so many have been refused.
+	 * Hence the first pass spares pages, and more follow until so many have been refused,
+	 * and the copies too.
 	 */
 	unsigned int no_pages;
 

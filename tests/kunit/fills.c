@@ -25,10 +25,12 @@ static void add_pages(struct kunit *test, u32 count, u32 *budget)
 	u64 dice = 1;
 
 	for (u32 page = 0; page < count; page++) {
-		struct lmmu_entry entry = { .tag = tag_of_page(page), .due_ps = roll(&dice, 20) };
+		struct lmmu_entry *entry;
 
 		KUNIT_ASSERT_EQ(test, lmmu_fills_reserve(test->priv, 1, budget), LINKMMU_OK);
-		lmmu_fills_add(test->priv, &entry);
+		entry = lmmu_fills_new(test->priv);
+		*entry = (struct lmmu_entry){ .tag = tag_of_page(page), .due_ps = roll(&dice, 20) };
+		lmmu_fills_add(test->priv, entry);
 	}
 }
 
