@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/entry.h"
 
-/* 2^64 over the golden ratio, which spreads neighbouring pages most evenly. */
-#define FIBONACCI 0x9e3779b97f4a7c15ULL
-
 /* A chain through all of these is still short. */
 #define FEW_SLOTS 1024
 
@@ -13,7 +10,7 @@
  */
 static u64 choose_multiplier(u32 count)
 {
-	return count <= FEW_SLOTS ? FIBONACCI : FIBONACCI ^ get_random_u32();
+	return count <= FEW_SLOTS ? LMMU_FIBONACCI : LMMU_FIBONACCI ^ get_random_u32();
 }
 
 static unsigned int bucket_bits(u32 entries)

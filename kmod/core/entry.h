@@ -9,6 +9,9 @@
 #define LMMU_NO_SLOT U32_MAX
 #define LMMU_TAG_LEVEL_SHIFT 56
 
+/* 2^64 over the golden ratio, which spreads neighbouring pages most evenly. */
+#define LMMU_FIBONACCI 0x9e3779b97f4a7c15ULL
+
 /* What a prefetch leaves on its entries; see payoff.h. */
 #define LMMU_MARK_PREFETCHED BIT(0)
 #define LMMU_MARK_UNUSED BIT(1) /* no request has used what that prefetch brought */
@@ -63,6 +66,12 @@ static inline struct lmmu_leaf lmmu_entry_leaf(const struct lmmu_entry *entry)
 static inline bool lmmu_entry_is_due(const struct lmmu_entry *entry, u64 time_ps)
 {
 	return entry && entry->due_ps <= time_ps;
+}
+
+/* @best is not due yet, so whatever is due before it serves sooner. Either may be NULL. */
+static inline struct lmmu_entry *lmmu_sooner(struct lmmu_entry *best, struct lmmu_entry *other)
+{
+	return !best || (other && other->due_ps < best->due_ps) ? other : best;
 }
 
 /*

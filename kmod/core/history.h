@@ -17,11 +17,16 @@ struct lmmu_departure {
 	u64 all_gone_ps; /* this one and all that are older, so a search can stop here */
 };
 
+/*
+ * Departures are numbered. A bucket holds the number of its newest, and each one's entry.next
+ * that of the one before. Nothing is unlinked: a chain ends at a number that is too old.
+ */
 struct lmmu_history {
 	struct lmmu_departure *ring;
+	u32 *buckets; /* as many as there is room, in the same allocation */
 	u32 room; /* a power of two, or 0 in a cache that keeps no history */
 	u32 count;
-	u32 next; /* not yet reduced to the room */
+	u32 next; /* the number of the next departure */
 };
 
 void lmmu_history_destroy(struct lmmu_history *history);
@@ -51,6 +56,9 @@ static inline bool lmmu_history_outlasts(const struct lmmu_history *history, u32
 
 /* For a history with room. If that is all used, the oldest is forgotten. */
 void lmmu_history_add(struct lmmu_history *history, const struct lmmu_entry *entry, u64 gone_ps);
+
+/* Of those with @tag that had not left by @time_ps, the one that serves soonest, or NULL. */
+struct lmmu_entry *lmmu_history_find(const struct lmmu_history *history, u64 tag, u64 time_ps);
 
 /* Makes those that overlap the range leave before all time. */
 void lmmu_history_cancel(struct lmmu_history *history, u64 first, u64 last);

@@ -90,41 +90,21 @@ void lmmu_tlb_land_fills(struct lmmu_tlb *tlb)
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_land_fills);
 
-/* @best is not due yet, so whatever is due before it serves sooner. Either may be NULL. */
-static struct lmmu_entry *sooner(struct lmmu_entry *best, struct lmmu_entry *other)
-{
-	return !best || (other && other->due_ps < best->due_ps) ? other : best;
-}
-
-static noinline struct lmmu_entry *find_departed(const struct lmmu_history *history, u64 npa,
-						 u64 time_ps, struct lmmu_entry *best)
-{
-	for (u32 age = 0; lmmu_history_outlasts(history, age, time_ps); age++) {
-		struct lmmu_departure *departure = lmmu_history_at(history, age);
-
-		lmmu_yield_sometimes(age);
-		if (departure->gone_ps <= time_ps ||
-		    !lmmu_tag_overlaps(departure->entry.tag, npa, npa))
-			continue;
-		best = sooner(best, &departure->entry);
-		if (lmmu_entry_is_due(best, time_ps))
-			break;
-	}
-	return best;
-}
-
 struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
 {
 	struct lmmu_entry *best = NULL, *fill;
 	unsigned long levels;
 
 	for (levels = tlb->levels; levels; levels &= levels - 1) {
-		best = sooner(best, lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs(levels))));
+		best = lmmu_sooner(best, lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs(levels))));
 		if (lmmu_entry_is_due(best, time_ps))
 			return best;
 	}
-	if (lmmu_history_outlasts(&tlb->history, 0, time_ps)) {
-		best = find_departed(&tlb->history, npa, time_ps, best);
+	levels = lmmu_history_outlasts(&tlb->history, 0, time_ps) ? tlb->levels : 0;
+	for (; levels; levels &= levels - 1) {
+		u64 tag = lmmu_tag(npa, __ffs(levels));
+
+		best = lmmu_sooner(best, lmmu_history_find(&tlb->history, tag, time_ps));
 		if (lmmu_entry_is_due(best, time_ps))
 			return best;
 	}
@@ -132,7 +112,7 @@ struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 npa, u64 time_p
 		u64 tag = lmmu_tag(npa, __ffs(levels));
 
 		lmmu_for_each_fill(fill, &tlb->fills, tag)
-			best = sooner(best, fill);
+			best = lmmu_sooner(best, fill);
 	}
 	return best;
 }

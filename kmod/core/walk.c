@@ -27,18 +27,18 @@ static void find_units(const struct lmmu_hierarchy *hierarchy, const struct lmmu
 	walk->walker_wait_ps = walk->walker.start_ps - walk->mshr.start_ps;
 }
 
-/* All entries of a walk cache are of its @level, and a walk waits for none. */
-static struct lmmu_entry *probe(struct lmmu_tlb *cache, u64 npa, unsigned int level, u64 time_ps)
+/* All entries of a walk cache are of one size, and a walk waits for none. */
+static struct lmmu_entry *probe(struct lmmu_tlb *cache, u64 tag, u64 time_ps)
 {
 	struct lmmu_entry *entry;
 
 	lmmu_tlb_advance(cache, time_ps);
 	if (!cache->levels)
 		return NULL;
-	entry = lmmu_sets_find(&cache->sets, lmmu_tag(npa, level));
+	entry = lmmu_sets_find(&cache->sets, tag);
 	if (!lmmu_entry_is_due(entry, time_ps) &&
 	    lmmu_history_outlasts(&cache->history, 0, time_ps))
-		entry = lmmu_tlb_find(cache, npa, time_ps);
+		entry = lmmu_history_find(&cache->history, tag, time_ps);
 	return lmmu_entry_is_due(entry, time_ps) ? entry : NULL;
 }
 
@@ -50,7 +50,7 @@ static void probe_walk_caches(struct lmmu_hierarchy *hierarchy, struct lmmu_walk
 
 	for (unsigned int level = LMMU_ROOT_LEVEL; level; level--) {
 		struct lmmu_tlb *cache = &hierarchy->walk_caches[cache_of_level(level)];
-		struct lmmu_entry *entry = probe(cache, walk->npa, level, time_ps);
+		struct lmmu_entry *entry = probe(cache, lmmu_tag(walk->npa, level), time_ps);
 
 		walk->hits[cache_of_level(level)] = entry;
 		if (entry && level > walk->leaf.level)

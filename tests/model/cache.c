@@ -200,9 +200,15 @@ struct line *cache_find(const struct cache *cache, uint64_t npa, uint64_t time)
 	struct line *best = soonest_of(NULL, cache->lines, cache->config.entries, true, npa, time);
 	size_t replaced = cache->replaced.count;
 
-	for (size_t age = 1; age <= min_u64(replaced, MOST_REMEMBERED); age++)
-		if (cache->replaced.items[replaced - age].gone > time)
-			best = sooner(best, &cache->replaced.items[replaced - age], npa, time);
+	for (int level = LEVELS - 1; level >= 0; level--) {
+		for (size_t age = 1; age <= min_u64(replaced, MOST_REMEMBERED); age++) {
+			struct line *line = &cache->replaced.items[replaced - age];
+
+			if (line->gone > time &&
+			    range_equal(line->leaf.page, entry_span(npa, level)))
+				best = sooner(best, line, npa, time);
+		}
+	}
 	return soonest_of(best, cache->awaited.items, cache->awaited.count, false, npa, time);
 }
 
