@@ -21,24 +21,26 @@ static noinline u32 hits_before_first_use(const struct lmmu_hit *hits, u32 count
 static __always_inline u32 find_entries(const struct lmmu *mmu, const struct lmmu_hits *hits,
 					unsigned int level)
 {
-	const struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
-	u32 nr_stations = hierarchy->nr_stations, i;
+	const struct linkmmu_burst *burst = hits->bursts, *end = burst + hits->count;
+	struct lmmu_station *stations = mmu->hierarchy->stations;
+	u32 nr_stations = mmu->hierarchy->nr_stations, count;
 	struct lmmu_hit *found = hits->scratch;
 
-	for (i = 0; i < hits->count; i++) {
-		const struct linkmmu_burst *burst = &hits->bursts[i];
+	for (; burst < end; burst++) {
 		struct lmmu_station *station;
 		struct lmmu_entry *entry;
 
 		if (unlikely(burst->station >= nr_stations))
 			break;
-		station = &hierarchy->stations[array_index_nospec(burst->station, nr_stations)];
+		station = &stations[array_index_nospec(burst->station, nr_stations)];
 		entry = lmmu_sets_find(&station->l1.tlb.sets, lmmu_tag(burst->npa, level));
 		if (unlikely(!entry || burst->time_ps >= station->l1.tlb.fills.next_due_ps))
 			break;
-		found[i] = (struct lmmu_hit){ station, entry };
+		*found++ = (struct lmmu_hit){ station, entry };
 	}
-	return unlikely(mmu->counters.prefetches) ? hits_before_first_use(found, i) : i;
+	count = found - hits->scratch;
+	return unlikely(mmu->counters.prefetches) ? hits_before_first_use(hits->scratch, count) :
+						    count;
 }
 
 /* Inlined for each @level, so that shifts and masks are constants. */

@@ -78,11 +78,18 @@ static void keep_gap(struct lmmu_pool *pool, struct lmmu_gap gap)
 
 static void trim_gaps(struct lmmu_pool *pool, u64 clock_ps)
 {
-	for (u32 i = pool->nr_gaps; i--;) {
-		pool->gaps[i].from_ps = max(pool->gaps[i].from_ps, clock_ps);
-		if (!is_usable(pool, pool->gaps[i]))
-			pool->gaps[i] = pool->gaps[--pool->nr_gaps];
+	struct lmmu_gap *gaps = pool->gaps;
+	u64 least_ps = pool->least_gap_ps;
+	u32 count = pool->nr_gaps;
+
+	for (u32 i = count; i--;) {
+		u64 from_ps = max(gaps[i].from_ps, clock_ps);
+
+		gaps[i].from_ps = from_ps;
+		if (unlikely(gaps[i].until_ps < from_ps + least_ps))
+			gaps[i] = gaps[--count];
 	}
+	pool->nr_gaps = count;
 }
 
 static void sift_down(struct lmmu_pool *pool, size_t at, u64 free_at_ps)
@@ -123,13 +130,13 @@ static void hold_first_free(struct lmmu_pool *pool, u64 until_ps)
 /* The unit that is freed last within @idle, or NULL. */
 static u64 *last_freed(const struct lmmu_pool *pool, struct lmmu_gap idle)
 {
-	u64 *last = NULL;
+	u64 *end = pool->free_at_ps + pool->held, *last = NULL;
+	u64 least_idle_ps = idle.until_ps - idle.from_ps;
 
-	for (u32 at = pool->held - min_t(u32, pool->held, MOST_SEARCHED); at < pool->held; at++) {
-		u64 *unit = &pool->free_at_ps[at];
-
-		if (*unit > idle.from_ps && *unit <= idle.until_ps) {
-			idle.from_ps = *unit;
+	for (u64 *unit = end - min_t(u32, pool->held, MOST_SEARCHED); unit < end; unit++) {
+		/* For one that is freed too late, this wraps. */
+		if (unlikely(idle.until_ps - *unit < least_idle_ps)) {
+			least_idle_ps = idle.until_ps - *unit;
 			last = unit;
 		}
 	}
