@@ -5,7 +5,8 @@
 /* Generous, since compilers differ. A loop over what it should not loop over is far above. */
 #define STEPS_FOR_A_REFUSAL 1000
 #define STEPS_FOR_A_TABLE (40 * 512)
-#define STEPS_FOR_A_MISS 1000
+#define STEPS_FOR_A_MISS 800
+#define STEPS_FOR_AN_L2_HIT 250
 #define LONGEST_STRETCH 50000
 
 #define MANY (1 << 17)
@@ -130,6 +131,84 @@ static void chosen_addresses_make_no_long_chains(void **state)
 	for (uint32_t i = 1; i <= 4; i++)
 		assert_in_range(steps_of_misses_a_fibonacci_number_apart(i * 0x2545f491), 1,
 				STEPS_FOR_A_MISS);
+}
+
+/* Bursts of 16 requests, one in each microsecond. Returns the mean. */
+static uint64_t steps_of_bursts(struct linkmmu *mmu, uint16_t station, uint64_t first_page,
+				uint64_t pages)
+{
+	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_READ, 0, NULL, 256);
+	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
+	uint64_t steps = 0;
+
+	burst.flags = 0;
+	burst.count = 16;
+	burst.station = station;
+	burst.time_ps = test_counters(mmu).clock_ps;
+	for (uint64_t page = first_page; page < first_page + pages; page++) {
+		burst.time_ps += 1000 * NS;
+		burst.npa = page * PAGE_4K;
+		steps += steps_of(mmu, LINKMMU_SUBMIT, &submit, LINKMMU_OK);
+	}
+	return steps / pages;
+}
+
+static void an_l2_hit_and_those_that_wait_for_it_are_cheap(void **state)
+{
+	const uint64_t pages = test_config(*state).l2.entries / 2;
+	struct linkmmu_map map = map_of(pages * PAGE_4K);
+
+	assert_accepted(*state, LINKMMU_MAP, &map);
+	steps_of_bursts(*state, 0, 0, pages);
+	assert_in_range(steps_of_bursts(*state, 0, 0, pages), 1, STEPS_FOR_AN_L2_HIT);
+	assert_int_equal(test_counters(*state).outcomes[LINKMMU_L2_HIT], pages);
+}
+
+/* The queue at station 0 makes the L2 replace thousands of entries that station 1 can still see. */
+static void a_station_that_is_far_ahead_does_not_slow_the_others(void **state)
+{
+	const uint64_t queued = 8 * BATCH;
+	struct linkmmu_config config = test_config(*state);
+	struct linkmmu_map map = map_of(PAGE_1G);
+
+	config.l1.mshrs = 1;
+	assert_accepted(*state, LINKMMU_SET_CONFIG, &config);
+	assert_accepted(*state, LINKMMU_MAP, &map);
+	for (uint64_t page = 0; page < queued; page++)
+		test_touch(*state, page * PAGE_4K);
+	assert_in_range(steps_of_bursts(*state, 1, queued, BATCH), 1, STEPS_FOR_A_MISS);
+}
+
+static void setting_up_and_resetting_cost_the_sets_and_not_the_entries(void **state)
+{
+	struct linkmmu_reset reset = { .size = sizeof(reset) };
+	struct linkmmu_config config = test_config(*state);
+
+	config.l2.entries = MANY;
+	config.l2.ways = 64;
+	assert_in_range(steps_of(*state, LINKMMU_SET_CONFIG, &config, LINKMMU_OK), 1, MANY / 2);
+	test_map(*state, 0, 0, PAGE_4K);
+	test_touch(*state, 0);
+	assert_in_range(steps_of(*state, LINKMMU_RESET, &reset, LINKMMU_OK), 1, MANY / 2);
+}
+
+static void a_long_burst_takes_no_more_memory_than_a_short_one(void **state)
+{
+	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_READ, 0, NULL, 256);
+	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
+	struct linkmmu_reset reset = { .size = sizeof(reset) };
+	uint64_t bytes;
+
+	test_map(*state, 0, 0, PAGE_2M);
+	meter = (struct meter){};
+	assert_accepted(*state, LINKMMU_SUBMIT, &submit);
+	bytes = meter.bytes;
+
+	assert_accepted(*state, LINKMMU_RESET, &reset);
+	burst.count = PAGE_2M / burst.bytes;
+	meter = (struct meter){};
+	assert_accepted(*state, LINKMMU_SUBMIT, &submit);
+	assert_in_range(meter.bytes, 1, bytes);
 }
 
 static void an_owner_who_keeps_writing_cannot_hold_up_an_atomic(void **state)
@@ -292,6 +371,10 @@ int main(void)
 		mmu_test(unmapping_or_unpinning_everything_costs_the_tables_that_exist),
 		mmu_test(invalidating_everything_costs_the_entries_that_are_held),
 		cmocka_unit_test(chosen_addresses_make_no_long_chains),
+		mmu_test(an_l2_hit_and_those_that_wait_for_it_are_cheap),
+		mmu_test(a_station_that_is_far_ahead_does_not_slow_the_others),
+		mmu_test(setting_up_and_resetting_cost_the_sets_and_not_the_entries),
+		mmu_test(a_long_burst_takes_no_more_memory_than_a_short_one),
 		mmu_test(an_owner_who_keeps_writing_cannot_hold_up_an_atomic),
 		mmu_test(a_killed_caller_gets_no_further_than_one_table),
 		mmu_test(no_call_runs_long_without_yielding),

@@ -133,6 +133,19 @@ static void the_hash_spreads_a_stride(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, insert(sets, i * stride), NO_VICTIM);
 }
 
+static void a_large_cache_finds_all_its_entries_as_it_fills(struct kunit *test)
+{
+	const u32 entries = 3000;
+	struct lmmu_sets *sets = new_sets(test, "lru", entries, LINKMMU_INDEX_MODULO);
+
+	for (u64 page = 0; page < entries; page++) {
+		KUNIT_ASSERT_EQ(test, insert(sets, page), NO_VICTIM);
+		KUNIT_ASSERT_NOT_NULL(test, lmmu_sets_find(sets, tag_of_page(page / 2)));
+	}
+	for (u64 page = 0; page < entries; page++)
+		KUNIT_ASSERT_EQ(test, insert(sets, entries + page), page);
+}
+
 static struct kunit_case sets_cases[] = {
 	KUNIT_CASE(lru_replaces_the_least_recent),
 	KUNIT_CASE(fifo_ignores_hits),
@@ -141,6 +154,7 @@ static struct kunit_case sets_cases[] = {
 	KUNIT_CASE(a_removed_entry_frees_its_way),
 	KUNIT_CASE(modulo_puts_a_stride_in_one_set),
 	KUNIT_CASE(the_hash_spreads_a_stride),
+	KUNIT_CASE(a_large_cache_finds_all_its_entries_as_it_fills),
 	{},
 };
 

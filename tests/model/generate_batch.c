@@ -20,6 +20,13 @@ static void draw_op(struct dice *dice, struct linkmmu_burst *burst)
 	burst->data = one_in(dice, 4) && abi_data_size(burst) <= PAIR_MAX_DATA;
 }
 
+static void make_plain(struct linkmmu_burst *burst)
+{
+	burst->op %= LINKMMU_OP_WRITE + 1;
+	burst->flags = 0;
+	burst->data = 0;
+}
+
 static void draw_address(struct generator *generator, struct linkmmu_burst *burst)
 {
 	const struct table *table = &generator->pair->model.table;
@@ -90,6 +97,8 @@ void generate_batch(struct generator *generator)
 	for (uint32_t i = 0; i < count; i++) {
 		bursts[i].source = roll(dice, GENERATOR_SOURCES);
 		draw_op(dice, &bursts[i]);
+		if (generator->thrashes && !one_in(dice, 100))
+			make_plain(&bursts[i]);
 		draw_address(generator, &bursts[i]);
 		draw_arrivals(generator, &bursts[i], &clocks);
 		if (bursts[i].data)

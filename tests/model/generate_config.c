@@ -27,6 +27,15 @@ static void draw_tlb(struct generator *generator, struct linkmmu_tlb_config *tlb
 		 policies[roll(dice, ARRAY_SIZE(policies))]);
 }
 
+static void make_l1s_thrash(struct dice *dice, struct linkmmu_config *config)
+{
+	config->l1.ways = LINKMMU_WAYS_FULL;
+	config->l1.entries = pick(dice, 1, 2);
+	config->l2.ways = LINKMMU_WAYS_FULL;
+	config->l2.entries = pick(dice, 4, 8, 32);
+	snprintf(config->prefetcher, sizeof(config->prefetcher), "none");
+}
+
 void generate_config(struct generator *generator)
 {
 	struct linkmmu_config config = { .size = sizeof(config) };
@@ -48,5 +57,7 @@ void generate_config(struct generator *generator)
 	config.invalidate_latency_ps = draw_latency(generator);
 	snprintf(config.prefetcher, sizeof(config.prefetcher), "%s",
 		 one_in(dice, 3) ? "next-page" : "none");
+	if (generator->thrashes)
+		make_l1s_thrash(dice, &config);
 	pair_set_config(generator->pair, config);
 }

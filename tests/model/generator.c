@@ -74,6 +74,8 @@ static struct range draw_pages(struct generator *generator, uint64_t *page_size)
 
 	*page_size = pick(dice, LINKMMU_PAGE_4K, LINKMMU_PAGE_4K, LINKMMU_PAGE_4K, LINKMMU_PAGE_2M,
 			  LINKMMU_PAGE_2M, LINKMMU_PAGE_1G);
+	if (generator->thrashes)
+		*page_size = generator->pair->model.config.page_size;
 	if (leaf && !one_in(dice, 4))
 		*page_size = leaf->page.size;
 	return (struct range){ npa - npa % *page_size, *page_size * pick(dice, 1, 1, 1, 2, 3, 5) };
@@ -204,7 +206,9 @@ void generator_start(struct generator *generator, struct pair *pair, struct dice
 	generator->tick = pick(dice, 1, 10000, 10000, 30000000000);
 	generator->pace = pick(dice, 2, 5, 20, 100);
 	generator->calm = pick(dice, 2, 3, 10);
-	generator->careless = pick(dice, 0, LINKMMU_MAP_NO_INVALIDATE);
+	generator->thrashes = one_in(dice, 4);
+	if (!generator->thrashes)
+		generator->careless = pick(dice, 0, LINKMMU_MAP_NO_INVALIDATE);
 	generate_config(generator);
 	for (int i = 0; i < 8; i++) {
 		generate_map(generator);

@@ -19,6 +19,8 @@ struct generator {
 	uint64_t calm;
 	/* LINKMMU_MAP_NO_INVALIDATE, or 0 in runs that never leave a stale entry. */
 	uint32_t careless;
+	/* The pages are of one size and fit the L2 but no L1, and most bursts are plain. */
+	bool thrashes;
 	uint64_t recent_npas[8];
 };
 
