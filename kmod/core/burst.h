@@ -45,8 +45,8 @@ u32 lmmu_serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits);
 #define LMMU_L2_HIT_STEPS 2
 
 /*
- * Checks and accepts @burst and makes its first steps, if it is a plain one that misses its L1 and hits
- * the L2. Returns how many completions that gave, or 0 if it has changed nothing.
+ * Checks and accepts @burst and makes its first steps, if it is a plain one that misses its L1
+ * and hits the L2. Returns how many completions that gave, or 0 if it has changed nothing.
  */
 u32 lmmu_serve_l2_hit(struct lmmu *mmu, struct linkmmu_burst *burst,
 		      struct linkmmu_completion done[LMMU_L2_HIT_STEPS]);

@@ -59,7 +59,7 @@ static inline enum linkmmu_reason lmmu_fills_reserve(struct lmmu_fills *fills, u
 /* Whether @more fills fit without growing, once those due by @time_ps have been taken. */
 bool lmmu_fills_fit_at(const struct lmmu_fills *fills, u32 more, u64 time_ps);
 
-/* For the functions below. */
+/* The heap's part in adding a fill and in taking the next. */
 void lmmu_fills_push(struct lmmu_fills *fills, u32 slot);
 u32 lmmu_fills_pop(struct lmmu_fills *fills);
 

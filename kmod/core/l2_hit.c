@@ -52,8 +52,8 @@ static __always_inline void finish_step(struct lmmu *mmu, struct linkmmu_burst *
 }
 
 /* For the first request and those that wait for its @fill. Returns the number of completions. */
-static u32 complete(struct lmmu *mmu, struct lmmu_level *l1, struct linkmmu_burst *burst,
-		    struct lmmu_entry *fill, struct linkmmu_completion *done)
+static u32 first_steps(struct lmmu *mmu, struct lmmu_level *l1, struct linkmmu_burst *burst,
+		       struct lmmu_entry *fill, struct linkmmu_completion *done)
 {
 	struct lmmu_leaf leaf = lmmu_entry_leaf(fill);
 	struct linkmmu_burst rest = *burst;
@@ -84,7 +84,7 @@ u32 lmmu_serve_l2_hit(struct lmmu *mmu, struct linkmmu_burst *burst,
 	struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
 	struct lmmu_level *l1, *l2 = &hierarchy->l2;
 	struct lmmu_station *station;
-	struct lmmu_entry *entry;
+	struct lmmu_entry *entry, *fill;
 	struct lmmu_leaf leaf;
 	u64 l2_ps, due_ps;
 
@@ -112,5 +112,6 @@ u32 lmmu_serve_l2_hit(struct lmmu *mmu, struct linkmmu_burst *burst,
 	lmmu_tlb_hit(&l2->tlb, entry);
 	lmmu_tlb_note_use(&l2->tlb, entry, due_ps);
 	mmu->last_fill_ps = max(mmu->last_fill_ps, due_ps);
-	return complete(mmu, l1, burst, lmmu_tlb_await(&l1->tlb, burst->npa, leaf, due_ps), done);
+	fill = lmmu_tlb_await(&l1->tlb, burst->npa, leaf, due_ps);
+	return first_steps(mmu, l1, burst, fill, done);
 }

@@ -41,9 +41,10 @@ static inline bool lmmu_tlb_is_on(const struct lmmu_tlb *tlb)
 /* Must have succeeded before a fill is marked as a prefetch's. */
 enum linkmmu_reason lmmu_tlb_expect_prefetches(struct lmmu_tlb *tlb);
 
+/* For lmmu_tlb_advance(), when at least one is due. */
 void lmmu_tlb_land_fills(struct lmmu_tlb *tlb);
 
-/* Lets in the fills that are due by @time_ps, or by an earlier call's later time. */
+/* Lets in the fills that are due by the latest @time_ps so far. */
 static inline void lmmu_tlb_advance(struct lmmu_tlb *tlb, u64 time_ps)
 {
 	tlb->clock_ps = max(tlb->clock_ps, time_ps);

@@ -128,7 +128,7 @@ static enum linkmmu_reason serve_burst(struct batch *batch, struct linkmmu_burst
 	return LINKMMU_OK;
 }
 
-/* These two serve the first of @count bursts, while a fast path takes them. They return how many. */
+/* These two serve bursts for as long as their fast path takes them, and return how many. */
 static u32 serve_l1_hits(struct batch *batch, const struct linkmmu_burst *bursts, u32 count)
 {
 	struct lmmu_hits hits = {
@@ -150,8 +150,7 @@ static u32 serve_l2_hits(struct batch *batch, struct linkmmu_burst *bursts, u32 
 {
 	u32 i;
 
-	for (i = 0; i < count && bursts[i].count <= batch->completion_room && !batch->lost_results;
-	     i++) {
+	for (i = 0; i < count && bursts[i].count <= batch->completion_room; i++) {
 		struct linkmmu_completion *done = &batch->completions[batch->nr_completions];
 		u32 steps = lmmu_serve_l2_hit(batch->mmu, &bursts[i], done);
 
@@ -161,6 +160,8 @@ static u32 serve_l2_hits(struct batch *batch, struct linkmmu_burst *bursts, u32 
 		done[1].burst = batch->args->bursts_done;
 		add_completions(batch, steps);
 		step_through(batch, &bursts[i], NULL);
+		if (batch->lost_results)
+			return i + 1;
 	}
 	return i;
 }
@@ -171,9 +172,10 @@ static enum linkmmu_reason serve_chunk(struct batch *batch, u32 count)
 	enum linkmmu_reason reason = LINKMMU_OK;
 
 	while (!reason && burst < end) {
-		u32 served = serve_l1_hits(batch, burst, end - burst) ?:
-				     serve_l2_hits(batch, burst, end - burst);
+		u32 served = serve_l1_hits(batch, burst, end - burst);
 
+		if (!served)
+			served = serve_l2_hits(batch, burst, end - burst);
 		if (served)
 			burst += served;
 		else

@@ -116,7 +116,7 @@ static inline size_t copy_from_user(void *to, const void *from, size_t size)
 	if (!from || !to)
 		return size;
 
-	/* If gcc knows a bound for the size, it copies with a string instruction that starts slowly. */
+	/* Where gcc knows a bound for the size, it uses a string instruction that is slower. */
 	if (!__builtin_constant_p(size))
 		__asm__("" : "+r"(size));
 	memcpy(to, from, size);
