@@ -150,8 +150,10 @@ static inline struct lmmu_entry *lmmu_fills_find(const struct lmmu_fills *fills,
 }
 
 /* A page is awaited again when a request walks sooner than a walk that was booked before. */
-#define lmmu_for_each_fill(entry, fills, tag)              \
-	for ((entry) = lmmu_fills_find(fills, tag); entry; \
-	     (entry) = lmmu_slots_follow(&(fills)->slots, (entry)->next, tag))
+static inline struct lmmu_entry *lmmu_fills_find_next(const struct lmmu_fills *fills,
+						      const struct lmmu_entry *found)
+{
+	return lmmu_slots_follow(&fills->slots, found->next, found->tag);
+}
 
 #endif /* LMMU_FILLS_H */

@@ -12,13 +12,13 @@ static size_t held_size(u32 entries)
 enum linkmmu_reason lmmu_sets_init(struct lmmu_sets *sets, const struct lmmu_sets_config *config)
 {
 	u32 ways = config->ways == LINKMMU_WAYS_FULL ? config->entries : config->ways;
+	size_t each_size = config->entries / ways * sizeof(*sets->each);
 
 	*sets = (struct lmmu_sets){
 		.config = *config,
 		.geometry = { .sets = config->entries / ways, .ways = ways },
 	};
-	sets->held = kvmalloc(
-		held_size(config->entries) + sets->geometry.sets * sizeof(*sets->each), LMMU_GFP);
+	sets->held = kvmalloc(held_size(config->entries) + each_size, LMMU_GFP);
 	sets->policy_state = kvmalloc(config->policy->state_size(sets->geometry), LMMU_GFP);
 	if (!sets->held || !sets->policy_state || lmmu_slots_init(&sets->slots, config->entries))
 		return LINKMMU_ERR_NO_MEMORY;

@@ -109,9 +109,8 @@ struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 npa, u64 time_p
 			return best;
 	}
 	for (levels = tlb->levels; levels; levels &= levels - 1) {
-		u64 tag = lmmu_tag(npa, __ffs(levels));
-
-		lmmu_for_each_fill(fill, &tlb->fills, tag)
+		fill = lmmu_fills_find(&tlb->fills, lmmu_tag(npa, __ffs(levels)));
+		for (; fill; fill = lmmu_fills_find_next(&tlb->fills, fill))
 			best = lmmu_sooner(best, fill);
 	}
 	return best;
@@ -134,7 +133,8 @@ struct lmmu_entry *lmmu_tlb_find_twin(const struct lmmu_tlb *tlb, const struct l
 	other = lmmu_sets_find(&tlb->sets, entry->tag);
 	if (is_twin(other, entry))
 		return other;
-	lmmu_for_each_fill(other, &tlb->fills, entry->tag)
+	other = lmmu_fills_find(&tlb->fills, entry->tag);
+	for (; other; other = lmmu_fills_find_next(&tlb->fills, other))
 		if (is_twin(other, entry))
 			return other;
 	for (u32 age = 0; lmmu_history_outlasts(&tlb->history, age, clock_ps); age++) {

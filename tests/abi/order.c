@@ -46,13 +46,13 @@ static void queue_misses(struct linkmmu *mmu, uint64_t pages)
 		test_request(mmu, store_at(0, 0, page * PAGE_2M));
 }
 
-#define assert_store(mmu, time_ns, station, npa, expected_outcome, latency_ns)                  \
-	do {                                                                                    \
-		struct linkmmu_completion done = test_request(mmu,                              \
-							      store_at(time_ns, station, npa)); \
-                                                                                                \
-		assert_int_equal(done.outcome, expected_outcome);                               \
-		assert_int_equal(done.done_ps - done.arrival_ps, (uint64_t)(latency_ns)*NS);    \
+#define assert_store(mmu, time_ns, station, npa, expected_outcome, latency_ns)               \
+	do {                                                                                 \
+		struct linkmmu_burst store = store_at(time_ns, station, npa);                \
+		struct linkmmu_completion done = test_request(mmu, store);                   \
+                                                                                             \
+		assert_int_equal(done.outcome, expected_outcome);                            \
+		assert_int_equal(done.done_ps - done.arrival_ps, (uint64_t)(latency_ns)*NS); \
 	} while (0)
 
 static void the_l2_serves_no_entry_before_its_walk_ends(void **state)
