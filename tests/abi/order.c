@@ -50,7 +50,6 @@ static void queue_misses(struct linkmmu *mmu, uint64_t pages)
 	do {                                                                                 \
 		struct linkmmu_burst store = store_at(time_ns, station, npa);                \
 		struct linkmmu_completion done = test_request(mmu, store);                   \
-                                                                                             \
 		assert_int_equal(done.outcome, expected_outcome);                            \
 		assert_int_equal(done.done_ps - done.arrival_ps, (uint64_t)(latency_ns)*NS); \
 	} while (0)
