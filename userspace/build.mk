@@ -20,7 +20,7 @@ sources_under = $(sort $(wildcard $(foreach level,* */* */*/*,$(addsuffix /$(lev
 # All of the module but kmod/linux/ is also the library's local backend.
 LIB_SOURCES := $(filter-out kmod/linux/%,$(call sources_under,kmod userspace/lib))
 TOOL_SOURCES := $(call sources_under, \
-	$(addprefix userspace/,util pod workloads experiment replay genl cli))
+	$(addprefix userspace/,util config graph memory fabric workloads experiment replay genl cli))
 
 objects = $(patsubst %.c,build/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
@@ -44,7 +44,7 @@ PRESETS := $(sort $(wildcard userspace/presets/*.ini))
 build/presets.c: $(PRESETS) userspace/presets userspace/build.mk
 	@mkdir -p $(@D)
 	$(call show,GEN) { \
-		printf '#include "pod/settings/presets.h"\nconst struct preset_file preset_files[] = {\n'; \
+		printf '#include "config/presets.h"\nconst struct preset_file preset_files[] = {\n'; \
 		for file in $(PRESETS); do \
 			printf '{ "%s",\n' "$$(basename "$$file" .ini)"; \
 			sed 's/\r$$//; s/[\\"]/\\&/g; s/.*/"&\\n"/' "$$file"; \

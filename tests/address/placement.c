@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* A schedule's buffers in a pod, and the check of their data. */
+/* A graph's buffers in a pod, and the check of their data. */
 #include "address/address.h"
 
-#include "pod/placement/verify.h"
-#include "pod/run.h"
+#include "memory/verify.h"
+#include "experiment/run.h"
 
 #define SMALL LINKMMU_PAGE_4K
 
-/* Each test has a schedule for two nodes of two GPUs, with 4 KiB pages. */
+/* Each test has a graph for two nodes of two GPUs, with 4 KiB pages. */
 struct bench {
-	struct schedule schedule;
+	struct graph graph;
 	struct settings settings;
 	struct placement *placement;
 	struct error error;
@@ -22,7 +22,7 @@ static int set_up(void **state)
 	*state = bench;
 	if (!bench || settings_init(&bench->settings, &bench->error))
 		return -1;
-	schedule_init(&bench->schedule, POD_GPUS, true);
+	graph_init(&bench->graph, POD_GPUS, true);
 	bench->settings.node_gpus = NODE_GPUS;
 	bench->settings.mmu.page_size = SMALL;
 	bench->settings.mmu.stations = 2;
@@ -34,7 +34,7 @@ static int tear_down(void **state)
 	struct bench *bench = *state;
 
 	placement_destroy(bench->placement);
-	schedule_free(&bench->schedule);
+	graph_free(&bench->graph);
 	free(bench);
 	return 0;
 }
@@ -51,15 +51,15 @@ static struct location output(uint64_t offset)
 
 static uint32_t send(struct bench *bench, uint32_t source, uint64_t offset, uint64_t bytes)
 {
-	schedule_expect(&bench->schedule, output(offset), input(source, 0), bytes);
-	return schedule_transfer(&bench->schedule, input(source, 0), output(offset), bytes, 0);
+	graph_expect(&bench->graph, output(offset), input(source, 0), bytes);
+	return graph_transfer(&bench->graph, input(source, 0), output(offset), bytes, 0);
 }
 
 static struct placement *try_to_place(struct bench *bench, bool with_data)
 {
-	assert_int_equal(schedule_finish(&bench->schedule, &bench->error), 0);
+	assert_int_equal(graph_finish(&bench->graph, &bench->error), 0);
 	placement_destroy(bench->placement);
-	bench->placement = placement_create(&bench->schedule, &bench->settings, test_backend(),
+	bench->placement = placement_create(&bench->graph, &bench->settings, test_backend(),
 					    with_data, &bench->error);
 	return bench->placement;
 }
@@ -86,19 +86,19 @@ static struct linkmmu_counters counters(const struct bench *bench, uint32_t gpu)
 
 static int check(struct bench *bench, uint64_t *bytes)
 {
-	return verify_check(bench->placement, &bench->schedule, bytes, &bench->error);
+	return verify_check(bench->placement, &bench->graph, bytes, &bench->error);
 }
 
 static void test_a_shared_buffer_is_one_range(void **state)
 {
 	struct bench *bench = *state;
 	uint32_t far = send(bench, PEER, 9000, 100), near = send(bench, NEIGHBOUR, 100, 100);
-	uint32_t scratch = schedule_transfer(&bench->schedule, input(PEER, 0),
-					     location_at(OWNER, BUFFER_SCRATCH, 7), 1, 0);
+	uint32_t scratch = graph_transfer(&bench->graph, input(PEER, 0),
+					  location_at(OWNER, BUFFER_SCRATCH, 7), 1, 0);
 	struct target target;
 
 	/* No operation goes this far, so it moves no address. */
-	schedule_expect(&bench->schedule, output(50000), output(50000), 1);
+	graph_expect(&bench->graph, output(50000), output(50000), 1);
 	place(bench, LAYOUT_SHARED, true);
 	assert_npa(bench, far, 9000);
 	assert_npa(bench, scratch, 3 * SMALL + 7);
@@ -164,26 +164,26 @@ static void test_a_refused_setting_is_named_by_its_key(void **state)
 static void test_local_work_crosses_parts_and_gaps(void **state)
 {
 	struct bench *bench = *state;
-	struct schedule *schedule = &bench->schedule;
+	struct graph *graph = &bench->graph;
 	const uint64_t bytes = 20001;
 	uint8_t byte;
 	uint64_t checked;
 
-	schedule_copy(schedule, input(OWNER, 3), output(1), bytes);
-	schedule_copy(schedule, output(1), output(6), bytes);
-	schedule_reduce(schedule, input(OWNER, 9), output(6), bytes);
-	schedule_expect(schedule, output(6), input(OWNER, 3), bytes);
-	schedule_expect(schedule, output(6), input(OWNER, 9), bytes);
+	graph_copy(graph, input(OWNER, 3), output(1), bytes);
+	graph_copy(graph, output(1), output(6), bytes);
+	graph_reduce(graph, input(OWNER, 9), output(6), bytes);
+	graph_expect(graph, output(6), input(OWNER, 3), bytes);
+	graph_expect(graph, output(6), input(OWNER, 9), bytes);
 	/* Never carried out: they only cut the output into pieces. */
-	schedule_transfer(schedule, input(PEER, 0), output(101), 33, 0);
-	schedule_transfer(schedule, input(NEIGHBOUR, 0), output(9000), 5000, 0);
+	graph_transfer(graph, input(PEER, 0), output(101), 33, 0);
+	graph_transfer(graph, input(NEIGHBOUR, 0), output(9000), 5000, 0);
 	place(bench, LAYOUT_PER_SOURCE, true);
 	assert_int_equal(counters(bench, OWNER).pinned_bytes, 3 * SMALL);
 
-	verify_fill(bench->placement, &bench->schedule);
+	verify_fill(bench->placement, &bench->graph);
 	for (size_t i = 0; i < 3; i++) {
 		assert_int_equal(check(bench, &checked), -1);
-		verify_local_op(bench->placement, &schedule->ops.items[i]);
+		verify_local_op(bench->placement, &graph->ops.items[i]);
 	}
 	assert_int_equal(check(bench, &checked), 0);
 	assert_int_equal(checked, bytes);
@@ -212,7 +212,7 @@ static int run_with_data(struct bench *bench, struct run_result *result)
 		.options = { .backend = test_backend(), .workers = 1, .verify = true },
 	};
 
-	return run_collective(&run, &bench->schedule, 0, result, &bench->error);
+	return run_collective(&run, &bench->graph, 0, result, &bench->error);
 }
 
 static void test_one_wrong_page_table_entry_fails_the_check(void **state)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "fabric/formulas.h"
 
-#include "pod/run.h"
+#include "experiment/run.h"
 #include "support/support.h"
 #include "util/macros.h"
 
@@ -23,32 +23,31 @@ static struct settings one_plane(void)
 	return settings;
 }
 
-/* Frees @schedule. */
-static struct run_result run(struct schedule *schedule, const struct settings *settings)
+/* Frees @graph. */
+static struct run_result run(struct graph *graph, const struct settings *settings)
 {
 	struct run_options options = { .backend = test_backend(), .workers = 1 };
 	struct run_result result = {};
 	struct error error;
 
-	if (schedule_finish(schedule, &error) ||
-	    run_schedule(schedule, settings, &options, &result, &error))
+	if (graph_finish(graph, &error) || run_graph(graph, settings, &options, &result, &error))
 		fail_msg("%s", error.message);
-	schedule_free(schedule);
+	graph_free(graph);
 	return result;
 }
 
 static struct run_result incast(uint32_t credits, uint64_t bytes)
 {
 	struct settings settings = one_plane();
-	struct schedule schedule;
+	struct graph graph;
 
 	settings.fabric.credits = credits;
 	settings.fabric.tags = 1 << 20;
-	schedule_init(&schedule, SENDERS + 1, false);
+	graph_init(&graph, SENDERS + 1, false);
 	for (uint32_t gpu = 0; gpu < SENDERS; gpu++)
-		schedule_transfer(&schedule, location_at(gpu, BUFFER_INPUT, 0),
-				  location_at(SENDERS, BUFFER_OUTPUT, gpu * bytes), bytes, 0);
-	return run(&schedule, &settings);
+		graph_transfer(&graph, location_at(gpu, BUFFER_INPUT, 0),
+			       location_at(SENDERS, BUFFER_OUTPUT, gpu * bytes), bytes, 0);
+	return run(&graph, &settings);
 }
 
 void credits_hold_an_incast_back(void **state)
@@ -75,12 +74,12 @@ static const struct location members[] = { { .gpu = 1 }, { .gpu = 2 }, { .gpu = 
 void a_multicast_leaves_once(void **state)
 {
 	struct settings settings = one_plane();
-	struct schedule schedule;
+	struct graph graph;
 	struct run_result result;
 
-	schedule_init(&schedule, 4, false);
-	schedule_multicast(&schedule, location_at(0, BUFFER_OUTPUT, 0), members, 3, 65536, 0);
-	result = run(&schedule, &settings);
+	graph_init(&graph, 4, false);
+	graph_multicast(&graph, location_at(0, BUFFER_OUTPUT, 0), members, 3, 65536, 0);
+	result = run(&graph, &settings);
 	assert_int_equal(result.time_ps, FLIGHTS_PS + 65536 * PS_PER_BYTE);
 	assert_int_equal(result.bytes_sent, 3 * 65536);
 }
@@ -89,14 +88,14 @@ void a_sum_waits_for_its_last_contribution(void **state)
 {
 	struct settings settings = one_plane();
 	uint64_t loads_ps = 65536 / 256, cold_walk_ps = 1280 * NS;
-	struct schedule schedule;
+	struct graph graph;
 	struct run_result result;
 
 	/* Only GPU 3 is in another node, and has to walk. */
 	settings.node_gpus = 3;
-	schedule_init(&schedule, 4, false);
-	schedule_switch_sum(&schedule, members, 3, location_at(0, BUFFER_OUTPUT, 0), 65536, 0);
-	result = run(&schedule, &settings);
+	graph_init(&graph, 4, false);
+	graph_switch_sum(&graph, members, 3, location_at(0, BUFFER_OUTPUT, 0), 65536, 0);
+	result = run(&graph, &settings);
 	assert_int_equal(result.ideal_time_ps,
 			 HOP_PS + loads_ps + FLIGHTS_PS + 65536 * PS_PER_BYTE);
 	assert_int_equal(result.time_ps, result.ideal_time_ps + cold_walk_ps);
@@ -108,13 +107,13 @@ void groups_need_distinct_members(void **state)
 
 	/* None, only the GPU that starts it, and that one twice. */
 	for (uint32_t count = 0; count <= ARRAY_SIZE(twice); count++) {
-		struct schedule schedule;
+		struct graph graph;
 		struct error error;
 
-		schedule_init(&schedule, 2, false);
-		schedule_multicast(&schedule, twice[0], twice, count, 1, 0);
-		assert_int_equal(schedule_finish(&schedule, &error), -1);
-		schedule_free(&schedule);
+		graph_init(&graph, 2, false);
+		graph_multicast(&graph, twice[0], twice, count, 1, 0);
+		assert_int_equal(graph_finish(&graph, &error), -1);
+		graph_free(&graph);
 	}
 }
 
@@ -123,13 +122,13 @@ void host_copies_share_an_engine(void **state)
 	struct location here = location_at(0, BUFFER_INPUT, 0);
 	struct location host = location_at(0, BUFFER_SCRATCH, 0);
 	struct settings settings = one_plane();
-	struct schedule schedule;
+	struct graph graph;
 
 	settings.fabric.copy_bandwidth = 1000000000;
 	settings.fabric.copy_latency_ps = 7 * NS;
-	schedule_init(&schedule, 2, false);
-	schedule_to_host(&schedule, here, host, 100);
-	schedule_from_host(&schedule, host, here, 250);
-	schedule_to_host(&schedule, here, host, 200);
-	assert_int_equal(run(&schedule, &settings).time_ps, (100 + 200 + 7) * NS);
+	graph_init(&graph, 2, false);
+	graph_to_host(&graph, here, host, 100);
+	graph_from_host(&graph, host, here, 250);
+	graph_to_host(&graph, here, host, 200);
+	assert_int_equal(run(&graph, &settings).time_ps, (100 + 200 + 7) * NS);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Cases that are worked out by hand, for schedules that no workload makes. */
+/* Cases that are worked out by hand, for graphs that no workload makes. */
 #ifndef TESTS_FABRIC_FORMULAS_H
 #define TESTS_FABRIC_FORMULAS_H
 

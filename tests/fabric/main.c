@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Holds the fabric against the model, on random schedules. In the environment:
+ * Holds the fabric against the model, on random graphs. In the environment:
  *
  *   LINKMMU_TEST_SEED    the first run's seed; each further run adds 1
- *   LINKMMU_TEST_RUNS    how many runs, each with its own settings and schedule
+ *   LINKMMU_TEST_RUNS    how many runs, each with its own settings and graph
  *   LINKMMU_TEST_LOG=1   prints those
  */
 #include <inttypes.h>
@@ -13,7 +13,7 @@
 #include "fabric/staged.h"
 #include "fabric/trial.h"
 #include "fabric/warmed.h"
-#include "pod/fabric/fabric.h"
+#include "fabric/fabric.h"
 #include "support/support.h"
 
 #define LOCAL_RUNS 200
@@ -41,7 +41,7 @@ static void agrees_with_the_model(void **state)
 				"To see it, set LINKMMU_TEST_LOG=1 LINKMMU_TEST_RUNS=1 LINKMMU_TEST_SEED=%" PRIu64,
 				seed, error.message, seed);
 		requests += trial.wanted.requests_sent;
-		schedule_free(&trial.schedule);
+		graph_free(&trial.graph);
 	}
 	print_message("%" PRIu64 " schedules with %" PRIu64 " requests\n", runs, requests);
 }
@@ -60,15 +60,15 @@ static void check_limit(uint32_t gpus, uint64_t bytes, const char *const *keys_a
 		if (settings_set(&trial.settings, key[0], key[1], &error))
 			fail_msg("%s", error.message);
 
-	schedule_init(&trial.schedule, gpus, false);
+	graph_init(&trial.graph, gpus, false);
 	for (size_t i = 0; i < ARRAY_SIZE(senders); i++)
-		schedule_transfer(&trial.schedule, location_at(senders[i], BUFFER_INPUT, 0),
-				  location_at(1, BUFFER_OUTPUT, i * bytes), bytes, 0);
-	assert_int_equal(schedule_finish(&trial.schedule, &error), 0);
-	model_run(&trial.schedule, &trial.settings, &trial.wanted, &hardships);
+		graph_transfer(&trial.graph, location_at(senders[i], BUFFER_INPUT, 0),
+			       location_at(1, BUFFER_OUTPUT, i * bytes), bytes, 0);
+	assert_int_equal(graph_finish(&trial.graph, &error), 0);
+	model_run(&trial.graph, &trial.settings, &trial.wanted, &hardships);
 	if (trial_check(&trial, 1, &error))
 		fail_msg("%s", error.message);
-	schedule_free(&trial.schedule);
+	graph_free(&trial.graph);
 }
 
 #define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -94,18 +94,18 @@ static void refuses_a_wait_past_the_end_of_time(void **state)
 	struct error error;
 
 	assert_int_equal(settings_init(&trial.settings, &error), 0);
-	schedule_init(&trial.schedule, 2, false);
-	schedule_wait(&trial.schedule, 1, LINKMMU_TIME_MAX + 1);
+	graph_init(&trial.graph, 2, false);
+	graph_wait(&trial.graph, 1, LINKMMU_TIME_MAX + 1);
 	assert_int_equal(trial_check(&trial, 2, &error), -1);
 	assert_non_null(strstr(error.message, linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE)));
-	schedule_free(&trial.schedule);
+	graph_free(&trial.graph);
 }
 
 /* The fabric says so if it knows the ideal time without a second run. */
 static bool takes_the_shortcut(const struct trial *trial)
 {
 	struct fabric_job job = {
-		.schedule = &trial->schedule,
+		.graph = &trial->graph,
 		.settings = &trial->settings,
 		.workers = 1,
 	};
@@ -113,8 +113,7 @@ static bool takes_the_shortcut(const struct trial *trial)
 	struct placement *placement;
 	struct error error;
 
-	placement = placement_create(job.schedule, job.settings, LINKMMU_BACKEND_LOCAL, false,
-				     &error);
+	placement = placement_create(job.graph, job.settings, LINKMMU_BACKEND_LOCAL, false, &error);
 	assert_non_null(placement);
 	job.placement = placement;
 	assert_int_equal(fabric_run(&job, &totals, &error), 0);
@@ -135,12 +134,12 @@ static void the_generator_reaches_everything(void **state)
 		if (trial.wanted.time_ps > trial.wanted.ideal_time_ps) {
 			if (takes_the_shortcut(&trial))
 				shortcuts++;
-			else if (trial.schedule.dependencies.count)
+			else if (trial.graph.dependencies.count)
 				reruns_for_order++;
 			else
 				reruns_for_tags++;
 		}
-		schedule_free(&trial.schedule);
+		graph_free(&trial.graph);
 	}
 	assert_int_not_equal(shortcuts, 0);
 	assert_int_not_equal(reruns_for_tags, 0);
@@ -170,7 +169,7 @@ int main(void)
 		cmocka_unit_test(groups_need_distinct_members),
 		cmocka_unit_test(host_copies_share_an_engine),
 		cmocka_unit_test(refuses_a_wait_past_the_end_of_time),
-		cmocka_unit_test(staged_schedules_send_and_deliver_the_same),
+		cmocka_unit_test(staged_graphs_send_and_deliver_the_same),
 		cmocka_unit_test(a_late_message_does_not_hold_up_an_early_one),
 		cmocka_unit_test(warming_finds_exactly_the_pages_in_use),
 		cmocka_unit_test(warmed_runs_do_not_depend_on_the_workers),

@@ -8,7 +8,7 @@
 static void start_op(struct pod_model *model, uint32_t number)
 {
 	const struct op *op = op_of(model, number);
-	uint32_t gpus = model->schedule->gpus;
+	uint32_t gpus = model->graph->gpus;
 	uint32_t ranks_up = (op->to.gpu + gpus - op->from.gpu) % gpus;
 
 	if (op->leg && op->kind != OP_SUM)
@@ -39,8 +39,8 @@ static void copy_is_ready(struct pod_model *model, size_t number)
 static void op_ends(struct pod_model *model, size_t number)
 {
 	model->ended_at = model->events.now;
-	for (size_t i = 0; i < model->schedule->dependencies.count; i++) {
-		const struct dependency *dependency = &model->schedule->dependencies.items[i];
+	for (size_t i = 0; i < model->graph->dependencies.count; i++) {
+		const struct dependency *dependency = &model->graph->dependencies.items[i];
 		bool here = op_of(model, dependency->after)->from.gpu ==
 			    op_of(model, number)->to.gpu;
 
@@ -76,19 +76,19 @@ static void (*const handlers[])(struct pod_model *model, size_t subject) = {
 /* Returns when the run ends. Only the sums in @model are of use afterwards. */
 static uint64_t simulate(struct pod_model *model)
 {
-	const struct schedule *schedule = model->schedule;
-	size_t ports = port_number(model, schedule->gpus, 0);
+	const struct graph *graph = model->graph;
+	size_t ports = port_number(model, graph->gpus, 0);
 	struct event event;
 
-	model->ops = zeroed(schedule->ops.count, sizeof(*model->ops));
+	model->ops = zeroed(graph->ops.count, sizeof(*model->ops));
 	model->ports = zeroed(ports, sizeof(*model->ports));
-	model->engines_free_at = zeroed(schedule->gpus, sizeof(*model->engines_free_at));
+	model->engines_free_at = zeroed(graph->gpus, sizeof(*model->engines_free_at));
 	model->events.now += model->fabric->launch_ps;
-	for (size_t i = 0; i < schedule->ops.count; i++)
+	for (size_t i = 0; i < graph->ops.count; i++)
 		model->ops[i].bytes_to_land = op_of(model, i)->bytes;
-	for (size_t i = 0; i < schedule->dependencies.count; i++)
-		model->ops[schedule->dependencies.items[i].after].unknown_ends++;
-	for (uint32_t number = 0; number < schedule->ops.count; number++)
+	for (size_t i = 0; i < graph->dependencies.count; i++)
+		model->ops[graph->dependencies.items[i].after].unknown_ends++;
+	for (uint32_t number = 0; number < graph->ops.count; number++)
 		if (!model->ops[number].unknown_ends)
 			start_op(model, number);
 
@@ -102,7 +102,7 @@ static uint64_t simulate(struct pod_model *model)
 		array_free(&model->ports[port].turns);
 		array_free(&model->ports[port].queue);
 	}
-	for (size_t i = 0; i < schedule->ops.count; i++)
+	for (size_t i = 0; i < graph->ops.count; i++)
 		array_free(&model->ops[i].contributions);
 	array_free(&model->events.heap);
 	array_free(&model->bursts);
@@ -140,18 +140,18 @@ static void sum_counters(const struct placement *placement, struct linkmmu_count
 	sum->clock_ps = 0;
 }
 
-void model_run(const struct schedule *schedule, const struct settings *settings,
+void model_run(const struct graph *graph, const struct settings *settings,
 	       struct run_result *result, struct hardships *hardships)
 {
-	struct pod_model real = { schedule, settings, &settings->fabric, .hardships = hardships };
-	bool with_data = schedule->keeps_expectations;
+	struct pod_model real = { graph, settings, &settings->fabric, .hardships = hardships };
+	bool with_data = graph->keeps_expectations;
 	struct hardships ignored = {};
 	struct placement *placement;
 	struct pod_model ideal;
 	struct error error;
 
 	/* Always the local backend: it is faster, and the kernel's must give the same. */
-	placement = placement_create(schedule, settings, LINKMMU_BACKEND_LOCAL, with_data, &error);
+	placement = placement_create(graph, settings, LINKMMU_BACKEND_LOCAL, with_data, &error);
 	if (!placement)
 		fail_msg("the model has no placement: %s", error.message);
 	real.placement = placement;

@@ -7,8 +7,8 @@
 #define TESTS_FABRIC_MODEL_H
 
 #include "fabric/events.h"
-#include "pod/fabric/fabric.h"
-#include "pod/run.h"
+#include "fabric/fabric.h"
+#include "experiment/run.h"
 
 /* How often each thing that makes a run hard came up. */
 struct hardships {
@@ -25,10 +25,10 @@ struct hardships {
 };
 
 /*
- * What a run must give, with data if the schedule keeps expectations. The model has
+ * What a run must give, with data if the graph keeps expectations. The model has
  * Link MMUs of its own. Adds to @hardships.
  */
-void model_run(const struct schedule *schedule, const struct settings *settings,
+void model_run(const struct graph *graph, const struct settings *settings,
 	       struct run_result *result, struct hardships *hardships);
 
 /* The rest is between the model's files. */
@@ -91,7 +91,7 @@ struct trips {
 };
 
 struct pod_model {
-	const struct schedule *schedule;
+	const struct graph *graph;
 	const struct settings *settings;
 	const struct fabric_settings *fabric;
 	const struct placement *placement;
@@ -118,7 +118,7 @@ static inline void happen(struct pod_model *model, uint64_t delay, enum event_ki
 
 static inline const struct op *op_of(const struct pod_model *model, uint32_t number)
 {
-	return &model->schedule->ops.items[number];
+	return &model->graph->ops.items[number];
 }
 
 static inline size_t port_number(const struct pod_model *model, uint32_t gpu, uint32_t station)

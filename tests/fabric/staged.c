@@ -1,32 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Staging, on schedules that no workload makes. */
+/* Staging, on graphs that no workload makes. */
 #include "fabric/staged.h"
 
 #include "fabric/generate.h"
-#include "pod/run.h"
-#include "pod/staging/staging.h"
+#include "experiment/run.h"
+#include "graph/staging/staging.h"
 #include "support/support.h"
 #include "util/macros.h"
 
 #define RUNS 150
 
-static struct run_result run_staged(struct schedule *schedule, const struct settings *settings)
+static struct run_result run_staged(struct graph *graph, const struct settings *settings)
 {
 	struct run_options options = {
 		.backend = test_backend(),
 		.workers = 1,
-		.verify = schedule->keeps_expectations,
+		.verify = graph->keeps_expectations,
 	};
 	struct run_result result;
 	struct error error;
 
-	if (staging_apply(schedule, settings, &error) ||
-	    run_schedule(schedule, settings, &options, &result, &error))
+	if (staging_apply(graph, settings, &error) ||
+	    run_graph(graph, settings, &options, &result, &error))
 		fail_msg("%s", error.message);
 	return result;
 }
 
-void staged_schedules_send_and_deliver_the_same(void **state)
+void staged_graphs_send_and_deliver_the_same(void **state)
 {
 	uint64_t bytes_verified = 0;
 
@@ -34,25 +34,25 @@ void staged_schedules_send_and_deliver_the_same(void **state)
 		struct dice dice = { .state = mix(seed) };
 		struct run_result direct, staged;
 		struct settings settings;
-		struct schedule schedule;
+		struct graph graph;
 
 		generate_settings(&dice, &settings);
 		settings.layout_stride = LAYOUT_STRIDE_PACKED;
-		generate_schedule(&dice, &settings, 200, &schedule);
-		if (!schedule.has_groups) {
-			direct = run_staged(&schedule, &settings);
+		generate_graph(&dice, &settings, 200, &graph);
+		if (!graph.has_groups) {
+			direct = run_staged(&graph, &settings);
 			settings.staging.mode = pick(&dice, STAGING_RING, STAGING_HOST);
 			settings.staging.slots = pick(&dice, 1, 2, 3, 8);
 			settings.staging.size = 8 * settings.fabric.request *
 						pick(&dice, 2, 5, 999);
-			staged = run_staged(&schedule, &settings);
+			staged = run_staged(&graph, &settings);
 
 			assert_int_equal(staged.bytes_sent, direct.bytes_sent);
 			assert_int_equal(staged.counters.bytes, direct.counters.bytes);
 			assert_int_equal(staged.bytes_verified, direct.bytes_verified);
 			bytes_verified += staged.bytes_verified;
 		}
-		schedule_free(&schedule);
+		graph_free(&graph);
 	}
 	assert_int_not_equal(bytes_verified, 0);
 }
@@ -64,7 +64,7 @@ void a_late_message_does_not_hold_up_an_early_one(void **state)
 	struct location from = location_at(0, BUFFER_INPUT, 0);
 	struct location to = location_at(1, BUFFER_OUTPUT, 0);
 	struct settings settings;
-	struct schedule schedule;
+	struct graph graph;
 	struct error error;
 	uint32_t before;
 
@@ -72,12 +72,12 @@ void a_late_message_does_not_hold_up_an_early_one(void **state)
 	settings.staging.mode = STAGING_RING;
 	settings.staging.slots = 1;
 
-	schedule_init(&schedule, 2, false);
-	before = schedule_wait(&schedule, 0, ms);
-	schedule_depend(&schedule, before, schedule_transfer(&schedule, from, to, 64, 0));
-	before = schedule_transfer(&schedule, from, location_after(to, 64), 64, 0);
-	schedule_depend(&schedule, before, schedule_wait(&schedule, 1, ms));
+	graph_init(&graph, 2, false);
+	before = graph_wait(&graph, 0, ms);
+	graph_depend(&graph, before, graph_transfer(&graph, from, to, 64, 0));
+	before = graph_transfer(&graph, from, location_after(to, 64), 64, 0);
+	graph_depend(&graph, before, graph_wait(&graph, 1, ms));
 
-	assert_in_range(run_staged(&schedule, &settings).time_ps, ms, ms + ms / 100);
-	schedule_free(&schedule);
+	assert_in_range(run_staged(&graph, &settings).time_ps, ms, ms + ms / 100);
+	graph_free(&graph);
 }

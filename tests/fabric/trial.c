@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "fabric/generate.h"
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 #include "support/abi.h"
 #include "support/support.h"
 
@@ -15,22 +15,22 @@ static void log_trial(const struct trial *trial)
 {
 	static const char *const kinds[] = { "transfer",  "copy",      "reduce", "wait", "to host",
 					     "from host", "multicast", "load",	 "sum" };
-	const struct schedule *schedule = &trial->schedule;
+	const struct graph *graph = &trial->graph;
 
-	printf("%u GPUs:", schedule->gpus);
+	printf("%u GPUs:", graph->gpus);
 	for (size_t i = 0; i < nr_keys; i++)
 		printf(" %s=%s", keys[i].name, key_format(&keys[i], &trial->settings).text);
 	putchar('\n');
-	for (size_t i = 0; i < schedule->ops.count; i++) {
-		const struct op *op = &schedule->ops.items[i];
+	for (size_t i = 0; i < graph->ops.count; i++) {
+		const struct op *op = &graph->ops.items[i];
 
 		printf("%zu: %s %" PRIu64 " from GPU %u to %u at %" PRIu64 ", channel %u\n", i,
 		       kinds[op->kind], op->bytes, (unsigned int)op->from.gpu,
 		       (unsigned int)op->to.gpu, (uint64_t)op->to.offset, op->channel);
 	}
-	for (size_t i = 0; i < schedule->dependencies.count; i++)
-		printf("%u waits for %u\n", schedule->dependencies.items[i].after,
-		       schedule->dependencies.items[i].before);
+	for (size_t i = 0; i < graph->dependencies.count; i++)
+		printf("%u waits for %u\n", graph->dependencies.items[i].after,
+		       graph->dependencies.items[i].before);
 	fflush(stdout);
 }
 
@@ -40,10 +40,10 @@ void trial_from_seed(struct trial *trial, uint64_t seed, struct hardships *hards
 	uint64_t requests = pick(&dice, 100, 1000, 1000, 8000), bytes_expected;
 
 	generate_settings(&dice, &trial->settings);
-	bytes_expected = generate_schedule(&dice, &trial->settings, requests, &trial->schedule);
+	bytes_expected = generate_graph(&dice, &trial->settings, requests, &trial->graph);
 	if (test_number("LINKMMU_TEST_LOG", 0))
 		log_trial(trial);
-	model_run(&trial->schedule, &trial->settings, &trial->wanted, hardships);
+	model_run(&trial->graph, &trial->settings, &trial->wanted, hardships);
 	trial->wanted.bytes_verified = bytes_expected;
 }
 
@@ -87,11 +87,11 @@ int trial_check(const struct trial *trial, uint32_t workers, struct error *error
 	struct run_options options = {
 		.backend = test_backend(),
 		.workers = workers,
-		.verify = trial->schedule.keeps_expectations,
+		.verify = trial->graph.keeps_expectations,
 	};
 	struct run_result found;
 
-	if (run_schedule(&trial->schedule, &trial->settings, &options, &found, error) ||
+	if (run_graph(&trial->graph, &trial->settings, &options, &found, error) ||
 	    compare(&found, &trial->wanted, error))
 		return error_context(error, "workers=%u", workers);
 	return 0;

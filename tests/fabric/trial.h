@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A pod, a schedule, and what the model says of them. */
+/* A pod, a graph, and what the model says of them. */
 #ifndef TESTS_FABRIC_TRIAL_H
 #define TESTS_FABRIC_TRIAL_H
 
@@ -7,11 +7,11 @@
 
 struct trial {
 	struct settings settings;
-	struct schedule schedule;
+	struct graph graph;
 	struct run_result wanted;
 };
 
-/* Free its schedule afterwards. Adds to @hardships. */
+/* Free its graph afterwards. Adds to @hardships. */
 void trial_from_seed(struct trial *trial, uint64_t seed, struct hardships *hardships);
 
 /* Runs the fabric. The error names the first result that is not the model's. */

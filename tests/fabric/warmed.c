@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Warming and repeating, on schedules that no workload makes. */
+/* Warming and repeating, on graphs that no workload makes. */
 #include "fabric/warmed.h"
 
 #include "fabric/generate.h"
-#include "pod/run.h"
+#include "experiment/run.h"
 #include "support/support.h"
 #include "util/macros.h"
 
@@ -11,7 +11,7 @@
 
 struct rehearsal {
 	struct settings settings;
-	struct schedule schedule;
+	struct graph graph;
 	enum warm warm;
 	uint64_t compute_ps;
 	uint32_t iterations;
@@ -23,16 +23,16 @@ static struct run_result rehearse(const struct rehearsal *rehearsal, uint32_t wo
 		.backend = test_backend(),
 		.warm = rehearsal->warm,
 		.workers = workers,
-		.verify = rehearsal->schedule.keeps_expectations,
+		.verify = rehearsal->graph.keeps_expectations,
 	};
 	struct run_result sum = {}, one;
 	struct error error;
 	struct run run;
 
-	if (run_open(&run, &rehearsal->schedule, &rehearsal->settings, &options, &error))
+	if (run_open(&run, &rehearsal->graph, &rehearsal->settings, &options, &error))
 		fail_msg("%s", error.message);
 	for (uint32_t i = 0; i < rehearsal->iterations; i++) {
-		if (run_collective(&run, &rehearsal->schedule, rehearsal->compute_ps, &one, &error))
+		if (run_collective(&run, &rehearsal->graph, rehearsal->compute_ps, &one, &error))
 			fail_msg("%s", error.message);
 		run_result_add(&sum, &one, &rehearsal->settings);
 	}
@@ -43,7 +43,7 @@ static struct run_result rehearse(const struct rehearsal *rehearsal, uint32_t wo
 static void generate(struct dice *dice, struct rehearsal *rehearsal)
 {
 	generate_settings(dice, &rehearsal->settings);
-	generate_schedule(dice, &rehearsal->settings, 300, &rehearsal->schedule);
+	generate_graph(dice, &rehearsal->settings, 300, &rehearsal->graph);
 	rehearsal->warm = pick(dice, WARM_PRETRANSLATE, WARM_PREFETCH);
 	rehearsal->iterations = 1;
 }
@@ -67,7 +67,7 @@ void warming_finds_exactly_the_pages_in_use(void **state)
 		assert_int_equal(found.prefetch_useful + found.prefetch_redundant,
 				 found.prefetches);
 		useful += found.prefetch_useful;
-		schedule_free(&rehearsal.schedule);
+		graph_free(&rehearsal.graph);
 	}
 	assert_int_not_equal(useful, 0);
 }
@@ -112,7 +112,7 @@ void warmed_runs_do_not_depend_on_the_workers(void **state)
 
 		late += alone.counters.prefetch_late;
 		maps += alone.counters.maps;
-		schedule_free(&rehearsal.schedule);
+		graph_free(&rehearsal.graph);
 	}
 	assert_int_not_equal(late, 0);
 	assert_int_not_equal(maps, 0);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 
 #define SMALL_ENTRIES 32768
 

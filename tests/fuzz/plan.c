@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* A reader's mistakes often show only in the schedule that is built from its file, or in the run. */
+/* A reader's mistakes often show only in the graph that is built from its file, or in the run. */
 #include <string.h>
 
 #include "fuzz/fuzz.h"
@@ -34,10 +34,10 @@ static bool is_small(const struct workload *workload)
 {
 	uint64_t bytes = 0, highest = 0;
 
-	if (workload->schedule.gpus > SMALL_GPUS || workload->schedule.ops.count > SMALL_OPS ||
+	if (workload->graph.gpus > SMALL_GPUS || workload->graph.ops.count > SMALL_OPS ||
 	    workload->phases.count > SMALL_PHASES || workload->size > SMALL_BYTES)
 		return false;
-	array_for_each(op, &workload->schedule.ops) {
+	array_for_each(op, &workload->graph.ops) {
 		bytes += op->kind == OP_WAIT ? 0 : op->bytes;
 		highest = max_u64(highest, max_u64(op->from.offset, op->to.offset));
 	}
@@ -72,7 +72,7 @@ int try_plan(const struct experiment_plan *plan, uint64_t *digest, struct error 
 	if (experiment_init(&experiment, plan, error))
 		return -1;
 	digest_add(digest, experiment.workload.size);
-	digest_add(digest, experiment.workload.schedule.ops.count);
+	digest_add(digest, experiment.workload.graph.ops.count);
 	if (is_small(&experiment.workload))
 		check_run(&experiment, digest);
 	experiment_free(&experiment);

@@ -95,7 +95,7 @@ void parent_and_children_share_a_file(void **state)
 
 static int sockets[2];
 
-struct parcel {
+struct sweep_job {
 	struct msghdr message;
 	struct iovec vector;
 	char byte;
@@ -103,11 +103,11 @@ struct parcel {
 };
 
 /* Returns the place of the descriptor. */
-static void *wrap(struct parcel *parcel)
+static void *wrap(struct sweep_job *parcel)
 {
 	struct cmsghdr *header = (struct cmsghdr *)parcel->control;
 
-	*parcel = (struct parcel){
+	*parcel = (struct sweep_job){
 		.message = { .msg_iov = &parcel->vector,
 			     .msg_iovlen = 1,
 			     .msg_control = parcel->control,
@@ -127,7 +127,7 @@ static int send_a_file(struct linkmmu *unused)
 	struct linkmmu_map map = valid_map(GIFT_NPA, GIFT_NPA, PAGE_4K);
 	struct linkmmu *mmu = open_racing_file();
 	int fd = linkmmu_poll_fd(mmu);
-	struct parcel parcel;
+	struct sweep_job parcel;
 
 	must(!linkmmu_pin(mmu, &pin) && !linkmmu_map(mmu, &map));
 	memcpy(wrap(&parcel), &fd, sizeof(fd));
@@ -140,7 +140,7 @@ static void receive_the_file(struct linkmmu *mmu)
 	char text[sizeof(GIFT)] = "";
 	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_READ, GIFT_NPA, text, sizeof(text));
 	struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
-	struct parcel parcel;
+	struct sweep_job parcel;
 	void *place = wrap(&parcel);
 	int fd;
 

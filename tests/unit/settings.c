@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 #include "unit/unit.h"
 
 /* A value other than the default for every key, written as the key prints it. */

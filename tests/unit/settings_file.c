@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "pod/settings/presets.h"
+#include "config/presets.h"
 #include "unit/unit.h"
 #include "util/textfile.h"
 

@@ -4,7 +4,7 @@
 #include "cli/options/options.h"
 #include "cli/output/json.h"
 #include "cli/output/settings_json.h"
-#include "pod/settings/presets.h"
+#include "config/presets.h"
 #include "util/macros.h"
 
 enum {

@@ -3,8 +3,8 @@
 #ifndef EXPERIMENT_EXPERIMENT_H
 #define EXPERIMENT_EXPERIMENT_H
 
-#include "pod/footprint.h"
-#include "pod/run.h"
+#include "memory/footprint.h"
+#include "experiment/run.h"
 #include "workloads/workload.h"
 
 #define EXPERIMENT_MAX_ITERS 1000000
@@ -35,6 +35,7 @@ struct experiment {
 	struct run_result result; /* the timed ones */
 	struct run_result first; /* the cold one, whether timed or not */
 	struct run_result steady; /* all the others */
+	struct tier_use tiers[MAX_TIERS]; /* how busy the links were, in all iterations */
 
 	/* For a workload in phases: the same for each phase, and the pages of the whole run. */
 	struct phase_cost *first_phases;
@@ -54,5 +55,8 @@ void experiment_free(struct experiment *experiment);
 
 /* May be called again, with other options or Link MMU settings in experiment->plan. */
 int experiment_run(struct experiment *experiment, struct error *error);
+
+/* The tier of the busiest link, if that carries much more than the mean, or else NULL. */
+const struct tier_use *experiment_hot_tier(const struct experiment *experiment);
 
 #endif /* EXPERIMENT_EXPERIMENT_H */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pod/settings/presets.h"
+#include "config/presets.h"
 #include "util/macros.h"
 
 struct lister {
@@ -101,6 +101,9 @@ static int add_all(const struct lister *lister)
 		return add_each_word(lister);
 	case KEY_PLUGIN:
 		return add_plugins(lister);
+	case KEY_ERROR_RATE:
+	case KEY_RANKS:
+		return 0;
 	case KEY_LEVELS:
 		return add_levels(lister, 1) ?: add_levels(lister, 4);
 	default:

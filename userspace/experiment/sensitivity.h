@@ -4,7 +4,7 @@
 #define EXPERIMENT_SENSITIVITY_H
 
 #include "experiment/experiment.h"
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 #include "util/array.h"
 
 struct alternative_result {

@@ -6,7 +6,7 @@
 #ifndef REPLAY_REPLAY_H
 #define REPLAY_REPLAY_H
 
-#include "pod/settings/settings.h"
+#include "config/settings.h"
 #include "replay/trace.h"
 
 #define REPLAY_STALE_LINES 16

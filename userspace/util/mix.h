@@ -25,4 +25,10 @@ static inline uint64_t splitmix64(uint64_t seed, uint64_t index)
 	return value ^ value >> 31;
 }
 
+/* Above 0, and at most 1. */
+static inline double uniform_of(uint64_t bits)
+{
+	return (double)((bits >> 11) + 1) * 0x1p-53;
+}
+
 #endif /* UTIL_MIX_H */

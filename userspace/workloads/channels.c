@@ -24,8 +24,7 @@ struct span span_of_gpu(const struct settings *settings, const struct workload *
 
 	if (workload->shares > 1)
 		return (struct span){ gpu * share, share };
-	return span_part(settings, (struct span){ 0, workload->size }, gpu,
-			 workload->schedule.gpus);
+	return span_part(settings, (struct span){ 0, workload->size }, gpu, workload->graph.gpus);
 }
 
 uint64_t hop_latency_ps(const struct settings *settings)
@@ -71,29 +70,29 @@ void transfer_on_channels(const struct settings *settings, struct workload *work
 					      workload->channels);
 
 		if (piece.bytes)
-			schedule_transfer(&workload->schedule, location_after(from, piece.offset),
-					  location_after(to, piece.offset), piece.bytes, channel);
+			graph_transfer(&workload->graph, location_after(from, piece.offset),
+				       location_after(to, piece.offset), piece.bytes, channel);
 	}
 }
 
-uint32_t transfer_after(struct schedule *schedule, uint32_t after, struct location from,
+uint32_t transfer_after(struct graph *graph, uint32_t after, struct location from,
 			struct location to, uint64_t bytes, uint32_t channel)
 {
-	uint32_t op = schedule_transfer(schedule, from, to, bytes, channel);
+	uint32_t op = graph_transfer(graph, from, to, bytes, channel);
 
 	if (after != NO_OP)
-		schedule_depend(schedule, after, op);
+		graph_depend(graph, after, op);
 	return op;
 }
 
-uint32_t reduce_after(struct schedule *schedule, uint32_t after, struct location from,
-		      struct location to, uint64_t bytes)
+uint32_t reduce_after(struct graph *graph, uint32_t after, struct location from, struct location to,
+		      uint64_t bytes)
 {
 	uint32_t op;
 
-	if (!schedule->keeps_expectations)
+	if (!graph->keeps_expectations)
 		return after;
-	op = schedule_reduce(schedule, from, to, bytes);
-	schedule_depend(schedule, after, op);
+	op = graph_reduce(graph, from, to, bytes);
+	graph_depend(graph, after, op);
 	return op;
 }

@@ -39,12 +39,12 @@ void transfer_on_channels(const struct settings *settings, struct workload *work
 			  struct location from, struct location to, uint64_t bytes);
 
 /* A transfer that waits for @after, unless that is NO_OP. */
-uint32_t transfer_after(struct schedule *schedule, uint32_t after, struct location from,
+uint32_t transfer_after(struct graph *graph, uint32_t after, struct location from,
 			struct location to, uint64_t bytes, uint32_t channel);
 
 /* Returns what to wait for. A reduction takes no time, so a run without data leaves it out. */
-uint32_t reduce_after(struct schedule *schedule, uint32_t after, struct location from,
-		      struct location to, uint64_t bytes);
+uint32_t reduce_after(struct graph *graph, uint32_t after, struct location from, struct location to,
+		      uint64_t bytes);
 
 /* The channel on which the route by pair takes @from to @to by @station. */
 static inline uint32_t channel_by_station(const struct settings *settings, uint32_t from,

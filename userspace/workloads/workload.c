@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pod/placement/host.h"
+#include "util/host.h"
 #include "util/text.h"
 #include "util/units.h"
 
-/* In the schedule, the placement and the fabric together, at the least. */
+/* In the graph, the placement and the fabric together, at the least. */
 #define BYTES_PER_TRANSFER 80
 #define FEW_TRANSFERS (1 << 20)
 
@@ -36,12 +36,12 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 				       "size %" PRIu64 " is too small: it is cut into %" PRIu64
 				       " equal shares, and each needs a byte",
 				       request->size, shares);
-	if (request->size > SCHEDULE_MAX_BUFFER_BYTES)
+	if (request->size > GRAPH_MAX_BUFFER_BYTES)
 		return error_bad_input(error, "size %" PRIu64 " is above the limit of %llu TiB",
-				       request->size, SCHEDULE_MAX_BUFFER_BYTES >> 40);
+				       request->size, GRAPH_MAX_BUFFER_BYTES >> 40);
 
 	*workload = (struct workload){};
-	schedule_init(&workload->schedule, gpus, request->verify);
+	graph_init(&workload->graph, gpus, request->verify);
 	snprintf(workload->collective, sizeof(workload->collective), "%s", collective);
 	workload->size = request->size - request->size % shares;
 	workload->algbw_bytes = workload->size;
@@ -77,7 +77,7 @@ int workload_check_transfers(const struct workload *workload, uint64_t transfers
 
 int workload_finish(struct workload *workload, struct error *error)
 {
-	if (!schedule_finish(&workload->schedule, error))
+	if (!graph_finish(&workload->graph, error))
 		return 0;
 	workload_free(workload);
 	return -1;
@@ -85,7 +85,7 @@ int workload_finish(struct workload *workload, struct error *error)
 
 void workload_free(struct workload *workload)
 {
-	schedule_free(&workload->schedule);
+	graph_free(&workload->graph);
 	if (workload->phases.ops)
 		workload->phases.ops->free(workload->phases.state);
 }

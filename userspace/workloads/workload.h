@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A workload turns what the user asked for into a schedule. */
+/* A workload turns what the user asked for into a graph. */
 #ifndef WORKLOADS_WORKLOAD_H
 #define WORKLOADS_WORKLOAD_H
 
-#include "pod/schedule/schedule.h"
-#include "pod/settings/settings.h"
+#include "graph/graph.h"
+#include "config/settings.h"
 
 #define WORKLOAD_MAX_TRANSFERS (1 << 25)
 
@@ -25,12 +25,12 @@ struct workload_request {
 
 /* One collective of an iteration that has several. */
 struct phase {
-	struct schedule schedule;
+	struct graph graph;
 	uint64_t compute_ps; /* before it */
 };
 
 struct phase_ops {
-	/* Called for each phase in turn. The caller frees the schedule, also after a failure. */
+	/* Called for each phase in turn. The caller frees the graph, also after a failure. */
 	int (*build)(void *state, uint32_t iteration, uint32_t number, struct phase *phase,
 		     struct error *error);
 	void (*free)(void *state);
@@ -38,7 +38,7 @@ struct phase_ops {
 
 /*
  * Phases are built one at a time, so that memory does not grow with their number. The
- * workload's own schedule is then placed but never run: it stores to all that a phase may.
+ * workload's own graph is then placed but never run: it stores to all that a phase may.
  */
 struct phases {
 	const struct phase_ops *ops;
@@ -48,7 +48,7 @@ struct phases {
 };
 
 struct workload {
-	struct schedule schedule;
+	struct graph graph;
 	struct phases phases;
 	char collective[32]; /* "alltoall", for example */
 	char mislabelled[192]; /* why a file is not the collective that it says, or empty */
@@ -57,7 +57,7 @@ struct workload {
 	uint32_t chunks; /* on each channel of a pipeline, or 0 */
 	uint64_t size; /* the request's, rounded down to equal shares */
 	uint64_t shares;
-	uint64_t scattered_stores; /* from each GPU, if the size is only their range */
+	bool is_range; /* the size is only where its accesses fall */
 	uint64_t algbw_bytes; /* usually the size */
 	double bus_factor; /* busbw over algbw, as in nccl-tests */
 };
@@ -77,15 +77,15 @@ workload_builder workload_matrix;
 workload_builder workload_msccl;
 workload_builder workload_moe;
 
-/* For those above: checks the GPUs and the size, rounds the size and starts the schedule. */
+/* For those above: checks the GPUs and the size, rounds the size and starts the graph. */
 int workload_init(struct workload *workload, const struct workload_request *request,
 		  const char *collective, uint32_t gpus, uint64_t shares, struct error *error);
 
-/* Refuses a schedule that would be too long, before any time or memory is spent on it. */
+/* Refuses a graph that would be too long, before any time or memory is spent on it. */
 int workload_check_transfers(const struct workload *workload, uint64_t transfers,
 			     struct error *error);
 
-/* Ends the schedule; frees the workload if building it failed. */
+/* Ends the graph; frees the workload if building it failed. */
 int workload_finish(struct workload *workload, struct error *error);
 
 void workload_free(struct workload *workload);

@@ -7,7 +7,7 @@
 
 #include "cli/options/options.h"
 #include "genl/client.h"
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 
 #define LIVE_NEEDS "Needs the module, and CAP_NET_ADMIN: root, as a rule.\n"
 

@@ -70,7 +70,7 @@ int experiment_read_plan(const struct options *options, struct experiment_plan *
 	    read_compute(options->values[OPTION_COMPUTE], &plan->compute_ps, error) ||
 	    options_count(options, OPTION_ITERS, 1, EXPERIMENT_MAX_ITERS, &plan->iters, error) ||
 	    options_count(options, OPTION_WARMUP, 0, EXPERIMENT_MAX_ITERS, &plan->warmup, error) ||
-	    options_count(options, OPTION_WORKERS, 1, RUN_MAX_WORKERS, &plan->options.workers,
+	    options_count(options, OPTION_WORKERS, 1, FABRIC_MAX_WORKERS, &plan->options.workers,
 			  error))
 		return -1;
 	return 0;

@@ -3,7 +3,7 @@
 #ifndef CLI_OPTIONS_SETTING_SOURCES_H
 #define CLI_OPTIONS_SETTING_SOURCES_H
 
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 #include "util/array.h"
 
 /* In the order in which they apply. */

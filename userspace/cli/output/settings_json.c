@@ -2,7 +2,7 @@
 #include "cli/output/settings_json.h"
 
 #include "cli/output/json.h"
-#include "pod/settings/presets.h"
+#include "config/presets.h"
 #include "util/format_version.h"
 
 static json_t *json_thousandths(uint64_t thousandths)
@@ -16,6 +16,8 @@ json_t *json_key_value(const struct key *key, const struct settings *settings)
 {
 	if (key->type == KEY_SWITCH)
 		return json_boolean(key_number(key, settings));
+	if (key->type == KEY_ERROR_RATE)
+		return json_real(*(const double *)((const char *)settings + key->offset));
 	if (key->type == KEY_DECIMAL)
 		return json_thousandths(key_number(key, settings));
 	if (key->type == KEY_COUNT && (key_number(key, settings) || !key->zero_word))

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 
 /* A count is a number and a switch a boolean. All else is a string, with its unit. */
 json_t *json_key_value(const struct key *key, const struct settings *settings);

@@ -31,6 +31,45 @@ static json_t *json_credit_waits(const struct run_result *result)
 	return json_with(waits, "switch", json_ns(result->credit_wait_ps[HOP_TO_STATION]));
 }
 
+static json_t *json_latencies(const struct run_result *result)
+{
+	static const char *const kinds[LATENCY_KINDS] = { "translation", "round_trip" };
+	static const char *const points[TAIL_POINTS] = { "p50", "p99", "p999", "max" };
+	json_t *latencies = json_object();
+
+	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
+		json_t *tail = json_object();
+
+		for (int point = 0; point < TAIL_POINTS; point++)
+			tail = json_with(tail, points[point],
+					 json_ns(result->tails_ps[kind][point]));
+		latencies = json_with(latencies, kinds[kind], tail);
+	}
+	return latencies;
+}
+
+static json_t *json_costs(const struct run_result *result)
+{
+	json_t *costs = json_with(json_object(), "hits", json_ns(result->hit_cost_ps));
+
+	return json_with(costs, "misses", json_ns(run_miss_cost_ps(result)));
+}
+
+static json_t *with_busiest_link(json_t *run, const struct experiment *experiment)
+{
+	const struct tier_use *tier = experiment_hot_tier(experiment);
+	json_t *link;
+
+	if (!tier)
+		return run;
+	link = json_with(json_object(), "gpu", json_count(tier->busiest.site));
+	link = json_with(link, "direction", json_string(tier->busiest.tier ? "in" : "out"));
+	link = json_with(link, "station", json_count(tier->busiest.first_station));
+	link = json_with(link, "stations", json_count(tier->busiest.lanes));
+	link = json_with(link, "load_over_mean", json_real(tier_imbalance(tier)));
+	return json_with(run, "busiest_link", link);
+}
+
 static json_t *with_workload(json_t *run, const struct experiment *experiment)
 {
 	run = json_with(run, "workload", json_string(experiment->plan.workload_name));
@@ -49,9 +88,9 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 		run = json_with(run, "channels", json_count(experiment->workload.channels));
 	if (experiment->workload.chunks)
 		run = json_with(run, "chunks", json_count(experiment->workload.chunks));
-	run = json_with(run, "gpus", json_count(experiment->workload.schedule.gpus));
+	run = json_with(run, "gpus", json_count(experiment->workload.graph.gpus));
 	run = json_with(run, "exceeds_max_gpus",
-			json_boolean(experiment->workload.schedule.gpus >
+			json_boolean(experiment->workload.graph.gpus >
 				     experiment->plan.settings.max_gpus));
 	run = json_with(run, "size", json_count(experiment->workload.size));
 	return json_with(run, "requested_size", json_count(experiment->plan.request.size));
@@ -69,6 +108,9 @@ static json_t *with_times(json_t *run, const struct experiment *experiment)
 	run = json_with(run, "busbw_gb_per_s",
 			json_real(busbw(&experiment->workload, result->time_ps)));
 	run = json_with(run, "translation_share", json_real(result->translation_share));
+	run = json_with(run, "translation_cost_ns", json_costs(result));
+	run = json_with(run, "latency_ns", json_latencies(result));
+	run = with_busiest_link(run, experiment);
 	run = json_with(run, "credit_wait_ns", json_credit_waits(result));
 	return json_with(run, "round_trip_ns", json_round_trip(result));
 }
@@ -81,6 +123,8 @@ static json_t *json_iterations(const struct run_result *result, uint32_t iterati
 	object = json_with(object, "ideal_time_ns", json_ns(result->ideal_time_ps));
 	object = json_with(object, "slowdown", json_real(run_slowdown(result)));
 	object = json_with(object, "translation_share", json_real(result->translation_share));
+	object = json_with(object, "translation_cost_ns", json_costs(result));
+	object = json_with(object, "latency_ns", json_latencies(result));
 	return json_with(object, "outcomes", json_outcomes(&result->counters));
 }
 
@@ -126,6 +170,11 @@ json_t *result_json(const struct experiment *experiment)
 	run = json_with(run, "bytes_sent", json_count(result->bytes_sent));
 	run = json_with(run, "requests_sent", json_count(result->requests_sent));
 	run = json_with_counters(run, &result->counters);
+	if (run && json_object_set_new(json_object_get(run, "counters"), "link_replays",
+				       json_count(result->link_replays))) {
+		json_decref(run);
+		return NULL;
+	}
 	run = json_with(run, "warming", json_warming(&result->counters));
 	if (experiment->plan.options.verify) {
 		run = json_with(run, "verified", json_true());

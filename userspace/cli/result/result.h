@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "cli/options/experiment.h"
-#include "pod/settings/presets.h"
+#include "config/presets.h"
 
 /* For people, in this order. */
 void result_print_title(const struct experiment *experiment);

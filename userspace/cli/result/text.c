@@ -30,6 +30,11 @@ static void print_time(const struct experiment *experiment, const char *label, u
 	       units[unit], algbw(&experiment->workload, ps), busbw(&experiment->workload, ps));
 }
 
+static void print_cost(const char *label, uint64_t ps)
+{
+	printf(LABEL "%11.1f ns\n", label, (double)ps / PS_PER_NS);
+}
+
 static void print_times(const struct experiment *experiment, const char *heading,
 			const struct run_result *result)
 {
@@ -37,6 +42,10 @@ static void print_times(const struct experiment *experiment, const char *heading
 	print_time(experiment, "with translation", result->time_ps);
 	print_time(experiment, "ideal", result->ideal_time_ps);
 	printf(LABEL "%13.3fx\n", "slowdown", run_slowdown(result));
+	if (!result->counters.requests)
+		return;
+	print_cost("added by the hits' latency", result->hit_cost_ps);
+	print_cost("added by misses", run_miss_cost_ps(result));
 }
 
 static void print_iterations(const char *label, const struct run_result *result)
@@ -108,6 +117,37 @@ static void print_round_trip(const struct run_result *result)
 	printf(LABEL "%11.1f ns\n", "total", total / PS_PER_NS);
 }
 
+static void print_tails(const struct run_result *result)
+{
+	static const char *const labels[LATENCY_KINDS] = { "translation", "round trip" };
+
+	printf("\n%-24s%12s%12s%12s%12s\n", "Latency, ns", "p50", "p99", "p99.9", "max");
+	for (int kind = !result->counters.requests; kind < LATENCY_KINDS; kind++) {
+		printf("  %-22s", labels[kind]);
+		for (int point = 0; point < TAIL_POINTS; point++)
+			printf("%12.1f", (double)result->tails_ps[kind][point] / PS_PER_NS);
+		putchar('\n');
+	}
+}
+
+static void print_links(const struct experiment *experiment)
+{
+	const struct tier_use *hot = experiment_hot_tier(experiment);
+
+	if (experiment->plan.settings.fabric.ber > 0)
+		printf("Replayed: %s times, after link errors\n",
+		       format_grouped(experiment->result.link_replays).text);
+	if (!hot)
+		return;
+	printf("Busiest link: %s GPU %u, ", hot->busiest.tier ? "into" : "out of",
+	       hot->busiest.site);
+	if (hot->busiest.lanes > 1)
+		fputs("all stations", stdout);
+	else
+		printf("station %u", hot->busiest.first_station);
+	printf(", with %.2f times the mean load\n", tier_imbalance(hot));
+}
+
 static void print_credit_waits(const struct run_result *result)
 {
 	static const char *const labels[CREDIT_HOPS] = {
@@ -148,10 +188,12 @@ static void print_traffic(const struct experiment *experiment)
 		[STAGING_HOST] = "through host memory",
 	};
 	const struct run_result *result = &experiment->result;
+	bool fetches = experiment->workload.is_range &&
+		       experiment->plan.settings.random.op != RANDOM_WRITE;
 
 	printf("Sent: %s in %s requests, %s\n", format_rough_size(result->bytes_sent).text,
 	       format_grouped(result->requests_sent).text,
-	       ways[experiment->plan.settings.staging.mode]);
+	       fetches ? "by direct accesses" : ways[experiment->plan.settings.staging.mode]);
 	fputs("Translated: ", stdout);
 	if (!result->bytes_sent)
 		puts("nothing, since no GPU stores to another");
@@ -185,8 +227,10 @@ void result_print_figures(const struct experiment *experiment)
 	print_wrong_label(&experiment->workload);
 	print_head(experiment);
 	moe_print_results(experiment);
-	if (experiment->result.requests_sent)
+	if (experiment->result.requests_sent) {
 		print_round_trip(&experiment->result);
+		print_tails(&experiment->result);
+	}
 	if (experiment->plan.settings.fabric.credits != UNLIMITED)
 		print_credit_waits(&experiment->result);
 	if (experiment->result.counters.requests)
@@ -195,4 +239,5 @@ void result_print_figures(const struct experiment *experiment)
 		print_warming(&experiment->result.counters);
 	putchar('\n');
 	print_traffic(experiment);
+	print_links(experiment);
 }

@@ -87,16 +87,23 @@ static void print_algorithm(const struct workload *workload)
 
 static void print_range(const struct workload *workload, const struct settings *settings)
 {
+	static const char *const nouns[] = {
+		[RANDOM_WRITE] = "stores", [RANDOM_READ] = "reads", [RANDOM_ATOMIC] = "atomics"
+	};
+	const struct random_settings *random = &settings->random;
 	uint64_t pages = (workload->size - 1) / settings->mmu.page_size + 1;
+	bool has_pool = random->pool.end &&
+			random->pool.end - random->pool.first < workload->graph.gpus;
 
-	if (!workload->scattered_stores)
+	if (!workload->is_range)
 		return;
-	printf("Each GPU makes %s stores of %s, and takes as many in %s page%s\n",
-	       format_grouped(workload->scattered_stores).text,
-	       format_rough_size(settings->random.access).text, format_grouped(pages).text,
-	       pages > 1 ? "s" : "");
+	printf("Each GPU%s makes %s %s of %s, in %s page%s of each peer%s\n",
+	       has_pool ? " outside the pool" : "", format_grouped(random->count).text,
+	       nouns[random->op], format_rough_size(random->access).text,
+	       format_grouped(pages).text, pages > 1 ? "s" : "", has_pool ? " in it" : "");
 	if (pages <= settings->mmu.l2.entries)
-		puts("The L2 holds them all; for its worst case, use a larger --size, such as 64G");
+		printf("The L2 can hold them all; for its worst case, use a --size well above %s\n",
+		       format_size(settings->mmu.l2.entries * settings->mmu.page_size).text);
 }
 
 void result_print_title(const struct experiment *experiment)
@@ -106,7 +113,7 @@ void result_print_title(const struct experiment *experiment)
 
 	print_text(stdout, workload->collective);
 	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
-	       workload->schedule.gpus, linkmmu_backend_name(experiment->plan.options.backend));
+	       workload->graph.gpus, linkmmu_backend_name(experiment->plan.options.backend));
 	print_algorithm(workload);
 	print_range(workload, &experiment->plan.settings);
 	moe_print_title(experiment);
@@ -134,11 +141,11 @@ void result_print_caveats(const struct experiment *experiment)
 		add_words(&line, "Warning: " OUTSIDE_CHANGES_WARNING ".", outside_changes);
 	end_paragraph(&line);
 
-	if (experiment->workload.schedule.gpus > experiment->plan.settings.max_gpus)
+	if (experiment->workload.graph.gpus > experiment->plan.settings.max_gpus)
 		add_words(
 			&line,
 			"Note: such a system has at most %u GPUs (max_gpus). This run supposes one switch level with room for %u.",
-			experiment->plan.settings.max_gpus, experiment->workload.schedule.gpus);
+			experiment->plan.settings.max_gpus, experiment->workload.graph.gpus);
 	end_paragraph(&line);
 
 	print_fits(&experiment->plan.settings);

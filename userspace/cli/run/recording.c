@@ -20,7 +20,7 @@ static int on_end(void *context, const struct placement *placement, struct error
 
 	if (recording->trace.file.name && run_trace_end(&recording->trace, placement, error))
 		return -1;
-	return record_end(&recording->timeline.record, placement, error);
+	return record_end(&recording->timeline.record, error);
 }
 
 static int on_translated(void *context, const struct observed_batch *batch, struct error *error)
@@ -32,20 +32,23 @@ static int on_translated(void *context, const struct observed_batch *batch, stru
 	return record_translated(&recording->timeline.record, batch, error);
 }
 
-static void on_departed(void *context, uint32_t transfer, uint32_t station, uint64_t time_ps)
+static int on_submitted(void *context, const struct graph *graph, const struct target *targets,
+			struct error *error)
 {
 	struct recording *recording = context;
 
-	if (recording->timeline.file.name)
-		record_departed(&recording->timeline.record, transfer, station, time_ps);
+	if (!recording->timeline.file.name)
+		return 0;
+	return record_submitted(&recording->timeline.record, graph, targets, error);
 }
 
-static void on_stored(void *context, uint32_t transfer, uint64_t time_ps)
+static void on_arrived(void *context, uint32_t op, uint32_t station, uint64_t left_ps,
+		       uint64_t stored_ps)
 {
 	struct recording *recording = context;
 
 	if (recording->timeline.file.name)
-		record_stored(&recording->timeline.record, transfer, time_ps);
+		record_arrived(&recording->timeline.record, op, station, left_ps, stored_ps);
 }
 
 static int find_file(struct outfile *file, const char *path, const struct outfile_kind *kind,
@@ -78,15 +81,14 @@ static int find_files(struct recording *recording, struct error *error)
 }
 
 /* Without a timeline the record is one of no GPU. */
-static int choose_gpus(struct recording *recording, const struct schedule *schedule,
-		       struct error *error)
+static int choose_gpus(struct recording *recording, const struct graph *graph, struct error *error)
 {
 	uint32_t gpu = recording->request.gpu;
 	uint32_t first = gpu == EVERY_GPU ? 0 : gpu;
-	uint32_t end = gpu == EVERY_GPU ? schedule->gpus : gpu + 1;
+	uint32_t end = gpu == EVERY_GPU ? graph->gpus : gpu + 1;
 
 	recording->trace.gpu = first;
-	return record_init(&recording->timeline.record, schedule, first,
+	return record_init(&recording->timeline.record, first,
 			   recording->timeline.file.name ? end : first, error);
 }
 
@@ -109,7 +111,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 			return error_bad_input(error, "--trace-gpu needs --trace or --timeline");
 		return 0;
 	}
-	if (recording->request.timeline_path && experiment->workload.phases.count)
+	if (recording->request.timeline_path && experiment->workload.phases.count > 1)
 		return error_bad_input(
 			error,
 			"--timeline shows one collective, and %s has many; --trace records them all",
@@ -118,7 +120,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 		return error_bad_input(
 			error, "--timeline shows one collective; leave out --iters and --warmup");
 	if (find_files(recording, error) ||
-	    choose_gpus(recording, &experiment->workload.schedule, error) ||
+	    choose_gpus(recording, &experiment->workload.graph, error) ||
 	    each_file(recording, outfile_open, error))
 		return -1;
 
@@ -127,8 +129,8 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 		.begin = on_begin,
 		.end = on_end,
 		.translated = on_translated,
-		.departed = on_departed,
-		.stored = on_stored,
+		.submitted = on_submitted,
+		.arrived = on_arrived,
 	};
 	experiment->plan.options.observer = &recording->observer;
 	return 0;

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "experiment/experiment.h"
-#include "pod/record.h"
+#include "experiment/record.h"
 #include "util/outfile.h"
 
 #define EVERY_GPU UINT32_MAX

@@ -66,7 +66,7 @@ static int start_recording(const struct options *options, struct experiment *exp
 	request->trace_path = options->values[OPTION_TRACE];
 	request->timeline_path = options->values[OPTION_TIMELINE];
 	request->gpu = EVERY_GPU;
-	if (options_count(options, OPTION_TRACE_GPU, 0, experiment->workload.schedule.gpus - 1,
+	if (options_count(options, OPTION_TRACE_GPU, 0, experiment->workload.graph.gpus - 1,
 			  &request->gpu, error))
 		return -1;
 	return recording_open(recording, experiment, error);
@@ -116,7 +116,7 @@ static int run_and_print(const struct options *options, struct experiment *exper
 
 	inputs_init(&inputs, options);
 	if (start_recording(options, experiment, recording, error) ||
-	    experiment_backend(options, experiment->workload.schedule.gpus,
+	    experiment_backend(options, experiment->workload.graph.gpus,
 			       &experiment->plan.options.backend, error) ||
 	    experiment_run(experiment, error) || recording_commit(recording, error))
 		return -1;

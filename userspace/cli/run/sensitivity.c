@@ -6,7 +6,7 @@
 #include "cli/output/paragraph.h"
 #include "cli/output/progress.h"
 #include "cli/output/settings_json.h"
-#include "pod/settings/presets.h"
+#include "config/presets.h"
 
 int sensitivity_run(struct alternatives *alternatives, const struct experiment *experiment,
 		    struct error *error)

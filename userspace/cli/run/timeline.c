@@ -61,18 +61,18 @@ static void write_time(FILE *stream, const char *name, uint64_t ps)
 static void write_transfer(const struct writer *writer, const struct slice *slice)
 {
 	static const char *const names[] = {
-		[OP_TRANSFER] = "from",
-		[OP_MULTICAST] = "multicast from",
+		[OP_TRANSFER] = "from",	   [OP_READ] = "read by",
+		[OP_ATOMIC] = "atomic by", [OP_MULTICAST] = "multicast from",
 		[OP_LOAD] = "load by",
 	};
-	const struct op *op = &writer->experiment->workload.schedule.ops.items[slice->transfer];
 
-	if (op->kind == OP_SUM)
-		fprintf(writer->stream, "\"name\":\"sum\",\"args\":{\"members\":%u,", op->legs);
+	if (slice->op_kind == OP_SUM)
+		fprintf(writer->stream, "\"name\":\"sum\",\"args\":{\"members\":%u,",
+			slice->members);
 	else
 		fprintf(writer->stream, "\"name\":\"%s GPU %u\",\"args\":{\"source\":%u,",
-			names[op->kind], slice->source, slice->source);
-	fprintf(writer->stream, "\"bytes\":%" PRIu64 ",\"translated\":%s,", op->bytes,
+			names[slice->op_kind], slice->source, slice->source);
+	fprintf(writer->stream, "\"bytes\":%" PRIu64 ",\"translated\":%s,", slice->bytes,
 		slice->translated ? "true" : "false");
 	if (writer->experiment->plan.settings.fabric.route == ROUTE_PAIR)
 		fprintf(writer->stream, "\"route\":\"pair\",\"station\":%u}}", slice->station);

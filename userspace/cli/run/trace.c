@@ -6,7 +6,7 @@
 
 #include "cli/output/output.h"
 #include "cli/run/recording.h"
-#include "pod/settings/presets.h"
+#include "config/presets.h"
 #include "replay/trace.h"
 #include "util/format_version.h"
 #include "util/macros.h"
@@ -56,7 +56,7 @@ static void write_comment(const struct run_trace *trace, const struct experiment
 	fprintf(stream, "# What the Link MMU of GPU %u received in ", trace->gpu);
 	print_text(stream, experiment->workload.collective);
 	fprintf(stream, " of %s on %u GPUs", format_size(experiment->workload.size).text,
-		experiment->workload.schedule.gpus);
+		experiment->workload.graph.gpus);
 	if (experiment->plan.request.path) {
 		fputs(", from ", stream);
 		print_text(stream, experiment->plan.request.path);
@@ -105,15 +105,15 @@ static int compare_addresses(const void *a, const void *b)
 	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static bool find_targets(const struct schedule *schedule, const struct placement *placement,
-			 uint32_t gpu, address_array_t *npas)
+static bool find_targets(const struct graph *graph, const struct placement *placement, uint32_t gpu,
+			 address_array_t *npas)
 {
-	for (size_t i = 0; i < schedule->ops.count; i++) {
+	for (size_t i = 0; i < graph->ops.count; i++) {
 		struct target target;
 
-		if (!op_is_remote(&schedule->ops.items[i]) || schedule->ops.items[i].to.gpu != gpu)
+		if (!op_is_remote(&graph->ops.items[i]) || graph->ops.items[i].to.gpu != gpu)
 			continue;
-		target = placement_target(placement, i);
+		target = placement_targets(placement)[i];
 		if (target.translated && !array_append(npas, target.address))
 			return false;
 	}
@@ -155,7 +155,7 @@ int run_trace_begin(struct run_trace *trace, const struct experiment *experiment
 
 	write_comment(trace, experiment);
 	fputs(HEADER, trace->file.stream);
-	if (find_targets(&experiment->workload.schedule, placement, trace->gpu, &targets))
+	if (find_targets(&experiment->workload.graph, placement, trace->gpu, &targets))
 		result = write_maps(trace, placement_mmu(placement, trace->gpu), &targets,
 				    experiment->plan.settings.mmu.page_size, error);
 	else

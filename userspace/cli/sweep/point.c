@@ -94,7 +94,7 @@ static json_t *run_work(void *context, struct error *error)
 	if (is_empty)
 		return describe(sweep, &experiment, is_empty, error);
 	if (sweep->backend == LINKMMU_BACKEND_KERNEL &&
-	    raise_file_limit(experiment.workload.schedule.gpus, error))
+	    raise_file_limit(experiment.workload.graph.gpus, error))
 		return NULL;
 	if (experiment_run(&experiment, error))
 		return NULL;

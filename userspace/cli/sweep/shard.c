@@ -29,7 +29,7 @@ int shard_parse(const char *text, struct shard *shard, struct error *error)
 /* Equal costs are shuffled, or one shard might get all the points of a slow setting. */
 static int dearest_first(const void *a, const void *b)
 {
-	const struct job *first = a, *second = b;
+	const struct sweep_job *first = a, *second = b;
 
 	if (first->cost != second->cost)
 		return first->cost > second->cost ? -1 : 1;
@@ -38,7 +38,8 @@ static int dearest_first(const void *a, const void *b)
 
 static int by_point(const void *a, const void *b)
 {
-	return compare_u64(((const struct job *)a)->point, ((const struct job *)b)->point);
+	return compare_u64(((const struct sweep_job *)a)->point,
+			   ((const struct sweep_job *)b)->point);
 }
 
 static uint32_t least_loaded(const double *loads, uint32_t count)

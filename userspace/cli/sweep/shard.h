@@ -10,12 +10,12 @@
 
 #define MAX_SHARDS 10000
 
-struct job {
+struct sweep_job {
 	size_t point;
 	double cost;
 };
 
-ARRAY_STRUCT(jobs, struct job);
+ARRAY_STRUCT(jobs, struct sweep_job);
 
 struct shard {
 	uint32_t number; /* from 1 */

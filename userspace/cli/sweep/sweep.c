@@ -98,7 +98,7 @@ static int list_jobs(struct sweep *sweep, const char *part, struct error *error)
 	if (part && shard_parse(part, &shard, error))
 		return error_context(error, "--shard");
 	for (size_t point = 0; point < sweep->grid.nr_points; point++) {
-		struct job job = { point, grid_cost(&sweep->grid, point) };
+		struct sweep_job job = { point, grid_cost(&sweep->grid, point) };
 
 		if (grid_has(&sweep->grid, point) && !array_append(&sweep->jobs, job))
 			return error_no_memory(error);
@@ -134,7 +134,7 @@ static const char *how_to_resume(const struct sweep *sweep)
 }
 
 /* Returns whether the point has its row, or -1 if the sweep cannot go on. */
-static int run_job(struct sweep *sweep, const struct job *job, struct error *error)
+static int run_job(struct sweep *sweep, const struct sweep_job *job, struct error *error)
 {
 	json_t *row = point_run(sweep, job->point, error);
 	int result;

@@ -3,7 +3,7 @@
 #ifndef CLI_SWEEP_VALUES_H
 #define CLI_SWEEP_VALUES_H
 
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 #include "util/array.h"
 
 #define MAX_LIST_VALUES 10000

@@ -185,7 +185,7 @@ int census_take(struct experiment *experiment, struct census *census, struct err
 {
 	struct watcher watcher = {
 		.config = &experiment->plan.settings.mmu,
-		.nr_gpus = experiment->workload.schedule.gpus,
+		.nr_gpus = experiment->workload.graph.gpus,
 	};
 	struct observer observer = { .context = &watcher, .translated = watch_batch };
 	bool failed;

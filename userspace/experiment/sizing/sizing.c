@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/sizing/sizing.h"
 
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 #include "util/macros.h"
 
 /* Times are not quite monotonic, so the largest of the cases' answers may have to grow. */

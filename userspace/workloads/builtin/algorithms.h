@@ -6,8 +6,8 @@
 #include "workloads/workload.h"
 
 /*
- * Adds the operations to a workload that has its size and an empty schedule. The caller adds
- * the expectations, ends the schedule, and frees it after a failure.
+ * Adds the operations to a workload that has its size and an empty graph. The caller adds
+ * the expectations, ends the graph, and frees it after a failure.
  */
 typedef int algorithm_builder(const struct workload_request *request, struct workload *workload,
 			      struct error *error);

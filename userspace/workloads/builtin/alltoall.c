@@ -5,7 +5,7 @@
 int workload_alltoall(const struct workload_request *request, struct workload *workload,
 		      struct error *error)
 {
-	struct schedule *schedule = &workload->schedule;
+	struct graph *graph = &workload->graph;
 	uint32_t gpus = request->gpus;
 	uint64_t share;
 
@@ -19,10 +19,10 @@ int workload_alltoall(const struct workload_request *request, struct workload *w
 			struct location to = location_at(peer, BUFFER_OUTPUT, source * share);
 
 			if (peer == source)
-				schedule_copy(schedule, from, to, share);
+				graph_copy(graph, from, to, share);
 			else
-				schedule_transfer(schedule, from, to, share, 0);
-			schedule_expect(schedule, to, from, share);
+				graph_transfer(graph, from, to, share, 0);
+			graph_expect(graph, to, from, share);
 		}
 	}
 	return workload_finish(workload, error);

@@ -6,7 +6,7 @@
 static void pass_down(const struct pipeline *pipeline, uint32_t root, uint32_t last,
 		      struct span span, uint32_t channel)
 {
-	uint32_t gpus = pipeline->schedule->gpus;
+	uint32_t gpus = pipeline->graph->gpus;
 
 	for (uint32_t hops = 2; hops < gpus; hops++)
 		last = pipeline_forward(
@@ -26,8 +26,8 @@ int ring_broadcast(const struct workload_request *request, struct workload *work
 
 	if (pipeline_init(&pipeline, &shape, request->settings, workload, error))
 		return -1;
-	schedule_copy(pipeline.schedule, location_at(root, BUFFER_INPUT, 0),
-		      location_at(root, BUFFER_OUTPUT, 0), whole.bytes);
+	graph_copy(pipeline.graph, location_at(root, BUFFER_INPUT, 0),
+		   location_at(root, BUFFER_OUTPUT, 0), whole.bytes);
 	first = pipeline_feed(&pipeline, whole, root,
 			      location_at((root + 1) % request->gpus, BUFFER_OUTPUT, 0));
 

@@ -48,8 +48,8 @@ static const struct algorithm broadcast_algorithms[] = {
 static void expect_allreduce(const struct workload_request *request, struct workload *workload,
 			     uint32_t gpu, uint32_t source)
 {
-	schedule_expect(&workload->schedule, location_at(gpu, BUFFER_OUTPUT, 0),
-			location_at(source, BUFFER_INPUT, 0), workload->size);
+	graph_expect(&workload->graph, location_at(gpu, BUFFER_OUTPUT, 0),
+		     location_at(source, BUFFER_INPUT, 0), workload->size);
 }
 
 static void expect_allgather(const struct workload_request *request, struct workload *workload,
@@ -57,8 +57,8 @@ static void expect_allgather(const struct workload_request *request, struct work
 {
 	uint64_t share = workload->size / workload->shares;
 
-	schedule_expect(&workload->schedule, location_at(gpu, BUFFER_OUTPUT, source * share),
-			location_at(source, BUFFER_INPUT, 0), share);
+	graph_expect(&workload->graph, location_at(gpu, BUFFER_OUTPUT, source * share),
+		     location_at(source, BUFFER_INPUT, 0), share);
 }
 
 static void expect_reducescatter(const struct workload_request *request, struct workload *workload,
@@ -66,8 +66,8 @@ static void expect_reducescatter(const struct workload_request *request, struct 
 {
 	uint64_t share = workload->size / workload->shares;
 
-	schedule_expect(&workload->schedule, location_at(gpu, BUFFER_OUTPUT, 0),
-			location_at(source, BUFFER_INPUT, gpu * share), share);
+	graph_expect(&workload->graph, location_at(gpu, BUFFER_OUTPUT, 0),
+		     location_at(source, BUFFER_INPUT, gpu * share), share);
 }
 
 static void expect_broadcast(const struct workload_request *request, struct workload *workload,

@@ -6,7 +6,7 @@
 
 struct slice {
 	const struct settings *settings;
-	struct schedule *schedule;
+	struct graph *graph;
 	uint32_t channels;
 	uint32_t owner;
 	struct span span; /* in the larger buffer */
@@ -32,7 +32,7 @@ static uint32_t count_channels(const struct settings *settings, uint32_t peers, 
 static void send_slice(const struct slice *slice, uint32_t after, struct location from,
 		       struct location to)
 {
-	uint32_t gpus = slice->schedule->gpus, distance = (to.gpu + gpus - from.gpu) % gpus;
+	uint32_t gpus = slice->graph->gpus, distance = (to.gpu + gpus - from.gpu) % gpus;
 	struct span whole = { 0, slice->span.bytes };
 
 	for (uint32_t i = 0; i < slice->channels; i++) {
@@ -41,7 +41,7 @@ static void send_slice(const struct slice *slice, uint32_t after, struct locatio
 						      distance * slice->channels + i);
 
 		if (piece.bytes)
-			transfer_after(slice->schedule, after, location_after(from, piece.offset),
+			transfer_after(slice->graph, after, location_after(from, piece.offset),
 				       location_after(to, piece.offset), piece.bytes, channel);
 	}
 }
@@ -60,29 +60,29 @@ static struct location term_from(const struct slice *slice, uint32_t peer)
 /* Returns the last step. */
 static uint32_t sum_slice(const struct slice *slice, struct location result)
 {
-	struct schedule *schedule = slice->schedule;
+	struct graph *graph = slice->graph;
 	uint32_t first, last;
 
-	first = schedule_copy(schedule, slice_at(slice, slice->owner, BUFFER_INPUT), result,
-			      slice->span.bytes);
-	for (uint32_t peer = 0; peer < schedule->gpus; peer++)
+	first = graph_copy(graph, slice_at(slice, slice->owner, BUFFER_INPUT), result,
+			   slice->span.bytes);
+	for (uint32_t peer = 0; peer < graph->gpus; peer++)
 		if (peer != slice->owner)
 			send_slice(slice, NO_OP, slice_at(slice, peer, BUFFER_INPUT),
 				   term_from(slice, peer));
 
-	last = schedule_wait(schedule, slice->owner, 0);
+	last = graph_wait(graph, slice->owner, 0);
 	for (uint32_t op = first; op < last; op++)
-		schedule_depend(schedule, op, last);
-	for (uint32_t peer = 0; peer < schedule->gpus; peer++)
+		graph_depend(graph, op, last);
+	for (uint32_t peer = 0; peer < graph->gpus; peer++)
 		if (peer != slice->owner)
-			last = reduce_after(schedule, last, term_from(slice, peer), result,
+			last = reduce_after(graph, last, term_from(slice, peer), result,
 					    slice->span.bytes);
 	return last;
 }
 
 static void hand_out(const struct slice *slice, uint32_t after, struct location from)
 {
-	for (uint32_t peer = 0; peer < slice->schedule->gpus; peer++)
+	for (uint32_t peer = 0; peer < slice->graph->gpus; peer++)
 		if (peer != slice->owner)
 			send_slice(slice, after, from, slice_at(slice, peer, BUFFER_OUTPUT));
 }
@@ -98,8 +98,8 @@ static void allgather_slice(const struct slice *slice)
 {
 	struct location input = location_at(slice->owner, BUFFER_INPUT, 0);
 
-	schedule_copy(slice->schedule, input, slice_at(slice, slice->owner, BUFFER_OUTPUT),
-		      slice->span.bytes);
+	graph_copy(slice->graph, input, slice_at(slice, slice->owner, BUFFER_OUTPUT),
+		   slice->span.bytes);
 	hand_out(slice, NO_OP, input);
 }
 
@@ -112,7 +112,7 @@ static int build_direct(const struct workload_request *request, struct workload 
 			void (*add_slice)(const struct slice *slice), uint32_t rounds,
 			struct error *error)
 {
-	struct slice slice = { .settings = request->settings, .schedule = &workload->schedule };
+	struct slice slice = { .settings = request->settings, .graph = &workload->graph };
 	uint64_t gpus = request->gpus, pieces;
 
 	slice.channels = count_channels(slice.settings, gpus - 1, workload->size / gpus);

@@ -67,7 +67,7 @@ int pipeline_init(struct pipeline *pipeline, const struct pipeline_shape *shape,
 	double stream_ps, window;
 	uint64_t chunks;
 
-	*pipeline = (struct pipeline){ .settings = settings, .schedule = &workload->schedule };
+	*pipeline = (struct pipeline){ .settings = settings, .graph = &workload->graph };
 	pipeline->channels = choose_channels(settings, shape->bytes,
 					     shape->bytes / settings->fabric.request);
 	if (settings->fabric.route == ROUTE_PAIR)
@@ -96,7 +96,7 @@ struct span pipeline_chunk(const struct pipeline *pipeline, struct span whole, u
 uint32_t pipeline_forward(const struct pipeline *pipeline, uint32_t after, struct location from,
 			  struct location to, uint64_t bytes, uint32_t channel)
 {
-	return transfer_after(pipeline->schedule, after, from, to, bytes,
+	return transfer_after(pipeline->graph, after, from, to, bytes,
 			      channel_by_station(pipeline->settings, from.gpu, to.gpu, channel));
 }
 
@@ -104,18 +104,17 @@ uint32_t pipeline_forward(const struct pipeline *pipeline, uint32_t after, struc
 static uint32_t add_timers(const struct pipeline *pipeline, uint32_t source)
 {
 	uint64_t period_ps = (uint64_t)fmin(pipeline->period_ps, LINKMMU_TIME_MAX);
-	uint32_t first = schedule_wait(pipeline->schedule, source, 0);
+	uint32_t first = graph_wait(pipeline->graph, source, 0);
 
 	for (uint32_t last = first; last + 1 < first + pipeline->chunks; last++)
-		schedule_depend(pipeline->schedule, last,
-				schedule_wait(pipeline->schedule, source, period_ps));
+		graph_depend(pipeline->graph, last, graph_wait(pipeline->graph, source, period_ps));
 	return first;
 }
 
 uint32_t pipeline_feed(const struct pipeline *pipeline, struct span whole, uint32_t source,
 		       struct location to)
 {
-	struct schedule *schedule = pipeline->schedule;
+	struct graph *graph = pipeline->graph;
 	uint32_t first_timer = add_timers(pipeline, source);
 	uint32_t first = first_timer + pipeline->chunks;
 
@@ -129,8 +128,7 @@ uint32_t pipeline_feed(const struct pipeline *pipeline, struct span whole, uint3
 						 span.bytes, channel);
 
 			if (chunk >= pipeline->window)
-				schedule_depend(schedule,
-						op - pipeline->window * pipeline->channels, op);
+				graph_depend(graph, op - pipeline->window * pipeline->channels, op);
 		}
 	}
 	return first;

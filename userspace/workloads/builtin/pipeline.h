@@ -21,7 +21,7 @@ struct pipeline_shape {
 
 struct pipeline {
 	const struct settings *settings;
-	struct schedule *schedule;
+	struct graph *graph;
 	uint32_t channels;
 	uint32_t chunks; /* on each channel */
 	uint32_t window; /* in chunks */

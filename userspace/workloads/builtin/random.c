@@ -1,18 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Small stores to random places, the worst case for a TLB. In each round every GPU stores to the
- * peer at one random distance, so all get the same number, and no place is stored to twice.
+ * Accesses to random places, the worst case for a TLB. In each round every GPU goes to the peer at
+ * one random distance, so all peers get the same number. Each iteration draws anew.
  */
 #include <inttypes.h>
+#include <math.h>
 
 #include "util/macros.h"
 #include "util/mix.h"
+#include "util/units.h"
 #include "workloads/channels.h"
 
 #define SHUFFLE_ROUNDS 4
 
-/* Memory for the whole range is worth avoiding if it is this many times what the stores touch. */
+/* Memory for the whole range is worth avoiding if it is this many times what is touched. */
 #define SPARSE_RATIO 4
+
+struct scatter {
+	struct settings settings;
+	struct ranks pool;
+	uint32_t gpus;
+	uint32_t accessors;
+	uint64_t places;
+	bool verify;
+};
 
 /* Where @index goes in a shuffle of @count: a Feistel network, run until it lands in range. */
 static uint64_t shuffled(uint64_t key, uint64_t index, uint64_t count)
@@ -30,46 +41,215 @@ static uint64_t shuffled(uint64_t key, uint64_t index, uint64_t count)
 	return index;
 }
 
-static void add_round(const struct settings *settings, struct workload *workload, uint64_t round)
+/* The integral of x^-skew from 1 to @x. */
+static double zipf_area(double skew, double x)
 {
-	uint64_t bytes = settings->random.access, seed = settings->mmu.seed;
-	struct schedule *schedule = &workload->schedule;
-	uint32_t gpus = schedule->gpus;
-	uint32_t distance = 1 + splitmix64(splitmix64(seed, gpus), round) % (gpus - 1);
+	return skew == 1 ? log(x) : expm1((1 - skew) * log(x)) / (1 - skew);
+}
 
-	for (uint32_t gpu = 0; gpu < gpus; gpu++) {
-		uint32_t peer = (gpu + distance) % gpus;
-		uint64_t place = shuffled(splitmix64(seed, peer), round, workload->size / bytes);
-		struct location from = location_at(gpu, BUFFER_INPUT, round * bytes);
-		struct location to = location_at(peer, BUFFER_OUTPUT, place * bytes);
+/* From 0 to @count - 1, with odds of (rank + 1)^-skew: Hoermann's rejection-inversion. */
+static uint64_t zipf_rank(uint64_t dice, double skew, uint64_t count)
+{
+	double least = zipf_area(skew, 1.5) - 1, most = zipf_area(skew, (double)count + 0.5);
 
-		schedule_transfer(schedule, from, to, bytes,
-				  channel_by_station(settings, gpu, peer, round));
-		schedule_expect(schedule, to, from, bytes);
+	for (uint64_t roll = 0;; roll++) {
+		double area = least + (most - least) * uniform_of(splitmix64(dice, roll));
+		double x = exp(skew == 1 ? area : log1p((1 - skew) * area) / (1 - skew));
+		double rank = fmin(fmax(round(x), 1), (double)count);
+
+		if (area >= zipf_area(skew, rank + 0.5) - pow(rank, -skew))
+			return (uint64_t)rank - 1;
 	}
+}
+
+/* That of the @number-th access to @peer. Without skew, none comes again before all have come. */
+static uint64_t draw_place(const struct scatter *scatter, uint64_t seed, uint32_t peer,
+			   uint64_t number)
+{
+	const struct settings *settings = &scatter->settings;
+	uint64_t key = splitmix64(seed, peer);
+
+	if (!settings->random.zipf)
+		return shuffled(key + number / scatter->places, number % scatter->places,
+				scatter->places);
+
+	/* The popular places are the same in every iteration. */
+	number = zipf_rank(splitmix64(key, number), (double)settings->random.zipf / THOUSANDTHS,
+			   scatter->places);
+	return shuffled(splitmix64(settings->mmu.seed, peer), number, scatter->places);
+}
+
+static uint32_t pool_size(const struct scatter *scatter)
+{
+	return scatter->pool.end - scatter->pool.first;
+}
+
+static bool pool_is_all(const struct scatter *scatter)
+{
+	return pool_size(scatter) == scatter->gpus;
+}
+
+static uint32_t accessor_gpu(const struct scatter *scatter, uint32_t accessor)
+{
+	return pool_is_all(scatter) || accessor < scatter->pool.first ?
+		       accessor :
+		       accessor + pool_size(scatter);
+}
+
+/* A store's data depends only on its place, so it does not matter which of several comes last. */
+static enum buffer local_buffer(const struct scatter *scatter)
+{
+	return scatter->settings.random.op == RANDOM_WRITE ? BUFFER_COMMON : BUFFER_INPUT;
+}
+
+static void add_access(const struct scatter *scatter, struct graph *graph, uint32_t gpu,
+		       uint32_t round, struct location remote)
+{
+	static const enum op_kind kinds[] = {
+		[RANDOM_WRITE] = OP_TRANSFER, [RANDOM_READ] = OP_READ, [RANDOM_ATOMIC] = OP_ATOMIC
+	};
+	const struct random_settings *random = &scatter->settings.random;
+	uint64_t slot = random->op == RANDOM_WRITE ?
+				remote.offset / random->access % random->count :
+				round;
+	struct location local = location_at(gpu, local_buffer(scatter), slot * random->access);
+
+	graph_add(graph,
+		  (struct op){ local,
+			       remote,
+			       { random->access },
+			       channel_by_station(&scatter->settings, gpu, remote.gpu, round),
+			       .kind = kinds[random->op] });
+	if (random->op == RANDOM_WRITE)
+		graph_expect(graph, remote, local, random->access);
+	if (random->op == RANDOM_READ)
+		graph_expect(graph, local, remote, random->access);
+}
+
+static void add_round(const struct scatter *scatter, struct graph *graph, uint64_t seed,
+		      uint32_t round)
+{
+	uint32_t peers = pool_size(scatter), self = pool_is_all(scatter);
+	uint32_t distance = self +
+			    splitmix64(splitmix64(seed, scatter->gpus), round) % (peers - self);
+
+	for (uint32_t i = 0; i < scatter->accessors; i++) {
+		uint32_t peer = scatter->pool.first + (i + distance) % peers;
+		uint64_t number = round * div_round_up(scatter->accessors, peers) + i / peers;
+		uint64_t offset = draw_place(scatter, seed, peer, number) *
+				  scatter->settings.random.access;
+
+		add_access(scatter, graph, accessor_gpu(scatter, i), round,
+			   location_at(peer, BUFFER_OUTPUT, offset));
+	}
+}
+
+static int compare_expectations(const void *left, const void *right)
+{
+	return compare_locations(((const struct expectation *)left)->at,
+				 ((const struct expectation *)right)->at);
+}
+
+/* Two for one place would mean their sum. */
+static void expect_each_place_once(struct graph *graph)
+{
+	struct expectation *kept = graph->expectations.items;
+	size_t count = 0;
+
+	array_sort(&graph->expectations, compare_expectations);
+	array_for_each(expectation, &graph->expectations)
+		if (!count || compare_expectations(expectation, &kept[count - 1]))
+			kept[count++] = *expectation;
+	graph->expectations.count = count;
+}
+
+static int build_iteration(void *state, uint32_t iteration, uint32_t number, struct phase *phase,
+			   struct error *error)
+{
+	const struct scatter *scatter = state;
+	uint64_t seed = scatter->settings.mmu.seed ^ mix_golden(iteration, 0);
+
+	graph_init(&phase->graph, scatter->gpus, scatter->verify);
+	for (uint32_t round = 0; round < scatter->settings.random.count; round++)
+		add_round(scatter, &phase->graph, seed, round);
+	expect_each_place_once(&phase->graph);
+	return graph_finish(&phase->graph, error);
+}
+
+static const struct phase_ops scatter_ops = { .build = build_iteration, .free = free };
+
+static void register_buffers(const struct scatter *scatter, struct graph *graph)
+{
+	const struct random_settings *random = &scatter->settings.random;
+	uint64_t range = scatter->places * random->access;
+	uint64_t frames = (uint64_t)random->count * scatter->accessors / pool_size(scatter) *
+			  div_round_up(random->access, LINKMMU_PAGE_4K);
+
+	if (range / SPARSE_RATIO > frames * LINKMMU_PAGE_4K)
+		graph->sparse_bytes = max_u64(frames, 1) * LINKMMU_PAGE_4K;
+	for (uint32_t i = 0; i < scatter->accessors; i++) {
+		uint32_t gpu = accessor_gpu(scatter, i);
+		struct location local = location_at(gpu, local_buffer(scatter), 0);
+
+		graph_copy(graph, local, local, random->count * random->access);
+		for (uint32_t peer = scatter->pool.first; peer < scatter->pool.end; peer++)
+			if (peer != gpu)
+				graph_import(graph, gpu, location_at(peer, BUFFER_OUTPUT, 0),
+					     range);
+	}
+}
+
+static int check_request(const struct workload_request *request, struct error *error)
+{
+	const struct random_settings *random = &request->settings->random;
+
+	if (request->size < random->access)
+		return error_bad_input(
+			error,
+			"size %" PRIu64
+			" is too small: it is the range that the accesses fall in, and random.access is %" PRIu64,
+			request->size, random->access);
+	if (random->pool.end > request->gpus)
+		return error_bad_input(error, "random.pool: rank %u is out of range; use 0 to %u",
+				       random->pool.end - 1, request->gpus - 1);
+	if (random->op == RANDOM_ATOMIC && random->access != sizeof(uint32_t) &&
+	    random->access % sizeof(uint64_t))
+		return error_bad_input(
+			error,
+			"random.access: atomics take 4 bytes or a multiple of 8, not %" PRIu64,
+			random->access);
+	if (random->op != RANDOM_WRITE && request->settings->staging.mode != STAGING_DIRECT)
+		return error_bad_input(
+			error,
+			"staging: only stores go through rings; use random.op=write, or staging=direct");
+	return 0;
 }
 
 int workload_random(const struct workload_request *request, struct workload *workload,
 		    struct error *error)
 {
 	const struct random_settings *random = &request->settings->random;
-	uint64_t rounds = min_u64(random->count, request->size / random->access);
+	struct scatter plan = {
+		.settings = *request->settings,
+		.pool = random->pool.end ? random->pool : (struct ranks){ 0, request->gpus },
+		.gpus = request->gpus,
+		.places = request->size / random->access,
+		.verify = request->verify,
+	};
+	struct scatter *scatter;
 
-	if (!rounds)
-		return error_bad_input(
-			error,
-			"size %" PRIu64
-			" is too small: it is the range that the stores fall in, and random.access is %" PRIu64,
-			request->size, random->access);
-	if (workload_init(workload, request, "random", request->gpus, 1, error) ||
-	    workload_check_transfers(workload, rounds * request->gpus, error))
+	plan.accessors = plan.gpus - (pool_is_all(&plan) ? 0 : pool_size(&plan));
+	if (check_request(request, error) ||
+	    workload_init(workload, request, "random", request->gpus, 1, error) ||
+	    workload_check_transfers(workload, (uint64_t)random->count * plan.accessors, error))
 		return -1;
-	workload->algbw_bytes = rounds * random->access;
-	workload->scattered_stores = rounds;
-	workload->schedule.sparse = workload->size / SPARSE_RATIO >
-				    rounds * (random->access + LINKMMU_PAGE_4K);
-
-	for (uint64_t round = 0; round < rounds; round++)
-		add_round(request->settings, workload, round);
+	scatter = malloc(sizeof(*scatter));
+	if (!scatter)
+		return error_no_memory(error);
+	*scatter = plan;
+	workload->phases = (struct phases){ .ops = &scatter_ops, .state = scatter, .count = 1 };
+	workload->algbw_bytes = random->count * random->access;
+	workload->is_range = true;
+	register_buffers(scatter, &workload->graph);
 	return workload_finish(workload, error);
 }

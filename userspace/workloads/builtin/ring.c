@@ -8,7 +8,7 @@
 #include "workloads/channels.h"
 
 struct piece {
-	struct schedule *schedule;
+	struct graph *graph;
 	uint32_t owner;
 	uint32_t channel;
 	struct span span; /* in the larger buffer */
@@ -17,24 +17,23 @@ struct piece {
 
 static struct location piece_at(const struct piece *piece, uint32_t hops, enum buffer buffer)
 {
-	return location_at((piece->owner + hops) % piece->schedule->gpus, buffer,
-			   piece->span.offset);
+	return location_at((piece->owner + hops) % piece->graph->gpus, buffer, piece->span.offset);
 }
 
 /* The partial sums land in @on_the_way, and the whole one at @result. Returns its last step. */
 static uint32_t sum_round(const struct piece *piece, enum buffer on_the_way, struct location result)
 {
-	struct schedule *schedule = piece->schedule;
+	struct graph *graph = piece->graph;
 	struct location from = piece_at(piece, 1, BUFFER_INPUT);
 	uint64_t bytes = piece->span.bytes;
 	uint32_t last = NO_OP;
 
-	for (uint32_t hops = 2; hops <= schedule->gpus; hops++) {
-		struct location to = hops < schedule->gpus ? piece_at(piece, hops, on_the_way) :
-							     result;
+	for (uint32_t hops = 2; hops <= graph->gpus; hops++) {
+		struct location to = hops < graph->gpus ? piece_at(piece, hops, on_the_way) :
+							  result;
 
-		last = transfer_after(schedule, last, from, to, bytes, piece->channel);
-		last = reduce_after(schedule, last, piece_at(piece, hops, BUFFER_INPUT), to, bytes);
+		last = transfer_after(graph, last, from, to, bytes, piece->channel);
+		last = reduce_after(graph, last, piece_at(piece, hops, BUFFER_INPUT), to, bytes);
 		from = to;
 	}
 	return last;
@@ -42,9 +41,8 @@ static uint32_t sum_round(const struct piece *piece, enum buffer on_the_way, str
 
 static void hand_round(const struct piece *piece, uint32_t last)
 {
-	for (uint32_t hops = 1; hops < piece->schedule->gpus; hops++)
-		last = transfer_after(piece->schedule, last,
-				      piece_at(piece, hops - 1, BUFFER_OUTPUT),
+	for (uint32_t hops = 1; hops < piece->graph->gpus; hops++)
+		last = transfer_after(piece->graph, last, piece_at(piece, hops - 1, BUFFER_OUTPUT),
 				      piece_at(piece, hops, BUFFER_OUTPUT), piece->span.bytes,
 				      piece->channel);
 }
@@ -59,8 +57,8 @@ static void allgather_piece(const struct piece *piece)
 {
 	struct location from = location_at(piece->owner, BUFFER_INPUT, piece->offset_in_share);
 
-	hand_round(piece, schedule_copy(piece->schedule, from, piece_at(piece, 0, BUFFER_OUTPUT),
-					piece->span.bytes));
+	hand_round(piece, graph_copy(piece->graph, from, piece_at(piece, 0, BUFFER_OUTPUT),
+				     piece->span.bytes));
 }
 
 static void reducescatter_piece(const struct piece *piece)
@@ -74,7 +72,7 @@ static int build_ring(const struct workload_request *request, struct workload *w
 		      struct error *error)
 {
 	const struct settings *settings = request->settings;
-	struct piece piece = { .schedule = &workload->schedule };
+	struct piece piece = { .graph = &workload->graph };
 	uint64_t gpus = request->gpus, pieces;
 
 	workload->channels = channels_for_step(settings, workload->size / gpus);

@@ -14,7 +14,7 @@ int workload_sendrecv(const struct workload_request *request, struct workload *w
 		struct location to = location_at((gpu + 1) % request->gpus, BUFFER_OUTPUT, 0);
 
 		transfer_on_channels(request->settings, workload, from, to, workload->size);
-		schedule_expect(&workload->schedule, to, from, workload->size);
+		graph_expect(&workload->graph, to, from, workload->size);
 	}
 	return workload_finish(workload, error);
 }

@@ -21,13 +21,13 @@
 /* A load, a contribution and a store. */
 #define LEGS_PER_MEMBER 3
 
-/* Large pods get fewer chunks than would be best, to keep their schedules near this. */
+/* Large pods get fewer chunks than would be best, to keep their graphs near this. */
 #define AFFORDABLE_LEGS (1 << 22)
 
 /* One channel of one GPU's slice. */
 struct stream {
 	const struct settings *settings;
-	struct schedule *schedule;
+	struct graph *graph;
 	uint64_t chunks;
 	uint32_t sums_in_flight;
 	uint32_t owner;
@@ -50,7 +50,7 @@ static uint32_t count_channels(const struct settings *settings, uint64_t gpus, u
 
 static uint64_t wanted_chunks(const struct settings *settings, const struct workload *workload)
 {
-	uint64_t stream_bytes = workload->size / workload->schedule.gpus / workload->channels;
+	uint64_t stream_bytes = workload->size / workload->graph.gpus / workload->channels;
 	double link_ps = wire_time_ps(settings, workload->size / settings->mmu.stations);
 	double rounds = link_ps / (double)(HOPS_PER_ROUND * hop_latency_ps(settings));
 
@@ -63,7 +63,7 @@ static uint64_t wanted_chunks(const struct settings *settings, const struct work
 /* Fewer chunks than wanted are long ones, of which two hide the latency. */
 static void plan_chunks(const struct workload *workload, struct stream *stream)
 {
-	uint64_t gpus = workload->schedule.gpus, wanted = wanted_chunks(stream->settings, workload);
+	uint64_t gpus = workload->graph.gpus, wanted = wanted_chunks(stream->settings, workload);
 	uint64_t affordable = AFFORDABLE_LEGS /
 			      (gpus * workload->channels * gpus * LEGS_PER_MEMBER);
 	bool limited = stream->settings->collective.chunk == AUTOMATIC && affordable < wanted;
@@ -75,24 +75,23 @@ static void plan_chunks(const struct workload *workload, struct stream *stream)
 /* Returns the sum. */
 static uint32_t add_chunk(const struct stream *stream, struct span chunk, uint32_t after)
 {
-	struct schedule *schedule = stream->schedule;
+	struct graph *graph = stream->graph;
 	struct location result = location_at(stream->owner, BUFFER_SCRATCH,
 					     chunk.offset - stream->slice_offset);
 	struct location members[POD_MAX_GPUS];
 	uint32_t sum;
 
-	for (uint32_t gpu = 0; gpu < schedule->gpus; gpu++)
+	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		members[gpu] = location_at(gpu, BUFFER_INPUT, chunk.offset);
-	sum = schedule_switch_sum(schedule, members, schedule->gpus, result, chunk.bytes,
-				  stream->channel);
+	sum = graph_switch_sum(graph, members, graph->gpus, result, chunk.bytes, stream->channel);
 	if (after != NO_OP)
-		schedule_depend(schedule, after, sum);
+		graph_depend(graph, after, sum);
 
-	for (uint32_t gpu = 0; gpu < schedule->gpus; gpu++)
+	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		members[gpu].buffer = BUFFER_OUTPUT;
-	schedule_depend(schedule, sum,
-			schedule_multicast(schedule, result, members, schedule->gpus, chunk.bytes,
-					   stream->channel));
+	graph_depend(graph, sum,
+		     graph_multicast(graph, result, members, graph->gpus, chunk.bytes,
+				     stream->channel));
 	return sum;
 }
 
@@ -113,7 +112,7 @@ int switch_allreduce(const struct workload_request *request, struct workload *wo
 		     struct error *error)
 {
 	const struct settings *settings = request->settings;
-	struct stream stream = { .settings = settings, .schedule = &workload->schedule };
+	struct stream stream = { .settings = settings, .graph = &workload->graph };
 	uint64_t gpus = request->gpus, pieces;
 
 	if (!settings->fabric.switch_sums)

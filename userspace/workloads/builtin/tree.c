@@ -81,7 +81,7 @@ static uint32_t sum_up(const struct chunk *chunk, const struct node *node)
 {
 	const struct pipeline *pipeline = chunk->tree->pipeline;
 	struct location sum, term = location_at(node->gpu, BUFFER_INPUT, chunk->span.offset);
-	struct schedule *schedule = pipeline->schedule;
+	struct graph *graph = pipeline->graph;
 	uint64_t bytes = chunk->span.bytes;
 	uint32_t last;
 
@@ -94,13 +94,12 @@ static uint32_t sum_up(const struct chunk *chunk, const struct node *node)
 	if (node->nr_children > 1) {
 		uint32_t first = last, second = sum_up(chunk, node->children[1]);
 
-		last = schedule_wait(schedule, node->gpu, 0);
-		schedule_depend(schedule, first, last);
-		schedule_depend(schedule, second, last);
-		last = reduce_after(schedule, last, landing_of(chunk, node->children[1]), sum,
-				    bytes);
+		last = graph_wait(graph, node->gpu, 0);
+		graph_depend(graph, first, last);
+		graph_depend(graph, second, last);
+		last = reduce_after(graph, last, landing_of(chunk, node->children[1]), sum, bytes);
 	}
-	last = reduce_after(schedule, last, term, sum, bytes);
+	last = reduce_after(graph, last, term, sum, bytes);
 	if (node == chunk->tree->nodes)
 		return last;
 	return pipeline_forward(pipeline, last, sum, landing_of(chunk, node), bytes,
@@ -126,7 +125,7 @@ static void add_tree(struct tree *tree, const struct pipeline *pipeline)
 	struct chunk chunk = { .tree = tree };
 
 	tree->pipeline = pipeline;
-	for (struct node *node = tree->nodes; node < tree->nodes + pipeline->schedule->gpus; node++)
+	for (struct node *node = tree->nodes; node < tree->nodes + pipeline->graph->gpus; node++)
 		if (!node->nr_children)
 			node->first_fed = pipeline_feed(pipeline, tree->half, node->gpu,
 							node->landing);

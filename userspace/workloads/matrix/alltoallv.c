@@ -20,7 +20,7 @@ static uint64_t bytes_between(const struct traffic *traffic, uint32_t source, ui
 {
 	double cell = traffic->matrix.cells.items[source * traffic->matrix.gpus + peer];
 
-	return (uint64_t)fmin(round(cell * traffic->scale), SCHEDULE_MAX_BUFFER_BYTES + 1);
+	return (uint64_t)fmin(round(cell * traffic->scale), GRAPH_MAX_BUFFER_BYTES + 1);
 }
 
 static int measure(struct traffic *traffic, struct error *error)
@@ -39,11 +39,11 @@ static int measure(struct traffic *traffic, struct error *error)
 			traffic->transfers += bytes && peer != gpu;
 		}
 		traffic->size = max_u64(traffic->size, max_u64(sent, received));
-		if (traffic->size > SCHEDULE_MAX_BUFFER_BYTES)
+		if (traffic->size > GRAPH_MAX_BUFFER_BYTES)
 			return error_bad_input(
 				error,
 				"GPU %u sends or receives more than the limit of %llu TiB; use a smaller --scale",
-				gpu, SCHEDULE_MAX_BUFFER_BYTES >> 40);
+				gpu, GRAPH_MAX_BUFFER_BYTES >> 40);
 	}
 	if (!traffic->transfers)
 		return error_bad_input(
@@ -68,10 +68,10 @@ static void add_traffic(const struct traffic *traffic, const struct settings *se
 			if (!bytes)
 				continue;
 			if (peer == source)
-				schedule_copy(&workload->schedule, from, to, bytes);
+				graph_copy(&workload->graph, from, to, bytes);
 			else
 				transfer_on_channels(settings, workload, from, to, bytes);
-			schedule_expect(&workload->schedule, to, from, bytes);
+			graph_expect(&workload->graph, to, from, bytes);
 			sent += bytes;
 			received[peer] += bytes;
 		}

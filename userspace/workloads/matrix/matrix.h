@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "pod/settings/settings.h"
+#include "config/settings.h"
 #include "util/array.h"
 #include "util/error.h"
 

@@ -73,13 +73,12 @@ static uint64_t part_offset(const struct geometry *geometry, uint32_t sender, ui
 	return sender * geometry->sender_stride + layer % geometry->areas * geometry->area_stride;
 }
 
-static void store(struct schedule *schedule, struct location from, struct location to,
-		  uint64_t bytes)
+static void store(struct graph *graph, struct location from, struct location to, uint64_t bytes)
 {
 	if (from.gpu == to.gpu)
-		schedule_copy(schedule, from, to, bytes);
+		graph_copy(graph, from, to, bytes);
 	else
-		schedule_transfer(schedule, from, to, bytes, 0);
+		graph_transfer(graph, from, to, bytes, 0);
 }
 
 /* Only between slots of the shared layout do others' parts lie in the way. */
@@ -89,28 +88,28 @@ static uint32_t ranges_per_sender(const struct moe *moe)
 }
 
 static int register_buffer(const struct moe *moe, enum moe_direction direction, uint32_t receiver,
-			   struct schedule *schedule, struct error *error)
+			   struct graph *graph, struct error *error)
 {
 	struct geometry geometry = geometry_of(moe, direction, receiver);
 	uint32_t ranges = ranges_per_sender(moe);
 	uint64_t bytes = part_offset(&geometry, 0, geometry.areas - ranges) + geometry.part;
 	uint64_t end = part_offset(&geometry, moe->gpus - 1, geometry.areas - 1) + geometry.part;
 
-	if (end > SCHEDULE_MAX_BUFFER_BYTES)
+	if (end > GRAPH_MAX_BUFFER_BYTES)
 		return error_bad_input(
 			error, "the %s buffer would be above the limit of %s; use fewer --tokens",
 			moe_direction_names[direction],
-			format_rough_size(SCHEDULE_MAX_BUFFER_BYTES).text);
+			format_rough_size(GRAPH_MAX_BUFFER_BYTES).text);
 	for (uint32_t sender = 0; geometry.part && sender < moe->gpus; sender++)
 		for (uint32_t range = 0; range < ranges; range++)
-			store(schedule, location_at(sender, BUFFER_INPUT, 0),
+			store(graph, location_at(sender, BUFFER_INPUT, 0),
 			      location_at(receiver, geometry.buffer,
 					  part_offset(&geometry, sender, range)),
 			      bytes);
 	return 0;
 }
 
-int buffers_register(const struct moe *moe, struct schedule *schedule, struct error *error)
+int buffers_register(const struct moe *moe, struct graph *graph, struct error *error)
 {
 	uint64_t ranges = (uint64_t)MOE_DIRECTIONS * moe->gpus * moe->gpus * ranges_per_sender(moe);
 	uint64_t widest_row = max_u64(moe->row_bytes[MOE_DISPATCH], moe->row_bytes[MOE_GATHER]);
@@ -125,9 +124,9 @@ int buffers_register(const struct moe *moe, struct schedule *schedule, struct er
 	for (uint32_t gpu = 0; gpu < moe->gpus; gpu++) {
 		struct location input = location_at(gpu, BUFFER_INPUT, 0);
 
-		store(schedule, input, input, rows_per_owner(moe) * widest_row);
-		if (register_buffer(moe, MOE_DISPATCH, gpu, schedule, error) ||
-		    register_buffer(moe, MOE_GATHER, gpu, schedule, error))
+		store(graph, input, input, rows_per_owner(moe) * widest_row);
+		if (register_buffer(moe, MOE_DISPATCH, gpu, graph, error) ||
+		    register_buffer(moe, MOE_GATHER, gpu, graph, error))
 			return -1;
 	}
 	return 0;
@@ -135,7 +134,7 @@ int buffers_register(const struct moe *moe, struct schedule *schedule, struct er
 
 struct exchange {
 	const struct moe *moe;
-	struct schedule *schedule;
+	struct graph *graph;
 	uint64_t row_bytes;
 	/* Where in its owner's list of rows each owner is. The sender reads its input there. */
 	uint32_t rows_done[POD_MAX_GPUS];
@@ -149,8 +148,8 @@ static void send_rows(struct exchange *exchange, uint32_t owner, uint32_t sender
 
 	if (!rows)
 		return;
-	store(exchange->schedule, from, to, rows * exchange->row_bytes);
-	schedule_expect(exchange->schedule, to, from, rows * exchange->row_bytes);
+	store(exchange->graph, from, to, rows * exchange->row_bytes);
+	graph_expect(exchange->graph, to, from, rows * exchange->row_bytes);
 	exchange->rows_done[owner] += rows;
 }
 
@@ -177,11 +176,11 @@ static uint64_t send_part(struct exchange *exchange, enum moe_direction directio
 }
 
 void buffers_exchange(const struct moe *moe, uint32_t layer, enum moe_direction direction,
-		      struct schedule *schedule)
+		      struct graph *graph)
 {
 	struct exchange exchange = {
 		.moe = moe,
-		.schedule = schedule,
+		.graph = graph,
 		.row_bytes = moe->row_bytes[direction],
 	};
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "pod/settings/settings.h"
+#include "config/settings.h"
 #include "util/error.h"
 
 #define MODEL_MAX_BYTES (16 << 20)

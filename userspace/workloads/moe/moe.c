@@ -21,9 +21,9 @@ static int build_phase(void *state, uint32_t iteration, uint32_t number, struct 
 		traffic_route(moe, iteration % moe->steps, layer);
 	phase->compute_ps = direction == MOE_DISPATCH ? moe->settings.attention_ps :
 							moe->settings.expert_ps;
-	schedule_init(&phase->schedule, moe->gpus, moe->verify);
-	buffers_exchange(moe, layer, direction, &phase->schedule);
-	return schedule_finish(&phase->schedule, error);
+	graph_init(&phase->graph, moe->gpus, moe->verify);
+	buffers_exchange(moe, layer, direction, &phase->graph);
+	return graph_finish(&phase->graph, error);
 }
 
 static void free_moe(void *state)
@@ -95,14 +95,14 @@ static int start_workload(const struct moe *moe, struct workload_request request
 			       moe->model.top_k * moe->layers;
 
 	if (__builtin_mul_overflow(token_bytes, moe->tokens, &request.size) ||
-	    request.size > SCHEDULE_MAX_BUFFER_BYTES / moe->gpus)
+	    request.size > GRAPH_MAX_BUFFER_BYTES / moe->gpus)
 		return error_bad_input(error,
 				       "a step would move over the limit of %s; use fewer --tokens",
-				       format_rough_size(SCHEDULE_MAX_BUFFER_BYTES).text);
+				       format_rough_size(GRAPH_MAX_BUFFER_BYTES).text);
 	return workload_init(workload, &request, "moe", moe->gpus, 1, error);
 }
 
-static int plan_buffers(struct moe *moe, struct schedule *schedule, struct error *error)
+static int plan_buffers(struct moe *moe, struct graph *graph, struct error *error)
 {
 	/* No GPU has more experts than the first. */
 	moe->lanes = moe->settings.send == MOE_SEND_PER_EXPERT ? traffic_experts_on(moe, 0) : 1;
@@ -110,7 +110,7 @@ static int plan_buffers(struct moe *moe, struct schedule *schedule, struct error
 	if (!moe->rows)
 		return error_no_memory(error);
 	traffic_survey(moe);
-	return buffers_register(moe, schedule, error);
+	return buffers_register(moe, graph, error);
 }
 
 int workload_moe(const struct workload_request *request, struct workload *workload,
@@ -130,7 +130,7 @@ int workload_moe(const struct workload_request *request, struct workload *worklo
 		.mean_compute_ps = (moe->settings.attention_ps + moe->settings.expert_ps) / 2,
 		.count = MOE_DIRECTIONS * moe->layers,
 	};
-	if (plan_buffers(moe, &workload->schedule, error)) {
+	if (plan_buffers(moe, &workload->graph, error)) {
 		workload_free(workload);
 		return -1;
 	}

@@ -70,10 +70,10 @@ void traffic_survey(struct moe *moe);
 void traffic_route(struct moe *moe, uint32_t step, uint32_t layer);
 
 /* buffers.c */
-int buffers_register(const struct moe *moe, struct schedule *schedule, struct error *error);
+int buffers_register(const struct moe *moe, struct graph *graph, struct error *error);
 
 /* Adds the transfers of the rows. */
 void buffers_exchange(const struct moe *moe, uint32_t layer, enum moe_direction direction,
-		      struct schedule *schedule);
+		      struct graph *graph);
 
 #endif /* MOE_MOE_H */

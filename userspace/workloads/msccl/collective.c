@@ -175,18 +175,18 @@ struct range share_destination(const struct program *program, uint32_t sender, u
 }
 
 static void expect_share(const struct program *program, uint32_t sender, uint32_t receiver,
-			 uint64_t chunk_bytes, struct schedule *schedule)
+			 uint64_t chunk_bytes, struct graph *graph)
 {
 	struct range from = share_source(program, sender, receiver);
 	struct range at = share_destination(program, sender, receiver);
 
-	schedule_expect(schedule, range_location(receiver, at, chunk_bytes),
-			range_location(sender, from, chunk_bytes),
-			share_chunks(program) * chunk_bytes);
+	graph_expect(graph, range_location(receiver, at, chunk_bytes),
+		     range_location(sender, from, chunk_bytes),
+		     share_chunks(program) * chunk_bytes);
 }
 
-int collective_expect(const struct program *program, uint64_t chunk_bytes,
-		      struct schedule *schedule, struct error *error)
+int collective_expect(const struct program *program, uint64_t chunk_bytes, struct graph *graph,
+		      struct error *error)
 {
 	const struct collective *collective = program->collective;
 	uint32_t root = 0;
@@ -202,7 +202,7 @@ int collective_expect(const struct program *program, uint64_t chunk_bytes,
 			continue;
 		for (uint32_t sender = 0; sender < program->ranks.count; sender++)
 			if (collective->root != ROOT_SENDS || sender == root)
-				expect_share(program, sender, receiver, chunk_bytes, schedule);
+				expect_share(program, sender, receiver, chunk_bytes, graph);
 	}
 	return 0;
 }

@@ -16,8 +16,8 @@ struct range share_source(const struct program *program, uint32_t sender, uint32
 struct range share_destination(const struct program *program, uint32_t sender, uint32_t receiver);
 
 /* Fails if the file does not say what the outputs must hold. */
-int collective_expect(const struct program *program, uint64_t chunk_bytes,
-		      struct schedule *schedule, struct error *error);
+int collective_expect(const struct program *program, uint64_t chunk_bytes, struct graph *graph,
+		      struct error *error);
 
 static inline struct location range_location(uint32_t rank, struct range range,
 					     uint64_t chunk_bytes)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pod/settings/settings.h"
+#include "config/settings.h"
 #include "util/macros.h"
 #include "util/mix.h"
 #include "workloads/msccl/collective.h"

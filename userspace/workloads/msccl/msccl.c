@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Reads an MSCCL program, and turns each of its steps into operations of a schedule. */
+/* Reads an MSCCL program, and turns each of its steps into operations of a graph. */
 #include <stdio.h>
 
 #include "util/input.h"
@@ -8,7 +8,7 @@
 
 struct emitter {
 	const struct program *program;
-	struct schedule *schedule;
+	struct graph *graph;
 	uint64_t chunk_bytes;
 	uint32_t *end_ops; /* by step: the operation whose end is the step's, or NO_OP */
 
@@ -20,7 +20,7 @@ struct emitter {
 static void append(struct emitter *emitter, uint32_t op)
 {
 	for (unsigned int i = 0; i < emitter->awaited_count; i++)
-		schedule_depend(emitter->schedule, emitter->awaited[i], op);
+		graph_depend(emitter->graph, emitter->awaited[i], op);
 	emitter->awaited[0] = op;
 	emitter->awaited_count = 1;
 }
@@ -44,7 +44,7 @@ static struct location locate(const struct emitter *emitter, const struct step *
 static void emit_work(struct emitter *emitter, const struct step *step)
 {
 	const struct step_type *type = step->type;
-	struct schedule *schedule = emitter->schedule;
+	struct graph *graph = emitter->graph;
 	struct location source = locate(emitter, step, step->source);
 	struct location destination = locate(emitter, step, step->destination);
 	struct location data = type->receives ? locate(emitter, step, step->landing) : source;
@@ -52,17 +52,17 @@ static void emit_work(struct emitter *emitter, const struct step *step)
 	bool in_place = data.buffer == destination.buffer && data.offset == destination.offset;
 
 	if (type->receives && type->reads)
-		append(emitter, schedule_reduce(schedule, source, data, bytes));
+		append(emitter, graph_reduce(graph, source, data, bytes));
 	if (type->accumulates)
-		append(emitter, schedule_reduce(schedule, data, destination, bytes));
+		append(emitter, graph_reduce(graph, data, destination, bytes));
 	else if (type->stores && !in_place)
-		append(emitter, schedule_copy(schedule, data, destination, bytes));
+		append(emitter, graph_copy(graph, data, destination, bytes));
 	if (type->sends) {
 		const struct step *receiver = &emitter->program->steps.items[step->receiver];
 		struct location landing = locate(emitter, receiver, receiver->landing);
 		uint32_t channel = step_block(emitter->program, step)->channel;
 
-		append(emitter, schedule_transfer(schedule, data, landing, bytes, channel));
+		append(emitter, graph_transfer(graph, data, landing, bytes, channel));
 	}
 }
 
@@ -80,7 +80,7 @@ static void emit_step(struct emitter *emitter, uint32_t index)
 
 	/* A step with no work of its own ends with the last of what it waits for. */
 	if (emitter->awaited_count > 1)
-		append(emitter, schedule_wait(emitter->schedule, rank, 0));
+		append(emitter, graph_wait(emitter->graph, rank, 0));
 	emitter->end_ops[index] = emitter->awaited_count ? emitter->awaited[0] : NO_OP;
 }
 
@@ -89,10 +89,10 @@ static int check_buffers(const struct program *program, uint64_t chunk_bytes, st
 	for (size_t rank = 0; rank < program->ranks.count; rank++)
 		for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
 			if (program->ranks.items[rank].chunks[buffer] >
-			    SCHEDULE_MAX_BUFFER_BYTES / chunk_bytes)
+			    GRAPH_MAX_BUFFER_BYTES / chunk_bytes)
 				return error_bad_input(
 					error, "at this size rank %zu's %s buffer is over %llu TiB",
-					rank, buffer_name(buffer), SCHEDULE_MAX_BUFFER_BYTES >> 40);
+					rank, buffer_name(buffer), GRAPH_MAX_BUFFER_BYTES >> 40);
 	return 0;
 }
 
@@ -101,14 +101,14 @@ static int emit_program(const struct program *program, struct workload *workload
 {
 	struct emitter emitter = {
 		.program = program,
-		.schedule = &workload->schedule,
+		.graph = &workload->graph,
 		.chunk_bytes = workload->size / program->chunks,
 	};
 
 	if (check_buffers(program, emitter.chunk_bytes, error))
 		return -1;
-	if (emitter.schedule->keeps_expectations &&
-	    collective_expect(program, emitter.chunk_bytes, emitter.schedule, error))
+	if (emitter.graph->keeps_expectations &&
+	    collective_expect(program, emitter.chunk_bytes, emitter.graph, error))
 		return -1;
 
 	emitter.end_ops = calloc(program->steps.count, sizeof(*emitter.end_ops));

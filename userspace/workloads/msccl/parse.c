@@ -2,7 +2,7 @@
 /* Turns elements into a program, and checks what one element can get wrong. */
 #include <string.h>
 
-#include "pod/settings/settings.h"
+#include "config/settings.h"
 #include "util/macros.h"
 #include "util/text.h"
 #include "workloads/msccl/collective.h"

@@ -9,7 +9,7 @@
 #ifndef MSCCL_PROGRAM_H
 #define MSCCL_PROGRAM_H
 
-#include "pod/schedule/schedule.h"
+#include "graph/graph.h"
 
 /* Enough for a direct all-to-all on 1024 ranks. */
 #define MSCCL_MAX_STEPS (1U << 21)

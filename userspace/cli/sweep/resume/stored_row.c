@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "pod/settings/presets.h"
+#include "config/presets.h"
 #include "util/format_version.h"
 
 static const char *const name_columns[INPUTS] = { "file", "model", "routing" };

@@ -5,7 +5,7 @@
 
 #include "cli/output/inputs.h"
 #include "cli/sweep/columns.h"
-#include "pod/settings/keys.h"
+#include "config/keys.h"
 
 struct stored_row {
 	const struct columns *columns;

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The table behind parsing, printing, help and errors. A new key is a row here and in paper.ini. */
+#include "config/keys.h"
+
+#include <strings.h>
+
+#include "util/macros.h"
+#include "util/suggest.h"
+
+#define MAX_FABRIC_LATENCY_PS (PS_PER_SECOND / 1000)
+#define MAX_ELEMENT_BYTES 8ULL
+#define MAX_ZIPF_EXPONENT 8ULL
+#define MAX_SLOTS 64
+#define MIN_RATE 1000000
+#define MAX_RATE 100000000000000
+
+#define KEY(key_name, field, key_type, key_meaning, ...)                            \
+	{                                                                           \
+		.name = key_name, .offset = offsetof(struct settings, field),       \
+		.size = sizeof(((struct settings *)NULL)->field), .type = key_type, \
+		.meaning = key_meaning, __VA_ARGS__                                 \
+	}
+
+#define INDEX_WORDS                                                              \
+	{                                                                        \
+		[LINKMMU_INDEX_MODULO] = "modulo", [LINKMMU_INDEX_HASH] = "hash" \
+	}
+
+const struct key keys[] = {
+	KEY("stations", mmu.stations, KEY_COUNT, "Stations on a GPU, each with a port and an L1",
+	    .least = 1),
+	KEY("page_size", mmu.page_size, KEY_SIZE, "Size of a page: 4K, 2M or 1G"),
+
+	KEY("l1.entries", mmu.l1.entries, KEY_COUNT,
+	    "Entries in each station's TLB; 0 turns it off"),
+	KEY("l1.ways", mmu.l1.ways, KEY_COUNT, "Entries in a set of the L1, or full",
+	    .zero_word = "full"),
+	KEY("l1.latency", mmu.l1.latency_ps, KEY_TIME, "Time for an L1 lookup"),
+	KEY("l1.mshrs", mmu.l1.mshrs, KEY_COUNT, "Pages that each L1 can wait for at once",
+	    .least = 1),
+	KEY("l1.policy", mmu.l1.policy, KEY_PLUGIN,
+	    "Replacement in the L1: lru, fifo, random or srrip", .plugin = LINKMMU_PLUGIN_POLICY),
+	KEY("l1.index", mmu.l1.index, KEY_WORD, "How the L1 finds a page's set: modulo or hash",
+	    .words = INDEX_WORDS),
+
+	KEY("l2.entries", mmu.l2.entries, KEY_COUNT, "Entries in the shared TLB; 0 turns it off"),
+	KEY("l2.ways", mmu.l2.ways, KEY_COUNT, "Entries in a set of the L2, or full",
+	    .zero_word = "full"),
+	KEY("l2.latency", mmu.l2.latency_ps, KEY_TIME, "Time for an L2 lookup"),
+	KEY("l2.mshrs", mmu.l2.mshrs, KEY_COUNT, "Pages that the L2 can wait for at once",
+	    .least = 1),
+	KEY("l2.policy", mmu.l2.policy, KEY_PLUGIN,
+	    "Replacement in the L2: lru, fifo, random or srrip", .plugin = LINKMMU_PLUGIN_POLICY),
+	KEY("l2.index", mmu.l2.index, KEY_WORD, "How the L2 finds a page's set: modulo or hash",
+	    .words = INDEX_WORDS),
+
+	KEY("pwc.entries", mmu.pwc_entries, KEY_LEVELS,
+	    "Entries in each walk cache, root first, or one number for all"),
+	KEY("pwc.ways", mmu.pwc_ways, KEY_COUNT, "Entries in a set of a walk cache, or full",
+	    .zero_word = "full"),
+	KEY("pwc.latency", mmu.pwc_latency_ps, KEY_TIME, "Time to probe the walk caches"),
+	KEY("walkers", mmu.walkers, KEY_COUNT, "Walks that can be under way at once", .least = 1),
+	KEY("walk.read_latency", mmu.read_latency_ps, KEY_TIME,
+	    "Time to read one page-table entry"),
+	KEY("prefetcher", mmu.prefetcher, KEY_PLUGIN, "Hardware prefetcher: none or next-page",
+	    .plugin = LINKMMU_PLUGIN_PREFETCHER),
+	KEY("invalidate.latency", mmu.invalidate_latency_ps, KEY_TIME,
+	    "Least time that an invalidation takes"),
+	KEY("flush_on_map", mmu.flags, KEY_SWITCH,
+	    "Each map and unmap invalidates everything, as in amdgpu",
+	    .flag = LINKMMU_CONFIG_FLUSH_ON_MAP),
+	/* Up to the largest whole number that jansson can write. */
+	KEY("seed", mmu.seed, KEY_COUNT, "Seed of the random policy and of random workloads",
+	    .most = INT64_MAX),
+
+	KEY("max_gpus", max_gpus, KEY_COUNT,
+	    "Most GPUs that the real system has; a larger run says so", .least = 2,
+	    .most = POD_MAX_GPUS),
+	KEY("node_gpus", node_gpus, KEY_COUNT,
+	    "GPUs in a node; traffic among them is not translated", .least = 1,
+	    .most = POD_MAX_GPUS),
+	KEY("fabric.bandwidth", fabric.bandwidth, KEY_RATE,
+	    "Rate of each station, in each direction", .least = MIN_RATE, .most = MAX_RATE),
+	KEY("fabric.chip_latency", fabric.chip_latency_ps, KEY_TIME,
+	    "Time to cross a GPU's on-chip fabric", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("fabric.link_latency", fabric.link_latency_ps, KEY_TIME,
+	    "Time on the link between a GPU and the switch", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("fabric.switch_latency", fabric.switch_latency_ps, KEY_TIME,
+	    "Time to cross the switch, without queueing", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("fabric.memory_latency", fabric.memory_latency_ps, KEY_TIME,
+	    "Time for a store in the destination's HBM", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("fabric.request", fabric.request, KEY_SIZE, "Bytes in a request, a power of two",
+	    .least = 4, .most = LINKMMU_PAGE_4K, .power_of_two = true),
+	KEY("fabric.overhead", fabric.overhead, KEY_SIZE,
+	    "Bytes that headers and framing add to each request", .most = LINKMMU_PAGE_4K),
+	KEY("fabric.burst", fabric.burst, KEY_SIZE,
+	    "Bytes that a port sends of one transfer on each link before the next", .least = 4,
+	    .most = LINKMMU_PAGE_2M),
+	KEY("fabric.merge", fabric.merge, KEY_SWITCH,
+	    "Simulate several turns as one where that changes nothing"),
+	KEY("fabric.tags", fabric.tags, KEY_COUNT, "Requests that a port can have outstanding",
+	    .least = 1, .most = 1 << 20),
+	KEY("fabric.credits", fabric.credits, KEY_COUNT,
+	    "64-byte credits at each end of a link, or unlimited", .least = 1, .most = 1 << 24,
+	    .zero_word = "unlimited"),
+	KEY("fabric.ber", fabric.ber, KEY_ERROR_RATE, "Bit error rate of each link, such as 1e-9"),
+	KEY("fabric.route", fabric.route, KEY_WORD,
+	    "What picks a request's station: pair or address",
+	    .words = { [ROUTE_PAIR] = "pair", [ROUTE_ADDRESS] = "address" }),
+	KEY("fabric.ordered", fabric.ordered, KEY_SWITCH,
+	    "A miss holds up the requests behind it on its station"),
+	KEY("fabric.switch_sums", fabric.switch_sums, KEY_SWITCH,
+	    "The switch can sum and multicast, as --algo switch needs"),
+	KEY("fabric.launch", fabric.launch_ps, KEY_TIME,
+	    "Time that software takes to launch a collective", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("fabric.copy_bandwidth", fabric.copy_bandwidth, KEY_RATE,
+	    "Rate of copies between a GPU and its host, or unlimited", .least = MIN_RATE,
+	    .most = MAX_RATE, .zero_word = "unlimited"),
+	KEY("fabric.copy_latency", fabric.copy_latency_ps, KEY_TIME,
+	    "Latency of a copy between a GPU and its host", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("layout", layout, KEY_WORD, "A buffer's NPA ranges: shared or per-source",
+	    .words = { [LAYOUT_SHARED] = "shared", [LAYOUT_PER_SOURCE] = "per-source" }),
+	KEY("layout.stride", layout_stride, KEY_SIZE,
+	    "Distance between per-source ranges, or packed", .least = LINKMMU_PAGE_4K,
+	    .most = 1ULL << (LINKMMU_ADDRESS_BITS - 1), .zero_word = "packed", .typical = "2T"),
+
+	KEY("collective.channels", collective.channels, KEY_COUNT,
+	    "Channels of a built-in collective, or auto", .least = 1, .most = 256,
+	    .zero_word = "auto"),
+	KEY("collective.chunk", collective.chunk, KEY_SIZE,
+	    "Bytes in a chunk of a tree or a broadcast, or auto", .least = 256, .most = 1ULL << 40,
+	    .zero_word = "auto", .typical = "64K"),
+	KEY("staging", staging.mode, KEY_WORD,
+	    "How data goes: direct, through a ring, or through the host",
+	    .words = { [STAGING_DIRECT] = "direct",
+		       [STAGING_RING] = "ring",
+		       [STAGING_HOST] = "host" }),
+	KEY("staging.size", staging.size, KEY_SIZE, "Bytes in the ring of each connection",
+	    .least = MAX_SLOTS, .most = LINKMMU_PAGE_1G),
+	KEY("staging.slots", staging.slots, KEY_COUNT, "Slices that a ring holds", .least = 1,
+	    .most = MAX_SLOTS),
+	KEY("random.access", random.access, KEY_SIZE, "Bytes in each access of the random workload",
+	    .least = 1, .most = LINKMMU_PAGE_2M),
+	KEY("random.count", random.count, KEY_COUNT,
+	    "Accesses that each GPU makes in the random workload", .least = 1, .most = 1 << 24),
+	KEY("random.op", random.op, KEY_WORD, "What those accesses are: write, read or atomic",
+	    .words = { [RANDOM_WRITE] = "write",
+		       [RANDOM_READ] = "read",
+		       [RANDOM_ATOMIC] = "atomic" }),
+	KEY("random.zipf", random.zipf, KEY_DECIMAL, "Exponent of their places' skew; 0 is none",
+	    .most = MAX_ZIPF_EXPONENT * THOUSANDTHS),
+	KEY("random.pool", random.pool, KEY_RANKS,
+	    "Ranks whose memory the others access, as in 8-15, or all"),
+
+	KEY("pretranslate.pages", warm.pretranslate_pages, KEY_COUNT,
+	    "Pages that a source pre-translates on each station of each peer, or all", .least = 1,
+	    .most = UINT32_MAX, .zero_word = "all"),
+	KEY("prefetch.distance", warm.prefetch_distance, KEY_COUNT,
+	    "Pages that software prefetch keeps ahead of each source", .least = 1, .most = 4096),
+	KEY("prefetch.level", warm.prefetch_level, KEY_WORD,
+	    "What software prefetch fills: the l1 of the source's station, or only l2",
+	    .words = { [PREFETCH_TO_L1] = "l1", [PREFETCH_TO_L2] = "l2" }),
+	KEY("map.lead", warm.map_lead_ps, KEY_TIME,
+	    "With flush_on_map: time from a GPU's last map to each collective",
+	    .most = PS_PER_SECOND, .typical = "1s"),
+
+	KEY("moe.layers", moe.layers, KEY_COUNT, "MoE layers of the model that are run, or all",
+	    .least = 1, .most = MODEL_MAX_LAYERS, .zero_word = "all"),
+	KEY("moe.dispatch_bytes", moe.dispatch_bytes, KEY_DECIMAL,
+	    "Bytes for each element of a token sent to an expert", .least = 1,
+	    .most = MAX_ELEMENT_BYTES * THOUSANDTHS),
+	KEY("moe.gather_bytes", moe.gather_bytes, KEY_DECIMAL,
+	    "Bytes for each element of an expert's result", .least = 1,
+	    .most = MAX_ELEMENT_BYTES * THOUSANDTHS),
+	KEY("moe.attention_time", moe.attention_ps, KEY_TIME, "Compute time before each dispatch",
+	    .most = PS_PER_SECOND),
+	KEY("moe.expert_time", moe.expert_ps, KEY_TIME, "Compute time before each gather",
+	    .most = PS_PER_SECOND),
+	KEY("moe.send", moe.send, KEY_WORD, "How often a token is sent: once per-expert or per-gpu",
+	    .words = { [MOE_SEND_PER_EXPERT] = "per-expert", [MOE_SEND_PER_GPU] = "per-gpu" }),
+	KEY("moe.buffers", moe.buffers, KEY_WORD,
+	    "Where tokens land: packed, or slots for each expert and source",
+	    .words = { [MOE_BUFFERS_PACKED] = "packed", [MOE_BUFFERS_SLOTS] = "slots" }),
+	KEY("moe.reuse", moe.reuse, KEY_SWITCH,
+	    "All layers use the same buffers, not fresh ones each"),
+	KEY("moe.zipf", moe.zipf, KEY_DECIMAL,
+	    "Exponent of --routing zipf; 0 is random without skew",
+	    .most = MAX_ZIPF_EXPONENT * THOUSANDTHS),
+};
+
+const size_t nr_keys = ARRAY_SIZE(keys);
+
+_Static_assert(ARRAY_SIZE(keys) <= MAX_KEYS, "raise MAX_KEYS");
+
+const struct key *key_find(const char *name, struct error *error)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (size_t i = 0; i < nr_keys; i++) {
+		if (!strcasecmp(name, keys[i].name))
+			return &keys[i];
+	}
+	for (size_t i = 0; i < nr_keys; i++)
+		suggest_offer(&suggestion, keys[i].name);
+	if (suggestion.nearest[0])
+		suggest_explain(&suggestion, "key", error);
+	else
+		error_set(error, STATUS_BAD_INPUT, "unknown key '%.64s'; 'linkmmu keys' lists them",
+			  name);
+	return NULL;
+}
+
+const struct key *key_at(size_t offset)
+{
+	for (size_t i = 0; i < nr_keys; i++) {
+		if (offset >= keys[i].offset && offset < keys[i].offset + keys[i].size)
+			return &keys[i];
+	}
+	return NULL;
+}

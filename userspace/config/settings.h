@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Everything that a key can set, from the Link MMU to the workloads. */
+#ifndef CONFIG_SETTINGS_H
+#define CONFIG_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <linkmmu.h>
+
+#include "util/error.h"
+#include "util/macros.h"
+
+#define POD_MAX_GPUS LINKMMU_SOURCES
+#define MODEL_MAX_LAYERS 1024
+
+enum route {
+	ROUTE_PAIR,
+	ROUTE_ADDRESS,
+	ROUTES,
+};
+
+enum layout {
+	LAYOUT_SHARED,
+	LAYOUT_PER_SOURCE,
+	LAYOUTS,
+};
+
+#define LAYOUT_STRIDE_PACKED 0
+#define UNLIMITED 0
+#define AUTOMATIC 0
+#define CREDIT_BYTES 64
+
+struct fabric_settings {
+	uint64_t bandwidth; /* bytes per second, for each station and direction */
+	uint64_t chip_latency_ps; /* a GPU's on-chip fabric, crossed once each way at each end */
+	uint64_t link_latency_ps;
+	uint64_t switch_latency_ps;
+	uint64_t memory_latency_ps;
+	uint64_t request; /* a power of two up to 4 KiB */
+	uint64_t burst; /* a multiple of request, up to 2 MiB */
+	uint64_t overhead; /* bytes on the wire for each request, besides its data */
+	uint64_t launch_ps;
+	uint64_t copy_bandwidth; /* between a GPU and its host, in each direction, or UNLIMITED */
+	uint64_t copy_latency_ps;
+	double ber;
+	uint32_t tags;
+	uint32_t credits; /* of each buffer at the end of a link, or UNLIMITED */
+	enum route route;
+	bool ordered;
+	bool switch_sums;
+	bool merge;
+};
+
+enum prefetch_level {
+	PREFETCH_TO_L1,
+	PREFETCH_TO_L2,
+};
+
+struct warm_settings {
+	uint64_t map_lead_ps;
+	uint32_t pretranslate_pages; /* of each stream, or UNLIMITED */
+	uint32_t prefetch_distance;
+	enum prefetch_level prefetch_level;
+};
+
+struct collective_settings {
+	uint64_t chunk; /* or AUTOMATIC */
+	uint32_t channels; /* or AUTOMATIC */
+};
+
+/* With an @end of 0, all. */
+struct ranks {
+	uint32_t first;
+	uint32_t end;
+};
+
+enum random_op {
+	RANDOM_WRITE,
+	RANDOM_READ,
+	RANDOM_ATOMIC,
+};
+
+struct random_settings {
+	uint64_t access;
+	uint32_t count;
+	uint32_t zipf; /* in thousandths */
+	struct ranks pool;
+	enum random_op op;
+};
+
+enum moe_send {
+	MOE_SEND_PER_EXPERT,
+	MOE_SEND_PER_GPU,
+};
+
+enum moe_buffers {
+	MOE_BUFFERS_PACKED,
+	MOE_BUFFERS_SLOTS,
+};
+
+struct moe_settings {
+	uint64_t attention_ps;
+	uint64_t expert_ps;
+	uint32_t layers; /* or UNLIMITED */
+	uint32_t dispatch_bytes; /* these three in thousandths */
+	uint32_t gather_bytes;
+	uint32_t zipf;
+	enum moe_send send;
+	enum moe_buffers buffers;
+	bool reuse;
+};
+
+enum staging {
+	STAGING_DIRECT,
+	STAGING_RING,
+	STAGING_HOST,
+};
+
+struct staging_settings {
+	uint64_t size; /* of one connection's ring */
+	uint32_t slots;
+	enum staging mode;
+};
+
+struct settings {
+	struct linkmmu_config mmu;
+	struct fabric_settings fabric;
+	struct warm_settings warm;
+	struct collective_settings collective;
+	struct random_settings random;
+	struct moe_settings moe;
+	struct staging_settings staging;
+	uint32_t max_gpus;
+	uint32_t node_gpus;
+	enum layout layout;
+	uint64_t layout_stride;
+	const struct preset *preset; /* that they started from; see presets.h */
+};
+
+/* From a port to the station at the other end. */
+static inline uint64_t fabric_network_ps(const struct fabric_settings *fabric)
+{
+	return 2 * fabric->link_latency_ps + fabric->switch_latency_ps;
+}
+
+/* From a station until the data is in memory. */
+static inline uint64_t fabric_store_ps(const struct fabric_settings *fabric)
+{
+	return fabric->chip_latency_ps + fabric->memory_latency_ps;
+}
+
+/* From there until the sender has the response. */
+static inline uint64_t fabric_response_ps(const struct fabric_settings *fabric)
+{
+	return 2 * fabric->chip_latency_ps + fabric_network_ps(fabric);
+}
+
+/* How many a request with @bytes of data takes. */
+static inline uint32_t credits_for(uint64_t bytes)
+{
+	return div_round_up(bytes, CREDIT_BYTES);
+}
+
+/* The Link MMU's own defaults, and zero for all else. */
+int settings_of_link_mmu(struct settings *settings, struct error *error);
+
+/* The default preset, which is the paper's pod. */
+int settings_init(struct settings *settings, struct error *error);
+int settings_read_preset(struct settings *settings, const char *name, struct error *error);
+
+/* These two change nothing if they fail. A file has "key = value" lines and [sections]. */
+int settings_set(struct settings *settings, const char *name, const char *value,
+		 struct error *error);
+int settings_read_file(struct settings *settings, const char *path, struct error *error);
+
+/* Checks the keys against each other. A run relies on it. */
+int settings_check(const struct settings *settings, struct error *error);
+
+/* Configures one Link MMU and labels it @gpu. A refusal names the key and what it may be. */
+int settings_apply(const struct settings *settings, struct linkmmu *mmu, uint32_t gpu,
+		   struct error *error);
+
+#endif /* CONFIG_SETTINGS_H */

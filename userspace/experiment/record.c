@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "experiment/record.h"
+
+#include <string.h>
+
+#include "util/macros.h"
+#include "util/units.h"
+
+/* Viewers round starts and lengths to nanoseconds, which must not make neighbours overlap. */
+#define LANE_GAP_PS PS_PER_NS
+
+static bool is_recorded(const struct record *record, uint32_t gpu)
+{
+	return gpu >= record->first_gpu && gpu < record->end_gpu;
+}
+
+static int too_many(const struct record *record, struct error *error)
+{
+	return error_bad_input(
+		error, "a timeline holds up to %s transfers and walks, and this run has more; %s",
+		format_grouped(RECORD_MAX_SLICES).text,
+		record->end_gpu - record->first_gpu > 1 ?
+			"keep one GPU's with --trace-gpu, or make the run smaller" :
+			"use a smaller --size or a larger page_size");
+}
+
+/* A sum has one for all its terms. */
+static bool has_slice(const struct record *record, const struct graph *graph, uint32_t number)
+{
+	const struct op *op = &graph->ops.items[number];
+
+	if (!is_recorded(record, op->to.gpu))
+		return false;
+	return op->kind == OP_SUM ? number == graph_last_leg(graph, number) : op_is_remote(op);
+}
+
+int record_submitted(struct record *record, const struct graph *graph, const struct target *targets,
+		     struct error *error)
+{
+	size_t taken[POD_MAX_GPUS] = {};
+
+	record->transfers = calloc(graph->ops.count + 1, sizeof(struct slice *));
+	if (!record->transfers)
+		return error_no_memory(error);
+	for (size_t i = 0; i < graph->ops.count; i++) {
+		const struct op *op = &graph->ops.items[i];
+		struct slice slice = {
+			.start_ps = UINT64_MAX,
+			.bytes = op->bytes,
+			.source = op->from.gpu,
+			.members = op->legs,
+			.op_kind = op->kind,
+			.translated = targets[i].translated,
+		};
+
+		if (!has_slice(record, graph, i))
+			continue;
+		if (++record->nr_transfers > RECORD_MAX_SLICES)
+			return too_many(record, error);
+		if (!array_append(&record->tracks[op->to.gpu][SLICE_TRANSFER].slices, slice))
+			return error_no_memory(error);
+	}
+	for (size_t i = 0; i < graph->ops.count; i++) {
+		uint32_t gpu = graph->ops.items[i].to.gpu;
+
+		if (has_slice(record, graph, i))
+			record->transfers[i] =
+				&record->tracks[gpu][SLICE_TRANSFER].slices.items[taken[gpu]++];
+	}
+	return 0;
+}
+
+int record_init(struct record *record, uint32_t first_gpu, uint32_t end_gpu, struct error *error)
+{
+	*record = (struct record){
+		.first_gpu = first_gpu,
+		.end_gpu = end_gpu,
+		.tracks = calloc(end_gpu + 1, sizeof(*record->tracks)),
+	};
+	return record->tracks ? 0 : error_no_memory(error);
+}
+
+void record_free(struct record *record)
+{
+	for (uint32_t gpu = 0; record->tracks && gpu < record->end_gpu; gpu++)
+		for (int kind = 0; kind < SLICE_KINDS; kind++)
+			array_free(&record->tracks[gpu][kind].slices);
+	free(record->tracks);
+	free(record->transfers);
+}
+
+/* @before is the number of requests of @burst that came before the one that walked. */
+static int add_walk(struct record *record, uint32_t gpu, const struct linkmmu_burst *burst,
+		    uint64_t before, const struct linkmmu_completion *done, struct error *error)
+{
+	struct slice slice = {
+		.start_ps = done->arrival_ps,
+		.end_ps = done->done_ps,
+		.npa = burst->npa + before * burst->bytes,
+		.source = burst->source,
+		.station = burst->station,
+		.reads = done->reads,
+	};
+
+	if (record->nr_transfers + ++record->nr_walks > RECORD_MAX_SLICES)
+		return too_many(record, error);
+	if (!array_append(&record->tracks[gpu][SLICE_WALK].slices, slice))
+		return error_no_memory(error);
+	return 0;
+}
+
+int record_translated(struct record *record, const struct observed_batch *batch,
+		      struct error *error)
+{
+	uint32_t before = 0;
+
+	if (!is_recorded(record, batch->gpu))
+		return 0;
+	for (size_t i = 0; i < batch->nr_completions; i++) {
+		const struct linkmmu_completion *done = &batch->completions[i];
+		const struct linkmmu_burst *burst = &batch->bursts[done->burst];
+
+		if (done->outcome == LINKMMU_WALK &&
+		    add_walk(record, batch->gpu, burst, before, done, error))
+			return -1;
+		before = (before + done->count) % burst->count;
+	}
+	return 0;
+}
+
+void record_arrived(struct record *record, uint32_t op, uint32_t station, uint64_t left_ps,
+		    uint64_t stored_ps)
+{
+	struct slice *slice = record->transfers[op];
+
+	if (!slice)
+		return;
+	slice->start_ps = min_u64(slice->start_ps, left_ps);
+	slice->end_ps = max_u64(slice->end_ps, stored_ps);
+	slice->station = station;
+}
+
+/* Leaves no two that differ in doubt, since qsort() need not be stable. */
+static int compare_starts(const void *left, const void *right)
+{
+	const struct slice *a = left, *b = right;
+
+	return compare_u64(a->start_ps, b->start_ps)	   ?:
+		       compare_u64(a->source, b->source)   ?:
+		       compare_u64(a->npa, b->npa)	   ?:
+		       compare_u64(a->station, b->station) ?:
+		       compare_u64(a->end_ps, b->end_ps)   ?:
+							     compare_u64(a->op_kind, b->op_kind);
+}
+
+static int compare_ends(const void *left, const void *right)
+{
+	const struct slice *const *a = left, *const *b = right;
+
+	return compare_u64((*a)->end_ps, (*b)->end_ps);
+}
+
+static void assign_lanes(struct track *track, struct slice **by_end, bool *busy)
+{
+	size_t count = track->slices.count;
+
+	array_sort(&track->slices, compare_starts);
+	for (size_t i = 0; i < count; i++)
+		by_end[i] = &track->slices.items[i];
+	qsort(by_end, count, sizeof(struct slice *), compare_ends);
+
+	for (size_t i = 0, ended = 0; i < count; i++) {
+		struct slice *slice = &track->slices.items[i];
+
+		while (ended < i && by_end[ended]->end_ps + LANE_GAP_PS <= slice->start_ps)
+			busy[by_end[ended++]->lane] = false;
+		slice->lane = (bool *)memchr(busy, false, count) - busy;
+		busy[slice->lane] = true;
+		track->lanes = max_u64(track->lanes, slice->lane + 1);
+	}
+}
+
+static int lay_out(struct track *track, struct error *error)
+{
+	struct slice **by_end = calloc(track->slices.count + 1, sizeof(struct slice *));
+	bool *busy = calloc(track->slices.count + 1, sizeof(*busy));
+	int result = by_end && busy ? 0 : error_no_memory(error);
+
+	if (!result && track->slices.count)
+		assign_lanes(track, by_end, busy);
+	free(by_end);
+	free(busy);
+	return result;
+}
+
+int record_end(struct record *record, struct error *error)
+{
+	for (uint32_t gpu = record->first_gpu; gpu < record->end_gpu; gpu++) {
+		struct track *tracks = record->tracks[gpu];
+
+		if (lay_out(&tracks[SLICE_TRANSFER], error) || lay_out(&tracks[SLICE_WALK], error))
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <string.h>
+
+#include "fabric/engine.h"
+#include "fabric/payload.h"
+
+/* A batch should stay in the cache. Each request may need a completion, and room for data. */
+#define BATCH_BURSTS 256
+#define BATCH_REQUESTS (2 * MAX_LANE_REQUESTS)
+
+struct stripes stripes_of(const struct fabric *fabric, const struct packet *packet)
+{
+	const struct link *link = &fabric->links[packet->inlet];
+	uint32_t lanes = link->spec->lanes;
+
+	return (struct stripes){
+		.each_ps = link_request_ps(fabric, link, packet_payload(packet)),
+		.lanes = lanes,
+		.first_lane = packet->station - link->spec->first_station,
+		.each = lanes == 1 ? packet->requests : packet->requests / lanes,
+		.extra = lanes == 1 ? 0 : packet->requests % lanes,
+	};
+}
+
+void batch_release(struct batch *batch)
+{
+	array_free(&batch->bursts);
+	array_free(&batch->completions);
+	array_free(&batch->data);
+}
+
+/* Returns the number of completions, or -1. */
+static ssize_t submit(struct worker *worker, const struct site *site,
+		      const struct linkmmu_burst *bursts, size_t count,
+		      struct linkmmu_completion *completions, size_t room)
+{
+	const struct fabric_config *config = &worker->fabric->config;
+	struct linkmmu_submit args = {
+		.size = sizeof(args),
+		.burst_size = sizeof(*bursts),
+		.completion_size = sizeof(*completions),
+		.bursts = (uintptr_t)bursts,
+		.completions = (uintptr_t)completions,
+		.nr_bursts = count,
+		.nr_completions = min_u64(room, UINT32_MAX),
+	};
+	int cause = linkmmu_submit(placement_mmu(config->placement, site->gpu), &args);
+	struct observed_batch shown = {
+		.gpu = site->gpu,
+		.bursts = bursts,
+		.nr_bursts = count,
+		.completions = completions,
+		.nr_completions = args.completions_done,
+	};
+
+	if (cause)
+		return error_failed(&worker->error, "the Link MMU of GPU %u refused a burst: %s",
+				    site->gpu,
+				    args.reason ? linkmmu_reason_text(args.reason) :
+						  strerror(-cause));
+	if (config->observer &&
+	    config->observer->translated(config->observer->context, &shown, &worker->error))
+		return -1;
+	return args.completions_done;
+}
+
+int batch_submit_aside(struct worker *worker, const struct site *site,
+		       const struct linkmmu_burst *burst)
+{
+	struct linkmmu_completion done;
+
+	return submit(worker, site, burst, 1, &done, 1) < 0 ? -1 : 0;
+}
+
+int batch_flush(struct worker *worker, const struct site *site)
+{
+	struct batch *batch = &worker->batch;
+
+	while (batch->submitted < batch->bursts.count) {
+		size_t count = min_u64(batch->bursts.count - batch->submitted,
+				       worker->fabric->max_batch);
+		ssize_t done = submit(worker, site, &batch->bursts.items[batch->submitted], count,
+				      &batch->completions.items[batch->completions.count],
+				      batch->completions.room - batch->completions.count);
+
+		if (done < 0)
+			return -1;
+		batch->submitted += count;
+		batch->completions.count += done;
+	}
+	return 0;
+}
+
+/* Only its page decides how a request fares, so each station gets its share in one piece. */
+static int add_packet(struct worker *worker, struct site *site, const struct packet *packet,
+		      char *data)
+{
+	static const uint8_t ops[] = {
+		[PACKET_STORE] = LINKMMU_OP_WRITE,	[PACKET_READ] = LINKMMU_OP_READ,
+		[PACKET_ATOMIC] = LINKMMU_OP_FETCH_ADD, [PACKET_PROBE] = LINKMMU_OP_PREFETCH,
+		[PACKET_LOAD] = LINKMMU_OP_READ,
+	};
+	const struct fabric *fabric = worker->fabric;
+	uint32_t first_station = fabric->links[packet->inlet].spec->first_station;
+	struct stripes stripes = stripes_of(fabric, packet);
+	struct batch *batch = &worker->batch;
+	struct linkmmu_burst burst = {
+		.time_ps = packet->time_ps,
+		.interval_ps = stripes.each_ps,
+		.npa = packet->address,
+		.bytes = packet->bytes,
+		.source = packet->source,
+		.op = ops[packet->kind],
+	}, *next;
+	uint64_t data_step = 0;
+
+	if (unlikely(software_is_active(&site->software)) &&
+	    software_precede(worker, site, packet, &stripes))
+		return -1;
+	if (!array_reserve(&batch->bursts, batch->bursts.count + stripes.lanes))
+		return error_no_memory(&worker->error);
+	if (data && packet->kind != PACKET_PROBE) {
+		payload_attach(worker, packet, data, &burst);
+		data_step = payload_request_bytes(packet);
+	}
+
+	next = &batch->bursts.items[batch->bursts.count];
+	for_each_stripe(stripe, &stripes)
+	{
+		*next = burst;
+		next->station = first_station + stripe.lane;
+		next++->count = stripe.requests;
+		burst.npa += (uint64_t)stripe.requests * burst.bytes;
+		burst.data += stripe.requests * data_step;
+	}
+	batch->bursts.count = next - batch->bursts.items;
+	return 0;
+}
+
+/* How many of @packets make a batch. Reserves the room for them, and returns 0 without memory. */
+static size_t plan_batch(struct worker *worker, struct packet *const *packets, size_t count)
+{
+	const struct fabric *fabric = worker->fabric;
+	uint64_t requests = 0, bursts = 0, bytes = 0;
+	size_t taken = 0;
+
+	for (; taken < count && bursts < BATCH_BURSTS && requests < BATCH_REQUESTS; taken++) {
+		const struct packet *packet = packets[taken];
+
+		requests += packet->requests;
+		bursts += min_u64(packet->requests, fabric->links[packet->inlet].spec->lanes);
+		bytes += packet->requests * payload_request_bytes(packet);
+	}
+	if (!array_reserve(&worker->batch.completions, requests) ||
+	    (fabric->config.moves_data && !array_reserve(&worker->batch.data, bytes)))
+		return 0;
+	return taken;
+}
+
+ssize_t batch_translate(struct worker *worker, struct site *site, struct packet *const *packets,
+			size_t count)
+{
+	const struct fabric_config *config = &worker->fabric->config;
+	struct batch *batch = &worker->batch;
+	size_t used = 0;
+
+	if (!config->placement)
+		return (ssize_t)count;
+	count = plan_batch(worker, packets, count);
+	if (!count)
+		return error_no_memory(&worker->error);
+	batch->bursts.count = batch->completions.count = batch->submitted = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!batch_takes(config, packets[i]))
+			continue;
+		if (add_packet(worker, site, packets[i],
+			       config->moves_data ? batch->data.items + used : NULL))
+			return -1;
+		used += packets[i]->requests * payload_request_bytes(packets[i]);
+	}
+	if (batch_flush(worker, site))
+		return -1;
+
+	used = 0;
+	for (size_t i = 0; config->moves_data && i < count; i++) {
+		if (!batch_takes(config, packets[i]))
+			continue;
+		payload_detach(worker, packets[i], batch->data.items + used);
+		used += packets[i]->requests * payload_request_bytes(packets[i]);
+	}
+	return (ssize_t)count;
+}

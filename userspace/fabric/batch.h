@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Hands packets to a GPU's Link MMU, as a burst for each station that they reach. */
+#ifndef FABRIC_BATCH_H
+#define FABRIC_BATCH_H
+
+#include <sys/types.h>
+
+#include "fabric/fabric.h"
+#include "fabric/packet.h"
+
+struct site;
+struct worker;
+
+/* How a packet's requests are dealt to the lanes of its last link. */
+struct stripes {
+	uint64_t each_ps;
+	uint32_t lanes;
+	uint32_t first_lane;
+	uint32_t each; /* requests on every lane */
+	uint32_t extra; /* lanes, from the first on, that have one more */
+};
+
+struct stripe {
+	uint32_t number;
+	uint32_t lane;
+	uint32_t requests;
+};
+
+struct stripes stripes_of(const struct fabric *fabric, const struct packet *packet);
+
+static inline uint32_t stripes_longest(const struct stripes *stripes)
+{
+	return stripes->each + !!stripes->extra;
+}
+
+static inline struct stripe stripe_at(const struct stripes *stripes, uint32_t number)
+{
+	uint32_t lane = stripes->first_lane + number;
+
+	return (struct stripe){
+		.number = number,
+		.lane = lane < stripes->lanes ? lane : lane - stripes->lanes,
+		.requests = number < stripes->lanes ? stripes->each + (number < stripes->extra) : 0,
+	};
+}
+
+#define for_each_stripe(stripe, stripes)                                    \
+	for (struct stripe stripe = stripe_at(stripes, 0); stripe.requests; \
+	     stripe = stripe_at(stripes, stripe.number + 1))
+
+struct batch {
+	ARRAY(struct linkmmu_burst) bursts;
+	ARRAY(struct linkmmu_completion) completions;
+	ARRAY(char) data;
+	size_t submitted; /* of the bursts */
+};
+
+void batch_release(struct batch *batch);
+
+/* Whether @packet goes to the Link MMU. Untranslated data does too, to reach the memory behind it. */
+static inline bool batch_takes(const struct fabric_config *config, const struct packet *packet)
+{
+	if (!config->placement || packet->flags & PACKET_OWN || packet->kind == PACKET_RESPONSE)
+		return false;
+	return packet->flags & PACKET_TRANSLATED || config->moves_data;
+}
+
+/*
+ * Takes one or more of @packets, and returns how many, or -1. The completions for those that
+ * batch_takes() are then in worker->batch, in the order of their stripes.
+ */
+ssize_t batch_translate(struct worker *worker, struct site *site, struct packet *const *packets,
+			size_t count);
+
+/* Submits the bursts that have been added so far, for something that must come between. */
+int batch_flush(struct worker *worker, const struct site *site);
+
+/* Submits a burst of one request by itself, and drops its completion. */
+int batch_submit_aside(struct worker *worker, const struct site *site,
+		       const struct linkmmu_burst *burst);
+
+#endif /* FABRIC_BATCH_H */

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The parts of a fabric. A request's way through them:
+ *
+ *   executor > port > link > switch > link > station > Link MMU
+ *
+ * Each GPU is a site, with the links that the topology gives it, and each worker owns a
+ * range of sites. All advance together in windows of modelled time. In a window they
+ * serve one tier of links after the other, each with the lag at which traffic can first
+ * reach it, and last the stations.
+ *
+ * Whatever goes back against that order, as tags, credits and news of an operation's
+ * end do, takes at least a window. So nothing in a window depends on a later part of it,
+ * and no result on who owns which site.
+ *
+ * A function that takes a worker describes its failure in worker->error.
+ */
+#ifndef FABRIC_ENGINE_H
+#define FABRIC_ENGINE_H
+
+#include <pthread.h>
+
+#include "fabric/executor.h"
+#include "fabric/fabric.h"
+#include "fabric/link.h"
+#include "fabric/mail.h"
+#include "fabric/port.h"
+#include "fabric/software.h"
+#include "fabric/station.h"
+#include "fabric/switch.h"
+
+/* The tiers, and then the stations. */
+#define MAX_STAGES (MAX_TIERS + 1)
+
+#define CACHE_LINE 64
+
+struct site {
+	uint64_t wake_ps[MAX_STAGES]; /* nothing that is here already is due sooner */
+	struct packets inbox[MAX_STAGES];
+	uint32_t first_link[MAX_TIERS];
+	uint32_t end_link[MAX_TIERS];
+	struct executor executor;
+	struct flows flows;
+	struct joins joins;
+	struct software software;
+	struct lane *lanes; /* by station */
+	uint32_t gpu;
+};
+
+/* What a worker tells the others at the end of a window. */
+struct verdict {
+	uint64_t wake_ps;
+	uint64_t arrived_bytes;
+	bool met_contention;
+	bool failed;
+};
+
+struct worker {
+	struct fabric *fabric;
+	uint32_t number;
+	struct site *first_site;
+	struct site *end_site;
+	pthread_t thread;
+
+	uint64_t windows;
+	uint64_t window_ps; /* its start, in the first tier */
+	uint64_t end_ps; /* of the window, in the stage at hand */
+	bool may_merge;
+	struct verdict now;
+	struct verdict last; /* for the others to read */
+
+	struct mailbox mailbox;
+	struct batch batch;
+	struct error error;
+} __attribute__((aligned(CACHE_LINE)));
+
+struct fabric {
+	struct fabric_config config;
+	const struct fabric_settings *settings;
+	const struct topology *topology;
+	uint64_t page_size;
+	uint32_t burst_requests; /* on each lane */
+	uint32_t max_batch;
+
+	uint32_t stations_stage;
+	uint64_t lag_ps[MAX_STAGES];
+	uint64_t window_length_ps;
+	uint64_t now_ps;
+	uint64_t last_end_ps; /* of any job */
+	uint64_t count_from_ps; /* what waits before the latest job starts is no part of it */
+
+	struct site *sites;
+	struct link *links;
+	struct link_use *link_uses;
+	struct port *ports; /* of the links of the first tier */
+	struct lane *lanes;
+	struct tasks tasks;
+	uint32_t running;
+
+	struct worker *workers;
+	pthread_mutex_t start_gate;
+	pthread_barrier_t barrier;
+	bool abandoned;
+};
+
+static inline struct task *task_of(const struct worker *worker, uint16_t task)
+{
+	return worker->fabric->tasks.items[task];
+}
+
+static inline struct tally *tally_of(const struct worker *worker, uint16_t task)
+{
+	return &task_of(worker, task)->tallies[worker->number];
+}
+
+static inline const struct op *op_of(const struct worker *worker, const struct packet *packet)
+{
+	return &task_of(worker, packet->task)->job->graph->ops.items[packet->op];
+}
+
+/* There is work for @site at @time_ps, in @stage. */
+static inline void site_wake(struct site *site, uint32_t stage, uint64_t time_ps)
+{
+	site->wake_ps[stage] = min_u64(site->wake_ps[stage], time_ps);
+}
+
+#endif /* FABRIC_ENGINE_H */

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "fabric/engine.h"
+#include "memory/verify.h"
+
+static bool event_before(const struct event *a, const struct event *b)
+{
+	if (a->time_ps != b->time_ps)
+		return a->time_ps < b->time_ps;
+	if (a->ranks_up != b->ranks_up)
+		return a->ranks_up < b->ranks_up;
+	return a->task != b->task ? a->task < b->task : a->op < b->op;
+}
+
+static int push_event(struct worker *worker, uint32_t gpu, struct event event)
+{
+	struct site *site = &worker->fabric->sites[gpu];
+
+	site_wake(site, 0, event.time_ps);
+	if (!heap_push(&site->executor.events, event, event_before))
+		return error_no_memory(&worker->error);
+	return 0;
+}
+
+int executor_tell(struct worker *worker, const struct task *task, uint32_t number, uint64_t time_ps)
+{
+	const struct op *op = &task->job->graph->ops.items[number];
+	uint32_t ranks_up = (uint32_t)(op->to.gpu - op->from.gpu) % POD_MAX_GPUS;
+
+	return push_event(worker, op->from.gpu,
+			  (struct event){ time_ps, ranks_up, task->number, number });
+}
+
+int executor_launch(struct worker *worker, const struct task *task)
+{
+	const struct job *job = task->job;
+	struct tally *tally = tally_of(worker, task->number);
+
+	for (uint32_t number = 0; number < job->graph->ops.count; number++) {
+		const struct op *op = &job->graph->ops.items[number];
+
+		/* Other legs start with the first of their group. */
+		if (op->leg && op->kind != OP_SUM)
+			continue;
+		tally->open++;
+		if ((!task->unmet || !task->unmet[number]) &&
+		    executor_tell(worker, task, number, task->launched_ps))
+			return -1;
+	}
+	if (!job->uses || job->uses->warm != WARM_PRETRANSLATE)
+		return 0;
+	for (uint32_t gpu = 0; gpu < job->graph->gpus; gpu++, tally->open++)
+		if (push_event(worker, gpu,
+			       (struct event){ job->prepare_ps, 0, task->number, NO_OP }))
+			return -1;
+	return 0;
+}
+
+/* Any other GPU than @gpu, where it ends, learns of that one response's flight later. */
+static int end_op(struct worker *worker, const struct task *task, uint32_t number, uint32_t gpu,
+		  uint64_t time_ps)
+{
+	const struct fabric *fabric = worker->fabric;
+	struct tally *tally = tally_of(worker, task->number);
+
+	tally->end_ps = max_u64(tally->end_ps, time_ps);
+	if (!task_awaits(task, number))
+		return 0;
+	for (uint32_t i = task->first_dependent[number]; i < task->first_dependent[number + 1];
+	     i++) {
+		struct notice notice = {
+			.time_ps = time_ps,
+			.subject = task->dependents[i],
+			.task = task->number,
+			.kind = NOTICE_DEPENDENCY,
+		};
+		uint32_t other = task->job->graph->ops.items[notice.subject].from.gpu;
+
+		if (other != gpu)
+			notice.time_ps += 2 * fabric->settings->chip_latency_ps +
+					  topology_latency_ps(fabric->topology, gpu, other);
+		if (other != gpu ? mail_notify(worker, other, notice) :
+				   executor_tell(worker, task, notice.subject, time_ps))
+			return -1;
+	}
+	return 0;
+}
+
+int executor_deliver(struct worker *worker, const struct packet *packet, uint64_t time_ps)
+{
+	const struct task *task = task_of(worker, packet->task);
+	struct delivery *delivery = &task->deliveries[packet->op];
+
+	delivery->bytes += packet_bytes(packet);
+	delivery->last_ps = max_u64(delivery->last_ps, time_ps);
+	if (delivery->bytes < op_of(worker, packet)->bytes)
+		return 0;
+	return end_op(worker, task, packet->op, packet->destination, delivery->last_ps);
+}
+
+/* Operations start in the order of time, so an engine needs no queue. */
+static __uint128_t copy_with_host(const struct fabric_settings *settings, struct site *site,
+				  const struct op *op, uint64_t time_ps)
+{
+	uint64_t *free_ps = &site->executor.copy_engine_free_ps[op->kind == OP_FROM_HOST];
+	__uint128_t copied_ps = max_u64(time_ps, *free_ps);
+	uint64_t rate = settings->copy_bandwidth;
+
+	if (rate != UNLIMITED)
+		copied_ps += ((__uint128_t)op->bytes * PS_PER_SECOND + rate - 1) / rate;
+	*free_ps = copied_ps;
+	return copied_ps + settings->copy_latency_ps;
+}
+
+static int run_local_op(struct worker *worker, struct site *site, const struct event *event)
+{
+	const struct fabric *fabric = worker->fabric;
+	const struct task *task = task_of(worker, event->task);
+	const struct op *op = &task->job->graph->ops.items[event->op];
+	__uint128_t end_ps = event->time_ps;
+
+	if (op->kind == OP_WAIT)
+		end_ps += op->duration_ps;
+	else if (fabric->config.moves_data)
+		verify_local_op(fabric->config.placement, op);
+	if (op->kind == OP_TO_HOST || op->kind == OP_FROM_HOST)
+		end_ps = copy_with_host(fabric->settings, site, op, event->time_ps);
+	if (end_ps > LINKMMU_TIME_MAX)
+		return error_failed(&worker->error, "%s",
+				    linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE));
+	return end_op(worker, task, event->op, site->gpu, end_ps);
+}
+
+static int start_flow(struct worker *worker, struct site *site, const struct event *event)
+{
+	static const uint8_t kinds[] = {
+		[OP_TRANSFER] = PACKET_STORE,  [OP_READ] = PACKET_READ, [OP_ATOMIC] = PACKET_ATOMIC,
+		[OP_MULTICAST] = PACKET_STORE, [OP_LOAD] = PACKET_LOAD, [OP_SUM] = PACKET_TERM,
+	};
+	const struct fabric *fabric = worker->fabric;
+	const struct task *task = task_of(worker, event->task);
+	const struct graph *graph = task->job->graph;
+	const struct op *op = &graph->ops.items[event->op];
+	/* All terms of a sum travel under the number of the last. */
+	uint32_t number = graph_last_leg(graph, event->op);
+	struct flow flow = {
+		.address = task_address(task, number),
+		.end = task_address(task, number) + op->bytes,
+		.ready_ps = event->time_ps + fabric->settings->chip_latency_ps,
+		.op = number,
+		.request = op_request_bytes(op, fabric->settings),
+		.destination = op_route_gpu(op),
+		.task = event->task,
+		.kind = kinds[op->kind],
+		.flags = task_packet_flags(task, number),
+	};
+
+	if (op->legs && op->kind != OP_SUM)
+		flow.flags = PACKET_MULTICAST;
+	if (op->kind == OP_LOAD && !task_open_sum(task, number, &fabric->config))
+		return error_no_memory(&worker->error);
+	return port_add_flow(worker, site, &fabric->ports[op_first_link(fabric->topology, op)],
+			     flow);
+}
+
+static int start(struct worker *worker, struct site *site, const struct event *event)
+{
+	const struct task *task = task_of(worker, event->task);
+	const struct op *op;
+
+	if (event->op != NO_OP && task->unmet && task->unmet[event->op] && --task->unmet[event->op])
+		return 0;
+	tally_of(worker, event->task)->open--;
+	if (event->op == NO_OP)
+		return software_send_probes(worker, site, task);
+	op = &task->job->graph->ops.items[event->op];
+	return op->legs || op_is_remote(op) ? start_flow(worker, site, event) :
+					      run_local_op(worker, site, event);
+}
+
+int executor_run(struct worker *worker, struct site *site)
+{
+	typeof(site->executor.events) *events = &site->executor.events;
+
+	while (events->count && events->items[0].time_ps < worker->end_ps) {
+		struct event event = events->items[0];
+
+		heap_drop_first(events, event_before);
+		if (start(worker, site, &event))
+			return -1;
+	}
+	/* What has just started may have asked for a visit. */
+	site->wake_ps[0] = events->count ? events->items[0].time_ps : NEVER;
+	return 0;
+}

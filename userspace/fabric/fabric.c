@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Builds a fabric from its topology, takes jobs in, and gives them back. */
+#include <string.h>
+
+#include "fabric/workers.h"
+
+/* A buffer that holds only whole bursts may leave one in this many of its credits unused. */
+#define CREDITS_PER_UNUSED 50
+
+#define MAX_TASKS UINT16_MAX
+
+static uint32_t count_burst_requests(const struct fabric *fabric)
+{
+	const struct fabric_settings *settings = fabric->settings;
+	uint32_t requests = min_u64(min_u64(settings->burst / settings->request, settings->tags),
+				    MAX_LANE_REQUESTS);
+
+	/* A lone lane's turn ends with its page. */
+	if (fabric->topology->links.items->lanes == 1)
+		requests = min_u64(requests, fabric->page_size / settings->request);
+	array_for_each(link, &fabric->topology->links) {
+		uint32_t room = link->credits / credits_for(settings->request);
+
+		while (link->credits != UNLIMITED && room % requests * CREDITS_PER_UNUSED > room)
+			requests /= 2;
+	}
+	return requests;
+}
+
+static int find_max_batch(struct fabric *fabric, struct error *error)
+{
+	struct linkmmu_limits limits = { .size = sizeof(limits) };
+	int cause = linkmmu_get_limits(placement_mmu(fabric->config.placement, 0), &limits);
+
+	if (cause)
+		return error_failed(error, "cannot read the Link MMU's limits: %s",
+				    strerror(-cause));
+	fabric->max_batch = limits.max_batch;
+	return 0;
+}
+
+static size_t count_ports(const struct topology *topology)
+{
+	size_t count = 0;
+
+	while (count < topology->links.count && !topology->links.items[count].tier)
+		count++;
+	return count;
+}
+
+static bool create_sites(struct fabric *fabric)
+{
+	uint32_t gpus = fabric->topology->gpus, stations = fabric->config.settings->mmu.stations;
+
+	fabric->sites = calloc(gpus, sizeof(*fabric->sites));
+	fabric->lanes = calloc((size_t)gpus * stations, sizeof(*fabric->lanes));
+	if (!fabric->sites || !fabric->lanes)
+		return false;
+	for (uint32_t gpu = 0; gpu < gpus; gpu++) {
+		struct site *site = &fabric->sites[gpu];
+
+		site->gpu = gpu;
+		site->lanes = &fabric->lanes[(size_t)gpu * stations];
+		site->flows.first_unused = NO_FLOW;
+		for (int stage = 0; stage < MAX_STAGES; stage++)
+			site->wake_ps[stage] = NEVER;
+	}
+	return true;
+}
+
+static void site_free(struct site *site)
+{
+	for (int stage = 0; stage < MAX_STAGES; stage++)
+		array_free(&site->inbox[stage]);
+	array_free(&site->executor.events);
+	array_free(&site->flows.slots);
+	array_free(&site->joins.slots);
+	array_free(&site->joins.unused);
+	array_free(&site->software.chores);
+}
+
+static bool create_links(struct fabric *fabric)
+{
+	const struct topology *topology = fabric->topology;
+
+	fabric->links = calloc(topology->links.count, sizeof(*fabric->links));
+	fabric->link_uses = calloc(topology->links.count, sizeof(*fabric->link_uses));
+	fabric->ports = calloc(count_ports(topology) + 1, sizeof(*fabric->ports));
+	if (!fabric->links || !fabric->link_uses || !fabric->ports)
+		return false;
+	for (uint32_t i = 0; i < topology->links.count; i++) {
+		const struct link_spec *spec = &topology->links.items[i];
+		struct site *site = &fabric->sites[spec->site];
+
+		link_init(&fabric->links[i], fabric, spec);
+		if (!spec->tier)
+			port_init(&fabric->ports[i], fabric, &fabric->links[i]);
+		if (!site->end_link[spec->tier])
+			site->first_link[spec->tier] = i;
+		site->end_link[spec->tier] = i + 1;
+	}
+	return true;
+}
+
+static bool create_workers(struct fabric *fabric)
+{
+	uint32_t count = fabric->config.workers, gpus = fabric->topology->gpus;
+
+	fabric->workers = aligned_alloc(CACHE_LINE, count * sizeof(*fabric->workers));
+	if (!fabric->workers)
+		return false;
+	for (uint32_t i = 0; i < count; i++)
+		fabric->workers[i] = (struct worker){
+			.fabric = fabric,
+			.number = i,
+			.first_site = &fabric->sites[gpus * i / count],
+			.end_site = &fabric->sites[gpus * (i + 1) / count],
+		};
+	for (uint32_t i = 0; i < count; i++)
+		if (!mailbox_init(&fabric->workers[i].mailbox, fabric->topology))
+			return false;
+	return true;
+}
+
+struct fabric *fabric_create(const struct fabric_config *config, struct error *error)
+{
+	struct fabric *fabric = calloc(1, sizeof(*fabric));
+
+	if (!fabric) {
+		(void)error_no_memory(error);
+		return NULL;
+	}
+	fabric->config = *config;
+	fabric->config.workers = min_u64(config->workers, config->topology->gpus);
+	fabric->settings = &config->settings->fabric;
+	fabric->topology = config->topology;
+	fabric->page_size = config->settings->mmu.page_size;
+	fabric->burst_requests = count_burst_requests(fabric);
+
+	if (!create_sites(fabric) || !create_links(fabric) || !create_workers(fabric) ||
+	    !workers_plan_windows(fabric))
+		(void)error_no_memory(error);
+	else if (!config->placement || !find_max_batch(fabric, error))
+		return fabric;
+	fabric_destroy(fabric);
+	return NULL;
+}
+
+void fabric_destroy(struct fabric *fabric)
+{
+	if (!fabric)
+		return;
+	array_for_each(task, &fabric->tasks)
+		if (*task)
+			task_destroy(*task, fabric->config.workers);
+	for (uint32_t i = 0; fabric->workers && i < fabric->config.workers; i++) {
+		mailbox_free(&fabric->workers[i].mailbox, fabric->topology);
+		batch_release(&fabric->workers[i].batch);
+	}
+	for (size_t i = 0; fabric->links && i < fabric->topology->links.count; i++)
+		link_free(&fabric->links[i]);
+	for (size_t i = fabric->ports ? count_ports(fabric->topology) : 0; i--;)
+		array_free(&fabric->ports[i].tags.refunds);
+	for (uint32_t gpu = 0; fabric->sites && gpu < fabric->topology->gpus; gpu++)
+		site_free(&fabric->sites[gpu]);
+	array_free(&fabric->tasks);
+	free(fabric->workers);
+	free(fabric->ports);
+	free(fabric->link_uses);
+	free(fabric->links);
+	free(fabric->lanes);
+	free(fabric->sites);
+	free(fabric);
+}
+
+uint64_t fabric_now_ps(const struct fabric *fabric)
+{
+	return fabric->now_ps;
+}
+
+static int add_task(struct fabric *fabric, struct job *job, struct task **task, struct error *error)
+{
+	size_t number = 0;
+
+	while (number < fabric->tasks.count && fabric->tasks.items[number])
+		number++;
+	if (number == MAX_TASKS)
+		return error_failed(error, "a fabric runs up to %u jobs at once", MAX_TASKS);
+	if (number == fabric->tasks.count && !array_append(&fabric->tasks, NULL))
+		return error_no_memory(error);
+	*task = task_create(job, &fabric->config);
+	if (!*task)
+		return error_no_memory(error);
+	(*task)->number = number;
+	fabric->tasks.items[number] = *task;
+	fabric->running++;
+	return 0;
+}
+
+int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
+{
+	const struct observer *observer = fabric->config.observer;
+	struct worker *worker = fabric->workers;
+	struct task *task;
+
+	if (job->prepare_ps < fabric->now_ps)
+		return error_failed(error, "a job cannot start in the past");
+	if (observer && observer->submitted &&
+	    observer->submitted(observer->context, job->graph, job->targets, error))
+		return -1;
+	if (add_task(fabric, job, &task, error))
+		return -1;
+
+	fabric->count_from_ps = job->start_ps;
+	for (uint32_t i = 0; i < fabric->config.workers; i++) {
+		fabric->workers[i].may_merge = fabric->settings->merge && fabric->running == 1;
+		fabric->workers[i].now.met_contention = false;
+	}
+	for (size_t i = 0; fabric->settings->ber > 0 && i < fabric->topology->links.count; i++)
+		link_seed(&fabric->links[i], fabric, job->seed);
+	if (executor_launch(worker, task) || software_launch(worker, task)) {
+		*error = worker->error;
+		return -1;
+	}
+	task->tallies->last_open = task->tallies->open;
+	return 0;
+}
+
+struct job *fabric_wait(struct fabric *fabric, struct error *error)
+{
+	struct task *task;
+	struct job *job;
+
+	if (!workers_find_ended(fabric) && workers_run(fabric, error))
+		return NULL;
+	task = workers_find_ended(fabric);
+	job = task->job;
+	if (!task_conclude(task, fabric->config.workers)) {
+		(void)error_no_memory(error);
+		return NULL;
+	}
+	fabric->tasks.items[task->number] = NULL;
+	task_destroy(task, fabric->config.workers);
+
+	/* With nothing under way, the rest of the last window is still free to use. */
+	fabric->last_end_ps = max_u64(fabric->last_end_ps, job->end_ps);
+	if (!--fabric->running)
+		fabric->now_ps = fabric->last_end_ps;
+	return job;
+}
+
+struct link_use *fabric_link_uses(const struct fabric *fabric)
+{
+	return fabric->link_uses;
+}
+
+uint64_t fabric_least_memory(const struct topology *topology, const struct graph *graph)
+{
+	uint64_t bytes = topology->links.count * sizeof(struct link) +
+			 topology->gpus * sizeof(struct site);
+
+	if (!graph->dependencies.count)
+		return bytes + graph->ops.count * (sizeof(struct event) + sizeof(struct flow));
+	return bytes + graph->ops.count * (2 * sizeof(uint32_t) + sizeof(struct delivery)) +
+	       graph->dependencies.count * sizeof(uint32_t);
+}

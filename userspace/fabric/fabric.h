@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * Runs graphs over a topology and its Link MMUs. A fabric lives for a whole run. Jobs may
+ * be submitted to it at any time and on any GPUs, and share whatever they meet on.
+ */
+#ifndef FABRIC_FABRIC_H
+#define FABRIC_FABRIC_H
+
+#include "fabric/observer.h"
+#include "fabric/stats.h"
+#include "fabric/uses.h"
+
+#define FABRIC_MAX_WORKERS 1024
+
+struct fabric_config {
+	const struct topology *topology;
+	const struct settings *settings;
+	const struct placement *placement; /* NULL for a fabric that asks no Link MMU */
+	const struct observer *observer; /* or NULL */
+	uint32_t workers; /* at least 1; no result depends on it */
+	bool moves_data;
+
+	/* Called now and then with the bytes that have arrived so far. May be NULL. */
+	void (*progress)(void *context, uint64_t bytes);
+	void *context;
+};
+
+struct job {
+	const struct graph *graph;
+	const struct target *targets; /* by operation */
+	const struct page_uses *uses; /* to translate ahead, or NULL */
+	uint64_t prepare_ps; /* when the compute before it starts, and with it any warming */
+	uint64_t start_ps; /* when that ends */
+	uint64_t translation_ps; /* of every request, in a fabric that asks no Link MMU */
+	uint64_t seed; /* of the link errors from here on */
+	struct latencies *latencies; /* to add to, or NULL */
+
+	/* Once it has ended. */
+	uint64_t end_ps;
+	struct trip_sums trips[TRIP_KINDS];
+	bool was_held_back; /* a packet has waited for tags or credits */
+};
+
+struct fabric;
+
+/* All that @config points to must outlive the fabric. */
+struct fabric *fabric_create(const struct fabric_config *config, struct error *error);
+void fabric_destroy(struct fabric *fabric);
+
+/*
+ * The earliest that a job may be prepared. While others run, that is less than the
+ * network's latency after the end of the one that fabric_wait() has returned.
+ */
+uint64_t fabric_now_ps(const struct fabric *fabric);
+
+/*
+ * @job must stay until fabric_wait() returns it. Its software prefetches and maps must not
+ * fall inside a burst of another job. After a failure here or below, only destroy the fabric.
+ */
+int fabric_submit(struct fabric *fabric, struct job *job, struct error *error);
+
+/* Runs until a job has ended, and returns that one, or NULL after a failure. One must be left. */
+struct job *fabric_wait(struct fabric *fabric, struct error *error);
+
+/* Of each link of the topology, since the caller has last cleared them. */
+struct link_use *fabric_link_uses(const struct fabric *fabric);
+
+/* What a fabric takes for @graph, at the least. */
+uint64_t fabric_least_memory(const struct topology *topology, const struct graph *graph);
+
+#endif /* FABRIC_FABRIC_H */

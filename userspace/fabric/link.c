@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <math.h>
+#include <string.h>
+
+#include "fabric/engine.h"
+#include "util/mix.h"
+
+#define BITS_PER_BYTE 8
+#define MOST_GOOD_FLITS (INT64_MAX / 2 / FLIT_BYTES)
+
+static uint64_t wire_ps(const struct link *link, uint64_t bytes)
+{
+	return max_u64(div_round_up(bytes * PS_PER_SECOND, link->spec->rate), 1);
+}
+
+void link_init(struct link *link, const struct fabric *fabric, const struct link_spec *spec)
+{
+	*link = (struct link){
+		.spec = spec,
+		.refund_ps = spec->latency_ps +
+			     fabric->topology->nodes.items[spec->from].latency_ps,
+		.last_channel = CHANNEL_RESPONSE,
+		.good_bytes = INT64_MAX,
+	};
+	link->request_ps = wire_ps(link, fabric->settings->request + fabric->settings->overhead);
+	for (int channel = 0; channel < CHANNELS; channel++)
+		link->queues[channel].credits.free = spec->credits == UNLIMITED ?
+							     ALLOWANCE_UNLIMITED :
+							     (uint64_t)spec->credits * spec->lanes;
+}
+
+void link_free(struct link *link)
+{
+	for (int channel = 0; channel < CHANNELS; channel++) {
+		array_free(&link->queues[channel].packets);
+		array_free(&link->queues[channel].credits.refunds);
+	}
+}
+
+uint64_t link_request_ps(const struct fabric *fabric, const struct link *link, uint32_t payload)
+{
+	if (likely(payload == fabric->settings->request))
+		return link->request_ps;
+	return wire_ps(link, payload + fabric->settings->overhead);
+}
+
+/* Each flit fails by itself, a replayed one too, so the runs of good ones are geometric. */
+static int64_t draw_good_bytes(struct link *link, double ber)
+{
+	double uniform = uniform_of(splitmix64(link->error_dice++, 0));
+	double flits = log(uniform) / (FLIT_BYTES * BITS_PER_BYTE * log1p(-ber));
+
+	return (int64_t)fmin(flits, (double)MOST_GOOD_FLITS) * FLIT_BYTES;
+}
+
+void link_seed(struct link *link, const struct fabric *fabric, uint64_t seed)
+{
+	link->error_dice = splitmix64(seed, link - fabric->links);
+	link->good_bytes = draw_good_bytes(link, fabric->settings->ber);
+}
+
+/*
+ * Go-back-N: a lane loses the bad flit, and all that it sent until it heard of that.
+ * Takes that time from the link, and returns by how much @packet is late.
+ */
+static uint64_t replay(struct link *link, struct link_use *use, double ber)
+{
+	uint64_t lost_ps = wire_ps(link, FLIT_BYTES) + 2 * link->spec->latency_ps;
+	uint64_t errors = 0;
+
+	for (; link->good_bytes < 0; errors++)
+		link->good_bytes += draw_good_bytes(link, ber);
+	use->replays += errors;
+	link->free_ps += link_busy_ps(link, errors, lost_ps);
+	return div_round_up(errors, link->spec->lanes) * lost_ps;
+}
+
+int link_enqueue(struct worker *worker, struct link *link, const struct packet *packet)
+{
+	struct queue *queue = &link->queues[packet_channel(packet)];
+	struct packets *packets = &queue->packets;
+
+	/* Closing the gap only when it is half keeps a long queue cheap. */
+	if (packets->count == packets->room && 2 * queue->first >= packets->count && queue->first) {
+		packets->count -= queue->first;
+		memmove(packets->items, packets->items + queue->first,
+			packets->count * sizeof(*packets->items));
+		queue->first = 0;
+	}
+	return array_append(packets, *packet) ? 0 : error_no_memory(&worker->error);
+}
+
+static uint64_t credits_of(const struct packet *packet)
+{
+	return (uint64_t)packet->requests * credits_for(packet_payload(packet));
+}
+
+int link_release(struct worker *worker, const struct packet *packet, uint64_t time_ps)
+{
+	const struct link *inlet = &worker->fabric->links[packet->inlet];
+
+	if (inlet->spec->credits == UNLIMITED)
+		return 0;
+	return mail_notify(worker, inlet->spec->site,
+			   (struct notice){
+				   .time_ps = time_ps + inlet->refund_ps,
+				   .subject = packet->inlet,
+				   .count = credits_of(packet),
+				   /* The copies of a multicast share the credits of its port. */
+				   .join = packet->inlet == packet->port ? packet->join : NO_JOIN,
+				   .kind = NOTICE_CREDITS,
+				   .channel = packet_channel(packet),
+			   });
+}
+
+static void count_waits(struct worker *worker, struct link *link, struct packet *packet,
+			uint64_t start_ps)
+{
+	const struct fabric *fabric = worker->fabric;
+	uint64_t ready_ps = max_u64(packet->time_ps, link->free_ps);
+
+	worker->now.met_contention = true;
+	if (link->spec->tier || packet->kind == PACKET_RESPONSE)
+		packet->queued_ps += start_ps - packet->time_ps;
+	if (start_ps == ready_ps)
+		return;
+	tally_of(worker, packet->task)->was_held_back = true;
+	fabric->link_uses[link - fabric->links].credit_wait_ps +=
+		max_u64(start_ps, fabric->count_from_ps) - max_u64(ready_ps, fabric->count_from_ps);
+}
+
+static int send(struct worker *worker, struct site *site, struct link *link, struct packet *packet,
+		uint64_t start_ps)
+{
+	const struct fabric *fabric = worker->fabric;
+	struct link_use *use = &fabric->link_uses[link - fabric->links];
+	uint64_t each_ps = link_request_ps(fabric, link, packet_payload(packet));
+	uint64_t busy_ps = link_busy_ps(link, packet->requests, each_ps), late_ps = 0;
+
+	if (start_ps != packet->time_ps)
+		count_waits(worker, link, packet, start_ps);
+	link->free_ps = start_ps + busy_ps;
+	use->busy_ps += busy_ps;
+	link->good_bytes -= packet->requests *
+			    (packet_payload(packet) + fabric->settings->overhead);
+	if (unlikely(link->good_bytes < 0)) {
+		late_ps = replay(link, use, fabric->settings->ber);
+		worker->now.met_contention = true;
+	}
+
+	if (packet->inlet != NO_LINK) {
+		if (link_release(worker, packet, start_ps + each_ps))
+			return -1;
+	} else if (!link->spec->tier && packet->kind != PACKET_RESPONSE) {
+		packet->left_ps = start_ps;
+		port_note_sent(worker, site, &fabric->ports[packet->port], start_ps);
+	}
+	packet->inlet = link - fabric->links;
+	packet->queued_ps += late_ps;
+	packet->time_ps = start_ps + late_ps + link->spec->latency_ps;
+	if (link->spec->to < fabric->topology->gpus)
+		return station_expect(worker, site, link, packet, each_ps);
+	return switch_forward(worker, link, packet, busy_ps);
+}
+
+/* When the first packet of @queue can start. If that is past the window, when to look again. */
+static uint64_t start_of(const struct worker *worker, const struct link *link, struct queue *queue)
+{
+	const struct packet *packet = &queue->packets.items[queue->first];
+
+	if (queue->first == queue->packets.count)
+		return NEVER;
+	return max_u64(max_u64(packet->time_ps, link->free_ps),
+		       allowance_wait(&queue->credits, credits_of(packet), worker->end_ps));
+}
+
+int link_serve(struct worker *worker, struct site *site, struct link *link)
+{
+	for (;;) {
+		struct queue *requests = &link->queues[CHANNEL_REQUEST], *queue;
+		uint64_t request_ps, response_ps;
+		struct packet *packet;
+
+		if (!link->spec->tier && !requests->packets.count && port_offer(worker, site, link))
+			return -1;
+		request_ps = start_of(worker, link, requests);
+		response_ps = start_of(worker, link, &link->queues[CHANNEL_RESPONSE]);
+		if (min_u64(request_ps, response_ps) >= worker->end_ps) {
+			site_wake(site, link->spec->tier, min_u64(request_ps, response_ps));
+			return 0;
+		}
+		link->last_channel = request_ps == response_ps ? !link->last_channel :
+								 response_ps < request_ps;
+
+		queue = &link->queues[link->last_channel];
+		packet = &queue->packets.items[queue->first++];
+		if (queue->first == queue->packets.count)
+			queue->first = queue->packets.count = 0;
+		queue->credits.free -= credits_of(packet);
+		if (send(worker, site, link, packet, min_u64(request_ps, response_ps)))
+			return -1;
+	}
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The one queue of the fabric. A link sends whole packets in the order in which they came, each
+ * once it has the credits for the buffer at the far end. Its virtual channels take turns.
+ *
+ * Its lanes are one pipe, which a packet takes for its share of their time.
+ */
+#ifndef FABRIC_LINK_H
+#define FABRIC_LINK_H
+
+#include "fabric/allowance.h"
+#include "fabric/stats.h"
+
+/* Each has a CRC, as in UALink. */
+#define FLIT_BYTES 640
+
+struct fabric;
+struct site;
+struct worker;
+
+struct queue {
+	struct packets packets;
+	size_t first;
+	struct allowance credits;
+};
+
+struct link {
+	const struct link_spec *spec;
+	uint64_t free_ps;
+	uint64_t last_arrival_ps; /* of any request at its stations */
+	uint64_t request_ps; /* of a full one */
+	uint64_t refund_ps; /* from when a request leaves the far buffer until its credits count */
+	struct queue queues[CHANNELS];
+	enum channel last_channel;
+	int64_t good_bytes; /* that will pass before the next error */
+	uint64_t error_dice;
+};
+
+void link_init(struct link *link, const struct fabric *fabric, const struct link_spec *spec);
+void link_free(struct link *link);
+
+/* Starts its errors afresh. */
+void link_seed(struct link *link, const struct fabric *fabric, uint64_t seed);
+
+/* The time that one request with @payload bytes takes on a lane. */
+uint64_t link_request_ps(const struct fabric *fabric, const struct link *link, uint32_t payload);
+
+/* The time for which @requests that take @each_ps keep the link busy. */
+static inline uint64_t link_busy_ps(const struct link *link, uint64_t requests, uint64_t each_ps)
+{
+	return link->spec->lanes == 1 ? requests * each_ps :
+					div_round_up(requests * each_ps, link->spec->lanes);
+}
+
+int link_enqueue(struct worker *worker, struct link *link, const struct packet *packet);
+
+/* Sends what can start in the window. */
+int link_serve(struct worker *worker, struct site *site, struct link *link);
+
+/* The first request of @packet has left the buffer behind its inlet at @time_ps. */
+int link_release(struct worker *worker, const struct packet *packet, uint64_t time_ps);
+
+#endif /* FABRIC_LINK_H */

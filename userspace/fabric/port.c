@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "fabric/engine.h"
+#include "fabric/merge.h"
+
+void port_init(struct port *port, const struct fabric *fabric, const struct link *link)
+{
+	*port = (struct port){
+		.last_serving = NO_FLOW,
+		.last_waiting = NO_FLOW,
+		.merged = 1,
+		.tags.free = (uint64_t)fabric->settings->tags * link->spec->lanes,
+	};
+}
+
+static void ring_append(struct flow *flows, uint32_t *last, uint32_t flow)
+{
+	if (*last == NO_FLOW) {
+		flows[flow].next = flow;
+	} else {
+		flows[flow].next = flows[*last].next;
+		flows[*last].next = flow;
+	}
+	*last = flow;
+}
+
+static uint32_t ring_take_first(struct flow *flows, uint32_t *last)
+{
+	uint32_t first = flows[*last].next;
+
+	flows[*last].next = flows[first].next;
+	if (first == *last)
+		*last = NO_FLOW;
+	return first;
+}
+
+int port_add_flow(struct worker *worker, struct site *site, struct port *port, struct flow flow)
+{
+	struct flows *flows = &site->flows;
+	uint32_t slot = flows->first_unused;
+
+	if (slot != NO_FLOW)
+		flows->first_unused = flows->slots.items[slot].next;
+	else if (array_push(&flows->slots))
+		slot = flows->slots.count - 1;
+	else
+		return error_no_memory(&worker->error);
+
+	tally_of(worker, flow.task)->open++;
+	flows->slots.items[slot] = flow;
+	ring_append(flows->slots.items, &port->last_waiting, slot);
+	return 0;
+}
+
+static uint64_t next_waiting_ps(const struct flow *flows, const struct port *port)
+{
+	return port->last_waiting == NO_FLOW ? NEVER :
+					       flows[flows[port->last_waiting].next].ready_ps;
+}
+
+/* Those that have reached the port by @time_ps join the others, at the back. */
+static void admit_flows(struct worker *worker, struct flow *flows, struct port *port,
+			uint64_t time_ps)
+{
+	for (; next_waiting_ps(flows, port) <= time_ps; port->nr_serving++) {
+		ring_append(flows, &port->last_serving,
+			    ring_take_first(flows, &port->last_waiting));
+		worker->now.met_contention |= port->merged > 1;
+	}
+}
+
+/* A packet has requests of one size, so the ragged ends of a flow go on their own. */
+static void cut(const struct fabric *fabric, uint64_t address, uint32_t request,
+		struct packet *packet)
+{
+	uint64_t into_request = address & (request - 1);
+	uint64_t bytes = min_u64(packet_bytes(packet),
+				 fabric->page_size - (address & (fabric->page_size - 1)));
+
+	if (into_request || bytes < request) {
+		packet->requests = 1;
+		packet->bytes = min_u64(bytes, request - into_request);
+	} else {
+		packet->requests = bytes >> __builtin_ctz(request);
+		packet->bytes = request;
+	}
+}
+
+/* Up to @most requests from the start of @flow, which are a packet at every member too. */
+static void cut_packet(const struct worker *worker, const struct flow *flow, uint32_t most,
+		       struct packet *packet)
+{
+	const struct task *task = task_of(worker, flow->task);
+	uint64_t left = flow->end - flow->address;
+
+	packet->requests = min_u64(most, max_u64(left >> __builtin_ctz(flow->request), 1));
+	packet->bytes = min_u64(left, flow->request);
+	cut(worker->fabric, flow->address, flow->request, packet);
+	if (likely(!(flow->flags & PACKET_MULTICAST)))
+		return;
+	for (uint32_t leg = 0; leg < op_of(worker, packet)->legs; leg++)
+		cut(worker->fabric,
+		    task_address(task, flow->op + leg) + flow->address -
+			    task_address(task, flow->op),
+		    flow->request, packet);
+}
+
+/* A term of a sum answers a load, and so takes none. */
+static uint32_t tags_of(const struct packet *packet)
+{
+	return packet->kind == PACKET_TERM ? 0 : packet->requests;
+}
+
+static uint32_t turn_requests(const struct fabric *fabric, const struct link *link)
+{
+	return fabric->burst_requests * link->spec->lanes;
+}
+
+static void begin_turn(struct worker *worker, struct site *site, struct link *link,
+		       struct port *port, uint64_t time_ps)
+{
+	if (!port->turns_left || !worker->may_merge) {
+		port->turns_left = port->nr_serving;
+		port->merged = worker->may_merge ? merge_turns(worker, site, link, time_ps) : 1;
+	}
+	port->turns_left--;
+	port->requests_left = port->merged * turn_requests(worker->fabric, link);
+}
+
+/* A merged turn goes in pieces if it must, so that it never waits where its parts would not. */
+static uint32_t affordable_requests(const struct fabric *fabric, struct link *link,
+				    struct port *port, uint64_t time_ps)
+{
+	struct allowance *credits = &link->queues[CHANNEL_REQUEST].credits;
+	uint64_t each = credits_for(fabric->settings->request), turn = turn_requests(fabric, link);
+	uint64_t requests = port->requests_left;
+
+	if (requests <= turn)
+		return requests;
+	allowance_wait(&port->tags, requests, time_ps + 1);
+	allowance_wait(credits, requests * each, time_ps + 1);
+	if (port->tags.free >= requests && credits->free >= requests * each)
+		return requests;
+	return max_u64(min_u64(port->tags.free, credits->free / each) / turn, 1) * turn;
+}
+
+int port_offer(struct worker *worker, struct site *site, struct link *link)
+{
+	const struct fabric *fabric = worker->fabric;
+	struct port *port = &fabric->ports[link - fabric->links];
+	struct flow *flows = site->flows.slots.items, *flow;
+	uint64_t time_ps = link->free_ps, tags_ps;
+	struct packet packet;
+
+	if (port->last_serving == NO_FLOW)
+		time_ps = max_u64(time_ps, next_waiting_ps(flows, port));
+	if (time_ps >= worker->end_ps) {
+		site_wake(site, 0, time_ps);
+		return 0;
+	}
+	if (port->last_serving == NO_FLOW)
+		admit_flows(worker, flows, port, next_waiting_ps(flows, port));
+	flow = &flows[flows[port->last_serving].next];
+	time_ps = max_u64(time_ps, flow->ready_ps);
+	if (!port->requests_left)
+		begin_turn(worker, site, link, port, time_ps);
+
+	packet = (struct packet){
+		.address = flow->address,
+		.op = flow->op,
+		.port = link - fabric->links,
+		.inlet = NO_LINK,
+		.join = NO_JOIN,
+		.source = site->gpu,
+		.destination = flow->destination,
+		.task = flow->task,
+		.request_bits = __builtin_ctz(flow->request),
+		.kind = flow->kind,
+		.flags = flow->flags,
+	};
+	cut_packet(worker, flow, affordable_requests(fabric, link, port, time_ps), &packet);
+	tags_ps = allowance_wait(&port->tags, tags_of(&packet), worker->end_ps);
+	if (tags_ps > time_ps) {
+		worker->now.met_contention = true;
+		tally_of(worker, flow->task)->was_held_back = true;
+	}
+	if (tags_ps >= worker->end_ps) {
+		site_wake(site, 0, tags_ps);
+		return 0;
+	}
+	packet.time_ps = max_u64(time_ps, tags_ps);
+
+	port->tags.free -= tags_of(&packet);
+	port->requests_left -= packet.requests;
+	/* On a lone lane, a packet that was cut short is a turn all the same. */
+	if (link->spec->lanes == 1 && port->merged == 1)
+		port->requests_left = 0;
+	flow->address += packet_bytes(&packet);
+	tally_of(worker, flow->task)->open++;
+	return link_enqueue(worker, link, &packet);
+}
+
+void port_note_sent(struct worker *worker, struct site *site, struct port *port, uint64_t time_ps)
+{
+	struct flow *flows = site->flows.slots.items;
+	uint32_t turn;
+
+	admit_flows(worker, flows, port, time_ps);
+	turn = flows[port->last_serving].next;
+	if (flows[turn].address < flows[turn].end) {
+		if (!port->requests_left)
+			port->last_serving = turn;
+		return;
+	}
+	tally_of(worker, flows[turn].task)->open--;
+	ring_take_first(flows, &port->last_serving);
+	flows[turn].next = site->flows.first_unused;
+	site->flows.first_unused = turn;
+	port->nr_serving--;
+	port->requests_left = 0;
+}
+
+int port_release(struct worker *worker, const struct packet *packet, uint64_t time_ps)
+{
+	const struct fabric *fabric = worker->fabric;
+	const struct link *link = &fabric->links[packet->port];
+	uint32_t turn = turn_requests(fabric, link);
+
+	/* A merged turn took all its tags with its first part, and has them back with that. */
+	if (packet->requests > turn)
+		time_ps -= link_busy_ps(link, packet->requests - turn, link->request_ps);
+	return mail_notify(worker, link->spec->site,
+			   (struct notice){
+				   /* They are taken before the on-chip fabric. */
+				   .time_ps = time_ps + fabric->settings->chip_latency_ps,
+				   .subject = packet->port,
+				   .count = packet->requests,
+				   .join = packet->join,
+				   .kind = NOTICE_TAGS,
+			   });
+}

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "fabric/engine.h"
+
+enum use_state {
+	USE_PREFETCHED = 1 << 0,
+	USE_REACHED = 1 << 1,
+};
+
+static bool chore_before(const struct chore *a, const struct chore *b)
+{
+	return a->time_ps != b->time_ps ? a->time_ps < b->time_ps : a->kind < b->kind;
+}
+
+static int plan_everywhere(struct worker *worker, struct chore chore)
+{
+	const struct fabric *fabric = worker->fabric;
+
+	for (struct site *site = fabric->sites; site < fabric->sites + fabric->topology->gpus;
+	     site++) {
+		if (!heap_push(&site->software.chores, chore, chore_before))
+			return error_no_memory(&worker->error);
+		site->software.prefetches |= chore.kind == CHORE_FIRST_PREFETCHES;
+		site_wake(site, fabric->stations_stage, chore.time_ps);
+		tally_of(worker, chore.task)->open++;
+	}
+	return 0;
+}
+
+static bool prefetches(const struct job *job)
+{
+	return job->uses && job->uses->warm == WARM_PREFETCH;
+}
+
+int software_launch(struct worker *worker, const struct task *task)
+{
+	const struct fabric_config *config = &worker->fabric->config;
+	const struct job *job = task->job;
+	uint64_t lead_ps = min_u64(config->settings->warm.map_lead_ps,
+				   job->start_ps - job->prepare_ps);
+	struct chore map = { job->start_ps - lead_ps, CHORE_MAP, task->number };
+	struct chore first = { job->prepare_ps, CHORE_FIRST_PREFETCHES, task->number };
+
+	/* At time 0 a flush would find nothing. */
+	if (config->placement && config->settings->mmu.flags & LINKMMU_CONFIG_FLUSH_ON_MAP &&
+	    job->start_ps && plan_everywhere(worker, map))
+		return -1;
+	return prefetches(job) ? plan_everywhere(worker, first) : 0;
+}
+
+/* The first request of the page that takes the station of @use. */
+static uint64_t probe_address(const struct fabric *fabric, const struct link *link,
+			      const struct page_use *use)
+{
+	uint32_t lanes = link->spec->lanes, wanted = use->station - link->spec->first_station;
+	uint32_t lane = lane_of(fabric->config.settings, lanes, use->destination,
+				(struct target){ use->npa, true }, PROBE_BYTES);
+
+	return use->npa + (uint64_t)((wanted + lanes - lane) % lanes) * PROBE_BYTES;
+}
+
+int software_send_probes(struct worker *worker, struct site *site, const struct task *task)
+{
+	const struct fabric *fabric = worker->fabric;
+	const struct page_uses *uses = task->job->uses;
+	uint32_t most = fabric->config.settings->warm.pretranslate_pages;
+
+	for (uint32_t i = uses->first[site->gpu]; i < uses->first[site->gpu + 1]; i++) {
+		const struct page_use *use = &uses->all.items[i];
+		uint32_t port = op_first_link(fabric->topology,
+					      &task->job->graph->ops.items[use->op]);
+		uint64_t address = probe_address(fabric, &fabric->links[port], use);
+		struct flow flow = {
+			.address = address,
+			.end = address + PROBE_BYTES,
+			.ready_ps = task->job->prepare_ps + fabric->settings->chip_latency_ps,
+			.op = use->op,
+			.request = PROBE_BYTES,
+			.destination = use->destination,
+			.task = task->number,
+			.kind = PACKET_PROBE,
+			.flags = PACKET_TRANSLATED,
+		};
+
+		if ((most == UNLIMITED || use->place < most) &&
+		    port_add_flow(worker, site, &fabric->ports[port], flow))
+			return -1;
+	}
+	return 0;
+}
+
+/* An import that comes and goes, in the last page, far from every buffer. */
+static int map_unrelated_page(struct worker *worker, const struct site *site, uint64_t time_ps)
+{
+	const struct fabric_config *config = &worker->fabric->config;
+	struct linkmmu *mmu = placement_mmu(config->placement, site->gpu);
+	struct linkmmu_map map = {
+		.size = sizeof(map),
+		.rights = LINKMMU_RIGHTS_ALL,
+		.source = LINKMMU_ANY_SOURCE,
+		.time_ps = time_ps,
+		.npa = LINKMMU_WHOLE_SPACE - worker->fabric->page_size,
+		.length = worker->fabric->page_size,
+	};
+	struct linkmmu_unmap unmap = {
+		.size = sizeof(unmap),
+		.time_ps = time_ps,
+		.npa = map.npa,
+		.length = map.length,
+	};
+	struct observed_batch shown = { .gpu = site->gpu, .passing_map = &map };
+
+	if (linkmmu_map(mmu, &map) || linkmmu_unmap(mmu, &unmap))
+		return error_failed(&worker->error, "GPU %u cannot map an unrelated page: %s",
+				    site->gpu, linkmmu_reason_text(map.reason ?: unmap.reason));
+	if (!config->observer)
+		return 0;
+	return config->observer->translated(config->observer->context, &shown, &worker->error);
+}
+
+static int prefetch(struct worker *worker, const struct site *site, const struct page_uses *uses,
+		    const struct page_use *use, uint32_t station, uint64_t time_ps)
+{
+	struct linkmmu_burst burst = {
+		.time_ps = time_ps,
+		.npa = use->npa,
+		.count = 1,
+		.bytes = PROBE_BYTES,
+		.station = station,
+		.source = use->source,
+		.op = LINKMMU_OP_PREFETCH,
+		.flags = uses->by_station ? 0 : LINKMMU_BURST_SKIP_L1,
+	};
+
+	return batch_flush(worker, site) ?: batch_submit_aside(worker, site, &burst);
+}
+
+static int compare_entries(const struct page_use *a, const struct page_use *b)
+{
+	return compare_u64(a->npa, b->npa) ?: compare_u64(a->station, b->station);
+}
+
+static int by_place_then_entry(const void *left, const void *right)
+{
+	const struct page_use *a = left, *b = right;
+
+	return compare_u64(a->place, b->place) ?:
+		       compare_entries(a, b)   ?:
+						 compare_u64(a->source, b->source);
+}
+
+/* Every stream's first page comes before any second. Streams that share an entry ask once. */
+static int prefetch_first_pages(struct worker *worker, const struct site *site,
+				const struct task *task)
+{
+	const struct page_uses *uses = task->job->uses;
+	ARRAY(struct page_use) first = {};
+	int result = 0;
+
+	for (uint32_t i = uses->first[site->gpu]; !result && i < uses->first[site->gpu + 1]; i++) {
+		if (uses->all.items[i].place >=
+		    worker->fabric->config.settings->warm.prefetch_distance)
+			continue;
+		task->use_states[i] = USE_PREFETCHED;
+		if (!array_append(&first, uses->all.items[i]))
+			result = error_no_memory(&worker->error);
+	}
+	array_sort(&first, by_place_then_entry);
+	for (size_t i = 0; !result && i < first.count; i++)
+		if (!i || compare_entries(&first.items[i - 1], &first.items[i]))
+			result = prefetch(worker, site, uses, &first.items[i],
+					  first.items[i].station, task->job->prepare_ps);
+	array_free(&first);
+	return result;
+}
+
+int software_catch_up(struct worker *worker, struct site *site, uint64_t time_ps)
+{
+	typeof(site->software.chores) *chores = &site->software.chores;
+
+	while (chores->count && chores->items[0].time_ps <= time_ps) {
+		struct chore chore = chores->items[0];
+
+		heap_drop_first(chores, chore_before);
+		tally_of(worker, chore.task)->open--;
+		if (batch_flush(worker, site) ||
+		    (chore.kind == CHORE_MAP ?
+			     map_unrelated_page(worker, site, chore.time_ps) :
+			     prefetch_first_pages(worker, site, task_of(worker, chore.task))))
+			return -1;
+	}
+	if (chores->count)
+		site_wake(site, worker->fabric->stations_stage, chores->items[0].time_ps);
+	return 0;
+}
+
+/* When a stream reaches a page for the first time, the next ones are asked for. */
+static int prefetch_beyond(struct worker *worker, const struct site *site,
+			   const struct packet *packet, uint32_t station)
+{
+	const struct task *task = task_of(worker, packet->task);
+	const struct page_uses *uses = task->job->uses;
+	uint32_t distance = worker->fabric->config.settings->warm.prefetch_distance;
+	uint32_t reached =
+		page_uses_find(uses, (struct page_use){
+					     .npa = packet->address & -worker->fabric->page_size,
+					     .source = packet->source,
+					     .destination = site->gpu,
+					     .station = station,
+				     });
+
+	if (task->use_states[reached] & USE_REACHED)
+		return 0;
+	task->use_states[reached] |= USE_REACHED;
+	for (uint32_t i = reached + 1;
+	     i < uses->all.count && uses->all.items[i].place && i - reached <= distance; i++) {
+		if (task->use_states[i])
+			continue;
+		task->use_states[i] = USE_PREFETCHED;
+		if (prefetch(worker, site, uses, &uses->all.items[i], station, packet->time_ps))
+			return -1;
+	}
+	return 0;
+}
+
+int software_precede(struct worker *worker, struct site *site, const struct packet *packet,
+		     const struct stripes *stripes)
+{
+	uint32_t first_station = worker->fabric->links[packet->inlet].spec->first_station;
+
+	if (software_catch_up(worker, site, packet->time_ps))
+		return -1;
+	if (!prefetches(task_of(worker, packet->task)->job) || !(packet->flags & PACKET_TRANSLATED))
+		return 0;
+	for_each_stripe(stripe,
+			stripes) if (prefetch_beyond(worker, site, packet,
+						     first_station + stripe.lane)) return -1;
+	return 0;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * What a GPU's software does about translation beside a job's own traffic: probes of its peers'
+ * pages, prefetches of its own, and the unrelated map that flush_on_map makes costly.
+ */
+#ifndef FABRIC_SOFTWARE_H
+#define FABRIC_SOFTWARE_H
+
+#include "fabric/batch.h"
+#include "fabric/task.h"
+
+#define PROBE_BYTES 4 /* UALink's smallest request */
+
+/* At equal times, in this order. */
+enum chore_kind {
+	CHORE_MAP,
+	CHORE_FIRST_PREFETCHES,
+};
+
+struct chore {
+	uint64_t time_ps;
+	enum chore_kind kind;
+	uint16_t task;
+};
+
+struct software {
+	ARRAY(struct chore) chores; /* a heap */
+	bool prefetches; /* for some job, so far */
+};
+
+static inline bool software_is_active(const struct software *software)
+{
+	return software->chores.count || software->prefetches;
+}
+
+/* Plans what all GPUs do for @task at their own Link MMUs. */
+int software_launch(struct worker *worker, const struct task *task);
+
+int software_send_probes(struct worker *worker, struct site *site, const struct task *task);
+
+/* Does the chores that are due by @time_ps. */
+int software_catch_up(struct worker *worker, struct site *site, uint64_t time_ps);
+
+/* Does what must reach the Link MMU before @packet does. */
+int software_precede(struct worker *worker, struct site *site, const struct packet *packet,
+		     const struct stripes *stripes);
+
+#endif /* FABRIC_SOFTWARE_H */

@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "fabric/engine.h"
+#include "fabric/merge.h"
+#include "fabric/payload.h"
+
+/* One packet at its stations. */
+struct arrival {
+	const struct packet *packet;
+	struct stripes stripes;
+	struct lane *lanes; /* of its link */
+	struct trip_sums *sums; /* NULL if it is not counted */
+	struct latencies *latencies; /* or NULL */
+	struct histogram *round_trips; /* NULL unless the trip ends with what is known here */
+	uint64_t back_ps; /* from a station until the sender has the response */
+	uint64_t last_ps; /* when its last request is forwarded */
+	uint64_t lanes_late_ps; /* summed over its requests, as is the next */
+	__uint128_t at_station_ps;
+};
+
+int station_expect(struct worker *worker, struct site *site, struct link *link,
+		   struct packet *packet, uint64_t each_ps)
+{
+	struct target target = { packet->address, packet->flags & PACKET_TRANSLATED };
+	uint32_t lanes = link->spec->lanes, longest = packet->requests;
+	/* A short request can overtake on another lane, but a Link MMU takes bursts in order. */
+	uint64_t arrival_ps = max_u64(packet->time_ps + each_ps, link->last_arrival_ps + 1);
+
+	packet->station = link->spec->first_station;
+	if (lanes > 1) {
+		packet->station += lane_of(worker->fabric->config.settings, lanes, site->gpu,
+					   target, BIT(packet->request_bits));
+		longest = (longest + lanes - 1) / lanes;
+	}
+	packet->queued_ps += arrival_ps - packet->time_ps - each_ps;
+	packet->time_ps = arrival_ps;
+	link->last_arrival_ps = arrival_ps + (longest - 1) * each_ps;
+	return mail_keep(worker, site, worker->fabric->stations_stage, packet);
+}
+
+/* The link's lanes are one pipe until here, where each must carry its own requests. */
+static uint64_t lane_delay_ps(struct arrival *arrival, struct lane *lane, uint32_t count)
+{
+	uint64_t each_ps = arrival->stripes.each_ps, time_ps = arrival->packet->time_ps;
+	uint64_t first_ps = max_u64(time_ps, lane->arrived_ps + each_ps);
+
+	lane->arrived_ps = first_ps + (count - 1) * each_ps;
+	arrival->lanes_late_ps += (first_ps - time_ps) * count;
+	return first_ps - time_ps;
+}
+
+/*
+ * Forwards @count requests, of which the first arrived @index requests after the packet did and is
+ * ready at @ready_ps. They are ready @step_ps apart, which is no more than they take on a lane.
+ */
+static __always_inline void forward(struct arrival *arrival, struct lane *lane, bool ordered,
+				    uint64_t index, uint64_t count, uint64_t ready_ps,
+				    uint64_t step_ps)
+{
+	uint64_t each_ps = arrival->stripes.each_ps, waited_ps;
+
+	if (ordered) {
+		ready_ps = max_u64(ready_ps, lane->forwarded_ps + each_ps);
+		step_ps = each_ps;
+		lane->forwarded_ps = ready_ps + (count - 1) * each_ps;
+	}
+	waited_ps = ready_ps - arrival->packet->time_ps - index * each_ps;
+	arrival->last_ps = max_u64(arrival->last_ps, ready_ps + (count - 1) * step_ps);
+	arrival->at_station_ps += (__uint128_t)count * waited_ps;
+	if (step_ps != each_ps)
+		arrival->at_station_ps -= (__uint128_t)(count * (count - 1) / 2) *
+					  (each_ps - step_ps);
+	if (!arrival->round_trips)
+		return;
+	waited_ps += arrival->packet->time_ps - arrival->packet->left_ps + arrival->back_ps;
+	if (step_ps == each_ps)
+		histogram_add(arrival->round_trips, waited_ps, count);
+	else
+		histogram_add_series(arrival->round_trips, waited_ps, step_ps - each_ps, count);
+}
+
+/* For requests that are all ready @latency_ps after they arrive. */
+static void forward_after(struct arrival *arrival, bool ordered, uint64_t latency_ps)
+{
+	for_each_stripe(stripe, &arrival->stripes)
+	{
+		struct lane *lane = &arrival->lanes[stripe.lane];
+		uint64_t late_ps = lane_delay_ps(arrival, lane, stripe.requests);
+
+		forward(arrival, lane, ordered, 0, stripe.requests,
+			arrival->packet->time_ps + late_ps + latency_ps, arrival->stripes.each_ps);
+	}
+}
+
+static void note_translation(struct worker *worker, struct arrival *arrival,
+			     const struct linkmmu_completion *done)
+{
+	int64_t step_ps = (int64_t)(done->done_interval_ps - arrival->stripes.each_ps);
+
+	if (unlikely(done->outcome > LINKMMU_L1_PENDING) && worker->may_merge)
+		merge_note_miss(worker, arrival->packet);
+	if (!arrival->latencies)
+		return;
+	if (likely(!step_ps))
+		histogram_add(&arrival->latencies->translation, done->done_ps - done->arrival_ps,
+			      done->count);
+	else
+		histogram_add_series(&arrival->latencies->translation,
+				     done->done_ps - done->arrival_ps, step_ps, done->count);
+}
+
+/* Returns the completion after those of the packet, which start at @done. */
+static const struct linkmmu_completion *forward_completed(struct worker *worker,
+							  struct arrival *arrival, bool ordered,
+							  const struct linkmmu_completion *done)
+{
+	bool translated = arrival->packet->flags & PACKET_TRANSLATED;
+
+	for_each_stripe(stripe, &arrival->stripes)
+	{
+		struct lane *lane = &arrival->lanes[stripe.lane];
+		uint64_t late_ps = lane_delay_ps(arrival, lane, stripe.requests);
+
+		for (uint32_t index = 0; index < stripe.requests; index += done++->count) {
+			forward(arrival, lane, ordered, index, done->count, done->done_ps + late_ps,
+				done->done_interval_ps);
+			if (translated)
+				note_translation(worker, arrival, done);
+		}
+	}
+	return done;
+}
+
+/* The links and switches between its port and here. */
+static uint64_t network_ps(const struct arrival *arrival)
+{
+	const struct packet *packet = arrival->packet;
+
+	return packet->time_ps - packet->left_ps - packet->queued_ps - arrival->stripes.each_ps;
+}
+
+static void count_requests(const struct arrival *arrival)
+{
+	const struct packet *packet = arrival->packet;
+	struct trip_sums *sums = arrival->sums;
+	__uint128_t requests = packet->requests;
+
+	sums->requests += packet->requests;
+	sums->serialisation_ps += requests * arrival->stripes.each_ps;
+	sums->network_ps += requests * network_ps(arrival);
+	sums->queue_ps += requests * packet->queued_ps + arrival->lanes_late_ps;
+	sums->station_ps += arrival->at_station_ps - arrival->lanes_late_ps;
+	if (!packet_fetches(packet))
+		sums->whole_ps += requests *
+					  (packet->time_ps - packet->left_ps + arrival->back_ps) +
+				  arrival->at_station_ps;
+}
+
+/* Its data leaves memory at @time_ps, and goes back by the link that its requests came by. */
+static int respond(struct worker *worker, struct site *site, const struct packet *request,
+		   uint64_t time_ps)
+{
+	struct packet response = *request;
+
+	response.time_ps = time_ps + worker->fabric->settings->chip_latency_ps;
+	response.source = request->destination;
+	response.destination = request->source;
+	response.kind = PACKET_RESPONSE;
+	response.inlet = NO_LINK;
+	return mail_keep(worker, site, 0, &response);
+}
+
+/* The packet has come to its end at @time_ps, and its sender knows at @known_ps. */
+static int finish(struct worker *worker, const struct packet *packet, uint64_t time_ps,
+		  uint64_t known_ps)
+{
+	struct tally *tally = tally_of(worker, packet->task);
+
+	tally->open--;
+	tally->end_ps = max_u64(tally->end_ps, known_ps);
+	if (packet->kind != PACKET_TERM && port_release(worker, packet, known_ps))
+		return -1;
+	return packet->flags & PACKET_AWAITED ? executor_deliver(worker, packet, time_ps) : 0;
+}
+
+static void show(const struct worker *worker, const struct packet *packet, uint64_t time_ps)
+{
+	const struct observer *observer = worker->fabric->config.observer;
+
+	if (unlikely(observer) && observer->arrived && packet->kind != PACKET_PROBE)
+		observer->arrived(observer->context, packet->op, packet->station, packet->left_ps,
+				  time_ps);
+}
+
+/* Buffers are freed as if the requests had moved on back to back, up to the last. */
+static uint64_t first_forwarded_ps(const struct arrival *arrival)
+{
+	return arrival->last_ps -
+	       (stripes_longest(&arrival->stripes) - 1) * arrival->stripes.each_ps;
+}
+
+static int answer(struct worker *worker, struct site *site, const struct arrival *arrival)
+{
+	const struct packet *packet = arrival->packet;
+	uint64_t store_ps = fabric_store_ps(worker->fabric->settings);
+
+	if (arrival->sums) {
+		count_requests(arrival);
+		worker->now.arrived_bytes += packet_bytes(packet);
+	}
+	if (unlikely(packet->flags & PACKET_OWN))
+		payload_deliver_own(worker, packet);
+	show(worker, packet, arrival->last_ps + store_ps);
+	if (link_release(worker, packet, first_forwarded_ps(arrival)))
+		return -1;
+	if (packet_fetches(packet))
+		return respond(worker, site, packet, first_forwarded_ps(arrival) + store_ps);
+	return finish(worker, packet, arrival->last_ps + store_ps,
+		      arrival->last_ps + arrival->back_ps);
+}
+
+/* Responses pass the requests that a station holds up. */
+static int receive_response(struct worker *worker, struct arrival *arrival)
+{
+	const struct fabric *fabric = worker->fabric;
+	const struct packet *packet = arrival->packet;
+	struct tally *tally = tally_of(worker, packet->task);
+	bool translated = packet->flags & PACKET_TRANSLATED;
+	uint64_t chip_ps = fabric->settings->chip_latency_ps, each_ps = arrival->stripes.each_ps;
+	/* The requests left closer together than their data arrives. */
+	uint64_t step_ps = each_ps - link_request_ps(fabric, &fabric->links[packet->inlet],
+						     op_of(worker, packet)->kind == OP_READ ?
+							     0 :
+							     packet->bytes);
+
+	for_each_stripe(stripe, &arrival->stripes)
+	{
+		struct lane *lane = &arrival->lanes[stripe.lane];
+		uint64_t count = stripe.requests;
+		uint64_t trip_ps = packet->time_ps + lane_delay_ps(arrival, lane, count) + chip_ps -
+				   packet->left_ps;
+
+		arrival->last_ps = max_u64(arrival->last_ps, lane->arrived_ps);
+		tally->trips[translated].whole_ps += (__uint128_t)count * trip_ps +
+						     (__uint128_t)(count * (count - 1) / 2) *
+							     step_ps;
+		if (arrival->latencies)
+			histogram_add_series(&arrival->latencies->round_trip[translated], trip_ps,
+					     step_ps, count);
+	}
+	if (link_release(worker, packet, first_forwarded_ps(arrival)))
+		return -1;
+	return finish(worker, packet, arrival->last_ps + chip_ps, arrival->last_ps + chip_ps);
+}
+
+/* *@done is the packet's first completion, if it has any, and moves past its last. */
+static int receive(struct worker *worker, struct site *site, const struct packet *packet,
+		   const struct linkmmu_completion **done)
+{
+	const struct fabric *fabric = worker->fabric;
+	const struct job *job = task_of(worker, packet->task)->job;
+	struct tally *tally = tally_of(worker, packet->task);
+	bool translated = packet->flags & PACKET_TRANSLATED, ordered = fabric->settings->ordered;
+	struct arrival arrival = {
+		.packet = packet,
+		.stripes = stripes_of(fabric, packet),
+		.lanes = &site->lanes[fabric->links[packet->inlet].spec->first_station],
+	};
+
+	if (packet->kind != PACKET_PROBE && !(packet->flags & PACKET_OWN)) {
+		arrival.sums = &tally->trips[translated];
+		arrival.latencies = job->latencies ? &tally->latencies : NULL;
+	}
+	if (unlikely(packet->kind == PACKET_RESPONSE))
+		return receive_response(worker, &arrival);
+	if (arrival.latencies && !packet_fetches(packet))
+		arrival.round_trips = &arrival.latencies->round_trip[translated];
+	arrival.back_ps = fabric_store_ps(fabric->settings) + network_ps(&arrival) +
+			  2 * fabric->settings->chip_latency_ps;
+
+	if (batch_takes(&fabric->config, packet))
+		*done = forward_completed(worker, &arrival, ordered, *done);
+	else
+		forward_after(&arrival, ordered, translated ? job->translation_ps : 0);
+	return answer(worker, site, &arrival);
+}
+
+int stations_serve(struct worker *worker, struct site *site)
+{
+	struct packet **due = worker->mailbox.due.items;
+	size_t left = worker->mailbox.due.count;
+
+	while (left) {
+		ssize_t taken = batch_translate(worker, site, due, left);
+		const struct linkmmu_completion *done = worker->batch.completions.items;
+
+		if (taken < 0)
+			return -1;
+		for (left -= taken; taken; taken--)
+			if (receive(worker, site, *due++, &done))
+				return -1;
+	}
+	return software_catch_up(worker, site, worker->end_ps - 1);
+}

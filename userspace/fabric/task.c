@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "fabric/task.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool index_dependencies(struct task *task)
+{
+	const struct graph *graph = task->job->graph;
+	size_t nr_ops = graph->ops.count;
+
+	task->unmet = calloc(nr_ops, sizeof(*task->unmet));
+	task->first_dependent = calloc(nr_ops + 1, sizeof(*task->first_dependent));
+	task->dependents = calloc(graph->dependencies.count, sizeof(*task->dependents));
+	task->deliveries = calloc(nr_ops, sizeof(*task->deliveries));
+	if (!task->unmet || !task->first_dependent || !task->dependents || !task->deliveries)
+		return false;
+
+	array_for_each(edge, &graph->dependencies) {
+		task->unmet[edge->after]++;
+		task->first_dependent[edge->before]++;
+	}
+	/* Each becomes the end of its list, which is then filled backwards. */
+	for (size_t op = 1; op <= nr_ops; op++)
+		task->first_dependent[op] += task->first_dependent[op - 1];
+	array_for_each(edge, &graph->dependencies)
+		task->dependents[--task->first_dependent[edge->before]] = edge->after;
+	return true;
+}
+
+/* For merge.c. */
+static void survey(struct task *task, const struct settings *settings)
+{
+	const struct graph *graph = task->job->graph;
+	uint64_t page_size = settings->mmu.page_size, each = 0;
+	double bytes = 0;
+
+	task->is_in_step = true;
+	for (size_t i = 0; i < graph->ops.count; i++) {
+		const struct op *op = &graph->ops.items[i];
+		uint64_t into_page = task->job->targets[i].address & (page_size - 1);
+
+		if (!op_is_remote(op))
+			continue;
+		each = each ?: op->bytes;
+		bytes += (double)op->bytes;
+		task->is_in_step &= op->bytes == each &&
+				    (!into_page || into_page + each <= page_size);
+	}
+	bytes /= (double)graph->gpus * settings->mmu.stations;
+	task->least_ps = (uint64_t)fmin(bytes * PS_PER_SECOND / (double)settings->fabric.bandwidth,
+					(double)LINKMMU_TIME_MAX);
+}
+
+struct task *task_create(struct job *job, const struct fabric_config *config)
+{
+	struct task *task = calloc(1, sizeof(*task) + config->workers * sizeof(*task->tallies));
+	bool ok;
+
+	if (!task)
+		return NULL;
+	task->job = job;
+	task->launched_ps = job->start_ps + config->settings->fabric.launch_ps;
+	survey(task, config->settings);
+	ok = !job->graph->dependencies.count || index_dependencies(task);
+	if (job->graph->has_groups)
+		ok &= !!(task->sums = calloc(job->graph->ops.count, sizeof(struct sum *)));
+	if (job->uses)
+		ok &= !!(task->use_states = calloc(job->uses->all.count + 1, 1));
+	if (ok)
+		return task;
+	task_destroy(task, config->workers);
+	return NULL;
+}
+
+void task_destroy(struct task *task, uint32_t workers)
+{
+	for (uint32_t op = 0; task->sums && op < task->job->graph->ops.count; op++)
+		if (task->sums[op])
+			task_close_sum(task, op);
+	for (uint32_t i = 0; i < workers; i++)
+		latencies_free(&task->tallies[i].latencies);
+	free(task->unmet);
+	free(task->first_dependent);
+	free(task->dependents);
+	free(task->deliveries);
+	free(task->sums);
+	free(task->use_states);
+	free(task);
+}
+
+bool task_has_ended(const struct task *task, uint32_t workers)
+{
+	int64_t open = 0;
+
+	for (uint32_t i = 0; i < workers; i++)
+		open += task->tallies[i].last_open;
+	return !open;
+}
+
+bool task_conclude(struct task *task, uint32_t workers)
+{
+	struct job *job = task->job;
+
+	job->end_ps = job->start_ps;
+	job->was_held_back = false;
+	memset(job->trips, 0, sizeof(job->trips));
+	for (struct tally *tally = task->tallies; tally < task->tallies + workers; tally++) {
+		job->end_ps = max_u64(job->end_ps, tally->end_ps);
+		job->was_held_back |= tally->was_held_back;
+		for (int kind = 0; kind < TRIP_KINDS; kind++)
+			trip_sums_add(&job->trips[kind], &tally->trips[kind]);
+		if (job->latencies && !latencies_add(job->latencies, &tally->latencies))
+			return false;
+	}
+	return true;
+}
+
+bool task_open_sum(const struct task *task, uint32_t op, const struct fabric_config *config)
+{
+	const struct op *load = &task->job->graph->ops.items[op];
+	/* Both ends may be ragged. */
+	size_t requests = load->bytes / config->settings->fabric.request + 2;
+	struct sum *sum = calloc(1, sizeof(*sum) + requests * sizeof(*sum->terms_seen));
+
+	task->sums[op] = sum;
+	if (!sum)
+		return false;
+	sum->bytes_left = load->bytes;
+	if (config->moves_data)
+		sum->terms = calloc(load->legs, load->bytes);
+	return sum->terms || !config->moves_data;
+}
+
+void task_close_sum(const struct task *task, uint32_t op)
+{
+	struct sum **sum = &task->sums[graph_first_leg(task->job->graph, op)];
+
+	free((*sum)->terms);
+	free(*sum);
+	*sum = NULL;
+}

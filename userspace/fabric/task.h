@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A job while it runs: how far its operations are, and what the workers have counted of it. */
+#ifndef FABRIC_TASK_H
+#define FABRIC_TASK_H
+
+#include "fabric/fabric.h"
+#include "fabric/lanes.h"
+#include "fabric/packet.h"
+
+/* Of an operation that another waits for. */
+struct delivery {
+	uint64_t bytes;
+	uint64_t last_ps;
+};
+
+/* From when its loads start until it is in memory. */
+struct sum {
+	uint64_t bytes_left;
+	uint8_t *terms; /* what each leg has loaded, in a run with data */
+	uint16_t terms_seen[]; /* of the packet that starts at each request */
+};
+
+/* One worker's part. */
+struct tally {
+	/* Operations that have not started, flows and packets. Only the workers' sum has a meaning. */
+	int64_t open;
+	int64_t last_open; /* at the end of the last window, for the others to read */
+	uint64_t end_ps;
+	bool was_held_back;
+	struct trip_sums trips[TRIP_KINDS];
+	struct latencies latencies;
+};
+
+struct task {
+	struct job *job;
+	uint16_t number;
+	uint64_t launched_ps;
+	uint64_t least_ps; /* that it would take with all ports busy */
+	bool is_in_step; /* all transfers enter their pages at the same points */
+
+	/*
+	 * NULL without dependencies. Those that wait for operation i are
+	 * dependents[first_dependent[i]] up to those of i + 1.
+	 */
+	uint32_t *unmet;
+	uint32_t *first_dependent;
+	uint32_t *dependents;
+	struct delivery *deliveries;
+
+	struct sum **sums; /* by their first load; NULL without groups */
+	uint8_t *use_states; /* for software.c, by job->uses */
+	struct tally tallies[];
+};
+
+/* By number, with NULL for those that have ended. */
+ARRAY_STRUCT(tasks, struct task *);
+
+/* NULL without memory. */
+struct task *task_create(struct job *job, const struct fabric_config *config);
+void task_destroy(struct task *task, uint32_t workers);
+
+/* As the workers have last said. */
+bool task_has_ended(const struct task *task, uint32_t workers);
+
+/* Adds up the tallies in its job. False without memory. */
+bool task_conclude(struct task *task, uint32_t workers);
+
+static inline bool task_awaits(const struct task *task, uint32_t op)
+{
+	return task->first_dependent && task->first_dependent[op] != task->first_dependent[op + 1];
+}
+
+/* Where operation @op starts. A leg that has no target of its own follows its group's guide. */
+static inline uint64_t task_address(const struct task *task, uint32_t op)
+{
+	const struct graph *graph = task->job->graph;
+
+	if (unlikely(graph->has_groups) && !op_is_remote(&graph->ops.items[op]))
+		op = graph_guide(graph, op);
+	return task->job->targets[op].address;
+}
+
+static inline uint8_t task_packet_flags(const struct task *task, uint32_t op)
+{
+	uint8_t flags = task_awaits(task, op) ? PACKET_AWAITED : 0;
+
+	if (!op_is_remote(&task->job->graph->ops.items[op]))
+		return flags | PACKET_OWN;
+	return flags | (task->job->targets[op].translated ? PACKET_TRANSLATED : 0);
+}
+
+/* @op is any of its legs. */
+static inline struct sum *task_sum(const struct task *task, uint32_t op)
+{
+	return task->sums[graph_first_leg(task->job->graph, op)];
+}
+
+/* For the sum whose first load is @op. False without memory. */
+bool task_open_sum(const struct task *task, uint32_t op, const struct fabric_config *config);
+void task_close_sum(const struct task *task, uint32_t op);
+
+#endif /* FABRIC_TASK_H */

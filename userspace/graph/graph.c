@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "graph/graph.h"
+
+#define MAX_OPS (1U << 28)
+
+void graph_init(struct graph *graph, uint32_t gpus, bool keep_expectations)
+{
+	*graph = (struct graph){ .gpus = gpus, .keeps_expectations = keep_expectations };
+}
+
+void graph_free(struct graph *graph)
+{
+	array_free(&graph->ops);
+	array_free(&graph->dependencies);
+	array_free(&graph->expectations);
+}
+
+static int check_range(struct graph *graph, struct location at, uint64_t bytes)
+{
+	if (at.gpu >= graph->gpus)
+		return error_bad_input(&graph->error, "GPU %u is not one of the %u in the pod",
+				       (unsigned int)at.gpu, graph->gpus);
+	if (bytes > GRAPH_MAX_BUFFER_BYTES || at.offset + bytes > GRAPH_MAX_BUFFER_BYTES)
+		return error_bad_input(&graph->error,
+				       "the %s buffer of GPU %u is larger than %llu TiB",
+				       buffer_name(at.buffer), (unsigned int)at.gpu,
+				       GRAPH_MAX_BUFFER_BYTES >> 40);
+	return 0;
+}
+
+static int check_op(struct graph *graph, const struct op *op)
+{
+	uint64_t bytes = op->kind == OP_WAIT ? 0 : op->bytes;
+
+	if (graph->ops.count == MAX_OPS)
+		return error_bad_input(&graph->error, "the schedule has over %u operations",
+				       MAX_OPS);
+	if (op->kind != OP_WAIT && !bytes)
+		return error_failed(&graph->error, "an operation moves no bytes");
+	if (!op->legs && (op->kind <= OP_IMPORT) == (op->from.gpu == op->to.gpu))
+		return error_failed(
+			&graph->error,
+			"transfers, reads and atomics, and only those, must go to another GPU");
+	if (check_range(graph, op->from, bytes))
+		return -1;
+	return check_range(graph, op->to, bytes);
+}
+
+uint32_t graph_add(struct graph *graph, struct op op)
+{
+	struct op *slot;
+
+	if (graph->error.status || check_op(graph, &op))
+		return 0;
+	slot = array_push(&graph->ops);
+	if (!slot) {
+		(void)error_no_memory(&graph->error);
+		return 0;
+	}
+	*slot = op;
+	return graph->ops.count - 1;
+}
+
+uint32_t graph_transfer(struct graph *graph, struct location from, struct location to,
+			uint64_t bytes, uint32_t channel)
+{
+	return graph_add(graph, (struct op){ from, to, { bytes }, channel, .kind = OP_TRANSFER });
+}
+
+uint32_t graph_copy(struct graph *graph, struct location from, struct location to, uint64_t bytes)
+{
+	return graph_add(graph, (struct op){ from, to, { bytes }, .kind = OP_COPY });
+}
+
+uint32_t graph_reduce(struct graph *graph, struct location from, struct location to, uint64_t bytes)
+{
+	return graph_add(graph, (struct op){ from, to, { bytes }, .kind = OP_REDUCE });
+}
+
+uint32_t graph_wait(struct graph *graph, uint32_t gpu, uint64_t duration_ps)
+{
+	struct location here = location_at(gpu, BUFFER_INPUT, 0);
+
+	return graph_add(graph, (struct op){ here, here, { duration_ps }, .kind = OP_WAIT });
+}
+
+uint32_t graph_import(struct graph *graph, uint32_t gpu, struct location range, uint64_t bytes)
+{
+	struct location importer = location_at(gpu, BUFFER_INPUT, 0);
+
+	return graph_add(graph, (struct op){ importer, range, { bytes }, .kind = OP_IMPORT });
+}
+
+uint32_t graph_to_host(struct graph *graph, struct location from, struct location to,
+		       uint64_t bytes)
+{
+	return graph_add(graph, (struct op){ from, to, { bytes }, .kind = OP_TO_HOST });
+}
+
+uint32_t graph_from_host(struct graph *graph, struct location from, struct location to,
+			 uint64_t bytes)
+{
+	return graph_add(graph, (struct op){ from, to, { bytes }, .kind = OP_FROM_HOST });
+}
+
+static void add_dependency(struct graph *graph, uint32_t before, uint32_t after)
+{
+	struct dependency dependency = { before, after };
+
+	if (!graph->error.status && !array_append(&graph->dependencies, dependency))
+		(void)error_no_memory(&graph->error);
+}
+
+static bool are_members(const struct location *members, uint32_t count, uint32_t starter)
+{
+	for (uint32_t i = 1; i < count; i++)
+		if (members[i].gpu <= members[i - 1].gpu)
+			return false;
+	return count > 1 || (count && members->gpu != starter);
+}
+
+/* Adds a leg between @here and each member, and returns the first. */
+static uint32_t add_legs(struct graph *graph, struct op op, struct location here,
+			 const struct location *members, uint32_t count)
+{
+	uint32_t first = graph->ops.count;
+
+	if (!graph->error.status && !are_members(members, count, here.gpu))
+		error_set(&graph->error, STATUS_FAILED,
+			  "a group needs another GPU, and each member once, by rank");
+	graph->has_groups = true;
+	op.legs = count;
+	for (uint32_t leg = 0; leg < count; leg++) {
+		op.leg = leg;
+		op.from = op.kind == OP_SUM ? members[leg] : here;
+		op.to = op.kind == OP_SUM ? here : members[leg];
+		graph_add(graph, op);
+	}
+	return first;
+}
+
+uint32_t graph_multicast(struct graph *graph, struct location from, const struct location *to,
+			 uint32_t count, uint64_t bytes, uint32_t channel)
+{
+	struct op op = { .bytes = bytes, .channel = channel, .kind = OP_MULTICAST };
+
+	return add_legs(graph, op, from, to, count);
+}
+
+uint32_t graph_switch_sum(struct graph *graph, const struct location *from, uint32_t count,
+			  struct location to, uint64_t bytes, uint32_t channel)
+{
+	struct op op = { .bytes = bytes, .channel = channel, .kind = OP_LOAD };
+	uint32_t loads = add_legs(graph, op, to, from, count), contributions;
+
+	op.kind = OP_SUM;
+	contributions = add_legs(graph, op, to, from, count);
+	for (uint32_t leg = 0; leg < count; leg++)
+		add_dependency(graph, loads + leg, contributions + leg);
+	return contributions + count - 1;
+}
+
+void graph_depend(struct graph *graph, uint32_t before, uint32_t after)
+{
+	if (graph->error.status)
+		return;
+	if (after >= graph->ops.count || before >= graph_first_leg(graph, after)) {
+		error_set(&graph->error, STATUS_FAILED, "operation %u cannot wait for %u", after,
+			  before);
+		return;
+	}
+	add_dependency(graph, graph_last_leg(graph, before), graph_first_leg(graph, after));
+}
+
+void graph_expect(struct graph *graph, struct location at, struct location from, uint64_t bytes)
+{
+	struct expectation *slot;
+
+	if (!graph->keeps_expectations || graph->error.status || check_range(graph, at, bytes) ||
+	    check_range(graph, from, bytes))
+		return;
+	slot = array_push(&graph->expectations);
+	if (slot)
+		*slot = (struct expectation){ at, from, bytes };
+	else
+		(void)error_no_memory(&graph->error);
+}
+
+int graph_finish(const struct graph *graph, struct error *error)
+{
+	if (!graph->error.status)
+		return 0;
+	*error = graph->error;
+	return -1;
+}
+
+const char *buffer_name(enum buffer buffer)
+{
+	static const char *const names[BUFFER_COUNT] = {
+		[BUFFER_INPUT] = "input",     [BUFFER_OUTPUT] = "output",
+		[BUFFER_SCRATCH] = "scratch", [BUFFER_STAGING] = "staging",
+		[BUFFER_RING] = "ring",	      [BUFFER_COMMON] = "input",
+	};
+
+	return names[buffer];
+}

@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * What every workload becomes: operations, and which must wait for which.
+ *
+ * An operation starts on the GPU of @from once all that it waits for has ended. It ends
+ * on the GPU where its data lands: a transfer when its last byte is in memory. Any other
+ * GPU, the sender too, learns of that end one response's flight later.
+ *
+ * Buffers are numbered on each GPU, and are as large as their highest byte in use.
+ */
+#ifndef GRAPH_GRAPH_H
+#define GRAPH_GRAPH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/array.h"
+#include "util/error.h"
+#include "util/macros.h"
+
+enum buffer {
+	BUFFER_INPUT,
+	BUFFER_OUTPUT,
+	BUFFER_SCRATCH,
+	BUFFER_STAGING, /* where data lands that its receiver still has to reduce or forward */
+	BUFFER_RING, /* for staging_apply() alone; each connection's stores get pages of their own */
+	BUFFER_COMMON, /* starts with the same bytes on every GPU */
+	BUFFER_COUNT,
+};
+
+/* Keeps sums of offsets and lengths far from wrapping. */
+#define GRAPH_MAX_BUFFER_BYTES (1ULL << 46)
+
+/* In place of an operation's number. */
+#define NO_OP UINT32_MAX
+
+struct location {
+	uint64_t offset : 48;
+	uint64_t gpu : 12;
+	uint64_t buffer : 4;
+};
+
+enum op_kind {
+	OP_TRANSFER, /* stores to another GPU */
+	OP_READ, /* from = to, of another GPU */
+	OP_ATOMIC, /* adds each word at @from to that at @to, of another GPU, and leaves the old one */
+	OP_IMPORT, /* in a graph that is placed but never run: later ones may use @to */
+	OP_COPY, /* to = from, on one GPU, in no time */
+	OP_REDUCE, /* to += from, byte by byte modulo 256, on one GPU, in no time */
+	OP_WAIT, /* lets time pass on one GPU; with none, it only joins dependencies */
+	OP_TO_HOST, /* as OP_COPY, but by the GPU's engine for copies to its host, which takes time */
+	OP_FROM_HOST, /* the same, by its engine for the other direction */
+	/* The legs of what the switch does for a group of GPUs; see below. */
+	OP_MULTICAST,
+	OP_LOAD, /* reads @to, for the sum that is to land at @from */
+	OP_SUM, /* brings what was read at @from to the switch */
+};
+
+struct op {
+	struct location from;
+	struct location to;
+	union {
+		uint64_t bytes;
+		uint64_t duration_ps;
+	};
+	uint32_t channel;
+	enum op_kind kind : 8;
+	uint32_t leg : 12;
+	uint32_t legs : 12;
+};
+
+struct dependency {
+	uint32_t before;
+	uint32_t after;
+};
+
+/*
+ * At the end, @at must hold what @from held at the start. Consecutive
+ * expectations with the same @at and @bytes mean the sum, as OP_REDUCE makes it.
+ */
+struct expectation {
+	struct location at;
+	struct location from;
+	uint64_t bytes;
+};
+
+struct graph {
+	uint32_t gpus;
+	bool keeps_expectations;
+	bool has_groups;
+	/* If not 0, later graphs each use about so much of an imported buffer, and no more needs memory. */
+	uint64_t sparse_bytes;
+	ARRAY(struct op) ops;
+	ARRAY(struct dependency) dependencies;
+	ARRAY(struct expectation) expectations;
+	/* The first failure of a call below. Later calls do nothing. */
+	struct error error;
+};
+
+/* Only a run with data needs expectations, and a large pod has a million. */
+void graph_init(struct graph *graph, uint32_t gpus, bool keep_expectations);
+void graph_free(struct graph *graph);
+
+/* These return the new operation's number. Check for failure once, with graph_finish(). */
+uint32_t graph_add(struct graph *graph, struct op op);
+uint32_t graph_transfer(struct graph *graph, struct location from, struct location to,
+			uint64_t bytes, uint32_t channel);
+uint32_t graph_copy(struct graph *graph, struct location from, struct location to, uint64_t bytes);
+uint32_t graph_reduce(struct graph *graph, struct location from, struct location to,
+		      uint64_t bytes);
+uint32_t graph_wait(struct graph *graph, uint32_t gpu, uint64_t duration_ps);
+uint32_t graph_import(struct graph *graph, uint32_t gpu, struct location range, uint64_t bytes);
+
+/* Any buffer of a GPU may stand for memory of its host. */
+uint32_t graph_to_host(struct graph *graph, struct location from, struct location to,
+		       uint64_t bytes);
+uint32_t graph_from_host(struct graph *graph, struct location from, struct location to,
+			 uint64_t bytes);
+
+/*
+ * These take a location on each of @count GPUs, in the order of their ranks. The GPU
+ * that starts the operation may be among them, but not alone; its leg passes the switch too.
+ *
+ * A multicast is an operation for each member, which ends there. It returns the first of
+ * those. They start together, so what one of them waits for, all do.
+ *
+ * A sum starts and ends on the GPU of @to, which it overwrites.
+ */
+uint32_t graph_multicast(struct graph *graph, struct location from, const struct location *to,
+			 uint32_t count, uint64_t bytes, uint32_t channel);
+uint32_t graph_switch_sum(struct graph *graph, const struct location *from, uint32_t count,
+			  struct location to, uint64_t bytes, uint32_t channel);
+
+/* @before must be the older operation, which rules out cycles. */
+void graph_depend(struct graph *graph, uint32_t before, uint32_t after);
+
+void graph_expect(struct graph *graph, struct location at, struct location from, uint64_t bytes);
+
+int graph_finish(const struct graph *graph, struct error *error);
+
+/* Whether it uses memory of another GPU, at @to, and so needs an address for that. */
+static inline bool op_is_remote(const struct op *op)
+{
+	return op->from.gpu != op->to.gpu && op->kind != OP_SUM;
+}
+
+/* Of an atomic. */
+static inline uint32_t op_word_bytes(const struct op *op)
+{
+	return op->bytes == sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
+/* The one by which the group of operation @number starts; itself if it has none. */
+static inline uint32_t graph_first_leg(const struct graph *graph, uint32_t number)
+{
+	const struct op *op = &graph->ops.items[number];
+
+	return number - op->leg - (op->kind == OP_SUM ? op->legs : 0);
+}
+
+/* Of a sum's legs only the last ends, for all. For any other operation this is itself. */
+static inline uint32_t graph_last_leg(const struct graph *graph, uint32_t number)
+{
+	const struct op *op = &graph->ops.items[number];
+
+	return op->kind == OP_SUM ? number - op->leg + op->legs - 1 : number;
+}
+
+/* @offset must be below GRAPH_MAX_BUFFER_BYTES. */
+static inline struct location location_at(uint32_t gpu, enum buffer buffer, uint64_t offset)
+{
+	return (struct location){ .offset = offset, .gpu = gpu, .buffer = buffer };
+}
+
+static inline struct location location_after(struct location at, uint64_t bytes)
+{
+	at.offset += bytes;
+	return at;
+}
+
+static inline int compare_locations(struct location a, struct location b)
+{
+	return compare_u64(a.gpu, b.gpu)	       ?:
+		       compare_u64(a.buffer, b.buffer) ?:
+							 compare_u64(a.offset, b.offset);
+}
+
+const char *buffer_name(enum buffer buffer);
+
+#endif /* GRAPH_GRAPH_H */

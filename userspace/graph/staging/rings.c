@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * A ring takes only the room that its messages use, since --verify pins it, and a
+ * graph may have thousands. Placement still starts each on a page of its own.
+ */
+#include "graph/staging/rings.h"
+
+#include "util/macros.h"
+#include "util/units.h"
+
+struct message {
+	uint64_t connection;
+	uint32_t op;
+};
+
+ARRAY_STRUCT(messages, struct message);
+
+static uint64_t slice_bytes(const struct staging_settings *settings)
+{
+	return settings->size / settings->slots;
+}
+
+static int compare_messages(const void *left, const void *right)
+{
+	const struct message *a = left, *b = right;
+
+	return compare_u64(a->connection, b->connection);
+}
+
+static int list_messages(struct messages *messages, bool by_channel, const struct graph *graph,
+			 const struct staging_settings *settings, struct error *error)
+{
+	uint64_t slices = 0;
+
+	for (uint32_t number = 0; number < graph->ops.count; number++) {
+		const struct op *op = &graph->ops.items[number];
+		uint64_t pair = (uint64_t)op->from.gpu * POD_MAX_GPUS + op->to.gpu;
+		struct message message = { pair << 32 | (by_channel ? op->channel : 0), number };
+
+		if (op->kind != OP_TRANSFER)
+			continue;
+		slices += div_round_up(op->bytes, slice_bytes(settings));
+		if (slices > STAGING_MAX_SLICES)
+			return error_bad_input(
+				error,
+				"staging: over the limit of %s slices of up to %s; use a smaller --size, fewer GPUs, a larger staging.size or staging=direct",
+				format_grouped(STAGING_MAX_SLICES).text,
+				format_size(slice_bytes(settings)).text);
+		if (!array_append(messages, message))
+			return error_no_memory(error);
+	}
+	array_sort(messages, compare_messages);
+	return 0;
+}
+
+static void make_room(struct ring *ring, uint64_t bytes, const struct staging_settings *settings)
+{
+	uint64_t padded = div_round_up(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
+	uint64_t slice = slice_bytes(settings);
+
+	ring->slot_bytes = max_u64(ring->slot_bytes, min_u64(padded, slice));
+	ring->slots = min_u64(ring->slots + div_round_up(bytes, slice), settings->slots);
+}
+
+/* Takes @ring's room from a buffer that has @used bytes so far. */
+static uint64_t reserve(const struct ring *ring, uint64_t *used)
+{
+	uint64_t offset = *used;
+
+	*used += ring->slots * ring->slot_bytes;
+	return offset;
+}
+
+struct ring ring_registered(uint32_t source, uint32_t destination, uint32_t gpus,
+			    const struct staging_settings *settings)
+{
+	return (struct ring){
+		.offset = source * settings->size,
+		.host_offset = (gpus + destination) * settings->size,
+		.slot_bytes = slice_bytes(settings),
+		.slots = settings->slots,
+	};
+}
+
+static int lay_out(struct rings *rings, const struct messages *messages, const struct graph *graph,
+		   const struct staging_settings *settings, struct error *error)
+{
+	const struct message *items = messages->items;
+	uint64_t used[POD_MAX_GPUS] = {};
+
+	for (size_t first = 0, i = 0; first < messages->count; first = i) {
+		const struct op *op = &graph->ops.items[items[first].op];
+		struct ring ring = {};
+
+		for (; i < messages->count && items[i].connection == items[first].connection; i++) {
+			rings->of_transfer[items[i].op] = rings->list.count;
+			make_room(&ring, graph->ops.items[items[i].op].bytes, settings);
+		}
+		ring.offset = reserve(&ring, &used[op->to.gpu]);
+		if (settings->mode == STAGING_HOST)
+			ring.host_offset = reserve(&ring, &used[op->from.gpu]);
+		if (rings->registered)
+			ring = ring_registered(op->from.gpu, op->to.gpu, graph->gpus, settings);
+		ring.first_slot = rings->nr_slots;
+		rings->nr_slots += ring.slots;
+		if (!array_append(&rings->list, ring))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+int rings_plan(struct rings *rings, const struct graph *graph,
+	       const struct staging_settings *settings, struct error *error)
+{
+	struct messages messages = {};
+	int result;
+
+	rings->of_transfer = calloc(graph->ops.count + 1, sizeof(*rings->of_transfer));
+	if (!rings->of_transfer)
+		return error_no_memory(error);
+	result = list_messages(&messages, !rings->registered, graph, settings, error) ?:
+			 lay_out(rings, &messages, graph, settings, error);
+	array_free(&messages);
+	return result;
+}
+
+void rings_free(struct rings *rings)
+{
+	array_free(&rings->list);
+	free(rings->of_transfer);
+}

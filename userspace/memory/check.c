@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* What a plan needs, so that a run which cannot fit ends before it starts, and not by OOM kill. */
+#include <inttypes.h>
+
+#include "util/host.h"
+#include "memory/plan.h"
+#include "util/macros.h"
+#include "util/units.h"
+
+#define TABLE_BYTES 4096
+#define TABLE_ENTRIES 512
+#define ENTRY_BYTES (TABLE_BYTES / TABLE_ENTRIES)
+
+/* Below this, asking the machine would be a good part of the run's time. */
+#define NEGLIGIBLE_BYTES (1 << 20)
+
+/* Lower bounds: a run that would fit is never refused. */
+struct needs {
+	uint64_t data_bytes;
+	uint64_t pinned_bytes;
+	uint64_t table_bytes;
+	uint64_t other_bytes;
+};
+
+/* The tables that a slice shares with no other. */
+static uint64_t slice_table_bytes(const struct settings *settings)
+{
+	uint64_t bytes = 0;
+
+	for (uint64_t pages = settings->layout_stride / settings->mmu.page_size;
+	     pages >= TABLE_ENTRIES; pages /= TABLE_ENTRIES)
+		bytes += TABLE_BYTES;
+	return bytes;
+}
+
+/* For the loaded buffer. */
+static void add_data(const struct plan *plan, size_t index, struct needs *needs)
+{
+	if (plan_is_sparse(plan)) {
+		needs->pinned_bytes += plan->graph->sparse_bytes;
+		needs->data_bytes += plan->graph->sparse_bytes;
+		return;
+	}
+	needs->data_bytes += plan->buffers[index].bytes;
+	for (size_t i = 0; i < plan->parts.count; i++) {
+		uint64_t bytes = plan->parts.items[i].end - plan->parts.items[i].offset;
+		uint64_t pinned = div_round_up(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
+
+		needs->pinned_bytes += pinned;
+		needs->data_bytes += pinned - bytes;
+	}
+}
+
+/*
+ * Adds the loaded buffer's tables, and to @slices the NPA space that each source uses.
+ * Returns whether any does.
+ */
+static bool add_buffer(const struct plan *plan, uint32_t gpu, uint64_t *slices, struct needs *needs)
+{
+	const struct settings *settings = plan->settings;
+	struct plan_import import = {};
+	bool translated = false;
+
+	while (plan_next_import(plan, &import)) {
+		needs->table_bytes += import.length / settings->mmu.page_size * ENTRY_BYTES;
+		if (crosses_nodes(settings, import.source, gpu)) {
+			slices[import.source] += import.length;
+			translated = true;
+		}
+	}
+	return translated;
+}
+
+static int add_slices(const struct plan *plan, uint32_t gpu, const uint64_t *slices,
+		      struct needs *needs, struct error *error)
+{
+	const struct settings *settings = plan->settings;
+	uint64_t own_tables = slice_table_bytes(settings);
+
+	for (uint32_t source = 0; source < plan->graph->gpus; source++) {
+		uint64_t entries = slices[source] / settings->mmu.page_size * ENTRY_BYTES;
+
+		if (settings->layout_stride != LAYOUT_STRIDE_PACKED &&
+		    slices[source] > settings->layout_stride)
+			return error_bad_input(
+				error,
+				"layout.stride is %s, but GPU %u stores to %s of pages on GPU %u",
+				format_size(settings->layout_stride).text, source,
+				format_size(slices[source]).text, gpu);
+		if (entries)
+			needs->table_bytes += max_u64(entries, own_tables);
+	}
+	return 0;
+}
+
+static int add_gpu(struct plan *plan, uint32_t gpu, struct needs *needs, struct error *error)
+{
+	const struct settings *settings = plan->settings;
+	uint64_t slices[POD_MAX_GPUS] = {};
+	uint64_t mapped_bytes = 0;
+
+	for (size_t i = buffer_index(gpu, 0); i < buffer_index(gpu + 1, 0); i++) {
+		plan_load(plan, i);
+		add_data(plan, i, needs);
+		if (add_buffer(plan, gpu, slices, needs))
+			mapped_bytes += plan->buffers[i].used_bytes;
+	}
+	if (settings->layout == LAYOUT_PER_SOURCE)
+		return add_slices(plan, gpu, slices, needs, error);
+	needs->table_bytes += div_round_up(mapped_bytes, settings->mmu.page_size) * ENTRY_BYTES;
+	return 0;
+}
+
+static int check_memory(const struct needs *needs, bool with_data, struct error *error)
+{
+	uint64_t bytes = needs->table_bytes + needs->other_bytes +
+			 (with_data ? needs->data_bytes : 0);
+	struct host_memory memory;
+
+	if (bytes < NEGLIGIBLE_BYTES)
+		return 0;
+	memory = host_free_memory();
+	if (bytes <= memory.bytes)
+		return 0;
+	if (needs->table_bytes > memory.bytes)
+		return error_failed(
+			error,
+			"the page tables need %s of memory, but %s has %s available; use larger pages, a smaller --size or layout.stride, or fewer GPUs",
+			format_rough_size(needs->table_bytes).text, memory.limited_by,
+			format_rough_size(memory.bytes).text);
+	if (needs->table_bytes + needs->other_bytes > memory.bytes)
+		return error_failed(
+			error,
+			"the run needs %s of memory, but %s has %s available; use fewer GPUs",
+			format_rough_size(needs->table_bytes + needs->other_bytes).text,
+			memory.limited_by, format_rough_size(memory.bytes).text);
+	return error_failed(
+		error,
+		"--verify needs %s of memory, but %s has %s available; use a smaller --size or fewer GPUs, or leave --verify out",
+		format_rough_size(bytes).text, memory.limited_by,
+		format_rough_size(memory.bytes).text);
+}
+
+static int check_lock_limit(uint64_t pinned_bytes, struct error *error)
+{
+	uint64_t limit = host_lockable_bytes();
+
+	if (pinned_bytes <= limit)
+		return 0;
+	return error_failed(
+		error,
+		"--verify must pin %s, but RLIMIT_MEMLOCK allows %s; raise it (ulimit -l %" PRIu64
+		", or memlock in /etc/security/limits.conf), or use a smaller --size or --backend local",
+		format_rough_size(pinned_bytes).text, format_rough_size(limit).text,
+		pinned_bytes / 1024);
+}
+
+int lock_limit_is_shared(uint64_t pinned_bytes, struct error *error)
+{
+	return error_failed(
+		error,
+		"--verify must pin %s, but this user's other pins leave less of the %s that RLIMIT_MEMLOCK allows; wait for them to end, raise it (ulimit -l), or use a smaller --size or --backend local",
+		format_rough_size(pinned_bytes).text,
+		format_rough_size(host_lockable_bytes()).text);
+}
+
+int plan_check(struct plan *plan, enum linkmmu_backend backend, uint64_t other_bytes,
+	       struct error *error)
+{
+	struct needs needs = { .other_bytes = other_bytes };
+
+	for (uint32_t gpu = 0; gpu < plan->graph->gpus; gpu++)
+		if (add_gpu(plan, gpu, &needs, error))
+			return -1;
+	plan->pinned_bytes = needs.pinned_bytes;
+	if (check_memory(&needs, plan->with_data, error))
+		return -1;
+	if (plan->with_data && backend == LINKMMU_BACKEND_KERNEL)
+		return check_lock_limit(needs.pinned_bytes, error);
+	return 0;
+}

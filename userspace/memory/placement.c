@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Opens the pod and carries a plan out in it: allocates, exports and imports. */
+#include "memory/placement.h"
+
+#include <errno.h>
+
+#include "memory/frames.h"
+#include "memory/state.h"
+
+static int pod_failed(struct error *error)
+{
+	return error_failed(error, "%s", linkmmu_pod_error());
+}
+
+/* The library cannot name keys, so a Link MMU of its own is asked again. */
+static void name_refused_key(const struct settings *settings, enum linkmmu_backend backend,
+			     struct error *error)
+{
+	struct linkmmu *mmu;
+
+	if (linkmmu_open(backend, &mmu))
+		return;
+	settings_apply(settings, mmu, 0, error);
+	linkmmu_close(mmu);
+}
+
+static int open_pod(struct placement *placement, const struct settings *settings,
+		    enum linkmmu_backend backend, struct error *error)
+{
+	bool per_source = settings->layout == LAYOUT_PER_SOURCE;
+	struct linkmmu_pod_config config = {
+		.size = sizeof(config),
+		.backend = backend,
+		.gpus = placement->graph->gpus,
+		.node_gpus = settings->node_gpus,
+		.layout = per_source ? LINKMMU_LAYOUT_PER_SOURCE : LINKMMU_LAYOUT_SHARED,
+		.stride = per_source ? settings->layout_stride : 0,
+		.mmu = &settings->mmu,
+	};
+	int result = linkmmu_pod_create(&config, &placement->pod);
+
+	if (!result)
+		return 0;
+	if (result == -EMFILE)
+		return error_failed(error, "%s; raise the open-file limit (ulimit -n)",
+				    linkmmu_pod_error());
+	if (result == -EINVAL || result == -EOVERFLOW)
+		error_set(error, STATUS_BAD_INPUT, "%s", linkmmu_pod_error());
+	else
+		pod_failed(error);
+	name_refused_key(settings, backend, error);
+	return -1;
+}
+
+static int alloc_failed(const struct plan *plan, struct error *error)
+{
+	if (linkmmu_pod_reason() == LINKMMU_ERR_MEMLOCK)
+		return lock_limit_is_shared(plan->pinned_bytes, error);
+	return pod_failed(error);
+}
+
+static int export_parts(struct placement *placement, struct plan *plan, size_t index,
+			struct error *error)
+{
+	bool whole = placement->buffers && !plan_is_sparse(plan);
+	struct pieces *pieces = whole ? &placement->buffers[index] : NULL;
+
+	for (size_t i = 0; i < plan->parts.count; i++) {
+		struct plan_part *part = &plan->parts.items[i];
+		struct linkmmu_alloc alloc = {
+			.size = sizeof(alloc),
+			.flags = pieces ? 0 : LINKMMU_ALLOC_NO_MEMORY,
+			.owner = index / BUFFER_COUNT,
+			.length = part->end - part->offset,
+		};
+
+		if (linkmmu_pod_alloc(placement->pod, &alloc))
+			return alloc_failed(plan, error);
+		if (linkmmu_pod_export(placement->pod, alloc.buffer, LINKMMU_RIGHTS_ALL,
+				       &part->handle))
+			return pod_failed(error);
+		if (pieces && (pieces_add(pieces, part->offset, NULL, error) ||
+			       pieces_add(pieces, part->end, alloc.memory, error)))
+			return -1;
+	}
+	return pieces ? pieces_add(pieces, plan->buffers[index].bytes, NULL, error) : 0;
+}
+
+/* Cannot fail: a placement withdraws no import. */
+static struct linkmmu_route route_of(const struct placement *placement, uint32_t sender,
+				     uint64_t va)
+{
+	struct linkmmu_route route = { .size = sizeof(route), .source = sender, .va = va };
+
+	linkmmu_pod_route(placement->pod, &route);
+	return route;
+}
+
+uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address)
+{
+	return route_of(placement, sender, address).address;
+}
+
+static int import_parts(struct placement *placement, const struct plan *plan, struct error *error)
+{
+	struct plan_import pages = {};
+
+	while (plan_next_import(plan, &pages)) {
+		struct linkmmu_import import = {
+			.size = sizeof(import),
+			.source = pages.source,
+			.handle = pages.part->handle,
+			.offset = pages.offset,
+			.length = pages.length,
+		};
+		struct linkmmu_route route;
+		bool translated;
+		uint64_t base;
+
+		if (linkmmu_pod_import(placement->pod, &import))
+			return pod_failed(error);
+		route = route_of(placement, pages.source, import.va);
+		translated = !(route.flags & LINKMMU_ROUTE_PHYSICAL);
+		base = (translated ? route.address : import.va) - pages.part->offset - pages.offset;
+		for (size_t i = pages.first_store; i < pages.end_store; i++) {
+			const struct plan_store *store = &plan->stores.items[i];
+
+			placement->targets[store->transfer] = (struct target){ base + store->offset,
+									       translated };
+		}
+	}
+	return 0;
+}
+
+static int place_gpu(struct placement *placement, struct plan *plan, uint32_t gpu,
+		     struct error *error)
+{
+	struct linkmmu_reset reset = { .size = sizeof(reset) };
+
+	for (size_t i = buffer_index(gpu, 0); i < buffer_index(gpu + 1, 0); i++) {
+		plan_load(plan, i);
+		if (export_parts(placement, plan, i, error) || import_parts(placement, plan, error))
+			return -1;
+	}
+	if (linkmmu_reset(placement_mmu(placement, gpu), &reset))
+		return error_failed(error, "cannot reset the Link MMU of GPU %u: %s", gpu,
+				    linkmmu_reason_text(reset.reason));
+	return 0;
+}
+
+static int place(struct placement *placement, struct plan *plan,
+		 const struct placement_request *request, struct error *error)
+{
+	const struct graph *graph = placement->graph;
+
+	if (plan_check(plan, request->backend, request->other_bytes, error))
+		return -1;
+	placement->pinned_bytes = plan->pinned_bytes;
+	placement->targets = calloc(graph->ops.count + 1, sizeof(*placement->targets));
+	if (request->with_data)
+		placement->buffers = calloc(count_buffers(graph), sizeof(*placement->buffers));
+	if (!placement->targets || (request->with_data && !placement->buffers))
+		return error_no_memory(error);
+
+	if (open_pod(placement, plan->settings, request->backend, error))
+		return -1;
+	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
+		if (place_gpu(placement, plan, gpu, error))
+			return -1;
+	return 0;
+}
+
+struct placement *placement_create(const struct placement_request *request, struct error *error)
+{
+	struct placement *placement = calloc(1, sizeof(*placement));
+	struct plan plan;
+
+	if (!placement) {
+		(void)error_no_memory(error);
+		return NULL;
+	}
+	placement->graph = request->graph;
+	if (plan_init(&plan, request->graph, request->settings, request->with_data, error) ||
+	    place(placement, &plan, request, error)) {
+		placement_destroy(placement);
+		placement = NULL;
+	}
+	plan_free(&plan);
+	return placement;
+}
+
+void placement_destroy(struct placement *placement)
+{
+	if (!placement)
+		return;
+	linkmmu_pod_destroy(placement->pod);
+	for (size_t i = 0; placement->buffers && i < count_buffers(placement->graph); i++)
+		pieces_free(&placement->buffers[i]);
+	free(placement->buffers);
+	free(placement->targets);
+	ranges_free(&placement->ranges);
+	free(placement);
+}
+
+const struct target *placement_targets(const struct placement *placement)
+{
+	return placement->targets;
+}
+
+int placement_resolve(struct placement *placement, const struct graph *graph,
+		      struct targets *targets, struct error *error)
+{
+	if (!placement->ranges.first &&
+	    ranges_init(&placement->ranges, placement->graph, placement->targets, error))
+		return -1;
+	if (!array_reserve(targets, graph->ops.count + 1))
+		return error_no_memory(error);
+	targets->count = graph->ops.count;
+	for (size_t i = 0; i < graph->ops.count; i++) {
+		targets->items[i] = (struct target){};
+		if (op_is_remote(&graph->ops.items[i]) &&
+		    ranges_find(&placement->ranges, &graph->ops.items[i], &targets->items[i],
+				error))
+			return -1;
+	}
+	if (!placement->buffers || !placement->graph->sparse_bytes)
+		return 0;
+	return frames_provide(placement, graph, targets->items, error);
+}
+
+bool placement_is_of(const struct placement *placement, const struct graph *graph)
+{
+	return placement->graph == graph;
+}
+
+uint32_t placement_gpus(const struct placement *placement)
+{
+	return placement->graph->gpus;
+}
+
+struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu)
+{
+	return linkmmu_pod_mmu(placement->pod, gpu);
+}

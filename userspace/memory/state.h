@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What a placement holds, for the files that make it up. */
+#ifndef MEMORY_STATE_H
+#define MEMORY_STATE_H
+
+#include "memory/pieces.h"
+#include "memory/placement.h"
+#include "memory/plan.h"
+#include "memory/ranges.h"
+
+struct placement {
+	const struct graph *graph;
+	struct linkmmu_pod *pod;
+	struct target *targets;
+	struct ranges ranges; /* once another graph has been resolved */
+	struct pieces *buffers; /* at buffer_index(), or NULL without data */
+	uint64_t pinned_bytes;
+};
+
+#endif /* MEMORY_STATE_H */
