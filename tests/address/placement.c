@@ -12,6 +12,7 @@ struct bench {
 	struct graph graph;
 	struct settings settings;
 	struct placement *placement;
+	struct run run;
 	struct error error;
 };
 
@@ -57,10 +58,16 @@ static uint32_t send(struct bench *bench, uint32_t source, uint64_t offset, uint
 
 static struct placement *try_to_place(struct bench *bench, bool with_data)
 {
+	struct placement_request request = {
+		.graph = &bench->graph,
+		.settings = &bench->settings,
+		.backend = test_backend(),
+		.with_data = with_data,
+	};
+
 	assert_int_equal(graph_finish(&bench->graph, &bench->error), 0);
 	placement_destroy(bench->placement);
-	bench->placement = placement_create(&bench->graph, &bench->settings, test_backend(),
-					    with_data, &bench->error);
+	bench->placement = placement_create(&request, &bench->error);
 	return bench->placement;
 }
 
@@ -73,7 +80,7 @@ static void place(struct bench *bench, enum layout layout, bool with_data)
 
 static void assert_npa(const struct bench *bench, uint32_t transfer, uint64_t npa)
 {
-	struct target target = placement_target(bench->placement, transfer);
+	struct target target = placement_targets(bench->placement)[transfer];
 
 	assert_true(target.translated);
 	assert_int_equal(target.address, npa);
@@ -102,7 +109,7 @@ static void test_a_shared_buffer_is_one_range(void **state)
 	place(bench, LAYOUT_SHARED, true);
 	assert_npa(bench, far, 9000);
 	assert_npa(bench, scratch, 3 * SMALL + 7);
-	target = placement_target(bench->placement, near);
+	target = placement_targets(bench->placement)[near];
 	assert_false(target.translated);
 	assert_int_equal(placement_spa(bench->placement, NEIGHBOUR, target.address),
 			 leaf_at(placement_mmu(bench->placement, OWNER), 100).spa);
@@ -204,45 +211,82 @@ static void test_nothing_to_check_is_no_pass(void **state)
 	assert_int_equal(check(*state, &checked), -1);
 }
 
-static int run_with_data(struct bench *bench, struct run_result *result)
+/* Returns the new run's placement, for a test to spoil. */
+static struct placement *open_run(struct bench *bench, enum layout layout)
 {
-	struct run run = {
-		.placement = bench->placement,
-		.settings = &bench->settings,
-		.options = { .backend = test_backend(), .workers = 1, .verify = true },
+	struct run_options options = { .backend = test_backend(), .workers = 1, .verify = true };
+
+	bench->settings.layout = layout;
+	if (graph_finish(&bench->graph, &bench->error) ||
+	    run_open(&bench->run, &bench->graph, &bench->settings, &options, &bench->error))
+		fail_msg("%s", bench->error.message);
+	return bench->run.placement;
+}
+
+static int finish_run(struct bench *bench, struct run_result *result)
+{
+	int status = run_graph(&bench->run, &bench->graph, 0, NULL, result, &bench->error);
+
+	run_close(&bench->run);
+	return status;
+}
+
+/* Points the second page of what @op uses at the memory of its third. */
+static void misdirect(struct placement *placement, uint32_t op)
+{
+	struct linkmmu *mmu = placement_mmu(placement, OWNER);
+	struct linkmmu_map map = {
+		.size = sizeof(map),
+		.flags = LINKMMU_MAP_REPLACE,
+		.rights = LINKMMU_RIGHTS_ALL,
+		.source = PEER,
+		.length = SMALL,
+		.npa = placement_targets(placement)[op].address + SMALL,
 	};
 
-	return run_collective(&run, &bench->graph, 0, result, &bench->error);
+	map.spa = leaf_at(mmu, map.npa + SMALL).spa;
+	assert_int_equal(linkmmu_map(mmu, &map), 0);
+}
+
+static void passes_until_misdirected(struct bench *bench, uint32_t op, const char *complaint)
+{
+	struct run_result result;
+
+	for (enum layout layout = LAYOUT_SHARED; layout <= LAYOUT_PER_SOURCE; layout++) {
+		open_run(bench, layout);
+		assert_int_equal(finish_run(bench, &result), 0);
+		assert_true(result.bytes_verified >= 4 * SMALL);
+
+		misdirect(open_run(bench, layout), op);
+		assert_int_equal(finish_run(bench, &result), -1);
+		assert_int_equal(bench->error.status, STATUS_FAILED);
+		assert_contains(bench->error.message, complaint);
+	}
 }
 
 static void test_one_wrong_page_table_entry_fails_the_check(void **state)
 {
+	passes_until_misdirected(*state, send(*state, PEER, 0, 4 * SMALL),
+				 "byte 4096 of GPU 0's output");
+}
+
+static void test_a_read_of_the_wrong_page_fails_the_check(void **state)
+{
+	struct op read = { location_at(PEER, BUFFER_OUTPUT, 0), input(OWNER, 0), .bytes = 4 * SMALL,
+			   .kind = OP_READ };
 	struct bench *bench = *state;
-	uint32_t transfer = send(bench, PEER, 0, 4 * SMALL);
-	struct run_result result;
 
-	for (enum layout layout = LAYOUT_SHARED; layout <= LAYOUT_PER_SOURCE; layout++) {
-		struct linkmmu_map map = {
-			.size = sizeof(map),
-			.flags = LINKMMU_MAP_REPLACE,
-			.rights = LINKMMU_RIGHTS_ALL,
-			.source = PEER,
-			.length = SMALL,
-		};
-		struct linkmmu *mmu;
+	graph_expect(&bench->graph, read.from, read.to, read.bytes);
+	passes_until_misdirected(bench, graph_add(&bench->graph, read),
+				 "byte 4096 of GPU 2's output");
+}
 
-		place(bench, layout, true);
-		assert_int_equal(run_with_data(bench, &result), 0);
+static void test_an_atomic_on_the_wrong_page_fails_the_check(void **state)
+{
+	struct op atomic = { input(PEER, 0), output(0), .bytes = 4 * SMALL, .kind = OP_ATOMIC };
+	struct bench *bench = *state;
 
-		place(bench, layout, true);
-		mmu = placement_mmu(bench->placement, OWNER);
-		map.npa = placement_target(bench->placement, transfer).address + SMALL;
-		map.spa = leaf_at(mmu, map.npa + SMALL).spa;
-		assert_int_equal(linkmmu_map(mmu, &map), 0);
-		assert_int_equal(run_with_data(bench, &result), -1);
-		assert_int_equal(bench->error.status, STATUS_FAILED);
-		assert_contains(bench->error.message, "byte 4096 of GPU 0's output");
-	}
+	passes_until_misdirected(bench, graph_add(&bench->graph, atomic), "4096");
 }
 
 static void test_traffic_inside_a_node_is_checked(void **state)
@@ -252,20 +296,21 @@ static void test_traffic_inside_a_node_is_checked(void **state)
 	uint32_t transfer = send(bench, NEIGHBOUR, 0, 3 * SMALL);
 	struct linkmmu_unpin unpin = { .size = sizeof(unpin), .length = SMALL };
 	struct linkmmu_pin pin = { sizeof(pin), .length = SMALL, .address = (uintptr_t)elsewhere };
+	struct placement *placement;
 	struct run_result result;
 
-	place(bench, LAYOUT_SHARED, true);
-	assert_int_equal(run_with_data(bench, &result), 0);
+	open_run(bench, LAYOUT_SHARED);
+	assert_int_equal(finish_run(bench, &result), 0);
 	assert_int_equal(result.bytes_verified, 3 * SMALL);
 	assert_int_equal(result.counters.requests, 0);
 
-	place(bench, LAYOUT_SHARED, true);
-	pin.spa = placement_spa(bench->placement, NEIGHBOUR,
-				placement_target(bench->placement, transfer).address + 2 * SMALL);
+	placement = open_run(bench, LAYOUT_SHARED);
+	pin.spa = placement_spa(placement, NEIGHBOUR,
+				placement_targets(placement)[transfer].address + 2 * SMALL);
 	unpin.spa = pin.spa;
-	assert_int_equal(linkmmu_unpin(placement_mmu(bench->placement, OWNER), &unpin), 0);
-	assert_int_equal(linkmmu_pin(placement_mmu(bench->placement, OWNER), &pin), 0);
-	assert_int_equal(run_with_data(bench, &result), -1);
+	assert_int_equal(linkmmu_unpin(placement_mmu(placement, OWNER), &unpin), 0);
+	assert_int_equal(linkmmu_pin(placement_mmu(placement, OWNER), &pin), 0);
+	assert_int_equal(finish_run(bench, &result), -1);
 	assert_contains(bench->error.message, "byte 8192 of GPU 0's output");
 }
 
@@ -281,6 +326,8 @@ int run_placement_tests(void)
 		bench_test(test_local_work_crosses_parts_and_gaps),
 		bench_test(test_nothing_to_check_is_no_pass),
 		bench_test(test_one_wrong_page_table_entry_fails_the_check),
+		bench_test(test_a_read_of_the_wrong_page_fails_the_check),
+		bench_test(test_an_atomic_on_the_wrong_page_fails_the_check),
 		bench_test(test_traffic_inside_a_node_is_checked),
 	};
 

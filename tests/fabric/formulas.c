@@ -30,7 +30,7 @@ static struct run_result run(struct graph *graph, const struct settings *setting
 	struct run_result result = {};
 	struct error error;
 
-	if (graph_finish(graph, &error) || run_graph(graph, settings, &options, &result, &error))
+	if (graph_finish(graph, &error) || run_once(graph, settings, &options, &result, &error))
 		fail_msg("%s", error.message);
 	graph_free(graph);
 	return result;

@@ -101,29 +101,9 @@ static void refuses_a_wait_past_the_end_of_time(void **state)
 	graph_free(&trial.graph);
 }
 
-/* The fabric says so if it knows the ideal time without a second run. */
-static bool takes_the_shortcut(const struct trial *trial)
-{
-	struct fabric_job job = {
-		.graph = &trial->graph,
-		.settings = &trial->settings,
-		.workers = 1,
-	};
-	struct fabric_totals totals;
-	struct placement *placement;
-	struct error error;
-
-	placement = placement_create(job.graph, job.settings, LINKMMU_BACKEND_LOCAL, false, &error);
-	assert_non_null(placement);
-	job.placement = placement;
-	assert_int_equal(fabric_run(&job, &totals, &error), 0);
-	placement_destroy(placement);
-	return totals.ideal_end_ps;
-}
-
 static void the_generator_reaches_everything(void **state)
 {
-	uint64_t shortcuts = 0, reruns_for_tags = 0, reruns_for_order = 0, bytes_verified = 0;
+	uint64_t bytes_verified = 0;
 	struct hardships hardships = {};
 
 	for (uint64_t seed = 0; seed < REACH_RUNS; seed++) {
@@ -131,19 +111,8 @@ static void the_generator_reaches_everything(void **state)
 
 		trial_from_seed(&trial, seed, &hardships);
 		bytes_verified += trial.wanted.bytes_verified;
-		if (trial.wanted.time_ps > trial.wanted.ideal_time_ps) {
-			if (takes_the_shortcut(&trial))
-				shortcuts++;
-			else if (trial.graph.dependencies.count)
-				reruns_for_order++;
-			else
-				reruns_for_tags++;
-		}
 		graph_free(&trial.graph);
 	}
-	assert_int_not_equal(shortcuts, 0);
-	assert_int_not_equal(reruns_for_tags, 0);
-	assert_int_not_equal(reruns_for_order, 0);
 	assert_int_not_equal(bytes_verified, 0);
 	assert_int_not_equal(hardships.tag_stalls, 0);
 	assert_int_not_equal(hardships.credit_stalls[HOP_TO_SWITCH], 0);

@@ -151,7 +151,9 @@ void model_run(const struct graph *graph, const struct settings *settings,
 	struct error error;
 
 	/* Always the local backend: it is faster, and the kernel's must give the same. */
-	placement = placement_create(graph, settings, LINKMMU_BACKEND_LOCAL, with_data, &error);
+	placement = placement_create(
+		&(struct placement_request){ graph, settings, LINKMMU_BACKEND_LOCAL, with_data, 0 },
+		&error);
 	if (!placement)
 		fail_msg("the model has no placement: %s", error.message);
 	real.placement = placement;

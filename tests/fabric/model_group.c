@@ -31,7 +31,7 @@ uint64_t first_address(const struct pod_model *model, uint32_t number)
 		number--;
 	while (!leaves_its_gpu(model, number))
 		number++;
-	return placement_target(model->placement, number).address;
+	return placement_targets(model->placement)[number].address;
 }
 
 static uint64_t address_in_leg(const struct pod_model *model, const struct model_burst *burst,
@@ -39,7 +39,7 @@ static uint64_t address_in_leg(const struct pod_model *model, const struct model
 {
 	if (!leaves_its_gpu(model, burst->op + leg))
 		return burst->address;
-	return placement_target(model->placement, burst->op + leg).address + burst->address -
+	return placement_targets(model->placement)[burst->op + leg].address + burst->address -
 	       first_address(model, burst->op);
 }
 

@@ -21,7 +21,7 @@ static struct run_result run_staged(struct graph *graph, const struct settings *
 	struct error error;
 
 	if (staging_apply(graph, settings, &error) ||
-	    run_graph(graph, settings, &options, &result, &error))
+	    run_once(graph, settings, &options, &result, &error))
 		fail_msg("%s", error.message);
 	return result;
 }

@@ -91,7 +91,7 @@ int trial_check(const struct trial *trial, uint32_t workers, struct error *error
 	};
 	struct run_result found;
 
-	if (run_graph(&trial->graph, &trial->settings, &options, &found, error) ||
+	if (run_once(&trial->graph, &trial->settings, &options, &found, error) ||
 	    compare(&found, &trial->wanted, error))
 		return error_context(error, "workers=%u", workers);
 	return 0;

@@ -32,7 +32,7 @@ static struct run_result rehearse(const struct rehearsal *rehearsal, uint32_t wo
 	if (run_open(&run, &rehearsal->graph, &rehearsal->settings, &options, &error))
 		fail_msg("%s", error.message);
 	for (uint32_t i = 0; i < rehearsal->iterations; i++) {
-		if (run_collective(&run, &rehearsal->graph, rehearsal->compute_ps, &one, &error))
+		if (run_graph(&run, &rehearsal->graph, rehearsal->compute_ps, NULL, &one, &error))
 			fail_msg("%s", error.message);
 		run_result_add(&sum, &one, &rehearsal->settings);
 	}
