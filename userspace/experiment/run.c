@@ -223,12 +223,42 @@ static int time_with_latency(struct run *run, const struct job *real, uint64_t l
 	return 0;
 }
 
+/* Of all that decides a job's time. */
+static uint64_t digest_of(const struct job *job)
+{
+	uint64_t digest = job->graph->ops.count;
+
+	for (size_t i = 0; i < job->graph->ops.count; i++) {
+		const struct op *op = &job->graph->ops.items[i];
+		uint64_t gpus = (uint64_t)op->from.gpu * POD_MAX_GPUS + op->to.gpu;
+
+		digest = splitmix64(digest ^ op->bytes, gpus << 32 | op->channel);
+		digest = splitmix64(digest ^ job->targets[i].address, op->legs << 8 | op->kind);
+	}
+	array_for_each(edge, &job->graph->dependencies)
+		digest = splitmix64(digest ^ edge->before, edge->after);
+	return digest;
+}
+
+static struct memo *recall(struct run *run, const struct job *job)
+{
+	uint64_t digest = job->graph == run->placed ? 0 : digest_of(job);
+	struct memo *memo;
+
+	for (memo = run->memos; memo < run->memos + RUN_MEMOS; memo++)
+		if (memo->digest == digest)
+			return memo;
+	memo = &run->memos[run->graphs_done % RUN_MEMOS];
+	*memo = (struct memo){ .digest = digest };
+	return memo;
+}
+
 static int find_costs(struct run *run, const struct job *job, struct run_result *result,
 		      struct error *error)
 {
 	const struct linkmmu_tlb_config *l1 = &run->settings->mmu.l1;
 	uint64_t hit_ps = l1->entries ? l1->latency_ps : 0, all_hits_ps;
-	struct graph_memo *memo = &run->memo;
+	struct memo *memo = recall(run, job);
 
 	if (time_with_latency(run, job, 0, &memo->ideal_ps, error))
 		return -1;
@@ -247,19 +277,13 @@ static int find_costs(struct run *run, const struct job *job, struct run_result 
 	return 0;
 }
 
-static void forget_graph(struct run *run)
-{
-	page_uses_free(&run->memo.uses);
-	run->memo = (struct graph_memo){};
-}
-
 static int prepare(struct run *run, struct job *job, struct error *error)
 {
-	struct page_uses *uses = &run->memo.uses;
+	struct page_uses *uses = &run->uses;
 
 	job->targets = placement_targets(run->placement);
 	if (job->graph != run->placed) {
-		forget_graph(run);
+		page_uses_free(uses);
 		if (placement_resolve(run->placement, job->graph, &run->targets, error))
 			return -1;
 		job->targets = run->targets.items;
@@ -294,7 +318,7 @@ int run_graph(struct run *run, const struct graph *graph, uint64_t compute_ps,
 	if (run->reference && find_costs(run, &job, result, error))
 		return -1;
 	if (graph != run->placed)
-		forget_graph(run);
+		page_uses_free(&run->uses);
 	run->graphs_done++;
 	run->bytes_done += run->bytes;
 	if (run->options.progress)
@@ -312,7 +336,7 @@ int run_finish(struct run *run, struct error *error)
 
 void run_close(struct run *run)
 {
-	forget_graph(run);
+	page_uses_free(&run->uses);
 	array_free(&run->targets);
 	free(run->link_uses);
 	fabric_destroy(run->fabric);

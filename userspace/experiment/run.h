@@ -23,9 +23,12 @@ struct run_options {
 		*progress; /* counts up to PROGRESS_WHOLE, for another thread to read; or NULL */
 };
 
-/* What holds for as long as the graph is the same. A time is 0 until it is known. */
-struct graph_memo {
-	struct page_uses uses;
+/* Enough for the phases of a layer, which the next layer may repeat. */
+#define RUN_MEMOS 4
+
+/* What a graph takes without the Link MMUs. A time is 0 until it is known. */
+struct memo {
+	uint64_t digest;
 	uint64_t ideal_ps;
 	uint64_t all_hits_ps;
 };
@@ -40,7 +43,8 @@ struct run {
 	struct fabric *reference; /* the same, without the Link MMUs */
 
 	struct targets targets; /* of the last graph, unless that was the placed one */
-	struct graph_memo memo;
+	struct page_uses uses; /* of the last graph, if it was warmed */
+	struct memo memos[RUN_MEMOS];
 	struct linkmmu_counters counters; /* of the pod, after the last graph */
 	__uint128_t station_ps; /* bounds the sum of the counters' latencies, to notice a wrap */
 	struct link_use *link_uses; /* by all graphs so far */

@@ -8,20 +8,6 @@
 #define BATCH_BURSTS 256
 #define BATCH_REQUESTS (2 * MAX_LANE_REQUESTS)
 
-struct stripes stripes_of(const struct fabric *fabric, const struct packet *packet)
-{
-	const struct link *link = &fabric->links[packet->inlet];
-	uint32_t lanes = link->spec->lanes;
-
-	return (struct stripes){
-		.each_ps = link_request_ps(fabric, link, packet_payload(packet)),
-		.lanes = lanes,
-		.first_lane = packet->station - link->spec->first_station,
-		.each = lanes == 1 ? packet->requests : packet->requests / lanes,
-		.extra = lanes == 1 ? 0 : packet->requests % lanes,
-	};
-}
-
 void batch_release(struct batch *batch)
 {
 	array_free(&batch->bursts);
@@ -101,8 +87,8 @@ static int add_packet(struct worker *worker, struct site *site, const struct pac
 		[PACKET_LOAD] = LINKMMU_OP_READ,
 	};
 	const struct fabric *fabric = worker->fabric;
-	uint32_t first_station = fabric->links[packet->inlet].spec->first_station;
-	struct stripes stripes = stripes_of(fabric, packet);
+	uint32_t first_station = fabric->links[packet->inlet].spec.first_station;
+	struct stripes stripes = stripes_of(&fabric->links[packet->inlet], packet);
 	struct batch *batch = &worker->batch;
 	struct linkmmu_burst burst = {
 		.time_ps = packet->time_ps,
@@ -125,8 +111,7 @@ static int add_packet(struct worker *worker, struct site *site, const struct pac
 	}
 
 	next = &batch->bursts.items[batch->bursts.count];
-	for_each_stripe(stripe, &stripes)
-	{
+	for_each_stripe(stripe, &stripes) {
 		*next = burst;
 		next->station = first_station + stripe.lane;
 		next++->count = stripe.requests;
@@ -148,7 +133,7 @@ static size_t plan_batch(struct worker *worker, struct packet *const *packets, s
 		const struct packet *packet = packets[taken];
 
 		requests += packet->requests;
-		bursts += min_u64(packet->requests, fabric->links[packet->inlet].spec->lanes);
+		bursts += min_u64(packet->requests, fabric->links[packet->inlet].spec.lanes);
 		bytes += packet->requests * payload_request_bytes(packet);
 	}
 	if (!array_reserve(&worker->batch.completions, requests) ||

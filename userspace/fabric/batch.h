@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "fabric/fabric.h"
-#include "fabric/packet.h"
+#include "fabric/link.h"
 
 struct site;
 struct worker;
@@ -26,7 +26,18 @@ struct stripe {
 	uint32_t requests;
 };
 
-struct stripes stripes_of(const struct fabric *fabric, const struct packet *packet);
+static inline struct stripes stripes_of(const struct link *link, const struct packet *packet)
+{
+	uint32_t lanes = link->spec.lanes;
+
+	return (struct stripes){
+		.each_ps = link_request_ps(link, packet_payload(packet)),
+		.lanes = lanes,
+		.first_lane = packet->station - link->spec.first_station,
+		.each = lanes == 1 ? packet->requests : packet->requests / lanes,
+		.extra = lanes == 1 ? 0 : packet->requests % lanes,
+	};
+}
 
 static inline uint32_t stripes_longest(const struct stripes *stripes)
 {

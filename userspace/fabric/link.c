@@ -8,21 +8,25 @@
 #define BITS_PER_BYTE 8
 #define MOST_GOOD_FLITS (INT64_MAX / 2 / FLIT_BYTES)
 
-static uint64_t wire_ps(const struct link *link, uint64_t bytes)
+uint64_t link_wire_ps(const struct link *link, uint64_t bytes)
 {
-	return max_u64(div_round_up(bytes * PS_PER_SECOND, link->spec->rate), 1);
+	return max_u64(div_round_up(bytes * PS_PER_SECOND, link->spec.rate), 1);
 }
 
 void link_init(struct link *link, const struct fabric *fabric, const struct link_spec *spec)
 {
 	*link = (struct link){
-		.spec = spec,
+		.spec = *spec,
+		.number = spec - fabric->topology->links.items,
+		.request_bytes = fabric->settings->request,
+		.overhead = fabric->settings->overhead,
 		.refund_ps = spec->latency_ps +
 			     fabric->topology->nodes.items[spec->from].latency_ps,
 		.last_channel = CHANNEL_RESPONSE,
 		.good_bytes = INT64_MAX,
 	};
-	link->request_ps = wire_ps(link, fabric->settings->request + fabric->settings->overhead);
+	link->request_ps = link_wire_ps(link,
+					fabric->settings->request + fabric->settings->overhead);
 	for (int channel = 0; channel < CHANNELS; channel++)
 		link->queues[channel].credits.free = spec->credits == UNLIMITED ?
 							     ALLOWANCE_UNLIMITED :
@@ -37,13 +41,6 @@ void link_free(struct link *link)
 	}
 }
 
-uint64_t link_request_ps(const struct fabric *fabric, const struct link *link, uint32_t payload)
-{
-	if (likely(payload == fabric->settings->request))
-		return link->request_ps;
-	return wire_ps(link, payload + fabric->settings->overhead);
-}
-
 /* Each flit fails by itself, a replayed one too, so the runs of good ones are geometric. */
 static int64_t draw_good_bytes(struct link *link, double ber)
 {
@@ -55,7 +52,7 @@ static int64_t draw_good_bytes(struct link *link, double ber)
 
 void link_seed(struct link *link, const struct fabric *fabric, uint64_t seed)
 {
-	link->error_dice = splitmix64(seed, link - fabric->links);
+	link->error_dice = splitmix64(seed, link->number);
 	link->good_bytes = draw_good_bytes(link, fabric->settings->ber);
 }
 
@@ -65,29 +62,38 @@ void link_seed(struct link *link, const struct fabric *fabric, uint64_t seed)
  */
 static uint64_t replay(struct link *link, struct link_use *use, double ber)
 {
-	uint64_t lost_ps = wire_ps(link, FLIT_BYTES) + 2 * link->spec->latency_ps;
+	uint64_t lost_ps = link_wire_ps(link, FLIT_BYTES) + 2 * link->spec.latency_ps;
 	uint64_t errors = 0;
 
 	for (; link->good_bytes < 0; errors++)
 		link->good_bytes += draw_good_bytes(link, ber);
 	use->replays += errors;
 	link->free_ps += link_busy_ps(link, errors, lost_ps);
-	return div_round_up(errors, link->spec->lanes) * lost_ps;
+	return div_round_up(errors, link->spec.lanes) * lost_ps;
+}
+
+bool link_grow_queue(struct queue *queue)
+{
+	struct packets *packets = &queue->packets;
+
+	/* Closing the gap only when it is half keeps a long queue cheap. */
+	if (!queue->first || 2 * queue->first < packets->count)
+		return array_reserve(packets, packets->count + 1);
+	packets->count -= queue->first;
+	memmove(packets->items, packets->items + queue->first,
+		packets->count * sizeof(*packets->items));
+	queue->first = 0;
+	return true;
 }
 
 int link_enqueue(struct worker *worker, struct link *link, const struct packet *packet)
 {
-	struct queue *queue = &link->queues[packet_channel(packet)];
-	struct packets *packets = &queue->packets;
+	struct packet *last = link_push(link, packet_channel(packet));
 
-	/* Closing the gap only when it is half keeps a long queue cheap. */
-	if (packets->count == packets->room && 2 * queue->first >= packets->count && queue->first) {
-		packets->count -= queue->first;
-		memmove(packets->items, packets->items + queue->first,
-			packets->count * sizeof(*packets->items));
-		queue->first = 0;
-	}
-	return array_append(packets, *packet) ? 0 : error_no_memory(&worker->error);
+	if (!last)
+		return error_no_memory(&worker->error);
+	*last = *packet;
+	return 0;
 }
 
 static uint64_t credits_of(const struct packet *packet)
@@ -99,9 +105,9 @@ int link_release(struct worker *worker, const struct packet *packet, uint64_t ti
 {
 	const struct link *inlet = &worker->fabric->links[packet->inlet];
 
-	if (inlet->spec->credits == UNLIMITED)
+	if (inlet->spec.credits == UNLIMITED)
 		return 0;
-	return mail_notify(worker, inlet->spec->site,
+	return mail_notify(worker, inlet->spec.site,
 			   (struct notice){
 				   .time_ps = time_ps + inlet->refund_ps,
 				   .subject = packet->inlet,
@@ -120,29 +126,28 @@ static void count_waits(struct worker *worker, struct link *link, struct packet 
 	uint64_t ready_ps = max_u64(packet->time_ps, link->free_ps);
 
 	worker->now.met_contention = true;
-	if (link->spec->tier || packet->kind == PACKET_RESPONSE)
+	if (link->spec.tier || packet->kind == PACKET_RESPONSE)
 		packet->queued_ps += start_ps - packet->time_ps;
 	if (start_ps == ready_ps)
 		return;
 	tally_of(worker, packet->task)->was_held_back = true;
-	fabric->link_uses[link - fabric->links].credit_wait_ps +=
-		max_u64(start_ps, fabric->count_from_ps) - max_u64(ready_ps, fabric->count_from_ps);
+	fabric->link_uses[link->number].credit_wait_ps += max_u64(start_ps, fabric->count_from_ps) -
+							  max_u64(ready_ps, fabric->count_from_ps);
 }
 
 static int send(struct worker *worker, struct site *site, struct link *link, struct packet *packet,
 		uint64_t start_ps)
 {
 	const struct fabric *fabric = worker->fabric;
-	struct link_use *use = &fabric->link_uses[link - fabric->links];
-	uint64_t each_ps = link_request_ps(fabric, link, packet_payload(packet));
+	struct link_use *use = &fabric->link_uses[link->number];
+	uint64_t each_ps = link_request_ps(link, packet_payload(packet));
 	uint64_t busy_ps = link_busy_ps(link, packet->requests, each_ps), late_ps = 0;
 
 	if (start_ps != packet->time_ps)
 		count_waits(worker, link, packet, start_ps);
 	link->free_ps = start_ps + busy_ps;
 	use->busy_ps += busy_ps;
-	link->good_bytes -= packet->requests *
-			    (packet_payload(packet) + fabric->settings->overhead);
+	link->good_bytes -= packet->requests * (packet_payload(packet) + link->overhead);
 	if (unlikely(link->good_bytes < 0)) {
 		late_ps = replay(link, use, fabric->settings->ber);
 		worker->now.met_contention = true;
@@ -151,20 +156,21 @@ static int send(struct worker *worker, struct site *site, struct link *link, str
 	if (packet->inlet != NO_LINK) {
 		if (link_release(worker, packet, start_ps + each_ps))
 			return -1;
-	} else if (!link->spec->tier && packet->kind != PACKET_RESPONSE) {
+	} else if (!link->spec.tier && packet->kind != PACKET_RESPONSE) {
 		packet->left_ps = start_ps;
 		port_note_sent(worker, site, &fabric->ports[packet->port], start_ps);
 	}
-	packet->inlet = link - fabric->links;
+	packet->inlet = link->number;
 	packet->queued_ps += late_ps;
-	packet->time_ps = start_ps + late_ps + link->spec->latency_ps;
-	if (link->spec->to < fabric->topology->gpus)
+	packet->time_ps = start_ps + late_ps + link->spec.latency_ps;
+	if (link->spec.to < fabric->topology->gpus)
 		return station_expect(worker, site, link, packet, each_ps);
 	return switch_forward(worker, link, packet, busy_ps);
 }
 
 /* When the first packet of @queue can start. If that is past the window, when to look again. */
-static uint64_t start_of(const struct worker *worker, const struct link *link, struct queue *queue)
+static inline uint64_t start_of(const struct worker *worker, const struct link *link,
+				struct queue *queue)
 {
 	const struct packet *packet = &queue->packets.items[queue->first];
 
@@ -181,12 +187,12 @@ int link_serve(struct worker *worker, struct site *site, struct link *link)
 		uint64_t request_ps, response_ps;
 		struct packet *packet;
 
-		if (!link->spec->tier && !requests->packets.count && port_offer(worker, site, link))
+		if (!link->spec.tier && !requests->packets.count && port_offer(worker, site, link))
 			return -1;
 		request_ps = start_of(worker, link, requests);
 		response_ps = start_of(worker, link, &link->queues[CHANNEL_RESPONSE]);
 		if (min_u64(request_ps, response_ps) >= worker->end_ps) {
-			site_wake(site, link->spec->tier, min_u64(request_ps, response_ps));
+			site_wake(site, link->spec.tier, min_u64(request_ps, response_ps));
 			return 0;
 		}
 		link->last_channel = request_ps == response_ps ? !link->last_channel :

@@ -25,10 +25,13 @@ struct queue {
 };
 
 struct link {
-	const struct link_spec *spec;
+	struct link_spec spec;
+	uint32_t number;
+	uint32_t request_bytes; /* of a full one */
+	uint32_t overhead;
 	uint64_t free_ps;
 	uint64_t last_arrival_ps; /* of any request at its stations */
-	uint64_t request_ps; /* of a full one */
+	uint64_t request_ps;
 	uint64_t refund_ps; /* from when a request leaves the far buffer until its credits count */
 	struct queue queues[CHANNELS];
 	enum channel last_channel;
@@ -42,14 +45,33 @@ void link_free(struct link *link);
 /* Starts its errors afresh. */
 void link_seed(struct link *link, const struct fabric *fabric, uint64_t seed);
 
+uint64_t link_wire_ps(const struct link *link, uint64_t bytes);
+
 /* The time that one request with @payload bytes takes on a lane. */
-uint64_t link_request_ps(const struct fabric *fabric, const struct link *link, uint32_t payload);
+static inline uint64_t link_request_ps(const struct link *link, uint32_t payload)
+{
+	return likely(payload == link->request_bytes) ?
+		       link->request_ps :
+		       link_wire_ps(link, payload + link->overhead);
+}
 
 /* The time for which @requests that take @each_ps keep the link busy. */
 static inline uint64_t link_busy_ps(const struct link *link, uint64_t requests, uint64_t each_ps)
 {
-	return link->spec->lanes == 1 ? requests * each_ps :
-					div_round_up(requests * each_ps, link->spec->lanes);
+	return link->spec.lanes == 1 ? requests * each_ps :
+				       div_round_up(requests * each_ps, link->spec.lanes);
+}
+
+bool link_grow_queue(struct queue *queue);
+
+/* A new last packet in the queue of @channel, for the caller to fill in. NULL without memory. */
+static inline struct packet *link_push(struct link *link, enum channel channel)
+{
+	struct queue *queue = &link->queues[channel];
+
+	if (unlikely(queue->packets.count == queue->packets.room) && !link_grow_queue(queue))
+		return NULL;
+	return &queue->packets.items[queue->packets.count++];
 }
 
 int link_enqueue(struct worker *worker, struct link *link, const struct packet *packet);

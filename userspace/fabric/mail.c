@@ -146,6 +146,8 @@ static bool list_due(struct worker *worker, struct packets *packets)
 	struct mailbox *mailbox = &worker->mailbox;
 	size_t count = mailbox->keys.count;
 
+	if (!packets->count)
+		return true;
 	if (count + packets->count > KEY_INDICES ||
 	    !array_reserve(&mailbox->keys, count + packets->count) ||
 	    !array_reserve(&mailbox->unsorted, count + packets->count))

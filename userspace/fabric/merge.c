@@ -4,7 +4,7 @@
 #include "fabric/engine.h"
 
 /* The first sign of contention comes too late for one round, which so must be this small a part. */
-#define ROUNDS_PER_JOB 256
+#define ROUNDS_PER_JOB 64
 
 /* Rounds grow slowly at first, so that contention which is there from the start shows in time. */
 #define ROUNDS_SO_FAR 4
@@ -47,27 +47,27 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 		     uint64_t time_ps)
 {
 	const struct fabric *fabric = worker->fabric;
-	const struct port *port = &fabric->ports[link - fabric->links];
+	const struct port *port = &fabric->ports[link->number];
 	const struct flow *flows = site->flows.slots.items, *flow = &flows[port->last_serving];
 	const struct task *task = task_of(worker, flow->task);
-	uint64_t turn_bytes = fabric->burst_requests * fabric->settings->request *
-			      link->spec->lanes;
+	uint64_t turn_bytes = fabric->burst_requests * fabric->settings->request * link->spec.lanes;
 	uint64_t round_ps = fabric->burst_requests * link->request_ps * port->nr_serving;
 	uint64_t since_ps = time_ps - min_u64(time_ps, task->launched_ps);
 	uint64_t most_ps = min_u64(task->least_ps / ROUNDS_PER_JOB, since_ps / ROUNDS_SO_FAR);
-	uint64_t turns, bytes, head_bytes;
+	uint64_t turns, bytes, head_bytes = 0;
 
 	if (most_ps < 2 * round_ps)
 		return 1;
 	turns = min_u64(most_ps / round_ps, MAX_LANE_REQUESTS / fabric->burst_requests);
-	if (link->spec->credits != UNLIMITED)
-		turns = min_u64(turns, link->spec->credits / PACKETS_PER_BUFFER /
+	if (link->spec.credits != UNLIMITED)
+		turns = min_u64(turns, link->spec.credits / PACKETS_PER_BUFFER /
 					       credits_for(fabric->settings->request) /
 					       fabric->burst_requests);
 
 	/* While a new page may be on its way, the turns decide how many requests wait for it. */
-	head_bytes = div_round_up(cold_miss_ps(&fabric->config.settings->mmu), round_ps) *
-		     turn_bytes;
+	if (fabric->config.placement)
+		head_bytes = div_round_up(cold_miss_ps(&fabric->config.settings->mmu), round_ps) *
+			     turn_bytes;
 	bytes = turns * turn_bytes;
 	for (uint32_t i = 0; i < port->nr_serving && bytes; i++, flow = &flows[flow->next])
 		bytes = min_u64(bytes,
@@ -80,7 +80,7 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 void merge_note_miss(struct worker *worker, const struct packet *packet)
 {
 	const struct fabric *fabric = worker->fabric;
-	uint64_t stripe = fabric->links[packet->inlet].spec->lanes * fabric->settings->request;
+	uint64_t stripe = fabric->links[packet->inlet].spec.lanes * fabric->settings->request;
 
 	if (packet->kind == PACKET_STORE)
 		worker->now.met_contention |= bytes_into_page(fabric, task_of(worker, packet->task),

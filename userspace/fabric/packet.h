@@ -16,12 +16,13 @@
 
 enum packet_kind {
 	PACKET_STORE,
-	PACKET_READ,
-	PACKET_ATOMIC,
 	PACKET_PROBE, /* only has a page translated */
-	PACKET_LOAD, /* reads a term of a sum, which follows later */
 	PACKET_TERM, /* of a sum, and past the switch the sum itself */
 	PACKET_RESPONSE, /* with the data of a read or an atomic */
+	PACKET_ATOMIC,
+	/* These carry no data. */
+	PACKET_READ,
+	PACKET_LOAD, /* reads a term of a sum, which follows later */
 };
 
 enum packet_flags {
@@ -68,7 +69,7 @@ static inline uint64_t packet_bytes(const struct packet *packet)
 /* What each request carries besides its header. */
 static inline uint32_t packet_payload(const struct packet *packet)
 {
-	return packet->kind == PACKET_READ || packet->kind == PACKET_LOAD ? 0 : packet->bytes;
+	return packet->kind >= PACKET_READ ? 0 : packet->bytes;
 }
 
 /* Without data, a response is a delay: its few bits are part of fabric.overhead. */

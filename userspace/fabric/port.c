@@ -2,13 +2,19 @@
 #include "fabric/engine.h"
 #include "fabric/merge.h"
 
+static void port_rest(struct port *port)
+{
+	port->merged = 1;
+	port->turns_left = 0;
+}
+
 void port_init(struct port *port, const struct fabric *fabric, const struct link *link)
 {
 	*port = (struct port){
 		.last_serving = NO_FLOW,
 		.last_waiting = NO_FLOW,
 		.merged = 1,
-		.tags.free = (uint64_t)fabric->settings->tags * link->spec->lanes,
+		.tags.free = (uint64_t)fabric->settings->tags * link->spec.lanes,
 	};
 }
 
@@ -64,7 +70,10 @@ static void admit_flows(struct worker *worker, struct flow *flows, struct port *
 	for (; next_waiting_ps(flows, port) <= time_ps; port->nr_serving++) {
 		ring_append(flows, &port->last_serving,
 			    ring_take_first(flows, &port->last_waiting));
-		worker->now.met_contention |= port->merged > 1;
+		if (port->merged == 1)
+			continue;
+		worker->now.met_contention = true;
+		port->turns_left = 0;
 	}
 }
 
@@ -112,13 +121,14 @@ static uint32_t tags_of(const struct packet *packet)
 
 static uint32_t turn_requests(const struct fabric *fabric, const struct link *link)
 {
-	return fabric->burst_requests * link->spec->lanes;
+	return fabric->burst_requests * link->spec.lanes;
 }
 
 static void begin_turn(struct worker *worker, struct site *site, struct link *link,
 		       struct port *port, uint64_t time_ps)
 {
-	if (!port->turns_left || !worker->may_merge) {
+	/* A round is finished as it began, so that all its flows get the same. */
+	if (!port->turns_left) {
 		port->turns_left = port->nr_serving;
 		port->merged = worker->may_merge ? merge_turns(worker, site, link, time_ps) : 1;
 	}
@@ -146,10 +156,10 @@ static uint32_t affordable_requests(const struct fabric *fabric, struct link *li
 int port_offer(struct worker *worker, struct site *site, struct link *link)
 {
 	const struct fabric *fabric = worker->fabric;
-	struct port *port = &fabric->ports[link - fabric->links];
+	struct port *port = &fabric->ports[link->number];
 	struct flow *flows = site->flows.slots.items, *flow;
 	uint64_t time_ps = link->free_ps, tags_ps;
-	struct packet packet;
+	struct packet *packet;
 
 	if (port->last_serving == NO_FLOW)
 		time_ps = max_u64(time_ps, next_waiting_ps(flows, port));
@@ -164,10 +174,13 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 	if (!port->requests_left)
 		begin_turn(worker, site, link, port, time_ps);
 
-	packet = (struct packet){
+	packet = link_push(link, CHANNEL_REQUEST);
+	if (!packet)
+		return error_no_memory(&worker->error);
+	*packet = (struct packet){
 		.address = flow->address,
 		.op = flow->op,
-		.port = link - fabric->links,
+		.port = link->number,
 		.inlet = NO_LINK,
 		.join = NO_JOIN,
 		.source = site->gpu,
@@ -177,26 +190,27 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 		.kind = flow->kind,
 		.flags = flow->flags,
 	};
-	cut_packet(worker, flow, affordable_requests(fabric, link, port, time_ps), &packet);
-	tags_ps = allowance_wait(&port->tags, tags_of(&packet), worker->end_ps);
+	cut_packet(worker, flow, affordable_requests(fabric, link, port, time_ps), packet);
+	tags_ps = allowance_wait(&port->tags, tags_of(packet), worker->end_ps);
 	if (tags_ps > time_ps) {
 		worker->now.met_contention = true;
 		tally_of(worker, flow->task)->was_held_back = true;
 	}
 	if (tags_ps >= worker->end_ps) {
+		link->queues[CHANNEL_REQUEST].packets.count--;
 		site_wake(site, 0, tags_ps);
 		return 0;
 	}
-	packet.time_ps = max_u64(time_ps, tags_ps);
+	packet->time_ps = max_u64(time_ps, tags_ps);
 
-	port->tags.free -= tags_of(&packet);
-	port->requests_left -= packet.requests;
+	port->tags.free -= tags_of(packet);
+	port->requests_left -= packet->requests;
 	/* On a lone lane, a packet that was cut short is a turn all the same. */
-	if (link->spec->lanes == 1 && port->merged == 1)
+	if (link->spec.lanes == 1 && port->merged == 1)
 		port->requests_left = 0;
-	flow->address += packet_bytes(&packet);
+	flow->address += packet_bytes(packet);
 	tally_of(worker, flow->task)->open++;
-	return link_enqueue(worker, link, &packet);
+	return 0;
 }
 
 void port_note_sent(struct worker *worker, struct site *site, struct port *port, uint64_t time_ps)
@@ -215,7 +229,8 @@ void port_note_sent(struct worker *worker, struct site *site, struct port *port,
 	ring_take_first(flows, &port->last_serving);
 	flows[turn].next = site->flows.first_unused;
 	site->flows.first_unused = turn;
-	port->nr_serving--;
+	if (!--port->nr_serving)
+		port_rest(port);
 	port->requests_left = 0;
 }
 
@@ -228,7 +243,7 @@ int port_release(struct worker *worker, const struct packet *packet, uint64_t ti
 	/* A merged turn took all its tags with its first part, and has them back with that. */
 	if (packet->requests > turn)
 		time_ps -= link_busy_ps(link, packet->requests - turn, link->request_ps);
-	return mail_notify(worker, link->spec->site,
+	return mail_notify(worker, link->spec.site,
 			   (struct notice){
 				   /* They are taken before the on-chip fabric. */
 				   .time_ps = time_ps + fabric->settings->chip_latency_ps,

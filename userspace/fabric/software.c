@@ -51,7 +51,7 @@ int software_launch(struct worker *worker, const struct task *task)
 static uint64_t probe_address(const struct fabric *fabric, const struct link *link,
 			      const struct page_use *use)
 {
-	uint32_t lanes = link->spec->lanes, wanted = use->station - link->spec->first_station;
+	uint32_t lanes = link->spec.lanes, wanted = use->station - link->spec.first_station;
 	uint32_t lane = lane_of(fabric->config.settings, lanes, use->destination,
 				(struct target){ use->npa, true }, PROBE_BYTES);
 
@@ -225,14 +225,14 @@ static int prefetch_beyond(struct worker *worker, const struct site *site,
 int software_precede(struct worker *worker, struct site *site, const struct packet *packet,
 		     const struct stripes *stripes)
 {
-	uint32_t first_station = worker->fabric->links[packet->inlet].spec->first_station;
+	uint32_t first_station = worker->fabric->links[packet->inlet].spec.first_station;
 
 	if (software_catch_up(worker, site, packet->time_ps))
 		return -1;
 	if (!prefetches(task_of(worker, packet->task)->job) || !(packet->flags & PACKET_TRANSLATED))
 		return 0;
-	for_each_stripe(stripe,
-			stripes) if (prefetch_beyond(worker, site, packet,
-						     first_station + stripe.lane)) return -1;
+	for_each_stripe(stripe, stripes)
+		if (prefetch_beyond(worker, site, packet, first_station + stripe.lane))
+			return -1;
 	return 0;
 }

@@ -21,11 +21,11 @@ int station_expect(struct worker *worker, struct site *site, struct link *link,
 		   struct packet *packet, uint64_t each_ps)
 {
 	struct target target = { packet->address, packet->flags & PACKET_TRANSLATED };
-	uint32_t lanes = link->spec->lanes, longest = packet->requests;
+	uint32_t lanes = link->spec.lanes, longest = packet->requests;
 	/* A short request can overtake on another lane, but a Link MMU takes bursts in order. */
 	uint64_t arrival_ps = max_u64(packet->time_ps + each_ps, link->last_arrival_ps + 1);
 
-	packet->station = link->spec->first_station;
+	packet->station = link->spec.first_station;
 	if (lanes > 1) {
 		packet->station += lane_of(worker->fabric->config.settings, lanes, site->gpu,
 					   target, BIT(packet->request_bits));
@@ -48,47 +48,80 @@ static uint64_t lane_delay_ps(struct arrival *arrival, struct lane *lane, uint32
 	return first_ps - time_ps;
 }
 
-/*
- * Forwards @count requests, of which the first arrived @index requests after the packet did and is
- * ready at @ready_ps. They are ready @step_ps apart, which is no more than they take on a lane.
- */
-static __always_inline void forward(struct arrival *arrival, struct lane *lane, bool ordered,
-				    uint64_t index, uint64_t count, uint64_t ready_ps,
-				    uint64_t step_ps)
+/* The round trip of a request that is forwarded @waited_ps after it would have arrived. */
+static uint64_t round_trip_ps(const struct arrival *arrival, uint64_t waited_ps)
 {
-	uint64_t each_ps = arrival->stripes.each_ps, waited_ps;
-
-	if (ordered) {
-		ready_ps = max_u64(ready_ps, lane->forwarded_ps + each_ps);
-		step_ps = each_ps;
-		lane->forwarded_ps = ready_ps + (count - 1) * each_ps;
-	}
-	waited_ps = ready_ps - arrival->packet->time_ps - index * each_ps;
-	arrival->last_ps = max_u64(arrival->last_ps, ready_ps + (count - 1) * step_ps);
-	arrival->at_station_ps += (__uint128_t)count * waited_ps;
-	if (step_ps != each_ps)
-		arrival->at_station_ps -= (__uint128_t)(count * (count - 1) / 2) *
-					  (each_ps - step_ps);
-	if (!arrival->round_trips)
-		return;
-	waited_ps += arrival->packet->time_ps - arrival->packet->left_ps + arrival->back_ps;
-	if (step_ps == each_ps)
-		histogram_add(arrival->round_trips, waited_ps, count);
-	else
-		histogram_add_series(arrival->round_trips, waited_ps, step_ps - each_ps, count);
+	return arrival->packet->time_ps - arrival->packet->left_ps + waited_ps + arrival->back_ps;
 }
 
-/* For requests that are all ready @latency_ps after they arrive. */
+static inline void count_wait(struct arrival *arrival, uint64_t waited_ps, uint64_t count)
+{
+	arrival->at_station_ps += (__uint128_t)count * waited_ps;
+	if (arrival->round_trips)
+		histogram_add(arrival->round_trips, round_trip_ps(arrival, waited_ps), count);
+}
+
+/*
+ * Forwards the requests of @done, which follow @index others of their packet on @lane, and
+ * are @late_ps late there. They are ready no further apart than they arrive.
+ */
+static void forward(struct arrival *arrival, struct lane *lane, bool ordered, uint64_t index,
+		    const struct linkmmu_completion *done, uint64_t late_ps)
+{
+	uint64_t each_ps = arrival->stripes.each_ps, count = done->count, waited_ps;
+	uint64_t first_ps = done->done_ps + late_ps, step_ps = done->done_interval_ps;
+
+	if (ordered) {
+		first_ps = max_u64(first_ps, lane->forwarded_ps + each_ps);
+		step_ps = each_ps;
+		lane->forwarded_ps = first_ps + (count - 1) * each_ps;
+	}
+	waited_ps = first_ps - arrival->packet->time_ps - index * each_ps;
+	arrival->last_ps = max_u64(arrival->last_ps, first_ps + (count - 1) * step_ps);
+	if (step_ps == each_ps) {
+		count_wait(arrival, waited_ps, count);
+		return;
+	}
+	arrival->at_station_ps += (__uint128_t)count * waited_ps -
+				  (__uint128_t)(count * (count - 1) / 2) * (each_ps - step_ps);
+	if (arrival->round_trips)
+		histogram_add_series(arrival->round_trips, round_trip_ps(arrival, waited_ps),
+				     (int64_t)(step_ps - each_ps), count);
+}
+
+/*
+ * The same for requests that are all ready @latency_ps after they arrive, as nearly all are.
+ * Most lanes then have the same wait, and are counted together.
+ */
 static void forward_after(struct arrival *arrival, bool ordered, uint64_t latency_ps)
 {
-	for_each_stripe(stripe, &arrival->stripes)
-	{
-		struct lane *lane = &arrival->lanes[stripe.lane];
-		uint64_t late_ps = lane_delay_ps(arrival, lane, stripe.requests);
+	const struct stripes stripes = arrival->stripes;
+	uint64_t time_ps = arrival->packet->time_ps, each_ps = stripes.each_ps;
+	uint64_t last_ps = 0, lanes_late_ps = 0, alike_ps = 0, alike = 0;
 
-		forward(arrival, lane, ordered, 0, stripe.requests,
-			arrival->packet->time_ps + late_ps + latency_ps, arrival->stripes.each_ps);
+	for_each_stripe(stripe, &stripes) {
+		struct lane *lane = &arrival->lanes[stripe.lane];
+		uint64_t rest_ps = (stripe.requests - 1) * each_ps;
+		uint64_t first_ps = max_u64(time_ps, lane->arrived_ps + each_ps);
+
+		lane->arrived_ps = first_ps + rest_ps;
+		lanes_late_ps += (first_ps - time_ps) * stripe.requests;
+		first_ps += latency_ps;
+		if (ordered) {
+			first_ps = max_u64(first_ps, lane->forwarded_ps + each_ps);
+			lane->forwarded_ps = first_ps + rest_ps;
+		}
+		last_ps = max_u64(last_ps, first_ps + rest_ps);
+		if (first_ps != alike_ps && alike) {
+			count_wait(arrival, alike_ps - time_ps, alike);
+			alike = 0;
+		}
+		alike_ps = first_ps;
+		alike += stripe.requests;
 	}
+	count_wait(arrival, alike_ps - time_ps, alike);
+	arrival->last_ps = last_ps;
+	arrival->lanes_late_ps = lanes_late_ps;
 }
 
 static void note_translation(struct worker *worker, struct arrival *arrival,
@@ -108,21 +141,38 @@ static void note_translation(struct worker *worker, struct arrival *arrival,
 				     done->done_ps - done->arrival_ps, step_ps, done->count);
 }
 
+/* How many completions from @done on are the packet's, if all are hits in the L1s. Else 0. */
+static uint32_t count_hits(const struct packet *packet, const struct linkmmu_completion *done)
+{
+	uint32_t count = 0;
+
+	for (uint32_t left = packet->requests; left; left -= done[count++].count)
+		if (done[count].outcome != LINKMMU_L1_HIT)
+			return 0;
+	return count;
+}
+
 /* Returns the completion after those of the packet, which start at @done. */
 static const struct linkmmu_completion *forward_completed(struct worker *worker,
 							  struct arrival *arrival, bool ordered,
 							  const struct linkmmu_completion *done)
 {
 	bool translated = arrival->packet->flags & PACKET_TRANSLATED;
+	uint32_t hits = count_hits(arrival->packet, done);
 
-	for_each_stripe(stripe, &arrival->stripes)
-	{
+	if (hits) {
+		forward_after(arrival, ordered, done->done_ps - done->arrival_ps);
+		if (arrival->latencies)
+			histogram_add(&arrival->latencies->translation,
+				      done->done_ps - done->arrival_ps, arrival->packet->requests);
+		return done + hits;
+	}
+	for_each_stripe(stripe, &arrival->stripes) {
 		struct lane *lane = &arrival->lanes[stripe.lane];
 		uint64_t late_ps = lane_delay_ps(arrival, lane, stripe.requests);
 
 		for (uint32_t index = 0; index < stripe.requests; index += done++->count) {
-			forward(arrival, lane, ordered, index, done->count, done->done_ps + late_ps,
-				done->done_interval_ps);
+			forward(arrival, lane, ordered, index, done, late_ps);
 			if (translated)
 				note_translation(worker, arrival, done);
 		}
@@ -227,13 +277,12 @@ static int receive_response(struct worker *worker, struct arrival *arrival)
 	bool translated = packet->flags & PACKET_TRANSLATED;
 	uint64_t chip_ps = fabric->settings->chip_latency_ps, each_ps = arrival->stripes.each_ps;
 	/* The requests left closer together than their data arrives. */
-	uint64_t step_ps = each_ps - link_request_ps(fabric, &fabric->links[packet->inlet],
+	uint64_t step_ps = each_ps - link_request_ps(&fabric->links[packet->inlet],
 						     op_of(worker, packet)->kind == OP_READ ?
 							     0 :
 							     packet->bytes);
 
-	for_each_stripe(stripe, &arrival->stripes)
-	{
+	for_each_stripe(stripe, &arrival->stripes) {
 		struct lane *lane = &arrival->lanes[stripe.lane];
 		uint64_t count = stripe.requests;
 		uint64_t trip_ps = packet->time_ps + lane_delay_ps(arrival, lane, count) + chip_ps -
@@ -262,8 +311,8 @@ static int receive(struct worker *worker, struct site *site, const struct packet
 	bool translated = packet->flags & PACKET_TRANSLATED, ordered = fabric->settings->ordered;
 	struct arrival arrival = {
 		.packet = packet,
-		.stripes = stripes_of(fabric, packet),
-		.lanes = &site->lanes[fabric->links[packet->inlet].spec->first_station],
+		.stripes = stripes_of(&fabric->links[packet->inlet], packet),
+		.lanes = &site->lanes[fabric->links[packet->inlet].spec.first_station],
 	};
 
 	if (packet->kind != PACKET_PROBE && !(packet->flags & PACKET_OWN)) {

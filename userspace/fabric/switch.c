@@ -3,7 +3,7 @@
 
 static struct link *next_link(const struct fabric *fabric, const struct packet *packet)
 {
-	uint32_t node = fabric->links[packet->inlet].spec->to;
+	uint32_t node = fabric->links[packet->inlet].spec.to;
 
 	return &fabric->links[topology_route(fabric->topology, node, packet->destination,
 					     packet->port)];
@@ -16,14 +16,13 @@ static int pass_on(struct worker *worker, const struct link *inlet, struct packe
 	const struct link *link = next_link(fabric, packet);
 
 	/* It is cut through, but a faster link cannot send its end before that is here. */
-	if (unlikely(link->spec->rate * link->spec->lanes >
-		     inlet->spec->rate * inlet->spec->lanes)) {
-		uint64_t each_ps = link_request_ps(fabric, link, packet_payload(packet));
+	if (unlikely(link->spec.rate * link->spec.lanes > inlet->spec.rate * inlet->spec.lanes)) {
+		uint64_t each_ps = link_request_ps(link, packet_payload(packet));
 
 		packet->time_ps += busy_ps -
 				   min_u64(busy_ps, link_busy_ps(link, packet->requests, each_ps));
 	}
-	return mail_send(worker, link->spec, packet);
+	return mail_send(worker, &link->spec, packet);
 }
 
 static int open_join(struct worker *worker, const struct link *inlet, struct packet *packet,
@@ -41,7 +40,7 @@ static int open_join(struct worker *worker, const struct link *inlet, struct pac
 	packet->join = joins->unused.items[--joins->unused.count];
 	joins->slots.items[packet->join] = (struct join){
 		.copies_left[NOTICE_TAGS] = copies,
-		.copies_left[NOTICE_CREDITS] = inlet->spec->credits == UNLIMITED ? 0 : copies,
+		.copies_left[NOTICE_CREDITS] = inlet->spec.credits == UNLIMITED ? 0 : copies,
 	};
 	return 0;
 }
@@ -85,7 +84,7 @@ static int multicast(struct worker *worker, const struct link *inlet, struct pac
 int switch_forward(struct worker *worker, const struct link *inlet, struct packet *packet,
 		   uint64_t busy_ps)
 {
-	packet->time_ps += worker->fabric->topology->nodes.items[inlet->spec->to].latency_ps;
+	packet->time_ps += worker->fabric->topology->nodes.items[inlet->spec.to].latency_ps;
 	if (unlikely(packet->flags & PACKET_MULTICAST))
 		return multicast(worker, inlet, packet, busy_ps);
 	return pass_on(worker, inlet, packet, busy_ps);
@@ -99,7 +98,7 @@ static int add_term(struct worker *worker, struct link *link, struct packet *pac
 {
 	const struct fabric *fabric = worker->fabric;
 	const struct task *task = task_of(worker, packet->task);
-	uint64_t each_ps = link_request_ps(fabric, link, packet->bytes);
+	uint64_t each_ps = link_request_ps(link, packet->bytes);
 	uint64_t request = packet->address / fabric->settings->request -
 			   task_address(task, packet->op) / fabric->settings->request;
 
@@ -116,7 +115,7 @@ int switch_admit(struct worker *worker, struct packet *packet)
 {
 	struct link *link = next_link(worker->fabric, packet);
 
-	if (unlikely(packet->kind == PACKET_TERM) && link->spec->to == packet->destination)
+	if (unlikely(packet->kind == PACKET_TERM) && link->spec.to == packet->destination)
 		return add_term(worker, link, packet);
 	return link_enqueue(worker, link, packet);
 }

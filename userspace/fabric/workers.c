@@ -51,9 +51,9 @@ bool workers_plan_windows(struct fabric *fabric)
 
 	for (struct link *link = fabric->links; link < fabric->links + topology->links.count;
 	     link++)
-		if (link->spec->credits != UNLIMITED)
-			length_ps = min_u64(length_ps, fabric->lag_ps[link->spec->tier + 1] -
-							       fabric->lag_ps[link->spec->tier] +
+		if (link->spec.credits != UNLIMITED)
+			length_ps = min_u64(length_ps, fabric->lag_ps[link->spec.tier + 1] -
+							       fabric->lag_ps[link->spec.tier] +
 							       link->refund_ps);
 	fabric->window_length_ps = min_u64(length_ps, fabric->lag_ps[fabric->stations_stage]);
 	return true;
@@ -73,8 +73,9 @@ static int take_notice(struct worker *worker, struct site *site, struct notice *
 	allowance = notice->kind == NOTICE_TAGS ? &fabric->ports[notice->subject].tags :
 						  &link->queues[notice->channel].credits;
 	if (allowance->is_awaited)
-		site_wake(site, link->spec->tier, notice->time_ps);
-	if (!allowance_refund(allowance, notice->time_ps, notice->count))
+		site_wake(site, link->spec.tier, notice->time_ps);
+	if (!allowance_refund(allowance, (struct refund){ notice->time_ps, notice->count },
+			      worker->window_ps))
 		return error_no_memory(&worker->error);
 	return 0;
 }
