@@ -198,6 +198,7 @@ static int account(struct run *run, const struct job *job, struct run_result *re
 static int run_alone(struct fabric *fabric, struct job *job, uint64_t compute_ps,
 		     struct error *error)
 {
+	job->runs_alone = true;
 	job->prepare_ps = fabric_now_ps(fabric);
 	job->start_ps = job->prepare_ps + compute_ps;
 	return fabric_submit(fabric, job, error) || !fabric_wait(fabric, error) ? -1 : 0;

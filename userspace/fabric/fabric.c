@@ -2,6 +2,7 @@
 /* Builds a fabric from its topology, takes jobs in, and gives them back. */
 #include <string.h>
 
+#include "fabric/merge.h"
 #include "fabric/workers.h"
 
 /* A buffer that holds only whole bursts may leave one in this many of its credits unused. */
@@ -202,6 +203,7 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 	const struct observer *observer = fabric->config.observer;
 	struct worker *worker = fabric->workers;
 	struct task *task;
+	bool may_merge;
 
 	if (job->prepare_ps < fabric->now_ps)
 		return error_failed(error, "a job cannot start in the past");
@@ -211,9 +213,10 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 	if (add_task(fabric, job, &task, error))
 		return -1;
 
+	may_merge = fabric->running == 1 && merge_prepare(fabric, task);
 	fabric->count_from_ps = job->start_ps;
 	for (uint32_t i = 0; i < fabric->config.workers; i++) {
-		fabric->workers[i].may_merge = fabric->settings->merge && fabric->running == 1;
+		fabric->workers[i].may_merge = may_merge;
 		fabric->workers[i].now.met_contention = false;
 	}
 	for (size_t i = 0; fabric->settings->ber > 0 && i < fabric->topology->links.count; i++)

@@ -33,6 +33,7 @@ struct job {
 	uint64_t start_ps; /* when that ends */
 	uint64_t translation_ps; /* of every request, in a fabric that asks no Link MMU */
 	uint64_t seed; /* of the link errors from here on */
+	bool runs_alone; /* no other job is submitted until it ends, which lets its turns merge */
 	struct latencies *latencies; /* to add to, or NULL */
 
 	/* Once it has ended. */

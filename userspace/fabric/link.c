@@ -19,6 +19,7 @@ void link_init(struct link *link, const struct fabric *fabric, const struct link
 		.spec = *spec,
 		.number = spec - fabric->topology->links.items,
 		.request_bytes = fabric->settings->request,
+		.turn_requests = fabric->burst_requests * spec->lanes,
 		.overhead = fabric->settings->overhead,
 		.refund_ps = spec->latency_ps +
 			     fabric->topology->nodes.items[spec->from].latency_ps,
@@ -96,9 +97,9 @@ int link_enqueue(struct worker *worker, struct link *link, const struct packet *
 	return 0;
 }
 
-static uint64_t credits_of(const struct packet *packet)
+static uint64_t credits_of(const struct link *link, const struct packet *packet)
 {
-	return (uint64_t)packet->requests * credits_for(packet_payload(packet));
+	return (uint64_t)link_requests_held(link, packet) * credits_for(packet_payload(packet));
 }
 
 int link_release(struct worker *worker, const struct packet *packet, uint64_t time_ps)
@@ -111,7 +112,7 @@ int link_release(struct worker *worker, const struct packet *packet, uint64_t ti
 			   (struct notice){
 				   .time_ps = time_ps + inlet->refund_ps,
 				   .subject = packet->inlet,
-				   .count = credits_of(packet),
+				   .count = credits_of(inlet, packet),
 				   /* The copies of a multicast share the credits of its port. */
 				   .join = packet->inlet == packet->port ? packet->join : NO_JOIN,
 				   .kind = NOTICE_CREDITS,
@@ -177,7 +178,7 @@ static inline uint64_t start_of(const struct worker *worker, const struct link *
 	if (queue->first == queue->packets.count)
 		return NEVER;
 	return max_u64(max_u64(packet->time_ps, link->free_ps),
-		       allowance_wait(&queue->credits, credits_of(packet), worker->end_ps));
+		       allowance_wait(&queue->credits, credits_of(link, packet), worker->end_ps));
 }
 
 int link_serve(struct worker *worker, struct site *site, struct link *link)
@@ -202,7 +203,7 @@ int link_serve(struct worker *worker, struct site *site, struct link *link)
 		packet = &queue->packets.items[queue->first++];
 		if (queue->first == queue->packets.count)
 			queue->first = queue->packets.count = 0;
-		queue->credits.free -= credits_of(packet);
+		queue->credits.free -= credits_of(link, packet);
 		if (send(worker, site, link, packet, min_u64(request_ps, response_ps)))
 			return -1;
 	}

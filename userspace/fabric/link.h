@@ -29,6 +29,7 @@ struct link {
 	uint32_t number;
 	uint32_t request_bytes; /* of a full one */
 	uint32_t overhead;
+	uint32_t turn_requests;
 	uint64_t free_ps;
 	uint64_t last_arrival_ps; /* of any request at its stations */
 	uint64_t request_ps;
@@ -60,6 +61,13 @@ static inline uint64_t link_busy_ps(const struct link *link, uint64_t requests, 
 {
 	return link->spec.lanes == 1 ? requests * each_ps :
 				       div_round_up(requests * each_ps, link->spec.lanes);
+}
+
+/* The requests of @packet that hold tags and credits; see merge.h. */
+static inline uint32_t link_requests_held(const struct link *link, const struct packet *packet)
+{
+	return packet->flags & PACKET_MERGED ? min_u64(packet->requests, link->turn_requests) :
+					       packet->requests;
 }
 
 bool link_grow_queue(struct queue *queue);

@@ -1,21 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "fabric/merge.h"
 
+#include <math.h>
+
 #include "fabric/engine.h"
 
-/* The first sign of contention comes too late for one round, which so must be this small a part. */
-#define ROUNDS_PER_JOB 64
+/* An operation that starts late may meet a merged round, which so must be a small part of all. */
+#define ROUNDS_PER_JOB 256
 
-/* Rounds grow slowly at first, so that contention which is there from the start shows in time. */
-#define ROUNDS_SO_FAR 4
+/* Rounds grow step by step, so that contention which is there from the start shows in time. */
+#define ROUNDS_SO_FAR 2
 
-/* A packet must fit the far buffers beside what is in flight, and a miss's backlog. */
-#define PACKETS_PER_BUFFER 8
+/* A page has 9 more bits at each level, and a walk one read less. */
+#define LEVEL_BITS 9
 
 static uint64_t cold_miss_ps(const struct linkmmu_config *mmu)
 {
+	uint64_t reads = LINKMMU_WALK_CACHES + 1 -
+			 __builtin_ctzll(mmu->page_size / LINKMMU_PAGE_4K) / LEVEL_BITS;
+
 	return mmu->l1.latency_ps + mmu->l2.latency_ps + mmu->pwc_latency_ps +
-	       (LINKMMU_WALK_CACHES + 1) * mmu->read_latency_ps;
+	       reads * mmu->read_latency_ps;
+}
+
+/* Whether @count requests keep @link busy for @loop_ps, and one turn more. */
+static bool lasts(const struct fabric *fabric, const struct link *link, uint64_t count,
+		  uint64_t loop_ps)
+{
+	return count >= div_round_up(loop_ps, link->request_ps) + fabric->burst_requests;
+}
+
+static bool never_runs_short(const struct fabric *fabric, uint64_t miss_ps)
+{
+	const struct fabric_settings *settings = fabric->settings;
+	uint64_t trip_ps = 2 * topology_latency_ps(fabric->topology, 0,
+						   fabric->topology->gpus - 1) +
+			   3 * settings->chip_latency_ps + fabric_store_ps(settings) + miss_ps;
+
+	for (size_t i = 0; i < fabric->topology->links.count; i++) {
+		const struct link *link = &fabric->links[i];
+		uint64_t loop_ps = link->spec.latency_ps + link->refund_ps + miss_ps;
+
+		if (!lasts(fabric, link, settings->tags, trip_ps) ||
+		    (link->spec.credits != UNLIMITED &&
+		     !lasts(fabric, link, link->spec.credits / credits_for(settings->request),
+			    loop_ps)))
+			return false;
+	}
+	return true;
+}
+
+bool merge_prepare(const struct fabric *fabric, struct task *task)
+{
+	const struct settings *settings = fabric->config.settings;
+	const struct job *job = task->job;
+	uint64_t each = 0;
+	double bytes = 0;
+
+	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0)
+		return false;
+	task->is_in_step = true;
+	for (size_t i = 0; i < job->graph->ops.count; i++) {
+		const struct op *op = &job->graph->ops.items[i];
+		uint64_t into_page = job->targets[i].address & (fabric->page_size - 1);
+
+		if (!op_is_remote(op))
+			continue;
+		each = each ?: op->bytes;
+		bytes += (double)op->bytes;
+		task->is_in_step &= op->bytes == each &&
+				    (!into_page || into_page + each <= fabric->page_size);
+	}
+	bytes /= (double)job->graph->gpus * settings->mmu.stations * ROUNDS_PER_JOB;
+	task->longest_round_ps = NEVER;
+	if (job->graph->dependencies.count)
+		task->longest_round_ps =
+			(uint64_t)fmin(bytes * PS_PER_SECOND / (double)settings->fabric.bandwidth,
+				       (double)LINKMMU_TIME_MAX);
+	return never_runs_short(fabric, fabric->config.placement ? cold_miss_ps(&settings->mmu) :
+								   job->translation_ps);
 }
 
 /* What operation @op has sent to the page of @address, before that. */
@@ -25,22 +88,17 @@ static uint64_t bytes_into_page(const struct fabric *fabric, const struct task *
 	return min_u64(address - task_address(task, op), address & (fabric->page_size - 1));
 }
 
-/* The most bytes of @flow that may go as one, if the port has @others too. */
-static uint64_t mergeable_bytes(const struct worker *worker, const struct flow *flow, bool others,
-				uint64_t head_bytes)
+/* The most bytes of @flow that may go as one. The first @head_bytes of a page may not. */
+static uint64_t mergeable_bytes(const struct fabric *fabric, const struct task *task,
+				const struct flow *flow, uint64_t head_bytes)
 {
-	const struct fabric *fabric = worker->fabric;
-	const struct task *task = task_of(worker, flow->task);
-	/* The last turns stay apart, so that flows end when they would. */
-	uint64_t bytes = (flow->end - flow->address) / 2;
-
 	if (flow->kind != PACKET_STORE || flow->flags & PACKET_MULTICAST ||
-	    flow->address & (flow->request - 1))
+	    flow->address & (flow->request - 1) ||
+	    bytes_into_page(fabric, task, flow->op, flow->address) < head_bytes)
 		return 0;
-	if (others && (!task->is_in_step ||
-		       bytes_into_page(fabric, task, flow->op, flow->address) < head_bytes))
-		return 0;
-	return min_u64(bytes, fabric->page_size - (flow->address & (fabric->page_size - 1)));
+	/* The last turns stay apart, so that flows end when they would. */
+	return min_u64((flow->end - flow->address) / 2,
+		       fabric->page_size - (flow->address & (fabric->page_size - 1)));
 }
 
 uint32_t merge_turns(const struct worker *worker, const struct site *site, const struct link *link,
@@ -50,40 +108,35 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 	const struct port *port = &fabric->ports[link->number];
 	const struct flow *flows = site->flows.slots.items, *flow = &flows[port->last_serving];
 	const struct task *task = task_of(worker, flow->task);
-	uint64_t turn_bytes = fabric->burst_requests * fabric->settings->request * link->spec.lanes;
+	uint64_t burst_bytes = fabric->burst_requests * fabric->settings->request;
+	uint64_t turn_bytes = burst_bytes * link->spec.lanes, head_bytes = 0, turns;
 	uint64_t round_ps = fabric->burst_requests * link->request_ps * port->nr_serving;
 	uint64_t since_ps = time_ps - min_u64(time_ps, task->launched_ps);
-	uint64_t most_ps = min_u64(task->least_ps / ROUNDS_PER_JOB, since_ps / ROUNDS_SO_FAR);
-	uint64_t turns, bytes, head_bytes = 0;
 
-	if (most_ps < 2 * round_ps)
+	turns = min_u64(task->longest_round_ps, since_ps / ROUNDS_SO_FAR) / round_ps;
+	if (turns < 2 || (port->nr_serving > 1 && !task->is_in_step))
 		return 1;
-	turns = min_u64(most_ps / round_ps, MAX_LANE_REQUESTS / fabric->burst_requests);
-	if (link->spec.credits != UNLIMITED)
-		turns = min_u64(turns, link->spec.credits / PACKETS_PER_BUFFER /
-					       credits_for(fabric->settings->request) /
-					       fabric->burst_requests);
+	turns = min_u64(turns, min_u64(MAX_LANE_REQUESTS / fabric->burst_requests,
+				       MAX_LANE_BYTES / burst_bytes));
 
 	/* While a new page may be on its way, the turns decide how many requests wait for it. */
-	if (fabric->config.placement)
-		head_bytes = div_round_up(cold_miss_ps(&fabric->config.settings->mmu), round_ps) *
+	if (port->nr_serving > 1 && fabric->config.placement)
+		head_bytes = (cold_miss_ps(&fabric->config.settings->mmu) / round_ps + 2) *
 			     turn_bytes;
-	bytes = turns * turn_bytes;
-	for (uint32_t i = 0; i < port->nr_serving && bytes; i++, flow = &flows[flow->next])
-		bytes = min_u64(bytes,
-				mergeable_bytes(worker, flow, port->nr_serving > 1, head_bytes));
-
-	/* With powers of two, ports that have the same work keep in step. */
-	return bytes < 2 * turn_bytes ? 1 : BIT(63 - __builtin_clzll(bytes / turn_bytes));
+	for (uint32_t i = 0; i < port->nr_serving && turns > 1; i++, flow = &flows[flow->next])
+		turns = min_u64(turns,
+				mergeable_bytes(fabric, task, flow, head_bytes) / turn_bytes);
+	return max_u64(turns, 1);
 }
 
-void merge_note_miss(struct worker *worker, const struct packet *packet)
+void merge_note_miss(struct worker *worker, const struct packet *packet, uint64_t latency_ps)
 {
 	const struct fabric *fabric = worker->fabric;
 	uint64_t stripe = fabric->links[packet->inlet].spec.lanes * fabric->settings->request;
 
-	if (packet->kind == PACKET_STORE)
-		worker->now.met_contention |= bytes_into_page(fabric, task_of(worker, packet->task),
-							      packet->op,
-							      packet->address) >= stripe;
+	if (latency_ps > cold_miss_ps(&fabric->config.settings->mmu) ||
+	    (packet->kind == PACKET_STORE &&
+	     bytes_into_page(fabric, task_of(worker, packet->task), packet->op, packet->address) >=
+		     stripe))
+		worker->now.met_contention = true;
 }

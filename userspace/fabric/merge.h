@@ -1,19 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * While traffic flows freely, several turns of a flow can be one event and change nothing.
- * All merging stops at the first sign that the order of turns matters: a packet that queues
- * or waits, a flow that joins a merged round, or a miss in the middle of a page.
+ *
+ * That needs tags and credits for a round trip with a cold miss, so that they cannot run out.
+ * A merged packet then holds no more of them than one turn does. All merging stops at the first
+ * sign that the order of turns matters: a packet that queues or waits, a flow that joins a
+ * merged round, or a miss that is slower than a cold one or in the middle of a page.
  */
 #ifndef FABRIC_MERGE_H
 #define FABRIC_MERGE_H
 
 #include "fabric/link.h"
+#include "fabric/task.h"
+
+/* Whether @task may start out merging. Notes in it what merge_turns() needs. */
+bool merge_prepare(const struct fabric *fabric, struct task *task);
 
 /* How many turns of each flow of its port to send as one, in the round that starts at @time_ps. */
 uint32_t merge_turns(const struct worker *worker, const struct site *site, const struct link *link,
 		     uint64_t time_ps);
 
-/* A request of @packet has missed its L1. */
-void merge_note_miss(struct worker *worker, const struct packet *packet);
+/* A request of @packet has missed its L1, and took @latency_ps. */
+void merge_note_miss(struct worker *worker, const struct packet *packet, uint64_t latency_ps);
 
 #endif /* FABRIC_MERGE_H */

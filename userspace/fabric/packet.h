@@ -30,6 +30,7 @@ enum packet_flags {
 	PACKET_AWAITED = 1 << 1, /* some operation waits for its own */
 	PACKET_MULTICAST = 1 << 2, /* the switch copies it for each leg of its operation */
 	PACKET_OWN = 1 << 3, /* for the GPU that started its group, so it reaches no Link MMU */
+	PACKET_MERGED = 1 << 4, /* stands for several turns */
 };
 
 /* Responses have buffers of their own, so that requests can never block them. */

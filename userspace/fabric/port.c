@@ -114,14 +114,9 @@ static void cut_packet(const struct worker *worker, const struct flow *flow, uin
 }
 
 /* A term of a sum answers a load, and so takes none. */
-static uint32_t tags_of(const struct packet *packet)
+static uint32_t tags_of(const struct link *link, const struct packet *packet)
 {
-	return packet->kind == PACKET_TERM ? 0 : packet->requests;
-}
-
-static uint32_t turn_requests(const struct fabric *fabric, const struct link *link)
-{
-	return fabric->burst_requests * link->spec.lanes;
+	return packet->kind == PACKET_TERM ? 0 : link_requests_held(link, packet);
 }
 
 static void begin_turn(struct worker *worker, struct site *site, struct link *link,
@@ -133,24 +128,7 @@ static void begin_turn(struct worker *worker, struct site *site, struct link *li
 		port->merged = worker->may_merge ? merge_turns(worker, site, link, time_ps) : 1;
 	}
 	port->turns_left--;
-	port->requests_left = port->merged * turn_requests(worker->fabric, link);
-}
-
-/* A merged turn goes in pieces if it must, so that it never waits where its parts would not. */
-static uint32_t affordable_requests(const struct fabric *fabric, struct link *link,
-				    struct port *port, uint64_t time_ps)
-{
-	struct allowance *credits = &link->queues[CHANNEL_REQUEST].credits;
-	uint64_t each = credits_for(fabric->settings->request), turn = turn_requests(fabric, link);
-	uint64_t requests = port->requests_left;
-
-	if (requests <= turn)
-		return requests;
-	allowance_wait(&port->tags, requests, time_ps + 1);
-	allowance_wait(credits, requests * each, time_ps + 1);
-	if (port->tags.free >= requests && credits->free >= requests * each)
-		return requests;
-	return max_u64(min_u64(port->tags.free, credits->free / each) / turn, 1) * turn;
+	port->requests_left = port->merged * link->turn_requests;
 }
 
 int port_offer(struct worker *worker, struct site *site, struct link *link)
@@ -188,10 +166,10 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 		.task = flow->task,
 		.request_bits = __builtin_ctz(flow->request),
 		.kind = flow->kind,
-		.flags = flow->flags,
+		.flags = flow->flags | (port->merged > 1 ? PACKET_MERGED : 0),
 	};
-	cut_packet(worker, flow, affordable_requests(fabric, link, port, time_ps), packet);
-	tags_ps = allowance_wait(&port->tags, tags_of(packet), worker->end_ps);
+	cut_packet(worker, flow, port->requests_left, packet);
+	tags_ps = allowance_wait(&port->tags, tags_of(link, packet), worker->end_ps);
 	if (tags_ps > time_ps) {
 		worker->now.met_contention = true;
 		tally_of(worker, flow->task)->was_held_back = true;
@@ -203,7 +181,7 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 	}
 	packet->time_ps = max_u64(time_ps, tags_ps);
 
-	port->tags.free -= tags_of(packet);
+	port->tags.free -= tags_of(link, packet);
 	port->requests_left -= packet->requests;
 	/* On a lone lane, a packet that was cut short is a turn all the same. */
 	if (link->spec.lanes == 1 && port->merged == 1)
@@ -238,17 +216,13 @@ int port_release(struct worker *worker, const struct packet *packet, uint64_t ti
 {
 	const struct fabric *fabric = worker->fabric;
 	const struct link *link = &fabric->links[packet->port];
-	uint32_t turn = turn_requests(fabric, link);
 
-	/* A merged turn took all its tags with its first part, and has them back with that. */
-	if (packet->requests > turn)
-		time_ps -= link_busy_ps(link, packet->requests - turn, link->request_ps);
 	return mail_notify(worker, link->spec.site,
 			   (struct notice){
 				   /* They are taken before the on-chip fabric. */
 				   .time_ps = time_ps + fabric->settings->chip_latency_ps,
 				   .subject = packet->port,
-				   .count = packet->requests,
+				   .count = link_requests_held(link, packet),
 				   .join = packet->join,
 				   .kind = NOTICE_TAGS,
 			   });

@@ -12,6 +12,7 @@
 
 /* The most that a Link MMU is given at once. */
 #define MAX_LANE_REQUESTS 32768
+#define MAX_LANE_BYTES LINKMMU_PAGE_2M
 
 /* What is left to send of one operation. */
 struct flow {

@@ -130,7 +130,7 @@ static void note_translation(struct worker *worker, struct arrival *arrival,
 	int64_t step_ps = (int64_t)(done->done_interval_ps - arrival->stripes.each_ps);
 
 	if (unlikely(done->outcome > LINKMMU_L1_PENDING) && worker->may_merge)
-		merge_note_miss(worker, arrival->packet);
+		merge_note_miss(worker, arrival->packet, done->done_ps - done->arrival_ps);
 	if (!arrival->latencies)
 		return;
 	if (likely(!step_ps))

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "fabric/task.h"
 
-#include <math.h>
 #include <string.h>
 
 static bool index_dependencies(struct task *task)
@@ -28,30 +27,6 @@ static bool index_dependencies(struct task *task)
 	return true;
 }
 
-/* For merge.c. */
-static void survey(struct task *task, const struct settings *settings)
-{
-	const struct graph *graph = task->job->graph;
-	uint64_t page_size = settings->mmu.page_size, each = 0;
-	double bytes = 0;
-
-	task->is_in_step = true;
-	for (size_t i = 0; i < graph->ops.count; i++) {
-		const struct op *op = &graph->ops.items[i];
-		uint64_t into_page = task->job->targets[i].address & (page_size - 1);
-
-		if (!op_is_remote(op))
-			continue;
-		each = each ?: op->bytes;
-		bytes += (double)op->bytes;
-		task->is_in_step &= op->bytes == each &&
-				    (!into_page || into_page + each <= page_size);
-	}
-	bytes /= (double)graph->gpus * settings->mmu.stations;
-	task->least_ps = (uint64_t)fmin(bytes * PS_PER_SECOND / (double)settings->fabric.bandwidth,
-					(double)LINKMMU_TIME_MAX);
-}
-
 struct task *task_create(struct job *job, const struct fabric_config *config)
 {
 	struct task *task = calloc(1, sizeof(*task) + config->workers * sizeof(*task->tallies));
@@ -61,7 +36,6 @@ struct task *task_create(struct job *job, const struct fabric_config *config)
 		return NULL;
 	task->job = job;
 	task->launched_ps = job->start_ps + config->settings->fabric.launch_ps;
-	survey(task, config->settings);
 	ok = !job->graph->dependencies.count || index_dependencies(task);
 	if (job->graph->has_groups)
 		ok &= !!(task->sums = calloc(job->graph->ops.count, sizeof(struct sum *)));

@@ -35,7 +35,9 @@ struct task {
 	struct job *job;
 	uint16_t number;
 	uint64_t launched_ps;
-	uint64_t least_ps; /* that it would take with all ports busy */
+
+	/* For merge.c. */
+	uint64_t longest_round_ps;
 	bool is_in_step; /* all transfers enter their pages at the same points */
 
 	/*
