@@ -186,3 +186,34 @@ def test_the_package_is_found_under_a_prefix(linkmmu, project, tmp_path):
     assert "cannot find report/main.py" in subprocess.run(command, **how).stderr
     shutil.copytree(project / "userspace" / "report", tmp_path / "share" / "linkmmu" / "report")
     assert subprocess.run(command, **how).stdout.startswith("<!DOCTYPE html>")
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("form", ["--json", "--csv"])
+def test_tails_are_drawn_cold_and_steady_apart(linkmmu, tmp_path, form):
+    words = ["sweep", "alltoall", "--gpus", 17, "--size", "256K,1M", "--iters", 2, "--set",
+             "fabric.ber=1e-6"]
+    runs = runs_of(linkmmu(*words, "--json").stdout)
+    page = report_of(linkmmu, tmp_path, input=linkmmu(*words, form).stdout)
+    for title, kind in ("Translation", "translation"), ("Round trip", "round_trip"):
+        views = page.charts[f"{title}: tail latency"]
+        for view, point in zip(views, ["p99", "p50", "p999", "max"], strict=True):
+            assert {line["name"]: line["y"] for line in view["data"]} == {
+                name: [run[state]["latency_ns"][kind][point] for run in runs]
+                for name, state in (("cold", "first"), ("steady", "steady"))}
+    words = " ".join(page.text.split())
+    assert "1 MiB, steady 50 ns 50 ns 50 ns 50 ns" in words and "Added by misses" in words
+    assert f" {runs[1]['counters']['link_replays']:,} " in words.partition("Replays")[2]
+    assert ("times the mean load" in words) == (form == "--json")
+    assert "They differ in size." in words
+
+
+@pytest.mark.host_only
+def test_results_without_tails_stand_beside_those_with(linkmmu, project, tmp_path):
+    old = project / "tests" / "samples" / "results" / "sweep-1.csv"
+    assert "tail latency" not in report_of(linkmmu, tmp_path, old).text.lower()
+    run = linkmmu.alltoall(16, "1M")
+    page = report_of(linkmmu, tmp_path, old, "-", input=lines_of([run]))
+    view = page.charts["Translation: tail latency"][0]
+    assert [line["y"] for line in view["data"]] == [
+        [run["latency_ns"]["translation"]["p99"]]]

@@ -15,10 +15,19 @@ SAME = """format_version backend workload file collective algo root scale preset
     outside_changes model_version exceeds_max_gpus fitted file_digest model_digest
     routing_digest""".split()
 TRIP = "serialisation network switch_queue translation ordered_wait memory response".split()
+ITERATIONS = {"": "", "first_": "first.", "steady_": "steady."}
+OF_EACH_ITERATION = {
+    **{f"{kind}_{point}_ns": f"latency_ns.{kind}.{point}" for kind in ("translation", "round_trip")
+       for point in ("p50", "p99", "p999", "max")},
+    "hit_cost_ns": "translation_cost_ns.hits", "miss_cost_ns": "translation_cost_ns.misses",
+}
 FIELDS = {
     **{name: name for name in SAME},
     **{name: f"outcomes.{name}" for name in OUTCOMES},
     **{f"{part}_ns": f"round_trip_ns.{part}" for part in TRIP},
+    **{prefix + name: path + field for prefix, path in ITERATIONS.items()
+       for name, field in OF_EACH_ITERATION.items()},
+    "link_replays": "counters.link_replays",
     "first_walk": "first.outcomes.walk", "steady_walk": "steady.outcomes.walk",
     "model": "moe.model.file", "routing": "moe.routing.kind", "tokens": "moe.tokens",
     "steps": "moe.steps", "moe_compute_replaced": "moe.compute_replaced",

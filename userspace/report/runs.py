@@ -9,6 +9,7 @@ from .compare import MAX_HEAT_SIDE, SLOWDOWN, Metric, bar_chart, heat_chart, lin
 from .content import Block
 from .dimensions import ITERATION, amounts_by_merit, group, noun, value_of, values_of, varying
 from .iterations import BOTH, by_iteration, timed
+from .latency import latency_blocks
 from .result import Result
 
 MAX_AXES = 3
@@ -74,7 +75,8 @@ def run_blocks(results: Sequence[Result]) -> list[Block]:
     warmed = [one for one in results if "warming.issued" in one and one.number("warming.issued")]
     return [*(_along(iterations, axes) if axes else _side_by_side(iterations)),
             *_breakdown(results, ROUND_TRIP, x), *_share_apart(results, x),
-            *_breakdown(results, OUTCOME_SHARES, x), *_breakdown(warmed, WARMING, x)]
+            *_breakdown(results, OUTCOME_SHARES, x), *_breakdown(warmed, WARMING, x),
+            *latency_blocks(results, x)]
 
 
 def replay_blocks(results: Sequence[Result]) -> list[Block]:
