@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Files of the first release keep their meaning. test_report.py draws the stored results."""
 
-import csv
 import shutil
 
 import pytest
@@ -63,17 +62,9 @@ def test_a_sweep_is_resumed_with_its_rows_as_they_were(linkmmu, project, tmp_pat
     assert "has 4 of the 6 points" in notes and lines[:-2] == stored
 
 
-def test_rows_of_a_preset_that_was_corrected_are_set_aside(linkmmu, project, tmp_path):
+def test_striped_rows_are_set_aside(linkmmu, project, tmp_path):
     stored, lines, notes = resume(linkmmu, project, tmp_path, "sweep-1.csv", H100)
-    assert "l2.entries" in notes and "has 0 of the 6 points" in notes
+    assert "fabric.route=address" in notes and "has 0 of the 6 points" in notes
     assert (tmp_path / "sweep-1.csv.superseded-1").read_text().splitlines() == stored
     assert lines == linkmmu("sweep", *H100.split(), "--size", "1M,2M,4M",
                             "--csv").stdout.splitlines()
-
-
-def test_such_rows_stay_for_a_sweep_that_asks_for_their_settings(linkmmu, project, tmp_path):
-    stored, lines, notes = resume(linkmmu, project, tmp_path, "sweep-1.csv",
-                                  f"{H100} --set l2.entries=512 --set l2.ways=2")
-    assert "has 4 of the 6 points" in notes
-    for old, new in zip(csv.DictReader(stored), list(csv.DictReader(lines))[:-2], strict=True):
-        assert old.items() <= new.items() and new["model_version"] == "1"

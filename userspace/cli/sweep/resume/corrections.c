@@ -36,6 +36,11 @@ static bool sums_where_no_switch_can(const struct stored_row *row)
 	return is(row, "algo", "switch") && is(row, "fabric.switch_sums", "false");
 }
 
+static bool stripes(const struct stored_row *row)
+{
+	return is(row, "fabric.route", "address") && !is(row, "stations", "1");
+}
+
 /* A collective's busiest GPU makes at most one in so many of the pod's walks. */
 static double walk_sharers(const struct stored_row *row)
 {
@@ -74,8 +79,7 @@ static bool has_the_papers_l2_for_nvidia(const struct stored_row *row)
 {
 	static const char *const presets[] = { "a100", "h100", "b200", "nvl72", NULL };
 
-	return text_is_one_of(stored_cell(row, "preset"), presets) &&
-	       (is(row, "l2.entries", "512") || is(row, "l2.ways", "2"));
+	return text_is_one_of(stored_cell(row, "preset"), presets) && is(row, "l2.entries", "512");
 }
 
 /* Those of presets come last, so that they hide no other. */
@@ -99,13 +103,18 @@ static const struct correction corrections[] = {
 	},
 	{
 		.model_version = 2,
+		.may_affect = stripes,
+		.cause = "striping over the stations (fabric.route=address) has been corrected",
+	},
+	{
+		.model_version = 2,
 		.may_affect = may_look_up_out_of_order,
 		.cause = "the Link MMU's timing has been corrected, and they may depend on that",
 	},
 	{
 		.model_version = 2,
 		.may_affect = has_the_papers_l2_for_nvidia,
-		.cause = "their preset's L2 has been corrected (l2.entries, l2.ways)",
+		.cause = "their preset's L2 has been corrected (l2.entries)",
 		.of_preset = true,
 	},
 };
