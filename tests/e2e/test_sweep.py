@@ -85,6 +85,25 @@ def test_the_table_has_the_lists_and_the_results(linkmmu):
         assert line.split()[:6] == ["16", "1M", ordered, *(f"{figure:.3f}" for figure in figures)]
 
 
+@host_only
+def test_tails_costs_and_replays_are_those_of_run(linkmmu):
+    words = ["alltoall", "--gpus", 17, "--size", "1M", "--iters", 2, "--set", "fabric.ber=1e-6"]
+    run, [cells] = linkmmu.json("run", *words), csv_rows(linkmmu("sweep", *words, "--csv").stdout)
+    for prefix, part in ("", run), ("first_", run["first"]), ("steady_", run["steady"]):
+        expected = {f"{kind}_{point}_ns": value for kind, tail in part["latency_ns"].items()
+                    for point, value in tail.items()}
+        expected |= {"hit_cost_ns": part["translation_cost_ns"]["hits"],
+                     "miss_cost_ns": part["translation_cost_ns"]["misses"]}
+        assert {name: float(cells[prefix + name]) for name in expected} == expected
+    assert int(cells["link_replays"]) == run["counters"]["link_replays"] > 0
+    assert (cells["first_translation_max_ns"], cells["steady_translation_max_ns"]) == ("1280", "50")
+
+    head, line = linkmmu("sweep", *words).stdout.split("  (size")[0].splitlines()
+    assert head.split()[-3:] == ["p99", "p99.9", "max"] and len(head) == len(line)
+    assert line.split()[-8:] == [f"{value:.0f}" for tail in run["latency_ns"].values()
+                                 for value in tail.values()]
+
+
 def states(run):
     return [f"{figure:.3f}" for state in (run["first"], run["steady"])
             for figure in (state["time_ns"] / 1000, state["slowdown"])]
@@ -95,14 +114,14 @@ def states(run):
                                    [*SMALL[1:-1], "4K", "--warmup", 1]])
 def test_the_table_has_cold_and_steady_apart(linkmmu, words):
     head, line = linkmmu("sweep", *words).stdout.splitlines()
-    assert head.split()[-4:] == ["cold/us", "slowdown", "steady/us", "slowdown"]
-    assert line.split()[-4:] == states(linkmmu.json("run", *words))
+    assert head.split()[-12:-8] == ["cold/us", "slowdown", "steady/us", "slowdown"]
+    assert line.split()[-12:-8] == states(linkmmu.json("run", *words))
 
 
 @host_only
 def test_a_single_iteration_among_several_is_cold(linkmmu):
     _, once, twice = linkmmu(*SMALL[:-1], "4K", "--iters", "1,2").stdout.splitlines()
-    assert once.split()[-4:] == [*twice.split()[-4:-2], "-", "-"]
+    assert once.split()[-12:-8] == [*twice.split()[-12:-10], "-", "-"]
 
 
 @host_only
@@ -177,7 +196,8 @@ def test_the_csv_agrees_with_the_json_and_the_manual(linkmmu, project):
 
     page = (project / "Documentation" / "sweeps.rst").read_text()
     fixed = list(cells)[:list(cells).index("algo")]
-    assert [name for name in fixed if f"``{name}``" not in page] == []
+    assert [name for name in fixed if f"``{name}``" not in page
+            and f"``{name.removeprefix('first_').removeprefix('steady_')}``" not in page] == []
 
 
 @host_only

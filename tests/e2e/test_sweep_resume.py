@@ -1,36 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """A sweep that is stopped, fails in part or cannot write, and how it goes on."""
 
-import contextlib
 import os
-import pty
 import resource
 import signal
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
 
-from sweeps import MOE, SMALL, json_rows
+from sweeps import MOE, SMALL, children_of, csv_rows, is_running, json_rows, wait_for
 
 pytestmark = pytest.mark.host_only
 both_formats = pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
 HOURS = "512G"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
-
-
-def is_running(pid):
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
-    return False
 
 
 @pytest.fixture
@@ -44,8 +26,7 @@ def stuck(linkmmu, tmp_path, request):
                           stderr=subprocess.PIPE, text=True, start_new_session=True) as sweep:
         try:
             wait_for(lambda: out.exists() and out.read_text())
-            children = Path(f"/proc/{sweep.pid}/task/{sweep.pid}/children")
-            yield sweep, int(wait_for(children.read_text)), out
+            yield sweep, wait_for(lambda: children_of(sweep))[0], out
         finally:
             sweep.kill()
 
@@ -203,14 +184,17 @@ def test_a_closed_pipe_is_an_error(linkmmu):
     os.close(writer)
 
 
-def test_a_terminal_shows_progress_and_is_left_clean(linkmmu):
-    screen, terminal = pty.openpty()
-    linkmmu(*SMALL, stderr=terminal, env={**os.environ, "TERM": "xterm"})
-    os.write(terminal, b"$")
-    shown = b""
-    while not shown.endswith(b"$"):
-        shown += os.read(screen, 4096)
-    assert b"2 of 3 done" in shown and b" left: alltoall --gpus 8 --size 16K" in shown
-    assert shown.endswith(b"\r\x1b[K$")
-    os.close(screen)
-    os.close(terminal)
+@both_formats
+@pytest.mark.parametrize("setting", [
+    "fabric.ber=0,1e-9,2.5e-7", "random.pool=all,0-3,4-7", "random.op=write,read,atomic",
+    "random.zipf=0,0.5,1", "fabric.merge=true,false"])
+def test_each_value_of_a_list_is_a_point_of_its_own(linkmmu, tmp_path, name, setting):
+    words = ["sweep", "random", "--gpus", 8, "--size", "1M", "--set", "random.count=8", "--resume",
+             "-o", tmp_path / name, "--set"]
+    linkmmu(*words, setting.rpartition(",")[0])
+    assert "; 1 to run" in linkmmu(*words, setting).stderr
+    assert "; 0 to run" in linkmmu(*words, setting).stderr
+    key, _, values = setting.partition("=")
+    text = (tmp_path / name).read_text()
+    rows = csv_rows(text) if name == "out.csv" else [row["config"] for row in json_rows(text)]
+    assert len({row[key] for row in rows}) == len(rows) == len(values.split(","))

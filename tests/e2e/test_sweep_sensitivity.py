@@ -38,7 +38,8 @@ def test_it_varies_what_the_preset_assumed_or_fitted(linkmmu, preset):
     items = run.pop("sensitivity")
     assert run == linkmmu.json(*RUN, "--preset", preset)
     assert {item["key"]: item["origin"] for item in items} == {
-        key: origin for key, origin in run["origins"].items() if origin in ("assumed", "fitted")}
+        key: origin for key, origin in run["origins"].items()
+        if origin in ("assumed", "fitted") and key != "fabric.merge"}
     effects = [round(abs(item["slowdown"] - run["slowdown"]), 9) for item in items
                if "error" not in item]
     assert effects == sorted(effects, reverse=True)
@@ -50,6 +51,7 @@ def test_the_alternatives_fit_the_type(varied):
         return {item["value"] for item in varied["sensitivity"] if item["key"] == key}
 
     assert tried("l1.mshrs") == {128, 512}
+    assert tried("fabric.ber") == {1e-9} and tried("random.op") == {"read", "atomic"}
     assert tried("layout") == {"per-source"}
     assert tried("l2.policy") >= {"fifo", "random", "srrip"} and "lru" not in tried("l2.policy")
     assert tried("fabric.launch") and "0ns" not in tried("fabric.launch")

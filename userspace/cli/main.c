@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/output/output.h"
+#include "util/host.h"
 #include "util/macros.h"
 #include "util/suggest.h"
 
@@ -102,6 +103,7 @@ int main(int argc, char **argv)
 	/* If it came ignored, a child would leave no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
 	setvbuf(stderr, NULL, _IOLBF, 0);
+	host_spare_address_space();
 
 	if (argc < 2) {
 		print_usage(stderr);
@@ -113,6 +115,7 @@ int main(int argc, char **argv)
 
 	/* What was printed before the failure comes before its message. */
 	fflush(stdout);
+	host_blame_limit(&error);
 	print_note("%s", error.message);
 	return error.status;
 }

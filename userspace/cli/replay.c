@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* linkmmu replay */
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/options/options.h"
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
+#include "cli/output/progress.h"
 #include "cli/output/settings_json.h"
 #include "replay/replay.h"
 #include "replay/result_csv.h"
@@ -94,16 +98,56 @@ static int check_stale(const struct replay *replay, const struct trace *trace, s
 		replay->more_stale_lines ? " and more" : "");
 }
 
+/* How far a spool has been read. One that needs no file is done in a moment. */
+static unsigned int measure_spool(void *context)
+{
+	const struct spool *spool = context;
+	struct stat status;
+	off_t position;
+
+	if (!spool->file || fstat(fileno(spool->file), &status))
+		return 0;
+	position = lseek(fileno(spool->file), 0, SEEK_CUR);
+	return (unsigned int)(PROGRESS_WHOLE * (double)position / (double)status.st_size);
+}
+
+static void watch_spool(struct progress *progress, struct spool *spool, const char *now)
+{
+	progress->measure = measure_spool;
+	progress->context = spool;
+	progress_watch(progress, now);
+}
+
+static int print_result(struct replay *replay, const struct options *options,
+			enum linkmmu_backend backend, struct progress *progress,
+			struct error *error)
+{
+	struct stat output;
+	int result;
+
+	if (options->json)
+		return print_json(json_summary(replay, &options->settings, backend), error);
+
+	/* Through a pipe too, the rows may come out on the terminal. */
+	if (!fstat(STDOUT_FILENO, &output) && S_ISREG(output.st_mode))
+		watch_spool(progress, &replay->results, "writing the rows");
+	result = print_rows(replay, options->values[OPTION_ALL_ROWS], error);
+	progress_hide(progress);
+	return result;
+}
+
 static int play_and_print(struct replay *replay, struct trace *trace, const struct options *options,
-			  struct error *error)
+			  struct progress *progress, struct error *error)
 {
 	enum linkmmu_backend backend;
+	int result;
 
-	if (options_backend(options, &backend, error) ||
-	    replay_run(replay, trace, &options->settings, backend, error))
+	if (options_backend(options, &backend, error))
 		return -1;
-	if (options->json ? print_json(json_summary(replay, &options->settings, backend), error) :
-			    print_rows(replay, options->values[OPTION_ALL_ROWS], error))
+	watch_spool(progress, &trace->rows, "replaying");
+	result = replay_run(replay, trace, &options->settings, backend, error);
+	progress_hide(progress);
+	if (result || print_result(replay, options, backend, progress, error))
 		return -1;
 	if (flush_output(error))
 		return -1;
@@ -114,6 +158,7 @@ static int play_and_print(struct replay *replay, struct trace *trace, const stru
 
 int command_replay(int argc, char **argv, struct error *error)
 {
+	struct progress progress;
 	struct options options;
 	struct replay replay;
 	struct trace trace;
@@ -129,11 +174,17 @@ int command_replay(int argc, char **argv, struct error *error)
 			"name a trace, or - for standard input; see 'linkmmu replay --help'");
 	if (options.json && options.values[OPTION_ALL_ROWS])
 		return error_bad_input(error, "--json prints no rows, so --all-rows cannot apply");
-	if (trace_read(&trace, options.operands[0], &options.settings.mmu, error))
+
+	progress_start(&progress, 0, 0);
+	if (!input_is_typed(options.operands[0]))
+		progress_watch(&progress, "reading the trace");
+	result = trace_read(&trace, options.operands[0], &options.settings.mmu, error);
+	progress_hide(&progress);
+	if (result)
 		return -1;
 
 	replay_init(&replay, !options.json);
-	result = play_and_print(&replay, &trace, &options, error);
+	result = play_and_print(&replay, &trace, &options, &progress, error);
 	replay_free(&replay);
 	trace_free(&trace);
 	return result;

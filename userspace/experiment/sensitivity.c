@@ -7,7 +7,10 @@
 #include <string.h>
 
 #include "config/presets.h"
+#include "experiment/fit.h"
 #include "util/macros.h"
+
+#define TYPICAL_ERROR_RATE "1e-9"
 
 struct lister {
 	struct alternatives *alternatives;
@@ -87,6 +90,8 @@ static int add_extremes_of_presets(const struct lister *lister)
 		return add(lister, lister->key->typical);
 	if (!most && lister->key->type == KEY_COUNT)
 		return add_number(lister, lister->key->least);
+	if (!most && lister->key->type == KEY_DECIMAL)
+		return add_number(lister, THOUSANDTHS);
 	return add_number(lister, least) ?: add_number(lister, most == least ? 0 : most);
 }
 
@@ -102,8 +107,9 @@ static int add_all(const struct lister *lister)
 	case KEY_PLUGIN:
 		return add_plugins(lister);
 	case KEY_ERROR_RATE:
+		return add(lister, TYPICAL_ERROR_RATE);
 	case KEY_RANKS:
-		return 0;
+		return add(lister, "0");
 	case KEY_LEVELS:
 		return add_levels(lister, 1) ?: add_levels(lister, 4);
 	default:
@@ -114,15 +120,23 @@ static int add_all(const struct lister *lister)
 	}
 }
 
+/* fabric.merge only says how the fabric is simulated. */
+static bool is_in_doubt(const struct key *key, const struct settings *settings)
+{
+	enum origin origin = key_origin(key, settings);
+
+	return (origin == ORIGIN_ASSUMED || origin == ORIGIN_FITTED) &&
+	       key != key_at(offsetof(struct settings, fabric.merge));
+}
+
 int alternatives_list(struct alternatives *alternatives, const struct settings *settings,
 		      struct error *error)
 {
 	for (const struct key *key = keys; key < keys + nr_keys; key++) {
 		struct lister lister = { alternatives, settings, key, error };
-		enum origin origin = key_origin(key, settings);
 		size_t before = alternatives->count;
 
-		if (origin != ORIGIN_ASSUMED && origin != ORIGIN_FITTED)
+		if (!is_in_doubt(key, settings))
 			continue;
 		if (add_all(&lister) || (alternatives->count == before && add(&lister, "")))
 			return -1;
@@ -157,7 +171,7 @@ void alternative_run(struct alternative *alternative, const struct experiment *e
 	plan.options.observer = NULL;
 	if (settings_check(&plan.settings, error) || experiment_init(&other, &plan, error))
 		return;
-	if (!experiment_run(&other, error)) {
+	if (!experiment_check_fit(&other, error) && !experiment_run(&other, error)) {
 		alternative->has_result = true;
 		alternative->timed = compare(&other.result, &experiment->result);
 		alternative->first = compare(&other.first, &experiment->first);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* What a plan needs, so that a run which cannot fit ends before it starts, and not by OOM kill. */
+#include "memory/check.h"
+
 #include <inttypes.h>
 
 #include "util/host.h"
-#include "memory/plan.h"
 #include "util/macros.h"
 #include "util/units.h"
 
@@ -13,14 +14,6 @@
 
 /* Below this, asking the machine would be a good part of the run's time. */
 #define NEGLIGIBLE_BYTES (1 << 20)
-
-/* Lower bounds: a run that would fit is never refused. */
-struct needs {
-	uint64_t data_bytes;
-	uint64_t pinned_bytes;
-	uint64_t table_bytes;
-	uint64_t other_bytes;
-};
 
 /* The tables that a slice shares with no other. */
 static uint64_t slice_table_bytes(const struct settings *settings)
@@ -34,7 +27,7 @@ static uint64_t slice_table_bytes(const struct settings *settings)
 }
 
 /* For the loaded buffer. */
-static void add_data(const struct plan *plan, size_t index, struct needs *needs)
+static void add_data(const struct plan *plan, size_t index, struct plan_needs *needs)
 {
 	if (plan_is_sparse(plan)) {
 		needs->pinned_bytes += plan->graph->sparse_bytes;
@@ -55,14 +48,16 @@ static void add_data(const struct plan *plan, size_t index, struct needs *needs)
  * Adds the loaded buffer's tables, and to @slices the NPA space that each source uses.
  * Returns whether any does.
  */
-static bool add_buffer(const struct plan *plan, uint32_t gpu, uint64_t *slices, struct needs *needs)
+static bool add_buffer(const struct plan *plan, uint32_t gpu, uint64_t *slices,
+		       struct plan_needs *needs)
 {
 	const struct settings *settings = plan->settings;
 	struct plan_import import = {};
 	bool translated = false;
 
 	while (plan_next_import(plan, &import)) {
-		needs->table_bytes += import.length / settings->mmu.page_size * ENTRY_BYTES;
+		needs->imports++;
+		needs->source_table_bytes += import.length / settings->mmu.page_size * ENTRY_BYTES;
 		if (crosses_nodes(settings, import.source, gpu)) {
 			slices[import.source] += import.length;
 			translated = true;
@@ -72,7 +67,7 @@ static bool add_buffer(const struct plan *plan, uint32_t gpu, uint64_t *slices, 
 }
 
 static int add_slices(const struct plan *plan, uint32_t gpu, const uint64_t *slices,
-		      struct needs *needs, struct error *error)
+		      struct plan_needs *needs, struct error *error)
 {
 	const struct settings *settings = plan->settings;
 	uint64_t own_tables = slice_table_bytes(settings);
@@ -93,7 +88,7 @@ static int add_slices(const struct plan *plan, uint32_t gpu, const uint64_t *sli
 	return 0;
 }
 
-static int add_gpu(struct plan *plan, uint32_t gpu, struct needs *needs, struct error *error)
+static int add_gpu(struct plan *plan, uint32_t gpu, struct plan_needs *needs, struct error *error)
 {
 	const struct settings *settings = plan->settings;
 	uint64_t slices[POD_MAX_GPUS] = {};
@@ -111,34 +106,47 @@ static int add_gpu(struct plan *plan, uint32_t gpu, struct needs *needs, struct 
 	return 0;
 }
 
-static int check_memory(const struct needs *needs, bool with_data, struct error *error)
+int plan_count_needs(struct plan *plan, struct plan_needs *needs, struct error *error)
 {
-	uint64_t bytes = needs->table_bytes + needs->other_bytes +
+	*needs = (struct plan_needs){};
+	for (uint32_t gpu = 0; gpu < plan->graph->gpus; gpu++)
+		if (add_gpu(plan, gpu, needs, error))
+			return -1;
+	return 0;
+}
+
+int plan_claim_memory(const struct plan_needs *needs, bool with_data, struct memory_need all,
+		      struct error *error)
+{
+	uint64_t table_bytes = needs->table_bytes + needs->source_table_bytes;
+	struct error lack;
+
+	if (!host_claim_memory(all, &lack))
+		return 0;
+	if (with_data && needs->data_bytes > all.resident / 2)
+		return error_failed(
+			error,
+			"--verify %s; use a smaller --size or fewer GPUs, or leave --verify out",
+			lack.message);
+	if (table_bytes > all.resident / 2)
+		return error_failed(
+			error,
+			"the run %s; the page tables need %s of that, so use larger pages, a smaller --size or layout.stride, or fewer GPUs",
+			lack.message, format_rough_size(table_bytes).text);
+	return error_failed(error, "the run %s; use fewer GPUs", lack.message);
+}
+
+/* A lower bound, for a run that experiment_check_fit() has not seen. */
+static int check_memory(const struct plan_needs *needs, bool with_data, uint64_t other_bytes,
+			struct error *error)
+{
+	uint64_t bytes = needs->table_bytes + needs->source_table_bytes + other_bytes +
 			 (with_data ? needs->data_bytes : 0);
-	struct host_memory memory;
 
 	if (bytes < NEGLIGIBLE_BYTES)
 		return 0;
-	memory = host_free_memory();
-	if (bytes <= memory.bytes)
-		return 0;
-	if (needs->table_bytes > memory.bytes)
-		return error_failed(
-			error,
-			"the page tables need %s of memory, but %s has %s available; use larger pages, a smaller --size or layout.stride, or fewer GPUs",
-			format_rough_size(needs->table_bytes).text, memory.limited_by,
-			format_rough_size(memory.bytes).text);
-	if (needs->table_bytes + needs->other_bytes > memory.bytes)
-		return error_failed(
-			error,
-			"the run needs %s of memory, but %s has %s available; use fewer GPUs",
-			format_rough_size(needs->table_bytes + needs->other_bytes).text,
-			memory.limited_by, format_rough_size(memory.bytes).text);
-	return error_failed(
-		error,
-		"--verify needs %s of memory, but %s has %s available; use a smaller --size or fewer GPUs, or leave --verify out",
-		format_rough_size(bytes).text, memory.limited_by,
-		format_rough_size(memory.bytes).text);
+	return plan_claim_memory(needs, with_data, (struct memory_need){ .resident = bytes },
+				 error);
 }
 
 static int check_lock_limit(uint64_t pinned_bytes, struct error *error)
@@ -167,13 +175,12 @@ int lock_limit_is_shared(uint64_t pinned_bytes, struct error *error)
 int plan_check(struct plan *plan, enum linkmmu_backend backend, uint64_t other_bytes,
 	       struct error *error)
 {
-	struct needs needs = { .other_bytes = other_bytes };
+	struct plan_needs needs;
 
-	for (uint32_t gpu = 0; gpu < plan->graph->gpus; gpu++)
-		if (add_gpu(plan, gpu, &needs, error))
-			return -1;
+	if (plan_count_needs(plan, &needs, error))
+		return -1;
 	plan->pinned_bytes = needs.pinned_bytes;
-	if (check_memory(&needs, plan->with_data, error))
+	if (check_memory(&needs, plan->with_data, other_bytes, error))
 		return -1;
 	if (plan->with_data && backend == LINKMMU_BACKEND_KERNEL)
 		return check_lock_limit(needs.pinned_bytes, error);

@@ -2,7 +2,9 @@
 #include "util/host.h"
 
 #include <limits.h>
-#include <stdbool.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,7 @@
 #include <linux/capability.h>
 
 #include "util/macros.h"
+#include "util/units.h"
 
 /* The same on every kernel. */
 #define INITIAL_USER_NAMESPACE_INODE 0xeffffffd
@@ -36,6 +39,21 @@ static const struct cgroup_version {
 	  "memory.usage_in_bytes",
 	  { "total_inactive_file ", "total_active_file " } },
 };
+
+static const struct process_limit {
+	int resource;
+	const char *usage; /* in /proc/self/status */
+	const char *name;
+} process_limits[] = {
+	{ RLIMIT_AS, "VmSize:", "RLIMIT_AS (ulimit -v)" },
+	{ RLIMIT_DATA, "VmData:", "RLIMIT_DATA (ulimit -d)" },
+};
+
+static struct {
+	_Atomic uint64_t *claims;
+	size_t count;
+	size_t own;
+} siblings;
 
 /* The number after @key at the start of a line, or @otherwise. */
 static uint64_t read_number(const char *directory, const char *name, const char *key,
@@ -108,18 +126,117 @@ static uint64_t room_in_cgroups(const struct cgroup_version *version)
 	return room;
 }
 
-struct host_memory host_free_memory(void)
+static uint64_t limit_bytes(const struct process_limit *limit)
 {
+	struct rlimit now;
+
+	return getrlimit(limit->resource, &now) ? RLIM_INFINITY : now.rlim_cur;
+}
+
+void host_spare_address_space(void)
+{
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, HOST_STACK_BYTES);
+	pthread_setattr_default_np(&attributes);
+	pthread_attr_destroy(&attributes);
+
+	/* Each further arena would reserve 64 MiB. */
+	for (size_t i = 0; i < ARRAY_SIZE(process_limits); i++)
+		if (limit_bytes(&process_limits[i]) != RLIM_INFINITY)
+			mallopt(M_ARENA_MAX, 1);
+}
+
+void host_share_memory(_Atomic uint64_t *claims, size_t count, size_t own)
+{
+	siblings.claims = claims;
+	siblings.count = count;
+	siblings.own = own;
+}
+
+/* Returns what the others have claimed. Of two that claim at once, one at least sees the other. */
+static uint64_t announce(uint64_t bytes)
+{
+	uint64_t others = 0;
+
+	if (siblings.count && bytes > siblings.claims[siblings.own])
+		siblings.claims[siblings.own] = bytes;
+	for (size_t i = 0; i < siblings.count; i++)
+		others += i == siblings.own ? 0 : siblings.claims[i];
+	return others;
+}
+
+/* What an earlier run has given back to malloc(), and the next will take first. */
+static uint64_t idle_heap_bytes(void)
+{
+	return mallinfo2().fordblks;
+}
+
+static int check_resident(uint64_t bytes, struct error *error)
+{
+	uint64_t others = announce(bytes);
 	uint64_t kib = read_number("/proc", "meminfo", "MemAvailable:", UINT64_MAX);
-	struct host_memory memory = { kib == UINT64_MAX ? kib : kib * 1024, "the machine" };
+	uint64_t room = kib == UINT64_MAX ? kib : kib * 1024;
+	const char *limited_by = "the machine";
 
 	for (size_t i = 0; i < ARRAY_SIZE(cgroup_versions); i++) {
-		uint64_t room = room_in_cgroups(&cgroup_versions[i]);
+		uint64_t in_cgroups = room_in_cgroups(&cgroup_versions[i]);
 
-		if (room < memory.bytes)
-			memory = (struct host_memory){ room, "its cgroup" };
+		if (in_cgroups < room) {
+			room = in_cgroups;
+			limited_by = "its cgroup";
+		}
 	}
-	return memory;
+	room -= min_u64(room, others);
+	if (bytes <= room || bytes - room <= idle_heap_bytes())
+		return 0;
+	return error_failed(error, "needs %s of memory, but %s has %s available",
+			    format_rough_size(bytes).text, limited_by,
+			    format_rough_size(room).text);
+}
+
+static int check_mapped(const struct process_limit *limit, uint64_t bytes, struct error *error)
+{
+	uint64_t allowed = limit_bytes(limit), used;
+
+	if (allowed == RLIM_INFINITY)
+		return 0;
+	used = read_number("/proc/self", "status", limit->usage, 0) * 1024;
+	bytes += used - min_u64(used, idle_heap_bytes());
+	if (bytes <= allowed)
+		return 0;
+	return error_failed(error, "needs %s of memory, but %s allows %s",
+			    format_rough_size(bytes).text, limit->name,
+			    format_rough_size(allowed).text);
+}
+
+int host_claim_memory(struct memory_need need, struct error *error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(process_limits); i++)
+		if (check_mapped(&process_limits[i], need.mapped, error))
+			return -1;
+	return check_resident(need.resident, error);
+}
+
+void host_blame_limit(struct error *error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(process_limits); i++) {
+		uint64_t allowed = limit_bytes(&process_limits[i]);
+		size_t length = strlen(error->message);
+
+		if (allowed != RLIM_INFINITY && strstr(error->message, "out of memory"))
+			snprintf(error->message + length, sizeof(error->message) - length,
+				 "; %s allows %s", process_limits[i].name,
+				 format_rough_size(allowed).text);
+	}
+}
+
+uint32_t host_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : CPU_COUNT(&cpus);
 }
 
 static bool in_initial_user_namespace(void)

@@ -11,7 +11,7 @@
 
 /* In the graph, the placement and the fabric together, at the least. */
 #define BYTES_PER_TRANSFER 80
-#define FEW_TRANSFERS (1 << 20)
+#define FEW_TRANSFERS (1 << 14)
 
 /* What nccl-tests multiplies algbw by, so that busbw compares with a link's rate. */
 static double bus_factor(const char *collective, uint32_t gpus)
@@ -57,7 +57,8 @@ int workload_check_transfers(const struct workload *workload, uint64_t transfers
 		strcmp(workload->collective, "random") ?
 			"fewer GPUs, fewer collective.channels, a larger collective.chunk, or fabric.route=address, which needs one channel" :
 			"fewer GPUs or a lower random.count";
-	struct host_memory memory;
+	uint64_t bytes = transfers * BYTES_PER_TRANSFER;
+	struct error lack;
 
 	if (transfers <= FEW_TRANSFERS)
 		return 0;
@@ -65,14 +66,11 @@ int workload_check_transfers(const struct workload *workload, uint64_t transfers
 		return error_bad_input(error, "%s takes %s transfers, over the limit of %s; use %s",
 				       workload->collective, format_grouped(transfers).text,
 				       format_grouped(WORKLOAD_MAX_TRANSFERS).text, remedy);
-	memory = host_free_memory();
-	if (transfers * BYTES_PER_TRANSFER <= memory.bytes)
+	if (!host_claim_memory((struct memory_need){ bytes, bytes }, &lack))
 		return 0;
-	return error_failed(
-		error, "%s takes %s transfers and %s of memory, but %s has %s available; use %s",
-		workload->collective, format_grouped(transfers).text,
-		format_rough_size(transfers * BYTES_PER_TRANSFER).text, memory.limited_by,
-		format_rough_size(memory.bytes).text, remedy);
+	return error_failed(error, "%s takes %s transfers, and for those alone %s; use %s",
+			    workload->collective, format_grouped(transfers).text, lack.message,
+			    remedy);
 }
 
 int workload_finish(struct workload *workload, struct error *error)

@@ -11,8 +11,8 @@
 
 #include "util/units.h"
 
-#define CLEAR_LINE "\r\033[K"
 #define USUAL_COLUMNS 80
+#define QUIET_S 1
 
 static double now_s(void)
 {
@@ -25,7 +25,11 @@ static double now_s(void)
 void progress_start(struct progress *progress, size_t runs, double cost)
 {
 	*progress = (struct progress){ .runs = runs, .cost = cost, .start_s = now_s() };
-	progress->last_done_s = progress->start_s;
+}
+
+bool input_is_typed(const char *path)
+{
+	return path && (!strcmp(path, "-") || !strcmp(path, "/dev/stdin")) && isatty(STDIN_FILENO);
 }
 
 /* A job in the background would draw over the shell's prompt. */
@@ -38,41 +42,76 @@ static bool is_watched(void)
 	       (foreground <= 0 || foreground == getpgrp());
 }
 
-static struct unit_text time_left(const struct progress *progress)
+static struct unit_text rough_time(double seconds)
 {
-	struct unit_text left = { "time left unknown" };
-	double spent = progress->last_done_s - progress->start_s, seconds;
+	struct unit_text time;
 
-	if (progress->cost_done <= 0)
-		return left;
-	seconds = spent * progress->cost / progress->cost_done - (now_s() - progress->start_s);
 	if (seconds >= 2 * 3600)
-		snprintf(left.text, sizeof(left.text), "about %.1f h left", seconds / 3600);
+		snprintf(time.text, sizeof(time.text), "%.1f h", seconds / 3600);
 	else if (seconds >= 2 * 60)
-		snprintf(left.text, sizeof(left.text), "about %.0f min left", seconds / 60);
-	else if (seconds > -1)
-		snprintf(left.text, sizeof(left.text), "about %.0f s left", fmax(seconds, 1));
-	return left;
+		snprintf(time.text, sizeof(time.text), "%.0f min", seconds / 60);
+	else
+		snprintf(time.text, sizeof(time.text), "%.0f s", seconds);
+	return time;
+}
+
+static void describe_series(const struct progress *progress, double spent_s, char *text,
+			    size_t room)
+{
+	double share = (progress->cost_done + progress->cost_under_way) / progress->cost;
+	int length = snprintf(text, room, "%zu of %zu done, %.0f%%, %s so far", progress->runs_done,
+			      progress->runs, floor(100 * share), rough_time(spent_s).text);
+
+	if (share > 0)
+		snprintf(text + length, room - length, ", about %s left",
+			 rough_time(fmax(1, spent_s / share - spent_s)).text);
+}
+
+static void describe_one(const struct progress *progress, double spent_s, char *text, size_t room)
+{
+	unsigned int part = progress->measure ? progress->measure(progress->context) :
+						progress->part;
+	int length = part ? snprintf(text, room, "%u%%, ", part / (PROGRESS_WHOLE / 100)) : 0;
+
+	snprintf(text + length, room - length, "%s so far", rough_time(spent_s).text);
 }
 
 void progress_show(struct progress *progress, const char *now)
 {
+	double spent_s = now_s() - progress->start_s;
 	struct winsize window = {};
-	char line[256];
+	char state[256], line[512];
 
-	if (!is_watched())
+	if (!is_watched() || (!progress->runs && spent_s < QUIET_S))
 		return;
+	(progress->runs ? describe_series : describe_one)(progress, spent_s, state, sizeof(state));
+	snprintf(line, sizeof(line), "%s: %s", state, now);
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-	snprintf(line, sizeof(line), "%zu of %zu done, %.0f%%, %s: %s", progress->runs_done,
-		 progress->runs, floor(100 * progress->cost_done / progress->cost),
-		 time_left(progress).text, now);
 	fprintf(stderr, CLEAR_LINE "%.*s", (window.ws_col ?: USUAL_COLUMNS) - 1, line);
 	fflush(stderr);
 	progress->is_shown = true;
 }
 
+static bool redraw(void *context)
+{
+	struct progress *progress = context;
+
+	progress_show(progress, progress->now);
+	return progress->is_shown;
+}
+
+void progress_watch(struct progress *progress, const char *now)
+{
+	ticker_stop(&progress->ticker);
+	progress->part = 0;
+	snprintf(progress->now, sizeof(progress->now), "%s", now);
+	if (isatty(STDERR_FILENO))
+		ticker_start(&progress->ticker, redraw, progress);
+}
+
 void progress_hide(struct progress *progress)
 {
+	ticker_stop(&progress->ticker);
 	if (!progress->is_shown)
 		return;
 	fputs(CLEAR_LINE, stderr);
@@ -82,11 +121,10 @@ void progress_hide(struct progress *progress)
 
 void progress_advance(struct progress *progress, double cost, bool failed)
 {
+	progress_hide(progress);
 	progress->runs_done++;
-	progress->last_done_s = now_s();
 	if (failed)
 		progress->cost -= cost;
 	else
 		progress->cost_done += cost;
-	progress_hide(progress);
 }

@@ -5,6 +5,7 @@
 #include "cli/options/reread.h"
 #include "cli/output/inputs.h"
 #include "cli/output/json.h"
+#include "cli/output/watched.h"
 #include "cli/result/result.h"
 #include "cli/run/recording.h"
 #include "cli/run/sensitivity.h"
@@ -110,7 +111,8 @@ static int vary_and_print(const struct options *options, const struct experiment
 }
 
 static int run_and_print(const struct options *options, struct experiment *experiment,
-			 struct recording *recording, struct error *error)
+			 struct recording *recording, struct progress *progress,
+			 struct error *error)
 {
 	struct inputs inputs;
 
@@ -118,7 +120,7 @@ static int run_and_print(const struct options *options, struct experiment *exper
 	if (start_recording(options, experiment, recording, error) ||
 	    experiment_backend(options, experiment->workload.graph.gpus,
 			       &experiment->plan.options.backend, error) ||
-	    experiment_run(experiment, error) || recording_commit(recording, error))
+	    watched_run(progress, experiment, error) || recording_commit(recording, error))
 		return -1;
 	if (options->values[OPTION_SENSITIVITY])
 		return vary_and_print(options, experiment, &inputs, recording, error);
@@ -139,6 +141,7 @@ int command_run(int argc, char **argv, struct error *error)
 	struct recording recording = {};
 	struct experiment experiment;
 	struct experiment_plan plan;
+	struct progress progress;
 	struct options options;
 	int result;
 
@@ -151,9 +154,9 @@ int command_run(int argc, char **argv, struct error *error)
 	if (options.values[OPTION_SENSITIVITY] && check_workload_rereadable(&options, error))
 		return -1;
 	if (experiment_read_plan(&options, &plan, error) ||
-	    experiment_init(&experiment, &plan, error))
+	    watched_init(&progress, &experiment, &plan, error))
 		return -1;
-	result = run_and_print(&options, &experiment, &recording, error);
+	result = run_and_print(&options, &experiment, &recording, &progress, error);
 	recording_free(&recording);
 	experiment_free(&experiment);
 	return result;

@@ -17,7 +17,7 @@ int sensitivity_run(struct alternatives *alternatives, const struct experiment *
 		return -1;
 	progress_start(&progress, alternatives->count, (double)alternatives->count);
 	array_for_each(alternative, alternatives) {
-		progress_show(&progress, alternative->key->name);
+		progress_watch(&progress, alternative->key->name);
 		alternative_run(alternative, experiment);
 		progress_advance(&progress, 1, !alternative->has_result);
 	}

@@ -7,7 +7,7 @@
 #include "cli/options/reread.h"
 #include "cli/output/inputs.h"
 #include "cli/output/json.h"
-#include "cli/output/progress.h"
+#include "cli/output/watched.h"
 #include "cli/result/result.h"
 #include "cli/size/result.h"
 #include "util/units.h"
@@ -77,7 +77,7 @@ static void show_case(void *context, const struct sizing_case *sized)
 	if (sized)
 		snprintf(name, sizeof(name), "%s, %s, %s", case_layout(sized), case_route(sized),
 			 case_state(sized));
-	progress_show(&progress->line, name);
+	progress_watch(&progress->line, name);
 }
 
 static int find_sizes(struct sizing *sizing, const struct experiment_plan *plan,
@@ -96,7 +96,7 @@ static int find_sizes(struct sizing *sizing, const struct experiment_plan *plan,
 }
 
 static int size_and_print(const struct options *options, struct experiment *experiment,
-			  struct error *error)
+			  struct progress *progress, struct error *error)
 {
 	struct sizing sizing = {};
 	struct inputs inputs;
@@ -106,7 +106,7 @@ static int size_and_print(const struct options *options, struct experiment *expe
 	if (read_within(options->values[OPTION_WITHIN] ?: "1", &sizing.within_percent, error) ||
 	    experiment_backend(options, experiment->workload.graph.gpus,
 			       &experiment->plan.options.backend, error) ||
-	    experiment_run(experiment, error))
+	    watched_run(progress, experiment, error))
 		return -1;
 	if (!experiment->result.counters.requests)
 		return error_bad_input(
@@ -127,6 +127,7 @@ int command_size(int argc, char **argv, struct error *error)
 {
 	struct experiment experiment;
 	struct experiment_plan plan;
+	struct progress progress;
 	struct options options;
 	int result;
 
@@ -136,9 +137,9 @@ int command_size(int argc, char **argv, struct error *error)
 		return 0;
 	if (check_workload_rereadable(&options, error) ||
 	    experiment_read_plan(&options, &plan, error) ||
-	    experiment_init(&experiment, &plan, error))
+	    watched_init(&progress, &experiment, &plan, error))
 		return -1;
-	result = size_and_print(&options, &experiment, error);
+	result = size_and_print(&options, &experiment, &progress, error);
 	experiment_free(&experiment);
 	return result;
 }

@@ -11,13 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/array.h"
+#include "util/host.h"
 #include "util/signals.h"
-
-#define WAIT_MS 200
-
-/* The child sends its result, or its error's message, and exits with that error's status. */
-ARRAY_STRUCT(reply, char);
 
 static atomic_int caught;
 
@@ -53,7 +48,7 @@ static void volunteer_for_oom_killer(void)
 	fclose(score);
 }
 
-static _Noreturn void be_child(const struct child_task *task, pid_t parent, int pipe_end)
+static _Noreturn void be_child(child_work *work, void *context, pid_t parent, int pipe_end)
 {
 	struct error error = {};
 	json_t *result;
@@ -65,97 +60,122 @@ static _Noreturn void be_child(const struct child_task *task, pid_t parent, int 
 		_exit(STATUS_FAILED);
 	volunteer_for_oom_killer();
 
-	result = task->work(task->context, &error);
+	result = work(context, &error);
 	if (result) {
 		/* With all the digits of a double, so that the parent has the very same. */
 		char *text = json_dumps(result, JSON_ENCODE_ANY);
 
 		_exit(text && dprintf(pipe_end, "%s", text) > 0 ? STATUS_OK : STATUS_FAILED);
 	}
+	host_blame_limit(&error);
 	dprintf(pipe_end, "%s", error.message);
 	_exit(error.status);
 }
 
-static int receive(const struct child_task *task, int pipe_end, struct reply *reply,
-		   struct error *error)
+int child_start(struct child *child, child_work *work, void *context, struct error *error)
 {
-	struct pollfd ready = { .fd = pipe_end, .events = POLLIN };
+	pid_t parent = getpid(), pid;
+	int ends[2];
 
-	while (!caught) {
-		ssize_t length;
-
-		if (poll(&ready, 1, WAIT_MS) <= 0) {
-			if (task->wait)
-				task->wait(task->context);
-			continue;
-		}
-		if (!array_reserve(reply, reply->count + BUFSIZ))
-			return error_no_memory(error);
-		length = read(pipe_end, reply->items + reply->count, BUFSIZ);
-		if (!length)
-			return 0;
-		if (length > 0)
-			reply->count += length;
-		else if (errno != EINTR)
-			return error_failed(error, "cannot read the result: %s", strerror(errno));
+	if (pipe2(ends, O_CLOEXEC))
+		return error_failed(error, "cannot make a pipe: %s", strerror(errno));
+	pid = fork();
+	if (!pid) {
+		close(ends[0]);
+		be_child(work, context, parent, ends[1]);
 	}
-	return error_failed(error, "stopped");
+	if (pid < 0) {
+		error_set(error, STATUS_FAILED, "cannot start a process: %s", strerror(errno));
+		close(ends[0]);
+	} else {
+		*child = (struct child){ .pid = pid, .pipe_end = ends[0] };
+	}
+	close(ends[1]);
+	return pid < 0 ? -1 : 0;
 }
 
-static json_t *interpret(const struct reply *reply, int status, struct error *error)
+static void reap(struct child *child)
 {
+	while (waitpid(child->pid, &child->status, 0) < 0 && errno == EINTR)
+		;
+	close(child->pipe_end);
+	child->pid = 0;
+}
+
+int child_receive(struct child *child, struct error *error)
+{
+	char piece[BUFSIZ];
+	ssize_t length = read(child->pipe_end, piece, sizeof(piece));
+
+	if (length < 0 && errno != EINTR)
+		return error_failed(error, "cannot read the result: %s", strerror(errno));
+	if (!length)
+		reap(child);
+	if (length <= 0)
+		return 0;
+	if (!array_reserve(&child->reply, child->reply.count + length))
+		return error_no_memory(error);
+	memcpy(child->reply.items + child->reply.count, piece, length);
+	child->reply.count += length;
+	return 0;
+}
+
+bool child_had_bad_luck(const struct child *child)
+{
+	return WIFSIGNALED(child->status) || WEXITSTATUS(child->status) == STATUS_FAILED;
+}
+
+json_t *child_result(const struct child *child, struct error *error)
+{
+	int status = child->status;
 	json_t *result = NULL;
 
 	if (WIFSIGNALED(status)) {
 		error_set(error, STATUS_FAILED, "its process died: %s%s",
 			  strsignal(WTERMSIG(status)),
 			  WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : "");
-	} else if (WEXITSTATUS(status) && reply->count) {
-		error_set(error, WEXITSTATUS(status), "%.*s", (int)reply->count, reply->items);
+	} else if (WEXITSTATUS(status) && child->reply.count) {
+		error_set(error, WEXITSTATUS(status), "%.*s", (int)child->reply.count,
+			  child->reply.items);
 	} else {
-		result = json_loadb(reply->items, reply->count, JSON_DECODE_ANY, NULL);
+		result = json_loadb(child->reply.items, child->reply.count, JSON_DECODE_ANY, NULL);
 		if (!result)
 			error_set(error, STATUS_FAILED, "its process ended without a result");
 	}
 	return result;
 }
 
-static json_t *be_parent(const struct child_task *task, pid_t child, int pipe_end,
-			 struct error *error)
+void child_free(struct child *child)
 {
-	struct reply reply = {};
-	int failed = receive(task, pipe_end, &reply, error), status = 0;
-	json_t *result;
-
-	if (failed)
-		kill(child, SIGKILL);
-	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-		;
-	result = failed ? NULL : interpret(&reply, status, error);
-	array_free(&reply);
-	return result;
+	if (child->pid) {
+		kill(child->pid, SIGKILL);
+		reap(child);
+	}
+	array_free(&child->reply);
+	*child = (struct child){};
 }
 
-json_t *child_run(const struct child_task *task, struct error *error)
+static int wait_for(struct child *child, struct error *error)
 {
-	pid_t parent = getpid(), child;
-	json_t *result = NULL;
-	int ends[2];
+	struct pollfd ready = { .fd = child->pipe_end, .events = POLLIN };
 
-	if (pipe2(ends, O_CLOEXEC)) {
-		error_set(error, STATUS_FAILED, "cannot make a pipe: %s", strerror(errno));
+	while (child->pid) {
+		if (caught)
+			return error_failed(error, "stopped");
+		if (poll(&ready, 1, CHILD_WAIT_MS) > 0 && child_receive(child, error))
+			return -1;
+	}
+	return 0;
+}
+
+json_t *child_run(child_work *work, void *context, struct error *error)
+{
+	struct child child;
+	json_t *result;
+
+	if (child_start(&child, work, context, error))
 		return NULL;
-	}
-	child = fork();
-	if (!child) {
-		close(ends[0]);
-		be_child(task, parent, ends[1]);
-	}
-	if (child < 0)
-		error_set(error, STATUS_FAILED, "cannot start a process: %s", strerror(errno));
-	close(ends[1]);
-	if (child > 0)
-		result = be_parent(task, child, ends[0], error);
-	close(ends[0]);
+	result = wait_for(&child, error) ? NULL : child_result(&child, error);
+	child_free(&child);
 	return result;
 }

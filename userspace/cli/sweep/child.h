@@ -6,17 +6,25 @@
 #ifndef CLI_SWEEP_CHILD_H
 #define CLI_SWEEP_CHILD_H
 
+#include <sys/types.h>
+
 #include <jansson.h>
 
+#include "util/array.h"
 #include "util/error.h"
 
-struct child_task {
-	json_t *(*work)(void *context, struct error *error); /* in the child; NULL if it fails */
-	void (*wait)(void *context); /* in the parent, several times a second; or NULL */
-	void *context;
+/* Runs in the child. NULL if it fails. */
+typedef json_t *child_work(void *context, struct error *error);
+
+/* It sends its result, or its error's message, and exits with that error's status. */
+struct child {
+	pid_t pid; /* 0 unless it runs */
+	int pipe_end;
+	int status; /* as from waitpid() */
+	ARRAY(char) reply;
 };
 
-/* From now on SIGINT and SIGTERM end the child, and only ask this process to stop. */
+/* From now on SIGINT and SIGTERM only ask this process to stop. */
 void catch_stop_signals(void);
 
 /* The signal that has asked so, or 0. */
@@ -25,7 +33,25 @@ int stop_signal(void);
 /* Ends this process as that signal would have, so that a calling script stops too. */
 void obey_stop_signal(void);
 
-/* What the work returned, or NULL if it failed, died or was stopped. */
-json_t *child_run(const struct child_task *task, struct error *error);
+/* On success, call child_free(). */
+int child_start(struct child *child, child_work *work, void *context, struct error *error);
+
+/* Reads from its pipe, which must be ready. If that was all, the child no longer runs. */
+int child_receive(struct child *child, struct error *error);
+
+/* Of one that has ended: whether it died, or failed for another cause than its input. */
+bool child_had_bad_luck(const struct child *child);
+
+/* What the work of one that has ended returned, or NULL if it failed or died. */
+json_t *child_result(const struct child *child, struct error *error);
+
+/* Kills it if it still runs. */
+void child_free(struct child *child);
+
+/* All of the above. Also NULL after a stop signal. */
+json_t *child_run(child_work *work, void *context, struct error *error);
+
+/* For poll(): the longest that a stop signal may go unnoticed. */
+#define CHILD_WAIT_MS 200
 
 #endif /* CLI_SWEEP_CHILD_H */

@@ -39,6 +39,22 @@
 		.name = part "_ns", .path = { "round_trip_ns", part } \
 	}
 
+/* These are of the whole run, or with a prefix and a path of some iterations. */
+#define NAMED(column, ...)                              \
+	{                                               \
+		.name = column, .path = { __VA_ARGS__ } \
+	}
+#define TAIL(name, ...)                                                                       \
+	NAMED(name "_p50_ns", __VA_ARGS__, "p50"), NAMED(name "_p99_ns", __VA_ARGS__, "p99"), \
+		NAMED(name "_p999_ns", __VA_ARGS__, "p999"),                                  \
+		NAMED(name "_max_ns", __VA_ARGS__, "max")
+#define TAILS(prefix, ...)                                      \
+	TAIL(prefix "translation", __VA_ARGS__, "translation"), \
+		TAIL(prefix "round_trip", __VA_ARGS__, "round_trip")
+#define COSTS(prefix, ...)                                \
+	NAMED(prefix "hit_cost_ns", __VA_ARGS__, "hits"), \
+		NAMED(prefix "miss_cost_ns", __VA_ARGS__, "misses")
+
 static const struct column fixed_columns[] = {
 	FIELD("format_version"),
 	ASKED("workload"),
@@ -97,9 +113,18 @@ static const struct column fixed_columns[] = {
 	WALKS("first"),
 	INNER("steady", "ideal_time_ns"),
 	WALKS("steady"),
+
+	TAILS("", "latency_ns"),
+	TAILS("first_", "first", "latency_ns"),
+	TAILS("steady_", "steady", "latency_ns"),
+	COSTS("", "translation_cost_ns"),
+	COSTS("first_", "first", "translation_cost_ns"),
+	COSTS("steady_", "steady", "translation_cost_ns"),
+	NAMED("link_replays", "counters", "link_replays"),
 };
 
-_Static_assert(ARRAY_SIZE(fixed_columns) + WORKLOAD_OPTIONS + MAX_KEYS < CSV_MAX_COLUMNS,
+/* --gpus and --size are among the fixed ones. */
+_Static_assert(ARRAY_SIZE(fixed_columns) + WORKLOAD_OPTIONS - 2 + MAX_KEYS < CSV_MAX_COLUMNS,
 	       "raise CSV_MAX_COLUMNS");
 
 static void add_column(struct columns *columns, struct column column)

@@ -10,7 +10,7 @@
 
 struct column {
 	const char *name;
-	const char *path[3]; /* to its field in the JSON, unless it is an option's */
+	const char *path[4]; /* to its field in the JSON, unless it is an option's */
 	bool identifies;
 	const struct key *key;
 	const struct command_option *option; /* of a workload */

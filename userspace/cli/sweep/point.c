@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The work on one point. It is done in a child, whose exit frees everything. */
 #include <ctype.h>
+#include <math.h>
 
 #include "cli/options/file_limit.h"
 #include "cli/output/json.h"
 #include "cli/result/result.h"
 #include "cli/sweep/child.h"
 #include "cli/sweep/sweep.h"
+#include "experiment/fit.h"
 
 /* Large enough for any workload to cut into its shares. */
 #define TRIAL_SIZE (1 << 20)
+
+/* With less than this to send for each, workers mostly wait for each other. */
+#define MIN_COST_PER_WORKER 4e8
 
 /* How nccl-tests rounds depends on the collective, which a file tells only once it is read. */
 static int init_as_nccl(struct experiment *experiment, struct experiment_plan *plan,
@@ -82,13 +87,13 @@ static json_t *describe_work(void *context, struct error *error)
 	return describe(sweep, &experiment, is_empty, error);
 }
 
-static json_t *run_work(void *context, struct error *error)
+json_t *point_run(const struct sweep *sweep, const struct sweep_job *job, uint32_t workers,
+		  atomic_uint *progress, struct error *error)
 {
-	const struct sweep *sweep = context;
 	struct experiment experiment;
 	bool is_empty;
 
-	if (init_point(sweep, sweep->point, &experiment, &is_empty, error) ||
+	if (init_point(sweep, job->point, &experiment, &is_empty, error) ||
 	    inputs_check(&sweep->inputs, error))
 		return NULL;
 	if (is_empty)
@@ -96,7 +101,12 @@ static json_t *run_work(void *context, struct error *error)
 	if (sweep->backend == LINKMMU_BACKEND_KERNEL &&
 	    raise_file_limit(experiment.workload.graph.gpus, error))
 		return NULL;
-	if (experiment_run(&experiment, error))
+	/* A point that has all workers to itself takes as many as 'linkmmu run' would. */
+	if (workers < sweep->workers)
+		experiment.plan.options.workers =
+			(uint32_t)fmin(workers, 1 + job->cost / MIN_COST_PER_WORKER);
+	experiment.plan.options.progress = progress;
+	if (experiment_check_fit(&experiment, error) || experiment_run(&experiment, error))
 		return NULL;
 	return or_no_memory(json_with_inputs(result_json(&experiment), &sweep->inputs,
 					     &experiment.plan.request),
@@ -142,29 +152,15 @@ static json_t *check_work(void *context, struct error *error)
 	return json_true();
 }
 
-static void show_progress(void *context)
-{
-	struct sweep *sweep = context;
-
-	progress_show(&sweep->progress, grid_name(&sweep->grid, sweep->point).text);
-}
-
-json_t *point_run(struct sweep *sweep, size_t point, struct error *error)
-{
-	sweep->point = point;
-	show_progress(sweep);
-	return child_run(&(struct child_task){ run_work, show_progress, sweep }, error);
-}
-
 json_t *point_describe(struct sweep *sweep, size_t point, struct error *error)
 {
 	sweep->point = point;
-	return child_run(&(struct child_task){ describe_work, NULL, sweep }, error);
+	return child_run(describe_work, sweep, error);
 }
 
 int points_check(struct sweep *sweep, struct error *error)
 {
-	if (child_run(&(struct child_task){ check_work, NULL, sweep }, error))
+	if (child_run(check_work, sweep, error))
 		return 0;
 	/* A lack of memory is for the point that meets it to report. */
 	return error->status == STATUS_BAD_INPUT ? -1 : 0;

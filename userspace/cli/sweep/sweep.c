@@ -8,6 +8,8 @@
 #include "cli/commands.h"
 #include "cli/output/output.h"
 #include "cli/sweep/child.h"
+#include "cli/sweep/schedule.h"
+#include "util/host.h"
 
 static const struct command_option sweep_options[SWEEP_OPTIONS] = {
 	[OPTION_CSV] = { "--csv", NULL, "Print CSV, with a column for each key" },
@@ -39,8 +41,9 @@ static const struct syntax syntax = {
 		"\n"
 		"Runs every combination of the lists, each as 'linkmmu run' would. The workload,\n"
 		"--preset, each --set and the options that say what to run take lists, but for\n"
-		"files. Separate values with commas. A..B doubles from A and ends with B. Each\n"
-		"row is written when it is done, and a point that fails does not stop the others.\n"
+		"files. Separate values with commas. A..B doubles from A and ends with B. Points\n"
+		"run side by side, on up to --workers threads in all, and one that fails does not\n"
+		"stop the others. Rows are written in order as they are done.\n"
 		"With -b, -e, -f, -i, -g, -c or -d, the table is that of nccl-tests.\n",
 	.examples =
 		"  linkmmu sweep alltoall --gpus 8,16 --size 1M..4M --set l2.entries=16,512\n"
@@ -133,53 +136,41 @@ static const char *how_to_resume(const struct sweep *sweep)
 	return "to run the rest, repeat the command with --resume";
 }
 
-/* Returns whether the point has its row, or -1 if the sweep cannot go on. */
-static int run_job(struct sweep *sweep, const struct sweep_job *job, struct error *error)
+static int take_row(struct sweep *sweep, size_t point, const json_t *row, struct error *error)
 {
-	json_t *row = point_run(sweep, job->point, error);
-	int result;
-
-	progress_advance(&sweep->progress, job->cost, !row);
 	if (!row) {
 		if (inputs_check(&sweep->inputs, error))
 			return error_context(error, "stopped, so as not to mix rows");
-		if (!stop_signal())
-			print_note("%s: %s", grid_name(&sweep->grid, job->point).text,
-				   error->message);
+		print_note("%s: %s", grid_name(&sweep->grid, point).text, error->message);
 		return 0;
 	}
-	result = sweep_make_room(sweep, row, error) || write_row(sweep, job->point, row, error);
-	json_decref(row);
-	return result ? -1 : 1;
+	if (sweep_make_room(sweep, row, error) || write_row(sweep, point, row, error))
+		return -1;
+	sweep->nr_done++;
+	return 0;
 }
 
 static int run_jobs(struct sweep *sweep, struct error *error)
 {
-	size_t total = sweep->jobs.count, done = 0;
-	double cost = 0;
+	size_t total = sweep->jobs.count;
+	int result = schedule_run(sweep, take_row, error);
 
-	array_for_each(job, &sweep->jobs)
-		cost += job->cost;
-	progress_start(&sweep->progress, total, cost);
-	for (size_t i = 0; i < total && !stop_signal(); i++) {
-		int has_row = run_job(sweep, &sweep->jobs.items[i], error);
-
-		if (has_row < 0 && !stop_signal())
-			return -1;
-		done += has_row > 0;
-	}
 	if (stop_signal())
-		return error_failed(error, "stopped with %zu of %zu points done; %s", done, total,
-				    how_to_resume(sweep));
-	if (write_footer(sweep, error))
+		return error_failed(error, "stopped with %zu of %zu points done; %s",
+				    sweep->nr_done, total, how_to_resume(sweep));
+	if (result || write_footer(sweep, error))
 		return -1;
-	return done < total ? error_failed(error, "%zu of %zu points failed", total - done, total) :
-			      0;
+	if (sweep->nr_done < total)
+		return error_failed(error, "%zu of %zu points failed", total - sweep->nr_done,
+				    total);
+	return 0;
 }
 
 static int run_sweep(struct sweep *sweep, struct options *options, struct error *error)
 {
+	sweep->workers = min_u64(host_cpus(), FABRIC_MAX_WORKERS);
 	if (choose_format(options, &sweep->format, error) || read_grid(sweep, options, error) ||
+	    options_count(options, OPTION_WORKERS, 1, FABRIC_MAX_WORKERS, &sweep->workers, error) ||
 	    list_jobs(sweep, options->values[OPTION_SHARD], error))
 		return -1;
 	catch_stop_signals();

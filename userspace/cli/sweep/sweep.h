@@ -50,7 +50,9 @@ struct sweep {
 	bool is_nccl; /* sizes are rounded as in nccl-tests, and the table is theirs */
 	const struct nccl_type *nccl_type;
 	struct progress progress;
-	size_t point; /* the one in hand */
+	uint32_t workers; /* threads, in all the points that run at once */
+	size_t point; /* the one to describe */
+	size_t nr_done;
 
 	enum sweep_format format;
 	struct destination destination;
@@ -62,10 +64,11 @@ struct sweep {
 	uint64_t noted_gpus, noted_max_gpus; /* in the latest note on max_gpus */
 };
 
-/* point.c. Each works in a child process. The first two return NULL if they fail. */
-json_t *point_run(struct sweep *sweep, size_t point, struct error *error);
+/* point.c. For a child process, with up to so many @workers. NULL if it fails. */
+json_t *point_run(const struct sweep *sweep, const struct sweep_job *job, uint32_t workers,
+		  atomic_uint *progress, struct error *error);
 
-/* The row as far as it is known before the run. */
+/* The row as far as it is known before the run, or NULL. This and the next start a child. */
 json_t *point_describe(struct sweep *sweep, size_t point, struct error *error);
 
 /* Refuses what only a workload can judge, such as its file, if no point can do with it. */

@@ -9,6 +9,8 @@
 #define RESULTS "%12.3f %12.3f %8.3f %10.1f%% %10.2f %10s"
 #define STATE_HEADINGS " %12s %8s"
 #define STATE " %12.3f %8.3f"
+#define TAIL_HEADINGS " %14s %6s %6s %6s"
+#define TAIL " %14.0f %6.0f %6.0f %6.0f"
 
 static bool is_shown(const struct axis *axis)
 {
@@ -52,6 +54,8 @@ void table_print_header(FILE *stream, const struct grid *grid, bool with_states)
 	if (with_states)
 		fprintf(stream, STATE_HEADINGS STATE_HEADINGS, "cold/us", "slowdown", "steady/us",
 			"slowdown");
+	fprintf(stream, TAIL_HEADINGS TAIL_HEADINGS, "transl/ns:p50", "p99", "p99.9", "max",
+		"trip/ns:p50", "p99", "p99.9", "max");
 	fputc('\n', stream);
 }
 
@@ -62,6 +66,14 @@ static void print_state(FILE *stream, const json_t *state)
 			row_number(state, "slowdown"));
 	else
 		fprintf(stream, STATE_HEADINGS, "-", "-");
+}
+
+static void print_tail(FILE *stream, const json_t *row, const char *kind)
+{
+	const json_t *tail = json_object_get(json_object_get(row, "latency_ns"), kind);
+
+	fprintf(stream, TAIL, row_number(tail, "p50"), row_number(tail, "p99"),
+		row_number(tail, "p999"), row_number(tail, "max"));
 }
 
 void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row,
@@ -83,6 +95,8 @@ void table_print_row(FILE *stream, const struct grid *grid, size_t point, const 
 		print_state(stream, json_object_get(row, "first") ?: row);
 		print_state(stream, json_object_get(row, "steady"));
 	}
+	print_tail(stream, row, "translation");
+	print_tail(stream, row, "round_trip");
 	if (row_exceeds_max_gpus(row))
 		fputs("  (over max_gpus)", stream);
 	if (size < requested)

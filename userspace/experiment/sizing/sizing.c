@@ -2,6 +2,7 @@
 #include "experiment/sizing/sizing.h"
 
 #include "config/keys.h"
+#include "experiment/fit.h"
 #include "util/macros.h"
 
 /* Times are not quite monotonic, so the largest of the cases' answers may have to grow. */
@@ -87,7 +88,8 @@ static int size_case(const struct sizing *sizing, struct sizing_case *sized,
 {
 	if (sizing->starts)
 		sizing->starts(sizing->context, sized);
-	if (census_take(experiment, &sized->census, error))
+	if (experiment_check_fit(experiment, error) ||
+	    census_take(experiment, &sized->census, error))
 		return -1;
 	sized->own_ps = experiment->result.time_ps;
 	if (sized->steady)

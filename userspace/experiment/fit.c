@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "experiment/fit.h"
+
+#include <malloc.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "graph/staging/staging.h"
+#include "memory/check.h"
+
+/*
+ * Queues keep the room of their fullest moment, in the run's fabric and in the ideal one. So
+ * these come from measured peaks, not from sizeof(). tests/e2e/test_fit.py holds them to that.
+ */
+#define BYTES_PER_PORT 3500
+#define BYTES_PER_USED_PORT 16000
+#define BYTES_PER_USED_LANE 2500
+#define BYTES_PER_WAITING_OP 100
+#define BYTES_PER_RUNNING_OP 140
+#define BYTES_PER_PACKET 28
+#define BYTES_PER_RESPONSE 420
+#define BYTES_PER_PAGE_IN_FLIGHT 320
+#define BYTES_PER_SCATTERED_PAGE 540 /* more, since each takes a walk of its own */
+#define BYTES_PER_WARMED_PAGE 32
+#define BYTES_PER_CHECKED_ACCESS 480
+#define BYTES_PER_IMPORT 32
+#define BYTES_PER_WORKER (512 << 10)
+#define TOUCHED_BYTES_PER_MMU (512 << 10)
+#define TOUCHED_BYTES_PER_PAGE 256
+
+/* Fewer do not get a worker of their own, unless the user asks. */
+#define PACKETS_PER_WORKER 1000
+
+/* What one port sends in a graph. */
+struct load {
+	double requests;
+	double packets;
+	double pages; /* counted anew for each transfer */
+};
+
+/* What the memory of a run goes with. */
+struct extent {
+	struct plan_needs placed;
+	uint64_t mmu_bytes; /* of each, while it is empty */
+
+	/* Of a graph that runs. */
+	uint64_t ops;
+	uint64_t width; /* operations that are under way at once */
+	double pages;
+	uint64_t used_ports;
+	double packets_in_flight;
+	double pages_in_flight;
+};
+
+static uint64_t heap_bytes(void)
+{
+	struct mallinfo2 heap = mallinfo2();
+
+	return heap.uordblks + heap.hblkhd;
+}
+
+/* Both backends are one source. Settings that it refuses are for the run to report. */
+static uint64_t weigh_mmu(const struct settings *settings)
+{
+	uint64_t before = heap_bytes(), after;
+	struct error ignored;
+	struct linkmmu *mmu;
+
+	if (linkmmu_open(LINKMMU_BACKEND_LOCAL, &mmu))
+		return 0;
+	settings_apply(settings, mmu, 0, &ignored);
+	after = heap_bytes();
+	linkmmu_close(mmu);
+	return after - min_u64(after, before);
+}
+
+static int measure_placement(const struct experiment *experiment, struct extent *extent,
+			     struct error *error)
+{
+	struct plan plan;
+	int result = plan_init(&plan, &experiment->workload.graph, &experiment->plan.settings,
+			       experiment->plan.options.verify, error) ?:
+			     plan_count_needs(&plan, &extent->placed, error);
+
+	plan_free(&plan);
+	return result;
+}
+
+/* Links over which a GPU stripes count as one. */
+static uint32_t ports_per_gpu(const struct settings *settings)
+{
+	return settings->fabric.route == ROUTE_PAIR ? settings->mmu.stations : 1;
+}
+
+static uint32_t lanes_per_port(const struct settings *settings)
+{
+	return settings->mmu.stations / ports_per_gpu(settings);
+}
+
+static void add_transfers(struct load *load, double count, uint64_t bytes,
+			  const struct settings *settings)
+{
+	uint64_t turn = settings->fabric.burst * lanes_per_port(settings);
+	bool is_ragged = bytes > settings->fabric.request && bytes % settings->fabric.request;
+
+	load->requests += count * (double)div_round_up(bytes, settings->fabric.request);
+	load->packets += count * (double)(div_round_up(bytes, turn) + 2UL * is_ragged);
+	load->pages += count * (double)div_round_up(bytes, settings->mmu.page_size);
+}
+
+/* A port's tags and the graph's width bound what it has in flight. */
+static void add_ports(struct extent *extent, uint64_t count, const struct load *load,
+		      const struct settings *settings)
+{
+	double tags = (double)settings->fabric.tags * lanes_per_port(settings), share;
+
+	if (!load->requests)
+		return;
+	share = fmin((double)extent->width / (double)extent->ops, tags / load->requests);
+	extent->used_ports += count;
+	extent->pages += (double)count * load->pages;
+	extent->packets_in_flight += (double)count * share * load->packets;
+	extent->pages_in_flight += (double)count * share * load->pages;
+}
+
+static int measure_loads(const struct graph *graph, const struct settings *settings,
+			 struct extent *extent, struct error *error)
+{
+	size_t ports = ports_per_gpu(settings);
+	struct load *loads = calloc(graph->gpus * ports, sizeof(*loads));
+
+	if (!loads)
+		return error_no_memory(error);
+	array_for_each(op, &graph->ops)
+		if (op_is_remote(op))
+			add_transfers(&loads[op->from.gpu * ports +
+					     (op->from.gpu + op->to.gpu + op->channel) % ports],
+				      1, op->bytes, settings);
+	for (size_t i = 0; i < graph->gpus * ports; i++)
+		add_ports(extent, 1, &loads[i], settings);
+	free(loads);
+	return 0;
+}
+
+/* Takes those with equally long chains of operations before them to run together. */
+static int measure_width(const struct graph *graph, uint64_t *width, struct error *error)
+{
+	uint32_t *depths, *counts;
+
+	*width = graph->ops.count;
+	if (!graph->dependencies.count)
+		return 0;
+	depths = calloc(2 * graph->ops.count, sizeof(*depths));
+	if (!depths)
+		return error_no_memory(error);
+	counts = depths + graph->ops.count;
+	array_for_each(edge, &graph->dependencies)
+		depths[edge->after] = max_u64(depths[edge->after], depths[edge->before] + 1);
+	*width = 0;
+	for (size_t op = 0; op < graph->ops.count; op++)
+		*width = max_u64(*width, ++counts[depths[op]]);
+	free(depths);
+	return 0;
+}
+
+static int measure_graph(const struct graph *graph, const struct settings *settings,
+			 struct extent *extent, struct error *error)
+{
+	extent->ops = graph->ops.count;
+	return measure_width(graph, &extent->width, error) ?:
+		       measure_loads(graph, settings, extent, error);
+}
+
+static void measure_random(const struct experiment *experiment, struct extent *extent)
+{
+	const struct settings *settings = &experiment->plan.settings;
+	uint32_t pool = settings->random.pool.end - settings->random.pool.first;
+	uint64_t accessors = experiment->workload.graph.gpus - pool ?: pool;
+	struct load load = {};
+
+	extent->ops = extent->width = settings->random.count * accessors;
+	add_transfers(&load, (double)settings->random.count / ports_per_gpu(settings),
+		      settings->random.access, settings);
+	add_ports(extent, accessors * ports_per_gpu(settings), &load, settings);
+}
+
+/* The first phase stands for all. That of random is too large to build only for this. */
+static int measure_work(const struct experiment *experiment, struct extent *extent,
+			struct error *error)
+{
+	const struct settings *settings = &experiment->plan.settings;
+	const struct workload *workload = &experiment->workload;
+	struct phase phase = {};
+	bool failed;
+
+	if (!workload->phases.count)
+		return measure_graph(&workload->graph, settings, extent, error);
+	if (workload->is_range) {
+		measure_random(experiment, extent);
+		return 0;
+	}
+	failed = workload->phases.ops->build(workload->phases.state, 0, 0, &phase, error) ||
+		 staging_apply_to_phase(&phase.graph, settings, error) ||
+		 measure_graph(&phase.graph, settings, extent, error);
+	graph_free(&phase.graph);
+	return failed ? -1 : 0;
+}
+
+static double traffic_bytes(const struct experiment *experiment, const struct extent *extent)
+{
+	const struct experiment_plan *plan = &experiment->plan;
+	uint64_t ports = (uint64_t)experiment->workload.graph.gpus * ports_per_gpu(&plan->settings);
+	uint64_t port_bytes = BYTES_PER_USED_PORT +
+			      BYTES_PER_USED_LANE * (uint64_t)lanes_per_port(&plan->settings);
+	double bytes = (double)(ports * BYTES_PER_PORT + extent->used_ports * port_bytes +
+				extent->width * BYTES_PER_RUNNING_OP +
+				(extent->ops - extent->width) * BYTES_PER_WAITING_OP);
+
+	bytes += extent->packets_in_flight * BYTES_PER_PACKET +
+		 extent->pages_in_flight * BYTES_PER_PAGE_IN_FLIGHT;
+	if (plan->options.warm != WARM_NONE)
+		bytes += extent->pages * BYTES_PER_WARMED_PAGE;
+	if (!experiment->workload.is_range)
+		return bytes;
+	if (plan->settings.random.op != RANDOM_WRITE)
+		bytes += extent->packets_in_flight * BYTES_PER_RESPONSE;
+	if (plan->options.verify)
+		bytes += (double)extent->ops * BYTES_PER_CHECKED_ACCESS;
+	return bytes + extent->pages_in_flight * BYTES_PER_SCATTERED_PAGE;
+}
+
+static uint64_t count_workers(const struct experiment *experiment, const struct extent *extent)
+{
+	uint64_t useful = 1 + (uint64_t)extent->packets_in_flight / PACKETS_PER_WORKER;
+
+	return min_u64(experiment->plan.options.workers ?: min_u64(useful, host_cpus()),
+		       experiment->workload.graph.gpus);
+}
+
+/* A process pays only for the entries of a large cache that it comes to use. */
+static uint64_t untouched_bytes(const struct experiment *experiment, const struct extent *extent)
+{
+	uint64_t gpus = experiment->workload.graph.gpus, all = gpus * extent->mmu_bytes;
+	uint64_t touched = gpus * TOUCHED_BYTES_PER_MMU +
+			   (uint64_t)extent->pages * TOUCHED_BYTES_PER_PAGE;
+
+	if (experiment->plan.options.backend != LINKMMU_BACKEND_LOCAL)
+		return 0;
+	return all - min_u64(all, touched);
+}
+
+static struct memory_need estimate(const struct experiment *experiment, const struct extent *extent)
+{
+	const struct run_options *options = &experiment->plan.options;
+	const struct graph *placed = &experiment->workload.graph;
+	uint64_t workers = count_workers(experiment, extent);
+	uint64_t mmus = placed->gpus * extent->mmu_bytes + extent->placed.table_bytes;
+	uint64_t own = extent->placed.source_table_bytes +
+		       extent->placed.imports * BYTES_PER_IMPORT +
+		       placed->ops.count * sizeof(struct target) +
+		       (options->verify ? extent->placed.data_bytes : 0) +
+		       workers * BYTES_PER_WORKER + (uint64_t)traffic_bytes(experiment, extent);
+
+	return (struct memory_need){
+		.resident = own + mmus - untouched_bytes(experiment, extent),
+		.mapped = own + (options->backend == LINKMMU_BACKEND_LOCAL ? mmus : 0) +
+			  (workers - 1) * HOST_STACK_BYTES,
+	};
+}
+
+int experiment_check_fit(const struct experiment *experiment, struct error *error)
+{
+	struct extent extent = { .mmu_bytes = weigh_mmu(&experiment->plan.settings) };
+
+	if (measure_placement(experiment, &extent, error) ||
+	    measure_work(experiment, &extent, error))
+		return -1;
+	return plan_claim_memory(&extent.placed, experiment->plan.options.verify,
+				 estimate(experiment, &extent), error);
+}
