@@ -5,11 +5,18 @@
 
 #define HOT_LINK_IMBALANCE 1.25
 
-static int stage_workload(struct workload *workload, const struct settings *settings,
+static int stage_workload(struct workload *workload, const struct experiment_plan *plan,
 			  struct error *error)
 {
+	const struct settings *settings = &plan->settings;
+
 	if (workload->phases.count)
 		return staging_register(&workload->graph, settings, error);
+	/* Rings, parts and streams are laid out by the transfers that use them. */
+	if ((settings->staging.mode != STAGING_DIRECT || settings->layout != LAYOUT_SHARED ||
+	     plan->options.warm != WARM_NONE) &&
+	    graph_write_out(&workload->graph, error))
+		return -1;
 	return staging_apply(&workload->graph, settings, error);
 }
 
@@ -27,7 +34,7 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 	/* A workload that takes no size has rounded none. */
 	if (!plan->request.size)
 		experiment->plan.request.size = experiment->workload.size;
-	if (!stage_workload(&experiment->workload, &plan->settings, error))
+	if (!stage_workload(&experiment->workload, plan, error))
 		return 0;
 	workload_free(&experiment->workload);
 	return -1;

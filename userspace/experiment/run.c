@@ -14,16 +14,6 @@
 #define MIN_WINDOW_TURNS_PER_WORKER 2000
 #define LANES_PER_TURN 8 /* that take as long to serve as a turn itself */
 
-static uint64_t count_bytes_sent(const struct graph *graph)
-{
-	uint64_t bytes = 0;
-
-	for (size_t i = 0; i < graph->ops.count; i++)
-		if (op_is_remote(&graph->ops.items[i]))
-			bytes += graph->ops.items[i].bytes;
-	return bytes;
-}
-
 static uint32_t choose_workers(const struct run *run)
 {
 	const struct fabric_settings *fabric = &run->settings->fabric;
@@ -35,7 +25,7 @@ static uint32_t choose_workers(const struct run *run)
 				(1 + link->lanes / LANES_PER_TURN);
 	uint64_t useful =
 		min_u64(window_turns / MIN_WINDOW_TURNS_PER_WORKER,
-			count_bytes_sent(run->placed) / fabric->burst / MIN_TURNS_PER_WORKER);
+			graph_bytes_sent(run->placed) / fabric->burst / MIN_TURNS_PER_WORKER);
 	cpu_set_t cpus;
 
 	if (sched_getaffinity(0, sizeof(cpus), &cpus))
@@ -211,6 +201,7 @@ static int time_with_latency(struct run *run, const struct job *real, uint64_t l
 	struct job job = {
 		.graph = real->graph,
 		.targets = real->targets,
+		.ranges = real->ranges,
 		.translation_ps = latency_ps,
 		.seed = real->seed,
 	};
@@ -267,7 +258,7 @@ static int find_costs(struct run *run, const struct job *job, struct run_result 
 
 	if (result->counters.outcomes[LINKMMU_L1_HIT] == result->counters.requests)
 		all_hits_ps = result->time_ps;
-	else if (!hit_ps || (!job->graph->dependencies.count && !job->was_held_back))
+	else if (!hit_ps || (!graph_has_waits(job->graph) && !job->was_held_back))
 		all_hits_ps = memo->ideal_ps + hit_ps; /* No sender notices translation. */
 	else if (time_with_latency(run, job, hit_ps, &memo->all_hits_ps, error))
 		return -1;
@@ -283,6 +274,7 @@ static int prepare(struct run *run, struct job *job, struct error *error)
 	struct page_uses *uses = &run->uses;
 
 	job->targets = placement_targets(run->placement);
+	job->ranges = placement_ranges(run->placement);
 	if (job->graph != run->placed) {
 		page_uses_free(uses);
 		if (placement_resolve(run->placement, job->graph, &run->targets, error))
@@ -308,7 +300,7 @@ int run_graph(struct run *run, const struct graph *graph, uint64_t compute_ps,
 		.latencies = latencies,
 	};
 
-	run->bytes = count_bytes_sent(graph);
+	run->bytes = graph_bytes_sent(graph);
 	*result = (struct run_result){ .bytes_sent = run->bytes };
 	if (prepare(run, &job, error) || run_alone(run->fabric, &job, compute_ps, error) ||
 	    account(run, &job, result, error))

@@ -115,7 +115,7 @@ static inline struct tally *tally_of(const struct worker *worker, uint16_t task)
 
 static inline const struct op *op_of(const struct worker *worker, const struct packet *packet)
 {
-	return &task_of(worker, packet->task)->job->graph->ops.items[packet->op];
+	return &task_of(worker, packet->task)->ops[packet->op];
 }
 
 /* There is work for @site at @time_ps, in @stage. */

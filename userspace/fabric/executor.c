@@ -23,7 +23,7 @@ static int push_event(struct worker *worker, uint32_t gpu, struct event event)
 
 int executor_tell(struct worker *worker, const struct task *task, uint32_t number, uint64_t time_ps)
 {
-	const struct op *op = &task->job->graph->ops.items[number];
+	const struct op *op = &task->ops[number];
 	uint32_t ranks_up = (uint32_t)(op->to.gpu - op->from.gpu) % POD_MAX_GPUS;
 
 	return push_event(worker, op->from.gpu,
@@ -35,9 +35,11 @@ int executor_launch(struct worker *worker, const struct task *task)
 	const struct job *job = task->job;
 	struct tally *tally = tally_of(worker, task->number);
 
-	for (uint32_t number = 0; number < job->graph->ops.count; number++) {
-		const struct op *op = &job->graph->ops.items[number];
+	for (uint32_t number = 0; number < task->nr_ops; number++) {
+		const struct op *op = &task->ops[number];
 
+		if (task->strands.ops && task_advance(task, number, &worker->error) < 0)
+			return -1;
 		/* Other legs start with the first of their group. */
 		if (op->leg && op->kind != OP_SUM)
 			continue;
@@ -55,6 +57,17 @@ int executor_launch(struct worker *worker, const struct task *task)
 	return 0;
 }
 
+static int continue_strand(struct worker *worker, const struct task *task, uint32_t strand,
+			   uint64_t time_ps)
+{
+	int more = task_advance(task, strand, &worker->error);
+
+	if (more <= 0)
+		return more;
+	tally_of(worker, task->number)->open++;
+	return executor_tell(worker, task, strand, time_ps);
+}
+
 /* Any other GPU than @gpu, where it ends, learns of that one response's flight later. */
 static int end_op(struct worker *worker, const struct task *task, uint32_t number, uint32_t gpu,
 		  uint64_t time_ps)
@@ -63,6 +76,8 @@ static int end_op(struct worker *worker, const struct task *task, uint32_t numbe
 	struct tally *tally = tally_of(worker, task->number);
 
 	tally->end_ps = max_u64(tally->end_ps, time_ps);
+	if (task->strands.ops)
+		return continue_strand(worker, task, number, time_ps);
 	if (!task_awaits(task, number))
 		return 0;
 	for (uint32_t i = task->first_dependent[number]; i < task->first_dependent[number + 1];
@@ -73,7 +88,7 @@ static int end_op(struct worker *worker, const struct task *task, uint32_t numbe
 			.task = task->number,
 			.kind = NOTICE_DEPENDENCY,
 		};
-		uint32_t other = task->job->graph->ops.items[notice.subject].from.gpu;
+		uint32_t other = task->ops[notice.subject].from.gpu;
 
 		if (other != gpu)
 			notice.time_ps += 2 * fabric->settings->chip_latency_ps +
@@ -115,7 +130,7 @@ static int run_local_op(struct worker *worker, struct site *site, const struct e
 {
 	const struct fabric *fabric = worker->fabric;
 	const struct task *task = task_of(worker, event->task);
-	const struct op *op = &task->job->graph->ops.items[event->op];
+	const struct op *op = &task->ops[event->op];
 	__uint128_t end_ps = event->time_ps;
 
 	if (op->kind == OP_WAIT)
@@ -138,10 +153,9 @@ static int start_flow(struct worker *worker, struct site *site, const struct eve
 	};
 	const struct fabric *fabric = worker->fabric;
 	const struct task *task = task_of(worker, event->task);
-	const struct graph *graph = task->job->graph;
-	const struct op *op = &graph->ops.items[event->op];
+	const struct op *op = &task->ops[event->op];
 	/* All terms of a sum travel under the number of the last. */
-	uint32_t number = graph_last_leg(graph, event->op);
+	uint32_t number = op->legs ? graph_last_leg(task->job->graph, event->op) : event->op;
 	struct flow flow = {
 		.address = task_address(task, number),
 		.end = task_address(task, number) + op->bytes,
@@ -172,7 +186,7 @@ static int start(struct worker *worker, struct site *site, const struct event *e
 	tally_of(worker, event->task)->open--;
 	if (event->op == NO_OP)
 		return software_send_probes(worker, site, task);
-	op = &task->job->graph->ops.items[event->op];
+	op = &task->ops[event->op];
 	return op->legs || op_is_remote(op) ? start_flow(worker, site, event) :
 					      run_local_op(worker, site, event);
 }

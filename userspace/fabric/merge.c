@@ -55,11 +55,11 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	const struct settings *settings = fabric->config.settings;
 	const struct job *job = task->job;
 	uint64_t each = 0;
-	double bytes = 0;
+	double bytes;
 
 	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0)
 		return false;
-	task->is_in_step = true;
+	task->is_in_step = !job->graph->strands.count;
 	for (size_t i = 0; i < job->graph->ops.count; i++) {
 		const struct op *op = &job->graph->ops.items[i];
 		uint64_t into_page = job->targets[i].address & (fabric->page_size - 1);
@@ -67,13 +67,13 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 		if (!op_is_remote(op))
 			continue;
 		each = each ?: op->bytes;
-		bytes += (double)op->bytes;
 		task->is_in_step &= op->bytes == each &&
 				    (!into_page || into_page + each <= fabric->page_size);
 	}
-	bytes /= (double)job->graph->gpus * settings->mmu.stations * ROUNDS_PER_JOB;
+	bytes = (double)graph_bytes_sent(job->graph) /
+		((double)job->graph->gpus * settings->mmu.stations * ROUNDS_PER_JOB);
 	task->longest_round_ps = NEVER;
-	if (job->graph->dependencies.count)
+	if (graph_has_waits(job->graph))
 		task->longest_round_ps =
 			(uint64_t)fmin(bytes * PS_PER_SECOND / (double)settings->fabric.bandwidth,
 				       (double)LINKMMU_TIME_MAX);

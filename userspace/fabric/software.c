@@ -66,8 +66,7 @@ int software_send_probes(struct worker *worker, struct site *site, const struct 
 
 	for (uint32_t i = uses->first[site->gpu]; i < uses->first[site->gpu + 1]; i++) {
 		const struct page_use *use = &uses->all.items[i];
-		uint32_t port = op_first_link(fabric->topology,
-					      &task->job->graph->ops.items[use->op]);
+		uint32_t port = op_first_link(fabric->topology, &task->ops[use->op]);
 		uint64_t address = probe_address(fabric, &fabric->links[port], use);
 		struct flow flow = {
 			.address = address,

@@ -11,8 +11,7 @@ static bool index_dependencies(struct task *task)
 	task->unmet = calloc(nr_ops, sizeof(*task->unmet));
 	task->first_dependent = calloc(nr_ops + 1, sizeof(*task->first_dependent));
 	task->dependents = calloc(graph->dependencies.count, sizeof(*task->dependents));
-	task->deliveries = calloc(nr_ops, sizeof(*task->deliveries));
-	if (!task->unmet || !task->first_dependent || !task->dependents || !task->deliveries)
+	if (!task->unmet || !task->first_dependent || !task->dependents)
 		return false;
 
 	array_for_each(edge, &graph->dependencies) {
@@ -27,6 +26,31 @@ static bool index_dependencies(struct task *task)
 	return true;
 }
 
+static bool open_strands(struct task *task)
+{
+	struct strand_state *strands = &task->strands;
+
+	task->nr_ops = task->job->graph->strands.count;
+	task->ops = strands->ops = calloc(task->nr_ops, sizeof(*strands->ops));
+	task->targets = strands->targets = calloc(task->nr_ops, sizeof(*strands->targets));
+	strands->steps = calloc(task->nr_ops, sizeof(*strands->steps));
+	return strands->ops && strands->targets && strands->steps;
+}
+
+int task_advance(const struct task *task, uint32_t strand, struct error *error)
+{
+	const struct strands *strands = &task->job->graph->strands;
+	struct op *op = &task->strands.ops[strand];
+
+	if (!strands->step(strands->state, strand, task->strands.steps[strand]++, op))
+		return 0;
+	task->deliveries[strand] = (struct delivery){};
+	if (op_is_remote(op) &&
+	    ranges_find(task->job->ranges, op, &task->strands.targets[strand], error))
+		return -1;
+	return 1;
+}
+
 struct task *task_create(struct job *job, const struct fabric_config *config)
 {
 	struct task *task = calloc(1, sizeof(*task) + config->workers * sizeof(*task->tallies));
@@ -36,7 +60,13 @@ struct task *task_create(struct job *job, const struct fabric_config *config)
 		return NULL;
 	task->job = job;
 	task->launched_ps = job->start_ps + config->settings->fabric.launch_ps;
-	ok = !job->graph->dependencies.count || index_dependencies(task);
+	task->ops = job->graph->ops.items;
+	task->targets = job->targets;
+	task->nr_ops = job->graph->ops.count;
+	ok = (!job->graph->strands.count || open_strands(task)) &&
+	     (!job->graph->dependencies.count || index_dependencies(task));
+	if (graph_has_waits(job->graph))
+		ok &= !!(task->deliveries = calloc(task->nr_ops, sizeof(*task->deliveries)));
 	if (job->graph->has_groups)
 		ok &= !!(task->sums = calloc(job->graph->ops.count, sizeof(struct sum *)));
 	if (job->uses)
@@ -54,6 +84,9 @@ void task_destroy(struct task *task, uint32_t workers)
 			task_close_sum(task, op);
 	for (uint32_t i = 0; i < workers; i++)
 		latencies_free(&task->tallies[i].latencies);
+	free(task->strands.ops);
+	free(task->strands.targets);
+	free(task->strands.steps);
 	free(task->unmet);
 	free(task->first_dependent);
 	free(task->dependents);
@@ -92,7 +125,7 @@ bool task_conclude(struct task *task, uint32_t workers)
 
 bool task_open_sum(const struct task *task, uint32_t op, const struct fabric_config *config)
 {
-	const struct op *load = &task->job->graph->ops.items[op];
+	const struct op *load = &task->ops[op];
 	/* Both ends may be ragged. */
 	size_t requests = load->bytes / config->settings->fabric.request + 2;
 	struct sum *sum = calloc(1, sizeof(*sum) + requests * sizeof(*sum->terms_seen));

@@ -20,6 +20,13 @@ struct sum {
 	uint16_t terms_seen[]; /* of the packet that starts at each request */
 };
 
+/* By strand. All NULL for a graph without. */
+struct strand_state {
+	struct op *ops;
+	struct target *targets;
+	uint32_t *steps; /* that have been made */
+};
+
 /* One worker's part. */
 struct tally {
 	/* Operations that have not started, flows and packets. Only the workers' sum has a meaning. */
@@ -36,6 +43,12 @@ struct task {
 	uint16_t number;
 	uint64_t launched_ps;
 
+	/* The job's own, or for strands, the one that each has come to. */
+	const struct op *ops;
+	const struct target *targets;
+	uint32_t nr_ops;
+	struct strand_state strands;
+
 	/* For merge.c. */
 	uint64_t longest_round_ps;
 	bool is_in_step; /* all transfers enter their pages at the same points */
@@ -47,7 +60,8 @@ struct task {
 	uint32_t *unmet;
 	uint32_t *first_dependent;
 	uint32_t *dependents;
-	struct delivery *deliveries;
+
+	struct delivery *deliveries; /* NULL if nothing waits */
 
 	struct sum **sums; /* by their first load; NULL without groups */
 	uint8_t *use_states; /* for software.c, by job->uses */
@@ -67,9 +81,13 @@ bool task_has_ended(const struct task *task, uint32_t workers);
 /* Adds up the tallies in its job. False without memory. */
 bool task_conclude(struct task *task, uint32_t workers);
 
+/* Makes the next operation of @strand the task's of that number. Returns 1, 0 at its end, or -1. */
+int task_advance(const struct task *task, uint32_t strand, struct error *error);
+
 static inline bool task_awaits(const struct task *task, uint32_t op)
 {
-	return task->first_dependent && task->first_dependent[op] != task->first_dependent[op + 1];
+	return task->strands.ops || (task->first_dependent &&
+				     task->first_dependent[op] != task->first_dependent[op + 1]);
 }
 
 /* Where operation @op starts. A leg that has no target of its own follows its group's guide. */
@@ -79,16 +97,16 @@ static inline uint64_t task_address(const struct task *task, uint32_t op)
 
 	if (unlikely(graph->has_groups) && !op_is_remote(&graph->ops.items[op]))
 		op = graph_guide(graph, op);
-	return task->job->targets[op].address;
+	return task->targets[op].address;
 }
 
 static inline uint8_t task_packet_flags(const struct task *task, uint32_t op)
 {
 	uint8_t flags = task_awaits(task, op) ? PACKET_AWAITED : 0;
 
-	if (!op_is_remote(&task->job->graph->ops.items[op]))
+	if (!op_is_remote(&task->ops[op]))
 		return flags | PACKET_OWN;
-	return flags | (task->job->targets[op].translated ? PACKET_TRANSLATED : 0);
+	return flags | (task->targets[op].translated ? PACKET_TRANSLATED : 0);
 }
 
 /* @op is any of its legs. */

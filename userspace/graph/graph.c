@@ -13,6 +13,7 @@ void graph_free(struct graph *graph)
 	array_free(&graph->ops);
 	array_free(&graph->dependencies);
 	array_free(&graph->expectations);
+	free(graph->strands.state);
 }
 
 static int check_range(struct graph *graph, struct location at, uint64_t bytes)
@@ -192,6 +193,41 @@ int graph_finish(const struct graph *graph, struct error *error)
 		return 0;
 	*error = graph->error;
 	return -1;
+}
+
+int graph_write_out(struct graph *graph, struct error *error)
+{
+	struct strands strands = graph->strands;
+
+	if (!strands.count)
+		return 0;
+	graph->strands = (struct strands){};
+	graph->ops.count = 0;
+	for (uint32_t strand = 0; strand < strands.count; strand++) {
+		struct op op;
+
+		for (uint32_t step = 0;
+		     !graph->error.status && strands.step(strands.state, strand, step, &op);
+		     step++) {
+			uint32_t number = graph_add(graph, op);
+
+			if (step)
+				graph_depend(graph, number - 1, number);
+		}
+	}
+	free(strands.state);
+	return graph_finish(graph, error);
+}
+
+uint64_t graph_bytes_sent(const struct graph *graph)
+{
+	uint64_t bytes = 0;
+
+	if (graph->strands.count)
+		return graph->strands.bytes_sent;
+	array_for_each(op, &graph->ops)
+		bytes += op_is_remote(op) ? op->bytes : 0;
+	return bytes;
 }
 
 const char *buffer_name(enum buffer buffer)

@@ -44,7 +44,7 @@ enum op_kind {
 	OP_TRANSFER, /* stores to another GPU */
 	OP_READ, /* from = to, of another GPU */
 	OP_ATOMIC, /* adds each word at @from to that at @to, of another GPU, and leaves the old one */
-	OP_IMPORT, /* in a graph that is placed but never run: later ones may use @to */
+	OP_IMPORT, /* never runs: strands or later graphs may use @to */
 	OP_COPY, /* to = from, on one GPU, in no time */
 	OP_REDUCE, /* to += from, byte by byte modulo 256, on one GPU, in no time */
 	OP_WAIT, /* lets time pass on one GPU; with none, it only joins dependencies */
@@ -84,6 +84,19 @@ struct expectation {
 	uint64_t bytes;
 };
 
+/*
+ * A graph that would be long to write out may be strands instead: series of operations, each of
+ * which starts on the GPU where the one before has ended. Each is made when it is due, so memory
+ * follows what is in flight. The graph's own operations then only import, and never run.
+ */
+struct strands {
+	/* Gives the operation at @step of @strand, or returns false past its end. Any thread may call. */
+	bool (*step)(const void *state, uint32_t strand, uint32_t step, struct op *op);
+	void *state; /* freed with the graph */
+	uint64_t bytes_sent;
+	uint32_t count; /* none is empty */
+};
+
 struct graph {
 	uint32_t gpus;
 	bool keeps_expectations;
@@ -93,6 +106,7 @@ struct graph {
 	ARRAY(struct op) ops;
 	ARRAY(struct dependency) dependencies;
 	ARRAY(struct expectation) expectations;
+	struct strands strands;
 	/* The first failure of a call below. Later calls do nothing. */
 	struct error error;
 };
@@ -137,6 +151,17 @@ void graph_depend(struct graph *graph, uint32_t before, uint32_t after);
 void graph_expect(struct graph *graph, struct location at, struct location from, uint64_t bytes);
 
 int graph_finish(const struct graph *graph, struct error *error);
+
+/* Turns any strands into operations and dependencies, for what must see those ahead of a run. */
+int graph_write_out(struct graph *graph, struct error *error);
+
+/* Between different GPUs. */
+uint64_t graph_bytes_sent(const struct graph *graph);
+
+static inline bool graph_has_waits(const struct graph *graph)
+{
+	return graph->dependencies.count || graph->strands.count;
+}
 
 /* Whether it uses memory of another GPU, at @to, and so needs an address for that. */
 static inline bool op_is_remote(const struct op *op)

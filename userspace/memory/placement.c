@@ -167,7 +167,9 @@ static int place(struct placement *placement, struct plan *plan,
 	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		if (place_gpu(placement, plan, gpu, error))
 			return -1;
-	return 0;
+	return graph->strands.count ?
+		       ranges_init(&placement->ranges, graph, placement->targets, error) :
+		       0;
 }
 
 struct placement *placement_create(const struct placement_request *request, struct error *error)
@@ -205,6 +207,11 @@ void placement_destroy(struct placement *placement)
 const struct target *placement_targets(const struct placement *placement)
 {
 	return placement->targets;
+}
+
+const struct ranges *placement_ranges(const struct placement *placement)
+{
+	return &placement->ranges;
 }
 
 int placement_resolve(struct placement *placement, const struct graph *graph,

@@ -10,7 +10,7 @@
 #define MEMORY_PLACEMENT_H
 
 #include "config/settings.h"
-#include "memory/target.h"
+#include "memory/ranges.h"
 
 struct placement;
 
@@ -29,6 +29,9 @@ void placement_destroy(struct placement *placement);
 
 /* Those of the placed graph. */
 const struct target *placement_targets(const struct placement *placement);
+
+/* What it has imported, if it has strands. */
+const struct ranges *placement_ranges(const struct placement *placement);
 
 /*
  * Finds those of another graph, each of whose remote operations lies inside one of the placed graph,

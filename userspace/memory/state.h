@@ -12,7 +12,7 @@ struct placement {
 	const struct graph *graph;
 	struct linkmmu_pod *pod;
 	struct target *targets;
-	struct ranges ranges; /* once another graph has been resolved */
+	struct ranges ranges; /* for strands, or once another graph has been resolved */
 	struct pieces *buffers; /* at buffer_index(), or NULL without data */
 	uint64_t pinned_bytes;
 };

@@ -119,7 +119,9 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 	if (recording->request.timeline_path && experiment_iterations(&experiment->plan) > 1)
 		return error_bad_input(
 			error, "--timeline shows one collective; leave out --iters and --warmup");
-	if (find_files(recording, error) ||
+	if ((recording->request.timeline_path &&
+	     graph_write_out(&experiment->workload.graph, error)) ||
+	    find_files(recording, error) ||
 	    choose_gpus(recording, &experiment->workload.graph, error) ||
 	    each_file(recording, outfile_open, error))
 		return -1;

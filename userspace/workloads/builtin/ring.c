@@ -2,111 +2,162 @@
 /*
  * Each GPU owns a slice, and each channel a piece of every slice. A piece goes once round the
  * ring towards its owner to be summed, and once round from its owner to be handed out.
+ * Its way is a strand of the graph.
  */
 #include "util/macros.h"
 #include "workloads/builtin/algorithms.h"
 #include "workloads/channels.h"
 
 struct piece {
-	struct graph *graph;
-	uint32_t owner;
-	uint32_t channel;
 	struct span span; /* in the larger buffer */
 	uint64_t offset_in_share;
+	uint32_t owner;
+	uint32_t channel;
 };
 
-static struct location piece_at(const struct piece *piece, uint32_t hops, enum buffer buffer)
+enum { SUMS = 1, HANDS_OUT = 2 };
+
+struct ring {
+	uint32_t gpus;
+	bool sums;
+	bool hands_out;
+	bool with_data; /* A reduction takes no time, so a run without data leaves it out. */
+	struct piece pieces[];
+};
+
+static struct location piece_at(const struct ring *ring, const struct piece *piece, uint32_t hops,
+				enum buffer buffer)
 {
-	return location_at((piece->owner + hops) % piece->graph->gpus, buffer, piece->span.offset);
+	return location_at((piece->owner + hops) % ring->gpus, buffer, piece->span.offset);
 }
 
-/* The partial sums land in @on_the_way, and the whole one at @result. Returns its last step. */
-static uint32_t sum_round(const struct piece *piece, enum buffer on_the_way, struct location result)
+/* In an all-reduce the whole sum overwrites each partial one, which it has read by then. */
+static enum buffer landing_buffer(const struct ring *ring)
 {
-	struct graph *graph = piece->graph;
-	struct location from = piece_at(piece, 1, BUFFER_INPUT);
-	uint64_t bytes = piece->span.bytes;
-	uint32_t last = NO_OP;
+	return ring->hands_out ? BUFFER_OUTPUT : BUFFER_STAGING;
+}
 
-	for (uint32_t hops = 2; hops <= graph->gpus; hops++) {
-		struct location to = hops < graph->gpus ? piece_at(piece, hops, on_the_way) :
-							  result;
+/* Where the sum of the terms of the GPUs from 1 up to @hops after the owner is. */
+static struct location sum_at(const struct ring *ring, const struct piece *piece, uint32_t hops)
+{
+	if (hops == 1)
+		return piece_at(ring, piece, hops, BUFFER_INPUT);
+	if (hops == ring->gpus && !ring->hands_out)
+		return location_at(piece->owner, BUFFER_OUTPUT, piece->offset_in_share);
+	return piece_at(ring, piece, hops, landing_buffer(ring));
+}
 
-		last = transfer_after(graph, last, from, to, bytes, piece->channel);
-		last = reduce_after(graph, last, piece_at(piece, hops, BUFFER_INPUT), to, bytes);
-		from = to;
+static void sum_step(const struct ring *ring, const struct piece *piece, uint32_t step,
+		     struct op *op)
+{
+	uint32_t hops = 2 + (step >> ring->with_data);
+
+	op->from = sum_at(ring, piece, hops - 1);
+	op->to = sum_at(ring, piece, hops);
+	if (ring->with_data && step % 2) {
+		op->kind = OP_REDUCE;
+		op->from = piece_at(ring, piece, hops, BUFFER_INPUT);
 	}
-	return last;
 }
 
-static void hand_round(const struct piece *piece, uint32_t last)
+static bool ring_step(const void *state, uint32_t strand, uint32_t step, struct op *op)
 {
-	for (uint32_t hops = 1; hops < piece->graph->gpus; hops++)
-		last = transfer_after(piece->graph, last, piece_at(piece, hops - 1, BUFFER_OUTPUT),
-				      piece_at(piece, hops, BUFFER_OUTPUT), piece->span.bytes,
-				      piece->channel);
+	const struct ring *ring = state;
+	const struct piece *piece = &ring->pieces[strand];
+	uint32_t until_owned = ring->sums ? (ring->gpus - 1) << ring->with_data : 1;
+
+	*op = (struct op){ .bytes = piece->span.bytes,
+			   .channel = piece->channel,
+			   .kind = OP_TRANSFER };
+	if (step >= until_owned) {
+		step -= until_owned;
+		op->from = piece_at(ring, piece, step, BUFFER_OUTPUT);
+		op->to = piece_at(ring, piece, step + 1, BUFFER_OUTPUT);
+		return ring->hands_out && step + 1 < ring->gpus;
+	}
+	if (ring->sums) {
+		sum_step(ring, piece, step, op);
+	} else {
+		op->kind = OP_COPY;
+		op->from = location_at(piece->owner, BUFFER_INPUT, piece->offset_in_share);
+		op->to = piece_at(ring, piece, 0, BUFFER_OUTPUT);
+	}
+	return true;
 }
 
-/* The whole sum overwrites each partial one, which it could not exist without having read. */
-static void allreduce_piece(const struct piece *piece)
+/* Returns how many are not empty. */
+static uint32_t cut_pieces(const struct settings *settings, const struct workload *workload,
+			   struct piece *pieces)
 {
-	hand_round(piece, sum_round(piece, BUFFER_OUTPUT, piece_at(piece, 0, BUFFER_OUTPUT)));
+	uint32_t count = 0;
+
+	for (uint32_t owner = 0; owner < workload->graph.gpus; owner++) {
+		struct span slice = span_of_gpu(settings, workload, owner);
+
+		for (uint32_t channel = 0; channel < workload->channels; channel++) {
+			struct span span = span_part(settings, slice, channel, workload->channels);
+
+			if (span.bytes)
+				pieces[count++] = (struct piece){ span, span.offset - slice.offset,
+								  owner, channel };
+		}
+	}
+	return count;
 }
 
-static void allgather_piece(const struct piece *piece)
+static void import_neighbours(const struct ring *ring, struct workload *workload)
 {
-	struct location from = location_at(piece->owner, BUFFER_INPUT, piece->offset_in_share);
+	for (uint32_t gpu = 0; gpu < ring->gpus; gpu++) {
+		uint32_t next = (gpu + 1) % ring->gpus;
 
-	hand_round(piece, graph_copy(piece->graph, from, piece_at(piece, 0, BUFFER_OUTPUT),
-				     piece->span.bytes));
-}
-
-static void reducescatter_piece(const struct piece *piece)
-{
-	sum_round(piece, BUFFER_STAGING,
-		  location_at(piece->owner, BUFFER_OUTPUT, piece->offset_in_share));
+		if (ring->hands_out || ring->gpus > 2)
+			graph_import(&workload->graph, gpu,
+				     location_at(next, landing_buffer(ring), 0), workload->size);
+		if (!ring->hands_out)
+			graph_import(&workload->graph, gpu, location_at(next, BUFFER_OUTPUT, 0),
+				     workload->size / workload->shares);
+	}
 }
 
 static int build_ring(const struct workload_request *request, struct workload *workload,
-		      void (*add_piece)(const struct piece *piece), uint32_t rounds,
-		      struct error *error)
+		      unsigned int rounds, struct error *error)
 {
-	const struct settings *settings = request->settings;
-	struct piece piece = { .graph = &workload->graph };
-	uint64_t gpus = request->gpus, pieces;
+	bool sums = rounds & SUMS, hands_out = rounds & HANDS_OUT;
+	uint64_t gpus = request->gpus, hops = (sums + hands_out) * (gpus - 1);
+	struct strands *strands = &workload->graph.strands;
+	struct ring *ring;
 
-	workload->channels = channels_for_step(settings, workload->size / gpus);
-	pieces = min_u64(gpus * workload->channels, workload->size);
-	if (workload_check_transfers(workload, pieces * rounds * (gpus - 1), error))
+	workload->channels = channels_for_step(request->settings, workload->size / gpus);
+	if (workload_check_transfers(
+		    workload, min_u64(gpus * workload->channels, workload->size) * hops, error))
 		return -1;
+	ring = malloc(sizeof(*ring) + gpus * workload->channels * sizeof(*ring->pieces));
+	if (!ring)
+		return error_no_memory(error);
+	*ring = (struct ring){ gpus, sums, hands_out, request->verify };
 
-	for (piece.owner = 0; piece.owner < gpus; piece.owner++) {
-		struct span slice = span_of_gpu(settings, workload, piece.owner);
-
-		for (piece.channel = 0; piece.channel < workload->channels; piece.channel++) {
-			piece.span = span_part(settings, slice, piece.channel, workload->channels);
-			piece.offset_in_share = piece.span.offset - slice.offset;
-			if (piece.span.bytes)
-				add_piece(&piece);
-		}
-	}
+	*strands = (struct strands){ .step = ring_step,
+				     .state = ring,
+				     .bytes_sent = workload->size * hops };
+	strands->count = cut_pieces(request->settings, workload, ring->pieces);
+	import_neighbours(ring, workload);
 	return 0;
 }
 
 int ring_allreduce(const struct workload_request *request, struct workload *workload,
 		   struct error *error)
 {
-	return build_ring(request, workload, allreduce_piece, 2, error);
+	return build_ring(request, workload, SUMS | HANDS_OUT, error);
 }
 
 int ring_allgather(const struct workload_request *request, struct workload *workload,
 		   struct error *error)
 {
-	return build_ring(request, workload, allgather_piece, 1, error);
+	return build_ring(request, workload, HANDS_OUT, error);
 }
 
 int ring_reducescatter(const struct workload_request *request, struct workload *workload,
 		       struct error *error)
 {
-	return build_ring(request, workload, reducescatter_piece, 1, error);
+	return build_ring(request, workload, SUMS, error);
 }
