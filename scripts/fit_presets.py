@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 LINKMMU = Path(__file__).resolve().parents[1] / "build" / "linkmmu"
 PRESETS = ("a100", "h100", "b200")
+SUMS_IN_SWITCH = ("h100", "b200")
 COLUMNS = ("device", "op", "gpus", "bytes", "time_us")
 MIB = 1 << 20
 LAUNCH_BOUND = 64 << 10  # up to this size, nearly all of the time is the launch
@@ -128,7 +129,9 @@ def main() -> None:
         if not args.errors:
             print("\n".join(fit(preset, measurements) for preset in PRESETS))
         elif args.algo:
-            print_errors([point for point in measurements if point.collective == "allreduce"],
+            presets = SUMS_IN_SWITCH if args.algo == "switch" else PRESETS
+            print_errors([point for point in measurements
+                          if point.collective == "allreduce" and point.preset in presets],
                          ["--algo", args.algo])
         else:
             print_errors(measurements, [])

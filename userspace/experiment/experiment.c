@@ -15,7 +15,7 @@ static int stage_workload(struct workload *workload, const struct experiment_pla
 	/* Rings, parts and streams are laid out by the transfers that use them. */
 	if ((settings->staging.mode != STAGING_DIRECT || settings->layout != LAYOUT_SHARED ||
 	     plan->options.warm != WARM_NONE) &&
-	    graph_write_out(&workload->graph, error))
+	    workload_write_out(workload, error))
 		return -1;
 	return staging_apply(&workload->graph, settings, error);
 }

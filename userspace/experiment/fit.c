@@ -163,9 +163,36 @@ static int measure_width(const struct graph *graph, uint64_t *width, struct erro
 	return 0;
 }
 
+/* The first transfer of each strand stands for those that follow it. */
+static int measure_strands(const struct graph *graph, const struct settings *settings,
+			   struct extent *extent, struct error *error)
+{
+	const struct strands *strands = &graph->strands;
+	struct graph first;
+	int result;
+
+	graph_init(&first, graph->gpus, false);
+	for (uint32_t strand = 0; strand < strands->count; strand++) {
+		struct op op;
+
+		for (uint32_t step = 0; strands->step(strands->state, strand, step, &op); step++)
+			if (op_is_remote(&op))
+				break;
+		graph_add(&first, op);
+	}
+	extent->ops = extent->width = strands->count;
+	result = graph_finish(&first, error) ?: measure_loads(&first, settings, extent, error);
+	extent->pages = fmax(extent->pages,
+			     (double)strands->bytes_sent / (double)settings->mmu.page_size);
+	graph_free(&first);
+	return result;
+}
+
 static int measure_graph(const struct graph *graph, const struct settings *settings,
 			 struct extent *extent, struct error *error)
 {
+	if (graph->strands.count)
+		return measure_strands(graph, settings, extent, error);
 	extent->ops = graph->ops.count;
 	return measure_width(graph, &extent->width, error) ?:
 		       measure_loads(graph, settings, extent, error);

@@ -121,7 +121,6 @@ static int set_up(struct run *run, struct error *error)
 	run->link_uses = calloc(run->topology.links.count, sizeof(*run->link_uses));
 	if (!run->link_uses)
 		return error_no_memory(error);
-	request.other_bytes = fabric_least_memory(&run->topology, run->placed);
 	run->placement = placement_create(&request, error);
 	if (!run->placement || create_fabrics(run, error))
 		return -1;

@@ -256,14 +256,3 @@ struct link_use *fabric_link_uses(const struct fabric *fabric)
 {
 	return fabric->link_uses;
 }
-
-uint64_t fabric_least_memory(const struct topology *topology, const struct graph *graph)
-{
-	uint64_t bytes = topology->links.count * sizeof(struct link) +
-			 topology->gpus * sizeof(struct site);
-
-	if (!graph->dependencies.count)
-		return bytes + graph->ops.count * (sizeof(struct event) + sizeof(struct flow));
-	return bytes + graph->ops.count * (2 * sizeof(uint32_t) + sizeof(struct delivery)) +
-	       graph->dependencies.count * sizeof(uint32_t);
-}

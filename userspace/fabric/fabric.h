@@ -67,7 +67,4 @@ struct job *fabric_wait(struct fabric *fabric, struct error *error);
 /* Of each link of the topology, since the caller has last cleared them. */
 struct link_use *fabric_link_uses(const struct fabric *fabric);
 
-/* What a fabric takes for @graph, at the least. */
-uint64_t fabric_least_memory(const struct topology *topology, const struct graph *graph);
-
 #endif /* FABRIC_FABRIC_H */

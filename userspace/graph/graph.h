@@ -93,6 +93,7 @@ struct strands {
 	/* Gives the operation at @step of @strand, or returns false past its end. Any thread may call. */
 	bool (*step)(const void *state, uint32_t strand, uint32_t step, struct op *op);
 	void *state; /* freed with the graph */
+	uint64_t transfers;
 	uint64_t bytes_sent;
 	uint32_t count; /* none is empty */
 };

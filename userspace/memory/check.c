@@ -12,9 +12,6 @@
 #define TABLE_ENTRIES 512
 #define ENTRY_BYTES (TABLE_BYTES / TABLE_ENTRIES)
 
-/* Below this, asking the machine would be a good part of the run's time. */
-#define NEGLIGIBLE_BYTES (1 << 20)
-
 /* The tables that a slice shares with no other. */
 static uint64_t slice_table_bytes(const struct settings *settings)
 {
@@ -136,19 +133,6 @@ int plan_claim_memory(const struct plan_needs *needs, bool with_data, struct mem
 	return error_failed(error, "the run %s; use fewer GPUs", lack.message);
 }
 
-/* A lower bound, for a run that experiment_check_fit() has not seen. */
-static int check_memory(const struct plan_needs *needs, bool with_data, uint64_t other_bytes,
-			struct error *error)
-{
-	uint64_t bytes = needs->table_bytes + needs->source_table_bytes + other_bytes +
-			 (with_data ? needs->data_bytes : 0);
-
-	if (bytes < NEGLIGIBLE_BYTES)
-		return 0;
-	return plan_claim_memory(needs, with_data, (struct memory_need){ .resident = bytes },
-				 error);
-}
-
 static int check_lock_limit(uint64_t pinned_bytes, struct error *error)
 {
 	uint64_t limit = host_lockable_bytes();
@@ -172,16 +156,13 @@ int lock_limit_is_shared(uint64_t pinned_bytes, struct error *error)
 		format_rough_size(host_lockable_bytes()).text);
 }
 
-int plan_check(struct plan *plan, enum linkmmu_backend backend, uint64_t other_bytes,
-	       struct error *error)
+int plan_check(struct plan *plan, enum linkmmu_backend backend, struct error *error)
 {
 	struct plan_needs needs;
 
 	if (plan_count_needs(plan, &needs, error))
 		return -1;
 	plan->pinned_bytes = needs.pinned_bytes;
-	if (check_memory(&needs, plan->with_data, other_bytes, error))
-		return -1;
 	if (plan->with_data && backend == LINKMMU_BACKEND_KERNEL)
 		return check_lock_limit(needs.pinned_bytes, error);
 	return 0;

@@ -153,7 +153,7 @@ static int place(struct placement *placement, struct plan *plan,
 {
 	const struct graph *graph = placement->graph;
 
-	if (plan_check(plan, request->backend, request->other_bytes, error))
+	if (plan_check(plan, request->backend, error))
 		return -1;
 	placement->pinned_bytes = plan->pinned_bytes;
 	placement->targets = calloc(graph->ops.count + 1, sizeof(*placement->targets));

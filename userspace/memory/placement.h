@@ -20,7 +20,6 @@ struct placement_request {
 	enum linkmmu_backend backend;
 	/* Memory behind every byte of every buffer but a sparse one, pinned where other GPUs use it. */
 	bool with_data;
-	uint64_t other_bytes; /* of memory, that the run will take besides */
 };
 
 /* Leaves every Link MMU cold, with its clock and counters at zero. Refuses a run that cannot fit. */

@@ -90,9 +90,8 @@ void plan_load(struct plan *plan, size_t index);
 /* Steps through the loaded buffer's imports in source order, from an @import of zeros. */
 bool plan_next_import(const struct plan *plan, struct plan_import *import);
 
-/* Refuses a plan that the stride or the machine has no room for. */
-int plan_check(struct plan *plan, enum linkmmu_backend backend, uint64_t other_bytes,
-	       struct error *error);
+/* Refuses a plan that the stride or the lock limit has no room for. */
+int plan_check(struct plan *plan, enum linkmmu_backend backend, struct error *error);
 
 /* For a plan that passed, and then met the lock limit. Only the module knows what is left of it. */
 int lock_limit_is_shared(uint64_t pinned_bytes, struct error *error);

@@ -73,6 +73,12 @@ int workload_check_transfers(const struct workload *workload, uint64_t transfers
 			    remedy);
 }
 
+int workload_write_out(struct workload *workload, struct error *error)
+{
+	return workload_check_transfers(workload, workload->graph.strands.transfers, error) ?:
+		       graph_write_out(&workload->graph, error);
+}
+
 int workload_finish(struct workload *workload, struct error *error)
 {
 	if (!graph_finish(&workload->graph, error))

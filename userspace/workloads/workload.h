@@ -85,6 +85,9 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 int workload_check_transfers(const struct workload *workload, uint64_t transfers,
 			     struct error *error);
 
+/* As graph_write_out(), after that check. */
+int workload_write_out(struct workload *workload, struct error *error);
+
 /* Ends the graph; frees the workload if building it failed. */
 int workload_finish(struct workload *workload, struct error *error);
 

@@ -120,7 +120,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 		return error_bad_input(
 			error, "--timeline shows one collective; leave out --iters and --warmup");
 	if ((recording->request.timeline_path &&
-	     graph_write_out(&experiment->workload.graph, error)) ||
+	     workload_write_out(&experiment->workload, error)) ||
 	    find_files(recording, error) ||
 	    choose_gpus(recording, &experiment->workload.graph, error) ||
 	    each_file(recording, outfile_open, error))

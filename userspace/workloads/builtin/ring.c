@@ -128,9 +128,6 @@ static int build_ring(const struct workload_request *request, struct workload *w
 	struct ring *ring;
 
 	workload->channels = channels_for_step(request->settings, workload->size / gpus);
-	if (workload_check_transfers(
-		    workload, min_u64(gpus * workload->channels, workload->size) * hops, error))
-		return -1;
 	ring = malloc(sizeof(*ring) + gpus * workload->channels * sizeof(*ring->pieces));
 	if (!ring)
 		return error_no_memory(error);
@@ -140,6 +137,7 @@ static int build_ring(const struct workload_request *request, struct workload *w
 				     .state = ring,
 				     .bytes_sent = workload->size * hops };
 	strands->count = cut_pieces(request->settings, workload, ring->pieces);
+	strands->transfers = strands->count * hops;
 	import_neighbours(ring, workload);
 	return 0;
 }
