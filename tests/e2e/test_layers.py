@@ -58,15 +58,13 @@ def includes(source):
 
 def test_no_file_includes_a_header_of_a_part_above_it(parts):
     edges = [(source, header) for source in sources() for header in includes(source)]
-    assert (Path("userspace/pod/run.c"), Path("userspace/pod/run.h")) in edges
+    assert (Path("userspace/experiment/run.c"), Path("userspace/fabric/fabric.h")) in edges
     assert [f"{source} includes {header}" for source, header in edges
             if rank(parts, header) < rank(parts, source)] == []
 
 
-def test_the_table_has_only_what_exists_and_every_directory_of_the_pod(parts):
+def test_the_table_has_only_what_exists(parts):
     assert [part for part in parts if not (PROJECT / part).is_dir()] == []
-    assert {f"{source.parent}/" for source in sources()
-            if source.is_relative_to("userspace/pod")} <= set(parts)
 
 
 def test_only_the_commands_print():
