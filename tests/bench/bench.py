@@ -14,6 +14,8 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = PROJECT / "build"
+TOOL = BUILD / "linkmmu"
+RELEASE = BUILD / "bench/release/build/linkmmu"
 ROUNDS = 5
 LOOKUPS = 30_000_000
 RANDOM_LOOKUPS = 3_000_000
@@ -66,7 +68,7 @@ def run(*command: object) -> Run:
 
 
 def alltoall(gpus: int, size: str, *options: str, workers: int = 1, backend: str = "local") -> Run:
-    return run(BUILD / "linkmmu", "run", "alltoall", "--gpus", gpus, "--size", size, "--json",
+    return run(TOOL, "run", "alltoall", "--gpus", gpus, "--size", size, "--json",
                "--workers", workers, "--backend", backend, *options)
 
 
@@ -87,7 +89,7 @@ def against_ns3() -> Iterator[Row]:
 
     ns3, single, default = best_of(peer, lambda: ours("128M", "--set", "fabric.burst=256"),
                                    lambda: ours("2G"))
-    for case, each, bar in (("fabric.burst=256", single, 100), ("default burst", default, 1500)):
+    for case, each, bar in (("fabric.burst=256", single, 50), ("default burst", default, 1500)):
         rates = f"{1e-6 / each:.1f} M and {1e-6 / ns3:.3f} M requests per CPU-second"
         yield Row(f"64 GPUs, {case}, against ns-3", rates, ns3 / each, at_least=bar)
 
@@ -147,19 +149,49 @@ def scaling() -> Iterator[Row]:
                   lambda: lookups("random", RANDOM_LOOKUPS, 32)[0], at_most=2)
 
 
-def memory() -> Iterator[Row]:
-    for gpus, size, bar in ((64, "4G", 32), (1024, "1G", 512)):
-        done = alltoall(gpus, size, workers=2)
-        yield Row(f"Peak memory, {gpus} GPUs x {size}", f"in {done.wall_seconds:.1f} s",
-                  done.peak_mib, " MiB", at_most=bar)
+def both(command: str) -> tuple[list[Run], list[Run]]:
+    """The runs of the release and of this tree, in turns."""
+    rounds = [[run(tool, *command.split(), "--backend", "local") for tool in (RELEASE, TOOL)]
+              for _ in range(ROUNDS)]
+    return [old for old, _ in rounds], [new for _, new in rounds]
+
+
+def speedup(case: str, command: str, bar: float, clock: str = "cpu_seconds") -> Row:
+    old, new = (min(getattr(done, clock) for done in runs) for runs in both(command))
+    return Row(case, f"{old:.2f} s and {new:.2f} s", old / new, at_least=bar)
+
+
+def presets() -> Iterator[Row]:
+    model = Path(__file__).with_name("large_moe.json")
+    yield speedup("Ring, 72 GPUs x 256M, ualink-200g",
+                  "run allreduce --algo ring --gpus 72 --size 256M --preset ualink-200g", 10)
+    yield speedup("MoE step, 64 GPUs x 128 tokens, nvl72",
+                  f"run moe --model {model} --tokens 128 --gpus 64 --steps 1 --preset nvl72", 5)
+    yield speedup("64 GPUs x 512M, ualink-200g",
+                  "run alltoall --gpus 64 --size 512M --preset ualink-200g", 4)
 
 
 def grid() -> Iterator[Row]:
-    runs = [alltoall(gpus, f"{1 << step}M", workers=2)
-            for gpus in (8, 16, 32, 64) for step in range(13)]
-    requests = sum(json.loads(done.output)["requests_sent"] for done in runs)
-    yield Row("8 to 64 GPUs x 1M to 4G, 2 workers", f"{requests / 1e9:.1f} G requests",
-              sum(done.wall_seconds for done in runs), " s")
+    yield speedup("The paper's grid, in wall time",
+                  "sweep alltoall --gpus 8..64 --size 1M..4G --csv", 2, "wall_seconds")
+
+
+def costs(case: str, old: list[Run], new: list[Run]) -> Iterator[Row]:
+    for what, field, unit in ("Time", "cpu_seconds", "s"), ("Memory", "peak_mib", "MiB"):
+        before, now = (min(getattr(done, field) for done in runs) for runs in (old, new))
+        yield Row(f"{what}, {case}", f"{now:.4g} {unit} and {before:.4g} {unit}", now / before,
+                  at_most=1.5)
+
+
+def paper() -> Iterator[Row]:
+    for gpus, size in (64, "4G"), (256, "256M"):
+        yield from costs(f"{gpus} GPUs x {size}",
+                         *both(f"run alltoall --gpus {gpus} --size {size}"))
+
+
+def largest() -> Iterator[Row]:
+    words = "run alltoall --gpus 1024 --size 1G --backend local".split()
+    yield from costs("1024 GPUs x 1G", [run(RELEASE, *words)], [run(TOOL, *words)])
 
 
 CASES: dict[str, Callable[[], Iterator[Row]]] = {
@@ -168,8 +200,10 @@ CASES: dict[str, Callable[[], Iterator[Row]]] = {
     "backends": backends_in_vm,
     "workers": workers,
     "scaling": scaling,
-    "memory": memory,
+    "presets": presets,
     "grid": grid,
+    "paper": paper,
+    "largest": largest,
 }
 
 

@@ -63,6 +63,16 @@ def linkmmu():
 
 
 @pytest.fixture(scope="session")
+def run(linkmmu):
+    """The JSON of a workload such as "allreduce --algo tree", and settings as for alltoall()."""
+    def run(workload, gpus, size, settings="", *args, **how):
+        sets = [word for pair in settings.split() for word in ("--set", pair)]
+        return linkmmu.json("run", *workload.split(), "--gpus", gpus, "--size", size, *sets, *args,
+                            **how)
+    return run
+
+
+@pytest.fixture(scope="session")
 def project():
     return PROJECT
 

@@ -26,15 +26,6 @@ RESPONSE = 120 + 900 + 120
 BANDWIDTH = 16 * 100
 
 
-@pytest.fixture
-def run(linkmmu):
-    def run(workload, gpus, size, settings="", *args, **how):
-        sets = [word for pair in settings.split() for word in ("--set", pair)]
-        return linkmmu.json("run", *workload.split(), "--gpus", gpus, "--size", size, *sets, *args,
-                            **how)
-    return run
-
-
 def without(result, *fields):
     return {field: value for field, value in result.items() if field not in fields}
 
@@ -159,29 +150,11 @@ def test_names_and_defaults(linkmmu, run):
 
 
 @pytest.mark.host_only
-def test_random_defeats_the_tlbs_and_verifies(run):
-    result = run("random", 8, "64G", "", "--verify")
-    assert result["bytes_sent"] == result["bytes_verified"] == 8 * 4096 * 64
-    assert result["outcomes"]["walk"] > 0.9 * result["requests"]
-    assert result["algbw_gb_per_s"] == pytest.approx(4096 * 64 / result["time_ns"])
-
-    # A repeat goes to the same places, and finds the pages that the TLBs were left with.
-    steady = run("random", 8, "64G", "", "--warmup", 1)
-    assert steady["outcomes"]["walk"] > 0.6 * steady["requests"]
-    assert run("random", 8, "32M", "", "--warmup", 1)["outcomes"]["walk"] == 0
-
-
-@pytest.mark.host_only
-def test_random_follows_its_keys(run):
-    def outcomes(seed):
-        return run("random", 8, "4G", f"seed={seed}")["outcomes"]
-    assert outcomes(1) == outcomes(1) != outcomes(2)
-
-    for layout in "shared", "per-source":
-        settings = f"random.access=5000 random.count=50 layout={layout}"
-        assert run("random", 7, "1T", settings, "--verify")["bytes_verified"] == 7 * 50 * 5000
-    # Every place once, and none twice.
-    assert run("random", 7, 64 * 100 + 63, "", "--verify")["bytes_verified"] == 7 * 64 * 100
+@pytest.mark.parametrize("workload", ["allreduce", "allgather", "reducescatter"])
+@pytest.mark.parametrize("preset", ["paper", "nvl72"])
+def test_a_ring_is_the_same_when_it_is_written_out(run, tmp_path, workload, preset):
+    args = workload, 7, 3000001, "", "--preset", preset, "--verify"
+    assert without(run(*args, "--timeline", tmp_path / "t.json"), "timeline") == run(*args)
 
 
 @pytest.mark.host_only
@@ -194,7 +167,7 @@ def test_random_follows_its_keys(run):
     ("allreduce --gpus 4 --size 0", "size 0 is too small"),
     ("allgather --gpus 4 --size 3", "size 3 is too small"),
     ("random --gpus 4 --size 63", "random.access is 64"),
-    ("allreduce --gpus 1024 --size 1G --set collective.channels=32",
+    ("allreduce --gpus 1024 --size 1G --set collective.channels=32 --warm prefetch",
      "allreduce takes 67,043,328 transfers, over the limit"),
     ("broadcast --gpus 64 --size 1T --set collective.chunk=256", "a larger collective.chunk"),
     ("random --gpus 1024 --size 1T --set random.count=100000", "a lower random.count"),

@@ -49,6 +49,8 @@ def peak_mib(linkmmu, words):
     "alltoall --gpus 32 --size 8M --set page_size=4K --warm prefetch",
     "alltoall --gpus 8 --size 4M --verify",
     "allreduce --gpus 64 --size 4M",
+    "allreduce --gpus 128 --size 4M",
+    "allreduce --gpus 64 --size 4M --warm prefetch",
     "allreduce --gpus 64 --size 1M --algo switch",
     "random --gpus 8 --size 64G",
     "random --gpus 8 --size 1G --set random.op=read --iters 2",

@@ -58,7 +58,7 @@ def includes(source):
 
 def test_no_file_includes_a_header_of_a_part_above_it(parts):
     edges = [(source, header) for source in sources() for header in includes(source)]
-    assert (Path("userspace/experiment/run.c"), Path("userspace/fabric/fabric.h")) in edges
+    assert (Path("userspace/experiment/run.c"), Path("userspace/experiment/run.h")) in edges
     assert [f"{source} includes {header}" for source, header in edges
             if rank(parts, header) < rank(parts, source)] == []
 

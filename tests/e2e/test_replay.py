@@ -331,3 +331,16 @@ def test_straddling_data_goes_to_both_pages(replay):
         write,{PAGE - 3},8,,0x8877665544332211
         read,{PAGE - 8},8,,  read,{2 * PAGE},8,,  read,{PAGE - 1},4,,""")
     assert rows.numbers("value")[2:] == [0x332211 << 40, 0x8877665544, 0x33, 0x665544]
+
+
+@pytest.mark.parametrize("rows, outcome, latency", [
+    # A later lookup of another station has come first, but the page's walk still ends at 1280.
+    ("0,0,0 0,0,0x200000 100,1,0", "l2_pending", 1180),
+    # No upper entry has arrived when this walk starts.
+    ("0,0,0 0,0,0x200000 100,1,0x400000", "walk", 1280),
+    # The other walk for this page will not start for 3 us.
+    ("0,0,0 0,0,0x8000000000 0,0,0x10000000000 0,0,0x200000 100,1,0x200000", "walk", 1280),
+])
+def test_a_lookup_sees_only_what_has_happened_by_its_time(replay, rows, outcome, latency):
+    done = replay(f"time_ns,station,npa {rows}", "l1.mshrs=1")
+    assert (done.column("outcome")[-1], done.latencies()[-1]) == (outcome, latency)

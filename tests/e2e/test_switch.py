@@ -79,3 +79,11 @@ def test_members_translate_loads_and_stores(linkmmu, tmp_path):
     assert slices["sum"] == slices["load by GPU 3"] == slices["multicast from GPU 1"] == 2
     del run["timeline"]
     assert {**run, "backend": "local"} == allreduce(linkmmu, *command, backend="local")
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("preset", ["a100", "pcie5", "ualink-200g", "roce-400g"])
+def test_a_switch_that_cannot_sum_refuses(linkmmu, preset):
+    words = "run", "allreduce", "--algo", "switch", "--gpus", 8, "--size", "1M", "--preset", preset
+    assert "fabric.switch_sums" in linkmmu.refuses(*words)
+    assert linkmmu.json(*words, "--set", "fabric.switch_sums=true")["algo"] == "switch"

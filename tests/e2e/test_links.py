@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Striped links, merged turns and link errors, on the presets of real systems."""
+
+import pytest
+
+host_only = pytest.mark.host_only
+
+
+@host_only
+@pytest.mark.parametrize("gpus", [8, 19, 72])
+@pytest.mark.parametrize("size", ["64K", "1M", "16M"])
+def test_striping_hides_no_cold_miss(run, gpus, size):
+    """Every link is busy from the start, so each is held up for a whole walk."""
+    result = run("alltoall", gpus, size, "", "--preset", "nvl72")
+    assert result["time_ns"] - result["ideal_time_ns"] == pytest.approx(1280, rel=0.05)
+
+
+@host_only
+def test_a_striped_ring_takes_longer_for_more(run):
+    results = [run("allreduce", 72, f"{size}M", "", "--preset", "nvl72") for size in (24, 25, 32)]
+    times = [result["time_ns"] for result in results]
+    assert times == sorted(times) and all(result["slowdown"] > 1 for result in results)
+
+
+@pytest.mark.parametrize("workload, gpus, size, preset", [
+    ("alltoall", 8, "32M", "paper"), ("allreduce", 8, "32M", "ualink-200g"),
+    pytest.param("alltoall", 72, "64M", "nvl72", marks=host_only),
+    pytest.param("allreduce --algo tree", 12, "64M", "ualink-200g", marks=host_only),
+])
+def test_merging_changes_nothing(run, workload, gpus, size, preset):
+    merged, plain = (run(workload, gpus, size, f"fabric.merge={merge}", "--preset", preset)
+                     for merge in ("true", "false"))
+    for field in "time_ns", "ideal_time_ns":
+        assert merged[field] == pytest.approx(plain[field], rel=0.004)
+    assert merged["outcomes"]["walk"] == plain["outcomes"]["walk"]
+
+
+@host_only
+@pytest.mark.parametrize("ber", [1e-8, 1e-7, 1e-6])
+def test_errors_cost_a_link_what_go_back_n_does(run, ber):
+    """A flit takes 6.4 ns, and its replay comes two link latencies after it."""
+    def busy_ns(rate):
+        settings = f"stations=1 fabric.tags=1000000 fabric.ber={rate}"
+        return run("sendrecv", 2, "1G", settings)["time_ns"]
+
+    odds, flits = 1 - (1 - ber) ** (640 * 8), 1 + 600 / 6.4
+    assert busy_ns(0) / busy_ns(ber) == pytest.approx((1 - odds) / (1 + (flits - 1) * odds),
+                                                      rel=0.05)
+
+
+def test_errors_follow_the_seed_and_lose_no_data(run):
+    def attempt(seed, *args):
+        result = run("allreduce", 4, "256K", f"fabric.ber=1e-5 seed={seed}", "--preset",
+                     "ualink-200g", "--verify", *args)
+        assert result["bytes_verified"] == 4 << 18
+        return result["time_ns"], result["counters"]["link_replays"]
+
+    assert attempt(1) == attempt(1, "--workers", 4) != attempt(2)
