@@ -65,7 +65,7 @@ soak: ## Install what is missing, then fuzz and race for MINUTES=30; also SEED, 
 
 bench: ## Install what is missing, then measure the speed against its bars
 	@scripts/setup demo bench
-	@$(MAKE) -s tool build/bench/lookups build/bench/ns3_alltoall
+	@$(MAKE) -s tool build/bench/lookups build/bench/ns3_alltoall build/bench/release/build/linkmmu
 	@tests/bench/bench.py
 
 fresh-debian: ## As root, make TARGETS="demo test-all" in a new Debian 12; CACHE lends its kernel

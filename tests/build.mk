@@ -56,6 +56,12 @@ build/bench/lookups: tests/bench/lookups.c build/liblinkmmu.a
 	@mkdir -p $(@D)
 	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
+# The first release, which the speed is held against.
+build/bench/release/build/linkmmu:
+	@mkdir -p build/bench/release
+	git archive b756adf | tar -x -C build/bench/release
+	$(MAKE) -C build/bench/release build/linkmmu
+
 build/bench/ns3_alltoall: tests/bench/ns3_alltoall.cc
 	@mkdir -p $(@D)
 	$(call show,CXX) $(CXX) -std=c++17 -O2 -Wall -Wextra $< \

@@ -57,7 +57,9 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	uint64_t each = 0;
 	double bytes;
 
-	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0)
+	/* An observer may try the requests on other caches, to which their order does matter. */
+	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0 ||
+	    fabric->config.observer)
 		return false;
 	task->is_in_step = !job->graph->strands.count;
 	for (size_t i = 0; i < job->graph->ops.count; i++) {
