@@ -217,3 +217,14 @@ def test_results_without_tails_stand_beside_those_with(linkmmu, project, tmp_pat
     view = page.charts["Translation: tail latency"][0]
     assert [line["y"] for line in view["data"]] == [
         [run["latency_ns"]["translation"]["p99"]]]
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("form", ["--json", "--csv"])
+def test_an_error_rate_is_an_amount_and_a_pool_is_not(linkmmu, tmp_path, form):
+    page = report_of(linkmmu, tmp_path, input=linkmmu(
+        "sweep", "random", "--gpus", 8, "--size", "1M", "--set", "random.count=8", "--set",
+        "fabric.ber=1e-6,1e-9,2.5e-7", "--set", "random.pool=0,4,4-7", form).stdout)
+    [view] = page.charts["Slowdown by fabric.ber"]
+    assert {line["name"]: line["x"] for line in view["data"]} == {
+        f"random.pool={pool}": [1e-9, 2.5e-7, 1e-6] for pool in ("0", "4", "4-7")}

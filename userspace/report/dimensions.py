@@ -35,7 +35,7 @@ ASKED = (MODEL_VERSION, "workload", "algo", "file", "moe.model.file", "moe.routi
 NOT_ASKED = ("backend", "fitted")
 # Numbers that name something, so that no line may run along them.
 NOT_AMOUNTS = (MODEL_VERSION, "config.seed", "root", "file", "moe.model.file", "outside_changes",
-               INPUT, *FOLLOWERS)
+               "config.random.pool", INPUT, *FOLLOWERS)
 UNREMARKABLE = {"root": "0", "scale": "1", "warm": "none", "compute_ns": "0", "iters": "1",
                 "warmup": "0", "moe.compute_replaced": "false", "sizing.within_percent": "1"}
 SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
@@ -47,7 +47,9 @@ TITLES = {"gpus": "Pod size (GPUs)", SIZE: "Size of each GPU's buffer (bytes)",
           "compute_ns": "Compute time ahead", "iters": "Timed iterations",
           "warmup": "Warm-up iterations", "moe.tokens": "Tokens for each GPU and step",
           "root": "Root (rank)", "scale": "Scale of the matrix (factor)",
-          "sizing.within_percent": "Time that may be lost (%)"}
+          "sizing.within_percent": "Time that may be lost (%)",
+          "config.fabric.ber": "Bit error rate (fabric.ber)",
+          "config.random.zipf": "Skew of the places (random.zipf)"}
 
 
 def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

@@ -13,7 +13,9 @@ from .result import Result
 KINDS = {"translation": "Translation", "round_trip": "Round trip"}
 POINTS = {"p50": "p50", "p99": "p99", "p999": "p99.9", "max": "maximum"}
 TAIL = "latency_ns.translation.p99"
-COSTS = {"translation_cost_ns.hits": "Added by hits", "translation_cost_ns.misses": "Added by misses"}
+TAILS = {f"latency_ns.{kind}.{point}": f"{KINDS[kind]} {name}"
+         for kind in KINDS for point, name in POINTS.items()}
+COSTS = {f"translation_cost_ns.{part}": f"Added by {part}" for part in ("hits", "misses")}
 REPLAYS = "counters.link_replays"
 
 
@@ -51,13 +53,10 @@ def _times(result: Result, fields: Sequence[str]) -> list[Cell]:
             for field in fields]
 
 
-def _tail_listing(results: Sequence[Result]) -> Listing:
-    columns = {f"latency_ns.{kind}.{point}": f"{KINDS[kind]} {name}"
-               for kind in KINDS for point, name in POINTS.items()} | COSTS
-    return Listing("Tail latency, and the time that hits and misses add", ["Run", *columns.values()],
-                   [[label, *_times(one, list(columns))] for one, label in _rows(results)],
-                   "Latencies are over the requests. Hits add what would be left of translation's "
-                   "cost if every lookup hit its L1, and misses add the rest.")
+def _listing(title: str, results: Sequence[Result], columns: dict[str, str],
+             caption: str = "") -> Listing:
+    return Listing(title, ["Run", *columns.values()],
+                   [[label, *_times(one, list(columns))] for one, label in _rows(results)], caption)
 
 
 def _busiest_link(result: Result) -> str:
@@ -84,4 +83,8 @@ def latency_blocks(results: Sequence[Result], x: str | None) -> list[Block]:
     if not shown:
         return []
     return [*(_tail_lines(shown, kind, x) if x else _tail_bars(shown, kind) for kind in KINDS),
-            _tail_listing(shown), *_link_listing(results)]
+            _listing("Tail latency of the requests", shown, TAILS),
+            _listing("The time that translation adds", shown, COSTS,
+                     "Hits add what would be left of it if every lookup hit its L1, and misses add "
+                     "the rest."),
+            *_link_listing(results)]

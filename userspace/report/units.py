@@ -20,7 +20,7 @@ def magnitude(value: object) -> float | None:
         return None
     if isinstance(value, (int, float)):
         return value
-    match = re.fullmatch(r"([0-9]{1,20}(?:\.[0-9]{1,20})?)(\D*)", str(value))
+    match = re.fullmatch(r"([0-9]{1,20}(?:\.[0-9]{1,20})?(?:e-[0-9]{1,2})?)(\D*)", str(value))
     return float(match[1]) * SCALES[match[2]] if match and match[2] in SCALES else None
 
 
