@@ -114,7 +114,7 @@ def test_a_huge_file_is_refused_unread(linkmmu, tmp_path, reader, limit):
     ("matrix", "", "#" * 50000 + "\n", "128 MiB"),
     ("matrix", "", "1 1\n", "1024 rows"),
     ("matrix", "", "a title\n", "32 title lines"),
-    ("model", "", "[", "1 MiB"),
+    ("model", "", "[", "16 MiB"),
     ("routing", "layer_id,expert_id,count\n", "1,0,1\n", "64 MiB"),
     ("report", "", "{", "4 MiB"),
     ("report", "", "\n", "100,000 lines"),
@@ -235,7 +235,7 @@ def test_a_file_that_lacks_one_byte_does_not_replace_the_old(linkmmu, tmp_path, 
     path = tmp_path / "out"
     command(linkmmu, words, path, status=0, input=RESULT + "}")
     room = path.stat().st_size - 1
-    path.write_text("old")
+    old = path.read_bytes(), path.stat().st_ino
     assert "File too large" in command(linkmmu, words, path, status=1, file_bytes=room,
                                        input=RESULT + "}")
-    assert (os.listdir(tmp_path), path.read_text()) == (["out"], "old")
+    assert os.listdir(tmp_path) == ["out"] and (path.read_bytes(), path.stat().st_ino) == old

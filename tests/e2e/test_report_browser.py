@@ -108,8 +108,9 @@ def test_a_click_in_any_chart_opens_the_run_that_it_is_on(report, grid, browser)
     assert chosen(browser, outcomes) == "16 GPUs, page_size=2M"
     browser.click(f"{outcomes} .barlayer .trace:nth-child(2) .point", 1)
     check(16, 128, "2M")
-    browser.click("td button", 3)
-    assert check(8, 128, "2M") in browser.texts("tbody tr")[3]
+    row = len(browser.texts("td button")) - len(grid) + 3
+    browser.click("td button", row)
+    assert check(8, 128, "2M") in browser.texts("tbody tr")[row]
 
 
 def test_a_click_on_a_case_or_a_trial_opens_its_own_settings(report, samples, browser):

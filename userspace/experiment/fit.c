@@ -12,24 +12,27 @@
  * Queues keep the room of their fullest moment, in the run's fabric and in the ideal one. So
  * these come from measured peaks, not from sizeof(). tests/e2e/test_fit.py holds them to that.
  */
-#define BYTES_PER_PORT 3500
-#define BYTES_PER_USED_PORT 16000
-#define BYTES_PER_USED_LANE 2500
-#define BYTES_PER_WAITING_OP 100
-#define BYTES_PER_RUNNING_OP 140
-#define BYTES_PER_PACKET 28
-#define BYTES_PER_RESPONSE 420
+#define BYTES_PER_PORT 500
+#define BYTES_PER_USED_PORT 9000
+#define BYTES_PER_USED_LANE 14000
+#define BYTES_PER_WAITING_OP 68
+#define BYTES_PER_RUNNING_OP 370
+#define BYTES_PER_PACKET 10
+#define BYTES_PER_RESPONSE 230
 #define BYTES_PER_PAGE_IN_FLIGHT 320
-#define BYTES_PER_SCATTERED_PAGE 540 /* more, since each takes a walk of its own */
-#define BYTES_PER_WARMED_PAGE 32
-#define BYTES_PER_CHECKED_ACCESS 480
+#define BYTES_PER_STRIPE_IN_FLIGHT 44
+#define BYTES_PER_SCATTERED_PAGE 420 /* more, since each takes a walk of its own */
+#define BYTES_PER_WARMED_STRIPE 128
+#define BYTES_PER_PREFETCHED_STRIPE 850 /* more, if a page has several */
+#define BYTES_PER_CHECKED_ACCESS 280
 #define BYTES_PER_IMPORT 32
 #define BYTES_PER_WORKER (512 << 10)
+#define BYTES_PER_BUSY_WORKER (5 << 19)
 #define TOUCHED_BYTES_PER_MMU (512 << 10)
 #define TOUCHED_BYTES_PER_PAGE 256
 
 /* Fewer do not get a worker of their own, unless the user asks. */
-#define PACKETS_PER_WORKER 1000
+#define PACKETS_PER_WORKER 4000
 
 /* What one port sends in a graph. */
 struct load {
@@ -46,10 +49,11 @@ struct extent {
 	/* Of a graph that runs. */
 	uint64_t ops;
 	uint64_t width; /* operations that are under way at once */
-	double pages;
+	double stripes; /* a page is one for each station that it is striped over */
 	uint64_t used_ports;
 	double packets_in_flight;
 	double pages_in_flight;
+	double stripes_in_flight;
 };
 
 static uint64_t heap_bytes(void)
@@ -112,15 +116,17 @@ static void add_transfers(struct load *load, double count, uint64_t bytes,
 static void add_ports(struct extent *extent, uint64_t count, const struct load *load,
 		      const struct settings *settings)
 {
-	double tags = (double)settings->fabric.tags * lanes_per_port(settings), share;
+	double lanes = lanes_per_port(settings), tags = settings->fabric.tags * lanes;
+	double stripes = fmin(load->pages * lanes, load->requests), share;
 
 	if (!load->requests)
 		return;
 	share = fmin((double)extent->width / (double)extent->ops, tags / load->requests);
 	extent->used_ports += count;
-	extent->pages += (double)count * load->pages;
+	extent->stripes += (double)count * stripes;
 	extent->packets_in_flight += (double)count * share * load->packets;
 	extent->pages_in_flight += (double)count * share * load->pages;
+	extent->stripes_in_flight += (double)count * share * stripes;
 }
 
 static int measure_loads(const struct graph *graph, const struct settings *settings,
@@ -244,9 +250,14 @@ static double traffic_bytes(const struct experiment *experiment, const struct ex
 				(extent->ops - extent->width) * BYTES_PER_WAITING_OP);
 
 	bytes += extent->packets_in_flight * BYTES_PER_PACKET +
-		 extent->pages_in_flight * BYTES_PER_PAGE_IN_FLIGHT;
+		 extent->pages_in_flight * BYTES_PER_PAGE_IN_FLIGHT +
+		 extent->stripes_in_flight * BYTES_PER_STRIPE_IN_FLIGHT;
 	if (plan->options.warm != WARM_NONE)
-		bytes += extent->pages * BYTES_PER_WARMED_PAGE;
+		bytes += extent->stripes * BYTES_PER_WARMED_STRIPE;
+	if (plan->options.warm == WARM_PREFETCH && lanes_per_port(&plan->settings) > 1)
+		bytes += fmin(extent->stripes,
+			      (double)extent->width * lanes_per_port(&plan->settings)) *
+			 BYTES_PER_PREFETCHED_STRIPE;
 	if (!experiment->workload.is_range)
 		return bytes;
 	if (plan->settings.random.op != RANDOM_WRITE)
@@ -256,11 +267,15 @@ static double traffic_bytes(const struct experiment *experiment, const struct ex
 	return bytes + extent->pages_in_flight * BYTES_PER_SCATTERED_PAGE;
 }
 
+static uint64_t useful_workers(const struct extent *extent)
+{
+	return 1 + (uint64_t)extent->packets_in_flight / PACKETS_PER_WORKER;
+}
+
 static uint64_t count_workers(const struct experiment *experiment, const struct extent *extent)
 {
-	uint64_t useful = 1 + (uint64_t)extent->packets_in_flight / PACKETS_PER_WORKER;
-
-	return min_u64(experiment->plan.options.workers ?: min_u64(useful, host_cpus()),
+	return min_u64(experiment->plan.options.workers ?:
+			       min_u64(useful_workers(extent), host_cpus()),
 		       experiment->workload.graph.gpus);
 }
 
@@ -269,7 +284,7 @@ static uint64_t untouched_bytes(const struct experiment *experiment, const struc
 {
 	uint64_t gpus = experiment->workload.graph.gpus, all = gpus * extent->mmu_bytes;
 	uint64_t touched = gpus * TOUCHED_BYTES_PER_MMU +
-			   (uint64_t)extent->pages * TOUCHED_BYTES_PER_PAGE;
+			   (uint64_t)extent->stripes * TOUCHED_BYTES_PER_PAGE;
 
 	if (experiment->plan.options.backend != LINKMMU_BACKEND_LOCAL)
 		return 0;
@@ -282,11 +297,12 @@ static struct memory_need estimate(const struct experiment *experiment, const st
 	const struct graph *placed = &experiment->workload.graph;
 	uint64_t workers = count_workers(experiment, extent);
 	uint64_t mmus = placed->gpus * extent->mmu_bytes + extent->placed.table_bytes;
-	uint64_t own = extent->placed.source_table_bytes +
-		       extent->placed.imports * BYTES_PER_IMPORT +
-		       placed->ops.count * sizeof(struct target) +
-		       (options->verify ? extent->placed.data_bytes : 0) +
-		       workers * BYTES_PER_WORKER + (uint64_t)traffic_bytes(experiment, extent);
+	uint64_t own =
+		extent->placed.source_table_bytes + extent->placed.imports * BYTES_PER_IMPORT +
+		placed->ops.count * sizeof(struct target) +
+		(options->verify ? extent->placed.data_bytes : 0) + workers * BYTES_PER_WORKER +
+		min_u64(workers, useful_workers(extent)) * BYTES_PER_BUSY_WORKER +
+		(uint64_t)traffic_bytes(experiment, extent);
 
 	return (struct memory_need){
 		.resident = own + mmus - untouched_bytes(experiment, extent),
