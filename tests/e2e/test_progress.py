@@ -86,7 +86,8 @@ def test_a_sweep_counts_its_points_and_leaves_nothing(linkmmu):
 
 
 @pytest.mark.parametrize("words, text, stage", [
-    ("run --matrix /dev/stdin", b"0 64\n64 0\n", b"building"), ("replay -", b"npa\n0\n", b"reading")])
+    ("run --matrix /dev/stdin", b"0 64\n64 0\n", b"building"),
+    ("replay -", b"npa\n0\n", b"reading")])
 def test_a_slow_input_shows_too(linkmmu, words, text, stage):
     with on_terminal(linkmmu, *words.split(), stdin=subprocess.PIPE) as terminal:
         terminal.wait_for(b"s so far: " + stage)

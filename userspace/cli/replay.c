@@ -105,9 +105,10 @@ static unsigned int measure_spool(void *context)
 	struct stat status;
 	off_t position;
 
-	if (!spool->file || fstat(fileno(spool->file), &status))
+	if (!spool->file || fstat(fileno(spool->file), &status) || !status.st_size)
 		return 0;
-	position = lseek(fileno(spool->file), 0, SEEK_CUR);
+	/* Until it is rewound, it stands at its end. */
+	position = lseek(fileno(spool->file), 0, SEEK_CUR) % status.st_size;
 	return (unsigned int)(PROGRESS_WHOLE * (double)position / (double)status.st_size);
 }
 

@@ -48,7 +48,7 @@ static void volunteer_for_oom_killer(void)
 	fclose(score);
 }
 
-static _Noreturn void be_child(child_work *work, void *context, pid_t parent, int pipe_end)
+static _Noreturn void be_child(struct child_task task, pid_t parent, int pipe_end)
 {
 	struct error error = {};
 	json_t *result;
@@ -60,7 +60,7 @@ static _Noreturn void be_child(child_work *work, void *context, pid_t parent, in
 		_exit(STATUS_FAILED);
 	volunteer_for_oom_killer();
 
-	result = work(context, &error);
+	result = task.work(task.context, &error);
 	if (result) {
 		/* With all the digits of a double, so that the parent has the very same. */
 		char *text = json_dumps(result, JSON_ENCODE_ANY);
@@ -72,7 +72,7 @@ static _Noreturn void be_child(child_work *work, void *context, pid_t parent, in
 	_exit(error.status);
 }
 
-int child_start(struct child *child, child_work *work, void *context, struct error *error)
+int child_start(struct child *child, struct child_task task, struct error *error)
 {
 	pid_t parent = getpid(), pid;
 	int ends[2];
@@ -82,7 +82,7 @@ int child_start(struct child *child, child_work *work, void *context, struct err
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
-		be_child(work, context, parent, ends[1]);
+		be_child(task, parent, ends[1]);
 	}
 	if (pid < 0) {
 		error_set(error, STATUS_FAILED, "cannot start a process: %s", strerror(errno));
@@ -168,12 +168,12 @@ static int wait_for(struct child *child, struct error *error)
 	return 0;
 }
 
-json_t *child_run(child_work *work, void *context, struct error *error)
+json_t *child_run(struct child_task task, struct error *error)
 {
 	struct child child;
 	json_t *result;
 
-	if (child_start(&child, work, context, error))
+	if (child_start(&child, task, error))
 		return NULL;
 	result = wait_for(&child, error) ? NULL : child_result(&child, error);
 	child_free(&child);

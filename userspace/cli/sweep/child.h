@@ -13,8 +13,10 @@
 #include "util/array.h"
 #include "util/error.h"
 
-/* Runs in the child. NULL if it fails. */
-typedef json_t *child_work(void *context, struct error *error);
+struct child_task {
+	json_t *(*work)(void *context, struct error *error); /* in the child; NULL if it fails */
+	void *context;
+};
 
 /* It sends its result, or its error's message, and exits with that error's status. */
 struct child {
@@ -34,7 +36,7 @@ int stop_signal(void);
 void obey_stop_signal(void);
 
 /* On success, call child_free(). */
-int child_start(struct child *child, child_work *work, void *context, struct error *error);
+int child_start(struct child *child, struct child_task task, struct error *error);
 
 /* Reads from its pipe, which must be ready. If that was all, the child no longer runs. */
 int child_receive(struct child *child, struct error *error);
@@ -49,7 +51,7 @@ json_t *child_result(const struct child *child, struct error *error);
 void child_free(struct child *child);
 
 /* All of the above. Also NULL after a stop signal. */
-json_t *child_run(child_work *work, void *context, struct error *error);
+json_t *child_run(struct child_task task, struct error *error);
 
 /* For poll(): the longest that a stop signal may go unnoticed. */
 #define CHILD_WAIT_MS 200

@@ -38,22 +38,13 @@
 	{                                                             \
 		.name = part "_ns", .path = { "round_trip_ns", part } \
 	}
-
-/* These are of the whole run, or with a prefix and a path of some iterations. */
 #define NAMED(column, ...)                              \
 	{                                               \
 		.name = column, .path = { __VA_ARGS__ } \
 	}
-#define TAIL(name, ...)                                                                       \
-	NAMED(name "_p50_ns", __VA_ARGS__, "p50"), NAMED(name "_p99_ns", __VA_ARGS__, "p99"), \
-		NAMED(name "_p999_ns", __VA_ARGS__, "p999"),                                  \
-		NAMED(name "_max_ns", __VA_ARGS__, "max")
-#define TAILS(prefix, ...)                                      \
-	TAIL(prefix "translation", __VA_ARGS__, "translation"), \
-		TAIL(prefix "round_trip", __VA_ARGS__, "round_trip")
-#define COSTS(prefix, ...)                                \
-	NAMED(prefix "hit_cost_ns", __VA_ARGS__, "hits"), \
-		NAMED(prefix "miss_cost_ns", __VA_ARGS__, "misses")
+#define TAIL(kind, point) NAMED(kind "_" point "_ns", "latency_ns", kind, point)
+#define TAIL_OF(object, kind, point) \
+	NAMED(object "_" kind "_" point "_ns", object, "latency_ns", kind, point)
 
 static const struct column fixed_columns[] = {
 	FIELD("format_version"),
@@ -114,12 +105,36 @@ static const struct column fixed_columns[] = {
 	INNER("steady", "ideal_time_ns"),
 	WALKS("steady"),
 
-	TAILS("", "latency_ns"),
-	TAILS("first_", "first", "latency_ns"),
-	TAILS("steady_", "steady", "latency_ns"),
-	COSTS("", "translation_cost_ns"),
-	COSTS("first_", "first", "translation_cost_ns"),
-	COSTS("steady_", "steady", "translation_cost_ns"),
+	TAIL("translation", "p50"),
+	TAIL("translation", "p99"),
+	TAIL("translation", "p999"),
+	TAIL("translation", "max"),
+	TAIL("round_trip", "p50"),
+	TAIL("round_trip", "p99"),
+	TAIL("round_trip", "p999"),
+	TAIL("round_trip", "max"),
+	NAMED("hit_cost_ns", "translation_cost_ns", "hits"),
+	NAMED("miss_cost_ns", "translation_cost_ns", "misses"),
+	TAIL_OF("first", "translation", "p50"),
+	TAIL_OF("first", "translation", "p99"),
+	TAIL_OF("first", "translation", "p999"),
+	TAIL_OF("first", "translation", "max"),
+	TAIL_OF("first", "round_trip", "p50"),
+	TAIL_OF("first", "round_trip", "p99"),
+	TAIL_OF("first", "round_trip", "p999"),
+	TAIL_OF("first", "round_trip", "max"),
+	NAMED("first_hit_cost_ns", "first", "translation_cost_ns", "hits"),
+	NAMED("first_miss_cost_ns", "first", "translation_cost_ns", "misses"),
+	TAIL_OF("steady", "translation", "p50"),
+	TAIL_OF("steady", "translation", "p99"),
+	TAIL_OF("steady", "translation", "p999"),
+	TAIL_OF("steady", "translation", "max"),
+	TAIL_OF("steady", "round_trip", "p50"),
+	TAIL_OF("steady", "round_trip", "p99"),
+	TAIL_OF("steady", "round_trip", "p999"),
+	TAIL_OF("steady", "round_trip", "max"),
+	NAMED("steady_hit_cost_ns", "steady", "translation_cost_ns", "hits"),
+	NAMED("steady_miss_cost_ns", "steady", "translation_cost_ns", "misses"),
 	NAMED("link_replays", "counters", "link_replays"),
 };
 

@@ -155,12 +155,12 @@ static json_t *check_work(void *context, struct error *error)
 json_t *point_describe(struct sweep *sweep, size_t point, struct error *error)
 {
 	sweep->point = point;
-	return child_run(describe_work, sweep, error);
+	return child_run((struct child_task){ describe_work, sweep }, error);
 }
 
 int points_check(struct sweep *sweep, struct error *error)
 {
-	if (child_run(check_work, sweep, error))
+	if (child_run((struct child_task){ check_work, sweep }, error))
 		return 0;
 	/* A lack of memory is for the point that meets it to report. */
 	return error->status == STATUS_BAD_INPUT ? -1 : 0;

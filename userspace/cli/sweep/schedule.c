@@ -37,17 +37,19 @@ struct turn {
 	uint32_t crowd_limit; /* 0 until it has failed */
 };
 
+ARRAY_STRUCT(turns, struct turn);
+
 /* What the children write, by seat. */
 struct board {
 	atomic_uint parts[FABRIC_MAX_WORKERS];
-	_Atomic uint64_t claims[FABRIC_MAX_WORKERS];
+	atomic_uint_least64_t claims[FABRIC_MAX_WORKERS];
 };
 
 struct schedule {
 	struct sweep *sweep;
 	row_taker *take;
 	struct board *board;
-	ARRAY(struct turn) window; /* from the first job that has not been handed back */
+	struct turns window; /* from the first job that has not been handed back */
 	size_t next_job; /* past the window */
 	const struct turn *starting; /* for its child */
 	uint32_t running;
@@ -145,7 +147,7 @@ static int start_turn(struct schedule *schedule, struct turn *turn, struct error
 	for (turn->seat = 0; schedule->pipes[turn->seat].fd >= 0;)
 		turn->seat++;
 	schedule->starting = turn;
-	if (child_start(&turn->child, work, schedule, error))
+	if (child_start(&turn->child, (struct child_task){ work, schedule }, error))
 		return -1;
 	turn->state = TURN_RUNNING;
 	schedule->pipes[turn->seat].fd = turn->child.pipe_end;
