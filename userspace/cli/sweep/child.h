@@ -18,12 +18,14 @@ struct child_task {
 	void *context;
 };
 
+ARRAY_STRUCT(reply, char);
+
 /* It sends its result, or its error's message, and exits with that error's status. */
 struct child {
 	pid_t pid; /* 0 unless it runs */
 	int pipe_end;
 	int status; /* as from waitpid() */
-	ARRAY(char) reply;
+	struct reply reply;
 };
 
 /* From now on SIGINT and SIGTERM only ask this process to stop. */
