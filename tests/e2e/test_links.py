@@ -56,12 +56,3 @@ def test_errors_follow_the_seed_and_lose_no_data(run):
         return result["time_ns"], result["counters"]["link_replays"]
 
     assert attempt(1) == attempt(1, "--workers", 4) != attempt(2)
-
-
-@host_only
-def test_a_trace_has_every_turn(run, tmp_path):
-    """Replayed through a smaller L1, merged turns would miss too seldom."""
-    def bursts(merge):
-        return run("alltoall", 32, "32M", f"fabric.merge={merge}", "--trace",
-                   tmp_path / "trace.csv")["trace"]
-    assert bursts("true") == bursts("false")

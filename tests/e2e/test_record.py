@@ -269,3 +269,9 @@ class TestFiles:
         assert counters(replayed) == counters(run["trace"])
         timeline = json.loads((tmp_path / f"{name}.json").read_text())
         assert timeline["otherData"]["file"] == name.replace("\udcff", "\\xff") + ".xml"
+
+
+@pytest.mark.host_only
+def test_a_trace_has_every_turn_though_the_run_may_merge(linkmmu, tmp_path):
+    run = linkmmu.alltoall(8, "8M", "", "--trace", tmp_path / "trace.csv")
+    assert run["config"]["fabric.merge"] and run["trace"]["bursts"] == 4 * (1 << 20) // 4096

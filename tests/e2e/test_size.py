@@ -207,3 +207,13 @@ def test_the_manual_names_every_json_field(project, alltoall):
     case = alltoall["cases"]["shared", "pair", "first"]
     fields = [*alltoall, *case, *case["time_ns"], *case["miss_curve"][0], *case["misses"]["l1"]]
     assert [field for field in fields if f"``{field}``" not in page] == []
+
+
+@host_only
+def test_merging_hides_no_miss_of_a_smaller_cache(linkmmu):
+    def curves(merge):
+        return [case["miss_curve"] for case in size(
+            linkmmu, "alltoall", "--gpus", 16, "--size", "1M", "--set", f"fabric.merge={merge}",
+            "--within", 50)["cases"].values()]
+
+    assert curves("true") == curves("false")

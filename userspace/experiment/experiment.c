@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/experiment.h"
 
+#include "experiment/fit.h"
 #include "graph/staging/staging.h"
 
 #define HOT_LINK_IMBALANCE 1.25
@@ -174,8 +175,9 @@ int experiment_run(struct experiment *experiment, struct error *error)
 	struct trial trial = { .experiment = experiment };
 	bool failed;
 
-	if (start_results(experiment, error) || run_open(&trial.run, &experiment->workload.graph,
-							 &plan->settings, &plan->options, error))
+	if (experiment_check_fit(experiment, error) || start_results(experiment, error) ||
+	    run_open(&trial.run, &experiment->workload.graph, &plan->settings, &plan->options,
+		     error))
 		return -1;
 	failed = run_iterations(&trial, error) || run_finish(&trial.run, error);
 	tiers_summarise(experiment->tiers, &trial.run.topology, trial.run.link_uses);

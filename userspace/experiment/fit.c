@@ -188,8 +188,9 @@ static int measure_strands(const struct graph *graph, const struct settings *set
 	}
 	extent->ops = extent->width = strands->count;
 	result = graph_finish(&first, error) ?: measure_loads(&first, settings, extent, error);
-	extent->pages = fmax(extent->pages,
-			     (double)strands->bytes_sent / (double)settings->mmu.page_size);
+	extent->stripes = fmax(extent->stripes, (double)strands->bytes_sent *
+							lanes_per_port(settings) /
+							(double)settings->mmu.page_size);
 	graph_free(&first);
 	return result;
 }
@@ -274,8 +275,7 @@ static uint64_t useful_workers(const struct extent *extent)
 
 static uint64_t count_workers(const struct experiment *experiment, const struct extent *extent)
 {
-	return min_u64(experiment->plan.options.workers ?:
-			       min_u64(useful_workers(extent), host_cpus()),
+	return min_u64(run_workers(&experiment->plan.options, useful_workers(extent)),
 		       experiment->workload.graph.gpus);
 }
 

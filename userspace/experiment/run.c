@@ -2,10 +2,10 @@
 #include "experiment/run.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <string.h>
 
 #include "memory/verify.h"
+#include "util/host.h"
 #include "util/macros.h"
 #include "util/mix.h"
 
@@ -14,7 +14,14 @@
 #define MIN_WINDOW_TURNS_PER_WORKER 2000
 #define LANES_PER_TURN 8 /* that take as long to serve as a turn itself */
 
-static uint32_t choose_workers(const struct run *run)
+uint32_t run_workers(const struct run_options *options, uint64_t useful)
+{
+	uint32_t most = min_u64(host_cpus(), options->most_workers ?: UINT32_MAX);
+
+	return options->workers ?: max_u64(1, min_u64(useful, most));
+}
+
+static uint64_t useful_workers(const struct run *run)
 {
 	const struct fabric_settings *fabric = &run->settings->fabric;
 	const struct link_spec *link = run->topology.links.items;
@@ -23,14 +30,9 @@ static uint32_t choose_workers(const struct run *run)
 	uint64_t ports = run->topology.links.count / run->topology.tiers;
 	uint64_t window_turns = ports * window_bytes / fabric->burst *
 				(1 + link->lanes / LANES_PER_TURN);
-	uint64_t useful =
-		min_u64(window_turns / MIN_WINDOW_TURNS_PER_WORKER,
-			graph_bytes_sent(run->placed) / fabric->burst / MIN_TURNS_PER_WORKER);
-	cpu_set_t cpus;
 
-	if (sched_getaffinity(0, sizeof(cpus), &cpus))
-		return 1;
-	return max_u64(1, min_u64(useful, CPU_COUNT(&cpus)));
+	return min_u64(window_turns / MIN_WINDOW_TURNS_PER_WORKER,
+		       graph_bytes_sent(run->placed) / fabric->burst / MIN_TURNS_PER_WORKER);
 }
 
 static int report_faults(struct linkmmu *mmu, uint32_t gpu, uint64_t count, struct error *error)
@@ -75,13 +77,20 @@ static int collect_counters(const struct placement *placement, uint32_t gpus,
 	return 0;
 }
 
-static void show_progress(void *context, uint64_t bytes)
+static void show_part(const struct run *run, double part)
 {
-	const struct run *run = context;
-	double part = run->bytes ? (double)(bytes - run->bytes_done) / (double)run->bytes : 0;
-
 	*run->options.progress = (unsigned int)(PROGRESS_WHOLE * ((double)run->graphs_done + part) /
 						(double)run->graphs);
+}
+
+static void show_progress(void *context, uint64_t bytes)
+{
+	/* Roughly where each pass begins: those without Link MMUs are quicker. */
+	static const double starts[] = { 0, 0.6, 0.85, 1 };
+	const struct run *run = context;
+	double from = starts[run->pass], to = run->reference ? starts[run->pass + 1] : 1;
+
+	show_part(run, from + (to - from) * (double)bytes / (double)max_u64(run->bytes, 1));
 }
 
 static int create_fabrics(struct run *run, struct error *error)
@@ -89,7 +98,9 @@ static int create_fabrics(struct run *run, struct error *error)
 	struct fabric_config config = {
 		.topology = &run->topology,
 		.settings = run->settings,
-		.workers = run->options.workers ?: choose_workers(run),
+		.workers = run_workers(&run->options, useful_workers(run)),
+		.progress = run->options.progress ? show_progress : NULL,
+		.context = run,
 	};
 
 	if (!run->options.skips_ideal) {
@@ -100,8 +111,6 @@ static int create_fabrics(struct run *run, struct error *error)
 	config.placement = run->placement;
 	config.observer = run->options.observer;
 	config.moves_data = run->options.verify;
-	config.progress = run->options.progress ? show_progress : NULL;
-	config.context = run;
 	run->fabric = fabric_create(&config, error);
 	return run->fabric ? 0 : -1;
 }
@@ -208,6 +217,7 @@ static int time_with_latency(struct run *run, const struct job *real, uint64_t l
 	/* Link errors fall differently each time. */
 	if (*time_ps && !(run->settings->fabric.ber > 0))
 		return 0;
+	run->pass = latency_ps ? PASS_ALL_HITS : PASS_IDEAL;
 	if (run_alone(run->reference, &job, 0, error))
 		return -1;
 	*time_ps = job.end_ps - job.start_ps;
@@ -255,14 +265,15 @@ static int find_costs(struct run *run, const struct job *job, struct run_result 
 		return -1;
 	result->ideal_time_ps = memo->ideal_ps;
 
-	if (result->counters.outcomes[LINKMMU_L1_HIT] == result->counters.requests)
+	if (result->counters.outcomes[LINKMMU_L1_HIT] == result->counters.requests) {
 		all_hits_ps = result->time_ps;
-	else if (!hit_ps || (!graph_has_waits(job->graph) && !job->was_held_back))
+	} else if (!hit_ps || (!graph_has_waits(job->graph) && !job->was_held_back)) {
 		all_hits_ps = memo->ideal_ps + hit_ps; /* No sender notices translation. */
-	else if (time_with_latency(run, job, hit_ps, &memo->all_hits_ps, error))
-		return -1;
-	else
+	} else {
+		if (time_with_latency(run, job, hit_ps, &memo->all_hits_ps, error))
+			return -1;
 		all_hits_ps = memo->all_hits_ps;
+	}
 	all_hits_ps = min_u64(all_hits_ps, result->time_ps);
 	result->hit_cost_ps = all_hits_ps - min_u64(all_hits_ps, memo->ideal_ps);
 	return 0;
@@ -299,6 +310,7 @@ int run_graph(struct run *run, const struct graph *graph, uint64_t compute_ps,
 		.latencies = latencies,
 	};
 
+	run->pass = PASS_REAL;
 	run->bytes = graph_bytes_sent(graph);
 	*result = (struct run_result){ .bytes_sent = run->bytes };
 	if (prepare(run, &job, error) || run_alone(run->fabric, &job, compute_ps, error) ||
@@ -312,9 +324,8 @@ int run_graph(struct run *run, const struct graph *graph, uint64_t compute_ps,
 	if (graph != run->placed)
 		page_uses_free(&run->uses);
 	run->graphs_done++;
-	run->bytes_done += run->bytes;
 	if (run->options.progress)
-		show_progress(run, run->bytes_done);
+		show_part(run, 0);
 	return 0;
 }
 

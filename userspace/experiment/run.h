@@ -16,11 +16,11 @@ struct run_options {
 	enum linkmmu_backend backend;
 	enum warm warm;
 	uint32_t workers; /* 0 chooses by the machine and the work; no result depends on it */
+	uint32_t most_workers; /* that it may choose, if not 0 */
 	bool verify; /* needs graphs that keep their expectations */
 	bool skips_ideal; /* leaves the ideal time and the cost of hits 0, which saves their runs */
 	const struct observer *observer; /* or NULL */
-	atomic_uint
-		*progress; /* counts up to PROGRESS_WHOLE, for another thread to read; or NULL */
+	atomic_uint *progress; /* up to PROGRESS_WHOLE, for another thread to read; or NULL */
 };
 
 /* Enough for the phases of a layer, which the next layer may repeat. */
@@ -31,6 +31,13 @@ struct memo {
 	uint64_t digest;
 	uint64_t ideal_ps;
 	uint64_t all_hits_ps;
+};
+
+/* A graph runs up to three times. */
+enum pass {
+	PASS_REAL,
+	PASS_IDEAL,
+	PASS_ALL_HITS
 };
 
 struct run {
@@ -49,12 +56,14 @@ struct run {
 	__uint128_t station_ps; /* bounds the sum of the counters' latencies, to notice a wrap */
 	struct link_use *link_uses; /* by all graphs so far */
 
-	uint64_t
-		graphs; /* to be run in all, for options.progress; the caller may raise it from 1 */
+	uint64_t graphs; /* to be run, for options.progress; the caller may raise it from 1 */
 	uint64_t graphs_done;
-	uint64_t bytes_done; /* by those */
 	uint64_t bytes; /* of the one at hand */
+	enum pass pass;
 };
+
+/* The threads of a run that has work for @useful. */
+uint32_t run_workers(const struct run_options *options, uint64_t useful);
 
 /* Places the buffers of @graph. It and @settings must outlive @run, which must not move. */
 int run_open(struct run *run, const struct graph *graph, const struct settings *settings,

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "config/presets.h"
-#include "experiment/fit.h"
 #include "util/macros.h"
 
 #define TYPICAL_ERROR_RATE "1e-9"
@@ -171,7 +170,7 @@ void alternative_run(struct alternative *alternative, const struct experiment *e
 	plan.options.observer = NULL;
 	if (settings_check(&plan.settings, error) || experiment_init(&other, &plan, error))
 		return;
-	if (!experiment_check_fit(&other, error) && !experiment_run(&other, error)) {
+	if (!experiment_run(&other, error)) {
 		alternative->has_result = true;
 		alternative->timed = compare(&other.result, &experiment->result);
 		alternative->first = compare(&other.first, &experiment->first);

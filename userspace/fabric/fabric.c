@@ -218,6 +218,7 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 	for (uint32_t i = 0; i < fabric->config.workers; i++) {
 		fabric->workers[i].may_merge = may_merge;
 		fabric->workers[i].now.met_contention = false;
+		fabric->workers[i].now.arrived_bytes = 0;
 	}
 	for (size_t i = 0; fabric->settings->ber > 0 && i < fabric->topology->links.count; i++)
 		link_seed(&fabric->links[i], fabric, job->seed);

@@ -20,7 +20,7 @@ struct fabric_config {
 	uint32_t workers; /* at least 1; no result depends on it */
 	bool moves_data;
 
-	/* Called now and then with the bytes that have arrived so far. May be NULL. */
+	/* Called now and then with the bytes that have arrived since a job last came. May be NULL. */
 	void (*progress)(void *context, uint64_t bytes);
 	void *context;
 };

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/output/watched.h"
 
-#include "experiment/fit.h"
-
 int watched_init(struct progress *progress, struct experiment *experiment,
 		 const struct experiment_plan *plan, struct error *error)
 {
@@ -22,7 +20,7 @@ int watched_run(struct progress *progress, struct experiment *experiment, struct
 
 	progress_watch(progress, experiment->plan.workload_name);
 	experiment->plan.options.progress = &progress->part;
-	result = experiment_check_fit(experiment, error) ?: experiment_run(experiment, error);
+	result = experiment_run(experiment, error);
 	experiment->plan.options.progress = NULL;
 	progress_hide(progress);
 	return result;

@@ -8,13 +8,9 @@
 #include "cli/result/result.h"
 #include "cli/sweep/child.h"
 #include "cli/sweep/sweep.h"
-#include "experiment/fit.h"
 
 /* Large enough for any workload to cut into its shares. */
 #define TRIAL_SIZE (1 << 20)
-
-/* With less than this to send for each, workers mostly wait for each other. */
-#define MIN_COST_PER_WORKER 4e8
 
 /* How nccl-tests rounds depends on the collective, which a file tells only once it is read. */
 static int init_as_nccl(struct experiment *experiment, struct experiment_plan *plan,
@@ -101,12 +97,11 @@ json_t *point_run(const struct sweep *sweep, const struct sweep_job *job, uint32
 	if (sweep->backend == LINKMMU_BACKEND_KERNEL &&
 	    raise_file_limit(experiment.workload.graph.gpus, error))
 		return NULL;
-	/* A point that has all workers to itself takes as many as 'linkmmu run' would. */
 	if (workers < sweep->workers)
-		experiment.plan.options.workers =
-			(uint32_t)fmin(workers, 1 + job->cost / MIN_COST_PER_WORKER);
+		experiment.plan.options.workers = 0;
+	experiment.plan.options.most_workers = workers;
 	experiment.plan.options.progress = progress;
-	if (experiment_check_fit(&experiment, error) || experiment_run(&experiment, error))
+	if (experiment_run(&experiment, error))
 		return NULL;
 	return or_no_memory(json_with_inputs(result_json(&experiment), &sweep->inputs,
 					     &experiment.plan.request),

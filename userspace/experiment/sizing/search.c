@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/sizing/search.h"
 
-#include "experiment/fit.h"
 #include "util/macros.h"
 
 /* Without an L2 no MSHRs bound the walks. */
@@ -61,8 +60,7 @@ int time_with(struct experiment *experiment, struct capacities capacities, uint6
 	bool failed;
 
 	set_capacities(&settings->mmu, capacities);
-	failed = settings_check(settings, error) || experiment_check_fit(experiment, error) ||
-		 experiment_run(experiment, error);
+	failed = settings_check(settings, error) || experiment_run(experiment, error);
 	set_capacities(&settings->mmu, own);
 	*time_ps = experiment->result.time_ps;
 	return failed ? -1 : 0;

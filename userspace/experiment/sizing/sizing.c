@@ -2,7 +2,6 @@
 #include "experiment/sizing/sizing.h"
 
 #include "config/keys.h"
-#include "experiment/fit.h"
 #include "util/macros.h"
 
 /* Times are not quite monotonic, so the largest of the cases' answers may have to grow. */
@@ -88,10 +87,10 @@ static int size_case(const struct sizing *sizing, struct sizing_case *sized,
 {
 	if (sizing->starts)
 		sizing->starts(sizing->context, sized);
-	if (experiment_check_fit(experiment, error) ||
-	    census_take(experiment, &sized->census, error))
+	if (census_take(experiment, &sized->census, error) ||
+	    time_with(experiment, capacities_of(&experiment->plan.settings.mmu), &sized->own_ps,
+		      error))
 		return -1;
-	sized->own_ps = experiment->result.time_ps;
 	if (sized->steady)
 		leave_out_first_iteration(sizing, sized);
 

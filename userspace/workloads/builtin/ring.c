@@ -15,7 +15,10 @@ struct piece {
 	uint32_t channel;
 };
 
-enum { SUMS = 1, HANDS_OUT = 2 };
+enum {
+	SUMS = 1,
+	HANDS_OUT = 2
+};
 
 struct ring {
 	uint32_t gpus;
