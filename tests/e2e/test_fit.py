@@ -50,7 +50,7 @@ def peak_mib(linkmmu, words):
     "alltoall --gpus 8 --size 4M --verify",
     "allreduce --gpus 64 --size 4M",
     "allreduce --gpus 128 --size 4M",
-    "allreduce --gpus 64 --size 4M --warm prefetch",
+    "allreduce --gpus 64 --size 4M --algo direct",
     "allreduce --gpus 64 --size 1M --algo switch",
     "random --gpus 8 --size 64G",
     "random --gpus 8 --size 1G --set random.op=read --iters 2",
