@@ -54,6 +54,8 @@ def peak_mib(linkmmu, words):
     "allreduce --gpus 64 --size 1M --algo switch",
     "random --gpus 8 --size 64G",
     "random --gpus 8 --size 1G --set random.op=read --iters 2",
+    "random --gpus 4 --size 1G --set random.op=atomic --set random.access=4K "
+    "--set random.count=256 --verify",
     "moe --model tests/samples/moe_config.json --gpus 64 --tokens 32",
 ])
 def test_the_need_that_it_names_is_enough_and_not_far_more(linkmmu, words):

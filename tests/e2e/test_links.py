@@ -25,13 +25,16 @@ def test_a_striped_ring_takes_longer_for_more(run):
 @pytest.mark.parametrize("workload, gpus, size, preset", [
     ("alltoall", 8, "32M", "paper"), ("allreduce", 8, "32M", "ualink-200g"),
     pytest.param("alltoall", 72, "64M", "nvl72", marks=host_only),
-    pytest.param("allreduce --algo tree", 12, "64M", "ualink-200g", marks=host_only),
+    pytest.param("allreduce --algo tree", 3, "128M", "nvl72", marks=host_only),
+    pytest.param("allgather", 17, "64M", "ib-ndr", marks=host_only),
 ])
 def test_merging_changes_nothing(run, workload, gpus, size, preset):
     merged, plain = (run(workload, gpus, size, f"fabric.merge={merge}", "--preset", preset)
                      for merge in ("true", "false"))
     for field in "time_ns", "ideal_time_ns":
-        assert merged[field] == pytest.approx(plain[field], rel=0.004)
+        assert merged[field] == pytest.approx(plain[field], rel=0.001)
+    for kind, tails in plain["latency_ns"].items():
+        assert merged["latency_ns"][kind] == pytest.approx(tails, rel=0.01)
     assert merged["outcomes"]["walk"] == plain["outcomes"]["walk"]
 
 

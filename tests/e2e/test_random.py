@@ -119,6 +119,14 @@ def test_reads_from_a_pool_are_bound_by_the_links_out_of_it(run):
 
 
 @host_only
+@pytest.mark.parametrize("op", ["write", "read"])
+def test_one_place_is_served_by_one_link(run, op):
+    settings = f"random.op={op} random.access=256 random.count=1000 random.pool=0 fabric.launch=0ns"
+    result = run("random", 17, 256, settings, "--preset", "ualink-200g")
+    assert 85 < result["bytes_sent"] / result["ideal_time_ns"] < 100
+
+
+@host_only
 @pytest.mark.parametrize("settings, causes", [
     ("random.pool=2-4", ["random.pool", 4, 3]),
     ("random.pool=3-1", ["random.pool"]),

@@ -25,6 +25,7 @@
 #define BYTES_PER_WARMED_STRIPE 128
 #define BYTES_PER_PREFETCHED_STRIPE 850 /* more, if a page has several */
 #define BYTES_PER_CHECKED_ACCESS 280
+#define BYTES_PER_CHECKED_WORD 72
 #define BYTES_PER_IMPORT 32
 #define BYTES_PER_WORKER (512 << 10)
 #define BYTES_PER_BUSY_WORKER (5 << 19)
@@ -48,6 +49,7 @@ struct extent {
 
 	/* Of a graph that runs. */
 	uint64_t ops;
+	uint64_t words; /* of atomics */
 	uint64_t width; /* operations that are under way at once */
 	double stripes; /* a page is one for each station that it is striped over */
 	uint64_t used_ports;
@@ -210,11 +212,17 @@ static void measure_random(const struct experiment *experiment, struct extent *e
 	const struct settings *settings = &experiment->plan.settings;
 	uint32_t pool = settings->random.pool.end - settings->random.pool.first;
 	uint64_t accessors = experiment->workload.graph.gpus - pool ?: pool;
+	uint64_t bytes = settings->random.access;
 	struct load load = {};
 
 	extent->ops = extent->width = settings->random.count * accessors;
-	add_transfers(&load, (double)settings->random.count / ports_per_gpu(settings),
-		      settings->random.access, settings);
+	/* Each word is a request, as if the access had that many full ones. */
+	if (settings->random.op == RANDOM_ATOMIC) {
+		extent->words = extent->ops * div_round_up(bytes, sizeof(uint64_t));
+		bytes = div_round_up(bytes, sizeof(uint64_t)) * settings->fabric.request;
+	}
+	add_transfers(&load, (double)settings->random.count / ports_per_gpu(settings), bytes,
+		      settings);
 	add_ports(extent, accessors * ports_per_gpu(settings), &load, settings);
 }
 
@@ -264,7 +272,8 @@ static double traffic_bytes(const struct experiment *experiment, const struct ex
 	if (plan->settings.random.op != RANDOM_WRITE)
 		bytes += extent->packets_in_flight * BYTES_PER_RESPONSE;
 	if (plan->options.verify)
-		bytes += (double)extent->ops * BYTES_PER_CHECKED_ACCESS;
+		bytes += (double)(extent->ops * BYTES_PER_CHECKED_ACCESS +
+				  extent->words * BYTES_PER_CHECKED_WORD);
 	return bytes + extent->pages_in_flight * BYTES_PER_SCATTERED_PAGE;
 }
 

@@ -88,12 +88,13 @@ static void show_progress(void *context, uint64_t bytes)
 	/* Roughly where each pass begins: those without Link MMUs are quicker. */
 	static const double starts[] = { 0, 0.6, 0.85, 1 };
 	const struct run *run = context;
-	double from = starts[run->pass], to = run->reference ? starts[run->pass + 1] : 1;
+	double from = starts[run->pass], to = run->options.skips_ideal ? 1 : starts[run->pass + 1];
 
 	show_part(run, from + (to - from) * (double)bytes / (double)max_u64(run->bytes, 1));
 }
 
-static int create_fabrics(struct run *run, struct error *error)
+/* The reference is the same without the Link MMUs. */
+static struct fabric *create_fabric(struct run *run, bool is_reference, struct error *error)
 {
 	struct fabric_config config = {
 		.topology = &run->topology,
@@ -103,16 +104,12 @@ static int create_fabrics(struct run *run, struct error *error)
 		.context = run,
 	};
 
-	if (!run->options.skips_ideal) {
-		run->reference = fabric_create(&config, error);
-		if (!run->reference)
-			return -1;
+	if (!is_reference) {
+		config.placement = run->placement;
+		config.observer = run->options.observer;
+		config.moves_data = run->options.verify;
 	}
-	config.placement = run->placement;
-	config.observer = run->options.observer;
-	config.moves_data = run->options.verify;
-	run->fabric = fabric_create(&config, error);
-	return run->fabric ? 0 : -1;
+	return fabric_create(&config, error);
 }
 
 static int set_up(struct run *run, struct error *error)
@@ -131,7 +128,10 @@ static int set_up(struct run *run, struct error *error)
 	if (!run->link_uses)
 		return error_no_memory(error);
 	run->placement = placement_create(&request, error);
-	if (!run->placement || create_fabrics(run, error))
+	if (!run->placement)
+		return -1;
+	run->fabric = create_fabric(run, false, error);
+	if (!run->fabric)
 		return -1;
 	return observer && observer->begin ?
 		       observer->begin(observer->context, run->placement, error) :
@@ -218,7 +218,8 @@ static int time_with_latency(struct run *run, const struct job *real, uint64_t l
 	if (*time_ps && !(run->settings->fabric.ber > 0))
 		return 0;
 	run->pass = latency_ps ? PASS_ALL_HITS : PASS_IDEAL;
-	if (run_alone(run->reference, &job, 0, error))
+	run->reference = run->reference ?: create_fabric(run, true, error);
+	if (!run->reference || run_alone(run->reference, &job, 0, error))
 		return -1;
 	*time_ps = job.end_ps - job.start_ps;
 	return 0;
@@ -258,24 +259,27 @@ static int find_costs(struct run *run, const struct job *job, struct run_result 
 		      struct error *error)
 {
 	const struct linkmmu_tlb_config *l1 = &run->settings->mmu.l1;
-	uint64_t hit_ps = l1->entries ? l1->latency_ps : 0, all_hits_ps;
-	struct memo *memo = recall(run, job);
+	uint64_t hit_ps = l1->entries ? l1->latency_ps : 0, all_hits_ps = result->time_ps;
+	bool only_hit = result->counters.outcomes[LINKMMU_L1_HIT] == result->counters.requests &&
+			!job->uses;
 
-	if (time_with_latency(run, job, 0, &memo->ideal_ps, error))
-		return -1;
-	result->ideal_time_ps = memo->ideal_ps;
-
-	if (result->counters.outcomes[LINKMMU_L1_HIT] == result->counters.requests) {
-		all_hits_ps = result->time_ps;
-	} else if (!hit_ps || (!graph_has_waits(job->graph) && !job->was_held_back)) {
-		all_hits_ps = memo->ideal_ps + hit_ps; /* No sender notices translation. */
+	if (job->ideal_end_ps) {
+		result->ideal_time_ps = job->ideal_end_ps - job->start_ps;
+		if (!only_hit)
+			all_hits_ps = result->ideal_time_ps + hit_ps;
 	} else {
-		if (time_with_latency(run, job, hit_ps, &memo->all_hits_ps, error))
+		struct memo *memo = recall(run, job);
+
+		if (time_with_latency(run, job, 0, &memo->ideal_ps, error) ||
+		    (!only_hit && hit_ps &&
+		     time_with_latency(run, job, hit_ps, &memo->all_hits_ps, error)))
 			return -1;
-		all_hits_ps = memo->all_hits_ps;
+		result->ideal_time_ps = memo->ideal_ps;
+		if (!only_hit)
+			all_hits_ps = memo->all_hits_ps;
 	}
 	all_hits_ps = min_u64(all_hits_ps, result->time_ps);
-	result->hit_cost_ps = all_hits_ps - min_u64(all_hits_ps, memo->ideal_ps);
+	result->hit_cost_ps = all_hits_ps - min_u64(all_hits_ps, result->ideal_time_ps);
 	return 0;
 }
 
@@ -319,7 +323,7 @@ int run_graph(struct run *run, const struct graph *graph, uint64_t compute_ps,
 	if (run->options.verify &&
 	    verify_check(run->placement, graph, &result->bytes_verified, error))
 		return -1;
-	if (run->reference && find_costs(run, &job, result, error))
+	if (!run->options.skips_ideal && find_costs(run, &job, result, error))
 		return -1;
 	if (graph != run->placed)
 		page_uses_free(&run->uses);

@@ -47,7 +47,7 @@ struct run {
 	struct topology topology;
 	struct placement *placement;
 	struct fabric *fabric;
-	struct fabric *reference; /* the same, without the Link MMUs */
+	struct fabric *reference; /* once an ideal time has needed it */
 
 	struct targets targets; /* of the last graph, unless that was the placed one */
 	struct page_uses uses; /* of the last graph, if it was warmed */

@@ -4,7 +4,6 @@
 #define FABRIC_ALLOWANCE_H
 
 #include "fabric/packet.h"
-#include "util/heap.h"
 #include "util/macros.h"
 
 /* So many that none need be given back. */
@@ -18,30 +17,28 @@ struct refund {
 struct allowance {
 	uint64_t free;
 	uint64_t since_ps; /* when the last of those came back */
+	uint64_t now_ps; /* nobody will ask for an earlier time any more */
+	ARRAY(struct refund) refunds; /* that are not counted yet */
+	bool is_heap; /* The order of refunds matters only to one who runs short. */
 	bool is_awaited; /* the last who asked found too few */
-	ARRAY(struct refund) refunds; /* a heap, of those that are not counted yet */
 };
 
-static inline bool refund_before(const struct refund *a, const struct refund *b)
-{
-	return a->time_ps < b->time_ps;
-}
+bool allowance_make_room(struct allowance *allowance);
 
-static inline void allowance_count_first(struct allowance *allowance)
-{
-	allowance->since_ps = allowance->refunds.items[0].time_ps;
-	allowance->free += allowance->refunds.items[0].count;
-	heap_drop_first(&allowance->refunds, refund_before);
-}
-
-/* Nobody will ask before @now_ps any more. False without memory. */
+/* False without memory. */
 static inline bool allowance_refund(struct allowance *allowance, struct refund refund,
 				    uint64_t now_ps)
 {
-	while (allowance->refunds.count && allowance->refunds.items[0].time_ps <= now_ps)
-		allowance_count_first(allowance);
-	return heap_push(&allowance->refunds, refund, refund_before);
+	allowance->now_ps = now_ps;
+	allowance->is_heap = false;
+	if (unlikely(allowance->refunds.count == allowance->refunds.room) &&
+	    !allowance_make_room(allowance))
+		return false;
+	allowance->refunds.items[allowance->refunds.count++] = refund;
+	return true;
 }
+
+uint64_t allowance_collect(struct allowance *allowance, uint64_t count, uint64_t end_ps);
 
 /*
  * Counts refunds before @end_ps until @count are free, and returns when they are. If they
@@ -49,14 +46,8 @@ static inline bool allowance_refund(struct allowance *allowance, struct refund r
  */
 static inline uint64_t allowance_wait(struct allowance *allowance, uint64_t count, uint64_t end_ps)
 {
-	while (unlikely(allowance->free < count)) {
-		allowance->is_awaited = true;
-		if (!allowance->refunds.count)
-			return NEVER;
-		if (allowance->refunds.items[0].time_ps >= end_ps)
-			return allowance->refunds.items[0].time_ps;
-		allowance_count_first(allowance);
-	}
+	if (unlikely(allowance->free < count))
+		return allowance_collect(allowance, count, end_ps);
 	allowance->is_awaited = false;
 	return allowance->since_ps;
 }

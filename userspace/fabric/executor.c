@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "fabric/engine.h"
 #include "memory/verify.h"
+#include "util/heap.h"
 
 static bool event_before(const struct event *a, const struct event *b)
 {
@@ -8,7 +9,8 @@ static bool event_before(const struct event *a, const struct event *b)
 		return a->time_ps < b->time_ps;
 	if (a->ranks_up != b->ranks_up)
 		return a->ranks_up < b->ranks_up;
-	return a->task != b->task ? a->task < b->task : a->op < b->op;
+	/* Probes, which have NO_OP, go first. */
+	return a->task != b->task ? a->task < b->task : a->op + 1 < b->op + 1;
 }
 
 static int push_event(struct worker *worker, uint32_t gpu, struct event event)
@@ -131,6 +133,7 @@ static int run_local_op(struct worker *worker, struct site *site, const struct e
 	const struct fabric *fabric = worker->fabric;
 	const struct task *task = task_of(worker, event->task);
 	const struct op *op = &task->ops[event->op];
+	struct tally *tally = tally_of(worker, event->task);
 	__uint128_t end_ps = event->time_ps;
 
 	if (op->kind == OP_WAIT)
@@ -142,6 +145,7 @@ static int run_local_op(struct worker *worker, struct site *site, const struct e
 	if (end_ps > LINKMMU_TIME_MAX)
 		return error_failed(&worker->error, "%s",
 				    linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE));
+	tally->unhindered_end_ps = max_u64(tally->unhindered_end_ps, end_ps);
 	return end_op(worker, task, event->op, site->gpu, end_ps);
 }
 

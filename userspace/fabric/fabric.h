@@ -40,7 +40,8 @@ struct job {
 	/* Once it has ended. */
 	uint64_t end_ps;
 	struct trip_sums trips[TRIP_KINDS];
-	bool was_held_back; /* a packet has waited for tags or credits */
+	/* If translation took no time. 0 if that could have moved a packet, and so takes a run. */
+	uint64_t ideal_end_ps;
 };
 
 struct fabric;

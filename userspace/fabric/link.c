@@ -131,7 +131,7 @@ static void count_waits(struct worker *worker, struct link *link, struct packet 
 		packet->queued_ps += start_ps - packet->time_ps;
 	if (start_ps == ready_ps)
 		return;
-	tally_of(worker, packet->task)->was_held_back = true;
+	tally_of(worker, packet->task)->felt_translation = true;
 	fabric->link_uses[link->number].credit_wait_ps += max_u64(start_ps, fabric->count_from_ps) -
 							  max_u64(ready_ps, fabric->count_from_ps);
 }

@@ -5,7 +5,7 @@
 
 #include "fabric/engine.h"
 
-/* An operation that starts late may meet a merged round, which so must be a small part of all. */
+/* A strand's next step may meet a merged round, which so must be a small part of all. */
 #define ROUNDS_PER_JOB 256
 
 /* Rounds grow step by step, so that contention which is there from the start shows in time. */
@@ -50,18 +50,11 @@ static bool never_runs_short(const struct fabric *fabric, uint64_t miss_ps)
 	return true;
 }
 
-bool merge_prepare(const struct fabric *fabric, struct task *task)
+/* Whether all transfers start together, end together, and reach a new page together. */
+static bool is_in_step(const struct fabric *fabric, const struct job *job)
 {
-	const struct settings *settings = fabric->config.settings;
-	const struct job *job = task->job;
 	uint64_t each = 0;
-	double bytes;
 
-	/* An observer may try the requests on other caches, to which their order does matter. */
-	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0 ||
-	    fabric->config.observer)
-		return false;
-	task->is_in_step = !job->graph->strands.count;
 	for (size_t i = 0; i < job->graph->ops.count; i++) {
 		const struct op *op = &job->graph->ops.items[i];
 		uint64_t into_page = job->targets[i].address & (fabric->page_size - 1);
@@ -69,16 +62,36 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 		if (!op_is_remote(op))
 			continue;
 		each = each ?: op->bytes;
-		task->is_in_step &= op->bytes == each &&
-				    (!into_page || into_page + each <= fabric->page_size);
+		if (op->bytes != each || (into_page && into_page + each > fabric->page_size))
+			return false;
 	}
-	bytes = (double)graph_bytes_sent(job->graph) /
-		((double)job->graph->gpus * settings->mmu.stations * ROUNDS_PER_JOB);
-	task->longest_round_ps = NEVER;
-	if (graph_has_waits(job->graph))
-		task->longest_round_ps =
-			(uint64_t)fmin(bytes * PS_PER_SECOND / (double)settings->fabric.bandwidth,
-				       (double)LINKMMU_TIME_MAX);
+	return !job->graph->dependencies.count;
+}
+
+static uint64_t longest_round_ps(const struct settings *settings, const struct graph *graph)
+{
+	double bytes = (double)graph_bytes_sent(graph) /
+		       ((double)graph->gpus * settings->mmu.stations * ROUNDS_PER_JOB);
+
+	return (uint64_t)fmin(bytes * PS_PER_SECOND / (double)settings->fabric.bandwidth,
+			      (double)LINKMMU_TIME_MAX);
+}
+
+bool merge_prepare(const struct fabric *fabric, struct task *task)
+{
+	const struct settings *settings = fabric->config.settings;
+	const struct job *job = task->job;
+
+	/* An observer may try the requests on other caches, to which their order does matter. */
+	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0 ||
+	    fabric->config.observer)
+		return false;
+	/* In any other graph, transfers may first meet when long packets are under way. */
+	if (!job->graph->strands.count && !is_in_step(fabric, job))
+		return false;
+	task->longest_round_ps = job->graph->strands.count ?
+					 longest_round_ps(settings, job->graph) :
+					 NEVER;
 	return never_runs_short(fabric, fabric->config.placement ? cold_miss_ps(&settings->mmu) :
 								   job->translation_ps);
 }
@@ -116,7 +129,7 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 	uint64_t since_ps = time_ps - min_u64(time_ps, task->launched_ps);
 
 	turns = min_u64(task->longest_round_ps, since_ps / ROUNDS_SO_FAR) / round_ps;
-	if (turns < 2 || (port->nr_serving > 1 && !task->is_in_step))
+	if (turns < 2 || (port->nr_serving > 1 && task->strands.ops))
 		return 1;
 	turns = min_u64(turns, min_u64(MAX_LANE_REQUESTS / fabric->burst_requests,
 				       MAX_LANE_BYTES / burst_bytes));

@@ -148,6 +148,7 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 	if (port->last_serving == NO_FLOW)
 		admit_flows(worker, flows, port, next_waiting_ps(flows, port));
 	flow = &flows[flows[port->last_serving].next];
+	__builtin_prefetch(&flows[flow->next]);
 	time_ps = max_u64(time_ps, flow->ready_ps);
 	if (!port->requests_left)
 		begin_turn(worker, site, link, port, time_ps);
@@ -172,7 +173,7 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 	tags_ps = allowance_wait(&port->tags, tags_of(link, packet), worker->end_ps);
 	if (tags_ps > time_ps) {
 		worker->now.met_contention = true;
-		tally_of(worker, flow->task)->was_held_back = true;
+		tally_of(worker, flow->task)->felt_translation = true;
 	}
 	if (tags_ps >= worker->end_ps) {
 		link->queues[CHANNEL_REQUEST].packets.count--;

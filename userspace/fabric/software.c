@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "fabric/engine.h"
+#include "util/heap.h"
 
 enum use_state {
 	USE_PREFETCHED = 1 << 0,

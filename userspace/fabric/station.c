@@ -12,7 +12,8 @@ struct arrival {
 	struct latencies *latencies; /* or NULL */
 	struct histogram *round_trips; /* NULL unless the trip ends with what is known here */
 	uint64_t back_ps; /* from a station until the sender has the response */
-	uint64_t last_ps; /* when its last request is forwarded */
+	uint64_t arrived_ps; /* its last request */
+	uint64_t last_ps; /* when that is forwarded */
 	uint64_t lanes_late_ps; /* summed over its requests, as is the next */
 	__uint128_t at_station_ps;
 };
@@ -27,8 +28,11 @@ int station_expect(struct worker *worker, struct site *site, struct link *link,
 
 	packet->station = link->spec.first_station;
 	if (lanes > 1) {
-		packet->station += lane_of(worker->fabric->config.settings, lanes, site->gpu,
-					   target, BIT(packet->request_bits));
+		/* A response keeps to the lane of its request. */
+		uint32_t home = packet->kind == PACKET_RESPONSE ? packet->source : site->gpu;
+
+		packet->station += lane_of(worker->fabric->config.settings, lanes, home, target,
+					   BIT(packet->request_bits));
 		longest = (longest + lanes - 1) / lanes;
 	}
 	packet->queued_ps += arrival_ps - packet->time_ps - each_ps;
@@ -44,6 +48,7 @@ static uint64_t lane_delay_ps(struct arrival *arrival, struct lane *lane, uint32
 	uint64_t first_ps = max_u64(time_ps, lane->arrived_ps + each_ps);
 
 	lane->arrived_ps = first_ps + (count - 1) * each_ps;
+	arrival->arrived_ps = max_u64(arrival->arrived_ps, lane->arrived_ps);
 	arrival->lanes_late_ps += (first_ps - time_ps) * count;
 	return first_ps - time_ps;
 }
@@ -97,7 +102,7 @@ static void forward_after(struct arrival *arrival, bool ordered, uint64_t latenc
 {
 	const struct stripes stripes = arrival->stripes;
 	uint64_t time_ps = arrival->packet->time_ps, each_ps = stripes.each_ps;
-	uint64_t last_ps = 0, lanes_late_ps = 0, alike_ps = 0, alike = 0;
+	uint64_t arrived_ps = 0, last_ps = 0, lanes_late_ps = 0, alike_ps = 0, alike = 0;
 
 	for_each_stripe(stripe, &stripes) {
 		struct lane *lane = &arrival->lanes[stripe.lane];
@@ -105,6 +110,7 @@ static void forward_after(struct arrival *arrival, bool ordered, uint64_t latenc
 		uint64_t first_ps = max_u64(time_ps, lane->arrived_ps + each_ps);
 
 		lane->arrived_ps = first_ps + rest_ps;
+		arrived_ps = max_u64(arrived_ps, first_ps + rest_ps);
 		lanes_late_ps += (first_ps - time_ps) * stripe.requests;
 		first_ps += latency_ps;
 		if (ordered) {
@@ -120,6 +126,7 @@ static void forward_after(struct arrival *arrival, bool ordered, uint64_t latenc
 		alike += stripe.requests;
 	}
 	count_wait(arrival, alike_ps - time_ps, alike);
+	arrival->arrived_ps = arrived_ps;
 	arrival->last_ps = last_ps;
 	arrival->lanes_late_ps = lanes_late_ps;
 }
@@ -205,13 +212,33 @@ static void count_requests(const struct arrival *arrival)
 				  arrival->at_station_ps;
 }
 
+/* Each lane sends back what it was asked for. Returns when the last can begin, from @ready_ps on. */
+static uint64_t await_lanes(const struct arrival *arrival, const struct link *inlet,
+			    uint64_t ready_ps)
+{
+	uint64_t each_ps = link_request_ps(inlet, arrival->packet->bytes), begin_ps = ready_ps;
+
+	for_each_stripe(stripe, &arrival->stripes) {
+		struct lane *lane = &arrival->lanes[stripe.lane];
+		uint64_t first_ps = max_u64(ready_ps, lane->responded_ps + each_ps);
+
+		lane->responded_ps = first_ps + (stripe.requests - 1) * each_ps;
+		begin_ps = max_u64(begin_ps, first_ps);
+	}
+	return begin_ps;
+}
+
 /* Its data leaves memory at @time_ps, and goes back by the link that its requests came by. */
-static int respond(struct worker *worker, struct site *site, const struct packet *request,
+static int respond(struct worker *worker, struct site *site, const struct arrival *arrival,
 		   uint64_t time_ps)
 {
+	const struct packet *request = arrival->packet;
+	const struct link *inlet = &worker->fabric->links[request->inlet];
 	struct packet response = *request;
 
 	response.time_ps = time_ps + worker->fabric->settings->chip_latency_ps;
+	if (inlet->spec.lanes > 1)
+		response.time_ps = await_lanes(arrival, inlet, response.time_ps);
 	response.source = request->destination;
 	response.destination = request->source;
 	response.kind = PACKET_RESPONSE;
@@ -263,7 +290,7 @@ static int answer(struct worker *worker, struct site *site, const struct arrival
 	if (link_release(worker, packet, first_forwarded_ps(arrival)))
 		return -1;
 	if (packet_fetches(packet))
-		return respond(worker, site, packet, first_forwarded_ps(arrival) + store_ps);
+		return respond(worker, site, arrival, first_forwarded_ps(arrival) + store_ps);
 	return finish(worker, packet, arrival->last_ps + store_ps,
 		      arrival->last_ps + arrival->back_ps);
 }
@@ -288,7 +315,6 @@ static int receive_response(struct worker *worker, struct arrival *arrival)
 		uint64_t trip_ps = packet->time_ps + lane_delay_ps(arrival, lane, count) + chip_ps -
 				   packet->left_ps;
 
-		arrival->last_ps = max_u64(arrival->last_ps, lane->arrived_ps);
 		tally->trips[translated].whole_ps += (__uint128_t)count * trip_ps +
 						     (__uint128_t)(count * (count - 1) / 2) *
 							     step_ps;
@@ -296,6 +322,8 @@ static int receive_response(struct worker *worker, struct arrival *arrival)
 			histogram_add_series(&arrival->latencies->round_trip[translated], trip_ps,
 					     step_ps, count);
 	}
+	tally->felt_translation = true;
+	arrival->last_ps = arrival->arrived_ps;
 	if (link_release(worker, packet, first_forwarded_ps(arrival)))
 		return -1;
 	return finish(worker, packet, arrival->last_ps + chip_ps, arrival->last_ps + chip_ps);
@@ -330,6 +358,8 @@ static int receive(struct worker *worker, struct site *site, const struct packet
 		*done = forward_completed(worker, &arrival, ordered, *done);
 	else
 		forward_after(&arrival, ordered, translated ? job->translation_ps : 0);
+	tally->unhindered_end_ps = max_u64(tally->unhindered_end_ps,
+					   arrival.arrived_ps + arrival.back_ps);
 	return answer(worker, site, &arrival);
 }
 

@@ -12,6 +12,7 @@
 struct lane {
 	uint64_t arrived_ps; /* its latest request */
 	uint64_t forwarded_ps;
+	uint64_t responded_ps; /* when the data for one last started to leave */
 };
 
 /* @packet, whose requests take @each_ps, has started to reach the end of @link. */

@@ -108,18 +108,22 @@ bool task_has_ended(const struct task *task, uint32_t workers)
 bool task_conclude(struct task *task, uint32_t workers)
 {
 	struct job *job = task->job;
+	bool felt_translation = !job->runs_alone || job->uses || graph_has_waits(job->graph) ||
+				job->graph->has_groups;
 
-	job->end_ps = job->start_ps;
-	job->was_held_back = false;
+	job->end_ps = job->ideal_end_ps = job->start_ps;
 	memset(job->trips, 0, sizeof(job->trips));
 	for (struct tally *tally = task->tallies; tally < task->tallies + workers; tally++) {
 		job->end_ps = max_u64(job->end_ps, tally->end_ps);
-		job->was_held_back |= tally->was_held_back;
+		job->ideal_end_ps = max_u64(job->ideal_end_ps, tally->unhindered_end_ps);
+		felt_translation |= tally->felt_translation;
 		for (int kind = 0; kind < TRIP_KINDS; kind++)
 			trip_sums_add(&job->trips[kind], &tally->trips[kind]);
 		if (job->latencies && !latencies_add(job->latencies, &tally->latencies))
 			return false;
 	}
+	if (felt_translation)
+		job->ideal_end_ps = 0;
 	return true;
 }
 

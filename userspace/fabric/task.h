@@ -33,7 +33,8 @@ struct tally {
 	int64_t open;
 	int64_t last_open; /* at the end of the last window, for the others to read */
 	uint64_t end_ps;
-	bool was_held_back;
+	uint64_t unhindered_end_ps; /* if no request waited at its station */
+	bool felt_translation; /* a packet's start may have depended on it */
 	struct trip_sums trips[TRIP_KINDS];
 	struct latencies latencies;
 };
@@ -51,7 +52,6 @@ struct task {
 
 	/* For merge.c. */
 	uint64_t longest_round_ps;
-	bool is_in_step; /* all transfers enter their pages at the same points */
 
 	/*
 	 * NULL without dependencies. Those that wait for operation i are

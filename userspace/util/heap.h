@@ -5,19 +5,26 @@
 
 #include "util/array.h"
 
+/* Takes the item at @index into the heap of those before it. */
+#define heap_sift_up(heap, index, before)                                                      \
+	do {                                                                                   \
+		typeof((heap)->items) nodes = (heap)->items;                                   \
+		size_t hole = (index);                                                         \
+		typeof(*nodes) rising = nodes[hole];                                           \
+                                                                                               \
+		for (; hole && before(&rising, &nodes[(hole - 1) / 2]); hole = (hole - 1) / 2) \
+			nodes[hole] = nodes[(hole - 1) / 2];                                   \
+		nodes[hole] = rising;                                                          \
+	} while (0)
+
 /* False without memory. */
-#define heap_push(heap, item, before)                                                   \
-	({                                                                              \
-		typeof((heap)->items[0]) rising = (item);                               \
-		size_t hole = (heap)->count;                                            \
-		bool fits = array_append(heap, rising);                                 \
-                                                                                        \
-		for (; fits && hole && before(&rising, &(heap)->items[(hole - 1) / 2]); \
-		     hole = (hole - 1) / 2)                                             \
-			(heap)->items[hole] = (heap)->items[(hole - 1) / 2];            \
-		if (fits)                                                               \
-			(heap)->items[hole] = rising;                                   \
-		fits;                                                                   \
+#define heap_push(heap, item, before)                                  \
+	({                                                             \
+		bool fits = array_append(heap, item);                  \
+                                                                       \
+		if (fits)                                              \
+			heap_sift_up(heap, (heap)->count - 1, before); \
+		fits;                                                  \
 	})
 
 #define heap_drop_first(heap, before)                                             \
