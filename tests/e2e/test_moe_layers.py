@@ -24,6 +24,10 @@ def files(linkmmu, tmp_path):
      "thinker_config": {"audio_config": {"num_hidden_layers": 2}, "text_config": SIX}},
     {"model": {"backbone": SIX, "mtp_config": OTHER}, "codec": {"num_layers": 3}},
     {"text_config": {"vocab_size": 9}, **SIX},
+    {"vision_language_config": SIX, "vision_config": OTHER},
+    {"text_encoder": OTHER, "decoder": SIX},
+    {"text_config": {**SIX, "moe_layer_freq": 1}, "moe_layer_freq": 1, "mlp_connector_layers": 2,
+     "vision_config": {"moe_layers": [1]}, "codec": {"num_layers": 3, "dense_layers": 1}},
     {"dim": 64, "n_layers": 6, "moe_args": {"num_experts": 8, "top_k": 2}},
     {"dim": 64, "n_layers": 6, "top_k": 50, "router": {"n_experts": 8, "top_k": 2}},
     {"d_model": 64, "n_layers": 6,
@@ -94,7 +98,8 @@ def test_keys_of_other_things_do_no_harm(files):
     ("layer_types", ["attention", "attention_moe"] * 3), ("layer_types", ["dense", "sparse"] * 3),
     ("mlp_layer_types", ["sparse", "shared"] * 3), ("hybrid_override_pattern", "MEMEMX"),
     ("hybrid_override_pattern", "ME"), ("moe_layers_enum", "2-5"), ("moe_layer_list", [3, 6]),
-    ("num_hidden_layers", None),
+    ("num_hidden_layers", None), ("shared_expert_only_layers", [0, 1]), ("routing_interval", 2),
+    ("moe_at", "1,3,5"),
 ])
 def test_a_key_that_is_not_understood_asks_for_the_count(files, key, value):
     model = {**SIX, key: value}
@@ -108,6 +113,16 @@ def test_a_key_that_is_not_understood_asks_for_the_count(files, key, value):
 def test_such_a_key_is_also_seen_in_a_section(files):
     assert "interval" in files.refusal(
         model={"text_config": {**SIX, "moe_config": {"interval": 3}}})
+
+
+@pytest.mark.parametrize("key, value", [
+    ("first_k_dense_replace", 2), ("mlp_only_layers", [0]), ("dense_layer_ids", [0, 1])])
+def test_a_key_beside_the_model_or_below_it_asks_for_the_count(files, key, value):
+    for model in ({"text_config": SIX, key: value}, {**SIX, "arch": {key: value}},
+                  {"thinker_config": {"text_config": SIX, "arch": {key: value}}}):
+        message = files.refusal(model=model)
+        assert key in message and "moe.layers" in message
+        assert files.run(model=model, layers=4)["model"]["moe_layers"] == 4
 
 
 @pytest.mark.parametrize("keys", [{"dense_mlp_idx": 1}, {"dense_layer_ids": [0]}])

@@ -20,6 +20,9 @@ extern const struct field experts_field, top_k_field, layers_field, hidden_field
 /* Finds the object that describes the language model among @values, with its sections merged in. */
 int config_find(json_t *values, json_t **config, struct error *error);
 
+/* Whether a member of a config is a section that may say something of the language @model. */
+bool config_may_concern(const char *key, json_t *value, const json_t *model);
+
 /* Whether one of @names has a value other than null. */
 bool config_has(json_t *config, const char *const *names);
 

@@ -4,6 +4,7 @@
  * asks the user for moe.layers, whereas a miss would count dense layers as MoE layers.
  */
 #include <math.h>
+#include <string.h>
 
 #include "util/text.h"
 #include "workloads/moe/layers.h"
@@ -13,22 +14,23 @@ static const char *const *const elsewhere_words =
 	NAMES("attention", "attn", "window", "sliding", "swa", "gqa", "mla", "kda", "dsa", "moba",
 	      "kv", "heads", "rope", "nope", "indexer", "norm", "layernorm", "eps", "epsilon",
 	      "mtp", "nextn", "draft", "eagle", "dspark", "vision", "visual", "vit", "image",
-	      "audio", "projector", "engram", "ngram", "ple", "shared", "intermediate",
-	      "activation", "act", "swiglu", "bias", "loss", "dropout", "capacity", "recompute",
-	      "checkpoint", "logging", "lora", "quant", "quantization");
+	      "audio", "projector", "engram", "ngram", "ple", "intermediate", "activation", "act",
+	      "swiglu", "bias", "loss", "dropout", "capacity", "recompute", "checkpoint", "logging",
+	      "lora", "quant", "quantization");
 
 /* These clear a key too, unless it speaks both of experts and of layers. */
 static const char *const *const aside_words =
 	NAMES("size", "sizes", "dim", "dims", "width", "scale", "ratio", "factor", "multiplier",
 	      "topk", "token", "input", "output", "feature", "select", "local", "global", "linear",
-	      "conv", "cache", "hash", "source", "compress", "drop", "init", "pipeline");
+	      "conv", "cache", "hash", "source", "compress", "drop", "init", "pipeline", "shared",
+	      "len");
 
 /* Of attention or of a classifier, though their words do not show it. */
 static const char *const *const harmless_names = NAMES("dense_list", "layer_switch",
 						       "order_of_interleaved_layers");
 
 static const char *const *const expert_words = NAMES("moe", "expert", "experts", "dense", "sparse",
-						     "routed", "mlp", "ffn");
+						     "routed", "router", "routing", "mlp", "ffn");
 
 static const char *const *const layer_words = NAMES("layer", "layers", "layerwise");
 
@@ -48,6 +50,14 @@ static bool can_name_layers(const json_t *value)
 		return json_number_value(value) == floor(json_number_value(value));
 	return json_is_boolean(value) || json_array_size(value) || json_object_size(value) ||
 	       json_string_length(value);
+}
+
+/* Also as "3,4,5" or "0111". */
+static bool is_list(const json_t *value)
+{
+	const char *text = json_string_value(value);
+
+	return text ? !text[strspn(text, DIGITS ",- []")] : json_is_array(value);
 }
 
 static bool lists_kinds_of_layer(const json_t *value)
@@ -72,7 +82,7 @@ bool key_may_choose_layers(const char *key, const json_t *value)
 	if (name_has_word(key, aside_words))
 		return false;
 	if (of_experts)
-		return json_is_array(value) || name_has_word(key, position_words) ||
+		return is_list(value) || name_has_word(key, position_words) ||
 		       (!json_is_boolean(value) && name_has_word(key, sequence_words)) ||
 		       (json_is_number(value) && name_has_word(key, NAMES("dense")));
 	if (json_is_boolean(value) || json_is_number(value))

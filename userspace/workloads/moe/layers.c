@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 struct layers {
+	json_t *root;
 	json_t *config;
 	struct error *error;
 	uint32_t count;
@@ -318,12 +319,17 @@ static int apply(struct layers *layers, const struct rule *rule)
 	return 0;
 }
 
-static bool is_known(const char *key)
+static bool has_rule(const char *key)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		if (text_same_word(key, rules[i].key))
 			return true;
-	return text_is_one_of(key, layers_field.names) ||
+	return false;
+}
+
+static bool is_known(const char *key)
+{
+	return has_rule(key) || text_is_one_of(key, layers_field.names) ||
 	       text_is_one_of(key, experts_field.names) || text_is_one_of(key, top_k_field.names);
 }
 
@@ -349,6 +355,35 @@ static int refuse_unknown_keys(json_t *section, const char *section_name, struct
 	return 0;
 }
 
+/*
+ * A key around the model, or in a section of no known meaning, may or may not be meant for it.
+ * Those places speak of other layers too, so only a key that is plainly about experts counts.
+ */
+static int refuse_stray_keys(struct layers *layers, json_t *section, const char *section_name)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(section, key, value) {
+		char name[256];
+
+		snprintf(name, sizeof(name), "%s %s", section_name, key);
+		if (config_may_concern(key, value, layers->config)) {
+			if (refuse_stray_keys(layers, value, key))
+				return error_context(layers->error, "%.64s", key);
+		} else if ((has_rule(key) ||
+			    name_has_word(key, NAMES("moe", "expert", "experts", "dense"))) &&
+			   key_may_choose_layers(name, value) &&
+			   !json_equal(value, json_object_get(layers->config, key))) {
+			return error_bad_input(
+				layers->error,
+				"%.64s may say which layers have experts, but is not among the language model's own keys",
+				key);
+		}
+	}
+	return 0;
+}
+
 static int find_dense(struct layers *layers)
 {
 	static const struct rule overriding = { "moe_layers", read_moe_numbers }; /* Llama 4 */
@@ -360,7 +395,10 @@ static int find_dense(struct layers *layers)
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		if (apply(layers, &rules[i]))
 			return -1;
-	return layers->is_listed ? 0 : refuse_unknown_keys(layers->config, "", layers->error);
+	if (layers->is_listed)
+		return 0;
+	return refuse_unknown_keys(layers->config, "", layers->error) ?:
+		       refuse_stray_keys(layers, layers->root, "");
 }
 
 static int offer_count(struct error *error)
@@ -371,9 +409,11 @@ static int offer_count(struct error *error)
 			       cause.message);
 }
 
-int layers_read(json_t *config, struct moe_model *model, struct error *error)
+int layers_read(json_t *root, json_t *config, struct moe_model *model, struct error *error)
 {
-	struct layers layers = { .config = config, .error = error, .count = model->layers };
+	struct layers layers = {
+		.root = root, .config = config, .error = error, .count = model->layers
+	};
 
 	model->layers_unknown = find_dense(&layers);
 	model->layers = layers.count;

@@ -130,7 +130,8 @@ static int read_shape(json_t *values, struct moe_model *model, struct error *err
 	if (model->top_k > model->experts)
 		return error_bad_input(error, "a token needs %u experts, but there are %u",
 				       model->top_k, model->experts);
-	return read_groups(config, model, error) ?: layers_read(config, model, error);
+	return read_groups(config, model, error) ?:
+		       layers_read(json_array_get(values, 0), config, model, error);
 }
 
 int model_read(struct moe_model *model, const char *path, struct error *error)

@@ -29,7 +29,7 @@ static bool holds(json_t *section, const struct field *field)
 
 static bool is_named_language(const char *key, json_t *section)
 {
-	return name_has_word(key, language_words) &&
+	return is_section(key, section) && name_has_word(key, language_words) &&
 	       (holds(section, &layers_field) || holds(section, &experts_field));
 }
 
@@ -46,7 +46,14 @@ static bool describes_experts(const char *key, json_t *section)
 
 static bool is_wrapped_mixture(const char *key, json_t *section)
 {
-	return holds(section, &experts_field) && !describes_experts(key, section);
+	return is_section(key, section) && holds(section, &experts_field) &&
+	       !describes_experts(key, section);
+}
+
+/* As vision_language_config and text_encoder are, whose other word names a foreign part. */
+static bool is_partly_named_language(const char *key, json_t *section)
+{
+	return name_has_word(key, language_words) && holds(section, &experts_field);
 }
 
 /* *@found is NULL if no section of @config passes the @test. */
@@ -58,7 +65,7 @@ static int find_section(json_t *config, bool (*test)(const char *key, json_t *se
 
 	*found = NULL;
 	json_object_foreach(config, key, value) {
-		if (!is_section(key, value) || !test(key, value))
+		if (!json_is_object(value) || !test(key, value))
 			continue;
 		if (*found && !json_equal(*found, value))
 			return error_bad_input(
@@ -79,6 +86,10 @@ static int unwrap(json_t **config, struct error *error)
 			return -1;
 		if (!inner && !config_has(*config, experts_field.names) &&
 		    find_section(*config, is_wrapped_mixture, &inner, error))
+			return -1;
+		if (!inner && !config_has(*config, layers_field.names) &&
+		    !config_has(*config, experts_field.names) &&
+		    find_section(*config, is_partly_named_language, &inner, error))
 			return -1;
 		if (!inner)
 			return 0;
@@ -120,6 +131,22 @@ static int merge_sections(json_t *config, struct error *error)
 			result = error_context(error, "%.64s", key);
 	json_decref(members);
 	return result;
+}
+
+static bool encloses(json_t *section, const json_t *model)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(section, key, value)
+		if (encloses(value, model))
+			return true;
+	return section == model;
+}
+
+bool config_may_concern(const char *key, json_t *value, const json_t *model)
+{
+	return encloses(value, model) || (is_section(key, value) && !holds(value, &layers_field));
 }
 
 int config_find(json_t *values, json_t **config, struct error *error)
