@@ -55,6 +55,15 @@ def test_a_stored_result_shows_where_its_preset_has_changed_since(linkmmu, repor
     assert "l2.entries" not in report(input=rows).text
 
 
+def test_a_stored_csv_has_the_fits_of_its_own_time(linkmmu, report, project):
+    stored = (project / "tests/samples/results/sweep-1.csv").read_text()
+    today = linkmmu.alltoall(8, "1K", "", "--preset", "h100")["config"]["fabric.launch"]
+    for launch, is_fitted in ("7400ns", True), (today, False):
+        text = report(input=stored.replace(",7400ns,", f",{launch},")).text
+        assert f"fabric.launch={launch}" in text
+        assert ("fabric.launch, fabric.link_latency" in text) == is_fitted
+
+
 @FORMATS
 def test_cold_and_steady_are_both_shown_and_their_mean_is_not(linkmmu, report, form):
     sweep = ("sweep", *SMALL, "--iters", 2)

@@ -13,8 +13,13 @@ from .result import FIRST_MODEL, Result, as_text
 DEFAULT = "paper"
 # Where the command is, from this package: in a build tree, and under a prefix.
 COMMANDS = ("../../build/linkmmu", "../../../bin/linkmmu")
-# These had the paper's L2 in the first release, so today's value there was the user's own.
-NEW_L2 = ("a100", "h100", "b200", "nvl72")
+# What the first release's presets had, where that has changed since.
+FIRST_VALUES = {
+    "a100": {"l2.entries": "512", "fabric.launch": "12700ns"},
+    "h100": {"l2.entries": "512", "fabric.launch": "7400ns", "fabric.overhead": "58"},
+    "b200": {"l2.entries": "512", "fabric.launch": "10800ns"},
+    "nvl72": {"l2.entries": "512", "fabric.launch": "10800ns"},
+}
 
 
 @dataclass
@@ -45,11 +50,17 @@ def _preset_of(result: Result) -> Preset:
     return presets().get(as_text(result.fields.get("preset")), presets()[DEFAULT])
 
 
+def _former_values(result: Result) -> dict[str, str]:
+    if result.fields.get("model_version") != FIRST_MODEL:
+        return {}
+    values = FIRST_VALUES.get(as_text(result.fields.get("preset")), {})
+    return {f"config.{key}": value for key, value in values.items()}
+
+
 def changed_keys(result: Result) -> list[str]:
     """The fields that the preset's name does not say: set by the user, or redefined since."""
-    usual = _preset_of(result).values
-    if result.fields.get("model_version") == FIRST_MODEL and result.fields.get("preset") in NEW_L2:
-        usual = usual | {"config.l2.entries": ""}
+    # Where a preset had another value then, today's was the user's own.
+    usual = _preset_of(result).values | dict.fromkeys(_former_values(result), "")
     return [name for name, value in result.fields.items()
             if name.startswith("config.") and value is not None
             and (as_text(value) != usual.get(name)
@@ -62,5 +73,6 @@ def fitted_keys(result: Result) -> list[str]:
         return result.text("fitted").replace(",", " ").split()
     if "preset" not in result:
         return []
-    changed = changed_keys(result)
+    changed = set(changed_keys(result)) - {name for name, value in _former_values(result).items()
+                                           if as_text(result.fields.get(name)) == value}
     return [key for key in _preset_of(result).fitted if f"config.{key}" not in changed]
