@@ -297,7 +297,8 @@ def test_other_encodings_are_refused(files, what):
     ({**SMALL, "zero_expert_num": 4}, "zero_expert_num is not modelled"),
     ('{"dim": 1,\n"dim": 2}', "line 2: not JSON: duplicate"),
     ('{\n\n"dim": 1', "line 3: not JSON"),
-    ("{} /* open", "line 1: a stray /"),
+    ("{} /* open", "line 1: not JSON: a stray /"),
+    ("<algo>\n</algo>", "not JSON"),
     ([SMALL], "one JSON object"),
     ("", "the file is empty"),
 ])

@@ -79,7 +79,8 @@ static int count_mark(struct census *census, char mark, struct error *error)
 		return error_bad_input(error, "over the limit of %s objects and members",
 				       format_grouped(DOCUMENT_MAX_MEMBERS).text);
 	if (mark == '/')
-		return error_bad_input(error, "a stray /, or a comment that is not closed");
+		return error_bad_input(error,
+				       "not JSON: a stray /, or a comment that is not closed");
 	return 0;
 }
 
