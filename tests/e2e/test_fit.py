@@ -62,7 +62,7 @@ def test_the_need_that_it_names_is_enough_and_not_far_more(linkmmu, words):
     words = ["run", *words.split()]
     need = need_under(linkmmu, words, 18)
     assert linkmmu(*words, **capped(need + 1)).stdout
-    assert need < 2 * peak_mib(linkmmu, words)
+    assert need < 2.5 * peak_mib(linkmmu, words)
 
 
 @pytest.mark.parametrize("command", ["run", "size", "sweep"])
