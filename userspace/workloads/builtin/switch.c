@@ -18,6 +18,9 @@
 #define MAX_SUMS_IN_FLIGHT 3
 #define MAX_CHUNKS 256
 
+/* Sums that are paced need no such limit, unless the links fall behind. */
+#define MAX_PACED_SUMS_IN_FLIGHT 8
+
 /* A load, a contribution and a store. */
 #define LEGS_PER_MEMBER 3
 
@@ -30,6 +33,8 @@ struct stream {
 	struct graph *graph;
 	uint64_t chunks;
 	uint32_t sums_in_flight;
+	bool is_paced;
+	uint32_t channels;
 	uint32_t owner;
 	uint32_t channel;
 	uint64_t slice_offset;
@@ -69,23 +74,47 @@ static void plan_chunks(const struct workload *workload, struct stream *stream)
 	bool limited = stream->settings->collective.chunk == AUTOMATIC && affordable < wanted;
 
 	stream->chunks = max_u64(1, limited ? affordable : wanted);
-	stream->sums_in_flight = limited ? 2 : MAX_SUMS_IN_FLIGHT;
+	stream->is_paced = stream->settings->fabric.route == ROUTE_ADDRESS;
+	if (stream->is_paced)
+		stream->sums_in_flight = MAX_PACED_SUMS_IN_FLIGHT;
+	else
+		stream->sums_in_flight = limited ? 2 : MAX_SUMS_IN_FLIGHT;
+}
+
+/*
+ * On a bundle all streams meet. Left to themselves they fall into step, with all sums and then all
+ * multicasts at once, and any small delay changes the time by a tenth. So each starts its chunks
+ * at the rate of the links from the switch, which carry every stream's loads and stores, and a sum.
+ */
+static uint64_t round_ps(const struct stream *stream, uint64_t chunk_bytes)
+{
+	const struct settings *settings = stream->settings;
+	double stores_ps = wire_time_ps(settings, chunk_bytes) * stream->channels /
+			   settings->mmu.stations;
+	double loads_ps = stores_ps * (double)settings->fabric.overhead /
+			  (double)(settings->fabric.request + settings->fabric.overhead);
+
+	return (uint64_t)fmin(stream->graph->gpus * (loads_ps + stores_ps) + stores_ps,
+			      LINKMMU_TIME_MAX);
 }
 
 /* Returns the sum. */
-static uint32_t add_chunk(const struct stream *stream, struct span chunk, uint32_t after)
+static uint32_t add_chunk(const struct stream *stream, struct span chunk, uint32_t after,
+			  uint64_t due_ps)
 {
 	struct graph *graph = stream->graph;
 	struct location result = location_at(stream->owner, BUFFER_SCRATCH,
 					     chunk.offset - stream->slice_offset);
 	struct location members[POD_MAX_GPUS];
-	uint32_t sum;
+	uint32_t timer = due_ps ? graph_wait(graph, stream->owner, due_ps) : NO_OP, sum;
 
 	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		members[gpu] = location_at(gpu, BUFFER_INPUT, chunk.offset);
 	sum = graph_switch_sum(graph, members, graph->gpus, result, chunk.bytes, stream->channel);
 	if (after != NO_OP)
 		graph_depend(graph, after, sum);
+	if (timer != NO_OP)
+		graph_depend(graph, timer, sum);
 
 	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		members[gpu].buffer = BUFFER_OUTPUT;
@@ -97,14 +126,20 @@ static uint32_t add_chunk(const struct stream *stream, struct span chunk, uint32
 
 static void add_stream(const struct stream *stream)
 {
-	uint32_t sums[MAX_SUMS_IN_FLIGHT] = { NO_OP, NO_OP, NO_OP };
+	uint32_t sums[MAX_PACED_SUMS_IN_FLIGHT];
+	uint64_t due_ps = 0;
 
+	for (uint32_t i = 0; i < stream->sums_in_flight; i++)
+		sums[i] = NO_OP;
 	for (uint32_t i = 0; i < stream->chunks; i++) {
 		struct span chunk = span_part(stream->settings, stream->span, i, stream->chunks);
 		uint32_t *lane = &sums[i % stream->sums_in_flight];
 
-		if (chunk.bytes)
-			*lane = add_chunk(stream, chunk, *lane);
+		if (!chunk.bytes)
+			continue;
+		*lane = add_chunk(stream, chunk, *lane, due_ps);
+		if (stream->is_paced)
+			due_ps = min_u64(due_ps + round_ps(stream, chunk.bytes), LINKMMU_TIME_MAX);
 	}
 }
 
@@ -120,6 +155,7 @@ int switch_allreduce(const struct workload_request *request, struct workload *wo
 			error,
 			"--algo switch needs a switch that can sum, and fabric.switch_sums is false; use another --algo, or --set fabric.switch_sums=true");
 	workload->channels = count_channels(settings, gpus, workload->size / gpus);
+	stream.channels = workload->channels;
 	plan_chunks(workload, &stream);
 	pieces = min_u64(gpus * workload->channels * stream.chunks, workload->size);
 	if (workload_check_transfers(workload, pieces * gpus * LEGS_PER_MEMBER, error))
