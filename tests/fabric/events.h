@@ -7,19 +7,21 @@
 
 /* At equal times they happen in this order, so a port acts on all that is known by then. */
 enum event_kind {
+	EVENT_UNRELATED_MAP,
+	EVENT_FIRST_PREFETCHES,
 	EVENT_BURST_AT_SWITCH,
 	EVENT_CREDITS_AT_OUTPUT,
 	EVENT_OUTPUT_LOOKS,
 	EVENT_BURST_AT_STATION,
-	EVENT_REQUEST_IN_MEMORY,
+	EVENT_BURST_LANDS,
 	EVENT_OP_ENDS,
 	EVENT_END_IS_KNOWN, /* to an operation that waits for it */
 	EVENT_COPY_IS_READY, /* to or from a host */
+	EVENT_PROBES_ARE_READY,
 	EVENT_TRANSFER_IS_READY,
-	EVENT_RESPONSE,
+	EVENT_RESPONSE_IS_READY,
 	EVENT_TAGS_AT_PORT,
 	EVENT_CREDITS_AT_PORT,
-	EVENT_BURST_IS_SENT,
 	EVENT_PORT_LOOKS,
 };
 
@@ -27,7 +29,7 @@ struct event {
 	uint64_t time;
 	enum event_kind kind;
 	uint64_t rank; /* among those of one time and kind */
-	size_t subject; /* the number of an operation, a port, a burst or a request */
+	size_t subject; /* the number of a job, an operation, a port or a burst */
 };
 
 struct events {

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "fabric/formulas.h"
-
-#include "experiment/run.h"
-#include "support/support.h"
-#include "util/macros.h"
+/* Graphs so plain that their times can be worked out by hand. */
+#include "fabric/suites.h"
+#include "fabric/trial.h"
 
 #define NS PS_PER_NS
 #define FLIGHTS_PS (2430 * NS)
@@ -50,7 +48,7 @@ static struct run_result incast(uint32_t credits, uint64_t bytes)
 	return run(&graph, &settings);
 }
 
-void credits_hold_an_incast_back(void **state)
+static void credits_hold_an_incast_back(void **state)
 {
 	const uint64_t bytes = 8 << 20, credits = 2048;
 	uint64_t buffers_ps = SENDERS * credits * CREDIT_BYTES * PS_PER_BYTE;
@@ -71,7 +69,7 @@ void credits_hold_an_incast_back(void **state)
 
 static const struct location members[] = { { .gpu = 1 }, { .gpu = 2 }, { .gpu = 3 } };
 
-void a_multicast_leaves_once(void **state)
+static void a_multicast_leaves_once(void **state)
 {
 	struct settings settings = one_plane();
 	struct graph graph;
@@ -84,7 +82,7 @@ void a_multicast_leaves_once(void **state)
 	assert_int_equal(result.bytes_sent, 3 * 65536);
 }
 
-void a_sum_waits_for_its_last_contribution(void **state)
+static void a_sum_waits_for_its_last_contribution(void **state)
 {
 	struct settings settings = one_plane();
 	uint64_t loads_ps = 65536 / 256, cold_walk_ps = 1280 * NS;
@@ -101,7 +99,7 @@ void a_sum_waits_for_its_last_contribution(void **state)
 	assert_int_equal(result.time_ps, result.ideal_time_ps + cold_walk_ps);
 }
 
-void groups_need_distinct_members(void **state)
+static void groups_need_distinct_members(void **state)
 {
 	static const struct location twice[] = { { .gpu = 1 }, { .gpu = 1 } };
 
@@ -117,7 +115,7 @@ void groups_need_distinct_members(void **state)
 	}
 }
 
-void host_copies_share_an_engine(void **state)
+static void host_copies_share_an_engine(void **state)
 {
 	struct location here = location_at(0, BUFFER_INPUT, 0);
 	struct location host = location_at(0, BUFFER_SCRATCH, 0);
@@ -131,4 +129,17 @@ void host_copies_share_an_engine(void **state)
 	graph_from_host(&graph, host, here, 250);
 	graph_to_host(&graph, here, host, 200);
 	assert_int_equal(run(&graph, &settings).time_ps, (100 + 200 + 7) * NS);
+}
+
+int run_formula_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(credits_hold_an_incast_back),
+		cmocka_unit_test(a_multicast_leaves_once),
+		cmocka_unit_test(a_sum_waits_for_its_last_contribution),
+		cmocka_unit_test(groups_need_distinct_members),
+		cmocka_unit_test(host_copies_share_an_engine),
+	};
+
+	return cmocka_run_group_tests_name("formulas", tests, NULL, NULL);
 }

@@ -3,11 +3,13 @@
 #ifndef TESTS_FABRIC_GENERATE_H
 #define TESTS_FABRIC_GENERATE_H
 
+#include "fabric/model.h"
 #include "model/dice.h"
-#include "graph/graph.h"
-#include "config/settings.h"
 
 void generate_settings(struct dice *dice, struct settings *settings);
+
+/* A remedy or none, maps that flush or none, and some compute and repeats. */
+void generate_warming(struct dice *dice, struct exercise *exercise);
 
 /*
  * Of about @requests requests. A graph that keeps expectations has no races.

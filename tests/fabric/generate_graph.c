@@ -23,8 +23,10 @@ struct author {
 	bool dependent;
 	bool incast;
 	bool groups;
+	bool fetches;
 	uint32_t busy_gpus; /* the lowest ranks, which send most */
 	uint64_t used[MOST_GPUS]; /* of the output */
+	uint64_t operands[MOST_GPUS]; /* bytes of the scratch buffer */
 	ARRAY(struct piece) pieces;
 	uint64_t bytes_expected;
 };
@@ -73,7 +75,7 @@ static uint32_t other_gpu(struct author *author, uint32_t gpu)
 
 static uint32_t some_channel(struct author *author)
 {
-	return pick(author->dice, 0, 0, 0, 1, 5, UINT32_MAX);
+	return pick(author->dice, 0, 0, 0, 1, 5, INT32_MAX);
 }
 
 /* Fills in only the GPUs of @members, and returns how many there are. */
@@ -151,6 +153,37 @@ static uint32_t add_move(struct author *author, struct piece piece, enum op_kind
 	return piece.writer;
 }
 
+/* Into the reader's output, from another GPU's input. */
+static uint32_t add_read(struct author *author)
+{
+	struct piece piece = from_input(author);
+	struct op read = { .to = piece.at, .bytes = piece.bytes, .kind = OP_READ };
+
+	piece.at = destination(author, other_gpu(author, read.to.gpu), piece.bytes);
+	read.from = piece.at;
+	read.channel = some_channel(author);
+	piece.writer = graph_add(author->graph, read);
+	graph_expect(author->graph, piece.at, piece.origin, piece.bytes);
+	author->bytes_expected += piece.bytes;
+	list_add(&author->pieces, piece);
+	return piece.writer;
+}
+
+/* Each has operands of its own, but they meet on a few words: short ones first, then long ones. */
+static uint32_t add_atomic(struct author *author)
+{
+	uint32_t gpu = roll(author->dice, author->busy_gpus);
+	struct op atomic = { .bytes = pick(author->dice, 4, 8, 8, 64, 800), .kind = OP_ATOMIC };
+	uint64_t offset = (atomic.bytes > 4 ? 4000 : 0) + 8 * roll(author->dice, 4);
+
+	atomic.from = location_at(gpu, BUFFER_SCRATCH, author->operands[gpu]);
+	atomic.to = location_at(other_gpu(author, gpu), BUFFER_STAGING, offset);
+	atomic.channel = some_channel(author);
+	author->operands[gpu] += atomic.bytes;
+	author->bytes_expected += atomic.bytes;
+	return graph_add(author->graph, atomic);
+}
+
 /* Passes on what an earlier operation wrote, which is only right once that has ended. */
 static uint32_t add_relay(struct author *author, enum op_kind kind)
 {
@@ -186,6 +219,9 @@ static void add_op(struct author *author)
 		op = add_wait(author);
 	else if (author->pieces.count && author->dependent && one_in(dice, 3))
 		op = add_relay(author, kind);
+	else if (author->fetches && one_in(dice, 2))
+		op = one_in(dice, 3) && author->settings->fabric.request >= 8 ? add_atomic(author) :
+										add_read(author);
 	else if (author->groups && author->dependent && one_in(dice, 3))
 		op = add_sum(author);
 	else
@@ -212,6 +248,7 @@ uint64_t generate_graph(struct dice *dice, const struct settings *settings, uint
 	author.dependent = one_in(dice, 2);
 	author.incast = one_in(dice, 3);
 	author.groups = one_in(dice, 3);
+	author.fetches = one_in(dice, 2);
 	author.busy_gpus = 1 + roll(dice, gpus);
 	while (ops--)
 		add_op(&author);

@@ -65,6 +65,8 @@ static void generate_fabric(struct dice *dice, struct fabric_settings *fabric)
 				  roll(dice, 4);
 	fabric->launch_ps = generate_latency(dice, 5000 * NS);
 	fabric->copy_bandwidth = one_in(dice, 4) ? UNLIMITED : generate_bandwidth(dice);
+	if (one_in(dice, 4))
+		fabric->ber = 1.0 / pick(dice, 10000, 1000000, 1000000, 100000000);
 	fabric->copy_latency_ps = generate_latency(dice, 700 * NS);
 }
 
@@ -74,6 +76,7 @@ void generate_settings(struct dice *dice, struct settings *settings)
 
 	if (settings_init(settings, &error))
 		fail_msg("%s", error.message);
+	settings->mmu.seed = roll(dice, 1000);
 	generate_mmu(dice, &settings->mmu);
 	generate_fabric(dice, &settings->fabric);
 	settings->node_gpus = pick(dice, 1, 1, 1, 2, 3, 4, 8);
@@ -81,4 +84,20 @@ void generate_settings(struct dice *dice, struct settings *settings)
 	settings->layout_stride = pick(dice, LAYOUT_STRIDE_PACKED, 1ULL << 41);
 	if (settings_check(settings, &error))
 		fail_msg("%s", error.message);
+}
+
+void generate_warming(struct dice *dice, struct exercise *exercise)
+{
+	struct warm_settings *warm = &exercise->settings.warm;
+
+	exercise->warm = pick(dice, WARM_NONE, WARM_PRETRANSLATE, WARM_PRETRANSLATE, WARM_PREFETCH,
+			      WARM_PREFETCH);
+	exercise->compute_ps = one_in(dice, 2) ? roll(dice, 3000 * NS) : 0;
+	exercise->repeats = roll(dice, 3);
+	warm->pretranslate_pages = pick(dice, UNLIMITED, 1, 3);
+	warm->prefetch_distance = pick(dice, 1, 2, 9);
+	warm->prefetch_level = pick(dice, PREFETCH_TO_L1, PREFETCH_TO_L2);
+	warm->map_lead_ps = one_in(dice, 2) ? roll(dice, 3000 * NS) : 0;
+	if (one_in(dice, 2))
+		exercise->settings.mmu.flags |= LINKMMU_CONFIG_FLUSH_ON_MAP;
 }

@@ -1,165 +1,201 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The destination's side: the switch's output, the station and memory. */
-#include <string.h>
-
-#include "fabric/model.h"
+#include "fabric/model_state.h"
 #include "support/abi.h"
 #include "support/support.h"
 
-static struct model_port *destination(struct pod_model *model, const struct model_burst *burst)
-{
-	return &model->ports[port_number(model, op_of(model, burst->op)->to.gpu, burst->station)];
-}
-
-static bool is_translated(const struct pod_model *model, const struct model_burst *burst)
-{
-	const struct op *op = op_of(model, burst->op);
-	uint32_t node_gpus = model->settings->node_gpus;
-
-	return op->kind != OP_SUM && op->from.gpu / node_gpus != op->to.gpu / node_gpus;
-}
-
-void join_output(struct pod_model *model, size_t number)
-{
-	struct model_burst *burst = &model->bursts.items[number];
-	struct model_port *port = destination(model, burst);
-
-	model->hardships->switch_ties += port->last_at_switch == model->events.now;
-	port->last_at_switch = model->events.now;
-	burst->at_switch = model->events.now;
-	list_add(&port->queue, number);
-	happen(model, 0, EVENT_OUTPUT_LOOKS, 0, port - model->ports);
-}
-
-void credits_at_output(struct pod_model *model, size_t number)
-{
-	const struct model_burst *burst = &model->bursts.items[number];
-	struct model_port *port = destination(model, burst);
-
-	port->credits[HOP_TO_STATION].taken -= credits_of(model, burst);
-	happen(model, 0, EVENT_OUTPUT_LOOKS, 0, port - model->ports);
-}
-
 void output_looks(struct pod_model *model, size_t output)
 {
-	struct model_port *port = &model->ports[output];
-	uint64_t now = model->events.now, each, first_across;
+	uint64_t late, first_across;
 	struct model_burst *burst;
 	size_t number;
 
-	if (port->output_free_at > now || !port->queue.count)
+	if (!link_sends(model, output, HOP_TO_STATION, &number, &late))
 		return;
-	number = port->queue.items[0];
 	burst = &model->bursts.items[number];
-	if (!take_credits(model, port, HOP_TO_STATION, burst))
-		return;
-	memmove(port->queue.items, port->queue.items + 1, --port->queue.count * sizeof(number));
+	burst->queued += model->events.now - burst->in_queue_since;
+	hardships[HARD_SWITCH_QUEUE] += model->events.now > burst->in_queue_since;
 
-	each = link_time(model, burst);
-	first_across = each + model->fabric->link_latency_ps;
-	port->output_free_at = now + burst->count * each;
-	burst->queued = now - burst->at_switch;
-	model->hardships->switch_queues += burst->queued > 0;
-	happen(model, burst->count * each, EVENT_OUTPUT_LOOKS, 0, output);
-	if (op_of(model, burst->op)->kind != OP_SUM &&
-	    !--model->bursts.items[burst->original].legs_in_switch)
-		happen(model, first_across, EVENT_CREDITS_AT_PORT, 0, burst->original);
-	happen(model, first_across, EVENT_BURST_AT_STATION,
-	       port_number(model, op_of(model, burst->op)->from.gpu, burst->station), number);
+	first_across = link_time(model, burst) + model->fabric->link_latency_ps;
+	if (op_of(model, burst->op)->kind != OP_SUM) {
+		size_t entered = burst->channel == REQUESTS ? burst->original : number;
+
+		if (!--model->bursts.items[entered].legs_in_switch)
+			happen(model, first_across, EVENT_CREDITS_AT_PORT, 0, entered);
+	}
+	happen(model, late + first_across, EVENT_BURST_AT_STATION,
+	       port_of(model, burst, HOP_TO_SWITCH), number);
 }
 
-/* Puts off each of the burst's @requests until its Link MMU is done with it. */
-static void translate(struct pod_model *model, const struct model_burst *burst,
-		      struct model_request *requests)
+/* Lists when the Link MMU is done with each request. Only its page decides how that fares. */
+static void ask_link_mmu(struct pod_model *model, const struct model_burst *burst)
 {
-	const struct op *op = op_of(model, burst->op);
+	const struct model_op *op = &model->ops.items[burst->op];
 	struct linkmmu_completion *completions = zeroed(burst->count, sizeof(*completions));
-	struct linkmmu_burst stores = {
+	struct linkmmu_burst asked = {
 		.time_ps = model->events.now,
 		.interval_ps = link_time(model, burst),
 		.npa = burst->address,
 		.count = burst->count,
 		.bytes = burst->bytes,
 		.station = burst->station,
-		.source = op->from.gpu,
-		.op = is_load(model, burst) ? LINKMMU_OP_READ : LINKMMU_OP_WRITE,
+		.source = op->op.from.gpu,
+		.op = data_bytes(model, burst) ? LINKMMU_OP_WRITE : LINKMMU_OP_READ,
 	};
-	struct linkmmu_submit submit = abi_submit(&stores, 1, completions, burst->count);
+	struct linkmmu_submit submit = abi_submit(&asked, 1, completions, burst->count);
 
-	if (linkmmu_submit(placement_mmu(model->placement, op->to.gpu), &submit))
+	if (op->is_probe)
+		asked.op = LINKMMU_OP_PREFETCH;
+	else if (op->op.kind == OP_ATOMIC)
+		asked.op = LINKMMU_OP_FETCH_ADD;
+	if (op->job->warm == WARM_PREFETCH)
+		prefetch_beyond(model, burst);
+	if (linkmmu_submit(placement_mmu(model->round->placement, op->op.to.gpu), &submit))
 		fail_msg("the model's burst is refused: %s", linkmmu_reason_text(submit.reason));
 	for (uint32_t i = 0; i < submit.completions_done; i++) {
 		assert_int_equal(completions[i].status, LINKMMU_STATUS_OKAY);
 		for (uint32_t k = 0; k < completions[i].count; k++)
-			requests++->translated_at =
-				abi_request(&stores, &completions[i], k).done_ps;
+			list_add(&model->done_at, abi_request(&asked, &completions[i], k).done_ps);
 	}
 	free(completions);
 }
 
-/* Returns when the station forwards it. */
-static uint64_t forward_request(struct pod_model *model, size_t number, uint64_t arrival)
+static void translate(struct pod_model *model, const struct model_burst *burst)
+{
+	const struct model_op *op = &model->ops.items[burst->op];
+	bool is_translated = crosses_a_node(model, &op->op);
+	uint64_t first = model->events.now + (is_translated ? op->job->translation_ps : 0);
+	uint64_t each = link_time(model, burst);
+
+	model->done_at.count = 0;
+	if (is_translated && model->round->placement)
+		ask_link_mmu(model, burst);
+	else
+		for (uint64_t i = 0; i < burst->count; i++)
+			list_add(&model->done_at, first + i * each);
+}
+
+/* NULL for what is no request between two GPUs. */
+static struct trips *trips_of(const struct pod_model *model, const struct model_burst *burst)
+{
+	const struct model_op *op = &model->ops.items[burst->op];
+
+	if (op->is_probe || op->op.kind == OP_SUM || op->op.from.gpu == op->op.to.gpu)
+		return NULL;
+	return &op->job->measures->trips[crosses_a_node(model, &op->op)];
+}
+
+static void note_latency(const struct pod_model *model, const struct model_burst *burst,
+			 enum latency_kind kind, uint64_t latency)
+{
+	if (model->ops.items[burst->op].job->measures->keeps_latencies)
+		list_add(&trips_of(model, burst)->latencies[kind], latency);
+}
+
+/* Request number @index has its response at @time. */
+static void end_trip(const struct pod_model *model, const struct model_burst *burst, uint64_t index,
+		     uint64_t each, uint64_t time)
+{
+	trips_of(model, burst)->ps[TRIP_RESPONSE] += time;
+	note_latency(model, burst, LATENCY_ROUND_TRIP, time - burst->left_at - index * each);
+}
+
+/* Returns when the station forwards request number @index. */
+static uint64_t forward_request(struct pod_model *model, const struct model_burst *burst,
+				uint64_t index, uint64_t each)
 {
 	const struct fabric_settings *fabric = model->fabric;
-	const struct model_request *request = &model->requests.items[number];
-	const struct model_burst *burst = &model->bursts.items[request->burst];
-	const struct op *op = op_of(model, burst->op);
-	struct trips *trips = &model->trips[is_translated(model, burst)];
-	struct model_port *port = destination(model, burst);
+	const struct model_op *op = &model->ops.items[burst->op];
+	struct model_port *port = &model->ports[port_of(model, burst, HOP_TO_STATION)];
 	uint64_t to_memory = fabric->chip_latency_ps + fabric->memory_latency_ps;
-	uint64_t each = link_time(model, burst);
-	uint64_t forwarded_at = request->translated_at;
+	uint64_t arrival = model->events.now + index * each;
+	uint64_t done_at = model->done_at.items[index], forwarded_at = done_at;
+	struct trips *trips = trips_of(model, burst);
 
 	if (fabric->ordered)
 		forwarded_at = max_u64(forwarded_at, port->forwarded_at + each);
 	port->forwarded_at = forwarded_at;
-	happen(model, forwarded_at + to_memory - model->events.now, EVENT_REQUEST_IN_MEMORY, 0,
-	       number);
-
-	model->hardships->ordered_waits += forwarded_at > request->translated_at;
-	if (op->kind == OP_SUM || op->from.gpu == op->to.gpu)
+	hardships[HARD_ORDERED_WAIT] += forwarded_at > done_at;
+	if (!trips)
 		return forwarded_at;
-	model->bytes_sent += burst->bytes;
+
+	op->job->measures->bytes_sent += burst->bytes;
 	trips->requests++;
 	trips->ps[TRIP_SERIALISATION] += each;
 	trips->ps[TRIP_NETWORK] += network_flight(fabric);
 	trips->ps[TRIP_SWITCH_QUEUE] += burst->queued;
-	trips->ps[TRIP_TRANSLATION] += request->translated_at - arrival;
-	trips->ps[TRIP_ORDERED_WAIT] += forwarded_at - request->translated_at;
+	trips->ps[TRIP_TRANSLATION] += done_at - arrival;
+	trips->ps[TRIP_ORDERED_WAIT] += forwarded_at - done_at;
 	trips->ps[TRIP_MEMORY] += to_memory;
-	trips->ps[TRIP_RESPONSE] += response_flight(fabric);
+	trips->ps[TRIP_RESPONSE] -= forwarded_at + to_memory; /* end_trip() adds its end */
+	if (crosses_a_node(model, &op->op))
+		note_latency(model, burst, LATENCY_TRANSLATION, done_at - arrival);
+	if (!data_comes_back(&op->op))
+		end_trip(model, burst, index, each,
+			 forwarded_at + to_memory + response_flight(fabric));
 	return forwarded_at;
+}
+
+/* Returns how long it is until the last request is forwarded. */
+static uint64_t forward_requests(struct pod_model *model, const struct model_burst *burst)
+{
+	uint64_t each = link_time(model, burst), last = 0;
+
+	translate(model, burst);
+	for (uint64_t i = 0; i < burst->count; i++)
+		last = max_u64(last, forward_request(model, burst, i, each));
+	return last - model->events.now;
+}
+
+/* No miss holds these up. Returns how long it is until the last has arrived. */
+static uint64_t take_responses(struct pod_model *model, const struct model_burst *burst)
+{
+	uint64_t each = link_time(model, burst);
+	uint64_t request_each = link_time(model, &model->bursts.items[burst->original]);
+
+	for (uint64_t i = 0; i < burst->count; i++)
+		end_trip(model, burst, i, request_each,
+			 model->events.now + i * each + model->fabric->chip_latency_ps);
+	return (burst->count - 1) * each;
 }
 
 void burst_at_station(struct pod_model *model, size_t number)
 {
 	const struct fabric_settings *fabric = model->fabric;
-	const struct model_burst *burst = &model->bursts.items[number];
-	uint64_t each = link_time(model, burst), now = model->events.now, last = 0;
-	size_t first = model->requests.count;
+	struct model_burst burst = model->bursts.items[number];
+	uint64_t chip = fabric->chip_latency_ps, to_memory = chip + fabric->memory_latency_ps;
+	uint64_t last = burst.channel == REQUESTS ? forward_requests(model, &burst) :
+						    take_responses(model, &burst);
+	uint64_t as_if_first = last - (burst.count - 1) * link_time(model, &burst);
 
-	for (uint64_t i = 0; i < burst->count; i++) {
-		struct model_request request = { number, now + i * each };
-
-		list_add(&model->requests, request);
-	}
-	if (!model->ideal && is_translated(model, burst))
-		translate(model, burst, &model->requests.items[first]);
-	for (uint64_t i = 0; i < burst->count; i++)
-		last = max_u64(last, forward_request(model, first + i, now + i * each));
-	happen(model,
-	       last - (burst->count - 1) * each - now + fabric->link_latency_ps +
-		       fabric->switch_latency_ps,
+	happen(model, as_if_first + fabric->link_latency_ps + fabric->switch_latency_ps,
 	       EVENT_CREDITS_AT_OUTPUT, 0, number);
+	if (burst.channel == RESPONSES) {
+		happen(model, last + chip, EVENT_BURST_LANDS, 0, number);
+	} else if (data_comes_back(op_of(model, burst.op))) {
+		burst.channel = RESPONSES;
+		list_add(&model->bursts, burst);
+		happen(model, as_if_first + to_memory + chip, EVENT_RESPONSE_IS_READY, 0,
+		       model->bursts.count - 1);
+	} else {
+		happen(model, last + to_memory, EVENT_BURST_LANDS, 0, number);
+	}
 }
 
-void request_in_memory(struct pod_model *model, size_t number)
+/* Its last byte is in memory, or with the reader. */
+void burst_lands(struct pod_model *model, size_t number)
 {
-	const struct model_burst *burst = &model->bursts.items[model->requests.items[number].burst];
-	uint32_t op = ending_op(model, burst->op);
+	const struct model_burst *burst = &model->bursts.items[number];
+	uint64_t until_known = burst->channel == REQUESTS ? response_flight(model->fabric) : 0;
+	uint32_t ending = ending_op(model, burst->op);
+	struct model_op *op = &model->ops.items[ending];
 
-	happen(model, response_flight(model->fabric), EVENT_RESPONSE, 0, number);
-	model->ops[op].bytes_to_land -= burst->bytes;
-	if (!model->ops[op].bytes_to_land)
-		happen(model, 0, EVENT_OP_ENDS, 0, op);
+	op->job->end_ps = max_u64(op->job->end_ps, model->events.now + until_known);
+	/* A burst takes its tags before the on-chip fabric, so they are of use at the port that late. */
+	if (op->op.kind != OP_SUM)
+		happen(model, until_known + model->fabric->chip_latency_ps, EVENT_TAGS_AT_PORT, 0,
+		       burst->original);
+	op->bytes_to_land -= burst->count * burst->bytes;
+	if (!op->bytes_to_land)
+		happen(model, 0, EVENT_OP_ENDS, 0, ending);
 }

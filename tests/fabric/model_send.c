@@ -1,201 +1,217 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The source's side: routes, turns, tags and credits. */
+/* The source's side: routes, turns and tags. */
 #include <string.h>
 
-#include "fabric/model.h"
+#include "fabric/model_state.h"
 
 #define MOST_REQUESTS_IN_A_BURST 32768
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15
 
 static uint64_t up_to_multiple(uint64_t address, uint64_t unit)
 {
 	return unit - address % unit;
 }
 
-static uint64_t end_address(const struct pod_model *model, uint32_t op)
+static uint64_t end_address(const struct pod_model *model, uint32_t number)
 {
-	return first_address(model, op) + op_of(model, op)->bytes;
+	return first_target(model, number).address + op_of(model, number)->bytes;
 }
 
-static uint32_t station_of(const struct pod_model *model, const struct op *op, uint64_t address)
+static uint64_t request_size(const struct pod_model *model, uint32_t number)
 {
-	uint64_t stations = model->settings->mmu.stations;
-	uint64_t block = address / model->fabric->burst;
-	uint64_t towards = op->legs ? starter_of(op) : op->to.gpu;
-	uint64_t hash = block / stations * GOLDEN_RATIO;
+	const struct op *op = op_of(model, number);
 
-	if (model->fabric->route == ROUTE_PAIR && op->legs)
-		return (towards + op->channel) % stations;
+	return op->kind == OP_ATOMIC ? min_u64(op->bytes, 8) : model->fabric->request;
+}
+
+/* Over how many stations a transfer is spread. */
+static uint64_t stripe_width(const struct pod_model *model)
+{
+	return model->fabric->route == ROUTE_ADDRESS ? model->settings->mmu.stations : 1;
+}
+
+static uint32_t station_of(const struct pod_model *model, uint32_t number, uint64_t address)
+{
+	uint64_t stations = model->settings->mmu.stations, page = model->settings->mmu.page_size;
+	const struct op *op = op_of(model, number);
+	uint64_t towards = op->legs ? starter_of(op) : op->to.gpu, first = towards;
+
 	if (model->fabric->route == ROUTE_PAIR)
-		return ((uint64_t)op->from.gpu + op->to.gpu + op->channel) % stations;
-	hash = ((hash ^ hash >> 32) + towards) * GOLDEN_RATIO >> 32;
-	return (block + stations - (hash * stations >> 32)) % stations;
+		return (towards + (op->legs ? 0 : op->from.gpu) + op->channel) % stations;
+	if (first_target(model, number).translated)
+		first += (address / page * GOLDEN_RATIO >> 32) * stations >> 32;
+	return (first + address % page / request_size(model, number)) % stations;
 }
 
-/* Puts @share at the back, unless nothing from its address on takes this station. */
-static bool join(struct pod_model *model, uint32_t station, struct share share)
+/* The first byte of an operation from @address on that takes @station. Its end if there is none. */
+uint64_t next_on_station(const struct pod_model *model, uint32_t number, uint32_t station,
+			 uint64_t address)
 {
-	const struct op *op = op_of(model, share.op);
-	struct model_port *port = &model->ports[port_number(model, op->from.gpu, station)];
+	uint64_t end = end_address(model, number), size = request_size(model, number);
 
-	while (share.address < end_address(model, share.op)) {
-		if (station_of(model, op, share.address) == station) {
-			list_add(&port->turns, share);
-			return true;
-		}
-		if (model->fabric->route == ROUTE_PAIR)
-			break;
-		share.address += up_to_multiple(share.address, model->fabric->burst);
-	}
-	return false;
+	while (address < end && station_of(model, number, address) != station)
+		address = stripe_width(model) > 1 ? address + up_to_multiple(address, size) : end;
+	return min_u64(address, end);
+}
+
+void join_port(struct pod_model *model, uint32_t station, struct share share)
+{
+	size_t number = port_number(model, op_of(model, share.op)->from.gpu, station);
+	struct model_port *port = &model->ports[number];
+
+	hardships[HARD_JOIN_OF_BUSY_PORT] += port->links[HOP_TO_SWITCH].free_at > model->events.now;
+	list_add(&port->turns, share);
+	if (port->turns.count == 1)
+		happen(model, 0, EVENT_PORT_LOOKS, 0, number);
 }
 
 void transfer_is_ready(struct pod_model *model, size_t number)
 {
-	struct share whole = { number, first_address(model, number) };
-
 	for (uint32_t station = 0; station < model->settings->mmu.stations; station++) {
-		size_t port = port_number(model, op_of(model, number)->from.gpu, station);
+		struct share share = { .op = number };
 
-		if (!join(model, station, whole))
-			continue;
-		model->hardships->joins_of_busy_ports += model->ports[port].sending;
-		happen(model, 0, EVENT_PORT_LOOKS, 0, port);
+		share.address = next_on_station(model, number, station,
+						first_target(model, number).address);
+		if (share.address < end_address(model, number))
+			join_port(model, station, share);
 	}
 }
 
-static uint64_t most_requests(const struct pod_model *model)
+static uint64_t requests_in_a_turn(const struct pod_model *model)
 {
 	const struct fabric_settings *fabric = model->fabric;
 	uint64_t fit = fabric->credits / ((fabric->request + 63) / 64);
-	uint64_t most = min_u64(fabric->burst, model->settings->mmu.page_size) / fabric->request;
+	uint64_t most = min_u64(fabric->burst / fabric->request, fabric->tags);
 
-	most = min_u64(most, min_u64(fabric->tags, MOST_REQUESTS_IN_A_BURST));
+	most = min_u64(most, MOST_REQUESTS_IN_A_BURST);
+	if (stripe_width(model) == 1)
+		most = min_u64(most, model->settings->mmu.page_size / fabric->request);
 	while (fabric->credits != UNLIMITED && 100 * (fit / most * most) < 98 * fit)
 		most /= 2;
 	return most;
 }
 
-struct model_burst cut_at(const struct pod_model *model, struct model_burst burst, uint64_t address,
-			  uint64_t room)
+static uint64_t stride_of(const struct pod_model *model, const struct model_burst *burst)
 {
-	burst.count = 1;
-	burst.bytes = min_u64(room, up_to_multiple(address, model->fabric->request));
-	room = min_u64(room, up_to_multiple(address, model->settings->mmu.page_size));
-	if (burst.bytes == model->fabric->request)
-		burst.count = min_u64(room / burst.bytes, most_requests(model));
-	return burst;
+	return request_size(model, burst->op) * stripe_width(model);
+}
+
+/* From its first byte to its last, with what other stations carry in between. */
+uint64_t burst_span(const struct pod_model *model, const struct model_burst *burst)
+{
+	return (burst->count - 1) * stride_of(model, burst) + burst->bytes;
+}
+
+static void fit_into(const struct pod_model *model, struct model_burst *burst, uint64_t room)
+{
+	burst->bytes = min_u64(burst->bytes, room);
+	if (burst->bytes < request_size(model, burst->op))
+		burst->count = 1;
+	burst->count = min_u64(burst->count, (room - burst->bytes) / stride_of(model, burst) + 1);
+}
+
+/* Shortens @burst as much as it must be if it starts at @address. */
+void cut_at(const struct pod_model *model, struct model_burst *burst, uint64_t address)
+{
+	burst->bytes = min_u64(burst->bytes,
+			       up_to_multiple(address, request_size(model, burst->op)));
+	fit_into(model, burst, up_to_multiple(address, model->settings->mmu.page_size));
 }
 
 static struct model_burst next_burst(const struct pod_model *model, size_t port)
 {
 	struct share share = model->ports[port].turns.items[0];
-	uint64_t room = end_address(model, share.op) - share.address;
 	struct model_burst burst = {
 		.op = share.op,
 		.station = port % model->settings->mmu.stations,
 		.address = share.address,
+		.count = requests_in_a_turn(model) - share.sent_in_turn,
+		.bytes = request_size(model, share.op),
 		.original = model->bursts.count,
 	};
 
-	if (model->fabric->route == ROUTE_ADDRESS)
-		room = min_u64(room, up_to_multiple(share.address, model->fabric->burst));
-	burst = cut_at(model, burst, share.address, room);
+	fit_into(model, &burst, end_address(model, share.op) - share.address);
+	cut_at(model, &burst, share.address);
 	cut_for_legs(model, &burst);
 	return burst;
 }
 
+/* Only a striped transfer keeps its turn after a burst that was cut short. */
 static void pass_turn(struct pod_model *model, struct model_port *port,
 		      const struct model_burst *burst)
 {
-	struct share rest = { burst->op, burst->address + burst->count * burst->bytes };
+	struct share rest = port->turns.items[0];
+	uint64_t end = end_address(model, rest.op);
 
+	rest.address = next_on_station(model, rest.op, burst->station,
+				       burst->address + burst_span(model, burst));
+	rest.sent_in_turn += burst->count;
+	if (rest.address < end && stripe_width(model) > 1 &&
+	    rest.sent_in_turn < requests_in_a_turn(model)) {
+		port->turns.items[0] = rest;
+		return;
+	}
 	memmove(port->turns.items, port->turns.items + 1, --port->turns.count * sizeof(rest));
-	join(model, burst->station, rest);
+	rest.sent_in_turn = 0;
+	if (rest.address < end)
+		list_add(&port->turns, rest);
 }
 
-bool take_credits(struct pod_model *model, struct model_port *port, enum credit_hop hop,
-		  const struct model_burst *burst)
+/* The burst whose turn it is goes to the link once it has its tags. */
+static void offer_burst(struct pod_model *model, size_t number)
 {
-	struct model_credits *credits = &port->credits[hop];
-	uint64_t limit = model->fabric->credits;
+	struct model_port *port = &model->ports[number];
+	const struct model_queue *queue = &port->links[HOP_TO_SWITCH].queues[REQUESTS];
+	struct model_burst burst;
+	uint64_t tags;
 
-	if (credits->short_of_them)
-		credits->waited += model->events.now - credits->short_since;
-	credits->short_since = model->events.now;
-	credits->short_of_them = limit != UNLIMITED &&
-				 credits->taken + credits_of(model, burst) > limit;
-	model->hardships->credit_stalls[hop] += credits->short_of_them;
-	if (!credits->short_of_them)
-		credits->taken += credits_of(model, burst);
-	return !credits->short_of_them;
+	if (!port->turns.count || queue->first < queue->bursts.count)
+		return;
+	burst = next_burst(model, number);
+	tags = op_of(model, burst.op)->kind == OP_SUM ? 0 : burst.count;
+	if (port->tags_taken + tags > model->fabric->tags) {
+		hardships[HARD_TAG_STALL]++;
+		return;
+	}
+	port->tags_taken += tags;
+	list_add(&model->bursts, burst);
+	join_link(model, burst.original, HOP_TO_SWITCH);
 }
 
 void port_looks(struct pod_model *model, size_t number)
 {
 	const struct fabric_settings *fabric = model->fabric;
-	struct model_port *port = &model->ports[number];
-	struct model_burst burst;
-	uint64_t duration, tags;
+	struct model_burst *burst;
+	uint64_t late;
+	size_t sent;
 
-	if (port->sending || !port->turns.count)
+	offer_burst(model, number);
+	if (!link_sends(model, number, HOP_TO_SWITCH, &sent, &late))
 		return;
-	burst = next_burst(model, number);
-	tags = op_of(model, burst.op)->kind == OP_SUM ? 0 : burst.count;
-	if (port->tags_taken + tags > fabric->tags) {
-		model->hardships->tag_stalls++;
-		return;
+	burst = &model->bursts.items[sent];
+	if (burst->channel == REQUESTS) {
+		burst->left_at = model->events.now;
+		pass_turn(model, &model->ports[number], burst);
 	}
-	if (!take_credits(model, port, HOP_TO_SWITCH, &burst))
-		return;
-	port->tags_taken += tags;
-	port->sending = true;
-	pass_turn(model, port, &burst);
-	list_add(&model->bursts, burst);
-
-	duration = burst.count * link_time(model, &burst);
-	model->hardships->long_bursts += duration > network_flight(fabric);
-	happen(model, duration, EVENT_BURST_IS_SENT, 0, number);
-	happen(model, fabric->link_latency_ps + fabric->switch_latency_ps, EVENT_BURST_AT_SWITCH,
-	       op_of(model, burst.op)->from.gpu, model->bursts.count - 1);
+	hardships[HARD_LONG_BURST] += burst->count * link_time(model, burst) >
+				      network_flight(fabric);
+	happen(model, late + fabric->link_latency_ps + fabric->switch_latency_ps,
+	       EVENT_BURST_AT_SWITCH, number, sent);
 }
 
-void burst_is_sent(struct pod_model *model, size_t number)
+void response_is_ready(struct pod_model *model, size_t number)
 {
-	model->ports[number].sending = false;
-	happen(model, 0, EVENT_PORT_LOOKS, 0, number);
+	join_link(model, number, HOP_TO_SWITCH);
 }
 
-static size_t source_port(const struct pod_model *model, const struct model_burst *burst)
-{
-	return port_number(model, op_of(model, burst->op)->from.gpu, burst->station);
-}
-
-/* A burst takes its tags before the on-chip fabric, so they are of use at the port that late. */
-void response_returns(struct pod_model *model, size_t number)
-{
-	struct model_burst *burst = &model->bursts.items[model->requests.items[number].burst];
-
-	model->ended_at = model->events.now;
-	if (op_of(model, burst->op)->kind != OP_SUM && ++burst->responses == burst->count &&
-	    !--model->bursts.items[burst->original].legs_unanswered)
-		happen(model, model->fabric->chip_latency_ps, EVENT_TAGS_AT_PORT, 0,
-		       burst->original);
-}
-
+/* A burst has its tags back with the last of its legs. */
 void tags_at_port(struct pod_model *model, size_t number)
 {
-	const struct model_burst *burst = &model->bursts.items[number];
+	struct model_burst *burst = &model->bursts.items[number];
+	size_t port = port_of(model, burst, HOP_TO_SWITCH);
 
-	model->ports[source_port(model, burst)].tags_taken -= burst->count;
-	happen(model, 0, EVENT_PORT_LOOKS, 0, source_port(model, burst));
-}
-
-void credits_at_port(struct pod_model *model, size_t number)
-{
-	const struct model_burst *burst = &model->bursts.items[number];
-
-	model->ports[source_port(model, burst)].credits[HOP_TO_SWITCH].taken -= credits_of(model,
-											   burst);
-	happen(model, 0, EVENT_PORT_LOOKS, 0, source_port(model, burst));
+	if (--burst->legs_unanswered)
+		return;
+	model->ports[port].tags_taken -= burst->count;
+	if (model->ports[port].turns.count)
+		happen(model, 0, EVENT_PORT_LOOKS, 0, port);
 }

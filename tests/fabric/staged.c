@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Staging, on graphs that no workload makes. */
-#include "fabric/staged.h"
-
 #include "fabric/generate.h"
-#include "experiment/run.h"
+#include "fabric/suites.h"
+#include "fabric/trial.h"
 #include "graph/staging/staging.h"
-#include "support/support.h"
-#include "util/macros.h"
 
 #define RUNS 150
 
@@ -26,7 +23,7 @@ static struct run_result run_staged(struct graph *graph, const struct settings *
 	return result;
 }
 
-void staged_graphs_send_and_deliver_the_same(void **state)
+static void staged_graphs_send_and_deliver_the_same(void **state)
 {
 	uint64_t bytes_verified = 0;
 
@@ -58,7 +55,7 @@ void staged_graphs_send_and_deliver_the_same(void **state)
 }
 
 /* The older of two messages for one slot starts 1 ms late; 1 ms of work follows the newer. */
-void a_late_message_does_not_hold_up_an_early_one(void **state)
+static void a_late_message_does_not_hold_up_an_early_one(void **state)
 {
 	const uint64_t ms = PS_PER_SECOND / 1000;
 	struct location from = location_at(0, BUFFER_INPUT, 0);
@@ -80,4 +77,14 @@ void a_late_message_does_not_hold_up_an_early_one(void **state)
 
 	assert_in_range(run_staged(&graph, &settings).time_ps, ms, ms + ms / 100);
 	graph_free(&graph);
+}
+
+int run_staging_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(staged_graphs_send_and_deliver_the_same),
+		cmocka_unit_test(a_late_message_does_not_hold_up_an_early_one),
+	};
+
+	return cmocka_run_group_tests_name("staged", tests, NULL, NULL);
 }

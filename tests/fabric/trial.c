@@ -6,52 +6,64 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "fabric/generate.h"
 #include "config/keys.h"
 #include "support/abi.h"
-#include "support/support.h"
 
-static void log_trial(const struct trial *trial)
+#define TAIL_ERROR 0.01
+
+struct settings settings_with(const char *preset, const char *const *keys_and_values)
 {
-	static const char *const kinds[] = { "transfer",  "copy",      "reduce", "wait", "to host",
-					     "from host", "multicast", "load",	 "sum" };
-	const struct graph *graph = &trial->graph;
+	struct settings settings;
+	struct error error;
 
-	printf("%u GPUs:", graph->gpus);
-	for (size_t i = 0; i < nr_keys; i++)
-		printf(" %s=%s", keys[i].name, key_format(&keys[i], &trial->settings).text);
-	putchar('\n');
-	for (size_t i = 0; i < graph->ops.count; i++) {
-		const struct op *op = &graph->ops.items[i];
+	if (settings_read_preset(&settings, preset, &error))
+		fail_msg("%s", error.message);
+	for (const char *const *key = keys_and_values; key && *key; key += 2)
+		if (settings_set(&settings, key[0], key[1], &error))
+			fail_msg("%s", error.message);
+	return settings;
+}
 
-		printf("%zu: %s %" PRIu64 " from GPU %u to %u at %" PRIu64 ", channel %u\n", i,
-		       kinds[op->kind], op->bytes, (unsigned int)op->from.gpu,
-		       (unsigned int)op->to.gpu, (uint64_t)op->to.offset, op->channel);
+struct run_result trial_run(const struct exercise *exercise, uint32_t workers)
+{
+	struct run_options options = {
+		.backend = test_backend(),
+		.warm = exercise->warm,
+		.workers = workers,
+		.verify = exercise->graph.keeps_expectations,
+	};
+	struct run_result sum = {}, one;
+	struct latencies latencies = {};
+	struct error error;
+	struct run run;
+
+	if (graph_finish(&exercise->graph, &error) ||
+	    run_open(&run, &exercise->graph, &exercise->settings, &options, &error))
+		fail_msg("%s", error.message);
+	for (uint32_t i = 0; i <= exercise->repeats; i++) {
+		if (run_graph(&run, &exercise->graph, exercise->compute_ps, &latencies, &one,
+			      &error))
+			fail_msg("%s", error.message);
+		run_result_add(&sum, &one, &exercise->settings);
 	}
-	for (size_t i = 0; i < graph->dependencies.count; i++)
-		printf("%u waits for %u\n", graph->dependencies.items[i].after,
-		       graph->dependencies.items[i].before);
-	fflush(stdout);
+	run_result_take_tails(&sum, &latencies);
+	latencies_free(&latencies);
+	run_close(&run);
+	return sum;
 }
 
-void trial_from_seed(struct trial *trial, uint64_t seed, struct hardships *hardships)
+int near_number(const char *name, uint64_t found, uint64_t wanted, double share,
+		struct error *error)
 {
-	struct dice dice = { .state = mix(seed) };
-	uint64_t requests = pick(&dice, 100, 1000, 1000, 8000), bytes_expected;
-
-	generate_settings(&dice, &trial->settings);
-	bytes_expected = generate_graph(&dice, &trial->settings, requests, &trial->graph);
-	if (test_number("LINKMMU_TEST_LOG", 0))
-		log_trial(trial);
-	model_run(&trial->graph, &trial->settings, &trial->wanted, hardships);
-	trial->wanted.bytes_verified = bytes_expected;
-}
-
-static int same_number(const char *name, uint64_t found, uint64_t wanted, struct error *error)
-{
-	if (found == wanted)
+	if (max_u64(found, wanted) - min_u64(found, wanted) <= share * wanted)
 		return 0;
-	return error_failed(error, "%s is %" PRIu64 ", not %" PRIu64, name, found, wanted);
+	return error_failed(error, "%s is %" PRIu64 ", not %" PRIu64 " (%+.2f%%)", name, found,
+			    wanted, 100.0 * found / wanted - 100);
+}
+
+int same_number(const char *name, uint64_t found, uint64_t wanted, struct error *error)
+{
+	return near_number(name, found, wanted, 0, error);
 }
 
 /* Both come from exact sums, so they may differ only by how the last steps round. */
@@ -62,37 +74,114 @@ static int same_mean(const char *name, double found, double wanted, struct error
 	return error_failed(error, "%s is %.17g, not %.17g", name, found, wanted);
 }
 
-static int compare(const struct run_result *found, const struct run_result *wanted,
-		   struct error *error)
+int same_counters(const struct linkmmu_counters *found, const struct linkmmu_counters *wanted,
+		  struct error *error)
 {
-#define SAME(how, field) same_##how(#field, found->field, wanted->field, error)
-	if (SAME(number, bytes_sent) || SAME(number, requests_sent) ||
-	    SAME(number, bytes_verified) || SAME(number, ideal_time_ps) || SAME(number, time_ps) ||
-	    SAME(number, credit_wait_ps[HOP_TO_SWITCH]) ||
-	    SAME(number, credit_wait_ps[HOP_TO_STATION]))
-		return -1;
 	for (size_t i = 0; i < abi_counter_count; i++)
-		if (same_number(abi_counters[i].name, abi_counter(&found->counters, i),
-				abi_counter(&wanted->counters, i), error))
+		if (same_number(abi_counters[i].name, abi_counter(found, i), abi_counter(wanted, i),
+				error))
 			return -1;
+	return 0;
+}
+
+int near_tails(const struct run_result *found, const struct run_result *wanted, struct error *error)
+{
+	static const char *const points[TAIL_POINTS] = { "p50", "p99", "p999", "max" };
+	static const char *const kinds[LATENCY_KINDS] = { "translation", "round trip" };
+
+	for (int kind = 0; kind < LATENCY_KINDS; kind++)
+		for (int point = 0; point < TAIL_POINTS; point++)
+			if (near_number(points[point], found->tails_ps[kind][point],
+					wanted->tails_ps[kind][point], TAIL_ERROR, error))
+				return error_context(error, "%s", kinds[kind]);
+	return 0;
+}
+
+#define SAME(how, field) same_##how(#field, found->field, wanted->field, error)
+#define NEAR(field, share) near_number(#field, found->field, wanted->field, share, error)
+
+static int same_work(const struct run_result *found, const struct run_result *wanted,
+		     struct error *error)
+{
+	return SAME(number, bytes_sent)		   ?:
+		       SAME(number, requests_sent) ?:
+						     SAME(number, bytes_verified);
+}
+
+int same_results(const struct run_result *found, const struct run_result *wanted,
+		 struct error *error)
+{
+	if (same_work(found, wanted, error) || SAME(number, ideal_time_ps) ||
+	    SAME(number, time_ps) || SAME(number, link_replays) ||
+	    SAME(number, credit_wait_ps[HOP_TO_SWITCH]) ||
+	    SAME(number, credit_wait_ps[HOP_TO_STATION]) ||
+	    same_counters(&found->counters, &wanted->counters, error))
+		return -1;
 	for (int part = 0; part < TRIP_PARTS; part++)
 		if (SAME(mean, trip_ps[part]))
 			return error_context(error, "part %d", part);
-	return SAME(mean, translation_share);
-#undef SAME
+	return SAME(mean, translation_share) ?: near_tails(found, wanted, error);
 }
 
-int trial_check(const struct trial *trial, uint32_t workers, struct error *error)
+int merged_results(const struct run_result *found, const struct run_result *wanted, double share,
+		   struct error *error)
 {
-	struct run_options options = {
-		.backend = test_backend(),
-		.workers = workers,
-		.verify = trial->graph.keeps_expectations,
-	};
-	struct run_result found;
-
-	if (run_once(&trial->graph, &trial->settings, &options, &found, error) ||
-	    compare(&found, &trial->wanted, error))
-		return error_context(error, "workers=%u", workers);
+	if (same_work(found, wanted, error) || NEAR(ideal_time_ps, share) || NEAR(time_ps, share) ||
+	    SAME(number, counters.outcomes[LINKMMU_WALK]) || near_tails(found, wanted, error))
+		return error_context(error, "merged");
 	return 0;
+}
+
+void check_seeds(property *holds, uint64_t runs)
+{
+	uint64_t first = test_number("LINKMMU_TEST_SEED", 0), failures = 0;
+	struct error error;
+
+	for (uint64_t seed = first; seed < first + runs; seed++) {
+		if (!holds(seed, &error))
+			continue;
+		print_error("seed %" PRIu64 ": %s\n", seed, error.message);
+		failures++;
+	}
+	if (failures)
+		fail_msg(
+			"%" PRIu64 " of %" PRIu64
+			" seeds failed. To see one, set LINKMMU_TEST_LOG=1 LINKMMU_TEST_RUNS=1 LINKMMU_TEST_SEED",
+			failures, runs);
+}
+
+void log_exercise(const struct exercise *exercise)
+{
+	static const char *const kinds[] = {
+		[OP_TRANSFER] = "transfer",
+		[OP_READ] = "read",
+		[OP_ATOMIC] = "atomic",
+		[OP_COPY] = "copy",
+		[OP_REDUCE] = "reduce",
+		[OP_WAIT] = "wait",
+		[OP_TO_HOST] = "to host",
+		[OP_FROM_HOST] = "from host",
+		[OP_MULTICAST] = "multicast",
+		[OP_LOAD] = "load",
+		[OP_SUM] = "sum",
+	};
+	const struct graph *graph = &exercise->graph;
+
+	if (!test_number("LINKMMU_TEST_LOG", 0))
+		return;
+	printf("%u GPUs, warmed by %s for %" PRIu64 " ps, %u repeats:", graph->gpus,
+	       warm_names[exercise->warm], exercise->compute_ps, exercise->repeats);
+	for (size_t i = 0; i < nr_keys; i++)
+		printf(" %s=%s", keys[i].name, key_format(&keys[i], &exercise->settings).text);
+	putchar('\n');
+	for (size_t i = 0; i < graph->ops.count; i++) {
+		const struct op *op = &graph->ops.items[i];
+
+		printf("%zu: %s %" PRIu64 " from GPU %u to %u at %" PRIu64 ", channel %u\n", i,
+		       kinds[op->kind], op->bytes, (unsigned int)op->from.gpu,
+		       (unsigned int)op->to.gpu, (uint64_t)op->to.offset, op->channel);
+	}
+	array_for_each(dependency, &graph->dependencies)
+		printf("%u waits for %u\n", dependency->after, dependency->before);
+	fflush(stdout);
 }

@@ -18,5 +18,6 @@ int main(void)
 	failed += run_settings_tests();
 	failed += run_settings_file_tests();
 	failed += run_moe_tests();
+	failed += run_histogram_tests();
 	return failed != 0;
 }

@@ -14,6 +14,7 @@ int run_suggest_tests(void);
 int run_settings_tests(void);
 int run_settings_file_tests(void);
 int run_moe_tests(void);
+int run_histogram_tests(void);
 
 /* Fails the test unless @result and @error report bad input, with @words in the message. */
 void assert_refused(int result, const struct error *error, const char *words);
