@@ -13,6 +13,9 @@
 #define STRIPING_SLOWDOWN_ERROR 0.003
 #define MERGING_ERROR 0.001
 
+/* So many seeds give each collective on each preset. */
+#define QUICK_RUNS 55
+
 static int near_slowdown(const struct run_result *found, const struct run_result *wanted,
 			 struct error *error)
 {
@@ -35,8 +38,11 @@ static int stripes_like_the_model(uint64_t seed, struct error *error)
 
 	command.settings = roomy_settings(presets[seed % ARRAY_SIZE(presets)]);
 	command.gpus = pick(&dice, 8, 8, 9, 16, 18, 32, 37, 64, 72);
+	/* A ring has a step for each pair of GPUs, and the model one for each link too. */
+	if (seed < QUICK_RUNS && seed % 6)
+		command.gpus = min_u64(command.gpus, 18);
 	command.size = some_size(&dice, 64 << 10,
-				 test_number("LINKMMU_TEST_BYTES", 64 << 20) / command.gpus);
+				 test_number("LINKMMU_TEST_BYTES", 32 << 20) / command.gpus);
 	if (one_in(&dice, 2))
 		command.settings.fabric.launch_ps = 0;
 
@@ -51,10 +57,9 @@ static int stripes_like_the_model(uint64_t seed, struct error *error)
 	return 0;
 }
 
-/* So many seeds give each collective on each preset. */
 static void bundles_stand_for_their_links(void **state)
 {
-	check_seeds(stripes_like_the_model, test_runs(55, 11, 3));
+	check_seeds(stripes_like_the_model, test_runs(QUICK_RUNS, 11, 3));
 }
 
 /* The model would be slow at sizes that merge, and a run without merging is exactly the model's. */

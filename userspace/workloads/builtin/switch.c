@@ -18,7 +18,8 @@
 #define MAX_SUMS_IN_FLIGHT 3
 #define MAX_CHUNKS 256
 
-/* Sums that are paced need no such limit, unless the links fall behind. */
+/* Paced sums keep the links evenly busy with short rounds, and wait only if those fall behind. */
+#define HOPS_PER_PACED_ROUND 1
 #define MAX_PACED_SUMS_IN_FLIGHT 8
 
 /* A load, a contribution and a store. */
@@ -33,7 +34,6 @@ struct stream {
 	struct graph *graph;
 	uint64_t chunks;
 	uint32_t sums_in_flight;
-	bool is_paced;
 	uint32_t channels;
 	uint32_t owner;
 	uint32_t channel;
@@ -53,11 +53,21 @@ static uint32_t count_channels(const struct settings *settings, uint64_t gpus, u
 			       min_u64(even, slice_bytes / settings->fabric.request));
 }
 
+/*
+ * On a bundle all streams meet. Left to themselves they fall into step, with all sums and then all
+ * multicasts at once, and any small delay changes the time by a tenth. So they take turns by the clock.
+ */
+static bool is_paced(const struct settings *settings)
+{
+	return settings->fabric.route == ROUTE_ADDRESS;
+}
+
 static uint64_t wanted_chunks(const struct settings *settings, const struct workload *workload)
 {
 	uint64_t stream_bytes = workload->size / workload->graph.gpus / workload->channels;
 	double link_ps = wire_time_ps(settings, workload->size / settings->mmu.stations);
-	double rounds = link_ps / (double)(HOPS_PER_ROUND * hop_latency_ps(settings));
+	uint64_t hops = is_paced(settings) ? HOPS_PER_PACED_ROUND : HOPS_PER_ROUND;
+	double rounds = link_ps / (double)(hops * hop_latency_ps(settings));
 
 	if (settings->collective.chunk != AUTOMATIC)
 		return (stream_bytes + settings->collective.chunk - 1) / settings->collective.chunk;
@@ -74,18 +84,13 @@ static void plan_chunks(const struct workload *workload, struct stream *stream)
 	bool limited = stream->settings->collective.chunk == AUTOMATIC && affordable < wanted;
 
 	stream->chunks = max_u64(1, limited ? affordable : wanted);
-	stream->is_paced = stream->settings->fabric.route == ROUTE_ADDRESS;
-	if (stream->is_paced)
+	if (is_paced(stream->settings))
 		stream->sums_in_flight = MAX_PACED_SUMS_IN_FLIGHT;
 	else
 		stream->sums_in_flight = limited ? 2 : MAX_SUMS_IN_FLIGHT;
 }
 
-/*
- * On a bundle all streams meet. Left to themselves they fall into step, with all sums and then all
- * multicasts at once, and any small delay changes the time by a tenth. So each starts its chunks
- * at the rate of the links from the switch, which carry every stream's loads and stores, and a sum.
- */
+/* The links from the switch are the busiest, with every stream's loads and stores, and a sum. */
 static uint64_t round_ps(const struct stream *stream, uint64_t chunk_bytes)
 {
 	const struct settings *settings = stream->settings;
@@ -129,6 +134,9 @@ static void add_stream(const struct stream *stream)
 	uint32_t sums[MAX_PACED_SUMS_IN_FLIGHT];
 	uint64_t due_ps = 0;
 
+	if (is_paced(stream->settings))
+		due_ps = round_ps(stream, stream->span.bytes / stream->chunks) /
+			 stream->graph->gpus * stream->owner;
 	for (uint32_t i = 0; i < stream->sums_in_flight; i++)
 		sums[i] = NO_OP;
 	for (uint32_t i = 0; i < stream->chunks; i++) {
@@ -138,7 +146,7 @@ static void add_stream(const struct stream *stream)
 		if (!chunk.bytes)
 			continue;
 		*lane = add_chunk(stream, chunk, *lane, due_ps);
-		if (stream->is_paced)
+		if (is_paced(stream->settings))
 			due_ps = min_u64(due_ps + round_ps(stream, chunk.bytes), LINKMMU_TIME_MAX);
 	}
 }
