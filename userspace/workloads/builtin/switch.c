@@ -33,8 +33,8 @@ struct stream {
 	const struct settings *settings;
 	struct graph *graph;
 	uint64_t chunks;
+	uint64_t round_ps; /* between its chunks, or 0 if it is not paced */
 	uint32_t sums_in_flight;
-	uint32_t channels;
 	uint32_t owner;
 	uint32_t channel;
 	uint64_t slice_offset;
@@ -54,12 +54,13 @@ static uint32_t count_channels(const struct settings *settings, uint64_t gpus, u
 }
 
 /*
- * On a bundle all streams meet. Left to themselves they fall into step, with all sums and then all
- * multicasts at once, and any small delay changes the time by a tenth. So they take turns by the clock.
+ * On a bundle, or a lone link, all streams meet. Left to themselves they fall into step, with all
+ * sums and then all multicasts at once, and any small delay changes the time by a tenth.
+ * So they take turns by the clock.
  */
 static bool is_paced(const struct settings *settings)
 {
-	return settings->fabric.route == ROUTE_ADDRESS;
+	return settings->fabric.route == ROUTE_ADDRESS || settings->mmu.stations == 1;
 }
 
 static uint64_t wanted_chunks(const struct settings *settings, const struct workload *workload)
@@ -75,6 +76,16 @@ static uint64_t wanted_chunks(const struct settings *settings, const struct work
 		       stream_bytes / settings->fabric.request);
 }
 
+/* The links from the switch are the busiest, with every GPU's loads and stores, and one's sums. */
+static double busy_ps(const struct settings *settings, const struct workload *workload)
+{
+	double stores_ps = wire_time_ps(settings, workload->size) / settings->mmu.stations;
+	double loads_ps = stores_ps * (double)settings->fabric.overhead /
+			  (double)(settings->fabric.request + settings->fabric.overhead);
+
+	return fmin(loads_ps + stores_ps + stores_ps / workload->graph.gpus, LINKMMU_TIME_MAX);
+}
+
 /* Fewer chunks than wanted are long ones, of which two hide the latency. */
 static void plan_chunks(const struct workload *workload, struct stream *stream)
 {
@@ -84,23 +95,11 @@ static void plan_chunks(const struct workload *workload, struct stream *stream)
 	bool limited = stream->settings->collective.chunk == AUTOMATIC && affordable < wanted;
 
 	stream->chunks = max_u64(1, limited ? affordable : wanted);
-	if (is_paced(stream->settings))
+	stream->sums_in_flight = limited ? 2 : MAX_SUMS_IN_FLIGHT;
+	if (is_paced(stream->settings)) {
 		stream->sums_in_flight = MAX_PACED_SUMS_IN_FLIGHT;
-	else
-		stream->sums_in_flight = limited ? 2 : MAX_SUMS_IN_FLIGHT;
-}
-
-/* The links from the switch are the busiest, with every stream's loads and stores, and a sum. */
-static uint64_t round_ps(const struct stream *stream, uint64_t chunk_bytes)
-{
-	const struct settings *settings = stream->settings;
-	double stores_ps = wire_time_ps(settings, chunk_bytes) * stream->channels /
-			   settings->mmu.stations;
-	double loads_ps = stores_ps * (double)settings->fabric.overhead /
-			  (double)(settings->fabric.request + settings->fabric.overhead);
-
-	return (uint64_t)fmin(stream->graph->gpus * (loads_ps + stores_ps) + stores_ps,
-			      LINKMMU_TIME_MAX);
+		stream->round_ps = (uint64_t)busy_ps(stream->settings, workload) / stream->chunks;
+	}
 }
 
 /* Returns the sum. */
@@ -132,22 +131,16 @@ static uint32_t add_chunk(const struct stream *stream, struct span chunk, uint32
 static void add_stream(const struct stream *stream)
 {
 	uint32_t sums[MAX_PACED_SUMS_IN_FLIGHT];
-	uint64_t due_ps = 0;
+	uint64_t first_ps = stream->round_ps / stream->graph->gpus * stream->owner;
 
-	if (is_paced(stream->settings))
-		due_ps = round_ps(stream, stream->span.bytes / stream->chunks) /
-			 stream->graph->gpus * stream->owner;
 	for (uint32_t i = 0; i < stream->sums_in_flight; i++)
 		sums[i] = NO_OP;
 	for (uint32_t i = 0; i < stream->chunks; i++) {
 		struct span chunk = span_part(stream->settings, stream->span, i, stream->chunks);
 		uint32_t *lane = &sums[i % stream->sums_in_flight];
 
-		if (!chunk.bytes)
-			continue;
-		*lane = add_chunk(stream, chunk, *lane, due_ps);
-		if (is_paced(stream->settings))
-			due_ps = min_u64(due_ps + round_ps(stream, chunk.bytes), LINKMMU_TIME_MAX);
+		if (chunk.bytes)
+			*lane = add_chunk(stream, chunk, *lane, first_ps + i * stream->round_ps);
 	}
 }
 
@@ -163,7 +156,6 @@ int switch_allreduce(const struct workload_request *request, struct workload *wo
 			error,
 			"--algo switch needs a switch that can sum, and fabric.switch_sums is false; use another --algo, or --set fabric.switch_sums=true");
 	workload->channels = count_channels(settings, gpus, workload->size / gpus);
-	stream.channels = workload->channels;
 	plan_chunks(workload, &stream);
 	pieces = min_u64(gpus * workload->channels * stream.chunks, workload->size);
 	if (workload_check_transfers(workload, pieces * gpus * LEGS_PER_MEMBER, error))
