@@ -7,7 +7,7 @@
 
 /* Beyond these, chunks grow rather than multiply. */
 #define USUAL_MAX_TRANSFERS (1 << 22)
-#define MAX_TRANSFERS_FOR_TAGS (1 << 24)
+#define MAX_TRANSFERS_FOR_ROOM (1 << 24)
 
 /* Room for a chunk that is being sent and one that waits, and for a slow response. */
 #define SPARE_CHUNKS 2
@@ -28,20 +28,30 @@ static double link_time_ps(const struct settings *settings, uint64_t bytes)
 		    requests * credits_for(fabric->request) / fabric->credits * credit_trip_ps);
 }
 
+/* What a link can have under way. Its credits are shared with what the other tree sends. */
+static uint64_t link_room(const struct fabric_settings *fabric)
+{
+	uint64_t requests = fabric->tags;
+
+	if (fabric->credits != UNLIMITED)
+		requests = min_u64(requests, fabric->credits / credits_for(fabric->request) / 2);
+	return max_u64(requests, 1) * fabric->request;
+}
+
 /*
- * Chunks that converge on a station queue there, and hold their tags meanwhile. If together they
- * are more than a port has tags for, the senders' other edges stop too.
+ * Chunks that converge on a station queue there, and hold their tags and credits meanwhile. If
+ * together they are more than a port has room for, the senders' other edges stop too.
  */
-static uint64_t chunks_for_tags(const struct pipeline *pipeline, const struct pipeline_shape *shape)
+static uint64_t chunks_for_room(const struct pipeline *pipeline, const struct pipeline_shape *shape)
 {
 	const struct fabric_settings *fabric = &pipeline->settings->fabric;
 	uint64_t ports = fabric->route == ROUTE_ADDRESS ? pipeline->settings->mmu.stations : 1;
-	uint64_t room = ports * fabric->tags * fabric->request * pipeline->channels;
+	uint64_t room = ports * link_room(fabric) * pipeline->channels;
 
 	if (shape->converging < 2)
 		return 1;
 	return min_u64((shape->converging * shape->bytes + room - 1) / room,
-		       MAX_TRANSFERS_FOR_TAGS / shape->edges / pipeline->channels);
+		       MAX_TRANSFERS_FOR_ROOM / shape->edges / pipeline->channels);
 }
 
 /* The fewest that make filling the pipeline, a chunk for each hop, a negligible part. */
@@ -56,7 +66,7 @@ static uint64_t count_chunks(const struct pipeline *pipeline, const struct pipel
 	if (asked != AUTOMATIC)
 		return (bytes + asked - 1) / asked;
 	chunks = min_u64(chunks, USUAL_MAX_TRANSFERS / shape->edges / pipeline->channels);
-	chunks = max_u64(chunks, chunks_for_tags(pipeline, shape));
+	chunks = max_u64(chunks, chunks_for_room(pipeline, shape));
 	return max_u64(1, min_u64(chunks, bytes / settings->fabric.request));
 }
 
