@@ -22,6 +22,22 @@ def test_a_striped_ring_takes_longer_for_more(run):
     assert times == sorted(times) and all(result["slowdown"] > 1 for result in results)
 
 
+@host_only
+@pytest.mark.parametrize("preset, gpus", [("roce-400g", 6), ("ib-ndr", 5), ("pcie5", 8)])
+def test_a_large_tree_on_one_link_is_no_faster_for_translation(run, preset, gpus):
+    result = run("allreduce --algo tree", gpus, "128M", "", "--preset", preset, "--iters", 2)
+    assert result["first"]["slowdown"] > 0.99 and result["steady"]["slowdown"] > 0.99
+    assert result["steady"]["time_ns"] < 1.01 * result["first"]["time_ns"]
+
+
+@host_only
+@pytest.mark.parametrize("workload", ["alltoall", "allreduce", "allreduce --algo tree"])
+def test_the_burst_hardly_changes_a_striped_time(run, workload):
+    coarse, fine = (run(workload, 8, "16M", f"fabric.burst={burst}", "--preset", "ualink-200g")
+                    for burst in ("4K", 256))
+    assert coarse["time_ns"] == pytest.approx(fine["time_ns"], rel=0.02)
+
+
 @pytest.mark.parametrize("workload, gpus, size, preset", [
     ("alltoall", 8, "32M", "paper"), ("allreduce", 8, "32M", "ualink-200g"),
     pytest.param("alltoall", 72, "64M", "nvl72", marks=host_only),

@@ -34,6 +34,29 @@ uint64_t some_size(struct dice *dice, uint64_t least, uint64_t most)
 	return one_in(dice, 2) ? size : size + roll(dice, size / 1024) * 1024;
 }
 
+/* Run by itself, a workload's first phase places its own buffers. */
+static int take_graph(struct workload *workload, struct graph *graph, struct error *error)
+{
+	struct phase phase = {};
+	int result;
+
+	*graph = workload->graph;
+	if (!workload->phases.count)
+		return 0;
+	result = workload->phases.ops->build(workload->phases.state, 0, 0, &phase, error);
+	*graph = phase.graph;
+	workload_free(workload);
+	return result;
+}
+
+void write_out(struct exercise *exercise)
+{
+	struct error error;
+
+	if (graph_write_out(&exercise->graph, &error))
+		fail_msg("%s", error.message);
+}
+
 struct exercise command_exercise(const struct command *command)
 {
 	struct workload_request request = {
@@ -42,15 +65,20 @@ struct exercise command_exercise(const struct command *command)
 		.size = command->size,
 		.algo = command->builtin->algo,
 	};
+	struct exercise exercise = {
+		command->settings, {}, command->warm, command->compute_ps, command->repeats
+	};
 	struct workload workload;
 	struct error error;
 
-	if (command->builtin->build(&request, &workload, &error)) {
+	if (command->builtin->build(&request, &workload, &error) ||
+	    take_graph(&workload, &exercise.graph, &error)) {
 		command_failed(command, &error);
 		fail_msg("%s", error.message);
 	}
-	return (struct exercise){ command->settings, workload.graph, command->warm,
-				  command->compute_ps, command->repeats };
+	if (command->warm != WARM_NONE)
+		write_out(&exercise);
+	return exercise;
 }
 
 struct run_result command_run(const struct command *command)

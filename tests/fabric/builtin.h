@@ -37,6 +37,7 @@ uint64_t some_size(struct dice *dice, uint64_t least, uint64_t most);
 
 /* Free its graph afterwards. */
 struct exercise command_exercise(const struct command *command);
+void write_out(struct exercise *exercise);
 struct run_result command_run(const struct command *command);
 
 /* Puts the command's words before the message in @error, and returns -1. */

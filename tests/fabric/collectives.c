@@ -47,8 +47,9 @@ static int stripes_like_the_model(uint64_t seed, struct error *error)
 		command.settings.fabric.launch_ps = 0;
 
 	exercise = command_exercise(&command);
-	wanted = model_run(&exercise, MODEL_TIMES);
 	found = trial_run(&exercise, 1);
+	write_out(&exercise);
+	wanted = model_run(&exercise, MODEL_TIMES);
 	graph_free(&exercise.graph);
 	if (same_number("requests_sent", found.requests_sent, wanted.requests_sent, error) ||
 	    near_number("time_ps", found.time_ps, wanted.time_ps, STRIPING_TIME_ERROR, error) ||

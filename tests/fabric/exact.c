@@ -40,8 +40,7 @@ static int check_hit_cost(const struct exercise *exercise, uint64_t found, uint6
 {
 	uint64_t slack = (exercise->repeats + 1) * exercise->settings.mmu.l1.latency_ps;
 
-	/* What probes cost is neither hits nor misses. */
-	if (exercise->warm == WARM_PRETRANSLATE || (found >= wanted && found <= wanted + slack))
+	if (found >= wanted && found <= wanted + slack)
 		return 0;
 	return same_number("hit_cost_ps", found, wanted, error);
 }

@@ -143,6 +143,8 @@ static uint32_t add_move(struct author *author, struct piece piece, enum op_kind
 		piece.writer = graph_from_host(graph, from, piece.at, piece.bytes);
 	else
 		piece.writer = graph_reduce(graph, from, piece.at, piece.bytes);
+	if (kind == OP_TRANSFER && piece.writer % 3)
+		graph_keep_order(graph, piece.writer);
 
 	graph_expect(graph, piece.at, piece.origin, piece.bytes);
 	author->bytes_expected += piece.bytes;

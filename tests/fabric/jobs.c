@@ -46,6 +46,7 @@ static uint32_t generate_job(struct dice *dice, const struct settings *settings,
 	array_for_each(op, &graph->ops) {
 		op->from.gpu += first_gpu;
 		op->to.gpu += first_gpu;
+		op->in_order = false; /* The model would keep that order across jobs. */
 	}
 	return first_gpu + graph->gpus;
 }

@@ -114,6 +114,7 @@ static void take_apart(struct pod_model *model)
 			array_free(&link->queues[RESPONSES].bursts);
 		}
 		array_free(&model->ports[port].turns);
+		array_free(&model->ports[port].behind);
 	}
 	array_for_each(op, &model->ops) {
 		array_free(&op->dependents);

@@ -53,12 +53,25 @@ uint64_t next_on_station(const struct pod_model *model, uint32_t number, uint32_
 	return min_u64(address, end);
 }
 
+static bool keep_order(const struct pod_model *model, struct share a, struct share b)
+{
+	const struct op *first = op_of(model, a.op), *second = op_of(model, b.op);
+
+	return first->in_order && second->in_order && first->to.gpu == second->to.gpu;
+}
+
 void join_port(struct pod_model *model, uint32_t station, struct share share)
 {
 	size_t number = port_number(model, op_of(model, share.op)->from.gpu, station);
 	struct model_port *port = &model->ports[number];
 
 	hardships[HARD_JOIN_OF_BUSY_PORT] += port->links[HOP_TO_SWITCH].free_at > model->events.now;
+	array_for_each(other, &port->turns) {
+		if (!keep_order(model, *other, share))
+			continue;
+		list_add(&port->behind, share);
+		return;
+	}
 	list_add(&port->turns, share);
 	if (port->turns.count == 1)
 		happen(model, 0, EVENT_PORT_LOOKS, 0, number);
@@ -135,6 +148,19 @@ static struct model_burst next_burst(const struct pod_model *model, size_t port)
 	return burst;
 }
 
+static void let_next_in(struct pod_model *model, struct model_port *port, struct share gone)
+{
+	array_for_each(next, &port->behind) {
+		if (!keep_order(model, gone, *next))
+			continue;
+		list_add(&port->turns, *next);
+		port->behind.count--;
+		memmove(next, next + 1,
+			(port->behind.items + port->behind.count - next) * sizeof(*next));
+		return;
+	}
+}
+
 /* Only a striped transfer keeps its turn after a burst that was cut short. */
 static void pass_turn(struct pod_model *model, struct model_port *port,
 		      const struct model_burst *burst)
@@ -154,6 +180,8 @@ static void pass_turn(struct pod_model *model, struct model_port *port,
 	rest.sent_in_turn = 0;
 	if (rest.address < end)
 		list_add(&port->turns, rest);
+	else
+		let_next_in(model, port, rest);
 }
 
 /* The burst whose turn it is goes to the link once it has its tags. */

@@ -53,6 +53,7 @@ struct model_link {
 /* Station k of a GPU: its way out, its switch's output towards it, and its way in. */
 struct model_port {
 	ARRAY(struct share) turns; /* the first is the one whose turn it is */
+	ARRAY(struct share) behind; /* wait for one to their destination, to keep its order */
 	uint64_t tags_taken;
 	struct model_link links[CREDIT_HOPS];
 	uint64_t last_at_switch;

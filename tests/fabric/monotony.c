@@ -60,6 +60,7 @@ static int keeps_to_the_rate(const struct command *command, uint64_t time_ps, st
 	double(*bytes)[2] = zeroed((size_t)command->gpus * stations, sizeof(*bytes)), most = 0;
 	struct exercise exercise = command_exercise(command);
 
+	write_out(&exercise);
 	array_for_each(op, &exercise.graph.ops) {
 		uint32_t from = op->kind == OP_READ ? op->to.gpu : op->from.gpu;
 		uint32_t to = op->from.gpu + op->to.gpu - from;

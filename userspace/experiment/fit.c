@@ -18,7 +18,7 @@
 #define BYTES_PER_WAITING_OP 68
 #define BYTES_PER_RUNNING_OP 370
 #define BYTES_PER_PACKET 10
-#define BYTES_PER_RESPONSE 230
+#define BYTES_PER_RESPONSE 950
 #define BYTES_PER_PAGE_IN_FLIGHT 320
 #define BYTES_PER_STRIPE_IN_FLIGHT 44
 #define BYTES_PER_SCATTERED_PAGE 420 /* more, since each takes a walk of its own */

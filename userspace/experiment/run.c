@@ -235,7 +235,8 @@ static uint64_t digest_of(const struct job *job)
 		uint64_t gpus = (uint64_t)op->from.gpu * POD_MAX_GPUS + op->to.gpu;
 
 		digest = splitmix64(digest ^ op->bytes, gpus << 32 | op->channel);
-		digest = splitmix64(digest ^ job->targets[i].address, op->legs << 8 | op->kind);
+		digest = splitmix64(digest ^ job->targets[i].address,
+				    op->legs << 8 | op->in_order << 7 | op->kind);
 	}
 	array_for_each(edge, &job->graph->dependencies)
 		digest = splitmix64(digest ^ edge->before, edge->after);
@@ -244,6 +245,7 @@ static uint64_t digest_of(const struct job *job)
 
 static struct memo *recall(struct run *run, const struct job *job)
 {
+	/* Only the placed graph can have strands. */
 	uint64_t digest = job->graph == run->placed ? 0 : digest_of(job);
 	struct memo *memo;
 

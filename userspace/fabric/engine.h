@@ -13,6 +13,9 @@
  * end do, takes at least a window. So nothing in a window depends on a later part of it,
  * and no result on who owns which site.
  *
+ * A worker writes only to its own sites, with their links, ports and lanes, to its own tally of
+ * each task, and to the state of operations that start or end there. All else goes by mail.
+ *
  * A function that takes a worker describes its failure in worker->error.
  */
 #ifndef FABRIC_ENGINE_H

@@ -170,6 +170,7 @@ static int start_flow(struct worker *worker, struct site *site, const struct eve
 		.task = event->task,
 		.kind = kinds[op->kind],
 		.flags = task_packet_flags(task, number),
+		.in_order = op->in_order,
 	};
 
 	if (op->legs && op->kind != OP_SUM)

@@ -207,6 +207,8 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 
 	if (job->prepare_ps < fabric->now_ps)
 		return error_failed(error, "a job cannot start in the past");
+	if (job->uses && job->graph->strands.count)
+		return error_failed(error, "strands must be written out to be warmed");
 	if (observer && observer->submitted &&
 	    observer->submitted(observer->context, job->graph, job->targets, error))
 		return -1;

@@ -136,8 +136,8 @@ static void count_waits(struct worker *worker, struct link *link, struct packet 
 							  max_u64(ready_ps, fabric->count_from_ps);
 }
 
-static int send(struct worker *worker, struct site *site, struct link *link, struct packet *packet,
-		uint64_t start_ps)
+static int transmit(struct worker *worker, struct site *site, struct link *link,
+		    struct packet *packet, uint64_t start_ps)
 {
 	const struct fabric *fabric = worker->fabric;
 	struct link_use *use = &fabric->link_uses[link->number];
@@ -148,7 +148,7 @@ static int send(struct worker *worker, struct site *site, struct link *link, str
 		count_waits(worker, link, packet, start_ps);
 	link->free_ps = start_ps + busy_ps;
 	use->busy_ps += busy_ps;
-	link->good_bytes -= packet->requests * (packet_payload(packet) + link->overhead);
+	link->good_bytes -= (int64_t)packet->requests * (packet_payload(packet) + link->overhead);
 	if (unlikely(link->good_bytes < 0)) {
 		late_ps = replay(link, use, fabric->settings->ber);
 		worker->now.met_contention = true;
@@ -196,15 +196,18 @@ int link_serve(struct worker *worker, struct site *site, struct link *link)
 			site_wake(site, link->spec.tier, min_u64(request_ps, response_ps));
 			return 0;
 		}
-		link->last_channel = request_ps == response_ps ? !link->last_channel :
-								 response_ps < request_ps;
+		if (request_ps == response_ps ? link->last_channel == CHANNEL_RESPONSE :
+						request_ps < response_ps)
+			link->last_channel = CHANNEL_REQUEST;
+		else
+			link->last_channel = CHANNEL_RESPONSE;
 
 		queue = &link->queues[link->last_channel];
 		packet = &queue->packets.items[queue->first++];
 		if (queue->first == queue->packets.count)
 			queue->first = queue->packets.count = 0;
 		queue->credits.free -= credits_of(link, packet);
-		if (send(worker, site, link, packet, min_u64(request_ps, response_ps)))
+		if (transmit(worker, site, link, packet, min_u64(request_ps, response_ps)))
 			return -1;
 	}
 }

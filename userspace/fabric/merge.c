@@ -62,7 +62,8 @@ static bool is_in_step(const struct fabric *fabric, const struct job *job)
 		if (!op_is_remote(op))
 			continue;
 		each = each ?: op->bytes;
-		if (op->bytes != each || (into_page && into_page + each > fabric->page_size))
+		if (op->bytes != each || op->in_order ||
+		    (into_page && into_page + each > fabric->page_size))
 			return false;
 	}
 	return !job->graph->dependencies.count;

@@ -70,7 +70,7 @@ static inline uint64_t packet_bytes(const struct packet *packet)
 /* What each request carries besides its header. */
 static inline uint32_t packet_payload(const struct packet *packet)
 {
-	return packet->kind >= PACKET_READ ? 0 : packet->bytes;
+	return packet->kind == PACKET_READ || packet->kind == PACKET_LOAD ? 0 : packet->bytes;
 }
 
 /* Without data, a response is a delay: its few bits are part of fabric.overhead. */

@@ -52,6 +52,7 @@ int port_add_flow(struct worker *worker, struct site *site, struct port *port, s
 		return error_no_memory(&worker->error);
 
 	tally_of(worker, flow.task)->open++;
+	flow.follower = NO_FLOW;
 	flows->slots.items[slot] = flow;
 	ring_append(flows->slots.items, &port->last_waiting, slot);
 	return 0;
@@ -63,13 +64,43 @@ static uint64_t next_waiting_ps(const struct flow *flows, const struct port *por
 					       flows[flows[port->last_waiting].next].ready_ps;
 }
 
+/* The flow that @flow must leave after, or NULL. */
+static struct flow *find_leader(struct flow *flows, const struct port *port,
+				const struct flow *flow)
+{
+	uint32_t slot = port->last_serving;
+
+	for (uint32_t i = 0; i < port->nr_serving; i++, slot = flows[slot].next) {
+		if (!flows[slot].in_order || flows[slot].task != flow->task ||
+		    flows[slot].destination != flow->destination)
+			continue;
+		while (flows[slot].follower != NO_FLOW)
+			slot = flows[slot].follower;
+		return &flows[slot];
+	}
+	return NULL;
+}
+
+static void join_turns(struct flow *flows, struct port *port, uint32_t slot)
+{
+	ring_append(flows, &port->last_serving, slot);
+	port->nr_serving++;
+}
+
 /* Those that have reached the port by @time_ps join the others, at the back. */
 static void admit_flows(struct worker *worker, struct flow *flows, struct port *port,
 			uint64_t time_ps)
 {
-	for (; next_waiting_ps(flows, port) <= time_ps; port->nr_serving++) {
-		ring_append(flows, &port->last_serving,
-			    ring_take_first(flows, &port->last_waiting));
+	while (next_waiting_ps(flows, port) <= time_ps) {
+		uint32_t slot = ring_take_first(flows, &port->last_waiting);
+		struct flow *leader = flows[slot].in_order ?
+					      find_leader(flows, port, &flows[slot]) :
+					      NULL;
+
+		if (leader)
+			leader->follower = slot;
+		else
+			join_turns(flows, port, slot);
 		if (port->merged == 1)
 			continue;
 		worker->now.met_contention = true;
@@ -206,6 +237,8 @@ void port_note_sent(struct worker *worker, struct site *site, struct port *port,
 	}
 	tally_of(worker, flows[turn].task)->open--;
 	ring_take_first(flows, &port->last_serving);
+	if (flows[turn].follower != NO_FLOW)
+		join_turns(flows, port, flows[turn].follower);
 	flows[turn].next = site->flows.first_unused;
 	site->flows.first_unused = turn;
 	if (!--port->nr_serving)

@@ -21,11 +21,13 @@ struct flow {
 	uint64_t ready_ps;
 	uint32_t op;
 	uint32_t next;
+	uint32_t follower; /* joins the turns when this one has left */
 	uint16_t request; /* the bytes of a full one */
 	uint16_t destination;
 	uint16_t task;
 	uint8_t kind;
 	uint8_t flags;
+	bool in_order;
 };
 
 /* Those of all ports of a GPU. */

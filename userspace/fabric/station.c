@@ -2,21 +2,7 @@
 #include "fabric/engine.h"
 #include "fabric/merge.h"
 #include "fabric/payload.h"
-
-/* One packet at its stations. */
-struct arrival {
-	const struct packet *packet;
-	struct stripes stripes;
-	struct lane *lanes; /* of its link */
-	struct trip_sums *sums; /* NULL if it is not counted */
-	struct latencies *latencies; /* or NULL */
-	struct histogram *round_trips; /* NULL unless the trip ends with what is known here */
-	uint64_t back_ps; /* from a station until the sender has the response */
-	uint64_t arrived_ps; /* its last request */
-	uint64_t last_ps; /* when that is forwarded */
-	uint64_t lanes_late_ps; /* summed over its requests, as is the next */
-	__uint128_t at_station_ps;
-};
+#include "fabric/response.h"
 
 int station_expect(struct worker *worker, struct site *site, struct link *link,
 		   struct packet *packet, uint64_t each_ps)
@@ -39,18 +25,6 @@ int station_expect(struct worker *worker, struct site *site, struct link *link,
 	packet->time_ps = arrival_ps;
 	link->last_arrival_ps = arrival_ps + (longest - 1) * each_ps;
 	return mail_keep(worker, site, worker->fabric->stations_stage, packet);
-}
-
-/* The link's lanes are one pipe until here, where each must carry its own requests. */
-static uint64_t lane_delay_ps(struct arrival *arrival, struct lane *lane, uint32_t count)
-{
-	uint64_t each_ps = arrival->stripes.each_ps, time_ps = arrival->packet->time_ps;
-	uint64_t first_ps = max_u64(time_ps, lane->arrived_ps + each_ps);
-
-	lane->arrived_ps = first_ps + (count - 1) * each_ps;
-	arrival->arrived_ps = max_u64(arrival->arrived_ps, lane->arrived_ps);
-	arrival->lanes_late_ps += (first_ps - time_ps) * count;
-	return first_ps - time_ps;
 }
 
 /* The round trip of a request that is forwarded @waited_ps after it would have arrived. */
@@ -212,43 +186,8 @@ static void count_requests(const struct arrival *arrival)
 				  arrival->at_station_ps;
 }
 
-/* Each lane sends back what it was asked for. Returns when the last can begin, from @ready_ps on. */
-static uint64_t await_lanes(const struct arrival *arrival, const struct link *inlet,
-			    uint64_t ready_ps)
-{
-	uint64_t each_ps = link_request_ps(inlet, arrival->packet->bytes), begin_ps = ready_ps;
-
-	for_each_stripe(stripe, &arrival->stripes) {
-		struct lane *lane = &arrival->lanes[stripe.lane];
-		uint64_t first_ps = max_u64(ready_ps, lane->responded_ps + each_ps);
-
-		lane->responded_ps = first_ps + (stripe.requests - 1) * each_ps;
-		begin_ps = max_u64(begin_ps, first_ps);
-	}
-	return begin_ps;
-}
-
-/* Its data leaves memory at @time_ps, and goes back by the link that its requests came by. */
-static int respond(struct worker *worker, struct site *site, const struct arrival *arrival,
-		   uint64_t time_ps)
-{
-	const struct packet *request = arrival->packet;
-	const struct link *inlet = &worker->fabric->links[request->inlet];
-	struct packet response = *request;
-
-	response.time_ps = time_ps + worker->fabric->settings->chip_latency_ps;
-	if (inlet->spec.lanes > 1)
-		response.time_ps = await_lanes(arrival, inlet, response.time_ps);
-	response.source = request->destination;
-	response.destination = request->source;
-	response.kind = PACKET_RESPONSE;
-	response.inlet = NO_LINK;
-	return mail_keep(worker, site, 0, &response);
-}
-
-/* The packet has come to its end at @time_ps, and its sender knows at @known_ps. */
-static int finish(struct worker *worker, const struct packet *packet, uint64_t time_ps,
-		  uint64_t known_ps)
+int station_finish(struct worker *worker, const struct packet *packet, uint64_t time_ps,
+		   uint64_t known_ps)
 {
 	struct tally *tally = tally_of(worker, packet->task);
 
@@ -268,13 +207,6 @@ static void show(const struct worker *worker, const struct packet *packet, uint6
 				  time_ps);
 }
 
-/* Buffers are freed as if the requests had moved on back to back, up to the last. */
-static uint64_t first_forwarded_ps(const struct arrival *arrival)
-{
-	return arrival->last_ps -
-	       (stripes_longest(&arrival->stripes) - 1) * arrival->stripes.each_ps;
-}
-
 static int answer(struct worker *worker, struct site *site, const struct arrival *arrival)
 {
 	const struct packet *packet = arrival->packet;
@@ -290,43 +222,9 @@ static int answer(struct worker *worker, struct site *site, const struct arrival
 	if (link_release(worker, packet, first_forwarded_ps(arrival)))
 		return -1;
 	if (packet_fetches(packet))
-		return respond(worker, site, arrival, first_forwarded_ps(arrival) + store_ps);
-	return finish(worker, packet, arrival->last_ps + store_ps,
-		      arrival->last_ps + arrival->back_ps);
-}
-
-/* Responses pass the requests that a station holds up. */
-static int receive_response(struct worker *worker, struct arrival *arrival)
-{
-	const struct fabric *fabric = worker->fabric;
-	const struct packet *packet = arrival->packet;
-	struct tally *tally = tally_of(worker, packet->task);
-	bool translated = packet->flags & PACKET_TRANSLATED;
-	uint64_t chip_ps = fabric->settings->chip_latency_ps, each_ps = arrival->stripes.each_ps;
-	/* The requests left closer together than their data arrives. */
-	uint64_t step_ps = each_ps - link_request_ps(&fabric->links[packet->inlet],
-						     op_of(worker, packet)->kind == OP_READ ?
-							     0 :
-							     packet->bytes);
-
-	for_each_stripe(stripe, &arrival->stripes) {
-		struct lane *lane = &arrival->lanes[stripe.lane];
-		uint64_t count = stripe.requests;
-		uint64_t trip_ps = packet->time_ps + lane_delay_ps(arrival, lane, count) + chip_ps -
-				   packet->left_ps;
-
-		tally->trips[translated].whole_ps += (__uint128_t)count * trip_ps +
-						     (__uint128_t)(count * (count - 1) / 2) *
-							     step_ps;
-		if (arrival->latencies)
-			histogram_add_series(&arrival->latencies->round_trip[translated], trip_ps,
-					     step_ps, count);
-	}
-	tally->felt_translation = true;
-	arrival->last_ps = arrival->arrived_ps;
-	if (link_release(worker, packet, first_forwarded_ps(arrival)))
-		return -1;
-	return finish(worker, packet, arrival->last_ps + chip_ps, arrival->last_ps + chip_ps);
+		return response_send(worker, site, arrival, first_forwarded_ps(arrival) + store_ps);
+	return station_finish(worker, packet, arrival->last_ps + store_ps,
+			      arrival->last_ps + arrival->back_ps);
 }
 
 /* *@done is the packet's first completion, if it has any, and moves past its last. */
@@ -348,7 +246,7 @@ static int receive(struct worker *worker, struct site *site, const struct packet
 		arrival.latencies = job->latencies ? &tally->latencies : NULL;
 	}
 	if (unlikely(packet->kind == PACKET_RESPONSE))
-		return receive_response(worker, &arrival);
+		return response_receive(worker, &arrival);
 	if (arrival.latencies && !packet_fetches(packet))
 		arrival.round_trips = &arrival.latencies->round_trip[translated];
 	arrival.back_ps = fabric_store_ps(fabric->settings) + network_ps(&arrival) +

@@ -173,6 +173,12 @@ void graph_depend(struct graph *graph, uint32_t before, uint32_t after)
 	add_dependency(graph, graph_last_leg(graph, before), graph_first_leg(graph, after));
 }
 
+void graph_keep_order(struct graph *graph, uint32_t transfer)
+{
+	if (!graph->error.status)
+		graph->ops.items[transfer].in_order = true;
+}
+
 void graph_expect(struct graph *graph, struct location at, struct location from, uint64_t bytes)
 {
 	struct expectation *slot;

@@ -64,7 +64,8 @@ struct op {
 		uint64_t duration_ps;
 	};
 	uint32_t channel;
-	enum op_kind kind : 8;
+	enum op_kind kind : 7;
+	uint32_t in_order : 1; /* see graph_keep_order() */
 	uint32_t leg : 12;
 	uint32_t legs : 12;
 };
@@ -148,6 +149,9 @@ uint32_t graph_switch_sum(struct graph *graph, const struct location *from, uint
 
 /* @before must be the older operation, which rules out cycles. */
 void graph_depend(struct graph *graph, uint32_t before, uint32_t after);
+
+/* Transfers so marked that share a port and a destination leave one after the other, not in turns. */
+void graph_keep_order(struct graph *graph, uint32_t transfer);
 
 void graph_expect(struct graph *graph, struct location at, struct location from, uint64_t bytes);
 

@@ -106,8 +106,14 @@ struct span pipeline_chunk(const struct pipeline *pipeline, struct span whole, u
 uint32_t pipeline_forward(const struct pipeline *pipeline, uint32_t after, struct location from,
 			  struct location to, uint64_t bytes, uint32_t channel)
 {
-	return transfer_after(pipeline->graph, after, from, to, bytes,
-			      channel_by_station(pipeline->settings, from.gpu, to.gpu, channel));
+	uint32_t op =
+		transfer_after(pipeline->graph, after, from, to, bytes,
+			       channel_by_station(pipeline->settings, from.gpu, to.gpu, channel));
+
+	/* Chunks that took turns would all end late, and how late would depend on the burst. */
+	if (has_one_port(pipeline->settings))
+		graph_keep_order(pipeline->graph, op);
+	return op;
 }
 
 /* One for each chunk, which ends when that is due. Returns the first. */

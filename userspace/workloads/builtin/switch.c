@@ -53,21 +53,11 @@ static uint32_t count_channels(const struct settings *settings, uint64_t gpus, u
 			       min_u64(even, slice_bytes / settings->fabric.request));
 }
 
-/*
- * On a bundle, or a lone link, all streams meet. Left to themselves they fall into step, with all
- * sums and then all multicasts at once, and any small delay changes the time by a tenth.
- * So they take turns by the clock.
- */
-static bool is_paced(const struct settings *settings)
-{
-	return settings->fabric.route == ROUTE_ADDRESS || settings->mmu.stations == 1;
-}
-
 static uint64_t wanted_chunks(const struct settings *settings, const struct workload *workload)
 {
 	uint64_t stream_bytes = workload->size / workload->graph.gpus / workload->channels;
 	double link_ps = wire_time_ps(settings, workload->size / settings->mmu.stations);
-	uint64_t hops = is_paced(settings) ? HOPS_PER_PACED_ROUND : HOPS_PER_ROUND;
+	uint64_t hops = has_one_port(settings) ? HOPS_PER_PACED_ROUND : HOPS_PER_ROUND;
 	double rounds = link_ps / (double)(hops * hop_latency_ps(settings));
 
 	if (settings->collective.chunk != AUTOMATIC)
@@ -96,7 +86,11 @@ static void plan_chunks(const struct workload *workload, struct stream *stream)
 
 	stream->chunks = max_u64(1, limited ? affordable : wanted);
 	stream->sums_in_flight = limited ? 2 : MAX_SUMS_IN_FLIGHT;
-	if (is_paced(stream->settings)) {
+	/*
+	 * Where all streams meet they would fall into step, with all sums and then all multicasts
+	 * at once, and any small delay would change the time by a tenth. So they go by the clock.
+	 */
+	if (has_one_port(stream->settings)) {
 		stream->sums_in_flight = MAX_PACED_SUMS_IN_FLIGHT;
 		stream->round_ps = (uint64_t)busy_ps(stream->settings, workload) / stream->chunks;
 	}
