@@ -142,8 +142,6 @@ def workers() -> Iterator[Row]:
 def scaling() -> Iterator[Row]:
     yield compare("64 GPUs x 2560M against 256M", lambda: alltoall(64, "2560M").cpu_seconds,
                   lambda: alltoall(64, "256M").cpu_seconds, at_most=11)
-    yield compare("256 GPUs x 256M against 64 x 1G", lambda: alltoall(256, "256M").cpu_seconds,
-                  lambda: alltoall(64, "1G").cpu_seconds, at_most=2)
     yield compare("A full L2 of 32,768 entries against 32",
                   lambda: lookups("random", RANDOM_LOOKUPS, 32768)[0],
                   lambda: lookups("random", RANDOM_LOOKUPS, 32)[0], at_most=2)

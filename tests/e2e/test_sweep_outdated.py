@@ -144,6 +144,8 @@ def test_a_file_that_changes_under_a_sweep_stops_it(linkmmu, tmp_path):
     ("alltoall --gpus 8 --size 64K --set page_size=4K --set walkers=4 --warmup 1", "timing"),
     ("alltoall --gpus 8 --size 4K --set fabric.route=address", "striping"),
     ("allreduce --gpus 8 --size 4K --preset ualink-200g", "striping"),
+    ("allreduce --algo tree --gpus 8 --size 4K --set fabric.credits=512", "chunks"),
+    ("broadcast --gpus 8 --size 4K --preset pcie5", "chunks"),
     # Two of the eight GPUs make all of its 32 walks.
     ("sendrecv --gpus 8 --size 64K --set page_size=4K --set walkers=8", "timing"),
 ])

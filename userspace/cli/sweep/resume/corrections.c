@@ -41,6 +41,14 @@ static bool stripes(const struct stored_row *row)
 	return is(row, "fabric.route", "address") && !is(row, "stations", "1");
 }
 
+static bool may_congest_with_chunks(const struct stored_row *row)
+{
+	if (is(row, "algo", "tree") && !is(row, "fabric.credits", "unlimited"))
+		return true;
+	return is(row, "stations", "1") && (is(row, "algo", "tree") || is(row, "algo", "switch") ||
+					    is(row, "workload", "broadcast"));
+}
+
 /* A collective's busiest GPU makes at most one in so many of the pod's walks. */
 static double walk_sharers(const struct stored_row *row)
 {
@@ -105,6 +113,11 @@ static const struct correction corrections[] = {
 		.model_version = 2,
 		.may_affect = stripes,
 		.cause = "striping over the stations (fabric.route=address) has been corrected",
+	},
+	{
+		.model_version = 2,
+		.may_affect = may_congest_with_chunks,
+		.cause = "the size and the order of their chunks have been corrected",
 	},
 	{
 		.model_version = 2,
