@@ -173,10 +173,11 @@ static int transmit(struct worker *worker, struct site *site, struct link *link,
 static inline uint64_t start_of(const struct worker *worker, const struct link *link,
 				struct queue *queue)
 {
-	const struct packet *packet = &queue->packets.items[queue->first];
+	const struct packet *packet;
 
 	if (queue->first == queue->packets.count)
 		return NEVER;
+	packet = &queue->packets.items[queue->first];
 	return max_u64(max_u64(packet->time_ps, link->free_ps),
 		       allowance_wait(&queue->credits, credits_of(link, packet), worker->end_ps));
 }
