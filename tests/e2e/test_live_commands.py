@@ -203,7 +203,7 @@ def test_the_manual_shows_what_its_examples_print(project, tmp_path):
     script = "".join(f"{line}\necho @\n" for line, _ in transcripts)
     printed = subprocess.run(["bash", "-ec", f"trap 'kill -KILL $(jobs -p) || :' EXIT\n{script}"],
                              cwd=project, text=True, stdout=subprocess.PIPE,
-                             stderr=subprocess.STDOUT)
+                             stderr=subprocess.STDOUT, timeout=300)
     assert printed.returncode == 0 and len(transcripts) > 10, printed.stdout
     for (line, shown), output in zip(transcripts, printed.stdout.split("@\n")):
         shapes = list(map(shape, output.splitlines()))
