@@ -5,7 +5,7 @@
 
 #include "fabric/engine.h"
 
-/* A strand's next step may meet a merged round, which so must be a small part of all. */
+/* An operation that starts late may meet a merged round, which so must be a small part of all. */
 #define ROUNDS_PER_JOB 256
 
 /* Rounds grow step by step, so that contention which is there from the start shows in time. */
@@ -66,7 +66,7 @@ static bool is_in_step(const struct fabric *fabric, const struct job *job)
 		    (into_page && into_page + each > fabric->page_size))
 			return false;
 	}
-	return !job->graph->dependencies.count;
+	return !job->graph->dependencies.count || job->graph->goes_in_waves;
 }
 
 static uint64_t longest_round_ps(const struct settings *settings, const struct graph *graph)
@@ -90,7 +90,7 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	/* In any other graph, transfers may first meet when long packets are under way. */
 	if (!job->graph->strands.count && !is_in_step(fabric, job))
 		return false;
-	task->longest_round_ps = job->graph->strands.count ?
+	task->longest_round_ps = graph_has_waits(job->graph) ?
 					 longest_round_ps(settings, job->graph) :
 					 NEVER;
 	return never_runs_short(fabric, fabric->config.placement ? cold_miss_ps(&settings->mmu) :

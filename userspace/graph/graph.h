@@ -103,6 +103,7 @@ struct graph {
 	uint32_t gpus;
 	bool keeps_expectations;
 	bool has_groups;
+	bool goes_in_waves; /* all GPUs wait alike, so their transfers start nearly together */
 	/* If not 0, later graphs each use about so much of an imported buffer, and no more needs memory. */
 	uint64_t sparse_bytes;
 	ARRAY(struct op) ops;

@@ -121,6 +121,7 @@ static int build_direct(const struct workload_request *request, struct workload 
 	if (workload_check_transfers(workload, pieces * rounds * (gpus - 1), error))
 		return -1;
 
+	workload->graph.goes_in_waves = true;
 	for (slice.owner = 0; slice.owner < gpus; slice.owner++) {
 		slice.span = span_of_gpu(slice.settings, workload, slice.owner);
 		if (slice.span.bytes)
