@@ -75,8 +75,8 @@ def test_a_run_of_hours_is_refused_before_it_starts(linkmmu, command, limit):
 
 
 def test_a_graph_that_cannot_fit_is_not_built(linkmmu):
-    assert need_under(linkmmu, ["run", "allreduce", "--algo", "direct", "--gpus", 1024, "--size", "1M"],
-                      32) > 100
+    words = "run allreduce --algo direct --gpus 1024 --size 1M".split()
+    assert need_under(linkmmu, words, 32) > 100
 
 
 def test_a_sweep_runs_the_points_that_fit(linkmmu):

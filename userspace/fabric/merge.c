@@ -5,7 +5,7 @@
 
 #include "fabric/engine.h"
 
-/* An operation that starts late may meet a merged round, which so must be a small part of all. */
+/* A strand's next step may meet a merged round, which so must be a small part of all. */
 #define ROUNDS_PER_JOB 256
 
 /* Rounds grow step by step, so that contention which is there from the start shows in time. */
@@ -90,7 +90,7 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	/* In any other graph, transfers may first meet when long packets are under way. */
 	if (!job->graph->strands.count && !is_in_step(fabric, job))
 		return false;
-	task->longest_round_ps = graph_has_waits(job->graph) ?
+	task->longest_round_ps = job->graph->strands.count ?
 					 longest_round_ps(settings, job->graph) :
 					 NEVER;
 	return never_runs_short(fabric, fabric->config.placement ? cold_miss_ps(&settings->mmu) :

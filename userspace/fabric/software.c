@@ -148,12 +148,14 @@ static int by_place_then_entry(const void *left, const void *right)
 						 compare_u64(a->source, b->source);
 }
 
+ARRAY_STRUCT(page_use_list, struct page_use);
+
 /* Every stream's first page comes before any second. Streams that share an entry ask once. */
 static int prefetch_first_pages(struct worker *worker, const struct site *site,
 				const struct task *task)
 {
 	const struct page_uses *uses = task->job->uses;
-	ARRAY(struct page_use) first = {};
+	struct page_use_list first = {};
 	int result = 0;
 
 	for (uint32_t i = uses->first[site->gpu]; !result && i < uses->first[site->gpu + 1]; i++) {

@@ -244,11 +244,11 @@ static int receive(struct worker *worker, struct site *site, const struct packet
 	if (packet->kind != PACKET_PROBE && !(packet->flags & PACKET_OWN)) {
 		arrival.sums = &tally->trips[translated];
 		arrival.latencies = job->latencies ? &tally->latencies : NULL;
+		if (job->latencies && !packet_fetches(packet))
+			arrival.round_trips = &tally->latencies.round_trip[translated];
 	}
 	if (unlikely(packet->kind == PACKET_RESPONSE))
 		return response_receive(worker, &arrival);
-	if (arrival.latencies && !packet_fetches(packet))
-		arrival.round_trips = &arrival.latencies->round_trip[translated];
 	arrival.back_ps = fabric_store_ps(fabric->settings) + network_ps(&arrival) +
 			  2 * fabric->settings->chip_latency_ps;
 

@@ -16,7 +16,7 @@ static bool add_tier(struct topology *topology, const struct settings *settings,
 		.rate = settings->fabric.bandwidth,
 		.latency_ps = settings->fabric.link_latency_ps,
 		.credits = settings->fabric.credits,
-		.lanes = settings->mmu.stations / planes,
+		.lanes = planes == 1 ? settings->mmu.stations : 1,
 		.tier = topology->tiers++,
 	};
 

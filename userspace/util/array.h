@@ -21,7 +21,7 @@ bool array_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_si
 /* Makes room for @wanted items in all. False, with the array as it was, without memory. */
 #define array_reserve(array, wanted)  \
 	((wanted) <= (array)->room || \
-	 array_grow(&(array)->items, &(array)->room, wanted, sizeof(*(array)->items)))
+	 array_grow(&(array)->items, &(array)->room, wanted, sizeof(typeof((array)->items[0]))))
 
 /* Returns the new, uninitialised last item, or NULL without memory. */
 #define array_push(array) \

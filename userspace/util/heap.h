@@ -11,7 +11,6 @@
 		typeof((heap)->items) nodes = (heap)->items;                                   \
 		size_t hole = (index);                                                         \
 		typeof(*nodes) rising = nodes[hole];                                           \
-                                                                                               \
 		for (; hole && before(&rising, &nodes[(hole - 1) / 2]); hole = (hole - 1) / 2) \
 			nodes[hole] = nodes[(hole - 1) / 2];                                   \
 		nodes[hole] = rising;                                                          \
@@ -21,7 +20,6 @@
 #define heap_push(heap, item, before)                                  \
 	({                                                             \
 		bool fits = array_append(heap, item);                  \
-                                                                       \
 		if (fits)                                              \
 			heap_sift_up(heap, (heap)->count - 1, before); \
 		fits;                                                  \
@@ -31,7 +29,6 @@
 	do {                                                                      \
 		typeof((heap)->items) nodes = (heap)->items;                      \
 		size_t hole = 0, last = --(heap)->count;                          \
-                                                                                  \
 		for (size_t child; (child = 2 * hole + 1) < last; hole = child) { \
 			child += before(&nodes[child + 1], &nodes[child]);        \
 			if (!before(&nodes[child], &nodes[last]))                 \

@@ -31,7 +31,9 @@ struct ring {
 static struct location piece_at(const struct ring *ring, const struct piece *piece, uint32_t hops,
 				enum buffer buffer)
 {
-	return location_at((piece->owner + hops) % ring->gpus, buffer, piece->span.offset);
+	uint32_t gpu = piece->owner + hops;
+
+	return location_at(gpu < ring->gpus ? gpu : gpu - ring->gpus, buffer, piece->span.offset);
 }
 
 /* In an all-reduce the whole sum overwrites each partial one, which it has read by then. */
