@@ -24,6 +24,22 @@ struct settings settings_with(const char *preset, const char *const *keys_and_va
 	return settings;
 }
 
+int run_once(const struct graph *graph, const struct settings *settings,
+	     const struct run_options *options, struct run_result *result, struct error *error)
+{
+	struct latencies latencies = {};
+	struct run run;
+	bool failed;
+
+	if (run_open(&run, graph, settings, options, error))
+		return -1;
+	failed = run_graph(&run, graph, 0, &latencies, result, error) || run_finish(&run, error);
+	run_result_take_tails(result, &latencies);
+	latencies_free(&latencies);
+	run_close(&run);
+	return failed ? -1 : 0;
+}
+
 struct run_result trial_run(const struct exercise *exercise, uint32_t workers)
 {
 	struct run_options options = {

@@ -11,6 +11,10 @@
 /* Those of @preset, but for @keys, which is names and values in turn, or NULL. */
 struct settings settings_with(const char *preset, const char *const *keys);
 
+/* One graph on a pod of its own, for a test that chooses the options or expects a failure. */
+int run_once(const struct graph *graph, const struct settings *settings,
+	     const struct run_options *options, struct run_result *result, struct error *error);
+
 /* All of its runs together, with data if the graph keeps expectations. Fails the test if one does. */
 struct run_result trial_run(const struct exercise *exercise, uint32_t workers);
 

@@ -156,6 +156,17 @@ static inline uint64_t fabric_response_ps(const struct fabric_settings *fabric)
 	return 2 * fabric->chip_latency_ps + fabric_network_ps(fabric);
 }
 
+/* The links over which a GPU stripes are the lanes of one port. Any other link is a port. */
+static inline uint32_t lanes_per_port(const struct settings *settings)
+{
+	return settings->fabric.route == ROUTE_ADDRESS ? settings->mmu.stations : 1;
+}
+
+static inline uint32_t ports_per_gpu(const struct settings *settings)
+{
+	return settings->fabric.route == ROUTE_ADDRESS ? 1 : settings->mmu.stations;
+}
+
 /* How many a request with @bytes of data takes. */
 static inline uint32_t credits_for(uint64_t bytes)
 {

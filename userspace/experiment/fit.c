@@ -10,7 +10,7 @@
 
 /*
  * Queues keep the room of their fullest moment, in the run's fabric and in the ideal one. So
- * these come from measured peaks, not from sizeof(). tests/e2e/test_fit.py holds them to that.
+ * these are fitted to measured peaks. tests/e2e/test_fit.py holds them to that.
  */
 #define BYTES_PER_PORT 500
 #define BYTES_PER_USED_PORT 9000
@@ -90,17 +90,6 @@ static int measure_placement(const struct experiment *experiment, struct extent 
 
 	plan_free(&plan);
 	return result;
-}
-
-/* Links over which a GPU stripes count as one. */
-static uint32_t ports_per_gpu(const struct settings *settings)
-{
-	return settings->fabric.route == ROUTE_PAIR ? settings->mmu.stations : 1;
-}
-
-static uint32_t lanes_per_port(const struct settings *settings)
-{
-	return settings->mmu.stations / ports_per_gpu(settings);
 }
 
 static void add_transfers(struct load *load, double count, uint64_t bytes,

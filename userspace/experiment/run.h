@@ -80,10 +80,6 @@ int run_graph(struct run *run, const struct graph *graph, uint64_t compute_ps,
 int run_finish(struct run *run, struct error *error);
 void run_close(struct run *run);
 
-/* All of the above, for one graph. */
-int run_once(const struct graph *graph, const struct settings *settings,
-	     const struct run_options *options, struct run_result *result, struct error *error);
-
 int run_read_counters(const struct placement *placement, uint32_t gpu,
 		      struct linkmmu_counters *counters, struct error *error);
 

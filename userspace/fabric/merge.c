@@ -50,7 +50,7 @@ static bool never_runs_short(const struct fabric *fabric, uint64_t miss_ps)
 	return true;
 }
 
-/* Whether all transfers start together, end together, and reach a new page together. */
+/* Whether all transfers, or all of a wave, start, end and reach a new page together. */
 static bool is_in_step(const struct fabric *fabric, const struct job *job)
 {
 	uint64_t each = 0;

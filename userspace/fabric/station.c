@@ -181,9 +181,7 @@ static void count_requests(const struct arrival *arrival)
 	sums->queue_ps += requests * packet->queued_ps + arrival->lanes_late_ps;
 	sums->station_ps += arrival->at_station_ps - arrival->lanes_late_ps;
 	if (!packet_fetches(packet))
-		sums->whole_ps += requests *
-					  (packet->time_ps - packet->left_ps + arrival->back_ps) +
-				  arrival->at_station_ps;
+		sums->whole_ps += requests * round_trip_ps(arrival, 0) + arrival->at_station_ps;
 }
 
 int station_finish(struct worker *worker, const struct packet *packet, uint64_t time_ps,

@@ -16,7 +16,7 @@ static bool add_tier(struct topology *topology, const struct settings *settings,
 		.rate = settings->fabric.bandwidth,
 		.latency_ps = settings->fabric.link_latency_ps,
 		.credits = settings->fabric.credits,
-		.lanes = planes == 1 ? settings->mmu.stations : 1,
+		.lanes = lanes_per_port(settings),
 		.tier = topology->tiers++,
 	};
 
@@ -36,7 +36,7 @@ int topology_one_level(struct topology *topology, const struct settings *setting
 		       struct error *error)
 {
 	/* Switches over which all traffic is striped act as one. */
-	uint32_t planes = settings->fabric.route == ROUTE_PAIR ? settings->mmu.stations : 1;
+	uint32_t planes = ports_per_gpu(settings);
 	bool ok = true;
 
 	*topology = (struct topology){ .gpus = gpus };

@@ -55,10 +55,4 @@ static inline uint32_t channel_by_station(const struct settings *settings, uint3
 	return (station + stations - (from + to) % stations) % stations;
 }
 
-/* Whether all that a GPU sends shares one link, or one bundle of them. */
-static inline bool has_one_port(const struct settings *settings)
-{
-	return settings->fabric.route == ROUTE_ADDRESS || settings->mmu.stations == 1;
-}
-
 #endif /* WORKLOADS_CHANNELS_H */

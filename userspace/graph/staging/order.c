@@ -11,10 +11,9 @@ static uint64_t capped_ps(__uint128_t ps)
 uint64_t sending_ps(const struct settings *settings, uint64_t bytes)
 {
 	const struct fabric_settings *fabric = &settings->fabric;
-	uint64_t links = fabric->route == ROUTE_ADDRESS ? settings->mmu.stations : 1;
 	__uint128_t on_wire = bytes + bytes / fabric->request * fabric->overhead;
 
-	return capped_ps(on_wire * PS_PER_SECOND / fabric->bandwidth / links);
+	return capped_ps(on_wire * PS_PER_SECOND / fabric->bandwidth / lanes_per_port(settings));
 }
 
 static uint64_t end_ps(const struct turn *turn, const struct graph *graph,

@@ -17,7 +17,7 @@
 static double link_time_ps(const struct settings *settings, uint64_t bytes)
 {
 	const struct fabric_settings *fabric = &settings->fabric;
-	double credit_trip_ps = (double)(2 * fabric->link_latency_ps + fabric->switch_latency_ps);
+	double credit_trip_ps = (double)fabric_network_ps(fabric);
 	double tag_trip_ps = (double)(2 * hop_latency_ps(settings) - fabric->memory_latency_ps);
 	double requests = (double)bytes / (double)fabric->request;
 	double time_ps = fmax(wire_time_ps(settings, bytes), requests / fabric->tags * tag_trip_ps);
@@ -45,8 +45,7 @@ static uint64_t link_room(const struct fabric_settings *fabric)
 static uint64_t chunks_for_room(const struct pipeline *pipeline, const struct pipeline_shape *shape)
 {
 	const struct fabric_settings *fabric = &pipeline->settings->fabric;
-	uint64_t ports = fabric->route == ROUTE_ADDRESS ? pipeline->settings->mmu.stations : 1;
-	uint64_t room = ports * link_room(fabric) * pipeline->channels;
+	uint64_t room = lanes_per_port(pipeline->settings) * link_room(fabric) * pipeline->channels;
 
 	if (shape->converging < 2)
 		return 1;
@@ -111,7 +110,7 @@ uint32_t pipeline_forward(const struct pipeline *pipeline, uint32_t after, struc
 			       channel_by_station(pipeline->settings, from.gpu, to.gpu, channel));
 
 	/* Chunks that took turns would all end late, and how late would depend on the burst. */
-	if (has_one_port(pipeline->settings))
+	if (ports_per_gpu(pipeline->settings) == 1)
 		graph_keep_order(pipeline->graph, op);
 	return op;
 }

@@ -57,7 +57,7 @@ static uint64_t wanted_chunks(const struct settings *settings, const struct work
 {
 	uint64_t stream_bytes = workload->size / workload->graph.gpus / workload->channels;
 	double link_ps = wire_time_ps(settings, workload->size / settings->mmu.stations);
-	uint64_t hops = has_one_port(settings) ? HOPS_PER_PACED_ROUND : HOPS_PER_ROUND;
+	uint64_t hops = ports_per_gpu(settings) == 1 ? HOPS_PER_PACED_ROUND : HOPS_PER_ROUND;
 	double rounds = link_ps / (double)(hops * hop_latency_ps(settings));
 
 	if (settings->collective.chunk != AUTOMATIC)
@@ -90,7 +90,7 @@ static void plan_chunks(const struct workload *workload, struct stream *stream)
 	 * Where all streams meet they would fall into step, with all sums and then all multicasts
 	 * at once, and any small delay would change the time by a tenth. So they go by the clock.
 	 */
-	if (has_one_port(stream->settings)) {
+	if (ports_per_gpu(stream->settings) == 1) {
 		stream->sums_in_flight = MAX_PACED_SUMS_IN_FLIGHT;
 		stream->round_ps = (uint64_t)busy_ps(stream->settings, workload) / stream->chunks;
 	}
