@@ -8,12 +8,18 @@ void graph_init(struct graph *graph, uint32_t gpus, bool keep_expectations)
 	*graph = (struct graph){ .gpus = gpus, .keeps_expectations = keep_expectations };
 }
 
+void strands_free(struct strands *strands)
+{
+	(strands->free ?: free)(strands->state);
+}
+
 void graph_free(struct graph *graph)
 {
+	array_free(&graph->members);
 	array_free(&graph->ops);
 	array_free(&graph->dependencies);
 	array_free(&graph->expectations);
-	free(graph->strands.state);
+	strands_free(&graph->strands);
 }
 
 static int check_range(struct graph *graph, struct location at, uint64_t bytes)
@@ -221,7 +227,7 @@ int graph_write_out(struct graph *graph, struct error *error)
 				graph_depend(graph, number - 1, number);
 		}
 	}
-	free(strands.state);
+	strands_free(&strands);
 	return graph_finish(graph, error);
 }
 

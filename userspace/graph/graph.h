@@ -93,6 +93,7 @@ struct expectation {
 struct strands {
 	/* Gives the operation at @step of @strand, or returns false past its end. Any thread may call. */
 	bool (*step)(const void *state, uint32_t strand, uint32_t step, struct op *op);
+	void (*free)(void *state); /* NULL for free() */
 	void *state; /* freed with the graph */
 	uint64_t transfers;
 	uint64_t bytes_sent;
@@ -106,6 +107,7 @@ struct graph {
 	bool goes_in_waves; /* all GPUs wait alike, so their transfers start nearly together */
 	/* If not 0, later graphs each use about so much of an imported buffer, and no more needs memory. */
 	uint64_t sparse_bytes;
+	ARRAY(uint32_t) members; /* the GPUs that graph_seat() has moved it to; none means all */
 	ARRAY(struct op) ops;
 	ARRAY(struct dependency) dependencies;
 	ARRAY(struct expectation) expectations;
@@ -117,6 +119,7 @@ struct graph {
 /* Only a run with data needs expectations, and a large pod has a million. */
 void graph_init(struct graph *graph, uint32_t gpus, bool keep_expectations);
 void graph_free(struct graph *graph);
+void strands_free(struct strands *strands);
 
 /* These return the new operation's number. Check for failure once, with graph_finish(). */
 uint32_t graph_add(struct graph *graph, struct op op);

@@ -81,7 +81,7 @@ int workload_write_out(struct workload *workload, struct error *error)
 
 int workload_finish(struct workload *workload, struct error *error)
 {
-	if (!graph_finish(&workload->graph, error))
+	if (!graph_finish(&workload->graph, error) && !routine_finish(&workload->routine, error))
 		return 0;
 	workload_free(workload);
 	return -1;
@@ -90,6 +90,7 @@ int workload_finish(struct workload *workload, struct error *error)
 void workload_free(struct workload *workload)
 {
 	graph_free(&workload->graph);
+	routine_free(&workload->routine);
 	if (workload->phases.ops)
 		workload->phases.ops->free(workload->phases.state);
 }

@@ -3,14 +3,15 @@
 #ifndef WORKLOADS_WORKLOAD_H
 #define WORKLOADS_WORKLOAD_H
 
-#include "graph/graph.h"
 #include "config/settings.h"
+#include "workloads/routine.h"
 
 #define WORKLOAD_MAX_TRANSFERS (1 << 25)
 
 struct workload_request {
 	const struct settings *settings;
 	uint32_t gpus; /* 0 if not given */
+	const uint32_t *seats; /* the pod's GPU of each rank; NULL if rank i is on GPU i */
 	uint64_t size; /* of the larger of one GPU's two buffers, as in nccl-tests */
 	const char *path; /* for a workload that comes from a file */
 	const char *algo; /* NULL for the default */
@@ -49,6 +50,7 @@ struct phases {
 
 struct workload {
 	struct graph graph;
+	struct routine routine; /* without steps, an iteration is the graph */
 	struct phases phases;
 	char collective[32]; /* "alltoall", for example */
 	char mislabelled[192]; /* why a file is not the collective that it says, or empty */

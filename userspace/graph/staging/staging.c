@@ -181,6 +181,8 @@ static int stage(struct graph *graph, const struct settings *settings, bool regi
 
 	stager.staged.expectations = graph->expectations;
 	graph->expectations.items = NULL;
+	stager.staged.members = graph->members;
+	graph->members.items = NULL;
 	graph_free(graph);
 	*graph = stager.staged;
 	return result;

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "workloads/routine.h"
+
+#include "util/units.h"
+
+#define MAX_WAITS (1U << 30)
+
+static bool has_room(struct routine *routine, size_t count, size_t limit, const char *noun)
+{
+	if (!routine->error.status && count >= limit)
+		error_set(&routine->error, STATUS_BAD_INPUT, "the workload has over %s %s",
+			  format_grouped(limit).text, noun);
+	return !routine->error.status;
+}
+
+uint32_t routine_add_shape(struct routine *routine, uint32_t buffers)
+{
+	if (!has_room(routine, routine->shapes.count, ROUTINE_MAX_STEPS, "different operations") ||
+	    !has_room(routine, buffers, ROUTINE_MAX_BUFFER_SETS, "sets of buffers"))
+		return 0;
+	if (!array_append(&routine->shapes, (struct shape){ buffers }))
+		(void)error_no_memory(&routine->error);
+	routine->buffer_sets = max_u64(routine->buffer_sets, buffers);
+	return routine->shapes.count - 1;
+}
+
+uint32_t routine_add_step(struct routine *routine, uint64_t compute_ps, uint32_t shape)
+{
+	struct routine_step step = { compute_ps, shape, routine->waits.count };
+
+	if (!has_room(routine, routine->steps.count, ROUTINE_MAX_STEPS, "steps"))
+		return 0;
+	if (!array_append(&routine->steps, step))
+		(void)error_no_memory(&routine->error);
+	return routine->steps.count - 1;
+}
+
+void routine_wait(struct routine *routine, uint32_t earlier)
+{
+	if (!has_room(routine, routine->waits.count, MAX_WAITS, "dependencies"))
+		return;
+	if (earlier + 1UL >= routine->steps.count)
+		error_set(&routine->error, STATUS_FAILED, "a step cannot wait for step %u",
+			  earlier);
+	else if (array_append(&routine->waits, earlier))
+		routine->steps.items[routine->steps.count - 1].end_wait++;
+	else
+		(void)error_no_memory(&routine->error);
+}
+
+void routine_append(struct routine *routine, uint64_t compute_ps, uint32_t shape)
+{
+	uint32_t step = routine_add_step(routine, compute_ps, shape);
+
+	if (step)
+		routine_wait(routine, step - 1);
+}
+
+int routine_finish(const struct routine *routine, struct error *error)
+{
+	if (!routine->error.status)
+		return 0;
+	*error = routine->error;
+	return -1;
+}
+
+void routine_free(struct routine *routine)
+{
+	if (routine->ops)
+		routine->ops->free(routine->state);
+	array_free(&routine->steps);
+	array_free(&routine->waits);
+	array_free(&routine->shapes);
+}
