@@ -36,7 +36,7 @@ static void check_staleness(struct lmmu *mmu, const struct linkmmu_burst *burst,
 {
 	struct lmmu_leaf live = lmmu_pgtable_lookup(&mmu->table, burst->npa);
 
-	if (used.pte == live.pte && used.level == live.level)
+	if (lmmu_leaf_equal(used, live))
 		return;
 	done->flags |= LINKMMU_COMPLETION_STALE;
 	if (burst->op == LINKMMU_OP_PREFETCH)

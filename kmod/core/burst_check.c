@@ -44,7 +44,7 @@ static enum linkmmu_reason check_span(const struct lmmu *mmu, const struct linkm
 	u64 length = (u64)burst->count * burst->bytes;
 	bool physical = burst->flags & LINKMMU_BURST_PHYSICAL;
 	u32 in_first_page = LINKMMU_PAGE_4K - (burst->npa & (LINKMMU_PAGE_4K - 1));
-	unsigned int level;
+	unsigned int shift;
 
 	if (!lmmu_range_fits(burst->npa, length))
 		return physical ? LINKMMU_ERR_SPA_RANGE : LINKMMU_ERR_NPA_RANGE;
@@ -52,8 +52,8 @@ static enum linkmmu_reason check_span(const struct lmmu *mmu, const struct linkm
 		return LINKMMU_OK;
 
 	if (!physical) {
-		level = lmmu_pgtable_lookup(&mmu->table, burst->npa).level;
-		if (lmmu_tag(burst->npa, level) != lmmu_tag(burst->npa + length - 1, level))
+		shift = lmmu_pgtable_lookup(&mmu->table, burst->npa).shift;
+		if (burst->npa >> shift != (burst->npa + length - 1) >> shift)
 			return LINKMMU_ERR_CROSSES_PAGE;
 	}
 

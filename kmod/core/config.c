@@ -110,7 +110,7 @@ enum linkmmu_reason lmmu_config_check(struct linkmmu_config *config, u32 max_ent
 		LINKMMU_ERR_FLAGS);
 	require(&checker, config->stations && config->stations <= LMMU_MAX_STATIONS,
 		&config->stations, LINKMMU_ERR_STATION_COUNT);
-	require(&checker, lmmu_page_level(config->page_size) >= 0, &config->page_size,
+	require(&checker, lmmu_page_shift(config->page_size) >= 0, &config->page_size,
 		LINKMMU_ERR_PAGE_SIZE);
 	check_tlb(&checker, &config->l1, config->stations);
 	check_tlb(&checker, &config->l2, 1);

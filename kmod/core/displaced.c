@@ -43,11 +43,11 @@ bool lmmu_displaced_forget(struct lmmu_displaced *displaced, u64 tag)
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_displaced_forget);
 
-unsigned int lmmu_displaced_take(struct lmmu_displaced *displaced, u64 npa)
+unsigned int lmmu_displaced_take(struct lmmu_displaced *displaced, u64 npa, u64 sizes)
 {
 	unsigned int count = 0;
 
-	for (unsigned int level = 0; level < LMMU_LEAF_LEVELS; level++)
-		count += lmmu_displaced_forget(displaced, lmmu_tag(npa, level));
+	for (; sizes; sizes &= sizes - 1)
+		count += lmmu_displaced_forget(displaced, lmmu_tag(npa, __ffs64(sizes)));
 	return count;
 }

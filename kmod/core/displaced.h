@@ -21,7 +21,7 @@ void lmmu_displaced_add(struct lmmu_displaced *displaced, u64 tag);
 /* Returns whether it was there. */
 bool lmmu_displaced_forget(struct lmmu_displaced *displaced, u64 tag);
 
-/* Forgets the tags that cover @npa, and returns how many there were. */
-unsigned int lmmu_displaced_take(struct lmmu_displaced *displaced, u64 npa);
+/* Forgets the tags of these @sizes that cover @npa, and returns how many there were. */
+unsigned int lmmu_displaced_take(struct lmmu_displaced *displaced, u64 npa, u64 sizes);
 
 #endif /* LMMU_DISPLACED_H */

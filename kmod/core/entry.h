@@ -7,7 +7,7 @@
 #include "core/yield.h"
 
 #define LMMU_NO_SLOT U32_MAX
-#define LMMU_TAG_LEVEL_SHIFT 56
+#define LMMU_TAG_PAGE_BITS 56
 
 /* 2^64 over the golden ratio, which spreads neighbouring pages most evenly. */
 #define LMMU_FIBONACCI 0x9e3779b97f4a7c15ULL
@@ -35,31 +35,31 @@ struct lmmu_entry {
 };
 
 /* Never 0, and different for pages of different sizes. */
-static inline u64 lmmu_tag(u64 npa, unsigned int level)
+static inline u64 lmmu_tag(u64 npa, unsigned int shift)
 {
-	return (npa >> lmmu_level_shift(level)) | ((u64)(level + 1) << LMMU_TAG_LEVEL_SHIFT);
+	return (npa >> shift) | ((u64)shift << LMMU_TAG_PAGE_BITS);
 }
 
-static inline unsigned int lmmu_tag_level(u64 tag)
+static inline unsigned int lmmu_tag_shift(u64 tag)
 {
-	return (tag >> LMMU_TAG_LEVEL_SHIFT) - 1;
+	return tag >> LMMU_TAG_PAGE_BITS;
 }
 
 static inline u64 lmmu_tag_page(u64 tag)
 {
-	return tag & (BIT_ULL(LMMU_TAG_LEVEL_SHIFT) - 1);
+	return tag & (BIT_ULL(LMMU_TAG_PAGE_BITS) - 1);
 }
 
 static inline bool lmmu_tag_overlaps(u64 tag, u64 first, u64 last)
 {
-	unsigned int shift = lmmu_level_shift(lmmu_tag_level(tag));
+	unsigned int shift = lmmu_tag_shift(tag);
 
 	return lmmu_tag_page(tag) >= first >> shift && lmmu_tag_page(tag) <= last >> shift;
 }
 
 static inline struct lmmu_leaf lmmu_entry_leaf(const struct lmmu_entry *entry)
 {
-	return (struct lmmu_leaf){ entry->pte, lmmu_tag_level(entry->tag) };
+	return (struct lmmu_leaf){ entry->pte, lmmu_tag_shift(entry->tag) };
 }
 
 /* @entry may be NULL. */

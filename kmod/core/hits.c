@@ -19,7 +19,7 @@ static noinline u32 hits_before_first_use(const struct lmmu_hit *hits, u32 count
 
 /* Changes nothing. In a short loop of its own, its cache misses overlap. */
 static __always_inline u32 find_entries(const struct lmmu *mmu, const struct lmmu_hits *hits,
-					unsigned int level)
+					unsigned int shift)
 {
 	const struct linkmmu_burst *burst = hits->bursts, *end = burst + hits->count;
 	struct lmmu_station *stations = mmu->hierarchy->stations;
@@ -33,7 +33,7 @@ static __always_inline u32 find_entries(const struct lmmu *mmu, const struct lmm
 		if (unlikely(burst->station >= nr_stations))
 			break;
 		station = &stations[array_index_nospec(burst->station, nr_stations)];
-		entry = lmmu_sets_find(&station->l1.tlb.sets, lmmu_tag(burst->npa, level));
+		entry = lmmu_sets_find(&station->l1.tlb.sets, lmmu_tag(burst->npa, shift));
 		if (unlikely(!entry || burst->time_ps >= station->l1.tlb.fills.next_due_ps))
 			break;
 		*found++ = (struct lmmu_hit){ station, entry };
@@ -43,13 +43,13 @@ static __always_inline u32 find_entries(const struct lmmu *mmu, const struct lmm
 						    count;
 }
 
-/* Inlined for each @level, so that shifts and masks are constants. */
+/* Inlined for each common @shift, so that shifts and masks are constants. */
 static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits,
-				      unsigned int level)
+				      unsigned int shift)
 {
 	const struct lmmu_hit *hit = hits->scratch;
 	const struct linkmmu_burst *burst = hits->bursts;
-	const struct linkmmu_burst *end = burst + find_entries(mmu, hits, level);
+	const struct linkmmu_burst *end = burst + find_entries(mmu, hits, shift);
 	u32 most_requests = min_t(u64, hits->room - hits->count + 1, LMMU_MAX_BURST_REQUESTS);
 	u64 latency_ps = mmu->hierarchy->stations->l1.latency_ps, requests = 0, bytes = 0;
 	struct linkmmu_completion *done = hits->completions;
@@ -61,12 +61,12 @@ static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *
 		u64 last_ps = time_ps + (count - 1) * burst->interval_ps;
 		struct lmmu_station *station = hit->station;
 		struct lmmu_entry *entry = hit->entry;
-		struct lmmu_leaf leaf = { entry->pte, level };
+		struct lmmu_leaf leaf = { entry->pte, shift };
 
 		if (unlikely(!lmmu_is_plain(burst) || count - 1 >= most_requests ||
 			     time_ps < clock_ps || time_ps < station->last_arrival_ps ||
 			     last_ps >= station->l1.tlb.fills.next_due_ps ||
-			     !lmmu_fits_page(burst, length, lmmu_level_size(level)) ||
+			     !lmmu_fits_page(burst, length, lmmu_leaf_size(leaf)) ||
 			     !lmmu_is_permitted(leaf.pte, burst)))
 			break;
 
@@ -97,10 +97,12 @@ u32 lmmu_serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits)
 
 	switch (mmu->config.page_size) {
 	case LINKMMU_PAGE_4K:
-		return serve_hits(mmu, hits, 0);
+		return serve_hits(mmu, hits, lmmu_level_shift(0));
 	case LINKMMU_PAGE_2M:
-		return serve_hits(mmu, hits, 1);
+		return serve_hits(mmu, hits, lmmu_level_shift(1));
+	case LINKMMU_PAGE_1G:
+		return serve_hits(mmu, hits, lmmu_level_shift(2));
 	default:
-		return serve_hits(mmu, hits, 2);
+		return serve_hits(mmu, hits, __ffs(mmu->config.page_size));
 	}
 }

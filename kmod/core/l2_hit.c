@@ -12,8 +12,7 @@ static bool is_acceptable(const struct lmmu *mmu, const struct lmmu_station *sta
 {
 	return burst->count - 1 < LMMU_MAX_BURST_REQUESTS &&
 	       burst->time_ps >= max(mmu->clock_ps, station->last_arrival_ps) &&
-	       lmmu_fits_page(burst, (u64)burst->count * burst->bytes,
-			      lmmu_level_size(leaf.level)) &&
+	       lmmu_fits_page(burst, (u64)burst->count * burst->bytes, lmmu_leaf_size(leaf)) &&
 	       lmmu_is_permitted(leaf.pte, burst);
 }
 
@@ -30,9 +29,9 @@ static struct lmmu_entry *plain_hit(const struct lmmu_tlb *l2, u64 npa, u64 l2_p
 {
 	struct lmmu_entry *entry;
 
-	if (!l2->levels || l2->fills.next_due_ps <= max(l2_ps, l2->clock_ps))
+	if (!l2->page_sizes || l2->fills.next_due_ps <= max(l2_ps, l2->clock_ps))
 		return NULL;
-	entry = lmmu_sets_find(&l2->sets, lmmu_tag(npa, __ffs(l2->levels)));
+	entry = lmmu_sets_find(&l2->sets, lmmu_tag(npa, __ffs64(l2->page_sizes)));
 	return lmmu_entry_is_due(entry, l2_ps) && !(entry->marks & LMMU_MARK_UNUSED) ? entry : NULL;
 }
 

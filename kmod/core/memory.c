@@ -40,7 +40,7 @@ enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64
 	region = kzalloc(sizeof(*region), LMMU_GFP);
 	if (!region)
 		return LINKMMU_ERR_NO_MEMORY;
-	region->spas = (struct lmmu_pages){ .address = spa, .length = length };
+	region->spas = (struct lmmu_pages){ spa, length, .shift = LMMU_PAGE_SHIFT };
 
 	reason = lmmu_pin_create(address, length >> LMMU_PAGE_SHIFT, &region->pin);
 	if (reason) {

@@ -161,7 +161,7 @@ struct lmmu_leaf lmmu_miss(struct lmmu *mmu, const struct linkmmu_burst *burst,
 	} else if (hierarchy->prefetcher->predict && !lmmu_permission(leaf.pte, burst)) {
 		struct lmmu_miss miss = {
 			.npa = burst->npa,
-			.page_size = lmmu_level_size(leaf.level),
+			.page_size = lmmu_leaf_size(leaf),
 			.station = burst->station,
 			.source = burst->source,
 			.outcome = done->outcome,

@@ -69,7 +69,7 @@ void lmmu_get_counters(const struct lmmu *mmu, struct linkmmu_counters *counters
 	*counters = mmu->counters;
 	counters->id = mmu->id;
 	counters->clock_ps = mmu->clock_ps;
-	counters->table_pages = mmu->table.pages;
+	counters->table_pages = mmu->table.pages + mmu->table.folded_pages;
 	counters->mapped_bytes = mmu->table.mapped_bytes;
 	counters->pinned_bytes = mmu->memory.regions.mapped_bytes;
 	counters->outside_changes = mmu->outside_changes;

@@ -31,7 +31,8 @@ static inline void lmmu_note_missed(struct lmmu *mmu, const struct linkmmu_burst
 				    struct lmmu_tlb *tlb)
 {
 	if (tlb->displaced && burst->op != LINKMMU_OP_PREFETCH)
-		mmu->counters.prefetch_victims += lmmu_displaced_take(tlb->displaced, burst->npa);
+		mmu->counters.prefetch_victims += lmmu_displaced_take(tlb->displaced, burst->npa,
+								      tlb->page_sizes);
 }
 
 #endif /* LMMU_PAYOFF_H */

@@ -3,6 +3,9 @@
  * A five-level page table. Between calls no table but the root is empty. The
  * caller serialises access, and has checked that ranges fit and are not empty.
  *
+ * A sparse map leaves the tables that it would fill whole *folded*: the entry above
+ * stands for them. No lookup can tell, and a table is made when a change cuts through it.
+ *
  * A map is two steps, so that its caller can fail in between:
  * lmmu_pgtable_prepare(), then lmmu_pgtable_commit() or lmmu_pgtable_cancel().
  */
@@ -14,6 +17,7 @@
 struct lmmu_pgtable {
 	u64 *root;
 	u64 mapped_bytes;
+	u64 folded_pages; /* that hardware would need besides */
 	u32 pages;
 	u32 max_pages;
 };
@@ -22,7 +26,8 @@ struct lmmu_pgtable {
 struct lmmu_pages {
 	u64 address;
 	u64 length;
-	unsigned int level;
+	unsigned int shift;
+	bool sparse;
 };
 
 enum linkmmu_reason lmmu_pgtable_init(struct lmmu_pgtable *table, u32 max_pages);
@@ -31,10 +36,16 @@ void lmmu_pgtable_destroy(struct lmmu_pgtable *table);
 struct lmmu_leaf lmmu_pgtable_lookup(const struct lmmu_pgtable *table, u64 address);
 
 /*
- * Finds the first leaf that overlaps [*address, last] and moves *address to its
+ * Finds the first page that overlaps [*address, last] and moves *address to its
  * start. The pte is 0 if there is none.
  */
 struct lmmu_leaf lmmu_pgtable_next(const struct lmmu_pgtable *table, u64 *address, u64 last);
+
+/*
+ * The size of the aligned range around a mapped @address that is one page or one folded
+ * table. Its pages lead to consecutive addresses, and can be far too many to visit.
+ */
+u64 lmmu_pgtable_span(const struct lmmu_pgtable *table, u64 address);
 
 /* Checks that the range is free, or with @replace holds only pages of this size. */
 enum linkmmu_reason lmmu_pgtable_prepare(struct lmmu_pgtable *table, struct lmmu_pages pages,
@@ -48,7 +59,13 @@ void lmmu_pgtable_commit(struct lmmu_pgtable *table, struct lmmu_pages pages, u6
 enum linkmmu_reason lmmu_pgtable_measure(const struct lmmu_pgtable *table, u64 address, u64 length,
 					 u64 *mapped_bytes);
 
-/* Removes every page that overlaps the range, and the tables that this leaves empty. */
+/* Makes the folded tables that the ends of the range cut through. */
+enum linkmmu_reason lmmu_pgtable_isolate(struct lmmu_pgtable *table, u64 address, u64 length);
+
+/*
+ * Removes the pages in the range, and the tables that this leaves empty. The range is
+ * the whole space, or that of a map, or has been measured and isolated.
+ */
 void lmmu_pgtable_unmap(struct lmmu_pgtable *table, u64 address, u64 length);
 
 #endif /* LMMU_PGTABLE_H */

@@ -3,10 +3,14 @@
  * The geometry of a page table, and the format of its entries.
  *
  * Levels count from the bottom: an entry at level 0 spans 4 KiB, at 1 2 MiB, at
- * 2 1 GiB, and level 4 is the root. Only levels 0 to 2 hold leaves.
+ * 2 1 GiB, and level 4 is the root. Only levels 0 to 2 hold leaves. A page of a size
+ * in between is a run of leaves: 16 of level 0 for 64 KiB, 256 of level 1 for 512 MiB.
+ * A size is given by its shift, which is its logarithm.
  *
- *   leaf:   | 60..16 page number | 15..6 GPU | 5 any GPU | 4..2 rights | 1 | 1 |
- *   table:  | 63..2 where the host keeps the next table                | 0 | 1 |
+ *   leaf:   | 61..17 page number | 0 | 15..6 GPU | 5 any GPU | 4..2 rights | 1 | 1 |
+ *   table:  | 63..2 where the host keeps the next table                    | 0 | 1 |
+ *
+ * pgtable.c has a third kind of entry, which never leaves it.
  */
 #ifndef LMMU_PTE_H
 #define LMMU_PTE_H
@@ -15,8 +19,8 @@
 
 #define LMMU_LEVELS 5
 #define LMMU_ROOT_LEVEL (LMMU_LEVELS - 1)
-#define LMMU_LEAF_LEVELS 3
 #define LMMU_PAGE_SHIFT 12
+#define LMMU_MAX_PAGE_SHIFT 30
 #define LMMU_LEVEL_BITS 9
 #define LMMU_TABLE_ENTRIES BIT(LMMU_LEVEL_BITS)
 
@@ -26,12 +30,12 @@
 #define LMMU_PTE_RIGHTS_SHIFT 2
 #define LMMU_PTE_ANY_GPU BIT_ULL(5)
 #define LMMU_PTE_GPU_SHIFT 6
-#define LMMU_PTE_PAGE_SHIFT 16
+#define LMMU_PTE_PAGE_SHIFT 17
 
-/* Where a walk ends: at a leaf, or at an empty entry, whose pte is 0. */
+/* Where a walk ends: at a page, or at an empty entry, whose pte is 0. */
 struct lmmu_leaf {
 	u64 pte;
-	unsigned int level;
+	unsigned int shift;
 };
 
 static inline unsigned int lmmu_level_shift(unsigned int level)
@@ -44,13 +48,28 @@ static inline u64 lmmu_level_size(unsigned int level)
 	return BIT_ULL(lmmu_level_shift(level));
 }
 
-/* The level whose leaves have this size, or -1. */
-static inline int lmmu_page_level(u64 page_size)
+/* The level that holds the leaves of a page of this size. */
+static inline unsigned int lmmu_shift_level(unsigned int shift)
 {
-	for (int level = 0; level < LMMU_LEAF_LEVELS; level++)
-		if (page_size == lmmu_level_size(level))
-			return level;
-	return -1;
+	return (shift - LMMU_PAGE_SHIFT) / LMMU_LEVEL_BITS;
+}
+
+static inline u64 lmmu_leaf_size(struct lmmu_leaf leaf)
+{
+	return BIT_ULL(leaf.shift);
+}
+
+static inline bool lmmu_leaf_equal(struct lmmu_leaf a, struct lmmu_leaf b)
+{
+	return a.pte == b.pte && a.shift == b.shift;
+}
+
+/* The shift of a page size, or -1 if there are no such pages. */
+static inline int lmmu_page_shift(u64 page_size)
+{
+	if (page_size < BIT(LMMU_PAGE_SHIFT) || page_size > BIT(LMMU_MAX_PAGE_SHIFT))
+		return -1;
+	return is_power_of_2(page_size) ? (int)__ffs(page_size) : -1;
 }
 
 static inline bool lmmu_range_fits(u64 address, u64 length)
@@ -68,9 +87,9 @@ static inline u64 lmmu_pte_make(u64 address, u16 rights, u16 gpu)
 }
 
 /* Added to a leaf, this makes it point one page further. */
-static inline u64 lmmu_pte_step(unsigned int level)
+static inline u64 lmmu_pte_step(unsigned int shift)
 {
-	return BIT_ULL(LMMU_PTE_PAGE_SHIFT + level * LMMU_LEVEL_BITS);
+	return BIT_ULL(LMMU_PTE_PAGE_SHIFT + shift - LMMU_PAGE_SHIFT);
 }
 
 static inline u16 lmmu_pte_rights(u64 pte)
@@ -108,7 +127,7 @@ static inline bool lmmu_pte_allows(u64 pte, u8 op)
 static inline u64 lmmu_leaf_translate(struct lmmu_leaf leaf, u64 address)
 {
 	return (leaf.pte >> LMMU_PTE_PAGE_SHIFT << LMMU_PAGE_SHIFT) |
-	       (address & (lmmu_level_size(leaf.level) - 1));
+	       (address & (lmmu_leaf_size(leaf) - 1));
 }
 
 static inline void *lmmu_pte_pointer(u64 pte)

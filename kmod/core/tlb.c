@@ -22,14 +22,14 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_destroy);
 void lmmu_tlb_clear(struct lmmu_tlb *tlb)
 {
 	/* One that has never awaited anything is clear already, however large. */
-	if (tlb->levels) {
+	if (tlb->page_sizes) {
 		lmmu_fills_clear(&tlb->fills);
 		lmmu_sets_clear(&tlb->sets);
 	}
 	lmmu_history_destroy(&tlb->history);
 	lmmu_displaced_destroy(tlb->displaced);
 	tlb->displaced = NULL;
-	tlb->levels = 0;
+	tlb->page_sizes = 0;
 	tlb->clock_ps = 0;
 	tlb->gone_busy_until_ps = 0;
 }
@@ -93,23 +93,23 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_land_fills);
 struct lmmu_entry *lmmu_tlb_find(const struct lmmu_tlb *tlb, u64 npa, u64 time_ps)
 {
 	struct lmmu_entry *best = NULL, *fill;
-	unsigned long levels;
+	u64 sizes;
 
-	for (levels = tlb->levels; levels; levels &= levels - 1) {
-		best = lmmu_sooner(best, lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs(levels))));
+	for (sizes = tlb->page_sizes; sizes; sizes &= sizes - 1) {
+		best = lmmu_sooner(best, lmmu_sets_find(&tlb->sets, lmmu_tag(npa, __ffs64(sizes))));
 		if (lmmu_entry_is_due(best, time_ps))
 			return best;
 	}
-	levels = lmmu_history_outlasts(&tlb->history, 0, time_ps) ? tlb->levels : 0;
-	for (; levels; levels &= levels - 1) {
-		u64 tag = lmmu_tag(npa, __ffs(levels));
+	sizes = lmmu_history_outlasts(&tlb->history, 0, time_ps) ? tlb->page_sizes : 0;
+	for (; sizes; sizes &= sizes - 1) {
+		u64 tag = lmmu_tag(npa, __ffs64(sizes));
 
 		best = lmmu_sooner(best, lmmu_history_find(&tlb->history, tag, time_ps));
 		if (lmmu_entry_is_due(best, time_ps))
 			return best;
 	}
-	for (levels = tlb->levels; levels; levels &= levels - 1) {
-		fill = lmmu_fills_find(&tlb->fills, lmmu_tag(npa, __ffs(levels)));
+	for (sizes = tlb->page_sizes; sizes; sizes &= sizes - 1) {
+		fill = lmmu_fills_find(&tlb->fills, lmmu_tag(npa, __ffs64(sizes)));
 		for (; fill; fill = lmmu_fills_find_next(&tlb->fills, fill))
 			best = lmmu_sooner(best, fill);
 	}
@@ -157,7 +157,7 @@ u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last)
 	u64 until_ps = tlb->gone_busy_until_ps;
 	u32 steps = 0;
 
-	if (!tlb->levels)
+	if (!tlb->page_sizes)
 		return until_ps;
 	for (u32 slot = 0; lmmu_sets_find_held(&tlb->sets, &slot); slot++) {
 		if (overlaps(&entries[slot], first, last))
@@ -183,7 +183,7 @@ static void remove_range(struct lmmu_sets *sets, u64 first, u64 last)
 
 void lmmu_tlb_invalidate(struct lmmu_tlb *tlb, u64 time_ps, u64 first, u64 last)
 {
-	if (!tlb->levels)
+	if (!tlb->page_sizes)
 		return;
 	lmmu_tlb_advance(tlb, time_ps);
 	tlb->gone_busy_until_ps = lmmu_tlb_busy_until(tlb, first, last);

@@ -18,7 +18,7 @@
 
 struct lmmu_tlb {
 	u64 clock_ps; /* the latest lookup so far */
-	unsigned long levels; /* a bit for each size of page that it may hold or await */
+	u64 page_sizes; /* the sum of those that it may hold or await, so a bit for each */
 	struct lmmu_fills fills;
 	struct lmmu_sets sets;
 	struct lmmu_history history;
@@ -91,13 +91,13 @@ static inline struct lmmu_entry *lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa,
 	struct lmmu_entry *entry = lmmu_fills_new(&tlb->fills);
 
 	*entry = (struct lmmu_entry){
-		.tag = lmmu_tag(npa, leaf.level),
+		.tag = lmmu_tag(npa, leaf.shift),
 		.pte = leaf.pte,
 		.due_ps = due_ps,
 		.busy_until_ps = due_ps,
 	};
 	lmmu_fills_add(&tlb->fills, entry);
-	tlb->levels |= BIT(leaf.level);
+	tlb->page_sizes |= lmmu_leaf_size(leaf);
 	if (unlikely(tlb->displaced))
 		lmmu_displaced_forget(tlb->displaced, entry->tag);
 	return entry;

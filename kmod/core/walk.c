@@ -14,7 +14,7 @@ static unsigned int cache_of_level(unsigned int level)
 static void find_units(const struct lmmu_hierarchy *hierarchy, const struct lmmu_pool *mshrs,
 		       u64 ready_ps, struct lmmu_walk *walk)
 {
-	u64 cold_ps = lmmu_walk_length(hierarchy, LMMU_ROOT_LEVEL - walk->leaf.level + 1);
+	u64 cold_ps = lmmu_walk_length(hierarchy, LMMU_ROOT_LEVEL - walk->level + 1);
 	u64 until_ps = 0;
 
 	do {
@@ -33,7 +33,7 @@ static struct lmmu_entry *probe(struct lmmu_tlb *cache, u64 tag, u64 time_ps)
 	struct lmmu_entry *entry;
 
 	lmmu_tlb_advance(cache, time_ps);
-	if (!cache->levels)
+	if (!cache->page_sizes)
 		return NULL;
 	entry = lmmu_sets_find(&cache->sets, tag);
 	if (!lmmu_entry_is_due(entry, time_ps) &&
@@ -50,13 +50,14 @@ static void probe_walk_caches(struct lmmu_hierarchy *hierarchy, struct lmmu_walk
 
 	for (unsigned int level = LMMU_ROOT_LEVEL; level; level--) {
 		struct lmmu_tlb *cache = &hierarchy->walk_caches[cache_of_level(level)];
-		struct lmmu_entry *entry = probe(cache, lmmu_tag(walk->npa, level), time_ps);
+		u64 tag = lmmu_tag(walk->npa, lmmu_level_shift(level));
+		struct lmmu_entry *entry = probe(cache, tag, time_ps);
 
 		walk->hits[cache_of_level(level)] = entry;
-		if (entry && level > walk->leaf.level)
+		if (entry && level > walk->level)
 			first_read = level - 1;
 	}
-	walk->reads = first_read - walk->leaf.level + 1;
+	walk->reads = first_read - walk->level + 1;
 }
 
 void lmmu_walk_plan(struct lmmu *mmu, const struct lmmu_pool *mshrs, u64 npa, u64 ready_ps,
@@ -65,6 +66,7 @@ void lmmu_walk_plan(struct lmmu *mmu, const struct lmmu_pool *mshrs, u64 npa, u6
 	walk->host_ns = lmmu_trace_clock();
 	walk->npa = npa;
 	walk->leaf = lmmu_pgtable_lookup(&mmu->table, npa);
+	walk->level = lmmu_shift_level(walk->leaf.shift);
 	find_units(mmu->hierarchy, mshrs, ready_ps, walk);
 	probe_walk_caches(mmu->hierarchy, walk);
 	walk->done_ps = walk->walker.start_ps + lmmu_walk_length(mmu->hierarchy, walk->reads);
@@ -81,8 +83,9 @@ void lmmu_walk_make(struct lmmu *mmu, struct lmmu_walk *walk)
 		mmu->counters.pwc_hits[i]++;
 	}
 	for (u32 above = 1; above < walk->reads; above++) {
-		struct lmmu_leaf upper = { .level = walk->leaf.level + above };
-		struct lmmu_tlb *cache = &hierarchy->walk_caches[cache_of_level(upper.level)];
+		unsigned int level = walk->level + above;
+		struct lmmu_leaf upper = { .shift = lmmu_level_shift(level) };
+		struct lmmu_tlb *cache = &hierarchy->walk_caches[cache_of_level(level)];
 
 		if (lmmu_tlb_is_on(cache))
 			lmmu_tlb_await(cache, walk->npa, upper,

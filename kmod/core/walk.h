@@ -8,6 +8,7 @@
 struct lmmu_walk {
 	u64 npa;
 	struct lmmu_leaf leaf;
+	unsigned int level; /* of the last entry that it reads */
 	struct lmmu_offer mshr;
 	struct lmmu_offer walker;
 	struct lmmu_entry *hits[LINKMMU_WALK_CACHES];

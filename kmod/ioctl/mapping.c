@@ -3,6 +3,9 @@
 #include "ioctl/call.h"
 #include "trace.h"
 
+#define MAP_FLAGS \
+	(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_REPLACE | LINKMMU_MAP_SPARSE)
+
 /* What a change to the table does to the caches. */
 struct table_change {
 	struct lmmu_invalidation invalidation;
@@ -45,13 +48,13 @@ static enum linkmmu_reason check_map(const struct linkmmu_map *map, u64 page_siz
 {
 	enum linkmmu_reason reason;
 
-	if (map->flags & ~(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_REPLACE))
+	if (map->flags & ~MAP_FLAGS)
 		return LINKMMU_ERR_FLAGS;
 	if (map->rights & ~LINKMMU_RIGHTS_ALL)
 		return LINKMMU_ERR_RIGHTS;
 	if (map->source >= LINKMMU_SOURCES && map->source != LINKMMU_ANY_SOURCE)
 		return LINKMMU_ERR_SOURCE;
-	if (lmmu_page_level(page_size) < 0)
+	if (lmmu_page_shift(page_size) < 0)
 		return LINKMMU_ERR_PAGE_SIZE;
 	reason = lmmu_check_range(map->npa, map->length, page_size, LINKMMU_ERR_NPA_RANGE);
 	return reason ?: lmmu_check_range(map->spa, map->length, page_size, LINKMMU_ERR_SPA_RANGE);
@@ -61,7 +64,8 @@ enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call)
 {
 	struct linkmmu_map *map = &call->args.map;
 	u64 page_size = map->page_size ?: mmu->config.page_size;
-	struct lmmu_pages pages = { map->npa, map->length, lmmu_page_level(page_size) };
+	struct lmmu_pages pages = { map->npa, map->length, lmmu_page_shift(page_size),
+				    map->flags & LINKMMU_MAP_SPARSE };
 	struct table_change change = {
 		.invalidation = { .time_ps = map->time_ps, .npa = map->npa, .length = map->length },
 		.outdates_entries = map->flags & LINKMMU_MAP_REPLACE,
@@ -82,7 +86,7 @@ enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call)
 		return reason;
 	}
 	lmmu_pgtable_commit(&mmu->table, pages, lmmu_pte_make(map->spa, map->rights, map->source),
-			    lmmu_pte_step(pages.level));
+			    lmmu_pte_step(pages.shift));
 	mmu->counters.maps++;
 	trace_linkmmu_map(mmu, map, change.invalidation.time_ps, page_size);
 	finish_change(mmu, &change);
@@ -111,6 +115,8 @@ enum linkmmu_reason lmmu_ioctl_unmap(struct lmmu *mmu, struct lmmu_call *call)
 	if (!reason)
 		reason = lmmu_pgtable_measure(&mmu->table, unmap->npa, unmap->length,
 					      &unmap->unmapped_bytes);
+	if (!reason)
+		reason = lmmu_pgtable_isolate(&mmu->table, unmap->npa, unmap->length);
 	if (reason)
 		return reason;
 
@@ -169,8 +175,9 @@ enum linkmmu_reason lmmu_ioctl_get_leaf(struct lmmu *mmu, struct lmmu_call *call
 		return LINKMMU_ERR_UNMAPPED;
 
 	args->spa = lmmu_leaf_translate(leaf, args->npa);
-	args->page_size = lmmu_level_size(leaf.level);
+	args->page_size = lmmu_leaf_size(leaf);
 	args->rights = lmmu_pte_rights(leaf.pte);
 	args->source = lmmu_pte_gpu(leaf.pte);
+	args->span = lmmu_pgtable_span(&mmu->table, args->npa);
 	return lmmu_reply(call);
 }

@@ -10,7 +10,7 @@
 #include "debugfs.h"
 
 #define STEPS_PER_VISIT 4096
-#define PAGES_PER_LINE 512
+#define STEPS_PER_LINE 512
 #define LONGEST_LINE 160
 
 #define LEAF_HEADINGS "npa               size  spa               rights source"
@@ -50,10 +50,11 @@ static __printf(2, 3) void print(struct reader *reader, const char *format, ...)
 /* A walk cache's entry is a leaf with no pte. */
 static void print_leaf(struct reader *reader, u64 npa, struct lmmu_leaf leaf)
 {
-	static const char *const sizes[LMMU_LEVELS] = { "4K", "2M", "1G", "512G", "256T" };
 	u16 rights = lmmu_pte_rights(leaf.pte), source = lmmu_pte_gpu(leaf.pte);
+	char size[sizeof("512G")];
 
-	print(reader, "0x%015llx %-5s ", npa, sizes[leaf.level]);
+	snprintf(size, sizeof(size), "%u%c", 1U << leaf.shift % 10, "BKMGT"[leaf.shift / 10]);
+	print(reader, "0x%015llx %-5s ", npa, size);
 	if (!leaf.pte) {
 		print(reader, "%-17s %-6s %-6s", "-", "-", "-");
 		return;
@@ -69,28 +70,28 @@ static void print_leaf(struct reader *reader, u64 npa, struct lmmu_leaf leaf)
 
 static bool table_has(const struct lmmu *mmu, u64 npa, struct lmmu_leaf leaf)
 {
-	struct lmmu_leaf live;
-
-	if (npa >= LINKMMU_WHOLE_SPACE)
-		return false;
-	live = lmmu_pgtable_lookup(&mmu->table, npa);
-	return live.pte == leaf.pte && live.level == leaf.level;
+	return npa < LINKMMU_WHOLE_SPACE &&
+	       lmmu_leaf_equal(lmmu_pgtable_lookup(&mmu->table, npa), leaf);
 }
 
 static bool step_in_table(struct reader *reader, const struct lmmu *mmu)
 {
 	struct lmmu_leaf leaf;
-	unsigned int pages = 0;
+	unsigned int steps = 0;
+	u64 first;
 
 	leaf = lmmu_pgtable_next(&mmu->table, &reader->npa, LINKMMU_WHOLE_SPACE - 1);
 	if (!leaf.pte)
 		return false;
-	print_leaf(reader, reader->npa, leaf);
+	first = reader->npa;
+	print_leaf(reader, first, leaf);
 	do {
-		reader->npa += lmmu_level_size(leaf.level);
-		leaf.pte += lmmu_pte_step(leaf.level);
-	} while (++pages < PAGES_PER_LINE && table_has(mmu, reader->npa, leaf));
-	print(reader, " %u\n", pages);
+		u64 end = (reader->npa | (lmmu_pgtable_span(&mmu->table, reader->npa) - 1)) + 1;
+
+		leaf.pte += ((end - reader->npa) >> leaf.shift) * lmmu_pte_step(leaf.shift);
+		reader->npa = end;
+	} while (++steps < STEPS_PER_LINE && table_has(mmu, reader->npa, leaf));
+	print(reader, " %llu\n", (reader->npa - first) >> leaf.shift);
 	return true;
 }
 
@@ -110,7 +111,7 @@ static void print_entry(struct reader *reader, const struct lmmu *mmu,
 			const struct lmmu_entry *entry, const struct lmmu_sets *holder)
 {
 	struct lmmu_leaf leaf = lmmu_entry_leaf(entry);
-	u64 npa = lmmu_tag_page(entry->tag) << lmmu_level_shift(leaf.level);
+	u64 npa = lmmu_tag_page(entry->tag) << leaf.shift;
 	u32 stations = mmu->hierarchy->nr_stations;
 
 	if (reader->cache < stations)
@@ -138,7 +139,7 @@ static bool step_in_caches(struct reader *reader, const struct lmmu *mmu)
 	if (!tlb)
 		return false;
 	slots = &tlb->sets.slots;
-	if (!tlb->levels || place >= slots->count + tlb->fills.used_slots) {
+	if (!tlb->page_sizes || place >= slots->count + tlb->fills.used_slots) {
 		reader->cache++;
 		reader->place = 0;
 	} else if (place >= slots->count) {

@@ -86,7 +86,7 @@ static void move_tlb(struct lmmu_tlb *to, struct lmmu_tlb *from)
 		return;
 	}
 	to->gone_busy_until_ps = from->gone_busy_until_ps;
-	to->levels = from->levels;
+	to->page_sizes = from->page_sizes;
 	swap(to->history, from->history);
 
 	if (same_shape(&to->sets.config, &from->sets.config)) {

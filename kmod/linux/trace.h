@@ -74,7 +74,7 @@ DECLARE_EVENT_CLASS(linkmmu_walk_class,
 		__entry->latency_ns = lmmu_ns(walk->done_ps - burst->time_ps);
 		__entry->walker_wait_ns = lmmu_ns(walk->walker_wait_ps);
 		__entry->host_ns = walk->host_ns;
-		__entry->page_size = walk->leaf.pte ? lmmu_level_size(walk->leaf.level) : 0;
+		__entry->page_size = walk->leaf.pte ? lmmu_leaf_size(walk->leaf) : 0;
 		__entry->reads = walk->reads;
 	),
 	TP_printk(LMMU_REQUEST_FORMAT

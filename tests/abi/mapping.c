@@ -9,6 +9,7 @@ static void assert_leaf(struct linkmmu *mmu, uint64_t npa, uint64_t spa, uint64_
 	assert_int_equal(linkmmu_get_leaf(mmu, &leaf), 0);
 	assert_int_equal(leaf.spa, spa);
 	assert_int_equal(leaf.page_size, page_size);
+	assert_true(leaf.span >= page_size);
 	assert_int_equal(test_touch(mmu, npa).spa, spa);
 }
 
@@ -33,6 +34,74 @@ static void leaves_of_all_sizes_mix(void **state)
 		assert_leaf(*state, pages[i].npa, pages[i].spa, pages[i].size);
 		assert_leaf(*state, pages[i].npa + last, pages[i].spa + last, pages[i].size);
 	}
+}
+
+/* All sizes side by side: each page starts at its own size. */
+static void a_page_of_any_size_takes_one_walk_and_one_entry(void **state)
+{
+	for (uint64_t size = PAGE_4K; size <= PAGE_1G; size *= 2)
+		test_map(*state, size, 5 * size, size);
+	for (uint64_t size = PAGE_4K; size <= PAGE_1G; size *= 2) {
+		struct linkmmu_completion first;
+
+		test_reset(*state);
+		first = test_touch(*state, size + size / 2);
+		assert_int_equal(first.reads, size < PAGE_2M ? 5 : size < PAGE_1G ? 4 : 3);
+		test_settle(*state);
+		assert_leaf(*state, size, 5 * size, size);
+		assert_leaf(*state, 2 * size - 1, 6 * size - 1, size);
+		assert_int_equal(test_counters(*state).outcomes[LINKMMU_L1_HIT], 2);
+		assert_int_equal(test_touch(*state, size - 1).outcome, LINKMMU_WALK);
+		assert_int_equal(test_touch(*state, 2 * size).outcome, LINKMMU_WALK);
+	}
+}
+
+static void a_run_of_leaves_changes_only_as_a_whole(void **state)
+{
+	const uint64_t size = 256 * PAGE_2M;
+	struct linkmmu_invalidate byte = valid_invalidate(2 * size - 1, 1);
+	struct linkmmu_unmap front = valid_unmap(0, size + PAGE_2M);
+	struct linkmmu_unmap back = valid_unmap(2 * size - PAGE_2M, size);
+	struct linkmmu_map leaf = valid_map(size, 0, PAGE_2M);
+
+	test_map(*state, size, 0, size);
+	leaf.flags |= LINKMMU_MAP_REPLACE;
+	assert_reason(*state, LINKMMU_MAP, &leaf, LINKMMU_ERR_OVERLAP);
+	assert_reason(*state, LINKMMU_UNMAP, &front, LINKMMU_ERR_SPLITS_PAGE);
+	assert_reason(*state, LINKMMU_UNMAP, &back, LINKMMU_ERR_SPLITS_PAGE);
+	test_touch(*state, size);
+	assert_accepted(*state, LINKMMU_INVALIDATE, &byte);
+	assert_int_equal(test_touch(*state, size).outcome, LINKMMU_WALK);
+}
+
+static void a_sparse_map_of_all_small_pages_can_be_changed_anywhere(void **state)
+{
+	const uint64_t tables = 1 + (1ULL << 9) + (1ULL << 18) + (1ULL << 27) + (1ULL << 36);
+	const uint64_t hole = 0x123456789abc000, moved = 0xedcba987654000;
+	struct linkmmu_map all = valid_map(0, 0, PAGE_4K), one = valid_map(moved, 0, PAGE_4K);
+	struct linkmmu_leaf far = { .size = sizeof(far), .npa = PAGE_1G };
+
+	all.length = LINKMMU_WHOLE_SPACE;
+	all.flags |= LINKMMU_MAP_SPARSE;
+	assert_accepted(*state, LINKMMU_MAP, &all);
+	assert_int_equal(test_touch(*state, hole).done_ps, 1550 * NS);
+	test_unmap(*state, hole, PAGE_4K);
+	assert_reason(*state, LINKMMU_MAP, &one, LINKMMU_ERR_OVERLAP);
+	one.flags |= LINKMMU_MAP_REPLACE;
+	assert_accepted(*state, LINKMMU_MAP, &one);
+
+	assert_int_equal(test_touch(*state, hole).cause, LINKMMU_CAUSE_UNMAPPED);
+	assert_leaf(*state, moved + 1, 1, PAGE_4K);
+	assert_accepted(*state, LINKMMU_GET_LEAF, &far);
+	assert_int_equal(far.span, 1ULL << 48);
+	for (uint64_t away = PAGE_4K; away <= 1ULL << 52; away *= 2) {
+		assert_leaf(*state, hole - away, hole - away, PAGE_4K);
+		assert_leaf(*state, moved + away, moved + away, PAGE_4K);
+	}
+	assert_int_equal(test_counters(*state).table_pages, tables);
+	assert_int_equal(test_counters(*state).mapped_bytes, LINKMMU_WHOLE_SPACE - PAGE_4K);
+	test_unmap(*state, 0, LINKMMU_WHOLE_SPACE);
+	assert_int_equal(test_counters(*state).table_pages, 1);
 }
 
 static void a_map_without_a_page_size_takes_the_configured_one(void **state)
@@ -108,6 +177,9 @@ int run_mapping_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		mmu_test(leaves_of_all_sizes_mix),
+		mmu_test(a_page_of_any_size_takes_one_walk_and_one_entry),
+		mmu_test(a_run_of_leaves_changes_only_as_a_whole),
+		mmu_test(a_sparse_map_of_all_small_pages_can_be_changed_anywhere),
 		mmu_test(a_map_without_a_page_size_takes_the_configured_one),
 		mmu_test(an_unmap_frees_the_tables_that_it_empties),
 		mmu_test(the_whole_space_can_be_unmapped_at_once),

@@ -116,12 +116,15 @@ static const struct breakage bad_maps[] = {
 	BREAK(map, length, PAGE_2M + PAGE_4K, UNALIGNED),
 	BREAK(map, length, -SCENE_FREE, NPA_RANGE),
 	BREAK(map, length, END / 2, MAX_TABLE_PAGES),
-	BREAK(map, page_size, 2 * PAGE_4K, PAGE_SIZE),
+	BREAK(map, page_size, 3 * PAGE_4K, PAGE_SIZE),
+	BREAK(map, page_size, PAGE_4K / 2, PAGE_SIZE),
+	BREAK(map, page_size, 2 * PAGE_1G, PAGE_SIZE),
 	BREAK(map, page_size, PAGE_1G, UNALIGNED),
 };
 
 static const struct breakage bad_unmaps[] = {
 	BREAK(unmap, flags, LINKMMU_MAP_REPLACE, FLAGS),
+	BREAK(unmap, flags, LINKMMU_MAP_SPARSE, FLAGS),
 	BREAK(unmap, time_ps, SCENE_CLOCK - 1, TIME_BACKWARDS),
 	BREAK(unmap, time_ps, LINKMMU_TIME_MAX + 1, TIME_RANGE),
 	BREAK(unmap, flags, LINKMMU_MAP_NOW, FLAG_CONFLICT),

@@ -10,6 +10,12 @@ union padded_args {
 	uint8_t bytes[LARGEST_STRUCT + 8];
 };
 
+/* The size with which a struct of @size was first released. */
+static uint32_t first_size(unsigned int command, uint32_t size)
+{
+	return command == LINKMMU_GET_LEAF ? offsetof(struct linkmmu_leaf, span) : size;
+}
+
 /* Tries every command. What follows the struct is filled with guard bytes. */
 static void try_size(int extra_bytes, uint8_t last_byte, enum linkmmu_reason reason)
 {
@@ -21,7 +27,10 @@ static void try_size(int extra_bytes, uint8_t last_byte, enum linkmmu_reason rea
 		uint32_t size;
 
 		padded.args = scene_args(&scene, SCENE_COMMAND(number));
-		size = padded.args.header.size + extra_bytes;
+		size = padded.args.header.size;
+		if (extra_bytes <= 0)
+			size = first_size(SCENE_COMMAND(number), size);
+		size += extra_bytes;
 		padded.args.header = (struct abi_header){ .size = size, .reason = UINT32_MAX };
 		padded.bytes[size - 1] |= last_byte;
 		memset(padded.bytes + size, GUARD, sizeof(padded) - size);
@@ -41,7 +50,7 @@ static void a_short_struct_is_refused(void **state)
 	try_size(-1, 0, LINKMMU_ERR_STRUCT_SHORT);
 }
 
-static void the_exact_size_is_accepted(void **state)
+static void the_first_size_is_accepted(void **state)
 {
 	try_size(0, 0, LINKMMU_OK);
 }
@@ -69,7 +78,8 @@ static void short_sizes_and_both_ends_of_a_tail_are_checked(void **state)
 
 		padded.args = scene_args(&scene, command);
 		size = header->size;
-		for (header->size = sizeof(*header); header->size < size; header->size += 4)
+		for (header->size = sizeof(*header); header->size < first_size(command, size);
+		     header->size += 4)
 			assert_reason(scene.mmu, command, &padded, LINKMMU_ERR_STRUCT_SHORT);
 
 		/* The kernel checks a tail by words, so both its ends have cases of their own. */
@@ -189,7 +199,7 @@ int run_size_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_short_struct_is_refused),
-		cmocka_unit_test(the_exact_size_is_accepted),
+		cmocka_unit_test(the_first_size_is_accepted),
 		cmocka_unit_test(a_tail_of_zeros_is_accepted),
 		cmocka_unit_test(a_tail_with_junk_is_refused),
 		cmocka_unit_test(short_sizes_and_both_ends_of_a_tail_are_checked),

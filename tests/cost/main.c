@@ -76,6 +76,22 @@ static void unmapping_or_unpinning_everything_costs_the_tables_that_exist(void *
 	}
 }
 
+/* Only its two ends need tables, one at each level below the root. */
+static void a_sparse_map_costs_its_ends(void **state)
+{
+	const uint64_t ends = 2 * 4, allocations = meter.allocations;
+	struct linkmmu_map map = map_of(LINKMMU_WHOLE_SPACE - 2 * PAGE_4K);
+	struct linkmmu_unmap unmap = valid_unmap(0, LINKMMU_WHOLE_SPACE);
+
+	map.npa = PAGE_4K;
+	map.flags |= LINKMMU_MAP_SPARSE;
+	assert_in_range(steps_of(*state, LINKMMU_MAP, &map, LINKMMU_OK), ends,
+			2 * ends * STEPS_FOR_A_TABLE);
+	assert_int_equal(meter.allocations - allocations, ends);
+	assert_in_range(steps_of(*state, LINKMMU_UNMAP, &unmap, LINKMMU_OK), ends,
+			2 * ends * STEPS_FOR_A_TABLE);
+}
+
 static void invalidating_everything_costs_the_entries_that_are_held(void **state)
 {
 	struct linkmmu_invalidate invalidate = valid_invalidate(0, LINKMMU_WHOLE_SPACE);
@@ -369,6 +385,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		mmu_test(what_can_never_fit_is_refused_before_any_work),
 		mmu_test(unmapping_or_unpinning_everything_costs_the_tables_that_exist),
+		mmu_test(a_sparse_map_costs_its_ends),
 		mmu_test(invalidating_everything_costs_the_entries_that_are_held),
 		cmocka_unit_test(chosen_addresses_make_no_long_chains),
 		mmu_test(an_l2_hit_and_those_that_wait_for_it_are_cheap),

@@ -100,6 +100,30 @@ static void map(void **state)
 	sweep_ioctl(LINKMMU_MAP, 0, 3);
 }
 
+/* The table that was folded. If a refusal leaves it, that does not show. */
+static void unmap_inside_a_sparse_map(void **state)
+{
+	struct linkmmu_map sparse = valid_map(1ULL << 50, 0, PAGE_4K);
+	struct sweep sweep = { .bad_copy = COPIES, .no_pages = 1 };
+
+	sparse.length = PAGE_2M;
+	sparse.flags |= LINKMMU_MAP_SPARSE;
+	while (sweep_next(&sweep)) {
+		union any_args args = { .unmap = valid_unmap(sparse.npa + PAGE_4K, PAGE_4K) };
+		struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = args.unmap.npa };
+		int error;
+
+		start_again();
+		assert_accepted(scene.mmu, LINKMMU_MAP, &sparse);
+		snapshot_take(&scene, &before);
+		error = call(&sweep, LINKMMU_UNMAP, &args);
+		if (error)
+			assert_snapshot(&scene, &before);
+		assert_reason(scene.mmu, LINKMMU_GET_LEAF, &leaf,
+			      error ? LINKMMU_OK : LINKMMU_ERR_UNMAPPED);
+	}
+}
+
 /* The region and its list of pages; two tables, and the pinned pages themselves. */
 static void pin(void **state)
 {
@@ -182,6 +206,7 @@ int run_ioctl_sweeps(void)
 		ioctl_test(each_ioctl_that_allocates_nothing),
 		ioctl_test(set_config),
 		ioctl_test(map),
+		ioctl_test(unmap_inside_a_sparse_map),
 		ioctl_test(pin),
 		ioctl_test(submit),
 	};

@@ -7,7 +7,7 @@
 /* The default configuration, with 2 GiB mapped in pages of 2 MiB. */
 static int burst_test_init(struct kunit *test)
 {
-	struct lmmu_pages pages = { 0, 2 * PAGE_1G, 1 };
+	struct lmmu_pages pages = { 0, 2 * PAGE_1G, SHIFT_2M };
 	struct lmmu *mmu = lmmu_create();
 
 	test->priv = mmu;
@@ -15,7 +15,7 @@ static int burst_test_init(struct kunit *test)
 		return -ENOMEM;
 	lmmu_pgtable_commit(&mmu->table, pages,
 			    lmmu_pte_make(0, LINKMMU_RIGHTS_ALL, LINKMMU_ANY_SOURCE),
-			    lmmu_pte_step(pages.level));
+			    lmmu_pte_step(pages.shift));
 	return 0;
 }
 

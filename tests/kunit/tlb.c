@@ -32,9 +32,9 @@ static void tlb_test_exit(struct kunit *test)
 		lmmu_tlb_destroy(test->priv);
 }
 
-static void await(struct lmmu_tlb *tlb, u64 npa, unsigned int level, u64 due_ps)
+static void await(struct lmmu_tlb *tlb, u64 npa, unsigned int shift, u64 due_ps)
 {
-	struct lmmu_leaf leaf = { lmmu_pte_make(0, LINKMMU_RIGHTS_ALL, 0), level };
+	struct lmmu_leaf leaf = { lmmu_pte_make(0, LINKMMU_RIGHTS_ALL, 0), shift };
 
 	lmmu_tlb_await(tlb, npa, leaf, due_ps);
 }
@@ -53,7 +53,7 @@ static void an_entry_arrives_when_it_is_due(struct kunit *test)
 {
 	struct lmmu_tlb *tlb = test->priv;
 
-	await(tlb, PAGE_2M, 1, 100);
+	await(tlb, PAGE_2M, SHIFT_2M, 100);
 	KUNIT_EXPECT_NULL(test, hit_at(tlb, PAGE_2M, 99));
 	KUNIT_EXPECT_NOT_NULL(test, lmmu_tlb_look_up(tlb, 2 * PAGE_2M - 1, 99));
 	KUNIT_EXPECT_NULL(test, lmmu_tlb_look_up(tlb, 2 * PAGE_2M, 99));
@@ -66,7 +66,7 @@ static void an_earlier_lookup_sees_the_cache_of_its_own_time(struct kunit *test)
 	struct lmmu_tlb *tlb = test->priv;
 
 	for (u64 page = 0; page <= ENTRIES; page++)
-		await(tlb, page * PAGE_4K, 0, 100 * (page + 1));
+		await(tlb, page * PAGE_4K, SHIFT_4K, 100 * (page + 1));
 	KUNIT_EXPECT_NULL(test, hit_at(tlb, 0, 1000));
 	KUNIT_EXPECT_NULL(test, hit_at(tlb, 0, 300));
 	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 299));
@@ -82,9 +82,9 @@ static void an_entry_of_two_walks_dates_from_the_earlier(struct kunit *test)
 {
 	struct lmmu_tlb *tlb = test->priv;
 
-	await(tlb, 0, 0, 500);
+	await(tlb, 0, SHIFT_4K, 500);
 	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 500));
-	await(tlb, 0, 0, 100);
+	await(tlb, 0, SHIFT_4K, 100);
 	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 100));
 	KUNIT_EXPECT_EQ(test, lmmu_tlb_busy_until(tlb, 0, 0), 500);
 }
@@ -93,9 +93,9 @@ static void a_fill_replaces_nothing_until_it_arrives(struct kunit *test)
 {
 	struct lmmu_tlb *tlb = test->priv;
 
-	await(tlb, 2 * PAGE_4K, 0, 300);
-	await(tlb, 0, 0, 100);
-	await(tlb, PAGE_4K, 0, 200);
+	await(tlb, 2 * PAGE_4K, SHIFT_4K, 300);
+	await(tlb, 0, SHIFT_4K, 100);
+	await(tlb, PAGE_4K, SHIFT_4K, 200);
 	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 0, 299));
 	KUNIT_EXPECT_EQ(test, *tlb->evictions, 0);
 	KUNIT_EXPECT_NULL(test, hit_at(tlb, PAGE_4K, 300));
@@ -110,11 +110,11 @@ static void the_smallest_of_overlapping_entries_wins(struct kunit *test)
 	struct lmmu_tlb *tlb = test->priv;
 	struct lmmu_entry *entry;
 
-	await(tlb, 0, 2, 1);
-	await(tlb, 0, 0, 2);
+	await(tlb, 0, SHIFT_1G, 1);
+	await(tlb, 0, SHIFT_4K, 2);
 	entry = hit_at(tlb, 0, 2);
 	KUNIT_ASSERT_NOT_NULL(test, entry);
-	KUNIT_EXPECT_EQ(test, lmmu_entry_leaf(entry).level, 0);
+	KUNIT_EXPECT_EQ(test, lmmu_entry_leaf(entry).shift, SHIFT_4K);
 	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, PAGE_4K, 2));
 }
 
@@ -122,15 +122,28 @@ static void an_invalidation_drops_held_and_awaited_entries(struct kunit *test)
 {
 	struct lmmu_tlb *tlb = test->priv;
 
-	await(tlb, 0, 1, 100);
-	await(tlb, PAGE_2M, 0, 500);
-	await(tlb, PAGE_2M + PAGE_4K, 0, 900);
+	await(tlb, 0, SHIFT_2M, 100);
+	await(tlb, PAGE_2M, SHIFT_4K, 500);
+	await(tlb, PAGE_2M + PAGE_4K, SHIFT_4K, 900);
 	KUNIT_EXPECT_EQ(test, lmmu_tlb_busy_until(tlb, PAGE_2M - 1, PAGE_2M), 500);
 	lmmu_tlb_invalidate(tlb, 200, PAGE_2M - 1, PAGE_2M);
 	KUNIT_EXPECT_NULL(test, hit_at(tlb, 0, 1000));
 	KUNIT_EXPECT_NULL(test, hit_at(tlb, PAGE_2M, 1000));
 	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, PAGE_2M + PAGE_4K, 1000));
 	KUNIT_EXPECT_EQ(test, *tlb->evictions, 0);
+}
+
+static void a_run_of_leaves_is_one_entry_and_goes_whole(struct kunit *test)
+{
+	struct lmmu_tlb *tlb = test->priv;
+
+	await(tlb, 17 * PAGE_4K, SHIFT_64K, 1);
+	await(tlb, 32 * PAGE_4K, SHIFT_4K, 1);
+	for (u64 leaf = 15; leaf <= 33; leaf++)
+		KUNIT_EXPECT_EQ(test, !!hit_at(tlb, leaf * PAGE_4K, 1), leaf >= 16 && leaf <= 32);
+	lmmu_tlb_invalidate(tlb, 1, 20 * PAGE_4K, 20 * PAGE_4K);
+	KUNIT_EXPECT_NULL(test, hit_at(tlb, 16 * PAGE_4K, 1));
+	KUNIT_EXPECT_NOT_NULL(test, hit_at(tlb, 32 * PAGE_4K, 1));
 }
 
 static struct kunit_case tlb_cases[] = {
@@ -140,6 +153,7 @@ static struct kunit_case tlb_cases[] = {
 	KUNIT_CASE(a_fill_replaces_nothing_until_it_arrives),
 	KUNIT_CASE(the_smallest_of_overlapping_entries_wins),
 	KUNIT_CASE(an_invalidation_drops_held_and_awaited_entries),
+	KUNIT_CASE(a_run_of_leaves_is_one_entry_and_goes_whole),
 	{},
 };
 

@@ -130,7 +130,7 @@ uint64_t clocks_accept(struct clocks *clocks, const struct linkmmu_burst *burst)
 
 static enum linkmmu_reason check(const struct model *model, const struct linkmmu_burst *burst)
 {
-	struct range page = entry_span(burst->npa, table_last_level(&model->table, burst->npa));
+	struct range page = table_page(&model->table, burst->npa);
 	struct range touched = { burst->npa, (uint64_t)burst->count * burst->bytes };
 
 	if (range_end(touched) > LINKMMU_WHOLE_SPACE)

@@ -176,40 +176,55 @@ static void advance(struct cache *cache, uint64_t time)
 	}
 }
 
+/* Of lines of one kind that serve equally soon, the smallest, and then the first. */
 static struct line *sooner(struct line *best, struct line *line, uint64_t npa, uint64_t time)
 {
+	int order;
+
 	if (!range_has(line->leaf.page, npa))
 		return best;
-	return !best || max_u64(line->due, time) < max_u64(best->due, time) ? line : best;
+	if (!best)
+		return line;
+	order = compare_u64(max_u64(line->due, time), max_u64(best->due, time)) ?:
+			compare_u64(line->leaf.page.size, best->leaf.page.size);
+	return order < 0 ? line : best;
 }
 
-/* Of those that serve equally soon, the smallest. */
-static struct line *soonest_of(struct line *best, struct line *lines, size_t count, bool held,
-			       uint64_t npa, uint64_t time)
+static struct line *soonest_of(struct line *lines, size_t count, bool held, uint64_t npa,
+			       uint64_t time)
 {
-	for (int level = LEVELS - 1; level >= 0; level--)
-		for (size_t i = 0; i < count; i++)
-			if (lines[i].held == held &&
-			    range_equal(lines[i].leaf.page, entry_span(npa, level)))
-				best = sooner(best, &lines[i], npa, time);
+	struct line *best = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (lines[i].held == held)
+			best = sooner(best, &lines[i], npa, time);
+	return best;
+}
+
+static struct line *soonest_replaced(const struct cache *cache, uint64_t npa, uint64_t time)
+{
+	size_t replaced = cache->replaced.count;
+	struct line *best = NULL;
+
+	for (size_t age = 1; age <= min_u64(replaced, MOST_REMEMBERED); age++)
+		if (cache->replaced.items[replaced - age].gone > time)
+			best = sooner(best, &cache->replaced.items[replaced - age], npa, time);
 	return best;
 }
 
 struct line *cache_find(const struct cache *cache, uint64_t npa, uint64_t time)
 {
-	struct line *best = soonest_of(NULL, cache->lines, cache->config.entries, true, npa, time);
-	size_t replaced = cache->replaced.count;
+	struct line *kinds[] = {
+		soonest_of(cache->lines, cache->config.entries, true, npa, time),
+		soonest_replaced(cache, npa, time),
+		soonest_of(cache->awaited.items, cache->awaited.count, false, npa, time),
+	};
+	struct line *best = NULL;
 
-	for (int level = LEVELS - 1; level >= 0; level--) {
-		for (size_t age = 1; age <= min_u64(replaced, MOST_REMEMBERED); age++) {
-			struct line *line = &cache->replaced.items[replaced - age];
-
-			if (line->gone > time &&
-			    range_equal(line->leaf.page, entry_span(npa, level)))
-				best = sooner(best, line, npa, time);
-		}
-	}
-	return soonest_of(best, cache->awaited.items, cache->awaited.count, false, npa, time);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i] && (!best || max_u64(kinds[i]->due, time) < max_u64(best->due, time)))
+			best = kinds[i];
+	return best;
 }
 
 struct line *cache_lookup(struct cache *cache, uint64_t npa, uint64_t time)

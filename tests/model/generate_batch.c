@@ -36,7 +36,7 @@ static void draw_address(struct generator *generator, struct linkmmu_burst *burs
 	struct range page;
 
 	burst->npa = physical ? draw_spa(generator) : draw_npa(generator);
-	page = entry_span(burst->npa, physical ? 0 : table_last_level(table, burst->npa));
+	page = physical ? entry_span(burst->npa, 0) : table_page(table, burst->npa);
 	/* Requests of an odd size would straddle the next 4 KiB. */
 	if (LINKMMU_PAGE_4K % burst->bytes)
 		page = entry_span(burst->npa, LEVELS - 1);

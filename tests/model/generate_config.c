@@ -44,7 +44,7 @@ void generate_config(struct generator *generator)
 
 	config.flags = one_in(dice, 8) ? LINKMMU_CONFIG_FLUSH_ON_MAP : 0;
 	config.stations = 1 + roll(dice, MODEL_STATIONS);
-	config.page_size = pick(dice, LINKMMU_PAGE_4K, LINKMMU_PAGE_2M, LINKMMU_PAGE_1G);
+	config.page_size = draw_page_size(dice);
 	config.seed = roll(dice, UINT64_MAX);
 	draw_tlb(generator, &config.l1);
 	draw_tlb(generator, &config.l2);

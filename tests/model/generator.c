@@ -3,6 +3,18 @@
 
 #define CROWDED_TABLE 40
 
+/* Often that of a single leaf, or of a short run, so that pages of one size meet. */
+uint64_t draw_page_size(struct dice *dice)
+{
+	if (one_in(dice, 4))
+		return LINKMMU_PAGE_4K << roll(dice, 19);
+	/* A few of these fill a table, which a sparse map folds. */
+	if (one_in(dice, 5))
+		return pick(dice, LINKMMU_PAGE_2M, LINKMMU_PAGE_1G) / pick(dice, 2, 4);
+	return pick(dice, LINKMMU_PAGE_4K, LINKMMU_PAGE_4K, LINKMMU_PAGE_4K, 2 * LINKMMU_PAGE_4K,
+		    LINKMMU_PAGE_2M, LINKMMU_PAGE_2M, 2 * LINKMMU_PAGE_2M, LINKMMU_PAGE_1G);
+}
+
 static uint64_t draw_offset_in_1g(struct dice *dice)
 {
 	uint64_t offset = LINKMMU_PAGE_2M * pick(dice, 0, 0, 0, 1, 1, 2, 511);
@@ -72,8 +84,7 @@ static struct range draw_pages(struct generator *generator, uint64_t *page_size)
 	uint64_t npa = one_in(dice, 3) ? draw_fresh_npa(dice) : draw_npa(generator);
 	const struct leaf *leaf = table_find(&generator->pair->model.table, npa);
 
-	*page_size = pick(dice, LINKMMU_PAGE_4K, LINKMMU_PAGE_4K, LINKMMU_PAGE_4K, LINKMMU_PAGE_2M,
-			  LINKMMU_PAGE_2M, LINKMMU_PAGE_1G);
+	*page_size = draw_page_size(dice);
 	if (generator->thrashes)
 		*page_size = generator->pair->model.config.page_size;
 	if (leaf && !one_in(dice, 4))
@@ -96,6 +107,7 @@ static void generate_map(struct generator *generator)
 	map.rights = one_in(dice, 5) ? roll(dice, LINKMMU_RIGHTS_ALL + 1) : LINKMMU_RIGHTS_ALL;
 	map.source = one_in(dice, 6) ? roll(dice, GENERATOR_SOURCES) : LINKMMU_ANY_SOURCE;
 	map.flags = pick(dice, 0, LINKMMU_MAP_REPLACE);
+	map.flags |= pick(dice, 0, LINKMMU_MAP_SPARSE);
 	map.flags |= pick(dice, 0, generator->careless);
 	draw_when(generator, &map.flags, &map.time_ps);
 	pair_map(generator->pair, map);

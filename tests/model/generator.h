@@ -31,6 +31,7 @@ void generator_start(struct generator *generator, struct pair *pair, struct dice
 void generator_step(struct generator *generator);
 
 /* The rest is for the generator's own files. Addresses are multiples of 4 KiB. */
+uint64_t draw_page_size(struct dice *dice);
 uint64_t draw_npa(struct generator *generator);
 uint64_t draw_spa(struct generator *generator);
 uint64_t draw_time(struct generator *generator, uint64_t earliest);

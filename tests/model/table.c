@@ -21,9 +21,16 @@ int table_last_level(const struct table *table, uint64_t npa)
 		struct range span = entry_span(npa, level);
 		const struct leaf *leaf = first_in(table, span);
 
-		if (!leaf || leaf->page.size == span.size)
+		if (!leaf || leaf->page.size >= span.size)
 			return level;
 	}
+}
+
+struct range table_page(const struct table *table, uint64_t npa)
+{
+	const struct leaf *leaf = table_find(table, npa);
+
+	return leaf ? leaf->page : entry_span(npa, table_last_level(table, npa));
 }
 
 /* The root, and one below each entry that has smaller leaves, counted at the first of those. */

@@ -14,6 +14,9 @@ const struct leaf *table_find(const struct table *table, uint64_t npa);
 /* The level of the leaf or the empty entry at which a walk for @npa ends. */
 int table_last_level(const struct table *table, uint64_t npa);
 
+/* The page at @npa, or what the empty entry there spans. */
+struct range table_page(const struct table *table, uint64_t npa);
+
 uint64_t table_pages(const struct table *table);
 uint64_t table_mapped_bytes(const struct table *table);
 

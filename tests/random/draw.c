@@ -12,6 +12,8 @@ static uint64_t draw_address(struct dice *dice, uint64_t page_size)
 
 static uint64_t draw_page_size(struct dice *dice)
 {
+	if (one_in(dice, 3))
+		return PAGE_4K << roll(dice, 19);
 	return pick(dice, PAGE_4K, PAGE_4K, PAGE_2M, PAGE_2M, PAGE_1G);
 }
 
@@ -70,6 +72,10 @@ static void draw_map(struct dice *dice, const struct file_state *file, union any
 	args->map = valid_map(draw_address(dice, page_size), 0, page_size);
 	args->map.spa = draw_address(dice, page_size);
 	args->map.length *= pick(dice, 1, 1, 2, 3);
+	if (one_in(dice, 4)) {
+		args->map.flags |= LINKMMU_MAP_SPARSE;
+		args->map.length <<= pick(dice, 0, 9, 18);
+	}
 	args->map.flags |= pick(dice, 0, LINKMMU_MAP_REPLACE);
 	args->map.flags |= pick(dice, 0, 0, LINKMMU_MAP_NO_INVALIDATE);
 	draw_when(dice, file, &args->map.flags, &args->map.time_ps);

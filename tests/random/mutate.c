@@ -66,9 +66,12 @@ static bool fits(uint64_t pointer, uint64_t size, uint64_t area_size)
 static bool can_map(const struct file_state *file, const struct linkmmu_map *map)
 {
 	uint64_t page_size = map->page_size ?: file->config.page_size;
+	uint64_t leaves = map->length / (page_size < PAGE_2M ? PAGE_4K :
+					 page_size < PAGE_1G ? PAGE_2M :
+							       PAGE_1G);
 
-	return map->length / page_size <= MOST_PAGES ||
-	       map->length / page_size / 512 > file->limits.max_table_pages;
+	return map->flags & LINKMMU_MAP_SPARSE || leaves <= MOST_PAGES ||
+	       leaves / 512 > file->limits.max_table_pages;
 }
 
 static bool can_pin(const struct file_state *file, const struct linkmmu_pin *pin)

@@ -72,7 +72,9 @@ static const struct field reset[] = {
 
 static const struct field map[] = {
 	NUMBER(map, flags,
-	       KNOWN(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_REPLACE, FLAGS)),
+	       KNOWN(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_REPLACE |
+			     LINKMMU_MAP_SPARSE,
+		     FLAGS)),
 	NUMBER(map, rights, KNOWN(LINKMMU_RIGHTS_ALL, RIGHTS)),
 	NUMBER(map, source, FROM(0, SOURCE)),
 	NUMBER(map, time_ps, TIME),
@@ -105,6 +107,7 @@ static const struct field invalidate[] = {
 static const struct field leaf[] = {
 	NUMBER(leaf, npa, NPA), OUT(leaf, spa),	   OUT(leaf, page_size),
 	OUT(leaf, rights),	OUT(leaf, source), NUMBER(leaf, reserved, RESERVED),
+	OUT(leaf, span),
 };
 
 static const struct field pin[] = {

@@ -165,7 +165,7 @@ static void a_bad_value_is_explained_and_changes_nothing(void **state)
 		{ "l1.mshrs", "0", "l1.mshrs: 0 is out of range; use 1 to " },
 		{ "l2.latency", "1000s", "l2.latency: 1000s is out of range; use 0ns to " },
 		{ "l1.latency", "50", "l1.latency: '50' is not a time" },
-		{ "page_size", "64K", "page_size: 64K is not 4K, 2M or 1G" },
+		{ "page_size", "48K", "page_size: 48K is not a power of two from 4K to 1G" },
 		{ "l1.ways", "0", "l1.ways: '0' is neither 'full' nor" },
 		{ "l1.policy", "lur", "did you mean 'lru'?" },
 		{ "l2.policy", "plru-tree", "srrip" },

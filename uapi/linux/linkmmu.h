@@ -74,7 +74,8 @@
  * - ``LINKMMU_WAYS_FULL``: in place of a number of ways, a fully associative cache
  * - ``LINKMMU_OUTCOMES``: the outcomes of a translated request, 5
  * - ``LINKMMU_NAME_SIZE``: the room for a plug-in's name and its NUL, 16
- * - ``LINKMMU_PAGE_4K``, ``LINKMMU_PAGE_2M``, ``LINKMMU_PAGE_1G``: the page sizes
+ * - ``LINKMMU_PAGE_4K``, ``LINKMMU_PAGE_2M``, ``LINKMMU_PAGE_1G``: the sizes of a leaf. A page
+ *   has any power of two from the first to the last
  */
 #define LINKMMU_DEVICE "/dev/linkmmu"
 
@@ -126,7 +127,7 @@
  * @LINKMMU_ERR_INDEX: EOPNOTSUPP, unknown index function
  * @LINKMMU_ERR_PLUGIN: EOPNOTSUPP, unknown policy, prefetcher or kind of plug-in
  * @LINKMMU_ERR_LAST_PLUGIN: ENOENT, the index is past the last plug-in
- * @LINKMMU_ERR_PAGE_SIZE: EOPNOTSUPP, not 4 KiB, 2 MiB or 1 GiB
+ * @LINKMMU_ERR_PAGE_SIZE: EOPNOTSUPP, not a power of two from 4 KiB to 1 GiB
  * @LINKMMU_ERR_TIME_BACKWARDS: EINVAL, the time is before the file's clock
  * @LINKMMU_ERR_STATION_BACKWARDS: EINVAL, the time is before the station's last arrival
  * @LINKMMU_ERR_TIME_RANGE: EOVERFLOW, a time is past %LINKMMU_TIME_MAX
@@ -375,7 +376,8 @@ enum linkmmu_outcome {
  * @reason: &enum linkmmu_reason
  * @id: names this file in tracepoints; never reused while the module is loaded
  * @clock_ps: the file's clock
- * @table_pages: 4 KiB pages of page table now, the root included
+ * @table_pages: 4 KiB pages of page table now, with the root and those that
+ *               %LINKMMU_MAP_SPARSE saves
  * @mapped_bytes: NPA space mapped now
  * @pinned_bytes: SPA space with memory behind it now
  * @outside_changes: times that it was tuned or flushed through netlink since it was opened;
@@ -482,11 +484,15 @@ enum linkmmu_rights {
  * @LINKMMU_MAP_NO_INVALIDATE: map and unmap only: leave the caches alone, even under
  *                             %LINKMMU_CONFIG_FLUSH_ON_MAP, so that they serve stale entries
  * @LINKMMU_MAP_REPLACE: map only: overwrite pages of the same size, and invalidate the range
+ * @LINKMMU_MAP_SPARSE: map only: the tables that the range fills whole take no memory, time or
+ *                      quota, and translate as ever. A later change to a part of one makes
+ *                      that table, so even an unmap can then run out of memory or quota
  */
 enum linkmmu_map_flags {
 	LINKMMU_MAP_NOW = 1 << 0,
 	LINKMMU_MAP_NO_INVALIDATE = 1 << 1,
 	LINKMMU_MAP_REPLACE = 1 << 2,
+	LINKMMU_MAP_SPARSE = 1 << 3,
 };
 
 /**
@@ -500,7 +506,7 @@ enum linkmmu_map_flags {
  * @npa: first NPA, a multiple of the page size
  * @spa: first SPA, a multiple of the page size
  * @length: bytes, a multiple of the page size
- * @page_size: size of the leaves, or 0 for &linkmmu_config.page_size
+ * @page_size: a power of two from 4 KiB to 1 GiB, or 0 for &linkmmu_config.page_size
  * @done_ps: out, when its invalidation is done, or its own time if it makes none
  */
 struct linkmmu_map {
@@ -581,6 +587,8 @@ struct linkmmu_invalidate {
  * @rights: out, &enum linkmmu_rights
  * @source: out, the permitted source, or %LINKMMU_ANY_SOURCE
  * @reserved: must be 0
+ * @span: out, a power of two. The aligned range of this size around @npa is mapped alike, to
+ *        consecutive SPAs. Only %LINKMMU_MAP_SPARSE makes it larger than the page
  */
 struct linkmmu_leaf {
 	__u32 size;
@@ -591,6 +599,7 @@ struct linkmmu_leaf {
 	__u16 rights;
 	__u16 source;
 	__u32 reserved;
+	__aligned_u64 span;
 };
 
 /**

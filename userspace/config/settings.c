@@ -76,7 +76,8 @@ static int explain_refusal(const struct settings *refused, struct linkmmu *mmu, 
 		explain_plugin(key, value.text, mmu, error);
 		break;
 	case LINKMMU_ERR_PAGE_SIZE:
-		error_set(error, STATUS_BAD_INPUT, "%s is not 4K, 2M or 1G", value.text);
+		error_set(error, STATUS_BAD_INPUT, "%s is not a power of two from 4K to 1G",
+			  value.text);
 		break;
 	case LINKMMU_ERR_WAYS:
 		/* A cache's entries are the key before its ways. */

@@ -8,7 +8,7 @@
 
 struct source_table {
 	struct lmmu_pgtable pgtable;
-	unsigned int leaf_level;
+	unsigned int page_shift;
 };
 
 struct source_table *source_table_create(uint64_t page_size)
@@ -19,7 +19,7 @@ struct source_table *source_table_create(uint64_t page_size)
 		free(table);
 		return NULL;
 	}
-	table->leaf_level = lmmu_page_level(page_size);
+	table->page_shift = lmmu_page_shift(page_size);
 	return table;
 }
 
@@ -33,13 +33,13 @@ void source_table_destroy(struct source_table *table)
 bool source_table_map(struct source_table *table, uint64_t va, uint64_t length,
 		      struct source_entry first)
 {
-	struct lmmu_pages pages = { va, length, table->leaf_level };
+	struct lmmu_pages pages = { va, length, table->page_shift, .sparse = true };
 
 	if (lmmu_pgtable_prepare(&table->pgtable, pages, false))
 		return false;
 	lmmu_pgtable_commit(&table->pgtable, pages,
 			    lmmu_pte_make(first.address, first.rights, first.owner),
-			    lmmu_pte_step(pages.level));
+			    lmmu_pte_step(pages.shift));
 	return true;
 }
 

@@ -53,6 +53,7 @@ typedef __u64 u64;
 #define BIT_MASK(bit) BIT((bit) % BITS_PER_LONG)
 #define IS_ALIGNED(value, size) (!((value) & ((size)-1)))
 #define __ffs(value) __builtin_ctzl(value)
+#define __ffs64(value) __builtin_ctzll(value)
 #define order_base_2(value) ((value) > 1 ? 64 - __builtin_clzll((value)-1) : 0)
 #define check_add_overflow(a, b, sum) __builtin_add_overflow(a, b, sum)
 #define check_mul_overflow(a, b, product) __builtin_mul_overflow(a, b, product)
