@@ -263,7 +263,6 @@ def test_a_sweep_gives_what_runs_give(moe, linkmmu):
     ("--steps 0", "--steps: 0 is out of range"),
     ("--size 1M", "moe takes no --size"),
     ("--routing zipff", "'zipff' is not uniform, zipf or a file"),
-    ("--timeline /dev/null", "--timeline shows one collective, and moe has many"),
     ("--set moe.gather_bytes=0", "use 0.001 to 8"),
     ("--set moe.zipf=0.0001", "not a whole number of thousandths"),
 ])

@@ -200,7 +200,6 @@ def test_with_flush_on_map_every_iteration_is_cold(linkmmu):
     ("--compute 5", ["--compute"]),
     ("--compute 2s", ["--compute", "2s", "1s"]),
     ("--iters 0", ["--iters"]),
-    ("--iters 2 --timeline /dev/null", ["--timeline", "one collective"]),
 ])
 def test_bad_input_is_named(linkmmu, args, causes):
     error = linkmmu.refuses("run", "alltoall", "--gpus", 8, "--size", "4K", *args.split())

@@ -34,17 +34,15 @@ uint64_t some_size(struct dice *dice, uint64_t least, uint64_t most)
 	return one_in(dice, 2) ? size : size + roll(dice, size / 1024) * 1024;
 }
 
-/* Run by itself, a workload's first phase places its own buffers. */
+/* Run by itself, a workload's first shape places its own buffers. */
 static int take_graph(struct workload *workload, struct graph *graph, struct error *error)
 {
-	struct phase phase = {};
 	int result;
 
 	*graph = workload->graph;
-	if (!workload->phases.count)
+	if (!workload->routine.ops)
 		return 0;
-	result = workload->phases.ops->build(workload->phases.state, 0, 0, &phase, error);
-	*graph = phase.graph;
+	result = workload->routine.ops->build(workload->routine.state, 0, 0, graph, error);
 	workload_free(workload);
 	return result;
 }

@@ -24,47 +24,62 @@ struct settings settings_with(const char *preset, const char *const *keys_and_va
 	return settings;
 }
 
+/* Runs the plan's iterations of @graph as it is, and sums them. */
+static int run_rounds(const struct graph *graph, const struct experiment_plan *plan,
+		      struct run_result *sum, struct error *error)
+{
+	struct workload workload = { .graph = *graph };
+	struct replica replica = { &workload, plan, .first_dependent = (uint32_t[2]){} };
+	struct tenant tenant = { plan, &replica, 1, NO_TENANT, .iterations = 1 };
+	struct cast cast = { &tenant, 1, graph->gpus, false };
+	struct latencies latencies = {};
+	struct run_result one;
+	struct run run;
+	int result;
+
+	*sum = (struct run_result){};
+	routine_append(&workload.routine, 0, routine_add_shape(&workload.routine, OWN_BUFFERS));
+	result = routine_finish(&workload.routine, error) ?:
+			 run_open(&run, &cast, &plan->settings, &plan->options, error);
+	if (!result) {
+		for (uint32_t i = 0; !result && i < plan->iters; i++) {
+			result = run_round(&run, true, &latencies, &one, error);
+			run_result_add(sum, &one, &plan->settings);
+		}
+		result = result ?: run_finish(&run, error);
+		run_close(&run);
+	}
+	run_result_take_tails(sum, &latencies);
+	latencies_free(&latencies);
+	routine_free(&workload.routine);
+	return result;
+}
+
 int run_once(const struct graph *graph, const struct settings *settings,
 	     const struct run_options *options, struct run_result *result, struct error *error)
 {
-	struct latencies latencies = {};
-	struct run run;
-	bool failed;
+	struct experiment_plan plan = { .settings = *settings, .options = *options, .iters = 1 };
 
-	if (run_open(&run, graph, settings, options, error))
-		return -1;
-	failed = run_graph(&run, graph, 0, &latencies, result, error) || run_finish(&run, error);
-	run_result_take_tails(result, &latencies);
-	latencies_free(&latencies);
-	run_close(&run);
-	return failed ? -1 : 0;
+	return run_rounds(graph, &plan, result, error);
 }
 
 struct run_result trial_run(const struct exercise *exercise, uint32_t workers)
 {
-	struct run_options options = {
-		.backend = test_backend(),
-		.warm = exercise->warm,
-		.workers = workers,
-		.verify = exercise->graph.keeps_expectations,
+	struct experiment_plan plan = {
+		.settings = exercise->settings,
+		.options.backend = test_backend(),
+		.options.warm = exercise->warm,
+		.options.workers = workers,
+		.options.verify = exercise->graph.keeps_expectations,
+		.compute_ps = exercise->compute_ps,
+		.iters = exercise->repeats + 1,
 	};
-	struct run_result sum = {}, one;
-	struct latencies latencies = {};
+	struct run_result sum = {};
 	struct error error;
-	struct run run;
 
 	if (graph_finish(&exercise->graph, &error) ||
-	    run_open(&run, &exercise->graph, &exercise->settings, &options, &error))
+	    run_rounds(&exercise->graph, &plan, &sum, &error))
 		fail_msg("%s", error.message);
-	for (uint32_t i = 0; i <= exercise->repeats; i++) {
-		if (run_graph(&run, &exercise->graph, exercise->compute_ps, &latencies, &one,
-			      &error))
-			fail_msg("%s", error.message);
-		run_result_add(&sum, &one, &exercise->settings);
-	}
-	run_result_take_tails(&sum, &latencies);
-	latencies_free(&latencies);
-	run_close(&run);
 	return sum;
 }
 

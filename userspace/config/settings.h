@@ -59,6 +59,7 @@ enum prefetch_level {
 
 struct warm_settings {
 	uint64_t map_lead_ps;
+	uint32_t map_rate; /* in a second, on each GPU; 0 for one before each collective */
 	uint32_t pretranslate_pages; /* of each stream, or UNLIMITED */
 	uint32_t prefetch_distance;
 	enum prefetch_level prefetch_level;

@@ -1,24 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/experiment.h"
 
+#include <string.h>
+
 #include "experiment/fit.h"
-#include "graph/staging/staging.h"
 
 #define HOT_LINK_IMBALANCE 1.25
 
-static int stage_workload(struct workload *workload, const struct experiment_plan *plan,
-			  struct error *error)
+/* Before the steps that have a graph. */
+static uint64_t mean_compute_ps(const struct routine *routine)
 {
-	const struct settings *settings = &plan->settings;
+	__uint128_t sum_ps = 0;
+	uint64_t count = 0;
 
-	if (workload->phases.count)
-		return staging_register(&workload->graph, settings, error);
-	/* Rings, parts and streams are laid out by the transfers that use them. */
-	if ((settings->staging.mode != STAGING_DIRECT || settings->layout != LAYOUT_SHARED ||
-	     plan->options.warm != WARM_NONE) &&
-	    workload_write_out(workload, error))
-		return -1;
-	return staging_apply(&workload->graph, settings, error);
+	array_for_each(step, &routine->steps) {
+		sum_ps += step->shape == NO_SHAPE ? 0 : step->compute_ps;
+		count += step->shape != NO_SHAPE;
+	}
+	return sum_ps / max_u64(count, 1);
+}
+
+static int cast_workload(struct experiment *experiment, struct error *error)
+{
+	uint32_t gpus = experiment->workload.graph.gpus;
+
+	experiment->tenant = (struct tenant){
+		.plan = &experiment->plan,
+		.replicas = &experiment->replica,
+		.nr_replicas = 1,
+		.after = NO_TENANT,
+		.iterations = 1,
+	};
+	experiment->cast = (struct cast){ &experiment->tenant, 1, gpus, false };
+	return replica_init(&experiment->replica, &experiment->workload, &experiment->plan, NULL,
+			    gpus, error);
 }
 
 int experiment_init(struct experiment *experiment, const struct experiment_plan *plan,
@@ -30,41 +45,46 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 	experiment->plan.request.iterations = experiment_iterations(plan);
 	if (plan->build(&experiment->plan.request, &experiment->workload, error))
 		return -1;
-	if (experiment->workload.phases.count && !plan->replaces_compute)
-		experiment->plan.compute_ps = experiment->workload.phases.mean_compute_ps;
+	if (experiment->workload.routine.ops && !plan->replaces_compute)
+		experiment->plan.compute_ps = mean_compute_ps(&experiment->workload.routine);
 	/* A workload that takes no size has rounded none. */
 	if (!plan->request.size)
 		experiment->plan.request.size = experiment->workload.size;
-	if (!stage_workload(&experiment->workload, plan, error))
+	if (!cast_workload(experiment, error))
 		return 0;
-	workload_free(&experiment->workload);
+	experiment_free(experiment);
 	return -1;
+}
+
+int experiment_write_out(struct experiment *experiment, struct error *error)
+{
+	for_each_tenant(tenant, &experiment->cast)
+		for_each_replica(replica, tenant)
+			if (replica_write_out(replica, error))
+				return -1;
+	return 0;
 }
 
 static void forget_results(struct experiment *experiment)
 {
 	experiment->result = experiment->first = experiment->steady = (struct run_result){};
-	free(experiment->first_phases);
-	free(experiment->steady_phases);
-	experiment->first_phases = experiment->steady_phases = NULL;
+	free(experiment->first_shapes);
+	free(experiment->steady_shapes);
+	experiment->first_shapes = experiment->steady_shapes = NULL;
+	if (experiment->first_steps.real != experiment->last_steps.real) {
+		free(experiment->first_steps.real);
+		free(experiment->first_steps.ideal);
+	}
+	free(experiment->last_steps.real);
+	free(experiment->last_steps.ideal);
+	experiment->first_steps = experiment->last_steps = (struct step_spans){};
 	footprint_free(&experiment->footprint);
-}
-
-static int start_results(struct experiment *experiment, struct error *error)
-{
-	uint32_t phases = experiment->workload.phases.count;
-
-	forget_results(experiment);
-	if (!phases)
-		return 0;
-	experiment->first_phases = calloc(phases, sizeof(struct phase_cost));
-	experiment->steady_phases = calloc(phases, sizeof(struct phase_cost));
-	return experiment->first_phases && experiment->steady_phases ? 0 : error_no_memory(error);
 }
 
 void experiment_free(struct experiment *experiment)
 {
 	forget_results(experiment);
+	replica_free(&experiment->replica);
 	workload_free(&experiment->workload);
 }
 
@@ -78,68 +98,42 @@ struct trial {
 	struct latencies steady;
 };
 
-/* Adds the phase's result to @cost, and to that of its @iteration. */
-static int run_phase(struct trial *trial, struct phase *phase, struct phase_cost *cost,
-		     struct run_result *iteration, struct error *error)
+static struct step_span *copy_spans(const struct player *player, enum pass pass)
 {
-	const struct experiment_plan *plan = &trial->experiment->plan;
-	uint64_t compute_ps = plan->replaces_compute ? plan->compute_ps : phase->compute_ps;
-	struct run_result one;
-	uint64_t pages;
+	size_t bytes = (player_routine(player)->steps.count + 1) * sizeof(struct step_span);
+	struct step_span *spans = malloc(bytes);
 
-	if (staging_apply_to_phase(&phase->graph, &plan->settings, error) ||
-	    run_graph(&trial->run, &phase->graph, compute_ps, &trial->iteration, &one, error) ||
-	    footprint_add(&trial->experiment->footprint, &phase->graph, trial->run.targets.items,
-			  plan->settings.mmu.page_size, &pages, error))
-		return -1;
-	cost->pages += pages;
-	run_result_add(&cost->result, &one, &plan->settings);
-	run_result_add(iteration, &one, &plan->settings);
-	return 0;
+	return spans ? memcpy(spans, player->spans[pass], bytes) : NULL;
 }
 
-static int run_iteration(struct trial *trial, uint32_t iteration, struct run_result *result,
-			 struct error *error)
+static bool keep_first_steps(struct experiment *experiment, const struct player *player)
 {
-	struct experiment *experiment = trial->experiment;
-	struct phase_cost *costs = iteration ? experiment->steady_phases : experiment->first_phases;
-	const struct phases *phases = &experiment->workload.phases;
+	struct step_spans *steps = &experiment->first_steps;
 
-	if (!phases->count)
-		return run_graph(&trial->run, &experiment->workload.graph,
-				 experiment->plan.compute_ps, &trial->iteration, result, error);
-
-	*result = (struct run_result){};
-	for (uint32_t number = 0; number < phases->count; number++) {
-		struct phase phase = {};
-		bool failed;
-
-		failed = phases->ops->build(phases->state, iteration, number, &phase, error) ||
-			 run_phase(trial, &phase, &costs[number], result, error);
-		graph_free(&phase.graph);
-		if (failed)
-			return -1;
-	}
-	return 0;
+	*steps = (struct step_spans){ copy_spans(player, PASS_REAL),
+				      copy_spans(player, PASS_IDEAL) };
+	return steps->real && steps->ideal;
 }
 
 static int run_iterations(struct trial *trial, struct error *error)
 {
 	struct experiment *experiment = trial->experiment;
 	const struct experiment_plan *plan = &experiment->plan;
+	uint32_t iterations = experiment_iterations(plan);
 
-	trial->run.graphs = (uint64_t)experiment_iterations(plan) *
-			    (experiment->workload.phases.count ?: 1);
-	for (uint32_t i = 0; i < experiment_iterations(plan); i++) {
+	trial->run.work.all = iterations * cast_count_graphs(&experiment->cast);
+	for (uint32_t i = 0; i < iterations; i++) {
 		struct run_result one;
 
-		if (run_iteration(trial, i, &one, error))
+		if (run_round(&trial->run, i >= plan->warmup, &trial->iteration, &one, error))
 			return -1;
 		run_result_add(i ? &experiment->steady : &experiment->first, &one, &plan->settings);
 		if (i >= plan->warmup)
 			run_result_add(&experiment->result, &one, &plan->settings);
 		if (!latencies_add(i ? &trial->steady : &trial->first, &trial->iteration) ||
-		    (i >= plan->warmup && !latencies_add(&trial->timed, &trial->iteration)))
+		    (i >= plan->warmup && !latencies_add(&trial->timed, &trial->iteration)) ||
+		    (!i && iterations > 1 &&
+		     !keep_first_steps(experiment, trial->run.players.items)))
 			return error_no_memory(error);
 		latencies_free(&trial->iteration);
 	}
@@ -168,6 +162,27 @@ static void conclude(struct run_result *sum, struct latencies *latencies, uint32
 	latencies_free(latencies);
 }
 
+/* Takes them over from @player. */
+static void take_steps(struct experiment *experiment, struct player *player)
+{
+	uint32_t steady_iterations = experiment_iterations(&experiment->plan) - 1;
+
+	experiment->first_shapes = player->shape_costs[PERIOD_FIRST];
+	experiment->steady_shapes = player->shape_costs[PERIOD_STEADY];
+	experiment->last_steps = (struct step_spans){ player->spans[PASS_REAL],
+						      player->spans[PASS_IDEAL] };
+	experiment->footprint = player->footprint;
+	if (!steady_iterations)
+		experiment->first_steps = experiment->last_steps;
+	for (size_t shape = 0; shape < player_routine(player)->shapes.count; shape++) {
+		average(&experiment->steady_shapes[shape].time_ps, steady_iterations);
+		average(&experiment->steady_shapes[shape].ideal_time_ps, steady_iterations);
+	}
+	player->shape_costs[PERIOD_FIRST] = player->shape_costs[PERIOD_STEADY] = NULL;
+	player->spans[PASS_REAL] = player->spans[PASS_IDEAL] = NULL;
+	player->footprint = (struct footprint){};
+}
+
 int experiment_run(struct experiment *experiment, struct error *error)
 {
 	const struct experiment_plan *plan = &experiment->plan;
@@ -175,20 +190,19 @@ int experiment_run(struct experiment *experiment, struct error *error)
 	struct trial trial = { .experiment = experiment };
 	bool failed;
 
-	if (experiment_check_fit(experiment, error) || start_results(experiment, error) ||
-	    run_open(&trial.run, &experiment->workload.graph, &plan->settings, &plan->options,
-		     error))
+	forget_results(experiment);
+	if (experiment_check_fit(experiment, error) ||
+	    run_open(&trial.run, &experiment->cast, &plan->settings, &plan->options, error))
 		return -1;
 	failed = run_iterations(&trial, error) || run_finish(&trial.run, error);
 	tiers_summarise(experiment->tiers, &trial.run.topology, trial.run.link_uses);
+	take_steps(experiment, trial.run.players.items);
 	run_close(&trial.run);
 
 	latencies_free(&trial.iteration);
 	conclude(&experiment->result, &trial.timed, plan->iters);
 	conclude(&experiment->first, &trial.first, 1);
 	conclude(&experiment->steady, &trial.steady, steady_iterations);
-	for (uint32_t i = 0; i < experiment->workload.phases.count; i++)
-		average_times(&experiment->steady_phases[i].result, steady_iterations);
 	return failed ? -1 : 0;
 }
 

@@ -3,55 +3,42 @@
 #ifndef EXPERIMENT_EXPERIMENT_H
 #define EXPERIMENT_EXPERIMENT_H
 
-#include "memory/footprint.h"
 #include "experiment/run.h"
-#include "workloads/workload.h"
 
-#define EXPERIMENT_MAX_ITERS 1000000
-#define EXPERIMENT_MAX_COMPUTE_PS PS_PER_SECOND
-
-/* What is asked for. It owns nothing, so it may be copied, and the copy changed. */
-struct experiment_plan {
-	const char *workload_name;
-	workload_builder *build;
-	struct workload_request request; /* but for its settings, which are those below */
-	struct settings settings;
-	struct run_options options;
-	uint64_t compute_ps; /* before each collective */
-	bool replaces_compute; /* of phases; if not, experiment_init() puts their mean there */
-	uint32_t warmup; /* iterations that come first, and are not timed */
-	uint32_t iters; /* at least 1 */
-};
-
-struct phase_cost {
-	struct run_result result;
-	uint64_t pages; /* distinct ones in the pod, summed over the iterations */
+/* By step of the workload's routine. */
+struct step_spans {
+	struct step_span *real;
+	struct step_span *ideal;
 };
 
 struct experiment {
 	struct experiment_plan plan;
 	struct workload workload;
+	struct cast cast;
+	struct tenant tenant; /* the only one, unless it is a scenario */
+	struct replica replica;
+
 	/* In each, the times are means over its iterations, and the counts are sums. */
 	struct run_result result; /* the timed ones */
 	struct run_result first; /* the cold one, whether timed or not */
 	struct run_result steady; /* all the others */
 	struct tier_use tiers[MAX_TIERS]; /* how busy the links were, in all iterations */
 
-	/* For a workload in phases: the same for each phase, and the pages of the whole run. */
-	struct phase_cost *first_phases;
-	struct phase_cost *steady_phases;
-	struct footprint footprint;
+	/* The same for each shape of the routine; none of these is for a scenario. */
+	struct shape_cost *first_shapes;
+	struct shape_cost *steady_shapes;
+	struct step_spans first_steps;
+	struct step_spans last_steps;
+	struct footprint footprint; /* of the whole run, if the routine counts pages */
 };
-
-static inline uint32_t experiment_iterations(const struct experiment_plan *plan)
-{
-	return plan->warmup + plan->iters;
-}
 
 /* Builds the workload, which checks its input. On success, call experiment_free(). */
 int experiment_init(struct experiment *experiment, const struct experiment_plan *plan,
 		    struct error *error);
 void experiment_free(struct experiment *experiment);
+
+/* For an observer that must see each operation ahead of the run. */
+int experiment_write_out(struct experiment *experiment, struct error *error);
 
 /* May be called again, with other options or Link MMU settings in experiment->plan. */
 int experiment_run(struct experiment *experiment, struct error *error);

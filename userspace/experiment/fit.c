@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "graph/staging/staging.h"
 #include "memory/check.h"
 
 /*
@@ -26,6 +25,7 @@
 #define BYTES_PER_PREFETCHED_STRIPE 850 /* more, if a page has several */
 #define BYTES_PER_CHECKED_ACCESS 280
 #define BYTES_PER_CHECKED_WORD 72
+#define BYTES_PER_STEP 60
 #define BYTES_PER_IMPORT 32
 #define BYTES_PER_WORKER (512 << 10)
 #define BYTES_PER_BUSY_WORKER (5 << 19)
@@ -45,9 +45,17 @@ struct load {
 /* What the memory of a run goes with. */
 struct extent {
 	struct plan_needs placed;
+	uint64_t placed_ops;
 	uint64_t mmu_bytes; /* of each, while it is empty */
 
-	/* Of a graph that runs. */
+	/* Of all replicas. */
+	double traffic_bytes;
+	double stripes;
+	double packets_in_flight;
+};
+
+/* Of a graph that runs. */
+struct work {
 	uint64_t ops;
 	uint64_t words; /* of atomics */
 	uint64_t width; /* operations that are under way at once */
@@ -80,15 +88,22 @@ static uint64_t weigh_mmu(const struct settings *settings)
 	return after - min_u64(after, before);
 }
 
-static int measure_placement(const struct experiment *experiment, struct extent *extent,
-			     struct error *error)
+static int add_placement(const struct experiment *experiment, const struct graph *graph,
+			 struct extent *extent, struct error *error)
 {
+	struct plan_needs needs = {};
 	struct plan plan;
-	int result = plan_init(&plan, &experiment->workload.graph, &experiment->plan.settings,
-			       experiment->plan.options.verify, error) ?:
-			     plan_count_needs(&plan, &extent->placed, error);
+	int result =
+		plan_init(&plan, graph, &experiment->plan.settings, experiment->plan.options.verify, error) ?:
+			plan_count_needs(&plan, &needs, error);
 
 	plan_free(&plan);
+	extent->placed.imports += needs.imports;
+	extent->placed.table_bytes += needs.table_bytes;
+	extent->placed.source_table_bytes += needs.source_table_bytes;
+	extent->placed.data_bytes += needs.data_bytes;
+	extent->placed.pinned_bytes += needs.pinned_bytes;
+	extent->placed_ops += graph->ops.count;
 	return result;
 }
 
@@ -104,7 +119,7 @@ static void add_transfers(struct load *load, double count, uint64_t bytes,
 }
 
 /* A port's tags and the graph's width bound what it has in flight. */
-static void add_ports(struct extent *extent, uint64_t count, const struct load *load,
+static void add_ports(struct work *work, uint64_t count, const struct load *load,
 		      const struct settings *settings)
 {
 	double lanes = lanes_per_port(settings), tags = settings->fabric.tags * lanes;
@@ -112,16 +127,16 @@ static void add_ports(struct extent *extent, uint64_t count, const struct load *
 
 	if (!load->requests)
 		return;
-	share = fmin((double)extent->width / (double)extent->ops, tags / load->requests);
-	extent->used_ports += count;
-	extent->stripes += (double)count * stripes;
-	extent->packets_in_flight += (double)count * share * load->packets;
-	extent->pages_in_flight += (double)count * share * load->pages;
-	extent->stripes_in_flight += (double)count * share * stripes;
+	share = fmin((double)work->width / (double)work->ops, tags / load->requests);
+	work->used_ports += count;
+	work->stripes += (double)count * stripes;
+	work->packets_in_flight += (double)count * share * load->packets;
+	work->pages_in_flight += (double)count * share * load->pages;
+	work->stripes_in_flight += (double)count * share * stripes;
 }
 
 static int measure_loads(const struct graph *graph, const struct settings *settings,
-			 struct extent *extent, struct error *error)
+			 struct work *work, struct error *error)
 {
 	size_t ports = ports_per_gpu(settings);
 	struct load *loads = calloc(graph->gpus * ports, sizeof(*loads));
@@ -134,7 +149,7 @@ static int measure_loads(const struct graph *graph, const struct settings *setti
 					     (op->from.gpu + op->to.gpu + op->channel) % ports],
 				      1, op->bytes, settings);
 	for (size_t i = 0; i < graph->gpus * ports; i++)
-		add_ports(extent, 1, &loads[i], settings);
+		add_ports(work, 1, &loads[i], settings);
 	free(loads);
 	return 0;
 }
@@ -162,7 +177,7 @@ static int measure_width(const struct graph *graph, uint64_t *width, struct erro
 
 /* The first transfer of each strand stands for those that follow it. */
 static int measure_strands(const struct graph *graph, const struct settings *settings,
-			   struct extent *extent, struct error *error)
+			   struct work *work, struct error *error)
 {
 	const struct strands *strands = &graph->strands;
 	struct graph first;
@@ -177,93 +192,106 @@ static int measure_strands(const struct graph *graph, const struct settings *set
 				break;
 		graph_add(&first, op);
 	}
-	extent->ops = extent->width = strands->count;
-	result = graph_finish(&first, error) ?: measure_loads(&first, settings, extent, error);
-	extent->stripes = fmax(extent->stripes, (double)strands->bytes_sent *
-							lanes_per_port(settings) /
-							(double)settings->mmu.page_size);
+	work->ops = work->width = strands->count;
+	result = graph_finish(&first, error) ?: measure_loads(&first, settings, work, error);
+	work->stripes = fmax(work->stripes, (double)strands->bytes_sent * lanes_per_port(settings) /
+						    (double)settings->mmu.page_size);
 	graph_free(&first);
 	return result;
 }
 
 static int measure_graph(const struct graph *graph, const struct settings *settings,
-			 struct extent *extent, struct error *error)
+			 struct work *work, struct error *error)
 {
 	if (graph->strands.count)
-		return measure_strands(graph, settings, extent, error);
-	extent->ops = graph->ops.count;
-	return measure_width(graph, &extent->width, error) ?:
-		       measure_loads(graph, settings, extent, error);
+		return measure_strands(graph, settings, work, error);
+	work->ops = graph->ops.count;
+	return measure_width(graph, &work->width, error) ?:
+		       measure_loads(graph, settings, work, error);
 }
 
-static void measure_random(const struct experiment *experiment, struct extent *extent)
+static void measure_random(const struct replica *replica, struct work *work)
 {
-	const struct settings *settings = &experiment->plan.settings;
+	const struct settings *settings = &replica->plan->settings;
+	const struct graph *graph = &replica->workload->graph;
 	uint32_t pool = settings->random.pool.end - settings->random.pool.first;
-	uint64_t accessors = experiment->workload.graph.gpus - pool ?: pool;
+	uint64_t accessors = (graph->members.count ?: graph->gpus) - pool ?: pool;
 	uint64_t bytes = settings->random.access;
 	struct load load = {};
 
-	extent->ops = extent->width = settings->random.count * accessors;
+	work->ops = work->width = settings->random.count * accessors;
 	/* Each word is a request, as if the access had that many full ones. */
 	if (settings->random.op == RANDOM_ATOMIC) {
-		extent->words = extent->ops * div_round_up(bytes, sizeof(uint64_t));
+		work->words = work->ops * div_round_up(bytes, sizeof(uint64_t));
 		bytes = div_round_up(bytes, sizeof(uint64_t)) * settings->fabric.request;
 	}
 	add_transfers(&load, (double)settings->random.count / ports_per_gpu(settings), bytes,
 		      settings);
-	add_ports(extent, accessors * ports_per_gpu(settings), &load, settings);
+	add_ports(work, accessors * ports_per_gpu(settings), &load, settings);
 }
 
-/* The first phase stands for all. That of random is too large to build only for this. */
-static int measure_work(const struct experiment *experiment, struct extent *extent,
-			struct error *error)
+/* The first shape stands for all. That of random is too large to build only for this. */
+static int measure_work(const struct replica *replica, struct work *work, struct error *error)
 {
-	const struct settings *settings = &experiment->plan.settings;
-	const struct workload *workload = &experiment->workload;
-	struct phase phase = {};
+	const struct settings *settings = &replica->plan->settings;
+	const struct workload *workload = replica->workload;
+	struct graph graph = {};
 	bool failed;
 
-	if (!workload->phases.count)
-		return measure_graph(&workload->graph, settings, extent, error);
-	if (workload->is_range) {
-		measure_random(experiment, extent);
+	if (!workload->routine.ops)
+		return measure_graph(&workload->graph, settings, work, error);
+	if (workload->is_range)
+		measure_random(replica, work);
+	if (workload->is_range || !workload->routine.shapes.count)
 		return 0;
-	}
-	failed = workload->phases.ops->build(workload->phases.state, 0, 0, &phase, error) ||
-		 staging_apply_to_phase(&phase.graph, settings, error) ||
-		 measure_graph(&phase.graph, settings, extent, error);
-	graph_free(&phase.graph);
+	failed = replica_build(replica, 0, 0, &graph, error) ||
+		 measure_graph(&graph, settings, work, error);
+	graph_free(&graph);
 	return failed ? -1 : 0;
 }
 
-static double traffic_bytes(const struct experiment *experiment, const struct extent *extent)
+static double traffic_bytes(const struct replica *replica, const struct work *work)
 {
-	const struct experiment_plan *plan = &experiment->plan;
-	uint64_t ports = (uint64_t)experiment->workload.graph.gpus * ports_per_gpu(&plan->settings);
+	const struct experiment_plan *plan = replica->plan;
 	uint64_t port_bytes = BYTES_PER_USED_PORT +
 			      BYTES_PER_USED_LANE * (uint64_t)lanes_per_port(&plan->settings);
-	double bytes = (double)(ports * BYTES_PER_PORT + extent->used_ports * port_bytes +
-				extent->width * BYTES_PER_RUNNING_OP +
-				(extent->ops - extent->width) * BYTES_PER_WAITING_OP);
+	double bytes = (double)(work->used_ports * port_bytes + work->width * BYTES_PER_RUNNING_OP +
+				(work->ops - work->width) * BYTES_PER_WAITING_OP);
 
-	bytes += extent->packets_in_flight * BYTES_PER_PACKET +
-		 extent->pages_in_flight * BYTES_PER_PAGE_IN_FLIGHT +
-		 extent->stripes_in_flight * BYTES_PER_STRIPE_IN_FLIGHT;
+	bytes += work->packets_in_flight * BYTES_PER_PACKET +
+		 work->pages_in_flight * BYTES_PER_PAGE_IN_FLIGHT +
+		 work->stripes_in_flight * BYTES_PER_STRIPE_IN_FLIGHT;
 	if (plan->options.warm != WARM_NONE)
-		bytes += extent->stripes * BYTES_PER_WARMED_STRIPE;
+		bytes += work->stripes * BYTES_PER_WARMED_STRIPE;
 	if (plan->options.warm == WARM_PREFETCH && lanes_per_port(&plan->settings) > 1)
-		bytes += fmin(extent->stripes,
-			      (double)extent->width * lanes_per_port(&plan->settings)) *
+		bytes += fmin(work->stripes,
+			      (double)work->width * lanes_per_port(&plan->settings)) *
 			 BYTES_PER_PREFETCHED_STRIPE;
-	if (!experiment->workload.is_range)
+	if (!replica->workload->is_range)
 		return bytes;
 	if (plan->settings.random.op != RANDOM_WRITE)
-		bytes += extent->packets_in_flight * BYTES_PER_RESPONSE;
+		bytes += work->packets_in_flight * BYTES_PER_RESPONSE;
 	if (plan->options.verify)
-		bytes += (double)(extent->ops * BYTES_PER_CHECKED_ACCESS +
-				  extent->words * BYTES_PER_CHECKED_WORD);
-	return bytes + extent->pages_in_flight * BYTES_PER_SCATTERED_PAGE;
+		bytes += (double)(work->ops * BYTES_PER_CHECKED_ACCESS +
+				  work->words * BYTES_PER_CHECKED_WORD);
+	return bytes + work->pages_in_flight * BYTES_PER_SCATTERED_PAGE;
+}
+
+static int add_replica(const struct experiment *experiment, const struct replica *replica,
+		       struct extent *extent, struct error *error)
+{
+	struct work work = {};
+
+	for (uint32_t set = 0; set <= replica_routine(replica)->buffer_sets; set++)
+		if (add_placement(experiment, replica_buffers(replica, set), extent, error))
+			return -1;
+	if (measure_work(replica, &work, error))
+		return -1;
+	extent->traffic_bytes += traffic_bytes(replica, &work) +
+				 (double)replica_routine(replica)->steps.count * BYTES_PER_STEP;
+	extent->stripes += work.stripes;
+	extent->packets_in_flight += work.packets_in_flight;
+	return 0;
 }
 
 static uint64_t useful_workers(const struct extent *extent)
@@ -292,15 +320,16 @@ static uint64_t untouched_bytes(const struct experiment *experiment, const struc
 static struct memory_need estimate(const struct experiment *experiment, const struct extent *extent)
 {
 	const struct run_options *options = &experiment->plan.options;
-	const struct graph *placed = &experiment->workload.graph;
+	uint64_t gpus = experiment->cast.gpus;
 	uint64_t workers = count_workers(experiment, extent);
-	uint64_t mmus = placed->gpus * extent->mmu_bytes + extent->placed.table_bytes;
+	uint64_t mmus = gpus * extent->mmu_bytes + extent->placed.table_bytes;
 	uint64_t own =
 		extent->placed.source_table_bytes + extent->placed.imports * BYTES_PER_IMPORT +
-		placed->ops.count * sizeof(struct target) +
+		extent->placed_ops * sizeof(struct target) +
+		gpus * ports_per_gpu(&experiment->plan.settings) * BYTES_PER_PORT +
 		(options->verify ? extent->placed.data_bytes : 0) + workers * BYTES_PER_WORKER +
 		min_u64(workers, useful_workers(extent)) * BYTES_PER_BUSY_WORKER +
-		(uint64_t)traffic_bytes(experiment, extent);
+		(uint64_t)extent->traffic_bytes;
 
 	return (struct memory_need){
 		.resident = own + mmus - untouched_bytes(experiment, extent),
@@ -313,9 +342,10 @@ int experiment_check_fit(const struct experiment *experiment, struct error *erro
 {
 	struct extent extent = { .mmu_bytes = weigh_mmu(&experiment->plan.settings) };
 
-	if (measure_placement(experiment, &extent, error) ||
-	    measure_work(experiment, &extent, error))
-		return -1;
+	for_each_tenant(tenant, &experiment->cast)
+		for_each_replica(replica, tenant)
+			if (add_replica(experiment, replica, &extent, error))
+				return -1;
 	return plan_claim_memory(&extent.placed, experiment->plan.options.verify,
 				 estimate(experiment, &extent), error);
 }

@@ -9,6 +9,8 @@
 /* Viewers round starts and lengths to nanoseconds, which must not make neighbours overlap. */
 #define LANE_GAP_PS PS_PER_NS
 
+#define NO_SLICE UINT32_MAX
+
 static bool is_recorded(const struct record *record, uint32_t gpu)
 {
 	return gpu >= record->first_gpu && gpu < record->end_gpu;
@@ -34,14 +36,10 @@ static bool has_slice(const struct record *record, const struct graph *graph, ui
 	return op->kind == OP_SUM ? number == graph_last_leg(graph, number) : op_is_remote(op);
 }
 
-int record_submitted(struct record *record, const struct graph *graph, const struct target *targets,
-		     struct error *error)
+int record_submitted(struct record *record, const struct job *job, struct error *error)
 {
-	size_t taken[POD_MAX_GPUS] = {};
+	const struct graph *graph = job->graph;
 
-	record->transfers = calloc(graph->ops.count + 1, sizeof(struct slice *));
-	if (!record->transfers)
-		return error_no_memory(error);
 	for (size_t i = 0; i < graph->ops.count; i++) {
 		const struct op *op = &graph->ops.items[i];
 		struct slice slice = {
@@ -50,22 +48,22 @@ int record_submitted(struct record *record, const struct graph *graph, const str
 			.source = op->from.gpu,
 			.members = op->legs,
 			.op_kind = op->kind,
-			.translated = targets[i].translated,
+			.tenant = job->tenant,
+			.translated = job->targets[i].translated,
 		};
+		struct slice_place place = { .gpu = NO_SLICE };
+		struct track *track;
 
-		if (!has_slice(record, graph, i))
-			continue;
-		if (++record->nr_transfers > RECORD_MAX_SLICES)
-			return too_many(record, error);
-		if (!array_append(&record->tracks[op->to.gpu][SLICE_TRANSFER].slices, slice))
+		if (has_slice(record, graph, i)) {
+			if (++record->nr_transfers > RECORD_MAX_SLICES)
+				return too_many(record, error);
+			track = &record->tracks[op->to.gpu][SLICE_TRANSFER];
+			place = (struct slice_place){ op->to.gpu, track->slices.count };
+			if (!array_append(&track->slices, slice))
+				return error_no_memory(error);
+		}
+		if (!array_append(&record->transfers, place))
 			return error_no_memory(error);
-	}
-	for (size_t i = 0; i < graph->ops.count; i++) {
-		uint32_t gpu = graph->ops.items[i].to.gpu;
-
-		if (has_slice(record, graph, i))
-			record->transfers[i] =
-				&record->tracks[gpu][SLICE_TRANSFER].slices.items[taken[gpu]++];
 	}
 	return 0;
 }
@@ -86,7 +84,7 @@ void record_free(struct record *record)
 		for (int kind = 0; kind < SLICE_KINDS; kind++)
 			array_free(&record->tracks[gpu][kind].slices);
 	free(record->tracks);
-	free(record->transfers);
+	array_free(&record->transfers);
 }
 
 /* @before is the number of requests of @burst that came before the one that walked. */
@@ -128,13 +126,15 @@ int record_translated(struct record *record, const struct observed_batch *batch,
 	return 0;
 }
 
-void record_arrived(struct record *record, uint32_t op, uint32_t station, uint64_t left_ps,
+void record_arrived(struct record *record, uint64_t op, uint32_t station, uint64_t left_ps,
 		    uint64_t stored_ps)
 {
-	struct slice *slice = record->transfers[op];
+	struct slice_place place = record->transfers.items[op];
+	struct slice *slice;
 
-	if (!slice)
+	if (place.gpu == NO_SLICE)
 		return;
+	slice = &record->tracks[place.gpu][SLICE_TRANSFER].slices.items[place.index];
 	slice->start_ps = min_u64(slice->start_ps, left_ps);
 	slice->end_ps = max_u64(slice->end_ps, stored_ps);
 	slice->station = station;
@@ -150,7 +150,8 @@ static int compare_starts(const void *left, const void *right)
 		       compare_u64(a->npa, b->npa)	   ?:
 		       compare_u64(a->station, b->station) ?:
 		       compare_u64(a->end_ps, b->end_ps)   ?:
-							     compare_u64(a->op_kind, b->op_kind);
+		       compare_u64(a->op_kind, b->op_kind) ?:
+							     compare_u64(a->tenant, b->tenant);
 }
 
 static int compare_ends(const void *left, const void *right)

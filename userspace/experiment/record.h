@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "fabric/observer.h"
+#include "fabric/fabric.h"
 
 #define RECORD_MAX_SLICES 1000000
 
@@ -27,6 +27,7 @@ struct slice {
 	uint16_t station; /* of a transfer that is routed by address: any that it takes */
 	uint16_t members; /* of a sum */
 	uint8_t op_kind;
+	uint8_t tenant; /* of a transfer */
 	uint8_t reads;
 	bool translated;
 };
@@ -36,11 +37,16 @@ struct track {
 	uint32_t lanes;
 };
 
+struct slice_place {
+	uint32_t gpu;
+	uint32_t index;
+};
+
 struct record {
 	uint32_t first_gpu;
 	uint32_t end_gpu;
 	struct track (*tracks)[SLICE_KINDS]; /* by GPU */
-	struct slice **transfers; /* by operation; NULL for those that are not recorded */
+	ARRAY(struct slice_place) transfers; /* by operation, of all graphs in turn */
 	size_t nr_transfers;
 	atomic_size_t nr_walks;
 };
@@ -49,12 +55,11 @@ struct record {
 int record_init(struct record *record, uint32_t first_gpu, uint32_t end_gpu, struct error *error);
 void record_free(struct record *record);
 
-/* For an observer's calls of the same names. Only one graph may be submitted. */
-int record_submitted(struct record *record, const struct graph *graph, const struct target *targets,
-		     struct error *error);
+/* For an observer's calls of the same names. */
+int record_submitted(struct record *record, const struct job *job, struct error *error);
 int record_translated(struct record *record, const struct observed_batch *batch,
 		      struct error *error);
-void record_arrived(struct record *record, uint32_t op, uint32_t station, uint64_t left_ps,
+void record_arrived(struct record *record, uint64_t op, uint32_t station, uint64_t left_ps,
 		    uint64_t stored_ps);
 
 /* Sorts each track by time, and gives each slice the lowest lane in which it overlaps no other. */

@@ -46,6 +46,7 @@ struct run_result {
 	uint64_t bytes_sent; /* between different GPUs */
 	uint64_t requests_sent;
 	uint64_t bytes_verified;
+	uint64_t graphs_unchecked; /* by --verify, since no rule says what they must leave */
 	struct trip_sums trips[TRIP_KINDS];
 	uint64_t credit_wait_ps[CREDIT_HOPS]; /* of the link that waited longest */
 	/* Summed over the GPUs, but for id and clock_ps, which are 0. */
@@ -73,9 +74,14 @@ void counters_add_gpu(struct linkmmu_counters *sum, const struct linkmmu_counter
 void counters_since(struct linkmmu_counters *counters, const struct linkmmu_counters *earlier);
 
 /* A graph that sends nothing takes no time. */
+static inline double slowdown_of(uint64_t time_ps, uint64_t ideal_ps)
+{
+	return ideal_ps ? (double)time_ps / (double)ideal_ps : 1;
+}
+
 static inline double run_slowdown(const struct run_result *result)
 {
-	return result->ideal_time_ps ? (double)result->time_ps / (double)result->ideal_time_ps : 1;
+	return slowdown_of(result->time_ps, result->ideal_time_ps);
 }
 
 /* The rest of what translation adds. */

@@ -10,6 +10,7 @@ struct arrival {
 	struct stripes stripes;
 	struct lane *lanes; /* of its link */
 	struct trip_sums *sums; /* NULL if it is not counted */
+	uint64_t *outcomes; /* NULL where sums is */
 	struct latencies *latencies; /* or NULL */
 	struct histogram *round_trips; /* NULL unless the trip ends with what is known here */
 	uint64_t back_ps; /* from a station until the sender has the response */

@@ -110,6 +110,8 @@ static int add_packet(struct worker *worker, struct site *site, const struct pac
 		data_step = payload_request_bytes(packet);
 	}
 
+	site->lanes[first_station].submitted_ps = burst.time_ps +
+						  (stripes_longest(&stripes) - 1) * stripes.each_ps;
 	next = &batch->bursts.items[batch->bursts.count];
 	for_each_stripe(stripe, &stripes) {
 		*next = burst;

@@ -98,6 +98,7 @@ struct fabric {
 	struct port *ports; /* of the links of the first tier */
 	struct lane *lanes;
 	struct tasks tasks;
+	uint64_t ops_submitted;
 	uint32_t running;
 
 	struct worker *workers;

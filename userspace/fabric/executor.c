@@ -139,7 +139,7 @@ static int run_local_op(struct worker *worker, struct site *site, const struct e
 	if (op->kind == OP_WAIT)
 		end_ps += op->duration_ps;
 	else if (fabric->config.moves_data)
-		verify_local_op(fabric->config.placement, op);
+		verify_local_op(task->job->placement, op);
 	if (op->kind == OP_TO_HOST || op->kind == OP_FROM_HOST)
 		end_ps = copy_with_host(fabric->settings, site, op, event->time_ps);
 	if (end_ps > LINKMMU_TIME_MAX)

@@ -63,6 +63,7 @@ static bool create_sites(struct fabric *fabric)
 		site->gpu = gpu;
 		site->lanes = &fabric->lanes[(size_t)gpu * stations];
 		site->flows.first_unused = NO_FLOW;
+		software_init(&site->software, &fabric->config, gpu);
 		for (int stage = 0; stage < MAX_STAGES; stage++)
 			site->wake_ps[stage] = NEVER;
 	}
@@ -193,6 +194,8 @@ static int add_task(struct fabric *fabric, struct job *job, struct task **task, 
 	if (!*task)
 		return error_no_memory(error);
 	(*task)->number = number;
+	(*task)->ops_before = fabric->ops_submitted;
+	fabric->ops_submitted += job->graph->ops.count;
 	fabric->tasks.items[number] = *task;
 	fabric->running++;
 	return 0;
@@ -209,8 +212,7 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 		return error_failed(error, "a job cannot start in the past");
 	if (job->uses && job->graph->strands.count)
 		return error_failed(error, "strands must be written out to be warmed");
-	if (observer && observer->submitted &&
-	    observer->submitted(observer->context, job->graph, job->targets, error))
+	if (observer && observer->submitted && observer->submitted(observer->context, job, error))
 		return -1;
 	if (add_task(fabric, job, &task, error))
 		return -1;
@@ -251,7 +253,7 @@ struct job *fabric_wait(struct fabric *fabric, struct error *error)
 	/* With nothing under way, the rest of the last window is still free to use. */
 	fabric->last_end_ps = max_u64(fabric->last_end_ps, job->end_ps);
 	if (!--fabric->running)
-		fabric->now_ps = fabric->last_end_ps;
+		fabric->now_ps = min_u64(max_u64(fabric->now_ps, job->end_ps), fabric->last_end_ps);
 	return job;
 }
 

@@ -29,17 +29,20 @@ struct job {
 	const struct graph *graph;
 	const struct target *targets; /* by operation */
 	const struct ranges *ranges; /* instead of those, for a graph of strands */
+	const struct placement *placement; /* of its data, in a fabric that moves any */
 	const struct page_uses *uses; /* to translate ahead, or NULL */
 	uint64_t prepare_ps; /* when the compute before it starts, and with it any warming */
 	uint64_t start_ps; /* when that ends */
 	uint64_t translation_ps; /* of every request, in a fabric that asks no Link MMU */
 	uint64_t seed; /* of the link errors from here on */
 	bool runs_alone; /* no other job is submitted until it ends, which lets its turns merge */
+	uint8_t tenant; /* for the observer */
 	struct latencies *latencies; /* to add to, or NULL */
 
 	/* Once it has ended. */
 	uint64_t end_ps;
 	struct trip_sums trips[TRIP_KINDS];
+	uint64_t outcomes[LINKMMU_OUTCOMES]; /* of its translated requests */
 	/* If translation took no time. 0 if that could have moved a packet, and so takes a run. */
 	uint64_t ideal_end_ps;
 };
@@ -56,10 +59,7 @@ void fabric_destroy(struct fabric *fabric);
  */
 uint64_t fabric_now_ps(const struct fabric *fabric);
 
-/*
- * @job must stay until fabric_wait() returns it. Its software prefetches and maps must not
- * fall inside a burst of another job. After a failure here or below, only destroy the fabric.
- */
+/* @job must stay until fabric_wait() returns it. After a failure of either, only destroy @fabric. */
 int fabric_submit(struct fabric *fabric, struct job *job, struct error *error);
 
 /* Runs until a job has ended, and returns that one, or NULL after a failure. One must be left. */

@@ -85,7 +85,7 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 
 	/* An observer may try the requests on other caches, to which their order does matter. */
 	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0 ||
-	    fabric->config.observer)
+	    fabric->config.observer || software_map_period_ps(&fabric->config))
 		return false;
 	/* In any other graph, transfers may first meet when long packets are under way. */
 	if (!job->graph->strands.count && !is_in_step(fabric, job))

@@ -5,6 +5,8 @@
 
 #include "memory/placement.h"
 
+struct job;
+
 /* What one Link MMU took in one call, and its answers, in the same order. */
 struct observed_batch {
 	uint32_t gpu;
@@ -24,15 +26,15 @@ struct observer {
 	int (*end)(void *context, const struct placement *placement, struct error *error);
 
 	/* Before each graph runs. */
-	int (*submitted)(void *context, const struct graph *graph, const struct target *targets,
-			 struct error *error);
+	int (*submitted)(void *context, const struct job *job, struct error *error);
 
 	/*
 	 * These run on the thread that owns the receiving GPU, so those for different GPUs
-	 * may run at once. A transfer arrives in parts, in no fixed order.
+	 * may run at once. A transfer arrives in parts, in no fixed order. Operations are
+	 * numbered through all graphs, in the order in which those were submitted.
 	 */
 	int (*translated)(void *context, const struct observed_batch *batch, struct error *error);
-	void (*arrived)(void *context, uint32_t op, uint32_t station, uint64_t left_ps,
+	void (*arrived)(void *context, uint64_t op, uint32_t station, uint64_t left_ps,
 			uint64_t stored_ps);
 };
 

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "fabric/engine.h"
 #include "util/heap.h"
+#include "util/mix.h"
+
+/* Of maps with no request between them, only the last changes anything. */
+#define MAX_IDLE_MAPS 256
 
 enum use_state {
 	USE_PREFETCHED = 1 << 0,
@@ -9,21 +13,44 @@ enum use_state {
 
 static bool chore_before(const struct chore *a, const struct chore *b)
 {
-	return a->time_ps != b->time_ps ? a->time_ps < b->time_ps : a->kind < b->kind;
+	return (compare_u64(a->time_ps, b->time_ps)   ?:
+			compare_u64(a->kind, b->kind) ?:
+							compare_u64(a->use, b->use)) < 0;
+}
+
+/* GPUs do not register in step with each other. */
+void software_init(struct software *software, const struct fabric_config *config, uint32_t gpu)
+{
+	uint64_t period_ps = software_map_period_ps(config);
+
+	if (period_ps)
+		software->next_map_ps = 1 + splitmix64(config->settings->mmu.seed, gpu) % period_ps;
+}
+
+static int plan_chore(struct worker *worker, struct site *site, struct chore chore)
+{
+	if (!heap_push(&site->software.chores, chore, chore_before))
+		return error_no_memory(&worker->error);
+	site->software.prefetches |= chore.kind == CHORE_FIRST_PREFETCHES;
+	site_wake(site, worker->fabric->stations_stage, chore.time_ps);
+	tally_of(worker, chore.task)->open++;
+	return 0;
 }
 
 static int plan_everywhere(struct worker *worker, struct chore chore)
 {
+	const struct graph *graph = task_of(worker, chore.task)->job->graph;
 	const struct fabric *fabric = worker->fabric;
 
-	for (struct site *site = fabric->sites; site < fabric->sites + fabric->topology->gpus;
-	     site++) {
-		if (!heap_push(&site->software.chores, chore, chore_before))
-			return error_no_memory(&worker->error);
-		site->software.prefetches |= chore.kind == CHORE_FIRST_PREFETCHES;
-		site_wake(site, fabric->stations_stage, chore.time_ps);
-		tally_of(worker, chore.task)->open++;
-	}
+	/* The stations are ahead of the ports, and may have served another job by then. */
+	if (fabric->running > 1)
+		chore.time_ps = max_u64(chore.time_ps,
+					fabric->now_ps + fabric->lag_ps[fabric->stations_stage]);
+	for (uint32_t i = 0; i < (graph->members.count ?: graph->gpus); i++)
+		if (plan_chore(worker,
+			       &fabric->sites[graph->members.count ? graph->members.items[i] : i],
+			       chore))
+			return -1;
 	return 0;
 }
 
@@ -38,12 +65,12 @@ int software_launch(struct worker *worker, const struct task *task)
 	const struct job *job = task->job;
 	uint64_t lead_ps = min_u64(config->settings->warm.map_lead_ps,
 				   job->start_ps - job->prepare_ps);
-	struct chore map = { job->start_ps - lead_ps, CHORE_MAP, task->number };
-	struct chore first = { job->prepare_ps, CHORE_FIRST_PREFETCHES, task->number };
+	struct chore map = { job->start_ps - lead_ps, CHORE_MAP, task->number, 0 };
+	struct chore first = { job->prepare_ps, CHORE_FIRST_PREFETCHES, task->number, 0 };
 
 	/* At time 0 a flush would find nothing. */
 	if (config->placement && config->settings->mmu.flags & LINKMMU_CONFIG_FLUSH_ON_MAP &&
-	    job->start_ps && plan_everywhere(worker, map))
+	    !config->settings->warm.map_rate && job->start_ps && plan_everywhere(worker, map))
 		return -1;
 	return prefetches(job) ? plan_everywhere(worker, first) : 0;
 }
@@ -141,38 +168,77 @@ static int compare_entries(const struct page_use *a, const struct page_use *b)
 
 static int by_place_then_entry(const void *left, const void *right)
 {
-	const struct page_use *a = left, *b = right;
+	const struct page_use *const *a = left, *const *b = right;
 
-	return compare_u64(a->place, b->place) ?:
-		       compare_entries(a, b)   ?:
-						 compare_u64(a->source, b->source);
+	return compare_u64((*a)->place, (*b)->place) ?:
+		       compare_entries(*a, *b)	     ?:
+						       compare_u64((*a)->source, (*b)->source);
 }
 
-ARRAY_STRUCT(page_use_list, struct page_use);
+/* A station takes its requests in order, so this waits if another job's burst is arriving. */
+static int prefetch_first(struct worker *worker, struct site *site, struct chore chore)
+{
+	const struct page_uses *uses = task_of(worker, chore.task)->job->uses;
+	const struct page_use *use = &uses->all.items[chore.use];
+	uint32_t first_lane = use->station -
+			      use->station % lanes_per_port(worker->fabric->config.settings);
+
+	if (site->lanes[first_lane].submitted_ps <= chore.time_ps)
+		return prefetch(worker, site, uses, use, use->station, chore.time_ps);
+	chore.time_ps = site->lanes[first_lane].submitted_ps;
+	chore.kind = CHORE_PREFETCH;
+	return plan_chore(worker, site, chore);
+}
 
 /* Every stream's first page comes before any second. Streams that share an entry ask once. */
-static int prefetch_first_pages(struct worker *worker, const struct site *site,
-				const struct task *task)
+static int prefetch_first_pages(struct worker *worker, struct site *site, struct chore chore)
 {
+	const struct task *task = task_of(worker, chore.task);
 	const struct page_uses *uses = task->job->uses;
-	struct page_use_list first = {};
+	ARRAY(const struct page_use *) first = {};
 	int result = 0;
 
 	for (uint32_t i = uses->first[site->gpu]; !result && i < uses->first[site->gpu + 1]; i++) {
 		if (uses->all.items[i].place >=
 		    worker->fabric->config.settings->warm.prefetch_distance)
 			continue;
-		task->use_states[i] = USE_PREFETCHED;
-		if (!array_append(&first, uses->all.items[i]))
+		task->use_states[i] |= USE_PREFETCHED;
+		if (!array_append(&first, &uses->all.items[i]))
 			result = error_no_memory(&worker->error);
 	}
-	array_sort(&first, by_place_then_entry);
-	for (size_t i = 0; !result && i < first.count; i++)
-		if (!i || compare_entries(&first.items[i - 1], &first.items[i]))
-			result = prefetch(worker, site, uses, &first.items[i],
-					  first.items[i].station, task->job->prepare_ps);
+	sort_items(first.items, first.count, sizeof(struct page_use *), by_place_then_entry);
+	for (size_t i = 0; !result && i < first.count; i++) {
+		chore.use = first.items[i] - uses->all.items;
+		if (!i || compare_entries(first.items[i - 1], first.items[i]))
+			result = prefetch_first(worker, site, chore);
+	}
 	array_free(&first);
 	return result;
+}
+
+static int map_at_rate(struct worker *worker, struct site *site, uint64_t time_ps)
+{
+	uint64_t *next_ps = &site->software.next_map_ps, period_ps, count;
+
+	if (!*next_ps || *next_ps > time_ps)
+		return 0;
+	period_ps = software_map_period_ps(&worker->fabric->config);
+	count = (time_ps - *next_ps) / period_ps + 1;
+	*next_ps += (count - min_u64(count, MAX_IDLE_MAPS)) * period_ps;
+	for (; *next_ps <= time_ps; *next_ps += period_ps)
+		if (batch_flush(worker, site) || map_unrelated_page(worker, site, *next_ps))
+			return -1;
+	return 0;
+}
+
+static int do_chore(struct worker *worker, struct site *site, struct chore chore)
+{
+	if (map_at_rate(worker, site, chore.time_ps) || batch_flush(worker, site))
+		return -1;
+	if (chore.kind == CHORE_MAP)
+		return map_unrelated_page(worker, site, chore.time_ps);
+	return chore.kind == CHORE_PREFETCH ? prefetch_first(worker, site, chore) :
+					      prefetch_first_pages(worker, site, chore);
 }
 
 int software_catch_up(struct worker *worker, struct site *site, uint64_t time_ps)
@@ -184,10 +250,7 @@ int software_catch_up(struct worker *worker, struct site *site, uint64_t time_ps
 
 		heap_drop_first(chores, chore_before);
 		tally_of(worker, chore.task)->open--;
-		if (batch_flush(worker, site) ||
-		    (chore.kind == CHORE_MAP ?
-			     map_unrelated_page(worker, site, chore.time_ps) :
-			     prefetch_first_pages(worker, site, task_of(worker, chore.task))))
+		if (do_chore(worker, site, chore))
 			return -1;
 	}
 	if (chores->count)
@@ -229,7 +292,8 @@ int software_precede(struct worker *worker, struct site *site, const struct pack
 {
 	uint32_t first_station = worker->fabric->links[packet->inlet].spec.first_station;
 
-	if (software_catch_up(worker, site, packet->time_ps))
+	if (software_catch_up(worker, site, packet->time_ps) ||
+	    map_at_rate(worker, site, packet->time_ps))
 		return -1;
 	if (!prefetches(task_of(worker, packet->task)->job) || !(packet->flags & PACKET_TRANSLATED))
 		return 0;

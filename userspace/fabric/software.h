@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * What a GPU's software does about translation beside a job's own traffic: probes of its peers'
- * pages, prefetches of its own, and the unrelated map that flush_on_map makes costly.
+ * pages, prefetches of its own, and the unrelated maps that flush_on_map makes costly.
  */
 #ifndef FABRIC_SOFTWARE_H
 #define FABRIC_SOFTWARE_H
@@ -15,25 +15,40 @@
 enum chore_kind {
 	CHORE_MAP,
 	CHORE_FIRST_PREFETCHES,
+	CHORE_PREFETCH, /* one of those, which has had to wait for its station */
 };
 
 struct chore {
 	uint64_t time_ps;
 	enum chore_kind kind;
 	uint16_t task;
+	uint32_t use; /* of a CHORE_PREFETCH */
 };
 
 struct software {
 	ARRAY(struct chore) chores; /* a heap */
+	uint64_t next_map_ps; /* of those at map.rate, or 0 */
 	bool prefetches; /* for some job, so far */
 };
 
 static inline bool software_is_active(const struct software *software)
 {
-	return software->chores.count || software->prefetches;
+	return software->chores.count || software->prefetches || software->next_map_ps;
 }
 
-/* Plans what all GPUs do for @task at their own Link MMUs. */
+/* 0 unless maps come at a rate, and matter. */
+static inline uint64_t software_map_period_ps(const struct fabric_config *config)
+{
+	const struct settings *settings = config->settings;
+
+	if (!config->placement || !(settings->mmu.flags & LINKMMU_CONFIG_FLUSH_ON_MAP))
+		return 0;
+	return settings->warm.map_rate ? PS_PER_SECOND / settings->warm.map_rate : 0;
+}
+
+void software_init(struct software *software, const struct fabric_config *config, uint32_t gpu);
+
+/* Plans what the GPUs of @task do at their own Link MMUs. */
 int software_launch(struct worker *worker, const struct task *task);
 
 int software_send_probes(struct worker *worker, struct site *site, const struct task *task);

@@ -112,6 +112,8 @@ static void note_translation(struct worker *worker, struct arrival *arrival,
 
 	if (unlikely(done->outcome > LINKMMU_L1_PENDING) && worker->may_merge)
 		merge_note_miss(worker, arrival->packet, done->done_ps - done->arrival_ps);
+	if (arrival->outcomes)
+		arrival->outcomes[done->outcome] += done->count;
 	if (!arrival->latencies)
 		return;
 	if (likely(!step_ps))
@@ -143,6 +145,8 @@ static const struct linkmmu_completion *forward_completed(struct worker *worker,
 
 	if (hits) {
 		forward_after(arrival, ordered, done->done_ps - done->arrival_ps);
+		if (arrival->outcomes)
+			arrival->outcomes[LINKMMU_L1_HIT] += arrival->packet->requests;
 		if (arrival->latencies)
 			histogram_add(&arrival->latencies->translation,
 				      done->done_ps - done->arrival_ps, arrival->packet->requests);
@@ -201,8 +205,9 @@ static void show(const struct worker *worker, const struct packet *packet, uint6
 	const struct observer *observer = worker->fabric->config.observer;
 
 	if (unlikely(observer) && observer->arrived && packet->kind != PACKET_PROBE)
-		observer->arrived(observer->context, packet->op, packet->station, packet->left_ps,
-				  time_ps);
+		observer->arrived(observer->context,
+				  task_of(worker, packet->task)->ops_before + packet->op,
+				  packet->station, packet->left_ps, time_ps);
 }
 
 static int answer(struct worker *worker, struct site *site, const struct arrival *arrival)
@@ -241,6 +246,7 @@ static int receive(struct worker *worker, struct site *site, const struct packet
 
 	if (packet->kind != PACKET_PROBE && !(packet->flags & PACKET_OWN)) {
 		arrival.sums = &tally->trips[translated];
+		arrival.outcomes = tally->outcomes;
 		arrival.latencies = job->latencies ? &tally->latencies : NULL;
 		if (job->latencies && !packet_fetches(packet))
 			arrival.round_trips = &tally->latencies.round_trip[translated];

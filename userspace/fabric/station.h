@@ -11,6 +11,8 @@
 
 struct lane {
 	uint64_t arrived_ps; /* its latest request */
+	uint64_t
+		submitted_ps; /* of a link's first: the latest arrival that the Link MMU has of it */
 	uint64_t forwarded_ps;
 	uint64_t responded_ps; /* when the data for one last started to leave */
 };

@@ -113,12 +113,15 @@ bool task_conclude(struct task *task, uint32_t workers)
 
 	job->end_ps = job->ideal_end_ps = job->start_ps;
 	memset(job->trips, 0, sizeof(job->trips));
+	memset(job->outcomes, 0, sizeof(job->outcomes));
 	for (struct tally *tally = task->tallies; tally < task->tallies + workers; tally++) {
 		job->end_ps = max_u64(job->end_ps, tally->end_ps);
 		job->ideal_end_ps = max_u64(job->ideal_end_ps, tally->unhindered_end_ps);
 		felt_translation |= tally->felt_translation;
 		for (int kind = 0; kind < TRIP_KINDS; kind++)
 			trip_sums_add(&job->trips[kind], &tally->trips[kind]);
+		for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
+			job->outcomes[outcome] += tally->outcomes[outcome];
 		if (job->latencies && !latencies_add(job->latencies, &tally->latencies))
 			return false;
 	}

@@ -36,12 +36,14 @@ struct tally {
 	uint64_t unhindered_end_ps; /* if no request waited at its station */
 	bool felt_translation; /* a packet's start may have depended on it */
 	struct trip_sums trips[TRIP_KINDS];
+	uint64_t outcomes[LINKMMU_OUTCOMES];
 	struct latencies latencies;
 };
 
 struct task {
 	struct job *job;
 	uint16_t number;
+	uint64_t ops_before; /* in all earlier tasks */
 	uint64_t launched_ps;
 
 	/* The job's own, or for strands, the one that each has come to. */

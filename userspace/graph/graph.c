@@ -231,6 +231,20 @@ int graph_write_out(struct graph *graph, struct error *error)
 	return graph_finish(graph, error);
 }
 
+bool graph_next_op(const struct graph *graph, struct op_cursor *cursor, struct op *op)
+{
+	const struct strands *strands = &graph->strands;
+
+	if (!strands->count && cursor->step < graph->ops.count) {
+		*op = graph->ops.items[cursor->step++];
+		return true;
+	}
+	for (; cursor->strand < strands->count; cursor->strand++, cursor->step = 0)
+		if (strands->step(strands->state, cursor->strand, cursor->step++, op))
+			return true;
+	return false;
+}
+
 uint64_t graph_bytes_sent(const struct graph *graph)
 {
 	uint64_t bytes = 0;

@@ -164,6 +164,15 @@ int graph_finish(const struct graph *graph, struct error *error);
 /* Turns any strands into operations and dependencies, for what must see those ahead of a run. */
 int graph_write_out(struct graph *graph, struct error *error);
 
+/* All zeros is before the first. */
+struct op_cursor {
+	uint32_t strand;
+	uint32_t step;
+};
+
+/* Steps through the operations that run, those of strands too. False after the last. */
+bool graph_next_op(const struct graph *graph, struct op_cursor *cursor, struct op *op);
+
 /* Between different GPUs. */
 uint64_t graph_bytes_sent(const struct graph *graph);
 

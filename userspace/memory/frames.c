@@ -46,10 +46,11 @@ static bool list_frames(struct frames *frames, const struct graph *graph,
 	return true;
 }
 
-static int pin_frame(const struct placement *placement, const struct frame *frame, uint8_t *memory,
+static int pin_frame(struct placement *placement, const struct frame *frame, uint8_t *memory,
 		     struct error *error)
 {
-	struct linkmmu *mmu = placement_mmu(placement, frame->buffer / BUFFER_COUNT);
+	struct pinned_frame pinned = { .gpu = frame->buffer / BUFFER_COUNT };
+	struct linkmmu *mmu = placement_mmu(placement, pinned.gpu);
 	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = frame->target.address };
 	struct linkmmu_pin pin = { sizeof(pin), .length = FRAME_BYTES,
 				   .address = (uintptr_t)memory };
@@ -60,8 +61,9 @@ static int pin_frame(const struct placement *placement, const struct frame *fram
 	pin.spa = frame->target.translated ?
 			  leaf.spa :
 			  placement_spa(placement, frame->source, frame->target.address);
+	pinned.spa = pin.spa;
 	if (!linkmmu_pin(mmu, &pin))
-		return 0;
+		return array_append(&placement->frames, pinned) ? 0 : error_no_memory(error);
 	if (pin.reason == LINKMMU_ERR_MEMLOCK)
 		return lock_limit_is_shared(placement->pinned_bytes, error);
 	return error_failed(error, "cannot pin memory for --verify: %s",
@@ -88,21 +90,20 @@ static int back_buffer(struct placement *placement, const struct frame *frames, 
 	return 0;
 }
 
-/* Nothing else is pinned where buffers are sparse. */
 static int release_frames(struct placement *placement, struct error *error)
 {
-	for (size_t i = 0; i < count_buffers(placement->graph); i++) {
-		struct linkmmu_unpin unpin = { .size = sizeof(unpin),
-					       .length = LINKMMU_WHOLE_SPACE };
+	array_for_each(frame, &placement->frames) {
+		struct linkmmu_unpin unpin = { sizeof(unpin), .spa = frame->spa,
+					       .length = FRAME_BYTES };
 
-		if (!placement->buffers[i].frames)
-			continue;
-		if (linkmmu_unpin(placement_mmu(placement, i / BUFFER_COUNT), &unpin) &&
-		    unpin.reason != LINKMMU_ERR_NOT_PINNED)
+		if (linkmmu_unpin(placement_mmu(placement, frame->gpu), &unpin))
 			return error_failed(error, "cannot unpin memory for --verify: %s",
 					    linkmmu_reason_text(unpin.reason));
-		pieces_free(&placement->buffers[i]);
 	}
+	placement->frames.count = 0;
+	for (size_t i = 0; i < count_buffers(placement->graph); i++)
+		if (placement->buffers[i].frames)
+			pieces_free(&placement->buffers[i]);
 	return 0;
 }
 

@@ -162,7 +162,7 @@ static int place(struct placement *placement, struct plan *plan,
 	if (!placement->targets || (request->with_data && !placement->buffers))
 		return error_no_memory(error);
 
-	if (open_pod(placement, plan->settings, request->backend, error))
+	if (!placement->pod && open_pod(placement, plan->settings, request->backend, error))
 		return -1;
 	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		if (place_gpu(placement, plan, gpu, error))
@@ -182,9 +182,15 @@ struct placement *placement_create(const struct placement_request *request, stru
 		return NULL;
 	}
 	placement->graph = request->graph;
+	if (request->beside) {
+		placement->pod = request->beside->pod;
+		placement->next = request->beside->next;
+		request->beside->next = placement;
+	}
 	if (plan_init(&plan, request->graph, request->settings, request->with_data, error) ||
 	    place(placement, &plan, request, error)) {
-		placement_destroy(placement);
+		if (!request->beside)
+			placement_destroy(placement);
 		placement = NULL;
 	}
 	plan_free(&plan);
@@ -193,15 +199,18 @@ struct placement *placement_create(const struct placement_request *request, stru
 
 void placement_destroy(struct placement *placement)
 {
-	if (!placement)
-		return;
-	linkmmu_pod_destroy(placement->pod);
-	for (size_t i = 0; placement->buffers && i < count_buffers(placement->graph); i++)
-		pieces_free(&placement->buffers[i]);
-	free(placement->buffers);
-	free(placement->targets);
-	ranges_free(&placement->ranges);
-	free(placement);
+	if (placement)
+		linkmmu_pod_destroy(placement->pod);
+	for (struct placement *next; placement; placement = next) {
+		next = placement->next;
+		for (size_t i = 0; placement->buffers && i < count_buffers(placement->graph); i++)
+			pieces_free(&placement->buffers[i]);
+		free(placement->buffers);
+		free(placement->targets);
+		array_free(&placement->frames);
+		ranges_free(&placement->ranges);
+		free(placement);
+	}
 }
 
 const struct target *placement_targets(const struct placement *placement)
@@ -235,9 +244,14 @@ int placement_resolve(struct placement *placement, const struct graph *graph,
 	return frames_provide(placement, graph, targets->items, error);
 }
 
-bool placement_is_of(const struct placement *placement, const struct graph *graph)
+const struct placement *placement_next(const struct placement *placement)
 {
-	return placement->graph == graph;
+	return placement->next;
+}
+
+const struct graph *placement_graph(const struct placement *placement)
+{
+	return placement->graph;
 }
 
 uint32_t placement_gpus(const struct placement *placement)

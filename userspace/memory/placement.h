@@ -20,6 +20,8 @@ struct placement_request {
 	enum linkmmu_backend backend;
 	/* Memory behind every byte of every buffer but a sparse one, pinned where other GPUs use it. */
 	bool with_data;
+	/* Shares the pod of this one, which has not run yet, and goes with the first in that pod. */
+	struct placement *beside;
 };
 
 /* Leaves every Link MMU cold, with its clock and counters at zero. Refuses a run that cannot fit. */
@@ -38,8 +40,11 @@ const struct ranges *placement_ranges(const struct placement *placement);
  */
 int placement_resolve(struct placement *placement, const struct graph *graph,
 		      struct targets *targets, struct error *error);
-bool placement_is_of(const struct placement *placement, const struct graph *graph);
 
+/* Another in the same pod. From the first on, these are all. */
+const struct placement *placement_next(const struct placement *placement);
+
+const struct graph *placement_graph(const struct placement *placement);
 uint32_t placement_gpus(const struct placement *placement);
 struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu);
 

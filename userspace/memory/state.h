@@ -8,12 +8,19 @@
 #include "memory/plan.h"
 #include "memory/ranges.h"
 
+struct pinned_frame {
+	uint64_t spa;
+	uint32_t gpu;
+};
+
 struct placement {
 	const struct graph *graph;
 	struct linkmmu_pod *pod;
+	struct placement *next; /* in that pod */
 	struct target *targets;
 	struct ranges ranges; /* for strands, or once another graph has been resolved */
 	struct pieces *buffers; /* at buffer_index(), or NULL without data */
+	ARRAY(struct pinned_frame) frames; /* of sparse buffers */
 	uint64_t pinned_bytes;
 };
 

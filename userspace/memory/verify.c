@@ -81,14 +81,16 @@ static void fill_buffers(const struct placement *placement)
 				   placement_buffer_bytes(placement, gpu, buffer));
 }
 
-/* One of many phases uses little of the buffers. */
+/* One of many graphs uses little of the buffers. */
 static void fill_used(const struct placement *placement, const struct graph *graph)
 {
-	array_for_each(op, &graph->ops) {
-		if (op->kind == OP_WAIT)
+	struct op_cursor cursor = {};
+
+	for (struct op op; graph_next_op(graph, &cursor, &op);) {
+		if (op.kind == OP_WAIT)
 			continue;
-		fill_range(placement, op->from, op->bytes);
-		fill_range(placement, op->to, op->bytes);
+		fill_range(placement, op.from, op.bytes);
+		fill_range(placement, op.to, op.bytes);
 	}
 	array_for_each(expectation, &graph->expectations)
 		fill_range(placement, expectation->at, expectation->bytes);
@@ -96,7 +98,7 @@ static void fill_used(const struct placement *placement, const struct graph *gra
 
 void verify_fill(const struct placement *placement, const struct graph *graph)
 {
-	if (placement_is_of(placement, graph))
+	if (graph == placement_graph(placement))
 		fill_buffers(placement);
 	else
 		fill_used(placement, graph);

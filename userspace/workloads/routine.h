@@ -56,6 +56,7 @@ struct routine {
 	uint32_t buffer_sets; /* beside OWN_BUFFERS */
 	/* Whether an iteration's time includes the compute. If not, the steps must be a chain. */
 	bool times_compute;
+	bool counts_pages; /* that its graphs touch, which takes time */
 	/* The first failure of a call below. Later calls do nothing. */
 	struct error error;
 };

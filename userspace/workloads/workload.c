@@ -91,6 +91,4 @@ void workload_free(struct workload *workload)
 {
 	graph_free(&workload->graph);
 	routine_free(&workload->routine);
-	if (workload->phases.ops)
-		workload->phases.ops->free(workload->phases.state);
 }

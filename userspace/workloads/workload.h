@@ -24,34 +24,9 @@ struct workload_request {
 	bool verify;
 };
 
-/* One collective of an iteration that has several. */
-struct phase {
-	struct graph graph;
-	uint64_t compute_ps; /* before it */
-};
-
-struct phase_ops {
-	/* Called for each phase in turn. The caller frees the graph, also after a failure. */
-	int (*build)(void *state, uint32_t iteration, uint32_t number, struct phase *phase,
-		     struct error *error);
-	void (*free)(void *state);
-};
-
-/*
- * Phases are built one at a time, so that memory does not grow with their number. The
- * workload's own graph is then placed but never run: it stores to all that a phase may.
- */
-struct phases {
-	const struct phase_ops *ops;
-	void *state;
-	uint64_t mean_compute_ps;
-	uint32_t count; /* in an iteration; 0 for a workload without phases */
-};
-
 struct workload {
-	struct graph graph;
-	struct routine routine; /* without steps, an iteration is the graph */
-	struct phases phases;
+	struct graph graph; /* if the routine has ops, this only lays out its OWN_BUFFERS */
+	struct routine routine; /* may be left empty, and an iteration is then the graph */
 	char collective[32]; /* "alltoall", for example */
 	char mislabelled[192]; /* why a file is not the collective that it says, or empty */
 	const char *algo; /* NULL if there is no choice */

@@ -30,19 +30,19 @@ static json_t *json_routing(const struct moe *moe, const char *path)
 	return json_with(object, "capped_layers", json_count(moe->capped_layers));
 }
 
-static json_t *json_phase(const struct phase_cost *cost)
+static json_t *json_phase(const struct shape_cost *cost)
 {
-	const struct run_result *result = &cost->result;
-	json_t *object = json_with(json_object(), "time_ns", json_ns(result->time_ps));
+	json_t *object = json_with(json_object(), "time_ns", json_ns(cost->time_ps));
 
-	object = json_with(object, "ideal_time_ns", json_ns(result->ideal_time_ps));
-	object = json_with(object, "slowdown", json_real(run_slowdown(result)));
-	object = json_with(object, "walks", json_count(result->counters.outcomes[LINKMMU_WALK]));
-	object = json_with(object, "bytes_sent", json_count(result->bytes_sent));
+	object = json_with(object, "ideal_time_ns", json_ns(cost->ideal_time_ps));
+	object = json_with(object, "slowdown",
+			   json_real(slowdown_of(cost->time_ps, cost->ideal_time_ps)));
+	object = json_with(object, "walks", json_count(cost->walks));
+	object = json_with(object, "bytes_sent", json_count(cost->bytes_sent));
 	return json_with(object, "pages_touched", json_count(cost->pages));
 }
 
-static json_t *json_directions(const struct phase_cost *costs, size_t layer)
+static json_t *json_directions(const struct shape_cost *costs, size_t layer)
 {
 	json_t *object = json_object();
 
@@ -60,10 +60,10 @@ static json_t *json_layer(const struct experiment *experiment, const struct moe 
 
 	object = json_with(object, "expert_skew", json_real(moe->skews[layer].expert));
 	object = json_with(object, "gpu_skew", json_real(moe->skews[layer].gpu));
-	object = json_with(object, "first", json_directions(experiment->first_phases, layer));
+	object = json_with(object, "first", json_directions(experiment->first_shapes, layer));
 	if (experiment_iterations(&experiment->plan) == 1)
 		return object;
-	return json_with(object, "steady", json_directions(experiment->steady_phases, layer));
+	return json_with(object, "steady", json_directions(experiment->steady_shapes, layer));
 }
 
 static json_t *json_layers(const struct experiment *experiment, const struct moe *moe)

@@ -84,15 +84,15 @@ void moe_print_title(const struct experiment *experiment)
 	print_placement(moe);
 }
 
-static void print_phase(const struct run_result *result, uint32_t steps)
+static void print_phase(const struct shape_cost *cost, uint32_t steps)
 {
-	printf(" %7.2f %7.2f %6.3fx %5.0f %6.1f", (double)result->time_ps / PS_PER_US,
-	       (double)result->ideal_time_ps / PS_PER_US, run_slowdown(result),
-	       (double)result->counters.outcomes[LINKMMU_WALK] / steps,
-	       (double)result->bytes_sent / steps / BYTES_PER_MIB);
+	printf(" %7.2f %7.2f %6.3fx %5.0f %6.1f", (double)cost->time_ps / PS_PER_US,
+	       (double)cost->ideal_time_ps / PS_PER_US,
+	       slowdown_of(cost->time_ps, cost->ideal_time_ps), (double)cost->walks / steps,
+	       (double)cost->bytes_sent / steps / BYTES_PER_MIB);
 }
 
-static void print_layers(const struct moe *moe, const char *title, const struct phase_cost *costs,
+static void print_layers(const struct moe *moe, const char *title, const struct shape_cost *costs,
 			 uint32_t steps)
 {
 	printf("\n%s\n%-6s%-37s%s\nlayer", title, "", "--------------dispatch--------------",
@@ -103,7 +103,7 @@ static void print_layers(const struct moe *moe, const char *title, const struct 
 	for (uint32_t layer = 0; layer < moe->layers; layer++) {
 		printf("%5u", moe->model.layer_number[layer]);
 		for (int direction = 0; direction < MOE_DIRECTIONS; direction++)
-			print_phase(&costs++->result, steps);
+			print_phase(costs++, steps);
 		putchar('\n');
 	}
 }
@@ -138,10 +138,10 @@ void moe_print_results(const struct experiment *experiment)
 
 	if (!moe)
 		return;
-	print_layers(moe, "First step", experiment->first_phases, 1);
+	print_layers(moe, "First step", experiment->first_shapes, 1);
 	if (steady_steps)
 		print_layers(moe, "Steady step: the mean of all the others",
-			     experiment->steady_phases, steady_steps);
+			     experiment->steady_shapes, steady_steps);
 
 	printf("\n%-16s%14s%14s%14s%14s\n", "Per token", "time", "translation", "sent", "walks");
 	print_token_cost("first step", token_cost(moe, &experiment->first, 1));

@@ -32,17 +32,16 @@ static int on_translated(void *context, const struct observed_batch *batch, stru
 	return record_translated(&recording->timeline.record, batch, error);
 }
 
-static int on_submitted(void *context, const struct graph *graph, const struct target *targets,
-			struct error *error)
+static int on_submitted(void *context, const struct job *job, struct error *error)
 {
 	struct recording *recording = context;
 
 	if (!recording->timeline.file.name)
 		return 0;
-	return record_submitted(&recording->timeline.record, graph, targets, error);
+	return record_submitted(&recording->timeline.record, job, error);
 }
 
-static void on_arrived(void *context, uint32_t op, uint32_t station, uint64_t left_ps,
+static void on_arrived(void *context, uint64_t op, uint32_t station, uint64_t left_ps,
 		       uint64_t stored_ps)
 {
 	struct recording *recording = context;
@@ -111,16 +110,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 			return error_bad_input(error, "--trace-gpu needs --trace or --timeline");
 		return 0;
 	}
-	if (recording->request.timeline_path && experiment->workload.phases.count > 1)
-		return error_bad_input(
-			error,
-			"--timeline shows one collective, and %s has many; --trace records them all",
-			experiment->plan.workload_name);
-	if (recording->request.timeline_path && experiment_iterations(&experiment->plan) > 1)
-		return error_bad_input(
-			error, "--timeline shows one collective; leave out --iters and --warmup");
-	if ((recording->request.timeline_path &&
-	     workload_write_out(&experiment->workload, error)) ||
+	if ((recording->request.timeline_path && experiment_write_out(experiment, error)) ||
 	    find_files(recording, error) ||
 	    choose_gpus(recording, &experiment->workload.graph, error) ||
 	    each_file(recording, outfile_open, error))

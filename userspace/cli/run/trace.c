@@ -105,17 +105,17 @@ static int compare_addresses(const void *a, const void *b)
 	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static bool find_targets(const struct graph *graph, const struct placement *placement, uint32_t gpu,
-			 address_array_t *npas)
+static bool find_targets(const struct placement *placement, uint32_t gpu, address_array_t *npas)
 {
-	for (size_t i = 0; i < graph->ops.count; i++) {
-		struct target target;
+	for (; placement; placement = placement_next(placement)) {
+		const struct target *target = placement_targets(placement);
 
-		if (!op_is_remote(&graph->ops.items[i]) || graph->ops.items[i].to.gpu != gpu)
-			continue;
-		target = placement_targets(placement)[i];
-		if (target.translated && !array_append(npas, target.address))
-			return false;
+		array_for_each(op, &placement_graph(placement)->ops) {
+			if (op_is_remote(op) && op->to.gpu == gpu && target->translated &&
+			    !array_append(npas, target->address))
+				return false;
+			target++;
+		}
 	}
 	if (npas->count)
 		qsort(npas->items, npas->count, sizeof(*npas->items), compare_addresses);
@@ -155,7 +155,7 @@ int run_trace_begin(struct run_trace *trace, const struct experiment *experiment
 
 	write_comment(trace, experiment);
 	fputs(HEADER, trace->file.stream);
-	if (find_targets(&experiment->workload.graph, placement, trace->gpu, &targets))
+	if (find_targets(placement, trace->gpu, &targets))
 		result = write_maps(trace, placement_mmu(placement, trace->gpu), &targets,
 				    experiment->plan.settings.mmu.page_size, error);
 	else

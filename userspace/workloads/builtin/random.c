@@ -163,20 +163,20 @@ static void expect_each_place_once(struct graph *graph)
 	graph->expectations.count = count;
 }
 
-static int build_iteration(void *state, uint32_t iteration, uint32_t number, struct phase *phase,
+static int build_iteration(void *state, uint32_t iteration, uint32_t shape, struct graph *graph,
 			   struct error *error)
 {
 	const struct scatter *scatter = state;
 	uint64_t seed = scatter->settings.mmu.seed ^ mix_golden(iteration, 0);
 
-	graph_init(&phase->graph, scatter->gpus, scatter->verify);
+	graph_init(graph, scatter->gpus, scatter->verify);
 	for (uint32_t round = 0; round < scatter->settings.random.count; round++)
-		add_round(scatter, &phase->graph, seed, round);
-	expect_each_place_once(&phase->graph);
-	return graph_finish(&phase->graph, error);
+		add_round(scatter, graph, seed, round);
+	expect_each_place_once(graph);
+	return graph_finish(graph, error);
 }
 
-static const struct phase_ops scatter_ops = { .build = build_iteration, .free = free };
+static const struct routine_ops scatter_ops = { .build = build_iteration, .free = free };
 
 static void register_buffers(const struct scatter *scatter, struct graph *graph)
 {
@@ -247,7 +247,8 @@ int workload_random(const struct workload_request *request, struct workload *wor
 	if (!scatter)
 		return error_no_memory(error);
 	*scatter = plan;
-	workload->phases = (struct phases){ .ops = &scatter_ops, .state = scatter, .count = 1 };
+	workload->routine = (struct routine){ .ops = &scatter_ops, .state = scatter };
+	routine_append(&workload->routine, 0, routine_add_shape(&workload->routine, OWN_BUFFERS));
 	workload->algbw_bytes = random->count * random->access;
 	workload->is_range = true;
 	register_buffers(scatter, &workload->graph);

@@ -9,7 +9,7 @@ const char *const moe_direction_names[MOE_DIRECTIONS] = {
 	[MOE_GATHER] = "gather",
 };
 
-static int build_phase(void *state, uint32_t iteration, uint32_t number, struct phase *phase,
+static int build_phase(void *state, uint32_t iteration, uint32_t number, struct graph *graph,
 		       struct error *error)
 {
 	enum moe_direction direction = number % MOE_DIRECTIONS;
@@ -19,11 +19,9 @@ static int build_phase(void *state, uint32_t iteration, uint32_t number, struct 
 	/* The buffers have room for the steps that were surveyed, so any others repeat those. */
 	if (direction == MOE_DISPATCH)
 		traffic_route(moe, iteration % moe->steps, layer);
-	phase->compute_ps = direction == MOE_DISPATCH ? moe->settings.attention_ps :
-							moe->settings.expert_ps;
-	graph_init(&phase->graph, moe->gpus, moe->verify);
-	buffers_exchange(moe, layer, direction, &phase->graph);
-	return graph_finish(&phase->graph, error);
+	graph_init(graph, moe->gpus, moe->verify);
+	buffers_exchange(moe, layer, direction, graph);
+	return graph_finish(graph, error);
 }
 
 static void free_moe(void *state)
@@ -35,11 +33,11 @@ static void free_moe(void *state)
 	free(moe);
 }
 
-static const struct phase_ops moe_ops = { .build = build_phase, .free = free_moe };
+static const struct routine_ops moe_ops = { .build = build_phase, .free = free_moe };
 
 const struct moe *workload_as_moe(const struct workload *workload)
 {
-	return workload->phases.ops == &moe_ops ? workload->phases.state : NULL;
+	return workload->routine.ops == &moe_ops ? workload->routine.state : NULL;
 }
 
 static uint64_t row_bytes(const struct moe_model *model, uint32_t element_thousandths)
@@ -113,6 +111,16 @@ static int plan_buffers(struct moe *moe, struct graph *graph, struct error *erro
 	return buffers_register(moe, graph, error);
 }
 
+static void add_steps(const struct moe *moe, struct routine *routine)
+{
+	for (uint32_t layer = 0; layer < moe->layers; layer++) {
+		routine_append(routine, moe->settings.attention_ps,
+			       routine_add_shape(routine, OWN_BUFFERS));
+		routine_append(routine, moe->settings.expert_ps,
+			       routine_add_shape(routine, OWN_BUFFERS));
+	}
+}
+
 int workload_moe(const struct workload_request *request, struct workload *workload,
 		 struct error *error)
 {
@@ -124,12 +132,8 @@ int workload_moe(const struct workload_request *request, struct workload *worklo
 		free_moe(moe);
 		return -1;
 	}
-	workload->phases = (struct phases){
-		.ops = &moe_ops,
-		.state = moe,
-		.mean_compute_ps = (moe->settings.attention_ps + moe->settings.expert_ps) / 2,
-		.count = MOE_DIRECTIONS * moe->layers,
-	};
+	workload->routine = (struct routine){ .ops = &moe_ops, .state = moe, .counts_pages = true };
+	add_steps(moe, &workload->routine);
 	if (plan_buffers(moe, &workload->graph, error)) {
 		workload_free(workload);
 		return -1;

@@ -13,7 +13,7 @@
 #define MOE_MAX_TOKENS (1 << 20)
 #define MOE_DEFAULT_STEPS 2
 
-/* MoE layer n has the phases 2n and 2n + 1. */
+/* MoE layer n has the shapes 2n and 2n + 1. */
 enum moe_direction {
 	MOE_DISPATCH,
 	MOE_GATHER,

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "experiment/solo.h"
+
+#include "util/mix.h"
+
+/* Finds what @real takes in @pass, unless that is known. */
+static int measure(struct run *run, const struct job *real, enum pass pass,
+		   struct solo_times *times, struct error *error)
+{
+	struct job job = {
+		.graph = real->graph,
+		.targets = real->targets,
+		.ranges = real->ranges,
+		.translation_ps = run_translation_ps(run, pass),
+		.seed = real->seed,
+		.runs_alone = true,
+	};
+	struct fabric *fabric;
+
+	/* Link errors fall differently each time. */
+	if (times->ps[pass] && !(run->settings->fabric.ber > 0))
+		return 0;
+	fabric = run_fabric(run, pass, error);
+	if (!fabric)
+		return -1;
+	job.prepare_ps = job.start_ps = fabric_now_ps(fabric);
+	if (fabric_submit(fabric, &job, error) || !fabric_wait(fabric, error))
+		return -1;
+	times->ps[pass] = job.end_ps - job.start_ps;
+	return 0;
+}
+
+/* Of all that decides a job's time. */
+static uint64_t digest_of(const struct job *job)
+{
+	uint64_t digest = job->graph->ops.count;
+
+	for (size_t i = 0; i < job->graph->ops.count; i++) {
+		const struct op *op = &job->graph->ops.items[i];
+		uint64_t gpus = (uint64_t)op->from.gpu * POD_MAX_GPUS + op->to.gpu;
+
+		digest = splitmix64(digest ^ op->bytes, gpus << 32 | op->channel);
+		digest = splitmix64(digest ^ job->targets[i].address,
+				    op->legs << 8 | op->in_order << 7 | op->kind);
+	}
+	array_for_each(edge, &job->graph->dependencies)
+		digest = splitmix64(digest ^ edge->before, edge->after);
+	return digest;
+}
+
+static struct solo_times *recall(struct run *run, const struct job *job)
+{
+	uint64_t digest = digest_of(job);
+	struct memo *memo;
+
+	for (memo = run->memos; memo < run->memos + RUN_MEMOS; memo++)
+		if (memo->digest == digest)
+			return &memo->times;
+	memo = &run->memos[run->seeds[PASS_REAL] % RUN_MEMOS];
+	*memo = (struct memo){ .digest = digest };
+	return &memo->times;
+}
+
+int solo_find_times(struct run *run, const struct job *real, bool varies, struct shape_times *times,
+		    struct error *error)
+{
+	uint64_t time_ps = real->end_ps - real->start_ps, all_hits_ps, ideal_ps;
+	uint64_t hit_ps = run_translation_ps(run, PASS_ALL_HITS);
+	bool only_hit = real->outcomes[LINKMMU_L1_HIT] == real->trips[TRIPS_TRANSLATED].requests &&
+			!real->uses;
+
+	if (real->ideal_end_ps) {
+		ideal_ps = real->ideal_end_ps - real->start_ps;
+		all_hits_ps = ideal_ps + hit_ps;
+	} else {
+		struct solo_times unknown = {}, *known = &times->measured;
+
+		/* A digest does not tell strands apart. */
+		if (varies)
+			known = real->graph->strands.count ? &unknown : recall(run, real);
+		if (measure(run, real, PASS_IDEAL, known, error) ||
+		    (!only_hit && hit_ps && measure(run, real, PASS_ALL_HITS, known, error)))
+			return -1;
+		ideal_ps = known->ps[PASS_IDEAL];
+		all_hits_ps = known->ps[PASS_ALL_HITS];
+	}
+	times->latest.ps[PASS_IDEAL] = ideal_ps;
+	times->latest.ps[PASS_ALL_HITS] =
+		max_u64(only_hit ? time_ps : min_u64(all_hits_ps, time_ps), ideal_ps);
+	return 0;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The memory that some graphs use, as few ranges. */
+#ifndef GRAPH_COVER_H
+#define GRAPH_COVER_H
+
+#include "graph/graph.h"
+
+struct covered {
+	struct location at;
+	uint64_t end; /* an offset */
+	uint32_t
+		user; /* the GPU that reaches it; its own only in a graph that keeps expectations */
+	uint32_t channel;
+};
+
+/* All zeros is an empty one. */
+struct cover {
+	ARRAY(struct covered) ranges;
+	size_t nr_tidy; /* that were left when they were last joined */
+};
+
+int cover_add(struct cover *cover, const struct graph *graph, struct error *error);
+void cover_free(struct cover *cover);
+
+/* Starts a graph on @gpus that never runs, but once placed has room for all that were added. */
+int cover_to_graph(struct cover *cover, uint32_t gpus, struct graph *graph, struct error *error);
+
+/* Whether a byte is in both. */
+bool covers_overlap(struct cover *a, struct cover *b);
+
+#endif /* GRAPH_COVER_H */
