@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 CFLAGS ?= -O2 -g
-PACKAGES := jansson expat inih libnl-genl-3.0
+PACKAGES := jansson expat inih libnl-genl-3.0 zlib yajl libprotobuf-c
 
 # Callbacks have parameters that they do not need, and the kernel does not warn of those either.
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla
 BASE_FLAGS := -std=gnu11 -pthread -D_GNU_SOURCE $(WARNINGS) -Iuapi -Iuserspace/include
 LIB_FLAGS := $(BASE_FLAGS) -Ikmod -Iuserspace/lib/shim -Iuserspace/lib \
 	-fPIC -fvisibility=hidden -fno-semantic-interposition -fno-strict-aliasing
-TOOL_FLAGS = $(BASE_FLAGS) -Iuserspace -DLINKMMU_VERSION='"$(VERSION)"' \
+TOOL_FLAGS = $(BASE_FLAGS) -Iuserspace -isystem build/proto -DLINKMMU_VERSION='"$(VERSION)"' \
 	$(shell pkg-config --cflags $(PACKAGES))
 # libcsv has no pkg-config file.
 TOOL_LIBS = -pthread -lm -lcsv $(shell pkg-config --libs $(PACKAGES))
@@ -22,9 +22,11 @@ LIB_SOURCES := $(filter-out kmod/linux/%,$(call sources_under,kmod userspace/lib
 TOOL_SOURCES := $(call sources_under, \
 	$(addprefix userspace/,util config graph memory fabric workloads experiment replay genl cli))
 
+CHAKRA_CODE := build/proto/chakra.pb-c
+
 objects = $(patsubst %.c,build/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
-TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES) build/presets.c)
+TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES) build/presets.c $(CHAKRA_CODE).c)
 MAIN_OBJECT := build/obj/userspace/cli/main.o
 
 # V=1 shows whole commands.
@@ -52,6 +54,12 @@ build/presets.c: $(PRESETS) userspace/presets userspace/build.mk
 		done; \
 		printf '{}\n};\n'; \
 	} >$@
+
+$(CHAKRA_CODE).c $(CHAKRA_CODE).h &: userspace/workloads/trace/chakra/chakra.proto | packages
+	@mkdir -p $(@D)
+	$(call show,GEN) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(call objects,$(wildcard userspace/workloads/trace/chakra/*.c)): $(CHAKRA_CODE).h
 
 build/%.a:
 	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -84,9 +92,9 @@ build/examples/%: userspace/examples/%.c userspace/examples/example.h build/libl
 
 .PHONY: packages
 packages:
-	@pkg-config --exists $(PACKAGES) && \
+	@pkg-config --exists $(PACKAGES) && command -v protoc-c >/dev/null && \
 	$(CC) $(CPPFLAGS) -E -include csv.h -xc /dev/null >/dev/null || { \
-		echo "The headers of $(PACKAGES) libcsv, or pkg-config, are missing." >&2; \
+		echo "The headers of $(PACKAGES) libcsv, or pkg-config or protoc-c, are missing." >&2; \
 		echo "'scripts/setup build' installs them." >&2; exit 1; }
 
 -include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)

@@ -28,9 +28,12 @@ declare -A evidence=(
 	[libjansson-dev]='pkg-config jansson'
 	[libnl-genl-3-dev]='pkg-config libnl-genl-3.0'
 	[libns3-dev]='pkg-config ns3-core'
+	[libprotobuf-c-dev]='pkg-config libprotobuf-c'
+	[libyajl-dev]='pkg-config yajl'
 	[linux-perf]='program perf'
 	[llvm]='program llvm-symbolizer'
 	[man-db]='program man'
+	[protobuf-c-compiler]='program protoc-c'
 	[python3]='file /usr/bin/python3'
 	[python3-jsonschema]='python jsonschema'
 	[python3-plotly]='python plotly'
@@ -40,6 +43,7 @@ declare -A evidence=(
 	[python3-yaml]='python yaml'
 	[qemu-system-x86]='program qemu-system-x86_64'
 	[xz-utils]='program xz'
+	[zlib1g-dev]='pkg-config zlib'
 )
 
 # os_release KEY

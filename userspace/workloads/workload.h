@@ -14,6 +14,7 @@ struct workload_request {
 	const uint32_t *seats; /* the pod's GPU of each rank; NULL if rank i is on GPU i */
 	uint64_t size; /* of the larger of one GPU's two buffers, as in nccl-tests */
 	const char *path; /* for a workload that comes from a file */
+	const char *groups; /* a file with those of a trace, or NULL */
 	const char *algo; /* NULL for the default */
 	double scale; /* bytes for each unit of a matrix */
 	uint32_t root;
@@ -53,6 +54,9 @@ workload_builder workload_random;
 workload_builder workload_matrix;
 workload_builder workload_msccl;
 workload_builder workload_moe;
+workload_builder workload_chakra;
+workload_builder workload_kineto;
+workload_builder workload_nccl_log;
 
 /* For those above: checks the GPUs and the size, rounds the size and starts the graph. */
 int workload_init(struct workload *workload, const struct workload_request *request,
