@@ -4,6 +4,7 @@
 #include "core/pte.h"
 
 #define NS 1000
+#define KNOWN_FLAGS (LINKMMU_CONFIG_FLUSH_ON_MAP | LINKMMU_CONFIG_NIC)
 
 struct lmmu_quotas lmmu_quotas = {
 	.entries = 1 << 22,
@@ -106,8 +107,7 @@ enum linkmmu_reason lmmu_config_check(struct linkmmu_config *config, u32 max_ent
 	struct checker checker = { .config = config };
 
 	config->refused_field = 0;
-	require(&checker, !(config->flags & ~LINKMMU_CONFIG_FLUSH_ON_MAP), &config->flags,
-		LINKMMU_ERR_FLAGS);
+	require(&checker, !(config->flags & ~KNOWN_FLAGS), &config->flags, LINKMMU_ERR_FLAGS);
 	require(&checker, config->stations && config->stations <= LMMU_MAX_STATIONS,
 		&config->stations, LINKMMU_ERR_STATION_COUNT);
 	require(&checker, lmmu_page_shift(config->page_size) >= 0, &config->page_size,

@@ -25,6 +25,11 @@ struct lmmu_quotas {
 extern struct lmmu_quotas lmmu_quotas;
 extern const struct linkmmu_config lmmu_default_config;
 
+static inline bool lmmu_is_nic(const struct linkmmu_config *config)
+{
+	return config->flags & LINKMMU_CONFIG_NIC;
+}
+
 /* Sets config->refused_field. */
 enum linkmmu_reason lmmu_config_check(struct linkmmu_config *config, u32 max_entries);
 

@@ -249,12 +249,20 @@ static const struct file_operations cache_operations = {
 	.release = listing_release,
 };
 
+static int info_show(struct seq_file *text, void *unused)
+{
+	lmmu_instance_show(text->private, text);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(info);
+
 void lmmu_debugfs_add(struct lmmu_instance *instance)
 {
 	char name[sizeof("18446744073709551615")];
 
 	snprintf(name, sizeof(name), "%llu", instance->id);
 	instance->debugfs = debugfs_create_dir(name, root);
+	debugfs_create_file("info", 0400, instance->debugfs, instance, &info_fops);
 	debugfs_create_file("page_table", 0400, instance->debugfs, instance, &table_operations);
 	debugfs_create_file("tlbs", 0400, instance->debugfs, instance, &cache_operations);
 }

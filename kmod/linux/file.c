@@ -88,6 +88,11 @@ static __poll_t lmmu_file_poll(struct file *file, struct poll_table_struct *wait
 	return lmmu_has_faults(instance->mmu) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
+static void lmmu_file_show_fdinfo(struct seq_file *text, struct file *file)
+{
+	lmmu_instance_show(file->private_data, text);
+}
+
 static const struct file_operations lmmu_file_operations = {
 	.owner = THIS_MODULE,
 	.open = lmmu_file_open,
@@ -96,6 +101,7 @@ static const struct file_operations lmmu_file_operations = {
 	.compat_ioctl = compat_ptr_ioctl,
 	.read = lmmu_file_read,
 	.poll = lmmu_file_poll,
+	.show_fdinfo = lmmu_file_show_fdinfo,
 };
 
 struct miscdevice lmmu_device = {

@@ -50,13 +50,18 @@ static bool put_identity(struct sk_buff *message, struct lmmu_instance *instance
 	       !nla_put_string(message, LINKMMU_A_COMM, instance->owner.comm);
 }
 
+static bool put_label(struct sk_buff *message, const struct linkmmu_config *config)
+{
+	return !nla_put_u32(message, LINKMMU_A_GPU, config->gpu) &&
+	       !nla_put_u32(message, LINKMMU_A_NIC, lmmu_is_nic(config));
+}
+
 static bool put_state(struct sk_buff *message, struct lmmu_instance *instance)
 {
 	struct lmmu_state state;
 
 	lmmu_instance_read_state(instance, &state);
-	return put_identity(message, instance) &&
-	       !nla_put_u32(message, LINKMMU_A_GPU, state.config.gpu) &&
+	return put_identity(message, instance) && put_label(message, &state.config) &&
 	       !put_u64(message, LINKMMU_A_RESETS, state.resets) &&
 	       !lmmu_config_put(message, &state.config) && put_counters(message, &state.counters);
 }
@@ -219,8 +224,7 @@ void lmmu_genl_notify_close(struct lmmu_instance *instance)
 static bool put_fault(struct sk_buff *message, const struct lmmu *mmu,
 		      const struct linkmmu_burst *burst, const struct linkmmu_completion *done)
 {
-	return !put_u64(message, LINKMMU_A_ID, mmu->id) &&
-	       !nla_put_u32(message, LINKMMU_A_GPU, mmu->config.gpu) &&
+	return !put_u64(message, LINKMMU_A_ID, mmu->id) && put_label(message, &mmu->config) &&
 	       !put_u64(message, LINKMMU_A_TIME_PS, burst->time_ps) &&
 	       !put_u64(message, LINKMMU_A_NPA, burst->npa) &&
 	       !nla_put_u32(message, LINKMMU_A_COUNT, done->count) &&

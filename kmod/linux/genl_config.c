@@ -91,13 +91,15 @@ static int explain(enum linkmmu_reason reason, struct netlink_ext_ack *extack)
 	return lmmu_reason_errno(reason);
 }
 
-/* The owner's next bursts and maps were made for these two. */
+/* The owner's next bursts and maps were made for these. */
 static const struct nlattr *find_fixed_setting(const struct change *change)
 {
 	if (change->config.stations != change->mmu->config.stations)
 		return change->given[LINKMMU_A_CONFIG_STATIONS];
 	if (change->config.page_size != change->mmu->config.page_size)
 		return change->given[LINKMMU_A_CONFIG_PAGE_SIZE];
+	if ((change->config.flags ^ change->mmu->config.flags) & LINKMMU_CONFIG_NIC)
+		return change->given[LINKMMU_A_CONFIG_FLAGS];
 	return NULL;
 }
 

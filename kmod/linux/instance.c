@@ -124,6 +124,15 @@ void lmmu_instance_read_state(struct lmmu_instance *instance, struct lmmu_state 
 	spin_unlock(&instance->state_lock);
 }
 
+void lmmu_instance_show(struct lmmu_instance *instance, struct seq_file *text)
+{
+	struct lmmu_state state;
+
+	lmmu_instance_read_state(instance, &state);
+	seq_printf(text, "id:\t%llu\ngpu:\t%u\nnic:\t%u\n", instance->id, state.config.gpu,
+		   lmmu_is_nic(&state.config));
+}
+
 int lmmu_instance_visit(struct lmmu_instance *instance)
 {
 	if (down_timeout(&instance->turn, VISITOR_PATIENCE))

@@ -11,6 +11,7 @@
 
 #include <linux/kref.h>
 #include <linux/semaphore.h>
+#include <linux/seq_file.h>
 #include <linux/spinlock.h>
 
 #include "core/mmu.h"
@@ -60,6 +61,9 @@ struct lmmu_instance *lmmu_instance_get_from(unsigned long id);
 void lmmu_instance_put(struct lmmu_instance *instance);
 
 void lmmu_instance_read_state(struct lmmu_instance *instance, struct lmmu_state *state);
+
+/* Says which Link MMU it is, for fdinfo and debugfs. */
+void lmmu_instance_show(struct lmmu_instance *instance, struct seq_file *text);
 
 /* Takes the turn for the owner. */
 static inline int lmmu_instance_enter(struct lmmu_instance *instance)

@@ -8,8 +8,8 @@
  * however files come, go and are reset, and perf never has to enter a Link MMU.
  *
  * perf ORs an event's terms together, so no PMU can tell gpu=0 from no term at all. Hence
- * there are two: linkmmu has no such term, and uncore_linkmmu requires it. Users need only
- * the first name, since perf tries uncore_NAME for an event that does not fit NAME.
+ * there is a PMU for each set of filters, which requires just those. Users need only the
+ * name linkmmu, since perf tries uncore_NAME and uncore_NAME_N for what does not fit NAME.
  */
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -19,8 +19,27 @@
 
 PMU_FORMAT_ATTR(event, "config:0-7");
 PMU_FORMAT_ATTR(gpu, "config1:0-31");
+PMU_FORMAT_ATTR(nic, "config1:32");
 
-static struct pmu all_gpus, one_gpu;
+/* The filters' bits in config1. A set of filters has a bit for each row. */
+static const struct filter {
+	struct attribute *term;
+	u64 bits;
+} filters[] = {
+	{ &format_attr_gpu.attr, GENMASK_ULL(31, 0) },
+	{ &format_attr_nic.attr, BIT_ULL(32) },
+};
+
+static struct lmmu_pmu {
+	struct pmu pmu;
+	char name[sizeof("uncore_linkmmu_255")];
+	u64 filter_bits;
+} pmus[BIT(ARRAY_SIZE(filters))];
+
+static u64 filter_bits(const struct pmu *pmu)
+{
+	return container_of(pmu, struct lmmu_pmu, pmu)->filter_bits;
+}
 
 /* Covers the list, and the additions to each event's total. */
 static DEFINE_RAW_SPINLOCK(running_lock);
@@ -37,13 +56,9 @@ bool lmmu_pmu_is_counting(void)
 	return !list_empty(&running);
 }
 
-static bool counts_gpu(const struct perf_event *event, u32 gpu)
-{
-	return event->pmu == &all_gpus || event->attr.config1 == gpu;
-}
-
 void lmmu_pmu_count(const struct lmmu *mmu, const struct linkmmu_counters *before)
 {
+	u64 label = mmu->config.gpu | (u64)lmmu_is_nic(&mmu->config) << 32;
 	struct linkmmu_counters now;
 	struct perf_event *event;
 	unsigned long flags;
@@ -53,7 +68,7 @@ void lmmu_pmu_count(const struct lmmu *mmu, const struct linkmmu_counters *befor
 	list_for_each_entry(event, &running, active_entry) {
 		unsigned int number = event->attr.config;
 
-		if (counts_gpu(event, mmu->config.gpu))
+		if ((label & filter_bits(event->pmu)) == event->attr.config1)
 			local64_add(lmmu_counter(&now, number) - lmmu_counter(before, number),
 				    total_of(event));
 	}
@@ -83,7 +98,7 @@ static int lmmu_event_init(struct perf_event *event)
 	if (event->cpu < 0 || (event->attach_state & PERF_ATTACH_TASK))
 		return -EINVAL;
 	if (attr->config < LINKMMU_FIRST_EVENT || attr->config > LINKMMU_A_COUNTERS_MAX ||
-	    attr->config1 > (event->pmu == &one_gpu ? U32_MAX : 0) || attr->config2)
+	    (attr->config1 & ~filter_bits(event->pmu)) || attr->config2)
 		return -EINVAL;
 	event->cpu = home_cpu();
 	local64_set(total_of(event), 0);
@@ -162,8 +177,12 @@ static u64 number_of(struct attribute *attribute)
 static ssize_t event_number_show(struct device *device, struct device_attribute *attribute,
 				 char *text)
 {
-	return sysfs_emit(text, "event=%llu%s\n", number_of(&attribute->attr),
-			  dev_get_drvdata(device) == &one_gpu ? ",gpu=?" : "");
+	int length = sysfs_emit(text, "event=%llu", number_of(&attribute->attr));
+
+	for (int i = 0; i < ARRAY_SIZE(filters); i++)
+		if (filter_bits(dev_get_drvdata(device)) & filters[i].bits)
+			length += sysfs_emit_at(text, length, ",%s=?", filters[i].term->name);
+	return length + sysfs_emit_at(text, length, "\n");
 }
 
 static umode_t event_mode(struct kobject *directory, struct attribute *attribute, int index)
@@ -173,9 +192,11 @@ static umode_t event_mode(struct kobject *directory, struct attribute *attribute
 
 static umode_t format_mode(struct kobject *directory, struct attribute *attribute, int index)
 {
-	if (attribute == &format_attr_gpu.attr &&
-	    dev_get_drvdata(kobj_to_dev(directory)) != &one_gpu)
-		return 0;
+	u64 bits = filter_bits(dev_get_drvdata(kobj_to_dev(directory)));
+
+	for (int i = 0; i < ARRAY_SIZE(filters); i++)
+		if (attribute == filters[i].term && !(bits & filters[i].bits))
+			return 0;
 	return attribute->mode;
 }
 
@@ -187,6 +208,7 @@ static struct attribute *event_attributes[] = { LINKMMU_COUNTER_ATTRS(EVENT_ATTR
 static struct attribute *format_attributes[] = {
 	&format_attr_event.attr,
 	&format_attr_gpu.attr,
+	&format_attr_nic.attr,
 	NULL,
 };
 
@@ -208,9 +230,19 @@ static const struct attribute_group cpu_group = { .attrs = cpu_attributes };
 static const struct attribute_group *pmu_groups[] = { &event_group, &format_group, &cpu_group,
 						      NULL };
 
-static int register_pmu(struct pmu *pmu, const char *name)
+static int register_pmu(unsigned int set)
 {
-	*pmu = (struct pmu){
+	struct lmmu_pmu *pmu = &pmus[set];
+
+	for (int i = 0; i < ARRAY_SIZE(filters); i++)
+		if (set & BIT(i))
+			pmu->filter_bits |= filters[i].bits;
+	if (set > 1)
+		snprintf(pmu->name, sizeof(pmu->name), "uncore_linkmmu_%u", (u8)set);
+	else
+		strscpy(pmu->name, set ? "uncore_linkmmu" : "linkmmu", sizeof(pmu->name));
+
+	pmu->pmu = (struct pmu){
 		.module = THIS_MODULE,
 		.task_ctx_nr = perf_invalid_context,
 		.capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
@@ -224,23 +256,29 @@ static int register_pmu(struct pmu *pmu, const char *name)
 		.stop = lmmu_event_stop,
 		.read = lmmu_event_read,
 	};
-	return perf_pmu_register(pmu, name, -1);
+	return perf_pmu_register(&pmu->pmu, pmu->name, -1);
+}
+
+static void unregister_pmus(unsigned int count)
+{
+	while (count--)
+		perf_pmu_unregister(&pmus[count].pmu);
 }
 
 int lmmu_pmu_register(void)
 {
-	int error = register_pmu(&all_gpus, "linkmmu");
+	for (unsigned int set = 0; set < ARRAY_SIZE(pmus); set++) {
+		int error = register_pmu(set);
 
-	if (error)
-		return error;
-	error = register_pmu(&one_gpu, "uncore_linkmmu");
-	if (error)
-		perf_pmu_unregister(&all_gpus);
-	return error;
+		if (error) {
+			unregister_pmus(set);
+			return error;
+		}
+	}
+	return 0;
 }
 
 void lmmu_pmu_unregister(void)
 {
-	perf_pmu_unregister(&one_gpu);
-	perf_pmu_unregister(&all_gpus);
+	unregister_pmus(ARRAY_SIZE(pmus));
 }

@@ -25,7 +25,7 @@ LMMU_CAUSE_NAMES(LMMU_DEFINE_ENUM)
 #define lmmu_show(value, NAMES) __print_symbolic(value, NAMES(LMMU_SYMBOL) { 256, "unknown" })
 #define lmmu_ns(ps) div_u64(ps, 1000)
 
-/* Every event starts with these. */
+/* Every event starts with these. It also has nic, after the fields that were released first. */
 #define LMMU_FIELDS							\
 	__field(u64, id)						\
 	__field(u64, time_ns)						\
@@ -37,10 +37,11 @@ LMMU_CAUSE_NAMES(LMMU_DEFINE_ENUM)
 	__entry->time_ns = lmmu_ns(when_ps);				\
 	__entry->npa = (address);					\
 	__entry->gpu = mmu->config.gpu;					\
+	__entry->nic = lmmu_is_nic(&mmu->config);			\
 } while (0)
 
-#define LMMU_FORMAT "id=%llu gpu=%u time_ns=%llu npa=0x%llx"
-#define LMMU_VALUES __entry->id, __entry->gpu, __entry->time_ns, __entry->npa
+#define LMMU_FORMAT "id=%llu gpu=%u nic=%u time_ns=%llu npa=0x%llx"
+#define LMMU_VALUES __entry->id, __entry->gpu, __entry->nic, __entry->time_ns, __entry->npa
 
 /* And those about requests with these. */
 #define LMMU_REQUEST_FIELDS						\
@@ -68,6 +69,7 @@ DECLARE_EVENT_CLASS(linkmmu_walk_class,
 		__field(u64, host_ns)
 		__field(u32, page_size)
 		__field(u32, reads)
+		__field(u8, nic)
 	),
 	TP_fast_assign(
 		lmmu_assign_request(walk->npa);
@@ -107,6 +109,7 @@ TRACE_EVENT(linkmmu_lookup,
 		__field(u16, bytes)
 		__field(u8, op)
 		__field(u8, outcome)
+		__field(u8, nic)
 	),
 	TP_fast_assign(
 		lmmu_assign_request(burst->npa);
@@ -134,6 +137,7 @@ TRACE_EVENT(linkmmu_fault,
 		__field(u8, op)
 		__field(u8, status)
 		__field(u8, cause)
+		__field(u8, nic)
 	),
 	TP_fast_assign(
 		lmmu_assign_request(burst->npa);
@@ -161,6 +165,7 @@ TRACE_EVENT(linkmmu_stale,
 		__field(u8, op)
 		__field(u8, outcome)
 		__field(u8, mapped)
+		__field(u8, nic)
 	),
 	TP_fast_assign(
 		lmmu_assign_request(burst->npa);
@@ -189,6 +194,7 @@ TRACE_EVENT(linkmmu_map,
 		__field(u32, flags)
 		__field(u16, rights)
 		__field(u16, source)
+		__field(u8, nic)
 	),
 	TP_fast_assign(
 		lmmu_assign(time_ps, map->npa);
@@ -212,6 +218,7 @@ TRACE_EVENT(linkmmu_unmap,
 		__field(u32, flags)
 		__field(u64, length)
 		__field(u64, unmapped_bytes)
+		__field(u8, nic)
 	),
 	TP_fast_assign(
 		lmmu_assign(time_ps, unmap->npa);
@@ -230,6 +237,7 @@ TRACE_EVENT(linkmmu_invalidate,
 		LMMU_FIELDS
 		__field(u64, length)
 		__field(u64, latency_ns)
+		__field(u8, nic)
 	),
 	TP_fast_assign(
 		lmmu_assign(invalidation->time_ps, invalidation->npa);

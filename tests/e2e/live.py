@@ -29,6 +29,7 @@ PAGE = 2 << 20
 NS = 1000
 NOBODY = 65534
 WRITE, PREFETCH = 1, 5
+NIC = 2
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -46,13 +47,13 @@ class Client:
     GET_CONFIG, SET_CONFIG, GET_COUNTERS, RESET, MAP, UNMAP, INVALIDATE = range(2, 9)
     SUBMIT = 12
 
-    def __init__(self, gpu=0):
+    def __init__(self, gpu=0, flags=0):
         self.fd = os.open("/dev/linkmmu", os.O_RDWR)
         self.done_ps = 0
         self.id = self.call(self.GET_COUNTERS, "Q504x", 0)[0]
-        if gpu:
-            before, _, after = self.call(self.GET_CONFIG, "8sI500s", b"", 0, b"")
-            self.call(self.SET_CONFIG, "8sI500s", before, gpu, after)
+        if gpu or flags:
+            *_, rest = self.call(self.GET_CONFIG, "4xII500s", 0, 0, b"")
+            self.call(self.SET_CONFIG, "4xII500s", flags, gpu, rest)
 
     def close(self):
         if self.fd is not None:
@@ -103,7 +104,7 @@ class Client:
 def open_client():
     """Opens clients, and closes them after the test."""
     with contextlib.ExitStack() as stack:
-        yield lambda gpu=0: stack.enter_context(contextlib.closing(Client(gpu)))
+        yield lambda gpu=0, flags=0: stack.enter_context(contextlib.closing(Client(gpu, flags)))
 
 
 @pytest.fixture
@@ -196,12 +197,15 @@ class PerfEvent:
     PERF_EVENT_OPEN = 298
     SYSFS = Path("/sys/bus/event_source/devices/linkmmu")
 
-    def __init__(self, event, gpu=None, config1=0, period=0, pid=-1, cpu=0):
+    def __init__(self, event, config1=0, period=0, pid=-1, cpu=0, **terms):
         if isinstance(event, str):
             event = int((self.SYSFS / "events" / event).read_text().removeprefix("event="))
-        sysfs = self.SYSFS if gpu is None else self.SYSFS.with_name("uncore_linkmmu")
+        (sysfs,) = (pmu for pmu in self.SYSFS.parent.glob("*linkmmu*")
+                    if set(os.listdir(pmu / "format")) == {"event", *terms})
+        for term, value in terms.items():
+            config1 |= value << int(re.search(r":(\d+)", (sysfs / "format" / term).read_text())[1])
         pmu = int((sysfs / "type").read_text())
-        attributes = struct.pack("=IIQQ32xQ8x", pmu, 72, event, period, gpu or config1)
+        attributes = struct.pack("=IIQQ32xQ8x", pmu, 72, event, period, config1)
         self.fd = system_call(self.PERF_EVENT_OPEN, ctypes.create_string_buffer(attributes),
                               pid, cpu, -1, 0)
 

@@ -9,11 +9,12 @@ import signal
 import struct
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 from conftest import names
-from live import OUTCOMES, PAGE, Client, PerfEvent, json_lines, libc, meanwhile, started
+from live import NIC, OUTCOMES, PAGE, Client, PerfEvent, json_lines, libc, meanwhile, started
 from manual import examples
 
 pytest_plugins = "live"
@@ -30,6 +31,7 @@ def command(linkmmu):
 @pytest.mark.host_only
 @pytest.mark.parametrize("line, causes", [
     ("list --gpu x", ["--gpu", "x", "number"]),
+    ("list --kind cpu", ["--kind", "cpu", "nic"]),
     ("list --all", ["unknown", "--all"]),
     ("stats 0", ["INTERVAL", "0s"]),
     ("stats soon", ["INTERVAL", "soon"]),
@@ -60,6 +62,22 @@ def test_list_shows_and_filters(command, open_client):
     (listed,) = json_lines(command("list --gpu 2 --json").stdout)
     assert (listed["id"], listed["outside_changes"]) == (second.id, 1)
     assert listed["outcomes"] == {name: second.counters()[name] for name in OUTCOMES}
+
+
+@guest_only
+def test_a_nics_link_mmu_is_told_from_its_gpus(command, open_client):
+    own, nic = open_client(3), open_client(3, NIC)
+    own.write(0)
+    nic.write(0, count=2)
+    command("tune --kind NIC flush_on_map=true")
+    assert [line.split()[1] for line in command("list").stdout.splitlines()[1:]] == ["3", "3/nic"]
+    assert [(mmu["nic"], mmu["config"]["flush_on_map"])
+            for mmu in json_lines(command("list --gpu 3 --json").stdout)] == \
+        [(False, False), (True, True)]
+    assert [json.loads(command(f"stats --kind {kind} --json").stdout)["requests"]
+            for kind in ("gpu", "nic")] == [1, 2]
+    for path in f"/proc/self/fdinfo/{nic.fd}", f"/sys/kernel/debug/linkmmu/{nic.id}/info":
+        assert f"id:\t{nic.id}\ngpu:\t3\nnic:\t1\n" in Path(path).read_text()
 
 
 @guest_only
@@ -111,8 +129,8 @@ def test_monitor_prints_events_for_people_and_for_programs(open_client):
         client.close()
         events = [json.loads(lines.stdout.readline()) for _ in range(3)]
         assert text.stdout.read().splitlines()[1] == (
-            f"{events[1]['sequence']} fault id={client.id} gpu=5 time_ns=3 npa=0x1000 station=1 "
-            "source=2 op=write count=1 status=decode_error cause=unmapped")
+            f"{events[1]['sequence']} fault id={client.id} gpu=5 nic=0 time_ns=3 npa=0x1000 "
+            "station=1 source=2 op=write count=1 status=decode_error cause=unmapped")
         assert text.wait() == 0
     assert [event["event"] for event in events] == ["open", "fault", "close"]
     assert (events[1]["status"], events[1]["cause"]) == (3, "unmapped")

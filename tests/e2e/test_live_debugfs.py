@@ -67,7 +67,7 @@ def test_a_large_and_sparse_cache_is_read_to_its_end(ynl, client):
 def test_the_files_are_roots_and_go_with_their_link_mmu(client):
     directory = Path(f"/sys/kernel/debug/linkmmu/{client.id}")
     assert {path.name: path.stat().st_mode & 0o777 for path in directory.iterdir()} == \
-        {"page_table": 0o400, "tlbs": 0o400}
+        {"info": 0o400, "page_table": 0o400, "tlbs": 0o400}
     with as_nobody(), pytest.raises(PermissionError):
         debugfs(client, "tlbs")
     with open(directory / "tlbs") as file:

@@ -63,7 +63,7 @@ def test_get_gives_the_owner_and_what_it_would_read(ynl, open_client):
     assert as_ioctl_names(got.pop("counters")) == client.counters()
     config = got.pop("config")
     assert (config["l2-entries"], config["pwc3-entries"], config["l1-policy"]) == (512, 128, "lru")
-    assert got == {"id": client.id, "gpu": 7, "pid": os.getpid(), "uid": NOBODY,
+    assert got == {"id": client.id, "gpu": 7, "nic": 0, "pid": os.getpid(), "uid": NOBODY,
                    "comm": r"a\x1b\xff b", "resets": 1}
 
 
@@ -105,7 +105,8 @@ def test_each_attribute_changes_its_own_setting_and_no_other(ynl, linkmmu, clien
     ({"l1-policy": "best"}, errno.EOPNOTSUPP, "l1-policy"),
     ({"l2-policy": "x" * 16}, errno.EINVAL, "l2-policy"),
     ({"l2-index": 2}, errno.EOPNOTSUPP, "l2-index"),
-    ({"flags": 2}, errno.EOPNOTSUPP, "flags"),
+    ({"flags": 2}, errno.EINVAL, "flags"),
+    ({"flags": 1 << 31}, errno.EOPNOTSUPP, "flags"),
     ({"l1-entries": 1 << 31}, errno.ENOSPC, "l1-entries"),
 ])
 def test_a_refusal_names_the_attribute_and_changes_nothing(ynl, client, config, cause, attribute):
@@ -271,7 +272,7 @@ def test_opens_faults_and_closes_are_announced_in_sequence(ynl, open_client):
     assert names == ["open-ntf", *["fault-ntf"] * (len(events) - 2), "close-ntf"]
     assert [event["sequence"] - opened["sequence"] for event in events] == [*range(len(events))]
     assert (opened["id"], opened["pid"]) == (client.id, os.getpid())
-    assert fault == {"sequence": opened["sequence"] + 1, "id": client.id, "gpu": 4,
+    assert fault == {"sequence": opened["sequence"] + 1, "id": client.id, "gpu": 4, "nic": 0,
                      "time-ps": 7 * NS, "npa": PAGE + 256, "count": 1, "station": 3, "source": 9,
                      "op": "write", "status": "protection-violation", "cause": "rights"}
     assert sum(event.get("count", 0) for event in events) == counters["faults"] == 3

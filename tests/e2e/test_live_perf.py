@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from live import COUNTERS, OUTCOMES, PAGE, PerfEvent, as_nobody
+from live import COUNTERS, NIC, OUTCOMES, PAGE, PerfEvent, as_nobody
 
 pytest_plugins = "live"
 pytestmark = pytest.mark.guest_only
@@ -64,6 +64,21 @@ def test_the_filter_picks_one_gpu(open_client):
         for gpu in range(5):
             open_client(gpu).write(0, count=gpu + 1)
         assert (zero.read(), three.read()) == (1, 4)
+
+
+@pytest.mark.heavy
+def test_perf_finds_the_pmu_for_each_combination_of_terms(open_client):
+    expected = {"": 15, ",gpu=0": 3, ",nic=0": 5, ",nic=1": 10, ",gpu=0,nic=0": 1,
+                ",nic=1,gpu=1": 8}
+    events = ",".join(f"linkmmu/requests{terms}/" for terms in expected)
+    with subprocess.Popen(["perf", "stat", "-a", "-x;", "-e", events, "sh", "-c", "echo; cat"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          text=True) as perf:
+        perf.stdout.readline()
+        for place, label in enumerate([(0, 0), (0, NIC), (1, 0), (1, NIC)]):
+            open_client(*label).write(0, count=1 << place)
+        lines = perf.communicate()[1].splitlines()
+    assert [line.split(";")[0] for line in lines] == [*map(str, expected.values())], lines
 
 
 @pytest.mark.parametrize("how, refusal", [

@@ -92,7 +92,8 @@ def parse_events(text):
 def check_known_events(text):
     """Every field is compared, so none can hold a host address."""
     events = parse_events(text)
-    assert len({(fields.pop("id"), fields.pop("gpu")) for _, fields in events}) == 1
+    assert len({(fields.pop("id"), fields.pop("gpu"), fields.pop("nic"))
+                for _, fields in events}) == 1
     for name, fields in events:
         if name in ("walk", "prefetch"):
             assert 0 < int(fields.pop("host_ns")) < HANG_SECONDS * 10**9
@@ -185,7 +186,7 @@ def test_a_record_has_only_the_fields_that_are_printed_and_in_the_manual():
     for path in formats:
         event = path.parent.name
         fields = set(re.findall(r"field:[^;]*\W(?!common_)(\w+)\S*;\toffset", path.read_text()))
-        assert fields - {"id", "gpu", "host_ns"} == printed[event.removeprefix("linkmmu_")]
+        assert fields - {"id", "gpu", "nic", "host_ns"} == printed[event.removeprefix("linkmmu_")]
         assert [name for name in [event, *fields] if f"``{name}``" not in MANUAL] == []
 
 

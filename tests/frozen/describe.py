@@ -194,8 +194,10 @@ def describe_module():
         for kind, name, offset, size in fields:
             yield (f"tracepoint {path.parent.name}.{name}: "
                    f"{kind} at {int(offset) - int(fields[0][2])} size {size}")
-    for pmu in sorted(Path("/sys/bus/event_source/devices").glob("*linkmmu")):
-        for path in sorted([*pmu.glob("format/*"), *pmu.glob("events/*")]):
+    for pmu in sorted(Path("/sys/bus/event_source/devices").glob("*linkmmu*")):
+        # The numbered ones repeat the events.
+        events = pmu.glob("events/*" if pmu.name.endswith("linkmmu") else "events/walk")
+        for path in sorted([*pmu.glob("format/*"), *events]):
             yield f"perf {path.relative_to(pmu.parent)}: {path.read_text().strip()}"
     for path in sorted(Path("/sys/module/linkmmu/parameters").iterdir()):
         yield f"parameter {path.name}"

@@ -36,7 +36,7 @@ static const struct field plugin[] = {
 
 static const struct field config[] = {
 	OUT(config, refused_field),
-	NUMBER(config, flags, KNOWN(LINKMMU_CONFIG_FLUSH_ON_MAP, FLAGS)),
+	NUMBER(config, flags, KNOWN(LINKMMU_CONFIG_FLUSH_ON_MAP | LINKMMU_CONFIG_NIC, FLAGS)),
 	NUMBER(config, gpu),
 	NUMBER(config, stations, FROM(8, STATION_COUNT)),
 	NUMBER(config, page_size, FROM(0, PAGE_SIZE)),

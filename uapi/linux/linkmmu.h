@@ -303,9 +303,11 @@ struct linkmmu_tlb_config {
 /**
  * enum linkmmu_config_flags - switches in &struct linkmmu_config
  * @LINKMMU_CONFIG_FLUSH_ON_MAP: every map and unmap invalidates everything, as amdgpu does
+ * @LINKMMU_CONFIG_NIC: a label, as &linkmmu_config.gpu is: it belongs to that GPU's NIC
  */
 enum linkmmu_config_flags {
 	LINKMMU_CONFIG_FLUSH_ON_MAP = 1 << 0,
+	LINKMMU_CONFIG_NIC = 1 << 1,
 };
 
 /**

@@ -62,6 +62,7 @@ enum linkmmu_command {
  * @LINKMMU_A_OP: u32, &enum linkmmu_op
  * @LINKMMU_A_STATUS: u32, &enum linkmmu_status
  * @LINKMMU_A_CAUSE: u32, &enum linkmmu_cause
+ * @LINKMMU_A_NIC: u32, 1 under %LINKMMU_CONFIG_NIC, else 0
  */
 enum linkmmu_attr {
 	LINKMMU_A_ID = 1,
@@ -81,6 +82,7 @@ enum linkmmu_attr {
 	LINKMMU_A_OP = 15,
 	LINKMMU_A_STATUS = 16,
 	LINKMMU_A_CAUSE = 17,
+	LINKMMU_A_NIC = 18,
 };
 
 /* clang-format off */
@@ -91,7 +93,7 @@ enum linkmmu_attr {
  *        &struct linkmmu_config that the attribute carries
  *
  * They are numbered from 1, so the list grows only at its end. A set may repeat
- * the stations and the page size, but not change them.
+ * the stations, the page size and the flags, but change only %LINKMMU_CONFIG_FLUSH_ON_MAP.
  */
 #define LINKMMU_CONFIG_ATTRS(ATTR)					\
 	ATTR(STATIONS, U32, stations)					\

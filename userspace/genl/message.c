@@ -34,6 +34,7 @@ static const struct field counter_fields[] = { LINKMMU_COUNTER_ATTRS(COUNTER_FIE
 static const struct field message_fields[] = {
 	[LINKMMU_A_ID] = MESSAGE_FIELD(id),
 	[LINKMMU_A_GPU] = MESSAGE_FIELD(gpu),
+	[LINKMMU_A_NIC] = MESSAGE_FIELD(nic),
 	[LINKMMU_A_PID] = MESSAGE_FIELD(pid),
 	[LINKMMU_A_UID] = MESSAGE_FIELD(uid),
 	[LINKMMU_A_COMM] = FIELD(struct genl_message, comm, true),

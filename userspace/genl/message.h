@@ -17,6 +17,7 @@ struct genl_message {
 	enum linkmmu_command command;
 	uint64_t id;
 	uint32_t gpu;
+	uint32_t nic;
 	uint32_t pid;
 	uint32_t uid;
 	char comm[64];

@@ -12,7 +12,7 @@ definitions:
   - name: config-flags
     type: flags
     header: linux/linkmmu.h
-    entries: [flush-on-map]
+    entries: [flush-on-map, nic]
   - name: index
     type: enum
     header: linux/linkmmu.h
@@ -78,6 +78,9 @@ attribute-sets:
       - {name: op, type: u32, enum: op}
       - {name: status, type: u32, enum: status}
       - {name: cause, type: u32, enum: cause}
+      - name: nic
+        type: u32
+        doc: 1 if the owner has labelled it as that of the GPU's NIC, else 0.
 
   - name: config
     doc: >-
@@ -86,7 +89,10 @@ attribute-sets:
     attributes:
       - {name: stations, type: u32, doc: Only the owner can change it.}
       - {name: page-size, type: u64, doc: Only the owner can change it.}
-      - {name: flags, type: u32, enum: config-flags}
+      - name: flags
+        type: u32
+        enum: config-flags
+        doc: Only the owner can change any but flush-on-map.
       - {name: seed, type: u64}
       - {name: l1-entries, type: u32}
       - {name: l1-ways, type: u32, doc: 0 is fully associative.}
@@ -171,7 +177,7 @@ operations:
         request:
           attributes: [id]
         reply: &state
-          attributes: [id, gpu, pid, uid, comm, resets, config, counters]
+          attributes: [id, gpu, nic, pid, uid, comm, resets, config, counters]
       dump:
         reply: *state
     - name: set
@@ -203,13 +209,13 @@ operations:
       doc: A Link MMU was closed. This is its last state.
       attribute-set: linkmmu
       event:
-        attributes: [sequence, id, gpu, pid, uid, comm, resets, config, counters]
+        attributes: [sequence, id, gpu, nic, pid, uid, comm, resets, config, counters]
       mcgrp: events
     - name: fault-ntf
       doc: Requests have faulted, whether or not the owner's queue had room.
       attribute-set: linkmmu
       event:
-        attributes: [sequence, id, gpu, time-ps, npa, count, station, source, op, status, cause]
+        attributes: [sequence, id, gpu, nic, time-ps, npa, count, station, source, op, status, cause]
       mcgrp: events
 
 mcast-groups:

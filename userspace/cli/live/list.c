@@ -24,8 +24,9 @@ static void print_row(const struct genl_message *mmu, const struct settings *def
 	bool differs = false;
 
 	/* The module has escaped the name. */
-	printf("%6s %4u %7u %5u %-15s %12llu %7llu", format_count(mmu->id).text, mmu->gpu, mmu->pid,
-	       mmu->uid, mmu->comm, mmu->counters.requests, mmu->counters.outside_changes);
+	printf("%6s %4u%-4s %7u %5u %-15s %12llu %7llu", format_count(mmu->id).text, mmu->gpu,
+	       mmu->nic ? "/nic" : "", mmu->pid, mmu->uid, mmu->comm, mmu->counters.requests,
+	       mmu->counters.outside_changes);
 	for (const struct key *key = keys; key < keys + nr_keys; key++) {
 		if (live_has_key(key) && key_differs(key, &settings, defaults)) {
 			printf(" %s=%s", key->name, key_format(key, &settings).text);
@@ -43,7 +44,7 @@ static int list(struct live *live, struct error *error)
 	    live_choose(live, error))
 		return -1;
 	if (!live->options.json)
-		puts("    ID  GPU     PID   UID COMMAND             REQUESTS OUTSIDE SETTINGS");
+		puts("    ID  GPU         PID   UID COMMAND             REQUESTS OUTSIDE SETTINGS");
 	for (size_t i = 0; i < live->chosen.list.count; i++) {
 		if (!live->options.json)
 			print_row(&live->chosen.list.items[i], &defaults);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/live/live.h"
 
+#include <strings.h>
+
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/output/settings_json.h"
@@ -8,16 +10,28 @@
 const struct command_option live_options[] = {
 	[LIVE_ID] = { "--id", "N", "Only the Link MMU with this id" },
 	[LIVE_GPU] = { "--gpu", "N", "Only those of this GPU" },
+	[LIVE_KIND] = { "--kind", "KIND", "Only the GPUs' own (gpu), or their NICs' (nic)" },
 	[LIVE_PID] = { "--pid", "N", "Only those that this process opened" },
 	[LIVE_ALL] = { "--all", NULL, "Every open Link MMU, of every user" },
 };
+
+static int parse_filter(enum live_option filter, const char *text, uint64_t *value,
+			struct error *error)
+{
+	if (filter != LIVE_KIND)
+		return parse_count(text, value, error);
+	*value = !strcasecmp(text, "nic");
+	if (!*value && strcasecmp(text, "gpu"))
+		return error_bad_input(error, "'%.64s' is neither gpu nor nic", text);
+	return 0;
+}
 
 static int read_filters(struct live *live, struct error *error)
 {
 	for (int filter = 0; filter < LIVE_FILTERS; filter++) {
 		const char *text = live->options.values[filter];
 
-		if (text && parse_count(text, &live->filters[filter], error))
+		if (text && parse_filter(filter, text, &live->filters[filter], error))
 			return error_context(error, "%s", live_options[filter].name);
 	}
 	return 0;
@@ -44,7 +58,10 @@ int live_run(const struct syntax *syntax, live_command *command, int argc, char 
 bool live_matches(const struct live *live, const struct genl_message *mmu)
 {
 	const uint64_t values[] = {
-		[LIVE_ID] = mmu->id, [LIVE_GPU] = mmu->gpu, [LIVE_PID] = mmu->pid
+		[LIVE_ID] = mmu->id,
+		[LIVE_GPU] = mmu->gpu,
+		[LIVE_KIND] = mmu->nic,
+		[LIVE_PID] = mmu->pid,
 	};
 
 	for (int filter = 0; filter < LIVE_FILTERS; filter++)
@@ -84,6 +101,12 @@ static json_t *json_config(const struct linkmmu_config *config)
 	return object;
 }
 
+json_t *json_with_label(json_t *object, const struct genl_message *mmu)
+{
+	object = json_with(object, "gpu", json_count(mmu->gpu));
+	return json_with(object, "nic", json_boolean(mmu->nic));
+}
+
 json_t *json_with_owner(json_t *object, const struct genl_message *mmu)
 {
 	object = json_with(object, "pid", json_count(mmu->pid));
@@ -96,7 +119,7 @@ int live_print_json(const struct genl_message *mmu, struct error *error)
 	json_t *object = json_versioned();
 
 	object = json_with(object, "id", json_count(mmu->id));
-	object = json_with(object, "gpu", json_count(mmu->gpu));
+	object = json_with_label(object, mmu);
 	object = json_with_owner(object, mmu);
 	object = json_with(object, "resets", json_count(mmu->resets));
 	object = json_with(object, "clock_ns", json_ns(mmu->counters.clock_ps));

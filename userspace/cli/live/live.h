@@ -15,6 +15,7 @@
 enum live_option {
 	LIVE_ID,
 	LIVE_GPU,
+	LIVE_KIND,
 	LIVE_PID,
 	LIVE_FILTERS,
 	LIVE_ALL = LIVE_FILTERS,
@@ -44,7 +45,10 @@ int live_choose(struct live *live, struct error *error);
 /* Whether @key belongs to a Link MMU, and not to the pod around it. */
 bool live_has_key(const struct key *key);
 
-/* Adds pid, uid and comm to @object, as json_with() would. */
+/* Adds gpu and nic to @object, as json_with() would. */
+json_t *json_with_label(json_t *object, const struct genl_message *mmu);
+
+/* Likewise pid, uid and comm. */
 json_t *json_with_owner(json_t *object, const struct genl_message *mmu);
 
 /* One line of JSON with all that is known of @mmu. */

@@ -45,7 +45,7 @@ static json_t *json_event_of(const char *name, const struct genl_message *messag
 	/* An owner gives its label later than it opens. */
 	if (message->command == LINKMMU_CMD_OPEN_NTF)
 		return event;
-	return json_with(event, "gpu", json_count(message->gpu));
+	return json_with_label(event, message);
 }
 
 /* Programs get the status as replay gives it, and people as the tracepoint prints it. */
@@ -90,6 +90,8 @@ static int print_event(json_t *event, bool as_json, struct error *error)
 			printf(" %s=%s", name, json_string_value(value));
 		else if (json_is_integer(value))
 			printf(" %s=%lld", name, json_integer_value(value));
+		else if (json_is_boolean(value))
+			printf(" %s=%d", name, json_is_true(value));
 		else if (json_is_real(value))
 			printf(" %s=%.3f", name, json_real_value(value));
 	}

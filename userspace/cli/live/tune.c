@@ -6,8 +6,8 @@
 #include "cli/live/live.h"
 
 #define WHICH_ONES                                                                          \
-	"Say which with --id, --gpu, --pid or --all. Their owners' results will say that\n" \
-	"they were changed from outside.\n\n" LIVE_NEEDS
+	"Say which with --id, --gpu, --kind, --pid or --all. Their owners' results will\n" \
+	"say that they were changed from outside.\n\n" LIVE_NEEDS
 
 static const struct syntax tune_syntax = {
 	.usage = "Usage: linkmmu tune KEY=VALUE... [OPTION]...\n"
@@ -92,11 +92,11 @@ static int apply_to(struct tuning *tuning, const struct genl_message *mmu, struc
 static int choose(struct live *live, struct error *error)
 {
 	const char *const *given = live->options.values;
-	bool filtered = given[LIVE_ID] || given[LIVE_GPU] || given[LIVE_PID];
+	bool filtered = given[LIVE_ID] || given[LIVE_GPU] || given[LIVE_KIND] || given[LIVE_PID];
 
 	if (filtered == !!given[LIVE_ALL])
 		return error_bad_input(
-			error, "say which Link MMUs: either --all, or --id, --gpu or --pid");
+			error, "say which Link MMUs: either --all, or --id, --gpu, --kind or --pid");
 	if (genl_client_open(&live->client, error) || live_choose(live, error))
 		return -1;
 	if (!live->chosen.list.count)
