@@ -46,6 +46,37 @@ static void test_data_arrives_with_every_layout_and_page_size(void **state)
 	}
 }
 
+/* The SPA of a byte of a new buffer without memory. */
+static uint64_t spa_in_new_buffer(struct linkmmu_pod *pod, uint64_t length, uint64_t offset)
+{
+	struct linkmmu_alloc alloc = {
+		.size = sizeof(alloc),
+		.flags = LINKMMU_ALLOC_NO_MEMORY,
+		.length = length,
+	};
+	struct exported buffer;
+
+	assert_done(linkmmu_pod_alloc(pod, &alloc));
+	assert_done(linkmmu_pod_export(pod, alloc.buffer, LINKMMU_RIGHTS_ALL, &buffer.handle));
+	return route_of(pod, NEIGHBOUR, import_part(pod, NEIGHBOUR, &buffer, 0, 0) + offset)
+		.address;
+}
+
+static void test_a_vast_buffer_shares_no_frame_with_scattered_ones(void **state)
+{
+	const uint64_t length = (1ULL << 50) + PAGE;
+	struct linkmmu_pod *pod = make_pod((struct shape){});
+	uint64_t before = 0, first;
+
+	for (int i = 0; i < 8; i++)
+		before = max_u64(before, spa_in_new_buffer(pod, PAGE, 0));
+	first = spa_in_new_buffer(pod, length, length - 1) - (length - 1);
+	assert_true(first > before);
+	for (int i = 0; i < 4096; i++)
+		assert_true(spa_in_new_buffer(pod, PAGE, 0) >= first + length);
+	linkmmu_pod_destroy(pod);
+}
+
 static void test_pages_are_scattered_and_distinct(void **state)
 {
 	const uint64_t pages = 5000;
@@ -263,6 +294,7 @@ int run_path_tests(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_data_arrives_with_every_layout_and_page_size),
 		cmocka_unit_test(test_pages_are_scattered_and_distinct),
+		cmocka_unit_test(test_a_vast_buffer_shares_no_frame_with_scattered_ones),
 		cmocka_unit_test(test_only_bytes_in_use_are_pinned),
 		cmocka_unit_test(test_shared_ranges_are_packed_and_reused),
 		cmocka_unit_test(test_per_source_ranges_admit_one_source),

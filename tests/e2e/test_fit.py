@@ -53,6 +53,7 @@ def peak_mib(linkmmu, words):
     "allreduce --gpus 64 --size 4M --algo direct",
     "allreduce --gpus 64 --size 1M --algo switch",
     "random --gpus 8 --size 64G",
+    "random --gpus 32 --size 5000001M --set page_size=8K --set layout=per-source",
     "random --gpus 8 --size 1G --set random.op=read --iters 2",
     "random --gpus 4 --size 1G --set random.op=atomic --set random.access=4K "
     "--set random.count=256 --verify",

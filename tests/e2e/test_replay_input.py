@@ -69,7 +69,7 @@ BAD_FILES = [
     ("npa,flags/0,l2", "line 2: flags: 'l2' does not apply to write"),
     ("op,npa,flags/map,0,replce", "line 2: flags: unknown flag 'replce'"),
     ("op,npa,rights/map,0,rx", "line 2: rights: 'rx'"),
-    ("op,npa,page_size/map,0,64K", "line 2: page_size: 64K is not"),
+    ("op,npa,page_size/map,0,48K", "line 2: page_size: 48K is not"),
     ("npa,bytes,value/0,1,256", "line 2: value: 256 is out of range; use 0 to 255"),
     ("npa,bytes,value/0,16,1", "line 2: a request with a value has at most 8 bytes"),
     ("op,npa,value/cas,0,1", "line 2: compare-swap takes both value and compare"),

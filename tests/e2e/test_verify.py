@@ -65,7 +65,7 @@ def test_too_little_memory_is_refused(linkmmu):
 
 @pytest.mark.host_only
 def test_page_tables_that_cannot_fit_are_refused(linkmmu):
-    message = linkmmu.refuses(*alltoall(256, "32T", "page_size=4K"), status=1)
+    message = linkmmu.refuses(*alltoall(1024, "32G", "page_size=4K", "layout=per-source"), status=1)
     assert names(message, "page tables", "pages")
 
 

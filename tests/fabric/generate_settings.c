@@ -9,7 +9,7 @@
 static void generate_mmu(struct dice *dice, struct linkmmu_config *mmu)
 {
 	mmu->stations = one_in(dice, 2) ? pick(dice, 1, 1, 2, 3, 16) : 1 + roll(dice, 16);
-	mmu->page_size = pick(dice, LINKMMU_PAGE_4K, LINKMMU_PAGE_4K, LINKMMU_PAGE_2M);
+	mmu->page_size = LINKMMU_PAGE_4K << pick(dice, 0, 0, 0, 0, 1, 4, 9, 9, 10);
 	if (one_in(dice, 3))
 		return;
 	/* Small caches and pools, so that the order of the bursts shows in the counters. */

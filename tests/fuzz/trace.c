@@ -4,19 +4,6 @@
 #include "replay/result_csv.h"
 
 #define SMALL_REQUESTS 4096
-#define SMALL_MAP_PAGES 4096
-
-static bool is_small(struct trace *trace, struct error *error)
-{
-	struct trace_row row;
-
-	require(!spool_rewind(&trace->rows, error));
-	while (spool_read(&trace->rows, &row, error) > 0)
-		if (row.op == TRACE_OP_MAP &&
-		    row.bytes / (row.page_size ?: LINKMMU_PAGE_2M) > SMALL_MAP_PAGES)
-			return false;
-	return trace->nr_requests <= SMALL_REQUESTS;
-}
 
 static uint64_t bytes_requested(struct trace *trace)
 {
@@ -55,7 +42,7 @@ int fuzz_trace(const char *path, uint64_t *digest, struct error *error)
 	if (trace_read(&trace, path, &default_settings()->mmu, error))
 		return -1;
 	digest_add(digest, trace.nr_requests);
-	if (is_small(&trace, error)) {
+	if (trace.nr_requests <= SMALL_REQUESTS) {
 		replay_init(&replay, true);
 		result = replay_run(&replay, &trace, default_settings(), LINKMMU_BACKEND_LOCAL,
 				    error);

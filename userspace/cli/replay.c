@@ -37,7 +37,7 @@ static const struct syntax syntax = {
 		 "  bytes               Of a request (default: 256) or a range (default: a page)\n"
 		 "  count, interval_ns  Requests to consecutive addresses, and their spacing\n"
 		 "  spa, rights         For map: where to, and some of the letters rwa\n"
-		 "  page_size, flags    4K, 2M or 1G; no-invalidate, replace or l2\n"
+		 "  page_size, flags    4K, 8K, ... 1G; no-invalidate, replace or l2\n"
 		 "  value, compare      Data, for requests of up to 8 bytes\n"
 		 "\n"
 		 "A trace with no map row has every page that it touches mapped first. A fault is\n"

@@ -29,7 +29,7 @@
 const struct key keys[] = {
 	KEY("stations", mmu.stations, KEY_COUNT, "Stations on a GPU, each with a port and an L1",
 	    .least = 1),
-	KEY("page_size", mmu.page_size, KEY_SIZE, "Size of a page: 4K, 2M or 1G"),
+	KEY("page_size", mmu.page_size, KEY_SIZE, "Size of a page: a power of two, 4K to 1G"),
 
 	KEY("l1.entries", mmu.l1.entries, KEY_COUNT,
 	    "Entries in each station's TLB; 0 turns it off"),

@@ -155,6 +155,8 @@ struct linkmmu_alloc {
 	uint64_t length;
 };
 
+#define LINKMMU_POD_MAX_SCATTERED 8192
+
 /**
  * linkmmu_pod_alloc() - allocate a buffer in a GPU's memory
  * @pod: the pod
@@ -162,6 +164,8 @@ struct linkmmu_alloc {
  *
  * The buffer's pages are scattered over SPA space, the same way in every run. Only
  * its length, rounded up to 4 KiB, is pinned, whatever the page size.
+ * A buffer without memory that has more than %LINKMMU_POD_MAX_SCATTERED pages lies in
+ * one piece instead, so that importing it costs the same whatever its length.
  * linkmmu_pod_revoke() frees it, exported or not.
  *
  * Return: 0 or a negative errno: -ENOMEM also if RLIMIT_MEMLOCK is too low.

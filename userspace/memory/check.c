@@ -12,15 +12,47 @@
 #define TABLE_ENTRIES 512
 #define ENTRY_BYTES (TABLE_BYTES / TABLE_ENTRIES)
 
+/* A sparse map has tables only at its ends, and shares those with its neighbours. */
+#define SPARSE_MAP_BYTES (4 * TABLE_BYTES)
+
+/* What one source uses of a GPU's NPA space. */
+struct slice {
+	uint64_t bytes;
+	uint64_t table_bytes;
+};
+
+/* What an entry of the lowest table in use spans. A larger page takes several. */
+static uint64_t leaf_size(const struct settings *settings)
+{
+	uint64_t size = LINKMMU_PAGE_4K;
+
+	while (size * TABLE_ENTRIES <= settings->mmu.page_size)
+		size *= TABLE_ENTRIES;
+	return size;
+}
+
 /* The tables that a slice shares with no other. */
 static uint64_t slice_table_bytes(const struct settings *settings)
 {
 	uint64_t bytes = 0;
 
-	for (uint64_t pages = settings->layout_stride / settings->mmu.page_size;
-	     pages >= TABLE_ENTRIES; pages /= TABLE_ENTRIES)
+	for (uint64_t leaves = settings->layout_stride / leaf_size(settings);
+	     leaves >= TABLE_ENTRIES; leaves /= TABLE_ENTRIES)
 		bytes += TABLE_BYTES;
 	return bytes;
+}
+
+/* For mapping @length bytes of a @part of the loaded buffer. */
+static uint64_t table_bytes_of(const struct plan *plan, const struct plan_part *part,
+			       uint64_t length)
+{
+	uint64_t page_size = plan->settings->mmu.page_size;
+	uint64_t leaves = div_round_up(length, page_size) * (page_size / leaf_size(plan->settings));
+
+	if ((plan->with_data && !plan_is_sparse(plan)) ||
+	    part->end - part->offset <= LINKMMU_POD_MAX_SCATTERED * page_size)
+		return leaves * ENTRY_BYTES;
+	return min_u64(leaves * ENTRY_BYTES, SPARSE_MAP_BYTES);
 }
 
 /* For the loaded buffer. */
@@ -41,65 +73,61 @@ static void add_data(const struct plan *plan, size_t index, struct plan_needs *n
 	}
 }
 
-/*
- * Adds the loaded buffer's tables, and to @slices the NPA space that each source uses.
- * Returns whether any does.
- */
-static bool add_buffer(const struct plan *plan, uint32_t gpu, uint64_t *slices,
+/* Adds the loaded buffer's tables, but those of the per-source layout to @slices. */
+static void add_buffer(const struct plan *plan, uint32_t gpu, struct slice *slices,
 		       struct plan_needs *needs)
 {
-	const struct settings *settings = plan->settings;
 	struct plan_import import = {};
 	bool translated = false;
 
 	while (plan_next_import(plan, &import)) {
+		uint64_t table_bytes = table_bytes_of(plan, import.part, import.length);
+
 		needs->imports++;
-		needs->source_table_bytes += import.length / settings->mmu.page_size * ENTRY_BYTES;
-		if (crosses_nodes(settings, import.source, gpu)) {
-			slices[import.source] += import.length;
+		needs->source_table_bytes += table_bytes;
+		if (crosses_nodes(plan->settings, import.source, gpu)) {
+			slices[import.source].bytes += import.length;
+			slices[import.source].table_bytes += table_bytes;
 			translated = true;
 		}
 	}
-	return translated;
+	if (!translated || plan->settings->layout == LAYOUT_PER_SOURCE)
+		return;
+	array_for_each(part, &plan->parts)
+		needs->table_bytes += table_bytes_of(plan, part, part->end - part->offset);
 }
 
-static int add_slices(const struct plan *plan, uint32_t gpu, const uint64_t *slices,
+static int add_slices(const struct plan *plan, uint32_t gpu, const struct slice *slices,
 		      struct plan_needs *needs, struct error *error)
 {
 	const struct settings *settings = plan->settings;
 	uint64_t own_tables = slice_table_bytes(settings);
 
 	for (uint32_t source = 0; source < plan->graph->gpus; source++) {
-		uint64_t entries = slices[source] / settings->mmu.page_size * ENTRY_BYTES;
-
 		if (settings->layout_stride != LAYOUT_STRIDE_PACKED &&
-		    slices[source] > settings->layout_stride)
+		    slices[source].bytes > settings->layout_stride)
 			return error_bad_input(
 				error,
 				"layout.stride is %s, but GPU %u stores to %s of pages on GPU %u",
 				format_size(settings->layout_stride).text, source,
-				format_size(slices[source]).text, gpu);
-		if (entries)
-			needs->table_bytes += max_u64(entries, own_tables);
+				format_size(slices[source].bytes).text, gpu);
+		if (slices[source].bytes)
+			needs->table_bytes += max_u64(slices[source].table_bytes, own_tables);
 	}
 	return 0;
 }
 
 static int add_gpu(struct plan *plan, uint32_t gpu, struct plan_needs *needs, struct error *error)
 {
-	const struct settings *settings = plan->settings;
-	uint64_t slices[POD_MAX_GPUS] = {};
-	uint64_t mapped_bytes = 0;
+	struct slice slices[POD_MAX_GPUS] = {};
 
 	for (size_t i = buffer_index(gpu, 0); i < buffer_index(gpu + 1, 0); i++) {
 		plan_load(plan, i);
 		add_data(plan, i, needs);
-		if (add_buffer(plan, gpu, slices, needs))
-			mapped_bytes += plan->buffers[i].used_bytes;
+		add_buffer(plan, gpu, slices, needs);
 	}
-	if (settings->layout == LAYOUT_PER_SOURCE)
+	if (plan->settings->layout == LAYOUT_PER_SOURCE)
 		return add_slices(plan, gpu, slices, needs, error);
-	needs->table_bytes += div_round_up(mapped_bytes, settings->mmu.page_size) * ENTRY_BYTES;
 	return 0;
 }
 

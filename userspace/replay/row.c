@@ -203,9 +203,9 @@ static void parse_request(struct row_parser *parser, struct trace_row *row)
 static void parse_range(struct row_parser *parser, struct trace_row *row)
 {
 	row->page_size = get(parser, COLUMN_PAGE_SIZE, parse_size, parser->config->page_size);
-	if (row->page_size != LINKMMU_PAGE_4K && row->page_size != LINKMMU_PAGE_2M &&
-	    row->page_size != LINKMMU_PAGE_1G)
-		fail(parser, "page_size: %.64s is not 4K, 2M or 1G",
+	if (row->page_size < LINKMMU_PAGE_4K || row->page_size > LINKMMU_PAGE_1G ||
+	    row->page_size & (row->page_size - 1))
+		fail(parser, "page_size: %.64s is not a power of two from 4K to 1G",
 		     parser->cells[COLUMN_PAGE_SIZE]);
 
 	/* The other of the two cells is left unused, and so has to be empty or 0. */

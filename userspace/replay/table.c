@@ -103,7 +103,7 @@ static int play_map(struct player *player, const struct trace_row *row, struct r
 {
 	struct linkmmu_map map = {
 		.size = sizeof(map),
-		.flags = row->flags,
+		.flags = row->flags | LINKMMU_MAP_SPARSE,
 		.rights = row->rights,
 		.source = row->source,
 		.time_ps = row->time_ps,

@@ -93,8 +93,7 @@ static void write_map(FILE *stream, const struct linkmmu_leaf *leaf)
 {
 	write_row(stream, ",,%s,map,0x%llx,%llu,,,0x%llx,%s%s%s,%s,",
 		  leaf->source == LINKMMU_ANY_SOURCE ? "any" : format_count(leaf->source).text,
-		  leaf->npa, leaf->page_size, leaf->spa,
-		  leaf->rights & LINKMMU_RIGHT_READ ? "r" : "-",
+		  leaf->npa, leaf->span, leaf->spa, leaf->rights & LINKMMU_RIGHT_READ ? "r" : "-",
 		  leaf->rights & LINKMMU_RIGHT_WRITE ? "w" : "-",
 		  leaf->rights & LINKMMU_RIGHT_ATOMIC ? "a" : "-",
 		  format_size(leaf->page_size).text);
@@ -127,19 +126,19 @@ static bool find_targets(const struct placement *placement, uint32_t gpu, addres
  * all. The ones that no request touches count too: a prefetcher may walk to them.
  */
 static int write_maps(struct run_trace *trace, struct linkmmu *mmu, const address_array_t *targets,
-		      uint64_t page_size, struct error *error)
+		      struct error *error)
 {
 	struct linkmmu_leaf leaf;
 	uint64_t end = 0;
 
 	for (size_t i = 0; i < targets->count; i++) {
-		uint64_t npa = targets->items[i] & -page_size;
+		uint64_t npa = targets->items[i] + 1;
 
-		if (npa < end)
+		if (targets->items[i] < end)
 			continue;
-		while (npa && get_leaf(mmu, npa - page_size, &leaf))
-			npa -= page_size;
-		for (end = npa; get_leaf(mmu, end, &leaf); end += page_size, trace->changes++)
+		while (npa && get_leaf(mmu, npa - 1, &leaf))
+			npa = (npa - 1) & -leaf.span;
+		for (end = npa; get_leaf(mmu, end, &leaf); end += leaf.span, trace->changes++)
 			write_map(trace->file.stream, &leaf);
 		if (outfile_check(&trace->file, error))
 			return error_context(error, "--trace");
@@ -156,8 +155,7 @@ int run_trace_begin(struct run_trace *trace, const struct experiment *experiment
 	write_comment(trace, experiment);
 	fputs(HEADER, trace->file.stream);
 	if (find_targets(placement, trace->gpu, &targets))
-		result = write_maps(trace, placement_mmu(placement, trace->gpu), &targets,
-				    experiment->plan.settings.mmu.page_size, error);
+		result = write_maps(trace, placement_mmu(placement, trace->gpu), &targets, error);
 	else
 		result = error_no_memory(error);
 	array_free(&targets);

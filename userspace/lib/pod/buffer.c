@@ -23,6 +23,8 @@ uint64_t pod_buffer_spa(const struct linkmmu_pod *pod, const struct pod_buffer *
 	uint64_t frame = buffer->first_frame + offset / pod->page_size;
 	uint64_t slot = (frame * SHUFFLE_STEP + buffer->owner) % BLOCK_FRAMES;
 
+	if (buffer->in_one_piece)
+		return SPA_BASE + frame * pod->page_size;
 	return SPA_BASE + (frame - frame % BLOCK_FRAMES + slot) * pod->page_size;
 }
 
@@ -118,35 +120,50 @@ static int check_alloc(const struct linkmmu_pod *pod, const struct linkmmu_alloc
 		return error;
 	if (!alloc->length)
 		return pod_fail(-EINVAL, "a buffer needs at least one byte");
-	if (alloc->length > SPA_BYTES - pod->gpus[alloc->owner].frames_used * pod->page_size)
+	return 0;
+}
+
+/* Finds @buffer its first frame, and gives the one after its last in *@end. */
+static int find_frames(const struct linkmmu_pod *pod, struct pod_buffer *buffer, bool has_memory,
+		       uint64_t *end)
+{
+	uint64_t frames = (buffer->length - 1) / pod->page_size + 1, block;
+
+	/* Scattered frames can be anywhere in their block, so one piece shares no block. */
+	buffer->in_one_piece = !has_memory && frames > LINKMMU_POD_MAX_SCATTERED;
+	block = buffer->in_one_piece ? BLOCK_FRAMES : 1;
+	buffer->first_frame = pod_round_up(pod->gpus[buffer->owner].frames_used, block);
+	*end = pod_round_up(buffer->first_frame + frames, block);
+	if (*end > SPA_BYTES / pod->page_size)
 		return pod_fail(-ENOSPC, "GPU %u has no SPA space left for %" PRIu64 " bytes",
-				alloc->owner, alloc->length);
+				buffer->owner, buffer->length);
 	return 0;
 }
 
 static int add_buffer(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
 {
+	bool has_memory = !(alloc->flags & LINKMMU_ALLOC_NO_MEMORY);
 	int error = check_alloc(pod, alloc) ?: make_room(pod);
 	struct pod_buffer *buffer;
-	struct pod_gpu *gpu;
+	uint64_t end_frame;
 
 	if (error)
 		return error;
-	gpu = &pod->gpus[alloc->owner];
 	buffer = &pod->buffers[pod->buffer_count];
 	*buffer = (struct pod_buffer){
 		.length = alloc->length,
-		.first_frame = gpu->frames_used,
 		.shared_window = NO_WINDOW,
 		.owner = alloc->owner,
 		.steps_due = LINKMMU_REVOKE_RELEASE,
 	};
-	error = alloc->flags & LINKMMU_ALLOC_NO_MEMORY ? 0 : add_memory(pod, buffer);
+	error = find_frames(pod, buffer, has_memory, &end_frame);
+	if (!error && has_memory)
+		error = add_memory(pod, buffer);
 	if (error)
 		return error;
 
 	/* Frames are never reused, lest a stale TLB entry be right by luck and go unseen. */
-	gpu->frames_used += pod_round_up(alloc->length, pod->page_size) / pod->page_size;
+	pod->gpus[alloc->owner].frames_used = end_frame;
 	alloc->buffer = ++pod->buffer_count;
 	alloc->memory = buffer->memory;
 	return 0;

@@ -107,10 +107,11 @@ static int map_in_node(struct linkmmu_pod *pod, const struct linkmmu_import *imp
 	const struct pod_buffer *buffer = &pod->buffers[range->buffer - 1];
 	struct source_table *table = pod->gpus[import->source].table;
 	struct source_entry entry = { .owner = buffer->owner, .rights = buffer->rights };
+	uint64_t piece = pod_piece_bytes(pod, buffer, range->length);
 
-	for (uint64_t at = 0; at < range->length; at += pod->page_size) {
+	for (uint64_t at = 0; at < range->length; at += piece) {
 		entry.address = pod_buffer_spa(pod, buffer, import->offset + at);
-		if (!source_table_map(table, range->start + at, pod->page_size, entry)) {
+		if (!source_table_map(table, range->start + at, piece, entry)) {
 			source_table_unmap(table, range->start, range->length);
 			return pod_no_memory();
 		}

@@ -35,6 +35,7 @@ struct pod_buffer {
 	uint8_t rights; /* 0 until it is exported */
 	uint8_t steps_due; /* what a revoke has yet to do */
 	uint8_t steps_reported;
+	bool in_one_piece; /* its frames are not scattered */
 	bool revoked; /* at least in part */
 	bool unreachable; /* unmapped or released */
 };
@@ -77,6 +78,13 @@ static inline bool pod_same_node(const struct linkmmu_pod *pod, uint32_t a, uint
 static inline uint64_t pod_round_up(uint64_t bytes, uint64_t power_of_two)
 {
 	return (bytes + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+/* How many of @bytes of @buffer one map can take. */
+static inline uint64_t pod_piece_bytes(const struct linkmmu_pod *pod,
+				       const struct pod_buffer *buffer, uint64_t bytes)
+{
+	return buffer->in_one_piece ? bytes : pod->page_size;
 }
 
 /* error.c. The macros give the negative errno where compilers and checkers can see it. */

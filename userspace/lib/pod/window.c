@@ -25,7 +25,7 @@ static int place_window(struct linkmmu_pod *pod, uint32_t source, struct space_r
 			bytes);
 }
 
-static int map_page(struct linkmmu_pod *pod, uint32_t gpu, struct linkmmu_map *map)
+static int map_piece(struct linkmmu_pod *pod, uint32_t gpu, struct linkmmu_map *map)
 {
 	int error = linkmmu_map(pod->gpus[gpu].mmu, map);
 	bool flushes;
@@ -48,23 +48,24 @@ static int map_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
 		      const struct space_range *window)
 {
 	const struct pod_buffer *buffer = buffer_of(pod, window);
+	uint64_t piece = pod_piece_bytes(pod, buffer, window->length);
 
-	for (uint64_t at = 0; at < window->length; at += pod->page_size) {
-		bool last = at + pod->page_size == window->length;
+	for (uint64_t at = 0; at < window->length; at += piece) {
+		bool last = at + piece == window->length;
 		struct linkmmu_map map = {
 			.size = sizeof(map),
 			/* Under flush_on_map, one flush serves the whole window. */
-			.flags = last ? 0 : LINKMMU_MAP_NO_INVALIDATE,
+			.flags = LINKMMU_MAP_SPARSE | (last ? 0 : LINKMMU_MAP_NO_INVALIDATE),
 			.rights = buffer->rights,
 			.source = pod->layout == LINKMMU_LAYOUT_SHARED ? LINKMMU_ANY_SOURCE :
 									 source,
 			.time_ps = pod->time_ps,
 			.npa = window->start + at,
 			.spa = pod_buffer_spa(pod, buffer, offset + at),
-			.length = pod->page_size,
+			.length = piece,
 			.page_size = pod->page_size,
 		};
-		int error = map_page(pod, buffer->owner, &map);
+		int error = map_piece(pod, buffer->owner, &map);
 
 		if (error) {
 			pod_cancel_window(pod, window);
