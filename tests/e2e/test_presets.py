@@ -9,7 +9,8 @@ import pytest
 
 pytestmark = pytest.mark.host_only
 
-PRESETS = ["a100", "b200", "h100", "ib-ndr", "nvl72", "paper", "pcie5", "roce-400g", "ualink-200g"]
+PRESETS = ["a100", "b200", "h100", "ib-ndr", "nvl72", "paper", "pcie-iommu", "pcie5",
+           "roce-400g", "ualink-200g"]
 MEASURED = ["a100", "h100", "b200"]
 MIB = 1 << 20
 

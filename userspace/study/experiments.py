@@ -8,7 +8,7 @@ from pathlib import Path
 
 from report.presets import presets
 
-from . import tool
+from . import iommu, tool
 
 # The plain choice for each fitted key. claims.py checks that these leave nothing fitted.
 UNFITTED = "walk.read_latency=150ns fabric.ordered=false"
@@ -39,16 +39,17 @@ class Scale:
     tokens: int
     collective_size: str
     random_range: str  # far more than the paper's TLBs reach
+    iommu_reads: int
 
 
 FULL = Scale(gpus="8,16,32,64", sizes="1M..4G", unfitted_sizes="2M..4G", large="256M",
              l2_entries="16..32768", sized_gpus="8,16,32,64", many_pages="--gpus 8 --size 32M",
              leads="0ns,250ns,500ns,1us,2us,4us,8us", tokens=32, collective_size="1M",
-             random_range="16G")
+             random_range="16G", iommu_reads=16384)
 QUICK = Scale(gpus="8,16", sizes="1M,16M,64M,256M", unfitted_sizes="16M,64M,256M", large="16M",
               l2_entries="16,32,32768", sized_gpus="5,6",
               many_pages="--gpus 5 --size 40K --set page_size=4K", leads="0ns,4us", tokens=2,
-              collective_size="16K", random_range="1M")
+              collective_size="16K", random_range="1M", iommu_reads=512)
 
 
 def _json(command: str, settings: str = "") -> str:
@@ -104,6 +105,6 @@ def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
 def commands(scale: Scale, directory: Path) -> dict[str, list[str]]:
     by_file: dict[str, list[str]] = {}
     for file, command in (*_paper(scale), *_traces(scale, directory), *_beyond(scale),
-                          *_fabrics(scale)):
+                          *_fabrics(scale), *iommu.commands(scale.iommu_reads)):
         by_file.setdefault(file, []).append(command)
     return by_file

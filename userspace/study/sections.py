@@ -19,6 +19,7 @@ from report.sizing import capacity_listing, working_set_chart
 
 from .claims import Finding, claim_listing, l2_costs, share_with_wait
 from .experiments import STARVED
+from .iommu import iommu
 from .remedies import remedies
 from .results import Results, where
 
@@ -137,7 +138,7 @@ def _fabrics(results: Results) -> Section:
 def sections_of(results: Results, findings: Sequence[Finding]) -> list[Section]:
     return [_claims(findings), _slowdown(results["grid"]), _requests(results), _capacity(results),
             _moe(results["moe"]), remedies(results), _assumptions(results["sensitivity"]),
-            _fabrics(results)]
+            _fabrics(results), iommu(results)]
 
 
 def introduction(runs: Sequence[Result]) -> str:
