@@ -46,6 +46,36 @@ static void test_data_arrives_with_every_layout_and_page_size(void **state)
 	}
 }
 
+static void test_buffers_of_all_page_sizes_share_a_pod(void **state)
+{
+	for (unsigned int layout = 0; layout < 2; layout++) {
+		struct linkmmu_pod *pod = make_pod((struct shape){ .layout = layout });
+		struct linkmmu *mmu = linkmmu_pod_mmu(pod, OWNER);
+
+		/* Large and small in turn, so that later ones go to the holes. */
+		for (unsigned int i = 0; i < 2 * 19; i++) {
+			struct linkmmu_alloc alloc = {
+				.size = sizeof(alloc),
+				.length = 24 * LINKMMU_PAGE_4K,
+				.page_size = LINKMMU_PAGE_4K << (i * 7 % 19),
+			};
+			struct exported buffer;
+			uint64_t npa;
+
+			assert_done(linkmmu_pod_alloc(pod, &alloc));
+			assert_done(linkmmu_pod_export(pod, alloc.buffer, LINKMMU_RIGHTS_ALL,
+						       &buffer.handle));
+			buffer.memory = alloc.memory;
+			check_round_trip(pod, PEER, &buffer, 60000);
+			check_round_trip(pod, NEIGHBOUR, &buffer, 30000);
+			npa = route_of(pod, PEER, import_part(pod, PEER, &buffer, 0, 0)).address;
+			assert_int_equal(leaf_at(mmu, npa).page_size, alloc.page_size);
+		}
+		assert_violations(pod, "");
+		linkmmu_pod_destroy(pod);
+	}
+}
+
 /* The SPA of a byte of a new buffer without memory. */
 static uint64_t spa_in_new_buffer(struct linkmmu_pod *pod, uint64_t length, uint64_t offset)
 {
@@ -294,6 +324,7 @@ int run_path_tests(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_data_arrives_with_every_layout_and_page_size),
 		cmocka_unit_test(test_pages_are_scattered_and_distinct),
+		cmocka_unit_test(test_buffers_of_all_page_sizes_share_a_pod),
 		cmocka_unit_test(test_a_vast_buffer_shares_no_frame_with_scattered_ones),
 		cmocka_unit_test(test_only_bytes_in_use_are_pinned),
 		cmocka_unit_test(test_shared_ranges_are_packed_and_reused),

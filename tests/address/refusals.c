@@ -66,6 +66,8 @@ static void test_bad_buffers_and_exports(void **state)
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, flags, 2, -EOPNOTSUPP, "flags");
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, owner, POD_GPUS, -EINVAL, "GPU 4");
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, length, 0, -EINVAL, "byte");
+	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, page_size, 3 * PAGE, -EOPNOTSUPP,
+		      "page size");
 	assert_breaks(linkmmu_pod_alloc(pod, &bad), good, length, UINT64_MAX, -ENOSPC, "SPA");
 	assert_refused(linkmmu_pod_export(pod, 1, 1, &handle), -ENOENT, "buffer 1");
 

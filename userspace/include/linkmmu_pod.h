@@ -52,7 +52,7 @@ enum linkmmu_layout {
  * @layout: &enum linkmmu_layout
  * @flags: must be 0
  * @mmu: every Link MMU's configuration, or NULL for the defaults. Each gets its GPU's
- *       number as its label, and the page size is that of all buffers and source tables.
+ *       number as its label, and the page size is that of a buffer which names none.
  * @stride: for %LINKMMU_LAYOUT_PER_SOURCE, the size of each source's slice of NPA space,
  *          which starts at source times @stride; 0 packs all sources' ranges together
  */
@@ -145,6 +145,8 @@ enum linkmmu_alloc_flags {
  * @buffer: out, its number in the pod, from 1 and never used again
  * @memory: out, the owner's view of it, zeroed, until %LINKMMU_REVOKE_RELEASE; or NULL
  * @length: bytes
+ * @page_size: that of its imports and mappings: a power of two from 4 KiB to 1 GiB, or 0
+ *             for the pod's
  */
 struct linkmmu_alloc {
 	uint32_t size;
@@ -153,6 +155,7 @@ struct linkmmu_alloc {
 	uint32_t buffer;
 	void *memory;
 	uint64_t length;
+	uint64_t page_size;
 };
 
 #define LINKMMU_POD_MAX_SCATTERED 8192
@@ -199,9 +202,9 @@ LINKMMU_API int linkmmu_pod_export(struct linkmmu_pod *pod, uint32_t buffer, uin
  * @source: the GPU that imports it
  * @reserved: must be 0
  * @handle: from linkmmu_pod_export()
- * @offset: where in the buffer to start, a multiple of the page size
+ * @offset: where in the buffer to start, a multiple of its page size
  * @length: bytes, or 0 for the rest of the buffer; whole pages are mapped
- * @va: where to map them, a multiple of the page size; or 0, to receive a free address
+ * @va: where to map them, a multiple of that size too; or 0, to receive a free address
  */
 struct linkmmu_import {
 	uint32_t size;

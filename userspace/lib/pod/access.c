@@ -48,7 +48,7 @@ static int check_mapped(const struct linkmmu_pod *pod, const struct linkmmu_acce
 
 	while (!error && route.va - access->va < access->length) {
 		error = look_up(pod, &route);
-		route.va = pod_round_up(route.va + 1, pod->page_size);
+		route.va = pod_round_up(route.va + 1, LINKMMU_PAGE_4K);
 	}
 	return error;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "core/pte.h"
 #include "pod/internal.h"
 
 /*
@@ -17,15 +18,32 @@
 #define SPA_BASE (1ULL << 43)
 #define SPA_BYTES (1ULL << 56)
 
+/* Each other page size has an area of its own above those, so that their blocks never meet. */
+#define AREA_BYTES (1ULL << 51)
+
+static unsigned int size_number(const struct pod_buffer *buffer)
+{
+	return __builtin_ctzll(buffer->page_size / LINKMMU_PAGE_4K);
+}
+
+static struct space_range area_of(const struct linkmmu_pod *pod, const struct pod_buffer *buffer)
+{
+	if (buffer->page_size == pod->page_size)
+		return (struct space_range){ .start = SPA_BASE, .length = SPA_BYTES };
+	return (struct space_range){ .start = SPA_BASE + SPA_BYTES +
+					      size_number(buffer) * AREA_BYTES,
+				     .length = AREA_BYTES };
+}
+
 uint64_t pod_buffer_spa(const struct linkmmu_pod *pod, const struct pod_buffer *buffer,
 			uint64_t offset)
 {
-	uint64_t frame = buffer->first_frame + offset / pod->page_size;
+	uint64_t frame = buffer->first_frame + offset / buffer->page_size;
 	uint64_t slot = (frame * SHUFFLE_STEP + buffer->owner) % BLOCK_FRAMES;
 
-	if (buffer->in_one_piece)
-		return SPA_BASE + frame * pod->page_size;
-	return SPA_BASE + (frame - frame % BLOCK_FRAMES + slot) * pod->page_size;
+	if (!buffer->in_one_piece)
+		frame += slot - frame % BLOCK_FRAMES;
+	return area_of(pod, buffer).start + frame * buffer->page_size;
 }
 
 int pod_find_buffer(const struct linkmmu_pod *pod, uint32_t number, struct pod_buffer **buffer)
@@ -50,11 +68,11 @@ void pod_free_memory(struct pod_buffer *buffer)
 
 int pod_release_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	for (uint64_t at = 0; buffer->memory && at < buffer->length; at += pod->page_size) {
+	for (uint64_t at = 0; buffer->memory && at < buffer->length; at += buffer->page_size) {
 		struct linkmmu_unpin unpin = {
 			.size = sizeof(unpin),
 			.spa = pod_buffer_spa(pod, buffer, at),
-			.length = pod->page_size,
+			.length = buffer->page_size,
 		};
 		int error = linkmmu_unpin(pod->gpus[buffer->owner].mmu, &unpin);
 
@@ -77,11 +95,11 @@ static int add_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 		return pod_fail(-ENOMEM, "no memory for a buffer of %" PRIu64 " bytes", bytes);
 	buffer->memory = memory;
 
-	for (uint64_t at = 0; at < bytes; at += pod->page_size) {
+	for (uint64_t at = 0; at < bytes; at += buffer->page_size) {
 		struct linkmmu_pin pin = {
 			.size = sizeof(pin),
 			.spa = pod_buffer_spa(pod, buffer, at),
-			.length = min(bytes - at, pod->page_size),
+			.length = min(bytes - at, buffer->page_size),
 			.address = (uintptr_t)memory + at,
 		};
 		int error = linkmmu_pin(pod->gpus[buffer->owner].mmu, &pin);
@@ -120,6 +138,8 @@ static int check_alloc(const struct linkmmu_pod *pod, const struct linkmmu_alloc
 		return error;
 	if (!alloc->length)
 		return pod_fail(-EINVAL, "a buffer needs at least one byte");
+	if (alloc->page_size && lmmu_page_shift(alloc->page_size) < 0)
+		return pod_fail(-EOPNOTSUPP, "%s", linkmmu_reason_text(LINKMMU_ERR_PAGE_SIZE));
 	return 0;
 }
 
@@ -127,14 +147,15 @@ static int check_alloc(const struct linkmmu_pod *pod, const struct linkmmu_alloc
 static int find_frames(const struct linkmmu_pod *pod, struct pod_buffer *buffer, bool has_memory,
 		       uint64_t *end)
 {
-	uint64_t frames = (buffer->length - 1) / pod->page_size + 1, block;
+	uint64_t frames = (buffer->length - 1) / buffer->page_size + 1, block;
 
 	/* Scattered frames can be anywhere in their block, so one piece shares no block. */
 	buffer->in_one_piece = !has_memory && frames > LINKMMU_POD_MAX_SCATTERED;
 	block = buffer->in_one_piece ? BLOCK_FRAMES : 1;
-	buffer->first_frame = pod_round_up(pod->gpus[buffer->owner].frames_used, block);
+	buffer->first_frame =
+		pod_round_up(pod->gpus[buffer->owner].frames_used[size_number(buffer)], block);
 	*end = pod_round_up(buffer->first_frame + frames, block);
-	if (*end > SPA_BYTES / pod->page_size)
+	if (*end > area_of(pod, buffer).length / buffer->page_size)
 		return pod_fail(-ENOSPC, "GPU %u has no SPA space left for %" PRIu64 " bytes",
 				buffer->owner, buffer->length);
 	return 0;
@@ -152,6 +173,7 @@ static int add_buffer(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
 	buffer = &pod->buffers[pod->buffer_count];
 	*buffer = (struct pod_buffer){
 		.length = alloc->length,
+		.page_size = alloc->page_size ?: pod->page_size,
 		.shared_window = NO_WINDOW,
 		.owner = alloc->owner,
 		.steps_due = LINKMMU_REVOKE_RELEASE,
@@ -163,7 +185,7 @@ static int add_buffer(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc)
 		return error;
 
 	/* Frames are never reused, lest a stale TLB entry be right by luck and go unseen. */
-	pod->gpus[alloc->owner].frames_used = end_frame;
+	pod->gpus[alloc->owner].frames_used[size_number(buffer)] = end_frame;
 	alloc->buffer = ++pod->buffer_count;
 	alloc->memory = buffer->memory;
 	return 0;

@@ -70,17 +70,17 @@ static int check_import(const struct linkmmu_pod *pod, const struct linkmmu_impo
 	if (error)
 		return error;
 	buffer = &pod->buffers[range->buffer - 1];
-	bytes = pod_round_up(buffer->length, pod->page_size);
+	bytes = pod_round_up(buffer->length, buffer->page_size);
 
 	if (import->source == buffer->owner)
 		return pod_fail(-EINVAL, "GPU %u cannot import its own buffer", import->source);
-	if ((import->offset | import->va) & (pod->page_size - 1))
+	if ((import->offset | import->va) & (buffer->page_size - 1))
 		return pod_fail(-EINVAL, "the offset or the VA is not a multiple of %" PRIu64,
-				pod->page_size);
+				buffer->page_size);
 	if (import->offset >= bytes || import->length > bytes - import->offset)
 		return pod_fail(-EINVAL, "the import leaves buffer %u, which has %" PRIu64 " bytes",
 				range->buffer, buffer->length);
-	range->length = pod_round_up(import->length, pod->page_size) ?: bytes - import->offset;
+	range->length = pod_round_up(import->length, buffer->page_size) ?: bytes - import->offset;
 	if (import->va > LINKMMU_WHOLE_SPACE - range->length)
 		return pod_fail(-EOVERFLOW, "the VA range leaves %u bits", LINKMMU_ADDRESS_BITS);
 	return 0;
@@ -91,7 +91,7 @@ static int take_va(struct linkmmu_pod *pod, const struct linkmmu_import *import,
 {
 	uint64_t ceiling = import->va ? import->va + range->length : LINKMMU_WHOLE_SPACE;
 	int error = space_take(&pod->gpus[import->source].imports, import->va ?: VA_BASE, ceiling,
-			       range);
+			       pod->buffers[range->buffer - 1].page_size, range);
 
 	if (error != -ENOSPC)
 		return error ? pod_no_memory() : 0;
@@ -107,11 +107,11 @@ static int map_in_node(struct linkmmu_pod *pod, const struct linkmmu_import *imp
 	const struct pod_buffer *buffer = &pod->buffers[range->buffer - 1];
 	struct source_table *table = pod->gpus[import->source].table;
 	struct source_entry entry = { .owner = buffer->owner, .rights = buffer->rights };
-	uint64_t piece = pod_piece_bytes(pod, buffer, range->length);
+	uint64_t piece = pod_piece_bytes(buffer, range->length);
 
 	for (uint64_t at = 0; at < range->length; at += piece) {
 		entry.address = pod_buffer_spa(pod, buffer, import->offset + at);
-		if (!source_table_map(table, range->start + at, piece, entry)) {
+		if (!source_table_map(table, range->start + at, piece, buffer->page_size, entry)) {
 			source_table_unmap(table, range->start, range->length);
 			return pod_no_memory();
 		}
@@ -131,14 +131,14 @@ static int map_across_nodes(struct linkmmu_pod *pod, const struct linkmmu_import
 	int error;
 
 	if (shared)
-		window.length = pod_round_up(buffer->length, pod->page_size);
+		window.length = pod_round_up(buffer->length, buffer->page_size);
 	error = is_new ? pod_open_window(pod, import->source, window_offset, &window) : 0;
 	if (error)
 		return error;
 
 	entry.address = window.start + import->offset - window_offset;
 	if (!source_table_map(pod->gpus[import->source].table, range->start, range->length,
-			      entry)) {
+			      buffer->page_size, entry)) {
 		if (is_new)
 			pod_cancel_window(pod, &window);
 		return pod_no_memory();

@@ -15,6 +15,7 @@
 #include "pod/space.h"
 
 #define NO_WINDOW UINT64_MAX
+#define PAGE_SIZES 19 /* from 4 KiB to 1 GiB */
 #define MAX_VIOLATIONS 256
 
 /* A revoke's own list of the windows, since a careless one needs them after their reuse. */
@@ -27,7 +28,8 @@ struct pod_revoke {
 /* Outlives its revoke, to answer for importers that were never withdrawn. */
 struct pod_buffer {
 	uint64_t length;
-	uint64_t first_frame;
+	uint64_t page_size;
+	uint64_t first_frame; /* among those of its page size */
 	uint64_t shared_window;
 	void *memory;
 	struct pod_revoke *revoke; /* while one is under way */
@@ -45,7 +47,7 @@ struct pod_gpu {
 	struct source_table *table;
 	struct space imports; /* by VA */
 	struct space windows; /* by NPA */
-	uint64_t frames_used;
+	uint64_t frames_used[PAGE_SIZES];
 };
 
 struct violation_queue {
@@ -81,10 +83,9 @@ static inline uint64_t pod_round_up(uint64_t bytes, uint64_t power_of_two)
 }
 
 /* How many of @bytes of @buffer one map can take. */
-static inline uint64_t pod_piece_bytes(const struct linkmmu_pod *pod,
-				       const struct pod_buffer *buffer, uint64_t bytes)
+static inline uint64_t pod_piece_bytes(const struct pod_buffer *buffer, uint64_t bytes)
 {
-	return buffer->in_one_piece ? bytes : pod->page_size;
+	return buffer->in_one_piece ? bytes : buffer->page_size;
 }
 
 /* error.c. The macros give the negative errno where compilers and checkers can see it. */

@@ -65,7 +65,7 @@ static int open_gpu(struct linkmmu_pod *pod, uint32_t number,
 	error = configure_mmu(pod, number, config->mmu);
 	if (error)
 		return error;
-	gpu->table = source_table_create(pod->page_size);
+	gpu->table = source_table_create();
 	return gpu->table ? 0 : pod_no_memory();
 }
 

@@ -8,10 +8,9 @@
 
 struct source_table {
 	struct lmmu_pgtable pgtable;
-	unsigned int page_shift;
 };
 
-struct source_table *source_table_create(uint64_t page_size)
+struct source_table *source_table_create(void)
 {
 	struct source_table *table = malloc(sizeof(*table));
 
@@ -19,7 +18,6 @@ struct source_table *source_table_create(uint64_t page_size)
 		free(table);
 		return NULL;
 	}
-	table->page_shift = lmmu_page_shift(page_size);
 	return table;
 }
 
@@ -30,10 +28,10 @@ void source_table_destroy(struct source_table *table)
 	free(table);
 }
 
-bool source_table_map(struct source_table *table, uint64_t va, uint64_t length,
+bool source_table_map(struct source_table *table, uint64_t va, uint64_t length, uint64_t page_size,
 		      struct source_entry first)
 {
-	struct lmmu_pages pages = { va, length, table->page_shift, .sparse = true };
+	struct lmmu_pages pages = { va, length, lmmu_page_shift(page_size), .sparse = true };
 
 	if (lmmu_pgtable_prepare(&table->pgtable, pages, false))
 		return false;

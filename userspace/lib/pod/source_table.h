@@ -15,11 +15,11 @@ struct source_entry {
 };
 
 /* NULL without memory. */
-struct source_table *source_table_create(uint64_t page_size);
+struct source_table *source_table_create(void);
 void source_table_destroy(struct source_table *table);
 
 /* Maps free pages to consecutive addresses. False, with nothing mapped, without memory. */
-bool source_table_map(struct source_table *table, uint64_t va, uint64_t length,
+bool source_table_map(struct source_table *table, uint64_t va, uint64_t length, uint64_t page_size,
 		      struct source_entry first);
 void source_table_unmap(struct source_table *table, uint64_t va, uint64_t length);
 

@@ -11,6 +11,11 @@ static uint64_t range_end(const struct space_range *range)
 	return range->start + range->length;
 }
 
+static uint64_t align_up(uint64_t address, uint64_t align)
+{
+	return (address + align - 1) & -align;
+}
+
 /* The index of the first range that ends after @address. */
 static size_t first_after(const struct space *space, uint64_t address)
 {
@@ -34,24 +39,26 @@ static bool is_packed_from(const struct space *space, uint64_t floor)
 }
 
 /* Moves @start up to the first hole of @length, and returns the index of the range after it. */
-static size_t find_hole(const struct space *space, uint64_t *start, uint64_t length)
+static size_t find_hole(const struct space *space, uint64_t *start, uint64_t length, uint64_t align)
 {
 	size_t index;
 
 	/* Without this, setting a pod up would take quadratic time. */
 	if (is_packed_from(space, *start)) {
-		*start += space->taken_bytes;
+		*start = align_up(*start + space->taken_bytes, align);
 		return space->count;
 	}
 	index = first_after(space, *start);
+	*start = align_up(*start, align);
 	while (index < space->count && space->ranges[index].start < *start + length)
-		*start = range_end(&space->ranges[index++]);
+		*start = align_up(range_end(&space->ranges[index++]), align);
 	return index;
 }
 
-int space_take(struct space *space, uint64_t floor, uint64_t ceiling, struct space_range *range)
+int space_take(struct space *space, uint64_t floor, uint64_t ceiling, uint64_t align,
+	       struct space_range *range)
 {
-	size_t index = find_hole(space, &floor, range->length);
+	size_t index = find_hole(space, &floor, range->length, align);
 
 	if (floor + range->length > ceiling)
 		return -ENOSPC;

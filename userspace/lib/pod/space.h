@@ -20,10 +20,11 @@ struct space {
 };
 
 /*
- * Takes the lowest free range of @range's length in [@floor, @ceiling) and sets its start.
- * Returns 0, -ENOSPC or -ENOMEM.
+ * Takes the lowest free range of @range's length in [@floor, @ceiling) and sets its start,
+ * which is a multiple of @align, a power of two. Returns 0, -ENOSPC or -ENOMEM.
  */
-int space_take(struct space *space, uint64_t floor, uint64_t ceiling, struct space_range *range);
+int space_take(struct space *space, uint64_t floor, uint64_t ceiling, uint64_t align,
+	       struct space_range *range);
 
 /* Gives back the range that holds @address, which must be taken. */
 void space_give_back(struct space *space, uint64_t address);

@@ -14,7 +14,8 @@ static int place_window(struct linkmmu_pod *pod, uint32_t source, struct space_r
 	uint32_t owner = buffer_of(pod, window)->owner;
 	uint64_t floor = source * pod->stride;
 	uint64_t bytes = pod->stride ?: LINKMMU_WHOLE_SPACE;
-	int error = space_take(&pod->gpus[owner].windows, floor, floor + bytes, window);
+	int error = space_take(&pod->gpus[owner].windows, floor, floor + bytes,
+			       buffer_of(pod, window)->page_size, window);
 
 	if (error != -ENOSPC)
 		return error ? pod_no_memory() : 0;
@@ -48,7 +49,7 @@ static int map_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
 		      const struct space_range *window)
 {
 	const struct pod_buffer *buffer = buffer_of(pod, window);
-	uint64_t piece = pod_piece_bytes(pod, buffer, window->length);
+	uint64_t piece = pod_piece_bytes(buffer, window->length);
 
 	for (uint64_t at = 0; at < window->length; at += piece) {
 		bool last = at + piece == window->length;
@@ -63,7 +64,7 @@ static int map_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
 			.npa = window->start + at,
 			.spa = pod_buffer_spa(pod, buffer, offset + at),
 			.length = piece,
-			.page_size = pod->page_size,
+			.page_size = buffer->page_size,
 		};
 		int error = map_piece(pod, buffer->owner, &map);
 
