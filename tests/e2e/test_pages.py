@@ -2,7 +2,9 @@
 """Pages of every size, and ranges too large to be mapped page by page."""
 
 import csv
+import re
 import resource
+from pathlib import Path
 
 import pytest
 
@@ -89,3 +91,17 @@ def test_a_trace_of_terabytes_is_short_and_replays(linkmmu, run, tmp_path):
     assert trace.read_text().count("\n") < 1000
     assert replayed["outcomes"] == recorded["outcomes"]
     assert replayed["counters"] == recorded["counters"]
+
+
+@pytest.mark.guest_only
+def test_the_tracepoints_give_the_size_of_a_run(run):
+    tracing = Path("/sys/kernel/tracing/instances/pages")
+    tracing.mkdir()
+    try:
+        for event in "map", "walk":
+            (tracing / f"events/linkmmu/linkmmu_{event}/enable").write_text("1")
+        run("sendrecv", 2, "1M", "node_gpus=1 page_size=512M")
+        events = re.findall(r"linkmmu_(\w+): .*page_size=(\d+)", (tracing / "trace").read_text())
+    finally:
+        tracing.rmdir()
+    assert sorted(events) == 2 * [("map", str(512 * MIB))] + 2 * [("walk", str(512 * MIB))]
