@@ -78,7 +78,8 @@ def test_probes_take_credits_and_give_them_back(linkmmu):
 
 @host_only
 def test_the_report_shows_the_wait(linkmmu):
-    text = linkmmu("run", "alltoall", "--gpus", 2, "--size", "1M", "--set", "fabric.credits=64")
+    text = linkmmu("run", "alltoall", "--gpus", 2, "--size", "1M", "--set", "fabric.credits=64",
+                   "--details")
     assert "Waiting for credits" in text.stdout
 
 

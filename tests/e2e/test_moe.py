@@ -143,10 +143,21 @@ def test_steps_layers_and_tokens_add_up(moe):
 @host_only
 @pytest.mark.parametrize("args", [[], ["--steps", 3, "--warmup", 1]])
 def test_the_head_shows_the_cold_and_the_steady_step(moe, linkmmu, args):
-    run, text = moe(*args), linkmmu("run", *arguments(), *args).stdout
+    run, text = moe(*args), linkmmu("run", *arguments(), *args, "--details").stdout
     for label, field in ("with translation", "time_ns"), ("slowdown", "slowdown"):
         assert list(map(float, re.findall(rf"{label} +([\d.]+)", text))) == pytest.approx(
             [run["first"][field], run["steady"][field]], rel=1e-3)
+
+
+@host_only
+def test_a_run_opens_with_what_translation_adds_and_fits_a_screen(moe, linkmmu):
+    run, lines = moe(), linkmmu("run", *arguments()).stdout.splitlines()
+    figures = re.findall(r"([\d.]+) (\w+) \(([\d.]+)%\)", " ".join(" ".join(lines[:2]).split()))
+    assert len(figures) == 2 and len(lines) <= 24
+    for (added, unit, share), step in zip(figures, (run["first"], run["steady"])):
+        assert unit == "ns"
+        assert float(added) == pytest.approx(step["time_ns"] - step["ideal_time_ns"], abs=0.06)
+        assert float(share) == pytest.approx(100 * (step["slowdown"] - 1), abs=0.006)
 
 
 @host_only

@@ -131,7 +131,7 @@ class TestForPeople:
         return re.sub(r"\s+", " ", text)
 
     def test_it_shows_the_figures_of_the_json(self, linkmmu, headline):
-        text, run = self.report(linkmmu, "--gpus 16 --size 1M"), headline
+        text, run = self.report(linkmmu, "--gpus 16 --size 1M --details"), headline
         assert names(text, f"translation {run['time_ns']:.1f} ns",
                      f"{run['algbw_gb_per_s']:.2f} GB/s {run['busbw_gb_per_s']:.2f} GB/s",
                      f"ideal {run['ideal_time_ns']:.1f} ns")

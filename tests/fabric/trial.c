@@ -30,7 +30,7 @@ static int run_rounds(const struct graph *graph, const struct experiment_plan *p
 {
 	struct workload workload = { .graph = *graph };
 	struct replica replica = { &workload, plan, .first_dependent = (uint32_t[2]){} };
-	struct tenant tenant = { plan, &replica, 1, NO_TENANT, .iterations = 1 };
+	struct tenant tenant = { plan, &replica, 1, .iterations = 1 };
 	struct cast cast = { &tenant, 1, graph->gpus, false };
 	struct latencies latencies = {};
 	struct run_result one;

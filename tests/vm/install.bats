@@ -76,6 +76,10 @@ block()
 	[ "$(jq .time_ns preset.json)" = "$(jq .time_ns config.json)" ]
 	[ "$(jq .time_ns preset.json)" != "$(jq .time_ns results.jsonl)" ]
 
+	linkmmu run --scenario "$prefix/share/linkmmu/scenarios/decode-and-kv.ini" --backend local \
+		--json >scenario.json
+	[ "$(jq -r '.jobs[0].name' scenario.json)" = decode ]
+
 	ln -s "$prefix/bin/linkmmu" link
 	./link report results.jsonl -o report.html
 	grep -q '1\.415' report.html

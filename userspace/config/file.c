@@ -49,14 +49,9 @@ static const char *cut_comment(char *line)
 	return "";
 }
 
-static int clean_line(struct reader *reader, char *out, size_t room, struct error *error)
+static int check_text(const char *text, struct error *error)
 {
-	char *line = reader->file.line;
-	const char *text, *bracket;
-
-	blank_out(line, NO_BREAK_SPACE);
-	reader->comment = cut_comment(line);
-	text = text_trim(line);
+	const char *bracket = strchr(text, ']');
 
 	if (!text_is_utf8(text))
 		return error_bad_input(error, "the line is in another encoding, but " MUST_BE_UTF8);
@@ -64,9 +59,25 @@ static int clean_line(struct reader *reader, char *out, size_t room, struct erro
 		return error_bad_input(
 			error, "this is not a config of 'key = value' lines; it looks like %s",
 			text_markup(text));
-	bracket = strchr(text, ']');
 	if (text[0] == '[' && bracket && bracket[1])
 		return error_bad_input(error, "'%.64s' follows a section's name", bracket + 1);
+	return 0;
+}
+
+char *config_clean_line(char *line, const char **comment, struct error *error)
+{
+	blank_out(line, NO_BREAK_SPACE);
+	*comment = cut_comment(line);
+	line = text_trim(line);
+	return check_text(line, error) ? NULL : line;
+}
+
+static int clean_line(struct reader *reader, char *out, size_t room, struct error *error)
+{
+	const char *text = config_clean_line(reader->file.line, &reader->comment, error);
+
+	if (!text)
+		return -1;
 	if ((size_t)snprintf(out, room, "%s\n", text) >= room)
 		return error_bad_input(error,
 				       "the line is too long: the limit is %zu bytes and a comment",
@@ -111,7 +122,7 @@ static const struct key *find_in_section(const char *section, const char *name, 
 	return key;
 }
 
-static char *unquote(char *text)
+char *config_unquote(char *text)
 {
 	size_t length = strlen(text);
 
@@ -133,7 +144,7 @@ static int set_once(struct reader *reader, const char *section, const char *name
 				       reader->line_of_key[key - keys]);
 	reader->line_of_key[key - keys] = reader->file.line_number;
 	snprintf(copy, sizeof(copy), "%s", value);
-	if (settings_set(&reader->settings, key->name, unquote(copy), reader->error))
+	if (settings_set(&reader->settings, key->name, config_unquote(copy), reader->error))
 		return -1;
 	if (!reader->take_comment)
 		return 0;

@@ -96,14 +96,22 @@ static int parse_number(const struct key *key, const char *text, void *field, st
 	return 0;
 }
 
-static int parse_switch(const struct key *key, const char *text, void *field, struct error *error)
+int parse_switch(const char *text, bool *is_on, struct error *error)
 {
 	int word = choose_word(text, switch_words, ARRAY_SIZE(switch_words), "value", error);
-	uint64_t flag = key->flag ?: 1;
 
-	if (word < 0)
+	*is_on = word % 2;
+	return word < 0 ? -1 : 0;
+}
+
+static int parse_flag(const struct key *key, const char *text, void *field, struct error *error)
+{
+	uint64_t flag = key->flag ?: 1;
+	bool is_on;
+
+	if (parse_switch(text, &is_on, error))
 		return -1;
-	store(field, key->size, (load(field, key->size) & ~flag) | (word % 2 ? flag : 0));
+	store(field, key->size, (load(field, key->size) & ~flag) | (is_on ? flag : 0));
 	return 0;
 }
 
@@ -168,7 +176,7 @@ static int parse_error_rate(const char *text, double *rate, struct error *error)
 	return 0;
 }
 
-static int parse_ranks(const char *text, struct ranks *ranks, struct error *error)
+int parse_ranks(const char *text, struct ranks *ranks, struct error *error)
 {
 	struct key_text copy;
 	char *rest = copy.text, *first_text;
@@ -202,7 +210,7 @@ int key_parse(const struct key *key, const char *text, struct settings *settings
 		return error_bad_input(error, "the value is missing");
 	switch (key->type) {
 	case KEY_SWITCH:
-		return parse_switch(key, text, field, error);
+		return parse_flag(key, text, field, error);
 	case KEY_WORD:
 		return parse_word(key, text, field, error);
 	case KEY_PLUGIN:

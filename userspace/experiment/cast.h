@@ -8,7 +8,7 @@
 
 #include "experiment/plan.h"
 
-#define NO_TENANT UINT32_MAX
+#define MAX_TENANTS 64
 
 /* A workload on its GPUs, ready to run. */
 struct replica {
@@ -26,7 +26,7 @@ struct tenant {
 	const struct experiment_plan *plan;
 	struct replica *replicas;
 	uint32_t nr_replicas;
-	uint32_t after; /* the one at whose end it starts, or NO_TENANT */
+	uint64_t after; /* a bit for each that must have ended before it starts */
 	bool loops; /* until all that do not have ended */
 	/* In a round, the least if it loops, and how many of those are not timed. */
 	uint32_t iterations;

@@ -5,6 +5,9 @@
 
 #include "experiment/fit.h"
 
+/* The real one and the ideal one, of all jobs together and of each alone. */
+#define SCENARIO_PASSES 4
+
 #define HOT_LINK_IMBALANCE 1.25
 
 /* Before the steps that have a graph. */
@@ -22,13 +25,20 @@ static uint64_t mean_compute_ps(const struct routine *routine)
 
 static int cast_workload(struct experiment *experiment, struct error *error)
 {
+	struct scenario *scenario = workload_as_scenario(&experiment->workload);
 	uint32_t gpus = experiment->workload.graph.gpus;
 
+	if (scenario) {
+		if (jobs_init(&experiment->jobs, scenario, &experiment->plan, &experiment->cast,
+			      error))
+			return -1;
+		experiment->workload.graph.gpus = experiment->cast.gpus;
+		return 0;
+	}
 	experiment->tenant = (struct tenant){
 		.plan = &experiment->plan,
 		.replicas = &experiment->replica,
 		.nr_replicas = 1,
-		.after = NO_TENANT,
 		.iterations = 1,
 	};
 	experiment->cast = (struct cast){ &experiment->tenant, 1, gpus, false };
@@ -84,6 +94,7 @@ static void forget_results(struct experiment *experiment)
 void experiment_free(struct experiment *experiment)
 {
 	forget_results(experiment);
+	jobs_free(&experiment->jobs);
 	replica_free(&experiment->replica);
 	workload_free(&experiment->workload);
 }
@@ -121,7 +132,8 @@ static int run_iterations(struct trial *trial, struct error *error)
 	const struct experiment_plan *plan = &experiment->plan;
 	uint32_t iterations = experiment_iterations(plan);
 
-	trial->run.work.all = iterations * cast_count_graphs(&experiment->cast);
+	trial->run.work.all = iterations * cast_count_graphs(&experiment->cast) *
+			      (experiment->cast.is_scenario ? SCENARIO_PASSES : 1);
 	for (uint32_t i = 0; i < iterations; i++) {
 		struct run_result one;
 
@@ -194,10 +206,14 @@ int experiment_run(struct experiment *experiment, struct error *error)
 	if (experiment_check_fit(experiment, error) ||
 	    run_open(&trial.run, &experiment->cast, &plan->settings, &plan->options, error))
 		return -1;
-	failed = run_iterations(&trial, error) || run_finish(&trial.run, error);
+	failed = run_iterations(&trial, error) || run_finish(&trial.run, error) ||
+		 jobs_take_results(&experiment->jobs, &trial.run, error);
 	tiers_summarise(experiment->tiers, &trial.run.topology, trial.run.link_uses);
 	take_steps(experiment, trial.run.players.items);
 	run_close(&trial.run);
+	if (!failed && !plan->options.skips_ideal)
+		failed = jobs_run_alone(&experiment->jobs, &experiment->cast, plan, trial.run.work,
+					error);
 
 	latencies_free(&trial.iteration);
 	conclude(&experiment->result, &trial.timed, plan->iters);

@@ -3,7 +3,7 @@
 #ifndef EXPERIMENT_EXPERIMENT_H
 #define EXPERIMENT_EXPERIMENT_H
 
-#include "experiment/run.h"
+#include "experiment/jobs.h"
 
 /* By step of the workload's routine. */
 struct step_spans {
@@ -15,7 +15,8 @@ struct experiment {
 	struct experiment_plan plan;
 	struct workload workload;
 	struct cast cast;
-	struct tenant tenant; /* the only one, unless it is a scenario */
+	struct job_list jobs; /* of a scenario, with their results */
+	struct tenant tenant; /* of any other workload */
 	struct replica replica;
 
 	/* In each, the times are means over its iterations, and the counts are sums. */

@@ -19,15 +19,23 @@ struct run_options {
 	uint32_t most_workers; /* that it may choose, if not 0 */
 	bool verify; /* needs graphs that keep their expectations */
 	bool skips_ideal; /* leaves the ideal time and the cost of hits 0, which saves their runs */
-	bool skips_hits; /* the same for the cost of hits alone */
 	const struct observer *observer; /* or NULL */
 	atomic_uint *progress; /* up to PROGRESS_WHOLE, for another thread to read; or NULL */
 };
+
+struct experiment_plan;
+struct scenario;
+struct scenario_job;
+
+/* Makes the @plan of one @job from its words, and from the plan of the @whole scenario. */
+typedef int job_reader(const struct experiment_plan *whole, const struct scenario *scenario,
+		       struct scenario_job *job, struct experiment_plan *plan, struct error *error);
 
 /* It owns nothing, so it may be copied, and the copy changed. */
 struct experiment_plan {
 	const char *workload_name;
 	workload_builder *build;
+	job_reader *read_job; /* for a scenario */
 	struct workload_request request; /* but for its settings, which are those below */
 	struct settings settings;
 	struct run_options options;

@@ -67,6 +67,8 @@ struct player {
 	struct step_span *spans[PASSES];
 	uint64_t time_ps[PASSES];
 
+	struct step_span round; /* when it ran in the latest real pass */
+
 	/* Of the whole run. */
 	struct time_sum sums[PASSES][PERIODS];
 	struct run_result timed_traffic;

@@ -257,12 +257,13 @@ static int find_costs(struct schedule *schedule, struct run_result *result, stru
 
 	if (run_pass(schedule, PASS_IDEAL, &result->ideal_time_ps, error))
 		return -1;
-	if (schedule->run->options.skips_hits)
+	/* A scenario would need a whole third run for this. */
+	if (schedule->run->cast.is_scenario)
 		return 0;
 	if (run_pass(schedule, PASS_ALL_HITS, &all_hits_ps, error))
 		return -1;
 	/* Each graph that ran alone has been held to its own real time already. */
-	if (schedule->overlapped || schedule->run->cast.is_scenario)
+	if (schedule->overlapped)
 		all_hits_ps = min_u64(all_hits_ps, result->time_ps);
 	result->hit_cost_ps = all_hits_ps - min_u64(all_hits_ps, result->ideal_time_ps);
 	return 0;

@@ -27,14 +27,17 @@ struct scheduler {
 	struct cues ready; /* steps that wait for nothing more */
 	struct cues due; /* those of them that have a graph */
 	struct flights flights;
+	uint64_t origin_ps;
 	uint32_t open_players; /* that do not loop */
 	uint64_t end_ps; /* of those */
+	uint64_t ended_tenants; /* a bit for each */
+	uint32_t ended_replicas[MAX_TENANTS];
+	uint64_t tenant_end_ps[MAX_TENANTS];
 	struct error *error;
 };
 
-/* Marks a cue for the end of an iteration, and a player that has done all of its own. */
+/* In place of a step: the end of an iteration. */
 #define LAST_CUE UINT32_MAX
-#define HAS_ENDED UINT32_MAX
 
 static int add_cue(struct scheduler *scheduler, struct cues *cues, struct player *player,
 		   uint32_t step)
@@ -61,32 +64,42 @@ static int begin_iteration(struct scheduler *scheduler, struct player *player, u
 	return routine->steps.count ? 0 : add_cue(scheduler, &scheduler->ready, player, LAST_CUE);
 }
 
-static int begin_tenants(struct scheduler *scheduler, uint32_t after, uint64_t time_ps)
+/* Begins those that have waited for no more than the tenant @last, or for none if that is 0. */
+static int begin_tenants(struct scheduler *scheduler, uint64_t last)
 {
-	array_for_each(player, &scheduler->run->players)
-		if (player->tenant->after == after && begin_iteration(scheduler, player, time_ps))
+	array_for_each(player, &scheduler->run->players) {
+		uint64_t after = player->tenant->after, time_ps = scheduler->origin_ps;
+
+		if (after & ~scheduler->ended_tenants || (last && !(after & last)))
+			continue;
+		for (; after; after &= after - 1)
+			time_ps = max_u64(time_ps,
+					  scheduler->tenant_end_ps[__builtin_ctzll(after)]);
+		if (scheduler->pass == PASS_REAL)
+			player->round.start_ps = time_ps - scheduler->origin_ps;
+		if (begin_iteration(scheduler, player, time_ps))
 			return -1;
+	}
 	return 0;
 }
 
 static int end_player(struct scheduler *scheduler, struct player *player)
 {
 	const struct tenant *tenant = player->tenant;
-	uint64_t end_ps = 0;
+	size_t number = tenant - scheduler->run->cast.tenants;
+	uint64_t *end_ps = &scheduler->tenant_end_ps[number];
 
-	player->open_steps = HAS_ENDED;
+	if (scheduler->pass == PASS_REAL)
+		player->round.end_ps = player->last_ps - scheduler->origin_ps;
 	if (tenant->loops)
 		return 0;
 	scheduler->open_players--;
 	scheduler->end_ps = max_u64(scheduler->end_ps, player->last_ps);
-	array_for_each(other, &scheduler->run->players) {
-		if (other->tenant != tenant)
-			continue;
-		if (other->open_steps != HAS_ENDED)
-			return 0;
-		end_ps = max_u64(end_ps, other->last_ps);
-	}
-	return begin_tenants(scheduler, tenant - scheduler->run->cast.tenants, end_ps);
+	*end_ps = max_u64(*end_ps, player->last_ps);
+	if (++scheduler->ended_replicas[number] < tenant->nr_replicas)
+		return 0;
+	scheduler->ended_tenants |= 1ULL << number;
+	return begin_tenants(scheduler, 1ULL << number);
 }
 
 /* A loop that sends nothing would never let the fabric's time pass. */
@@ -308,17 +321,18 @@ int schedule_pass(struct schedule *schedule, struct error *error)
 {
 	struct run *run = schedule->run;
 	struct scheduler scheduler = { schedule, run, schedule->pass, .error = error };
-	uint64_t *clock_ps = &run->clock_ps[schedule->pass != PASS_REAL], origin_ps = *clock_ps;
+	uint64_t *clock_ps = &run->clock_ps[schedule->pass != PASS_REAL];
 	int result;
 
+	scheduler.origin_ps = *clock_ps;
 	if (schedule->pass != PASS_REAL && run->reference)
-		origin_ps = max_u64(origin_ps, fabric_now_ps(run->reference));
+		scheduler.origin_ps = max_u64(*clock_ps, fabric_now_ps(run->reference));
 	array_for_each(player, &run->players) {
-		player->iterations = player->open_steps = 0;
+		player->iterations = 0;
 		scheduler.open_players += !player->tenant->loops;
 	}
-	result = begin_tenants(&scheduler, NO_TENANT, origin_ps) ?: run_steps(&scheduler);
-	schedule->time_ps = scheduler.end_ps - origin_ps;
+	result = begin_tenants(&scheduler, 0) ?: run_steps(&scheduler);
+	schedule->time_ps = scheduler.end_ps - scheduler.origin_ps;
 	array_for_each(player, &run->players)
 		*clock_ps = max_u64(*clock_ps, player->last_ps);
 

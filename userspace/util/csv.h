@@ -10,7 +10,7 @@
 #include "util/csv_line.h"
 #include "util/textfile.h"
 
-#define CSV_MAX_COLUMNS 192
+#define CSV_MAX_COLUMNS 320
 
 struct csv_column {
 	const char *name;

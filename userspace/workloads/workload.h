@@ -57,6 +57,7 @@ workload_builder workload_moe;
 workload_builder workload_chakra;
 workload_builder workload_kineto;
 workload_builder workload_nccl_log;
+workload_builder workload_scenario;
 
 /* For those above: checks the GPUs and the size, rounds the size and starts the graph. */
 int workload_init(struct workload *workload, const struct workload_request *request,

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/options/experiment.h"
 
+#include <strings.h>
+
 #include "cli/options/file_limit.h"
+#include "cli/options/job.h"
 #include "cli/options/workload.h"
 #include "util/suggest.h"
 #include "util/units.h"
+#include "workloads/moe/router.h"
 
 const struct command_option experiment_options[EXPERIMENT_OPTIONS] = {
 	[OPTION_GPUS] = { "--gpus", "N", "GPUs in the pod, 2 to 1024" },
@@ -19,6 +23,7 @@ const struct command_option experiment_options[EXPERIMENT_OPTIONS] = {
 	[OPTION_TOKENS] = { "--tokens", "N", "For moe: tokens on each GPU in a step" },
 	[OPTION_STEPS] = { "--steps", "N", "For moe: its name for --iters (default: 2)" },
 	[OPTION_ROUTING] = { "--routing", "HOW", "For moe: uniform (default), zipf or a file" },
+	[OPTION_SCENARIO] = { "--scenario", "FILE", "Run the jobs of an INI file on one pod" },
 
 	[OPTION_WARM] = { "--warm", "MODE", "Fill the TLBs ahead: none, pretranslate or prefetch" },
 	[OPTION_COMPUTE] = { "--compute", "TIME",
@@ -64,6 +69,7 @@ int experiment_read_plan(const struct options *options, struct experiment_plan *
 		.options.verify = options->values[OPTION_VERIFY],
 		.replaces_compute = options->values[OPTION_COMPUTE],
 		.iters = 1,
+		.read_job = job_read_plan,
 	};
 	if (workload_read_options(options, plan, error) ||
 	    read_warm(options->values[OPTION_WARM], &plan->options.warm, error) ||
@@ -74,6 +80,18 @@ int experiment_read_plan(const struct options *options, struct experiment_plan *
 			  error))
 		return -1;
 	return 0;
+}
+
+const char *experiment_input(const struct options *options, enum experiment_option option)
+{
+	const char *path = EXPERIMENT_INPUTS & BIT(option) ? options->values[option] : NULL;
+
+	/* As for the router, a word is no file even if a file has that name. */
+	if (path && option == OPTION_ROUTING &&
+	    (!strcasecmp(path, routing_names[ROUTING_UNIFORM]) ||
+	     !strcasecmp(path, routing_names[ROUTING_ZIPF])))
+		return NULL;
+	return path;
 }
 
 int experiment_backend(const struct options *options, uint32_t gpus, enum linkmmu_backend *backend,

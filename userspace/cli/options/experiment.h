@@ -21,6 +21,7 @@ enum experiment_option {
 	OPTION_TOKENS,
 	OPTION_STEPS,
 	OPTION_ROUTING,
+	OPTION_SCENARIO,
 
 	OPTION_WARM,
 	OPTION_COMPUTE,
@@ -32,8 +33,9 @@ enum experiment_option {
 };
 
 #define WORKLOAD_OPTIONS OPTION_WARM
-#define EXPERIMENT_INPUTS \
-	(BIT(OPTION_MATRIX) | BIT(OPTION_MSCCL) | BIT(OPTION_MODEL) | BIT(OPTION_ROUTING))
+#define EXPERIMENT_INPUTS                                                                   \
+	(BIT(OPTION_MATRIX) | BIT(OPTION_MSCCL) | BIT(OPTION_MODEL) | BIT(OPTION_ROUTING) | \
+	 BIT(OPTION_SCENARIO))
 
 extern const struct command_option experiment_options[EXPERIMENT_OPTIONS];
 
@@ -43,6 +45,9 @@ extern const char experiment_letters[MAX_OWN_OPTIONS];
 /* From the operand, those options and the settings: everything but the backend. */
 int experiment_read_plan(const struct options *options, struct experiment_plan *plan,
 			 struct error *error);
+
+/* The file or folder that @option names, or NULL. */
+const char *experiment_input(const struct options *options, enum experiment_option option);
 
 /* Chooses the backend, and makes room for @gpus open files if it needs them. */
 int experiment_backend(const struct options *options, uint32_t gpus, enum linkmmu_backend *backend,

@@ -28,6 +28,7 @@ static const struct workload_kind {
 	{ "msccl", workload_msccl, OPTION_MSCCL, BIT(OPTION_SIZE), BIT(OPTION_GPUS) },
 	{ "moe", workload_moe, BUILT_IN, BIT(OPTION_GPUS) | BIT(OPTION_MODEL) | BIT(OPTION_TOKENS),
 	  BIT(OPTION_STEPS) | BIT(OPTION_ROUTING) },
+	{ "scenario", workload_scenario, OPTION_SCENARIO, 0, BIT(OPTION_GPUS) },
 };
 
 /* What an error says that a workload needs. */

@@ -5,14 +5,29 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/options/job.h"
 #include "cli/output/json.h"
-#include "workloads/moe/router.h"
 
 /* Stored results hold these digests, so the function must not change. */
 #define FNV_OFFSET_BASIS 0xcbf29ce484222325
 #define FNV_PRIME 0x100000001b3
 
 const char *const digest_fields[INPUTS] = { "file_digest", "model_digest", "routing_digest" };
+
+static struct digest digest_with(uint64_t hash)
+{
+	struct digest digest;
+
+	snprintf(digest.text, sizeof(digest.text), "fnv1a:%016" PRIx64, hash);
+	return digest;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+	while (*text)
+		hash = (hash ^ (unsigned char)*text++) * FNV_PRIME;
+	return hash;
+}
 
 static struct digest digest_of(const char *path)
 {
@@ -29,33 +44,48 @@ static struct digest digest_of(const char *path)
 	for (int byte; (byte = getc_unlocked(stream)) != EOF;)
 		hash = (hash ^ byte) * FNV_PRIME;
 	if (!ferror(stream))
-		snprintf(digest.text, sizeof(digest.text), "fnv1a:%016" PRIx64, hash);
+		digest = digest_with(hash);
 	fclose(stream);
 	return digest;
 }
 
-/* As for the router, a word is no file even if a file has that name. */
-static const char *routing_path(const char *routing)
+/* A scenario is known by the files of its jobs as well. */
+static struct digest digest_input(const struct inputs *inputs, enum input input)
 {
-	if (!routing || !strcasecmp(routing, routing_names[ROUTING_UNIFORM]) ||
-	    !strcasecmp(routing, routing_names[ROUTING_ZIPF]))
-		return NULL;
-	return routing;
+	struct digest digest = digest_of(inputs->paths[input]);
+	uint64_t hash = hash_text(FNV_OFFSET_BASIS, digest.text);
+	struct scenario scenario;
+	struct error ignored;
+
+	if (input != INPUT_FILE || !inputs->is_scenario || !*digest.text)
+		return digest;
+	/* What cannot be read is for the run to report. */
+	scenario_read(&scenario, inputs->paths[input], 0, &ignored);
+	array_for_each(job, &scenario.jobs) {
+		job_find_files(&scenario, job, &ignored);
+		array_for_each(file, &job->files)
+			hash = hash_text(hash, digest_of(*file).text);
+	}
+	scenario_free(&scenario);
+	return digest_with(hash);
 }
 
 void inputs_init(struct inputs *inputs, const struct options *options)
 {
 	inputs->paths[INPUT_FILE] = options->values[OPTION_MATRIX] ?: options->values[OPTION_MSCCL];
 	inputs->paths[INPUT_MODEL] = options->values[OPTION_MODEL];
-	inputs->paths[INPUT_ROUTING] = routing_path(options->values[OPTION_ROUTING]);
+	inputs->paths[INPUT_ROUTING] = experiment_input(options, OPTION_ROUTING);
+	inputs->is_scenario = options->values[OPTION_SCENARIO];
+	if (inputs->is_scenario)
+		inputs->paths[INPUT_FILE] = options->values[OPTION_SCENARIO];
 	for (enum input input = 0; input < INPUTS; input++)
-		inputs->digests[input] = digest_of(inputs->paths[input]);
+		inputs->digests[input] = digest_input(inputs, input);
 }
 
 int inputs_check(const struct inputs *inputs, struct error *error)
 {
 	for (enum input input = 0; input < INPUTS; input++) {
-		if (strcmp(digest_of(inputs->paths[input]).text, inputs->digests[input].text) != 0)
+		if (strcmp(digest_input(inputs, input).text, inputs->digests[input].text) != 0)
 			return error_failed(error, "%s has changed since this command began",
 					    inputs->paths[input]);
 	}

@@ -24,6 +24,7 @@ struct digest {
 struct inputs {
 	const char *paths[INPUTS]; /* NULL if none is given */
 	struct digest digests[INPUTS]; /* empty also for a pipe, which cannot be read again */
+	bool is_scenario;
 };
 
 /* Call it once a workload has accepted the files, since it reads them without a limit. */

@@ -5,6 +5,7 @@
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/output/settings_json.h"
+#include "cli/result/jobs.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
 
@@ -31,7 +32,7 @@ static json_t *json_credit_waits(const struct run_result *result)
 	return json_with(waits, "switch", json_ns(result->credit_wait_ps[HOP_TO_STATION]));
 }
 
-static json_t *json_latencies(const struct run_result *result)
+json_t *result_json_latencies(const struct run_result *result)
 {
 	static const char *const kinds[LATENCY_KINDS] = { "translation", "round_trip" };
 	static const char *const points[TAIL_POINTS] = { "p50", "p99", "p999", "max" };
@@ -48,11 +49,16 @@ static json_t *json_latencies(const struct run_result *result)
 	return latencies;
 }
 
-static json_t *json_costs(const struct run_result *result)
+static json_t *with_costs(json_t *object, const struct experiment *experiment,
+			  const struct run_result *result)
 {
-	json_t *costs = json_with(json_object(), "hits", json_ns(result->hit_cost_ps));
+	json_t *costs;
 
-	return json_with(costs, "misses", json_ns(run_miss_cost_ps(result)));
+	if (experiment->cast.is_scenario)
+		return object;
+	costs = json_with(json_object(), "hits", json_ns(result->hit_cost_ps));
+	costs = json_with(costs, "misses", json_ns(run_miss_cost_ps(result)));
+	return json_with(object, "translation_cost_ns", costs);
 }
 
 static json_t *with_busiest_link(json_t *run, const struct experiment *experiment)
@@ -108,14 +114,15 @@ static json_t *with_times(json_t *run, const struct experiment *experiment)
 	run = json_with(run, "busbw_gb_per_s",
 			json_real(busbw(&experiment->workload, result->time_ps)));
 	run = json_with(run, "translation_share", json_real(result->translation_share));
-	run = json_with(run, "translation_cost_ns", json_costs(result));
-	run = json_with(run, "latency_ns", json_latencies(result));
+	run = with_costs(run, experiment, result);
+	run = json_with(run, "latency_ns", result_json_latencies(result));
 	run = with_busiest_link(run, experiment);
 	run = json_with(run, "credit_wait_ns", json_credit_waits(result));
 	return json_with(run, "round_trip_ns", json_round_trip(result));
 }
 
-static json_t *json_iterations(const struct run_result *result, uint32_t iterations)
+static json_t *json_iterations(const struct experiment *experiment, const struct run_result *result,
+			       uint32_t iterations)
 {
 	json_t *object = json_with(json_object(), "iters", json_count(iterations));
 
@@ -123,8 +130,8 @@ static json_t *json_iterations(const struct run_result *result, uint32_t iterati
 	object = json_with(object, "ideal_time_ns", json_ns(result->ideal_time_ps));
 	object = json_with(object, "slowdown", json_real(run_slowdown(result)));
 	object = json_with(object, "translation_share", json_real(result->translation_share));
-	object = json_with(object, "translation_cost_ns", json_costs(result));
-	object = json_with(object, "latency_ns", json_latencies(result));
+	object = with_costs(object, experiment, result);
+	object = json_with(object, "latency_ns", result_json_latencies(result));
 	return json_with(object, "outcomes", json_outcomes(&result->counters));
 }
 
@@ -134,8 +141,9 @@ static json_t *with_repeats(json_t *run, const struct experiment *experiment)
 
 	if (iterations == 1)
 		return run;
-	run = json_with(run, "first", json_iterations(&experiment->first, 1));
-	return json_with(run, "steady", json_iterations(&experiment->steady, iterations - 1));
+	run = json_with(run, "first", json_iterations(experiment, &experiment->first, 1));
+	return json_with(run, "steady",
+			 json_iterations(experiment, &experiment->steady, iterations - 1));
 }
 
 static json_t *with_method(json_t *run, const struct experiment_plan *plan)
@@ -167,6 +175,7 @@ json_t *result_json(const struct experiment *experiment)
 	run = with_times(run, experiment);
 	run = with_repeats(run, experiment);
 	run = json_with_moe(run, experiment);
+	run = json_with_jobs(run, experiment);
 	run = json_with(run, "bytes_sent", json_count(result->bytes_sent));
 	run = json_with(run, "requests_sent", json_count(result->requests_sent));
 	run = json_with_counters(run, &result->counters);
@@ -179,6 +188,9 @@ json_t *result_json(const struct experiment *experiment)
 	if (experiment->plan.options.verify) {
 		run = json_with(run, "verified", json_true());
 		run = json_with(run, "bytes_verified", json_count(result->bytes_verified));
+		if (result->graphs_unchecked)
+			run = json_with(run, "operations_unverified",
+					json_count(result->graphs_unchecked));
 	}
 	return json_with_settings(run, &experiment->plan.settings);
 }

@@ -75,6 +75,28 @@ static json_t *json_layers(const struct experiment *experiment, const struct moe
 	return layers;
 }
 
+/* Of one token, in a step of @result, which sums @steps steps. */
+struct token_cost {
+	double time_ps; /* a GPU's tokens share the step's time */
+	double translation_ps;
+	double bytes_sent;
+	double walks;
+};
+
+static struct token_cost token_cost(const struct moe *moe, const struct run_result *result,
+				    uint32_t steps)
+{
+	double tokens = (double)moe->tokens * moe->gpus * steps;
+
+	return (struct token_cost){
+		.time_ps = (double)result->time_ps / moe->tokens,
+		.translation_ps = ((double)result->time_ps - (double)result->ideal_time_ps) /
+				  moe->tokens,
+		.bytes_sent = (double)result->bytes_sent / tokens,
+		.walks = (double)result->counters.outcomes[LINKMMU_WALK] / tokens,
+	};
+}
+
 static json_t *json_token_cost(struct token_cost cost)
 {
 	return json_pack("{s:f,s:f,s:f,s:f}", "time_ns", cost.time_ps / PS_PER_NS, "translation_ns",

@@ -108,13 +108,6 @@ static void print_layers(const struct moe *moe, const char *title, const struct 
 	}
 }
 
-static void print_token_cost(const char *label, struct token_cost cost)
-{
-	printf("  %-14s%11.1f ns%11.1f ns%14s%14.4f\n", label, cost.time_ps / PS_PER_NS,
-	       cost.translation_ps / PS_PER_NS, format_rough_size((uint64_t)cost.bytes_sent).text,
-	       cost.walks);
-}
-
 static void print_pages(const struct experiment *experiment, const struct moe *moe)
 {
 	uint64_t by_gpu[POD_MAX_GPUS] = {}, least = UINT64_MAX, most = 0;
@@ -131,7 +124,7 @@ static void print_pages(const struct experiment *experiment, const struct moe *m
 	puts(" on a GPU");
 }
 
-void moe_print_results(const struct experiment *experiment)
+void moe_print_details(const struct experiment *experiment)
 {
 	uint32_t steady_steps = experiment_iterations(&experiment->plan) - 1;
 	const struct moe *moe = workload_as_moe(&experiment->workload);
@@ -142,10 +135,5 @@ void moe_print_results(const struct experiment *experiment)
 	if (steady_steps)
 		print_layers(moe, "Steady step: the mean of all the others",
 			     experiment->steady_shapes, steady_steps);
-
-	printf("\n%-16s%14s%14s%14s%14s\n", "Per token", "time", "translation", "sent", "walks");
-	print_token_cost("first step", token_cost(moe, &experiment->first, 1));
-	if (steady_steps)
-		print_token_cost("steady step", token_cost(moe, &experiment->steady, steady_steps));
 	print_pages(experiment, moe);
 }

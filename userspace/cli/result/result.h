@@ -8,13 +8,16 @@
 #include "cli/options/experiment.h"
 #include "config/presets.h"
 
-/* For people, in this order. */
+/* For people, in this order. Without @details they fit a screen. */
+void result_print_answer(const struct experiment *experiment);
 void result_print_title(const struct experiment *experiment);
-void result_print_figures(const struct experiment *experiment);
+void result_print_figures(const struct experiment *experiment, bool details);
 void result_print_caveats(const struct experiment *experiment);
 
 /* NULL if there is no memory. */
 json_t *result_json(const struct experiment *experiment);
+
+json_t *result_json_latencies(const struct run_result *result);
 
 /* Those of its fields that say what was asked for. Sweeps tell rows apart by them. */
 json_t *result_json_request(const struct experiment *experiment);

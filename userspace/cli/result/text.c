@@ -2,6 +2,7 @@
 /* A run's figures for people, in 80 columns. */
 #include "cli/output/counters_json.h"
 #include "cli/output/paragraph.h"
+#include "cli/result/jobs.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
 #include "util/macros.h"
@@ -14,20 +15,70 @@ static double percent(double part, double whole)
 	return whole > 0 ? 100 * part / whole : 0;
 }
 
-/* Both times are given in the unit that suits the ideal one. */
+struct time_unit {
+	const char *name;
+	double ps;
+};
+
+/* All times of a step are given in the unit that suits its ideal one. */
+static struct time_unit unit_of(const struct experiment *experiment)
+{
+	static const char *const names[] = { "ns", "us", "ms", "s" };
+	struct time_unit unit = { names[0], PS_PER_NS };
+
+	for (size_t i = 1;
+	     i < ARRAY_SIZE(names) && (double)experiment->result.ideal_time_ps >= 1e5 * unit.ps;
+	     i++)
+		unit = (struct time_unit){ names[i], 1000 * unit.ps };
+	return unit;
+}
+
+/* What is added may be far less than a step. */
+static void add_cost(struct paragraph *line, const struct experiment *experiment, double added_ps,
+		     const struct run_result *result)
+{
+	struct time_unit unit = unit_of(experiment);
+
+	add_words(line, "%.*f %s (%.2f%%)", unit.ps > PS_PER_NS ? 3 : 1, added_ps / unit.ps,
+		  unit.name, percent(added_ps, (double)result->ideal_time_ps));
+}
+
+static double added_ps(const struct run_result *result)
+{
+	return (double)result->time_ps - (double)result->ideal_time_ps;
+}
+
+void result_print_answer(const struct experiment *experiment)
+{
+	const struct run_result *first = &experiment->first, *steady = &experiment->steady;
+	struct paragraph line = {};
+
+	if (experiment->cast.is_scenario) {
+		jobs_print_answer(experiment);
+		putchar('\n');
+		return;
+	}
+	add_words(&line, "Translation adds");
+	add_cost(&line, experiment, added_ps(first), first);
+	add_words(&line, "to a cold step, and");
+	if (experiment_iterations(&experiment->plan) > 1) {
+		add_cost(&line, experiment, added_ps(steady), steady);
+		add_words(&line, "to a steady one.");
+	} else {
+		add_cost(&line, experiment, (double)first->hit_cost_ps, first);
+		add_words(&line,
+			  "to a steady one if all its lookups hit; --iters 2 shows if they do.");
+	}
+	end_paragraph(&line);
+	putchar('\n');
+}
+
 static void print_time(const struct experiment *experiment, const char *label, uint64_t ps)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	double ps_per_unit = PS_PER_NS;
-	size_t unit = 0;
+	struct time_unit unit = unit_of(experiment);
 
-	while ((double)experiment->result.ideal_time_ps >= 1e5 * ps_per_unit &&
-	       unit + 1 < ARRAY_SIZE(units)) {
-		ps_per_unit *= 1000;
-		unit++;
-	}
-	printf(LABEL "%11.1f %2s%9.2f GB/s%9.2f GB/s\n", label, (double)ps / ps_per_unit,
-	       units[unit], algbw(&experiment->workload, ps), busbw(&experiment->workload, ps));
+	printf(LABEL "%11.1f %2s%9.2f GB/s%9.2f GB/s\n", label, (double)ps / unit.ps, unit.name,
+	       algbw(&experiment->workload, ps), busbw(&experiment->workload, ps));
 }
 
 static void print_cost(const char *label, uint64_t ps)
@@ -36,44 +87,58 @@ static void print_cost(const char *label, uint64_t ps)
 }
 
 static void print_times(const struct experiment *experiment, const char *heading,
-			const struct run_result *result)
+			const struct run_result *result, bool details)
 {
 	printf(HEADING, heading, "time", "algbw", "busbw");
 	print_time(experiment, "with translation", result->time_ps);
 	print_time(experiment, "ideal", result->ideal_time_ps);
 	printf(LABEL "%13.3fx\n", "slowdown", run_slowdown(result));
-	if (!result->counters.requests)
+	if (!details || !result->counters.requests)
 		return;
 	print_cost("added by the hits' latency", result->hit_cost_ps);
 	print_cost("added by misses", run_miss_cost_ps(result));
 }
 
-static void print_iterations(const char *label, const struct run_result *result)
+static void print_iterations(const struct experiment *experiment, const char *label,
+			     const struct run_result *result)
 {
-	printf(LABEL "%11.1f ns%13.3fx%14s\n", label, (double)result->time_ps / PS_PER_NS,
-	       run_slowdown(result), format_grouped(result->counters.outcomes[LINKMMU_WALK]).text);
+	struct time_unit unit = unit_of(experiment);
+
+	printf("  %-22s%11.1f %2s%11.1f %2s%11.3fx%14s\n", label, (double)result->time_ps / unit.ps,
+	       unit.name, (double)result->ideal_time_ps / unit.ps, unit.name, run_slowdown(result),
+	       format_grouped(result->counters.outcomes[LINKMMU_WALK]).text);
 }
 
-static void print_repeats(const struct experiment *experiment)
+static void print_steps(const struct experiment *experiment, const char *heading)
 {
-	printf(HEADING, "Iteration", "time", "slowdown", "walks");
-	print_iterations("first, from cold", &experiment->first);
-	print_iterations("all the others", &experiment->steady);
+	printf("\n%-24s%14s%14s%12s%14s\n", heading, "time", "ideal", "slowdown", "walks");
+	print_iterations(experiment, "first, from cold", &experiment->first);
+	if (experiment_iterations(&experiment->plan) > 1)
+		print_iterations(experiment, "all the others", &experiment->steady);
 }
 
-static void print_head(const struct experiment *experiment)
+static void print_head(const struct experiment *experiment, bool details)
 {
 	bool repeats = experiment_iterations(&experiment->plan) > 1;
 
-	/* By default it has one step of each kind, whose mean is like neither. */
-	if (repeats && workload_as_moe(&experiment->workload)) {
-		print_times(experiment, "Cold step, the first", &experiment->first);
-		print_times(experiment, "Steady step", &experiment->steady);
-		return;
+	if (experiment->cast.is_scenario) {
+		jobs_print_figures(experiment, details);
+		if (details)
+			print_steps(experiment, "Scenario, with compute");
+	} else if (experiment->workload.routine.times_compute) {
+		print_steps(experiment, "Step, with compute");
+	} else if (!workload_as_moe(&experiment->workload)) {
+		print_times(experiment, "Collective", &experiment->result, details);
+		if (repeats)
+			print_steps(experiment, "Iteration");
+	} else if (details) {
+		/* By default it has one step of each kind, whose mean is like neither. */
+		print_times(experiment, "Cold step, the first", &experiment->first, true);
+		if (repeats)
+			print_times(experiment, "Steady step", &experiment->steady, true);
+	} else {
+		print_steps(experiment, "Step, without compute");
 	}
-	print_times(experiment, "Collective", &experiment->result);
-	if (repeats)
-		print_repeats(experiment);
 }
 
 static void print_prefetches(const char *label, uint64_t count, uint64_t of)
@@ -191,9 +256,12 @@ static void print_traffic(const struct experiment *experiment)
 	bool fetches = experiment->workload.is_range &&
 		       experiment->plan.settings.random.op != RANDOM_WRITE;
 
-	printf("Sent: %s in %s requests, %s\n", format_rough_size(result->bytes_sent).text,
-	       format_grouped(result->requests_sent).text,
-	       fetches ? "by direct accesses" : ways[experiment->plan.settings.staging.mode]);
+	printf("Sent: %s in %s requests", format_rough_size(result->bytes_sent).text,
+	       format_grouped(result->requests_sent).text);
+	if (!experiment->cast.is_scenario)
+		printf(", %s", fetches ? "by direct accesses" :
+					 ways[experiment->plan.settings.staging.mode]);
+	putchar('\n');
 	fputs("Translated: ", stdout);
 	if (!result->bytes_sent)
 		puts("nothing, since no GPU stores to another");
@@ -209,6 +277,9 @@ static void print_traffic(const struct experiment *experiment)
 	if (experiment->plan.options.verify)
 		printf("Verified: all %s bytes of output are right\n",
 		       format_grouped(result->bytes_verified).text);
+	if (result->graphs_unchecked)
+		printf("Not verified: %s operations that overlap in memory or have no defined result\n",
+		       format_grouped(result->graphs_unchecked).text);
 }
 
 static void print_wrong_label(const struct workload *workload)
@@ -222,22 +293,40 @@ static void print_wrong_label(const struct workload *workload)
 	end_paragraph(&line);
 }
 
-void result_print_figures(const struct experiment *experiment)
+static void print_details(const struct experiment *experiment)
 {
-	print_wrong_label(&experiment->workload);
-	print_head(experiment);
-	moe_print_results(experiment);
-	if (experiment->result.requests_sent) {
-		print_round_trip(&experiment->result);
-		print_tails(&experiment->result);
+	const struct run_result *result = &experiment->result;
+
+	moe_print_details(experiment);
+	if (result->requests_sent) {
+		print_round_trip(result);
+		print_tails(result);
 	}
 	if (experiment->plan.settings.fabric.credits != UNLIMITED)
-		print_credit_waits(&experiment->result);
-	if (experiment->result.counters.requests)
-		print_outcomes(&experiment->result.counters);
-	if (experiment->result.counters.prefetches)
-		print_warming(&experiment->result.counters);
+		print_credit_waits(result);
+	if (result->counters.requests)
+		print_outcomes(&result->counters);
+	if (result->counters.prefetches)
+		print_warming(&result->counters);
+}
+
+void result_print_figures(const struct experiment *experiment, bool details)
+{
+	const struct linkmmu_counters *counters = &experiment->result.counters;
+
+	print_wrong_label(&experiment->workload);
+	print_head(experiment, details);
+	if (details)
+		print_details(experiment);
+	else if (experiment->result.requests_sent && !experiment->cast.is_scenario)
+		print_tails(&experiment->result);
 	putchar('\n');
 	print_traffic(experiment);
+	if (!details && counters->prefetches)
+		printf("Translated ahead: %s pages, of which %s useful, %s late and %s wasted\n",
+		       format_grouped(counters->prefetches).text,
+		       format_grouped(counters->prefetch_useful).text,
+		       format_grouped(counters->prefetch_late).text,
+		       format_grouped(wasted_prefetches(counters)).text);
 	print_links(experiment);
 }

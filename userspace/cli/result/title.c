@@ -6,6 +6,7 @@
 #include "cli/output/paragraph.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
+#include "util/input.h"
 
 static void add_setting(struct paragraph *paragraph, const struct key *key,
 			const struct settings *settings)
@@ -63,14 +64,19 @@ static void print_fits(const struct settings *settings)
 	}
 }
 
+static void print_repeats(const struct experiment_plan *plan)
+{
+	if (experiment_iterations(plan) > 1)
+		printf("Iterations: %u timed, after %u to warm up; times are means, counts are sums\n",
+		       plan->iters, plan->warmup);
+}
+
 static void print_method(const struct experiment_plan *plan)
 {
 	if (plan->options.warm != WARM_NONE)
 		printf("Warmed by %s, with %s of compute before each collective\n",
 		       warm_names[plan->options.warm], format_time(plan->compute_ps).text);
-	if (experiment_iterations(plan) > 1)
-		printf("Iterations: %u timed, after %u to warm up; times are means, counts are sums\n",
-		       plan->iters, plan->warmup);
+	print_repeats(plan);
 }
 
 static void print_algorithm(const struct workload *workload)
@@ -106,11 +112,29 @@ static void print_range(const struct workload *workload, const struct settings *
 		       format_size(settings->mmu.l2.entries * settings->mmu.page_size).text);
 }
 
+static void print_scenario(const struct experiment *experiment)
+{
+	uint32_t jobs = experiment->jobs.count;
+
+	print_text(stdout, input_name(experiment->plan.request.path));
+	printf(": %u job%s on %u GPUs, %s backend\n", jobs, jobs > 1 ? "s" : "",
+	       experiment->cast.gpus, linkmmu_backend_name(experiment->plan.options.backend));
+	if (experiment->plan.options.warm != WARM_NONE)
+		printf("Warmed by %s, in each job that has no --warm of its own\n",
+		       warm_names[experiment->plan.options.warm]);
+	print_repeats(&experiment->plan);
+	print_settings(&experiment->plan.settings);
+}
+
 void result_print_title(const struct experiment *experiment)
 {
 	const struct workload *workload = &experiment->workload;
 	struct paragraph line = {};
 
+	if (experiment->cast.is_scenario) {
+		print_scenario(experiment);
+		return;
+	}
 	print_text(stdout, workload->collective);
 	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
 	       workload->graph.gpus, linkmmu_backend_name(experiment->plan.options.backend));

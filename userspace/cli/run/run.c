@@ -11,13 +11,15 @@
 #include "cli/run/sensitivity.h"
 
 enum run_option {
-	OPTION_SENSITIVITY = EXPERIMENT_OPTIONS,
+	OPTION_DETAILS = EXPERIMENT_OPTIONS,
+	OPTION_SENSITIVITY,
 	OPTION_TRACE,
 	OPTION_TIMELINE,
 	OPTION_TRACE_GPU,
 };
 
 static const struct command_option run_options[] = {
+	[OPTION_DETAILS] = { "--details", NULL, "Also print outcomes, round trips and layers" },
 	[OPTION_SENSITIVITY] = { "--sensitivity", NULL,
 				 "Also vary each assumed or fitted setting" },
 	[OPTION_TRACE] = { "--trace", "FILE", "Write one GPU's requests, for 'linkmmu replay'" },
@@ -31,6 +33,7 @@ static const struct syntax syntax = {
 		 "       linkmmu run --matrix FILE [OPTION]...\n"
 		 "       linkmmu run --msccl FILE --size SIZE [OPTION]...\n"
 		 "       linkmmu run moe --model FILE --tokens N --gpus N [OPTION]...\n"
+		 "       linkmmu run --scenario FILE [OPTION]...\n"
 		 "\n"
 		 "Runs a collective on a pod with cold Link MMUs, and again with translation that\n"
 		 "takes no time. The slowdown is the ratio of the two modelled times. Sizes are\n"
@@ -81,8 +84,9 @@ static int print_result(const struct options *options, const struct experiment *
 	json_t *run;
 
 	if (!options->json) {
+		result_print_answer(experiment);
 		result_print_title(experiment);
-		result_print_figures(experiment);
+		result_print_figures(experiment, options->values[OPTION_DETAILS]);
 		recording_print(recording);
 		result_print_caveats(experiment);
 		if (alternatives)
@@ -129,10 +133,10 @@ static int run_and_print(const struct options *options, struct experiment *exper
 
 static int run_as_sweep(int argc, char **argv, struct error *error)
 {
-	if (options_mention(&syntax, OPTION_SENSITIVITY, argc, argv))
+	if (options_mention(&syntax, OPTION_DETAILS, argc, argv))
 		return error_bad_input(
 			error,
-			"nccl-tests' flags make a sweep, but --sensitivity, --trace and --timeline are for one run; use --gpus, --size, --iters and --warmup");
+			"nccl-tests' flags make a sweep, but --details, --sensitivity, --trace and --timeline are for one run; use --gpus, --size, --iters and --warmup");
 	return command_sweep(argc, argv, error);
 }
 

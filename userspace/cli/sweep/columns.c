@@ -42,6 +42,10 @@
 	{                                               \
 		.name = column, .path = { __VA_ARGS__ } \
 	}
+#define OF_JOBS(column, ...)                                                    \
+	{                                                                       \
+		.name = "job_" column, .path = { __VA_ARGS__ }, .of_jobs = true \
+	}
 #define TAIL(kind, point) NAMED(kind "_" point "_ns", "latency_ns", kind, point)
 #define TAIL_OF(object, kind, point) \
 	NAMED(object "_" kind "_" point "_ns", object, "latency_ns", kind, point)
@@ -136,6 +140,15 @@ static const struct column fixed_columns[] = {
 	NAMED("steady_hit_cost_ns", "steady", "translation_cost_ns", "hits"),
 	NAMED("steady_miss_cost_ns", "steady", "translation_cost_ns", "misses"),
 	NAMED("link_replays", "counters", "link_replays"),
+
+	OF_JOBS("name", "name"),
+	OF_JOBS("time_ns", "time_ns"),
+	OF_JOBS("ideal_time_ns", "ideal_time_ns"),
+	OF_JOBS("alone_time_ns", "alone_time_ns"),
+	OF_JOBS("slowdown", "slowdown"),
+	OF_JOBS("walk", "outcomes", "walk"),
+	OF_JOBS("translation_p99_ns", "latency_ns", "translation", "p99"),
+	OF_JOBS("round_trip_p99_ns", "latency_ns", "round_trip", "p99"),
 };
 
 /* --gpus and --size are among the fixed ones. */
@@ -231,6 +244,23 @@ char *cell_text(const json_t *value)
 	return text;
 }
 
+/* With spaces between them. */
+static char *jobs_text(const struct column *column, const json_t *row)
+{
+	const json_t *jobs = json_object_get(row, "jobs");
+	json_t *texts = json_array();
+	char *cell;
+
+	for (size_t i = 0; i < json_array_size(jobs); i++) {
+		cell = cell_text(column_value(column, json_array_get(jobs, i)));
+		texts = json_with_item(texts, cell ? json_string(cell) : NULL);
+		free(cell);
+	}
+	cell = texts ? cell_text(texts) : NULL;
+	json_decref(texts);
+	return cell;
+}
+
 static void print_cell(FILE *stream, const char *text)
 {
 	if (!strpbrk(text, NEEDS_QUOTES)) {
@@ -270,7 +300,10 @@ int cells_init(struct cells *cells, const struct columns *columns, const json_t 
 {
 	*cells = (struct cells){};
 	for (unsigned int i = 0; i < columns->count; i++) {
-		cells->texts[i] = cell_text(column_value(&columns->items[i], row));
+		const struct column *column = &columns->items[i];
+
+		cells->texts[i] = column->of_jobs ? jobs_text(column, row) :
+						    cell_text(column_value(column, row));
 		if (!cells->texts[i]) {
 			cells_free(cells);
 			return error_no_memory(error);

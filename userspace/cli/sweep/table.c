@@ -7,6 +7,7 @@
 
 #define RESULT_HEADINGS "%12s %12s %8s %11s %10s %10s"
 #define RESULTS "%12.3f %12.3f %8.3f %10.1f%% %10.2f %10s"
+#define JOB_RESULTS "%12.3f %12.3f %8.3f %11s %10s %10s"
 #define STATE_HEADINGS " %12s %8s"
 #define STATE " %12.3f %8.3f"
 #define TAIL_HEADINGS " %14s %6s %6s %6s"
@@ -76,6 +77,40 @@ static void print_tail(FILE *stream, const json_t *row, const char *kind)
 		row_number(tail, "p999"), row_number(tail, "max"));
 }
 
+static void print_states_and_tails(FILE *stream, const json_t *row, bool with_states)
+{
+	if (with_states) {
+		print_state(stream, json_object_get(row, "first") ?: row);
+		print_state(stream, json_object_get(row, "steady"));
+	}
+	print_tail(stream, row, "translation");
+	print_tail(stream, row, "round_trip");
+}
+
+/* A line for each, below that of its scenario. */
+static void print_jobs(FILE *stream, const struct grid *grid, const json_t *row, bool with_states)
+{
+	const json_t *jobs = json_object_get(row, "jobs");
+
+	for (size_t i = 0; i < json_array_size(jobs); i++) {
+		const json_t *job = json_array_get(jobs, i);
+
+		fputc('\n', stream);
+		array_for_each(axis, &grid->axes) {
+			if (is_shown(axis))
+				print_cell(stream, axis, "");
+		}
+		fprintf(stream, JOB_RESULTS, row_number(job, "time_ns") / 1000,
+			row_number(job, "ideal_time_ns") / 1000, row_number(job, "slowdown"), "",
+			"",
+			format_grouped(row_count(json_object_get(job, "outcomes"), "walk")).text);
+		print_states_and_tails(stream, job, with_states);
+		fputs("  [", stream);
+		print_text(stream, row_text(job, "name"));
+		fputc(']', stream);
+	}
+}
+
 void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row,
 		     bool with_states)
 {
@@ -91,18 +126,14 @@ void table_print_row(FILE *stream, const struct grid *grid, size_t point, const 
 		row_number(row, "ideal_time_ns") / 1000, row_number(row, "slowdown"),
 		100 * row_number(row, "translation_share"), row_number(row, "busbw_gb_per_s"),
 		format_grouped(row_count(json_object_get(row, "outcomes"), "walk")).text);
-	if (with_states) {
-		print_state(stream, json_object_get(row, "first") ?: row);
-		print_state(stream, json_object_get(row, "steady"));
-	}
-	print_tail(stream, row, "translation");
-	print_tail(stream, row, "round_trip");
+	print_states_and_tails(stream, row, with_states);
 	if (row_exceeds_max_gpus(row))
 		fputs("  (over max_gpus)", stream);
 	if (size < requested)
 		fprintf(stream, "  (size rounded down to %s)", format_grouped(size).text);
 	if (!row_count(row, "requests"))
 		fputs("  (nothing leaves a node)", stream);
+	print_jobs(stream, grid, row, with_states);
 }
 
 void table_print_states(FILE *stream, const struct grid *grid, size_t point, const json_t *row)

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The jobs of a result. Fields may be added, but never renamed or given another meaning. */
+#include "cli/output/counters_json.h"
+#include "cli/output/json.h"
+#include "cli/result/jobs.h"
+#include "cli/result/result.h"
+
+static json_t *with_times(json_t *object, const struct job_result *result, enum period period)
+{
+	const struct job_time *time = &result->together[period], *alone = &result->alone[period];
+
+	object = json_with(object, "iters", json_count(time->iterations));
+	object = json_with(object, "time_ns", json_ns(time->ps));
+	object = json_with(object, "ideal_time_ns", json_ns(time->ideal_ps));
+	object = json_with(object, "alone_time_ns", json_ns(alone->ps));
+	object = json_with(object, "alone_ideal_time_ns", json_ns(alone->ideal_ps));
+	object = json_with(object, "slowdown", json_real(slowdown_of(time->ps, time->ideal_ps)));
+	return json_with(object, "slowdown_over_alone",
+			 json_real(slowdown_of(time->ps, alone->ps)));
+}
+
+static json_t *json_copies(const struct staged_job *job)
+{
+	json_t *copies = json_array();
+
+	for (uint32_t copy = 0; copy < job->nr_workloads; copy++) {
+		json_t *gpus = json_array();
+
+		array_for_each(gpu, &job->workloads[copy].graph.members)
+			gpus = json_with_item(gpus, json_count(*gpu));
+		copies = json_with_item(copies, gpus);
+	}
+	return copies;
+}
+
+static json_t *json_words(const struct words *words)
+{
+	json_t *list = json_array();
+
+	array_for_each(word, words)
+		list = json_with_item(list, json_text(*word));
+	return list;
+}
+
+static json_t *json_job(const struct staged_job *job)
+{
+	const struct job_result *result = &job->result;
+	json_t *object = json_with(json_object(), "name", json_text(job->section->name));
+
+	object = json_with(object, "workload", json_string(job->plan.workload_name));
+	object = json_with(object, "run", json_words(&job->section->words));
+	object = json_with(object, "copies", json_copies(job));
+	object = json_with(object, "loop", json_boolean(job->section->loops));
+	object = json_with(object, "warm", json_string(warm_names[job->plan.options.warm]));
+	object = json_with(object, "start_ns", json_ns(result->span.start_ps));
+	object = json_with(object, "end_ns", json_ns(result->span.end_ps));
+	object = with_times(object, result, PERIOD_TIMED);
+	object = json_with(object, "first", with_times(json_object(), result, PERIOD_FIRST));
+	if (result->together[PERIOD_STEADY].iterations)
+		object = json_with(object, "steady",
+				   with_times(json_object(), result, PERIOD_STEADY));
+	object = json_with(object, "bytes_sent", json_count(result->timed.bytes_sent));
+	object = json_with(object, "requests", json_count(result->timed.counters.requests));
+	object = json_with(object, "outcomes", json_outcomes(&result->timed.counters));
+	return json_with(object, "latency_ns", result_json_latencies(&result->timed));
+}
+
+json_t *json_with_jobs(json_t *run, const struct experiment *experiment)
+{
+	const struct job_list *jobs = &experiment->jobs;
+	json_t *list;
+
+	if (!jobs->count)
+		return run;
+	list = json_array();
+	for (uint32_t i = 0; i < jobs->count; i++)
+		list = json_with_item(list, json_job(&jobs->items[i]));
+	return json_with(run, "jobs", list);
+}

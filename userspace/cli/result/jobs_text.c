@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* A scenario's jobs for people, in 80 columns. */
+#include <string.h>
+
+#include "cli/output/output.h"
+#include "cli/result/jobs.h"
+#include "cli/result/result.h"
+
+#define NAME_COLUMNS 14
+#define PS_PER_US 1e6
+
+/* A name too long for its column has a line to itself. */
+static void print_name(const char *name)
+{
+	int columns = 0;
+
+	for (const char *c = name; *c; c++)
+		columns += (*c & 0xc0) != 0x80;
+	fputs("  ", stdout);
+	print_text(stdout, name);
+	if (columns > NAME_COLUMNS)
+		printf("\n  %*s", NAME_COLUMNS, "");
+	else
+		printf("%*s", NAME_COLUMNS - columns, "");
+}
+
+static void print_added(struct job_time time)
+{
+	double added_ps = (double)time.ps - (double)time.ideal_ps;
+
+	if (time.iterations)
+		printf("%12.3f%7.1f%%", added_ps / PS_PER_US,
+		       100 * (slowdown_of(time.ps, time.ideal_ps) - 1));
+	else
+		printf("%20s", "-");
+}
+
+void jobs_print_answer(const struct experiment *experiment)
+{
+	const struct job_list *jobs = &experiment->jobs;
+
+	printf("Translation adds to a step, in us:\n%16s%20s%20s%20s\n", "", "cold", "steady",
+	       "steady, if alone");
+	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+		print_name(job->section->name);
+		print_added(job->result.together[PERIOD_FIRST]);
+		print_added(job->result.together[PERIOD_STEADY]);
+		print_added(job->result.alone[PERIOD_STEADY]);
+		putchar('\n');
+	}
+}
+
+static void print_times(const struct job_list *jobs)
+{
+	printf("\n%-16s%7s%12s%12s%10s%12s%11s\n", "Mean step, us", "steps", "time", "ideal",
+	       "slowdown", "alone", "over alone");
+	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+		const struct job_time *time = &job->result.together[PERIOD_TIMED];
+		uint64_t alone_ps = job->result.alone[PERIOD_TIMED].ps;
+
+		print_name(job->section->name);
+		printf("%7u%12.3f%12.3f%9.3fx%12.3f%10.3fx\n", time->iterations,
+		       (double)time->ps / PS_PER_US, (double)time->ideal_ps / PS_PER_US,
+		       slowdown_of(time->ps, time->ideal_ps), (double)alone_ps / PS_PER_US,
+		       slowdown_of(time->ps, alone_ps));
+	}
+}
+
+static void print_tails(const struct job_list *jobs)
+{
+	printf("\n%-16s%12s%18s%8s%18s%8s\n", "Latency, ns", "walks", "translation p99", "p99.9",
+	       "round trip p99", "p99.9");
+	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+		const struct run_result *result = &job->result.timed;
+
+		print_name(job->section->name);
+		printf("%12s", format_grouped(result->counters.outcomes[LINKMMU_WALK]).text);
+		for (int kind = 0; kind < LATENCY_KINDS; kind++)
+			printf("%18.0f%8.0f", (double)result->tails_ps[kind][TAIL_P99] / PS_PER_NS,
+			       (double)result->tails_ps[kind][TAIL_P999] / PS_PER_NS);
+		putchar('\n');
+	}
+}
+
+static void print_outcomes(const struct job_list *jobs)
+{
+	printf("\n%-16s", "Outcomes");
+	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
+		printf("%12s", linkmmu_outcome_name(outcome));
+	putchar('\n');
+	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+		const struct linkmmu_counters *counters = &job->result.timed.counters;
+
+		print_name(job->section->name);
+		for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
+			printf("%11.2f%%", 100 * (double)counters->outcomes[outcome] /
+						   (double)max_u64(counters->requests, 1));
+		putchar('\n');
+	}
+}
+
+void jobs_print_figures(const struct experiment *experiment, bool details)
+{
+	print_times(&experiment->jobs);
+	print_tails(&experiment->jobs);
+	if (details)
+		print_outcomes(&experiment->jobs);
+}

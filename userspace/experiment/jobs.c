@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "experiment/jobs.h"
+
+_Static_assert(SCENARIO_MAX_JOBS <= MAX_TENANTS, "each job is a tenant");
+
+static uint32_t count_copies(const struct scenario_job *section)
+{
+	return section->gpus.count ? section->gpus.count / section->group : 1;
+}
+
+static const uint32_t *seats_of(const struct job_list *jobs, const struct scenario_job *section,
+				uint32_t copy)
+{
+	return section->gpus.count ? &section->gpus.items[copy * section->group] : jobs->first_gpus;
+}
+
+static int build_job(const struct job_list *jobs, struct staged_job *job, uint32_t rounds,
+		     struct error *error)
+{
+	struct experiment_plan *plan = &job->plan;
+	uint32_t copies = count_copies(job->section);
+
+	job->workloads = calloc(copies, sizeof(*job->workloads));
+	job->replicas = calloc(copies, sizeof(*job->replicas));
+	if (!job->workloads || !job->replicas)
+		return error_no_memory(error);
+	plan->request.settings = &plan->settings;
+	plan->request.verify = plan->options.verify;
+	plan->request.iterations = min_u64((uint64_t)rounds * experiment_iterations(plan),
+					   2 * EXPERIMENT_MAX_ITERS);
+	for (; job->nr_workloads < copies; job->nr_workloads++) {
+		plan->request.seats = seats_of(jobs, job->section, job->nr_workloads);
+		if (plan->build(&plan->request, &job->workloads[job->nr_workloads], error))
+			return -1;
+	}
+	return 0;
+}
+
+static int seat_job(const struct job_list *jobs, struct staged_job *job, uint32_t pod_gpus,
+		    struct error *error)
+{
+	uint32_t group = job->section->gpus.count ? job->section->group : 0;
+
+	for (uint32_t copy = 0; copy < job->nr_workloads; copy++) {
+		struct workload *workload = &job->workloads[copy];
+
+		if (group && workload->graph.gpus != group)
+			return error_bad_input(error,
+					       "the workload is for %u GPUs, and the job has %u",
+					       workload->graph.gpus, group);
+		if (workload->graph.gpus > pod_gpus)
+			return error_bad_input(error,
+					       "the workload is for %u GPUs, and --gpus is %u",
+					       workload->graph.gpus, pod_gpus);
+		if (replica_init(&job->replicas[copy], workload, &job->plan,
+				 seats_of(jobs, job->section, copy), pod_gpus, error))
+			return -1;
+	}
+	return 0;
+}
+
+static struct tenant tenant_of(const struct staged_job *job)
+{
+	const struct experiment_plan *plan = &job->plan;
+
+	return (struct tenant){
+		.plan = plan,
+		.replicas = job->replicas,
+		.nr_replicas = job->nr_workloads,
+		.after = job->section->after,
+		.loops = job->section->loops,
+		.iterations = plan->warmup + (job->section->loops ? 1 : plan->iters),
+		.warmup = plan->warmup,
+	};
+}
+
+int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct experiment_plan *plan,
+	      struct cast *cast, struct error *error)
+{
+	uint32_t count = scenario->jobs.count, gpus = scenario->gpus;
+
+	jobs->items = calloc(count, sizeof(*jobs->items));
+	jobs->tenants = calloc(count, sizeof(*jobs->tenants));
+	jobs->first_gpus = calloc(POD_MAX_GPUS, sizeof(*jobs->first_gpus));
+	if (!jobs->items || !jobs->tenants || !jobs->first_gpus)
+		return error_no_memory(error);
+	for (uint32_t gpu = 0; gpu < POD_MAX_GPUS; gpu++)
+		jobs->first_gpus[gpu] = gpu;
+
+	array_for_each(section, &scenario->jobs) {
+		struct staged_job *job = &jobs->items[jobs->count++];
+
+		job->section = section;
+		if (plan->read_job(plan, scenario, section, &job->plan, error) ||
+		    build_job(jobs, job, experiment_iterations(plan), error))
+			return scenario_blame(scenario, section, section->run_line, error);
+		gpus = plan->request.gpus ?: max_u64(gpus, job->workloads->graph.gpus);
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		struct staged_job *job = &jobs->items[i];
+
+		if (seat_job(jobs, job, gpus, error))
+			return scenario_blame(scenario, job->section, job->section->run_line,
+					      error);
+		jobs->tenants[i] = tenant_of(job);
+	}
+	*cast = (struct cast){ jobs->tenants, count, gpus, .is_scenario = true };
+	return 0;
+}
+
+void jobs_free(struct job_list *jobs)
+{
+	for (uint32_t i = 0; i < jobs->count; i++) {
+		struct staged_job *job = &jobs->items[i];
+
+		for (uint32_t copy = 0; copy < job->nr_workloads; copy++) {
+			replica_free(&job->replicas[copy]);
+			workload_free(&job->workloads[copy]);
+		}
+		free(job->replicas);
+		free(job->workloads);
+	}
+	free(jobs->items);
+	free(jobs->tenants);
+	free(jobs->first_gpus);
+}
+
+static uint64_t mean_ps(struct time_sum sum)
+{
+	return sum.iterations ? (sum.ps + sum.iterations / 2) / sum.iterations : 0;
+}
+
+static void take_times(struct job_time times[PERIODS], const struct player *player)
+{
+	for (enum period period = 0; period < PERIODS; period++) {
+		struct time_sum real = player->sums[PASS_REAL][period];
+		struct time_sum ideal = player->sums[PASS_IDEAL][period];
+		struct job_time *time = &times[period];
+
+		/* A loop may have had time for a second iteration in only one of the passes. */
+		if (real.iterations && !ideal.iterations)
+			ideal = player->sums[PASS_IDEAL][PERIOD_FIRST];
+		time->ps = max_u64(time->ps, mean_ps(real));
+		time->ideal_ps = max_u64(time->ideal_ps, real.iterations ? mean_ps(ideal) : 0);
+		time->iterations = max_u64(time->iterations, real.iterations);
+	}
+}
+
+static bool take_result(struct job_result *result, const struct tenant *tenant, struct run *run)
+{
+	struct latencies latencies = {};
+	bool fits = true;
+
+	*result = (struct job_result){ .span.start_ps = UINT64_MAX };
+	array_for_each(player, &run->players) {
+		if (player->tenant != tenant)
+			continue;
+		take_times(result->together, player);
+		run_result_add(&result->timed, &player->timed_traffic, run->settings);
+		fits &= latencies_add(&latencies, &player->timed_latencies);
+		result->span.start_ps = min_u64(result->span.start_ps, player->round.start_ps);
+		result->span.end_ps = max_u64(result->span.end_ps, player->round.end_ps);
+	}
+	result->timed.time_ps = result->together[PERIOD_TIMED].ps;
+	result->timed.ideal_time_ps = result->together[PERIOD_TIMED].ideal_ps;
+	run_result_take_tails(&result->timed, &latencies);
+	latencies_free(&latencies);
+	return fits;
+}
+
+int jobs_take_results(struct job_list *jobs, struct run *run, struct error *error)
+{
+	for (uint32_t i = 0; i < jobs->count; i++)
+		if (!take_result(&jobs->items[i].result, &jobs->tenants[i], run))
+			return error_no_memory(error);
+	return 0;
+}
+
+static int run_alone(struct job_result *result, struct tenant tenant, uint32_t gpus,
+		     const struct experiment_plan *plan, struct run_work *work, struct error *error)
+{
+	uint32_t laps = result->together[PERIOD_TIMED].iterations / plan->iters;
+	uint32_t rounds = experiment_iterations(plan);
+	struct run_options options = plan->options;
+	struct cast cast = { &tenant, 1, gpus, .is_scenario = true };
+	struct latencies latencies = {};
+	struct run_result ignored;
+	bool failed = false;
+	struct run run;
+
+	if (tenant.loops)
+		tenant.iterations = tenant.warmup + laps;
+	tenant.after = 0;
+	tenant.loops = false;
+	options.observer = NULL;
+	options.verify = false;
+	if (run_open(&run, &cast, &plan->settings, &options, error))
+		return -1;
+	run.work = *work;
+	for (uint32_t round = 0; !failed && round < rounds; round++)
+		failed = run_round(&run, round >= plan->warmup, &latencies, &ignored, error);
+	array_for_each(player, &run.players)
+		take_times(result->alone, player);
+	*work = run.work;
+	latencies_free(&latencies);
+	run_close(&run);
+	return failed ? -1 : 0;
+}
+
+int jobs_run_alone(struct job_list *jobs, const struct cast *cast,
+		   const struct experiment_plan *plan, struct run_work work, struct error *error)
+{
+	for (uint32_t i = 0; i < jobs->count; i++) {
+		struct staged_job *job = &jobs->items[i];
+
+		if (run_alone(&job->result, jobs->tenants[i], cast->gpus, plan, &work, error))
+			return error_context(error, "[%s] alone", job->section->name);
+	}
+	return 0;
+}
