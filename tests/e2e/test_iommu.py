@@ -123,6 +123,7 @@ def test_the_script_finds_the_constants_of_an_invented_host(project, invented):
 @pytest.mark.parametrize("file, old, new, causes", [
     ("iommu_latency.csv", "mean_ns", "ns", ["iommu_latency.csv", "mean_ns"]),
     ("iommu_latency.csv", "400", "fast", ["iommu_latency.csv", "line 2", "fast"]),
+    ("iommu_latency.csv", "4k", "4 k", ["line 3", "4 k"]),
     ("iommu_bandwidth.csv", "off,rd", "off,wr", ["<x>", "off"]),
     ("iommu_bandwidth.csv", ",256,", ",128,", ["<x>", "256 bytes"]),
 ])

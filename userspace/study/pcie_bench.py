@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from report import units
-from report.errors import BadInput
+from report.errors import BadInput, quoted
 from report.read import Inputs
 from report.result import Result
 
@@ -20,6 +20,8 @@ from . import tool
 PRESET = "pcie-iommu"
 CREDIT = "pcie-bench, by Neugebauer et al. (github.com/pcie-bench/data, Apache-2.0)"
 LATENCIES, RATES = "iommu_latency.csv", "iommu_bandwidth.csv"
+WORDS = {"iommu": ("4k", "off", "superpages-allowed"),
+         "cache": ("hwarm", "dwarm", "dthrash", "cold"), "op": ("rd", "wr")}
 PAGE = 4096
 # Beyond this the host's own cache misses, and the rates fall with the IOMMU off too.
 LARGEST_WINDOW = 16 << 20
@@ -46,23 +48,35 @@ class Host:
         return f"{FAMILIES[cpu[1]]} {cpu[2]}" if cpu else self.name
 
 
+def _word(row: dict[str, str], column: str) -> str:
+    """A file without the column op has only reads."""
+    word = row.get(column, "rd").strip().lower()
+    if word not in WORDS[column]:
+        raise ValueError(f"{column}: {quoted(word)} is none of {', '.join(WORDS[column])}")
+    return word
+
+
 def _points(path: Path, column: str) -> Iterator[tuple[str, bool, int, int, float]]:
     """The host, whether its IOMMU is off, the transfer, the window and the value."""
     needed = ("host", "iommu", "cache", "transfer_bytes", "window_bytes", column)
     with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file, restval="")
+        rows = csv.DictReader(file, restval="", skipinitialspace=True)
         try:
-            if not set(needed) <= set(rows.fieldnames or []):
-                raise ValueError(f"the header must have {', '.join(needed)}")
+            rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
+            if not set(needed) <= set(rows.fieldnames):
+                raise ValueError(f"the first line must name {', '.join(needed)}, with commas")
             for row in rows:
+                if not any(row.values()):
+                    continue
+                iommu, cache, op = (_word(row, name) for name in WORDS)
                 # Rates were taken only with the host's cache warm, so the latencies must be too.
-                if (row["cache"], row.get("op", "rd")) != ("HWarm", "rd"):
+                if (cache, op) != ("hwarm", "rd"):
                     continue
                 point = int(row["transfer_bytes"]), int(row["window_bytes"]), float(row[column])
                 if not all(0 < number < math.inf for number in point):
                     raise ValueError("sizes and measurements must be above 0")
-                if row["iommu"] in ("4k", "off") and point[1] <= LARGEST_WINDOW:
-                    yield row["host"], row["iommu"] == "off", *point
+                if iommu in ("4k", "off") and point[1] <= LARGEST_WINDOW:
+                    yield row["host"].strip(), iommu == "off", *point
         except (ValueError, csv.Error) as error:
             raise BadInput(f"{path}: line {rows.line_num}: {error}") from None
 
