@@ -9,7 +9,9 @@ FUZZ_LINK_FLAGS := $(FUZZ_FLAGS) -no-pie
 
 # What the fuzzers are about. Anything else that they call comes from the ordinary build.
 FUZZ_LIB_SOURCES := $(filter-out userspace/lib/pod/%,$(LIB_SOURCES))
-FUZZ_TOOL_SOURCES := $(filter $(addprefix userspace/,util/% config/% graph/% memory/% fabric/% experiment/run.c experiment/result.c replay/% workloads/matrix/% \
+FUZZ_TOOL_SOURCES := $(filter $(addprefix userspace/,util/% config/% graph/% memory/% fabric/% replay/% \
+	$(addprefix experiment/,cast.c flight.c jobs.c player.c result.c run.c schedule.c stock.c) \
+	workloads/scenario/% cli/options/job.c workloads/matrix/% \
 	workloads/moe/% workloads/msccl/% workloads/workload.c cli/sweep/resume/stored% \
 	cli/sweep/columns.c),$(TOOL_SOURCES)) $(wildcard tests/fuzz/*.c)
 FUZZ_MODEL_OBJECTS := $(call objects,tests/support/abi.c \

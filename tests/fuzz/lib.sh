@@ -4,7 +4,7 @@
 # What tests/fuzz/run and scripts/soak share. It works from the project's top directory.
 
 # shellcheck disable=SC2034 # for the scripts that source this file
-readonly fuzzers=(core config trace msccl matrix model routing-csv routing-json resume)
+readonly fuzzers=(core config trace msccl matrix model routing-csv routing-json resume scenario)
 
 export ASAN_OPTIONS=detect_leaks=1:quarantine_size_mb=16:malloc_context_size=8
 export UBSAN_OPTIONS=print_stacktrace=1
@@ -53,6 +53,10 @@ prepare_fuzzer()
 	trace) sources=(userspace/replay) files=("$samples"/{faults,outcomes,shootdown}.csv) ;;
 	msccl) sources=(userspace/workloads/msccl) files=("$samples"/*.xml) others='msccl/*.xml' ;;
 	matrix) sources=(userspace/workloads/matrix) files=("$samples"/matrix*) others='matrix/*' ;;
+	scenario)
+		sources=(userspace/workloads/scenario userspace/cli/options/{experiment,job,workload}.c)
+		files=(userspace/scenarios/*.ini)
+		;;
 	model)
 		sources=(userspace/workloads/moe/{config,layers,model}.c) files=("$samples/moe_config.json")
 		others='models/*'

@@ -22,6 +22,7 @@ static const struct fuzzer {
 	{ "routing-csv", fuzz_routing },
 	{ "routing-json", fuzz_routing },
 	{ "resume", fuzz_resume },
+	{ "scenario", fuzz_scenario },
 }, *chosen;
 
 void finding(const char *format, ...)

@@ -21,7 +21,14 @@ OF_EACH_ITERATION = {
        for point in ("p50", "p99", "p999", "max")},
     "hit_cost_ns": "translation_cost_ns.hits", "miss_cost_ns": "translation_cost_ns.misses",
 }
+# Each of these columns lists a field of all jobs.
+JOB_FIELDS = {
+    **{name: name for name in "name time_ns ideal_time_ns alone_time_ns slowdown".split()},
+    "walk": "outcomes.walk", "translation_p99_ns": "latency_ns.translation.p99",
+    "round_trip_p99_ns": "latency_ns.round_trip.p99",
+}
 FIELDS = {
+    **{f"job_{column}": f"jobs.{field}" for column, field in JOB_FIELDS.items()},
     **{name: name for name in SAME},
     **{name: f"outcomes.{name}" for name in OUTCOMES},
     **{f"{part}_ns": f"round_trip_ns.{part}" for part in TRIP},
@@ -51,4 +58,6 @@ def cell_value(cell: str) -> object:
 
 
 def field_value(field: str, cell: str) -> object:
+    if field == "jobs.name":
+        return cell.strip() or None
     return FORMULA_GUARD.sub("", cell.strip()) if field in TEXTS else cell_value(cell)

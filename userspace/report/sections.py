@@ -7,6 +7,7 @@ from . import units
 from .content import Block, Cell, Listing, Section
 from .dimensions import group, noun, shared, short_name, show_value, telling, value_of, varying
 from .iterations import COLD, STEADY, is_repeated, iterations_of
+from .jobs import scenario_blocks
 from .moe import moe_blocks
 from .notes import excess, notes_on
 from .read import Inputs
@@ -21,6 +22,8 @@ KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
     "sensitivity": ("Sensitivity", sensitivity_blocks),
     "sizing.cases": ("Sizing", sizing_blocks),
     "moe.layers": ("Mixture of Experts", moe_blocks),
+    "jobs": ("Scenarios", scenario_blocks),
+    "jobs.name": ("Scenarios, from a CSV", scenario_blocks),
     "slowdown": ("Runs", run_blocks),
     "outcomes.walk": ("Replays", replay_blocks),
 }

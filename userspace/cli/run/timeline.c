@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * A record in Chrome's trace event format, which Perfetto opens. A GPU is a process and
- * a lane is a thread. Events are printed, not built: they hold no text of the user's.
+ * a lane is a thread. Events are printed, not built: a job's name is their only text of the user's.
  */
 #include <inttypes.h>
 
@@ -31,6 +31,7 @@ struct writer {
 	uint32_t last_id;
 	uint32_t process;
 	const char *separator;
+	char *job_names[SCENARIO_MAX_JOBS]; /* as JSON */
 };
 
 static void begin_event(struct writer *writer, const char *phase, uint32_t thread)
@@ -72,6 +73,8 @@ static void write_transfer(const struct writer *writer, const struct slice *slic
 	else
 		fprintf(writer->stream, "\"name\":\"%s GPU %u\",\"args\":{\"source\":%u,",
 			names[slice->op_kind], slice->source, slice->source);
+	if (writer->job_names[slice->tenant])
+		fprintf(writer->stream, "\"job\":%s,", writer->job_names[slice->tenant]);
 	fprintf(writer->stream, "\"bytes\":%" PRIu64 ",\"translated\":%s,", slice->bytes,
 		slice->translated ? "true" : "false");
 	if (writer->experiment->plan.settings.fabric.route == ROUTE_PAIR)
@@ -120,25 +123,49 @@ static char *describe_run(const struct experiment *experiment)
 	return text;
 }
 
+static bool name_jobs(struct writer *writer)
+{
+	const struct job_list *jobs = &writer->experiment->jobs;
+
+	for (uint32_t i = 0; i < jobs->count; i++) {
+		json_t *name = json_text(jobs->items[i].section->name);
+
+		writer->job_names[i] = name ? json_line(name) : NULL;
+		json_decref(name);
+		if (!writer->job_names[i])
+			return false;
+	}
+	return true;
+}
+
+static void write_record(struct writer *writer, const struct record *record,
+			 const char *description)
+{
+	fputs("{\"traceEvents\":[", writer->stream);
+	for (uint32_t gpu = record->first_gpu; gpu < record->end_gpu; gpu++) {
+		writer->process = writer->last_id + 1;
+		write_name(writer, "process", "GPU", gpu);
+		for (int kind = 0; kind < SLICE_KINDS; kind++)
+			write_track(writer, &record->tracks[gpu][kind], kind);
+	}
+	fprintf(writer->stream, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":%s}\n", description);
+}
+
 int run_timeline_write(const struct run_timeline *timeline, const struct experiment *experiment,
 		       struct error *error)
 {
 	struct writer writer = { .stream = timeline->file.stream,
 				 .experiment = experiment,
 				 .separator = "" };
-	const struct record *record = &timeline->record;
 	char *description = describe_run(experiment);
+	bool fits = description && name_jobs(&writer);
 
-	if (!description)
-		return error_no_memory(error);
-	fputs("{\"traceEvents\":[", writer.stream);
-	for (uint32_t gpu = record->first_gpu; gpu < record->end_gpu; gpu++) {
-		writer.process = writer.last_id + 1;
-		write_name(&writer, "process", "GPU", gpu);
-		for (int kind = 0; kind < SLICE_KINDS; kind++)
-			write_track(&writer, &record->tracks[gpu][kind], kind);
-	}
-	fprintf(writer.stream, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":%s}\n", description);
+	if (fits)
+		write_record(&writer, &timeline->record, description);
+	for (size_t i = 0; i < ARRAY_SIZE(writer.job_names); i++)
+		free(writer.job_names[i]);
 	free(description);
+	if (!fits)
+		return error_no_memory(error);
 	return outfile_check(&timeline->file, error) ? error_context(error, "--timeline") : 0;
 }

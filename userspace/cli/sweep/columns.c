@@ -244,7 +244,7 @@ char *cell_text(const json_t *value)
 	return text;
 }
 
-/* With spaces between them. */
+/* With spaces between them, and so none in a name. */
 static char *jobs_text(const struct column *column, const json_t *row)
 {
 	const json_t *jobs = json_object_get(row, "jobs");
@@ -253,6 +253,8 @@ static char *jobs_text(const struct column *column, const json_t *row)
 
 	for (size_t i = 0; i < json_array_size(jobs); i++) {
 		cell = cell_text(column_value(column, json_array_get(jobs, i)));
+		for (char *space = cell; space && (space = strchr(space, ' '));)
+			*space = '_';
 		texts = json_with_item(texts, cell ? json_string(cell) : NULL);
 		free(cell);
 	}

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The jobs of a scenario: what translation and its neighbours cost each, and who evicted whom."""
+
+from collections.abc import Sequence
+
+from . import units
+from .columns import FORMULA_GUARD, JOB_FIELDS, cell_value
+from .compare import SLOWDOWN, bar_chart, line_chart
+from .content import Block, Cell, Listing
+from .dimensions import amounts_by_merit, describe, in_order, labels_of, variant, varying
+from .iterations import by_iteration
+from .result import Result
+from .runs import run_blocks
+
+JOB = "job"
+# A job's other fields would pass for settings.
+FIGURES = ("time_ns", "ideal_time_ns", "alone_", "slowdown", "first.", "steady.", "outcomes.",
+           "latency_ns.")
+TIMES = {"time_ns": "Step", "ideal_time_ns": "Ideal", "alone_time_ns": "Alone",
+         "latency_ns.translation.p99": "Translation p99",
+         "latency_ns.round_trip.p99": "Round trip p99"}
+
+
+def _from_cells(result: Result) -> list[Result]:
+    lists = {field: result.text(f"jobs.{field}").split() for field in JOB_FIELDS.values()}
+    if len({len(cells) for cells in lists.values()}) > 1:
+        raise result.refusal("the job_ columns list different numbers of jobs")
+    return [Result({field: FORMULA_GUARD.sub("", cell) if field == "name" else cell_value(cell)
+                    for field, cell in zip(lists, cells)}, result.file, result.line)
+            for cells in zip(*lists.values())]
+
+
+def jobs_of(result: Result) -> list[Result]:
+    """Each as a result of its own, with the scenario's settings."""
+    jobs = [variant(result, {JOB: part.text("name")} | {
+        field: value for field, value in part.fields.items() if field.startswith(FIGURES)})
+        for part in (result.parts("jobs") if "jobs" in result else _from_cells(result))]
+    for job in jobs:
+        job.whole = result
+    return jobs
+
+
+def job_listing(jobs: Sequence[Result]) -> Listing:
+    names = [*(name for name in labels_of(jobs) if name != JOB), JOB]
+    return Listing(
+        "Each job's mean step", ["Job", *TIMES.values(), "Slowdown", "Over alone", "Walks"],
+        [[Cell(describe(job, names), result=job),
+          *(Cell(units.time(round(job.number(field))), "figure") for field in TIMES),
+          Cell(units.factor(job.number("slowdown")), "figure"),
+          Cell(units.factor(units.ratio(job.number("time_ns"), job.number("alone_time_ns"))),
+               "figure"),
+          Cell(units.number(job.number("outcomes.walk")), "figure")]
+         for job in in_order(jobs, names)],
+        "The slowdown is over the ideal time among the same neighbours, so it is what translation "
+        "costs. Over alone is what the neighbours cost, on the links and in the Link MMUs.")
+
+
+def eviction_listing(results: Sequence[Result]) -> list[Block]:
+    names = labels_of(results)
+    rows = [[Cell(describe(one, names), result=one), Cell(pair.text("by")), Cell(pair.text("of")),
+             *(Cell(units.number(pair.number(level)), "figure") for level in ("l1", "l2"))]
+            for one in in_order(results, names) if one.fields.get("evictions")
+            for pair in one.parts("evictions")]
+    return [Listing("Whose fills evicted whose entries",
+                    ["Run", "Fills of", "Evicted entries of", "In the L1s", "In the L2s"], rows,
+                    "A CSV has none of these.")] if rows else []
+
+
+def scenario_blocks(results: Sequence[Result]) -> list[Block]:
+    jobs = [job for result in results for job in jobs_of(result)]
+    axes, title = amounts_by_merit(results, varying(results)), "Slowdown of each job"
+    chart = (line_chart(title, by_iteration(jobs), SLOWDOWN, axes[0]) if axes else
+             bar_chart(title, by_iteration(jobs), [SLOWDOWN]))
+    return [chart, job_listing(jobs), *eviction_listing(results), *run_blocks(results)]
