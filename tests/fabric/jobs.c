@@ -126,8 +126,7 @@ static void run_party(const struct party *party, uint32_t workers, struct outcom
 	struct error error;
 
 	*outcome = (struct outcome){};
-	assert_int_equal(topology_one_level(&topology, &party->settings, party->whole.gpus, &error),
-			 0);
+	assert_int_equal(topology_init(&topology, &party->settings, party->whole.gpus, &error), 0);
 	fabric = fabric_create(&config, &error);
 	assert_non_null(fabric);
 	for (uint32_t i = 0; i < party->nr_jobs; i++)

@@ -28,7 +28,7 @@ int main(int argc, char **argv)
 	failed += run_formula_tests();
 	failed += run_error_tests();
 	failed += run_job_tests();
-	failed += run_spine_tests();
+	failed += run_cluster_tests();
 	failed += run_staging_tests();
 	failed += run_warming_tests();
 	return failed != 0;

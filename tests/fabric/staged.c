@@ -17,7 +17,7 @@ static struct run_result run_staged(struct graph *graph, const struct settings *
 	struct run_result result;
 	struct error error;
 
-	if (staging_apply(graph, settings, &error) ||
+	if (staging_apply(graph, (struct venue){ .settings = settings }, &error) ||
 	    run_once(graph, settings, &options, &result, &error))
 		fail_msg("%s", error.message);
 	return result;

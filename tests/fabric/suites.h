@@ -9,7 +9,7 @@ int run_monotony_tests(void);
 int run_formula_tests(void);
 int run_error_tests(void);
 int run_job_tests(void);
-int run_spine_tests(void);
+int run_cluster_tests(void);
 int run_staging_tests(void);
 int run_warming_tests(void);
 

@@ -44,7 +44,7 @@ static int run_rounds(const struct graph *graph, const struct experiment_plan *p
 	if (!result) {
 		for (uint32_t i = 0; !result && i < plan->iters; i++) {
 			result = run_round(&run, true, &latencies, &one, error);
-			run_result_add(sum, &one, &plan->settings);
+			run_result_add(sum, &one);
 		}
 		result = result ?: run_finish(&run, error);
 		run_close(&run);

@@ -6,7 +6,7 @@
 #include "cli/output/settings_json.h"
 #include "config/presets.h"
 
-#define ROW "%-22s %-13s %-9s %s\n"
+#define ROW "%-22s %-14s %-9s %s\n"
 
 static const struct syntax syntax = {
 	.usage = "Usage: linkmmu keys [OPTION]...\n"

@@ -10,7 +10,11 @@
 #define MAX_FABRIC_LATENCY_PS (PS_PER_SECOND / 1000)
 #define MAX_ELEMENT_BYTES 8ULL
 #define MAX_ZIPF_EXPONENT 8ULL
+#define MAX_TFLOPS 1000000
 #define MAX_SLOTS 64
+#define MAX_RADIX 512
+#define MAX_OVERSUBSCRIPTION 64ULL
+#define MIN_EFFICIENCY 250
 #define MIN_RATE 1000000
 #define MAX_RATE 100000000000000
 
@@ -26,49 +30,52 @@
 		[LINKMMU_INDEX_MODULO] = "modulo", [LINKMMU_INDEX_HASH] = "hash" \
 	}
 
+/* Those of a Link MMU, be it a GPU's or a NIC's. */
+/* clang-format off */
+#define MMU_KEYS(scope, config) \
+	KEY(scope "page_size", config.page_size, KEY_SIZE, "Size of a page: a power of two, 4K to 1G"), \
+	KEY(scope "l1.entries", config.l1.entries, KEY_COUNT, \
+	    "Entries in each station's TLB; 0 turns it off"), \
+	KEY(scope "l1.ways", config.l1.ways, KEY_COUNT, "Entries in a set of the L1, or full", \
+	    .zero_word = "full"), \
+	KEY(scope "l1.latency", config.l1.latency_ps, KEY_TIME, "Time for an L1 lookup"), \
+	KEY(scope "l1.mshrs", config.l1.mshrs, KEY_COUNT, "Pages that each L1 can wait for at once", \
+	    .least = 1), \
+	KEY(scope "l1.policy", config.l1.policy, KEY_PLUGIN, \
+	    "Replacement in the L1: lru, fifo, random or srrip", .plugin = LINKMMU_PLUGIN_POLICY), \
+	KEY(scope "l1.index", config.l1.index, KEY_WORD, "How the L1 finds a page's set: modulo or hash", \
+	    .words = INDEX_WORDS), \
+	KEY(scope "l2.entries", config.l2.entries, KEY_COUNT, "Entries in the shared TLB; 0 turns it off"), \
+	KEY(scope "l2.ways", config.l2.ways, KEY_COUNT, "Entries in a set of the L2, or full", \
+	    .zero_word = "full"), \
+	KEY(scope "l2.latency", config.l2.latency_ps, KEY_TIME, "Time for an L2 lookup"), \
+	KEY(scope "l2.mshrs", config.l2.mshrs, KEY_COUNT, "Pages that the L2 can wait for at once", \
+	    .least = 1), \
+	KEY(scope "l2.policy", config.l2.policy, KEY_PLUGIN, \
+	    "Replacement in the L2: lru, fifo, random or srrip", .plugin = LINKMMU_PLUGIN_POLICY), \
+	KEY(scope "l2.index", config.l2.index, KEY_WORD, "How the L2 finds a page's set: modulo or hash", \
+	    .words = INDEX_WORDS), \
+	KEY(scope "pwc.entries", config.pwc_entries, KEY_LEVELS, \
+	    "Entries in each walk cache, root first, or one number for all"), \
+	KEY(scope "pwc.ways", config.pwc_ways, KEY_COUNT, "Entries in a set of a walk cache, or full", \
+	    .zero_word = "full"), \
+	KEY(scope "pwc.latency", config.pwc_latency_ps, KEY_TIME, "Time to probe the walk caches"), \
+	KEY(scope "walkers", config.walkers, KEY_COUNT, "Walks that can be under way at once", .least = 1), \
+	KEY(scope "walk.read_latency", config.read_latency_ps, KEY_TIME, \
+	    "Time to read one page-table entry"), \
+	KEY(scope "prefetcher", config.prefetcher, KEY_PLUGIN, "Hardware prefetcher: none or next-page", \
+	    .plugin = LINKMMU_PLUGIN_PREFETCHER), \
+	KEY(scope "invalidate.latency", config.invalidate_latency_ps, KEY_TIME, \
+	    "Least time that an invalidation takes"), \
+	KEY(scope "flush_on_map", config.flags, KEY_SWITCH, \
+	    "Each map and unmap invalidates everything, as in amdgpu", \
+	    .flag = LINKMMU_CONFIG_FLUSH_ON_MAP)
+/* clang-format on */
+
 const struct key keys[] = {
 	KEY("stations", mmu.stations, KEY_COUNT, "Stations on a GPU, each with a port and an L1",
 	    .least = 1),
-	KEY("page_size", mmu.page_size, KEY_SIZE, "Size of a page: a power of two, 4K to 1G"),
-
-	KEY("l1.entries", mmu.l1.entries, KEY_COUNT,
-	    "Entries in each station's TLB; 0 turns it off"),
-	KEY("l1.ways", mmu.l1.ways, KEY_COUNT, "Entries in a set of the L1, or full",
-	    .zero_word = "full"),
-	KEY("l1.latency", mmu.l1.latency_ps, KEY_TIME, "Time for an L1 lookup"),
-	KEY("l1.mshrs", mmu.l1.mshrs, KEY_COUNT, "Pages that each L1 can wait for at once",
-	    .least = 1),
-	KEY("l1.policy", mmu.l1.policy, KEY_PLUGIN,
-	    "Replacement in the L1: lru, fifo, random or srrip", .plugin = LINKMMU_PLUGIN_POLICY),
-	KEY("l1.index", mmu.l1.index, KEY_WORD, "How the L1 finds a page's set: modulo or hash",
-	    .words = INDEX_WORDS),
-
-	KEY("l2.entries", mmu.l2.entries, KEY_COUNT, "Entries in the shared TLB; 0 turns it off"),
-	KEY("l2.ways", mmu.l2.ways, KEY_COUNT, "Entries in a set of the L2, or full",
-	    .zero_word = "full"),
-	KEY("l2.latency", mmu.l2.latency_ps, KEY_TIME, "Time for an L2 lookup"),
-	KEY("l2.mshrs", mmu.l2.mshrs, KEY_COUNT, "Pages that the L2 can wait for at once",
-	    .least = 1),
-	KEY("l2.policy", mmu.l2.policy, KEY_PLUGIN,
-	    "Replacement in the L2: lru, fifo, random or srrip", .plugin = LINKMMU_PLUGIN_POLICY),
-	KEY("l2.index", mmu.l2.index, KEY_WORD, "How the L2 finds a page's set: modulo or hash",
-	    .words = INDEX_WORDS),
-
-	KEY("pwc.entries", mmu.pwc_entries, KEY_LEVELS,
-	    "Entries in each walk cache, root first, or one number for all"),
-	KEY("pwc.ways", mmu.pwc_ways, KEY_COUNT, "Entries in a set of a walk cache, or full",
-	    .zero_word = "full"),
-	KEY("pwc.latency", mmu.pwc_latency_ps, KEY_TIME, "Time to probe the walk caches"),
-	KEY("walkers", mmu.walkers, KEY_COUNT, "Walks that can be under way at once", .least = 1),
-	KEY("walk.read_latency", mmu.read_latency_ps, KEY_TIME,
-	    "Time to read one page-table entry"),
-	KEY("prefetcher", mmu.prefetcher, KEY_PLUGIN, "Hardware prefetcher: none or next-page",
-	    .plugin = LINKMMU_PLUGIN_PREFETCHER),
-	KEY("invalidate.latency", mmu.invalidate_latency_ps, KEY_TIME,
-	    "Least time that an invalidation takes"),
-	KEY("flush_on_map", mmu.flags, KEY_SWITCH,
-	    "Each map and unmap invalidates everything, as in amdgpu",
-	    .flag = LINKMMU_CONFIG_FLUSH_ON_MAP),
+	MMU_KEYS("", mmu),
 	/* Up to the largest whole number that jansson can write. */
 	KEY("seed", mmu.seed, KEY_COUNT, "Seed of the random policy and of random workloads",
 	    .most = INT64_MAX),
@@ -79,6 +86,11 @@ const struct key keys[] = {
 	KEY("node_gpus", node_gpus, KEY_COUNT,
 	    "GPUs in a node; traffic among them is not translated", .least = 1,
 	    .most = POD_MAX_GPUS),
+	KEY("domain_gpus", domain_gpus, KEY_COUNT,
+	    "GPUs in a scale-up domain, or all; traffic between domains takes NICs", .least = 1,
+	    .most = POD_MAX_GPUS, .zero_word = "all"),
+	KEY("ranks", seating, KEY_SEATING,
+	    "The ranks' GPUs: packed, spread over the domains, or a list such as 0-3/8-11"),
 	KEY("fabric.bandwidth", fabric.bandwidth, KEY_RATE,
 	    "Rate of each station, in each direction", .least = MIN_RATE, .most = MAX_RATE),
 	KEY("fabric.chip_latency", fabric.chip_latency_ps, KEY_TIME,
@@ -124,8 +136,102 @@ const struct key keys[] = {
 	    "Distance between per-source ranges, or packed", .least = LINKMMU_PAGE_4K,
 	    .most = 1ULL << (LINKMMU_ADDRESS_BITS - 1), .zero_word = "packed", .typical = "2T"),
 
+	KEY("net.layout", net.layout, KEY_WORD,
+	    "Which NICs share a leaf switch: those of a rail, or those of a rack",
+	    .words = { [NET_RAILS] = "rail", [NET_RACKS] = "rack" }),
+	KEY("net.radix", net.radix, KEY_COUNT, "Ports of a switch; half of a leaf's go to NICs",
+	    .least = 2, .most = MAX_RADIX),
+	KEY("net.oversubscription", net.oversubscription, KEY_DECIMAL,
+	    "A leaf's rate to its NICs over that to the spines", .least = THOUSANDTHS,
+	    .most = MAX_OVERSUBSCRIPTION * THOUSANDTHS),
+	KEY("net.routing", net.routing, KEY_WORD,
+	    "What picks a spine: ecmp for each connection, or spray for each burst",
+	    .words = { [NET_ECMP] = "ecmp", [NET_SPRAY] = "spray" }),
+	KEY("net.bandwidth", net.bandwidth, KEY_RATE, "Rate of each link, in each direction",
+	    .least = MIN_RATE, .most = MAX_RATE),
+	KEY("net.link_latency", net.link_latency_ps, KEY_TIME, "Time on each link",
+	    .least = PS_PER_NS, .most = MAX_FABRIC_LATENCY_PS),
+	KEY("net.switch_latency", net.switch_latency_ps, KEY_TIME,
+	    "Time to cross a leaf or a spine, without queueing", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("net.packet", net.packet, KEY_SIZE, "Bytes of data in a packet, a power of two",
+	    .least = 64, .most = LINKMMU_PAGE_4K, .power_of_two = true),
+	KEY("net.overhead", net.overhead, KEY_SIZE,
+	    "Bytes that headers and framing add to each packet", .most = LINKMMU_PAGE_4K),
+	KEY("net.burst", net.burst, KEY_SIZE,
+	    "Bytes that a NIC sends of one transfer before the next", .least = 64,
+	    .most = LINKMMU_PAGE_2M),
+	KEY("net.buffer", net.buffer, KEY_SIZE, "Bytes that the far end of a link can hold",
+	    .least = 64, .most = LINKMMU_PAGE_1G),
+	KEY("net.flow_control", net.flow_control, KEY_WORD,
+	    "What keeps a buffer from overflowing: credits, or pfc's pauses",
+	    .words = { [NET_CREDITS] = "credits", [NET_PFC] = "pfc" }),
+	KEY("net.ecn", net.ecn, KEY_SIZE,
+	    "Bytes in a queue from which switches make senders slow down, or off", .least = 1,
+	    .most = LINKMMU_PAGE_1G, .zero_word = "off"),
+	KEY("net.switch_sums", net.switch_sums, KEY_SWITCH,
+	    "The network's switches can sum and multicast, as SHARP does"),
+
+	MMU_KEYS("nic.", nic.mmu),
+	KEY("nic.path", nic.path, KEY_WORD,
+	    "From a NIC to its GPU: by a PCIe switch, the root complex, or the host's memory",
+	    .words = { [NIC_BY_SWITCH] = "switch",
+		       [NIC_BY_ROOT] = "root",
+		       [NIC_BY_HOST] = "host" }),
+	KEY("nic.bar1", nic.bar1, KEY_SIZE, "The most memory of a GPU that its NIC can register",
+	    .least = 1, .most = 1ULL << 50),
+	KEY("nic.tags", nic.tags, KEY_COUNT, "Packets that a NIC can have outstanding", .least = 1,
+	    .most = 1 << 20),
+	KEY("nic.pcie_bandwidth", nic.pcie_bandwidth, KEY_RATE,
+	    "Rate of a NIC's PCIe link, in each direction", .least = MIN_RATE, .most = MAX_RATE),
+	KEY("nic.pcie_latency", nic.pcie_latency_ps, KEY_TIME, "Time between a NIC and memory",
+	    .most = MAX_FABRIC_LATENCY_PS),
+	KEY("nic.root_latency", nic.root_latency_ps, KEY_TIME,
+	    "Time that the root complex adds to that", .most = MAX_FABRIC_LATENCY_PS),
+	KEY("nic.root_packet", nic.root_packet, KEY_SIZE,
+	    "Bytes in a packet that the root complex passes on to a GPU", .least = 4,
+	    .most = LINKMMU_PAGE_4K),
+
+	KEY("runtime", runtime, KEY_WORD,
+	    "What runs a collective: none, for the textbook's schedule, or nccl",
+	    .words = { [RUNTIME_NONE] = "none", [RUNTIME_NCCL] = "nccl" }),
+	KEY("nccl.gpu", nccl.gpu, KEY_WORD,
+	    "The GPU that NCCL tunes for: ampere, hopper or blackwell",
+	    .words = { [NCCL_AMPERE] = "ampere",
+		       [NCCL_HOPPER] = "hopper",
+		       [NCCL_BLACKWELL] = "blackwell" }),
+	KEY("nccl.protocol", nccl.protocol, KEY_WORD, "NCCL's protocol: auto, simple, ll or ll128",
+	    .words = { [PROTOCOL_AUTO] = "auto",
+		       [PROTOCOL_SIMPLE] = "simple",
+		       [PROTOCOL_LL] = "ll",
+		       [PROTOCOL_LL128] = "ll128" }),
+	KEY("nccl.pxn", nccl.pxn, KEY_SWITCH,
+	    "Data for another rail goes to that rail's GPU first"),
+	KEY("nccl.collnet", nccl.collnet, KEY_SWITCH,
+	    "--algo auto may sum in the network's switches"),
+	KEY("nccl.efficiency", nccl.efficiency, KEY_DECIMAL,
+	    "Share of a scale-up link's rate that NCCL's kernels reach", .least = MIN_EFFICIENCY,
+	    .most = THOUSANDTHS),
+	KEY("nccl.switch_efficiency", nccl.switch_efficiency, KEY_DECIMAL,
+	    "The same, for those that sum in the switch", .least = MIN_EFFICIENCY,
+	    .most = THOUSANDTHS),
+	KEY("nccl.channel_rate", nccl.channel_rate, KEY_RATE,
+	    "Rate at which one channel moves data", .least = MIN_RATE, .most = MAX_RATE),
+	KEY("nccl.simple_step", nccl.simple_step_ps, KEY_TIME,
+	    "Time that a channel spends on each slice besides, with Simple",
+	    .most = MAX_FABRIC_LATENCY_PS),
+	KEY("nccl.ll_step", nccl.ll_step_ps, KEY_TIME, "The same with LL",
+	    .most = MAX_FABRIC_LATENCY_PS),
+	KEY("nccl.ll128_step", nccl.ll128_step_ps, KEY_TIME, "The same with LL128",
+	    .most = MAX_FABRIC_LATENCY_PS),
+	KEY("nccl.net_step", nccl.net_step_ps, KEY_TIME,
+	    "The same with Simple or LL128, for a slice to or from a NIC",
+	    .most = MAX_FABRIC_LATENCY_PS),
+	KEY("nccl.least_part", nccl.least_part, KEY_SIZE,
+	    "Bytes of a send for which it takes one more channel", .least = 1,
+	    .most = LINKMMU_PAGE_1G),
+
 	KEY("collective.channels", collective.channels, KEY_COUNT,
-	    "Channels of a built-in collective, or auto", .least = 1, .most = 256,
+	    "Channels of a built-in collective, or auto", .least = 1, .most = MAX_CHANNELS,
 	    .zero_word = "auto"),
 	KEY("collective.chunk", collective.chunk, KEY_SIZE,
 	    "Bytes in a chunk of a tree or a broadcast, or auto", .least = 256, .most = 1ULL << 40,
@@ -163,9 +269,22 @@ const struct key keys[] = {
 	KEY("map.lead", warm.map_lead_ps, KEY_TIME,
 	    "With flush_on_map: time from a GPU's last map to each collective",
 	    .most = PS_PER_SECOND, .typical = "1s"),
+	KEY("map.rate", warm.map_rate, KEY_COUNT,
+	    "With flush_on_map: maps a second on each GPU, or one per-collective", .least = 1,
+	    .most = 1000000, .zero_word = "per-collective", .typical = "1000"),
 
 	KEY("moe.layers", moe.layers, KEY_COUNT, "MoE layers of the model that are run, or all",
 	    .least = 1, .most = MODEL_MAX_LAYERS, .zero_word = "all"),
+	KEY("moe.launch", moe.launch_ps, KEY_TIME, "Time to launch a dispatch or a gather",
+	    .most = MAX_FABRIC_LATENCY_PS),
+	KEY("moe.efficiency", moe.efficiency, KEY_DECIMAL,
+	    "Share of a scale-up link's rate that those kernels reach", .least = MIN_EFFICIENCY,
+	    .most = THOUSANDTHS),
+	KEY("moe.gather", moe.gather, KEY_WORD,
+	    "How results come back: the experts push them, or their owners pull",
+	    .words = { [MOE_GATHER_PUSHES] = "push", [MOE_GATHER_PULLS] = "pull" }),
+	KEY("moe.barrier", moe.barrier_ps, KEY_TIME,
+	    "Time until all know that the results can be pulled", .most = MAX_FABRIC_LATENCY_PS),
 	KEY("moe.dispatch_bytes", moe.dispatch_bytes, KEY_DECIMAL,
 	    "Bytes for each element of a token sent to an expert", .least = 1,
 	    .most = MAX_ELEMENT_BYTES * THOUSANDTHS),
@@ -186,6 +305,21 @@ const struct key keys[] = {
 	KEY("moe.zipf", moe.zipf, KEY_DECIMAL,
 	    "Exponent of --routing zipf; 0 is random without skew",
 	    .most = MAX_ZIPF_EXPONENT * THOUSANDTHS),
+	KEY("moe.tensor_parallel", moe.tensor_parallel, KEY_COUNT,
+	    "GPUs that share each layer's attention, and all-reduce after it", .least = 1,
+	    .most = POD_MAX_GPUS),
+
+	KEY("trace.buffers", trace.buffers, KEY_WORD,
+	    "Where a trace's data lands: runtime, or registered buffers",
+	    .words = { [TRACE_BUFFERS_RUNTIME] = "runtime",
+		       [TRACE_BUFFERS_REGISTERED] = "registered" }),
+	KEY("trace.element_bytes", trace.element_bytes, KEY_DECIMAL,
+	    "Bytes for each element, in a trace from STAGE", .least = 1,
+	    .most = MAX_ELEMENT_BYTES * THOUSANDTHS),
+	KEY("trace.tflops", trace.tflops, KEY_COUNT, "TFLOP/s of compute that has no duration",
+	    .least = 1, .most = MAX_TFLOPS),
+	KEY("trace.memory_rate", trace.memory_rate, KEY_RATE,
+	    "Rate of memory for compute that has no duration", .least = MIN_RATE, .most = MAX_RATE),
 };
 
 const size_t nr_keys = ARRAY_SIZE(keys);

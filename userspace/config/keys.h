@@ -8,7 +8,7 @@
 #include "config/settings.h"
 #include "util/units.h"
 
-#define MAX_KEYS 96
+#define MAX_KEYS 160
 
 enum key_type {
 	KEY_COUNT,
@@ -22,6 +22,7 @@ enum key_type {
 	KEY_LEVELS, /* a count for each walk cache */
 	KEY_ERROR_RATE, /* a double */
 	KEY_RANKS,
+	KEY_SEATING,
 	KEY_TYPES,
 };
 
@@ -39,13 +40,13 @@ struct key {
 	const char *zero_word; /* stands for 0, which may then not be written */
 	const char *typical; /* for --sensitivity to try instead of 0, if no preset has another */
 
-	const char *words[3]; /* KEY_WORD: by value, then NULL */
+	const char *words[4]; /* KEY_WORD: by value, then NULL */
 	uint32_t flag; /* KEY_SWITCH: its bit, or 0 if it is the whole field */
 	enum linkmmu_plugin_kind plugin; /* KEY_PLUGIN */
 };
 
 struct key_text {
-	char text[48];
+	char text[SEATING_TEXT_BYTES];
 };
 
 /* How one kind of number is read and written. */

@@ -17,6 +17,9 @@ static struct linkmmu *open_reference(struct settings *defaults, struct error *e
 	*defaults = (struct settings){ .mmu.size = sizeof(defaults->mmu) };
 	if (!failure)
 		failure = linkmmu_get_config(mmu, &defaults->mmu);
+	defaults->nic.mmu = defaults->mmu;
+	defaults->nic.mmu.stations = 1;
+	defaults->nic.mmu.flags |= LINKMMU_CONFIG_NIC;
 	if (!failure)
 		return mmu;
 	linkmmu_close(mmu);
@@ -52,11 +55,12 @@ static uint64_t largest_value(const struct key *key, const struct linkmmu_limits
 	return limits->max_entries;
 }
 
-/* Puts the reason and the field in @refused->mmu into the user's terms. */
-static int explain_refusal(const struct settings *refused, struct linkmmu *mmu, struct error *error)
+/* Puts the reason and the field in @config, which is one of @refused, into the user's terms. */
+static int explain_refusal(const struct settings *refused, const struct linkmmu_config *config,
+			   struct linkmmu *mmu, struct error *error)
 {
-	const struct linkmmu_config *config = &refused->mmu;
-	const struct key *key = key_at(offsetof(struct settings, mmu) + config->refused_field);
+	const struct key *key =
+		key_at((const char *)config - (const char *)refused + config->refused_field);
 	struct linkmmu_limits limits = { .size = sizeof(limits) };
 	const char *reason = linkmmu_reason_text(config->reason);
 	struct key_text value;
@@ -101,11 +105,11 @@ int settings_apply(const struct settings *settings, struct linkmmu *mmu, uint32_
 		   struct error *error)
 {
 	struct settings copy = *settings;
+	struct linkmmu_config *config = copy.mmu.flags & LINKMMU_CONFIG_NIC ? &copy.nic.mmu :
+									      &copy.mmu;
 
-	copy.mmu.gpu = gpu;
-	if (linkmmu_set_config(mmu, &copy.mmu))
-		return explain_refusal(&copy, mmu, error);
-	return 0;
+	config->gpu = gpu;
+	return linkmmu_set_config(mmu, config) ? explain_refusal(&copy, config, mmu, error) : 0;
 }
 
 /*
@@ -116,14 +120,16 @@ static int check_alone(const struct key *key, const struct settings *settings, s
 {
 	struct settings trial;
 	struct linkmmu *mmu = open_reference(&trial, error);
+	struct linkmmu_config *config = key->offset < sizeof(trial.mmu) ? &trial.mmu :
+									  &trial.nic.mmu;
 	int result = 0;
 
 	if (!mmu)
 		return -1;
 	memcpy((char *)&trial + key->offset, (const char *)settings + key->offset, key->size);
-	if (linkmmu_set_config(mmu, &trial.mmu) && trial.mmu.reason != LINKMMU_ERR_WAYS &&
-	    trial.mmu.reason != LINKMMU_ERR_MAX_ENTRIES)
-		result = explain_refusal(&trial, mmu, error);
+	if (linkmmu_set_config(mmu, config) && config->reason != LINKMMU_ERR_WAYS &&
+	    config->reason != LINKMMU_ERR_MAX_ENTRIES)
+		result = explain_refusal(&trial, config, mmu, error);
 	linkmmu_close(mmu);
 	return result;
 }
@@ -138,7 +144,8 @@ int settings_set(struct settings *settings, const char *name, const char *value,
 		return -1;
 	if (key_parse(key, value, &changed, error))
 		return error_context(error, "%s", key->name);
-	if (memcmp(&changed.mmu, &settings->mmu, sizeof(changed.mmu)) &&
+	if ((memcmp(&changed.mmu, &settings->mmu, sizeof(changed.mmu)) ||
+	     memcmp(&changed.nic.mmu, &settings->nic.mmu, sizeof(changed.nic.mmu))) &&
 	    check_alone(key, &changed, error))
 		return -1;
 	*settings = changed;
@@ -176,13 +183,13 @@ static int check_pod(const struct settings *settings, struct error *error)
 
 int settings_check(const struct settings *settings, struct error *error)
 {
-	struct settings defaults;
+	struct settings defaults, of_nic = settings_of_network(settings, NETWORK_SCALE_OUT);
 	struct linkmmu *mmu = open_reference(&defaults, error);
 	int result;
 
 	if (!mmu)
 		return -1;
-	result = settings_apply(settings, mmu, 0, error);
+	result = settings_apply(settings, mmu, 0, error) ?: settings_apply(&of_nic, mmu, 0, error);
 	linkmmu_close(mmu);
-	return result ?: check_pod(settings, error);
+	return result ?: check_pod(settings, error) ?: cluster_check(settings, error);
 }

@@ -8,11 +8,14 @@
 
 #include <linkmmu.h>
 
+#include "config/cluster.h"
+#include "config/seating.h"
 #include "util/error.h"
 #include "util/macros.h"
 
 #define POD_MAX_GPUS LINKMMU_SOURCES
 #define MODEL_MAX_LAYERS 1024
+#define MAX_CHANNELS 256
 
 enum route {
 	ROUTE_PAIR,
@@ -70,6 +73,40 @@ struct collective_settings {
 	uint32_t channels; /* or AUTOMATIC */
 };
 
+enum runtime {
+	RUNTIME_NONE,
+	RUNTIME_NCCL,
+};
+
+enum protocol {
+	PROTOCOL_AUTO, /* in an operation, plain data */
+	PROTOCOL_SIMPLE,
+	PROTOCOL_LL,
+	PROTOCOL_LL128,
+	PROTOCOLS,
+};
+
+enum nccl_gpu {
+	NCCL_AMPERE,
+	NCCL_HOPPER,
+	NCCL_BLACKWELL,
+};
+
+struct nccl_settings {
+	uint64_t channel_rate;
+	uint64_t simple_step_ps;
+	uint64_t ll_step_ps;
+	uint64_t ll128_step_ps;
+	uint64_t net_step_ps;
+	uint64_t least_part; /* of a message, on a channel */
+	uint32_t efficiency; /* these two in thousandths */
+	uint32_t switch_efficiency;
+	enum nccl_gpu gpu;
+	enum protocol protocol;
+	bool pxn;
+	bool collnet;
+};
+
 /* With an @end of 0, all. */
 struct ranks {
 	uint32_t first;
@@ -100,16 +137,38 @@ enum moe_buffers {
 	MOE_BUFFERS_SLOTS,
 };
 
+enum moe_gather {
+	MOE_GATHER_PUSHES,
+	MOE_GATHER_PULLS,
+};
+
 struct moe_settings {
+	uint64_t launch_ps;
+	uint64_t barrier_ps; /* before a gather that pulls */
 	uint64_t attention_ps;
 	uint64_t expert_ps;
 	uint32_t layers; /* or UNLIMITED */
-	uint32_t dispatch_bytes; /* these three in thousandths */
+	uint32_t efficiency; /* these four in thousandths */
+	uint32_t dispatch_bytes;
 	uint32_t gather_bytes;
 	uint32_t zipf;
+	uint32_t tensor_parallel;
 	enum moe_send send;
+	enum moe_gather gather;
 	enum moe_buffers buffers;
 	bool reuse;
+};
+
+enum trace_buffers {
+	TRACE_BUFFERS_RUNTIME,
+	TRACE_BUFFERS_REGISTERED,
+};
+
+struct trace_settings {
+	uint64_t memory_rate; /* bytes per second */
+	uint32_t tflops;
+	uint32_t element_bytes; /* in thousandths */
+	enum trace_buffers buffers;
 };
 
 enum staging {
@@ -127,17 +186,56 @@ struct staging_settings {
 struct settings {
 	struct linkmmu_config mmu;
 	struct fabric_settings fabric;
+	struct net_settings net;
+	struct nic_settings nic;
+	struct nccl_settings nccl;
 	struct warm_settings warm;
 	struct collective_settings collective;
 	struct random_settings random;
 	struct moe_settings moe;
+	struct trace_settings trace;
 	struct staging_settings staging;
 	uint32_t max_gpus;
 	uint32_t node_gpus;
+	uint32_t domain_gpus; /* or UNLIMITED */
+	struct seating seating;
+	enum runtime runtime;
 	enum layout layout;
 	uint64_t layout_stride;
 	const struct preset *preset; /* that they started from; see presets.h */
 };
+
+static inline enum network network_between(const struct settings *settings, uint32_t from,
+					   uint32_t to)
+{
+	uint32_t gpus = settings->domain_gpus;
+
+	return gpus == UNLIMITED || from / gpus == to / gpus ? NETWORK_SCALE_UP : NETWORK_SCALE_OUT;
+}
+
+/* That a pod of @gpus has. */
+static inline uint32_t count_networks(const struct settings *settings, uint32_t gpus)
+{
+	return network_between(settings, 0, gpus - 1) + 1;
+}
+
+static inline const struct linkmmu_config *mmu_of_network(const struct settings *settings,
+							  enum network network)
+{
+	return network == NETWORK_SCALE_UP ? &settings->mmu : &settings->nic.mmu;
+}
+
+/* Its place in its domain. */
+static inline uint32_t rail_of(const struct settings *settings, uint32_t gpu)
+{
+	return settings->domain_gpus == UNLIMITED ? gpu : gpu % settings->domain_gpus;
+}
+
+/*
+ * The scale-out network is a fabric like the other, with a NIC as its one station. These are
+ * @settings with the Link MMU, the links and the packets of @network.
+ */
+struct settings settings_of_network(const struct settings *settings, enum network network);
 
 /* From a port to the station at the other end. */
 static inline uint64_t fabric_network_ps(const struct fabric_settings *fabric)

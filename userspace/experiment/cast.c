@@ -13,6 +13,11 @@ static int seat(const struct replica *replica, struct graph *graph, uint32_t pod
 	return graph_finish(graph, error);
 }
 
+static struct venue venue_of(const struct replica *replica)
+{
+	return (struct venue){ &replica->plan->settings, replica->seats };
+}
+
 int replica_build(const struct replica *replica, uint32_t iteration, uint32_t shape,
 		  struct graph *graph, struct error *error)
 {
@@ -20,11 +25,11 @@ int replica_build(const struct replica *replica, uint32_t iteration, uint32_t sh
 
 	if (routine->ops->build(routine->state, iteration, shape, graph, error))
 		return -1;
-	if (replica->writes_out &&
+	if ((replica->writes_out || staging_applies(graph, venue_of(replica))) &&
 	    (workload_check_transfers(replica->workload, graph->strands.transfers, error) ||
 	     graph_write_out(graph, error)))
 		return -1;
-	return staging_apply_to_phase(graph, &replica->plan->settings, error) ?:
+	return staging_apply_to_phase(graph, venue_of(replica), error) ?:
 		       seat(replica, graph, replica->workload->graph.gpus, error);
 }
 
@@ -40,13 +45,16 @@ static int stage_own_graph(struct replica *replica, struct error *error)
 	struct workload *workload = replica->workload;
 
 	/* Rings, parts and streams are laid out by the transfers that use them. */
-	if ((settings->staging.mode != STAGING_DIRECT || settings->layout != LAYOUT_SHARED ||
+	if ((staging_applies(&workload->graph, venue_of(replica)) ||
+	     (settings->layout != LAYOUT_SHARED && !workload->graph.strands.laps) ||
 	     replica->plan->options.warm != WARM_NONE) &&
 	    replica_write_out(replica, error))
 		return -1;
 	if (!workload->routine.ops)
-		return staging_apply(&workload->graph, settings, error);
-	return workload->graph.ops.count ? staging_register(&workload->graph, settings, error) : 0;
+		return staging_apply(&workload->graph, venue_of(replica), error);
+	return workload->graph.ops.count ?
+		       staging_register(&workload->graph, venue_of(replica), error) :
+		       0;
 }
 
 static int cover_shapes(const struct replica *replica, struct cover *covers, struct error *error)

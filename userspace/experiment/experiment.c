@@ -26,15 +26,23 @@ static uint64_t mean_compute_ps(const struct routine *routine)
 static int cast_workload(struct experiment *experiment, struct error *error)
 {
 	struct scenario *scenario = workload_as_scenario(&experiment->workload);
-	uint32_t gpus = experiment->workload.graph.gpus;
+	const uint32_t *seats = experiment->plan.request.seats;
+	uint32_t gpus = experiment->workload.ranks;
 
+	if (scenario && seats)
+		return error_bad_input(error, "ranks: a scenario gives each job its own gpus");
 	if (scenario) {
 		if (jobs_init(&experiment->jobs, scenario, &experiment->plan, &experiment->cast,
 			      error))
 			return -1;
-		experiment->workload.graph.gpus = experiment->cast.gpus;
+		experiment->workload.graph.gpus = experiment->workload.ranks =
+			experiment->cast.gpus;
 		return 0;
 	}
+	if (seating_check(&experiment->plan.settings, gpus, error))
+		return -1;
+	for (uint32_t rank = 0; seats && rank < experiment->workload.ranks; rank++)
+		gpus = max_u64(gpus, seats[rank] + 1);
 	experiment->tenant = (struct tenant){
 		.plan = &experiment->plan,
 		.replicas = &experiment->replica,
@@ -42,7 +50,7 @@ static int cast_workload(struct experiment *experiment, struct error *error)
 		.iterations = 1,
 	};
 	experiment->cast = (struct cast){ &experiment->tenant, 1, gpus, false };
-	return replica_init(&experiment->replica, &experiment->workload, &experiment->plan, NULL,
+	return replica_init(&experiment->replica, &experiment->workload, &experiment->plan, seats,
 			    gpus, error);
 }
 
@@ -51,9 +59,13 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 {
 	*experiment = (struct experiment){ .plan = *plan };
 	experiment->plan.request.settings = &experiment->plan.settings;
+	experiment->plan.request.seats = NULL;
 	experiment->plan.request.verify = plan->options.verify;
 	experiment->plan.request.iterations = experiment_iterations(plan);
-	if (plan->build(&experiment->plan.request, &experiment->workload, error))
+	if (!seating_is_packed(&plan->settings.seating))
+		experiment->plan.request.seats = experiment->seats;
+	if (seating_assign(&plan->settings, experiment->seats, error) ||
+	    plan->build(&experiment->plan.request, &experiment->workload, error))
 		return -1;
 	if (experiment->workload.routine.ops && !plan->replaces_compute)
 		experiment->plan.compute_ps = mean_compute_ps(&experiment->workload.routine);
@@ -139,9 +151,9 @@ static int run_iterations(struct trial *trial, struct error *error)
 
 		if (run_round(&trial->run, i >= plan->warmup, &trial->iteration, &one, error))
 			return -1;
-		run_result_add(i ? &experiment->steady : &experiment->first, &one, &plan->settings);
+		run_result_add(i ? &experiment->steady : &experiment->first, &one);
 		if (i >= plan->warmup)
-			run_result_add(&experiment->result, &one, &plan->settings);
+			run_result_add(&experiment->result, &one);
 		if (!latencies_add(i ? &trial->steady : &trial->first, &trial->iteration) ||
 		    (i >= plan->warmup && !latencies_add(&trial->timed, &trial->iteration)) ||
 		    (!i && iterations > 1 &&
@@ -226,7 +238,7 @@ const struct tier_use *experiment_hot_tier(const struct experiment *experiment)
 {
 	const struct tier_use *hot = experiment->tiers;
 
-	for (const struct tier_use *tier = hot; tier < experiment->tiers + MAX_TIERS; tier++)
+	for (const struct tier_use *tier = hot; tier < experiment->tiers + TIER_TO_SPINE; tier++)
 		if (tier->most_busy_ps > hot->most_busy_ps)
 			hot = tier;
 	return tier_imbalance(hot) >= HOT_LINK_IMBALANCE ? hot : NULL;

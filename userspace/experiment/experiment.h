@@ -18,12 +18,13 @@ struct experiment {
 	struct job_list jobs; /* of a scenario, with their results */
 	struct tenant tenant; /* of any other workload */
 	struct replica replica;
+	uint32_t seats[POD_MAX_GPUS]; /* by the key "ranks" */
 
 	/* In each, the times are means over its iterations, and the counts are sums. */
 	struct run_result result; /* the timed ones */
 	struct run_result first; /* the cold one, whether timed or not */
 	struct run_result steady; /* all the others */
-	struct tier_use tiers[MAX_TIERS]; /* how busy the links were, in all iterations */
+	struct tier_use tiers[TIERS]; /* how busy the links were, in all iterations */
 
 	/* The same for each shape of the routine; none of these is for a scenario. */
 	struct shape_cost *first_shapes;
@@ -44,7 +45,21 @@ int experiment_write_out(struct experiment *experiment, struct error *error);
 /* May be called again, with other options or Link MMU settings in experiment->plan. */
 int experiment_run(struct experiment *experiment, struct error *error);
 
-/* The tier of the busiest link, if that carries much more than the mean, or else NULL. */
+/* Of all iterations, timed or not. */
+static inline uint64_t experiment_total_ps(const struct experiment *experiment)
+{
+	return experiment->first.time_ps +
+	       (experiment_iterations(&experiment->plan) - 1) * experiment->steady.time_ps;
+}
+
+/* The GPUs' own and their NICs'. */
+static inline uint32_t experiment_link_mmus(const struct experiment *experiment)
+{
+	return experiment->cast.gpus *
+	       count_networks(&experiment->plan.settings, experiment->cast.gpus);
+}
+
+/* The tier of the busiest link of a GPU, if that carries much more than the mean, or else NULL. */
 const struct tier_use *experiment_hot_tier(const struct experiment *experiment);
 
 #endif /* EXPERIMENT_EXPERIMENT_H */

@@ -203,7 +203,7 @@ static int measure_strands(const struct graph *graph, const struct settings *set
 static int measure_graph(const struct graph *graph, const struct settings *settings,
 			 struct work *work, struct error *error)
 {
-	if (graph->strands.count)
+	if (graph->strands.count && !graph->strands.laps)
 		return measure_strands(graph, settings, work, error);
 	work->ops = graph->ops.count;
 	return measure_width(graph, &work->width, error) ?:

@@ -156,7 +156,7 @@ static bool take_result(struct job_result *result, const struct tenant *tenant, 
 		if (player->tenant != tenant)
 			continue;
 		take_times(result->together, player);
-		run_result_add(&result->timed, &player->timed_traffic, run->settings);
+		run_result_add(&result->timed, &player->timed_traffic);
 		fits &= latencies_add(&latencies, &player->timed_latencies);
 		result->span.start_ps = min_u64(result->span.start_ps, player->round.start_ps);
 		result->span.end_ps = max_u64(result->span.end_ps, player->round.end_ps);

@@ -29,14 +29,14 @@ static enum trip_kind kind_shown(const struct run_result *result)
 	return result->trips[TRIPS_TRANSLATED].requests ? TRIPS_TRANSLATED : TRIPS_UNTRANSLATED;
 }
 
-void run_result_break_down(struct run_result *result, const struct settings *settings)
+void run_result_break_down(struct run_result *result)
 {
 	const struct trip_sums *sums = &result->trips[kind_shown(result)];
 	__uint128_t parts[TRIP_PARTS] = {
 		[TRIP_SERIALISATION] = sums->serialisation_ps,
 		[TRIP_NETWORK] = sums->network_ps,
 		[TRIP_SWITCH_QUEUE] = sums->queue_ps,
-		[TRIP_MEMORY] = (__uint128_t)sums->requests * fabric_store_ps(&settings->fabric),
+		[TRIP_MEMORY] = sums->memory_ps,
 		[TRIP_RESPONSE] = sums->whole_ps,
 	};
 
@@ -67,11 +67,16 @@ void run_result_take_tails(struct run_result *result, struct latencies *latencie
 									   shares[point]);
 }
 
-void run_result_add(struct run_result *sum, const struct run_result *part,
-		    const struct settings *settings)
+static void add_later_counters(struct linkmmu_counters *sum, const struct linkmmu_counters *part)
 {
-	struct linkmmu_counters earlier = sum->counters;
+	struct linkmmu_counters earlier = *sum;
 
+	*sum = *part;
+	add_words(sum, &earlier, FIRST_COUNT, 1);
+}
+
+void run_result_add(struct run_result *sum, const struct run_result *part)
+{
 	sum->time_ps += part->time_ps;
 	sum->ideal_time_ps += part->ideal_time_ps;
 	sum->hit_cost_ps += part->hit_cost_ps;
@@ -84,7 +89,8 @@ void run_result_add(struct run_result *sum, const struct run_result *part,
 		trip_sums_add(&sum->trips[kind], &part->trips[kind]);
 	for (int hop = 0; hop < CREDIT_HOPS; hop++)
 		sum->credit_wait_ps[hop] += part->credit_wait_ps[hop];
-	sum->counters = part->counters;
-	add_words(&sum->counters, &earlier, FIRST_COUNT, 1);
-	run_result_break_down(sum, settings);
+	add_later_counters(&sum->counters, &part->counters);
+	for (int network = 0; network < NETWORKS; network++)
+		add_later_counters(&sum->counters_of[network], &part->counters_of[network]);
+	run_result_break_down(sum);
 }

@@ -49,8 +49,9 @@ struct run_result {
 	uint64_t graphs_unchecked; /* by --verify, since no rule says what they must leave */
 	struct trip_sums trips[TRIP_KINDS];
 	uint64_t credit_wait_ps[CREDIT_HOPS]; /* of the link that waited longest */
-	/* Summed over the GPUs, but for id and clock_ps, which are 0. */
+	/* Summed over the Link MMUs, but for id and clock_ps, which are 0. */
 	struct linkmmu_counters counters;
+	struct linkmmu_counters counters_of[NETWORKS];
 
 	/* From the above: means over the translated requests, or over all if none is translated. */
 	double trip_ps[TRIP_PARTS];
@@ -59,13 +60,12 @@ struct run_result {
 };
 
 /* Fills in the means. */
-void run_result_break_down(struct run_result *result, const struct settings *settings);
+void run_result_break_down(struct run_result *result);
 
 void run_result_take_tails(struct run_result *result, struct latencies *latencies);
 
 /* Adds a later collective of the same run to @sum, which starts as zeros. */
-void run_result_add(struct run_result *sum, const struct run_result *part,
-		    const struct settings *settings);
+void run_result_add(struct run_result *sum, const struct run_result *part);
 
 /* Adds another GPU's counters. */
 void counters_add_gpu(struct linkmmu_counters *sum, const struct linkmmu_counters *part);

@@ -34,9 +34,9 @@ static uint64_t useful_workers(const struct run *run)
 {
 	const struct fabric_settings *fabric = &run->settings->fabric;
 	const struct link_spec *link = run->topology.links.items;
-	uint64_t window_bytes = (uint64_t)((double)link->rate / PS_PER_SECOND *
-					   (double)topology_latency_ps(&run->topology, 0, 1));
-	uint64_t ports = run->topology.links.count / run->topology.tiers;
+	uint64_t window_bytes =
+		(uint64_t)((double)link->rate / PS_PER_SECOND * (double)fabric_network_ps(fabric));
+	uint64_t ports = (uint64_t)run->topology.gpus * run->topology.planes;
 	uint64_t window_turns = ports * window_bytes / fabric->burst *
 				(1 + link->lanes / LANES_PER_TURN);
 
@@ -57,32 +57,45 @@ static int report_faults(struct linkmmu *mmu, uint32_t gpu, uint64_t count, stru
 			    linkmmu_cause_name(first.cause));
 }
 
-int run_read_counters(const struct placement *placement, uint32_t gpu,
-		      struct linkmmu_counters *counters, struct error *error)
+static int read_counters(struct linkmmu *mmu, uint32_t gpu, struct linkmmu_counters *counters,
+			 struct error *error)
 {
 	int cause;
 
 	*counters = (struct linkmmu_counters){ .size = sizeof(*counters) };
-	cause = linkmmu_get_counters(placement_mmu(placement, gpu), counters);
+	cause = linkmmu_get_counters(mmu, counters);
 	if (cause)
 		return error_failed(error, "cannot read the counters of GPU %u: %s", gpu,
 				    strerror(-cause));
 	return 0;
 }
 
-static int collect_counters(const struct placement *placement, uint32_t gpus,
-			    struct linkmmu_counters *sum, struct error *error)
+int run_read_counters(const struct placement *placement, uint32_t gpu,
+		      struct linkmmu_counters *counters, struct error *error)
 {
-	for (uint32_t gpu = 0; gpu < gpus; gpu++) {
+	return read_counters(placement_mmu(placement, gpu), gpu, counters, error);
+}
+
+/* Adds to @result what the Link MMUs of @network have counted since the last round. */
+static int collect_counters(struct run *run, enum network network, struct run_result *result,
+			    struct error *error)
+{
+	struct linkmmu_counters now = {};
+
+	for (uint32_t gpu = 0; gpu < run->cast.gpus; gpu++) {
+		struct linkmmu *mmu = placement_mmu_of(run->placement, gpu, network);
 		struct linkmmu_counters counters;
 
-		if (run_read_counters(placement, gpu, &counters, error))
+		if (read_counters(mmu, gpu, &counters, error))
 			return -1;
 		if (counters.faults)
-			return report_faults(placement_mmu(placement, gpu), gpu, counters.faults,
-					     error);
-		counters_add_gpu(sum, &counters);
+			return report_faults(mmu, gpu, counters.faults, error);
+		counters_add_gpu(&now, &counters);
 	}
+	result->counters_of[network] = now;
+	counters_since(&result->counters_of[network], &run->counters[network]);
+	counters_add_gpu(&result->counters, &result->counters_of[network]);
+	run->counters[network] = now;
 	return 0;
 }
 
@@ -175,7 +188,7 @@ static int set_up(struct run *run, struct error *error)
 {
 	const struct observer *observer = run->options.observer;
 
-	if (topology_one_level(&run->topology, run->settings, run->cast.gpus, error))
+	if (topology_init(&run->topology, run->settings, run->cast.gpus, error))
 		return -1;
 	run->link_uses = calloc(run->topology.links.count, sizeof(*run->link_uses));
 	if (!run->link_uses)
@@ -204,11 +217,12 @@ void run_take_link_uses(struct run *run, struct run_result *result)
 {
 	struct link_use *uses = fabric_link_uses(run->fabric);
 	uint64_t waits_ps[CREDIT_HOPS] = {};
-	struct tier_use tiers[MAX_TIERS];
+	struct tier_use tiers[TIERS];
 
 	tiers_summarise(tiers, &run->topology, uses);
-	for (uint32_t tier = 0; tier < run->topology.tiers; tier++) {
-		uint64_t *wait_ps = &waits_ps[tier ? HOP_TO_STATION : HOP_TO_SWITCH];
+	for (enum tier tier = 0; tier < TIERS; tier++) {
+		uint64_t *wait_ps =
+			&waits_ps[tiers[tier].busiest.stage ? HOP_TO_STATION : HOP_TO_SWITCH];
 
 		*wait_ps = max_u64(*wait_ps, tiers[tier].most_credit_wait_ps);
 		result->link_replays += tiers[tier].replays;
@@ -224,18 +238,15 @@ void run_take_link_uses(struct run *run, struct run_result *result)
 /* Takes into @result what the Link MMUs have counted in its round. */
 static int account(struct run *run, struct run_result *result, struct error *error)
 {
-	struct linkmmu_counters now = {};
-
 	run->station_ps += result->trips[TRIPS_TRANSLATED].station_ps;
 	if (run->station_ps > UINT64_MAX)
 		return error_failed(error,
 				    "the latencies add up to more than the counters' 2^64 ps");
-	if (collect_counters(run->placement, run->cast.gpus, &now, error))
-		return -1;
-	result->counters = now;
-	counters_since(&result->counters, &run->counters);
-	run->counters = now;
-	run_result_break_down(result, run->settings);
+	result->counters = (struct linkmmu_counters){};
+	for (enum network network = 0; network < run->topology.networks; network++)
+		if (collect_counters(run, network, result, error))
+			return -1;
+	run_result_break_down(result);
 	return 0;
 }
 

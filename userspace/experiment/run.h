@@ -35,7 +35,7 @@ struct run {
 	ARRAY(struct player) players; /* by tenant and replica */
 
 	struct memo memos[RUN_MEMOS];
-	struct linkmmu_counters counters; /* of the pod, after the last round */
+	struct linkmmu_counters counters[NETWORKS]; /* of the pod, after the last round */
 	__uint128_t station_ps; /* bounds the sum of the counters' latencies, to notice a wrap */
 	struct link_use *link_uses; /* by all rounds so far */
 	uint64_t seeds[PASSES]; /* a graph takes the next one, for its link errors */
@@ -72,12 +72,20 @@ void run_abandon_fabrics(struct run *run);
 void run_take_link_uses(struct run *run, struct run_result *result);
 void run_count_work(struct run *run);
 
-/* What each translation takes in a pass without the Link MMUs. */
-static inline uint64_t run_translation_ps(const struct run *run, enum pass pass)
+/* Sets what each translation takes in a pass without the Link MMUs. Returns whether any does. */
+static inline bool run_time_translation(const struct run *run, enum pass pass, struct job *job)
 {
-	const struct linkmmu_tlb_config *l1 = &run->settings->mmu.l1;
+	bool takes_time = false;
 
-	return pass == PASS_ALL_HITS && l1->entries ? l1->latency_ps : 0;
+	for (enum network network = 0; network < run->topology.networks; network++) {
+		const struct linkmmu_tlb_config *l1 = &mmu_of_network(run->settings, network)->l1;
+
+		job->translation_ps[network] = pass == PASS_ALL_HITS && l1->entries ?
+						       l1->latency_ps :
+						       0;
+		takes_time |= job->translation_ps[network];
+	}
+	return takes_time;
 }
 
 #endif /* EXPERIMENT_RUN_H */

@@ -113,13 +113,12 @@ static bool goes_on(const struct scheduler *scheduler, const struct player *play
 
 static int take_traffic(struct scheduler *scheduler, struct player *player, bool is_timed)
 {
-	const struct settings *settings = scheduler->run->settings;
 	bool fits = true;
 
-	run_result_add(scheduler->schedule->result, &player->traffic, settings);
+	run_result_add(scheduler->schedule->result, &player->traffic);
 	if (scheduler->run->cast.is_scenario) {
 		if (is_timed)
-			run_result_add(&player->timed_traffic, &player->traffic, settings);
+			run_result_add(&player->timed_traffic, &player->traffic);
 		fits = latencies_add(scheduler->schedule->latencies, &player->latencies) &&
 		       (!is_timed || latencies_add(&player->timed_latencies, &player->latencies));
 		latencies_free(&player->latencies);
@@ -223,7 +222,7 @@ static int submit(struct scheduler *scheduler, struct cue cue, bool is_alone)
 	job = &flight->job;
 	job->prepare_ps = max_u64(span->end_ps, fabric_now_ps(scheduler->fabric));
 	job->start_ps = span->start_ps = max_u64(span->start_ps, job->prepare_ps);
-	job->translation_ps = run_translation_ps(run, scheduler->pass);
+	run_time_translation(run, scheduler->pass, job);
 	job->seed = splitmix64(run->settings->mmu.seed, run->seeds[scheduler->pass]++);
 	job->runs_alone = is_alone;
 	job->tenant = cue.player->tenant - run->cast.tenants;

@@ -8,6 +8,7 @@
 
 #include "config/presets.h"
 #include "util/macros.h"
+#include "util/text.h"
 
 #define TYPICAL_ERROR_RATE "1e-9"
 
@@ -119,23 +120,41 @@ static int add_all(const struct lister *lister)
 	}
 }
 
-/* fabric.merge only says how the fabric is simulated. */
-static bool is_in_doubt(const struct key *key, const struct settings *settings)
+static bool has_scope(const struct key *key, const char *scope)
 {
-	enum origin origin = key_origin(key, settings);
-
-	return (origin == ORIGIN_ASSUMED || origin == ORIGIN_FITTED) &&
-	       key != key_at(offsetof(struct settings, fabric.merge));
+	return !strncmp(key->name, scope, strlen(scope));
 }
 
-int alternatives_list(struct alternatives *alternatives, const struct settings *settings,
+/* These say what is run or how it is simulated, and are no guesses. */
+static bool is_a_choice(const struct key *key)
+{
+	static const char *const names[] = { "fabric.merge", "domain_gpus", "ranks", "runtime",
+					     NULL };
+
+	return text_is_one_of(key->name, names);
+}
+
+static bool is_in_doubt(const struct key *key, const struct experiment *experiment)
+{
+	const struct settings *settings = &experiment->plan.settings;
+	enum origin origin = key_origin(key, settings);
+
+	if ((has_scope(key, "net.") || has_scope(key, "nic.")) &&
+	    count_networks(settings, experiment->cast.gpus) == 1)
+		return false;
+	if (has_scope(key, "nccl.") && settings->runtime != RUNTIME_NCCL)
+		return false;
+	return (origin == ORIGIN_ASSUMED || origin == ORIGIN_FITTED) && !is_a_choice(key);
+}
+
+int alternatives_list(struct alternatives *alternatives, const struct experiment *experiment,
 		      struct error *error)
 {
 	for (const struct key *key = keys; key < keys + nr_keys; key++) {
-		struct lister lister = { alternatives, settings, key, error };
+		struct lister lister = { alternatives, &experiment->plan.settings, key, error };
 		size_t before = alternatives->count;
 
-		if (!is_in_doubt(key, settings))
+		if (!is_in_doubt(key, experiment))
 			continue;
 		if (add_all(&lister) || (alternatives->count == before && add(&lister, "")))
 			return -1;

@@ -28,7 +28,7 @@ struct alternative {
 ARRAY_STRUCT(alternatives, struct alternative);
 
 /* At least one for each such key. The caller frees the array, even if this fails. */
-int alternatives_list(struct alternatives *alternatives, const struct settings *settings,
+int alternatives_list(struct alternatives *alternatives, const struct experiment *experiment,
 		      struct error *error);
 
 /* Builds and runs the finished @experiment again. A failure is kept in @alternative. */

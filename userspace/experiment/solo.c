@@ -11,7 +11,6 @@ static int measure(struct run *run, const struct job *real, enum pass pass,
 		.graph = real->graph,
 		.targets = real->targets,
 		.ranges = real->ranges,
-		.translation_ps = run_translation_ps(run, pass),
 		.seed = real->seed,
 		.runs_alone = true,
 	};
@@ -23,6 +22,7 @@ static int measure(struct run *run, const struct job *real, enum pass pass,
 	fabric = run_fabric(run, pass, error);
 	if (!fabric)
 		return -1;
+	run_time_translation(run, pass, &job);
 	job.prepare_ps = job.start_ps = fabric_now_ps(fabric);
 	if (fabric_submit(fabric, &job, error) || !fabric_wait(fabric, error))
 		return -1;
@@ -33,7 +33,9 @@ static int measure(struct run *run, const struct job *real, enum pass pass,
 /* Of all that decides a job's time. */
 static uint64_t digest_of(const struct job *job)
 {
-	uint64_t digest = job->graph->ops.count;
+	const struct sender *sender = &job->graph->sender;
+	uint64_t digest = splitmix64(sender->launch_ps + sender->has_own_launch,
+				     sender->efficiency);
 
 	for (size_t i = 0; i < job->graph->ops.count; i++) {
 		const struct op *op = &job->graph->ops.items[i];
@@ -41,7 +43,8 @@ static uint64_t digest_of(const struct job *job)
 
 		digest = splitmix64(digest ^ op->bytes, gpus << 32 | op->channel);
 		digest = splitmix64(digest ^ job->targets[i].address,
-				    op->legs << 8 | op->in_order << 7 | op->kind);
+				    op->legs << 8 | op->in_order << 7 | op->protocol << 4 |
+					    op->kind);
 	}
 	array_for_each(edge, &job->graph->dependencies)
 		digest = splitmix64(digest ^ edge->before, edge->after);
@@ -65,13 +68,14 @@ int solo_find_times(struct run *run, const struct job *real, bool varies, struct
 		    struct error *error)
 {
 	uint64_t time_ps = real->end_ps - real->start_ps, all_hits_ps, ideal_ps;
-	uint64_t hit_ps = run_translation_ps(run, PASS_ALL_HITS);
+	struct job hits = {};
+	bool hits_take_time = run_time_translation(run, PASS_ALL_HITS, &hits);
 	bool only_hit = real->outcomes[LINKMMU_L1_HIT] == real->trips[TRIPS_TRANSLATED].requests &&
 			!real->uses;
 
-	if (real->ideal_end_ps) {
+	if (real->ideal_end_ps && run->topology.networks == 1) {
 		ideal_ps = real->ideal_end_ps - real->start_ps;
-		all_hits_ps = ideal_ps + hit_ps;
+		all_hits_ps = ideal_ps + hits.translation_ps[NETWORK_SCALE_UP];
 	} else {
 		struct solo_times unknown = {}, *known = &times->measured;
 
@@ -79,7 +83,8 @@ int solo_find_times(struct run *run, const struct job *real, bool varies, struct
 		if (varies)
 			known = real->graph->strands.count ? &unknown : recall(run, real);
 		if (measure(run, real, PASS_IDEAL, known, error) ||
-		    (!only_hit && hit_ps && measure(run, real, PASS_ALL_HITS, known, error)))
+		    (!only_hit && hits_take_time &&
+		     measure(run, real, PASS_ALL_HITS, known, error)))
 			return -1;
 		ideal_ps = known->ps[PASS_IDEAL];
 		all_hits_ps = known->ps[PASS_ALL_HITS];

@@ -7,6 +7,7 @@
 /* One packet at its stations. */
 struct arrival {
 	const struct packet *packet;
+	const struct fabric_settings *settings; /* of its network */
 	struct stripes stripes;
 	struct lane *lanes; /* of its link */
 	struct trip_sums *sums; /* NULL if it is not counted */

@@ -15,12 +15,28 @@ void batch_release(struct batch *batch)
 	array_free(&batch->data);
 }
 
+struct linkmmu *entrance_mmu(const struct worker *worker, const struct entrance *entrance)
+{
+	return placement_mmu_of(worker->fabric->config.placement, entrance->site->gpu,
+				entrance->network->number);
+}
+
+int batch_show(struct worker *worker, const struct entrance *entrance, struct observed_batch shown)
+{
+	const struct observer *observer = worker->fabric->config.observer;
+
+	shown.gpu = entrance->site->gpu;
+	shown.network = entrance->network->number;
+	if (!observer || (shown.network == NETWORK_SCALE_OUT && !observer->sees_nics))
+		return 0;
+	return observer->translated(observer->context, &shown, &worker->error);
+}
+
 /* Returns the number of completions, or -1. */
-static ssize_t submit(struct worker *worker, const struct site *site,
+static ssize_t submit(struct worker *worker, const struct entrance *entrance,
 		      const struct linkmmu_burst *bursts, size_t count,
 		      struct linkmmu_completion *completions, size_t room)
 {
-	const struct fabric_config *config = &worker->fabric->config;
 	struct linkmmu_submit args = {
 		.size = sizeof(args),
 		.burst_size = sizeof(*bursts),
@@ -30,9 +46,8 @@ static ssize_t submit(struct worker *worker, const struct site *site,
 		.nr_bursts = count,
 		.nr_completions = min_u64(room, UINT32_MAX),
 	};
-	int cause = linkmmu_submit(placement_mmu(config->placement, site->gpu), &args);
+	int cause = linkmmu_submit(entrance_mmu(worker, entrance), &args);
 	struct observed_batch shown = {
-		.gpu = site->gpu,
 		.bursts = bursts,
 		.nr_bursts = count,
 		.completions = completions,
@@ -41,32 +56,29 @@ static ssize_t submit(struct worker *worker, const struct site *site,
 
 	if (cause)
 		return error_failed(&worker->error, "the Link MMU of GPU %u refused a burst: %s",
-				    site->gpu,
+				    entrance->site->gpu,
 				    args.reason ? linkmmu_reason_text(args.reason) :
 						  strerror(-cause));
-	if (config->observer &&
-	    config->observer->translated(config->observer->context, &shown, &worker->error))
-		return -1;
-	return args.completions_done;
+	return batch_show(worker, entrance, shown) ?: (ssize_t)args.completions_done;
 }
 
-int batch_submit_aside(struct worker *worker, const struct site *site,
+int batch_submit_aside(struct worker *worker, const struct entrance *entrance,
 		       const struct linkmmu_burst *burst)
 {
 	struct linkmmu_completion done;
 
-	return submit(worker, site, burst, 1, &done, 1) < 0 ? -1 : 0;
+	return submit(worker, entrance, burst, 1, &done, 1) < 0 ? -1 : 0;
 }
 
-int batch_flush(struct worker *worker, const struct site *site)
+int batch_flush(struct worker *worker, const struct entrance *entrance)
 {
 	struct batch *batch = &worker->batch;
 
 	while (batch->submitted < batch->bursts.count) {
 		size_t count = min_u64(batch->bursts.count - batch->submitted,
 				       worker->fabric->max_batch);
-		ssize_t done = submit(worker, site, &batch->bursts.items[batch->submitted], count,
-				      &batch->completions.items[batch->completions.count],
+		ssize_t done = submit(worker, entrance, &batch->bursts.items[batch->submitted],
+				      count, &batch->completions.items[batch->completions.count],
 				      batch->completions.room - batch->completions.count);
 
 		if (done < 0)
@@ -78,7 +90,7 @@ int batch_flush(struct worker *worker, const struct site *site)
 }
 
 /* Only its page decides how a request fares, so each station gets its share in one piece. */
-static int add_packet(struct worker *worker, struct site *site, const struct packet *packet,
+static int add_packet(struct worker *worker, struct entrance *entrance, const struct packet *packet,
 		      char *data)
 {
 	static const uint8_t ops[] = {
@@ -100,8 +112,8 @@ static int add_packet(struct worker *worker, struct site *site, const struct pac
 	}, *next;
 	uint64_t data_step = 0;
 
-	if (unlikely(software_is_active(&site->software)) &&
-	    software_precede(worker, site, packet, &stripes))
+	if (unlikely(software_is_active(&entrance->software)) &&
+	    software_precede(worker, entrance, packet, &stripes))
 		return -1;
 	if (!array_reserve(&batch->bursts, batch->bursts.count + stripes.lanes))
 		return error_no_memory(&worker->error);
@@ -110,8 +122,8 @@ static int add_packet(struct worker *worker, struct site *site, const struct pac
 		data_step = payload_request_bytes(packet);
 	}
 
-	site->lanes[first_station].submitted_ps = burst.time_ps +
-						  (stripes_longest(&stripes) - 1) * stripes.each_ps;
+	entrance->lanes[first_station].submitted_ps =
+		burst.time_ps + (stripes_longest(&stripes) - 1) * stripes.each_ps;
 	next = &batch->bursts.items[batch->bursts.count];
 	for_each_stripe(stripe, &stripes) {
 		*next = burst;
@@ -144,8 +156,8 @@ static size_t plan_batch(struct worker *worker, struct packet *const *packets, s
 	return taken;
 }
 
-ssize_t batch_translate(struct worker *worker, struct site *site, struct packet *const *packets,
-			size_t count)
+ssize_t batch_translate(struct worker *worker, struct entrance *entrance,
+			struct packet *const *packets, size_t count)
 {
 	const struct fabric_config *config = &worker->fabric->config;
 	struct batch *batch = &worker->batch;
@@ -161,12 +173,12 @@ ssize_t batch_translate(struct worker *worker, struct site *site, struct packet 
 	for (size_t i = 0; i < count; i++) {
 		if (!batch_takes(config, packets[i]))
 			continue;
-		if (add_packet(worker, site, packets[i],
+		if (add_packet(worker, entrance, packets[i],
 			       config->moves_data ? batch->data.items + used : NULL))
 			return -1;
 		used += packets[i]->requests * payload_request_bytes(packets[i]);
 	}
-	if (batch_flush(worker, site))
+	if (batch_flush(worker, entrance))
 		return -1;
 
 	used = 0;

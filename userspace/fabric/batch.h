@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Hands packets to a GPU's Link MMU, as a burst for each station that they reach. */
+/* Hands packets to a Link MMU, as a burst for each station that they reach. */
 #ifndef FABRIC_BATCH_H
 #define FABRIC_BATCH_H
 
@@ -8,7 +8,7 @@
 #include "fabric/fabric.h"
 #include "fabric/link.h"
 
-struct site;
+struct entrance;
 struct worker;
 
 /* How a packet's requests are dealt to the lanes of its last link. */
@@ -31,7 +31,7 @@ static inline struct stripes stripes_of(const struct link *link, const struct pa
 	uint32_t lanes = link->spec.lanes;
 
 	return (struct stripes){
-		.each_ps = link_request_ps(link, packet_payload(packet)),
+		.each_ps = link_request_ps(link, packet),
 		.lanes = lanes,
 		.first_lane = packet->station - link->spec.first_station,
 		.each = lanes == 1 ? packet->requests : packet->requests / lanes,
@@ -80,14 +80,19 @@ static inline bool batch_takes(const struct fabric_config *config, const struct 
  * Takes one or more of @packets, and returns how many, or -1. The completions for those that
  * batch_takes() are then in worker->batch, in the order of their stripes.
  */
-ssize_t batch_translate(struct worker *worker, struct site *site, struct packet *const *packets,
-			size_t count);
+ssize_t batch_translate(struct worker *worker, struct entrance *entrance,
+			struct packet *const *packets, size_t count);
+
+struct linkmmu *entrance_mmu(const struct worker *worker, const struct entrance *entrance);
+
+/* Shows the observer, if it cares, what the Link MMU of @entrance has been given. */
+int batch_show(struct worker *worker, const struct entrance *entrance, struct observed_batch shown);
 
 /* Submits the bursts that have been added so far, for something that must come between. */
-int batch_flush(struct worker *worker, const struct site *site);
+int batch_flush(struct worker *worker, const struct entrance *entrance);
 
 /* Submits a burst of one request by itself, and drops its completion. */
-int batch_submit_aside(struct worker *worker, const struct site *site,
+int batch_submit_aside(struct worker *worker, const struct entrance *entrance,
 		       const struct linkmmu_burst *burst);
 
 #endif /* FABRIC_BATCH_H */

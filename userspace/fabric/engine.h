@@ -6,7 +6,7 @@
  *
  * Each GPU is a site, with the links that the topology gives it, and each worker owns a
  * range of sites. All advance together in windows of modelled time. In a window they
- * serve one tier of links after the other, each with the lag at which traffic can first
+ * serve one stage of links after the other, each with the lag at which traffic can first
  * reach it, and last the stations.
  *
  * Whatever goes back against that order, as tags, credits and news of an operation's
@@ -23,6 +23,7 @@
 
 #include <pthread.h>
 
+#include "fabric/congestion.h"
 #include "fabric/executor.h"
 #include "fabric/fabric.h"
 #include "fabric/link.h"
@@ -32,21 +33,28 @@
 #include "fabric/station.h"
 #include "fabric/switch.h"
 
-/* The tiers, and then the stations. */
-#define MAX_STAGES (MAX_TIERS + 1)
+/* Those of the links, and then one for the stations of each network. */
+#define MAX_STAGES (MAX_LINK_STAGES + NETWORKS)
 
 #define CACHE_LINE 64
+
+/* Where one network enters a GPU: its Link MMU, with the stations before it. */
+struct entrance {
+	const struct network_spec *network;
+	struct site *site;
+	struct lane *lanes; /* by station */
+	struct software software;
+};
 
 struct site {
 	uint64_t wake_ps[MAX_STAGES]; /* nothing that is here already is due sooner */
 	struct packets inbox[MAX_STAGES];
-	uint32_t first_link[MAX_TIERS];
-	uint32_t end_link[MAX_TIERS];
+	uint32_t first_link[MAX_LINK_STAGES];
+	uint32_t end_link[MAX_LINK_STAGES];
 	struct executor executor;
 	struct flows flows;
 	struct joins joins;
-	struct software software;
-	struct lane *lanes; /* by station */
+	struct entrance entrances[NETWORKS];
 	uint32_t gpu;
 };
 
@@ -66,7 +74,7 @@ struct worker {
 	pthread_t thread;
 
 	uint64_t windows;
-	uint64_t window_ps; /* its start, in the first tier */
+	uint64_t window_ps; /* its start, in the first stage */
 	uint64_t end_ps; /* of the window, in the stage at hand */
 	bool may_merge;
 	struct verdict now;
@@ -79,13 +87,12 @@ struct worker {
 
 struct fabric {
 	struct fabric_config config;
-	const struct fabric_settings *settings;
 	const struct topology *topology;
-	uint64_t page_size;
-	uint32_t burst_requests; /* on each lane */
+	struct network_spec networks[NETWORKS];
 	uint32_t max_batch;
 
-	uint32_t stations_stage;
+	uint32_t stations_stage; /* the first */
+	uint32_t stages;
 	uint64_t lag_ps[MAX_STAGES];
 	uint64_t window_length_ps;
 	uint64_t now_ps;
@@ -95,8 +102,7 @@ struct fabric {
 	struct site *sites;
 	struct link *links;
 	struct link_use *link_uses;
-	struct port *ports; /* of the links of the first tier */
-	struct lane *lanes;
+	struct port *ports; /* of the links of the first stage */
 	struct tasks tasks;
 	uint64_t ops_submitted;
 	uint32_t running;
@@ -120,6 +126,11 @@ static inline struct tally *tally_of(const struct worker *worker, uint16_t task)
 static inline const struct op *op_of(const struct worker *worker, const struct packet *packet)
 {
 	return &task_of(worker, packet->task)->ops[packet->op];
+}
+
+static inline struct link *inlet_of(const struct worker *worker, const struct packet *packet)
+{
+	return &worker->fabric->links[packet->inlet];
 }
 
 /* There is work for @site at @time_ps, in @stage. */

@@ -25,9 +25,12 @@ static int push_event(struct worker *worker, uint32_t gpu, struct event event)
 
 int executor_tell(struct worker *worker, const struct task *task, uint32_t number, uint64_t time_ps)
 {
-	const struct op *op = &task->ops[number];
+	const struct op *op = task_outline(task, number);
 	uint32_t ranks_up = (uint32_t)(op->to.gpu - op->from.gpu) % POD_MAX_GPUS;
 
+	/* Ties then fall as they would if the laps were written out. */
+	if (task_laps(task))
+		number += task->strands.steps[number] * task->nr_ops;
 	return push_event(worker, op->from.gpu,
 			  (struct event){ time_ps, ranks_up, task->number, number });
 }
@@ -38,9 +41,9 @@ int executor_launch(struct worker *worker, const struct task *task)
 	struct tally *tally = tally_of(worker, task->number);
 
 	for (uint32_t number = 0; number < task->nr_ops; number++) {
-		const struct op *op = &task->ops[number];
+		const struct op *op = task_outline(task, number);
 
-		if (task->strands.ops && task_advance(task, number, &worker->error) < 0)
+		if (task_has_series(task) && task_advance(task, number, &worker->error) < 0)
 			return -1;
 		/* Other legs start with the first of their group. */
 		if (op->leg && op->kind != OP_SUM)
@@ -70,36 +73,72 @@ static int continue_strand(struct worker *worker, const struct task *task, uint3
 	return executor_tell(worker, task, strand, time_ps);
 }
 
-/* Any other GPU than @gpu, where it ends, learns of that one response's flight later. */
-static int end_op(struct worker *worker, const struct task *task, uint32_t number, uint32_t gpu,
-		  uint64_t time_ps)
+/* Any other GPU than @gpu learns of it one response's flight later. */
+static int tell_dependent(struct worker *worker, const struct task *task, uint32_t dependent,
+			  uint32_t gpu, uint64_t time_ps)
 {
 	const struct fabric *fabric = worker->fabric;
-	struct tally *tally = tally_of(worker, task->number);
+	uint32_t other = task_outline(task, dependent)->from.gpu;
+	enum network network;
 
-	tally->end_ps = max_u64(tally->end_ps, time_ps);
-	if (task->strands.ops)
-		return continue_strand(worker, task, number, time_ps);
-	if (!task_awaits(task, number))
-		return 0;
+	if (other == gpu)
+		return executor_tell(worker, task, dependent, time_ps);
+	network = topology_network(fabric->topology, gpu, other);
+	time_ps += 2 * fabric->networks[network].fabric->chip_latency_ps +
+		   topology_latency_ps(fabric->topology, gpu, other);
+	return mail_notify(worker, other,
+			   (struct notice){
+				   .time_ps = time_ps,
+				   .subject = dependent,
+				   .task = task->number,
+				   .kind = NOTICE_DEPENDENCY,
+			   });
+}
+
+enum milestone {
+	HAS_ENDED = BIT(0),
+	HAS_BEEN_SENT = BIT(1),
+};
+
+/* Operation @number has passed @milestones on @gpu. */
+static int tell_dependents(struct worker *worker, const struct task *task, uint32_t number,
+			   unsigned int milestones, uint32_t gpu, uint64_t time_ps)
+{
+	const uint32_t *laps = task_laps(task);
+
 	for (uint32_t i = task->first_dependent[number]; i < task->first_dependent[number + 1];
 	     i++) {
-		struct notice notice = {
-			.time_ps = time_ps,
-			.subject = task->dependents[i],
-			.task = task->number,
-			.kind = NOTICE_DEPENDENCY,
-		};
-		uint32_t other = task->ops[notice.subject].from.gpu;
+		struct dependent dependent = task->dependents[i];
 
-		if (other != gpu)
-			notice.time_ps += 2 * fabric->settings->chip_latency_ps +
-					  topology_latency_ps(fabric->topology, gpu, other);
-		if (other != gpu ? mail_notify(worker, other, notice) :
-				   executor_tell(worker, task, notice.subject, time_ps))
+		if (!(milestones & (dependent.when_sent ? HAS_BEEN_SENT : HAS_ENDED)) ||
+		    (laps &&
+		     task_lap_of(task, number) + dependent.spans_laps >= laps[dependent.op]))
+			continue;
+		if (tell_dependent(worker, task, dependent.op, gpu, time_ps))
 			return -1;
 	}
 	return 0;
+}
+
+static int end_op(struct worker *worker, const struct task *task, uint32_t number,
+		  unsigned int milestones, uint32_t gpu, uint64_t time_ps)
+{
+	struct tally *tally = tally_of(worker, task->number);
+
+	tally->end_ps = max_u64(tally->end_ps, time_ps);
+	if (task_has_series(task))
+		return continue_strand(worker, task, number, time_ps);
+	if (!task_awaits(task, number))
+		return 0;
+	return tell_dependents(worker, task, number, milestones, gpu, time_ps);
+}
+
+int executor_note_sent(struct worker *worker, const struct task *task, uint32_t op,
+		       uint64_t time_ps)
+{
+	if (likely(!task->awaits_sending))
+		return 0;
+	return tell_dependents(worker, task, op, HAS_BEEN_SENT, task->ops[op].from.gpu, time_ps);
 }
 
 int executor_deliver(struct worker *worker, const struct packet *packet, uint64_t time_ps)
@@ -111,21 +150,29 @@ int executor_deliver(struct worker *worker, const struct packet *packet, uint64_
 	delivery->last_ps = max_u64(delivery->last_ps, time_ps);
 	if (delivery->bytes < op_of(worker, packet)->bytes)
 		return 0;
-	return end_op(worker, task, packet->op, packet->destination, delivery->last_ps);
+	return end_op(worker, task, packet->op, HAS_ENDED, packet->destination, delivery->last_ps);
 }
 
-/* Operations start in the order of time, so an engine needs no queue. */
+/* Operations start in the order of time, so a unit needs no queue. Returns when it is done. */
+static __uint128_t occupy(struct site *site, enum unit unit, uint64_t time_ps, __uint128_t busy_ps)
+{
+	__uint128_t done_ps = max_u64(time_ps, site->executor.free_ps[unit]) + busy_ps;
+
+	site->executor.free_ps[unit] = done_ps;
+	return done_ps;
+}
+
 static __uint128_t copy_with_host(const struct fabric_settings *settings, struct site *site,
 				  const struct op *op, uint64_t time_ps)
 {
-	uint64_t *free_ps = &site->executor.copy_engine_free_ps[op->kind == OP_FROM_HOST];
-	__uint128_t copied_ps = max_u64(time_ps, *free_ps);
 	uint64_t rate = settings->copy_bandwidth;
+	__uint128_t busy_ps = 0;
 
 	if (rate != UNLIMITED)
-		copied_ps += ((__uint128_t)op->bytes * PS_PER_SECOND + rate - 1) / rate;
-	*free_ps = copied_ps;
-	return copied_ps + settings->copy_latency_ps;
+		busy_ps = ((__uint128_t)op->bytes * PS_PER_SECOND + rate - 1) / rate;
+	return occupy(site, op->kind == OP_TO_HOST ? UNIT_TO_HOST : UNIT_FROM_HOST, time_ps,
+		      busy_ps) +
+	       settings->copy_latency_ps;
 }
 
 static int run_local_op(struct worker *worker, struct site *site, const struct event *event)
@@ -136,17 +183,19 @@ static int run_local_op(struct worker *worker, struct site *site, const struct e
 	struct tally *tally = tally_of(worker, event->task);
 	__uint128_t end_ps = event->time_ps;
 
-	if (op->kind == OP_WAIT)
+	if (op->kind == OP_WAIT && op->in_order)
+		end_ps = occupy(site, UNIT_WAITS_IN_ORDER, event->time_ps, op->duration_ps);
+	else if (op->kind == OP_WAIT)
 		end_ps += op->duration_ps;
 	else if (fabric->config.moves_data)
 		verify_local_op(task->job->placement, op);
 	if (op->kind == OP_TO_HOST || op->kind == OP_FROM_HOST)
-		end_ps = copy_with_host(fabric->settings, site, op, event->time_ps);
+		end_ps = copy_with_host(&fabric->config.settings->fabric, site, op, event->time_ps);
 	if (end_ps > LINKMMU_TIME_MAX)
 		return error_failed(&worker->error, "%s",
 				    linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE));
 	tally->unhindered_end_ps = max_u64(tally->unhindered_end_ps, end_ps);
-	return end_op(worker, task, event->op, site->gpu, end_ps);
+	return end_op(worker, task, event->op, HAS_ENDED | HAS_BEEN_SENT, site->gpu, end_ps);
 }
 
 static int start_flow(struct worker *worker, struct site *site, const struct event *event)
@@ -158,14 +207,16 @@ static int start_flow(struct worker *worker, struct site *site, const struct eve
 	const struct fabric *fabric = worker->fabric;
 	const struct task *task = task_of(worker, event->task);
 	const struct op *op = &task->ops[event->op];
+	uint32_t port = op_first_link(fabric->topology, task->job->graph, event->op, op);
+	const struct fabric_settings *settings = fabric->links[port].network->fabric;
 	/* All terms of a sum travel under the number of the last. */
 	uint32_t number = op->legs ? graph_last_leg(task->job->graph, event->op) : event->op;
 	struct flow flow = {
 		.address = task_address(task, number),
 		.end = task_address(task, number) + op->bytes,
-		.ready_ps = event->time_ps + fabric->settings->chip_latency_ps,
+		.ready_ps = event->time_ps + settings->chip_latency_ps,
 		.op = number,
-		.request = op_request_bytes(op, fabric->settings),
+		.request = op_request_bytes(op, settings),
 		.destination = op_route_gpu(op),
 		.task = event->task,
 		.kind = kinds[op->kind],
@@ -175,22 +226,30 @@ static int start_flow(struct worker *worker, struct site *site, const struct eve
 
 	if (op->legs && op->kind != OP_SUM)
 		flow.flags = PACKET_MULTICAST;
-	if (op->kind == OP_LOAD && !task_open_sum(task, number, &fabric->config))
+	if (op->rate)
+		flow.due_ps = max_u64(flow.ready_ps, 1);
+	if (op->kind == OP_LOAD &&
+	    !task_open_sum(task, number, flow.request, fabric->config.moves_data))
 		return error_no_memory(&worker->error);
-	return port_add_flow(worker, site, &fabric->ports[op_first_link(fabric->topology, op)],
-			     flow);
+	return port_add_flow(worker, site, &fabric->ports[port], flow);
 }
 
-static int start(struct worker *worker, struct site *site, const struct event *event)
+static int start(struct worker *worker, struct site *site, struct event *event)
 {
 	const struct task *task = task_of(worker, event->task);
+	struct tally *tally = tally_of(worker, event->task);
 	const struct op *op;
 
-	if (event->op != NO_OP && task->unmet && task->unmet[event->op] && --task->unmet[event->op])
-		return 0;
-	tally_of(worker, event->task)->open--;
-	if (event->op == NO_OP)
+	if (event->op == NO_OP) {
+		tally->open--;
 		return software_send_probes(worker, site, task);
+	}
+	if (task_laps(task))
+		event->op %= task->nr_ops;
+	if (task->unmet && task->unmet[event->op] && --task->unmet[event->op])
+		return 0;
+	if (!task_laps(task) || !task_start_lap(task, event->op))
+		tally->open--;
 	op = &task->ops[event->op];
 	return op->legs || op_is_remote(op) ? start_flow(worker, site, event) :
 					      run_local_op(worker, site, event);

@@ -10,12 +10,20 @@ struct event {
 	uint64_t time_ps;
 	uint16_t ranks_up; /* to a transfer's destination; 0 for local work, which goes first */
 	uint16_t task;
-	uint32_t op; /* NO_OP for the task's probes */
+	uint32_t op; /* numbered on through its laps; NO_OP for the task's probes */
+};
+
+/* Each does one thing at a time. */
+enum unit {
+	UNIT_TO_HOST,
+	UNIT_FROM_HOST,
+	UNIT_WAITS_IN_ORDER,
+	UNITS,
 };
 
 struct executor {
 	ARRAY(struct event) events; /* a heap */
-	uint64_t copy_engine_free_ps[2]; /* to its host, and from it */
+	uint64_t free_ps[UNITS];
 };
 
 struct site;
@@ -29,6 +37,10 @@ int executor_tell(struct worker *worker, const struct task *task, uint32_t op, u
 
 /* Starts what is due in the window. */
 int executor_run(struct worker *worker, struct site *site);
+
+/* The last of @op has left its port, as its GPU knows at @time_ps. */
+int executor_note_sent(struct worker *worker, const struct task *task, uint32_t op,
+		       uint64_t time_ps);
 
 /* The last of @packet is in memory at @time_ps. */
 int executor_deliver(struct worker *worker, const struct packet *packet, uint64_t time_ps);

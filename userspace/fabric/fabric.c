@@ -10,22 +10,40 @@
 
 #define MAX_TASKS UINT16_MAX
 
-static uint32_t count_burst_requests(const struct fabric *fabric)
+static uint32_t count_burst_requests(const struct settings *settings)
 {
-	const struct fabric_settings *settings = fabric->settings;
-	uint32_t requests = min_u64(min_u64(settings->burst / settings->request, settings->tags),
+	const struct fabric_settings *fabric = &settings->fabric;
+	uint32_t requests = min_u64(min_u64(fabric->burst / fabric->request, fabric->tags),
 				    MAX_LANE_REQUESTS);
+	uint32_t room = fabric->credits / credits_for(fabric->request);
 
 	/* A lone lane's turn ends with its page. */
-	if (fabric->topology->links.items->lanes == 1)
-		requests = min_u64(requests, fabric->page_size / settings->request);
-	array_for_each(link, &fabric->topology->links) {
-		uint32_t room = link->credits / credits_for(settings->request);
-
-		while (link->credits != UNLIMITED && room % requests * CREDITS_PER_UNUSED > room)
-			requests /= 2;
-	}
+	if (lanes_per_port(settings) == 1)
+		requests = min_u64(requests, settings->mmu.page_size / fabric->request);
+	while (fabric->credits != UNLIMITED && room % requests * CREDITS_PER_UNUSED > room)
+		requests /= 2;
 	return requests;
+}
+
+static void describe_networks(struct fabric *fabric)
+{
+	const struct topology *topology = fabric->topology;
+
+	fabric->stations_stage = topology->stages;
+	fabric->stages = topology->stages + topology->networks;
+	for (enum network network = 0; network < topology->networks; network++) {
+		const struct settings *settings = &topology->settings[network];
+
+		fabric->networks[network] = (struct network_spec){
+			.settings = settings,
+			.fabric = &settings->fabric,
+			.page_size = settings->mmu.page_size,
+			.burst_requests = count_burst_requests(settings),
+			.stations_stage = topology->stages + network,
+			.number = network,
+			.marks = network == NETWORK_SCALE_OUT && settings->net.ecn,
+		};
+	}
 }
 
 static int find_max_batch(struct fabric *fabric, struct error *error)
@@ -44,30 +62,38 @@ static size_t count_ports(const struct topology *topology)
 {
 	size_t count = 0;
 
-	while (count < topology->links.count && !topology->links.items[count].tier)
+	while (count < topology->links.count && !topology->links.items[count].stage)
 		count++;
 	return count;
 }
 
-static bool create_sites(struct fabric *fabric)
+static bool site_init(struct site *site, const struct fabric *fabric, uint32_t gpu)
 {
-	uint32_t gpus = fabric->topology->gpus, stations = fabric->config.settings->mmu.stations;
+	site->gpu = gpu;
+	site->flows.first_unused = NO_FLOW;
+	for (int stage = 0; stage < MAX_STAGES; stage++)
+		site->wake_ps[stage] = NEVER;
+	for (enum network network = 0; network < fabric->topology->networks; network++) {
+		struct entrance *entrance = &site->entrances[network];
 
-	fabric->sites = calloc(gpus, sizeof(*fabric->sites));
-	fabric->lanes = calloc((size_t)gpus * stations, sizeof(*fabric->lanes));
-	if (!fabric->sites || !fabric->lanes)
-		return false;
-	for (uint32_t gpu = 0; gpu < gpus; gpu++) {
-		struct site *site = &fabric->sites[gpu];
-
-		site->gpu = gpu;
-		site->lanes = &fabric->lanes[(size_t)gpu * stations];
-		site->flows.first_unused = NO_FLOW;
-		software_init(&site->software, &fabric->config, gpu);
-		for (int stage = 0; stage < MAX_STAGES; stage++)
-			site->wake_ps[stage] = NEVER;
+		entrance->network = &fabric->networks[network];
+		entrance->site = site;
+		entrance->lanes = calloc(entrance->network->settings->mmu.stations,
+					 sizeof(*entrance->lanes));
+		if (!entrance->lanes)
+			return false;
+		software_init(entrance, &fabric->config);
 	}
 	return true;
+}
+
+static bool create_sites(struct fabric *fabric)
+{
+	fabric->sites = calloc(fabric->topology->gpus, sizeof(*fabric->sites));
+	for (uint32_t gpu = 0; fabric->sites && gpu < fabric->topology->gpus; gpu++)
+		if (!site_init(&fabric->sites[gpu], fabric, gpu))
+			return false;
+	return fabric->sites;
 }
 
 static void site_free(struct site *site)
@@ -78,7 +104,10 @@ static void site_free(struct site *site)
 	array_free(&site->flows.slots);
 	array_free(&site->joins.slots);
 	array_free(&site->joins.unused);
-	array_free(&site->software.chores);
+	for (int network = 0; network < NETWORKS; network++) {
+		array_free(&site->entrances[network].software.chores);
+		free(site->entrances[network].lanes);
+	}
 }
 
 static bool create_links(struct fabric *fabric)
@@ -95,11 +124,11 @@ static bool create_links(struct fabric *fabric)
 		struct site *site = &fabric->sites[spec->site];
 
 		link_init(&fabric->links[i], fabric, spec);
-		if (!spec->tier)
-			port_init(&fabric->ports[i], fabric, &fabric->links[i]);
-		if (!site->end_link[spec->tier])
-			site->first_link[spec->tier] = i;
-		site->end_link[spec->tier] = i + 1;
+		if (!spec->stage && !port_init(&fabric->ports[i], fabric, &fabric->links[i]))
+			return false;
+		if (!site->end_link[spec->stage])
+			site->first_link[spec->stage] = i;
+		site->end_link[spec->stage] = i + 1;
 	}
 	return true;
 }
@@ -134,10 +163,8 @@ struct fabric *fabric_create(const struct fabric_config *config, struct error *e
 	}
 	fabric->config = *config;
 	fabric->config.workers = min_u64(config->workers, config->topology->gpus);
-	fabric->settings = &config->settings->fabric;
 	fabric->topology = config->topology;
-	fabric->page_size = config->settings->mmu.page_size;
-	fabric->burst_requests = count_burst_requests(fabric);
+	describe_networks(fabric);
 
 	if (!create_sites(fabric) || !create_links(fabric) || !create_workers(fabric) ||
 	    !workers_plan_windows(fabric))
@@ -162,7 +189,7 @@ void fabric_destroy(struct fabric *fabric)
 	for (size_t i = 0; fabric->links && i < fabric->topology->links.count; i++)
 		link_free(&fabric->links[i]);
 	for (size_t i = fabric->ports ? count_ports(fabric->topology) : 0; i--;)
-		array_free(&fabric->ports[i].tags.refunds);
+		port_free(&fabric->ports[i]);
 	for (uint32_t gpu = 0; fabric->sites && gpu < fabric->topology->gpus; gpu++)
 		site_free(&fabric->sites[gpu]);
 	array_free(&fabric->tasks);
@@ -170,7 +197,6 @@ void fabric_destroy(struct fabric *fabric)
 	free(fabric->ports);
 	free(fabric->link_uses);
 	free(fabric->links);
-	free(fabric->lanes);
 	free(fabric->sites);
 	free(fabric);
 }
@@ -224,8 +250,9 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 		fabric->workers[i].now.met_contention = false;
 		fabric->workers[i].now.arrived_bytes = 0;
 	}
-	for (size_t i = 0; fabric->settings->ber > 0 && i < fabric->topology->links.count; i++)
-		link_seed(&fabric->links[i], fabric, job->seed);
+	for (size_t i = 0; fabric->networks->fabric->ber > 0 && i < fabric->topology->links.count;
+	     i++)
+		link_seed(&fabric->links[i], job->seed);
 	if (executor_launch(worker, task) || software_launch(worker, task)) {
 		*error = worker->error;
 		return -1;

@@ -14,7 +14,7 @@
 
 struct fabric_config {
 	const struct topology *topology;
-	const struct settings *settings;
+	const struct settings *settings; /* that it was built from */
 	const struct placement *placement; /* NULL for a fabric that asks no Link MMU */
 	const struct observer *observer; /* or NULL */
 	uint32_t workers; /* at least 1; no result depends on it */
@@ -33,7 +33,7 @@ struct job {
 	const struct page_uses *uses; /* to translate ahead, or NULL */
 	uint64_t prepare_ps; /* when the compute before it starts, and with it any warming */
 	uint64_t start_ps; /* when that ends */
-	uint64_t translation_ps; /* of every request, in a fabric that asks no Link MMU */
+	uint64_t translation_ps[NETWORKS]; /* of every request, in a fabric that asks no Link MMU */
 	uint64_t seed; /* of the link errors from here on */
 	bool runs_alone; /* no other job is submitted until it ends, which lets its turns merge */
 	uint8_t tenant; /* for the observer */

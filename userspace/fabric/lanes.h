@@ -13,13 +13,6 @@ static inline uint32_t op_route_gpu(const struct op *op)
 	return op->legs && op->kind != OP_SUM ? op->from.gpu : op->to.gpu;
 }
 
-static inline uint32_t op_first_link(const struct topology *topology, const struct op *op)
-{
-	uint32_t ranks = op->legs ? op_route_gpu(op) : op->from.gpu + op->to.gpu;
-
-	return topology_route(topology, op->from.gpu, op_route_gpu(op), ranks + op->channel);
-}
-
 /* The leg whose addresses say how a group is cut. */
 static inline uint32_t graph_guide(const struct graph *graph, uint32_t number)
 {
@@ -28,10 +21,25 @@ static inline uint32_t graph_guide(const struct graph *graph, uint32_t number)
 	return first + !op_is_remote(&graph->ops.items[first]);
 }
 
-/* The bytes of a full request of @op. */
+/* Of @op, which is operation @number of @graph or stands for it. A group keeps to one network. */
+static inline uint32_t op_first_link(const struct topology *topology, const struct graph *graph,
+				     uint32_t number, const struct op *op)
+{
+	const struct op *guide = op->legs ? &graph->ops.items[graph_guide(graph, number)] : op;
+	uint32_t ranks = op->legs ? op_route_gpu(op) : op->from.gpu + op->to.gpu;
+
+	return topology_port(topology, op->from.gpu,
+			     topology_network(topology, guide->from.gpu, guide->to.gpu),
+			     ranks + op->channel);
+}
+
+/* The bytes of data in a full request of @op. */
 static inline uint32_t op_request_bytes(const struct op *op, const struct fabric_settings *settings)
 {
-	return op->kind == OP_ATOMIC ? op_word_bytes(op) : settings->request;
+	if (op->kind == OP_ATOMIC)
+		return op_word_bytes(op);
+	return op->protocol == PROTOCOL_LL ? max_u64(settings->request / 2, sizeof(uint32_t)) :
+					     settings->request;
 }
 
 /*

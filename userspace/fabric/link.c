@@ -3,9 +3,15 @@
 #include <string.h>
 
 #include "fabric/engine.h"
+#include "graph/protocol.h"
 #include "util/mix.h"
+#include "util/units.h"
 
 #define BITS_PER_BYTE 8
+
+/* Assumed: a pause ends when a buffer has drained to this part of its size. */
+#define PFC_RESUME_PART 4
+
 #define MOST_GOOD_FLITS (INT64_MAX / 2 / FLIT_BYTES)
 
 uint64_t link_wire_ps(const struct link *link, uint64_t bytes)
@@ -13,21 +19,35 @@ uint64_t link_wire_ps(const struct link *link, uint64_t bytes)
 	return max_u64(div_round_up(bytes * PS_PER_SECOND, link->spec.rate), 1);
 }
 
+void link_frame(const struct link *link, const struct sender *sender, enum protocol protocol,
+		struct packet *packet)
+{
+	uint32_t bytes = protocol_wire_bytes(protocol, packet_payload(packet)) +
+			 link->network->fabric->overhead;
+
+	if (sender->efficiency && link->network->number == NETWORK_SCALE_UP)
+		bytes = (bytes * THOUSANDTHS + sender->efficiency / 2) / sender->efficiency;
+	packet->wire_bytes = bytes;
+}
+
 void link_init(struct link *link, const struct fabric *fabric, const struct link_spec *spec)
 {
+	const struct network_spec *network = &fabric->networks[tier_network(spec->tier)];
+
 	*link = (struct link){
 		.spec = *spec,
 		.number = spec - fabric->topology->links.items,
-		.request_bytes = fabric->settings->request,
-		.turn_requests = fabric->burst_requests * spec->lanes,
-		.overhead = fabric->settings->overhead,
+		.network = network,
+		.full_wire_bytes = network->fabric->request + network->fabric->overhead,
+		.turn_requests = network->burst_requests * spec->lanes,
 		.refund_ps = spec->latency_ps +
-			     fabric->topology->nodes.items[spec->from].latency_ps,
+			     fabric->topology->node_latencies_ps.items[spec->from],
 		.last_channel = CHANNEL_RESPONSE,
 		.good_bytes = INT64_MAX,
 	};
-	link->request_ps = link_wire_ps(link,
-					fabric->settings->request + fabric->settings->overhead);
+	link->request_ps = link_wire_ps(link, link->full_wire_bytes);
+	if (network->number == NETWORK_SCALE_OUT && network->settings->net.flow_control == NET_PFC)
+		link->resume_credits = spec->credits - spec->credits / PFC_RESUME_PART;
 	for (int channel = 0; channel < CHANNELS; channel++)
 		link->queues[channel].credits.free = spec->credits == UNLIMITED ?
 							     ALLOWANCE_UNLIMITED :
@@ -51,10 +71,12 @@ static int64_t draw_good_bytes(struct link *link, double ber)
 	return (int64_t)fmin(flits, (double)MOST_GOOD_FLITS) * FLIT_BYTES;
 }
 
-void link_seed(struct link *link, const struct fabric *fabric, uint64_t seed)
+void link_seed(struct link *link, uint64_t seed)
 {
+	if (!(link->network->fabric->ber > 0))
+		return;
 	link->error_dice = splitmix64(seed, link->number);
-	link->good_bytes = draw_good_bytes(link, fabric->settings->ber);
+	link->good_bytes = draw_good_bytes(link, link->network->fabric->ber);
 }
 
 /*
@@ -104,7 +126,7 @@ static uint64_t credits_of(const struct link *link, const struct packet *packet)
 
 int link_release(struct worker *worker, const struct packet *packet, uint64_t time_ps)
 {
-	const struct link *inlet = &worker->fabric->links[packet->inlet];
+	const struct link *inlet = inlet_of(worker, packet);
 
 	if (inlet->spec.credits == UNLIMITED)
 		return 0;
@@ -127,7 +149,7 @@ static void count_waits(struct worker *worker, struct link *link, struct packet 
 	uint64_t ready_ps = max_u64(packet->time_ps, link->free_ps);
 
 	worker->now.met_contention = true;
-	if (link->spec.tier || packet->kind == PACKET_RESPONSE)
+	if (link->spec.stage || packet->kind == PACKET_RESPONSE)
 		packet->queued_ps += start_ps - packet->time_ps;
 	if (start_ps == ready_ps)
 		return;
@@ -141,25 +163,26 @@ static int transmit(struct worker *worker, struct site *site, struct link *link,
 {
 	const struct fabric *fabric = worker->fabric;
 	struct link_use *use = &fabric->link_uses[link->number];
-	uint64_t each_ps = link_request_ps(link, packet_payload(packet));
+	uint64_t each_ps = link_request_ps(link, packet);
 	uint64_t busy_ps = link_busy_ps(link, packet->requests, each_ps), late_ps = 0;
 
 	if (start_ps != packet->time_ps)
 		count_waits(worker, link, packet, start_ps);
 	link->free_ps = start_ps + busy_ps;
 	use->busy_ps += busy_ps;
-	link->good_bytes -= (int64_t)packet->requests * (packet_payload(packet) + link->overhead);
+	link->good_bytes -= (int64_t)packet->requests * packet->wire_bytes;
 	if (unlikely(link->good_bytes < 0)) {
-		late_ps = replay(link, use, fabric->settings->ber);
+		late_ps = replay(link, use, link->network->fabric->ber);
 		worker->now.met_contention = true;
 	}
 
 	if (packet->inlet != NO_LINK) {
 		if (link_release(worker, packet, start_ps + each_ps))
 			return -1;
-	} else if (!link->spec.tier && packet->kind != PACKET_RESPONSE) {
+	} else if (!link->spec.stage && packet->kind != PACKET_RESPONSE) {
 		packet->left_ps = start_ps;
-		port_note_sent(worker, site, &fabric->ports[packet->port], start_ps);
+		if (port_note_sent(worker, site, link, start_ps))
+			return -1;
 	}
 	packet->inlet = link->number;
 	packet->queued_ps += late_ps;
@@ -169,17 +192,33 @@ static int transmit(struct worker *worker, struct site *site, struct link *link,
 	return switch_forward(worker, link, packet, busy_ps);
 }
 
+/* Credits let a link go on as soon as there is room. PFC stops it until there is plenty. */
+static uint64_t resume_ps(const struct worker *worker, const struct link *link, struct queue *queue,
+			  uint64_t ready_ps, uint64_t credits)
+{
+	if (!queue->is_paused && ready_ps < worker->end_ps)
+		queue->is_paused = allowance_wait(&queue->credits, credits, worker->end_ps) >
+				   ready_ps;
+	return allowance_wait(&queue->credits,
+			      queue->is_paused ? max_u64(credits, link->resume_credits) : credits,
+			      worker->end_ps);
+}
+
 /* When the first packet of @queue can start. If that is past the window, when to look again. */
 static inline uint64_t start_of(const struct worker *worker, const struct link *link,
 				struct queue *queue)
 {
 	const struct packet *packet;
+	uint64_t ready_ps, credits;
 
 	if (queue->first == queue->packets.count)
 		return NEVER;
 	packet = &queue->packets.items[queue->first];
-	return max_u64(max_u64(packet->time_ps, link->free_ps),
-		       allowance_wait(&queue->credits, credits_of(link, packet), worker->end_ps));
+	ready_ps = max_u64(packet->time_ps, link->free_ps);
+	credits = credits_of(link, packet);
+	return max_u64(ready_ps, unlikely(link->resume_credits) ?
+					 resume_ps(worker, link, queue, ready_ps, credits) :
+					 allowance_wait(&queue->credits, credits, worker->end_ps));
 }
 
 int link_serve(struct worker *worker, struct site *site, struct link *link)
@@ -189,12 +228,12 @@ int link_serve(struct worker *worker, struct site *site, struct link *link)
 		uint64_t request_ps, response_ps;
 		struct packet *packet;
 
-		if (!link->spec.tier && !requests->packets.count && port_offer(worker, site, link))
+		if (!link->spec.stage && !requests->packets.count && port_offer(worker, site, link))
 			return -1;
 		request_ps = start_of(worker, link, requests);
 		response_ps = start_of(worker, link, &link->queues[CHANNEL_RESPONSE]);
 		if (min_u64(request_ps, response_ps) >= worker->end_ps) {
-			site_wake(site, link->spec.tier, min_u64(request_ps, response_ps));
+			site_wake(site, link->spec.stage, min_u64(request_ps, response_ps));
 			return 0;
 		}
 		if (request_ps == response_ps ? link->last_channel == CHANNEL_RESPONSE :
@@ -208,6 +247,7 @@ int link_serve(struct worker *worker, struct site *site, struct link *link)
 		if (queue->first == queue->packets.count)
 			queue->first = queue->packets.count = 0;
 		queue->credits.free -= credits_of(link, packet);
+		queue->is_paused = false;
 		if (transmit(worker, site, link, packet, min_u64(request_ps, response_ps)))
 			return -1;
 	}

@@ -10,6 +10,7 @@
 
 #include "fabric/allowance.h"
 #include "fabric/stats.h"
+#include "graph/graph.h"
 
 /* Each has a CRC, as in UALink. */
 #define FLIT_BYTES 640
@@ -18,17 +19,30 @@ struct fabric;
 struct site;
 struct worker;
 
+/* What the links and stations of one network have in common. */
+struct network_spec {
+	const struct settings *settings;
+	const struct fabric_settings *fabric; /* of those */
+	uint64_t page_size;
+	uint32_t burst_requests; /* on each lane */
+	uint32_t stations_stage;
+	enum network number;
+	bool marks; /* packets that have queued, by ECN */
+};
+
 struct queue {
 	struct packets packets;
 	size_t first;
 	struct allowance credits;
+	bool is_paused; /* by PFC */
 };
 
 struct link {
 	struct link_spec spec;
 	uint32_t number;
-	uint32_t request_bytes; /* of a full one */
-	uint32_t overhead;
+	uint32_t resume_credits; /* that end a pause, or 0 if it has none */
+	const struct network_spec *network;
+	uint32_t full_wire_bytes; /* of a full request of plain data */
 	uint32_t turn_requests;
 	uint64_t free_ps;
 	uint64_t last_arrival_ps; /* of any request at its stations */
@@ -44,17 +58,21 @@ void link_init(struct link *link, const struct fabric *fabric, const struct link
 void link_free(struct link *link);
 
 /* Starts its errors afresh. */
-void link_seed(struct link *link, const struct fabric *fabric, uint64_t seed);
+void link_seed(struct link *link, uint64_t seed);
 
 uint64_t link_wire_ps(const struct link *link, uint64_t bytes);
 
-/* The time that one request with @payload bytes takes on a lane. */
-static inline uint64_t link_request_ps(const struct link *link, uint32_t payload)
+/* The time that one request of @packet takes on a lane. */
+static inline uint64_t link_request_ps(const struct link *link, const struct packet *packet)
 {
-	return likely(payload == link->request_bytes) ?
+	return likely(packet->wire_bytes == link->full_wire_bytes) ?
 		       link->request_ps :
-		       link_wire_ps(link, payload + link->overhead);
+		       link_wire_ps(link, packet->wire_bytes);
 }
+
+/* Sets the wire_bytes of @packet, which is about to leave its GPU by @link. */
+void link_frame(const struct link *link, const struct sender *sender, enum protocol protocol,
+		struct packet *packet);
 
 /* The time for which @requests that take @each_ps keep the link busy. */
 static inline uint64_t link_busy_ps(const struct link *link, uint64_t requests, uint64_t each_ps)

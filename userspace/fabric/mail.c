@@ -17,8 +17,8 @@ bool mailbox_init(struct mailbox *mailbox, const struct topology *topology)
 {
 	bool ok = true;
 
-	for (uint32_t tier = 1; tier < topology->tiers; tier++)
-		ok &= !!(mailbox->packets[tier] = calloc(topology->gpus, sizeof(struct packets)));
+	for (uint32_t stage = 1; stage < topology->stages; stage++)
+		ok &= !!(mailbox->packets[stage] = calloc(topology->gpus, sizeof(struct packets)));
 	for (size_t i = 0; i < ARRAY_SIZE(mailbox->notices); i++)
 		ok &= !!(mailbox->notices[i] = calloc(topology->gpus, sizeof(struct notices)));
 	return ok;
@@ -26,10 +26,10 @@ bool mailbox_init(struct mailbox *mailbox, const struct topology *topology)
 
 void mailbox_free(struct mailbox *mailbox, const struct topology *topology)
 {
-	for (uint32_t tier = 1; tier < topology->tiers; tier++) {
-		for (uint32_t gpu = 0; mailbox->packets[tier] && gpu < topology->gpus; gpu++)
-			array_free(&mailbox->packets[tier][gpu]);
-		free(mailbox->packets[tier]);
+	for (uint32_t stage = 1; stage < topology->stages; stage++) {
+		for (uint32_t gpu = 0; mailbox->packets[stage] && gpu < topology->gpus; gpu++)
+			array_free(&mailbox->packets[stage][gpu]);
+		free(mailbox->packets[stage]);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(mailbox->notices); i++) {
 		for (uint32_t gpu = 0; mailbox->notices[i] && gpu < topology->gpus; gpu++)
@@ -45,7 +45,7 @@ void mailbox_free(struct mailbox *mailbox, const struct topology *topology)
 
 int mail_send(struct worker *worker, const struct link_spec *link, const struct packet *packet)
 {
-	if (!array_append(&worker->mailbox.packets[link->tier][link->site], *packet))
+	if (!array_append(&worker->mailbox.packets[link->stage][link->site], *packet))
 		return error_no_memory(&worker->error);
 	return 0;
 }

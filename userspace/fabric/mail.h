@@ -15,6 +15,7 @@ struct worker;
 enum notice_kind {
 	NOTICE_TAGS,
 	NOTICE_CREDITS,
+	NOTICE_CONGESTION, /* to slow down by @count MB/s, towards the GPU in @join */
 	NOTICE_DEPENDENCY, /* one that an operation waits for has ended */
 };
 
@@ -33,7 +34,7 @@ ARRAY_STRUCT(sort_keys, uint64_t);
 
 struct mailbox {
 	/* By the site that they are for. Its worker empties them while this one leaves them alone. */
-	struct packets *packets[MAX_TIERS];
+	struct packets *packets[MAX_LINK_STAGES];
 	struct notices *notices[2]; /* of even and of odd windows */
 
 	/* For the site at hand. */
@@ -48,7 +49,7 @@ struct mailbox {
 bool mailbox_init(struct mailbox *mailbox, const struct topology *topology);
 void mailbox_free(struct mailbox *mailbox, const struct topology *topology);
 
-/* For the link that @link_spec describes, from an earlier tier. */
+/* For the link that @link_spec describes, from an earlier stage. */
 int mail_send(struct worker *worker, const struct link_spec *link, const struct packet *packet);
 
 /* For any stage of one of the worker's own sites. */

@@ -8,6 +8,8 @@
 /* A strand's next step may meet a merged round, which so must be a small part of all. */
 #define ROUNDS_PER_JOB 256
 
+#define ROUNDS_PER_PIPELINE 512
+
 /* Rounds grow step by step, so that contention which is there from the start shows in time. */
 #define ROUNDS_SO_FAR 2
 
@@ -24,30 +26,22 @@ static uint64_t cold_miss_ps(const struct linkmmu_config *mmu)
 }
 
 /* Whether @count requests keep @link busy for @loop_ps, and one turn more. */
-static bool lasts(const struct fabric *fabric, const struct link *link, uint64_t count,
-		  uint64_t loop_ps)
+static bool lasts(const struct link *link, uint64_t count, uint64_t loop_ps)
 {
-	return count >= div_round_up(loop_ps, link->request_ps) + fabric->burst_requests;
+	return count >= div_round_up(loop_ps, link->request_ps) + link->network->burst_requests;
 }
 
 static bool never_runs_short(const struct fabric *fabric, uint64_t miss_ps)
 {
-	const struct fabric_settings *settings = fabric->settings;
-	uint64_t trip_ps = 2 * topology_latency_ps(fabric->topology, 0,
-						   fabric->topology->gpus - 1) +
-			   3 * settings->chip_latency_ps + fabric_store_ps(settings) + miss_ps;
+	const struct fabric_settings *settings = fabric->networks->fabric;
+	const struct link *link = fabric->links;
+	uint64_t trip_ps = 2 * fabric_network_ps(settings) + 3 * settings->chip_latency_ps +
+			   fabric_store_ps(settings) + miss_ps;
 
-	for (size_t i = 0; i < fabric->topology->links.count; i++) {
-		const struct link *link = &fabric->links[i];
-		uint64_t loop_ps = link->spec.latency_ps + link->refund_ps + miss_ps;
-
-		if (!lasts(fabric, link, settings->tags, trip_ps) ||
-		    (link->spec.credits != UNLIMITED &&
-		     !lasts(fabric, link, link->spec.credits / credits_for(settings->request),
-			    loop_ps)))
-			return false;
-	}
-	return true;
+	return lasts(link, settings->tags, trip_ps) &&
+	       (settings->credits == UNLIMITED ||
+		lasts(link, settings->credits / credits_for(settings->request),
+		      fabric_network_ps(settings) + miss_ps));
 }
 
 /* Whether all transfers, or all of a wave, start, end and reach a new page together. */
@@ -57,13 +51,13 @@ static bool is_in_step(const struct fabric *fabric, const struct job *job)
 
 	for (size_t i = 0; i < job->graph->ops.count; i++) {
 		const struct op *op = &job->graph->ops.items[i];
-		uint64_t into_page = job->targets[i].address & (fabric->page_size - 1);
+		uint64_t into_page = job->targets[i].address & (fabric->networks->page_size - 1);
 
 		if (!op_is_remote(op))
 			continue;
 		each = each ?: op->bytes;
 		if (op->bytes != each || op->in_order ||
-		    (into_page && into_page + each > fabric->page_size))
+		    (into_page && into_page + each > fabric->networks->page_size))
 			return false;
 	}
 	return !job->graph->dependencies.count || job->graph->goes_in_waves;
@@ -78,6 +72,28 @@ static uint64_t longest_round_ps(const struct settings *settings, const struct g
 			      (double)LINKMMU_TIME_MAX);
 }
 
+/* No more than a Link MMU takes at once. */
+static uint32_t limit_turns(const struct network_spec *network, uint64_t turns)
+{
+	uint64_t most_requests = min_u64(MAX_LANE_REQUESTS,
+					 MAX_LANE_BYTES / network->fabric->request);
+
+	return min_u64(turns, most_requests / network->burst_requests);
+}
+
+/* The same with Link MMUs and without, so that the two runs differ in nothing else. */
+static uint32_t count_pipeline_turns(const struct fabric *fabric, const struct graph *graph)
+{
+	const struct settings *settings = fabric->config.settings;
+	uint64_t each_gpu = graph_bytes_sent(graph) / (graph->members.count ?: graph->gpus);
+	uint64_t round = settings->fabric.burst * settings->mmu.stations * graph->sender.streams;
+
+	if (graph->sender.streams > settings->mmu.l1.entries ||
+	    !never_runs_short(fabric, cold_miss_ps(&settings->mmu)))
+		return 1;
+	return max_u64(1, limit_turns(fabric->networks, each_gpu / round / ROUNDS_PER_PIPELINE));
+}
+
 bool merge_prepare(const struct fabric *fabric, struct task *task)
 {
 	const struct settings *settings = fabric->config.settings;
@@ -85,7 +101,12 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 
 	/* An observer may try the requests on other caches, to which their order does matter. */
 	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0 ||
-	    fabric->config.observer || software_map_period_ps(&fabric->config))
+	    fabric->config.observer || software_map_period_ps(&fabric->config, NETWORK_SCALE_UP))
+		return false;
+	if (job->graph->sender.streams)
+		task->pipeline_turns = count_pipeline_turns(fabric, job->graph);
+	if (job->graph->sender.streams || job->graph->sender.efficiency ||
+	    job->graph->sender.protocol || fabric->topology->networks > 1)
 		return false;
 	/* In any other graph, transfers may first meet when long packets are under way. */
 	if (!job->graph->strands.count && !is_in_step(fabric, job))
@@ -93,15 +114,17 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	task->longest_round_ps = job->graph->strands.count ?
 					 longest_round_ps(settings, job->graph) :
 					 NEVER;
-	return never_runs_short(fabric, fabric->config.placement ? cold_miss_ps(&settings->mmu) :
-								   job->translation_ps);
+	return never_runs_short(fabric, fabric->config.placement ?
+						cold_miss_ps(&settings->mmu) :
+						job->translation_ps[NETWORK_SCALE_UP]);
 }
 
 /* What operation @op has sent to the page of @address, before that. */
 static uint64_t bytes_into_page(const struct fabric *fabric, const struct task *task, uint32_t op,
 				uint64_t address)
 {
-	return min_u64(address - task_address(task, op), address & (fabric->page_size - 1));
+	return min_u64(address - task_address(task, op),
+		       address & (fabric->networks->page_size - 1));
 }
 
 /* The most bytes of @flow that may go as one. The first @head_bytes of a page may not. */
@@ -114,7 +137,8 @@ static uint64_t mergeable_bytes(const struct fabric *fabric, const struct task *
 		return 0;
 	/* The last turns stay apart, so that flows end when they would. */
 	return min_u64((flow->end - flow->address) / 2,
-		       fabric->page_size - (flow->address & (fabric->page_size - 1)));
+		       fabric->networks->page_size -
+			       (flow->address & (fabric->networks->page_size - 1)));
 }
 
 uint32_t merge_turns(const struct worker *worker, const struct site *site, const struct link *link,
@@ -124,16 +148,15 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 	const struct port *port = &fabric->ports[link->number];
 	const struct flow *flows = site->flows.slots.items, *flow = &flows[port->last_serving];
 	const struct task *task = task_of(worker, flow->task);
-	uint64_t burst_bytes = fabric->burst_requests * fabric->settings->request;
+	uint64_t burst_bytes = link->network->burst_requests * link->network->fabric->request;
 	uint64_t turn_bytes = burst_bytes * link->spec.lanes, head_bytes = 0, turns;
-	uint64_t round_ps = fabric->burst_requests * link->request_ps * port->nr_serving;
+	uint64_t round_ps = link->network->burst_requests * link->request_ps * port->nr_serving;
 	uint64_t since_ps = time_ps - min_u64(time_ps, task->launched_ps);
 
 	turns = min_u64(task->longest_round_ps, since_ps / ROUNDS_SO_FAR) / round_ps;
 	if (turns < 2 || (port->nr_serving > 1 && task->strands.ops))
 		return 1;
-	turns = min_u64(turns, min_u64(MAX_LANE_REQUESTS / fabric->burst_requests,
-				       MAX_LANE_BYTES / burst_bytes));
+	turns = limit_turns(link->network, turns);
 
 	/* While a new page may be on its way, the turns decide how many requests wait for it. */
 	if (port->nr_serving > 1 && fabric->config.placement)
@@ -148,7 +171,8 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 void merge_note_miss(struct worker *worker, const struct packet *packet, uint64_t latency_ps)
 {
 	const struct fabric *fabric = worker->fabric;
-	uint64_t stripe = fabric->links[packet->inlet].spec.lanes * fabric->settings->request;
+	uint64_t stripe = fabric->links[packet->inlet].spec.lanes *
+			  fabric->networks->fabric->request;
 
 	if (latency_ps > cold_miss_ps(&fabric->config.settings->mmu) ||
 	    (packet->kind == PACKET_STORE &&

@@ -6,6 +6,9 @@
  * A merged packet then holds no more of them than one turn does. All merging stops at the first
  * sign that the order of turns matters: a packet that queues or waits, a flow that joins a
  * merged round, or a miss that is slower than a cold one or in the middle of a page.
+ *
+ * NCCL's pipelines queue all the time, but have slack. If the L1s hold a page for each of their
+ * streams, they merge throughout, in rounds that are a small part of the job. NICs never merge.
  */
 #ifndef FABRIC_MERGE_H
 #define FABRIC_MERGE_H

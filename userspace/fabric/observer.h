@@ -10,6 +10,7 @@ struct job;
 /* What one Link MMU took in one call, and its answers, in the same order. */
 struct observed_batch {
 	uint32_t gpu;
+	enum network network;
 	const struct linkmmu_burst *bursts;
 	size_t nr_bursts;
 	const struct linkmmu_completion *completions;
@@ -20,6 +21,7 @@ struct observed_batch {
 /* Any call but translated() may be NULL. One that fails ends the run. */
 struct observer {
 	void *context;
+	bool sees_nics; /* if not, translated() is only for the GPUs' own Link MMUs */
 
 	/* Before the first request, and after the last. */
 	int (*begin)(void *context, const struct placement *placement, struct error *error);

@@ -50,14 +50,18 @@ struct packet {
 	uint32_t port; /* the link that it took first, whose tags it holds */
 	uint32_t inlet; /* the link that it took last, whose credits it holds, or NO_LINK */
 	uint32_t join; /* with the other copies of a multicast, or NO_JOIN */
+	uint32_t source : 10;
+	uint32_t destination : 10;
+	uint32_t request_bits : 4; /* log2 of the bytes of a full request */
+	uint32_t kind : 3;
+	uint32_t flags : 5;
 	uint16_t bytes; /* of each request */
-	uint16_t source;
-	uint16_t destination;
+	uint16_t wire_bytes; /* that each takes of a link's time */
 	uint16_t task;
-	uint8_t station; /* of its first request, once it has crossed its last link */
-	uint8_t request_bits; /* log2 of the bytes of a full request */
-	uint8_t kind;
-	uint8_t flags;
+	union {
+		uint8_t path; /* picks one of several switches */
+		uint8_t station; /* of its first request, once it has crossed its last link */
+	};
 };
 
 ARRAY_STRUCT(packets, struct packet);

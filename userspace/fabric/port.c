@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "fabric/engine.h"
 #include "fabric/merge.h"
+#include "util/heap.h"
 
 static void port_rest(struct port *port)
 {
@@ -8,14 +9,42 @@ static void port_rest(struct port *port)
 	port->turns_left = 0;
 }
 
-void port_init(struct port *port, const struct fabric *fabric, const struct link *link)
+bool port_init(struct port *port, const struct fabric *fabric, const struct link *link)
 {
+	const struct network_spec *network = link->network;
+
 	*port = (struct port){
 		.last_serving = NO_FLOW,
 		.last_waiting = NO_FLOW,
 		.merged = 1,
-		.tags.free = (uint64_t)fabric->settings->tags * link->spec.lanes,
+		.tags.free = (uint64_t)network->fabric->tags * link->spec.lanes,
 	};
+	if (!network->marks)
+		return true;
+	port->throttles = calloc(fabric->topology->gpus, sizeof(*port->throttles));
+	return port->throttles;
+}
+
+void port_free(struct port *port)
+{
+	array_free(&port->tags.refunds);
+	array_free(&port->sleepers);
+	free(port->throttles);
+}
+
+/* NICs that spray start at different spines, and so stay apart while they keep in step. */
+uint8_t port_choose_path(struct port *port, const struct link *link, const struct op *op)
+{
+	const struct settings *settings = link->network->settings;
+	uint64_t connection = ((uint64_t)op->channel * POD_MAX_GPUS + op->from.gpu) * POD_MAX_GPUS +
+			      op->to.gpu;
+
+	if (link->network->number == NETWORK_SCALE_UP)
+		return 0;
+	if (settings->net.routing == NET_ECMP)
+		return splitmix64(settings->mmu.seed, connection);
+	return port->packets++ +
+	       link->spec.from / (settings->net.layout == NET_RAILS ? settings->domain_gpus : 1);
 }
 
 static void ring_append(struct flow *flows, uint32_t *last, uint32_t flow)
@@ -64,6 +93,22 @@ static uint64_t next_waiting_ps(const struct flow *flows, const struct port *por
 					       flows[flows[port->last_waiting].next].ready_ps;
 }
 
+static uint64_t next_waking_ps(const struct port *port)
+{
+	return port->sleepers.count ? port->sleepers.items[0].wake_ps : NEVER;
+}
+
+/* When the next flow joins the turns. */
+static uint64_t next_joining_ps(const struct flow *flows, const struct port *port)
+{
+	return min_u64(next_waiting_ps(flows, port), next_waking_ps(port));
+}
+
+static bool sleeper_before(const struct sleeper *a, const struct sleeper *b)
+{
+	return a->wake_ps < b->wake_ps;
+}
+
 /* The flow that @flow must leave after, or NULL. */
 static struct flow *find_leader(struct flow *flows, const struct port *port,
 				const struct flow *flow)
@@ -91,6 +136,10 @@ static void join_turns(struct flow *flows, struct port *port, uint32_t slot)
 static void admit_flows(struct worker *worker, struct flow *flows, struct port *port,
 			uint64_t time_ps)
 {
+	while (unlikely(next_waking_ps(port) <= time_ps)) {
+		join_turns(flows, port, port->sleepers.items[0].flow);
+		heap_drop_first(&port->sleepers, sleeper_before);
+	}
 	while (next_waiting_ps(flows, port) <= time_ps) {
 		uint32_t slot = ring_take_first(flows, &port->last_waiting);
 		struct flow *leader = flows[slot].in_order ?
@@ -108,13 +157,20 @@ static void admit_flows(struct worker *worker, struct flow *flows, struct port *
 	}
 }
 
+/* Takes the flow whose turn it is out of the turns, and returns it. */
+static uint32_t leave_turns(struct flow *flows, struct port *port)
+{
+	port->requests_left = 0;
+	if (!--port->nr_serving)
+		port_rest(port);
+	return ring_take_first(flows, &port->last_serving);
+}
+
 /* A packet has requests of one size, so the ragged ends of a flow go on their own. */
-static void cut(const struct fabric *fabric, uint64_t address, uint32_t request,
-		struct packet *packet)
+static void cut(uint64_t page_size, uint64_t address, uint32_t request, struct packet *packet)
 {
 	uint64_t into_request = address & (request - 1);
-	uint64_t bytes = min_u64(packet_bytes(packet),
-				 fabric->page_size - (address & (fabric->page_size - 1)));
+	uint64_t bytes = min_u64(packet_bytes(packet), page_size - (address & (page_size - 1)));
 
 	if (into_request || bytes < request) {
 		packet->requests = 1;
@@ -126,19 +182,19 @@ static void cut(const struct fabric *fabric, uint64_t address, uint32_t request,
 }
 
 /* Up to @most requests from the start of @flow, which are a packet at every member too. */
-static void cut_packet(const struct worker *worker, const struct flow *flow, uint32_t most,
-		       struct packet *packet)
+static void cut_packet(const struct worker *worker, const struct link *link,
+		       const struct flow *flow, uint32_t most, struct packet *packet)
 {
 	const struct task *task = task_of(worker, flow->task);
 	uint64_t left = flow->end - flow->address;
 
 	packet->requests = min_u64(most, max_u64(left >> __builtin_ctz(flow->request), 1));
 	packet->bytes = min_u64(left, flow->request);
-	cut(worker->fabric, flow->address, flow->request, packet);
+	cut(link->network->page_size, flow->address, flow->request, packet);
 	if (likely(!(flow->flags & PACKET_MULTICAST)))
 		return;
 	for (uint32_t leg = 0; leg < op_of(worker, packet)->legs; leg++)
-		cut(worker->fabric,
+		cut(link->network->page_size,
 		    task_address(task, flow->op + leg) + flow->address -
 			    task_address(task, flow->op),
 		    flow->request, packet);
@@ -151,38 +207,100 @@ static uint32_t tags_of(const struct link *link, const struct packet *packet)
 }
 
 static void begin_turn(struct worker *worker, struct site *site, struct link *link,
-		       struct port *port, uint64_t time_ps)
+		       const struct task *task, uint64_t time_ps)
 {
+	struct port *port = &worker->fabric->ports[link->number];
+
 	/* A round is finished as it began, so that all its flows get the same. */
 	if (!port->turns_left) {
 		port->turns_left = port->nr_serving;
 		port->merged = worker->may_merge ? merge_turns(worker, site, link, time_ps) : 1;
 	}
+	if (task->pipeline_turns && link->network->number == NETWORK_SCALE_UP)
+		port->merged = task->pipeline_turns;
 	port->turns_left--;
 	port->requests_left = port->merged * link->turn_requests;
 }
 
+/* When @flow may send again, which it could at @time_ps. */
+static uint64_t due_ps(const struct link *link, struct port *port, struct flow *flow,
+		       uint64_t time_ps)
+{
+	uint64_t bytes = min_u64(flow->end - flow->address,
+				 (uint64_t)link->turn_requests * flow->request);
+
+	if (flow->due_ps > time_ps || !port->throttles || flow->has_turn)
+		return flow->due_ps;
+	flow->has_turn = true;
+	return throttle_take_turn(&port->throttles[flow->destination], link->spec.rate,
+				  flow->kind == PACKET_READ || flow->kind == PACKET_LOAD ? 0 :
+											   bytes,
+				  time_ps);
+}
+
+/* Gives the flow whose turn it is at *@time_ps, or NULL if that is past the window. */
+static int find_turn(struct worker *worker, struct flow *flows, const struct link *link,
+		     struct flow **turn, uint64_t *time_ps)
+{
+	struct port *port = &worker->fabric->ports[link->number];
+
+	for (*turn = NULL;;) {
+		struct sleeper sleeper;
+		struct flow *flow;
+
+		*time_ps = link->free_ps;
+		if (port->last_serving == NO_FLOW)
+			*time_ps = max_u64(*time_ps, next_joining_ps(flows, port));
+		if (*time_ps >= worker->end_ps)
+			return 0;
+		if (port->last_serving == NO_FLOW)
+			admit_flows(worker, flows, port, next_joining_ps(flows, port));
+		flow = &flows[flows[port->last_serving].next];
+		__builtin_prefetch(&flows[flow->next]);
+		*time_ps = max_u64(*time_ps, flow->ready_ps);
+		sleeper.wake_ps = due_ps(link, port, flow, *time_ps);
+		if (likely(sleeper.wake_ps <= *time_ps)) {
+			*turn = flow;
+			return 0;
+		}
+		flow->ready_ps = sleeper.wake_ps;
+		sleeper.flow = leave_turns(flows, port);
+		if (!heap_push(&port->sleepers, sleeper, sleeper_before))
+			return error_no_memory(&worker->error);
+	}
+}
+
+/*
+ * A packet leaves when its first byte is due. So that its flow still ends no sooner than
+ * @rate allows, the very last request waits to go by itself.
+ */
+static void keep_to_rate(const struct link *link, const struct flow *flow, uint64_t rate,
+			 struct packet *packet)
+{
+	uint64_t sent_ps = packet->time_ps +
+			   link_busy_ps(link, packet->requests, link_request_ps(link, packet));
+
+	if (packet->requests > 1 && flow->address + packet_bytes(packet) == flow->end &&
+	    flow->due_ps + time_at_rate_ps(packet_bytes(packet) - packet->bytes, rate) > sent_ps)
+		packet->requests--;
+}
+
 int port_offer(struct worker *worker, struct site *site, struct link *link)
 {
-	const struct fabric *fabric = worker->fabric;
-	struct port *port = &fabric->ports[link->number];
-	struct flow *flows = site->flows.slots.items, *flow;
-	uint64_t time_ps = link->free_ps, tags_ps;
+	struct port *port = &worker->fabric->ports[link->number];
+	uint64_t time_ps, tags_ps;
 	struct packet *packet;
+	const struct op *op;
+	struct flow *flow;
 
-	if (port->last_serving == NO_FLOW)
-		time_ps = max_u64(time_ps, next_waiting_ps(flows, port));
-	if (time_ps >= worker->end_ps) {
+	if (find_turn(worker, site->flows.slots.items, link, &flow, &time_ps))
+		return -1;
+	if (!flow) {
 		site_wake(site, 0, time_ps);
 		return 0;
 	}
-	if (port->last_serving == NO_FLOW)
-		admit_flows(worker, flows, port, next_waiting_ps(flows, port));
-	flow = &flows[flows[port->last_serving].next];
-	__builtin_prefetch(&flows[flow->next]);
-	time_ps = max_u64(time_ps, flow->ready_ps);
 	if (!port->requests_left)
-		begin_turn(worker, site, link, port, time_ps);
+		begin_turn(worker, site, link, task_of(worker, flow->task), time_ps);
 
 	packet = link_push(link, CHANNEL_REQUEST);
 	if (!packet)
@@ -200,7 +318,7 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 		.kind = flow->kind,
 		.flags = flow->flags | (port->merged > 1 ? PACKET_MERGED : 0),
 	};
-	cut_packet(worker, flow, port->requests_left, packet);
+	cut_packet(worker, link, flow, port->requests_left, packet);
 	tags_ps = allowance_wait(&port->tags, tags_of(link, packet), worker->end_ps);
 	if (tags_ps > time_ps) {
 		worker->now.met_contention = true;
@@ -213,6 +331,14 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 	}
 	packet->time_ps = max_u64(time_ps, tags_ps);
 
+	op = op_of(worker, packet);
+	packet->path = port_choose_path(port, link, op);
+	link_frame(link, &task_of(worker, flow->task)->job->graph->sender, op->protocol, packet);
+	if (unlikely(flow->due_ps)) {
+		keep_to_rate(link, flow, op->rate, packet);
+		flow->due_ps += time_at_rate_ps(packet_bytes(packet), op->rate);
+	}
+	flow->has_turn = false;
 	port->tags.free -= tags_of(link, packet);
 	port->requests_left -= packet->requests;
 	/* On a lone lane, a packet that was cut short is a turn all the same. */
@@ -223,38 +349,42 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 	return 0;
 }
 
-void port_note_sent(struct worker *worker, struct site *site, struct port *port, uint64_t time_ps)
+int port_note_sent(struct worker *worker, struct site *site, const struct link *link,
+		   uint64_t time_ps)
 {
-	struct flow *flows = site->flows.slots.items;
-	uint32_t turn;
+	struct port *port = &worker->fabric->ports[link->number];
+	struct flow *flows = site->flows.slots.items, *flow;
 
 	admit_flows(worker, flows, port, time_ps);
-	turn = flows[port->last_serving].next;
-	if (flows[turn].address < flows[turn].end) {
+	flow = &flows[flows[port->last_serving].next];
+	if (flow->address < flow->end) {
 		if (!port->requests_left)
-			port->last_serving = turn;
-		return;
+			port->last_serving = flow - flows;
+		return 0;
 	}
-	tally_of(worker, flows[turn].task)->open--;
-	ring_take_first(flows, &port->last_serving);
-	if (flows[turn].follower != NO_FLOW)
-		join_turns(flows, port, flows[turn].follower);
-	flows[turn].next = site->flows.first_unused;
-	site->flows.first_unused = turn;
-	if (!--port->nr_serving)
-		port_rest(port);
-	port->requests_left = 0;
+	tally_of(worker, flow->task)->open--;
+	if (flow->follower != NO_FLOW)
+		join_turns(flows, port, flow->follower);
+	leave_turns(flows, port);
+	flow->next = site->flows.first_unused;
+	site->flows.first_unused = flow - flows;
+	if (flow->kind == PACKET_PROBE)
+		return 0;
+	/* What waits for it starts in a later window. */
+	return executor_note_sent(
+		worker, task_of(worker, flow->task), flow->op,
+		max_u64(link->free_ps,
+			time_ps + worker->fabric->lag_ps[worker->fabric->stations_stage]));
 }
 
 int port_release(struct worker *worker, const struct packet *packet, uint64_t time_ps)
 {
-	const struct fabric *fabric = worker->fabric;
-	const struct link *link = &fabric->links[packet->port];
+	const struct link *link = &worker->fabric->links[packet->port];
 
 	return mail_notify(worker, link->spec.site,
 			   (struct notice){
 				   /* They are taken before the on-chip fabric. */
-				   .time_ps = time_ps + fabric->settings->chip_latency_ps,
+				   .time_ps = time_ps + link->network->fabric->chip_latency_ps,
 				   .subject = packet->port,
 				   .count = link_requests_held(link, packet),
 				   .join = packet->join,

@@ -3,11 +3,19 @@
 
 #include "fabric/engine.h"
 
-/* Each lane sends back what it was asked for. Returns when the last can begin, from @ready_ps on. */
-static uint64_t await_lanes(const struct arrival *arrival, const struct link *inlet,
-			    uint64_t ready_ps)
+/* For a link like the one that @packet has come by. */
+static void frame(const struct worker *worker, struct packet *packet)
 {
-	uint64_t each_ps = link_request_ps(inlet, arrival->packet->bytes), begin_ps = ready_ps;
+	link_frame(inlet_of(worker, packet), &task_of(worker, packet->task)->job->graph->sender,
+		   op_of(worker, packet)->protocol, packet);
+}
+
+/* Each lane sends back what it was asked for. Returns when the last can begin. */
+static uint64_t await_lanes(const struct arrival *arrival, const struct link *inlet,
+			    const struct packet *response)
+{
+	uint64_t each_ps = link_request_ps(inlet, response);
+	uint64_t ready_ps = response->time_ps, begin_ps = ready_ps;
 
 	for_each_stripe(stripe, &arrival->stripes) {
 		struct lane *lane = &arrival->lanes[stripe.lane];
@@ -23,31 +31,32 @@ int response_send(struct worker *worker, struct site *site, const struct arrival
 		  uint64_t time_ps)
 {
 	const struct packet *request = arrival->packet;
-	const struct link *inlet = &worker->fabric->links[request->inlet];
+	const struct link *inlet = inlet_of(worker, request);
 	struct packet response = *request;
 
-	response.time_ps = time_ps + worker->fabric->settings->chip_latency_ps;
+	response.kind = PACKET_RESPONSE;
+	frame(worker, &response);
+	response.time_ps = time_ps + arrival->settings->chip_latency_ps;
 	if (inlet->spec.lanes > 1)
-		response.time_ps = await_lanes(arrival, inlet, response.time_ps);
+		response.time_ps = await_lanes(arrival, inlet, &response);
 	response.source = request->destination;
 	response.destination = request->source;
-	response.kind = PACKET_RESPONSE;
 	response.inlet = NO_LINK;
 	return mail_keep(worker, site, 0, &response);
 }
 
 int response_receive(struct worker *worker, struct arrival *arrival)
 {
-	const struct fabric *fabric = worker->fabric;
 	const struct packet *packet = arrival->packet;
 	struct tally *tally = tally_of(worker, packet->task);
 	bool translated = packet->flags & PACKET_TRANSLATED;
-	uint64_t chip_ps = fabric->settings->chip_latency_ps, each_ps = arrival->stripes.each_ps;
+	uint64_t chip_ps = arrival->settings->chip_latency_ps, step_ps;
+	struct packet request = *packet;
+
 	/* The requests left closer together than their data arrives. */
-	uint64_t step_ps = each_ps - link_request_ps(&fabric->links[packet->inlet],
-						     op_of(worker, packet)->kind == OP_READ ?
-							     0 :
-							     packet->bytes);
+	request.kind = op_of(worker, packet)->kind == OP_READ ? PACKET_READ : PACKET_ATOMIC;
+	frame(worker, &request);
+	step_ps = arrival->stripes.each_ps - link_request_ps(inlet_of(worker, packet), &request);
 
 	for_each_stripe(stripe, &arrival->stripes) {
 		struct lane *lane = &arrival->lanes[stripe.lane];

@@ -19,25 +19,26 @@ static bool chore_before(const struct chore *a, const struct chore *b)
 }
 
 /* GPUs do not register in step with each other. */
-void software_init(struct software *software, const struct fabric_config *config, uint32_t gpu)
+void software_init(struct entrance *entrance, const struct fabric_config *config)
 {
-	uint64_t period_ps = software_map_period_ps(config);
+	uint64_t period_ps = software_map_period_ps(config, entrance->network->number);
 
 	if (period_ps)
-		software->next_map_ps = 1 + splitmix64(config->settings->mmu.seed, gpu) % period_ps;
+		entrance->software.next_map_ps =
+			1 + splitmix64(config->settings->mmu.seed, entrance->site->gpu) % period_ps;
 }
 
-static int plan_chore(struct worker *worker, struct site *site, struct chore chore)
+static int plan_chore(struct worker *worker, struct entrance *entrance, struct chore chore)
 {
-	if (!heap_push(&site->software.chores, chore, chore_before))
+	if (!heap_push(&entrance->software.chores, chore, chore_before))
 		return error_no_memory(&worker->error);
-	site->software.prefetches |= chore.kind == CHORE_FIRST_PREFETCHES;
-	site_wake(site, worker->fabric->stations_stage, chore.time_ps);
+	entrance->software.prefetches |= chore.kind == CHORE_FIRST_PREFETCHES;
+	site_wake(entrance->site, entrance->network->stations_stage, chore.time_ps);
 	tally_of(worker, chore.task)->open++;
 	return 0;
 }
 
-static int plan_everywhere(struct worker *worker, struct chore chore)
+static int plan_everywhere(struct worker *worker, enum network network, struct chore chore)
 {
 	const struct graph *graph = task_of(worker, chore.task)->job->graph;
 	const struct fabric *fabric = worker->fabric;
@@ -46,11 +47,12 @@ static int plan_everywhere(struct worker *worker, struct chore chore)
 	if (fabric->running > 1)
 		chore.time_ps = max_u64(chore.time_ps,
 					fabric->now_ps + fabric->lag_ps[fabric->stations_stage]);
-	for (uint32_t i = 0; i < (graph->members.count ?: graph->gpus); i++)
-		if (plan_chore(worker,
-			       &fabric->sites[graph->members.count ? graph->members.items[i] : i],
-			       chore))
+	for (uint32_t i = 0; i < (graph->members.count ?: graph->gpus); i++) {
+		uint32_t gpu = graph->members.count ? graph->members.items[i] : i;
+
+		if (plan_chore(worker, &fabric->sites[gpu].entrances[network], chore))
 			return -1;
+	}
 	return 0;
 }
 
@@ -67,20 +69,26 @@ int software_launch(struct worker *worker, const struct task *task)
 				   job->start_ps - job->prepare_ps);
 	struct chore map = { job->start_ps - lead_ps, CHORE_MAP, task->number, 0 };
 	struct chore first = { job->prepare_ps, CHORE_FIRST_PREFETCHES, task->number, 0 };
-
 	/* At time 0 a flush would find nothing. */
-	if (config->placement && config->settings->mmu.flags & LINKMMU_CONFIG_FLUSH_ON_MAP &&
-	    !config->settings->warm.map_rate && job->start_ps && plan_everywhere(worker, map))
-		return -1;
-	return prefetches(job) ? plan_everywhere(worker, first) : 0;
+	bool maps = config->placement && !config->settings->warm.map_rate && job->start_ps;
+
+	for (enum network network = 0; network < config->topology->networks; network++) {
+		uint32_t flags = config->topology->settings[network].mmu.flags;
+
+		if (maps && flags & LINKMMU_CONFIG_FLUSH_ON_MAP &&
+		    plan_everywhere(worker, network, map))
+			return -1;
+		if (prefetches(job) && plan_everywhere(worker, network, first))
+			return -1;
+	}
+	return 0;
 }
 
 /* The first request of the page that takes the station of @use. */
-static uint64_t probe_address(const struct fabric *fabric, const struct link *link,
-			      const struct page_use *use)
+static uint64_t probe_address(const struct link *link, const struct page_use *use)
 {
 	uint32_t lanes = link->spec.lanes, wanted = use->station - link->spec.first_station;
-	uint32_t lane = lane_of(fabric->config.settings, lanes, use->destination,
+	uint32_t lane = lane_of(link->network->settings, lanes, use->destination,
 				(struct target){ use->npa, true }, PROBE_BYTES);
 
 	return use->npa + (uint64_t)((wanted + lanes - lane) % lanes) * PROBE_BYTES;
@@ -94,12 +102,14 @@ int software_send_probes(struct worker *worker, struct site *site, const struct 
 
 	for (uint32_t i = uses->first[site->gpu]; i < uses->first[site->gpu + 1]; i++) {
 		const struct page_use *use = &uses->all.items[i];
-		uint32_t port = op_first_link(fabric->topology, &task->ops[use->op]);
-		uint64_t address = probe_address(fabric, &fabric->links[port], use);
+		uint32_t port = op_first_link(fabric->topology, task->job->graph, use->op,
+					      &task->ops[use->op]);
+		uint64_t address = probe_address(&fabric->links[port], use);
 		struct flow flow = {
 			.address = address,
 			.end = address + PROBE_BYTES,
-			.ready_ps = task->job->prepare_ps + fabric->settings->chip_latency_ps,
+			.ready_ps = task->job->prepare_ps +
+				    fabric->links[port].network->fabric->chip_latency_ps,
 			.op = use->op,
 			.request = PROBE_BYTES,
 			.destination = use->destination,
@@ -116,17 +126,17 @@ int software_send_probes(struct worker *worker, struct site *site, const struct 
 }
 
 /* An import that comes and goes, in the last page, far from every buffer. */
-static int map_unrelated_page(struct worker *worker, const struct site *site, uint64_t time_ps)
+static int map_unrelated_page(struct worker *worker, const struct entrance *entrance,
+			      uint64_t time_ps)
 {
-	const struct fabric_config *config = &worker->fabric->config;
-	struct linkmmu *mmu = placement_mmu(config->placement, site->gpu);
+	struct linkmmu *mmu = entrance_mmu(worker, entrance);
 	struct linkmmu_map map = {
 		.size = sizeof(map),
 		.rights = LINKMMU_RIGHTS_ALL,
 		.source = LINKMMU_ANY_SOURCE,
 		.time_ps = time_ps,
-		.npa = LINKMMU_WHOLE_SPACE - worker->fabric->page_size,
-		.length = worker->fabric->page_size,
+		.npa = LINKMMU_WHOLE_SPACE - entrance->network->page_size,
+		.length = entrance->network->page_size,
 	};
 	struct linkmmu_unmap unmap = {
 		.size = sizeof(unmap),
@@ -134,18 +144,17 @@ static int map_unrelated_page(struct worker *worker, const struct site *site, ui
 		.npa = map.npa,
 		.length = map.length,
 	};
-	struct observed_batch shown = { .gpu = site->gpu, .passing_map = &map };
 
 	if (linkmmu_map(mmu, &map) || linkmmu_unmap(mmu, &unmap))
 		return error_failed(&worker->error, "GPU %u cannot map an unrelated page: %s",
-				    site->gpu, linkmmu_reason_text(map.reason ?: unmap.reason));
-	if (!config->observer)
-		return 0;
-	return config->observer->translated(config->observer->context, &shown, &worker->error);
+				    entrance->site->gpu,
+				    linkmmu_reason_text(map.reason ?: unmap.reason));
+	return batch_show(worker, entrance, (struct observed_batch){ .passing_map = &map });
 }
 
-static int prefetch(struct worker *worker, const struct site *site, const struct page_uses *uses,
-		    const struct page_use *use, uint32_t station, uint64_t time_ps)
+static int prefetch(struct worker *worker, const struct entrance *entrance,
+		    const struct page_uses *uses, const struct page_use *use, uint32_t station,
+		    uint64_t time_ps)
 {
 	struct linkmmu_burst burst = {
 		.time_ps = time_ps,
@@ -158,7 +167,7 @@ static int prefetch(struct worker *worker, const struct site *site, const struct
 		.flags = uses->by_station ? 0 : LINKMMU_BURST_SKIP_L1,
 	};
 
-	return batch_flush(worker, site) ?: batch_submit_aside(worker, site, &burst);
+	return batch_flush(worker, entrance) ?: batch_submit_aside(worker, entrance, &burst);
 }
 
 static int compare_entries(const struct page_use *a, const struct page_use *b)
@@ -176,31 +185,34 @@ static int by_place_then_entry(const void *left, const void *right)
 }
 
 /* A station takes its requests in order, so this waits if another job's burst is arriving. */
-static int prefetch_first(struct worker *worker, struct site *site, struct chore chore)
+static int prefetch_first(struct worker *worker, struct entrance *entrance, struct chore chore)
 {
 	const struct page_uses *uses = task_of(worker, chore.task)->job->uses;
 	const struct page_use *use = &uses->all.items[chore.use];
 	uint32_t first_lane = use->station -
-			      use->station % lanes_per_port(worker->fabric->config.settings);
+			      use->station % lanes_per_port(entrance->network->settings);
 
-	if (site->lanes[first_lane].submitted_ps <= chore.time_ps)
-		return prefetch(worker, site, uses, use, use->station, chore.time_ps);
-	chore.time_ps = site->lanes[first_lane].submitted_ps;
+	if (entrance->lanes[first_lane].submitted_ps <= chore.time_ps)
+		return prefetch(worker, entrance, uses, use, use->station, chore.time_ps);
+	chore.time_ps = entrance->lanes[first_lane].submitted_ps;
 	chore.kind = CHORE_PREFETCH;
-	return plan_chore(worker, site, chore);
+	return plan_chore(worker, entrance, chore);
 }
 
 /* Every stream's first page comes before any second. Streams that share an entry ask once. */
-static int prefetch_first_pages(struct worker *worker, struct site *site, struct chore chore)
+static int prefetch_first_pages(struct worker *worker, struct entrance *entrance,
+				struct chore chore)
 {
 	const struct task *task = task_of(worker, chore.task);
 	const struct page_uses *uses = task->job->uses;
 	ARRAY(const struct page_use *) first = {};
 	int result = 0;
 
-	for (uint32_t i = uses->first[site->gpu]; !result && i < uses->first[site->gpu + 1]; i++) {
-		if (uses->all.items[i].place >=
-		    worker->fabric->config.settings->warm.prefetch_distance)
+	for (uint32_t i = uses->first[entrance->site->gpu];
+	     !result && i < uses->first[entrance->site->gpu + 1]; i++) {
+		if (uses->all.items[i].network != entrance->network->number ||
+		    uses->all.items[i].place >=
+			    worker->fabric->config.settings->warm.prefetch_distance)
 			continue;
 		task->use_states[i] |= USE_PREFETCHED;
 		if (!array_append(&first, &uses->all.items[i]))
@@ -210,56 +222,57 @@ static int prefetch_first_pages(struct worker *worker, struct site *site, struct
 	for (size_t i = 0; !result && i < first.count; i++) {
 		chore.use = first.items[i] - uses->all.items;
 		if (!i || compare_entries(first.items[i - 1], first.items[i]))
-			result = prefetch_first(worker, site, chore);
+			result = prefetch_first(worker, entrance, chore);
 	}
 	array_free(&first);
 	return result;
 }
 
-static int map_at_rate(struct worker *worker, struct site *site, uint64_t time_ps)
+static int map_at_rate(struct worker *worker, struct entrance *entrance, uint64_t time_ps)
 {
-	uint64_t *next_ps = &site->software.next_map_ps, period_ps, count;
+	uint64_t *next_ps = &entrance->software.next_map_ps, period_ps, count;
 
 	if (!*next_ps || *next_ps > time_ps)
 		return 0;
-	period_ps = software_map_period_ps(&worker->fabric->config);
+	period_ps = software_map_period_ps(&worker->fabric->config, entrance->network->number);
 	count = (time_ps - *next_ps) / period_ps + 1;
 	*next_ps += (count - min_u64(count, MAX_IDLE_MAPS)) * period_ps;
 	for (; *next_ps <= time_ps; *next_ps += period_ps)
-		if (batch_flush(worker, site) || map_unrelated_page(worker, site, *next_ps))
+		if (batch_flush(worker, entrance) || map_unrelated_page(worker, entrance, *next_ps))
 			return -1;
 	return 0;
 }
 
-static int do_chore(struct worker *worker, struct site *site, struct chore chore)
+static int do_chore(struct worker *worker, struct entrance *entrance, struct chore chore)
 {
-	if (map_at_rate(worker, site, chore.time_ps) || batch_flush(worker, site))
+	if (map_at_rate(worker, entrance, chore.time_ps) || batch_flush(worker, entrance))
 		return -1;
 	if (chore.kind == CHORE_MAP)
-		return map_unrelated_page(worker, site, chore.time_ps);
-	return chore.kind == CHORE_PREFETCH ? prefetch_first(worker, site, chore) :
-					      prefetch_first_pages(worker, site, chore);
+		return map_unrelated_page(worker, entrance, chore.time_ps);
+	return chore.kind == CHORE_PREFETCH ? prefetch_first(worker, entrance, chore) :
+					      prefetch_first_pages(worker, entrance, chore);
 }
 
-int software_catch_up(struct worker *worker, struct site *site, uint64_t time_ps)
+int software_catch_up(struct worker *worker, struct entrance *entrance, uint64_t time_ps)
 {
-	typeof(site->software.chores) *chores = &site->software.chores;
+	typeof(entrance->software.chores) *chores = &entrance->software.chores;
 
 	while (chores->count && chores->items[0].time_ps <= time_ps) {
 		struct chore chore = chores->items[0];
 
 		heap_drop_first(chores, chore_before);
 		tally_of(worker, chore.task)->open--;
-		if (do_chore(worker, site, chore))
+		if (do_chore(worker, entrance, chore))
 			return -1;
 	}
 	if (chores->count)
-		site_wake(site, worker->fabric->stations_stage, chores->items[0].time_ps);
+		site_wake(entrance->site, entrance->network->stations_stage,
+			  chores->items[0].time_ps);
 	return 0;
 }
 
 /* When a stream reaches a page for the first time, the next ones are asked for. */
-static int prefetch_beyond(struct worker *worker, const struct site *site,
+static int prefetch_beyond(struct worker *worker, const struct entrance *entrance,
 			   const struct packet *packet, uint32_t station)
 {
 	const struct task *task = task_of(worker, packet->task);
@@ -267,9 +280,9 @@ static int prefetch_beyond(struct worker *worker, const struct site *site,
 	uint32_t distance = worker->fabric->config.settings->warm.prefetch_distance;
 	uint32_t reached =
 		page_uses_find(uses, (struct page_use){
-					     .npa = packet->address & -worker->fabric->page_size,
+					     .npa = packet->address & -entrance->network->page_size,
 					     .source = packet->source,
-					     .destination = site->gpu,
+					     .destination = entrance->site->gpu,
 					     .station = station,
 				     });
 
@@ -281,24 +294,24 @@ static int prefetch_beyond(struct worker *worker, const struct site *site,
 		if (task->use_states[i])
 			continue;
 		task->use_states[i] = USE_PREFETCHED;
-		if (prefetch(worker, site, uses, &uses->all.items[i], station, packet->time_ps))
+		if (prefetch(worker, entrance, uses, &uses->all.items[i], station, packet->time_ps))
 			return -1;
 	}
 	return 0;
 }
 
-int software_precede(struct worker *worker, struct site *site, const struct packet *packet,
+int software_precede(struct worker *worker, struct entrance *entrance, const struct packet *packet,
 		     const struct stripes *stripes)
 {
 	uint32_t first_station = worker->fabric->links[packet->inlet].spec.first_station;
 
-	if (software_catch_up(worker, site, packet->time_ps) ||
-	    map_at_rate(worker, site, packet->time_ps))
+	if (software_catch_up(worker, entrance, packet->time_ps) ||
+	    map_at_rate(worker, entrance, packet->time_ps))
 		return -1;
 	if (!prefetches(task_of(worker, packet->task)->job) || !(packet->flags & PACKET_TRANSLATED))
 		return 0;
 	for_each_stripe(stripe, stripes)
-		if (prefetch_beyond(worker, site, packet, first_station + stripe.lane))
+		if (prefetch_beyond(worker, entrance, packet, first_station + stripe.lane))
 			return -1;
 	return 0;
 }

@@ -37,16 +37,17 @@ static inline bool software_is_active(const struct software *software)
 }
 
 /* 0 unless maps come at a rate, and matter. */
-static inline uint64_t software_map_period_ps(const struct fabric_config *config)
+static inline uint64_t software_map_period_ps(const struct fabric_config *config,
+					      enum network network)
 {
-	const struct settings *settings = config->settings;
+	const struct settings *settings = &config->topology->settings[network];
 
 	if (!config->placement || !(settings->mmu.flags & LINKMMU_CONFIG_FLUSH_ON_MAP))
 		return 0;
 	return settings->warm.map_rate ? PS_PER_SECOND / settings->warm.map_rate : 0;
 }
 
-void software_init(struct software *software, const struct fabric_config *config, uint32_t gpu);
+void software_init(struct entrance *entrance, const struct fabric_config *config);
 
 /* Plans what the GPUs of @task do at their own Link MMUs. */
 int software_launch(struct worker *worker, const struct task *task);
@@ -54,10 +55,10 @@ int software_launch(struct worker *worker, const struct task *task);
 int software_send_probes(struct worker *worker, struct site *site, const struct task *task);
 
 /* Does the chores that are due by @time_ps. */
-int software_catch_up(struct worker *worker, struct site *site, uint64_t time_ps);
+int software_catch_up(struct worker *worker, struct entrance *entrance, uint64_t time_ps);
 
 /* Does what must reach the Link MMU before @packet does. */
-int software_precede(struct worker *worker, struct site *site, const struct packet *packet,
+int software_precede(struct worker *worker, struct entrance *entrance, const struct packet *packet,
 		     const struct stripes *stripes);
 
 #endif /* FABRIC_SOFTWARE_H */

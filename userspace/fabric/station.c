@@ -17,14 +17,14 @@ int station_expect(struct worker *worker, struct site *site, struct link *link,
 		/* A response keeps to the lane of its request. */
 		uint32_t home = packet->kind == PACKET_RESPONSE ? packet->source : site->gpu;
 
-		packet->station += lane_of(worker->fabric->config.settings, lanes, home, target,
+		packet->station += lane_of(link->network->settings, lanes, home, target,
 					   BIT(packet->request_bits));
 		longest = (longest + lanes - 1) / lanes;
 	}
 	packet->queued_ps += arrival_ps - packet->time_ps - each_ps;
 	packet->time_ps = arrival_ps;
 	link->last_arrival_ps = arrival_ps + (longest - 1) * each_ps;
-	return mail_keep(worker, site, worker->fabric->stations_stage, packet);
+	return mail_keep(worker, site, link->network->stations_stage, packet);
 }
 
 /* The round trip of a request that is forwarded @waited_ps after it would have arrived. */
@@ -183,6 +183,7 @@ static void count_requests(const struct arrival *arrival)
 	sums->serialisation_ps += requests * arrival->stripes.each_ps;
 	sums->network_ps += requests * network_ps(arrival);
 	sums->queue_ps += requests * packet->queued_ps + arrival->lanes_late_ps;
+	sums->memory_ps += requests * fabric_store_ps(arrival->settings);
 	sums->station_ps += arrival->at_station_ps - arrival->lanes_late_ps;
 	if (!packet_fetches(packet))
 		sums->whole_ps += requests * round_trip_ps(arrival, 0) + arrival->at_station_ps;
@@ -213,7 +214,7 @@ static void show(const struct worker *worker, const struct packet *packet, uint6
 static int answer(struct worker *worker, struct site *site, const struct arrival *arrival)
 {
 	const struct packet *packet = arrival->packet;
-	uint64_t store_ps = fabric_store_ps(worker->fabric->settings);
+	uint64_t store_ps = fabric_store_ps(arrival->settings);
 
 	if (arrival->sums) {
 		count_requests(arrival);
@@ -231,17 +232,19 @@ static int answer(struct worker *worker, struct site *site, const struct arrival
 }
 
 /* *@done is the packet's first completion, if it has any, and moves past its last. */
-static int receive(struct worker *worker, struct site *site, const struct packet *packet,
+static int receive(struct worker *worker, struct entrance *entrance, const struct packet *packet,
 		   const struct linkmmu_completion **done)
 {
 	const struct fabric *fabric = worker->fabric;
 	const struct job *job = task_of(worker, packet->task)->job;
 	struct tally *tally = tally_of(worker, packet->task);
-	bool translated = packet->flags & PACKET_TRANSLATED, ordered = fabric->settings->ordered;
+	const struct network_spec *network = entrance->network;
+	bool translated = packet->flags & PACKET_TRANSLATED, ordered = network->fabric->ordered;
 	struct arrival arrival = {
 		.packet = packet,
-		.stripes = stripes_of(&fabric->links[packet->inlet], packet),
-		.lanes = &site->lanes[fabric->links[packet->inlet].spec.first_station],
+		.settings = network->fabric,
+		.stripes = stripes_of(inlet_of(worker, packet), packet),
+		.lanes = &entrance->lanes[inlet_of(worker, packet)->spec.first_station],
 	};
 
 	if (packet->kind != PACKET_PROBE && !(packet->flags & PACKET_OWN)) {
@@ -253,32 +256,35 @@ static int receive(struct worker *worker, struct site *site, const struct packet
 	}
 	if (unlikely(packet->kind == PACKET_RESPONSE))
 		return response_receive(worker, &arrival);
-	arrival.back_ps = fabric_store_ps(fabric->settings) + network_ps(&arrival) +
-			  2 * fabric->settings->chip_latency_ps;
+	if (unlikely(network->marks) && congestion_report(worker, packet))
+		return -1;
+	arrival.back_ps = fabric_store_ps(network->fabric) + network_ps(&arrival) +
+			  2 * network->fabric->chip_latency_ps;
 
 	if (batch_takes(&fabric->config, packet))
 		*done = forward_completed(worker, &arrival, ordered, *done);
 	else
-		forward_after(&arrival, ordered, translated ? job->translation_ps : 0);
+		forward_after(&arrival, ordered,
+			      translated ? job->translation_ps[network->number] : 0);
 	tally->unhindered_end_ps = max_u64(tally->unhindered_end_ps,
 					   arrival.arrived_ps + arrival.back_ps);
-	return answer(worker, site, &arrival);
+	return answer(worker, entrance->site, &arrival);
 }
 
-int stations_serve(struct worker *worker, struct site *site)
+int stations_serve(struct worker *worker, struct entrance *entrance)
 {
 	struct packet **due = worker->mailbox.due.items;
 	size_t left = worker->mailbox.due.count;
 
 	while (left) {
-		ssize_t taken = batch_translate(worker, site, due, left);
+		ssize_t taken = batch_translate(worker, entrance, due, left);
 		const struct linkmmu_completion *done = worker->batch.completions.items;
 
 		if (taken < 0)
 			return -1;
 		for (left -= taken; taken; taken--)
-			if (receive(worker, site, *due++, &done))
+			if (receive(worker, entrance, *due++, &done))
 				return -1;
 	}
-	return software_catch_up(worker, site, worker->end_ps - 1);
+	return software_catch_up(worker, entrance, worker->end_ps - 1);
 }

@@ -11,8 +11,7 @@
 
 struct lane {
 	uint64_t arrived_ps; /* its latest request */
-	uint64_t
-		submitted_ps; /* of a link's first: the latest arrival that the Link MMU has of it */
+	uint64_t submitted_ps; /* of a link's first: the latest arrival given to the Link MMU */
 	uint64_t forwarded_ps;
 	uint64_t responded_ps; /* when the data for one last started to leave */
 };
@@ -26,6 +25,6 @@ int station_finish(struct worker *worker, const struct packet *packet, uint64_t 
 		   uint64_t known_ps);
 
 /* Serves the packets in worker->mailbox.due. */
-int stations_serve(struct worker *worker, struct site *site);
+int stations_serve(struct worker *worker, struct entrance *entrance);
 
 #endif /* FABRIC_STATION_H */

@@ -8,6 +8,7 @@ void trip_sums_add(struct trip_sums *sum, const struct trip_sums *part)
 	sum->network_ps += part->network_ps;
 	sum->queue_ps += part->queue_ps;
 	sum->station_ps += part->station_ps;
+	sum->memory_ps += part->memory_ps;
 	sum->whole_ps += part->whole_ps;
 }
 
@@ -27,19 +28,18 @@ void latencies_free(struct latencies *latencies)
 		histogram_free(&latencies->round_trip[kind]);
 }
 
-void tiers_summarise(struct tier_use tiers[MAX_TIERS], const struct topology *topology,
+void tiers_summarise(struct tier_use tiers[TIERS], const struct topology *topology,
 		     const struct link_use *uses)
 {
-	__uint128_t busy_ps[MAX_TIERS] = {};
-	uint64_t links[MAX_TIERS] = {};
+	__uint128_t busy_ps[TIERS] = {};
 
-	for (int tier = 0; tier < MAX_TIERS; tier++)
+	for (int tier = 0; tier < TIERS; tier++)
 		tiers[tier] = (struct tier_use){};
 	for (size_t i = 0; i < topology->links.count; i++) {
 		const struct link_spec *link = &topology->links.items[i];
 		struct tier_use *tier = &tiers[link->tier];
 
-		links[link->tier]++;
+		tier->links++;
 		busy_ps[link->tier] += uses[i].busy_ps;
 		tier->replays += uses[i].replays;
 		tier->most_credit_wait_ps = max_u64(tier->most_credit_wait_ps,
@@ -49,7 +49,7 @@ void tiers_summarise(struct tier_use tiers[MAX_TIERS], const struct topology *to
 			tier->busiest = *link;
 		}
 	}
-	for (int tier = 0; tier < MAX_TIERS; tier++)
-		if (links[tier])
-			tiers[tier].mean_busy_ps = busy_ps[tier] / links[tier];
+	for (int tier = 0; tier < TIERS; tier++)
+		if (tiers[tier].links)
+			tiers[tier].mean_busy_ps = busy_ps[tier] / tiers[tier].links;
 }

@@ -19,6 +19,7 @@ struct trip_sums {
 	__uint128_t network_ps;
 	__uint128_t queue_ps;
 	__uint128_t station_ps; /* from the arrival until the station forwards it */
+	__uint128_t memory_ps;
 	__uint128_t whole_ps; /* from leaving the port until the response is there */
 	uint64_t requests;
 };
@@ -43,6 +44,7 @@ struct link_use {
 
 /* The use of all links of one tier. */
 struct tier_use {
+	uint32_t links;
 	uint64_t mean_busy_ps;
 	uint64_t most_busy_ps;
 	uint64_t most_credit_wait_ps;
@@ -56,7 +58,7 @@ static inline double tier_imbalance(const struct tier_use *tier)
 }
 
 /* Of the links of @topology, in its order. */
-void tiers_summarise(struct tier_use tiers[MAX_TIERS], const struct topology *topology,
+void tiers_summarise(struct tier_use tiers[TIERS], const struct topology *topology,
 		     const struct link_use *uses);
 
 #endif /* FABRIC_STATS_H */

@@ -6,7 +6,7 @@ static struct link *next_link(const struct fabric *fabric, const struct packet *
 	uint32_t node = fabric->links[packet->inlet].spec.to;
 
 	return &fabric->links[topology_route(fabric->topology, node, packet->destination,
-					     packet->port)];
+					     packet->path)];
 }
 
 static int pass_on(struct worker *worker, const struct link *inlet, struct packet *packet,
@@ -17,7 +17,7 @@ static int pass_on(struct worker *worker, const struct link *inlet, struct packe
 
 	/* It is cut through, but a faster link cannot send its end before that is here. */
 	if (unlikely(link->spec.rate * link->spec.lanes > inlet->spec.rate * inlet->spec.lanes)) {
-		uint64_t each_ps = link_request_ps(link, packet_payload(packet));
+		uint64_t each_ps = link_request_ps(link, packet);
 
 		packet->time_ps += busy_ps -
 				   min_u64(busy_ps, link_busy_ps(link, packet->requests, each_ps));
@@ -84,7 +84,7 @@ static int multicast(struct worker *worker, const struct link *inlet, struct pac
 int switch_forward(struct worker *worker, const struct link *inlet, struct packet *packet,
 		   uint64_t busy_ps)
 {
-	packet->time_ps += worker->fabric->topology->nodes.items[inlet->spec.to].latency_ps;
+	packet->time_ps += worker->fabric->topology->node_latencies_ps.items[inlet->spec.to];
 	if (unlikely(packet->flags & PACKET_MULTICAST))
 		return multicast(worker, inlet, packet, busy_ps);
 	return pass_on(worker, inlet, packet, busy_ps);
@@ -96,11 +96,10 @@ int switch_forward(struct worker *worker, const struct link *inlet, struct packe
  */
 static int add_term(struct worker *worker, struct link *link, struct packet *packet)
 {
-	const struct fabric *fabric = worker->fabric;
 	const struct task *task = task_of(worker, packet->task);
-	uint64_t each_ps = link_request_ps(link, packet->bytes);
-	uint64_t request = packet->address / fabric->settings->request -
-			   task_address(task, packet->op) / fabric->settings->request;
+	uint64_t each_ps = link_request_ps(link, packet);
+	uint64_t request = (packet->address >> packet->request_bits) -
+			   (task_address(task, packet->op) >> packet->request_bits);
 
 	if (link_release(worker, packet, packet->time_ps + each_ps))
 		return -1;

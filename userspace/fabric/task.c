@@ -11,18 +11,25 @@ static bool index_dependencies(struct task *task)
 	task->unmet = calloc(nr_ops, sizeof(*task->unmet));
 	task->first_dependent = calloc(nr_ops + 1, sizeof(*task->first_dependent));
 	task->dependents = calloc(graph->dependencies.count, sizeof(*task->dependents));
-	if (!task->unmet || !task->first_dependent || !task->dependents)
+	if (task_laps(task))
+		task->awaited = calloc(nr_ops, sizeof(*task->awaited));
+	if (!task->unmet || !task->first_dependent || !task->dependents ||
+	    (task_laps(task) && !task->awaited))
 		return false;
 
 	array_for_each(edge, &graph->dependencies) {
-		task->unmet[edge->after]++;
+		task->unmet[edge->after] += !edge->spans_laps;
+		if (task->awaited)
+			task->awaited[edge->after]++;
+		task->awaits_sending |= edge->when_sent;
 		task->first_dependent[edge->before]++;
 	}
 	/* Each becomes the end of its list, which is then filled backwards. */
 	for (size_t op = 1; op <= nr_ops; op++)
 		task->first_dependent[op] += task->first_dependent[op - 1];
 	array_for_each(edge, &graph->dependencies)
-		task->dependents[--task->first_dependent[edge->before]] = edge->after;
+		task->dependents[--task->first_dependent[edge->before]] =
+			(struct dependent){ edge->after, edge->when_sent, edge->spans_laps };
 	return true;
 }
 
@@ -32,9 +39,27 @@ static bool open_strands(struct task *task)
 
 	task->nr_ops = task->job->graph->strands.count;
 	task->ops = strands->ops = calloc(task->nr_ops, sizeof(*strands->ops));
-	task->targets = strands->targets = calloc(task->nr_ops, sizeof(*strands->targets));
 	strands->steps = calloc(task->nr_ops, sizeof(*strands->steps));
-	return strands->ops && strands->targets && strands->steps;
+	if (!task_laps(task))
+		task->targets = strands->targets = calloc(task->nr_ops, sizeof(*strands->targets));
+	return strands->ops && task->targets && strands->steps;
+}
+
+bool task_start_lap(const struct task *task, uint32_t op)
+{
+	const struct strands *strands = &task->job->graph->strands;
+	const struct op *outline = task_outline(task, op);
+	uint32_t lap = task->strands.steps[op]++, end = op + (outline->legs ?: 1);
+
+	task->unmet[op] = task->awaited[op];
+	/* The terms of a sum start by themselves, but are made with its loads. */
+	if (outline->kind == OP_LOAD)
+		end += outline->legs;
+	for (uint32_t i = op; i < end && outline->kind != OP_SUM; i++) {
+		strands->step(strands->state, i, lap, &task->strands.ops[i]);
+		task->deliveries[i] = (struct delivery){};
+	}
+	return lap + 1 < strands->laps[op];
 }
 
 int task_advance(const struct task *task, uint32_t strand, struct error *error)
@@ -54,12 +79,15 @@ int task_advance(const struct task *task, uint32_t strand, struct error *error)
 struct task *task_create(struct job *job, const struct fabric_config *config)
 {
 	struct task *task = calloc(1, sizeof(*task) + config->workers * sizeof(*task->tallies));
+	const struct sender *sender = &job->graph->sender;
 	bool ok;
 
 	if (!task)
 		return NULL;
 	task->job = job;
-	task->launched_ps = job->start_ps + config->settings->fabric.launch_ps;
+	task->launched_ps = job->start_ps + (sender->has_own_launch ?
+						     sender->launch_ps :
+						     config->settings->fabric.launch_ps);
 	task->ops = job->graph->ops.items;
 	task->targets = job->targets;
 	task->nr_ops = job->graph->ops.count;
@@ -88,6 +116,7 @@ void task_destroy(struct task *task, uint32_t workers)
 	free(task->strands.targets);
 	free(task->strands.steps);
 	free(task->unmet);
+	free(task->awaited);
 	free(task->first_dependent);
 	free(task->dependents);
 	free(task->deliveries);
@@ -130,20 +159,20 @@ bool task_conclude(struct task *task, uint32_t workers)
 	return true;
 }
 
-bool task_open_sum(const struct task *task, uint32_t op, const struct fabric_config *config)
+bool task_open_sum(const struct task *task, uint32_t op, uint32_t request_bytes, bool with_data)
 {
 	const struct op *load = &task->ops[op];
 	/* Both ends may be ragged. */
-	size_t requests = load->bytes / config->settings->fabric.request + 2;
+	size_t requests = load->bytes / request_bytes + 2;
 	struct sum *sum = calloc(1, sizeof(*sum) + requests * sizeof(*sum->terms_seen));
 
 	task->sums[op] = sum;
 	if (!sum)
 		return false;
 	sum->bytes_left = load->bytes;
-	if (config->moves_data)
+	if (with_data)
 		sum->terms = calloc(load->legs, load->bytes);
-	return sum->terms || !config->moves_data;
+	return sum->terms || !with_data;
 }
 
 void task_close_sum(const struct task *task, uint32_t op)

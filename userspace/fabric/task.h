@@ -20,11 +20,18 @@ struct sum {
 	uint16_t terms_seen[]; /* of the packet that starts at each request */
 };
 
-/* By strand. All NULL for a graph without. */
+/* By strand. All NULL for a graph without, and @targets for one in laps. */
 struct strand_state {
 	struct op *ops;
 	struct target *targets;
 	uint32_t *steps; /* that have been made */
+};
+
+/* One that waits for an operation; see struct dependency. */
+struct dependent {
+	uint32_t op : 30;
+	uint32_t when_sent : 1;
+	uint32_t spans_laps : 1;
 };
 
 /* One worker's part. */
@@ -54,6 +61,7 @@ struct task {
 
 	/* For merge.c. */
 	uint64_t longest_round_ps;
+	uint32_t pipeline_turns;
 
 	/*
 	 * NULL without dependencies. Those that wait for operation i are
@@ -61,7 +69,9 @@ struct task {
 	 */
 	uint32_t *unmet;
 	uint32_t *first_dependent;
-	uint32_t *dependents;
+	struct dependent *dependents;
+	uint32_t *awaited; /* what unmet starts from in each later lap */
+	bool awaits_sending;
 
 	struct delivery *deliveries; /* NULL if nothing waits */
 
@@ -86,10 +96,38 @@ bool task_conclude(struct task *task, uint32_t workers);
 /* Makes the next operation of @strand the task's of that number. Returns 1, 0 at its end, or -1. */
 int task_advance(const struct task *task, uint32_t strand, struct error *error);
 
+/* Makes operation @op, with all its group, that of its next lap. Returns whether more follow. */
+bool task_start_lap(const struct task *task, uint32_t op);
+
+/* NULL unless it runs in laps. */
+static inline const uint32_t *task_laps(const struct task *task)
+{
+	return task->job->graph->strands.laps;
+}
+
+/* The lap that operation @op has last started, if its task has laps. */
+static inline uint32_t task_lap_of(const struct task *task, uint32_t op)
+{
+	return task->strands.steps[graph_first_leg(task->job->graph, op)] - 1;
+}
+
+/* Whether its operations are made one after the other, each where the last has ended. */
+static inline bool task_has_series(const struct task *task)
+{
+	return task->strands.targets;
+}
+
+/* Of @op as far as that never changes, which is all that another site may read. */
+static inline const struct op *task_outline(const struct task *task, uint32_t op)
+{
+	return task_laps(task) ? &task->job->graph->ops.items[op] : &task->ops[op];
+}
+
 static inline bool task_awaits(const struct task *task, uint32_t op)
 {
-	return task->strands.ops || (task->first_dependent &&
-				     task->first_dependent[op] != task->first_dependent[op + 1]);
+	return task_has_series(task) ||
+	       (task->first_dependent &&
+		task->first_dependent[op] != task->first_dependent[op + 1]);
 }
 
 /* Where operation @op starts. A leg that has no target of its own follows its group's guide. */
@@ -118,7 +156,7 @@ static inline struct sum *task_sum(const struct task *task, uint32_t op)
 }
 
 /* For the sum whose first load is @op. False without memory. */
-bool task_open_sum(const struct task *task, uint32_t op, const struct fabric_config *config);
+bool task_open_sum(const struct task *task, uint32_t op, uint32_t request_bytes, bool with_data);
 void task_close_sum(const struct task *task, uint32_t op);
 
 #endif /* FABRIC_TASK_H */

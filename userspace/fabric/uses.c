@@ -15,7 +15,6 @@ struct lister {
 	const struct graph *graph;
 	const struct target *targets;
 	const struct topology *topology;
-	const struct settings *settings;
 };
 
 static int compare_streams(const struct page_use *a, const struct page_use *b)
@@ -91,24 +90,31 @@ static int add_use(struct page_uses *uses, struct page_use use, struct error *er
 	return 0;
 }
 
+static const struct link_spec *first_link(const struct lister *lister, uint32_t number)
+{
+	return &lister->topology->links.items[op_first_link(lister->topology, lister->graph, number,
+							    &lister->graph->ops.items[number])];
+}
+
 /* For the bytes of operation @number from @offset up to @end, which lie in one page. */
 static int add_page(const struct lister *lister, uint32_t number, uint64_t offset, uint64_t end,
 		    struct error *error)
 {
 	const struct op *op = &lister->graph->ops.items[number];
-	const struct link_spec *link =
-		&lister->topology->links.items[op_first_link(lister->topology, op)];
+	const struct link_spec *link = first_link(lister, number);
+	const struct settings *settings = &lister->topology->settings[tier_network(link->tier)];
 	uint64_t address = lister->targets[number].address;
-	uint64_t request = op_request_bytes(op, &lister->settings->fabric);
+	uint64_t request = op_request_bytes(op, &settings->fabric);
 	uint64_t requests = (address + end - 1) / request - (address + offset) / request + 1;
 	struct target first = { address + offset, true };
-	uint32_t lane = lane_of(lister->settings, link->lanes, op->to.gpu, first, request);
+	uint32_t lane = lane_of(settings, link->lanes, op->to.gpu, first, request);
 	uint32_t stations = lister->uses->by_station ? min_u64(requests, link->lanes) : 1;
 	struct page_use use = {
-		.npa = first.address & -lister->settings->mmu.page_size,
+		.npa = first.address & -settings->mmu.page_size,
 		.op = number,
 		.source = op->from.gpu,
 		.destination = op->to.gpu,
+		.network = tier_network(link->tier),
 	};
 
 	for (uint32_t i = 0; i < stations; i++) {
@@ -122,11 +128,11 @@ static int add_page(const struct lister *lister, uint32_t number, uint64_t offse
 
 static int add_ops(const struct lister *lister, struct error *error)
 {
-	uint64_t page_size = lister->settings->mmu.page_size;
-
 	for (uint32_t number = 0; number < lister->graph->ops.count; number++) {
 		const struct op *op = &lister->graph->ops.items[number];
 		struct target target = lister->targets[number];
+		enum network network = topology_network(lister->topology, op->from.gpu, op->to.gpu);
+		uint64_t page_size = lister->topology->settings[network].mmu.page_size;
 
 		if (!op_is_remote(op) || !target.translated)
 			continue;
@@ -159,7 +165,7 @@ int page_uses_init(struct page_uses *uses, enum warm warm, const struct graph *g
 		   const struct target *targets, const struct topology *topology,
 		   const struct settings *settings, struct error *error)
 {
-	struct lister lister = { uses, graph, targets, topology, settings };
+	struct lister lister = { uses, graph, targets, topology };
 	bool probes = warm == WARM_PRETRANSLATE;
 
 	*uses = (struct page_uses){

@@ -29,6 +29,7 @@ struct page_use {
 	uint16_t source;
 	uint16_t destination;
 	uint16_t station;
+	uint8_t network;
 };
 
 struct page_uses {

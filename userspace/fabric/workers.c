@@ -11,24 +11,24 @@
 
 /* The last stage that what crosses @link can reach next. */
 static uint32_t last_stage_after(const struct fabric *fabric, const struct link_spec *link,
-				 const uint16_t *last_tiers)
+				 const uint16_t *last_stages)
 {
-	return link->to < fabric->topology->gpus ? fabric->stations_stage : last_tiers[link->to];
+	return link->to < fabric->topology->gpus ? fabric->stations_stage : last_stages[link->to];
 }
 
 /* A stage lags by the least time in which anything can reach it, or a later one, from before it. */
-static void find_lags(struct fabric *fabric, const uint16_t *last_tiers)
+static void find_lags(struct fabric *fabric, const uint16_t *last_stages)
 {
 	const struct topology *topology = fabric->topology;
 
 	for (uint32_t stage = 1; stage <= fabric->stations_stage; stage++)
 		fabric->lag_ps[stage] = NEVER;
 	array_for_each(link, &topology->links) {
-		uint64_t reached_ps = fabric->lag_ps[link->tier] + link->latency_ps +
-				      topology->nodes.items[link->to].latency_ps;
+		uint64_t reached_ps = fabric->lag_ps[link->stage] + link->latency_ps +
+				      topology->node_latencies_ps.items[link->to];
 
-		for (uint32_t stage = link->tier + 1;
-		     stage <= last_stage_after(fabric, link, last_tiers); stage++)
+		for (uint32_t stage = link->stage + 1;
+		     stage <= last_stage_after(fabric, link, last_stages); stage++)
 			fabric->lag_ps[stage] = min_u64(fabric->lag_ps[stage], reached_ps);
 	}
 }
@@ -37,23 +37,25 @@ bool workers_plan_windows(struct fabric *fabric)
 {
 	const struct topology *topology = fabric->topology;
 	uint64_t turns = max_u64(WINDOW_TURNS / topology->links.count, MIN_WINDOW_TURNS_PER_LINK);
-	uint16_t *last_tiers = calloc(topology->nodes.count, sizeof(*last_tiers));
-	uint64_t length_ps = min_u64(turns * fabric->burst_requests * fabric->links->request_ps,
-				     MAIL_MAX_WINDOW_PS);
+	uint16_t *last_stages = calloc(topology->node_latencies_ps.count, sizeof(*last_stages));
+	uint64_t length_ps =
+		min_u64(turns * fabric->networks->burst_requests * fabric->links->request_ps,
+			MAIL_MAX_WINDOW_PS);
 
-	if (!last_tiers)
+	if (!last_stages)
 		return false;
 	array_for_each(link, &topology->links)
-		last_tiers[link->from] = link->tier;
-	fabric->stations_stage = topology->tiers;
-	find_lags(fabric, last_tiers);
-	free(last_tiers);
+		last_stages[link->from] = link->stage;
+	find_lags(fabric, last_stages);
+	free(last_stages);
+	for (uint32_t stage = fabric->stations_stage; stage < fabric->stages; stage++)
+		fabric->lag_ps[stage] = fabric->lag_ps[fabric->stations_stage];
 
 	for (struct link *link = fabric->links; link < fabric->links + topology->links.count;
 	     link++)
 		if (link->spec.credits != UNLIMITED)
-			length_ps = min_u64(length_ps, fabric->lag_ps[link->spec.tier + 1] -
-							       fabric->lag_ps[link->spec.tier] +
+			length_ps = min_u64(length_ps, fabric->lag_ps[link->spec.stage + 1] -
+							       fabric->lag_ps[link->spec.stage] +
 							       link->refund_ps);
 	fabric->window_length_ps = min_u64(length_ps, fabric->lag_ps[fabric->stations_stage]);
 	return true;
@@ -68,12 +70,17 @@ static int take_notice(struct worker *worker, struct site *site, struct notice *
 	if (notice->kind == NOTICE_DEPENDENCY)
 		return executor_tell(worker, task_of(worker, notice->task), notice->subject,
 				     notice->time_ps);
+	if (notice->kind == NOTICE_CONGESTION) {
+		throttle_slow_down(&fabric->ports[notice->subject].throttles[notice->join],
+				   link->spec.rate, notice->count);
+		return 0;
+	}
 	if (notice->join != NO_JOIN && !joins_settle(&site->joins, notice))
 		return 0;
 	allowance = notice->kind == NOTICE_TAGS ? &fabric->ports[notice->subject].tags :
 						  &link->queues[notice->channel].credits;
 	if (allowance->is_awaited)
-		site_wake(site, link->spec.tier, notice->time_ps);
+		site_wake(site, link->spec.stage, notice->time_ps);
 	if (!allowance_refund(allowance, (struct refund){ notice->time_ps, notice->count },
 			      worker->window_ps))
 		return error_no_memory(&worker->error);
@@ -99,20 +106,21 @@ static int take_notices(struct worker *worker, struct site *site)
 static int admit_response(struct worker *worker, const struct site *site, struct packet *packet)
 {
 	struct fabric *fabric = worker->fabric;
-	uint32_t choice = packet->port - fabric->sites[packet->destination].first_link[0];
-	uint32_t link = topology_route(fabric->topology, site->gpu, packet->destination, choice);
+	uint32_t port = packet->port - fabric->sites[packet->destination].first_link[0];
+	struct link *link = &fabric->links[site->first_link[0] + port];
 
-	return link_enqueue(worker, &fabric->links[link], packet);
+	packet->path = port_choose_path(&fabric->ports[link->number], link, op_of(worker, packet));
+	return link_enqueue(worker, link, packet);
 }
 
-static int serve_links(struct worker *worker, struct site *site, uint32_t tier)
+static int serve_links(struct worker *worker, struct site *site, uint32_t stage)
 {
-	if (!tier && executor_run(worker, site))
+	if (!stage && executor_run(worker, site))
 		return -1;
 	array_for_each(packet, &worker->mailbox.due)
-		if (tier ? switch_admit(worker, *packet) : admit_response(worker, site, *packet))
+		if (stage ? switch_admit(worker, *packet) : admit_response(worker, site, *packet))
 			return -1;
-	for (uint32_t link = site->first_link[tier]; link < site->end_link[tier]; link++)
+	for (uint32_t link = site->first_link[stage]; link < site->end_link[stage]; link++)
 		if (link_serve(worker, site, &worker->fabric->links[link]))
 			return -1;
 	return 0;
@@ -127,31 +135,40 @@ static int serve(struct worker *worker, struct site *site, uint32_t stage)
 		return 0;
 	site->wake_ps[stage] = NEVER;
 	if (mail_collect(worker, site, stage) ||
-	    (stage == fabric->stations_stage ? stations_serve(worker, site) :
-					       serve_links(worker, site, stage)))
+	    (stage >= fabric->stations_stage ?
+		     stations_serve(worker, &site->entrances[stage - fabric->stations_stage]) :
+		     serve_links(worker, site, stage)))
 		return -1;
 	return mail_discard(worker, site, stage);
 }
 
+static void note_wake(struct worker *worker, const struct site *site)
+{
+	const struct fabric *fabric = worker->fabric;
+
+	for (uint32_t stage = 0; stage < fabric->stages; stage++) {
+		uint64_t wake_ps = site->wake_ps[stage];
+
+		if (wake_ps != NEVER)
+			wake_ps -= min_u64(wake_ps, fabric->lag_ps[stage]);
+		worker->now.wake_ps = min_u64(worker->now.wake_ps, wake_ps);
+	}
+}
+
 /* The stations follow their links at once, while the site is in the cache. */
-static int serve_tier(struct worker *worker, uint32_t tier)
+static int serve_stage(struct worker *worker, uint32_t stage)
 {
 	const struct fabric *fabric = worker->fabric;
 
 	for (struct site *site = worker->first_site; site < worker->end_site; site++) {
-		if ((!tier && take_notices(worker, site)) || serve(worker, site, tier))
+		if ((!stage && take_notices(worker, site)) || serve(worker, site, stage))
 			return -1;
-		if (tier + 1 < fabric->stations_stage)
+		if (stage + 1 < fabric->stations_stage)
 			continue;
-		if (serve(worker, site, fabric->stations_stage))
-			return -1;
-		for (uint32_t stage = 0; stage <= fabric->stations_stage; stage++) {
-			uint64_t wake_ps = site->wake_ps[stage];
-
-			if (wake_ps != NEVER)
-				wake_ps -= min_u64(wake_ps, fabric->lag_ps[stage]);
-			worker->now.wake_ps = min_u64(worker->now.wake_ps, wake_ps);
-		}
+		for (uint32_t next = fabric->stations_stage; next < fabric->stages; next++)
+			if (serve(worker, site, next))
+				return -1;
+		note_wake(worker, site);
 	}
 	return 0;
 }
@@ -167,10 +184,10 @@ static void run_window(struct worker *worker)
 	struct fabric *fabric = worker->fabric;
 
 	worker->now.wake_ps = NEVER;
-	for (uint32_t tier = 0; tier < fabric->stations_stage; tier++) {
-		if (tier)
+	for (uint32_t stage = 0; stage < fabric->stations_stage; stage++) {
+		if (stage)
 			wait_for_others(fabric);
-		worker->now.failed = worker->now.failed || serve_tier(worker, tier);
+		worker->now.failed = worker->now.failed || serve_stage(worker, stage);
 	}
 	worker->last = worker->now;
 	array_for_each(task, &fabric->tasks)

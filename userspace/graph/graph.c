@@ -65,6 +65,7 @@ uint32_t graph_add(struct graph *graph, struct op op)
 		return 0;
 	}
 	*slot = op;
+	graph->has_groups |= op.legs;
 	return graph->ops.count - 1;
 }
 
@@ -86,9 +87,7 @@ uint32_t graph_reduce(struct graph *graph, struct location from, struct location
 
 uint32_t graph_wait(struct graph *graph, uint32_t gpu, uint64_t duration_ps)
 {
-	struct location here = location_at(gpu, BUFFER_INPUT, 0);
-
-	return graph_add(graph, (struct op){ here, here, { duration_ps }, .kind = OP_WAIT });
+	return graph_add(graph, op_wait(gpu, duration_ps));
 }
 
 uint32_t graph_import(struct graph *graph, uint32_t gpu, struct location range, uint64_t bytes)
@@ -110,12 +109,15 @@ uint32_t graph_from_host(struct graph *graph, struct location from, struct locat
 	return graph_add(graph, (struct op){ from, to, { bytes }, .kind = OP_FROM_HOST });
 }
 
-static void add_dependency(struct graph *graph, uint32_t before, uint32_t after)
+void graph_link(struct graph *graph, struct dependency dependency)
 {
-	struct dependency dependency = { before, after };
-
 	if (!graph->error.status && !array_append(&graph->dependencies, dependency))
 		(void)error_no_memory(&graph->error);
+}
+
+static void add_dependency(struct graph *graph, uint32_t before, uint32_t after)
+{
+	graph_link(graph, (struct dependency){ .before = before, .after = after });
 }
 
 static bool are_members(const struct location *members, uint32_t count, uint32_t starter)
@@ -135,7 +137,6 @@ static uint32_t add_legs(struct graph *graph, struct op op, struct location here
 	if (!graph->error.status && !are_members(members, count, here.gpu))
 		error_set(&graph->error, STATUS_FAILED,
 			  "a group needs another GPU, and each member once, by rank");
-	graph->has_groups = true;
 	op.legs = count;
 	for (uint32_t leg = 0; leg < count; leg++) {
 		op.leg = leg;
@@ -207,19 +208,13 @@ int graph_finish(const struct graph *graph, struct error *error)
 	return -1;
 }
 
-int graph_write_out(struct graph *graph, struct error *error)
+static void write_out_series(struct graph *graph, const struct strands *strands)
 {
-	struct strands strands = graph->strands;
-
-	if (!strands.count)
-		return 0;
-	graph->strands = (struct strands){};
-	graph->ops.count = 0;
-	for (uint32_t strand = 0; strand < strands.count; strand++) {
+	for (uint32_t strand = 0; strand < strands->count; strand++) {
 		struct op op;
 
 		for (uint32_t step = 0;
-		     !graph->error.status && strands.step(strands.state, strand, step, &op);
+		     !graph->error.status && strands->step(strands->state, strand, step, &op);
 		     step++) {
 			uint32_t number = graph_add(graph, op);
 
@@ -227,7 +222,55 @@ int graph_write_out(struct graph *graph, struct error *error)
 				graph_depend(graph, number - 1, number);
 		}
 	}
-	strands_free(&strands);
+}
+
+/* @numbers has room for what each operation becomes, in an even lap and in an odd one. */
+static void write_out_laps(struct graph *graph, const struct graph *laps, uint32_t *numbers)
+{
+	const struct strands *strands = &laps->strands;
+
+	for (uint32_t lap = 0; !graph->error.status; lap++) {
+		uint32_t *now = numbers + (size_t)(lap % 2) * strands->count;
+		uint32_t *before = numbers + (size_t) !(lap % 2) * strands->count;
+		size_t first = graph->ops.count;
+		struct op op;
+
+		for (uint32_t i = 0; i < strands->count; i++)
+			if (strands->step(strands->state, i, lap, &op))
+				now[i] = graph_add(graph, op);
+		if (graph->ops.count == first)
+			return;
+		array_for_each(edge, &laps->dependencies)
+			if (lap < strands->laps[edge->after] && lap >= edge->spans_laps)
+				graph_link(graph,
+					   (struct dependency){
+						   .before = (edge->spans_laps ? before :
+										 now)[edge->before],
+						   .after = now[edge->after],
+						   .when_sent = edge->when_sent,
+					   });
+	}
+}
+
+int graph_write_out(struct graph *graph, struct error *error)
+{
+	struct graph lazy = { .dependencies = graph->dependencies, .strands = graph->strands };
+	uint32_t *numbers;
+
+	if (!lazy.strands.count)
+		return 0;
+	graph->strands = (struct strands){};
+	graph->dependencies = (typeof(graph->dependencies)){};
+	graph->ops.count = 0;
+	numbers = calloc(lazy.strands.count, 2 * sizeof(*numbers));
+	if (!numbers)
+		(void)error_no_memory(&graph->error);
+	else if (lazy.strands.laps)
+		write_out_laps(graph, &lazy, numbers);
+	else
+		write_out_series(graph, &lazy.strands);
+	free(numbers);
+	graph_free(&lazy);
 	return graph_finish(graph, error);
 }
 
@@ -262,6 +305,7 @@ const char *buffer_name(enum buffer buffer)
 		[BUFFER_INPUT] = "input",     [BUFFER_OUTPUT] = "output",
 		[BUFFER_SCRATCH] = "scratch", [BUFFER_STAGING] = "staging",
 		[BUFFER_RING] = "ring",	      [BUFFER_COMMON] = "input",
+		[BUFFER_FIFO] = "NCCL",
 	};
 
 	return names[buffer];

@@ -14,6 +14,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "config/settings.h"
 #include "util/array.h"
 #include "util/error.h"
 #include "util/macros.h"
@@ -25,11 +26,18 @@ enum buffer {
 	BUFFER_STAGING, /* where data lands that its receiver still has to reduce or forward */
 	BUFFER_RING, /* for staging_apply() alone; each connection's stores get pages of their own */
 	BUFFER_COMMON, /* starts with the same bytes on every GPU */
+	BUFFER_FIFO, /* NCCL's own, far apart from each other; see GRAPH_FIFO_REGION */
 	BUFFER_COUNT,
 };
 
 /* Keeps sums of offsets and lengths far from wrapping. */
 #define GRAPH_MAX_BUFFER_BYTES (1ULL << 46)
+
+/* What one source uses with one channel, in so much of BUFFER_FIFO, is an allocation of its own. */
+#define GRAPH_FIFO_REGION (1ULL << 31)
+
+/* In all laps together. */
+#define GRAPH_MAX_LAP_OPS (UINT32_MAX - 1)
 
 /* In place of an operation's number. */
 #define NO_OP UINT32_MAX
@@ -64,15 +72,20 @@ struct op {
 		uint64_t duration_ps;
 	};
 	uint32_t channel;
-	enum op_kind kind : 7;
+	enum op_kind kind : 4;
+	enum protocol protocol : 3; /* which may add flags to its data */
 	uint32_t in_order : 1; /* see graph_keep_order() */
 	uint32_t leg : 12;
 	uint32_t legs : 12;
+	uint64_t rate; /* if not 0, its GPU issues no more bytes than this in a second */
 };
 
 struct dependency {
 	uint32_t before;
-	uint32_t after;
+	uint32_t after : 30;
+	uint32_t
+		when_sent : 1; /* only until @before, which is on the same GPU, has left its port */
+	uint32_t spans_laps : 1; /* for @before in the lap before, if there is one */
 };
 
 /*
@@ -89,15 +102,31 @@ struct expectation {
  * A graph that would be long to write out may be strands instead: series of operations, each of
  * which starts on the GPU where the one before has ended. Each is made when it is due, so memory
  * follows what is in flight. The graph's own operations then only import, and never run.
+ *
+ * Or the graph runs in laps. Strand i is then operation i over and over, on the same GPUs and with
+ * the same remote address, and the dependencies hold in each lap. They must keep every operation
+ * from ending its next lap before all that wait for it have started this one.
  */
 struct strands {
 	/* Gives the operation at @step of @strand, or returns false past its end. Any thread may call. */
 	bool (*step)(const void *state, uint32_t strand, uint32_t step, struct op *op);
 	void (*free)(void *state); /* NULL for free() */
 	void *state; /* freed with the graph */
+	const uint32_t *laps; /* of each operation, in @state; or NULL */
 	uint64_t transfers;
 	uint64_t bytes_sent;
 	uint32_t count; /* none is empty */
+};
+
+/* The software that sends a graph. All zeros is a collective's textbook schedule. */
+struct sender {
+	uint64_t launch_ps;
+	bool has_own_launch; /* that one, in place of fabric.launch */
+	bool is_staged; /* it has its buffers already */
+	enum protocol protocol; /* if not PROTOCOL_AUTO, staging gives it NCCL's buffers for that */
+	uint32_t
+		efficiency; /* thousandths of a scale-up link's rate that it reaches, or 0 for all */
+	uint32_t streams; /* if not 0 it is a pipeline, with at most so many into a GPU at once */
 };
 
 struct graph {
@@ -107,6 +136,7 @@ struct graph {
 	bool goes_in_waves; /* all GPUs wait alike, so their transfers start nearly together */
 	/* If not 0, later graphs each use about so much of an imported buffer, and no more needs memory. */
 	uint64_t sparse_bytes;
+	struct sender sender;
 	ARRAY(uint32_t) members; /* the GPUs that graph_seat() has moved it to; none means all */
 	ARRAY(struct op) ops;
 	ARRAY(struct dependency) dependencies;
@@ -154,7 +184,13 @@ uint32_t graph_switch_sum(struct graph *graph, const struct location *from, uint
 /* @before must be the older operation, which rules out cycles. */
 void graph_depend(struct graph *graph, uint32_t before, uint32_t after);
 
-/* Transfers so marked that share a port and a destination leave one after the other, not in turns. */
+/* Adds @dependency as it is, for a caller that keeps the rules for groups and laps itself. */
+void graph_link(struct graph *graph, struct dependency dependency);
+
+/*
+ * Transfers so marked that share a port and a destination leave one after the other, not in turns.
+ * Waits so marked pass one after the other on their GPU.
+ */
 void graph_keep_order(struct graph *graph, uint32_t transfer);
 
 void graph_expect(struct graph *graph, struct location at, struct location from, uint64_t bytes);
@@ -213,6 +249,13 @@ static inline uint32_t graph_last_leg(const struct graph *graph, uint32_t number
 static inline struct location location_at(uint32_t gpu, enum buffer buffer, uint64_t offset)
 {
 	return (struct location){ .offset = offset, .gpu = gpu, .buffer = buffer };
+}
+
+static inline struct op op_wait(uint32_t gpu, uint64_t duration_ps)
+{
+	struct location here = location_at(gpu, BUFFER_INPUT, 0);
+
+	return (struct op){ here, here, { duration_ps }, .kind = OP_WAIT };
 }
 
 static inline struct location location_after(struct location at, uint64_t bytes)

@@ -55,14 +55,36 @@ static uint64_t table_bytes_of(const struct plan *plan, const struct plan_part *
 	return min_u64(leaves * ENTRY_BYTES, SPARSE_MAP_BYTES);
 }
 
+/* The frames of the loaded buffer that its peers use: all, or those beyond its NIC. */
+static uint64_t bytes_in_use(const struct plan *plan, bool by_nic)
+{
+	uint64_t bytes = 0, counted = 0;
+
+	array_for_each(store, &plan->stores) {
+		uint64_t end = div_round_up(store->end, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
+
+		if (by_nic && network_between(plan->settings, store->source,
+					      plan->loaded / BUFFER_COUNT) == NETWORK_SCALE_UP)
+			continue;
+		if (store == plan->stores.items || store->source != store[-1].source)
+			counted = 0;
+		bytes += end - min_u64(end, max_u64(counted, store->offset & -LINKMMU_PAGE_4K));
+		counted = max_u64(counted, end);
+	}
+	return bytes;
+}
+
 /* For the loaded buffer. */
 static void add_data(const struct plan *plan, size_t index, struct plan_needs *needs)
 {
 	if (plan_is_sparse(plan)) {
-		needs->pinned_bytes += plan->graph->sparse_bytes;
-		needs->data_bytes += plan->graph->sparse_bytes;
+		uint64_t bytes = plan->graph->sparse_bytes ?: bytes_in_use(plan, false);
+
+		needs->pinned_bytes += plan->stores.count ? bytes : 0;
+		needs->data_bytes += plan->stores.count ? bytes : 0;
 		return;
 	}
+	needs->pinned_bytes += min_u64(bytes_in_use(plan, true), plan->buffers[index].bytes);
 	needs->data_bytes += plan->buffers[index].bytes;
 	for (size_t i = 0; i < plan->parts.count; i++) {
 		uint64_t bytes = plan->parts.items[i].end - plan->parts.items[i].offset;
@@ -85,7 +107,9 @@ static void add_buffer(const struct plan *plan, uint32_t gpu, struct slice *slic
 
 		needs->imports++;
 		needs->source_table_bytes += table_bytes;
-		if (crosses_nodes(plan->settings, import.source, gpu)) {
+		if (import.network == NETWORK_SCALE_OUT) {
+			needs->table_bytes += table_bytes;
+		} else if (crosses_nodes(plan->settings, import.source, gpu)) {
 			slices[import.source].bytes += import.length;
 			slices[import.source].table_bytes += table_bytes;
 			translated = true;

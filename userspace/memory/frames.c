@@ -5,102 +5,229 @@
 
 #define FRAME_BYTES LINKMMU_PAGE_4K
 
-struct frame {
-	uint64_t offset;
-	struct target target; /* for one of the GPUs that use it */
-	uint32_t buffer;
-	uint32_t source;
+/* Whole frames of one buffer. */
+struct stretch {
+	struct location at;
+	uint64_t end;
 };
 
-ARRAY_STRUCT(frames, struct frame);
+ARRAY_STRUCT(stretches, struct stretch);
 
-static int compare_frames(const void *left, const void *right)
+/* Whole frames that a peer uses. */
+struct pin {
+	uint8_t *memory;
+	uint64_t bytes;
+	struct target target;
+	uint16_t gpu;
+	uint16_t source;
+	enum network network;
+};
+
+ARRAY_STRUCT(pins, struct pin);
+
+static uint64_t whole_frames(uint64_t bytes)
 {
-	const struct frame *a = left, *b = right;
-
-	return compare_u64(a->buffer, b->buffer) ?: compare_u64(a->offset, b->offset);
+	return div_round_up(bytes, FRAME_BYTES) * FRAME_BYTES;
 }
 
-/* A sparse buffer is imported whole, so its frames are those of its pages. */
-static bool list_frames(struct frames *frames, const struct graph *graph,
-			const struct target *targets)
+static void pin_advance(struct pin *pin, uint64_t bytes)
 {
-	size_t distinct = 0;
+	pin->memory += bytes;
+	pin->target.address += bytes;
+	pin->bytes -= bytes;
+}
 
-	for (size_t i = 0; i < graph->ops.count; i++) {
-		const struct op *op = &graph->ops.items[i];
-		struct frame frame = { op->to.offset & -FRAME_BYTES, targets[i],
-				       buffer_index(op->to.gpu, op->to.buffer), op->from.gpu };
+static bool add_stretch(struct stretches *stretches, struct location at, uint64_t bytes)
+{
+	struct stretch stretch = { at, whole_frames(at.offset + bytes) };
 
-		frame.target.address -= op->to.offset % FRAME_BYTES;
-		for (; op_is_remote(op) && frame.offset < op->to.offset + op->bytes;
-		     frame.offset += FRAME_BYTES, frame.target.address += FRAME_BYTES)
-			if (!array_append(frames, frame))
-				return false;
+	stretch.at.offset &= -FRAME_BYTES;
+	return array_append(stretches, stretch);
+}
+
+static bool is_sparse(const struct placement *placement, const struct op *op)
+{
+	return op->to.buffer == BUFFER_FIFO || (placement->graph->sparse_bytes && op_is_remote(op));
+}
+
+static bool list_stretches(struct stretches *stretches, const struct placement *placement,
+			   const struct graph *graph)
+{
+	bool ok = true;
+
+	array_for_each(op, &graph->ops) {
+		if (op->from.buffer == BUFFER_FIFO)
+			ok = ok && add_stretch(stretches, op->from, op->bytes);
+		if (is_sparse(placement, op))
+			ok = ok && add_stretch(stretches, op->to, op->bytes);
 	}
-	array_sort(frames, compare_frames);
-	array_for_each(frame, frames)
-		if (!distinct || compare_frames(frame, &frames->items[distinct - 1]))
-			frames->items[distinct++] = *frame;
-	frames->count = distinct;
-	return true;
+	array_for_each(expectation, &graph->expectations)
+		if (expectation->at.buffer == BUFFER_FIFO)
+			ok = ok && add_stretch(stretches, expectation->at, expectation->bytes);
+	return ok;
 }
 
-static int pin_frame(struct placement *placement, const struct frame *frame, uint8_t *memory,
-		     struct error *error)
+static int compare_stretches(const void *left, const void *right)
 {
-	struct pinned_frame pinned = { .gpu = frame->buffer / BUFFER_COUNT };
-	struct linkmmu *mmu = placement_mmu(placement, pinned.gpu);
-	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = frame->target.address };
-	struct linkmmu_pin pin = { sizeof(pin), .length = FRAME_BYTES,
-				   .address = (uintptr_t)memory };
-
-	if (frame->target.translated && linkmmu_get_leaf(mmu, &leaf))
-		return error_failed(error, "cannot read a page table for --verify: %s",
-				    linkmmu_reason_text(leaf.reason));
-	pin.spa = frame->target.translated ?
-			  leaf.spa :
-			  placement_spa(placement, frame->source, frame->target.address);
-	pinned.spa = pin.spa;
-	if (!linkmmu_pin(mmu, &pin))
-		return array_append(&placement->frames, pinned) ? 0 : error_no_memory(error);
-	if (pin.reason == LINKMMU_ERR_MEMLOCK)
-		return lock_limit_is_shared(placement->pinned_bytes, error);
-	return error_failed(error, "cannot pin memory for --verify: %s",
-			    linkmmu_reason_text(pin.reason));
+	return compare_locations(((const struct stretch *)left)->at,
+				 ((const struct stretch *)right)->at);
 }
 
-/* For @count frames of one buffer. */
-static int back_buffer(struct placement *placement, const struct frame *frames, size_t count,
+static bool in_one_buffer(const struct stretch *a, const struct stretch *b)
+{
+	return a->at.gpu == b->at.gpu && a->at.buffer == b->at.buffer;
+}
+
+static void join_stretches(struct stretches *stretches)
+{
+	struct stretch *last = NULL;
+
+	array_sort(stretches, compare_stretches);
+	array_for_each(next, stretches) {
+		if (last && in_one_buffer(last, next) && next->at.offset <= last->end) {
+			last->end = max_u64(last->end, next->end);
+		} else {
+			last = last ? last + 1 : next;
+			*last = *next;
+		}
+	}
+	stretches->count = last ? last + 1 - stretches->items : 0;
+}
+
+/* For @count stretches of one buffer. */
+static int back_buffer(struct placement *placement, const struct stretch *stretches, size_t count,
 		       struct error *error)
 {
-	struct pieces *pieces = &placement->buffers[frames->buffer];
+	struct pieces *pieces =
+		&placement->buffers[buffer_index(stretches->at.gpu, stretches->at.buffer)];
+	uint64_t bytes = 0;
+	uint8_t *memory;
 
-	pieces->frames = aligned_alloc(FRAME_BYTES, count * FRAME_BYTES);
-	if (!pieces->frames)
+	for (size_t i = 0; i < count; i++)
+		bytes += stretches[i].end - stretches[i].at.offset;
+	memory = pieces->frames = aligned_alloc(FRAME_BYTES, bytes);
+	if (!memory)
 		return error_no_memory(error);
 	for (size_t i = 0; i < count; i++) {
-		uint8_t *memory = pieces->frames + i * FRAME_BYTES;
-
-		if (pieces_add_gap(pieces, frames[i].offset, error) ||
-		    pieces_add(pieces, frames[i].offset + FRAME_BYTES, memory, error) ||
-		    pin_frame(placement, &frames[i], memory, error))
+		if (pieces_add_gap(pieces, stretches[i].at.offset, error) ||
+		    pieces_add(pieces, stretches[i].end, memory, error))
 			return -1;
+		memory += stretches[i].end - stretches[i].at.offset;
 	}
 	return 0;
 }
 
+static int back_sparse_buffers(struct placement *placement, const struct graph *graph,
+			       struct error *error)
+{
+	struct stretches stretches = {};
+	int result = list_stretches(&stretches, placement, graph) ? 0 : error_no_memory(error);
+
+	join_stretches(&stretches);
+	for (size_t first = 0, end = 0; !result && first < stretches.count; first = end) {
+		while (end < stretches.count &&
+		       in_one_buffer(&stretches.items[first], &stretches.items[end]))
+			end++;
+		result = back_buffer(placement, &stretches.items[first], end - first, error);
+	}
+	array_free(&stretches);
+	return result;
+}
+
+static bool list_pins(struct pins *pins, const struct placement *placement,
+		      const struct graph *graph, const struct target *targets)
+{
+	for (size_t i = 0; i < graph->ops.count; i++) {
+		const struct op *op = &graph->ops.items[i];
+		uint64_t bytes = op->bytes, into_frame = targets[i].address % FRAME_BYTES;
+		struct pin pin = {
+			.bytes = whole_frames(into_frame + bytes),
+			.target = targets[i],
+			.gpu = op->to.gpu,
+			.source = op->from.gpu,
+			.network = network_between(placement->settings, op->from.gpu, op->to.gpu),
+		};
+
+		if (!op_is_remote(op) ||
+		    (!is_sparse(placement, op) && pin.network == NETWORK_SCALE_UP))
+			continue;
+		pin.memory = placement_memory(placement, op->to, &bytes) - into_frame;
+		pin.target.address -= into_frame;
+		if (!array_append(pins, pin))
+			return false;
+	}
+	return true;
+}
+
+static int compare_pins(const void *left, const void *right)
+{
+	const struct pin *a = left, *b = right;
+
+	return compare_u64(a->network, b->network) ?:
+		       compare_u64((uintptr_t)a->memory, (uintptr_t)b->memory);
+}
+
+/* The first bytes of @wanted, up to the end of their page. Leaves the rest in it. */
+static int pin_page(struct placement *placement, struct pin *wanted, struct error *error)
+{
+	uint64_t page_size = mmu_of_network(placement->settings, wanted->network)->page_size;
+	struct linkmmu *mmu = placement_mmu_of(placement, wanted->gpu, wanted->network);
+	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = wanted->target.address };
+	struct linkmmu_pin pin = {
+		.size = sizeof(pin),
+		.length = min_u64(wanted->bytes, page_size - wanted->target.address % page_size),
+		.address = (uintptr_t)wanted->memory,
+	};
+
+	if (wanted->target.translated && linkmmu_get_leaf(mmu, &leaf))
+		return error_failed(error, "cannot read a page table for --verify: %s",
+				    linkmmu_reason_text(leaf.reason));
+	pin.spa = wanted->target.translated ?
+			  leaf.spa :
+			  placement_spa(placement, wanted->source, wanted->target.address);
+	if (linkmmu_pin(mmu, &pin))
+		return pin.reason == LINKMMU_ERR_MEMLOCK ?
+			       lock_limit_is_shared(placement->pinned_bytes, error) :
+			       error_failed(error, "cannot pin memory for --verify: %s",
+					    linkmmu_reason_text(pin.reason));
+	pin_advance(wanted, pin.length);
+	if (!array_append(&placement->pinned, ((struct pinned){ mmu, pin.spa, pin.length })))
+		return error_no_memory(error);
+	return 0;
+}
+
+static int pin_all(struct placement *placement, const struct graph *graph,
+		   const struct target *targets, struct error *error)
+{
+	struct pins pins = {};
+	int result = list_pins(&pins, placement, graph, targets) ? 0 : error_no_memory(error);
+	uintptr_t pinned_end[NETWORKS] = {};
+
+	array_sort(&pins, compare_pins);
+	array_for_each(pin, &pins) {
+		uintptr_t start = (uintptr_t)pin->memory, *end = &pinned_end[pin->network];
+
+		/* Several peers may use one frame. */
+		pin_advance(pin, min_u64(pin->bytes, *end - min_u64(*end, start)));
+		*end = max_u64(*end, (uintptr_t)pin->memory + pin->bytes);
+		while (!result && pin->bytes)
+			result = pin_page(placement, pin, error);
+	}
+	array_free(&pins);
+	return result;
+}
+
 static int release_frames(struct placement *placement, struct error *error)
 {
-	array_for_each(frame, &placement->frames) {
-		struct linkmmu_unpin unpin = { sizeof(unpin), .spa = frame->spa,
-					       .length = FRAME_BYTES };
+	array_for_each(pinned, &placement->pinned) {
+		struct linkmmu_unpin unpin = { sizeof(unpin), .spa = pinned->spa,
+					       .length = pinned->bytes };
 
-		if (linkmmu_unpin(placement_mmu(placement, frame->gpu), &unpin))
+		if (linkmmu_unpin(pinned->mmu, &unpin))
 			return error_failed(error, "cannot unpin memory for --verify: %s",
 					    linkmmu_reason_text(unpin.reason));
 	}
-	placement->frames.count = 0;
+	placement->pinned.count = 0;
 	for (size_t i = 0; i < count_buffers(placement->graph); i++)
 		if (placement->buffers[i].frames)
 			pieces_free(&placement->buffers[i]);
@@ -110,16 +237,7 @@ static int release_frames(struct placement *placement, struct error *error)
 int frames_provide(struct placement *placement, const struct graph *graph,
 		   const struct target *targets, struct error *error)
 {
-	struct frames frames = {};
-	int result = release_frames(placement, error);
-
-	if (!result && !list_frames(&frames, graph, targets))
-		result = error_no_memory(error);
-	for (size_t first = 0, end = 0; !result && first < frames.count; first = end) {
-		while (end < frames.count && frames.items[end].buffer == frames.items[first].buffer)
-			end++;
-		result = back_buffer(placement, &frames.items[first], end - first, error);
-	}
-	array_free(&frames);
-	return result;
+	return release_frames(placement, error)			    ?:
+		       back_sparse_buffers(placement, graph, error) ?:
+		       pin_all(placement, graph, targets, error);
 }

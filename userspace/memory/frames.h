@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Memory for sparse buffers: only the 4 KiB frames that the graph at hand uses get any. */
+/*
+ * What the pod does not allocate and pin by itself. Of a sparse buffer only the 4 KiB frames that
+ * are used get memory. NCCL's buffers are sparse. And a NIC pins what its peers use of any buffer.
+ */
 #ifndef MEMORY_FRAMES_H
 #define MEMORY_FRAMES_H
 
 #include "memory/placement.h"
 
-/* Takes the place of the frames that the last graph had. */
+/* For the placed graph, or in place of the frames that the last of its later graphs had. */
 int frames_provide(struct placement *placement, const struct graph *graph,
 		   const struct target *targets, struct error *error);
 

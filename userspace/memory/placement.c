@@ -6,6 +6,7 @@
 
 #include "memory/frames.h"
 #include "memory/state.h"
+#include "util/units.h"
 
 static int pod_failed(struct error *error)
 {
@@ -24,20 +25,20 @@ static void name_refused_key(const struct settings *settings, enum linkmmu_backe
 	linkmmu_close(mmu);
 }
 
-static int open_pod(struct placement *placement, const struct settings *settings,
+static int open_pod(struct linkmmu_pod **pod, const struct settings *settings, uint32_t gpus,
 		    enum linkmmu_backend backend, struct error *error)
 {
 	bool per_source = settings->layout == LAYOUT_PER_SOURCE;
 	struct linkmmu_pod_config config = {
 		.size = sizeof(config),
 		.backend = backend,
-		.gpus = placement->graph->gpus,
+		.gpus = gpus,
 		.node_gpus = settings->node_gpus,
 		.layout = per_source ? LINKMMU_LAYOUT_PER_SOURCE : LINKMMU_LAYOUT_SHARED,
 		.stride = per_source ? settings->layout_stride : 0,
 		.mmu = &settings->mmu,
 	};
-	int result = linkmmu_pod_create(&config, &placement->pod);
+	int result = linkmmu_pod_create(&config, pod);
 
 	if (!result)
 		return 0;
@@ -52,11 +53,48 @@ static int open_pod(struct placement *placement, const struct settings *settings
 	return -1;
 }
 
+static int open_pods(struct placement *placement, enum linkmmu_backend backend, struct error *error)
+{
+	placement->pods = calloc(1, sizeof(*placement->pods));
+	if (!placement->pods)
+		return error_no_memory(error);
+	for (enum network network = 0; network < placement_networks(placement); network++) {
+		struct settings settings = settings_of_network(placement->settings, network);
+
+		if (open_pod(&placement->pods->of[network], &settings, placement->graph->gpus,
+			     backend, error))
+			return -1;
+	}
+	return 0;
+}
+
 static int alloc_failed(const struct plan *plan, struct error *error)
 {
 	if (linkmmu_pod_reason() == LINKMMU_ERR_MEMLOCK)
 		return lock_limit_is_shared(plan->pinned_bytes, error);
 	return pod_failed(error);
+}
+
+/* Of the loaded buffer. Gives it memory, unless @memory is NULL. */
+static int export_part(const struct placement *placement, const struct plan *plan,
+		       struct plan_part *part, enum network network, uint8_t **memory,
+		       struct error *error)
+{
+	struct linkmmu_pod *pod = placement->pods->of[network];
+	struct linkmmu_alloc alloc = {
+		.size = sizeof(alloc),
+		.flags = memory ? 0 : LINKMMU_ALLOC_NO_MEMORY,
+		.owner = plan->loaded / BUFFER_COUNT,
+		.length = part->end - part->offset,
+	};
+
+	if (linkmmu_pod_alloc(pod, &alloc))
+		return alloc_failed(plan, error);
+	if (linkmmu_pod_export(pod, alloc.buffer, LINKMMU_RIGHTS_ALL, &part->handles[network]))
+		return pod_failed(error);
+	if (memory)
+		*memory = alloc.memory;
+	return 0;
 }
 
 static int export_parts(struct placement *placement, struct plan *plan, size_t index,
@@ -65,40 +103,49 @@ static int export_parts(struct placement *placement, struct plan *plan, size_t i
 	bool whole = placement->buffers && !plan_is_sparse(plan);
 	struct pieces *pieces = whole ? &placement->buffers[index] : NULL;
 
-	for (size_t i = 0; i < plan->parts.count; i++) {
-		struct plan_part *part = &plan->parts.items[i];
-		struct linkmmu_alloc alloc = {
-			.size = sizeof(alloc),
-			.flags = pieces ? 0 : LINKMMU_ALLOC_NO_MEMORY,
-			.owner = index / BUFFER_COUNT,
-			.length = part->end - part->offset,
-		};
+	array_for_each(part, &plan->parts) {
+		uint8_t *memory = NULL;
 
-		if (linkmmu_pod_alloc(placement->pod, &alloc))
-			return alloc_failed(plan, error);
-		if (linkmmu_pod_export(placement->pod, alloc.buffer, LINKMMU_RIGHTS_ALL,
-				       &part->handle))
-			return pod_failed(error);
+		if (export_part(placement, plan, part, NETWORK_SCALE_UP, pieces ? &memory : NULL,
+				error))
+			return -1;
 		if (pieces && (pieces_add(pieces, part->offset, NULL, error) ||
-			       pieces_add(pieces, part->end, alloc.memory, error)))
+			       pieces_add(pieces, part->end, memory, error)))
 			return -1;
 	}
 	return pieces ? pieces_add(pieces, plan->buffers[index].bytes, NULL, error) : 0;
 }
 
+/* A NIC reaches its GPU's memory only through the BAR1 window. */
+static int register_part(const struct placement *placement, const struct plan *plan,
+			 struct plan_part *part, struct error *error)
+{
+	const struct nic_settings *nic = &placement->settings->nic;
+	uint32_t gpu = plan->loaded / BUFFER_COUNT;
+	uint64_t *bytes = &placement->pods->registered_bytes[gpu];
+
+	part->is_registered = true;
+	*bytes += part->end - part->offset;
+	if (*bytes > nic->bar1 && nic->path != NIC_BY_HOST)
+		return error_bad_input(
+			error,
+			"GPU %u would register %s with its NIC, but its BAR1 window has %s; use a smaller size or a larger nic.bar1",
+			gpu, format_rough_size(*bytes).text, format_rough_size(nic->bar1).text);
+	return export_part(placement, plan, part, NETWORK_SCALE_OUT, NULL, error);
+}
+
 /* Cannot fail: a placement withdraws no import. */
-static struct linkmmu_route route_of(const struct placement *placement, uint32_t sender,
-				     uint64_t va)
+static struct linkmmu_route route_of(const struct linkmmu_pod *pod, uint32_t sender, uint64_t va)
 {
 	struct linkmmu_route route = { .size = sizeof(route), .source = sender, .va = va };
 
-	linkmmu_pod_route(placement->pod, &route);
+	linkmmu_pod_route(pod, &route);
 	return route;
 }
 
 uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address)
 {
-	return route_of(placement, sender, address).address;
+	return route_of(placement->pods->of[NETWORK_SCALE_UP], sender, address).address;
 }
 
 static int import_parts(struct placement *placement, const struct plan *plan, struct error *error)
@@ -106,10 +153,10 @@ static int import_parts(struct placement *placement, const struct plan *plan, st
 	struct plan_import pages = {};
 
 	while (plan_next_import(plan, &pages)) {
+		struct linkmmu_pod *pod = placement->pods->of[pages.network];
 		struct linkmmu_import import = {
 			.size = sizeof(import),
 			.source = pages.source,
-			.handle = pages.part->handle,
 			.offset = pages.offset,
 			.length = pages.length,
 		};
@@ -117,9 +164,13 @@ static int import_parts(struct placement *placement, const struct plan *plan, st
 		bool translated;
 		uint64_t base;
 
-		if (linkmmu_pod_import(placement->pod, &import))
+		if (pages.network == NETWORK_SCALE_OUT && !pages.part->is_registered &&
+		    register_part(placement, plan, pages.part, error))
+			return -1;
+		import.handle = pages.part->handles[pages.network];
+		if (linkmmu_pod_import(pod, &import))
 			return pod_failed(error);
-		route = route_of(placement, pages.source, import.va);
+		route = route_of(pod, pages.source, import.va);
 		translated = !(route.flags & LINKMMU_ROUTE_PHYSICAL);
 		base = (translated ? route.address : import.va) - pages.part->offset - pages.offset;
 		for (size_t i = pages.first_store; i < pages.end_store; i++) {
@@ -135,16 +186,18 @@ static int import_parts(struct placement *placement, const struct plan *plan, st
 static int place_gpu(struct placement *placement, struct plan *plan, uint32_t gpu,
 		     struct error *error)
 {
-	struct linkmmu_reset reset = { .size = sizeof(reset) };
-
 	for (size_t i = buffer_index(gpu, 0); i < buffer_index(gpu + 1, 0); i++) {
 		plan_load(plan, i);
 		if (export_parts(placement, plan, i, error) || import_parts(placement, plan, error))
 			return -1;
 	}
-	if (linkmmu_reset(placement_mmu(placement, gpu), &reset))
-		return error_failed(error, "cannot reset the Link MMU of GPU %u: %s", gpu,
-				    linkmmu_reason_text(reset.reason));
+	for (enum network network = 0; network < placement_networks(placement); network++) {
+		struct linkmmu_reset reset = { .size = sizeof(reset) };
+
+		if (linkmmu_reset(placement_mmu_of(placement, gpu, network), &reset))
+			return error_failed(error, "cannot reset the Link MMU of GPU %u: %s", gpu,
+					    linkmmu_reason_text(reset.reason));
+	}
 	return 0;
 }
 
@@ -162,12 +215,15 @@ static int place(struct placement *placement, struct plan *plan,
 	if (!placement->targets || (request->with_data && !placement->buffers))
 		return error_no_memory(error);
 
-	if (!placement->pod && open_pod(placement, plan->settings, request->backend, error))
+	if (!placement->pods && open_pods(placement, request->backend, error))
 		return -1;
 	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		if (place_gpu(placement, plan, gpu, error))
 			return -1;
-	return graph->strands.count ?
+	if (request->with_data && !graph->sparse_bytes &&
+	    frames_provide(placement, graph, placement->targets, error))
+		return -1;
+	return graph->strands.count && !graph->strands.laps ?
 		       ranges_init(&placement->ranges, graph, placement->targets, error) :
 		       0;
 }
@@ -182,8 +238,9 @@ struct placement *placement_create(const struct placement_request *request, stru
 		return NULL;
 	}
 	placement->graph = request->graph;
+	placement->settings = request->settings;
 	if (request->beside) {
-		placement->pod = request->beside->pod;
+		placement->pods = request->beside->pods;
 		placement->next = request->beside->next;
 		request->beside->next = placement;
 	}
@@ -199,15 +256,19 @@ struct placement *placement_create(const struct placement_request *request, stru
 
 void placement_destroy(struct placement *placement)
 {
-	if (placement)
-		linkmmu_pod_destroy(placement->pod);
+	/* A NIC's pins are of memory that the GPUs' pod may own. */
+	if (placement && placement->pods) {
+		linkmmu_pod_destroy(placement->pods->of[NETWORK_SCALE_OUT]);
+		linkmmu_pod_destroy(placement->pods->of[NETWORK_SCALE_UP]);
+		free(placement->pods);
+	}
 	for (struct placement *next; placement; placement = next) {
 		next = placement->next;
 		for (size_t i = 0; placement->buffers && i < count_buffers(placement->graph); i++)
 			pieces_free(&placement->buffers[i]);
 		free(placement->buffers);
 		free(placement->targets);
-		array_free(&placement->frames);
+		array_free(&placement->pinned);
 		ranges_free(&placement->ranges);
 		free(placement);
 	}
@@ -259,7 +320,13 @@ uint32_t placement_gpus(const struct placement *placement)
 	return placement->graph->gpus;
 }
 
-struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu)
+uint32_t placement_networks(const struct placement *placement)
 {
-	return linkmmu_pod_mmu(placement->pod, gpu);
+	return count_networks(placement->settings, placement->graph->gpus);
+}
+
+struct linkmmu *placement_mmu_of(const struct placement *placement, uint32_t gpu,
+				 enum network network)
+{
+	return linkmmu_pod_mmu(placement->pods->of[network], gpu);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * A graph's buffers in a pod: each GPU's Link MMU is opened, each buffer is
+ * A graph's buffers in a pod: each GPU's Link MMU is opened, and its NIC's, each buffer is
  * allocated and exported, and each sender imports what it writes to.
  *
  * After placement_create(), threads may call the functions below at once, as long
@@ -46,7 +46,15 @@ const struct placement *placement_next(const struct placement *placement);
 
 const struct graph *placement_graph(const struct placement *placement);
 uint32_t placement_gpus(const struct placement *placement);
-struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu);
+uint32_t placement_networks(const struct placement *placement);
+struct linkmmu *placement_mmu_of(const struct placement *placement, uint32_t gpu,
+				 enum network network);
+
+/* The GPU's own. */
+static inline struct linkmmu *placement_mmu(const struct placement *placement, uint32_t gpu)
+{
+	return placement_mmu_of(placement, gpu, NETWORK_SCALE_UP);
+}
 
 /* The SPA behind an address of an untranslated target; good up to the end of its page. */
 uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address);

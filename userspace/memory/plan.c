@@ -119,6 +119,11 @@ static void load_stores(struct plan *plan, const struct plan_buffer *buffer)
 	array_sort(&plan->stores, compare_stores);
 }
 
+static bool holds_rings(enum buffer buffer)
+{
+	return buffer == BUFFER_RING || buffer == BUFFER_FIFO;
+}
+
 static bool starts_part(const struct plan *plan, size_t index)
 {
 	const struct plan_store *store = &plan->stores.items[index];
@@ -126,7 +131,10 @@ static bool starts_part(const struct plan *plan, size_t index)
 
 	if (!index || store->source != store[-1].source)
 		return true;
-	return op->to.buffer == BUFFER_RING && op->channel != ops[store[-1].transfer].channel;
+	if (op->to.buffer == BUFFER_FIFO &&
+	    store->offset / GRAPH_FIFO_REGION != store[-1].offset / GRAPH_FIFO_REGION)
+		return true;
+	return holds_rings(op->to.buffer) && op->channel != ops[store[-1].transfer].channel;
 }
 
 static void find_per_source_parts(struct plan *plan)
@@ -159,7 +167,7 @@ void plan_load(struct plan *plan, size_t index)
 	plan->parts.count = 0;
 	if (!plan->stores.count)
 		return;
-	if (plan->settings->layout == LAYOUT_PER_SOURCE || index % BUFFER_COUNT == BUFFER_RING)
+	if (plan->settings->layout == LAYOUT_PER_SOURCE || holds_rings(index % BUFFER_COUNT))
 		find_per_source_parts(plan);
 	else
 		plan->parts.items[plan->parts.count++] =
@@ -178,8 +186,12 @@ static int compare_offset_to_part(const void *key, const void *item)
  * A GPU's own table for a vast range can take more than the rest of a run. Its first page
  * tells all if the owner maps the range whole for everyone, or if no SPA is ever needed.
  */
-static bool first_page_is_enough(const struct plan *plan, const struct plan_store *store)
+static bool first_page_is_enough(const struct plan *plan, const struct plan_import *import)
 {
+	const struct plan_store *store = &plan->stores.items[import->first_store];
+
+	if (import->network == NETWORK_SCALE_OUT)
+		return true;
 	if (plan->graph->ops.items[store->transfer].kind != OP_IMPORT)
 		return false;
 	if (crosses_nodes(plan->settings, store->source, plan->loaded / BUFFER_COUNT))
@@ -189,15 +201,17 @@ static bool first_page_is_enough(const struct plan *plan, const struct plan_stor
 
 bool plan_next_import(const struct plan *plan, struct plan_import *import)
 {
-	const uint64_t in_page = plan->settings->mmu.page_size - 1;
 	const struct plan_store *stores = plan->stores.items;
 	size_t i = import->end_store;
-	uint64_t base, end;
+	uint64_t in_page, base, end;
 
 	if (i == plan->stores.count)
 		return false;
 	import->first_store = i;
 	import->source = stores[i].source;
+	import->network = network_between(plan->settings, import->source,
+					  plan->loaded / BUFFER_COUNT);
+	in_page = mmu_of_network(plan->settings, import->network)->page_size - 1;
 	import->part = bsearch(&stores[i].offset, plan->parts.items, plan->parts.count,
 			       sizeof(*import->part), compare_offset_to_part);
 	base = import->part->offset;
@@ -209,9 +223,7 @@ bool plan_next_import(const struct plan *plan, struct plan_import *import)
 			break;
 		end = max_u64(end, (stores[i].end - base + in_page) & ~in_page);
 	}
-	import->length = first_page_is_enough(plan, &stores[import->first_store]) ?
-				 in_page + 1 :
-				 end - import->offset;
+	import->length = first_page_is_enough(plan, import) ? in_page + 1 : end - import->offset;
 	import->end_store = i;
 	return true;
 }

@@ -5,7 +5,7 @@
  * A part is what the library allocates and exports. In the shared layout it is a whole
  * buffer. In the per-source layout it reaches from the first to the last byte that one
  * source stores to, and parts that overlap become one. A buffer without stores has none.
- * In either layout each ring of BUFFER_RING is a part, as NCCL allocates each by itself.
+ * In either layout each ring of BUFFER_RING or BUFFER_FIFO is a part, as NCCL allocates each.
  */
 #ifndef MEMORY_PLAN_H
 #define MEMORY_PLAN_H
@@ -25,15 +25,18 @@ struct plan_store {
 struct plan_part {
 	uint64_t offset;
 	uint64_t end;
-	struct linkmmu_buffer_handle handle; /* for the plan's user to fill in */
+	/* For the plan's user to fill in. */
+	struct linkmmu_buffer_handle handles[NETWORKS];
+	bool is_registered; /* with the NIC */
 };
 
 /* Consecutive pages of one part, and the stores of one source that use them. */
 struct plan_import {
-	const struct plan_part *part;
+	struct plan_part *part;
 	uint64_t offset; /* in the part */
 	uint64_t length;
 	uint32_t source;
+	enum network network;
 	size_t first_store;
 	size_t end_store;
 };
@@ -70,13 +73,15 @@ static inline size_t count_buffers(const struct graph *graph)
 
 static inline bool crosses_nodes(const struct settings *settings, uint32_t from, uint32_t to)
 {
-	return from / settings->node_gpus != to / settings->node_gpus;
+	return from / settings->node_gpus != to / settings->node_gpus ||
+	       network_between(settings, from, to) == NETWORK_SCALE_OUT;
 }
 
 /* Of the loaded buffer. */
 static inline bool plan_is_sparse(const struct plan *plan)
 {
-	return plan->graph->sparse_bytes && plan->stores.count;
+	return plan->loaded % BUFFER_COUNT == BUFFER_FIFO ||
+	       (plan->graph->sparse_bytes && plan->stores.count);
 }
 
 /* Call plan_free() also after a failure. */

@@ -8,19 +8,28 @@
 #include "memory/plan.h"
 #include "memory/ranges.h"
 
-struct pinned_frame {
+/* One for each network that the GPUs have. All placements of a run share them. */
+struct pods {
+	struct linkmmu_pod *of[NETWORKS];
+	uint64_t registered_bytes[POD_MAX_GPUS]; /* with each NIC */
+};
+
+/* By frames_provide(). */
+struct pinned {
+	struct linkmmu *mmu;
 	uint64_t spa;
-	uint32_t gpu;
+	uint64_t bytes;
 };
 
 struct placement {
 	const struct graph *graph;
-	struct linkmmu_pod *pod;
-	struct placement *next; /* in that pod */
+	const struct settings *settings;
+	struct pods *pods;
+	struct placement *next; /* in those */
 	struct target *targets;
 	struct ranges ranges; /* for strands, or once another graph has been resolved */
 	struct pieces *buffers; /* at buffer_index(), or NULL without data */
-	ARRAY(struct pinned_frame) frames; /* of sparse buffers */
+	ARRAY(struct pinned) pinned;
 	uint64_t pinned_bytes;
 };
 

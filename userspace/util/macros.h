@@ -28,6 +28,11 @@ static inline uint64_t div_round_up(uint64_t count, uint64_t unit)
 	return (count + unit - 1) / unit;
 }
 
+static inline uint64_t time_at_rate_ps(uint64_t bytes, uint64_t bytes_per_second)
+{
+	return (uint64_t)((double)bytes * PS_PER_SECOND / (double)bytes_per_second);
+}
+
 static inline int compare_u64(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);

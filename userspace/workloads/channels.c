@@ -65,6 +65,9 @@ uint32_t channels_for_step(const struct settings *settings, uint64_t bytes)
 void transfer_on_channels(const struct settings *settings, struct workload *workload,
 			  struct location from, struct location to, uint64_t bytes)
 {
+	/* NCCL cuts a message up by itself. */
+	if (settings->runtime == RUNTIME_NCCL)
+		workload->channels = 1;
 	for (uint32_t channel = 0; channel < workload->channels; channel++) {
 		struct span piece = span_part(settings, (struct span){ 0, bytes }, channel,
 					      workload->channels);

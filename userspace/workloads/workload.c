@@ -8,6 +8,7 @@
 #include "util/host.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "workloads/nccl/nccl.h"
 
 /* In the graph, the placement and the fabric together, at the least. */
 #define BYTES_PER_TRANSFER 80
@@ -40,7 +41,7 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 		return error_bad_input(error, "size %" PRIu64 " is above the limit of %llu TiB",
 				       request->size, GRAPH_MAX_BUFFER_BYTES >> 40);
 
-	*workload = (struct workload){};
+	*workload = (struct workload){ .ranks = gpus };
 	graph_init(&workload->graph, gpus, request->verify);
 	snprintf(workload->collective, sizeof(workload->collective), "%s", collective);
 	workload->size = request->size - request->size % shares;
@@ -83,6 +84,15 @@ int workload_finish(struct workload *workload, struct error *error)
 {
 	if (!graph_finish(&workload->graph, error) && !routine_finish(&workload->routine, error))
 		return 0;
+	workload_free(workload);
+	return -1;
+}
+
+int workload_finish_exchange(const struct workload_request *request, struct workload *workload,
+			     struct error *error)
+{
+	if (request->settings->runtime == RUNTIME_NONE || !nccl_exchange(request, workload, error))
+		return workload_finish(workload, error);
 	workload_free(workload);
 	return -1;
 }

@@ -22,6 +22,7 @@ struct workload_request {
 	const char *routing; /* a word or a file; NULL for the default */
 	uint32_t tokens;
 	uint32_t iterations; /* timed or not */
+	bool registered; /* under runtime=nccl: peers may store straight into its buffers */
 	bool verify;
 };
 
@@ -31,6 +32,8 @@ struct workload {
 	char collective[32]; /* "alltoall", for example */
 	char mislabelled[192]; /* why a file is not the collective that it says, or empty */
 	const char *algo; /* NULL if there is no choice */
+	const char *protocol; /* NCCL's, or NULL */
+	uint32_t ranks; /* its graph has the GPUs of the whole pod, once it is seated */
 	uint32_t channels; /* 0 if it does not choose them */
 	uint32_t chunks; /* on each channel of a pipeline, or 0 */
 	uint64_t size; /* the request's, rounded down to equal shares */
@@ -72,6 +75,10 @@ int workload_write_out(struct workload *workload, struct error *error);
 
 /* Ends the graph; frees the workload if building it failed. */
 int workload_finish(struct workload *workload, struct error *error);
+
+/* The same for one of transfer_on_channels() and copies, which NCCL runs as sends and receives. */
+int workload_finish_exchange(const struct workload_request *request, struct workload *workload,
+			     struct error *error);
 
 void workload_free(struct workload *workload);
 

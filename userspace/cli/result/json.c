@@ -5,6 +5,7 @@
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/output/settings_json.h"
+#include "cli/output/topology_json.h"
 #include "cli/result/jobs.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
@@ -69,11 +70,41 @@ static json_t *with_busiest_link(json_t *run, const struct experiment *experimen
 	if (!tier)
 		return run;
 	link = json_with(json_object(), "gpu", json_count(tier->busiest.site));
-	link = json_with(link, "direction", json_string(tier->busiest.tier ? "in" : "out"));
+	link = json_with(link, "nic", json_boolean(tier_network(tier->busiest.tier)));
+	link = json_with(link, "direction", json_string(tier->busiest.stage ? "in" : "out"));
 	link = json_with(link, "station", json_count(tier->busiest.first_station));
 	link = json_with(link, "stations", json_count(tier->busiest.lanes));
 	link = json_with(link, "load_over_mean", json_real(tier_imbalance(tier)));
 	return json_with(run, "busiest_link", link);
+}
+
+static json_t *with_topology(json_t *run, const struct experiment *experiment)
+{
+	struct topology topology;
+	struct error ignored;
+	json_t *object = NULL;
+
+	/* The run has had the same one, so only memory can be short. */
+	if (!topology_init(&topology, &experiment->plan.settings, experiment->cast.gpus, &ignored))
+		object = json_topology(&topology, experiment->tiers,
+				       experiment_total_ps(experiment));
+	topology_free(&topology);
+	return json_with(run, "topology", object);
+}
+
+/* The GPUs' own and their NICs', of which the run's counters are the sums. */
+static json_t *with_link_mmus(json_t *run, const struct experiment *experiment)
+{
+	json_t *kinds;
+
+	if (experiment_link_mmus(experiment) == experiment->cast.gpus)
+		return run;
+	kinds = json_object();
+	for (int network = 0; network < NETWORKS; network++)
+		kinds = json_with(kinds, network_mmu_names[network],
+				  json_with_counters(json_object(),
+						     &experiment->result.counters_of[network]));
+	return json_with(run, "link_mmus", kinds);
 }
 
 static json_t *with_workload(json_t *run, const struct experiment *experiment)
@@ -86,6 +117,8 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 		run = json_with(run, "mislabelled", json_string(experiment->workload.mislabelled));
 	if (experiment->workload.algo)
 		run = json_with(run, "algo", json_string(experiment->workload.algo));
+	if (experiment->workload.protocol)
+		run = json_with(run, "protocol", json_string(experiment->workload.protocol));
 	if (experiment->plan.build == workload_broadcast)
 		run = json_with(run, "root", json_count(experiment->plan.request.root));
 	if (experiment->plan.build == workload_matrix)
@@ -94,7 +127,7 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 		run = json_with(run, "channels", json_count(experiment->workload.channels));
 	if (experiment->workload.chunks)
 		run = json_with(run, "chunks", json_count(experiment->workload.chunks));
-	run = json_with(run, "gpus", json_count(experiment->workload.graph.gpus));
+	run = json_with(run, "gpus", json_count(experiment->workload.ranks));
 	run = json_with(run, "exceeds_max_gpus",
 			json_boolean(experiment->workload.graph.gpus >
 				     experiment->plan.settings.max_gpus));
@@ -184,6 +217,8 @@ json_t *result_json(const struct experiment *experiment)
 		json_decref(run);
 		return NULL;
 	}
+	run = with_link_mmus(run, experiment);
+	run = with_topology(run, experiment);
 	run = json_with(run, "warming", json_warming(&result->counters));
 	if (experiment->plan.options.verify) {
 		run = json_with(run, "verified", json_true());

@@ -204,9 +204,11 @@ static void print_links(const struct experiment *experiment)
 		       format_grouped(experiment->result.link_replays).text);
 	if (!hot)
 		return;
-	printf("Busiest link: %s GPU %u, ", hot->busiest.tier ? "into" : "out of",
+	printf("Busiest link: %s GPU %u, ", hot->busiest.stage ? "into" : "out of",
 	       hot->busiest.site);
-	if (hot->busiest.lanes > 1)
+	if (tier_network(hot->busiest.tier) == NETWORK_SCALE_OUT)
+		fputs("its NIC", stdout);
+	else if (hot->busiest.lanes > 1)
 		fputs("all stations", stdout);
 	else
 		printf("station %u", hot->busiest.first_station);
@@ -229,9 +231,11 @@ static void print_credit_waits(const struct run_result *result)
 	}
 }
 
-static void print_outcomes(const struct linkmmu_counters *counters)
+static void print_outcomes(const char *heading, const struct linkmmu_counters *counters)
 {
-	printf(HEADING, "Outcome", "requests", "share", "mean latency");
+	if (!counters->requests)
+		return;
+	printf(HEADING, heading, "requests", "share", "mean latency");
 	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++) {
 		uint64_t count = counters->outcomes[outcome];
 
@@ -243,6 +247,23 @@ static void print_outcomes(const struct linkmmu_counters *counters)
 		else
 			printf("%14s\n", "-");
 	}
+}
+
+static bool uses_nics(const struct run_result *result)
+{
+	return result->counters_of[NETWORK_SCALE_OUT].requests;
+}
+
+static void print_translators(const struct run_result *result)
+{
+	const struct linkmmu_counters *gpus = &result->counters_of[NETWORK_SCALE_UP];
+	const struct linkmmu_counters *nics = &result->counters_of[NETWORK_SCALE_OUT];
+
+	printf("%s by the GPUs, with %s walks; %s by their NICs, with %s\n",
+	       format_rough_size(gpus->bytes).text,
+	       format_grouped(gpus->outcomes[LINKMMU_WALK]).text,
+	       format_rough_size(nics->bytes).text,
+	       format_grouped(nics->outcomes[LINKMMU_WALK]).text);
 }
 
 static void print_traffic(const struct experiment *experiment)
@@ -258,13 +279,17 @@ static void print_traffic(const struct experiment *experiment)
 
 	printf("Sent: %s in %s requests", format_rough_size(result->bytes_sent).text,
 	       format_grouped(result->requests_sent).text);
-	if (!experiment->cast.is_scenario)
+	if (experiment->workload.protocol)
+		fputs(", through NCCL's buffers", stdout);
+	else if (!experiment->cast.is_scenario && !experiment->workload.routine.times_compute)
 		printf(", %s", fetches ? "by direct accesses" :
 					 ways[experiment->plan.settings.staging.mode]);
 	putchar('\n');
 	fputs("Translated: ", stdout);
 	if (!result->bytes_sent)
 		puts("nothing, since no GPU stores to another");
+	else if (uses_nics(result))
+		print_translators(result);
 	else if (!result->counters.requests)
 		printf("nothing, since all traffic stays inside a node (node_gpus=%u)\n",
 		       experiment->plan.settings.node_gpus);
@@ -304,8 +329,9 @@ static void print_details(const struct experiment *experiment)
 	}
 	if (experiment->plan.settings.fabric.credits != UNLIMITED)
 		print_credit_waits(result);
-	if (result->counters.requests)
-		print_outcomes(&result->counters);
+	print_outcomes(uses_nics(result) ? "Outcome, in the GPUs" : "Outcome",
+		       &result->counters_of[NETWORK_SCALE_UP]);
+	print_outcomes("Outcome, in the NICs", &result->counters_of[NETWORK_SCALE_OUT]);
 	if (result->counters.prefetches)
 		print_warming(&result->counters);
 }

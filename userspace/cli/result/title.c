@@ -81,9 +81,13 @@ static void print_method(const struct experiment_plan *plan)
 
 static void print_algorithm(const struct workload *workload)
 {
-	if (!workload->algo)
+	if (!workload->algo && !workload->protocol)
 		return;
-	printf("Algorithm: %s", workload->algo);
+	printf("Algorithm: %s", workload->algo		   ?:
+					workload->channels ? "sends and receives" :
+							     "its own");
+	if (workload->protocol)
+		printf(", by NCCL with %s", workload->protocol);
 	if (workload->channels)
 		printf(", on %u channel%s", workload->channels, workload->channels > 1 ? "s" : "");
 	if (workload->chunks > 1)
@@ -98,8 +102,7 @@ static void print_range(const struct workload *workload, const struct settings *
 	};
 	const struct random_settings *random = &settings->random;
 	uint64_t pages = (workload->size - 1) / settings->mmu.page_size + 1;
-	bool has_pool = random->pool.end &&
-			random->pool.end - random->pool.first < workload->graph.gpus;
+	bool has_pool = random->pool.end && random->pool.end - random->pool.first < workload->ranks;
 
 	if (!workload->is_range)
 		return;
@@ -137,7 +140,7 @@ void result_print_title(const struct experiment *experiment)
 	}
 	print_text(stdout, workload->collective);
 	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
-	       workload->graph.gpus, linkmmu_backend_name(experiment->plan.options.backend));
+	       workload->ranks, linkmmu_backend_name(experiment->plan.options.backend));
 	print_algorithm(workload);
 	print_range(workload, &experiment->plan.settings);
 	moe_print_title(experiment);

@@ -122,7 +122,7 @@ static int run_and_print(const struct options *options, struct experiment *exper
 
 	inputs_init(&inputs, options);
 	if (start_recording(options, experiment, recording, error) ||
-	    experiment_backend(options, experiment->workload.graph.gpus,
+	    experiment_backend(options, experiment_link_mmus(experiment),
 			       &experiment->plan.options.backend, error) ||
 	    watched_run(progress, experiment, error) || recording_commit(recording, error))
 		return -1;

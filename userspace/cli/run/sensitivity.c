@@ -13,7 +13,7 @@ int sensitivity_run(struct alternatives *alternatives, const struct experiment *
 {
 	struct progress progress;
 
-	if (alternatives_list(alternatives, &experiment->plan.settings, error))
+	if (alternatives_list(alternatives, experiment, error))
 		return -1;
 	progress_start(&progress, alternatives->count, (double)alternatives->count);
 	array_for_each(alternative, alternatives) {

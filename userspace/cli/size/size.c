@@ -104,7 +104,7 @@ static int size_and_print(const struct options *options, struct experiment *expe
 
 	inputs_init(&inputs, options);
 	if (read_within(options->values[OPTION_WITHIN] ?: "1", &sizing.within_percent, error) ||
-	    experiment_backend(options, experiment->workload.graph.gpus,
+	    experiment_backend(options, experiment_link_mmus(experiment),
 			       &experiment->plan.options.backend, error) ||
 	    watched_run(progress, experiment, error))
 		return -1;

@@ -95,7 +95,7 @@ json_t *point_run(const struct sweep *sweep, const struct sweep_job *job, uint32
 	if (is_empty)
 		return describe(sweep, &experiment, is_empty, error);
 	if (sweep->backend == LINKMMU_BACKEND_KERNEL &&
-	    raise_file_limit(experiment.workload.graph.gpus, error))
+	    raise_file_limit(experiment_link_mmus(&experiment), error))
 		return NULL;
 	if (workers < sweep->workers)
 		experiment.plan.options.workers = 0;

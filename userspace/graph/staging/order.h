@@ -18,9 +18,9 @@ struct turn {
 };
 
 /* One for each operation, or NULL without memory. Sorts the graph's dependencies. */
-struct turn *order_turns(struct graph *graph, const struct settings *settings);
+struct turn *order_turns(struct graph *graph, struct venue venue);
 
-/* The least time in which one GPU can send @bytes to another. */
-uint64_t sending_ps(const struct settings *settings, uint64_t bytes);
+/* The least time in which its GPU can send @bytes of @transfer. */
+uint64_t sending_ps(struct venue venue, const struct op *transfer, uint64_t bytes);
 
 #endif /* GRAPH_STAGING_ORDER_H */

@@ -2,14 +2,15 @@
 #include "graph/staging/rings.h"
 
 /* No peer stores to these ranges any more, but the buffers must keep their sizes. */
-static void make_transfers_local(struct graph *placed)
+static void make_transfers_local(struct graph *placed, const struct ring_rules *rules)
 {
 	for (size_t i = 0, count = placed->ops.count; i < count; i++) {
 		struct op *op = &placed->ops.items[i];
 		struct location source = op->from;
 		bool is_import = op->kind == OP_IMPORT;
 
-		if (!op_is_remote(op))
+		if (!op_is_remote(op) ||
+		    ring_mode(rules, op->from.gpu, op->to.gpu) == STAGING_DIRECT)
 			continue;
 		*op = (struct op){ op->to, op->to, { op->bytes }, .kind = OP_COPY };
 		if (!is_import)
@@ -18,24 +19,28 @@ static void make_transfers_local(struct graph *placed)
 }
 
 static void register_ring(struct graph *placed, uint32_t source, uint32_t destination,
-			  const struct staging_settings *settings)
+			  const struct ring_rules *rules)
 {
-	struct ring ring = ring_registered(source, destination, placed->gpus, settings);
-	uint64_t sent_from = settings->mode == STAGING_HOST ? ring.host_offset : 0;
+	struct ring ring = ring_registered(source, destination, placed->gpus, rules);
+	uint64_t sent_from = ring.mode == STAGING_HOST ? ring.host_offset : 0;
 
-	graph_transfer(placed, location_at(source, BUFFER_RING, sent_from),
-		       location_at(destination, BUFFER_RING, ring.offset), settings->size, 0);
+	if (ring.mode != STAGING_DIRECT)
+		graph_transfer(placed, location_at(source, BUFFER_RING, sent_from),
+			       location_at(destination, BUFFER_RING, ring.offset),
+			       rules->settings.size, 0);
 }
 
-int staging_register(struct graph *placed, const struct settings *settings, struct error *error)
+int staging_register(struct graph *placed, struct venue venue, struct error *error)
 {
-	if (settings->staging.mode == STAGING_DIRECT)
+	struct ring_rules rules = ring_rules_of(placed, venue);
+
+	if (!staging_applies(placed, venue))
 		return 0;
-	make_transfers_local(placed);
+	make_transfers_local(placed, &rules);
 	placed->sparse_bytes = 0;
 	for (uint32_t source = 0; source < placed->gpus; source++)
 		for (uint32_t destination = 0; destination < placed->gpus; destination++)
 			if (source != destination)
-				register_ring(placed, source, destination, &settings->staging);
+				register_ring(placed, source, destination, &rules);
 	return graph_finish(placed, error);
 }

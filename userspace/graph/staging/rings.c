@@ -5,6 +5,7 @@
  */
 #include "graph/staging/rings.h"
 
+#include "graph/protocol.h"
 #include "util/macros.h"
 #include "util/units.h"
 
@@ -15,9 +16,28 @@ struct message {
 
 ARRAY_STRUCT(messages, struct message);
 
-static uint64_t slice_bytes(const struct staging_settings *settings)
+struct ring_rules ring_rules_of(const struct graph *graph, struct venue venue)
 {
-	return settings->size / settings->slots;
+	struct ring_rules rules = { .venue = venue, .settings = venue.settings->staging };
+	struct staging_settings *settings = &rules.settings;
+	enum protocol protocol = graph->sender.protocol;
+
+	rules.slice_bytes = settings->size / settings->slots;
+	if (protocol == PROTOCOL_AUTO)
+		return rules;
+	settings->mode = settings->mode == STAGING_DIRECT ? STAGING_RING : settings->mode;
+	settings->slots = PROTOCOL_SLOTS;
+	settings->size = PROTOCOL_SLOTS * protocol_slot_bytes(protocol);
+	rules.slice_bytes = protocol_slot_payload(protocol);
+	return rules;
+}
+
+enum staging ring_mode(const struct ring_rules *rules, uint32_t source, uint32_t destination)
+{
+	if (rules->venue.settings->nic.path == NIC_BY_HOST &&
+	    venue_network(rules->venue, source, destination) == NETWORK_SCALE_OUT)
+		return STAGING_HOST;
+	return rules->settings.mode;
 }
 
 static int compare_messages(const void *left, const void *right)
@@ -28,7 +48,7 @@ static int compare_messages(const void *left, const void *right)
 }
 
 static int list_messages(struct messages *messages, bool by_channel, const struct graph *graph,
-			 const struct staging_settings *settings, struct error *error)
+			 const struct ring_rules *rules, struct error *error)
 {
 	uint64_t slices = 0;
 
@@ -37,15 +57,16 @@ static int list_messages(struct messages *messages, bool by_channel, const struc
 		uint64_t pair = (uint64_t)op->from.gpu * POD_MAX_GPUS + op->to.gpu;
 		struct message message = { pair << 32 | (by_channel ? op->channel : 0), number };
 
-		if (op->kind != OP_TRANSFER)
+		if (op->kind != OP_TRANSFER ||
+		    ring_mode(rules, op->from.gpu, op->to.gpu) == STAGING_DIRECT)
 			continue;
-		slices += div_round_up(op->bytes, slice_bytes(settings));
+		slices += div_round_up(op->bytes, rules->slice_bytes);
 		if (slices > STAGING_MAX_SLICES)
 			return error_bad_input(
 				error,
 				"staging: over the limit of %s slices of up to %s; use a smaller --size, fewer GPUs, a larger staging.size or staging=direct",
 				format_grouped(STAGING_MAX_SLICES).text,
-				format_size(slice_bytes(settings)).text);
+				format_size(rules->slice_bytes).text);
 		if (!array_append(messages, message))
 			return error_no_memory(error);
 	}
@@ -53,13 +74,13 @@ static int list_messages(struct messages *messages, bool by_channel, const struc
 	return 0;
 }
 
-static void make_room(struct ring *ring, uint64_t bytes, const struct staging_settings *settings)
+static void make_room(struct ring *ring, uint64_t bytes, const struct ring_rules *rules)
 {
 	uint64_t padded = div_round_up(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
-	uint64_t slice = slice_bytes(settings);
+	uint64_t slice = rules->slice_bytes;
 
 	ring->slot_bytes = max_u64(ring->slot_bytes, min_u64(padded, slice));
-	ring->slots = min_u64(ring->slots + div_round_up(bytes, slice), settings->slots);
+	ring->slots = min_u64(ring->slots + div_round_up(bytes, slice), rules->settings.slots);
 }
 
 /* Takes @ring's room from a buffer that has @used bytes so far. */
@@ -72,35 +93,36 @@ static uint64_t reserve(const struct ring *ring, uint64_t *used)
 }
 
 struct ring ring_registered(uint32_t source, uint32_t destination, uint32_t gpus,
-			    const struct staging_settings *settings)
+			    const struct ring_rules *rules)
 {
 	return (struct ring){
-		.offset = source * settings->size,
-		.host_offset = (gpus + destination) * settings->size,
-		.slot_bytes = slice_bytes(settings),
-		.slots = settings->slots,
+		.mode = ring_mode(rules, source, destination),
+		.offset = source * rules->settings.size,
+		.host_offset = (gpus + destination) * rules->settings.size,
+		.slot_bytes = rules->slice_bytes,
+		.slots = rules->settings.slots,
 	};
 }
 
 static int lay_out(struct rings *rings, const struct messages *messages, const struct graph *graph,
-		   const struct staging_settings *settings, struct error *error)
+		   const struct ring_rules *rules, struct error *error)
 {
 	const struct message *items = messages->items;
 	uint64_t used[POD_MAX_GPUS] = {};
 
 	for (size_t first = 0, i = 0; first < messages->count; first = i) {
 		const struct op *op = &graph->ops.items[items[first].op];
-		struct ring ring = {};
+		struct ring ring = { .mode = ring_mode(rules, op->from.gpu, op->to.gpu) };
 
 		for (; i < messages->count && items[i].connection == items[first].connection; i++) {
 			rings->of_transfer[items[i].op] = rings->list.count;
-			make_room(&ring, graph->ops.items[items[i].op].bytes, settings);
+			make_room(&ring, graph->ops.items[items[i].op].bytes, rules);
 		}
 		ring.offset = reserve(&ring, &used[op->to.gpu]);
-		if (settings->mode == STAGING_HOST)
+		if (ring.mode == STAGING_HOST)
 			ring.host_offset = reserve(&ring, &used[op->from.gpu]);
 		if (rings->registered)
-			ring = ring_registered(op->from.gpu, op->to.gpu, graph->gpus, settings);
+			ring = ring_registered(op->from.gpu, op->to.gpu, graph->gpus, rules);
 		ring.first_slot = rings->nr_slots;
 		rings->nr_slots += ring.slots;
 		if (!array_append(&rings->list, ring))
@@ -109,8 +131,8 @@ static int lay_out(struct rings *rings, const struct messages *messages, const s
 	return 0;
 }
 
-int rings_plan(struct rings *rings, const struct graph *graph,
-	       const struct staging_settings *settings, struct error *error)
+int rings_plan(struct rings *rings, const struct graph *graph, const struct ring_rules *rules,
+	       struct error *error)
 {
 	struct messages messages = {};
 	int result;
@@ -118,8 +140,8 @@ int rings_plan(struct rings *rings, const struct graph *graph,
 	rings->of_transfer = calloc(graph->ops.count + 1, sizeof(*rings->of_transfer));
 	if (!rings->of_transfer)
 		return error_no_memory(error);
-	result = list_messages(&messages, !rings->registered, graph, settings, error) ?:
-			 lay_out(rings, &messages, graph, settings, error);
+	result = list_messages(&messages, !rings->registered, graph, rules, error) ?:
+			 lay_out(rings, &messages, graph, rules, error);
 	array_free(&messages);
 	return result;
 }

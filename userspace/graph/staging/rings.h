@@ -5,7 +5,15 @@
 
 #include "graph/staging/staging.h"
 
+/* The rings that a graph gets. */
+struct ring_rules {
+	struct venue venue;
+	struct staging_settings settings;
+	uint64_t slice_bytes; /* the most data in a slot */
+};
+
 struct ring {
+	enum staging mode;
 	uint64_t offset; /* in the receiver's BUFFER_RING */
 	uint64_t host_offset; /* in the sender's, of the twin that STAGING_HOST sends from */
 	uint64_t slot_bytes;
@@ -21,12 +29,17 @@ struct rings {
 	bool registered; /* by staging_register(), rather than sized for this graph */
 };
 
+struct ring_rules ring_rules_of(const struct graph *graph, struct venue venue);
+
+/* How data goes from one rank to another. */
+enum staging ring_mode(const struct ring_rules *rules, uint32_t source, uint32_t destination);
+
 /* @rings are zeroed but for @registered, and have to be freed even if this fails. */
-int rings_plan(struct rings *rings, const struct graph *graph,
-	       const struct staging_settings *settings, struct error *error);
+int rings_plan(struct rings *rings, const struct graph *graph, const struct ring_rules *rules,
+	       struct error *error);
 void rings_free(struct rings *rings);
 
 struct ring ring_registered(uint32_t source, uint32_t destination, uint32_t gpus,
-			    const struct staging_settings *settings);
+			    const struct ring_rules *rules);
 
 #endif /* GRAPH_STAGING_RINGS_H */

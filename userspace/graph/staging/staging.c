@@ -11,7 +11,7 @@
 #include "util/macros.h"
 
 struct stager {
-	const struct settings *settings;
+	struct ring_rules rules;
 	const struct graph *direct;
 	struct graph staged;
 	struct rings rings;
@@ -65,16 +65,21 @@ static uint32_t send_slice(struct stager *stager, const struct slice *slice)
 	struct location to = location_after(transfer->to, slice->offset);
 	struct location slot = location_at(to.gpu, BUFFER_RING, ring->offset + in_ring);
 	struct location twin = location_at(from.gpu, BUFFER_RING, ring->host_offset + in_ring);
+	struct op store = *transfer;
 	uint32_t copy_in, send, copy_out;
 
-	if (stager->settings->staging.mode == STAGING_HOST) {
+	store.from = ring->mode == STAGING_HOST ? twin : from;
+	store.to = slot;
+	store.bytes = bytes;
+	store.in_order = false;
+	if (ring->mode == STAGING_HOST) {
 		copy_in = graph_to_host(staged, from, twin, bytes);
 		start_with_slice(stager, slice, copy_in);
-		send = graph_transfer(staged, twin, slot, bytes, transfer->channel);
+		send = graph_add(staged, store);
 		graph_depend(staged, copy_in, send);
 		copy_out = graph_from_host(staged, slot, to, bytes);
 	} else {
-		send = graph_transfer(staged, from, slot, bytes, transfer->channel);
+		send = graph_add(staged, store);
 		start_with_slice(stager, slice, send);
 		copy_out = graph_copy(staged, slot, to, bytes);
 	}
@@ -88,7 +93,7 @@ static uint32_t send_slice(struct stager *stager, const struct slice *slice)
  */
 static uint32_t pace_slice(struct stager *stager, const struct slice *slice)
 {
-	uint64_t duration_ps = sending_ps(stager->settings, slice->bytes);
+	uint64_t duration_ps = sending_ps(stager->rules.venue, slice->transfer, slice->bytes);
 	uint32_t wait = graph_wait(&stager->staged, slice->transfer->from.gpu, duration_ps);
 
 	return start_with_slice(stager, slice, wait);
@@ -133,7 +138,8 @@ static uint32_t stage_op(struct stager *stager, const struct turn *turn)
 	const struct op *op = &stager->direct->ops.items[turn->op];
 	uint32_t same;
 
-	if (op->kind == OP_TRANSFER)
+	if (op->kind == OP_TRANSFER &&
+	    ring_mode(&stager->rules, op->from.gpu, op->to.gpu) != STAGING_DIRECT)
 		return stage_transfer(stager, turn);
 	same = graph_add(&stager->staged, *op);
 	inherit_dependencies(stager, turn, same);
@@ -144,13 +150,13 @@ static int stage_all(struct stager *stager, struct graph *direct, struct error *
 {
 	struct turn *turns;
 
-	if (rings_plan(&stager->rings, direct, &stager->settings->staging, error))
+	if (rings_plan(&stager->rings, direct, &stager->rules, error))
 		return -1;
 	stager->end_of = calloc(direct->ops.count + 1, sizeof(*stager->end_of));
 	stager->freed_by = calloc(stager->rings.nr_slots + 1, sizeof(*stager->freed_by));
 	if (!stager->end_of || !stager->freed_by)
 		return error_no_memory(error);
-	turns = order_turns(direct, stager->settings);
+	turns = order_turns(direct, stager->rules.venue);
 	if (!turns)
 		return error_no_memory(error);
 
@@ -160,14 +166,39 @@ static int stage_all(struct stager *stager, struct graph *direct, struct error *
 	return graph_finish(&stager->staged, error);
 }
 
-static int stage(struct graph *graph, const struct settings *settings, bool registered,
-		 struct error *error)
+bool staging_applies(const struct graph *graph, struct venue venue)
 {
-	struct stager stager = { settings, graph, .rings.registered = registered };
+	struct ring_rules rules = ring_rules_of(graph, venue);
+
+	for (uint32_t rank = 1; rank < graph->gpus && !graph->sender.is_staged; rank++)
+		if (ring_mode(&rules, 0, rank) != STAGING_DIRECT)
+			return true;
+	return false;
+}
+
+static int refuse_fetches_by_host(const struct graph *graph, struct venue venue,
+				  struct error *error)
+{
+	array_for_each(op, &graph->ops)
+		if ((op->kind == OP_READ || op->kind == OP_ATOMIC) &&
+		    venue.settings->nic.path == NIC_BY_HOST &&
+		    venue_network(venue, op->from.gpu, op->to.gpu) == NETWORK_SCALE_OUT)
+			return error_bad_input(
+				error,
+				"nic.path=host: without GPUDirect a NIC can neither read a GPU's memory nor change it atomically; use another nic.path");
+	return 0;
+}
+
+static int stage(struct graph *graph, struct venue venue, bool registered, struct error *error)
+{
+	struct stager stager = { ring_rules_of(graph, venue), graph,
+				 .rings.registered = registered };
 	int result;
 
-	if (settings->staging.mode == STAGING_DIRECT)
+	if (!staging_applies(graph, venue))
 		return 0;
+	if (refuse_fetches_by_host(graph, venue, error))
+		return -1;
 	if (graph->has_groups)
 		return error_bad_input(
 			error,
@@ -179,6 +210,7 @@ static int stage(struct graph *graph, const struct settings *settings, bool regi
 	free(stager.end_of);
 	free(stager.freed_by);
 
+	stager.staged.sender = graph->sender;
 	stager.staged.expectations = graph->expectations;
 	graph->expectations.items = NULL;
 	stager.staged.members = graph->members;
@@ -188,13 +220,12 @@ static int stage(struct graph *graph, const struct settings *settings, bool regi
 	return result;
 }
 
-int staging_apply(struct graph *graph, const struct settings *settings, struct error *error)
+int staging_apply(struct graph *graph, struct venue venue, struct error *error)
 {
-	return stage(graph, settings, false, error);
+	return stage(graph, venue, false, error);
 }
 
-int staging_apply_to_phase(struct graph *phase, const struct settings *settings,
-			   struct error *error)
+int staging_apply_to_phase(struct graph *phase, struct venue venue, struct error *error)
 {
-	return stage(phase, settings, true, error);
+	return stage(phase, venue, true, error);
 }

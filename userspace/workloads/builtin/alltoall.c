@@ -25,5 +25,5 @@ int workload_alltoall(const struct workload_request *request, struct workload *w
 			graph_expect(graph, to, from, share);
 		}
 	}
-	return workload_finish(workload, error);
+	return workload_finish_exchange(request, workload, error);
 }

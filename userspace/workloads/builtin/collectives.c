@@ -5,15 +5,21 @@
 #include "util/macros.h"
 #include "util/suggest.h"
 #include "workloads/builtin/algorithms.h"
+#include "workloads/nccl/nccl.h"
+
+#define NOT_IN_NCCL (NCCL_AUTO + 1)
 
 struct algorithm {
 	const char *name;
-	algorithm_builder *build;
+	algorithm_builder *build; /* NULL if only NCCL has it */
+	enum nccl_algorithm nccl; /* or NOT_IN_NCCL */
 };
 
 struct collective {
 	const char *name;
-	const struct algorithm *algorithms; /* the default first, and an empty one last */
+	enum nccl_function function;
+	const struct algorithm
+		*algorithms; /* "auto", the textbook's default, and an empty one last */
 	bool has_shares; /* one of its buffers is a GPU's equal share of the other */
 	/* What @source's input adds to @gpu's output. */
 	void (*expect)(const struct workload_request *request, struct workload *workload,
@@ -21,27 +27,32 @@ struct collective {
 };
 
 static const struct algorithm allreduce_algorithms[] = {
-	{ "ring", ring_allreduce },
-	{ "tree", tree_allreduce },
-	{ "direct", direct_allreduce },
-	{ "switch", switch_allreduce },
+	{ "auto", NULL, NCCL_AUTO },
+	{ "ring", ring_allreduce, NCCL_RING },
+	{ "tree", tree_allreduce, NCCL_TREE },
+	{ "direct", direct_allreduce, NOT_IN_NCCL },
+	{ "switch", switch_allreduce, NCCL_SWITCH },
+	{ "switch-tree", NULL, NCCL_SWITCH_TREE },
 	{},
 };
 
 static const struct algorithm allgather_algorithms[] = {
-	{ "ring", ring_allgather },
-	{ "direct", direct_allgather },
+	{ "auto", NULL, NCCL_AUTO },
+	{ "ring", ring_allgather, NCCL_RING },
+	{ "direct", direct_allgather, NOT_IN_NCCL },
 	{},
 };
 
 static const struct algorithm reducescatter_algorithms[] = {
-	{ "ring", ring_reducescatter },
-	{ "direct", direct_reducescatter },
+	{ "auto", NULL, NCCL_AUTO },
+	{ "ring", ring_reducescatter, NCCL_RING },
+	{ "direct", direct_reducescatter, NOT_IN_NCCL },
 	{},
 };
 
 static const struct algorithm broadcast_algorithms[] = {
-	{ "ring", ring_broadcast },
+	{ "auto", NULL, NCCL_AUTO },
+	{ "ring", ring_broadcast, NCCL_RING },
 	{},
 };
 
@@ -92,6 +103,22 @@ static const struct algorithm *find_algorithm(const struct collective *collectiv
 	return NULL;
 }
 
+static int add_operations(const struct collective *collective, const struct algorithm *algorithm,
+			  const struct workload_request *request, struct workload *workload,
+			  struct error *error)
+{
+	if (request->settings->runtime == RUNTIME_NCCL && algorithm->nccl != NOT_IN_NCCL)
+		return nccl_collective(collective->function, algorithm->nccl, request, workload,
+				       error);
+	if (algorithm->nccl == NCCL_AUTO)
+		algorithm++;
+	if (!algorithm->build)
+		return error_bad_input(error, "--algo %s is NCCL's alone; use --set runtime=nccl",
+				       algorithm->name);
+	workload->algo = algorithm->name;
+	return algorithm->build(request, workload, error);
+}
+
 static int build(const struct collective *collective, const struct workload_request *request,
 		 struct workload *workload, struct error *error)
 {
@@ -101,8 +128,7 @@ static int build(const struct collective *collective, const struct workload_requ
 	if (!algorithm || workload_init(workload, request, collective->name, gpus,
 					collective->has_shares ? gpus : 1, error))
 		return -1;
-	workload->algo = algorithm->name;
-	if (algorithm->build(request, workload, error)) {
+	if (add_operations(collective, algorithm, request, workload, error)) {
 		workload_free(workload);
 		return -1;
 	}
@@ -117,6 +143,7 @@ int workload_allreduce(const struct workload_request *request, struct workload *
 {
 	static const struct collective allreduce = {
 		.name = "allreduce",
+		.function = NCCL_ALLREDUCE,
 		.algorithms = allreduce_algorithms,
 		.expect = expect_allreduce,
 	};
@@ -129,6 +156,7 @@ int workload_allgather(const struct workload_request *request, struct workload *
 {
 	static const struct collective allgather = {
 		.name = "allgather",
+		.function = NCCL_ALLGATHER,
 		.algorithms = allgather_algorithms,
 		.has_shares = true,
 		.expect = expect_allgather,
@@ -142,6 +170,7 @@ int workload_reducescatter(const struct workload_request *request, struct worklo
 {
 	static const struct collective reducescatter = {
 		.name = "reducescatter",
+		.function = NCCL_REDUCESCATTER,
 		.algorithms = reducescatter_algorithms,
 		.has_shares = true,
 		.expect = expect_reducescatter,
@@ -155,6 +184,7 @@ int workload_broadcast(const struct workload_request *request, struct workload *
 {
 	static const struct collective broadcast = {
 		.name = "broadcast",
+		.function = NCCL_BROADCAST,
 		.algorithms = broadcast_algorithms,
 		.expect = expect_broadcast,
 	};

@@ -16,5 +16,5 @@ int workload_sendrecv(const struct workload_request *request, struct workload *w
 		transfer_on_channels(request->settings, workload, from, to, workload->size);
 		graph_expect(&workload->graph, to, from, workload->size);
 	}
-	return workload_finish(workload, error);
+	return workload_finish_exchange(request, workload, error);
 }

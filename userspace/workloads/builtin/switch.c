@@ -6,6 +6,7 @@
  */
 #include <math.h>
 
+#include "graph/comm.h"
 #include "util/macros.h"
 #include "workloads/builtin/algorithms.h"
 #include "workloads/channels.h"
@@ -138,6 +139,18 @@ static void add_stream(const struct stream *stream)
 	}
 }
 
+static int check_switches(const struct workload_request *request, struct error *error)
+{
+	struct comm comm;
+
+	comm_init(&comm, request->settings, request->seats, request->gpus);
+	if (comm.nodes > 1 && comm.ranks > comm.nodes)
+		return error_bad_input(
+			error,
+			"--algo switch sums in one network, and these ranks need both; use --set runtime=nccl, which sums in one after the other");
+	return comm_check_sums(&comm, true, error);
+}
+
 int switch_allreduce(const struct workload_request *request, struct workload *workload,
 		     struct error *error)
 {
@@ -145,10 +158,8 @@ int switch_allreduce(const struct workload_request *request, struct workload *wo
 	struct stream stream = { .settings = settings, .graph = &workload->graph };
 	uint64_t gpus = request->gpus, pieces;
 
-	if (!settings->fabric.switch_sums)
-		return error_bad_input(
-			error,
-			"--algo switch needs a switch that can sum, and fabric.switch_sums is false; use another --algo, or --set fabric.switch_sums=true");
+	if (check_switches(request, error))
+		return -1;
 	workload->channels = count_channels(settings, gpus, workload->size / gpus);
 	plan_chunks(workload, &stream);
 	pieces = min_u64(gpus * workload->channels * stream.chunks, workload->size);

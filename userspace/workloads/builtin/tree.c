@@ -7,6 +7,7 @@
 #include "util/macros.h"
 #include "workloads/builtin/algorithms.h"
 #include "workloads/builtin/pipeline.h"
+#include "workloads/double_tree.h"
 
 #define TREES 2
 #define MAX_CHILDREN 2
@@ -33,30 +34,14 @@ struct chunk {
 	struct span span;
 };
 
-/* A node's height is its number's lowest set bit. The root, 0, has one child. */
-static uint32_t parent_of(uint32_t node, uint32_t nodes)
-{
-	uint32_t bit = node & -node, parent = (node ^ bit) | bit << 1;
-
-	return parent < nodes ? parent : node ^ bit;
-}
-
-/* The second tree is the first one mirrored, or for an odd count, shifted by one. */
-static uint32_t gpu_of(uint32_t node, uint32_t nodes, bool second)
-{
-	if (!second)
-		return node;
-	return nodes % 2 ? (node + 1) % nodes : nodes - 1 - node;
-}
-
 /* Counts each GPU's @edges, and gives each child a place of its own in the parent's @staging. */
 static void plant(struct tree *tree, uint32_t gpus, bool second, uint32_t *edges, uint64_t *staging)
 {
 	for (uint32_t i = 0; i < gpus; i++)
-		tree->nodes[i].gpu = gpu_of(i, gpus, second);
+		tree->nodes[i].gpu = tree_member(i, gpus, second);
 
 	for (uint32_t i = 1; i < gpus; i++) {
-		struct node *node = &tree->nodes[i], *parent = &tree->nodes[parent_of(i, gpus)];
+		struct node *node = &tree->nodes[i], *parent = &tree->nodes[tree_parent(i, gpus)];
 
 		parent->children[parent->nr_children++] = node;
 		edges[node->gpu]++;

@@ -92,7 +92,7 @@ static int build(struct traffic *traffic, struct workload_request request,
 	if (workload_check_transfers(workload, traffic->transfers * workload->channels, error))
 		return -1;
 	add_traffic(traffic, request.settings, workload);
-	return workload_finish(workload, error);
+	return workload_finish_exchange(&request, workload, error);
 }
 
 int workload_matrix(const struct workload_request *request, struct workload *workload,

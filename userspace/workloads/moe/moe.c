@@ -20,6 +20,13 @@ static int build_phase(void *state, uint32_t iteration, uint32_t number, struct 
 	if (direction == MOE_DISPATCH)
 		traffic_route(moe, iteration % moe->steps, layer);
 	graph_init(graph, moe->gpus, moe->verify);
+	graph->sender = (struct sender){
+		.launch_ps = moe->settings.launch_ps,
+		.has_own_launch = true,
+		.efficiency = moe->settings.efficiency < THOUSANDTHS ? moe->settings.efficiency : 0,
+	};
+	if (direction == MOE_GATHER && moe->pulls)
+		graph->sender.launch_ps += moe->settings.barrier_ps;
 	buffers_exchange(moe, layer, direction, graph);
 	return graph_finish(graph, error);
 }
@@ -72,6 +79,13 @@ static int read_request(struct moe *moe, const struct workload_request *request,
 	moe->steps = request->iterations;
 	moe->page_size = settings->mmu.page_size;
 	moe->per_source = settings->layout == LAYOUT_PER_SOURCE;
+	/* Only stores can be staged. */
+	moe->pulls = settings->moe.gather == MOE_GATHER_PULLS &&
+		     settings->staging.mode == STAGING_DIRECT;
+	for (uint32_t rank = 0; rank < min_u64(moe->gpus, POD_MAX_GPUS) && settings->domain_gpus;
+	     rank++)
+		moe->domains[rank] = (request->seats ? request->seats[rank] : rank) /
+				     settings->domain_gpus;
 	moe->verify = request->verify;
 	moe->router.model = &moe->model;
 	moe->router.seed = settings->mmu.seed;

@@ -2,12 +2,14 @@
 /* Reads an MSCCL program, and turns each of its steps into operations of a graph. */
 #include <stdio.h>
 
+#include "graph/protocol.h"
 #include "util/input.h"
 #include "workloads/msccl/collective.h"
 #include "workloads/workload.h"
 
 struct emitter {
 	const struct program *program;
+	const struct nccl_settings *nccl; /* NULL unless it runs under NCCL */
 	struct graph *graph;
 	uint64_t chunk_bytes;
 	uint32_t *end_ops; /* by step: the operation whose end is the step's, or NO_OP */
@@ -41,6 +43,26 @@ static struct location locate(const struct emitter *emitter, const struct step *
 			      emitter->chunk_bytes);
 }
 
+static void emit_send(struct emitter *emitter, const struct step *step, struct location data)
+{
+	const struct step *receiver = &emitter->program->steps.items[step->receiver];
+	struct op send = {
+		.from = data,
+		.to = locate(emitter, receiver, receiver->landing),
+		.bytes = step->chunks * emitter->chunk_bytes,
+		.channel = step_block(emitter->program, step)->channel,
+		.kind = OP_TRANSFER,
+	};
+
+	if (emitter->nccl) {
+		send.protocol = emitter->graph->sender.protocol;
+		send.rate = emitter->nccl->channel_rate;
+		append(emitter, graph_wait(emitter->graph, data.gpu,
+					   protocol_step_ps(emitter->nccl, send.protocol)));
+	}
+	append(emitter, graph_add(emitter->graph, send));
+}
+
 static void emit_work(struct emitter *emitter, const struct step *step)
 {
 	const struct step_type *type = step->type;
@@ -57,13 +79,8 @@ static void emit_work(struct emitter *emitter, const struct step *step)
 		append(emitter, graph_reduce(graph, data, destination, bytes));
 	else if (type->stores && !in_place)
 		append(emitter, graph_copy(graph, data, destination, bytes));
-	if (type->sends) {
-		const struct step *receiver = &emitter->program->steps.items[step->receiver];
-		struct location landing = locate(emitter, receiver, receiver->landing);
-		uint32_t channel = step_block(emitter->program, step)->channel;
-
-		append(emitter, graph_transfer(graph, data, landing, bytes, channel));
-	}
+	if (type->sends)
+		emit_send(emitter, step, data);
 }
 
 static void emit_step(struct emitter *emitter, uint32_t index)
@@ -96,8 +113,24 @@ static int check_buffers(const struct program *program, uint64_t chunk_bytes, st
 	return 0;
 }
 
-static int emit_program(const struct program *program, struct workload *workload,
-			struct error *error)
+static int run_under_nccl(struct emitter *emitter, const struct nccl_settings *nccl,
+			  struct workload *workload, struct error *error)
+{
+	enum protocol protocol = nccl->protocol ?: emitter->program->protocol;
+
+	if (protocol == PROTOCOL_AUTO)
+		return error_bad_input(
+			error,
+			"its proto is not Simple, LL or LL128; mend that, or set nccl.protocol");
+	emitter->nccl = nccl;
+	emitter->graph->sender = (struct sender){ .protocol = protocol,
+						  .efficiency = nccl->efficiency };
+	workload->protocol = protocol_names[protocol];
+	return 0;
+}
+
+static int emit_program(const struct program *program, const struct settings *settings,
+			struct workload *workload, struct error *error)
 {
 	struct emitter emitter = {
 		.program = program,
@@ -106,6 +139,9 @@ static int emit_program(const struct program *program, struct workload *workload
 	};
 
 	if (check_buffers(program, emitter.chunk_bytes, error))
+		return -1;
+	if (settings->runtime == RUNTIME_NCCL &&
+	    run_under_nccl(&emitter, &settings->nccl, workload, error))
 		return -1;
 	if (emitter.graph->keeps_expectations &&
 	    collective_expect(program, emitter.chunk_bytes, emitter.graph, error))
@@ -140,7 +176,7 @@ static int build(struct program *program, const struct workload_request *request
 	if (*program->flaw)
 		snprintf(workload->mislabelled, sizeof(workload->mislabelled),
 			 "the file says %s, but %s", program->collective->name, program->flaw);
-	if (emit_program(program, workload, error)) {
+	if (emit_program(program, request->settings, workload, error)) {
 		workload_free(workload);
 		return -1;
 	}

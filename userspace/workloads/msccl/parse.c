@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/settings.h"
+#include "graph/protocol.h"
 #include "util/macros.h"
 #include "util/text.h"
 #include "workloads/msccl/collective.h"
@@ -48,6 +49,21 @@ static int get_optional(struct parser *parser, const char *name, int32_t least, 
 }
 
 /* Early files of the SCCL tools have neither "ngpus" nor "coll". */
+/* PROTOCOL_AUTO for a name that NCCL does not have, which matters only to a run under it. */
+static enum protocol protocol_of(struct parser *parser)
+{
+	const char *name = protocol_names[PROTOCOL_SIMPLE];
+	struct error ignored;
+
+	if (xml_has(parser->element, "proto") &&
+	    xml_get_text(parser->element, "proto", &name, &ignored))
+		return PROTOCOL_AUTO;
+	for (enum protocol protocol = PROTOCOL_SIMPLE; protocol < PROTOCOLS; protocol++)
+		if (text_same_word(name, protocol_names[protocol]))
+			return protocol;
+	return PROTOCOL_AUTO;
+}
+
 static int parse_algo(struct parser *parser)
 {
 	struct program *program = parser->program;
@@ -65,6 +81,7 @@ static int parse_algo(struct parser *parser)
 		return -1;
 
 	program->chunks = chunks;
+	program->protocol = protocol_of(parser);
 	program->in_place = in_place && !out_of_place;
 	if (!array_reserve(&program->ranks, (size_t)ranks))
 		return error_no_memory(parser->error);

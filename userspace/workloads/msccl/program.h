@@ -96,6 +96,7 @@ struct rank {
 
 struct program {
 	const struct collective *collective;
+	enum protocol protocol;
 	bool in_place;
 	uint32_t chunks; /* "nchunksperloop" */
 	char flaw[96]; /* how it fails to do what @collective does, or empty */

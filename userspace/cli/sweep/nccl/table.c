@@ -44,7 +44,7 @@ uint64_t nccl_round_size(const struct workload *workload, const struct nccl_type
 			 uint64_t size)
 {
 	if (find_test(workload->collective).is_split)
-		size -= size % ((uint64_t)workload->graph.gpus * PART_ALIGNMENT);
+		size -= size % ((uint64_t)workload->ranks * PART_ALIGNMENT);
 	return size - size % (workload->shares * type->bytes);
 }
 

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The key "ranks": which GPU of the pod each rank runs on. */
+#ifndef CONFIG_SEATING_H
+#define CONFIG_SEATING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/error.h"
+
+#define SEATING_TEXT_BYTES 160
+
+struct seating {
+	char text[SEATING_TEXT_BYTES]; /* "packed", "spread", or a list as in "0-3/8-11" */
+};
+
+struct settings;
+
+int seating_parse(struct seating *seating, const char *text, struct error *error);
+bool seating_is_packed(const struct seating *seating);
+
+/* Gives every rank that a pod can have a GPU of its own, if need be past those that it names. */
+int seating_assign(const struct settings *settings, uint32_t *seats, struct error *error);
+
+/* Refuses a workload for which the key has too few GPUs, or a list too many. */
+int seating_check(const struct settings *settings, uint32_t ranks, struct error *error);
+
+#endif /* CONFIG_SEATING_H */
