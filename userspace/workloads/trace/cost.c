@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "workloads/trace/cost.h"
+
+ARRAY_STRUCT(spans, struct step_span);
+
+static int compare_spans(const void *left, const void *right)
+{
+	const struct step_span *a = left, *b = right;
+
+	return compare_u64(a->start_ps, b->start_ps);
+}
+
+/* The time in which any of them runs. */
+static uint64_t covered_ps(struct spans *spans)
+{
+	uint64_t covered = 0, reached_ps = 0;
+
+	array_sort(spans, compare_spans);
+	array_for_each(span, spans) {
+		if (span->end_ps > reached_ps)
+			covered += span->end_ps - max_u64(span->start_ps, reached_ps);
+		reached_ps = max_u64(reached_ps, span->end_ps);
+	}
+	return covered;
+}
+
+static void add_communication(const struct imported *trace, const struct step_span *steps,
+			      struct spans *spans)
+{
+	array_for_each(operation, &trace->operations)
+		if (operation->own_kind != CALL_KINDS)
+			spans->items[spans->count++] = steps[operation->step];
+}
+
+/* @spans has room for all. */
+static struct step_parts divide(const struct workload *workload, const struct step_span *steps,
+				struct spans spans)
+{
+	const struct imported *trace = workload_as_trace(workload);
+	uint64_t communication_ps, busy_ps;
+	struct step_parts parts = {};
+
+	for (size_t step = 0; step < workload->routine.steps.count; step++)
+		parts.step_ps = max_u64(parts.step_ps, steps[step].end_ps);
+	add_communication(trace, steps, &spans);
+	communication_ps = covered_ps(&spans);
+
+	spans.count = 0;
+	array_for_each(step, &trace->own_compute)
+		spans.items[spans.count++] = steps[*step];
+	parts.compute_ps = covered_ps(&spans);
+	add_communication(trace, steps, &spans);
+	busy_ps = covered_ps(&spans);
+
+	parts.exposed_ps = busy_ps - parts.compute_ps;
+	parts.hidden_ps = communication_ps - parts.exposed_ps;
+	parts.idle_ps = parts.step_ps - busy_ps;
+	return parts;
+}
+
+static void rank_operation(struct trace_cost *cost, const struct operation *operation,
+			   struct operation_cost own)
+{
+	uint32_t at = cost->nr_costliest;
+
+	for (; at && operation_added_ps(&cost->costs[at - 1]) < operation_added_ps(&own); at--) {
+		if (at == COSTLIEST_OPERATIONS)
+			continue;
+		cost->costliest[at] = cost->costliest[at - 1];
+		cost->costs[at] = cost->costs[at - 1];
+	}
+	if (at == COSTLIEST_OPERATIONS)
+		return;
+	cost->costliest[at] = operation;
+	cost->costs[at] = own;
+	cost->nr_costliest = min_u64(cost->nr_costliest + 1, COSTLIEST_OPERATIONS);
+}
+
+bool trace_cost(const struct workload *workload, const struct step_span *real,
+		const struct step_span *ideal, struct trace_cost *cost)
+{
+	const struct imported *trace = workload_as_trace(workload);
+	struct spans spans = { .room = trace->operations.count + trace->own_compute.count + 1 };
+
+	spans.items = calloc(spans.room, sizeof(*spans.items));
+	if (!spans.items)
+		return false;
+	*cost = (struct trace_cost){ .real = divide(workload, real, spans),
+				     .ideal = divide(workload, ideal, spans) };
+	array_free(&spans);
+
+	array_for_each(operation, &trace->operations) {
+		uint32_t step = operation->step;
+		struct operation_cost own = { real[step].end_ps - real[step].start_ps,
+					      ideal[step].end_ps - ideal[step].start_ps,
+					      operation->measured_ps };
+
+		rank_operation(cost, operation, own);
+		if (operation->own_kind == CALL_KINDS)
+			continue;
+		cost->kinds[operation->own_kind].time_ps += own.time_ps;
+		cost->kinds[operation->own_kind].ideal_ps += own.ideal_ps;
+		cost->kinds[operation->own_kind].measured_ps += own.measured_ps;
+	}
+	return true;
+}
