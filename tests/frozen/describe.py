@@ -26,6 +26,7 @@ OUTPUTS = {
             "run --msccl samples/alltoall_direct.xml --size 16K --backend local --json",
             "run --matrix samples/matrix.txt --scale 1 --backend local --json",
             "run --scenario samples/scenario.ini --backend local --json",
+            "run --kineto samples/job_kineto.json --backend local --json",
             "run moe --model samples/moe_config.json --gpus 8 --tokens 1 --backend local --json",
             f"size alltoall {SMALL} --within 100 --json"],
     "sweep": [f"sweep alltoall {SMALL} --csv"],

@@ -16,6 +16,7 @@ from .result import Result
 from .runs import replay_blocks, run_blocks
 from .sensitivity import sensitivity_blocks
 from .sizing import sizing_blocks
+from .trace import trace_blocks
 
 # A result is of the first kind whose field it has.
 KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
@@ -24,6 +25,7 @@ KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
     "moe.layers": ("Mixture of Experts", moe_blocks),
     "jobs": ("Scenarios", scenario_blocks),
     "jobs.name": ("Scenarios, from a CSV", scenario_blocks),
+    "imported.format": ("Traces", trace_blocks),
     "slowdown": ("Runs", run_blocks),
     "outcomes.walk": ("Replays", replay_blocks),
 }

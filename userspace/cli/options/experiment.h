@@ -17,6 +17,10 @@ enum experiment_option {
 	OPTION_MATRIX,
 	OPTION_SCALE,
 	OPTION_MSCCL,
+	OPTION_NCCL_LOG,
+	OPTION_KINETO,
+	OPTION_CHAKRA,
+	OPTION_GROUPS,
 	OPTION_MODEL,
 	OPTION_TOKENS,
 	OPTION_STEPS,
@@ -33,9 +37,10 @@ enum experiment_option {
 };
 
 #define WORKLOAD_OPTIONS OPTION_WARM
-#define EXPERIMENT_INPUTS                                                                   \
-	(BIT(OPTION_MATRIX) | BIT(OPTION_MSCCL) | BIT(OPTION_MODEL) | BIT(OPTION_ROUTING) | \
-	 BIT(OPTION_SCENARIO))
+#define EXPERIMENT_INPUTS                                                                        \
+	(BIT(OPTION_MATRIX) | BIT(OPTION_MSCCL) | BIT(OPTION_MODEL) | BIT(OPTION_ROUTING) |      \
+	 BIT(OPTION_SCENARIO) | BIT(OPTION_NCCL_LOG) | BIT(OPTION_KINETO) | BIT(OPTION_CHAKRA) | \
+	 BIT(OPTION_GROUPS))
 
 extern const struct command_option experiment_options[EXPERIMENT_OPTIONS];
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cli/options/inner_files.h"
 #include "util/text.h"
 
 static int belongs_to_run(const char *name, struct error *error)
@@ -64,6 +65,22 @@ static int apply_keys(struct options *options, struct error *error)
 	return settings_check(&options->settings, error);
 }
 
+static int add_trace_files(struct scenario_job *job, const struct options *options,
+			   struct error *error)
+{
+	struct paths paths = {};
+	int result = options_list_trace(options, &paths, error);
+
+	array_for_each(path, &paths) {
+		if (!result && array_append(&job->files, *path))
+			*path = NULL;
+		else if (!result)
+			result = error_no_memory(error);
+	}
+	paths_free(&paths);
+	return result;
+}
+
 static int find_files(const struct scenario *scenario, struct scenario_job *job,
 		      struct options *options, struct error *error)
 {
@@ -79,7 +96,7 @@ static int find_files(const struct scenario *scenario, struct scenario_job *job,
 		if (!options->values[i])
 			return error_no_memory(error);
 	}
-	return 0;
+	return add_trace_files(job, options, error);
 }
 
 /* @argv has room for all words, and must outlive @options. */

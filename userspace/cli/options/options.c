@@ -177,7 +177,7 @@ static int read_words(struct parser *parser, int argc, char **argv, struct error
 	return 0;
 }
 
-static bool same_regular_file(const char *path, const char *other_path)
+bool same_regular_file(const char *path, const char *other_path)
 {
 	struct stat file, other;
 

@@ -26,6 +26,8 @@ int options_parse(const struct syntax *syntax, int argc, char **argv, struct opt
 /* Whether any option from index @first on is among the words. Changes and checks nothing. */
 bool options_mention(const struct syntax *syntax, size_t first, int argc, char **argv);
 
+bool same_regular_file(const char *path, const char *other_path);
+
 /* Reads the option of that index. Leaves @count alone if it is not given. */
 int options_count(const struct options *options, size_t index, uint32_t least, uint32_t most,
 		  uint32_t *count, struct error *error);

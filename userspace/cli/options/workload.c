@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/options/workload.h"
 
+#include "cli/options/inner_files.h"
 #include "util/suggest.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -26,6 +27,9 @@ static const struct workload_kind {
 	{ "random", workload_random, BUILT_IN, SIZED, 0 },
 	{ "matrix", workload_matrix, OPTION_MATRIX, 0, BIT(OPTION_GPUS) | BIT(OPTION_SCALE) },
 	{ "msccl", workload_msccl, OPTION_MSCCL, BIT(OPTION_SIZE), BIT(OPTION_GPUS) },
+	{ "nccl-log", workload_nccl_log, OPTION_NCCL_LOG, 0, BIT(OPTION_GPUS) },
+	{ "kineto", workload_kineto, OPTION_KINETO, 0, BIT(OPTION_GPUS) | BIT(OPTION_GROUPS) },
+	{ "chakra", workload_chakra, OPTION_CHAKRA, 0, BIT(OPTION_GPUS) | BIT(OPTION_GROUPS) },
 	{ "moe", workload_moe, BUILT_IN, BIT(OPTION_GPUS) | BIT(OPTION_MODEL) | BIT(OPTION_TOKENS),
 	  BIT(OPTION_STEPS) | BIT(OPTION_ROUTING) },
 	{ "scenario", workload_scenario, OPTION_SCENARIO, 0, BIT(OPTION_GPUS) },
@@ -117,6 +121,7 @@ static int read_request(const struct options *options, struct workload_request *
 	const char *size = options->values[OPTION_SIZE];
 
 	request->algo = options->values[OPTION_ALGO];
+	request->groups = options->values[OPTION_GROUPS];
 	request->model = options->values[OPTION_MODEL];
 	request->routing = options->values[OPTION_ROUTING];
 	if (options_count(options, OPTION_GPUS, 2, POD_MAX_GPUS, &request->gpus, error) ||
@@ -143,7 +148,8 @@ int workload_read_options(const struct options *options, struct experiment_plan 
 	const struct workload_kind *kind;
 
 	if (choose_workload(options, &kind, error) ||
-	    read_request(options, &plan->request, error) || check_options(kind, options, error))
+	    read_request(options, &plan->request, error) || check_options(kind, options, error) ||
+	    options_guard_inner_files(options, error))
 		return -1;
 	if (kind->may_take & BIT(OPTION_STEPS) && read_steps(options, &plan->iters, error))
 		return -1;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/options/job.h"
+#include "cli/options/inner_files.h"
 #include "cli/output/json.h"
 
 /* Stored results hold these digests, so the function must not change. */
@@ -49,35 +49,39 @@ static struct digest digest_of(const char *path)
 	return digest;
 }
 
-/* A scenario is known by the files of its jobs as well. */
+/* A folder or a scenario is known by its files. Their names count, since they may give ranks. */
 static struct digest digest_input(const struct inputs *inputs, enum input input)
 {
-	struct digest digest = digest_of(inputs->paths[input]);
+	const char *path = inputs->paths[input];
+	struct digest digest = digest_of(path);
 	uint64_t hash = hash_text(FNV_OFFSET_BASIS, digest.text);
-	struct scenario scenario;
+	struct paths paths = {};
 	struct error ignored;
 
-	if (input != INPUT_FILE || !inputs->is_scenario || !*digest.text)
+	if (input != INPUT_FILE || !path || (!*digest.text && !path_is_folder(path)))
 		return digest;
 	/* What cannot be read is for the run to report. */
-	scenario_read(&scenario, inputs->paths[input], 0, &ignored);
-	array_for_each(job, &scenario.jobs) {
-		job_find_files(&scenario, job, &ignored);
-		array_for_each(file, &job->files)
+	options_list_inner_files(inputs->options, &paths, &ignored);
+	array_for_each(file, &paths) {
+		hash = hash_text(hash, basename(*file));
+		if (strcmp(*file, path) != 0)
 			hash = hash_text(hash, digest_of(*file).text);
+		digest = digest_with(hash);
 	}
-	scenario_free(&scenario);
-	return digest_with(hash);
+	paths_free(&paths);
+	return digest;
 }
 
 void inputs_init(struct inputs *inputs, const struct options *options)
 {
-	inputs->paths[INPUT_FILE] = options->values[OPTION_MATRIX] ?: options->values[OPTION_MSCCL];
-	inputs->paths[INPUT_MODEL] = options->values[OPTION_MODEL];
+	const char *const *values = options->values;
+
+	inputs->options = options;
+	inputs->paths[INPUT_FILE] = values[OPTION_MATRIX] ?: values[OPTION_MSCCL];
+	if (!inputs->paths[INPUT_FILE])
+		inputs->paths[INPUT_FILE] = values[OPTION_SCENARIO] ?: options_trace(options);
+	inputs->paths[INPUT_MODEL] = values[OPTION_MODEL];
 	inputs->paths[INPUT_ROUTING] = experiment_input(options, OPTION_ROUTING);
-	inputs->is_scenario = options->values[OPTION_SCENARIO];
-	if (inputs->is_scenario)
-		inputs->paths[INPUT_FILE] = options->values[OPTION_SCENARIO];
 	for (enum input input = 0; input < INPUTS; input++)
 		inputs->digests[input] = digest_input(inputs, input);
 }

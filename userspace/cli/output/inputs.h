@@ -8,7 +8,7 @@
 #include "cli/options/experiment.h"
 
 enum input {
-	INPUT_FILE, /* a matrix or an MSCCL program */
+	INPUT_FILE, /* a matrix, an MSCCL program, a trace or a scenario */
 	INPUT_MODEL,
 	INPUT_ROUTING,
 	INPUTS,
@@ -24,7 +24,7 @@ struct digest {
 struct inputs {
 	const char *paths[INPUTS]; /* NULL if none is given */
 	struct digest digests[INPUTS]; /* empty also for a pipe, which cannot be read again */
-	bool is_scenario;
+	const struct options *options;
 };
 
 /* Call it once a workload has accepted the files, since it reads them without a limit. */

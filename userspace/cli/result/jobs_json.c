@@ -4,6 +4,7 @@
 #include "cli/output/json.h"
 #include "cli/result/jobs.h"
 #include "cli/result/result.h"
+#include "cli/result/trace.h"
 
 static json_t *with_times(json_t *object, const struct job_result *result, enum period period)
 {
@@ -44,11 +45,14 @@ static json_t *json_words(const struct words *words)
 
 static json_t *json_job(const struct staged_job *job)
 {
+	const struct imported *trace = workload_as_trace(job->workloads);
 	const struct job_result *result = &job->result;
 	json_t *object = json_with(json_object(), "name", json_text(job->section->name));
 
 	object = json_with(object, "workload", json_string(job->plan.workload_name));
 	object = json_with(object, "run", json_words(&job->section->words));
+	if (trace)
+		object = json_with(object, "imported", json_imported(trace));
 	object = json_with(object, "copies", json_copies(job));
 	object = json_with(object, "loop", json_boolean(job->section->loops));
 	object = json_with(object, "warm", json_string(warm_names[job->plan.options.warm]));

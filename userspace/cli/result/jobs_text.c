@@ -5,6 +5,7 @@
 #include "cli/output/output.h"
 #include "cli/result/jobs.h"
 #include "cli/result/result.h"
+#include "cli/result/trace.h"
 
 #define NAME_COLUMNS 14
 #define PS_PER_US 1e6
@@ -105,4 +106,5 @@ void jobs_print_figures(const struct experiment *experiment, bool details)
 	print_tails(&experiment->jobs);
 	if (details)
 		print_outcomes(&experiment->jobs);
+	trace_print_job_notes(&experiment->jobs);
 }

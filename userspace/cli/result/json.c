@@ -9,6 +9,7 @@
 #include "cli/result/jobs.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
+#include "cli/result/trace.h"
 
 static json_t *json_round_trip(const struct run_result *result)
 {
@@ -112,6 +113,8 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 	run = json_with(run, "workload", json_string(experiment->plan.workload_name));
 	if (experiment->plan.request.path)
 		run = json_with(run, "file", json_text(experiment->plan.request.path));
+	if (experiment->plan.request.groups)
+		run = json_with(run, "groups", json_text(experiment->plan.request.groups));
 	run = json_with(run, "collective", json_text(experiment->workload.collective));
 	if (*experiment->workload.mislabelled)
 		run = json_with(run, "mislabelled", json_string(experiment->workload.mislabelled));
@@ -208,6 +211,7 @@ json_t *result_json(const struct experiment *experiment)
 	run = with_times(run, experiment);
 	run = with_repeats(run, experiment);
 	run = json_with_moe(run, experiment);
+	run = json_with_trace(run, experiment);
 	run = json_with_jobs(run, experiment);
 	run = json_with(run, "bytes_sent", json_count(result->bytes_sent));
 	run = json_with(run, "requests_sent", json_count(result->requests_sent));

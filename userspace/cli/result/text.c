@@ -5,6 +5,7 @@
 #include "cli/result/jobs.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
+#include "cli/result/trace.h"
 #include "util/macros.h"
 
 #define HEADING "\n%-30s%14s%14s%14s\n"
@@ -125,6 +126,10 @@ static void print_head(const struct experiment *experiment, bool details)
 		jobs_print_figures(experiment, details);
 		if (details)
 			print_steps(experiment, "Scenario, with compute");
+	} else if (workload_as_trace(&experiment->workload)) {
+		if (details || repeats)
+			print_steps(experiment, "Step, with compute");
+		trace_print_results(experiment);
 	} else if (experiment->workload.routine.times_compute) {
 		print_steps(experiment, "Step, with compute");
 	} else if (!workload_as_moe(&experiment->workload)) {
@@ -344,7 +349,8 @@ void result_print_figures(const struct experiment *experiment, bool details)
 	print_head(experiment, details);
 	if (details)
 		print_details(experiment);
-	else if (experiment->result.requests_sent && !experiment->cast.is_scenario)
+	else if (experiment->result.requests_sent && !experiment->cast.is_scenario &&
+		 !workload_as_trace(&experiment->workload))
 		print_tails(&experiment->result);
 	putchar('\n');
 	print_traffic(experiment);

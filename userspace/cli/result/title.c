@@ -6,6 +6,7 @@
 #include "cli/output/paragraph.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
+#include "cli/result/trace.h"
 #include "util/input.h"
 
 static void add_setting(struct paragraph *paragraph, const struct key *key,
@@ -136,6 +137,12 @@ void result_print_title(const struct experiment *experiment)
 
 	if (experiment->cast.is_scenario) {
 		print_scenario(experiment);
+		return;
+	}
+	if (workload_as_trace(workload)) {
+		trace_print_title(experiment);
+		print_method(&experiment->plan);
+		print_settings(&experiment->plan.settings);
 		return;
 	}
 	print_text(stdout, workload->collective);

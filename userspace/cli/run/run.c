@@ -32,6 +32,7 @@ static const struct syntax syntax = {
 	.usage = "Usage: linkmmu run WORKLOAD --gpus N --size SIZE [OPTION]...\n"
 		 "       linkmmu run --matrix FILE [OPTION]...\n"
 		 "       linkmmu run --msccl FILE --size SIZE [OPTION]...\n"
+		 "       linkmmu run --nccl-log|--kineto|--chakra DIR [OPTION]...\n"
 		 "       linkmmu run moe --model FILE --tokens N --gpus N [OPTION]...\n"
 		 "       linkmmu run --scenario FILE [OPTION]...\n"
 		 "\n"

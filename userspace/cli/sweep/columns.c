@@ -140,6 +140,8 @@ static const struct column fixed_columns[] = {
 	NAMED("steady_hit_cost_ns", "steady", "translation_cost_ns", "hits"),
 	NAMED("steady_miss_cost_ns", "steady", "translation_cost_ns", "misses"),
 	NAMED("link_replays", "counters", "link_replays"),
+	NAMED("exposed_communication_ns", "step", "exposed_communication_ns"),
+	NAMED("hidden_communication_ns", "step", "hidden_communication_ns"),
 
 	OF_JOBS("name", "name"),
 	OF_JOBS("time_ns", "time_ns"),

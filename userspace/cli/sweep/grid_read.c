@@ -23,7 +23,8 @@ static bool is_list(enum experiment_option index, const char *text)
 
 	if (EXPERIMENT_INPUTS & BIT(index) && !access(text, F_OK))
 		return false;
-	return argument && !strstr(argument, "FILE") && index != OPTION_WORKERS;
+	return argument && !strstr(argument, "FILE") && !strstr(argument, "DIR") &&
+	       index != OPTION_WORKERS;
 }
 
 static int add_axis(struct grid *grid, struct axis axis, const char *list,

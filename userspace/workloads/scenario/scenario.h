@@ -17,7 +17,7 @@ struct scenario_job {
 	uint32_t line; /* of its section */
 	uint32_t run_line;
 	struct words words; /* those of `run`, and a --set for each key of the workload */
-	struct words files; /* what scenario_find_file() has returned */
+	struct words files; /* what scenario_find_file() has returned, and those of a trace */
 	/*
 	 * Each copy takes the next @group of these, in the order of its ranks. Without any,
 	 * there is one copy, on as many of the first GPUs as its workload has.

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cli/options/inner_files.h"
+
+#include "cli/options/job.h"
+#include "cli/options/reread.h"
+#include "workloads/trace/trace.h"
+
+static const struct trace_option {
+	enum experiment_option option;
+	const struct capture_format *format;
+} trace_options[] = {
+	{ OPTION_NCCL_LOG, &nccl_log_format },
+	{ OPTION_KINETO, &kineto_format },
+	{ OPTION_CHAKRA, &chakra_format },
+};
+
+static const struct trace_option *find_given(const struct options *options)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(trace_options); i++)
+		if (options->values[trace_options[i].option])
+			return &trace_options[i];
+	return NULL;
+}
+
+const char *options_trace(const struct options *options)
+{
+	const struct trace_option *given = find_given(options);
+
+	return given ? options->values[given->option] : NULL;
+}
+
+int options_list_trace(const struct options *options, struct paths *paths, struct error *error)
+{
+	const struct trace_option *given = find_given(options);
+
+	if (!given)
+		return 0;
+	return trace_list_files(given->format, options->values[given->option],
+				options->values[OPTION_GROUPS], paths, error);
+}
+
+static int list_jobs(struct scenario *scenario, struct paths *paths, struct error *error)
+{
+	struct error ignored;
+
+	array_for_each(job, &scenario->jobs) {
+		job_find_files(scenario, job, &ignored);
+		array_for_each(file, &job->files)
+			if (!path_is_folder(*file) && paths_list(paths, *file, "", error))
+				return -1;
+	}
+	return 0;
+}
+
+int options_list_inner_files(const struct options *options, struct paths *paths,
+			     struct error *error)
+{
+	const char *path = options->values[OPTION_SCENARIO];
+	struct scenario scenario;
+	struct error ignored;
+	int result;
+
+	if (!path)
+		return options_list_trace(options, paths, error);
+	if (check_rereadable("--scenario", path, &ignored))
+		return 0;
+	scenario_read(&scenario, path, 0, &ignored);
+	result = list_jobs(&scenario, paths, error);
+	scenario_free(&scenario);
+	return result;
+}
+
+static int guard(const struct options *options, size_t output, struct error *error)
+{
+	struct paths paths = {};
+	int result = options_list_inner_files(options, &paths, error);
+
+	array_for_each(path, &paths)
+		if (!result && same_regular_file(*path, options->values[output]))
+			result = error_bad_input(error,
+						 "%s: '%s' is a file that the workload reads",
+						 option_at(options->syntax, output)->name,
+						 options->values[output]);
+	paths_free(&paths);
+	return result;
+}
+
+int options_guard_inner_files(const struct options *options, struct error *error)
+{
+	for (size_t i = 0; i < options->syntax->nr_options; i++)
+		if (options->syntax->outputs & BIT(i) && options->values[i] &&
+		    guard(options, i, error))
+			return -1;
+	return 0;
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cli/output/json.h"
+#include "cli/result/trace.h"
+
+static json_t *json_by_kind(const struct imported *trace, const uint64_t *numbers)
+{
+	json_t *object = json_object();
+
+	for (enum call_kind kind = 0; kind < CALL_KINDS; kind++)
+		if (kind < COMMON_CALL_KINDS || trace->own_calls[kind])
+			object = json_with(object, call_names[kind], json_count(numbers[kind]));
+	return object;
+}
+
+static json_t *json_notes(const struct capture *capture, enum note_kind kind)
+{
+	const struct notes *notes = &capture->notes[kind];
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < notes->counts.count; i++) {
+		json_t *note = json_text(interned(&notes->texts, i));
+
+		if (kind == NOTE_PASSED_OVER)
+			note = json_with(json_with(json_object(), "what", note), "count",
+					 json_count(notes->counts.items[i]));
+		list = json_with_item(list, note);
+	}
+	return list;
+}
+
+json_t *json_imported(const struct imported *trace)
+{
+	const struct captured_rank *lowest = trace_lowest_rank(trace);
+	const struct capture *capture = &trace->capture;
+	json_t *object = json_with(json_object(), "format", json_string(capture->format->name));
+
+	object = json_with(object, "ranks", json_count(capture->world));
+	object = json_with(object, "ranks_present", json_count(capture->ranks.count));
+	object = json_with(object, "lowest_rank", json_count(lowest->rank));
+	if (lowest->profiler_steps)
+		object = json_with(object, "profiler_steps", json_count(lowest->profiler_steps));
+	if (lowest->measured_ps)
+		object = json_with(object, "measured_time_ns", json_ns(lowest->measured_ps));
+	object = json_with(object, "operations", json_by_kind(trace, trace->own_calls));
+	object = json_with(object, "bytes", json_by_kind(trace, trace->own_bytes));
+	object = json_with(object, "assumed", json_notes(capture, NOTE_ASSUMED));
+	return json_with(object, "passed_over", json_notes(capture, NOTE_PASSED_OVER));
+}
+
+static json_t *json_parts(const struct step_parts *parts)
+{
+	json_t *object = json_with(json_object(), "time_ns", json_ns(parts->step_ps));
+
+	object = json_with(object, "compute_ns", json_ns(parts->compute_ps));
+	object = json_with(object, "exposed_communication_ns", json_ns(parts->exposed_ps));
+	object = json_with(object, "hidden_communication_ns", json_ns(parts->hidden_ps));
+	return json_with(object, "idle_ns", json_ns(parts->idle_ps));
+}
+
+static json_t *with_cost(json_t *object, const struct operation_cost *cost)
+{
+	object = json_with(object, "time_ns", json_ns(cost->time_ps));
+	object = json_with(object, "ideal_time_ns", json_ns(cost->ideal_ps));
+	if (cost->measured_ps)
+		object = json_with(object, "measured_time_ns", json_ns(cost->measured_ps));
+	return object;
+}
+
+static json_t *json_kinds(const struct imported *trace, const struct trace_cost *cost)
+{
+	json_t *object = json_object();
+
+	for (enum call_kind kind = 0; kind < CALL_KINDS; kind++)
+		if (trace->own_calls[kind])
+			object = json_with(object, call_names[kind],
+					   with_cost(json_object(), &cost->kinds[kind]));
+	return object;
+}
+
+static json_t *json_costliest(const struct imported *trace, const struct trace_cost *cost)
+{
+	json_t *list = json_array();
+
+	for (uint32_t i = 0; i < cost->nr_costliest; i++) {
+		const struct operation *operation = cost->costliest[i];
+		const struct pattern *pattern = trace_pattern(trace, operation->pattern);
+		json_t *item = json_with(json_object(), "kind",
+					 json_string(call_names[pattern->kind]));
+
+		item = json_with(item, "size", json_count(pattern->bytes));
+		item = json_with(item, "ranks", json_count(pattern_members(trace, pattern).count));
+		item = json_with(item, "rank", json_count(operation->rank));
+		item = json_with(item, "file",
+				 json_text(trace->capture.files.items[operation->file]));
+		item = json_with(item, "place", json_count(operation->place));
+		list = json_with_item(list, with_cost(item, &cost->costs[i]));
+	}
+	return list;
+}
+
+json_t *json_with_trace(json_t *run, const struct experiment *experiment)
+{
+	const struct imported *trace = workload_as_trace(&experiment->workload);
+	struct trace_cost cost;
+	json_t *step;
+
+	if (!trace)
+		return run;
+	run = json_with(run, "imported", json_imported(trace));
+	if (!trace_cost(&experiment->workload, experiment->last_steps.real,
+			experiment->last_steps.ideal, &cost))
+		return json_with(run, "step", NULL);
+	step = json_with(json_parts(&cost.real), "ideal", json_parts(&cost.ideal));
+	step = json_with(step, "kinds", json_kinds(trace, &cost));
+	return json_with(run, "step", json_with(step, "costliest", json_costliest(trace, &cost)));
+}
