@@ -7,10 +7,13 @@ import json
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import large_traces
 
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = PROJECT / "build"
@@ -192,6 +195,24 @@ def largest() -> Iterator[Row]:
     yield from costs("1024 GPUs x 1G", [run(RELEASE, *words)], [run(TOOL, *words)])
 
 
+def traces() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "trace")
+
+        def replay(form: str, size: int, rounds: int) -> Run:
+            large_traces.write(form, path, size)
+            return min((run(TOOL, "run", f"--{form}", path, "--gpus", 2, "--set", "node_gpus=1",
+                            "--workers", 1, "--backend", "local") for _ in range(rounds)),
+                       key=lambda done: done.cpu_seconds)
+
+        for form in large_traces.FORMATS:
+            tenth, whole = replay(form, 10**8, 2), replay(form, 10**9, 2)
+            yield Row(f"--{form} of 1 GB, memory", "", whole.peak_mib, " MiB", at_most=512)
+            yield Row(f"--{form} of 1 GB against 100 MB",
+                      f"{whole.cpu_seconds:.2f} s and {tenth.cpu_seconds:.2f} s",
+                      whole.cpu_seconds / tenth.cpu_seconds, at_most=12)
+
+
 CASES: dict[str, Callable[[], Iterator[Row]]] = {
     "ns3": against_ns3,
     "cachegrind": against_cachegrind,
@@ -202,6 +223,7 @@ CASES: dict[str, Callable[[], Iterator[Row]]] = {
     "grid": grid,
     "paper": paper,
     "largest": largest,
+    "traces": traces,
 }
 
 

@@ -12,7 +12,7 @@ FUZZ_LIB_SOURCES := $(filter-out userspace/lib/pod/%,$(LIB_SOURCES))
 FUZZ_TOOL_SOURCES := $(filter $(addprefix userspace/,util/% config/% graph/% memory/% fabric/% replay/% \
 	$(addprefix experiment/,cast.c flight.c jobs.c player.c result.c run.c schedule.c stock.c) \
 	workloads/scenario/% cli/options/job.c workloads/matrix/% \
-	workloads/moe/% workloads/msccl/% workloads/workload.c cli/sweep/resume/stored% \
+	workloads/moe/% workloads/msccl/% workloads/trace/% workloads/workload.c cli/sweep/resume/stored% \
 	cli/sweep/columns.c),$(TOOL_SOURCES)) $(wildcard tests/fuzz/*.c)
 FUZZ_MODEL_OBJECTS := $(call objects,tests/support/abi.c \
 	$(filter-out %/main.c,$(wildcard tests/model/*.c)))
@@ -21,7 +21,7 @@ define fuzzer_rules
 $(FUZZ_LIB_SOURCES:%.c=build/fuzz/$(1)/%.o): OBJECT_FLAGS = $$(LIB_FLAGS)
 $(FUZZ_TOOL_SOURCES:%.c=build/fuzz/$(1)/%.o): OBJECT_FLAGS = $$(TOOL_FLAGS) -Itests
 
-build/fuzz/$(1)/%.o: %.c
+build/fuzz/$(1)/%.o: %.c | $(CHAKRA_CODE).h
 	@mkdir -p $$(@D)
 	$$(call show,CC) $$(FUZZ_CC) $$(OBJECT_FLAGS) -w -$(1) $$(FUZZ_FLAGS) -MMD -MP -c $$< -o $$@
 

@@ -56,7 +56,7 @@ void fuzz_file(file_reader *reader, const uint8_t *bytes, size_t size)
 			finding("the refusal does not name the file: %s", error.message);
 		return;
 	}
-	if (!is_plain_text(bytes, size))
+	if (reader == fuzz_chakra || !is_plain_text(bytes, size))
 		return;
 	if (reader(save_with_bom_and_crlf(bytes, size), &again, &error))
 		finding("refused only with a BOM and CRLF: %s", error.message);

@@ -25,6 +25,7 @@ typedef int file_reader(const char *path, uint64_t *digest, struct error *error)
 
 file_reader fuzz_config, fuzz_trace, fuzz_msccl, fuzz_matrix, fuzz_model, fuzz_routing, fuzz_resume;
 file_reader fuzz_scenario;
+file_reader fuzz_nccl_log, fuzz_kineto, fuzz_chakra, fuzz_groups;
 
 void fuzz_file(file_reader *reader, const uint8_t *bytes, size_t size);
 

@@ -4,7 +4,8 @@
 # What tests/fuzz/run and scripts/soak share. It works from the project's top directory.
 
 # shellcheck disable=SC2034 # for the scripts that source this file
-readonly fuzzers=(core config trace msccl matrix model routing-csv routing-json resume scenario)
+readonly fuzzers=(core config trace msccl matrix model routing-csv routing-json resume scenario
+	nccl-log kineto chakra groups)
 
 export ASAN_OPTIONS=detect_leaks=1:quarantine_size_mb=16:malloc_context_size=8
 export UBSAN_OPTIONS=print_stacktrace=1
@@ -69,6 +70,13 @@ prepare_fuzzer()
 		sources=(userspace/workloads/moe/routing_json.c) files=("$samples/moe_tokens.json")
 		others='moe/*.json'
 		;;
+	nccl-log) sources=(userspace/workloads/trace/nccl) files=("$samples/job_nccl.log") ;;
+	kineto) sources=(userspace/workloads/trace/kineto) files=("$samples/job_kineto.json") ;;
+	chakra)
+		sources=(userspace/workloads/trace/chakra) files=("$samples"/job_chakra/*.et)
+		others='traces/chakra/*/*.0.et'
+		;;
+	groups) sources=(userspace/workloads/trace/chakra) files=("$samples"/job_chakra/*.json) ;;
 	resume) sources=(userspace/cli/sweep/{columns,resume/stored*}.c) && write_sweeps "$seeds" ;;
 	esac
 	[[ ! -d tests/fuzz/inputs/$1 ]] || files+=("tests/fuzz/inputs/$1"/*)

@@ -22,6 +22,10 @@ static const struct fuzzer {
 	{ "routing-csv", fuzz_routing },
 	{ "routing-json", fuzz_routing },
 	{ "resume", fuzz_resume },
+	{ "nccl-log", fuzz_nccl_log },
+	{ "kineto", fuzz_kineto },
+	{ "chakra", fuzz_chakra },
+	{ "groups", fuzz_groups },
 	{ "scenario", fuzz_scenario },
 }, *chosen;
 
