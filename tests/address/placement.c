@@ -3,7 +3,7 @@
 #include "address/address.h"
 
 #include "memory/verify.h"
-#include "experiment/run.h"
+#include "support/bare.h"
 
 #define SMALL LINKMMU_PAGE_4K
 
@@ -12,7 +12,8 @@ struct bench {
 	struct graph graph;
 	struct settings settings;
 	struct placement *placement;
-	struct run run;
+	struct experiment_plan plan;
+	struct bare_run bare;
 	struct error error;
 };
 
@@ -214,20 +215,22 @@ static void test_nothing_to_check_is_no_pass(void **state)
 /* Returns the new run's placement, for a test to spoil. */
 static struct placement *open_run(struct bench *bench, enum layout layout)
 {
-	struct run_options options = { .backend = test_backend(), .workers = 1, .verify = true };
-
 	bench->settings.layout = layout;
+	bench->plan = (struct experiment_plan){
+		.settings = bench->settings,
+		.options = { .backend = test_backend(), .workers = 1, .verify = true },
+	};
 	if (graph_finish(&bench->graph, &bench->error) ||
-	    run_open(&bench->run, &bench->graph, &bench->settings, &options, &bench->error))
+	    bare_open(&bench->bare, &bench->graph, &bench->plan, &bench->error))
 		fail_msg("%s", bench->error.message);
-	return bench->run.placement;
+	return bench->bare.run.placement;
 }
 
 static int finish_run(struct bench *bench, struct run_result *result)
 {
-	int status = run_graph(&bench->run, &bench->graph, 0, NULL, result, &bench->error);
+	int status = run_round(&bench->bare.run, true, NULL, result, &bench->error);
 
-	run_close(&bench->run);
+	bare_close(&bench->bare);
 	return status;
 }
 

@@ -160,6 +160,24 @@ def test_a_run_opens_with_what_translation_adds_and_fits_a_screen(moe, linkmmu):
         assert float(share) == pytest.approx(100 * (step["slowdown"] - 1), abs=0.006)
 
 
+@pytest.mark.parametrize("layers, allreduces", [("all", 2 + LAYERS), (1, 2 + 1)])
+def test_tensor_parallelism_adds_its_all_reduces(moe, linkmmu, layers, allreduces):
+    """The sample's first layer is dense."""
+    words = ["--set", "node_gpus=1", "--set", f"moe.layers={layers}", "--verify"]
+    plain, split = moe(*words, gpus=8), moe(*words, "--set", "moe.tensor_parallel=4", gpus=8)
+    size = 4 * plain["moe"]["tokens"] * HIDDEN * 2
+    one = linkmmu.json("run", "allreduce", "--gpus", 4, "--size", size, *words[:2], "--iters", 2)
+    assert (split["moe"]["allreduces"]["count"], split["moe"]["allreduces"]["size"]) == (
+        allreduces, size)
+    assert split["bytes_sent"] == plain["bytes_sent"] + 2 * allreduces * one["bytes_sent"]
+    assert split["bytes_verified"] == plain["bytes_verified"] + 2 * allreduces * 8 * size
+    for field in "time_ns", "ideal_time_ns":
+        assert split["steady"][field] == pytest.approx(
+            plain["steady"][field] + allreduces * one["steady"][field], rel=1e-3)
+    assert "moe.tensor_parallel" in linkmmu.refuses("run", *arguments(), "--set",
+                                                    "moe.tensor_parallel=3")
+
+
 @host_only
 def test_steps_are_iterations(moe):
     assert moe("--steps", 3) == moe("--iters", 3)

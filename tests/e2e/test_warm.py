@@ -162,7 +162,7 @@ def test_a_trace_replays_the_prefetches_and_the_maps(linkmmu, tmp_path, mode, le
 
 @host_only
 def test_the_manual_has_the_slowdowns_that_the_runs_give(linkmmu, project):
-    page = (project / "Documentation" / "warming.rst").read_text()
+    page = (project / "Documentation" / "warming.rst").read_text().partition("stop working")[2]
     rows = re.findall(r" (\d\w*) +(?:``(.*)``)? +(\S+) +(\S+) +(\d\.\d{3})$", page, re.MULTILINE)
     assert len(rows) == 12
     for compute, settings, *shown in rows:
@@ -204,3 +204,12 @@ def test_with_flush_on_map_every_iteration_is_cold(linkmmu):
 def test_bad_input_is_named(linkmmu, args, causes):
     error = linkmmu.refuses("run", "alltoall", "--gpus", 8, "--size", "4K", *args.split())
     assert names(error, *causes)
+
+
+@pytest.mark.parametrize("rate, flushes", [(1000, 2), (4000, 8), (50_000, 20)])
+def test_maps_at_a_rate_each_cost_a_walk(linkmmu, rate, flushes):
+    """In 20 steps of 0.1 ms, each GPU's one page is lost at most once for each."""
+    run = linkmmu.alltoall(8, "8K", f"flush_on_map=true map.rate={rate}", "--warmup", 1,
+                           "--iters", 20, "--compute", "97.4us")
+    assert run["outcomes"]["walk"] == pytest.approx(8 * flushes, abs=3)
+    assert run["counters"]["maps"] == pytest.approx(8 * rate * 0.002, rel=0.02, abs=2)

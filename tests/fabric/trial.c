@@ -8,6 +8,7 @@
 
 #include "config/keys.h"
 #include "support/abi.h"
+#include "support/bare.h"
 
 #define TAIL_ERROR 0.01
 
@@ -28,30 +29,22 @@ struct settings settings_with(const char *preset, const char *const *keys_and_va
 static int run_rounds(const struct graph *graph, const struct experiment_plan *plan,
 		      struct run_result *sum, struct error *error)
 {
-	struct workload workload = { .graph = *graph };
-	struct replica replica = { &workload, plan, .first_dependent = (uint32_t[2]){} };
-	struct tenant tenant = { plan, &replica, 1, .iterations = 1 };
-	struct cast cast = { &tenant, 1, graph->gpus, false };
 	struct latencies latencies = {};
+	struct bare_run bare;
 	struct run_result one;
-	struct run run;
-	int result;
+	int result = 0;
 
 	*sum = (struct run_result){};
-	routine_append(&workload.routine, 0, routine_add_shape(&workload.routine, OWN_BUFFERS));
-	result = routine_finish(&workload.routine, error) ?:
-			 run_open(&run, &cast, &plan->settings, &plan->options, error);
-	if (!result) {
-		for (uint32_t i = 0; !result && i < plan->iters; i++) {
-			result = run_round(&run, true, &latencies, &one, error);
-			run_result_add(sum, &one);
-		}
-		result = result ?: run_finish(&run, error);
-		run_close(&run);
+	if (bare_open(&bare, graph, plan, error))
+		return -1;
+	for (uint32_t i = 0; !result && i < plan->iters; i++) {
+		result = run_round(&bare.run, true, &latencies, &one, error);
+		run_result_add(sum, &one);
 	}
+	result = result ?: run_finish(&bare.run, error);
 	run_result_take_tails(sum, &latencies);
 	latencies_free(&latencies);
-	routine_free(&workload.routine);
+	bare_close(&bare);
 	return result;
 }
 

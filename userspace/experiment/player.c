@@ -67,22 +67,23 @@ int player_count_job(struct player *player, const struct built *built, const str
 	return 0;
 }
 
-/* Makes the spans count from the origin, and returns the sum of those that have a graph. */
+/* Makes the spans count from the origin, and returns for how long any graph has run. */
 static uint64_t count_spans(struct player *player, enum pass pass)
 {
 	const struct routine *routine = player_routine(player);
 	struct shape_cost *costs = player->shape_costs[period_of(player)];
 	struct step_span *span = player->spans[pass];
-	uint64_t sum_ps = 0;
+	uint64_t sum_ps = 0, counted_ps = 0;
 
 	array_for_each(step, &routine->steps) {
 		uint64_t length_ps = span->end_ps - span->start_ps;
+		uint64_t end_ps = span->end_ps - player->origin_ps;
 
-		span->start_ps -= player->origin_ps;
-		span++->end_ps -= player->origin_ps;
+		*span++ = (struct step_span){ end_ps - length_ps, end_ps };
 		if (step->shape == NO_SHAPE)
 			continue;
-		sum_ps += length_ps;
+		sum_ps += min_u64(length_ps, end_ps - min_u64(end_ps, counted_ps));
+		counted_ps = max_u64(counted_ps, end_ps);
 		costs[step->shape].time_ps += pass == PASS_REAL ? length_ps : 0;
 		costs[step->shape].ideal_time_ps += pass == PASS_IDEAL ? length_ps : 0;
 	}

@@ -97,7 +97,8 @@ struct fabric {
 	uint64_t window_length_ps;
 	uint64_t now_ps;
 	uint64_t last_end_ps; /* of any job */
-	uint64_t count_from_ps; /* what waits before the latest job starts is no part of it */
+	uint64_t
+		count_from_ps; /* what waits before any job under way has started is no part of one */
 
 	struct site *sites;
 	struct link *links;

@@ -244,7 +244,9 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 		return -1;
 
 	may_merge = fabric->running == 1 && merge_prepare(fabric, task);
-	fabric->count_from_ps = job->start_ps;
+	if (fabric->running == 1)
+		fabric->count_from_ps = job->start_ps;
+	fabric->count_from_ps = min_u64(fabric->count_from_ps, job->start_ps);
 	for (uint32_t i = 0; i < fabric->config.workers; i++) {
 		fabric->workers[i].may_merge = may_merge;
 		fabric->workers[i].now.met_contention = false;

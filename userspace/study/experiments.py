@@ -23,6 +23,7 @@ REMEDY_CASES = {
     "remedies-flush": ("a map that flushes", "flush_on_map=true"),
 }
 HEADLINE = "alltoall --gpus 16 --size 1M"
+MOE = "moe --model userspace/study/moe_config.json --gpus 16"
 LAYOUTS = "layout=shared,per-source"
 
 
@@ -40,16 +41,24 @@ class Scale:
     collective_size: str
     random_range: str  # far more than the paper's TLBs reach
     iommu_reads: int
+    scenarios: str
+    scenario_settings: str
+    footprints: str
+    map_rates: str
 
 
 FULL = Scale(gpus="8,16,32,64", sizes="1M..4G", unfitted_sizes="2M..4G", large="256M",
              l2_entries="16..32768", sized_gpus="8,16,32,64", many_pages="--gpus 8 --size 32M",
              leads="0ns,250ns,500ns,1us,2us,4us,8us", tokens=32, collective_size="1M",
-             random_range="16G", iommu_reads=16384)
+             random_range="16G", iommu_reads=16384,
+             scenarios="decode-and-kv two-tenants training", scenario_settings="",
+             footprints="64M..256G", map_rates="10,100,300,1000,3000,10000,30000,100000")
 QUICK = Scale(gpus="8,16", sizes="1M,16M,64M,256M", unfitted_sizes="16M,64M,256M", large="16M",
               l2_entries="16,32,32768", sized_gpus="5,6",
               many_pages="--gpus 5 --size 40K --set page_size=4K", leads="0ns,4us", tokens=2,
-              collective_size="16K", random_range="1M", iommu_reads=512)
+              collective_size="16K", random_range="1M", iommu_reads=512,
+              scenarios="decode-and-kv", scenario_settings="moe.layers=1", footprints="2M,16G",
+              map_rates="10,100000")
 
 
 def _json(command: str, settings: str = "") -> str:
@@ -81,12 +90,25 @@ def _traces(scale: Scale, directory: Path) -> Iterator[tuple[str, str]]:
 
 
 def _beyond(scale: Scale) -> Iterator[tuple[str, str]]:
-    moe = f"moe --model userspace/study/moe_config.json --gpus 16 --tokens {scale.tokens} --steps 2"
+    moe = f"{MOE} --tokens {scale.tokens} --steps 2"
     yield "moe.jsonl", _json(f"sweep {moe}", "moe.buffers=packed,slots moe.reuse=false,true")
     for name, (_, settings) in REMEDY_CASES.items():
         yield f"{name}.jsonl", _json(
             f"sweep {HEADLINE} --warm none,pretranslate,prefetch --compute {scale.leads}", settings)
     yield "sensitivity.jsonl", _json(f"run {HEADLINE} --sensitivity")
+
+
+def _crowds(scale: Scale) -> Iterator[tuple[str, str]]:
+    remedies = "--warm none,pretranslate,prefetch"
+    for name in scale.scenarios.split():
+        yield "scenarios.jsonl", _json(
+            f"sweep --scenario userspace/scenarios/{name}.ini {remedies}", scale.scenario_settings)
+    yield "footprints.jsonl", _json(
+        f"sweep random --gpus 8 --size {scale.footprints} --warmup 3 --compute 20us {remedies}",
+        "random.op=read random.access=16K random.count=256")
+    yield "registrations.jsonl", _json(
+        f"sweep {MOE} --tokens {scale.tokens} --steps 8 {remedies}",
+        f"flush_on_map=true map.rate={scale.map_rates}")
 
 
 def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
@@ -105,6 +127,6 @@ def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
 def commands(scale: Scale, directory: Path) -> dict[str, list[str]]:
     by_file: dict[str, list[str]] = {}
     for file, command in (*_paper(scale), *_traces(scale, directory), *_beyond(scale),
-                          *_fabrics(scale), *iommu.commands(scale.iommu_reads)):
+                          *_crowds(scale), *_fabrics(scale), *iommu.commands(scale.iommu_reads)):
         by_file.setdefault(file, []).append(command)
     return by_file

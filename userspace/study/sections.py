@@ -18,6 +18,7 @@ from report.sensitivity import sensitivity_blocks
 from report.sizing import capacity_listing, working_set_chart
 
 from .claims import Finding, claim_listing, l2_costs, share_with_wait
+from .crowds import crowds
 from .experiments import STARVED
 from .iommu import iommu
 from .remedies import remedies
@@ -137,8 +138,8 @@ def _fabrics(results: Results) -> Section:
 
 def sections_of(results: Results, findings: Sequence[Finding]) -> list[Section]:
     return [_claims(findings), _slowdown(results["grid"]), _requests(results), _capacity(results),
-            _moe(results["moe"]), remedies(results), _assumptions(results["sensitivity"]),
-            _fabrics(results), iommu(results)]
+            _moe(results["moe"]), remedies(results), crowds(results),
+            _assumptions(results["sensitivity"]), _fabrics(results), iommu(results)]
 
 
 def introduction(runs: Sequence[Result]) -> str:

@@ -18,7 +18,7 @@ uint32_t routine_add_shape(struct routine *routine, uint32_t buffers)
 	if (!has_room(routine, routine->shapes.count, ROUTINE_MAX_STEPS, "different operations") ||
 	    !has_room(routine, buffers, ROUTINE_MAX_BUFFER_SETS, "sets of buffers"))
 		return 0;
-	if (!array_append(&routine->shapes, (struct shape){ buffers }))
+	if (!array_append(&routine->shapes, (struct routine_shape){ buffers }))
 		(void)error_no_memory(&routine->error);
 	routine->buffer_sets = max_u64(routine->buffer_sets, buffers);
 	return routine->shapes.count - 1;

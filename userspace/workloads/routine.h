@@ -32,7 +32,7 @@ struct routine_step {
  * built anew in each iteration, and stays inside what the workload's graph uses. Any other is
  * always the same graph, and its set is laid out to hold all of its shapes.
  */
-struct shape {
+struct routine_shape {
 	uint32_t buffers;
 };
 
@@ -52,9 +52,9 @@ struct routine {
 	void *state;
 	ARRAY(struct routine_step) steps;
 	ARRAY(uint32_t) waits;
-	ARRAY(struct shape) shapes;
+	ARRAY(struct routine_shape) shapes;
 	uint32_t buffer_sets; /* beside OWN_BUFFERS */
-	/* Whether an iteration's time includes the compute. If not, the steps must be a chain. */
+	/* Whether an iteration's time includes the compute. If not, graphs must start in order. */
 	bool times_compute;
 	bool counts_pages; /* that its graphs touch, which takes time */
 	/* The first failure of a call below. Later calls do nothing. */

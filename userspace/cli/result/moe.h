@@ -17,4 +17,7 @@ json_t *json_with_moe(json_t *run, const struct experiment *experiment);
 /* The same with only what is known before the run. */
 json_t *json_with_moe_request(json_t *run, const struct experiment *experiment);
 
+/* All of them in a step: the times of the slowest group, and the counts of all. */
+struct shape_cost moe_allreduce_cost(const struct moe *moe, const struct shape_cost *costs);
+
 #endif /* CLI_RESULT_MOE_H */

@@ -127,6 +127,34 @@ static json_t *json_pages(const struct experiment *experiment, const struct moe 
 	return json_with(json_with(json_object(), "pod", json_count(in_pod)), "by_gpu", list);
 }
 
+struct shape_cost moe_allreduce_cost(const struct moe *moe, const struct shape_cost *costs)
+{
+	struct shape_cost all = {};
+
+	costs += (size_t)MOE_DIRECTIONS * moe->layers;
+	for (uint32_t group = 0; group < moe->gpus / moe->settings.tensor_parallel; group++) {
+		all.time_ps = max_u64(all.time_ps, costs[group].time_ps);
+		all.ideal_time_ps = max_u64(all.ideal_time_ps, costs[group].ideal_time_ps);
+		all.walks += costs[group].walks;
+		all.bytes_sent += costs[group].bytes_sent;
+		all.pages += costs[group].pages;
+	}
+	return all;
+}
+
+static json_t *json_allreduces(const struct experiment *experiment, const struct moe *moe)
+{
+	struct shape_cost first = moe_allreduce_cost(moe, experiment->first_shapes);
+	struct shape_cost steady = moe_allreduce_cost(moe, experiment->steady_shapes);
+	json_t *object = json_with(json_object(), "count", json_count(moe->allreduces));
+
+	object = json_with(object, "size", json_count(tensor_parallel_bytes(moe)));
+	object = json_with(object, "first", json_phase(&first));
+	if (experiment_iterations(&experiment->plan) == 1)
+		return object;
+	return json_with(object, "steady", json_phase(&steady));
+}
+
 json_t *json_with_moe_request(json_t *run, const struct experiment *experiment)
 {
 	const struct workload_request *request = &experiment->plan.request;
@@ -155,6 +183,8 @@ json_t *json_with_moe(json_t *run, const struct experiment *experiment)
 	object = json_incref(json_object_get(run, "moe"));
 	object = json_with(object, "pages_touched", json_pages(experiment, moe));
 	object = json_with(object, "per_token", json_per_token(experiment, moe));
+	if (moe->allreduces)
+		object = json_with(object, "allreduces", json_allreduces(experiment, moe));
 	object = json_with(object, "layers", json_layers(experiment, moe));
 	return json_with(run, "moe", object);
 }

@@ -82,6 +82,10 @@ void moe_print_title(const struct experiment *experiment)
 	print_model(moe, experiment->plan.request.model);
 	print_routing(moe, experiment->plan.request.routing);
 	print_placement(moe);
+	if (moe->allreduces)
+		printf("Attention on groups of %u GPUs: %u all-reduces of %s in a step\n",
+		       moe->settings.tensor_parallel, moe->allreduces,
+		       format_rough_size(tensor_parallel_bytes(moe)).text);
 }
 
 static void print_phase(const struct shape_cost *cost, uint32_t steps)
@@ -103,8 +107,15 @@ static void print_layers(const struct moe *moe, const char *title, const struct 
 	for (uint32_t layer = 0; layer < moe->layers; layer++) {
 		printf("%5u", moe->model.layer_number[layer]);
 		for (int direction = 0; direction < MOE_DIRECTIONS; direction++)
-			print_phase(costs++, steps);
+			print_phase(&costs[layer * MOE_DIRECTIONS + direction], steps);
 		putchar('\n');
+	}
+	if (moe->allreduces) {
+		struct shape_cost cost = moe_allreduce_cost(moe, costs);
+
+		printf("%5s", "");
+		print_phase(&cost, steps);
+		puts("  in all the all-reduces");
 	}
 }
 

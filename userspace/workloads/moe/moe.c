@@ -16,6 +16,9 @@ static int build_phase(void *state, uint32_t iteration, uint32_t number, struct 
 	uint32_t layer = number / MOE_DIRECTIONS;
 	struct moe *moe = state;
 
+	if (layer >= moe->layers)
+		return tensor_parallel_build(moe, number - MOE_DIRECTIONS * moe->layers, graph,
+					     error);
 	/* The buffers have room for the steps that were surveyed, so any others repeat those. */
 	if (direction == MOE_DISPATCH)
 		traffic_route(moe, iteration % moe->steps, layer);
@@ -74,6 +77,7 @@ static int read_request(struct moe *moe, const struct workload_request *request,
 	const struct settings *settings = request->settings;
 
 	moe->settings = settings->moe;
+	moe->request = *request;
 	moe->gpus = request->gpus;
 	moe->tokens = request->tokens;
 	moe->steps = request->iterations;
@@ -125,14 +129,17 @@ static int plan_buffers(struct moe *moe, struct graph *graph, struct error *erro
 	return buffers_register(moe, graph, error);
 }
 
-static void add_steps(const struct moe *moe, struct routine *routine)
+static int add_steps(struct moe *moe, struct routine *routine, struct error *error)
 {
-	for (uint32_t layer = 0; layer < moe->layers; layer++) {
-		routine_append(routine, moe->settings.attention_ps,
-			       routine_add_shape(routine, OWN_BUFFERS));
-		routine_append(routine, moe->settings.expert_ps,
-			       routine_add_shape(routine, OWN_BUFFERS));
+	for (uint32_t shape = 0; shape < MOE_DIRECTIONS * moe->layers; shape++)
+		routine_add_shape(routine, OWN_BUFFERS);
+	if (moe->settings.tensor_parallel > 1)
+		return tensor_parallel_add_steps(moe, routine, error);
+	for (uint32_t shape = 0; shape < MOE_DIRECTIONS * moe->layers; shape += MOE_DIRECTIONS) {
+		routine_append(routine, moe->settings.attention_ps, shape + MOE_DISPATCH);
+		routine_append(routine, moe->settings.expert_ps, shape + MOE_GATHER);
 	}
+	return 0;
 }
 
 int workload_moe(const struct workload_request *request, struct workload *workload,
@@ -147,8 +154,8 @@ int workload_moe(const struct workload_request *request, struct workload *worklo
 		return -1;
 	}
 	workload->routine = (struct routine){ .ops = &moe_ops, .state = moe, .counts_pages = true };
-	add_steps(moe, &workload->routine);
-	if (plan_buffers(moe, &workload->graph, error)) {
+	if (add_steps(moe, &workload->routine, error) ||
+	    plan_buffers(moe, &workload->graph, error)) {
 		workload_free(workload);
 		return -1;
 	}

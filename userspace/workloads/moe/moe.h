@@ -31,6 +31,7 @@ struct moe_skew {
 struct moe {
 	struct moe_model model;
 	struct moe_settings settings;
+	struct workload_request request;
 	struct router router;
 	uint32_t layers; /* the first so many of the model's MoE layers are run */
 	uint32_t gpus;
@@ -51,6 +52,7 @@ struct moe {
 	uint64_t most_rows[POD_MAX_GPUS]; /* that a dispatch brings to each GPU */
 	struct moe_skew skews[MODEL_MAX_LAYERS];
 	uint32_t capped_layers;
+	uint32_t allreduces; /* in a step, of each group that shares its attention */
 };
 
 /* NULL for any other workload. */
@@ -77,5 +79,13 @@ int buffers_register(const struct moe *moe, struct graph *graph, struct error *e
 /* Adds the transfers of the rows. */
 void buffers_exchange(const struct moe *moe, uint32_t layer, enum moe_direction direction,
 		      struct graph *graph);
+
+/* tensor_parallel.c */
+uint64_t tensor_parallel_bytes(const struct moe *moe);
+int tensor_parallel_build(const struct moe *moe, uint32_t group, struct graph *graph,
+			  struct error *error);
+
+/* All steps of the routine, which has the layers' shapes already. */
+int tensor_parallel_add_steps(struct moe *moe, struct routine *routine, struct error *error);
 
 #endif /* MOE_MOE_H */
