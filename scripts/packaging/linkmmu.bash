@@ -102,6 +102,10 @@ _linkmmu_values()
 {
 	local key meaning
 
+	if [[ $1 == *page_size ]]; then
+		printf '%s\n' {4,8,16,32,64,128,256,512}K {1,2,4,8,16,32,64,128,256,512}M 1G
+		return
+	fi
 	_linkmmu_known keys --set "$1=?" && return
 	_linkmmu_ask keys | while read -r key _ _ meaning; do
 		[[ $key != "$1" ]] || _linkmmu_described <<<"$meaning"

@@ -97,7 +97,7 @@ def terminal(linkmmu, project, tmp_path_factory):
     ("linkmmu sweep alltoall,br", "oadcast "),
     ("linkmmu sweep alltoall,allreduce --algo ring,t", "ree "),
     ("linkmmu sweep alltoall --preset=paper,h", "100 "),
-    ("linkmmu sweep alltoall --set page_size=4K,1", "G "),
+    ("linkmmu sweep alltoall --set page_size=4K,1G", " "),
     ("linkmmu sweep allreduce -d bf", "loat16 "),
     ("linkmmu presets nv", "l72 "),
     ("linkmmu keys --preset nv", "l72 "),
@@ -128,7 +128,8 @@ def test_tab_completes(terminal, typed, added):
     ("size alltoall --backend ", "kernel local"),
     ("replay --backend=", "kernel local"),
     ("run moe --routing ", "uniform zipf"),
-    ("keys --set page_size=", "4K 2M 1G"),
+    ("keys --set page_size=", " ".join(f"{1 << shift % 10}{'KMG'[shift // 10 - 1]}"
+                                       for shift in range(12, 31))),
     ("tune prefetcher=", "none next-page"),
 ])
 def test_all_values_are_offered(terminal, typed, words):

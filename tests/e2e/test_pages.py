@@ -105,3 +105,31 @@ def test_the_tracepoints_give_the_size_of_a_run(run):
     finally:
         tracing.rmdir()
     assert sorted(events) == 2 * [("map", str(512 * MIB))] + 2 * [("walk", str(512 * MIB))]
+
+
+def two_jobs(tmp_path, words, *sizes):
+    """On the same two GPUs, one after the other."""
+    path = tmp_path / "jobs.ini"
+    path.write_text(f"[first]\nrun = {words}\ngpus = 0-1\npage_size = {sizes[0]}\n"
+                    f"[second]\nrun = {words}\ngpus = 0-1\npage_size = {sizes[1]}\nafter = first\n")
+    return ["--scenario", path, "--set", "node_gpus=1"]
+
+
+@pytest.mark.parametrize("options", [
+    "--verify", "--set fabric.route=address --verify", "--set layout=per-source",
+    "--set fabric.route=address --warm pretranslate --compute 20us", "--warm prefetch"])
+def test_each_job_fares_as_in_a_run_with_its_page_size(linkmmu, tmp_path, options):
+    words, sizes = "sendrecv --size 600K", ["8K", "512M"]
+    options = [*options.split(), "--set", "pwc.entries=0/0/0/0", "--set", "fabric.merge=false"]
+    jobs = linkmmu.json("run", *two_jobs(tmp_path, words, *sizes), *options)["jobs"]
+    for job, size in zip(jobs, sizes, strict=True):
+        plain = linkmmu.json("run", *words.split(), "--gpus", 2, "--set", "node_gpus=1",
+                             "--set", f"page_size={size}", *options)
+        assert job["outcomes"]["walk"] == plain["outcomes"]["walk"]
+        assert job["time_ns"] == pytest.approx(plain["time_ns"], rel=0.001)
+        assert job["ideal_time_ns"] == pytest.approx(plain["ideal_time_ns"], rel=0.001)
+
+
+def test_sizing_counts_the_pages_of_each_job(linkmmu, tmp_path):
+    cases = linkmmu.json("size", *two_jobs(tmp_path, "sendrecv --size 64K", "8K", "16M"))
+    assert {case["pages_touched"]["gpu"] for case in cases["sizing"]["cases"]} == {8 + 1}

@@ -71,7 +71,7 @@ int flight_prepare(struct flight *flight, const struct flights *flights, const s
 	job->uses = uses;
 	return uses->first ? 0 :
 			     page_uses_init(uses, warm, job->graph, job->targets, &run->topology,
-					    run->settings, error);
+					    &flight->player->tenant->plan->settings, error);
 }
 
 static int check_data(struct flight *flight, struct error *error)

@@ -163,12 +163,13 @@ void run_abandon_fabrics(struct run *run)
 static int seat_players(struct run *run, struct error *error)
 {
 	struct placement_request pod = {
-		.settings = run->settings,
+		.of_pod = run->settings,
 		.backend = run->options.backend,
 		.with_data = run->options.verify,
 	};
 
 	for_each_tenant(tenant, &run->cast) {
+		pod.settings = &tenant->plan->settings;
 		for_each_replica(replica, tenant) {
 			struct player *player = array_push(&run->players);
 			int result = player ? player_init(player, tenant, replica, &pod, error) :

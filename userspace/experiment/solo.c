@@ -11,6 +11,7 @@ static int measure(struct run *run, const struct job *real, enum pass pass,
 		.graph = real->graph,
 		.targets = real->targets,
 		.ranges = real->ranges,
+		.placement = real->placement,
 		.seed = real->seed,
 		.runs_alone = true,
 	};

@@ -29,7 +29,7 @@ struct job {
 	const struct graph *graph;
 	const struct target *targets; /* by operation */
 	const struct ranges *ranges; /* instead of those, for a graph of strands */
-	const struct placement *placement; /* of its data, in a fabric that moves any */
+	const struct placement *placement; /* has its page sizes and any data; may be NULL */
 	const struct page_uses *uses; /* to translate ahead, or NULL */
 	uint64_t prepare_ps; /* when the compute before it starts, and with it any warming */
 	uint64_t start_ps; /* when that ends */

@@ -46,12 +46,11 @@ static inline uint32_t op_request_bytes(const struct op *op, const struct fabric
  * Neighbouring requests take neighbouring lanes. Each GPU and each page starts at another,
  * so that neither the same small share of every peer nor a stride of pages piles up on one.
  */
-static inline uint32_t lane_of(const struct settings *settings, uint32_t lanes, uint32_t gpu,
+static inline uint32_t lane_of(uint64_t page_size, uint32_t lanes, uint32_t gpu,
 			       struct target target, uint32_t request_bytes)
 {
-	uint64_t page = target.address >> __builtin_ctzll(settings->mmu.page_size);
-	uint32_t request = (target.address & (settings->mmu.page_size - 1)) >>
-			   __builtin_ctz(request_bytes);
+	uint64_t page = target.address >> __builtin_ctzll(page_size);
+	uint32_t request = (target.address & (page_size - 1)) >> __builtin_ctz(request_bytes);
 	uint32_t turn = target.translated ? (page * GOLDEN_RATIO_64 >> 32) * lanes >> 32 : 0;
 
 	return (request + turn + gpu) % lanes;

@@ -103,6 +103,9 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0 ||
 	    fabric->config.observer || software_map_period_ps(&fabric->config, NETWORK_SCALE_UP))
 		return false;
+	/* What follows goes by the Link MMUs' own page size. */
+	if (task->page_sizes[NETWORK_SCALE_UP] != fabric->networks->page_size)
+		return false;
 	if (job->graph->sender.streams)
 		task->pipeline_turns = count_pipeline_turns(fabric, job->graph);
 	if (job->graph->sender.streams || job->graph->sender.efficiency ||

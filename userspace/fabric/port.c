@@ -186,15 +186,16 @@ static void cut_packet(const struct worker *worker, const struct link *link,
 		       const struct flow *flow, uint32_t most, struct packet *packet)
 {
 	const struct task *task = task_of(worker, flow->task);
+	uint64_t page_size = task->page_sizes[link->network->number];
 	uint64_t left = flow->end - flow->address;
 
 	packet->requests = min_u64(most, max_u64(left >> __builtin_ctz(flow->request), 1));
 	packet->bytes = min_u64(left, flow->request);
-	cut(link->network->page_size, flow->address, flow->request, packet);
+	cut(page_size, flow->address, flow->request, packet);
 	if (likely(!(flow->flags & PACKET_MULTICAST)))
 		return;
 	for (uint32_t leg = 0; leg < op_of(worker, packet)->legs; leg++)
-		cut(link->network->page_size,
+		cut(page_size,
 		    task_address(task, flow->op + leg) + flow->address -
 			    task_address(task, flow->op),
 		    flow->request, packet);

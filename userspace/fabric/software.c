@@ -85,10 +85,11 @@ int software_launch(struct worker *worker, const struct task *task)
 }
 
 /* The first request of the page that takes the station of @use. */
-static uint64_t probe_address(const struct link *link, const struct page_use *use)
+static uint64_t probe_address(const struct task *task, const struct link *link,
+			      const struct page_use *use)
 {
 	uint32_t lanes = link->spec.lanes, wanted = use->station - link->spec.first_station;
-	uint32_t lane = lane_of(link->network->settings, lanes, use->destination,
+	uint32_t lane = lane_of(task->page_sizes[use->network], lanes, use->destination,
 				(struct target){ use->npa, true }, PROBE_BYTES);
 
 	return use->npa + (uint64_t)((wanted + lanes - lane) % lanes) * PROBE_BYTES;
@@ -104,7 +105,7 @@ int software_send_probes(struct worker *worker, struct site *site, const struct 
 		const struct page_use *use = &uses->all.items[i];
 		uint32_t port = op_first_link(fabric->topology, task->job->graph, use->op,
 					      &task->ops[use->op]);
-		uint64_t address = probe_address(&fabric->links[port], use);
+		uint64_t address = probe_address(task, &fabric->links[port], use);
 		struct flow flow = {
 			.address = address,
 			.end = address + PROBE_BYTES,
@@ -278,13 +279,13 @@ static int prefetch_beyond(struct worker *worker, const struct entrance *entranc
 	const struct task *task = task_of(worker, packet->task);
 	const struct page_uses *uses = task->job->uses;
 	uint32_t distance = worker->fabric->config.settings->warm.prefetch_distance;
-	uint32_t reached =
-		page_uses_find(uses, (struct page_use){
-					     .npa = packet->address & -entrance->network->page_size,
-					     .source = packet->source,
-					     .destination = entrance->site->gpu,
-					     .station = station,
-				     });
+	uint64_t page_size = task->page_sizes[entrance->network->number];
+	uint32_t reached = page_uses_find(uses, (struct page_use){
+							.npa = packet->address & -page_size,
+							.source = packet->source,
+							.destination = entrance->site->gpu,
+							.station = station,
+						});
 
 	if (task->use_states[reached] & USE_REACHED)
 		return 0;

@@ -16,9 +16,10 @@ int station_expect(struct worker *worker, struct site *site, struct link *link,
 	if (lanes > 1) {
 		/* A response keeps to the lane of its request. */
 		uint32_t home = packet->kind == PACKET_RESPONSE ? packet->source : site->gpu;
+		const struct task *task = task_of(worker, packet->task);
 
-		packet->station += lane_of(link->network->settings, lanes, home, target,
-					   BIT(packet->request_bits));
+		packet->station += lane_of(task->page_sizes[link->network->number], lanes, home,
+					   target, BIT(packet->request_bits));
 		longest = (longest + lanes - 1) / lanes;
 	}
 	packet->queued_ps += arrival_ps - packet->time_ps - each_ps;

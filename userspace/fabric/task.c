@@ -88,6 +88,10 @@ struct task *task_create(struct job *job, const struct fabric_config *config)
 	task->launched_ps = job->start_ps + (sender->has_own_launch ?
 						     sender->launch_ps :
 						     config->settings->fabric.launch_ps);
+	for (enum network network = 0; network < NETWORKS; network++)
+		task->page_sizes[network] =
+			job->placement ? placement_page_size(job->placement, network) :
+					 mmu_of_network(config->settings, network)->page_size;
 	task->ops = job->graph->ops.items;
 	task->targets = job->targets;
 	task->nr_ops = job->graph->ops.count;

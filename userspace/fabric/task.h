@@ -52,6 +52,7 @@ struct task {
 	uint16_t number;
 	uint64_t ops_before; /* in all earlier tasks */
 	uint64_t launched_ps;
+	uint64_t page_sizes[NETWORKS];
 
 	/* The job's own, or for strands, the one that each has come to. */
 	const struct op *ops;

@@ -15,6 +15,7 @@ struct lister {
 	const struct graph *graph;
 	const struct target *targets;
 	const struct topology *topology;
+	const struct settings *settings; /* the job's, for its page sizes */
 };
 
 static int compare_streams(const struct page_use *a, const struct page_use *b)
@@ -103,14 +104,15 @@ static int add_page(const struct lister *lister, uint32_t number, uint64_t offse
 	const struct op *op = &lister->graph->ops.items[number];
 	const struct link_spec *link = first_link(lister, number);
 	const struct settings *settings = &lister->topology->settings[tier_network(link->tier)];
+	uint64_t page_size = mmu_of_network(lister->settings, tier_network(link->tier))->page_size;
 	uint64_t address = lister->targets[number].address;
 	uint64_t request = op_request_bytes(op, &settings->fabric);
 	uint64_t requests = (address + end - 1) / request - (address + offset) / request + 1;
 	struct target first = { address + offset, true };
-	uint32_t lane = lane_of(settings, link->lanes, op->to.gpu, first, request);
+	uint32_t lane = lane_of(page_size, link->lanes, op->to.gpu, first, request);
 	uint32_t stations = lister->uses->by_station ? min_u64(requests, link->lanes) : 1;
 	struct page_use use = {
-		.npa = first.address & -settings->mmu.page_size,
+		.npa = first.address & -page_size,
 		.op = number,
 		.source = op->from.gpu,
 		.destination = op->to.gpu,
@@ -132,7 +134,7 @@ static int add_ops(const struct lister *lister, struct error *error)
 		const struct op *op = &lister->graph->ops.items[number];
 		struct target target = lister->targets[number];
 		enum network network = topology_network(lister->topology, op->from.gpu, op->to.gpu);
-		uint64_t page_size = lister->topology->settings[network].mmu.page_size;
+		uint64_t page_size = mmu_of_network(lister->settings, network)->page_size;
 
 		if (!op_is_remote(op) || !target.translated)
 			continue;
@@ -165,7 +167,7 @@ int page_uses_init(struct page_uses *uses, enum warm warm, const struct graph *g
 		   const struct target *targets, const struct topology *topology,
 		   const struct settings *settings, struct error *error)
 {
-	struct lister lister = { uses, graph, targets, topology };
+	struct lister lister = { uses, graph, targets, topology, settings };
 	bool probes = warm == WARM_PRETRANSLATE;
 
 	*uses = (struct page_uses){

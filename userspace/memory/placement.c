@@ -53,16 +53,18 @@ static int open_pod(struct linkmmu_pod **pod, const struct settings *settings, u
 	return -1;
 }
 
-static int open_pods(struct placement *placement, enum linkmmu_backend backend, struct error *error)
+static int open_pods(struct placement *placement, const struct placement_request *request,
+		     struct error *error)
 {
 	placement->pods = calloc(1, sizeof(*placement->pods));
 	if (!placement->pods)
 		return error_no_memory(error);
 	for (enum network network = 0; network < placement_networks(placement); network++) {
-		struct settings settings = settings_of_network(placement->settings, network);
+		struct settings settings = settings_of_network(request->of_pod ?: request->settings,
+							       network);
 
 		if (open_pod(&placement->pods->of[network], &settings, placement->graph->gpus,
-			     backend, error))
+			     request->backend, error))
 			return -1;
 	}
 	return 0;
@@ -86,6 +88,7 @@ static int export_part(const struct placement *placement, const struct plan *pla
 		.flags = memory ? 0 : LINKMMU_ALLOC_NO_MEMORY,
 		.owner = plan->loaded / BUFFER_COUNT,
 		.length = part->end - part->offset,
+		.page_size = placement_page_size(placement, network),
 	};
 
 	if (linkmmu_pod_alloc(pod, &alloc))
@@ -215,7 +218,7 @@ static int place(struct placement *placement, struct plan *plan,
 	if (!placement->targets || (request->with_data && !placement->buffers))
 		return error_no_memory(error);
 
-	if (!placement->pods && open_pods(placement, request->backend, error))
+	if (!placement->pods && open_pods(placement, request, error))
 		return -1;
 	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		if (place_gpu(placement, plan, gpu, error))
@@ -272,6 +275,11 @@ void placement_destroy(struct placement *placement)
 		ranges_free(&placement->ranges);
 		free(placement);
 	}
+}
+
+uint64_t placement_page_size(const struct placement *placement, enum network network)
+{
+	return mmu_of_network(placement->settings, network)->page_size;
 }
 
 const struct target *placement_targets(const struct placement *placement)

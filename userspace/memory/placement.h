@@ -17,6 +17,8 @@ struct placement;
 struct placement_request {
 	const struct graph *graph; /* this and the next must outlive the placement */
 	const struct settings *settings;
+	const struct settings
+		*of_pod; /* if the Link MMUs' page size is not that of these buffers */
 	enum linkmmu_backend backend;
 	/* Memory behind every byte of every buffer but a sparse one, pinned where other GPUs use it. */
 	bool with_data;
@@ -27,6 +29,8 @@ struct placement_request {
 /* Leaves every Link MMU cold, with its clock and counters at zero. Refuses a run that cannot fit. */
 struct placement *placement_create(const struct placement_request *request, struct error *error);
 void placement_destroy(struct placement *placement);
+
+uint64_t placement_page_size(const struct placement *placement, enum network network);
 
 /* Those of the placed graph. */
 const struct target *placement_targets(const struct placement *placement);

@@ -33,11 +33,11 @@ static const struct syntax syntax = {
 	.refuse_option = refuse_option,
 };
 
-/* Those that only decide what a job sends. */
+/* Those that only decide what a job sends, and how its buffers are mapped. */
 static bool is_workload_key(const struct key *key)
 {
-	static const char *const starts[] = { "collective.", "random.", "moe.",	  "trace.",
-					      "staging",     "nccl.",	"runtime" };
+	static const char *const starts[] = { "collective.", "random.", "moe.",	   "trace.",
+					      "staging",     "nccl.",	"runtime", "page_size" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
 		if (!strncmp(key->name, starts[i], strlen(starts[i])))

@@ -21,6 +21,7 @@ struct gpu_census {
 
 struct watcher {
 	const struct linkmmu_config *config;
+	const struct placement *mixed; /* the run's, if a job has a page size of its own */
 	struct gpu_census *gpus;
 	uint32_t nr_gpus;
 };
@@ -52,12 +53,32 @@ static void count_use(const struct linkmmu_config *config, struct miss_counts *m
 		misses->causes[stream][cause_of_miss(tlb, distance)] += done->count;
 }
 
+static int watch_begin(void *context, const struct placement *first, struct error *error)
+{
+	struct watcher *watcher = context;
+
+	for (const struct placement *each = first; each; each = placement_next(each))
+		if (placement_page_size(each, NETWORK_SCALE_UP) != watcher->config->page_size)
+			watcher->mixed = first;
+	return 0;
+}
+
+/* The middle of a page is that of no other, whatever their sizes. */
+static uint64_t name_page(const struct watcher *watcher, uint32_t gpu, uint64_t npa)
+{
+	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = npa };
+
+	if (!watcher->mixed || linkmmu_get_leaf(placement_mmu(watcher->mixed, gpu), &leaf))
+		return npa / watcher->config->page_size;
+	return ((npa & -leaf.page_size) + leaf.page_size / 2) / (LINKMMU_PAGE_4K / 2);
+}
+
 static bool watch_completion(const struct watcher *watcher, struct gpu_census *gpu,
 			     const struct linkmmu_burst *burst,
 			     const struct linkmmu_completion *done)
 {
 	uint64_t last_ps = done->arrival_ps + (done->count - 1) * burst->interval_ps;
-	uint64_t page = burst->npa / watcher->config->page_size;
+	uint64_t page = name_page(watcher, gpu - watcher->gpus, burst->npa);
 	bool is_request = burst->op != LINKMMU_OP_PREFETCH;
 	struct reuse *const reuses[STREAMS] = {
 		[STREAM_L1] = &gpu->stations[burst->station],
@@ -187,7 +208,9 @@ int census_take(struct experiment *experiment, struct census *census, struct err
 		.config = &experiment->plan.settings.mmu,
 		.nr_gpus = experiment->workload.graph.gpus,
 	};
-	struct observer observer = { .context = &watcher, .translated = watch_batch };
+	struct observer observer = { .context = &watcher,
+				     .begin = watch_begin,
+				     .translated = watch_batch };
 	bool failed;
 
 	experiment->plan.options.observer = &observer;
