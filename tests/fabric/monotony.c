@@ -112,9 +112,14 @@ static int check_more_bytes(struct command command, struct dice *dice, uint64_t 
 static int check_warm(struct command command, struct dice *dice, uint64_t cold_ps,
 		      struct error *error)
 {
+	const struct linkmmu_config *mmu = &command.settings.mmu;
+
 	command.repeats = 1;
 	if (no_slower("a second run", command_run(&command).time_ps - cold_ps, cold_ps, error))
 		return -1;
+	/* A lone TLB that cannot keep the pages walks each twice. */
+	if (!mmu->l2.entries && command.size / mmu->page_size > mmu->l1.entries)
+		return 0;
 	command.repeats = 0;
 	command.warm = pick(dice, WARM_PRETRANSLATE, WARM_PREFETCH);
 	command.compute_ps = PLENTY_OF_LEAD_PS;
