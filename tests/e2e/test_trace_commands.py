@@ -44,7 +44,7 @@ def test_warming_and_a_second_step_save_the_walks(form):
 
 
 @each_format
-def test_the_timeline_has_every_transfer_and_walk(form, tmp_path):
+def test_the_timeline_has_every_transfer(form, tmp_path):
     result = run_trace(form, SAMPLES[form], "", "--timeline", tmp_path / "t.json")
     events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     assert sum(event.get("args", {}).get("bytes", 0) for event in events) == result["bytes_sent"]

@@ -78,6 +78,33 @@ void transfer_on_channels(const struct settings *settings, struct workload *work
 	}
 }
 
+void transfer_packed(const struct settings *settings, struct workload *workload,
+		     uint64_t (*bytes_between)(const void *context, uint32_t source, uint32_t peer),
+		     const void *context)
+{
+	uint64_t received[POD_MAX_GPUS] = {};
+
+	for (uint32_t source = 0; source < workload->ranks; source++) {
+		uint64_t sent = 0;
+
+		for (uint32_t peer = 0; peer < workload->ranks; peer++) {
+			struct location from = location_at(source, BUFFER_INPUT, sent);
+			struct location to = location_at(peer, BUFFER_OUTPUT, received[peer]);
+			uint64_t bytes = bytes_between(context, source, peer);
+
+			if (!bytes)
+				continue;
+			if (peer == source)
+				graph_copy(&workload->graph, from, to, bytes);
+			else
+				transfer_on_channels(settings, workload, from, to, bytes);
+			graph_expect(&workload->graph, to, from, bytes);
+			sent += bytes;
+			received[peer] += bytes;
+		}
+	}
+}
+
 uint32_t transfer_after(struct graph *graph, uint32_t after, struct location from,
 			struct location to, uint64_t bytes, uint32_t channel)
 {

@@ -141,7 +141,7 @@ void result_print_title(const struct experiment *experiment)
 	}
 	if (workload_as_trace(workload)) {
 		trace_print_title(experiment);
-		print_method(&experiment->plan);
+		print_repeats(&experiment->plan);
 		print_settings(&experiment->plan.settings);
 		return;
 	}

@@ -16,8 +16,9 @@ struct traffic {
 };
 
 /* Stops just past the limit, so that sums cannot wrap. */
-static uint64_t bytes_between(const struct traffic *traffic, uint32_t source, uint32_t peer)
+static uint64_t bytes_between(const void *context, uint32_t source, uint32_t peer)
 {
+	const struct traffic *traffic = context;
 	double cell = traffic->matrix.cells.items[source * traffic->matrix.gpus + peer];
 
 	return (uint64_t)fmin(round(cell * traffic->scale), GRAPH_MAX_BUFFER_BYTES + 1);
@@ -52,32 +53,6 @@ static int measure(struct traffic *traffic, struct error *error)
 	return 0;
 }
 
-static void add_traffic(const struct traffic *traffic, const struct settings *settings,
-			struct workload *workload)
-{
-	uint64_t received[MATRIX_MAX_GPUS] = {};
-
-	for (uint32_t source = 0; source < traffic->gpus; source++) {
-		uint64_t sent = 0;
-
-		for (uint32_t peer = 0; peer < traffic->gpus; peer++) {
-			struct location from = location_at(source, BUFFER_INPUT, sent);
-			struct location to = location_at(peer, BUFFER_OUTPUT, received[peer]);
-			uint64_t bytes = bytes_between(traffic, source, peer);
-
-			if (!bytes)
-				continue;
-			if (peer == source)
-				graph_copy(&workload->graph, from, to, bytes);
-			else
-				transfer_on_channels(settings, workload, from, to, bytes);
-			graph_expect(&workload->graph, to, from, bytes);
-			sent += bytes;
-			received[peer] += bytes;
-		}
-	}
-}
-
 static int build(struct traffic *traffic, struct workload_request request,
 		 struct workload *workload, struct error *error)
 {
@@ -91,7 +66,7 @@ static int build(struct traffic *traffic, struct workload_request request,
 	workload->channels = choose_channels(request.settings, traffic->size, 1);
 	if (workload_check_transfers(workload, traffic->transfers * workload->channels, error))
 		return -1;
-	add_traffic(traffic, request.settings, workload);
+	transfer_packed(request.settings, workload, bytes_between, traffic);
 	return workload_finish_exchange(&request, workload, error);
 }
 

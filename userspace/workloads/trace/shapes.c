@@ -5,6 +5,12 @@
 #include "workloads/channels.h"
 #include "workloads/trace/trace.h"
 
+/* An operation in which each member stores straight to others. */
+struct exchange {
+	const struct imported *trace;
+	const struct pattern *pattern;
+};
+
 static uint64_t share_of_row(const struct imported *trace, const struct pattern *pattern,
 			     uint32_t count, uint32_t from, uint32_t to)
 {
@@ -21,10 +27,13 @@ static uint64_t share_of_row(const struct imported *trace, const struct pattern 
 	return ((const uint64_t *)interned(lists, row->splits))[to];
 }
 
-/* Of an operation in which each member stores straight to others. */
-static uint64_t bytes_between(const struct imported *trace, const struct pattern *pattern,
-			      uint32_t count, uint32_t from, uint32_t to)
+static uint64_t bytes_between(const void *context, uint32_t from, uint32_t to)
 {
+	const struct exchange *exchange = context;
+	const struct imported *trace = exchange->trace;
+	const struct pattern *pattern = exchange->pattern;
+	uint32_t count = pattern_members(trace, pattern).count;
+
 	switch (pattern->kind) {
 	case CALL_SEND:
 		if (trace->stands_in)
@@ -39,39 +48,19 @@ static uint64_t bytes_between(const struct imported *trace, const struct pattern
 	}
 }
 
-/* Both buffers are packed in the order of ranks. */
 static int build_exchange(const struct imported *trace, const struct pattern *pattern,
 			  const struct workload_request *request, struct workload *workload,
 			  struct error *error)
 {
 	const struct settings *settings = request->settings;
-	uint64_t received[POD_MAX_GPUS] = {};
-	uint32_t count = request->gpus;
+	struct exchange exchange = { trace, pattern };
 
-	if (workload_init(workload, request, call_names[pattern->kind], count, 1, error))
+	if (workload_init(workload, request, call_names[pattern->kind], request->gpus, 1, error))
 		return -1;
 	workload->channels = pattern->kind == CALL_SEND ?
 				     channels_for_step(settings, pattern->bytes) :
 				     choose_channels(settings, pattern->bytes, 1);
-	for (uint32_t source = 0; source < count; source++) {
-		uint64_t sent = 0;
-
-		for (uint32_t peer = 0; peer < count; peer++) {
-			struct location from = location_at(source, BUFFER_INPUT, sent);
-			struct location to = location_at(peer, BUFFER_OUTPUT, received[peer]);
-			uint64_t bytes = bytes_between(trace, pattern, count, source, peer);
-
-			if (!bytes)
-				continue;
-			if (peer == source)
-				graph_copy(&workload->graph, from, to, bytes);
-			else
-				transfer_on_channels(settings, workload, from, to, bytes);
-			graph_expect(&workload->graph, to, from, bytes);
-			sent += bytes;
-			received[peer] += bytes;
-		}
-	}
+	transfer_packed(settings, workload, bytes_between, &exchange);
 	return workload_finish_exchange(request, workload, error);
 }
 

@@ -1,301 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* NCCL's messages, from among whatever else a job prints. They may start anywhere in a line. */
+/* Finds NCCL's messages among whatever else a job prints. They may start anywhere in a line. */
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "util/mix.h"
 #include "util/text.h"
 #include "util/textfile.h"
 #include "util/units.h"
 #include "workloads/trace/nccl/log.h"
 
 #define MARK " NCCL INFO "
-#define CALL_MARK ": opCount"
 #define BUFFER_BYTES (1 << 20)
-#define MAX_MESSAGE_BYTES 1024
-
-/* The count of some is that of one rank's share. */
-static const struct function {
-	const char *name;
-	enum call_kind kind;
-	bool is_share;
-} functions[] = {
-	{ "AllReduce", CALL_ALLREDUCE, false },
-	{ "AllGather", CALL_ALLGATHER, true },
-	{ "ReduceScatter", CALL_REDUCESCATTER, true },
-	{ "AlltoAll", CALL_ALLTOALL, true },
-	{ "AllToAllPivot", CALL_ALLTOALL, true },
-	{ "Broadcast", CALL_BROADCAST, false },
-	{ "Send", CALL_SEND, false },
-	{ "Recv", CALL_RECV, false },
-	{ "Reduce", CALL_REDUCE, false },
-	{ "Gather", CALL_GATHER, true },
-	{ "Scatter", CALL_SCATTER, true },
-};
-
-/* By ncclDataType_t. */
-static const uint8_t type_bytes[] = { 1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1 };
-
-struct message {
-	char text[MAX_MESSAGE_BYTES]; /* after the mark */
-	char host[LOG_HOST_BYTES];
-	uint64_t pid;
-	uint32_t device;
-	uint32_t file;
-	uint64_t line;
-};
-
-/* The number after @key, which has its own spaces. A null pointer is 0. */
-static bool find_number(const char *text, const char *key, int base, uint64_t *number)
-{
-	const char *at = strstr(text, key);
-	char *end;
-
-	if (!at)
-		return false;
-	at += strlen(key);
-	*number = 0;
-	if (!strncmp(at, "(nil)", strlen("(nil)")))
-		return true;
-	errno = 0;
-	*number = strtoull(at, &end, base);
-	return isxdigit((unsigned char)*at) && end != at && !errno;
-}
-
-static int need_number(const char *text, const char *key, int base, uint64_t *number,
-		       struct error *error)
-{
-	if (find_number(text, key, base, number))
-		return 0;
-	key += strspn(key, " [");
-	return error_bad_input(error, "cut off or garbled: it has no number for '%.*s'",
-			       (int)strcspn(key, " ="), key);
-}
-
-/* Returns where the handle's meaning is kept, which is NOT_KNOWN at first, or NULL. */
-static uint32_t *meaning_of(struct nccl_log *log, uint64_t owner, uint64_t handle)
-{
-	uint64_t key[] = { owner, handle };
-	int number = intern(&log->handles, key, sizeof(key));
-
-	if (number < 0 ||
-	    ((size_t)number == log->meanings.count && !array_append(&log->meanings, NOT_KNOWN)))
-		return NULL;
-	return &log->meanings.items[number];
-}
-
-static bool ends_with(const char *text, const char *ending)
-{
-	return strlen(text) >= strlen(ending) &&
-	       !strcasecmp(text + strlen(text) - strlen(ending), ending);
-}
-
-/* The job's own output may be glued to the front of a host's name. */
-static int find_process(struct nccl_log *log, const struct message *message, uint32_t *found,
-			struct error *error)
-{
-	uint32_t *first = meaning_of(log, NOT_KNOWN, message->pid);
-	struct log_process new = { .pid = message->pid, .device = NOT_KNOWN };
-
-	if (!first)
-		return error_no_memory(error);
-	*found = NOT_KNOWN;
-	for (uint32_t i = *first; i != NOT_KNOWN; i = log->processes.items[i].next) {
-		const char *host = log->processes.items[i].host;
-
-		if (!strcmp(host, message->host)) {
-			*found = i;
-			return 0;
-		}
-		if (ends_with(message->host, host) || ends_with(host, message->host))
-			*found = i;
-	}
-	if (*found != NOT_KNOWN) {
-		if (strlen(message->host) < strlen(log->processes.items[*found].host))
-			memcpy(log->processes.items[*found].host, message->host, LOG_HOST_BYTES);
-		return 0;
-	}
-
-	if (log->processes.count == LOG_MAX_PROCESSES)
-		return error_bad_input(error, "over the limit of %u processes", LOG_MAX_PROCESSES);
-	memcpy(new.host, message->host, LOG_HOST_BYTES);
-	new.next = *first;
-	*found = *first = log->processes.count;
-	return array_append(&log->processes, new) ? 0 : error_no_memory(error);
-}
-
-static int add_comm(struct nccl_log *log, const struct message *message,
-		    const struct log_comm *comm, uint64_t size, uint32_t *meaning,
-		    struct error *error)
-{
-	if (!size || size > POD_MAX_GPUS)
-		return error_bad_input(error, "nranks %" PRIu64 " is not from 1 to the limit of %u",
-				       size, POD_MAX_GPUS);
-	if (log->comms.count == LOG_MAX_COMMS)
-		return error_bad_input(error, "over the limit of %u communicators", LOG_MAX_COMMS);
-	if (!array_append(&log->comms, *comm))
-		return error_no_memory(error);
-	*meaning = log->comms.count - 1;
-	log->comms.items[*meaning].size = size;
-	log->comms.items[*meaning].file = message->file;
-	log->comms.items[*meaning].line = message->line;
-	return 0;
-}
-
-/* One that is split from another is known by its parent, the number of the split and its colour. */
-static uint64_t comm_id(struct nccl_log *log, uint32_t process, const char *text)
-{
-	uint64_t id = 0, parent, split = 0, colour = 0;
-	const uint32_t *meaning;
-
-	if (!find_number(text, " parent ", 16, &parent)) {
-		find_number(text, " commId ", 16, &id);
-		return id;
-	}
-	meaning = meaning_of(log, process, parent);
-	if (meaning && *meaning != NOT_KNOWN)
-		id = log->comms.items[*meaning].id;
-	if (!find_number(text, " splitCount ", 10, &split))
-		find_number(text, " childCount ", 10, &split);
-	find_number(text, " color ", 10, &colour);
-	return splitmix64(splitmix64(id, split), colour);
-}
-
-static int take_init(struct nccl_log *log, const struct message *message, struct error *error)
-{
-	struct log_comm comm = { .global_rank = NOT_KNOWN, .has_init = true };
-	const char *text = message->text;
-	uint64_t pointer, place, size;
-	uint32_t *meaning;
-
-	if (!find_number(text, "comm ", 16, &pointer) || !find_number(text, " rank ", 10, &place) ||
-	    !find_number(text, " nranks ", 10, &size))
-		return 0;
-	comm.device = message->device;
-	find_number(text, " cudaDev ", 10, &comm.device);
-	find_number(text, " busId ", 16, &comm.bus);
-	if (place >= size)
-		return error_bad_input(error, "rank %" PRIu64 " is not below nranks", place);
-	if (find_process(log, message, &comm.process, error))
-		return -1;
-	comm.id = comm_id(log, comm.process, text);
-	comm.place = place;
-	comm.is_starting = strstr(text, "Init START");
-
-	meaning = meaning_of(log, comm.process, pointer);
-	if (!meaning)
-		return error_no_memory(error);
-	if (!comm.is_starting && *meaning != NOT_KNOWN && log->comms.items[*meaning].is_starting) {
-		log->comms.items[*meaning].is_starting = false;
-		return 0;
-	}
-	return add_comm(log, message, &comm, size, meaning, error);
-}
-
-static int find_comm(struct nccl_log *log, const struct message *message, uint32_t *found,
-		     struct error *error)
-{
-	struct log_comm new = { .place = NOT_KNOWN, .global_rank = NOT_KNOWN }, *comm;
-	uint64_t pointer, size, rank;
-	struct log_process *process;
-	uint32_t *meaning;
-
-	if (need_number(message->text, " comm ", 16, &pointer, error) ||
-	    need_number(message->text, " [nranks=", 10, &size, error) ||
-	    find_process(log, message, &new.process, error))
-		return -1;
-	process = &log->processes.items[new.process];
-	if (process->device == NOT_KNOWN)
-		process->device = message->device;
-	process->has_many_devices |= process->device != message->device;
-
-	meaning = meaning_of(log, new.process, pointer);
-	if (!meaning)
-		return error_no_memory(error);
-	if ((*meaning == NOT_KNOWN || log->comms.items[*meaning].size != size) &&
-	    add_comm(log, message, &new, size, meaning, error))
-		return -1;
-	*found = *meaning;
-	comm = &log->comms.items[*found];
-	if (comm->has_calls)
-		return 0;
-	comm->has_calls = true;
-	comm->file = message->file;
-	comm->line = message->line;
-	if (find_number(message->text, " globalrank ", 10, &rank) && rank < POD_MAX_GPUS)
-		comm->global_rank = rank;
-	return 0;
-}
-
-/* RCCL puts words in front, as in mscclpp_ncclAllReduce. AllReduce is tried before Reduce. */
-static const struct function *find_function(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
-		if (ends_with(name, functions[i].name))
-			return &functions[i];
-	return NULL;
-}
-
-static int read_args(const char *text, struct call_args *args, struct error *error)
-{
-	uint64_t count, type, root;
-
-	if (need_number(text, " sendbuff ", 16, &args->input, error) ||
-	    need_number(text, " recvbuff ", 16, &args->output, error) ||
-	    need_number(text, " count ", 10, &count, error) ||
-	    need_number(text, " datatype ", 10, &type, error) ||
-	    need_number(text, " root ", 10, &root, error))
-		return -1;
-	if (type >= ARRAY_SIZE(type_bytes))
-		return error_bad_input(error, "the size of datatype %" PRIu64 " is not known",
-				       type);
-	if (count > CAPTURE_MAX_CALL_BYTES / type_bytes[type])
-		return error_bad_input(error, "count %" PRIu64 " is over the limit of %s", count,
-				       format_rough_size(CAPTURE_MAX_CALL_BYTES).text);
-	args->bytes = count * type_bytes[type];
-	if (call_is_pairwise(args->kind) || call_has_root(args->kind))
-		args->peer = min_u64(root, NOT_KNOWN - 1);
-	if (args->kind == CALL_SEND)
-		args->input = args->input ?: args->output;
-	return 0;
-}
-
-static int take_call(struct nccl_log *log, const struct message *message, size_t name_length,
-		     struct error *error)
-{
-	struct call_args args = { .peer = NOT_KNOWN, .splits = NOT_KNOWN, .file = message->file };
-	const struct function *function;
-	uint64_t stream[2];
-	int kept, number;
-	char name[64];
-
-	snprintf(name, sizeof(name), "%.*s", (int)name_length, message->text);
-	function = find_function(name);
-	if (!function) {
-		capture_note(log->capture, NOTE_PASSED_OVER, "a call of '%s', which is not known",
-			     name);
-		return 0;
-	}
-	args.kind = function->kind;
-	args.is_share = function->is_share;
-	if (read_args(message->text, &args, error) || find_comm(log, message, &args.group, error) ||
-	    need_number(message->text, " stream ", 16, &stream[0], error))
-		return -1;
-	if (log->calls.count == CAPTURE_MAX_NODES)
-		return error_bad_input(error, "over the limit of %s calls; record fewer steps",
-				       format_grouped(CAPTURE_MAX_NODES).text);
-
-	stream[1] = log->comms.items[args.group].process;
-	number = intern(&log->streams, stream, sizeof(stream));
-	kept = intern(&log->args, &args, sizeof(args));
-	if (kept < 0 || number < 0 ||
-	    !array_append(&log->calls, ((struct log_call){ message->line, kept, number })))
-		return error_no_memory(error);
-	return 0;
-}
+#define MAX_LINE_BYTES (16 << 20)
 
 static const char *back_over(const char *start, const char *at, const char *set)
 {
@@ -305,7 +22,7 @@ static const char *back_over(const char *start, const char *at, const char *set)
 }
 
 /* Reads "HOST:PID:TID [DEVICE]" backwards from @mark. What is absent stays 0. */
-static void read_sender(const char *start, const char *mark, struct message *message)
+static void read_sender(const char *start, const char *mark, struct log_message *message)
 {
 	const char *at = back_over(start, back_over(start, mark, "]"), DIGITS "-"), *end;
 
@@ -322,35 +39,8 @@ static void read_sender(const char *start, const char *mark, struct message *mes
 	message->host[end - at] = '\0';
 }
 
-/* Whether @text is the start of a call's message, and no more. */
-static bool is_stump(const char *text)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
-		char start[64];
-
-		snprintf(start, sizeof(start), "%s" CALL_MARK, functions[i].name);
-		if (!strncmp(start, text, strlen(text)))
-			return true;
-	}
-	return false;
-}
-
-static int take_message(struct nccl_log *log, struct message *message, const char *start,
-			const char *mark, struct error *error)
-{
-	size_t name_length = strcspn(message->text, ": ");
-	bool is_call = !strncmp(message->text + name_length, CALL_MARK, strlen(CALL_MARK));
-
-	if (!is_call && !strstr(message->text, "Init START") &&
-	    !strstr(message->text, "Init COMPLETE"))
-		return 0;
-	read_sender(start, mark, message);
-	return is_call ? take_call(log, message, name_length, error) :
-			 take_init(log, message, error);
-}
-
 /* A line may hold several, where ranks share a file. */
-static int take_line(struct nccl_log *log, struct message *message, const char *start,
+static int take_line(struct nccl_log *log, struct log_message *message, const char *start,
 		     const char *end, struct error *error)
 {
 	const char *mark = memmem(start, end - start, MARK, strlen(MARK)), *next;
@@ -363,13 +53,46 @@ static int take_line(struct nccl_log *log, struct message *message, const char *
 		length = min_u64((next ?: end) - text, sizeof(message->text) - 1);
 		memcpy(message->text, text, length);
 		message->text[length] = '\0';
-		if (take_message(log, message, start, mark, error))
-			return -1;
-		if (!next && !*end && is_stump(message->text))
-			return error_bad_input(error, "cut off in a call");
+		message->is_unended = !next && !*end;
+		if (log_message_matters(message->text)) {
+			read_sender(start, mark, message);
+			message->has_closed |= !!strstr(message->text, "Destroy COMPLETE");
+			if (log_take_message(log, message, error))
+				return -1;
+		}
 		start = text;
 	}
 	return 0;
+}
+
+/* Whether @line starts as those of a process do that has been seen, or stops before it has. */
+static bool is_from_nccl(const struct nccl_log *log, const char *line)
+{
+	array_for_each(process, &log->processes) {
+		char start[LOG_HOST_BYTES + 32];
+
+		snprintf(start, sizeof(start), "%s:%" PRIu64 ":", process->host, process->pid);
+		if (strstr(line, start) || (*line && !strncmp(start, line, strlen(line))))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * NCCL ends each line, but an editor may have dropped the last newline. So the last line may do
+ * without one if it is a message that ends as it should, or comes when the job is over.
+ */
+static int take_last_line(struct nccl_log *log, struct log_message *message, const char *line,
+			  size_t length, struct error *error)
+{
+	message->text[0] = '\0';
+	if (take_line(log, message, line, line + length, error))
+		return -1;
+	if (!is_from_nccl(log, line) || message->has_closed || log_message_matters(message->text) ||
+	    strchr(")}", line[length - 1]) || strstr(message->text, " time "))
+		return 0;
+	return error_bad_input(error,
+			       "cut off: NCCL's line has no end; if it is whole, add a newline");
 }
 
 /* A progress bar ends its lines with carriage returns, which line numbers do not count. */
@@ -382,9 +105,10 @@ static char *line_ending(char *start, const char *end)
 	return at < end ? at : NULL;
 }
 
-static int read_lines(struct nccl_log *log, struct source *source, struct message *message,
+static int read_lines(struct nccl_log *log, struct source *source, struct log_message *message,
 		      char *buffer, struct error *error)
 {
+	uint64_t dropped = 0;
 	size_t held = 0;
 	int got;
 
@@ -399,22 +123,29 @@ static int read_lines(struct nccl_log *log, struct source *source, struct messag
 				return error_context(error, "line %" PRIu64, message->line);
 			message->line += *ending == '\n';
 			start = ending + 1;
+			dropped = 0;
 		}
 		/* NCCL ends its line, so of a long one only the end matters. */
-		if (end - start == BUFFER_BYTES)
-			start = end - BUFFER_BYTES / 2;
+		if (end - start == BUFFER_BYTES) {
+			start += BUFFER_BYTES / 2;
+			dropped += BUFFER_BYTES / 2;
+		}
+		if (dropped > MAX_LINE_BYTES)
+			return error_bad_input(error, "line %" PRIu64 ": over the limit of %s",
+					       message->line,
+					       format_rough_size(MAX_LINE_BYTES).text);
 		held = end - start;
 		memmove(buffer, start, held);
 	}
 	buffer[held] = '\0';
-	if (!got && take_line(log, message, buffer, buffer + held, error))
+	if (!got && take_last_line(log, message, buffer, held, error))
 		return error_context(error, "line %" PRIu64, message->line);
 	return got;
 }
 
 int log_read_file(struct nccl_log *log, uint32_t file, struct error *error)
 {
-	struct message message = { .file = file, .line = 1 };
+	struct log_message message = { .file = file, .line = 1 };
 	struct source source;
 	char *buffer;
 	int result;

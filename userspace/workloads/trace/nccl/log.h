@@ -9,6 +9,17 @@
 #define LOG_MAX_COMMS (1 << 20)
 #define LOG_HOST_BYTES 128
 
+struct log_message {
+	char text[1024]; /* after "NCCL INFO" */
+	char host[LOG_HOST_BYTES];
+	uint64_t pid;
+	uint64_t line;
+	uint32_t device;
+	uint32_t file;
+	bool is_unended; /* by a newline */
+	bool has_closed; /* its file has shown the end of a communicator */
+};
+
 struct log_process {
 	char host[LOG_HOST_BYTES];
 	uint64_t pid;
@@ -22,6 +33,7 @@ struct log_comm {
 	uint64_t id; /* the same on all its ranks; 0 if the log has none */
 	uint64_t bus; /* of its GPU */
 	uint64_t device;
+	uint64_t stream; /* of its last call */
 	uint64_t line; /* of its first call, or else of its INIT line */
 	uint32_t file;
 	uint32_t process;
@@ -55,6 +67,10 @@ struct nccl_log {
 	struct intern handles;
 	ARRAY(uint32_t) meanings;
 };
+
+/* Most do not, and need not be taken. */
+bool log_message_matters(const char *text);
+int log_take_message(struct nccl_log *log, const struct log_message *message, struct error *error);
 
 /* Reads one of the capture's files. Errors leave its name out. */
 int log_read_file(struct nccl_log *log, uint32_t file, struct error *error);
