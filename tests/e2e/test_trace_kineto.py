@@ -102,6 +102,14 @@ def test_splits_count_rows(tmp_path):
     assert result["step"]["costliest"][0]["measured_time_ns"] == 7000
 
 
+@pytest.mark.parametrize("runtime", ["none", "nccl"])
+def test_an_all_to_all_may_keep_everything_at_home(tmp_path, runtime):
+    trace = write_kineto(tmp_path, [[nccl_kernel(0, 9, **metadata(
+        "all_to_allv", 64, **{"In split size": "[8, 0]"}))]], 2)
+    result = run_trace("kineto", trace, f"runtime={runtime}", "--verify")
+    assert (result["bytes_sent"], result["bytes_verified"]) == (0, 2 * 256)
+
+
 def test_a_batch_of_sends_and_receives_shares_a_kernel(tmp_path):
     def batch(rank):
         ahead, behind = (rank + 1) % 3, (rank - 1) % 3

@@ -156,6 +156,7 @@ def reduction(gpu, size=2, **how):
 @pytest.mark.parametrize("ranks, causes", [
     (job(2, lambda gpu: [call(gpu, 2, "AllReduce", 64 + gpu)]),
      ["nccl.0.log", "nccl.1.log", "line 2", 65]),
+    (job(2, lambda gpu: [call(gpu, 2, "AlltoAll", 64 + gpu)]), ["line 2", 128, 130]),
     (job(2, lambda gpu: [call(gpu, 2, "Broadcast", 64, root=gpu)]), ["root", "line 2"]),
     (job(2, lambda gpu: [reduction(gpu)] * (2 - gpu)), ["nccl.0.log", "line 3", "rank 1"]),
     (job(2, lambda gpu: [reduction(gpu)] * (1 - gpu)), ["line 2", "rank 1"]),

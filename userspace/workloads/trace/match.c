@@ -320,7 +320,9 @@ static int meet(struct matcher *matcher, const struct queue_key *key, const stru
 
 	for (uint32_t i = 1; i < meeting->count; i++) {
 		const struct call_args *args = call_args(capture, meeting->calls[i]);
-		bool may_differ = args->kind == CALL_ALLTOALL || args->kind == CALL_BARRIER;
+		/* NCCL's own all-to-all has one count for all; PyTorch's need not. */
+		bool may_differ = (args->kind == CALL_ALLTOALL && !args->is_share) ||
+				  args->kind == CALL_BARRIER;
 
 		if (args->kind != first->kind || args->peer != first->peer ||
 		    (size_of(matcher, args) != pattern.bytes && !may_differ))

@@ -94,8 +94,8 @@ static bool holds_one_of(const char *text, const char *const *words)
 static int read_ns(const struct kineto_fields *fields, enum kineto_field field, int64_t *ns,
 		   struct error *error)
 {
-	const char *text = field_text(fields, field);
 	long double us;
+	const char *text = field_text(fields, field);
 	char *end;
 
 	us = strtold(text, &end);
