@@ -26,6 +26,7 @@ module: ## Build build/linkmmu.ko for the running kernel, or for the headers in 
 	@if [ -d "$(KDIR)" ]; then \
 		directory=$$(scripts/build-module "$(KDIR)") && \
 		cp "$$directory/linkmmu.ko" build/linkmmu.ko && \
+		install -D -m 644 -t "build/driver/$${directory##*/kmod-}" "$$directory/Module.symvers" && \
 		echo "  MODULE  build/linkmmu.ko"; \
 	else \
 		echo "No kernel headers in $(KDIR), so the module is not built."; \

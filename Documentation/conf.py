@@ -29,9 +29,9 @@ kerneldoc_srctree = str(ROOT)
 primary_domain = "c"
 c_id_attributes = ["LINKMMU_API"]
 
-# A reference that leads nowhere is a warning, unless it is to one of C's or the kernel's integers.
+# A reference that leads nowhere is a warning, unless it is to a type of C's or the kernel's.
 nitpicky = True
-nitpick_ignore_regex = [("c:identifier", r"size_t|u?int\d+_t|u\d+")]
+nitpick_ignore_regex = [("c:identifier", r"size_t|u?int\d+_t|u\d+|page")]
 
 highlight_language = "none"
 # Two hyphens start an option, and are not a dash.

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 # Each of these directories is one cmocka program, build/tests/NAME.
-TEST_NAMES := unit abi model fabric address device failures cost random races
+TEST_NAMES := unit abi model fabric address device driver failures cost random races
 TEST_PROGRAMS := $(addprefix build/tests/,$(TEST_NAMES))
 TEST_SOURCES := $(wildcard $(foreach name,support $(TEST_NAMES),tests/$(name)/*.c))
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
@@ -10,6 +10,9 @@ TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
 test-programs: tool $(TEST_PROGRAMS) build/tests/abi32 examples
 
 $(TEST_OBJECTS): OBJECT_FLAGS = $(TOOL_FLAGS) -Itests
+
+driver_OBJECTS := $(call objects,samples/driver/harness.c)
+$(driver_OBJECTS): OBJECT_FLAGS = $(BASE_FLAGS)
 
 # These come before the library, and so take the place of its core.
 cost_OBJECTS := $(patsubst %.c,build/obj/metered/%.o,$(filter kmod/%,$(LIB_SOURCES)))
@@ -67,4 +70,5 @@ build/bench/ns3_alltoall: tests/bench/ns3_alltoall.cc
 	$(call show,CXX) $(CXX) -std=c++17 -O2 -Wall -Wextra $< \
 		-lns3-point-to-point -lns3-network -lns3-core -o $@
 
--include $(patsubst %.o,%.d,$(TEST_OBJECTS) $(LIB_OBJECTS32) $(ABI_OBJECTS32) $(cost_OBJECTS))
+-include $(patsubst %.o,%.d,$(TEST_OBJECTS) $(LIB_OBJECTS32) $(ABI_OBJECTS32) $(cost_OBJECTS) \
+	$(driver_OBJECTS))

@@ -82,13 +82,18 @@ build/linkmmu: $(MAIN_OBJECT) build/obj/tool.a build/liblinkmmu.a
 EXAMPLE_SOURCES := $(wildcard userspace/examples/*.c)
 
 .PHONY: examples
-examples: $(patsubst userspace/%.c,build/%,$(EXAMPLE_SOURCES)) ## Build userspace/examples/
+examples: $(patsubst userspace/%.c,build/%,$(EXAMPLE_SOURCES)) build/examples/try_revoke ## Build the example programs
 
 # Against the shared library and the public headers alone, as a user would build them.
 build/examples/%: userspace/examples/%.c userspace/examples/example.h build/liblinkmmu.so
 	@mkdir -p $(@D)
 	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $< \
 		-Lbuild -llinkmmu -Wl,-rpath,'$$ORIGIN/..' -o $@
+
+build/examples/try_revoke: $(addprefix samples/driver/,try_revoke.c harness.c) \
+		$(wildcard samples/driver/*.h uapi/linux/*.h)
+	@mkdir -p $(@D)
+	$(call show,CC) $(CC) $(BASE_FLAGS) $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) -o $@
 
 .PHONY: packages
 packages:

@@ -31,18 +31,23 @@ static struct lmmu_entry *look_in_l1(struct lmmu_level *l1, const struct linkmmu
 	return entry;
 }
 
-static void check_staleness(struct lmmu *mmu, const struct linkmmu_burst *burst,
-			    struct lmmu_leaf used, struct linkmmu_completion *done)
+/* Returns the leaf that decides: @used, unless the live one makes the requests retry. */
+static struct lmmu_leaf check_staleness(struct lmmu *mmu, const struct linkmmu_burst *burst,
+					struct lmmu_leaf used, struct linkmmu_completion *done)
 {
-	struct lmmu_leaf live = lmmu_pgtable_lookup(&mmu->table, burst->npa);
+	struct lmmu_leaf live = lmmu_live_leaf(mmu, burst->npa);
 
+	if (live.pte & LMMU_PTE_RETRY)
+		return live;
 	if (lmmu_leaf_equal(used, live))
-		return;
+		return used;
 	done->flags |= LINKMMU_COMPLETION_STALE;
 	if (burst->op == LINKMMU_OP_PREFETCH)
-		return;
+		return used;
 	mmu->counters.stale_uses += done->count;
 	trace_linkmmu_stale(mmu, burst, done, &used, &live);
+	lmmu_check_stale_use(mmu, burst, used, live);
+	return used;
 }
 
 static enum linkmmu_cause translate(struct lmmu *mmu, const struct linkmmu_burst *burst,
@@ -68,12 +73,27 @@ static enum linkmmu_cause translate(struct lmmu *mmu, const struct linkmmu_burst
 	else if (entry)
 		lmmu_count_prefetch(mmu, NULL);
 	if (mmu->may_be_stale)
-		check_staleness(mmu, burst, leaf, done);
+		leaf = check_staleness(mmu, burst, leaf, done);
 
 	cause = lmmu_permission(leaf.pte, burst);
 	if (!cause)
 		done->spa = lmmu_leaf_translate(leaf, burst->npa);
 	return cause;
+}
+
+/* For requests that the injection spares or hits alike, and that would have had @cause. */
+static enum linkmmu_cause inject_fault(struct lmmu_injection *injection,
+				       struct linkmmu_completion *done, enum linkmmu_cause cause)
+{
+	bool strikes = lmmu_injection_strikes(injection);
+
+	lmmu_injection_pass(injection, done->count);
+	if (!strikes)
+		return cause;
+	done->flags |= LINKMMU_COMPLETION_INJECTED;
+	if (injection->value != LINKMMU_CAUSE_NOT_PINNED)
+		done->spa = 0;
+	return injection->value;
 }
 
 void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
@@ -82,6 +102,9 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 	enum linkmmu_cause cause = LINKMMU_CAUSE_NONE;
 
 	lmmu_completion_init(done, burst);
+	if (unlikely(mmu->invalidations.count))
+		lmmu_keep_arrivals_before(burst, lmmu_finish_invalidations(mmu, burst->time_ps),
+					  done);
 
 	/* Memory comes in 4 KiB, and so may stale entries, whatever the size of the live page. */
 	if (data || mmu->may_be_stale) {
@@ -96,12 +119,21 @@ void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		done->spa = burst->npa;
 		mmu->counters.untranslated += done->count;
 	} else {
+		struct lmmu_injection *fault = &mmu->injections[LINKMMU_INJECT_FAULT];
+		bool injects = unlikely(fault->count) && burst->op != LINKMMU_OP_PREFETCH;
+
+		if (injects)
+			done->count = min_t(u64, done->count, fault->skip ?: fault->count);
 		cause = translate(mmu, burst, done);
+		if (injects)
+			cause = inject_fault(fault, done, cause);
 	}
 
 	if (data && !cause &&
-	    !lmmu_memory_access(&mmu->memory, burst, done->count, done->spa, data))
+	    !lmmu_memory_access(&mmu->memory, burst, done->count, done->spa, data)) {
 		cause = LINKMMU_CAUSE_NOT_PINNED;
+		lmmu_check_abort(mmu, burst, done);
+	}
 	if (cause)
 		lmmu_fault(mmu, burst, done, cause);
 

@@ -25,6 +25,12 @@ static inline void lmmu_burst_accept(struct lmmu *mmu, const struct linkmmu_burs
 void lmmu_burst_step(struct lmmu *mmu, struct linkmmu_burst *burst, void *data,
 		     struct linkmmu_completion *done);
 
+/* A quick test that spares most other bursts the fast paths below. */
+static inline bool lmmu_may_be_plain(const struct linkmmu_burst *burst)
+{
+	return !burst->flags && !burst->data && burst->op <= LINKMMU_OP_WRITE;
+}
+
 struct lmmu_hit {
 	struct lmmu_station *station;
 	struct lmmu_entry *entry;

@@ -52,7 +52,7 @@ static enum linkmmu_reason check_span(const struct lmmu *mmu, const struct linkm
 		return LINKMMU_OK;
 
 	if (!physical) {
-		shift = lmmu_pgtable_lookup(&mmu->table, burst->npa).shift;
+		shift = lmmu_live_leaf(mmu, burst->npa).shift;
 		if (burst->npa >> shift != (burst->npa + length - 1) >> shift)
 			return LINKMMU_ERR_CROSSES_PAGE;
 	}
@@ -74,7 +74,7 @@ static enum linkmmu_reason check_times(const struct lmmu *mmu, const struct lmmu
 	if (reason)
 		return reason;
 	if (burst->time_ps < station->last_arrival_ps) {
-		if (!now)
+		if (!now && !lmmu_follows_host(mmu))
 			return LINKMMU_ERR_STATION_BACKWARDS;
 		burst->time_ps = station->last_arrival_ps;
 	}

@@ -4,13 +4,14 @@
 #include "core/pte.h"
 
 #define NS 1000
-#define KNOWN_FLAGS (LINKMMU_CONFIG_FLUSH_ON_MAP | LINKMMU_CONFIG_NIC)
+#define KNOWN_CONFIG_FLAGS (LINKMMU_CONFIG_FLUSH_ON_MAP | LMMU_OWNERS_FLAGS)
 
 struct lmmu_quotas lmmu_quotas = {
 	.entries = 1 << 22,
 	.table_pages = 1 << 17,
 	.fills = 1 << 22,
 	.batch = 1 << 16,
+	.exports = 1 << 20,
 	.pinned_bytes = 1ULL << 37,
 };
 
@@ -107,7 +108,8 @@ enum linkmmu_reason lmmu_config_check(struct linkmmu_config *config, u32 max_ent
 	struct checker checker = { .config = config };
 
 	config->refused_field = 0;
-	require(&checker, !(config->flags & ~KNOWN_FLAGS), &config->flags, LINKMMU_ERR_FLAGS);
+	require(&checker, !(config->flags & ~KNOWN_CONFIG_FLAGS), &config->flags,
+		LINKMMU_ERR_FLAGS);
 	require(&checker, config->stations && config->stations <= LMMU_MAX_STATIONS,
 		&config->stations, LINKMMU_ERR_STATION_COUNT);
 	require(&checker, lmmu_page_shift(config->page_size) >= 0, &config->page_size,

@@ -13,12 +13,17 @@
 #define LMMU_MAX_BURST_DATA LINKMMU_PAGE_2M
 #define LMMU_MAX_FAULTS 256
 
+/* Those that netlink may not change. */
+#define LMMU_OWNERS_FLAGS \
+	(LINKMMU_CONFIG_NIC | LINKMMU_CONFIG_TIMED_INVALIDATION | LINKMMU_CONFIG_HOST_CLOCK)
+
 /* The module's parameters can change these. See struct linkmmu_limits. */
 struct lmmu_quotas {
 	unsigned int entries;
 	unsigned int table_pages;
 	unsigned int fills;
 	unsigned int batch;
+	unsigned int exports;
 	unsigned long long pinned_bytes;
 };
 

@@ -57,6 +57,11 @@ static inline bool lmmu_tag_overlaps(u64 tag, u64 first, u64 last)
 	return lmmu_tag_page(tag) >= first >> shift && lmmu_tag_page(tag) <= last >> shift;
 }
 
+static inline u64 lmmu_tag_npa(u64 tag)
+{
+	return lmmu_tag_page(tag) << lmmu_tag_shift(tag);
+}
+
 static inline struct lmmu_leaf lmmu_entry_leaf(const struct lmmu_entry *entry)
 {
 	return (struct lmmu_leaf){ entry->pte, lmmu_tag_shift(entry->tag) };

@@ -7,6 +7,7 @@ static const u8 status_of_cause[] = {
 	[LINKMMU_CAUSE_SOURCE] = LINKMMU_STATUS_PROTECTION_VIOLATION,
 	[LINKMMU_CAUSE_RIGHTS] = LINKMMU_STATUS_PROTECTION_VIOLATION,
 	[LINKMMU_CAUSE_NOT_PINNED] = LINKMMU_STATUS_TARGET_ABORT,
+	[LINKMMU_CAUSE_RETRY] = LINKMMU_STATUS_RETRY,
 };
 
 enum linkmmu_reason lmmu_fault_queue_init(struct lmmu_fault_queue *queue)
@@ -38,6 +39,10 @@ void lmmu_fault(struct lmmu *mmu, const struct linkmmu_burst *burst,
 	/* A prefetch is a guess, and a wrong guess is nobody's fault. */
 	if (burst->op == LINKMMU_OP_PREFETCH)
 		return;
+	if (cause == LINKMMU_CAUSE_RETRY) {
+		mmu->counters.retries += done->count;
+		return;
+	}
 
 	for (u32 i = 0; i < queued; i++) {
 		u32 slot = (queue->oldest + queue->count + i) % LMMU_MAX_FAULTS;
@@ -77,12 +82,11 @@ ssize_t lmmu_read_faults(struct lmmu *mmu, char __user *buffer, size_t size)
 	if (mutex_lock_killable(&mmu->lock))
 		return -EINTR;
 	for (; queue->count && size - copied >= record; copied += record) {
-		if (copy_to_user(buffer + copied, &queue->ring[queue->oldest], record)) {
+		if (copy_to_user(buffer + copied, lmmu_oldest_fault(queue), record)) {
 			error = -EFAULT;
 			break;
 		}
-		queue->oldest = (queue->oldest + 1) % LMMU_MAX_FAULTS;
-		WRITE_ONCE(queue->count, queue->count - 1);
+		lmmu_drop_oldest_fault(queue);
 	}
 	mutex_unlock(&mmu->lock);
 	return copied ? (ssize_t)copied : error;

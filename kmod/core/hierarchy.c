@@ -150,6 +150,15 @@ u64 lmmu_hierarchy_busy_until(const struct lmmu_hierarchy *hierarchy, u64 first,
 	return until_ps;
 }
 
+bool lmmu_hierarchy_has(const struct lmmu_hierarchy *hierarchy, u64 time_ps, lmmu_entry_test *test,
+			void *context)
+{
+	for (u32 i = 0; i < hierarchy->nr_stations; i++)
+		if (lmmu_tlb_has(&hierarchy->stations[i].l1.tlb, time_ps, test, context))
+			return true;
+	return lmmu_tlb_has(&hierarchy->l2.tlb, time_ps, test, context);
+}
+
 void lmmu_hierarchy_invalidate(struct lmmu_hierarchy *hierarchy, u64 time_ps, u64 first, u64 last)
 {
 	for (u32 i = 0; i < hierarchy->nr_stations; i++)

@@ -42,6 +42,10 @@ void lmmu_hierarchy_clear(struct lmmu_hierarchy *hierarchy);
 /* The last completion that may have used a translation in [first, last]. */
 u64 lmmu_hierarchy_busy_until(const struct lmmu_hierarchy *hierarchy, u64 first, u64 last);
 
+/* lmmu_tlb_has() for the L1s and the L2. */
+bool lmmu_hierarchy_has(const struct lmmu_hierarchy *hierarchy, u64 time_ps, lmmu_entry_test *test,
+			void *context);
+
 void lmmu_hierarchy_invalidate(struct lmmu_hierarchy *hierarchy, u64 time_ps, u64 first, u64 last);
 
 static inline u64 lmmu_walk_length(const struct lmmu_hierarchy *hierarchy, u32 reads)

@@ -73,7 +73,7 @@ static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *
 		lmmu_completion_init(done, burst);
 		done->outcome = LINKMMU_L1_HIT;
 		done->done_ps = time_ps + latency_ps;
-		done->spa = lmmu_leaf_translate(leaf, burst->npa);
+		done->spa = lmmu_entry_translate(leaf, burst->npa);
 		done->burst = index++;
 		requests += count;
 		bytes += length;
@@ -92,7 +92,7 @@ static __always_inline u32 serve_hits(struct lmmu *mmu, const struct lmmu_hits *
 u32 lmmu_serve_hits(struct lmmu *mmu, const struct lmmu_hits *hits)
 {
 	if (!lmmu_allows_fast_paths(mmu) || hits->room < hits->count ||
-	    trace_linkmmu_lookup_enabled() || !lmmu_is_plain(hits->bursts))
+	    trace_linkmmu_lookup_enabled())
 		return 0;
 
 	switch (mmu->config.page_size) {

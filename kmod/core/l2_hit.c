@@ -45,7 +45,7 @@ static bool misses_once(const struct lmmu_level *l1, const struct linkmmu_burst 
 static __always_inline void finish_step(struct lmmu *mmu, struct linkmmu_burst *burst,
 					struct lmmu_leaf leaf, struct linkmmu_completion *done)
 {
-	done->spa = lmmu_leaf_translate(leaf, burst->npa);
+	done->spa = lmmu_entry_translate(leaf, burst->npa);
 	lmmu_count_requests(mmu, burst, done);
 	lmmu_take_off_burst(burst, done->count);
 }

@@ -26,7 +26,8 @@ static void free_region(struct lmmu_region *region)
 }
 
 enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64 length,
-					u64 address, struct lmmu_region **prepared)
+					struct lmmu_pin_source source,
+					struct lmmu_region **prepared)
 {
 	struct lmmu_region *region;
 	enum linkmmu_reason reason;
@@ -42,7 +43,7 @@ enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64
 		return LINKMMU_ERR_NO_MEMORY;
 	region->spas = (struct lmmu_pages){ spa, length, .shift = LMMU_PAGE_SHIFT };
 
-	reason = lmmu_pin_create(address, length >> LMMU_PAGE_SHIFT, &region->pin);
+	reason = lmmu_pin_create(source, length >> LMMU_PAGE_SHIFT, &region->pin);
 	if (reason) {
 		kfree(region);
 		return reason;

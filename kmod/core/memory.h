@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The emulated GPU's memory: pinned user pages behind parts of the SPA space.
+ * The emulated GPU's memory: pinned pages behind parts of the SPA space.
  * Each access looks its page up anew, so none can reach one that was unpinned.
  */
 #ifndef LMMU_MEMORY_H
@@ -25,7 +25,7 @@ void lmmu_memory_destroy(struct lmmu_memory *memory);
 
 /* Ranges are aligned to 4 KiB, fit and are not empty. Commit or cancel a prepared region. */
 enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64 length,
-					u64 address, struct lmmu_region **region);
+					struct lmmu_pin_source source, struct lmmu_region **region);
 void lmmu_memory_commit(struct lmmu_memory *memory, struct lmmu_region *region);
 void lmmu_memory_cancel(struct lmmu_memory *memory, struct lmmu_region *region);
 

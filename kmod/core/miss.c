@@ -107,7 +107,8 @@ static void prefetch_page(struct lmmu *mmu, const struct linkmmu_burst *trigger,
 		return;
 
 	lmmu_walk_plan(mmu, &level->mshrs, npa, ready_ps, &walk);
-	end_with_walk(mmu, &miss, &walk, walk.leaf);
+	end_with_walk(mmu, &miss, &walk,
+		      walk.leaf.pte & LMMU_PTE_RETRY ? (struct lmmu_leaf){} : walk.leaf);
 
 	/* No completion has used it yet, so an invalidation has nothing to wait for. */
 	if (miss.fill)

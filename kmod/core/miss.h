@@ -25,6 +25,8 @@ static inline enum linkmmu_cause lmmu_permission(u64 pte, const struct linkmmu_b
 {
 	if (unlikely(!pte))
 		return LINKMMU_CAUSE_UNMAPPED;
+	if (unlikely(pte & LMMU_PTE_RETRY))
+		return LINKMMU_CAUSE_RETRY;
 	if (unlikely(burst->op == LINKMMU_OP_PREFETCH))
 		return LINKMMU_CAUSE_NONE;
 	if (unlikely(!lmmu_pte_admits(pte, burst->source)))

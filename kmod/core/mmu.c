@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/mmu.h"
 #include "core/fault.h"
-#include "trace.h"
 
 static atomic64_t last_id;
 
 struct lmmu *lmmu_create(void)
 {
-	struct lmmu *mmu = kzalloc(sizeof(*mmu), LMMU_GFP);
+	struct lmmu *mmu = kvzalloc(sizeof(*mmu), LMMU_GFP);
 
 	if (!mmu)
 		return NULL;
@@ -33,8 +32,10 @@ void lmmu_destroy(struct lmmu *mmu)
 	lmmu_pgtable_destroy(&mmu->table);
 	lmmu_memory_destroy(&mmu->memory);
 	lmmu_fault_queue_destroy(&mmu->faults);
+	lmmu_exports_clear(&mmu->exports);
+	lmmu_rmap_clear(&mmu->checker.rmap);
 	mutex_destroy(&mmu->lock);
-	kfree(mmu);
+	kvfree(mmu);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_destroy);
 
@@ -50,8 +51,11 @@ void lmmu_reconfigure(struct lmmu *mmu, const struct linkmmu_config *config,
 
 	lmmu_hierarchy_destroy(old);
 	mmu->hierarchy = hierarchy;
+	if (!lmmu_follows_host(mmu))
+		mmu->host_origin_ns = ktime_get_ns() - div_u64(mmu->clock_ps, PSEC_PER_NSEC);
 	mmu->config = *config;
-	mmu->may_be_stale = false;
+	mmu->invalidations.count = 0;
+	lmmu_note_empty_caches(mmu);
 }
 
 void lmmu_reset(struct lmmu *mmu)
@@ -61,7 +65,23 @@ void lmmu_reset(struct lmmu *mmu)
 	mmu->counters = (struct linkmmu_counters){};
 	mmu->clock_ps = 0;
 	mmu->last_fill_ps = 0;
-	mmu->may_be_stale = false;
+	mmu->host_origin_ns = ktime_get_ns();
+	memset(mmu->injections, 0, sizeof(mmu->injections));
+	mmu->invalidations.count = 0;
+	mmu->violations.count = 0;
+	lmmu_exports_reset(mmu);
+	lmmu_note_empty_caches(mmu);
+}
+
+void lmmu_empty(struct lmmu *mmu)
+{
+	lmmu_pgtable_unmap(&mmu->table, 0, LINKMMU_WHOLE_SPACE);
+	lmmu_hierarchy_invalidate(mmu->hierarchy, mmu->clock_ps, 0, LINKMMU_WHOLE_SPACE - 1);
+	lmmu_memory_unpin(&mmu->memory, 0, LINKMMU_WHOLE_SPACE);
+	lmmu_exports_clear(&mmu->exports);
+	mmu->checker.frees = 0;
+	mmu->invalidations.count = 0;
+	lmmu_note_empty_caches(mmu);
 }
 
 void lmmu_get_counters(const struct lmmu *mmu, struct linkmmu_counters *counters)
@@ -78,21 +98,8 @@ void lmmu_get_counters(const struct lmmu *mmu, struct linkmmu_counters *counters
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_get_counters);
 
-void lmmu_plan_invalidation(const struct lmmu *mmu, struct lmmu_invalidation *invalidation)
+u64 lmmu_host_time_ps(const struct lmmu *mmu)
 {
-	u64 last = invalidation->npa + invalidation->length - 1;
-
-	invalidation->done_ps =
-		max(invalidation->time_ps + mmu->config.invalidate_latency_ps,
-		    lmmu_hierarchy_busy_until(mmu->hierarchy, invalidation->npa, last));
-}
-
-void lmmu_invalidate(struct lmmu *mmu, const struct lmmu_invalidation *invalidation)
-{
-	lmmu_hierarchy_invalidate(mmu->hierarchy, invalidation->time_ps, invalidation->npa,
-				  invalidation->npa + invalidation->length - 1);
-	if (invalidation->length == LINKMMU_WHOLE_SPACE)
-		mmu->may_be_stale = false;
-	mmu->counters.invalidations++;
-	trace_linkmmu_invalidate(mmu, invalidation);
+	return min(ktime_get_ns() - mmu->host_origin_ns, LINKMMU_TIME_MAX / PSEC_PER_NSEC) *
+	       PSEC_PER_NSEC;
 }

@@ -9,15 +9,23 @@
 #ifndef LMMU_MMU_H
 #define LMMU_MMU_H
 
+#include "core/checker.h"
 #include "core/config.h"
 #include "core/hierarchy.h"
+#include "core/inject.h"
 #include "core/memory.h"
+#include "core/violation.h"
 
 struct lmmu_fault_queue {
 	struct linkmmu_fault *ring;
 	u32 oldest;
 	u32 count; /* poll() reads it without the lock */
 	wait_queue_head_t readers;
+};
+
+/* A driver's own page table, which takes the place of ours. */
+struct lmmu_walker {
+	struct lmmu_leaf (*walk)(struct lmmu_walker *walker, u64 npa);
 };
 
 struct lmmu {
@@ -31,7 +39,7 @@ struct lmmu {
 	u64 outside_changes; /* they outlast a reset, and so must their count */
 	u64 clock_ps;
 	u64 last_fill_ps; /* how far the queues for MSHRs and walkers reach */
-	/* The table has changed under the TLBs since they were last emptied. */
+	/* The table has changed under the TLBs since they were last emptied, or may do. */
 	bool may_be_stale;
 	struct lmmu_hierarchy *hierarchy;
 	struct linkmmu_counters counters; /* only those that a reset clears are kept here */
@@ -40,6 +48,13 @@ struct lmmu {
 	struct lmmu_pgtable table;
 	struct lmmu_memory memory;
 	struct lmmu_fault_queue faults;
+	struct lmmu_walker *walker; /* or NULL */
+	u64 host_origin_ns; /* the host's time at which a clock that follows it was 0 */
+	struct lmmu_injection injections[LMMU_INJECTIONS];
+	struct lmmu_invalidations invalidations;
+	struct lmmu_exports exports;
+	struct lmmu_checker checker;
+	struct lmmu_violation_queue violations;
 };
 
 /* NULL without memory. */
@@ -50,18 +65,53 @@ void lmmu_destroy(struct lmmu *mmu);
 void lmmu_reconfigure(struct lmmu *mmu, const struct linkmmu_config *config,
 		      struct lmmu_hierarchy *hierarchy);
 void lmmu_reset(struct lmmu *mmu);
+
+/* Removes all mappings, memory and exports, and what is cached of them. Checks nothing. */
+void lmmu_empty(struct lmmu *mmu);
+
 void lmmu_get_counters(const struct lmmu *mmu, struct linkmmu_counters *counters);
 
-struct lmmu_invalidation {
-	u64 time_ps;
-	u64 npa;
-	u64 length;
-	u64 done_ps;
-};
+static inline struct lmmu_leaf lmmu_live_leaf(const struct lmmu *mmu, u64 npa)
+{
+	if (unlikely(mmu->walker))
+		return mmu->walker->walk(mmu->walker, npa);
+	return lmmu_pgtable_lookup(&mmu->table, npa);
+}
 
-/* Works out done_ps, and changes nothing. */
-void lmmu_plan_invalidation(const struct lmmu *mmu, struct lmmu_invalidation *invalidation);
-void lmmu_invalidate(struct lmmu *mmu, const struct lmmu_invalidation *invalidation);
+static inline void lmmu_note_empty_caches(struct lmmu *mmu)
+{
+	mmu->may_be_stale = mmu->walker || mmu->invalidations.count;
+}
+
+static inline bool lmmu_invalidation_is_timed(const struct lmmu *mmu)
+{
+	return mmu->config.flags & LINKMMU_CONFIG_TIMED_INVALIDATION;
+}
+
+static inline bool lmmu_follows_host(const struct lmmu *mmu)
+{
+	return mmu->config.flags & LINKMMU_CONFIG_HOST_CLOCK;
+}
+
+/* The host's time on a clock that follows it. A request can have moved that further on. */
+u64 lmmu_host_time_ps(const struct lmmu *mmu);
+
+/* Moves the clock on to @time_ps unless it is later, and finishes what is due. */
+static inline void lmmu_advance_clock(struct lmmu *mmu, u64 time_ps)
+{
+	mmu->clock_ps = max(mmu->clock_ps, time_ps);
+	if (unlikely(mmu->invalidations.count))
+		lmmu_finish_invalidations(mmu, mmu->clock_ps);
+}
+
+/* Before each command. */
+static inline void lmmu_catch_up(struct lmmu *mmu)
+{
+	if (unlikely(lmmu_follows_host(mmu)))
+		lmmu_advance_clock(mmu, lmmu_host_time_ps(mmu));
+	else if (unlikely(mmu->invalidations.count))
+		lmmu_finish_invalidations(mmu, mmu->clock_ps);
+}
 
 /* Checks the time of a command against the clock. With @now, *time_ps becomes the clock. */
 static inline enum linkmmu_reason lmmu_check_time(const struct lmmu *mmu, u64 *time_ps, bool now)
@@ -71,8 +121,11 @@ static inline enum linkmmu_reason lmmu_check_time(const struct lmmu *mmu, u64 *t
 			return LINKMMU_ERR_FLAG_CONFLICT;
 		*time_ps = mmu->clock_ps;
 	}
-	if (unlikely(*time_ps < mmu->clock_ps))
-		return LINKMMU_ERR_TIME_BACKWARDS;
+	if (unlikely(*time_ps < mmu->clock_ps)) {
+		if (!lmmu_follows_host(mmu))
+			return LINKMMU_ERR_TIME_BACKWARDS;
+		*time_ps = mmu->clock_ps;
+	}
 	return unlikely(*time_ps > LINKMMU_TIME_MAX) ? LINKMMU_ERR_TIME_RANGE : LINKMMU_OK;
 }
 

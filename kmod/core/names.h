@@ -27,14 +27,16 @@
 	NAME(LINKMMU_STATUS_OKAY, "okay")				\
 	NAME(LINKMMU_STATUS_TARGET_ABORT, "target_abort")		\
 	NAME(LINKMMU_STATUS_DECODE_ERROR, "decode_error")		\
-	NAME(LINKMMU_STATUS_PROTECTION_VIOLATION, "protection_violation")
+	NAME(LINKMMU_STATUS_PROTECTION_VIOLATION, "protection_violation") \
+	NAME(LINKMMU_STATUS_RETRY, "retry")
 
 #define LMMU_CAUSE_NAMES(NAME)						\
 	NAME(LINKMMU_CAUSE_NONE, "none")				\
 	NAME(LINKMMU_CAUSE_UNMAPPED, "unmapped")			\
 	NAME(LINKMMU_CAUSE_SOURCE, "source")				\
 	NAME(LINKMMU_CAUSE_RIGHTS, "rights")				\
-	NAME(LINKMMU_CAUSE_NOT_PINNED, "not_pinned")
+	NAME(LINKMMU_CAUSE_NOT_PINNED, "not_pinned")			\
+	NAME(LINKMMU_CAUSE_RETRY, "retry")
 /* clang-format on */
 
 #endif /* LMMU_NAMES_H */

@@ -256,7 +256,7 @@ static enum linkmmu_reason prepare(struct lmmu_pgtable *table, u64 *entries, uns
 				 replace);
 		if (reason)
 			return reason;
-		if (fatal_signal_pending(current))
+		if (lmmu_pgtable_is_killed(table))
 			return LINKMMU_ERR_KILLED;
 		cond_resched();
 	}
@@ -314,20 +314,20 @@ static bool splits_page(const struct lmmu_pgtable *table, u64 address)
 	return leaf.pte && !IS_ALIGNED(address, lmmu_leaf_size(leaf));
 }
 
-static enum linkmmu_reason measure(const u64 *entries, unsigned int level, u64 first, u64 last,
-				   u64 *mapped_bytes)
+static enum linkmmu_reason measure(const struct lmmu_pgtable *table, const u64 *entries,
+				   unsigned int level, u64 first, u64 last, u64 *mapped_bytes)
 {
 	for (u64 at = first; at <= last; at = last_in_entry(at, level) + 1) {
 		u64 pte = entries[slot_of(at, level)];
 		u64 until = min(last, last_in_entry(at, level));
 
 		if (is_table(pte)) {
-			enum linkmmu_reason reason = measure(lmmu_pte_pointer(pte), level - 1, at,
-							     until, mapped_bytes);
+			enum linkmmu_reason reason = measure(table, lmmu_pte_pointer(pte),
+							     level - 1, at, until, mapped_bytes);
 
 			if (reason)
 				return reason;
-			if (fatal_signal_pending(current))
+			if (lmmu_pgtable_is_killed(table))
 				return LINKMMU_ERR_KILLED;
 			cond_resched();
 		} else if (pte) {
@@ -343,7 +343,8 @@ enum linkmmu_reason lmmu_pgtable_measure(const struct lmmu_pgtable *table, u64 a
 	enum linkmmu_reason reason;
 	u64 bytes = 0;
 
-	reason = measure(table->root, LMMU_ROOT_LEVEL, address, address + length - 1, &bytes);
+	reason = measure(table, table->root, LMMU_ROOT_LEVEL, address, address + length - 1,
+			 &bytes);
 	if (reason)
 		return reason;
 	if (splits_page(table, address) || splits_page(table, address + length))

@@ -20,6 +20,7 @@ struct lmmu_pgtable {
 	u64 folded_pages; /* that hardware would need besides */
 	u32 pages;
 	u32 max_pages;
+	bool unkillable; /* a driver's teardown must also work in a task that is dying */
 };
 
 /* Pages of one size. The address and the length are multiples of it. */
@@ -29,6 +30,11 @@ struct lmmu_pages {
 	unsigned int shift;
 	bool sparse;
 };
+
+static inline bool lmmu_pgtable_is_killed(const struct lmmu_pgtable *table)
+{
+	return !table->unkillable && fatal_signal_pending(current);
+}
 
 enum linkmmu_reason lmmu_pgtable_init(struct lmmu_pgtable *table, u32 max_pages);
 void lmmu_pgtable_destroy(struct lmmu_pgtable *table);

@@ -7,8 +7,8 @@
  * in between is a run of leaves: 16 of level 0 for 64 KiB, 256 of level 1 for 512 MiB.
  * A size is given by its shift, which is its logarithm.
  *
- *   leaf:   | 61..17 page number | 0 | 15..6 GPU | 5 any GPU | 4..2 rights | 1 | 1 |
- *   table:  | 63..2 where the host keeps the next table                    | 0 | 1 |
+ *   leaf:   | 62 retry | 61..17 page number | 0 | 15..6 GPU | 5 any GPU | 4..2 rights | 1 | 1 |
+ *   table:  | 63..2 where the host keeps the next table                               | 0 | 1 |
  *
  * pgtable.c has a third kind of entry, which never leaves it.
  */
@@ -31,6 +31,7 @@
 #define LMMU_PTE_ANY_GPU BIT_ULL(5)
 #define LMMU_PTE_GPU_SHIFT 6
 #define LMMU_PTE_PAGE_SHIFT 17
+#define LMMU_PTE_RETRY BIT_ULL(62)
 
 /* Where a walk ends: at a page, or at an empty entry, whose pte is 0. */
 struct lmmu_leaf {
@@ -59,9 +60,10 @@ static inline u64 lmmu_leaf_size(struct lmmu_leaf leaf)
 	return BIT_ULL(leaf.shift);
 }
 
+/* No TLB holds the retry bit, so it makes no entry stale. */
 static inline bool lmmu_leaf_equal(struct lmmu_leaf a, struct lmmu_leaf b)
 {
-	return a.pte == b.pte && a.shift == b.shift;
+	return !((a.pte ^ b.pte) & ~LMMU_PTE_RETRY) && a.shift == b.shift;
 }
 
 /* The shift of a page size, or -1 if there are no such pages. */
@@ -124,10 +126,16 @@ static inline bool lmmu_pte_allows(u64 pte, u8 op)
 	return pte >> (LMMU_PTE_RIGHTS_SHIFT + lmmu_right_bit(op)) & 1;
 }
 
-static inline u64 lmmu_leaf_translate(struct lmmu_leaf leaf, u64 address)
+/* Only for a leaf without the retry bit, as a TLB's are. */
+static inline u64 lmmu_entry_translate(struct lmmu_leaf leaf, u64 address)
 {
 	return (leaf.pte >> LMMU_PTE_PAGE_SHIFT << LMMU_PAGE_SHIFT) |
 	       (address & (lmmu_leaf_size(leaf) - 1));
+}
+
+static inline u64 lmmu_leaf_translate(struct lmmu_leaf leaf, u64 address)
+{
+	return lmmu_entry_translate(leaf, address) & (LINKMMU_WHOLE_SPACE - 1);
 }
 
 static inline void *lmmu_pte_pointer(u64 pte)

@@ -65,7 +65,21 @@ static const struct {
 				    "the burst passes max_burst_requests or max_burst_data" },
 	[LINKMMU_ERR_MAX_PINNED] = { ENOSPC, "pinned memory passes the limit max_pinned_bytes" },
 	[LINKMMU_ERR_FLAG_CONFLICT] = { EINVAL,
-					"a flag does not go with the time or the operation" },
+					"a flag does not go with the time or another field" },
+	[LINKMMU_ERR_NOT_OWNER] = { EPERM, "only the Link MMU's owner or driver may do that" },
+	[LINKMMU_ERR_INJECTION] = { EINVAL,
+				    "the injection is unknown, or has a field that it cannot use" },
+	[LINKMMU_ERR_INJECTED] = { EIO, "the failure was injected" },
+	[LINKMMU_ERR_NO_VIOLATION] = { ENOENT, "no violation waits to be read" },
+	[LINKMMU_ERR_NO_EXPORT] = { ENOENT, "the export or the handle is unknown, or has ended" },
+	[LINKMMU_ERR_NO_IMPORT] = { ENOENT, "the import is unknown, has ended or is another's" },
+	[LINKMMU_ERR_OUTSIDE_IMPORT] = { EINVAL, "the source or the address is not the import's" },
+	[LINKMMU_ERR_MAX_EXPORTS] = { ENOSPC, "exports and imports pass the limit max_exports" },
+	[LINKMMU_ERR_NAME] = { EINVAL, "a name must be 1 to 63 printable ASCII characters" },
+	[LINKMMU_ERR_NAME_TAKEN] = { EEXIST, "the name is taken, or the Link MMU has one already" },
+	[LINKMMU_ERR_NO_SUCH_NAME] = { ENOENT, "that user has no Link MMU of that name" },
+	[LINKMMU_ERR_NOT_PERMITTED] = { EACCES, "the name does not admit this user" },
+	[LINKMMU_ERR_MAX_FILES] = { ENOSPC, "there is no free file descriptor" },
 };
 
 int lmmu_reason_errno(enum linkmmu_reason reason)

@@ -168,6 +168,32 @@ u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last)
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_busy_until);
 
+bool lmmu_tlb_has(const struct lmmu_tlb *tlb, u64 time_ps, lmmu_entry_test *test, void *context)
+{
+	if (!tlb->page_sizes)
+		return false;
+	for (u32 slot = 0; lmmu_sets_find_held(&tlb->sets, &slot); slot++) {
+		if (test(&tlb->sets.slots.entries[slot], context))
+			return true;
+		cond_resched();
+	}
+	for (u32 slot = 0; slot < tlb->fills.used_slots; slot++) {
+		const struct lmmu_entry *fill = &tlb->fills.slots.entries[slot];
+
+		if (fill->tag && test(fill, context))
+			return true;
+		cond_resched();
+	}
+	for (u32 age = 0; lmmu_history_outlasts(&tlb->history, age, time_ps); age++) {
+		const struct lmmu_departure *departure = lmmu_history_at(&tlb->history, age);
+
+		if (departure->gone_ps > time_ps && test(&departure->entry, context))
+			return true;
+		cond_resched();
+	}
+	return false;
+}
+
 static void remove_range(struct lmmu_sets *sets, u64 first, u64 last)
 {
 	u32 steps = 0;

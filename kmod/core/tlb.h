@@ -106,6 +106,11 @@ static inline struct lmmu_entry *lmmu_tlb_await(struct lmmu_tlb *tlb, u64 npa,
 /* The last completion that may have used an entry which overlaps [first, last]. */
 u64 lmmu_tlb_busy_until(const struct lmmu_tlb *tlb, u64 first, u64 last);
 
+typedef bool lmmu_entry_test(const struct lmmu_entry *entry, void *context);
+
+/* Whether @test holds for an entry that can still serve from @time_ps on. Changes nothing. */
+bool lmmu_tlb_has(const struct lmmu_tlb *tlb, u64 time_ps, lmmu_entry_test *test, void *context);
+
 void lmmu_tlb_invalidate(struct lmmu_tlb *tlb, u64 time_ps, u64 first, u64 last);
 
 #endif /* LMMU_TLB_H */

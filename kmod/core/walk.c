@@ -65,7 +65,7 @@ void lmmu_walk_plan(struct lmmu *mmu, const struct lmmu_pool *mshrs, u64 npa, u6
 {
 	walk->host_ns = lmmu_trace_clock();
 	walk->npa = npa;
-	walk->leaf = lmmu_pgtable_lookup(&mmu->table, npa);
+	walk->leaf = lmmu_live_leaf(mmu, npa);
 	walk->level = lmmu_shift_level(walk->leaf.shift);
 	find_units(mmu->hierarchy, mshrs, ready_ps, walk);
 	probe_walk_caches(mmu->hierarchy, walk);

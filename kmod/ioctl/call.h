@@ -7,7 +7,7 @@
 #ifndef LMMU_CALL_H
 #define LMMU_CALL_H
 
-#include "core/mmu.h"
+#include "ioctl/dispatch.h"
 #include "ioctl/growth.h"
 
 struct lmmu_header {
@@ -16,8 +16,10 @@ struct lmmu_header {
 };
 
 struct lmmu_call {
+	struct lmmu_caller caller;
 	void __user *user;
-	u32 reply_size;
+	u32 reply_size; /* 0 for a driver, which reads the arguments where they are */
+	struct page *const *pages; /* for a driver's pin */
 	union {
 		struct lmmu_header header;
 		struct linkmmu_limits limits;
@@ -32,10 +34,53 @@ struct lmmu_call {
 		struct linkmmu_pin pin;
 		struct linkmmu_unpin unpin;
 		struct linkmmu_submit submit;
+		struct linkmmu_wait wait;
+		struct linkmmu_inject inject;
+		struct linkmmu_violation_record violation;
+		struct linkmmu_audit audit;
+		struct linkmmu_export export;
+		struct linkmmu_unexport unexport;
+		struct linkmmu_withdraw withdraw;
+		struct linkmmu_import_handle import;
+		struct linkmmu_name name;
 	} args;
 };
 
 enum linkmmu_reason lmmu_reply(struct lmmu_call *call);
+
+struct lmmu_command {
+	unsigned int number;
+	u32 size;
+	u32 first_size;
+	enum lmmu_role role; /* the least that may give it */
+	enum linkmmu_reason (*handler)(struct lmmu *mmu, struct lmmu_call *call);
+};
+
+/* @last_field is that of the layout that was first released. */
+#define LMMU_COMMAND(number, role, handler, type, last_field)                                \
+	{                                                                                    \
+		LINKMMU_##number, sizeof(struct linkmmu_##type),                             \
+			offsetofend(struct linkmmu_##type, last_field), LMMU_##role, handler \
+	}
+
+/* The whole of an ioctl, for a @call that has its caller and its pointer. */
+long lmmu_run_ioctl(struct lmmu *mmu, const struct lmmu_command *command, struct lmmu_call *call);
+
+/* A driver's command, whose arguments are in @call. The driver has the turn. */
+enum linkmmu_reason lmmu_run_for_driver(struct lmmu *mmu, unsigned int number,
+					struct lmmu_call *call);
+
+/* Likewise its one request, with @data in the kernel's memory or NULL. */
+enum linkmmu_reason lmmu_submit_for_driver(struct lmmu *mmu, u64 import_id,
+					   struct linkmmu_burst *burst, void *data,
+					   struct linkmmu_completion *done);
+
+static inline enum linkmmu_reason lmmu_check_flags(u32 flags, u32 known, u32 reserved)
+{
+	if (flags & ~known)
+		return LINKMMU_ERR_FLAGS;
+	return reserved ? LINKMMU_ERR_RESERVED : LINKMMU_OK;
+}
 
 /* @beyond is the reason for a range that leaves the address space. */
 static inline enum linkmmu_reason lmmu_check_range(u64 address, u64 length, u64 alignment,
@@ -61,5 +106,13 @@ enum linkmmu_reason lmmu_ioctl_get_leaf(struct lmmu *mmu, struct lmmu_call *call
 enum linkmmu_reason lmmu_ioctl_pin(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_unpin(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_submit(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_wait(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_inject(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_read_violation(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_audit(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_export(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_unexport(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_withdraw(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_import_handle(struct lmmu *mmu, struct lmmu_call *call);
 
 #endif /* LMMU_CALL_H */

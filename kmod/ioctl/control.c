@@ -17,6 +17,7 @@ enum linkmmu_reason lmmu_ioctl_get_limits(struct lmmu *mmu, struct lmmu_call *ca
 		.max_burst_data = LMMU_MAX_BURST_DATA,
 		.max_faults = LMMU_MAX_FAULTS,
 		.max_user_instances = lmmu_max_user_instances,
+		.max_exports = mmu->quotas.exports,
 	};
 	return lmmu_reply(call);
 }
@@ -76,14 +77,29 @@ enum linkmmu_reason lmmu_ioctl_get_counters(struct lmmu *mmu, struct lmmu_call *
 
 enum linkmmu_reason lmmu_ioctl_reset(struct lmmu *mmu, struct lmmu_call *call)
 {
+	const struct linkmmu_reset *reset = &call->args.reset;
 	enum linkmmu_reason reason;
 
-	if (call->args.reset.flags)
-		return LINKMMU_ERR_FLAGS;
-	if (call->args.reset.reserved)
-		return LINKMMU_ERR_RESERVED;
-	reason = lmmu_reply(call);
+	reason = lmmu_check_flags(reset->flags, 0, reset->reserved) ?: lmmu_reply(call);
 	if (!reason)
 		lmmu_reset(mmu);
+	return reason;
+}
+
+enum linkmmu_reason lmmu_ioctl_wait(struct lmmu *mmu, struct lmmu_call *call)
+{
+	struct linkmmu_wait *wait = &call->args.wait;
+	enum linkmmu_reason reason = lmmu_check_flags(wait->flags, 0, wait->reserved);
+
+	if (reason)
+		return reason;
+	if (wait->time_ps > LINKMMU_TIME_MAX)
+		return LINKMMU_ERR_TIME_RANGE;
+	wait->left_ps = 0;
+	if (lmmu_follows_host(mmu) && wait->time_ps > mmu->clock_ps)
+		wait->left_ps = wait->time_ps - min(wait->time_ps, lmmu_host_time_ps(mmu));
+	reason = lmmu_reply(call);
+	if (!reason && !wait->left_ps)
+		lmmu_advance_clock(mmu, wait->time_ps);
 	return reason;
 }

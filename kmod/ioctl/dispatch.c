@@ -3,43 +3,41 @@
 #include "core/reason.h"
 #include "ioctl/call.h"
 
-struct command {
-	unsigned int number;
-	u32 size;
-	u32 first_size;
-	enum linkmmu_reason (*handler)(struct lmmu *mmu, struct lmmu_call *call);
-};
+#define COMMAND(number, ...) [_IOC_NR(LINKMMU_##number)] = LMMU_COMMAND(number, __VA_ARGS__)
 
-#define COMMAND(number, handler, type, last_field) \
-	[_IOC_NR(number)] = { number, sizeof(type), offsetofend(type, last_field), handler }
-
-static const struct command commands[] = {
-	COMMAND(LINKMMU_GET_LIMITS, lmmu_ioctl_get_limits, struct linkmmu_limits,
-		max_user_instances),
-	COMMAND(LINKMMU_GET_PLUGIN, lmmu_ioctl_get_plugin, struct linkmmu_plugin, name),
-	COMMAND(LINKMMU_GET_CONFIG, lmmu_ioctl_get_config, struct linkmmu_config, prefetcher),
-	COMMAND(LINKMMU_SET_CONFIG, lmmu_ioctl_set_config, struct linkmmu_config, prefetcher),
-	COMMAND(LINKMMU_GET_COUNTERS, lmmu_ioctl_get_counters, struct linkmmu_counters,
-		invalidations),
-	COMMAND(LINKMMU_RESET, lmmu_ioctl_reset, struct linkmmu_reset, reserved),
-	COMMAND(LINKMMU_MAP, lmmu_ioctl_map, struct linkmmu_map, done_ps),
-	COMMAND(LINKMMU_UNMAP, lmmu_ioctl_unmap, struct linkmmu_unmap, unmapped_bytes),
-	COMMAND(LINKMMU_INVALIDATE, lmmu_ioctl_invalidate, struct linkmmu_invalidate, done_ps),
-	COMMAND(LINKMMU_GET_LEAF, lmmu_ioctl_get_leaf, struct linkmmu_leaf, reserved),
-	COMMAND(LINKMMU_PIN, lmmu_ioctl_pin, struct linkmmu_pin, address),
-	COMMAND(LINKMMU_UNPIN, lmmu_ioctl_unpin, struct linkmmu_unpin, unpinned_bytes),
-	COMMAND(LINKMMU_SUBMIT, lmmu_ioctl_submit, struct linkmmu_submit, completions_done),
+static const struct lmmu_command commands[] = {
+	COMMAND(GET_LIMITS, PEER, lmmu_ioctl_get_limits, limits, max_user_instances),
+	COMMAND(GET_PLUGIN, PEER, lmmu_ioctl_get_plugin, plugin, name),
+	COMMAND(GET_CONFIG, PEER, lmmu_ioctl_get_config, config, prefetcher),
+	COMMAND(SET_CONFIG, OWNER, lmmu_ioctl_set_config, config, prefetcher),
+	COMMAND(GET_COUNTERS, PEER, lmmu_ioctl_get_counters, counters, invalidations),
+	COMMAND(RESET, OWNER, lmmu_ioctl_reset, reset, reserved),
+	COMMAND(MAP, OWNER, lmmu_ioctl_map, map, done_ps),
+	COMMAND(UNMAP, OWNER, lmmu_ioctl_unmap, unmap, unmapped_bytes),
+	COMMAND(INVALIDATE, OWNER, lmmu_ioctl_invalidate, invalidate, done_ps),
+	COMMAND(GET_LEAF, PEER, lmmu_ioctl_get_leaf, leaf, reserved),
+	COMMAND(PIN, OWNER, lmmu_ioctl_pin, pin, address),
+	COMMAND(UNPIN, OWNER, lmmu_ioctl_unpin, unpin, unpinned_bytes),
+	COMMAND(SUBMIT, PEER, lmmu_ioctl_submit, submit, completions_done),
+	COMMAND(WAIT, PEER, lmmu_ioctl_wait, wait, left_ps),
+	COMMAND(INJECT, TESTER, lmmu_ioctl_inject, inject, value),
+	COMMAND(READ_VIOLATION, TESTER, lmmu_ioctl_read_violation, violation_record, other_buffer),
+	COMMAND(AUDIT, TESTER, lmmu_ioctl_audit, audit, buffer),
+	COMMAND(EXPORT, OWNER, lmmu_ioctl_export, export, handle),
+	COMMAND(UNEXPORT, OWNER, lmmu_ioctl_unexport, unexport, importers),
+	COMMAND(WITHDRAW, PEER, lmmu_ioctl_withdraw, withdraw, done_ps),
+	COMMAND(IMPORT_HANDLE, PEER, lmmu_ioctl_import_handle, import_handle, length),
 };
 
 enum linkmmu_reason lmmu_reply(struct lmmu_call *call)
 {
-	if (copy_to_user(call->user, &call->args, call->reply_size))
+	if (call->reply_size && copy_to_user(call->user, &call->args, call->reply_size))
 		return LINKMMU_ERR_POINTER;
 	return LINKMMU_OK;
 }
 
-static enum linkmmu_reason run(struct lmmu *mmu, const struct command *command,
-			       struct lmmu_call *call, u32 user_size)
+static __always_inline enum linkmmu_reason run(struct lmmu *mmu, const struct lmmu_command *command,
+					       struct lmmu_call *call, u32 user_size)
 {
 	enum linkmmu_reason reason = lmmu_check_struct_size(user_size, command->first_size);
 
@@ -49,40 +47,67 @@ static enum linkmmu_reason run(struct lmmu *mmu, const struct command *command,
 	if (reason)
 		return reason;
 	call->reply_size = min(user_size, command->size);
+	if (call->caller.role < command->role)
+		return LINKMMU_ERR_NOT_OWNER;
 
 	if (mutex_lock_killable(&mmu->lock))
 		return LINKMMU_ERR_KILLED;
+	lmmu_catch_up(mmu);
 	reason = command->handler(mmu, call);
 	mutex_unlock(&mmu->lock);
 	return reason;
 }
 
-long lmmu_dispatch(struct lmmu *mmu, unsigned int number, void __user *args)
+static __always_inline long run_ioctl(struct lmmu *mmu, const struct lmmu_command *command,
+				      struct lmmu_call *call)
+{
+	enum linkmmu_reason reason;
+	u32 user_size;
+
+	if (copy_from_user(&user_size, call->user, sizeof(user_size)))
+		return -EFAULT;
+
+	/* Until the struct is in, a reply is its header, if the caller has room for that. */
+	call->reply_size = user_size >= sizeof(call->args.header) ? sizeof(call->args.header) : 0;
+	call->pages = NULL;
+
+	reason = run(mmu, command, call, user_size);
+	if (!reason)
+		return 0;
+
+	/* If the reason cannot be written, the errno is still the better news. */
+	call->args.header.reason = reason;
+	lmmu_reply(call);
+	return lmmu_reason_errno(reason);
+}
+
+long lmmu_run_ioctl(struct lmmu *mmu, const struct lmmu_command *command, struct lmmu_call *call)
+{
+	return run_ioctl(mmu, command, call);
+}
+
+long lmmu_dispatch(struct lmmu *mmu, struct lmmu_caller caller, unsigned int number,
+		   void __user *args)
 {
 	unsigned int index = _IOC_NR(number);
-	const struct command *command;
-	enum linkmmu_reason reason;
+	const struct lmmu_command *command;
 	struct lmmu_call call;
-	u32 user_size;
 
 	if (index >= ARRAY_SIZE(commands))
 		return -ENOTTY;
 	command = &commands[array_index_nospec(index, ARRAY_SIZE(commands))];
 	if (command->number != number)
 		return -ENOTTY;
-	if (copy_from_user(&user_size, args, sizeof(user_size)))
-		return -EFAULT;
-
-	/* Until the struct is in, a reply is its header, if the caller has room for that. */
+	call.caller = caller;
 	call.user = args;
-	call.reply_size = user_size >= sizeof(call.args.header) ? sizeof(call.args.header) : 0;
+	return run_ioctl(mmu, command, &call);
+}
 
-	reason = run(mmu, command, &call, user_size);
-	if (!reason)
-		return 0;
-
-	/* If the reason cannot be written, the errno is still the better news. */
-	call.args.header.reason = reason;
-	lmmu_reply(&call);
-	return lmmu_reason_errno(reason);
+enum linkmmu_reason lmmu_run_for_driver(struct lmmu *mmu, unsigned int number,
+					struct lmmu_call *call)
+{
+	call->caller = (struct lmmu_caller){ .role = LMMU_OWNER };
+	call->reply_size = 0;
+	lmmu_catch_up(mmu);
+	return commands[_IOC_NR(number)].handler(mmu, call);
 }

@@ -3,8 +3,9 @@
 #include "ioctl/call.h"
 #include "trace.h"
 
-#define MAP_FLAGS \
-	(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_REPLACE | LINKMMU_MAP_SPARSE)
+#define MAP_FLAGS                                                                                 \
+	(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_REPLACE | LINKMMU_MAP_SPARSE | \
+	 LINKMMU_MAP_RETRY)
 
 /* What a change to the table does to the caches. */
 struct table_change {
@@ -37,7 +38,7 @@ static enum linkmmu_reason plan_change(const struct lmmu *mmu, u32 flags,
 
 static void finish_change(struct lmmu *mmu, const struct table_change *change)
 {
-	mmu->clock_ps = change->invalidation.time_ps;
+	lmmu_advance_clock(mmu, change->invalidation.time_ps);
 	if (change->invalidates)
 		lmmu_invalidate(mmu, &change->invalidation);
 	else if (change->outdates_entries)
@@ -60,6 +61,12 @@ static enum linkmmu_reason check_map(const struct linkmmu_map *map, u64 page_siz
 	return reason ?: lmmu_check_range(map->spa, map->length, page_size, LINKMMU_ERR_SPA_RANGE);
 }
 
+static u64 first_pte(const struct linkmmu_map *map)
+{
+	return lmmu_pte_make(map->spa, map->rights, map->source) |
+	       (map->flags & LINKMMU_MAP_RETRY ? LMMU_PTE_RETRY : 0);
+}
+
 enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call)
 {
 	struct linkmmu_map *map = &call->args.map;
@@ -70,10 +77,15 @@ enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call)
 		.invalidation = { .time_ps = map->time_ps, .npa = map->npa, .length = map->length },
 		.outdates_entries = map->flags & LINKMMU_MAP_REPLACE,
 	};
+	struct lmmu_injection *failure = &mmu->injections[LINKMMU_INJECT_FAIL_MAP];
 	enum linkmmu_reason reason = check_map(map, page_size);
 
 	if (!reason)
 		reason = plan_change(mmu, map->flags, &change);
+	if (!reason && lmmu_injection_strikes(failure)) {
+		lmmu_injection_pass(failure, 1);
+		return LINKMMU_ERR_INJECTED;
+	}
 	if (!reason)
 		reason = lmmu_pgtable_prepare(&mmu->table, pages, map->flags & LINKMMU_MAP_REPLACE);
 	if (reason)
@@ -85,11 +97,14 @@ enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call)
 		lmmu_pgtable_cancel(&mmu->table, pages);
 		return reason;
 	}
-	lmmu_pgtable_commit(&mmu->table, pages, lmmu_pte_make(map->spa, map->rights, map->source),
-			    lmmu_pte_step(pages.shift));
+	lmmu_pgtable_commit(&mmu->table, pages, first_pte(map), lmmu_pte_step(pages.shift));
+	lmmu_rmap_note_map(&mmu->checker.rmap, (struct lmmu_route){ map->npa, map->spa },
+			   map->length);
+	lmmu_injection_pass(failure, 1);
 	mmu->counters.maps++;
 	trace_linkmmu_map(mmu, map, change.invalidation.time_ps, page_size);
 	finish_change(mmu, &change);
+	lmmu_check_spa_reuse(mmu, map->spa, map->length);
 	return LINKMMU_OK;
 }
 
@@ -104,12 +119,11 @@ enum linkmmu_reason lmmu_ioctl_unmap(struct lmmu *mmu, struct lmmu_call *call)
 	};
 	enum linkmmu_reason reason;
 
-	if (unmap->flags & ~(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE))
-		return LINKMMU_ERR_FLAGS;
-	if (unmap->reserved)
-		return LINKMMU_ERR_RESERVED;
-	reason = lmmu_check_range(unmap->npa, unmap->length, LINKMMU_PAGE_4K,
-				  LINKMMU_ERR_NPA_RANGE);
+	reason = lmmu_check_flags(unmap->flags, LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE,
+				  unmap->reserved);
+	if (!reason)
+		reason = lmmu_check_range(unmap->npa, unmap->length, LINKMMU_PAGE_4K,
+					  LINKMMU_ERR_NPA_RANGE);
 	if (!reason)
 		reason = plan_change(mmu, unmap->flags, &change);
 	if (!reason)
@@ -141,11 +155,9 @@ enum linkmmu_reason lmmu_ioctl_invalidate(struct lmmu *mmu, struct lmmu_call *ca
 	};
 	enum linkmmu_reason reason;
 
-	if (args->flags & ~LINKMMU_MAP_NOW)
-		return LINKMMU_ERR_FLAGS;
-	if (args->reserved)
-		return LINKMMU_ERR_RESERVED;
-	reason = lmmu_check_range(args->npa, args->length, 1, LINKMMU_ERR_NPA_RANGE);
+	reason = lmmu_check_flags(args->flags, LINKMMU_MAP_NOW, args->reserved);
+	if (!reason)
+		reason = lmmu_check_range(args->npa, args->length, 1, LINKMMU_ERR_NPA_RANGE);
 	if (!reason)
 		reason = lmmu_check_time(mmu, &invalidation.time_ps, args->flags & LINKMMU_MAP_NOW);
 	if (reason)
@@ -156,7 +168,7 @@ enum linkmmu_reason lmmu_ioctl_invalidate(struct lmmu *mmu, struct lmmu_call *ca
 	reason = lmmu_reply(call);
 	if (reason)
 		return reason;
-	mmu->clock_ps = invalidation.time_ps;
+	lmmu_advance_clock(mmu, invalidation.time_ps);
 	lmmu_invalidate(mmu, &invalidation);
 	return LINKMMU_OK;
 }
@@ -170,7 +182,7 @@ enum linkmmu_reason lmmu_ioctl_get_leaf(struct lmmu *mmu, struct lmmu_call *call
 		return LINKMMU_ERR_RESERVED;
 	if (args->npa >= LINKMMU_WHOLE_SPACE)
 		return LINKMMU_ERR_NPA_RANGE;
-	leaf = lmmu_pgtable_lookup(&mmu->table, args->npa);
+	leaf = lmmu_live_leaf(mmu, args->npa);
 	if (!leaf.pte)
 		return LINKMMU_ERR_UNMAPPED;
 
@@ -178,6 +190,6 @@ enum linkmmu_reason lmmu_ioctl_get_leaf(struct lmmu *mmu, struct lmmu_call *call
 	args->page_size = lmmu_leaf_size(leaf);
 	args->rights = lmmu_pte_rights(leaf.pte);
 	args->source = lmmu_pte_gpu(leaf.pte);
-	args->span = lmmu_pgtable_span(&mmu->table, args->npa);
+	args->span = mmu->walker ? args->page_size : lmmu_pgtable_span(&mmu->table, args->npa);
 	return lmmu_reply(call);
 }

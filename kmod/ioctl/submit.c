@@ -11,12 +11,15 @@
 struct batch {
 	struct lmmu *mmu;
 	struct linkmmu_submit *args;
+	struct lmmu_import *import; /* or NULL */
+	bool may_be_physical;
 	u64 completion_room;
 	/* A result was not delivered. The burst under way must still be finished. */
 	bool lost_results;
 	/* A burst's data passes through here, so that a bad pointer shows before any effect. */
 	void *data;
 	size_t data_room;
+	void *drivers_data; /* needs no such care */
 	u32 nr_completions;
 	struct linkmmu_burst bursts[CHUNK];
 	struct linkmmu_completion completions[CHUNK + LMMU_L2_HIT_STEPS - 1];
@@ -113,19 +116,56 @@ static enum linkmmu_reason step_through_with_data(struct batch *batch, struct li
 	return LINKMMU_OK;
 }
 
-static enum linkmmu_reason serve_burst(struct batch *batch, struct linkmmu_burst *burst)
+static __always_inline enum linkmmu_reason serve_checked(struct batch *batch,
+							 struct linkmmu_burst *burst)
 {
-	enum linkmmu_reason reason = lmmu_burst_check(batch->mmu, burst);
-
-	if (reason)
-		return reason;
 	if (burst->count > batch->completion_room)
 		return LINKMMU_ERR_COMPLETION_ROOM;
-	if (burst->data)
+	if (burst->data && !batch->drivers_data)
 		return step_through_with_data(batch, burst);
 	lmmu_burst_accept(batch->mmu, burst);
-	step_through(batch, burst, NULL);
+	step_through(batch, burst, batch->drivers_data);
 	return LINKMMU_OK;
+}
+
+/* Few batches need anything done for each burst. Those that do take no fast path. */
+static bool must_watch(const struct batch *batch)
+{
+	return batch->import || batch->mmu->injections[LINKMMU_INJECT_FAULT].count ||
+	       lmmu_pmu_counts_bursts();
+}
+
+static noinline enum linkmmu_reason serve_watched(struct batch *batch, struct linkmmu_burst *burst)
+{
+	const struct linkmmu_burst whole = *burst;
+	struct linkmmu_counters before;
+	struct lmmu *mmu = batch->mmu;
+	enum linkmmu_reason reason;
+
+	reason = batch->import ? lmmu_import_admit(mmu, batch->import, burst) : LINKMMU_OK;
+	if (reason)
+		return reason;
+	lmmu_get_counters(mmu, &before);
+	reason = serve_checked(batch, burst);
+
+	/* It can have been served, though its data did not get back. */
+	if (!burst->count && batch->import)
+		lmmu_import_note_use(mmu, batch->import, &whole);
+	lmmu_pmu_count_burst(mmu, &whole, &before);
+	return reason;
+}
+
+static __always_inline enum linkmmu_reason serve_burst(struct batch *batch,
+						       struct linkmmu_burst *burst, bool watched)
+{
+	enum linkmmu_reason reason;
+
+	if (burst->flags & LINKMMU_BURST_PHYSICAL && !batch->may_be_physical)
+		return LINKMMU_ERR_NOT_OWNER;
+	reason = lmmu_burst_check(batch->mmu, burst);
+	if (reason)
+		return reason;
+	return unlikely(watched) ? serve_watched(batch, burst) : serve_checked(batch, burst);
 }
 
 /* These two serve bursts for as long as their fast path takes them, and return how many. */
@@ -169,17 +209,19 @@ static u32 serve_l2_hits(struct batch *batch, struct linkmmu_burst *bursts, u32 
 static enum linkmmu_reason serve_chunk(struct batch *batch, u32 count)
 {
 	struct linkmmu_burst *burst = batch->bursts, *end = burst + count;
+	bool watched = must_watch(batch);
 	enum linkmmu_reason reason = LINKMMU_OK;
 
 	while (!reason && burst < end) {
-		u32 served = serve_l1_hits(batch, burst, end - burst);
+		u32 served = 0;
 
-		if (!served)
-			served = serve_l2_hits(batch, burst, end - burst);
+		if (!watched && lmmu_may_be_plain(burst))
+			served = serve_l1_hits(batch, burst, end - burst) ?:
+					 serve_l2_hits(batch, burst, end - burst);
 		if (served)
 			burst += served;
 		else
-			reason = serve_burst(batch, burst++);
+			reason = serve_burst(batch, burst++, watched);
 
 		if (batch->lost_results)
 			return LINKMMU_ERR_POINTER;
@@ -218,16 +260,18 @@ static enum linkmmu_reason check_submit(const struct lmmu *mmu, const struct lin
 	return lmmu_check_struct_size(args->completion_size, FIRST_COMPLETION_SIZE);
 }
 
-enum linkmmu_reason lmmu_ioctl_submit(struct lmmu *mmu, struct lmmu_call *call)
+static __always_inline enum linkmmu_reason create_batch(struct lmmu *mmu, struct lmmu_caller caller,
+							struct linkmmu_submit *args,
+							struct batch **created)
 {
-	struct linkmmu_submit *args = &call->args.submit;
-	enum linkmmu_reason reason = check_submit(mmu, args);
+	struct lmmu_import *import = NULL;
 	struct batch *batch;
 
-	args->bursts_done = 0;
-	args->completions_done = 0;
-	if (reason)
-		return reason;
+	if (args->import_id) {
+		import = lmmu_find_import(mmu, args->import_id);
+		if (!import || (caller.peer && import->peer && caller.peer != import->peer))
+			return LINKMMU_ERR_NO_IMPORT;
+	}
 
 	/* It lives for this call only, and charging a cgroup costs more than a small batch. */
 	batch = kmalloc(sizeof(*batch), GFP_KERNEL);
@@ -236,10 +280,49 @@ enum linkmmu_reason lmmu_ioctl_submit(struct lmmu *mmu, struct lmmu_call *call)
 	memset(batch, 0, offsetof(struct batch, bursts));
 	batch->mmu = mmu;
 	batch->args = args;
+	batch->import = import;
+	batch->may_be_physical = caller.role == LMMU_OWNER;
 	batch->completion_room = args->completions ? args->nr_completions : U64_MAX;
+	*created = batch;
+	return LINKMMU_OK;
+}
+
+enum linkmmu_reason lmmu_ioctl_submit(struct lmmu *mmu, struct lmmu_call *call)
+{
+	struct linkmmu_submit *args = &call->args.submit;
+	enum linkmmu_reason reason = check_submit(mmu, args);
+	struct batch *batch;
+
+	args->bursts_done = 0;
+	args->completions_done = 0;
+	reason = reason ?: create_batch(mmu, call->caller, args, &batch);
+	if (reason)
+		return reason;
 
 	reason = serve_batch(batch);
 	kvfree(batch->data);
 	kfree(batch);
 	return reason ?: lmmu_reply(call);
+}
+
+enum linkmmu_reason lmmu_submit_for_driver(struct lmmu *mmu, u64 import_id,
+					   struct linkmmu_burst *burst, void *data,
+					   struct linkmmu_completion *done)
+{
+	struct linkmmu_submit args = { .import_id = import_id };
+	enum linkmmu_reason reason;
+	struct batch *batch;
+
+	lmmu_catch_up(mmu);
+	reason = create_batch(mmu, (struct lmmu_caller){ .role = LMMU_OWNER }, &args, &batch);
+	if (reason)
+		return reason;
+	batch->drivers_data = data;
+	burst->data = !!data;
+	burst->count = 1;
+	reason = serve_burst(batch, burst, true);
+	if (!reason)
+		*done = batch->completions[0];
+	kfree(batch);
+	return reason;
 }

@@ -59,9 +59,9 @@ static void print_leaf(struct reader *reader, u64 npa, struct lmmu_leaf leaf)
 		print(reader, "%-17s %-6s %-6s", "-", "-", "-");
 		return;
 	}
-	print(reader, "0x%015llx %c%c%c    ", lmmu_leaf_translate(leaf, npa),
+	print(reader, "0x%015llx %c%c%c%c   ", lmmu_leaf_translate(leaf, npa),
 	      rights & LINKMMU_RIGHT_READ ? 'r' : '-', rights & LINKMMU_RIGHT_WRITE ? 'w' : '-',
-	      rights & LINKMMU_RIGHT_ATOMIC ? 'a' : '-');
+	      rights & LINKMMU_RIGHT_ATOMIC ? 'a' : '-', leaf.pte & LMMU_PTE_RETRY ? '!' : ' ');
 	if (source == LINKMMU_ANY_SOURCE)
 		print(reader, "%-6s", "any");
 	else
@@ -70,8 +70,12 @@ static void print_leaf(struct reader *reader, u64 npa, struct lmmu_leaf leaf)
 
 static bool table_has(const struct lmmu *mmu, u64 npa, struct lmmu_leaf leaf)
 {
-	return npa < LINKMMU_WHOLE_SPACE &&
-	       lmmu_leaf_equal(lmmu_pgtable_lookup(&mmu->table, npa), leaf);
+	struct lmmu_leaf live;
+
+	if (npa >= LINKMMU_WHOLE_SPACE)
+		return false;
+	live = lmmu_live_leaf(mmu, npa);
+	return live.pte == leaf.pte && live.shift == leaf.shift;
 }
 
 static bool step_in_table(struct reader *reader, const struct lmmu *mmu)

@@ -6,4 +6,7 @@
 
 extern struct miscdevice lmmu_device;
 
+/* Holds the Link MMU that @fd owns, or gives an ERR_PTR(). */
+struct lmmu_instance *lmmu_hold_by_fd(int fd);
+
 #endif /* LMMU_FILE_H */

@@ -98,7 +98,7 @@ static const struct nlattr *find_fixed_setting(const struct change *change)
 		return change->given[LINKMMU_A_CONFIG_STATIONS];
 	if (change->config.page_size != change->mmu->config.page_size)
 		return change->given[LINKMMU_A_CONFIG_PAGE_SIZE];
-	if ((change->config.flags ^ change->mmu->config.flags) & LINKMMU_CONFIG_NIC)
+	if ((change->config.flags ^ change->mmu->config.flags) & LMMU_OWNERS_FLAGS)
 		return change->given[LINKMMU_A_CONFIG_FLAGS];
 	return NULL;
 }
@@ -117,7 +117,7 @@ int lmmu_config_change(struct lmmu *mmu, const struct nlattr *nest, struct netli
 	reason = try_without(&change, LINKMMU_A_CONFIG_UNSPEC);
 
 	fixed = find_fixed_setting(&change);
-	if (fixed) {
+	if (fixed && reason != LINKMMU_ERR_FLAGS) {
 		NL_SET_ERR_MSG_ATTR(extack, fixed, "only the owner can change this");
 		return -EINVAL;
 	}

@@ -8,6 +8,7 @@
 
 #include <linux/atomic.h>
 #include <linux/bitops.h>
+#include <linux/bsearch.h>
 #include <linux/gfp.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
@@ -18,6 +19,7 @@
 #include <linux/random.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 #include <linux/string.h>
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
@@ -41,9 +43,17 @@
 extern unsigned int lmmu_max_user_instances;
 
 struct lmmu;
+struct lmmu_violation;
 
 /* Tells netlink's listeners, also of faults that the owner's queue has no room for. */
 void lmmu_notify_fault(const struct lmmu *mmu, const struct linkmmu_burst *burst,
 		       const struct linkmmu_completion *done);
+
+void lmmu_warn_of_violation(const struct lmmu *mmu, const struct lmmu_violation *violation);
+
+/* Whether perf has an event for a station or a source. If so, it must be told of each burst. */
+bool lmmu_pmu_counts_bursts(void);
+void lmmu_pmu_count_burst(const struct lmmu *mmu, const struct linkmmu_burst *burst,
+			  const struct linkmmu_counters *before);
 
 #endif /* LMMU_HOST_H */

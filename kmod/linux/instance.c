@@ -11,7 +11,7 @@
 /* A netlink request holds up the loading of every other family while it waits. */
 #define VISITOR_PATIENCE HZ
 
-/* An instance is here only while its file holds a reference. */
+/* An instance is here only while its holders have a reference. */
 static DEFINE_XARRAY_FLAGS(instances, XA_FLAGS_ACCOUNT);
 
 static void record_owner(struct lmmu_owner *owner)
@@ -104,10 +104,22 @@ struct lmmu_instance *lmmu_instance_get_from(unsigned long id)
 	return get_first(id, ULONG_MAX);
 }
 
+static void free_peers(struct lmmu_instance *instance, struct lmmu *mmu)
+{
+	struct lmmu_peer *peer, *next;
+
+	llist_for_each_entry_safe(peer, next, llist_del_all(&instance->departed), departed) {
+		if (mmu)
+			lmmu_forget_peer(mmu, peer->id);
+		kfree(peer);
+	}
+}
+
 static void free_instance(struct kref *references)
 {
 	struct lmmu_instance *instance = container_of(references, struct lmmu_instance, references);
 
+	free_peers(instance, NULL);
 	mem_cgroup_put(instance->owner.memcg);
 	kfree(instance);
 }
@@ -133,6 +145,21 @@ void lmmu_instance_show(struct lmmu_instance *instance, struct seq_file *text)
 		   lmmu_is_nic(&state.config));
 }
 
+int lmmu_instance_enter(struct lmmu_instance *instance)
+{
+	int error = down_killable(&instance->turn);
+
+	if (!error && unlikely(!llist_empty(&instance->departed)))
+		free_peers(instance, instance->mmu);
+	return error;
+}
+
+void lmmu_instance_enter_for_driver(struct lmmu_instance *instance)
+{
+	down(&instance->turn);
+	free_peers(instance, instance->mmu);
+}
+
 int lmmu_instance_visit(struct lmmu_instance *instance)
 {
 	if (down_timeout(&instance->turn, VISITOR_PATIENCE))
@@ -151,26 +178,22 @@ static void update_counters(struct lmmu_instance *instance)
 	lmmu_get_counters(instance->mmu, &instance->state.counters);
 }
 
-void lmmu_instance_publish_counters(struct lmmu_instance *instance)
+void lmmu_instance_publish(struct lmmu_instance *instance, unsigned int command, long result)
 {
 	spin_lock(&instance->state_lock);
-	update_counters(instance);
+	if (command == LINKMMU_SET_CONFIG)
+		instance->state.config = instance->mmu->config;
+	if (command == LINKMMU_RESET && !result) {
+		/* The counters have fallen, which is no news for perf. */
+		instance->state.resets++;
+		lmmu_get_counters(instance->mmu, &instance->state.counters);
+	} else {
+		update_counters(instance);
+	}
 	spin_unlock(&instance->state_lock);
 }
 
 void lmmu_instance_publish_config(struct lmmu_instance *instance)
 {
-	spin_lock(&instance->state_lock);
-	instance->state.config = instance->mmu->config;
-	update_counters(instance);
-	spin_unlock(&instance->state_lock);
-}
-
-/* The counters have fallen, which is no news for perf. */
-void lmmu_instance_publish_reset(struct lmmu_instance *instance)
-{
-	spin_lock(&instance->state_lock);
-	instance->state.resets++;
-	lmmu_get_counters(instance->mmu, &instance->state.counters);
-	spin_unlock(&instance->state_lock);
+	lmmu_instance_publish(instance, LINKMMU_SET_CONFIG, 0);
 }

@@ -10,6 +10,7 @@
 #define LMMU_INSTANCE_H
 
 #include <linux/kref.h>
+#include <linux/llist.h>
 #include <linux/semaphore.h>
 #include <linux/seq_file.h>
 #include <linux/spinlock.h>
@@ -22,7 +23,7 @@ struct lmmu_owner {
 	uid_t uid;
 	char comm[4 * TASK_COMM_LEN]; /* escaped */
 	struct mem_cgroup *memcg;
-	struct lmmu_user *user; /* until the file is closed */
+	struct lmmu_user *user; /* until the Link MMU is closed */
 };
 
 struct lmmu_state {
@@ -31,19 +32,33 @@ struct lmmu_state {
 	u64 resets;
 };
 
+/* A file that was opened by name. */
+struct lmmu_peer {
+	struct lmmu_instance *instance;
+	u64 id;
+	bool has_imported;
+	struct llist_node departed;
+};
+
 /* Lock order: turn, mmu->lock, state_lock, the PMU's lock. */
 struct lmmu_instance {
 	struct kref references;
 	u64 id;
 	struct lmmu_owner owner;
 	struct dentry *debugfs;
+	struct lmmu_name *name; /* see name.c */
+	atomic_t holders; /* see holder.h */
+	refcount_t users;
+	/* A close must not wait for the turn. Whoever takes it next ends these peers' imports. */
+	struct llist_head departed;
 
 	/*
 	 * Whoever has the turn is alone in the Link MMU. Unlike mmu->lock, a semaphore
 	 * can be waited for with a time limit, and a busy owner cannot jump its queue.
 	 */
 	struct semaphore turn;
-	struct lmmu *mmu; /* NULL once the file is closed */
+	struct lmmu *mmu; /* NULL once it is closed */
+	const struct linkmmu_driver_ops *driver; /* NULL unless one holds it */
 
 	spinlock_t state_lock; /* to write the state, have the turn as well */
 	struct lmmu_state state;
@@ -65,11 +80,9 @@ void lmmu_instance_read_state(struct lmmu_instance *instance, struct lmmu_state 
 /* Says which Link MMU it is, for fdinfo and debugfs. */
 void lmmu_instance_show(struct lmmu_instance *instance, struct seq_file *text);
 
-/* Takes the turn for the owner. */
-static inline int lmmu_instance_enter(struct lmmu_instance *instance)
-{
-	return down_killable(&instance->turn);
-}
+/* These take the turn for a file and for a driver, whose calls a signal must not fail. */
+int lmmu_instance_enter(struct lmmu_instance *instance);
+void lmmu_instance_enter_for_driver(struct lmmu_instance *instance);
 
 /* Takes it for anyone else: -EBUSY if that takes too long, -ENOENT if the file is closed. */
 int lmmu_instance_visit(struct lmmu_instance *instance);
@@ -80,8 +93,7 @@ static inline void lmmu_instance_leave(struct lmmu_instance *instance)
 }
 
 /* Before leaving, publish what may have changed. Each of these includes the counters. */
-void lmmu_instance_publish_counters(struct lmmu_instance *instance);
 void lmmu_instance_publish_config(struct lmmu_instance *instance);
-void lmmu_instance_publish_reset(struct lmmu_instance *instance);
+void lmmu_instance_publish(struct lmmu_instance *instance, unsigned int command, long result);
 
 #endif /* LMMU_INSTANCE_H */

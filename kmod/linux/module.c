@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Loading, unloading and parameters. */
 #include <linux/module.h>
+#include <linux/ratelimit.h>
 
 #include "core/config.h"
 #include "debugfs.h"
@@ -33,12 +34,29 @@ module_param_cb(max_fills, &quota_ops, &lmmu_quotas.fills, 0644);
 MODULE_PARM_DESC(max_fills, "Room for TLB fills that are not yet due, in one Link MMU");
 module_param_cb(max_batch, &quota_ops, &lmmu_quotas.batch, 0644);
 MODULE_PARM_DESC(max_batch, "Bursts in one ioctl");
+module_param_cb(max_exports, &quota_ops, &lmmu_quotas.exports, 0644);
+MODULE_PARM_DESC(max_exports, "Exports and imports of one Link MMU, together");
 module_param_named(max_pinned_bytes, lmmu_quotas.pinned_bytes, ullong, 0644);
 MODULE_PARM_DESC(max_pinned_bytes, "Memory that one Link MMU may pin");
 
 /* Lowering this one closes nothing. */
 module_param_cb(max_user_instances, &quota_ops, &lmmu_max_user_instances, 0644);
 MODULE_PARM_DESC(max_user_instances, "Link MMUs that one user may have open");
+
+static bool warn_on_violation;
+module_param(warn_on_violation, bool, 0644);
+MODULE_PARM_DESC(warn_on_violation, "Give a WARN with the caller's stack for a violation");
+
+void lmmu_warn_of_violation(const struct lmmu *mmu, const struct lmmu_violation *violation)
+{
+	/* One mistake can be followed by a violation for every request. */
+	static DEFINE_RATELIMIT_STATE(limit, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST);
+
+	WARN(READ_ONCE(warn_on_violation) && __ratelimit(&limit),
+	     "linkmmu: %s: id=%llu gpu=%u npa=%#llx spa=%#llx buffer=%llu\n",
+	     lmmu_violation_name(violation->kind), mmu->id, mmu->config.gpu, violation->npa,
+	     violation->spa, violation->buffer);
+}
 
 static int __init linkmmu_init(void)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Long-term pins of user memory. The payer is recorded with the pin and refunded
+ * Long-term pins of user memory, and references to a driver's pages.
+ *
+ * The payer is recorded with the pin and refunded
  * at the end, since the last close may come from another process.
  */
 #include <linux/capability.h>
@@ -19,7 +21,7 @@ static_assert(IS_ENABLED(CONFIG_NET), "user_struct.locked_vm needs CONFIG_NET");
 #define BATCH_PAGES 512UL
 
 struct lmmu_pin {
-	struct mm_struct *mm;
+	struct mm_struct *mm; /* NULL for a driver's pages */
 	struct user_struct *payer; /* NULL with CAP_IPC_LOCK */
 	unsigned long charged;
 	unsigned long pinned;
@@ -67,7 +69,7 @@ static enum linkmmu_reason pin_pages(struct lmmu_pin *pin, unsigned long address
 	return LINKMMU_OK;
 }
 
-enum linkmmu_reason lmmu_pin_create(u64 address, u64 pages, struct lmmu_pin **created)
+static enum linkmmu_reason pin_users(u64 address, u64 pages, struct lmmu_pin **created)
 {
 	struct user_struct *payer = capable(CAP_IPC_LOCK) ? NULL : current_user();
 	enum linkmmu_reason reason;
@@ -92,7 +94,36 @@ enum linkmmu_reason lmmu_pin_create(u64 address, u64 pages, struct lmmu_pin **cr
 	return reason;
 }
 
-void lmmu_pin_destroy(struct lmmu_pin *pin)
+/* With these references, a driver that frees too early corrupts its buffers but not the kernel. */
+static enum linkmmu_reason hold_drivers(struct page *const *pages, u64 count,
+					struct lmmu_pin **created)
+{
+	struct lmmu_pin *pin = kvzalloc(struct_size(pin, pages, count), LMMU_GFP);
+
+	if (!pin)
+		return LINKMMU_ERR_NO_MEMORY;
+	while (pin->pinned < count) {
+		struct page *page = pages[pin->pinned];
+
+		if (!page || !page_count(page) || folio_test_slab(page_folio(page))) {
+			lmmu_pin_destroy(pin);
+			return LINKMMU_ERR_UNPINNABLE;
+		}
+		get_page(page);
+		pin->pages[pin->pinned++] = page;
+		cond_resched();
+	}
+	*created = pin;
+	return LINKMMU_OK;
+}
+
+enum linkmmu_reason lmmu_pin_create(struct lmmu_pin_source source, u64 pages, struct lmmu_pin **pin)
+{
+	return source.pages ? hold_drivers(source.pages, pages, pin) :
+			      pin_users(source.address, pages, pin);
+}
+
+static void unpin_users(struct lmmu_pin *pin)
 {
 	for (unsigned long done = 0; done < pin->pinned; done += BATCH_PAGES) {
 		unpin_user_pages_dirty_lock(pin->pages + done, min(pin->pinned - done, BATCH_PAGES),
@@ -102,6 +133,22 @@ void lmmu_pin_destroy(struct lmmu_pin *pin)
 	atomic64_sub(pin->charged, &pin->mm->pinned_vm);
 	mmdrop(pin->mm);
 	refund(pin->payer, pin->charged);
+}
+
+static void put_drivers(struct lmmu_pin *pin)
+{
+	while (pin->pinned) {
+		put_page(pin->pages[--pin->pinned]);
+		cond_resched();
+	}
+}
+
+void lmmu_pin_destroy(struct lmmu_pin *pin)
+{
+	if (pin->mm)
+		unpin_users(pin);
+	else
+		put_drivers(pin);
 	kvfree(pin);
 }
 

@@ -5,12 +5,14 @@
  *   perf stat -a -e linkmmu/walk/,linkmmu/walk,gpu=3/ -- linkmmu run alltoall ...
  *
  * Each ioctl hands its counts to the running events as it returns. So they are exact
- * however files come, go and are reset, and perf never has to enter a Link MMU.
+ * however files come, go and are reset, and perf never has to enter a Link MMU. Events
+ * for a station or a source get theirs after each burst instead.
  *
  * perf ORs an event's terms together, so no PMU can tell gpu=0 from no term at all. Hence
  * there is a PMU for each set of filters, which requires just those. Users need only the
  * name linkmmu, since perf tries uncore_NAME and uncore_NAME_N for what does not fit NAME.
  */
+#include <linux/bitfield.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
@@ -20,14 +22,23 @@
 PMU_FORMAT_ATTR(event, "config:0-7");
 PMU_FORMAT_ATTR(gpu, "config1:0-31");
 PMU_FORMAT_ATTR(nic, "config1:32");
+PMU_FORMAT_ATTR(station, "config1:33-40");
+PMU_FORMAT_ATTR(source, "config1:41-50");
+
+#define GPU_BITS GENMASK_ULL(31, 0)
+#define NIC_BITS BIT_ULL(32)
+#define STATION_BITS GENMASK_ULL(40, 33)
+#define SOURCE_BITS GENMASK_ULL(50, 41)
 
 /* The filters' bits in config1. A set of filters has a bit for each row. */
 static const struct filter {
 	struct attribute *term;
 	u64 bits;
 } filters[] = {
-	{ &format_attr_gpu.attr, GENMASK_ULL(31, 0) },
-	{ &format_attr_nic.attr, BIT_ULL(32) },
+	{ &format_attr_gpu.attr, GPU_BITS },
+	{ &format_attr_nic.attr, NIC_BITS },
+	{ &format_attr_station.attr, STATION_BITS },
+	{ &format_attr_source.attr, SOURCE_BITS },
 };
 
 static struct lmmu_pmu {
@@ -40,6 +51,27 @@ static u64 filter_bits(const struct pmu *pmu)
 {
 	return container_of(pmu, struct lmmu_pmu, pmu)->filter_bits;
 }
+
+static bool counts_bursts(const struct pmu *pmu)
+{
+	return filter_bits(pmu) & (STATION_BITS | SOURCE_BITS);
+}
+
+static bool has_event(const struct pmu *pmu, u64 number)
+{
+	switch (number) {
+	case LINKMMU_A_COUNTERS_OUTSIDE_CHANGES:
+	case LINKMMU_A_COUNTERS_MAPS:
+	case LINKMMU_A_COUNTERS_UNMAPS:
+	case LINKMMU_A_COUNTERS_INVALIDATIONS:
+	case LINKMMU_A_COUNTERS_VIOLATIONS:
+		return !counts_bursts(pmu);
+	default:
+		return number >= LINKMMU_FIRST_EVENT && number <= LINKMMU_A_COUNTERS_MAX;
+	}
+}
+
+static atomic_t open_burst_events;
 
 /* Covers the list, and the additions to each event's total. */
 static DEFINE_RAW_SPINLOCK(running_lock);
@@ -56,23 +88,51 @@ bool lmmu_pmu_is_counting(void)
 	return !list_empty(&running);
 }
 
-void lmmu_pmu_count(const struct lmmu *mmu, const struct linkmmu_counters *before)
+bool lmmu_pmu_counts_bursts(void)
 {
-	u64 label = mmu->config.gpu | (u64)lmmu_is_nic(&mmu->config) << 32;
+	return atomic_read(&open_burst_events);
+}
+
+/* What a whole call has added, or what @burst has. */
+static void add_counts(const struct lmmu *mmu, const struct linkmmu_burst *burst,
+		       const struct linkmmu_counters *before)
+{
+	u64 label = mmu->config.gpu | FIELD_PREP(NIC_BITS, lmmu_is_nic(&mmu->config));
 	struct linkmmu_counters now;
 	struct perf_event *event;
 	unsigned long flags;
 
+	if (burst)
+		label |= FIELD_PREP(STATION_BITS, burst->station) |
+			 FIELD_PREP(SOURCE_BITS, burst->source);
 	lmmu_get_counters(mmu, &now);
 	raw_spin_lock_irqsave(&running_lock, flags);
 	list_for_each_entry(event, &running, active_entry) {
 		unsigned int number = event->attr.config;
 
-		if ((label & filter_bits(event->pmu)) == event->attr.config1)
+		if (counts_bursts(event->pmu) == !!burst &&
+		    (label & filter_bits(event->pmu)) == event->attr.config1)
 			local64_add(lmmu_counter(&now, number) - lmmu_counter(before, number),
 				    total_of(event));
 	}
 	raw_spin_unlock_irqrestore(&running_lock, flags);
+}
+
+void lmmu_pmu_count(const struct lmmu *mmu, const struct linkmmu_counters *before)
+{
+	add_counts(mmu, NULL, before);
+}
+
+void lmmu_pmu_count_burst(const struct lmmu *mmu, const struct linkmmu_burst *burst,
+			  const struct linkmmu_counters *before)
+{
+	if (lmmu_pmu_counts_bursts())
+		add_counts(mmu, burst, before);
+}
+
+static void destroy_burst_event(struct perf_event *event)
+{
+	atomic_dec(&open_burst_events);
 }
 
 /* Each event counts for all CPUs, so tools are told to open it on one. */
@@ -97,9 +157,13 @@ static int lmmu_event_init(struct perf_event *event)
 	/* A task's context can outlive the module, and points to the PMU. */
 	if (event->cpu < 0 || (event->attach_state & PERF_ATTACH_TASK))
 		return -EINVAL;
-	if (attr->config < LINKMMU_FIRST_EVENT || attr->config > LINKMMU_A_COUNTERS_MAX ||
-	    (attr->config1 & ~filter_bits(event->pmu)) || attr->config2)
+	if (!has_event(event->pmu, attr->config) || (attr->config1 & ~filter_bits(event->pmu)) ||
+	    attr->config2)
 		return -EINVAL;
+	if (counts_bursts(event->pmu)) {
+		atomic_inc(&open_burst_events);
+		event->destroy = destroy_burst_event;
+	}
 	event->cpu = home_cpu();
 	local64_set(total_of(event), 0);
 	return 0;
@@ -187,7 +251,9 @@ static ssize_t event_number_show(struct device *device, struct device_attribute 
 
 static umode_t event_mode(struct kobject *directory, struct attribute *attribute, int index)
 {
-	return number_of(attribute) >= LINKMMU_FIRST_EVENT ? attribute->mode : 0;
+	const struct pmu *pmu = dev_get_drvdata(kobj_to_dev(directory));
+
+	return has_event(pmu, number_of(attribute)) ? attribute->mode : 0;
 }
 
 static umode_t format_mode(struct kobject *directory, struct attribute *attribute, int index)
@@ -206,10 +272,8 @@ static umode_t format_mode(struct kobject *directory, struct attribute *attribut
 static struct attribute *event_attributes[] = { LINKMMU_COUNTER_ATTRS(EVENT_ATTRIBUTE) NULL };
 
 static struct attribute *format_attributes[] = {
-	&format_attr_event.attr,
-	&format_attr_gpu.attr,
-	&format_attr_nic.attr,
-	NULL,
+	&format_attr_event.attr,   &format_attr_gpu.attr,    &format_attr_nic.attr,
+	&format_attr_station.attr, &format_attr_source.attr, NULL,
 };
 
 static struct attribute *cpu_attributes[] = { &dev_attr_cpumask.attr, NULL };

@@ -4,8 +4,6 @@
  * whose shape is unchanged moves whole, so a new latency disturbs nothing. What is under
  * way keeps its times, since its completions have been returned.
  */
-#include <linux/sort.h>
-
 #include "retune.h"
 
 /* @spare is room that must be left for later fills. */
@@ -163,12 +161,6 @@ enum linkmmu_reason lmmu_retune(struct lmmu *mmu, const struct linkmmu_config *c
 
 void lmmu_flush(struct lmmu *mmu)
 {
-	struct lmmu_invalidation invalidation = {
-		.time_ps = mmu->clock_ps,
-		.length = LINKMMU_WHOLE_SPACE,
-	};
-
-	lmmu_plan_invalidation(mmu, &invalidation);
-	lmmu_invalidate(mmu, &invalidation);
+	lmmu_invalidate_all(mmu);
 	mmu->outside_changes++;
 }

@@ -25,7 +25,7 @@ LMMU_CAUSE_NAMES(LMMU_DEFINE_ENUM)
 #define lmmu_show(value, NAMES) __print_symbolic(value, NAMES(LMMU_SYMBOL) { 256, "unknown" })
 #define lmmu_ns(ps) div_u64(ps, 1000)
 
-/* Every event starts with these. It also has nic, after the fields that were released first. */
+/* Every event starts with these. It has nic too, after any fields that were released earlier. */
 #define LMMU_FIELDS							\
 	__field(u64, id)						\
 	__field(u64, time_ns)						\
@@ -246,6 +246,63 @@ TRACE_EVENT(linkmmu_invalidate,
 	),
 	TP_printk(LMMU_FORMAT " length=%llu latency_ns=%llu",
 		  LMMU_VALUES, __entry->length, __entry->latency_ns)
+);
+
+DECLARE_EVENT_CLASS(linkmmu_pin_class,
+	TP_PROTO(const struct lmmu *mmu, u64 spa, u64 length, u64 bytes),
+	TP_ARGS(mmu, spa, length, bytes),
+	TP_STRUCT__entry(
+		LMMU_FIELDS
+		__field(u8, nic)
+		__field(u64, spa)
+		__field(u64, length)
+		__field(u64, bytes)
+	),
+	TP_fast_assign(
+		lmmu_assign(mmu->clock_ps, 0);
+		__entry->spa = spa;
+		__entry->length = length;
+		__entry->bytes = bytes;
+	),
+	TP_printk(LMMU_FORMAT " spa=0x%llx length=%llu bytes=%llu",
+		  LMMU_VALUES, __entry->spa, __entry->length, __entry->bytes)
+);
+
+DEFINE_EVENT(linkmmu_pin_class, linkmmu_pin,
+	TP_PROTO(const struct lmmu *mmu, u64 spa, u64 length, u64 bytes),
+	TP_ARGS(mmu, spa, length, bytes)
+);
+
+DEFINE_EVENT(linkmmu_pin_class, linkmmu_unpin,
+	TP_PROTO(const struct lmmu *mmu, u64 spa, u64 length, u64 bytes),
+	TP_ARGS(mmu, spa, length, bytes)
+);
+
+/* It has the name itself, which bpftrace could not work out from the kind. */
+TRACE_EVENT(linkmmu_violation,
+	TP_PROTO(const struct lmmu *mmu, const struct lmmu_violation *violation),
+	TP_ARGS(mmu, violation),
+	TP_STRUCT__entry(
+		LMMU_FIELDS
+		__field(u16, source)
+		__field(u8, nic)
+		__field(u8, kind)
+		__field(u64, spa)
+		__field(u64, buffer)
+		__array(char, name, 24)
+	),
+	TP_fast_assign(
+		lmmu_assign(violation->time_ps, violation->npa);
+		__entry->source = violation->source;
+		__entry->kind = violation->kind;
+		__entry->spa = violation->spa;
+		__entry->buffer = violation->buffer;
+		strscpy_pad(__entry->name, lmmu_violation_name(violation->kind),
+			    sizeof(__entry->name));
+	),
+	TP_printk(LMMU_FORMAT " name=%s kind=%u spa=0x%llx buffer=%llu source=%u",
+		  LMMU_VALUES, __entry->name, __entry->kind, __entry->spa, __entry->buffer,
+		  __entry->source)
 );
 /* clang-format on */
 

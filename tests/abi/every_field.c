@@ -142,6 +142,10 @@ static void call_with_filler(struct target *target, unsigned int command, int fi
 			field_set(&target->args, field, 0);
 	if (command == LINKMMU_GET_COUNTERS)
 		target->args.counters.id = 0;
+	if (command == LINKMMU_EXPORT)
+		memset(target->args.export.handle, 0, sizeof(target->args.export.handle));
+	if (command == LINKMMU_IMPORT_HANDLE)
+		memset(target->args.import.handle, 0, sizeof(target->args.import.handle));
 }
 
 static void junk_in_what_is_out_is_ignored_and_replaced(void **state)

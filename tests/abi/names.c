@@ -42,8 +42,9 @@ static void values_have_their_names(void **state)
 	assert_names(linkmmu_op_name,
 		     "0=read 1=write 2=fetch-add 3=swap 4=compare-swap 5=prefetch ");
 	assert_names(linkmmu_status_name,
-		     "0=okay 2=target_abort 3=decode_error 6=protection_violation ");
-	assert_names(linkmmu_cause_name, "0=none 1=unmapped 2=source 3=rights 4=not_pinned ");
+		     "0=okay 2=target_abort 3=decode_error 6=protection_violation 16=retry ");
+	assert_names(linkmmu_cause_name,
+		     "0=none 1=unmapped 2=source 3=rights 4=not_pinned 5=retry ");
 }
 
 static void an_unknown_backend_is_refused(void **state)

@@ -13,7 +13,20 @@ union padded_args {
 /* The size with which a struct of @size was first released. */
 static uint32_t first_size(unsigned int command, uint32_t size)
 {
-	return command == LINKMMU_GET_LEAF ? offsetof(struct linkmmu_leaf, span) : size;
+	switch (command) {
+	case LINKMMU_GET_LIMITS:
+		return offsetof(struct linkmmu_limits, max_exports);
+	case LINKMMU_GET_COUNTERS:
+		return offsetof(struct linkmmu_counters, retries);
+	case LINKMMU_GET_LEAF:
+		return offsetof(struct linkmmu_leaf, span);
+	case LINKMMU_UNPIN:
+		return offsetof(struct linkmmu_unpin, buffer);
+	case LINKMMU_SUBMIT:
+		return offsetof(struct linkmmu_submit, import_id);
+	default:
+		return size;
+	}
 }
 
 /* Tries every command. What follows the struct is filled with guard bytes. */

@@ -79,7 +79,7 @@ static void test_bad_buffers_and_exports(void **state)
 
 	assert_refused(linkmmu_pod_revoke(pod, 0, 1), -ENOENT, "buffer 0");
 	assert_refused(linkmmu_pod_revoke(pod, 1, 0), -EINVAL, "step");
-	assert_refused(linkmmu_pod_revoke(pod, 1, 65), -EOPNOTSUPP, "0x40");
+	assert_refused(linkmmu_pod_revoke(pod, 1, 513), -EOPNOTSUPP, "0x200");
 	linkmmu_pod_destroy(pod);
 }
 

@@ -88,21 +88,141 @@ static void test_each_missing_step_is_named_once(void **state)
 	}
 }
 
-static void test_steps_out_of_order_do_not_count(void **state)
+static void test_steps_out_of_order_are_judged_by_their_effects(void **state)
 {
-	struct scene early_invalidate = set_scene(LINKMMU_LAYOUT_SHARED);
-	struct scene early_wait = set_scene(LINKMMU_LAYOUT_SHARED);
+	const uint32_t rest = LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_INVALIDATE;
+	struct scene scene;
 
-	take_steps(&early_invalidate, LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_INVALIDATE);
-	take_steps(&early_invalidate, LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_INVALIDATE);
-	assert_violations(early_invalidate.pod, "missed_invalidate");
+	/* Only an access after an early invalidation brings the entry back. */
+	for (int accesses = 0; accesses < 2; accesses++) {
+		scene = set_scene(LINKMMU_LAYOUT_SHARED);
+		take_steps(&scene, LINKMMU_REVOKE_INVALIDATE | LINKMMU_REVOKE_WAIT);
+		if (accesses)
+			store_byte(scene.pod, PEER, scene.old_va, 1);
+		take_steps(&scene, rest);
+		assert_violations(scene.pod, accesses ? "missed_invalidate" : "");
+		linkmmu_pod_destroy(scene.pod);
+	}
 
-	take_steps(&early_wait,
-		   LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_UNMAP | LINKMMU_REVOKE_WAIT);
-	take_steps(&early_wait, LINKMMU_REVOKE_INVALIDATE | LINKMMU_REVOKE_REUSE);
-	assert_violations(early_wait.pod, "missed_wait");
-	linkmmu_pod_destroy(early_invalidate.pod);
-	linkmmu_pod_destroy(early_wait.pod);
+	scene = set_scene(LINKMMU_LAYOUT_SHARED);
+	take_steps(&scene, LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_UNMAP | LINKMMU_REVOKE_WAIT);
+	take_steps(&scene, LINKMMU_REVOKE_INVALIDATE | LINKMMU_REVOKE_REUSE);
+	assert_violations(scene.pod, "missed_wait");
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static struct linkmmu_access try_to_store(const struct scene *scene, int error)
+{
+	struct linkmmu_access store = describe_access(PEER, LINKMMU_OP_WRITE, scene->old_va, "x",
+						      1);
+
+	assert_int_equal(linkmmu_pod_access(scene->pod, &store), error);
+	return store;
+}
+
+static void test_amdgpus_order_passes_while_the_importer_keeps_storing(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_PER_SOURCE);
+
+	take_steps(&scene, LINKMMU_REVOKE_RETRY);
+	assert_int_equal(try_to_store(&scene, 0).status, LINKMMU_STATUS_RETRY);
+	take_steps(&scene, LINKMMU_REVOKE_SHOOT_DOWN);
+	assert_int_equal(try_to_store(&scene, 0).status, LINKMMU_STATUS_RETRY);
+	take_steps(&scene, LINKMMU_REVOKE_UNMAP);
+	assert_int_equal(try_to_store(&scene, 0).completion_flags, LINKMMU_COMPLETION_STALE);
+	take_steps(&scene,
+		   LINKMMU_REVOKE_INVALIDATE | LINKMMU_REVOKE_WAIT | LINKMMU_REVOKE_RELEASE);
+	assert_int_equal(try_to_store(&scene, 0).status, LINKMMU_STATUS_DECODE_ERROR);
+	take_steps(&scene, LINKMMU_REVOKE_NOTIFY | LINKMMU_REVOKE_REUSE);
+	try_to_store(&scene, -EFAULT);
+	assert_done(linkmmu_pod_audit_final(scene.pod));
+	assert_violations(scene.pod, "");
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_an_importers_tlb_needs_its_own_shootdown(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
+	struct linkmmu_route route = { sizeof(route), .source = PEER, .va = scene.old_va };
+	struct exported next = export_buffer(scene.pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+
+	take_steps(&scene, LINKMMU_REVOKE_AMDGPU & ~LINKMMU_REVOKE_SHOOT_DOWN);
+	assert_int_equal(linkmmu_pod_route(scene.pod, &route), -EFAULT);
+	import_part(scene.pod, OTHER_PEER, &next, 0, 0);
+	try_to_store(&scene, 0);
+	assert_int_equal(next.memory[0], 'x');
+	assert_violations(scene.pod, "missed_shootdown late_store");
+	take_steps(&scene, LINKMMU_REVOKE_SHOOT_DOWN);
+	try_to_store(&scene, -EFAULT);
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_a_timed_invalidation_makes_a_missing_wait_lose_a_store(void **state)
+{
+	for (int waits = 0; waits < 2; waits++) {
+		struct linkmmu_pod *pod =
+			make_pod((struct shape){ .mmu_flags = LINKMMU_CONFIG_TIMED_INVALIDATION });
+		struct exported old = export_buffer(pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+		struct exported next = export_buffer(pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+
+		store_byte(pod, PEER, import_part(pod, PEER, &old, 0, 0), 1);
+		assert_done(linkmmu_pod_revoke(
+			pod, old.buffer, LINKMMU_REVOKE_ALL & ~(waits ? 0 : LINKMMU_REVOKE_WAIT)));
+		store_byte(pod, PEER, import_part(pod, PEER, &next, 0, 0), 2);
+		assert_int_equal(next.memory[0], waits ? 2 : 0);
+		assert_violations(pod, waits ? "" : "missed_wait stale_use");
+		linkmmu_pod_destroy(pod);
+	}
+}
+
+static void test_a_revoke_gets_over_a_dead_peer_and_a_dropped_invalidation(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
+	uint32_t steps = LINKMMU_REVOKE_ALL & ~LINKMMU_REVOKE_WITHDRAW;
+	struct linkmmu_inject drop = { sizeof(drop), .count = 1 };
+
+	assert_done(linkmmu_pod_reset_gpu(scene.pod, PEER));
+	try_to_store(&scene, -EFAULT);
+	assert_int_equal(linkmmu_inject(linkmmu_pod_mmu(scene.pod, OWNER), &drop), 0);
+	assert_refused(linkmmu_pod_revoke(scene.pod, scene.old.buffer, steps), -ETIMEDOUT,
+		       "dropped");
+	take_steps(&scene, steps);
+	assert_done(linkmmu_pod_audit_final(scene.pod));
+	assert_violations(scene.pod, "");
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_a_double_release_and_a_forgotten_buffer_are_caught(void **state)
+{
+	struct scene scene = set_scene(LINKMMU_LAYOUT_SHARED);
+
+	export_buffer(scene.pod, OWNER, 1, LINKMMU_RIGHTS_ALL);
+	take_steps(&scene, LINKMMU_REVOKE_ALL);
+	take_steps(&scene, LINKMMU_REVOKE_RELEASE);
+	take_steps(&scene, LINKMMU_REVOKE_ALL);
+	linkmmu_pod_audit(scene.pod);
+	assert_violations(scene.pod, "double_release double_release");
+	assert_done(linkmmu_pod_audit_final(scene.pod));
+	assert_violations(scene.pod, "never_revoked");
+	assert_int_equal(counters_of(linkmmu_pod_mmu(scene.pod, OWNER)).violations, 3);
+	linkmmu_pod_destroy(scene.pod);
+}
+
+static void test_a_buffer_without_memory_is_judged_in_all_its_pages(void **state)
+{
+	struct linkmmu_alloc alloc = { sizeof(alloc), LINKMMU_ALLOC_NO_MEMORY, .length = 3 * PAGE };
+	struct linkmmu_pod *pod = make_pod((struct shape){});
+	struct exported buffer = {};
+	uint64_t va;
+
+	assert_done(linkmmu_pod_alloc(pod, &alloc));
+	assert_done(linkmmu_pod_export(pod, alloc.buffer, LINKMMU_RIGHTS_ALL, &buffer.handle));
+	va = import_part(pod, PEER, &buffer, 0, 0);
+	access_va(pod, PEER, LINKMMU_OP_READ, va + 2 * PAGE, NULL, 1);
+	assert_done(linkmmu_pod_revoke(pod, alloc.buffer,
+				       LINKMMU_REVOKE_UNMAP | LINKMMU_REVOKE_RELEASE));
+	assert_violations(pod, "missed_invalidate");
+	linkmmu_pod_destroy(pod);
 }
 
 static void test_the_wait_outlasts_accesses_in_flight(void **state)
@@ -192,7 +312,7 @@ static void test_a_stale_entry_serves_until_it_is_invalidated(void **state)
 	uint64_t va;
 
 	take_steps(&scene, LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_UNMAP | LINKMMU_REVOKE_REUSE);
-	assert_violations(scene.pod, "missed_invalidate missed_wait");
+	assert_violations(scene.pod, "missed_invalidate");
 	va = import_part(scene.pod, PEER, &next, 0, 0);
 	assert_int_equal(store_byte(scene.pod, PEER, va, 2).completion_flags,
 			 LINKMMU_COMPLETION_STALE);
@@ -294,7 +414,13 @@ int run_revoke_tests(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_correct_revoke_leaves_nothing),
 		cmocka_unit_test(test_each_missing_step_is_named_once),
-		cmocka_unit_test(test_steps_out_of_order_do_not_count),
+		cmocka_unit_test(test_steps_out_of_order_are_judged_by_their_effects),
+		cmocka_unit_test(test_amdgpus_order_passes_while_the_importer_keeps_storing),
+		cmocka_unit_test(test_an_importers_tlb_needs_its_own_shootdown),
+		cmocka_unit_test(test_a_timed_invalidation_makes_a_missing_wait_lose_a_store),
+		cmocka_unit_test(test_a_revoke_gets_over_a_dead_peer_and_a_dropped_invalidation),
+		cmocka_unit_test(test_a_double_release_and_a_forgotten_buffer_are_caught),
+		cmocka_unit_test(test_a_buffer_without_memory_is_judged_in_all_its_pages),
 		cmocka_unit_test(test_the_wait_outlasts_accesses_in_flight),
 		cmocka_unit_test(test_a_revoke_covers_the_range_of_every_source),
 		cmocka_unit_test(test_a_late_store_corrupts_the_next_buffer),

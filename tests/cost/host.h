@@ -16,8 +16,9 @@
 #undef get_random_u32
 #define get_random_u32() (meter.random)
 
-#define metered_calloc(count, size, flags) \
-	(meter_allocation((uint64_t)(count) * (size), flags), calloc(count, size))
+#define metered_calloc(count, size, flags)                    \
+	(meter_allocation((uint64_t)(count) * (size), flags), \
+	 meter.no_memory ? NULL : calloc(count, size))
 
 #undef kmalloc
 #define kmalloc(size, flags) metered_calloc(1, size, flags)

@@ -92,6 +92,31 @@ static void a_sparse_map_costs_its_ends(void **state)
 			2 * ends * STEPS_FOR_A_TABLE);
 }
 
+static void the_checker_reads_a_table_once_or_without_memory_each_time(void **state)
+{
+	const uint64_t pages = 20000;
+	struct linkmmu_unpin unpin = valid_unpin(0, PAGE_4K);
+	uint64_t steps = 0;
+
+	unpin.flags = LINKMMU_UNPIN_UNBACKED;
+	for (uint64_t page = 0; page < pages; page++)
+		test_map(*state, page * PAGE_4K, (pages - page) * PAGE_4K, PAGE_4K);
+	meter.no_memory = true;
+	for (unpin.spa = 0; unpin.spa <= PAGE_4K; unpin.spa += PAGE_4K)
+		assert_true(steps_of(*state, LINKMMU_UNPIN, &unpin, LINKMMU_OK) > pages);
+	meter.no_memory = false;
+	assert_string_equal(test_violations(*state), "missed_unmap");
+
+	test_reset(*state);
+	for (uint64_t page = 1; page < pages - 1; page++) {
+		test_unmap(*state, page * PAGE_4K, PAGE_4K);
+		unpin.spa = (pages - page) * PAGE_4K;
+		steps += steps_of(*state, LINKMMU_UNPIN, &unpin, LINKMMU_OK);
+	}
+	assert_in_range(steps / pages, 1, STEPS_FOR_A_REFUSAL);
+	assert_string_equal(test_violations(*state), "");
+}
+
 static void invalidating_everything_costs_the_entries_that_are_held(void **state)
 {
 	struct linkmmu_invalidate invalidate = valid_invalidate(0, LINKMMU_WHOLE_SPACE);
@@ -386,6 +411,7 @@ int main(void)
 		mmu_test(what_can_never_fit_is_refused_before_any_work),
 		mmu_test(unmapping_or_unpinning_everything_costs_the_tables_that_exist),
 		mmu_test(a_sparse_map_costs_its_ends),
+		mmu_test(the_checker_reads_a_table_once_or_without_memory_each_time),
 		mmu_test(invalidating_everything_costs_the_entries_that_are_held),
 		cmocka_unit_test(chosen_addresses_make_no_long_chains),
 		mmu_test(an_l2_hit_and_those_that_wait_for_it_are_cheap),

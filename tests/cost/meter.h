@@ -20,6 +20,7 @@ struct meter {
 	uint64_t *busy_word; /* as if another CPU added 1 to it at each step */
 	uint64_t writes_left;
 	bool killed; /* set it to send the signal */
+	bool no_memory;
 };
 
 extern struct meter meter;

@@ -17,6 +17,7 @@ int run_pin_tests(void);
 int run_parameter_tests(void);
 int run_instance_tests(void);
 int run_isolation_tests(void);
+int run_name_tests(void);
 int run_kill_tests(void);
 int run_cgroup_tests(void);
 

@@ -13,6 +13,7 @@ int main(void)
 	failed += run_parameter_tests();
 	failed += run_instance_tests();
 	failed += run_isolation_tests();
+	failed += run_name_tests();
 	failed += run_kill_tests();
 	failed += run_cgroup_tests();
 	return failed != 0;

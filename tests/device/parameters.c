@@ -48,6 +48,20 @@ static void max_table_pages_holds(void **state)
 	assert_accepted(mmu, LINKMMU_MAP, &map);
 }
 
+static void max_exports_holds(void **state)
+{
+	struct linkmmu *mmu = open_with(state, PARAMETERS "max_exports", 2);
+	struct linkmmu_export export = test_export(mmu, 0, 0);
+	struct linkmmu_import_handle import = valid_import(&export, 1);
+
+	assert_int_equal(test_limits(mmu).max_exports, 2);
+	assert_accepted(mmu, LINKMMU_IMPORT_HANDLE, &import);
+	assert_limit(mmu, LINKMMU_IMPORT_HANDLE, &import, "max_exports", LINKMMU_ERR_MAX_EXPORTS);
+	assert_limit(mmu, LINKMMU_EXPORT, &export, "max_exports", LINKMMU_ERR_MAX_EXPORTS);
+	test_inject(mmu, LINKMMU_INJECT_RESET_PEER, 0, 0, 1);
+	assert_accepted(mmu, LINKMMU_EXPORT, &export);
+}
+
 /* Each cold page waits in an L1 and in the L2. */
 static void max_fills_holds(void **state)
 {
@@ -167,6 +181,7 @@ int run_parameter_tests(void)
 	const struct CMUnitTest tests[] = {
 		limit_test(max_entries_holds),
 		limit_test(max_table_pages_holds),
+		limit_test(max_exports_holds),
 		limit_test(max_fills_holds),
 		limit_test(a_hardware_prefetch_past_max_fills_is_dropped),
 		limit_test(max_batch_holds),

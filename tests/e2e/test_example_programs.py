@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The example programs, which use the device where there is one."""
 
+import re
 import subprocess
 
 import pytest
@@ -35,3 +36,11 @@ def test_missed_shootdown(example):
     assert names(mistake, "missed_invalidate", "buffer 1", "GPU 1")
     assert names(consequence, "stale_use", "GPU 0", "buffer 2", "GPU 1", "NPA 0x0")
     assert names(count, "2 violations")
+
+
+@pytest.mark.guest_only
+def test_ranks_as_processes(project):
+    lines = subprocess.check_output([project / "build/examples/ranks", "5"], text=True).splitlines()
+    rows = sorted([int(number) for number in re.findall(r"(?<!L)\d+", line)] for line in lines)
+    assert [row[:2] + row[3:] for row in rows] == [[gpu, 4 * 64, 0, 0] for gpu in range(5)]
+    assert all(row[2] > 4 * 32 for row in rows), "the clock does not move, so nothing hits"

@@ -21,11 +21,12 @@ HARMLESS = ("linkmmu ", "build/examples/", "make -s build/", "cat ", "export ", 
 # The commands that are not run here, by their page and their start: what does run them, or why not.
 ELSEWHERE = {
     "comparison.rst": {"scripts/fit_presets.py": "test_presets.py, given the measurements"},
-    "driver.rst": {"make examples": "tests/run", "cc ": "there is no mine.c"},
+    "driver.rst": {"make examples": "tests/run"},
     "first-steps.rst": {"scripts/setup": "it installs packages", "make": "tests/vm/readme.bats"},
     "install.rst": {"": "they change the machine; tests/vm/install.bats does so in a prefix"},
     "live.rst": {"": "test_live_commands.py"},
     "packages.rst": {"": "they change the machine; tests/vm/deb.bats does so in a guest"},
+    "pod.rst": {"make examples": "tests/run", "cc ": "there is no mine.c"},
     "promises.rst": {"scripts/vm --kernel debug": "it takes ten minutes",
                      "make soak": "it takes an hour"},
     "sweeps.rst": {"linkmmu sweep alltoall --gpus 8..64": "test_sweep_resume.py, on a small grid",

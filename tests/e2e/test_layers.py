@@ -9,7 +9,7 @@ import pytest
 pytestmark = pytest.mark.host_only
 
 PROJECT = Path(__file__).resolve().parents[2]
-PUBLIC_ROOTS = ["userspace/include", "uapi"]
+PUBLIC_ROOTS = ["userspace/include", "kmod/include", "uapi"]
 LIBRARY_ROOTS = ["kmod", "userspace/lib", "userspace/lib/shim"]
 # Each host supplies its own to the code that is compiled twice.
 SEAMS = {"host.h", "trace.h"}

@@ -2,6 +2,7 @@
 """The netlink family, through the kernel's own client and the spec."""
 
 import contextlib
+import copy
 import ctypes
 import errno
 import fcntl
@@ -364,6 +365,20 @@ def stalled(client):
     finally:
         os.close(faults)
         thread.join()
+
+
+@pytest.mark.heavy
+def test_an_owners_close_does_not_wait_for_a_stalled_peer(ynl, client):
+    SET_NAME, OPEN_NAME = 64, 65
+    peer = copy.copy(client)
+    client.call(SET_NAME, "8x64si4x", b"stalled", 0)
+    peer.fd = client.call(OPEN_NAME, "8x64si4x", b"stalled", 0)[1]
+    with contextlib.closing(peer):
+        with stalled(peer):
+            client.close()
+            with pytest.raises(OSError, match="No such device"):
+                peer.counters()
+        assert ynl.dump("get", {}) == []
 
 
 @pytest.mark.heavy  # and the debug kernel has no userfaultfd

@@ -69,7 +69,8 @@ def test_the_filter_picks_one_gpu(open_client):
 @pytest.mark.heavy
 def test_perf_finds_the_pmu_for_each_combination_of_terms(open_client):
     expected = {"": 15, ",gpu=0": 3, ",nic=0": 5, ",nic=1": 10, ",gpu=0,nic=0": 1,
-                ",nic=1,gpu=1": 8}
+                ",nic=1,gpu=1": 8, ",station=0": 15, ",source=1": 0,
+                ",gpu=1,station=0,source=0": 12}
     events = ",".join(f"linkmmu/requests{terms}/" for terms in expected)
     with subprocess.Popen(["perf", "stat", "-a", "-x;", "-e", events, "sh", "-c", "echo; cat"],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
@@ -81,6 +82,21 @@ def test_perf_finds_the_pmu_for_each_combination_of_terms(open_client):
     assert [line.split(";")[0] for line in lines] == [*map(str, expected.values())], lines
 
 
+def test_the_filters_pick_a_station_and_a_source(open_client):
+    client = open_client(gpu=1)
+    client.map()
+    client.write(0)
+    filters = [{"station": 0}, {"source": 0}, {"station": 1, "source": 1023},
+               {"gpu": 1, "nic": 0, "station": 1}, {"gpu": 0, "source": 0}]
+    with contextlib.ExitStack() as stack:
+        events = [stack.enter_context(PerfEvent("requests", **terms)) for terms in filters]
+        l2_hits = stack.enter_context(PerfEvent("l2_hit", source=0))
+        for place, (station, source) in enumerate([(0, 0), (0, 1023), (1, 0), (1, 1023)]):
+            client.write(0, station=station, source=source, count=1 << place)
+        assert [event.read() for event in events] == [3, 5, 8, 12, 0]
+        assert l2_hits.read() == 1
+
+
 @pytest.mark.parametrize("how, refusal", [
     ({"period": 1000}, errno.EOPNOTSUPP),
     ({"pid": 0, "cpu": -1}, errno.EINVAL),
@@ -89,6 +105,7 @@ def test_perf_finds_the_pmu_for_each_combination_of_terms(open_client):
     ({"event": len(COUNTERS) + 1}, errno.EINVAL),
     ({"config1": 1}, errno.EINVAL),
     ({"gpu": 1 << 32}, errno.EINVAL),
+    ({"event": "maps", "station": 0}, errno.EINVAL),
 ])
 def test_it_refuses_sampling_tasks_and_unknown_events(how, refusal):
     with pytest.raises(OSError) as error:

@@ -7,6 +7,7 @@ each read 270. So a cold walk to a 2 MiB page is 1280 ns, and the next page's is
 
 import csv
 import io
+import json
 
 import pytest
 
@@ -344,3 +345,33 @@ def test_straddling_data_goes_to_both_pages(replay):
 def test_a_lookup_sees_only_what_has_happened_by_its_time(replay, rows, outcome, latency):
     done = replay(f"time_ns,station,npa {rows}", "l1.mshrs=1")
     assert (done.column("outcome")[-1], done.latencies()[-1]) == (outcome, latency)
+
+
+FREE = """\
+time_ns,op,npa,spa,flags,value
+0,map,0x200000,0x600000,,
+0,write,0x200000,,,1
+"""
+
+
+@pytest.mark.parametrize("rows, options, causes", [
+    ("5000,unmap,0x200000,,,\n5000,free,,0x600000,,", [], []),
+    ("5000,free,,0x600000,,\n,write,0x200000,,,2", [],
+     ["missed_unmap in row 4", "use_after_revoke in row 5"]),
+    ("5000,unmap,0x200000,,no-invalidate,\n5000,free,,0x600000,,", [],
+     ["missed_invalidate in row 5"]),
+    ("5000,unmap,0x200000,,,\n5099,write,0x200000,,,2\n5100,free,,0x600000,,",
+     ["--timed"], []),
+    ("5000,unmap,0x200000,,,\n5001,free,,0x600000,,\n5002,write,0x400000,,,2\n"
+     "5002,write,0x200000,,,2", ["--timed"], ["missed_wait in row 5", "used in row 7"]),
+    (",unmap,0x200000,,,\n,free,,0x600000,,\n,free,,0x600000,,", [], ["double_release in row 6"]),
+])
+def test_the_checker_judges_what_is_freed(linkmmu, rows, options, causes):
+    result = linkmmu("replay", "-", "--json", *options, input=FREE + rows, status=int(bool(causes)))
+    assert all(cause in result.stderr for cause in causes), result.stderr
+    assert json.loads(result.stdout)["violations"] == len(causes)
+
+
+def test_a_map_can_make_requests_retry(linkmmu):
+    rows = ",map,0x200000,0x600000,replace no-invalidate retry,\n,write,0x200000,,,2"
+    assert ",16,retry," in linkmmu("replay", "-", input=FREE + rows).stdout.splitlines()[-1]

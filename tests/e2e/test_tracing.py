@@ -43,9 +43,9 @@ time_ns,op,npa,station,source,count,interval_ns,bytes,spa,rights,page_size,flags
 # With one walker, the second walk waits from 1350 to 2280, then reads two entries.
 EVENTS = """
 map time_ns=0 npa=0x200000 length=2097152 spa=0x40000000 page_size=2097152 rights=0x3
-    source=3 flags=0x0
+    source=3 flags=0x8
 map time_ns=10 npa=0x400000 length=8192 spa=0x5000 page_size=4096 rights=0x1
-    source=65535 flags=0x0
+    source=65535 flags=0x8
 walk time_ns=1000 npa=0x200100 station=1 source=3 page_size=2097152 reads=4
     latency_ns=1280 walker_wait_ns=0
 lookup time_ns=1000 npa=0x200100 station=1 source=3 op=write bytes=8 count=1 outcome=walk
@@ -67,7 +67,7 @@ lookup time_ns=5000 npa=0x800000 station=4 source=6 op=read bytes=8 count=1 outc
 fault time_ns=5000 npa=0x800000 station=4 source=6 op=read count=1
     status=decode_error cause=unmapped
 map time_ns=6000 npa=0x200000 length=2097152 spa=0x80000000 page_size=2097152 rights=0x3
-    source=3 flags=0x6
+    source=3 flags=0xe
 unmap time_ns=6500 npa=0x400000 length=16384 unmapped_bytes=8192 flags=0x2
 lookup time_ns=7000 npa=0x200200 station=5 source=3 op=read bytes=8 count=1 outcome=l2_hit
     latency_ns=150 total_latency_ps=150000
@@ -81,6 +81,7 @@ invalidate time_ns=9000 npa=0x200000 length=2097152 latency_ns=100
 prefetch time_ns=10000 npa=0x200040 station=7 source=3 page_size=2097152 reads=4
     latency_ns=1280 walker_wait_ns=0
 """.replace("\n   ", "").strip().splitlines()
+MEMORY_EVENTS = {"pin", "unpin", "violation"}
 
 
 def parse_events(text):
@@ -92,6 +93,10 @@ def parse_events(text):
 def check_known_events(text):
     """Every field is compared, so none can hold a host address."""
     events = parse_events(text)
+    pins = {fields["spa"] for name, fields in events if name == "pin"}
+    assert pins == {"0x40000000", "0x80000000", "0x6000"}
+    assert [fields["name"] for name, fields in events if name == "violation"] == ["stale_use"]
+    events = [event for event in events if event[0] not in MEMORY_EVENTS]
     assert len({(fields.pop("id"), fields.pop("gpu"), fields.pop("nic"))
                 for _, fields in events}) == 1
     for name, fields in events:
@@ -179,13 +184,35 @@ def test_events_name_their_gpu_and_no_id_is_used_twice(linkmmu, tracefs):
     assert len({walk["id"] for walk in walks}) == 6
 
 
+def test_pins_unpins_and_violations_are_traced(linkmmu, tracefs, tmp_path):
+    trace = tmp_path / "early.csv"
+    trace.write_text("op,npa,spa,value\nmap,0x200000,0x600000,\n"
+                     "write,0x201000,,1\nfree,,0x600000,\n")
+    linkmmu("replay", trace, status=1)
+    events = [event for event in parse_events((tracefs / "trace").read_text())
+              if event[0] in MEMORY_EVENTS]
+    assert [(name, fields["spa"]) for name, fields in events] == \
+        [("pin", "0x601000"), ("unpin", "0x600000"), ("violation", "0x600000")]
+    assert (events[1][1]["length"], events[1][1]["bytes"]) == (str(2 << 20), "4096")
+    assert (events[2][1]["name"], events[2][1]["npa"]) == ("missed_unmap", "0x200000")
+
+
+def test_a_verified_run_raises_no_violation(linkmmu, tracefs):
+    linkmmu("run", "random", "--gpus", 2, "--size", "64G", "--iters", 2, "--verify",
+            "--set", "node_gpus=1", "--set", "random.count=8")
+    seen = {name for name, _ in parse_events((tracefs / "trace").read_text())}
+    assert seen & MEMORY_EVENTS == {"pin", "unpin"}
+
+
 def test_a_record_has_only_the_fields_that_are_printed_and_in_the_manual():
     printed = {line.split()[0]: set(re.findall(r"(\w+)=", line)) for line in EVENTS}
+    printed |= dict.fromkeys(["pin", "unpin"], {"time_ns", "npa", "spa", "length", "bytes"})
+    printed["violation"] = {"time_ns", "npa", "spa", "name", "kind", "buffer", "source"}
     formats = list(TRACEFS.glob("events/linkmmu/*/format"))
     assert {path.parent.name for path in formats} == {f"linkmmu_{name}" for name in printed}
     for path in formats:
         event = path.parent.name
-        fields = set(re.findall(r"field:[^;]*\W(?!common_)(\w+)\S*;\toffset", path.read_text()))
+        fields = set(re.findall(r"field:[^;]* (?!common_)(\w+)\S*;\toffset", path.read_text()))
         assert fields - {"id", "gpu", "nic", "host_ns"} == printed[event.removeprefix("linkmmu_")]
         assert [name for name in [event, *fields] if f"``{name}``" not in MANUAL] == []
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* open(), read() and close(). */
+/* open(), names, read() and close(). */
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -47,6 +47,44 @@ static void open_gives_a_whole_link_mmu_or_none(void **state)
 		linkmmu_close(mmu);
 		assert_in_range(netlink_drain(&netlink), 1, 2);
 	}
+}
+
+static void a_name_is_set_or_stays_free(void **state)
+{
+	struct sweep sweep = { .no_memory = 1, .bad_copy = 3 };
+
+	while (sweep_next(&sweep)) {
+		struct linkmmu_name name = valid_name("gpu0");
+		struct linkmmu *mmu = test_open();
+		int error;
+
+		sweep_arm(&sweep);
+		error = -linkmmu_set_name(mmu, &name);
+		sweep_disarm(&sweep, error);
+		assert_reason(mmu, LINKMMU_SET_NAME, &name,
+			      error ? LINKMMU_OK : LINKMMU_ERR_NAME_TAKEN);
+		linkmmu_close(mmu);
+	}
+}
+
+static void opening_a_name_leaves_a_whole_file_or_none(void **state)
+{
+	struct sweep sweep = { .no_memory = 2, .bad_copy = 3 };
+	struct linkmmu_name name = valid_name("gpu0");
+	struct linkmmu *mmu = test_open();
+	int next_fd = dup(0);
+
+	close(next_fd);
+	assert_accepted(mmu, LINKMMU_SET_NAME, &name);
+	while (sweep_next(&sweep)) {
+		int error;
+
+		sweep_arm(&sweep);
+		error = -linkmmu_ioctl(mmu, LINKMMU_OPEN_NAME, &name);
+		sweep_disarm(&sweep, error);
+		assert_int_equal(close(next_fd), error ? -1 : 0);
+	}
+	linkmmu_close(mmu);
 }
 
 static void read_loses_no_fault(void **state)
@@ -127,6 +165,8 @@ int run_file_sweeps(void)
 {
 	const struct CMUnitTest tests[] = {
 		file_test(open_gives_a_whole_link_mmu_or_none),
+		file_test(a_name_is_set_or_stays_free),
+		file_test(opening_a_name_leaves_a_whole_file_or_none),
 		file_test(read_loses_no_fault),
 		file_test(close_allocates_no_more_than_that_of_dev_null),
 		file_test(close_finishes_without_its_notification),

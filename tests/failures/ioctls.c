@@ -83,7 +83,7 @@ static void each_ioctl_that_allocates_nothing(void **state)
 		unsigned int command = SCENE_COMMAND(number);
 
 		if (command != LINKMMU_SET_CONFIG && command != LINKMMU_MAP &&
-		    command != LINKMMU_PIN && command != LINKMMU_SUBMIT)
+		    command != LINKMMU_PIN && command != LINKMMU_UNPIN && command != LINKMMU_SUBMIT)
 			sweep_ioctl(command, 0, 0);
 	}
 }
@@ -128,6 +128,44 @@ static void unmap_inside_a_sparse_map(void **state)
 static void pin(void **state)
 {
 	sweep_ioctl(LINKMMU_PIN, 2, 4);
+}
+
+/* A refusal raises no violation, and no failure hides one. */
+static void unpin(void **state)
+{
+	struct sweep sweep = { .bad_copy = COPIES };
+
+	while (sweep_next(&sweep)) {
+		union any_args args = scene_args(&scene, LINKMMU_UNPIN);
+		int error;
+
+		test_violations(scene.mmu);
+		error = call(&sweep, LINKMMU_UNPIN, &args);
+		assert_string_equal(test_violations(scene.mmu), error ? "" : "missed_unmap");
+		assert_int_equal(test_counters(scene.mmu).pinned_bytes, error ? SCENE_PINNED : 0);
+		start_again();
+	}
+}
+
+/* The scene has one of each, and room for eight. A refusal uses no id. */
+static void export_and_import(void **state)
+{
+	for (int imports = 0; imports < 2; imports++) {
+		unsigned int command = imports ? LINKMMU_IMPORT_HANDLE : LINKMMU_EXPORT;
+		struct sweep sweep = { .no_memory = 1, .bad_copy = COPIES };
+
+		while (sweep_next(&sweep)) {
+			union any_args args = scene_args(&scene, command);
+
+			for (int i = 1; i < 8; i++)
+				assert_int_equal(linkmmu_ioctl(scene.mmu, command, &args), 0);
+			if (call(&sweep, command, &args))
+				assert_accepted(scene.mmu, command, &args);
+			assert_int_equal(imports ? args.import.import_id : args.export.export_id,
+					 9);
+			start_again();
+		}
+	}
 }
 
 #define BURSTS 5
@@ -208,6 +246,8 @@ int run_ioctl_sweeps(void)
 		ioctl_test(map),
 		ioctl_test(unmap_inside_a_sparse_map),
 		ioctl_test(pin),
+		ioctl_test(unpin),
+		ioctl_test(export_and_import),
 		ioctl_test(submit),
 	};
 

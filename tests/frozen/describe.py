@@ -7,6 +7,7 @@ beside this file, and tests/e2e/test_frozen.py holds later builds against them.
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -188,7 +189,7 @@ def describe_command():
 
 def describe_module():
     """What the loaded module shows beside its headers."""
-    field = re.compile(r"field:(.+) (\w+);\toffset:(\d+);\tsize:(\d+);")
+    field = re.compile(r"field:(.+) (\w+)(?:\[\d+\])?;\toffset:(\d+);\tsize:(\d+);")
     for path in sorted(Path("/sys/kernel/tracing/events/linkmmu").glob("*/format")):
         fields = [found for found in field.findall(path.read_text())
                   if not found[1].startswith("common_")]
@@ -203,6 +204,8 @@ def describe_module():
             yield f"perf {path.relative_to(pmu.parent)}: {path.read_text().strip()}"
     for path in sorted(Path("/sys/module/linkmmu/parameters").iterdir()):
         yield f"parameter {path.name}"
+    symvers = Path(os.environ["LINKMMU_MODULE_DIR"], "Module.symvers").read_text()
+    yield from (f"export {name}" for name in sorted(re.findall(r"\t(linkmmu_dev_\w+)", symvers)))
     with open("/dev/linkmmu", "rb", buffering=0):
         for name in "list", "stats":
             yield from (f"{name} {field}" for field in sorted(fields_of(linkmmu(f"{name} --json"))))

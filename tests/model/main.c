@@ -102,10 +102,11 @@ static void the_generator_reaches_everything(void **state)
 		assert_int_not_equal(reached.reads[reads], 0);
 	for (int op = 0; op < LINKMMU_OP_PREFETCH; op++)
 		assert_int_not_equal(reached.op_with_data[op], 0);
-	/* Only netlink changes a Link MMU from outside, and no hit is early. */
+	/* Only netlink changes a Link MMU from outside, no hit is early, and no page retries. */
 	for (size_t i = 0; i < abi_counter_count; i++)
 		if (!(reached.counters >> i & 1) &&
 		    abi_counters[i].offset != offsetof(struct linkmmu_counters, outside_changes) &&
+		    abi_counters[i].offset != offsetof(struct linkmmu_counters, retries) &&
 		    abi_counters[i].offset != offsetof(struct linkmmu_counters, l2_early_hits))
 			fail_msg("%s stayed 0", abi_counters[i].name);
 	assert_int_not_equal(reached.stale_without_memory, 0);

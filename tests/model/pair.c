@@ -32,6 +32,8 @@ void pair_compare_counters(struct pair *pair)
 
 	pair_call(pair, LINKMMU_GET_COUNTERS, &actual, LINKMMU_OK);
 	pair->model.counters.clock_ps = pair->model.clocks.file;
+	/* The model has no checker. Its oracle is in tests/abi/checker.c. */
+	pair->model.counters.violations = actual.violations;
 	for (size_t i = 0; i < abi_counter_count; i++) {
 		uint64_t expected = abi_counter(&pair->model.counters, i);
 

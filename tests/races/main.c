@@ -52,6 +52,7 @@ int main(int argc, char **argv)
 		race_test(clients_are_killed_at_any_point),
 		race_test(parent_and_children_share_a_file),
 		race_test(a_passed_file_is_closed_last_by_its_receiver),
+		race_test(peers_come_and_go_under_an_owner_who_does),
 		race_test(the_module_comes_and_goes_under_its_users),
 	};
 	const struct CMUnitTest machine[] = { cmocka_unit_test(two_cpus_run_at_once) };

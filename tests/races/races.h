@@ -47,13 +47,14 @@ extern const struct actor observers[];
 int open_request_counter(void);
 int open_listing(const char *name);
 
-/* The tests, by file: cpus.c, threads.c, processes.c and reload.c. */
+/* The tests, by file: cpus.c, threads.c, processes.c, peers.c and reload.c. */
 void two_cpus_run_at_once(void **state);
 void threads_and_observers_share_a_file(void **state);
 void atomics_hold_against_another_file_and_the_cpu(void **state);
 void clients_are_killed_at_any_point(void **state);
 void parent_and_children_share_a_file(void **state);
 void a_passed_file_is_closed_last_by_its_receiver(void **state);
+void peers_come_and_go_under_an_owner_who_does(void **state);
 void the_module_comes_and_goes_under_its_users(void **state);
 
 #endif /* TESTS_RACES_H */

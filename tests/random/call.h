@@ -18,6 +18,9 @@
 #define BAD_POINTER PAGE_4K
 #define AREA PAGE_1G
 
+/* A handle in a call is an export's id, and bits to flip in the real one. */
+#define HANDLES 16
+
 struct call {
 	unsigned int command;
 	union any_args args;
@@ -31,6 +34,8 @@ struct file_state {
 	struct linkmmu_limits limits;
 	struct linkmmu_config config;
 	struct linkmmu_counters counters;
+	uint64_t last_export_id;
+	struct linkmmu_import_handle last_import;
 };
 
 /* One that is well formed, on so few addresses that it often meets what is there. */

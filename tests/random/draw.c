@@ -51,6 +51,7 @@ static void draw_config(struct dice *dice, const struct file_state *file, union 
 {
 	args->config = file->config;
 	args->config.flags = one_in(dice, 8) ? LINKMMU_CONFIG_FLUSH_ON_MAP : 0;
+	args->config.flags |= pick(dice, 0, LINKMMU_CONFIG_TIMED_INVALIDATION);
 	args->config.stations = 1 + roll(dice, 4);
 	args->config.page_size = draw_page_size(dice);
 	args->config.walkers = pick(dice, 1, 2, 16);
@@ -78,6 +79,7 @@ static void draw_map(struct dice *dice, const struct file_state *file, union any
 	}
 	args->map.flags |= pick(dice, 0, LINKMMU_MAP_REPLACE);
 	args->map.flags |= pick(dice, 0, 0, LINKMMU_MAP_NO_INVALIDATE);
+	args->map.flags |= one_in(dice, 8) ? LINKMMU_MAP_RETRY : 0;
 	draw_when(dice, file, &args->map.flags, &args->map.time_ps);
 }
 
@@ -116,6 +118,60 @@ static void draw_pin(struct dice *dice, const struct file_state *file, union any
 static void draw_unpin(struct dice *dice, const struct file_state *file, union any_args *args)
 {
 	draw_range(dice, &args->unpin.spa, &args->unpin.length);
+	args->unpin.flags = pick(dice, 0, 0, LINKMMU_UNPIN_UNBACKED, LINKMMU_UNPIN_KEEP);
+	args->unpin.buffer = roll(dice, 3);
+}
+
+static void draw_wait(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	args->wait.time_ps = file->counters.clock_ps + roll(dice, 300 * NS);
+}
+
+static void draw_inject(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	struct linkmmu_inject *inject = &args->inject;
+
+	inject->kind = roll(dice, LINKMMU_INJECT_RESET_PEER + 1);
+	if (inject->kind != LINKMMU_INJECT_DROP_INVALIDATION &&
+	    inject->kind != LINKMMU_INJECT_FAIL_MAP)
+		inject->value = 1 + roll(dice, LINKMMU_CAUSE_RETRY);
+	if (inject->kind != LINKMMU_INJECT_RESET_PEER) {
+		inject->skip = roll(dice, 3);
+		inject->count = roll(dice, 4);
+	}
+}
+
+static void draw_audit(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	args->audit.flags = pick(dice, 0, LINKMMU_AUDIT_FINAL);
+	args->audit.buffer = roll(dice, 3);
+}
+
+static void draw_export(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	args->export.buffer = roll(dice, 3);
+	if (one_in(dice, 6))
+		args->export.flags = LINKMMU_EXPORT_PHYSICAL;
+	else
+		draw_range(dice, &args->export.npa, &args->export.length);
+}
+
+static void draw_unexport(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	args->unexport.flags = roll(dice, 4);
+	args->unexport.export_id = file->last_export_id - roll(dice, 3);
+}
+
+static void draw_import(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	args->import.source = roll(dice, 4);
+	args->import.handle[0] = file->last_export_id - pick(dice, 0, 0, 1);
+}
+
+static void draw_withdraw(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	args->withdraw.flags = pick(dice, 0, LINKMMU_MAP_NO_INVALIDATE);
+	args->withdraw.import_id = file->last_import.import_id - roll(dice, 2);
 }
 
 static void draw_burst(struct dice *dice, const struct file_state *file,
@@ -142,12 +198,16 @@ static void draw_batch(struct dice *dice, const struct file_state *file, struct 
 {
 	uint32_t count = one_in(dice, 20) ? CALL_BURSTS : 1 + roll(dice, 4);
 	uint64_t time_ps = file->counters.clock_ps + roll(dice, 8000 * NS);
-	bool timed = one_in(dice, 2);
+	bool timed = one_in(dice, 2), imported = one_in(dice, 6);
 
 	for (uint32_t i = 0; i < CALL_BURSTS; i++) {
 		struct linkmmu_burst *burst = &call->bursts[i];
 
 		draw_burst(dice, file, burst);
+		if (imported) {
+			burst->npa = file->last_import.npa;
+			burst->source = file->last_import.source;
+		}
 		if (timed) {
 			burst->flags &= ~LINKMMU_BURST_NOW;
 			burst->time_ps = time_ps;
@@ -157,29 +217,37 @@ static void draw_batch(struct dice *dice, const struct file_state *file, struct 
 	call->args.submit = abi_submit(NULL, count, NULL, 16 * count);
 	call->args.submit.bursts = AREA;
 	call->args.submit.completions = AREA;
+	call->args.submit.import_id = imported ? file->last_import.import_id : 0;
 }
 
 void draw_call(struct dice *dice, const struct file_state *file, struct call *call)
 {
 	static const struct {
 		unsigned int command;
-		unsigned int percent;
+		unsigned int weight;
 		void (*draw)(struct dice *dice, const struct file_state *file,
 			     union any_args *args);
 	} commands[] = {
 		{ LINKMMU_SUBMIT, 46, NULL },		{ LINKMMU_MAP, 15, draw_map },
 		{ LINKMMU_UNMAP, 6, draw_unmap },	{ LINKMMU_INVALIDATE, 5, draw_invalidate },
 		{ LINKMMU_PIN, 8, draw_pin },		{ LINKMMU_UNPIN, 4, draw_unpin },
-		{ LINKMMU_SET_CONFIG, 5, draw_config }, { LINKMMU_GET_LEAF, 3, draw_leaf },
+		{ LINKMMU_SET_CONFIG, 8, draw_config }, { LINKMMU_GET_LEAF, 3, draw_leaf },
 		{ LINKMMU_GET_PLUGIN, 2, draw_plugin }, { LINKMMU_RESET, 3, NULL },
 		{ LINKMMU_GET_LIMITS, 1, NULL },	{ LINKMMU_GET_CONFIG, 1, NULL },
-		{ LINKMMU_GET_COUNTERS, 1, NULL },
+		{ LINKMMU_GET_COUNTERS, 1, NULL },	{ LINKMMU_WAIT, 2, draw_wait },
+		{ LINKMMU_INJECT, 2, draw_inject },	{ LINKMMU_READ_VIOLATION, 3, NULL },
+		{ LINKMMU_AUDIT, 2, draw_audit },	{ LINKMMU_EXPORT, 4, draw_export },
+		{ LINKMMU_UNEXPORT, 4, draw_unexport }, { LINKMMU_IMPORT_HANDLE, 5, draw_import },
+		{ LINKMMU_WITHDRAW, 3, draw_withdraw },
 	};
-	unsigned int drawn = roll(dice, 100);
-	size_t i = 0;
+	unsigned int total = 0, drawn;
+	size_t i;
 
-	while (drawn >= commands[i].percent)
-		drawn -= commands[i++].percent;
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		total += commands[i].weight;
+	drawn = roll(dice, total);
+	for (i = 0; drawn >= commands[i].weight; i++)
+		drawn -= commands[i].weight;
 	memset(call, 0, sizeof(*call));
 	call->command = commands[i].command;
 	call->args.header.size = command_layouts[_IOC_NR(call->command)].size;

@@ -17,7 +17,7 @@
 
 #define FILES 3
 #define DEFAULT_STEPS 1000
-#define REACH_RUNS 10
+#define REACH_RUNS 14
 #define LIGHT_RUNS 3
 
 struct reached {
@@ -127,7 +127,8 @@ static void random_calls_keep_the_rules(void **state)
 static bool needs_more_than_a_call(unsigned int reason)
 {
 	return reason == LINKMMU_ERR_NO_MEMORY || reason == LINKMMU_ERR_KILLED ||
-	       reason == LINKMMU_ERR_MEMLOCK || reason == LINKMMU_ERR_MAX_FILLS;
+	       reason == LINKMMU_ERR_MEMLOCK || reason == LINKMMU_ERR_MAX_FILLS ||
+	       reason == LINKMMU_ERR_NOT_OWNER;
 }
 
 static void they_reached_every_command_reason_and_outcome(void **state)
@@ -135,7 +136,7 @@ static void they_reached_every_command_reason_and_outcome(void **state)
 	for (unsigned int number = 0; number < SCENE_COMMANDS; number++)
 		assert_in_range(reached.accepted[number], 50, UINT64_MAX);
 	assert_in_range(reached.accepted_mutants, 500, UINT64_MAX);
-	for (unsigned int reason = 0; reason <= LINKMMU_ERR_FLAG_CONFLICT; reason++)
+	for (unsigned int reason = 0; reason <= LINKMMU_ERR_OUTSIDE_IMPORT; reason++)
 		if (!reached.reasons[reason] && !needs_more_than_a_call(reason))
 			fail_msg("never refused with \"%s\"", linkmmu_reason_text(reason));
 	for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)

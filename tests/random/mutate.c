@@ -85,6 +85,9 @@ static bool can_configure(const struct file_state *file, const struct linkmmu_co
 	uint64_t entries = ((uint64_t)config->l1.entries + config->l1.mshrs) *
 			   min_u64(config->stations, file->limits.max_stations);
 
+	/* Twins would see different times. */
+	if (config->flags & LINKMMU_CONFIG_HOST_CLOCK)
+		return false;
 	entries += (uint64_t)config->l2.entries + config->l2.mshrs + config->walkers;
 	for (int level = 0; level < LINKMMU_WALK_CACHES; level++)
 		entries += config->pwc_entries[level];

@@ -8,6 +8,7 @@
 struct areas {
 	uint8_t memory[MEMORY_SIZE];
 	uint8_t completions[COMPLETIONS_SIZE];
+	__u64 handles[HANDLES][2];
 	uint8_t bursts[(CALL_BURSTS + 1) * LARGEST_STRUCT];
 	union {
 		union any_args args;
@@ -100,8 +101,21 @@ static int make_call(const struct twin *twin, const struct call *call)
 		lay_out_batch(twin, call, &args->submit);
 	if (call->command == LINKMMU_PIN)
 		args->pin.address = resolve(twin, args->pin.address, twin->areas->memory);
+	if (call->command == LINKMMU_IMPORT_HANDLE) {
+		const __u64 *handle = twin->areas->handles[args->import.handle[0] % HANDLES];
+
+		args->import.handle[0] = handle[0];
+		args->import.handle[1] ^= handle[1];
+	}
 
 	error = -linkmmu_ioctl(twin->mmu, call->command, args);
+	if (call->command == LINKMMU_EXPORT && !error)
+		memcpy(twin->areas->handles[args->export.export_id % HANDLES], args->export.handle,
+		       sizeof(args->export.handle));
+	if (call->command == LINKMMU_EXPORT)
+		memset(args->export.handle, 0, sizeof(args->export.handle));
+	if (call->command == LINKMMU_IMPORT_HANDLE)
+		memset(args->import.handle, 0, sizeof(args->import.handle));
 	for (size_t i = 0; i < layout->count; i++)
 		if (layout->fields[i].role == FIELD_POINTER)
 			field_set(args, &layout->fields[i], 0);
@@ -140,6 +154,7 @@ static const char *compare_states(struct twins *twins, bool may_change)
 
 	if (memcmp(&counters, &expected, sizeof(counters)))
 		return "the counters differ";
+	twins->state.counters.violations = counters.violations;
 	if (!may_change && (memcmp(&counters, &twins->state.counters, sizeof(counters)) ||
 			    memcmp(&config, &twins->state.config, sizeof(config))))
 		return "a refused call changed something";
@@ -165,6 +180,10 @@ const char *twins_call(struct twins *twins, const struct call *call, enum linkmm
 		return "the errno does not go with the reason";
 	if (error != make_call(&twins->reference, call))
 		return "the errnos differ";
+	if (call->command == LINKMMU_EXPORT && !error)
+		twins->state.last_export_id = reply->export.export_id;
+	if (call->command == LINKMMU_IMPORT_HANDLE && !error)
+		twins->state.last_import = reply->import;
 	return compare_results(twins, call) ?: compare_states(twins, !error || partly_done);
 }
 

@@ -53,6 +53,19 @@ static const int errnos[] = {
 	[LINKMMU_ERR_MAX_BURST] = ENOSPC,
 	[LINKMMU_ERR_MAX_PINNED] = ENOSPC,
 	[LINKMMU_ERR_FLAG_CONFLICT] = EINVAL,
+	[LINKMMU_ERR_NOT_OWNER] = EPERM,
+	[LINKMMU_ERR_INJECTION] = EINVAL,
+	[LINKMMU_ERR_INJECTED] = EIO,
+	[LINKMMU_ERR_NO_VIOLATION] = ENOENT,
+	[LINKMMU_ERR_NO_EXPORT] = ENOENT,
+	[LINKMMU_ERR_NO_IMPORT] = ENOENT,
+	[LINKMMU_ERR_OUTSIDE_IMPORT] = EINVAL,
+	[LINKMMU_ERR_MAX_EXPORTS] = ENOSPC,
+	[LINKMMU_ERR_NAME] = EINVAL,
+	[LINKMMU_ERR_NAME_TAKEN] = EEXIST,
+	[LINKMMU_ERR_NO_SUCH_NAME] = ENOENT,
+	[LINKMMU_ERR_NOT_PERMITTED] = EACCES,
+	[LINKMMU_ERR_MAX_FILES] = ENOSPC,
 };
 
 int abi_errno(enum linkmmu_reason reason)
@@ -107,6 +120,8 @@ const struct abi_field abi_counters[] = {
 	COUNTER(maps),
 	COUNTER(unmaps),
 	COUNTER(invalidations),
+	COUNTER(retries),
+	COUNTER(violations),
 };
 
 const size_t abi_counter_count = ARRAY_SIZE(abi_counters);

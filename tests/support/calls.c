@@ -2,6 +2,7 @@
 #include "support/calls.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 int test_setup_mmu(void **state)
@@ -114,6 +115,8 @@ void assert_reason_at(struct linkmmu *mmu, unsigned int command, void *args,
 	if (!reason)
 		return;
 	take_snapshot(mmu, &after);
+	if (reason == LINKMMU_ERR_NOT_PINNED || reason == LINKMMU_ERR_NO_EXPORT)
+		after.counters.violations = before.counters.violations;
 	if (memcmp(&before, &after, sizeof(before)) != 0)
 		fail_msg("%s:%d: a refused command changed something", site.file, site.line);
 }
@@ -210,6 +213,106 @@ void test_settle(struct linkmmu *mmu)
 	burst.flags = LINKMMU_BURST_PHYSICAL;
 	burst.time_ps = test_counters(mmu).clock_ps + PS_PER_SECOND;
 	test_request(mmu, burst);
+}
+
+void test_set_flags(struct linkmmu *mmu, uint32_t config_flags)
+{
+	struct linkmmu_config config = test_config(mmu);
+
+	config.flags = config_flags;
+	assert_accepted(mmu, LINKMMU_SET_CONFIG, &config);
+}
+
+void test_wait(struct linkmmu *mmu, uint64_t time_ps)
+{
+	struct linkmmu_wait wait = { .size = sizeof(wait), .time_ps = time_ps };
+
+	assert_int_equal(linkmmu_wait(mmu, &wait), 0);
+}
+
+void test_inject(struct linkmmu *mmu, enum linkmmu_injection kind, uint64_t skip, uint64_t count,
+		 uint64_t value)
+{
+	struct linkmmu_inject inject = { sizeof(inject), .kind = kind, .skip = skip, .count = count,
+					 .value = value };
+
+	assert_int_equal(linkmmu_inject(mmu, &inject), 0);
+}
+
+struct linkmmu_export test_export(struct linkmmu *mmu, uint64_t npa, uint64_t buffer)
+{
+	struct linkmmu_export export = { sizeof(export), .npa = npa, .length = PAGE_4K,
+					 .buffer = buffer };
+
+	assert_int_equal(linkmmu_export(mmu, &export), 0);
+	return export;
+}
+
+struct linkmmu_import_handle valid_import(const struct linkmmu_export *export, uint32_t source)
+{
+	return (struct linkmmu_import_handle){
+		.size = sizeof(struct linkmmu_import_handle),
+		.source = source,
+		.handle = { export->handle[0], export->handle[1] },
+	};
+}
+
+uint64_t test_import(struct linkmmu *mmu, const struct linkmmu_export *export, uint32_t source)
+{
+	struct linkmmu_import_handle import = valid_import(export, source);
+
+	assert_int_equal(linkmmu_import_handle(mmu, &import), 0);
+	return import.import_id;
+}
+
+struct linkmmu_name valid_name(const char *text)
+{
+	struct linkmmu_name name = { .size = sizeof(name) };
+
+	snprintf(name.name, sizeof(name.name), "%s", text);
+	return name;
+}
+
+struct linkmmu *test_peer_of(struct linkmmu *owner, const char *text)
+{
+	struct linkmmu_name name = valid_name(text);
+
+	assert_int_equal(linkmmu_set_name(owner, &name), 0);
+	return test_open_name(text);
+}
+
+struct linkmmu *test_open_name(const char *text)
+{
+	struct linkmmu_name name = valid_name(text);
+	struct linkmmu *peer = NULL;
+
+	assert_int_equal(linkmmu_open_name(&name, &peer), 0);
+	return peer;
+}
+
+int test_store(struct linkmmu *mmu, uint64_t import_id, uint16_t source, uint64_t npa, char byte)
+{
+	struct linkmmu_burst burst = valid_burst(LINKMMU_OP_WRITE, npa, &byte, 1);
+	struct linkmmu_completion done;
+	struct linkmmu_submit submit = abi_submit(&burst, 1, &done, 1);
+
+	burst.source = source;
+	submit.import_id = import_id;
+	return linkmmu_submit(mmu, &submit) ?: done.status;
+}
+
+const char *test_violations(struct linkmmu *mmu)
+{
+	struct linkmmu_violation_record record = { .size = sizeof(record) };
+	static char names[2048];
+	int length = 0;
+
+	names[0] = '\0';
+	while (!linkmmu_read_violation(mmu, &record))
+		length += sprintf(names + length, "%s%s", length ? " " : "",
+				  linkmmu_violation_name(record.kind));
+	assert_int_equal(record.reason, LINKMMU_ERR_NO_VIOLATION);
+	return names;
 }
 
 bool test_is_readable(int fd)

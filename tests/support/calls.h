@@ -63,6 +63,28 @@ struct linkmmu_completion test_touch(struct linkmmu *mmu, uint64_t npa);
 /* Moves the clock past every fill that a test may have started. */
 void test_settle(struct linkmmu *mmu);
 
+void test_set_flags(struct linkmmu *mmu, uint32_t config_flags);
+void test_wait(struct linkmmu *mmu, uint64_t time_ps);
+void test_inject(struct linkmmu *mmu, enum linkmmu_injection kind, uint64_t skip, uint64_t count,
+		 uint64_t value);
+
+/* Of one page of 4 KiB. */
+struct linkmmu_export test_export(struct linkmmu *mmu, uint64_t npa, uint64_t buffer);
+struct linkmmu_import_handle valid_import(const struct linkmmu_export *export, uint32_t source);
+uint64_t test_import(struct linkmmu *mmu, const struct linkmmu_export *export, uint32_t source);
+
+struct linkmmu_name valid_name(const char *text);
+
+/* The first names @owner, and both give a peer. */
+struct linkmmu *test_peer_of(struct linkmmu *owner, const char *text);
+struct linkmmu *test_open_name(const char *text);
+
+/* Stores a byte through an import. Returns the status, or the negative errno of a refusal. */
+int test_store(struct linkmmu *mmu, uint64_t import_id, uint16_t source, uint64_t npa, char byte);
+
+/* Empties the queue, and gives the names in order with spaces between, until the next call. */
+const char *test_violations(struct linkmmu *mmu);
+
 bool test_is_readable(int fd);
 
 #endif /* TESTS_SUPPORT_CALLS_H */

@@ -36,7 +36,10 @@ static const struct field plugin[] = {
 
 static const struct field config[] = {
 	OUT(config, refused_field),
-	NUMBER(config, flags, KNOWN(LINKMMU_CONFIG_FLUSH_ON_MAP | LINKMMU_CONFIG_NIC, FLAGS)),
+	NUMBER(config, flags,
+	       KNOWN(LINKMMU_CONFIG_FLUSH_ON_MAP | LINKMMU_CONFIG_NIC |
+			     LINKMMU_CONFIG_TIMED_INVALIDATION | LINKMMU_CONFIG_HOST_CLOCK,
+		     FLAGS)),
 	NUMBER(config, gpu),
 	NUMBER(config, stations, FROM(8, STATION_COUNT)),
 	NUMBER(config, page_size, FROM(0, PAGE_SIZE)),
@@ -73,7 +76,7 @@ static const struct field reset[] = {
 static const struct field map[] = {
 	NUMBER(map, flags,
 	       KNOWN(LINKMMU_MAP_NOW | LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_REPLACE |
-			     LINKMMU_MAP_SPARSE,
+			     LINKMMU_MAP_SPARSE | LINKMMU_MAP_RETRY,
 		     FLAGS)),
 	NUMBER(map, rights, KNOWN(LINKMMU_RIGHTS_ALL, RIGHTS)),
 	NUMBER(map, source, FROM(0, SOURCE)),
@@ -117,11 +120,12 @@ static const struct field pin[] = {
 };
 
 static const struct field unpin[] = {
-	NUMBER(unpin, flags, KNOWN(0, FLAGS)),
+	NUMBER(unpin, flags, KNOWN(LINKMMU_UNPIN_UNBACKED | LINKMMU_UNPIN_KEEP, FLAGS)),
 	NUMBER(unpin, reserved, RESERVED),
 	NUMBER(unpin, spa, ALIGNED(PAGE_4K), SPA),
 	NUMBER(unpin, length, ALIGNED(PAGE_4K), SPA),
 	OUT(unpin, unpinned_bytes),
+	NUMBER(unpin, buffer),
 };
 
 static const struct field submit[] = {
@@ -134,6 +138,66 @@ static const struct field submit[] = {
 	NUMBER(submit, nr_completions, BAD(SCENE_REQUESTS, COMPLETION_ROOM)),
 	OUT(submit, bursts_done),
 	OUT(submit, completions_done),
+	NUMBER(submit, import_id, FROM(1, NO_IMPORT)),
+};
+
+static const struct field wait[] = {
+	NUMBER(wait, flags, KNOWN(0, FLAGS)),
+	NUMBER(wait, reserved, RESERVED),
+	NUMBER(wait, time_ps, TIME),
+	OUT(wait, left_ps),
+};
+
+static const struct field inject[] = {
+	NUMBER(inject, kind, FROM(2, INJECTION)),
+	NUMBER(inject, reserved, RESERVED),
+	NUMBER(inject, skip),
+	NUMBER(inject, count),
+	NUMBER(inject, value, FROM(0, INJECTION)),
+};
+
+static const struct field violation[] = { ALL_OUT(violation_record) };
+
+static const struct field audit[] = {
+	NUMBER(audit, flags, KNOWN(LINKMMU_AUDIT_FINAL, FLAGS)),
+	NUMBER(audit, reserved, RESERVED),
+	NUMBER(audit, buffer),
+};
+
+static const struct field export[] = {
+	NUMBER(export, flags, KNOWN(LINKMMU_EXPORT_PHYSICAL, FLAGS),
+	       BAD(LINKMMU_EXPORT_PHYSICAL, FLAG_CONFLICT)),
+	NUMBER(export, reserved, RESERVED),
+	NUMBER(export, npa, ALIGNED(PAGE_4K), NPA),
+	NUMBER(export, length, ALIGNED(PAGE_4K), NPA),
+	NUMBER(export, buffer),
+	OUT(export, export_id),
+	OUT(export, handle),
+};
+
+static const struct field unexport[] = {
+	NUMBER(unexport, flags, KNOWN(LINKMMU_UNEXPORT_SHOOT_DOWN | LINKMMU_UNEXPORT_REUSE, FLAGS)),
+	NUMBER(unexport, reserved, RESERVED),
+	NUMBER(unexport, export_id, FROM(0, NO_EXPORT)),
+	OUT(unexport, done_ps),
+	OUT(unexport, importers),
+};
+
+static const struct field withdraw[] = {
+	NUMBER(withdraw, flags, KNOWN(LINKMMU_MAP_NO_INVALIDATE, FLAGS)),
+	NUMBER(withdraw, reserved, RESERVED),
+	NUMBER(withdraw, import_id, FROM(0, NO_IMPORT)),
+	OUT(withdraw, done_ps),
+};
+
+static const struct field import[] = {
+	NUMBER(import_handle, flags, KNOWN(0, FLAGS)),
+	NUMBER(import_handle, source, FROM(10, SOURCE)),
+	NUMBER(import_handle, handle[0], FROM(0, NO_EXPORT)),
+	NUMBER(import_handle, handle[1], FROM(0, NO_EXPORT)),
+	OUT(import_handle, import_id),
+	OUT(import_handle, npa),
+	OUT(import_handle, length),
 };
 
 static const struct field burst[] = {
@@ -170,6 +234,14 @@ const struct layout command_layouts[SCENE_COMMANDS] = {
 	COMMAND(PIN, pin, pin),
 	COMMAND(UNPIN, unpin, unpin),
 	COMMAND(SUBMIT, submit, submit),
+	COMMAND(WAIT, wait, wait),
+	COMMAND(INJECT, inject, inject),
+	COMMAND(READ_VIOLATION, violation_record, violation),
+	COMMAND(AUDIT, audit, audit),
+	COMMAND(EXPORT, export, export),
+	COMMAND(UNEXPORT, unexport, unexport),
+	COMMAND(WITHDRAW, withdraw, withdraw),
+	COMMAND(IMPORT_HANDLE, import_handle, import),
 };
 
 const struct layout burst_layout = { 0, sizeof(struct linkmmu_burst), burst, ARRAY_SIZE(burst) };

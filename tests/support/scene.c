@@ -14,6 +14,7 @@ void scene_open(struct scene *scene)
 		.station = SCENE_BUSY_STATION,
 	};
 	struct linkmmu_submit submit = abi_submit(&busy, 1, NULL, 0);
+	struct linkmmu_audit audit = { sizeof(audit), .flags = LINKMMU_AUDIT_FINAL };
 	struct linkmmu_pin pin;
 
 	*scene = (struct scene){ .mmu = test_open(), .memory = test_pages(2 * SCENE_PINNED) };
@@ -23,6 +24,9 @@ void scene_open(struct scene *scene)
 	test_touch(scene->mmu, SCENE_MAPPED);
 	assert_accepted(scene->mmu, LINKMMU_SUBMIT, &submit);
 	assert_int_equal(test_touch(scene->mmu, SCENE_MAPPED).outcome, LINKMMU_L1_HIT);
+	scene->export = test_export(scene->mmu, SCENE_MAPPED, 1);
+	scene->import_id = test_import(scene->mmu, &scene->export, 0);
+	assert_int_equal(linkmmu_audit(scene->mmu, &audit), 0);
 }
 
 void scene_close(struct scene *scene)
@@ -91,6 +95,33 @@ union any_args scene_args(struct scene *scene, unsigned int command)
 		break;
 	case LINKMMU_SUBMIT:
 		args.submit = valid_submit(scene);
+		break;
+	case LINKMMU_WAIT:
+		args.wait = (struct linkmmu_wait){ sizeof(args.wait), .time_ps = SCENE_CLOCK };
+		break;
+	case LINKMMU_INJECT:
+		args.inject = (struct linkmmu_inject){ sizeof(args.inject), .skip = 9, .count = 1 };
+		break;
+	case LINKMMU_READ_VIOLATION:
+		args.header.size = sizeof(args.violation);
+		break;
+	case LINKMMU_AUDIT:
+		args.header.size = sizeof(args.audit);
+		break;
+	case LINKMMU_EXPORT:
+		args.export = (struct linkmmu_export){ sizeof(args.export), .npa = SCENE_FREE,
+						       .length = PAGE_2M };
+		break;
+	case LINKMMU_UNEXPORT:
+		args.unexport = (struct linkmmu_unexport){ sizeof(args.unexport),
+							   .export_id = scene->export.export_id };
+		break;
+	case LINKMMU_WITHDRAW:
+		args.withdraw = (struct linkmmu_withdraw){ sizeof(args.withdraw),
+							   .import_id = scene->import_id };
+		break;
+	case LINKMMU_IMPORT_HANDLE:
+		args.import = valid_import(&scene->export, 0);
 		break;
 	default:
 		fail_msg("the scene has no request for command %#x", command);

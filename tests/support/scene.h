@@ -30,12 +30,23 @@ union any_args {
 	struct linkmmu_pin pin;
 	struct linkmmu_unpin unpin;
 	struct linkmmu_submit submit;
+	struct linkmmu_wait wait;
+	struct linkmmu_inject inject;
+	struct linkmmu_violation_record violation;
+	struct linkmmu_audit audit;
+	struct linkmmu_export export;
+	struct linkmmu_unexport unexport;
+	struct linkmmu_withdraw withdraw;
+	struct linkmmu_import_handle import;
 };
 
 struct scene {
 	struct linkmmu *mmu;
 	/* SCENE_PINNED bytes that are pinned, and as many that are not. */
 	char *memory;
+	/* Of the mapped page. It has an import, and has been found unrevoked once. */
+	struct linkmmu_export export;
+	uint64_t import_id;
 	/* What the valid LINKMMU_SUBMIT points to. */
 	struct linkmmu_burst burst;
 	struct linkmmu_completion completions[SCENE_REQUESTS];
@@ -43,7 +54,7 @@ struct scene {
 };
 
 /* Commands are numbered from 0 to this, less one. */
-#define SCENE_COMMANDS (_IOC_NR(LINKMMU_SUBMIT) + 1)
+#define SCENE_COMMANDS (_IOC_NR(LINKMMU_IMPORT_HANDLE) + 1)
 #define SCENE_COMMAND(number) _IO(LINKMMU_IOCTL_TYPE, number)
 
 void scene_open(struct scene *scene);

@@ -60,6 +60,11 @@ step()
 	[ "$output" = "660 root linkmmu" ]
 }
 
+@test "a driver builds against the installed header and DKMS's Module.symvers, and loads" {
+	step sample 0
+	[[ $output != *undefined* ]]
+}
+
 @test "an ordinary member of the group runs the main job through the module" {
 	step member 0
 	[[ $output == *"kernel backend"*"1.415x"* ]]

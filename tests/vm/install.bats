@@ -19,15 +19,16 @@ clone_project()
 
 setup_file()
 {
-	local clone=$BATS_FILE_TMPDIR/clone headers
+	local clone=$BATS_FILE_TMPDIR/clone
 
 	project=$(realpath "$BATS_TEST_DIRNAME/../..")
-	export project prefix="$BATS_FILE_TMPDIR/a user's prefix" modules=$BATS_FILE_TMPDIR/root
+	export project headers prefix="$BATS_FILE_TMPDIR/a user's prefix" modules=$BATS_FILE_TMPDIR/root
 	headers=$("$project/scripts/kernel" headers 6.12)
 	clone_project "$clone"
 	cd "$clone" || return
 
 	# Optimising would only lengthen the build.
+	make -s -j"$(nproc)" module KDIR="$headers"
 	make -s -j"$(nproc)" CFLAGS=-O0 install PREFIX="$prefix"
 	make -s -j"$(nproc)" -C "$headers" M="$PWD"
 	make -s -C "$headers" M="$PWD" modules_install INSTALL_MOD_PATH="$modules" \
@@ -52,7 +53,8 @@ in_project()
 
 files_under()
 {
-	find "$1" ! -type d -printf '%P\n' | sort
+	# Which Module.symvers there are depends on what has been built.
+	find "$1" ! -type d ! -name Module.symvers -printf '%P\n' | sort
 }
 
 # block LANGUAGE
@@ -122,6 +124,16 @@ block()
 		' - "$prefix" "$modules"
 	[[ $output == "$(linkmmu --version)"*"kernel backend"*"1.415x"* ]]
 	[ "$(awk '/^\[/ { walks += $3 } END { print walks }' <<<"$output")" = 16 ]
+}
+
+@test "the installed sample builds as any driver would, and runs" {
+	# Kbuild cannot take the space in the prefix.
+	cp -r "$prefix/share/linkmmu/driver" .
+	grep -q linkmmu_dev_create driver/*/Module.symvers
+	make -s -C driver/sample KDIR="$headers" driverdir="$PWD/driver"
+	run -0 --separate-stderr "$project/scripts/vm" -- sh -c \
+		'insmod driver/sample/linkmmu_sample.ko && driver/sample/try_revoke'
+	[[ $output == *"no harm"* ]]
 }
 
 @test "DESTDIR stages the same files for everyone to read, and none of them names it" {

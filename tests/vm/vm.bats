@@ -142,6 +142,15 @@ refuses()
 	[ -z "$(ls)" ]
 }
 
+@test "warn_on_violation gives a WARN with the name of the mistake and the driver's stack" {
+	cd "$BATS_TEST_DIRNAME/../.."
+	# shellcheck disable=SC2016 # for the guest's shell
+	run -125 "$vm" -- sh -c 'echo 1 >/sys/module/linkmmu/parameters/warn_on_violation
+		insmod "$LINKMMU_MODULE_DIR/samples/driver/linkmmu_sample.ko" omit=unmap
+		build/examples/try_revoke'
+	[[ $output == *"linkmmu: missed_unmap"*WARNING*linkmmu_dev_unpin*"[linkmmu_sample]"* ]]
+}
+
 @test "bad usage is refused by name" {
 	refuses --kernal --kernal 6.1 -- true
 	refuses 5.10 --kernel 5.10 -- true

@@ -19,7 +19,8 @@
  *
  * A refused ioctl changes nothing, except that %LINKMMU_SUBMIT says how far it got.
  * It sets ``reason`` (&enum linkmmu_reason), unless it ends before it has the struct:
- * for an unknown command, a bad pointer or a kill. Each errno has one meaning:
+ * for an unknown command, a bad pointer, a kill or ENODEV. Only a violation is counted
+ * all the same, and an injected failure used up. Each errno has one meaning:
  *
  * - ENOTTY: unknown command
  * - E2BIG: the struct has a tail that is not understood
@@ -33,6 +34,10 @@
  * - ENOMEM: no memory, or none that may be locked
  * - EFAULT: bad pointer
  * - EINTR: the caller was killed
+ * - EPERM: this file may not do that
+ * - EACCES: this user may not open that name
+ * - ENODEV: the Link MMU's owner has closed it
+ * - EIO: a failure that %LINKMMU_INJECT asked for
  */
 
 /**
@@ -59,6 +64,30 @@
  * earlier time is refused. Threads that share a file cannot know the clock, so
  * every command that carries a time has a NOW flag, which means the earliest
  * time that would be accepted. The time field must then be zero.
+ *
+ * Under %LINKMMU_CONFIG_HOST_CLOCK the clock also runs with the host's, and a time that
+ * is too early means the same as NOW.
+ */
+
+/**
+ * DOC: Sharing
+ *
+ * The file that open() gave is the owner's, whoever holds it. A file from
+ * %LINKMMU_OPEN_NAME is a peer's. It plays remote GPUs, and may use the GET commands,
+ * %LINKMMU_SUBMIT without %LINKMMU_BURST_PHYSICAL, %LINKMMU_IMPORT_HANDLE,
+ * %LINKMMU_WITHDRAW and %LINKMMU_WAIT. It cannot be read. Closing it ends its imports.
+ *
+ * While a kernel driver holds the Link MMU, the owner's file may do what a peer's may,
+ * and also name it, inject, audit, and read violations and any faults that the driver leaves.
+ */
+
+/**
+ * DOC: The checker
+ *
+ * It is always on, and refuses nothing. When memory is freed or reused, or an export's
+ * NPAs are, it looks for a leaf, a TLB entry, an unfinished invalidation or an importer
+ * that still reaches them. The order of the steps before does not matter. Each
+ * &enum linkmmu_violation_kind is counted, traced and queued for %LINKMMU_READ_VIOLATION.
  */
 
 /**
@@ -74,6 +103,8 @@
  * - ``LINKMMU_WAYS_FULL``: in place of a number of ways, a fully associative cache
  * - ``LINKMMU_OUTCOMES``: the outcomes of a translated request, 5
  * - ``LINKMMU_NAME_SIZE``: the room for a plug-in's name and its NUL, 16
+ * - ``LINKMMU_MMU_NAME_SIZE``: the room for a Link MMU's name and its NUL, 64
+ * - ``LINKMMU_NEVER``: in place of the time at which an invalidation is done, a dropped one
  * - ``LINKMMU_PAGE_4K``, ``LINKMMU_PAGE_2M``, ``LINKMMU_PAGE_1G``: the sizes of a leaf. A page
  *   has any power of two from the first to the last
  */
@@ -88,6 +119,8 @@
 #define LINKMMU_WAYS_FULL 0
 #define LINKMMU_OUTCOMES 5
 #define LINKMMU_NAME_SIZE 16
+#define LINKMMU_MMU_NAME_SIZE 64
+#define LINKMMU_NEVER (~0ULL)
 
 #define LINKMMU_PAGE_4K (1ULL << 12)
 #define LINKMMU_PAGE_2M (1ULL << 21)
@@ -108,6 +141,17 @@
 #define LINKMMU_PIN _IO(LINKMMU_IOCTL_TYPE, 10)
 #define LINKMMU_UNPIN _IO(LINKMMU_IOCTL_TYPE, 11)
 #define LINKMMU_SUBMIT _IO(LINKMMU_IOCTL_TYPE, 12)
+#define LINKMMU_WAIT _IO(LINKMMU_IOCTL_TYPE, 13)
+#define LINKMMU_INJECT _IO(LINKMMU_IOCTL_TYPE, 14)
+#define LINKMMU_READ_VIOLATION _IO(LINKMMU_IOCTL_TYPE, 15)
+#define LINKMMU_AUDIT _IO(LINKMMU_IOCTL_TYPE, 16)
+#define LINKMMU_EXPORT _IO(LINKMMU_IOCTL_TYPE, 17)
+#define LINKMMU_UNEXPORT _IO(LINKMMU_IOCTL_TYPE, 18)
+#define LINKMMU_WITHDRAW _IO(LINKMMU_IOCTL_TYPE, 19)
+#define LINKMMU_IMPORT_HANDLE _IO(LINKMMU_IOCTL_TYPE, 20)
+/* From 64 on, those that concern files, which the library's local backend lacks. */
+#define LINKMMU_SET_NAME _IO(LINKMMU_IOCTL_TYPE, 64)
+#define LINKMMU_OPEN_NAME _IO(LINKMMU_IOCTL_TYPE, 65)
 
 /**
  * enum linkmmu_reason - why an ioctl was refused, and the errno that goes with it
@@ -159,7 +203,21 @@
  * @LINKMMU_ERR_MAX_BURST: ENOSPC, see &linkmmu_limits.max_burst_requests and
  *                         &linkmmu_limits.max_burst_data
  * @LINKMMU_ERR_MAX_PINNED: ENOSPC, see &linkmmu_limits.max_pinned_bytes
- * @LINKMMU_ERR_FLAG_CONFLICT: EINVAL, a NOW flag with a time, or a flag of another operation
+ * @LINKMMU_ERR_FLAG_CONFLICT: EINVAL, a NOW flag with a time, a flag of another operation,
+ *                             or one that does not go with another field
+ * @LINKMMU_ERR_NOT_OWNER: EPERM, the file is a peer's, or a driver holds the Link MMU
+ * @LINKMMU_ERR_INJECTION: EINVAL, an unknown injection, or a field that it cannot use
+ * @LINKMMU_ERR_INJECTED: EIO, see %LINKMMU_INJECT_FAIL_MAP
+ * @LINKMMU_ERR_NO_VIOLATION: ENOENT, no violation waits to be read
+ * @LINKMMU_ERR_NO_EXPORT: ENOENT, the export or the handle is unknown, or has ended
+ * @LINKMMU_ERR_NO_IMPORT: ENOENT, the import is unknown, has ended or is another peer's
+ * @LINKMMU_ERR_OUTSIDE_IMPORT: EINVAL, a burst's source or address is not its import's
+ * @LINKMMU_ERR_MAX_EXPORTS: ENOSPC, see &linkmmu_limits.max_exports
+ * @LINKMMU_ERR_NAME: EINVAL, a name is empty, lacks its NUL, or is not printable ASCII
+ * @LINKMMU_ERR_NAME_TAKEN: EEXIST, the user has that name already, or the Link MMU has one
+ * @LINKMMU_ERR_NO_SUCH_NAME: ENOENT, that user has no Link MMU of that name
+ * @LINKMMU_ERR_NOT_PERMITTED: EACCES, the name does not admit the caller
+ * @LINKMMU_ERR_MAX_FILES: ENOSPC, the caller has no free file descriptor
  */
 enum linkmmu_reason {
 	LINKMMU_OK = 0,
@@ -210,6 +268,19 @@ enum linkmmu_reason {
 	LINKMMU_ERR_MAX_BURST = 45,
 	LINKMMU_ERR_MAX_PINNED = 46,
 	LINKMMU_ERR_FLAG_CONFLICT = 47,
+	LINKMMU_ERR_NOT_OWNER = 48,
+	LINKMMU_ERR_INJECTION = 49,
+	LINKMMU_ERR_INJECTED = 50,
+	LINKMMU_ERR_NO_VIOLATION = 51,
+	LINKMMU_ERR_NO_EXPORT = 52,
+	LINKMMU_ERR_NO_IMPORT = 53,
+	LINKMMU_ERR_OUTSIDE_IMPORT = 54,
+	LINKMMU_ERR_MAX_EXPORTS = 55,
+	LINKMMU_ERR_NAME = 56,
+	LINKMMU_ERR_NAME_TAKEN = 57,
+	LINKMMU_ERR_NO_SUCH_NAME = 58,
+	LINKMMU_ERR_NOT_PERMITTED = 59,
+	LINKMMU_ERR_MAX_FILES = 60,
 };
 
 /**
@@ -229,6 +300,7 @@ enum linkmmu_reason {
  * @max_faults: out, faults that wait to be read
  * @max_user_instances: out, files that one user may have open; past it, open() fails
  *                      with ENOSPC
+ * @max_exports: out, exports and imports together
  */
 struct linkmmu_limits {
 	__u32 size;
@@ -244,6 +316,7 @@ struct linkmmu_limits {
 	__u32 max_burst_data;
 	__u32 max_faults;
 	__aligned_u64 max_user_instances;
+	__aligned_u64 max_exports;
 };
 
 /**
@@ -304,10 +377,15 @@ struct linkmmu_tlb_config {
  * enum linkmmu_config_flags - switches in &struct linkmmu_config
  * @LINKMMU_CONFIG_FLUSH_ON_MAP: every map and unmap invalidates everything, as amdgpu does
  * @LINKMMU_CONFIG_NIC: a label, as &linkmmu_config.gpu is: it belongs to that GPU's NIC
+ * @LINKMMU_CONFIG_TIMED_INVALIDATION: an invalidation or a shootdown acts when it is done, and
+ *	old entries serve until then. With 32 under way, another makes the first act early
+ * @LINKMMU_CONFIG_HOST_CLOCK: the clock runs with the host's, from where it stands
  */
 enum linkmmu_config_flags {
 	LINKMMU_CONFIG_FLUSH_ON_MAP = 1 << 0,
 	LINKMMU_CONFIG_NIC = 1 << 1,
+	LINKMMU_CONFIG_TIMED_INVALIDATION = 1 << 2,
+	LINKMMU_CONFIG_HOST_CLOCK = 1 << 3,
 };
 
 /**
@@ -404,12 +482,14 @@ enum linkmmu_outcome {
  * @prefetch_redundant: those that brought nothing: the level that they aim at is off, or
  *                      held or awaited the page already, or the page is unmapped
  * @prefetch_victims: entries that a prefetch's fill replaced, and that a request then missed
- * @faults: requests with a status other than %LINKMMU_STATUS_OKAY
+ * @faults: requests with a status other than %LINKMMU_STATUS_OKAY and %LINKMMU_STATUS_RETRY
  * @faults_dropped: those of them that found the fault queue full
  * @stale_uses: requests that used an entry which differs from the live page table
  * @maps: successful maps
  * @unmaps: successful unmaps
  * @invalidations: invalidations, also those that a map or an unmap made
+ * @retries: requests with %LINKMMU_STATUS_RETRY
+ * @violations: mistakes that the checker has found
  *
  * The fields from @requests on count since the last reset, and wrap at 2^64.
  */
@@ -447,6 +527,8 @@ struct linkmmu_counters {
 	__aligned_u64 maps;
 	__aligned_u64 unmaps;
 	__aligned_u64 invalidations;
+	__aligned_u64 retries;
+	__aligned_u64 violations;
 };
 
 /**
@@ -456,8 +538,8 @@ struct linkmmu_counters {
  * @flags: must be 0
  * @reserved: must be 0
  *
- * Clears the clock, the caches, the counters and the fault queue. The
- * configuration, the mappings and the memory stay.
+ * Clears the clock, the caches, the counters, the injections and the queues of faults
+ * and violations. The configuration, the mappings, the memory and the exports stay.
  */
 struct linkmmu_reset {
 	__u32 size;
@@ -489,12 +571,15 @@ enum linkmmu_rights {
  * @LINKMMU_MAP_SPARSE: map only: the tables that the range fills whole take no memory, time or
  *                      quota, and translate as ever. A later change to a part of one makes
  *                      that table, so even an unmap can then run out of memory or quota
+ * @LINKMMU_MAP_RETRY: map only: requests get %LINKMMU_STATUS_RETRY. That acts at once, whatever
+ *                     the TLBs hold, and none is filled from such a page
  */
 enum linkmmu_map_flags {
 	LINKMMU_MAP_NOW = 1 << 0,
 	LINKMMU_MAP_NO_INVALIDATE = 1 << 1,
 	LINKMMU_MAP_REPLACE = 1 << 2,
 	LINKMMU_MAP_SPARSE = 1 << 3,
+	LINKMMU_MAP_RETRY = 1 << 4,
 };
 
 /**
@@ -557,7 +642,7 @@ struct linkmmu_unmap {
  * @reason: out, &enum linkmmu_reason
  * @flags: %LINKMMU_MAP_NOW or 0
  * @reserved: must be 0
- * @time_ps: when; the invalidation acts at once
+ * @time_ps: when; it acts at once, but see %LINKMMU_CONFIG_TIMED_INVALIDATION
  * @npa: first NPA
  * @length: bytes; %LINKMMU_WHOLE_SPACE from NPA 0 drops everything
  * @done_ps: out, when no request uses a dropped translation any more
@@ -628,18 +713,29 @@ struct linkmmu_pin {
 };
 
 /**
+ * enum linkmmu_unpin_flags - flags in &struct linkmmu_unpin
+ * @LINKMMU_UNPIN_UNBACKED: free the whole range, also where nothing is pinned
+ * @LINKMMU_UNPIN_KEEP: free nothing: the SPAs stay their buffer's, and are not checked
+ */
+enum linkmmu_unpin_flags {
+	LINKMMU_UNPIN_UNBACKED = 1 << 0,
+	LINKMMU_UNPIN_KEEP = 1 << 1,
+};
+
+/**
  * struct linkmmu_unpin - ioctl(LINKMMU_UNPIN): take the memory from behind an SPA range
  * @size: sizeof(struct linkmmu_unpin)
  * @reason: out, &enum linkmmu_reason
- * @flags: must be 0
+ * @flags: &enum linkmmu_unpin_flags, one at most
  * @reserved: must be 0
  * @spa: first SPA, a multiple of 4 KiB
  * @length: bytes, a multiple of 4 KiB
  * @unpinned_bytes: out, how much of the range had memory
+ * @buffer: 0, or the &linkmmu_export.buffer that is hereby released
  *
  * The range may have holes, but must hold a pin, and each of its pins whole.
- * Mappings and TLB entries may still point there: a request with data that
- * follows one gets %LINKMMU_STATUS_TARGET_ABORT.
+ * Mappings and TLB entries may still point there. That is a violation, and a request
+ * with data that follows one gets %LINKMMU_STATUS_TARGET_ABORT.
  */
 struct linkmmu_unpin {
 	__u32 size;
@@ -649,6 +745,7 @@ struct linkmmu_unpin {
 	__aligned_u64 spa;
 	__aligned_u64 length;
 	__aligned_u64 unpinned_bytes;
+	__aligned_u64 buffer;
 };
 
 /**
@@ -733,12 +830,14 @@ struct linkmmu_burst {
  * @LINKMMU_STATUS_TARGET_ABORT: translated, but there is no memory at the SPA
  * @LINKMMU_STATUS_DECODE_ERROR: the NPA is not mapped
  * @LINKMMU_STATUS_PROTECTION_VIOLATION: the source or the operation is not permitted
+ * @LINKMMU_STATUS_RETRY: send it again later. This one is not UALink's, and is no fault
  */
 enum linkmmu_status {
 	LINKMMU_STATUS_OKAY = 0,
 	LINKMMU_STATUS_TARGET_ABORT = 2,
 	LINKMMU_STATUS_DECODE_ERROR = 3,
 	LINKMMU_STATUS_PROTECTION_VIOLATION = 6,
+	LINKMMU_STATUS_RETRY = 16,
 };
 
 /**
@@ -748,6 +847,7 @@ enum linkmmu_status {
  * @LINKMMU_CAUSE_SOURCE: the entry belongs to another source
  * @LINKMMU_CAUSE_RIGHTS: the entry lacks the right for the operation
  * @LINKMMU_CAUSE_NOT_PINNED: nothing is pinned at the SPA
+ * @LINKMMU_CAUSE_RETRY: the page is mapped with %LINKMMU_MAP_RETRY
  */
 enum linkmmu_cause {
 	LINKMMU_CAUSE_NONE = 0,
@@ -755,14 +855,17 @@ enum linkmmu_cause {
 	LINKMMU_CAUSE_SOURCE = 2,
 	LINKMMU_CAUSE_RIGHTS = 3,
 	LINKMMU_CAUSE_NOT_PINNED = 4,
+	LINKMMU_CAUSE_RETRY = 5,
 };
 
 /**
  * enum linkmmu_completion_flags - flags in &struct linkmmu_completion and &struct linkmmu_fault
  * @LINKMMU_COMPLETION_STALE: the entry that was used differs from the live page table
+ * @LINKMMU_COMPLETION_INJECTED: the cause is that of %LINKMMU_INJECT_FAULT
  */
 enum linkmmu_completion_flags {
 	LINKMMU_COMPLETION_STALE = 1 << 0,
+	LINKMMU_COMPLETION_INJECTED = 1 << 1,
 };
 
 /**
@@ -813,6 +916,7 @@ struct linkmmu_completion {
  *                  completion for each of its requests
  * @bursts_done: out, bursts that took effect, also when the call fails
  * @completions_done: out, completions that were written, also when the call fails
+ * @import_id: 0, or the import through whose page table and TLB all the bursts come
  *
  * A burst takes effect whole or not at all. When the call fails, @reason is about
  * burst number @bursts_done, with one exception: after %LINKMMU_ERR_POINTER,
@@ -831,6 +935,7 @@ struct linkmmu_submit {
 	__u32 nr_completions;
 	__u32 bursts_done;
 	__u32 completions_done;
+	__aligned_u64 import_id;
 };
 
 /**
@@ -861,6 +966,295 @@ struct linkmmu_fault {
 	__u8 cause;
 	__u8 flags;
 	__aligned_u64 reserved[2];
+};
+
+/**
+ * struct linkmmu_wait - ioctl(LINKMMU_WAIT): let time pass, as until an invalidation is done
+ * @size: sizeof(struct linkmmu_wait)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: must be 0
+ * @reserved: must be 0
+ * @time_ps: the clock moves on to this, unless it is there already
+ * @left_ps: out, 0. Under %LINKMMU_CONFIG_HOST_CLOCK the clock does not move, and this says
+ *           how long to sleep
+ */
+struct linkmmu_wait {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 time_ps;
+	__aligned_u64 left_ps;
+};
+
+/**
+ * enum linkmmu_injection - what goes wrong
+ * @LINKMMU_INJECT_DROP_INVALIDATION: invalidations do nothing, and are done %LINKMMU_NEVER
+ * @LINKMMU_INJECT_DELAY_INVALIDATION: they take ``value`` ps longer, and act only when done
+ * @LINKMMU_INJECT_FAIL_MAP: maps are refused with EIO
+ * @LINKMMU_INJECT_FAULT: translated requests fault, with ``value`` as &enum linkmmu_cause
+ * @LINKMMU_INJECT_RESET_PEER: the source ``value`` reboots now, and loses its imports and its
+ *                             TLB. ``skip`` and ``count`` must be 0
+ */
+enum linkmmu_injection {
+	LINKMMU_INJECT_DROP_INVALIDATION = 0,
+	LINKMMU_INJECT_DELAY_INVALIDATION = 1,
+	LINKMMU_INJECT_FAIL_MAP = 2,
+	LINKMMU_INJECT_FAULT = 3,
+	LINKMMU_INJECT_RESET_PEER = 4,
+};
+
+/**
+ * struct linkmmu_inject - ioctl(LINKMMU_INJECT): make something go wrong
+ * @size: sizeof(struct linkmmu_inject)
+ * @reason: out, &enum linkmmu_reason
+ * @kind: &enum linkmmu_injection; this replaces the last injection of that kind
+ * @reserved: must be 0
+ * @skip: how many go well first: n - 1 to hit the nth
+ * @count: how many go wrong then; 0 for none
+ * @value: as @kind says, or 0
+ */
+struct linkmmu_inject {
+	__u32 size;
+	__u32 reason;
+	__u32 kind;
+	__u32 reserved;
+	__aligned_u64 skip;
+	__aligned_u64 count;
+	__aligned_u64 value;
+};
+
+/**
+ * enum linkmmu_export_flags - flags in &struct linkmmu_export
+ * @LINKMMU_EXPORT_PHYSICAL: for importers inside the node, which use SPAs. It has no NPAs, and
+ *                           ends when its buffer is released
+ */
+enum linkmmu_export_flags {
+	LINKMMU_EXPORT_PHYSICAL = 1 << 0,
+};
+
+/**
+ * struct linkmmu_export - ioctl(LINKMMU_EXPORT): offer a range of NPAs to importers
+ * @size: sizeof(struct linkmmu_export)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: &enum linkmmu_export_flags
+ * @reserved: must be 0
+ * @npa: first NPA, a multiple of 4 KiB
+ * @length: bytes, a multiple of 4 KiB
+ * @buffer: the owner's number for the memory behind it, for &linkmmu_unpin.buffer and for
+ *          violations. It may be 0, unless the export is physical
+ * @export_id: out, the owner's name for the export; never used twice
+ * @handle: out, random, for any process that has a file of this Link MMU
+ *
+ * It maps nothing. If it overlaps an export whose revoke has begun, that one's NPAs
+ * count as reused.
+ */
+struct linkmmu_export {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 npa;
+	__aligned_u64 length;
+	__aligned_u64 buffer;
+	__aligned_u64 export_id;
+	__aligned_u64 handle[2];
+};
+
+/**
+ * enum linkmmu_unexport_flags - flags in &struct linkmmu_unexport
+ * @LINKMMU_UNEXPORT_SHOOT_DOWN: drop the export from its importers' TLBs
+ * @LINKMMU_UNEXPORT_REUSE: its NPAs are free for other buffers from now on
+ */
+enum linkmmu_unexport_flags {
+	LINKMMU_UNEXPORT_SHOOT_DOWN = 1 << 0,
+	LINKMMU_UNEXPORT_REUSE = 1 << 1,
+};
+
+/**
+ * struct linkmmu_unexport - ioctl(LINKMMU_UNEXPORT): make a step of a revoke, at the clock
+ * @size: sizeof(struct linkmmu_unexport)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: &enum linkmmu_unexport_flags, or 0; the first call ends the handle in any case
+ * @reserved: must be 0
+ * @export_id: from %LINKMMU_EXPORT
+ * @done_ps: out, when the shootdown is done, or the clock if there is none
+ * @importers: out, imports that still mapped or cached it before this call
+ */
+struct linkmmu_unexport {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 export_id;
+	__aligned_u64 done_ps;
+	__aligned_u64 importers;
+};
+
+/**
+ * struct linkmmu_import_handle - ioctl(LINKMMU_IMPORT_HANDLE): map an export on a remote GPU
+ * @size: sizeof(struct linkmmu_import_handle)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: must be 0
+ * @source: the GPU that imports it, below %LINKMMU_SOURCES
+ * @handle: from %LINKMMU_EXPORT on the same Link MMU
+ * @import_id: out, for &linkmmu_submit.import_id; never used twice
+ * @npa: out, the export's first NPA
+ * @length: out, its bytes
+ *
+ * An import stands for an entry in the importer's page table and one in its TLB. An access
+ * fills the latter if the owner's table maps the address without %LINKMMU_MAP_RETRY, and
+ * only a shootdown empties it. The import serves for as long as either entry is there.
+ */
+struct linkmmu_import_handle {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 source;
+	__aligned_u64 handle[2];
+	__aligned_u64 import_id;
+	__aligned_u64 npa;
+	__aligned_u64 length;
+};
+
+/**
+ * struct linkmmu_withdraw - ioctl(LINKMMU_WITHDRAW): unmap an import, and shoot its TLB down
+ * @size: sizeof(struct linkmmu_withdraw)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: 0, or %LINKMMU_MAP_NO_INVALIDATE to leave the importer's TLB alone
+ * @reserved: must be 0
+ * @import_id: from %LINKMMU_IMPORT_HANDLE
+ * @done_ps: out, when the shootdown is done, or the clock if there is none
+ */
+struct linkmmu_withdraw {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 import_id;
+	__aligned_u64 done_ps;
+};
+
+/**
+ * enum linkmmu_violation_kind - a driver's mistake, or what came of one
+ * @LINKMMU_MISSED_WITHDRAW: an importer still mapped what was freed or reused
+ * @LINKMMU_MISSED_UNMAP: a leaf still reached it
+ * @LINKMMU_MISSED_INVALIDATE: an entry of the Link MMU's TLBs did
+ * @LINKMMU_MISSED_WAIT: the invalidation or the shootdown of such an entry was not yet done
+ * @LINKMMU_MISSED_RELEASE: an audit found a revoked buffer's memory still held
+ * @LINKMMU_MISSED_REUSE: or its NPAs
+ * @LINKMMU_STALE_USE: an old TLB entry took an access to freed memory, or past a new mapping
+ * @LINKMMU_USE_AFTER_REVOKE: an old import or leaf took an access to what had been freed
+ * @LINKMMU_LATE_STORE: an old importer's store or atomic went to another export's NPA
+ * @LINKMMU_LATE_LOAD: the same for a load
+ * @LINKMMU_MISSED_SHOOTDOWN: an importer's TLB still held what was freed or reused
+ * @LINKMMU_MISSED_RETRY: it held it again, since an access had succeeded after the shootdown
+ * @LINKMMU_DOUBLE_RELEASE: memory or NPAs were freed a second time
+ * @LINKMMU_NEVER_REVOKED: a final audit found a buffer whose revoke had not begun
+ */
+enum linkmmu_violation_kind {
+	LINKMMU_MISSED_WITHDRAW = 0,
+	LINKMMU_MISSED_UNMAP = 1,
+	LINKMMU_MISSED_INVALIDATE = 2,
+	LINKMMU_MISSED_WAIT = 3,
+	LINKMMU_MISSED_RELEASE = 4,
+	LINKMMU_MISSED_REUSE = 5,
+	LINKMMU_STALE_USE = 6,
+	LINKMMU_USE_AFTER_REVOKE = 7,
+	LINKMMU_LATE_STORE = 8,
+	LINKMMU_LATE_LOAD = 9,
+	LINKMMU_MISSED_SHOOTDOWN = 10,
+	LINKMMU_MISSED_RETRY = 11,
+	LINKMMU_DOUBLE_RELEASE = 12,
+	LINKMMU_NEVER_REVOKED = 13,
+};
+
+/**
+ * struct linkmmu_violation_record - ioctl(LINKMMU_READ_VIOLATION): take the oldest violation
+ * @size: sizeof(struct linkmmu_violation_record)
+ * @reason: out, &enum linkmmu_reason
+ * @kind: out, &enum linkmmu_violation_kind
+ * @source: out, the importer or the sender, or %LINKMMU_ANY_SOURCE if it is about none
+ * @sequence: out, counts from 0 since the last reset. The queue holds 64 and then drops new
+ *            ones, which leaves a gap
+ * @time_ps: out, when it was found
+ * @npa: out, the NPA concerned, or 0
+ * @spa: out, the SPA concerned, or 0
+ * @buffer: out, the &linkmmu_export.buffer concerned, or 0
+ * @other_buffer: out, of a late store or load: the one that has the NPA now
+ */
+struct linkmmu_violation_record {
+	__u32 size;
+	__u32 reason;
+	__u32 kind;
+	__u32 source;
+	__aligned_u64 sequence;
+	__aligned_u64 time_ps;
+	__aligned_u64 npa;
+	__aligned_u64 spa;
+	__aligned_u64 buffer;
+	__aligned_u64 other_buffer;
+};
+
+/**
+ * enum linkmmu_audit_flags - flags in &struct linkmmu_audit
+ * @LINKMMU_AUDIT_FINAL: every export should be revoked by now, and without a buffer, all
+ *                       memory unpinned
+ */
+enum linkmmu_audit_flags {
+	LINKMMU_AUDIT_FINAL = 1 << 0,
+};
+
+/**
+ * struct linkmmu_audit - ioctl(LINKMMU_AUDIT): raise a violation for what begun revokes lack
+ * @size: sizeof(struct linkmmu_audit)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: &enum linkmmu_audit_flags
+ * @reserved: must be 0
+ * @buffer: only the exports with this &linkmmu_export.buffer, or 0 for all
+ *
+ * Nothing comes after a revoke's last steps that could miss them. Closing a file makes no
+ * audit, and is never a mistake.
+ */
+struct linkmmu_audit {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 buffer;
+};
+
+/**
+ * enum linkmmu_name_flags - flags in &struct linkmmu_name
+ * @LINKMMU_NAME_GROUP: to set a name only: also admit the caller's effective group
+ * @LINKMMU_NAME_UID: to open one only: it is not the caller's own, but that of ``uid``
+ */
+enum linkmmu_name_flags {
+	LINKMMU_NAME_GROUP = 1 << 0,
+	LINKMMU_NAME_UID = 1 << 1,
+};
+
+/**
+ * struct linkmmu_name - ioctl(LINKMMU_SET_NAME) and ioctl(LINKMMU_OPEN_NAME)
+ * @size: sizeof(struct linkmmu_name)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: &enum linkmmu_name_flags
+ * @uid: with %LINKMMU_NAME_UID; else 0
+ * @name: printable ASCII, ending in a NUL
+ * @fd: out, from an open: a peer's file of the Link MMU with that name, close-on-exec; or -1
+ * @reserved: must be 0
+ *
+ * Each effective user has names of its own, which admit that user and CAP_IPC_OWNER.
+ * A name lasts until the owner closes its Link MMU. Any file of the device can open one.
+ */
+struct linkmmu_name {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 uid;
+	char name[LINKMMU_MMU_NAME_SIZE];
+	__s32 fd;
+	__u32 reserved;
 };
 
 #endif /* _UAPI_LINUX_LINKMMU_H */

@@ -174,7 +174,9 @@ enum linkmmu_attr {
 	ATTR(STALE_USES, stale_uses, stale_uses)					\
 	ATTR(MAPS, maps, maps)								\
 	ATTR(UNMAPS, unmaps, unmaps)							\
-	ATTR(INVALIDATIONS, invalidations, invalidations)
+	ATTR(INVALIDATIONS, invalidations, invalidations)				\
+	ATTR(RETRIES, retries, retries)							\
+	ATTR(VIOLATIONS, violations, violations)
 
 #define __LINKMMU_CONFIG_ATTR(NAME, type, field) LINKMMU_A_CONFIG_##NAME,
 #define __LINKMMU_COUNTER_ATTR(NAME, name, field) LINKMMU_A_COUNTERS_##NAME,

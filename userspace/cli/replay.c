@@ -16,11 +16,12 @@
 
 enum replay_option {
 	OPTION_ALL_ROWS,
+	OPTION_TIMED,
 };
 
 static const struct command_option replay_options[] = {
-	[OPTION_ALL_ROWS] = { "--all-rows", NULL,
-			      "Print map, unmap, invalidate and reset rows too" },
+	[OPTION_ALL_ROWS] = { "--all-rows", NULL, "Print the rows that are no requests too" },
+	[OPTION_TIMED] = { "--timed", NULL, "Old entries serve until an invalidation is done" },
 };
 
 static const struct syntax syntax = {
@@ -33,15 +34,15 @@ static const struct syntax syntax = {
 		 "  time_ns             Arrival; without it, when all before it is done\n"
 		 "  station, source     Where it arrives, and from which GPU (default: 0)\n"
 		 "  op                  write (default), read, fetch-add, swap, compare-swap,\n"
-		 "                      prefetch, map, unmap, invalidate or reset\n"
+		 "                      prefetch, map, unmap, invalidate, free or reset\n"
 		 "  bytes               Of a request (default: 256) or a range (default: a page)\n"
 		 "  count, interval_ns  Requests to consecutive addresses, and their spacing\n"
-		 "  spa, rights         For map: where to, and some of the letters rwa\n"
-		 "  page_size, flags    4K, 8K, ... 1G; no-invalidate, replace or l2\n"
+		 "  spa, rights         For map and free: the memory; some of the letters rwa\n"
+		 "  page_size, flags    4K, 8K, ... 1G; no-invalidate, replace, retry or l2\n"
 		 "  value, compare      Data, for requests of up to 8 bytes\n"
 		 "\n"
 		 "A trace with no map row has every page that it touches mapped first. A fault is\n"
-		 "a result like any other, but a use of a stale translation gives exit status 1.\n",
+		 "a result like any other, but a stale use or a violation gives exit status 1.\n",
 	.examples =
 		"  printf 'npa\\n0\\n0x100\\n0x200000\\n' | linkmmu replay -\n"
 		"  printf 'npa,count\\n0,32\\n' | linkmmu replay - --set page_size=4K --json\n"
@@ -59,7 +60,7 @@ static json_t *json_summary(const struct replay *replay, const struct settings *
 
 	summary = json_with(summary, "backend", json_string(linkmmu_backend_name(backend)));
 	summary = json_with(summary, "time_ns", json_ns(replay->done_ps));
-	summary = json_with_counters(summary, &replay->counters);
+	summary = json_with_all_counters(summary, &replay->counters);
 	return json_with_settings(summary, settings);
 }
 
@@ -82,20 +83,37 @@ static int print_rows(struct replay *replay, bool all_rows, struct error *error)
 	return more;
 }
 
-static int check_stale(const struct replay *replay, const struct trace *trace, struct error *error)
+static void print_lines(const struct replay_lines *lines, FILE *text)
 {
-	char lines[REPLAY_STALE_LINES * sizeof(", 4294967295")];
-	size_t length = 0;
+	fputs(lines->count > 1 ? "rows" : "row", text);
+	for (unsigned int i = 0; i < lines->count; i++)
+		fprintf(text, "%s %u", i ? "," : "", lines->first[i]);
+	if (lines->more)
+		fputs(" and more", text);
+}
 
-	if (!replay->nr_stale_lines)
-		return 0;
-	for (unsigned int i = 0; i < replay->nr_stale_lines; i++)
-		length += snprintf(lines + length, sizeof(lines) - length, "%s%u", i ? ", " : "",
-				   replay->stale_lines[i]);
-	return error_failed(
-		error, "%s: a stale translation was used in row%s %s%s; an invalidation is missing",
-		trace->name, replay->nr_stale_lines > 1 ? "s" : "", lines,
-		replay->more_stale_lines ? " and more" : "");
+static int check_mistakes(const struct replay *replay, const struct trace *trace,
+			  struct error *error)
+{
+	char summary[1024] = "";
+	FILE *text = fmemopen(summary, sizeof(summary) - 1, "w");
+
+	if (!text)
+		return error_no_memory(error);
+	for (unsigned int kind = 0; kind < REPLAY_MISTAKES; kind++) {
+		if (!replay->mistakes[kind].count)
+			continue;
+		if (ftell(text))
+			fputs("; ", text);
+		fprintf(text, "%s in ",
+			kind == LINKMMU_STALE_USE ? "a stale translation was used" :
+						    linkmmu_violation_name(kind));
+		print_lines(&replay->mistakes[kind], text);
+		if (kind == LINKMMU_STALE_USE && !replay->timed)
+			fputs("; an invalidation is missing", text);
+	}
+	fclose(text);
+	return *summary ? error_failed(error, "%s: %s", trace->name, summary) : 0;
 }
 
 /* How far a spool has been read. One that needs no file is done in a moment. */
@@ -154,7 +172,7 @@ static int play_and_print(struct replay *replay, struct trace *trace, const stru
 		return -1;
 	if (replay->counters.outside_changes)
 		print_note(OUTSIDE_CHANGES_WARNING, replay->counters.outside_changes);
-	return check_stale(replay, trace, error);
+	return check_mistakes(replay, trace, error);
 }
 
 int command_replay(int argc, char **argv, struct error *error)
@@ -185,6 +203,8 @@ int command_replay(int argc, char **argv, struct error *error)
 		return -1;
 
 	replay_init(&replay, !options.json);
+	if (options.values[OPTION_TIMED])
+		options.settings.mmu.flags |= LINKMMU_CONFIG_TIMED_INVALIDATION;
 	result = play_and_print(&replay, &trace, &options, &progress, error);
 	replay_free(&replay);
 	trace_free(&trace);

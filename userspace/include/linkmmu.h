@@ -224,6 +224,98 @@ LINKMMU_API int linkmmu_read_faults(struct linkmmu *mmu, struct linkmmu_fault *f
 LINKMMU_API int linkmmu_poll_fd(struct linkmmu *mmu);
 
 /**
+ * linkmmu_wait() - let time pass, as until an invalidation is done
+ * @mmu: the Link MMU
+ * @args: until when
+ *
+ * Unlike the ioctl, it sleeps for as long as %LINKMMU_CONFIG_HOST_CLOCK needs.
+ *
+ * Return: 0 or a negative errno: -EOVERFLOW for %LINKMMU_NEVER.
+ */
+LINKMMU_API int linkmmu_wait(struct linkmmu *mmu, struct linkmmu_wait *args);
+
+/**
+ * linkmmu_inject() - make something go wrong
+ * @mmu: the Link MMU
+ * @args: what, and when
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_inject(struct linkmmu *mmu, struct linkmmu_inject *args);
+
+/**
+ * linkmmu_read_violation() - take the oldest violation
+ * @mmu: the Link MMU
+ * @args: receives it
+ *
+ * Return: 0 or a negative errno: -ENOENT if there is none.
+ */
+LINKMMU_API int linkmmu_read_violation(struct linkmmu *mmu, struct linkmmu_violation_record *args);
+
+/**
+ * linkmmu_audit() - raise a violation for what revokes still lack
+ * @mmu: the Link MMU
+ * @args: which, and whether all should be over
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_audit(struct linkmmu *mmu, struct linkmmu_audit *args);
+
+/**
+ * linkmmu_export() - offer NPAs to importers
+ * @mmu: the Link MMU
+ * @args: the range; receives its id and its handle
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_export(struct linkmmu *mmu, struct linkmmu_export *args);
+
+/**
+ * linkmmu_unexport() - end a handle, shoot its importers' TLBs down, or reuse its NPAs
+ * @mmu: the Link MMU
+ * @args: the export and the steps
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_unexport(struct linkmmu *mmu, struct linkmmu_unexport *args);
+
+/**
+ * linkmmu_import_handle() - map an export on a remote GPU
+ * @mmu: the Link MMU
+ * @args: the handle and the GPU; receives the import's id and its NPAs
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_import_handle(struct linkmmu *mmu, struct linkmmu_import_handle *args);
+
+/**
+ * linkmmu_withdraw() - unmap an import on its remote GPU
+ * @mmu: the Link MMU
+ * @args: the import
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_withdraw(struct linkmmu *mmu, struct linkmmu_withdraw *args);
+
+/**
+ * linkmmu_set_name() - let other processes open a Link MMU
+ * @mmu: the Link MMU
+ * @args: the name, and whom it admits
+ *
+ * Return: 0 or a negative errno: -ENOTTY on the local backend.
+ */
+LINKMMU_API int linkmmu_set_name(struct linkmmu *mmu, struct linkmmu_name *args);
+
+/**
+ * linkmmu_open_name() - become a peer of a Link MMU in the module
+ * @args: its name, and if that is another user's, the user
+ * @mmu: receives the Link MMU, which linkmmu_close() then leaves to its owner
+ *
+ * Return: 0, or a negative errno: as linkmmu_open() with ``reason`` 0, or as the ioctl.
+ */
+LINKMMU_API int linkmmu_open_name(struct linkmmu_name *args, struct linkmmu **mmu);
+
+/**
  * linkmmu_reason_text() - put the cause of a refusal in words
  * @reason: &enum linkmmu_reason
  *
@@ -270,6 +362,14 @@ LINKMMU_API const char *linkmmu_status_name(unsigned int status);
  * Return: a static string, as commands and tracepoints print it, or "unknown".
  */
 LINKMMU_API const char *linkmmu_cause_name(unsigned int cause);
+
+/**
+ * linkmmu_violation_name() - get a violation's lower-case name, such as "missed_unmap"
+ * @kind: &enum linkmmu_violation_kind
+ *
+ * Return: a static string, or "unknown".
+ */
+LINKMMU_API const char *linkmmu_violation_name(unsigned int kind);
 
 #ifdef __cplusplus
 }

@@ -258,7 +258,7 @@ struct linkmmu_route {
 };
 
 /**
- * linkmmu_pod_route() - read a source's page table
+ * linkmmu_pod_route() - read a source's page table, past its TLB
  * @pod: the pod
  * @route: the address to look up
  *
@@ -326,41 +326,60 @@ struct linkmmu_access {
 LINKMMU_API int linkmmu_pod_access(struct linkmmu_pod *pod, struct linkmmu_access *access);
 
 /**
- * enum linkmmu_revoke_step - the steps of a revoke, in their safe order
- * @LINKMMU_REVOKE_WITHDRAW: remove the buffer from every importer's page table
+ * enum linkmmu_revoke_step - the steps of a revoke, in the order in which one call makes them
+ * @LINKMMU_REVOKE_RETRY: make accesses through the owner's Link MMU retry
+ * @LINKMMU_REVOKE_SHOOT_DOWN: start to drop the buffer from the importers' TLBs
+ * @LINKMMU_REVOKE_WITHDRAW: remove it from their page tables, and shoot their TLBs down
  * @LINKMMU_REVOKE_UNMAP: remove it from the owner's Link MMU, leaving the TLBs alone
- * @LINKMMU_REVOKE_INVALIDATE: start to drop it from the TLBs
- * @LINKMMU_REVOKE_WAIT: move the pod's clock to when that is done
+ * @LINKMMU_REVOKE_INVALIDATE: start to drop it from the Link MMU's TLBs
+ * @LINKMMU_REVOKE_WAIT: move the pod's clock to when that and the shootdowns are done
  * @LINKMMU_REVOKE_RELEASE: unpin and free the memory
+ * @LINKMMU_REVOKE_NOTIFY: remove it from the importers' page tables, leaving their TLBs alone
  * @LINKMMU_REVOKE_REUSE: let later imports have its NPA ranges
- * @LINKMMU_REVOKE_ALL: all six
+ * @LINKMMU_REVOKE_ALL: a whole revoke, in which the importers withdraw first
+ * @LINKMMU_REVOKE_AMDGPU: one in amdgpu's order, in which they do so last
  */
 enum linkmmu_revoke_step {
+	LINKMMU_REVOKE_RETRY = 1 << 6,
+	LINKMMU_REVOKE_SHOOT_DOWN = 1 << 7,
 	LINKMMU_REVOKE_WITHDRAW = 1 << 0,
 	LINKMMU_REVOKE_UNMAP = 1 << 1,
 	LINKMMU_REVOKE_INVALIDATE = 1 << 2,
 	LINKMMU_REVOKE_WAIT = 1 << 3,
 	LINKMMU_REVOKE_RELEASE = 1 << 4,
+	LINKMMU_REVOKE_NOTIFY = 1 << 8,
 	LINKMMU_REVOKE_REUSE = 1 << 5,
 	LINKMMU_REVOKE_ALL = 63,
+	LINKMMU_REVOKE_AMDGPU = 510,
 };
 
 /**
  * linkmmu_pod_revoke() - take a buffer back, at once or step by step
  * @pod: the pod
  * @buffer: the buffer's number
- * @steps: &enum linkmmu_revoke_step, carried out in the order given there
+ * @steps: &enum linkmmu_revoke_step
  *
- * The first step of any kind ends the handle. A step that comes too early is
- * carried out all the same, as by hardware, and records a violation. A step that
- * has nothing to do succeeds, and need not be made.
+ * The first step of any kind ends the handle. A step that comes too early is carried out all
+ * the same, as by hardware, and the owner's Link MMU finds the violation. A step that has
+ * nothing to do succeeds, and need not be made. A second release is a violation, except
+ * that %LINKMMU_REVOKE_ALL may finish a revoke that was begun step by step.
  *
- * Return: 0, violations or not; or a negative errno, and the earlier steps stand.
+ * Return: 0, violations or not; or a negative errno, and the earlier steps stand:
+ * -ETIMEDOUT for a wait whose invalidation was dropped, and must be made again.
  */
 LINKMMU_API int linkmmu_pod_revoke(struct linkmmu_pod *pod, uint32_t buffer, uint32_t steps);
 
 /**
- * linkmmu_pod_audit() - record a violation for each step that a begun revoke still lacks
+ * linkmmu_pod_reset_gpu() - reboot a GPU as an importer: it loses its page table and its TLB
+ * @pod: the pod
+ * @gpu: the GPU, whose own buffers stay
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_pod_reset_gpu(struct linkmmu_pod *pod, uint32_t gpu);
+
+/**
+ * linkmmu_pod_audit() - record a violation for what each begun revoke still lacks
  * @pod: the pod
  *
  * Nothing comes after the last steps that could miss them, so call this where
@@ -369,32 +388,12 @@ LINKMMU_API int linkmmu_pod_revoke(struct linkmmu_pod *pod, uint32_t buffer, uin
 LINKMMU_API void linkmmu_pod_audit(struct linkmmu_pod *pod);
 
 /**
- * enum linkmmu_violation_kind - a driver's mistake, or what came of one
- * @LINKMMU_MISSED_WITHDRAW: importers still mapped the buffer at its unmap, release or reuse
- * @LINKMMU_MISSED_UNMAP: the Link MMU still mapped it at its release or reuse
- * @LINKMMU_MISSED_INVALIDATE: no invalidation came between its unmap and those
- * @LINKMMU_MISSED_WAIT: nobody waited for the invalidation, even if it happened to be done
- * @LINKMMU_MISSED_RELEASE: its memory was never released
- * @LINKMMU_MISSED_REUSE: its NPA ranges were never given back
- * @LINKMMU_STALE_USE: an access used a TLB entry that differs from the page table
- * @LINKMMU_USE_AFTER_REVOKE: an old importer accessed a buffer after its unmap or release
- * @LINKMMU_LATE_STORE: an old importer's store or atomic went to another buffer's NPA
- * @LINKMMU_LATE_LOAD: the same for a load
+ * linkmmu_pod_audit_final() - the same, and for each exported buffer that was never revoked
+ * @pod: the pod
  *
- * A later library may report further kinds; &linkmmu_violation.text describes any.
+ * Return: 0, violations or not; or a negative errno.
  */
-enum linkmmu_violation_kind {
-	LINKMMU_MISSED_WITHDRAW = 0,
-	LINKMMU_MISSED_UNMAP = 1,
-	LINKMMU_MISSED_INVALIDATE = 2,
-	LINKMMU_MISSED_WAIT = 3,
-	LINKMMU_MISSED_RELEASE = 4,
-	LINKMMU_MISSED_REUSE = 5,
-	LINKMMU_STALE_USE = 6,
-	LINKMMU_USE_AFTER_REVOKE = 7,
-	LINKMMU_LATE_STORE = 8,
-	LINKMMU_LATE_LOAD = 9,
-};
+LINKMMU_API int linkmmu_pod_audit_final(struct linkmmu_pod *pod);
 
 /**
  * struct linkmmu_violation - one violation; every field but @size is out
@@ -405,7 +404,8 @@ enum linkmmu_violation_kind {
  * @address: of an access: its NPA, or its SPA inside a node
  * @source: of an access: the GPU that made it
  * @owner: the GPU whose memory the buffer is
- * @buffer: the buffer that was revoked, or that the access was meant for
+ * @buffer: the buffer that was revoked, or that the access was meant for; 0 for a mistake
+ *          made directly on a Link MMU
  * @other_buffer: of a late store or load: the buffer that has the NPA now
  * @step: of a missed step: the &enum linkmmu_revoke_step that needed it, or 0 in an audit
  * @reserved: 0
@@ -435,14 +435,6 @@ struct linkmmu_violation {
  */
 LINKMMU_API int linkmmu_pod_read_violation(struct linkmmu_pod *pod,
 					   struct linkmmu_violation *violation);
-
-/**
- * linkmmu_violation_name() - get a violation's lower-case name, such as "missed_unmap"
- * @kind: &enum linkmmu_violation_kind
- *
- * Return: a static string, or "unknown".
- */
-LINKMMU_API const char *linkmmu_violation_name(unsigned int kind);
 
 #ifdef __cplusplus
 }

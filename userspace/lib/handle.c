@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "backend.h"
 
@@ -118,4 +119,75 @@ int linkmmu_unpin(struct linkmmu *mmu, struct linkmmu_unpin *unpin)
 int linkmmu_submit(struct linkmmu *mmu, struct linkmmu_submit *submit)
 {
 	return linkmmu_ioctl(mmu, LINKMMU_SUBMIT, submit);
+}
+
+int linkmmu_wait(struct linkmmu *mmu, struct linkmmu_wait *args)
+{
+	int error;
+
+	while (!(error = linkmmu_ioctl(mmu, LINKMMU_WAIT, args)) && args->left_ps) {
+		uint64_t ns = args->left_ps / 1000 + 1;
+
+		nanosleep(&(struct timespec){ ns / 1000000000, ns % 1000000000 }, NULL);
+	}
+	return error;
+}
+
+int linkmmu_inject(struct linkmmu *mmu, struct linkmmu_inject *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_INJECT, args);
+}
+
+int linkmmu_read_violation(struct linkmmu *mmu, struct linkmmu_violation_record *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_READ_VIOLATION, args);
+}
+
+int linkmmu_audit(struct linkmmu *mmu, struct linkmmu_audit *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_AUDIT, args);
+}
+
+int linkmmu_export(struct linkmmu *mmu, struct linkmmu_export *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_EXPORT, args);
+}
+
+int linkmmu_unexport(struct linkmmu *mmu, struct linkmmu_unexport *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_UNEXPORT, args);
+}
+
+int linkmmu_import_handle(struct linkmmu *mmu, struct linkmmu_import_handle *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_IMPORT_HANDLE, args);
+}
+
+int linkmmu_withdraw(struct linkmmu *mmu, struct linkmmu_withdraw *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_WITHDRAW, args);
+}
+
+int linkmmu_set_name(struct linkmmu *mmu, struct linkmmu_name *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_SET_NAME, args);
+}
+
+int linkmmu_open_name(struct linkmmu_name *args, struct linkmmu **opened)
+{
+	struct linkmmu *mmu;
+	int error = linkmmu_open(LINKMMU_BACKEND_KERNEL, &mmu);
+
+	args->reason = LINKMMU_OK;
+	if (error)
+		return error;
+	error = linkmmu_ioctl(mmu, LINKMMU_OPEN_NAME, args);
+	if (error) {
+		linkmmu_close(mmu);
+		return error;
+	}
+	mmu->backend->close(mmu);
+	mmu->fd = args->fd;
+	*opened = mmu;
+	return 0;
 }

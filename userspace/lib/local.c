@@ -32,7 +32,8 @@ static void settle_poll_fd(struct lmmu *local)
 
 static int local_ioctl(struct linkmmu *mmu, unsigned int command, void *args)
 {
-	int error = (int)lmmu_dispatch(mmu->local, command, args);
+	struct lmmu_caller owner = { .role = LMMU_OWNER };
+	int error = (int)lmmu_dispatch(mmu->local, owner, command, args);
 
 	if (command == LINKMMU_RESET)
 		settle_poll_fd(mmu->local);

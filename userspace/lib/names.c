@@ -7,6 +7,7 @@
 
 #include "core/names.h"
 #include "core/reason.h"
+#include "core/violation.h"
 
 static const char *const backends[] = {
 	[LINKMMU_BACKEND_KERNEL] = "kernel",
@@ -60,4 +61,9 @@ const char *linkmmu_status_name(unsigned int status)
 const char *linkmmu_cause_name(unsigned int cause)
 {
 	return look_up(causes, sizeof(causes), cause);
+}
+
+const char *linkmmu_violation_name(unsigned int kind)
+{
+	return lmmu_violation_name(kind);
 }

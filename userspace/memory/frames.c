@@ -220,8 +220,8 @@ static int pin_all(struct placement *placement, const struct graph *graph,
 static int release_frames(struct placement *placement, struct error *error)
 {
 	array_for_each(pinned, &placement->pinned) {
-		struct linkmmu_unpin unpin = { sizeof(unpin), .spa = pinned->spa,
-					       .length = pinned->bytes };
+		struct linkmmu_unpin unpin = { sizeof(unpin), .flags = LINKMMU_UNPIN_KEEP,
+					       .spa = pinned->spa, .length = pinned->bytes };
 
 		if (linkmmu_unpin(pinned->mmu, &unpin))
 			return error_failed(error, "cannot unpin memory for --verify: %s",

@@ -188,6 +188,7 @@ int batch_submit(struct player *player)
 		.nr_completions = batch->nr_requests,
 	};
 	int result = batch->nr_bursts ? linkmmu_submit(player->mmu, &submit) : 0;
+	bool all_plain = true;
 	uint32_t first = 0;
 
 	if (result) {
@@ -205,10 +206,13 @@ int batch_submit(struct player *player)
 
 		if (record(player, completion, first))
 			return -1;
+		all_plain &= !completion->flags && !completion->status;
 		first += completion->count;
 		if (first == batch->bursts[completion->burst].count)
 			first = 0;
 	}
+	if (!all_plain)
+		player_collect_violations(player, 0);
 	batch->nr_bursts = 0;
 	batch->nr_requests = 0;
 	return 0;

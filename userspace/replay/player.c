@@ -6,15 +6,40 @@
 
 #include "util/macros.h"
 
-static void note_stale_line(struct replay *replay, uint32_t line)
+static void note_mistake(struct replay *replay, unsigned int kind, uint32_t line)
 {
-	for (unsigned int i = 0; i < replay->nr_stale_lines; i++)
-		if (replay->stale_lines[i] == line)
+	struct replay_lines *lines = &replay->mistakes[kind];
+
+	for (unsigned int i = 0; i < lines->count; i++)
+		if (lines->first[i] == line)
 			return;
-	if (replay->nr_stale_lines < REPLAY_STALE_LINES)
-		replay->stale_lines[replay->nr_stale_lines++] = line;
+	if (lines->count < REPLAY_LINES)
+		lines->first[lines->count++] = line;
 	else
-		replay->more_stale_lines = true;
+		lines->more = true;
+}
+
+static uint32_t line_of(const struct batch *batch, const struct linkmmu_violation_record *record)
+{
+	for (uint32_t i = 0; i < batch->nr_bursts; i++) {
+		const struct linkmmu_burst *burst = &batch->bursts[i];
+
+		if (burst->time_ps == record->time_ps && burst->source == record->source &&
+		    record->npa - burst->npa < (uint64_t)burst->count * burst->bytes)
+			return batch->lines[i];
+	}
+	return 0;
+}
+
+void player_collect_violations(struct player *player, uint32_t line)
+{
+	struct linkmmu_violation_record record = { .size = sizeof(record) };
+
+	while (!linkmmu_read_violation(player->mmu, &record))
+		if (record.kind < REPLAY_MISTAKES &&
+		    (record.kind != LINKMMU_STALE_USE || player->replay->timed))
+			note_mistake(player->replay, record.kind,
+				     line ?: line_of(&player->batch, &record));
 }
 
 int player_record(struct player *player, const struct replay_result *result)
@@ -25,8 +50,9 @@ int player_record(struct player *player, const struct replay_result *result)
 	struct replay *replay = player->replay;
 
 	replay->done_ps = max_u64(replay->done_ps, last_ps);
-	if (completion->flags & LINKMMU_COMPLETION_STALE)
-		note_stale_line(replay, result->line);
+	/* Unless invalidations take time, any stale use lacks one, harmful or not. */
+	if (completion->flags & LINKMMU_COMPLETION_STALE && !replay->timed)
+		note_mistake(replay, LINKMMU_STALE_USE, result->line);
 	return replay->keeps_results ? spool_write(&replay->results, result, player->error) : 0;
 }
 

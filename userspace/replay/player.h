@@ -34,6 +34,9 @@ struct player {
 
 int player_record(struct player *player, const struct replay_result *result);
 
+/* Takes the Link MMU's violations, and puts them down to @line, or with 0 to the batch's. */
+void player_collect_violations(struct player *player, uint32_t line);
+
 /* Makes an error of a refused call, to which the caller adds what was asked. */
 int player_refused(struct player *player, int result, unsigned int reason);
 

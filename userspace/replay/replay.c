@@ -156,6 +156,7 @@ static int play(struct timeline *timeline, struct trace *trace, const struct set
 		return player_refused(player, result, player->limits.reason);
 	if (settings_apply(settings, player->mmu, 0, player->error) || batch_init(player))
 		return -1;
+	player->replay->timed = settings->mmu.flags & LINKMMU_CONFIG_TIMED_INVALIDATION;
 	timeline->stations = settings->mmu.stations;
 	timeline->last_arrivals = calloc(timeline->stations, sizeof(*timeline->last_arrivals));
 	if (!timeline->last_arrivals)

@@ -9,7 +9,8 @@
 #include "config/settings.h"
 #include "replay/trace.h"
 
-#define REPLAY_STALE_LINES 16
+#define REPLAY_LINES 16
+#define REPLAY_MISTAKES (LINKMMU_DOUBLE_RELEASE + 1)
 
 /* Consecutive requests of one row that fared alike, or one row that is no request. */
 struct replay_result {
@@ -34,14 +35,18 @@ static inline void result_advance(struct replay_result *result)
 	result->npa += result->bytes;
 }
 
+struct replay_lines {
+	uint32_t first[REPLAY_LINES];
+	unsigned int count;
+	bool more;
+};
+
 struct replay {
 	bool keeps_results;
+	bool timed; /* see LINKMMU_CONFIG_TIMED_INVALIDATION */
 	struct spool results;
 	uint64_t done_ps; /* when all so far is done */
-	/* The first rows with a stale use. */
-	uint32_t stale_lines[REPLAY_STALE_LINES];
-	unsigned int nr_stale_lines;
-	bool more_stale_lines;
+	struct replay_lines mistakes[REPLAY_MISTAKES]; /* by kind of violation */
 	struct linkmmu_counters counters;
 };
 

@@ -61,7 +61,7 @@ static char *put_source(char *end, const struct replay_result *result)
 static bool has_spa(const struct replay_result *result)
 {
 	if (!op_is_request(result->op))
-		return result->op == TRACE_OP_MAP;
+		return result->op == TRACE_OP_MAP || result->op == TRACE_OP_FREE;
 	return result->completion.status == LINKMMU_STATUS_OKAY ||
 	       result->completion.status == LINKMMU_STATUS_TARGET_ABORT;
 }

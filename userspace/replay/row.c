@@ -141,6 +141,7 @@ static uint8_t get_flags(struct row_parser *parser, const struct trace_row *row,
 		     trace_op_name(row->op));
 	return (flags & FLAG_NO_INVALIDATE ? LINKMMU_MAP_NO_INVALIDATE : 0) |
 	       (flags & FLAG_REPLACE ? LINKMMU_MAP_REPLACE : 0) |
+	       (flags & FLAG_RETRY ? LINKMMU_MAP_RETRY : 0) |
 	       (flags & FLAG_L2 ? LINKMMU_BURST_SKIP_L1 : 0);
 }
 
@@ -218,13 +219,24 @@ static void parse_range(struct row_parser *parser, struct trace_row *row)
 	row->bytes = get_between(parser, COLUMN_BYTES, parse_size, 0, 1, LINKMMU_WHOLE_SPACE);
 }
 
+/* As in a map, the SPA is the NPA unless it is given. */
+static void parse_spas(struct row_parser *parser, struct trace_row *row)
+{
+	row->npa = given(parser, COLUMN_SPA) ? get_address(parser, COLUMN_NPA, 0) : get_npa(parser);
+	row->spa = get_address(parser, COLUMN_SPA, row->npa);
+	row->bytes = get_between(parser, COLUMN_BYTES, parse_size, parser->config->page_size, 1,
+				 LINKMMU_WHOLE_SPACE);
+}
+
 static void parse_table_op(struct row_parser *parser, struct trace_row *row)
 {
 	row->count = get_between(parser, COLUMN_COUNT, parse_count, 1, 0, 1);
 	row->source = LINKMMU_ANY_SOURCE;
 	if (!take_word(parser, COLUMN_SOURCE, "any"))
 		row->source = get_source(parser, LINKMMU_ANY_SOURCE);
-	if (row->op != TRACE_OP_RESET)
+	if (row->op == TRACE_OP_FREE)
+		parse_spas(parser, row);
+	else if (row->op != TRACE_OP_RESET)
 		parse_range(parser, row);
 
 	if (row->op == TRACE_OP_UNMAP)
@@ -232,7 +244,7 @@ static void parse_table_op(struct row_parser *parser, struct trace_row *row)
 	if (row->op != TRACE_OP_MAP)
 		return;
 
-	row->flags = get_flags(parser, row, FLAG_NO_INVALIDATE | FLAG_REPLACE);
+	row->flags = get_flags(parser, row, FLAG_NO_INVALIDATE | FLAG_REPLACE | FLAG_RETRY);
 	row->spa = get_address(parser, COLUMN_SPA, row->npa);
 	row->rights = get(parser, COLUMN_RIGHTS, parse_rights, LINKMMU_RIGHTS_ALL);
 }

@@ -50,7 +50,7 @@ static int map_touched_pages(struct player *player, const struct trace_row *row,
 	uint64_t end = op_is_request(row->op) ? requests_end(row) : row->npa + 1;
 	struct mapper *mapper = context;
 
-	if (row->op == TRACE_OP_INVALIDATE || row->op == TRACE_OP_RESET)
+	if (row->op == TRACE_OP_INVALIDATE || row->op == TRACE_OP_RESET || row->op == TRACE_OP_FREE)
 		return 0;
 	for (uint64_t npa = row->npa & -mapper->page_size; npa < end; npa += mapper->page_size)
 		if (map_page(player, mapper, npa))
@@ -155,6 +155,22 @@ static int play_invalidate(struct player *player, const struct trace_row *row,
 	return result ? player_refused(player, result, invalidate.reason) : 0;
 }
 
+static int play_free(struct player *player, const struct trace_row *row, struct replay_result *done)
+{
+	struct linkmmu_wait wait = { .size = sizeof(wait), .time_ps = row->time_ps };
+	struct linkmmu_unpin unpin = {
+		.size = sizeof(unpin),
+		.flags = LINKMMU_UNPIN_UNBACKED,
+		.spa = row->spa,
+		.length = done->bytes,
+	};
+	int result = linkmmu_wait(player->mmu, &wait) ?: linkmmu_unpin(player->mmu, &unpin);
+
+	done->completion.done_ps = row->time_ps;
+	done->completion.spa = row->spa;
+	return result ? player_refused(player, result, wait.reason ?: unpin.reason) : 0;
+}
+
 int table_play(struct player *player, const struct trace_row *row)
 {
 	struct replay_result done = {
@@ -165,6 +181,7 @@ int table_play(struct player *player, const struct trace_row *row)
 		.source = row->source,
 		.op = row->op,
 	};
+	bool frees = row->op == TRACE_OP_FREE;
 	int result;
 
 	if (!row->bytes && row->op != TRACE_OP_MAP) {
@@ -176,12 +193,16 @@ int table_play(struct player *player, const struct trace_row *row)
 		result = play_map(player, row, &done);
 	else if (row->op == TRACE_OP_UNMAP)
 		result = play_unmap(player, row, &done);
+	else if (frees)
+		result = play_free(player, row, &done);
 	else
 		result = play_invalidate(player, row, &done);
 
 	if (result)
-		return error_context(player->error, "line %u: cannot %s %s at npa %s", row->line,
+		return error_context(player->error, "line %u: cannot %s %s at %s %s", row->line,
 				     trace_op_name(row->op), format_size(done.bytes).text,
-				     format_address(done.npa).text);
+				     frees ? "spa" : "npa",
+				     format_address(frees ? row->spa : done.npa).text);
+	player_collect_violations(player, row->line);
 	return player_record(player, &done);
 }

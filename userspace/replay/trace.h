@@ -17,6 +17,7 @@ enum table_op {
 	TRACE_OP_UNMAP,
 	TRACE_OP_INVALIDATE,
 	TRACE_OP_RESET,
+	TRACE_OP_FREE,
 };
 
 struct trace_row {

@@ -28,12 +28,14 @@ static const struct word ops[] = {
 	{ TRACE_OP_UNMAP, { "unmap" } },
 	{ TRACE_OP_INVALIDATE, { "invalidate", "inval", "inv" } },
 	{ TRACE_OP_RESET, { "reset" } },
+	{ TRACE_OP_FREE, { "free", "unpin", "release" } },
 };
 
 static const struct word flag_words[] = {
 	{ FLAG_NO_INVALIDATE, { "no-invalidate" } },
 	{ FLAG_REPLACE, { "replace" } },
 	{ FLAG_L2, { "l2" } },
+	{ FLAG_RETRY, { "retry" } },
 };
 
 static int parse_word(const char *text, const struct word *words, size_t count, const char *kind,

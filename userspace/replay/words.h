@@ -9,6 +9,7 @@ enum row_flag {
 	FLAG_NO_INVALIDATE = 1 << 0,
 	FLAG_REPLACE = 1 << 1,
 	FLAG_L2 = 1 << 2,
+	FLAG_RETRY = 1 << 3,
 };
 
 int parse_op(const char *text, uint64_t *op, struct error *error);

@@ -12,7 +12,7 @@ definitions:
   - name: config-flags
     type: flags
     header: linux/linkmmu.h
-    entries: [flush-on-map, nic]
+    entries: [flush-on-map, nic, timed-invalidation, host-clock]
   - name: index
     type: enum
     header: linux/linkmmu.h
@@ -29,10 +29,11 @@ definitions:
       - {name: target-abort, value: 2}
       - {name: decode-error, value: 3}
       - {name: protection-violation, value: 6}
+      - {name: retry, value: 16}
   - name: cause
     type: enum
     header: linux/linkmmu.h
-    entries: [none, unmapped, source, rights, not-pinned]
+    entries: [none, unmapped, source, rights, not-pinned, retry]
 
 attribute-sets:
   - name: linkmmu
@@ -163,6 +164,8 @@ attribute-sets:
       - {name: maps, type: u64}
       - {name: unmaps, type: u64}
       - {name: invalidations, type: u64}
+      - {name: retries, type: u64}
+      - {name: violations, type: u64}
 
 operations:
   list:

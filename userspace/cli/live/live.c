@@ -123,6 +123,6 @@ int live_print_json(const struct genl_message *mmu, struct error *error)
 	object = json_with_owner(object, mmu);
 	object = json_with(object, "resets", json_count(mmu->resets));
 	object = json_with(object, "clock_ns", json_ns(mmu->counters.clock_ps));
-	object = json_with_counters(object, &mmu->counters);
+	object = json_with_all_counters(object, &mmu->counters);
 	return print_json(json_with(object, "config", json_config(&mmu->config)), error);
 }

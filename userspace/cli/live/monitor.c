@@ -68,8 +68,8 @@ static json_t *json_fault(const struct genl_message *message, bool as_json)
 
 static json_t *json_close(const struct genl_message *message)
 {
-	return json_with_counters(json_with_owner(json_event_of("close", message), message),
-				  &message->counters);
+	return json_with_all_counters(json_with_owner(json_event_of("close", message), message),
+				      &message->counters);
 }
 
 /* For people, the same fields as NAME=VALUE, but not those with parts. */

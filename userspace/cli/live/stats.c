@@ -128,7 +128,7 @@ static int print_sample(const struct stats *stats, uint64_t elapsed_ms, struct e
 	object = json_with(object, "elapsed_ms", json_count(elapsed_ms));
 	object = json_with(object, "open", json_count(open));
 	object = json_with(object, "resets", json_count(stats->tally.resets));
-	return print_json(json_with_counters(object, &stats->tally.sum), error);
+	return print_json(json_with_all_counters(object, &stats->tally.sum), error);
 }
 
 static int sample(struct stats *stats, struct error *error)

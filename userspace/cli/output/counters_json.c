@@ -67,3 +67,10 @@ json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counte
 	object = json_with(object, "counters", json_others(counters));
 	return json_with(object, "mean_latency_ns", json_mean_latencies(counters));
 }
+
+json_t *json_with_all_counters(json_t *object, const struct linkmmu_counters *counters)
+{
+	object = json_with(json_with_counters(object, counters), "retries",
+			   json_count(counters->retries));
+	return json_with(object, "violations", json_count(counters->violations));
+}

@@ -12,6 +12,9 @@
  */
 json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counters);
 
+/* Also retries and violations, which no run has. */
+json_t *json_with_all_counters(json_t *object, const struct linkmmu_counters *counters);
+
 json_t *json_outcomes(const struct linkmmu_counters *counters);
 
 /* Of the requests with this outcome, of which there must be one. */

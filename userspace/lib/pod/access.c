@@ -12,8 +12,14 @@
 struct progress {
 	struct linkmmu_access *access;
 	struct linkmmu_route route; /* of the burst */
-	uint32_t kinds_reported; /* a bit for each, since once is enough for one access */
+	uint64_t import_id; /* likewise */
+	struct pod_occasion occasion;
 };
+
+static int unmapped(const struct linkmmu_route *route)
+{
+	return pod_fail(-EFAULT, "GPU %u maps nothing at VA %#" PRIx64, route->source, route->va);
+}
 
 static int look_up(const struct linkmmu_pod *pod, struct linkmmu_route *route)
 {
@@ -21,13 +27,18 @@ static int look_up(const struct linkmmu_pod *pod, struct linkmmu_route *route)
 
 	if (route->va >= LINKMMU_WHOLE_SPACE ||
 	    !source_table_lookup(pod->gpus[route->source].table, route->va, &entry))
-		return pod_fail(-EFAULT, "GPU %u maps nothing at VA %#" PRIx64, route->source,
-				route->va);
+		return unmapped(route);
 	route->address = entry.address;
 	route->owner = entry.owner;
 	route->rights = entry.rights;
 	route->flags = pod_same_node(pod, route->source, entry.owner) ? LINKMMU_ROUTE_PHYSICAL : 0;
 	return 0;
+}
+
+static const struct space_range *import_of(const struct linkmmu_pod *pod,
+					   const struct linkmmu_route *route)
+{
+	return space_find(&pod->gpus[route->source].imports, route->va);
 }
 
 int linkmmu_pod_route(const struct linkmmu_pod *pod, struct linkmmu_route *given)
@@ -36,9 +47,12 @@ int linkmmu_pod_route(const struct linkmmu_pod *pod, struct linkmmu_route *given
 	int error = pod_copy_in(&route, given, flags) ?: pod_check_gpu(pod, route.source);
 
 	error = error ?: look_up(pod, &route);
-	if (!error)
-		pod_copy_out(given, &route);
-	return error;
+	if (error)
+		return error;
+	if (pod->buffers[import_of(pod, &route)->buffer - 1].notified)
+		return unmapped(&route);
+	pod_copy_out(given, &route);
+	return 0;
 }
 
 static int check_mapped(const struct linkmmu_pod *pod, const struct linkmmu_access *access)
@@ -120,6 +134,7 @@ static int send_burst(struct linkmmu_pod *pod, const struct progress *progress,
 		.completions = (uintptr_t)completions,
 		.nr_bursts = 1,
 		.nr_completions = BURST_REQUESTS,
+		.import_id = progress->import_id,
 	};
 
 	/* Inside a node, the source's table is the only guard that there is. */
@@ -133,6 +148,8 @@ static int send_burst(struct linkmmu_pod *pod, const struct progress *progress,
 	} else {
 		int error = linkmmu_submit(pod->gpus[route->owner].mmu, &submit);
 
+		if (submit.reason == LINKMMU_ERR_NO_IMPORT)
+			return unmapped(route);
 		if (error)
 			return pod_refused(error, route->owner, "take a request", submit.reason);
 	}
@@ -142,39 +159,19 @@ static int send_burst(struct linkmmu_pod *pod, const struct progress *progress,
 	return 0;
 }
 
-static void report(struct linkmmu_pod *pod, struct progress *progress,
-		   enum linkmmu_violation_kind kind, uint32_t buffer, uint32_t other_buffer)
-{
-	if (progress->kinds_reported & 1U << kind)
-		return;
-	progress->kinds_reported |= 1U << kind;
-	pod_record_violation(pod, &(struct linkmmu_violation){
-					  .kind = kind,
-					  .address = progress->route.address,
-					  .source = progress->route.source,
-					  .buffer = buffer,
-					  .other_buffer = other_buffer,
-				  });
-}
-
-/* Holds the buffer that the source imported against the one that has the NPA now. */
-static void judge_burst(struct linkmmu_pod *pod, struct progress *progress)
+/* The checker must know the import, and the buffer that has its NPA now, which may be another. */
+static int enter_route(struct linkmmu_pod *pod, struct progress *progress)
 {
 	const struct linkmmu_route *route = &progress->route;
-	uint32_t meant = space_owner(&pod->gpus[route->source].imports, route->va);
-	bool is_load = progress->access->op == LINKMMU_OP_READ;
-	uint32_t reached = meant;
+	const struct space_range *import = import_of(pod, route), *window = NULL;
+	int error = pod_enter_import(pod, route->source, import, &progress->import_id);
 
+	progress->occasion.buffer = import->buffer;
 	if (!(route->flags & LINKMMU_ROUTE_PHYSICAL))
-		reached = space_owner(&pod->gpus[route->owner].windows, route->address);
-
-	if (progress->access->completion_flags & LINKMMU_COMPLETION_STALE)
-		report(pod, progress, LINKMMU_STALE_USE, meant, 0);
-	if (reached && reached != meant)
-		report(pod, progress, is_load ? LINKMMU_LATE_LOAD : LINKMMU_LATE_STORE, meant,
-		       reached);
-	else if (pod->buffers[meant - 1].unreachable)
-		report(pod, progress, LINKMMU_USE_AFTER_REVOKE, meant, 0);
+		window = space_find(&pod->gpus[route->owner].windows, route->address);
+	if (error || !window || window->buffer == import->buffer)
+		return error;
+	return pod_enter_window(pod, window);
 }
 
 static int carry_out(struct linkmmu_pod *pod, struct linkmmu_access *access)
@@ -196,10 +193,10 @@ static int carry_out(struct linkmmu_pod *pod, struct linkmmu_access *access)
 
 		look_up(pod, route);
 		burst = next_burst(pod, &progress);
-		error = send_burst(pod, &progress, &burst);
+		error = enter_route(pod, &progress) ?: send_burst(pod, &progress, &burst);
 		if (error)
 			return error;
-		judge_burst(pod, &progress);
+		pod_collect_violations(pod, route->owner, &progress.occasion);
 		route->va += (uint64_t)burst.count * burst.bytes;
 	}
 	return access->flags & LINKMMU_ACCESS_POSTED ? 0 : linkmmu_pod_wait(pod, access->done_ps);

@@ -66,21 +66,31 @@ void pod_free_memory(struct pod_buffer *buffer)
 	buffer->memory = NULL;
 }
 
-int pod_release_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+/* Frees the first @bytes of @buffer, page by page. */
+static int unpin_pages(struct linkmmu_pod *pod, struct pod_buffer *buffer, uint64_t bytes,
+		       struct linkmmu_unpin unpin)
 {
-	for (uint64_t at = 0; buffer->memory && at < buffer->length; at += buffer->page_size) {
-		struct linkmmu_unpin unpin = {
-			.size = sizeof(unpin),
-			.spa = pod_buffer_spa(pod, buffer, at),
-			.length = buffer->page_size,
-		};
-		int error = linkmmu_unpin(pod->gpus[buffer->owner].mmu, &unpin);
+	unpin.size = sizeof(unpin);
+	unpin.length = buffer->page_size;
+	for (uint64_t at = 0; at < bytes; at += buffer->page_size) {
+		int error;
 
+		unpin.spa = pod_buffer_spa(pod, buffer, at);
+		error = linkmmu_unpin(pod_mmu_of(pod, buffer), &unpin);
 		if (error && unpin.reason != LINKMMU_ERR_NOT_PINNED)
 			return pod_refused(error, buffer->owner, "unpin a buffer", unpin.reason);
 	}
 	pod_free_memory(buffer);
 	return 0;
+}
+
+/* Without memory there may be 2^40 pages. The first stands for all, and the windows show the rest. */
+int pod_release_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+{
+	struct linkmmu_unpin unpin = { .flags = LINKMMU_UNPIN_UNBACKED,
+				       .buffer = pod_number_of(pod, buffer) };
+
+	return unpin_pages(pod, buffer, buffer->memory ? buffer->length : 1, unpin);
 }
 
 static int add_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
@@ -105,7 +115,8 @@ static int add_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 		int error = linkmmu_pin(pod->gpus[buffer->owner].mmu, &pin);
 
 		if (error) {
-			pod_release_memory(pod, buffer);
+			unpin_pages(pod, buffer, at,
+				    (struct linkmmu_unpin){ .flags = LINKMMU_UNPIN_KEEP });
 			return pod_refused(error, buffer->owner, "pin a buffer", pin.reason);
 		}
 	}

@@ -18,11 +18,22 @@
 #define PAGE_SIZES 19 /* from 4 KiB to 1 GiB */
 #define MAX_VIOLATIONS 256
 
-/* A revoke's own list of the windows, since a careless one needs them after their reuse. */
-struct pod_revoke {
+struct pod_import {
+	uint64_t id;
+	struct space_range vas;
+	uint32_t source;
+};
+
+/*
+ * What the owner's Link MMU has been told of a buffer, so that its checker can judge it. That
+ * waits for the first access or revoke: a run makes a million imports, and needs neither.
+ */
+struct pod_ledger {
 	uint64_t invalidated_ps;
-	size_t count;
-	struct space_range windows[];
+	struct linkmmu_export *exports; /* one for each window, and a physical one */
+	size_t export_count;
+	struct pod_import *imports;
+	size_t import_count;
 };
 
 /* Outlives its revoke, to answer for importers that were never withdrawn. */
@@ -32,14 +43,15 @@ struct pod_buffer {
 	uint64_t first_frame; /* among those of its page size */
 	uint64_t shared_window;
 	void *memory;
-	struct pod_revoke *revoke; /* while one is under way */
+	struct pod_ledger *ledger; /* or NULL */
+	uint32_t kinds_reported; /* a bit for each kind of missed step */
 	uint16_t owner;
 	uint8_t rights; /* 0 until it is exported */
 	uint8_t steps_due; /* what a revoke has yet to do */
-	uint8_t steps_reported;
 	bool in_one_piece; /* its frames are not scattered */
 	bool revoked; /* at least in part */
-	bool unreachable; /* unmapped or released */
+	bool revoked_at_once; /* by LINKMMU_REVOKE_ALL */
+	bool notified; /* only TLBs can still hold what the source tables have of it */
 };
 
 struct pod_gpu {
@@ -75,6 +87,17 @@ struct linkmmu_pod {
 static inline bool pod_same_node(const struct linkmmu_pod *pod, uint32_t a, uint32_t b)
 {
 	return a / pod->node_gpus == b / pod->node_gpus;
+}
+
+static inline uint32_t pod_number_of(const struct linkmmu_pod *pod, const struct pod_buffer *buffer)
+{
+	return buffer - pod->buffers + 1;
+}
+
+static inline struct linkmmu *pod_mmu_of(const struct linkmmu_pod *pod,
+					 const struct pod_buffer *buffer)
+{
+	return pod->gpus[buffer->owner].mmu;
 }
 
 static inline uint64_t pod_round_up(uint64_t bytes, uint64_t power_of_two)
@@ -126,8 +149,25 @@ int pod_open_window(struct linkmmu_pod *pod, uint32_t source, uint64_t offset,
 		    struct space_range *window);
 void pod_cancel_window(struct linkmmu_pod *pod, const struct space_range *window);
 int pod_unmap_window(struct linkmmu_pod *pod, const struct space_range *window);
+int pod_make_window_retry(struct linkmmu_pod *pod, const struct space_range *window);
 
-/* violation.c: completes the record from its kind and its buffer, and queues it. */
-void pod_record_violation(struct linkmmu_pod *pod, struct linkmmu_violation *violation);
+/* ledger.c. Each of the first three does nothing for what has been entered already. */
+int pod_enter_window(struct linkmmu_pod *pod, const struct space_range *window);
+int pod_enter_import(struct linkmmu_pod *pod, uint32_t source, const struct space_range *vas,
+		     uint64_t *id);
+int pod_enter_buffer(struct linkmmu_pod *pod, struct pod_buffer *buffer);
+/* Also from the source's table. The last import of the ledger takes its place. */
+void pod_forget_import(struct linkmmu_pod *pod, struct pod_ledger *ledger, size_t index);
+void pod_free_ledger(struct pod_buffer *buffer);
+
+/* What the pod was doing when a Link MMU found violations. Zeros mean nothing. */
+struct pod_occasion {
+	uint32_t buffer;
+	uint32_t step;
+	uint32_t kinds_reported; /* a bit for each, since once is enough for one access */
+};
+
+/* violation.c: moves the violations of a Link MMU to the pod's queue. */
+void pod_collect_violations(struct linkmmu_pod *pod, uint32_t gpu, struct pod_occasion *occasion);
 
 #endif /* LIB_POD_INTERNAL_H */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "pod/internal.h"
 
@@ -76,14 +75,7 @@ static int init_pod(struct linkmmu_pod *pod, const struct linkmmu_pod_config *co
 	pod->layout = config->layout;
 	pod->stride = config->stride;
 
-	/*
-	 * The key only tells pods apart, which is no reason to wait for entropy after a boot.
-	 * Before Linux 5.6 there is no choice.
-	 */
-	if (getrandom(&pod->handle_key, sizeof(pod->handle_key), GRND_INSECURE) < 0 &&
-	    getrandom(&pod->handle_key, sizeof(pod->handle_key), 0) < 0)
-		return pod_fail(-errno, "cannot draw a key for the pod's handles");
-
+	get_random_bytes(&pod->handle_key, sizeof(pod->handle_key));
 	pod->violations.ring = malloc(MAX_VIOLATIONS * sizeof(*pod->violations.ring));
 	if (!pod->violations.ring)
 		return pod_no_memory();
@@ -138,7 +130,7 @@ void linkmmu_pod_destroy(struct linkmmu_pod *pod)
 	}
 	for (uint32_t i = 0; i < pod->buffer_count; i++) {
 		pod_free_memory(&pod->buffers[i]);
-		free(pod->buffers[i].revoke);
+		pod_free_ledger(&pod->buffers[i]);
 	}
 	free(pod->buffers);
 	free(pod->violations.ring);

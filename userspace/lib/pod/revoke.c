@@ -1,187 +1,257 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Revoke: each step is carried out whenever it is asked for, and judged by what is still due. */
-#include <stdlib.h>
-
+/* Revoke: each step is carried out whenever it is asked for. The owner's Link MMU judges it. */
 #include "pod/internal.h"
 
-#define SHOOTDOWN_STEPS                                                               \
-	(LINKMMU_REVOKE_WITHDRAW | LINKMMU_REVOKE_UNMAP | LINKMMU_REVOKE_INVALIDATE | \
-	 LINKMMU_REVOKE_WAIT)
+#define KNOWN_STEPS (LINKMMU_REVOKE_ALL | LINKMMU_REVOKE_AMDGPU)
 
-static uint32_t number_of(const struct linkmmu_pod *pod, const struct pod_buffer *buffer)
+typedef int window_step(struct linkmmu_pod *pod, const struct space_range *window);
+
+/* From the ledger, since a careless revoke needs them after their reuse. */
+static int on_windows(struct linkmmu_pod *pod, struct pod_buffer *buffer, window_step *step)
 {
-	return buffer - pod->buffers + 1;
+	int error = 0;
+
+	for (size_t i = 0; !error && i < buffer->ledger->export_count; i++) {
+		const struct linkmmu_export *export = &buffer->ledger->exports[i];
+
+		if (export->length)
+			error = step(pod, &(struct space_range){ export->npa, export->length,
+								 export->buffer });
+	}
+	return error;
+}
+
+static void expect_wait(struct linkmmu_pod *pod, struct pod_buffer *buffer, uint64_t done_ps)
+{
+	buffer->ledger->invalidated_ps = max(buffer->ledger->invalidated_ps, done_ps);
+	if (done_ps > pod->time_ps)
+		buffer->steps_due |= LINKMMU_REVOKE_WAIT;
+}
+
+/* One that has ended has nothing left to do. */
+static int unexport(struct linkmmu_pod *pod, struct pod_buffer *buffer, uint32_t flags)
+{
+	for (size_t i = 0; i < buffer->ledger->export_count; i++) {
+		const struct linkmmu_export *export = &buffer->ledger->exports[i];
+		struct linkmmu_unexport args = { sizeof(args), .flags = flags,
+						 .export_id = export->export_id };
+		int error;
+
+		if (flags & LINKMMU_UNEXPORT_REUSE && !export->length)
+			continue;
+		error = linkmmu_unexport(pod_mmu_of(pod, buffer), &args);
+		if (error && args.reason != LINKMMU_ERR_NO_EXPORT)
+			return pod_refused(error, buffer->owner, "revoke a buffer", args.reason);
+		if (flags & LINKMMU_UNEXPORT_SHOOT_DOWN)
+			expect_wait(pod, buffer, args.done_ps);
+	}
+	return 0;
+}
+
+/* A source's table stands for its TLB too, and keeps an import for as long as that may. */
+static int withdraw_imports(struct linkmmu_pod *pod, struct pod_buffer *buffer, uint32_t flags)
+{
+	struct pod_ledger *ledger = buffer->ledger;
+
+	for (size_t i = ledger->import_count; i--;) {
+		struct linkmmu_withdraw args = { sizeof(args), .flags = flags,
+						 .import_id = ledger->imports[i].id };
+		int error = linkmmu_withdraw(pod_mmu_of(pod, buffer), &args);
+
+		if (error && args.reason != LINKMMU_ERR_NO_IMPORT)
+			return pod_refused(error, buffer->owner, "withdraw a buffer", args.reason);
+		if (!flags)
+			expect_wait(pod, buffer, args.done_ps);
+		if (error || !flags)
+			pod_forget_import(pod, ledger, i);
+	}
+	if (!ledger->import_count)
+		buffer->steps_due &= ~LINKMMU_REVOKE_WITHDRAW;
+	return 0;
+}
+
+static int retry(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+{
+	return on_windows(pod, buffer, pod_make_window_retry);
+}
+
+static int shoot_down(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+{
+	return unexport(pod, buffer, LINKMMU_UNEXPORT_SHOOT_DOWN);
 }
 
 static int withdraw(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	for (struct pod_gpu *gpu = pod->gpus; gpu < pod->gpus + pod->gpu_count; gpu++) {
-		for (size_t i = gpu->imports.count; i--;) {
-			const struct space_range *import = &gpu->imports.ranges[i];
-
-			if (import->buffer != number_of(pod, buffer))
-				continue;
-			source_table_unmap(gpu->table, import->start, import->length);
-			space_give_back(&gpu->imports, import->start);
-		}
-	}
-	return 0;
+	return withdraw_imports(pod, buffer, 0);
 }
 
 static int unmap(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	for (size_t i = 0; i < buffer->revoke->count; i++) {
-		int error = pod_unmap_window(pod, &buffer->revoke->windows[i]);
-
-		if (error)
-			return error;
-	}
-	buffer->unreachable = true;
-	/* An invalidation before the unmap proves nothing: a walk may have followed it. */
-	buffer->steps_due |= LINKMMU_REVOKE_INVALIDATE | LINKMMU_REVOKE_WAIT;
-	return 0;
+	/* A walk may have followed an earlier invalidation. */
+	buffer->steps_due |= LINKMMU_REVOKE_INVALIDATE;
+	return on_windows(pod, buffer, pod_unmap_window);
 }
 
-static int invalidate_range(struct linkmmu_pod *pod, struct pod_buffer *buffer, uint64_t npa,
-			    uint64_t length)
+static int invalidate_window(struct linkmmu_pod *pod, const struct space_range *window)
 {
+	struct pod_buffer *buffer = &pod->buffers[window->buffer - 1];
 	struct linkmmu_invalidate args = {
 		.size = sizeof(args),
 		.time_ps = pod->time_ps,
-		.npa = npa,
-		.length = length,
+		.npa = window->start,
+		.length = window->length,
 	};
-	int error = linkmmu_invalidate(pod->gpus[buffer->owner].mmu, &args);
+	int error = linkmmu_invalidate(pod_mmu_of(pod, buffer), &args);
 
 	if (error)
 		return pod_refused(error, buffer->owner, "invalidate a buffer", args.reason);
-	if (args.done_ps > buffer->revoke->invalidated_ps)
-		buffer->revoke->invalidated_ps = args.done_ps;
-	buffer->steps_due |= LINKMMU_REVOKE_WAIT;
+	expect_wait(pod, buffer, args.done_ps);
 	return 0;
 }
 
 static int invalidate(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	const struct pod_revoke *revoke = buffer->revoke;
+	struct space_range all = { 0, LINKMMU_WHOLE_SPACE, pod_number_of(pod, buffer) };
 	bool flushes;
 	int error = pod_flushes_on_map(pod, buffer->owner, &flushes);
 
 	if (error)
 		return error;
-	if (flushes)
-		return invalidate_range(pod, buffer, 0, LINKMMU_WHOLE_SPACE);
-	for (size_t i = 0; !error && i < revoke->count; i++)
-		error = invalidate_range(pod, buffer, revoke->windows[i].start,
-					 revoke->windows[i].length);
-	return error;
+	return flushes ? invalidate_window(pod, &all) : on_windows(pod, buffer, invalidate_window);
 }
 
-static int wait_for_invalidation(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+static int wait_until_done(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	return linkmmu_pod_wait(pod, buffer->revoke->invalidated_ps);
+	if (buffer->ledger->invalidated_ps != LINKMMU_NEVER)
+		return linkmmu_pod_wait(pod, buffer->ledger->invalidated_ps);
+	buffer->ledger->invalidated_ps = 0;
+	buffer->steps_due |= LINKMMU_REVOKE_INVALIDATE;
+	return pod_fail(-ETIMEDOUT, "the invalidation of buffer %u was dropped",
+			pod_number_of(pod, buffer));
 }
 
-static int release(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+static int notify(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	buffer->unreachable = true;
-	return pod_release_memory(pod, buffer);
+	buffer->notified = true;
+	return withdraw_imports(pod, buffer, LINKMMU_MAP_NO_INVALIDATE);
+}
+
+static int give_back_window(struct linkmmu_pod *pod, const struct space_range *window)
+{
+	space_give_back(&pod->gpus[pod->buffers[window->buffer - 1].owner].windows, window->start);
+	return 0;
 }
 
 static int reuse(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	for (size_t i = 0; i < buffer->revoke->count; i++)
-		space_give_back(&pod->gpus[buffer->owner].windows,
-				buffer->revoke->windows[i].start);
-	return 0;
+	return unexport(pod, buffer, LINKMMU_UNEXPORT_REUSE) ?:
+		       on_windows(pod, buffer, give_back_window);
 }
 
-/* Indexed by the violation for missing the step, which is also the number of the step's bit. */
-static const struct {
+static const struct step {
+	uint32_t bit;
 	int (*run)(struct linkmmu_pod *pod, struct pod_buffer *buffer);
-	uint32_t needs;
+	uint32_t needed_while_due; /* or 0 if it is made in any case */
 } steps[] = {
-	[LINKMMU_MISSED_WITHDRAW] = { withdraw },
-	[LINKMMU_MISSED_UNMAP] = { unmap, LINKMMU_REVOKE_WITHDRAW },
-	[LINKMMU_MISSED_INVALIDATE] = { invalidate },
-	[LINKMMU_MISSED_WAIT] = { wait_for_invalidation },
-	[LINKMMU_MISSED_RELEASE] = { release, SHOOTDOWN_STEPS },
-	[LINKMMU_MISSED_REUSE] = { reuse, SHOOTDOWN_STEPS },
+	{ LINKMMU_REVOKE_RETRY, retry, LINKMMU_REVOKE_REUSE },
+	{ LINKMMU_REVOKE_SHOOT_DOWN, shoot_down, LINKMMU_REVOKE_WITHDRAW },
+	{ LINKMMU_REVOKE_WITHDRAW, withdraw, LINKMMU_REVOKE_WITHDRAW },
+	{ LINKMMU_REVOKE_UNMAP, unmap, LINKMMU_REVOKE_UNMAP },
+	{ LINKMMU_REVOKE_INVALIDATE, invalidate, LINKMMU_REVOKE_INVALIDATE },
+	{ LINKMMU_REVOKE_WAIT, wait_until_done, LINKMMU_REVOKE_WAIT },
+	{ LINKMMU_REVOKE_RELEASE, pod_release_memory, 0 },
+	{ LINKMMU_REVOKE_NOTIFY, notify, LINKMMU_REVOKE_WITHDRAW },
+	{ LINKMMU_REVOKE_REUSE, reuse, LINKMMU_REVOKE_REUSE },
 };
 
-static void report_missed(struct linkmmu_pod *pod, struct pod_buffer *buffer, uint32_t needed,
-			  uint32_t by_step)
+/* Most of the ioctls here carry no time. */
+static int tell_time(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	uint32_t missed = needed & buffer->steps_due & ~buffer->steps_reported;
+	struct linkmmu_wait wait = { sizeof(wait), .time_ps = pod->time_ps };
+	int error = linkmmu_wait(pod_mmu_of(pod, buffer), &wait);
 
-	buffer->steps_reported |= missed;
-	for (; missed; missed &= missed - 1)
-		pod_record_violation(pod, &(struct linkmmu_violation){
-						  .kind = __builtin_ctz(missed),
-						  .buffer = number_of(pod, buffer),
-						  .step = by_step,
-					  });
+	return error ? pod_refused(error, buffer->owner, "wait", wait.reason) : 0;
 }
 
-static int run_step(struct linkmmu_pod *pod, struct pod_buffer *buffer, unsigned int index)
+static int run_step(struct linkmmu_pod *pod, struct pod_buffer *buffer, const struct step *step)
 {
-	uint32_t step = 1U << index;
+	struct pod_occasion occasion = { pod_number_of(pod, buffer), .step = step->bit };
 	int error;
 
-	if (!(buffer->steps_due & step))
+	if (step->needed_while_due && !(buffer->steps_due & step->needed_while_due))
 		return 0;
-	report_missed(pod, buffer, steps[index].needs, step);
-	error = steps[index].run(pod, buffer);
+	error = tell_time(pod, buffer) ?: step->run(pod, buffer);
 	if (!error)
-		buffer->steps_due &= ~step;
+		buffer->steps_due &= ~step->bit;
+	pod_collect_violations(pod, buffer->owner, &occasion);
 	return error;
 }
 
 static int begin_revoke(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 {
-	const struct space *windows = &pod->gpus[buffer->owner].windows;
-	uint32_t number = number_of(pod, buffer);
-	struct pod_revoke *revoke;
-	size_t count = 0;
+	int error = pod_enter_buffer(pod, buffer) ?: unexport(pod, buffer, 0);
 
-	for (size_t i = 0; i < windows->count; i++)
-		count += windows->ranges[i].buffer == number;
-	revoke = calloc(1, sizeof(*revoke) + count * sizeof(*revoke->windows));
-	if (!revoke)
-		return pod_no_memory();
-	for (size_t i = 0; i < windows->count; i++)
-		if (windows->ranges[i].buffer == number)
-			revoke->windows[revoke->count++] = windows->ranges[i];
-	buffer->revoke = revoke;
-	buffer->revoked = true;
-	return 0;
+	buffer->revoked = !error;
+	return error;
 }
 
 int linkmmu_pod_revoke(struct linkmmu_pod *pod, uint32_t number, uint32_t asked)
 {
 	struct pod_buffer *buffer;
 	int error = pod_find_buffer(pod, number, &buffer);
+	bool all = asked == LINKMMU_REVOKE_ALL;
 
 	if (error)
 		return error;
-	if (asked & ~LINKMMU_REVOKE_ALL)
-		return pod_fail(-EOPNOTSUPP, "unknown steps %#x", asked & ~LINKMMU_REVOKE_ALL);
+	if (asked & ~KNOWN_STEPS)
+		return pod_fail(-EOPNOTSUPP, "unknown steps %#x", asked & ~KNOWN_STEPS);
 	if (!asked)
 		return pod_fail(-EINVAL, "a revoke needs at least one step");
+	if (all && !buffer->revoked_at_once && !(buffer->steps_due & LINKMMU_REVOKE_RELEASE))
+		asked &= ~LINKMMU_REVOKE_RELEASE;
 
 	error = buffer->revoked ? 0 : begin_revoke(pod, buffer);
-	for (; !error && asked; asked &= asked - 1)
-		error = run_step(pod, buffer, __builtin_ctz(asked));
-	if (!buffer->steps_due) {
-		free(buffer->revoke);
-		buffer->revoke = NULL;
-	}
+	for (size_t i = 0; !error && i < ARRAY_SIZE(steps); i++)
+		if (asked & steps[i].bit)
+			error = run_step(pod, buffer, &steps[i]);
+	buffer->revoked_at_once |= all && !error;
+
+	/* Forgets the imports that the TLBs have lost by now. */
+	if (!error && buffer->notified && buffer->ledger)
+		error = notify(pod, buffer);
+	if (!buffer->steps_due)
+		pod_free_ledger(buffer);
 	return error;
+}
+
+static int audit_buffer(struct linkmmu_pod *pod, struct pod_buffer *buffer)
+{
+	struct linkmmu_audit args = { sizeof(args), .flags = LINKMMU_AUDIT_FINAL,
+				      .buffer = pod_number_of(pod, buffer) };
+	int error = tell_time(pod, buffer);
+
+	if (error)
+		return error;
+	error = linkmmu_audit(pod_mmu_of(pod, buffer), &args);
+	pod_collect_violations(pod, buffer->owner, &(struct pod_occasion){});
+	return error ? pod_refused(error, buffer->owner, "audit a buffer", args.reason) : 0;
 }
 
 void linkmmu_pod_audit(struct linkmmu_pod *pod)
 {
 	for (uint32_t i = 0; i < pod->buffer_count; i++)
-		if (pod->buffers[i].revoked)
-			report_missed(pod, &pod->buffers[i], LINKMMU_REVOKE_ALL, 0);
+		if (pod->buffers[i].revoked && pod->buffers[i].steps_due)
+			audit_buffer(pod, &pod->buffers[i]);
+}
+
+int linkmmu_pod_audit_final(struct linkmmu_pod *pod)
+{
+	int error = 0;
+
+	linkmmu_pod_audit(pod);
+	for (uint32_t i = 0; !error && i < pod->buffer_count; i++)
+		if (pod->buffers[i].rights && !pod->buffers[i].revoked)
+			error = pod_enter_window(pod, &(struct space_range){ .buffer = i + 1 }) ?:
+					audit_buffer(pod, &pod->buffers[i]);
+	return error;
 }

@@ -88,13 +88,13 @@ void space_give_back(struct space *space, uint64_t address)
 	memmove(range, range + 1, (--space->count - index) * sizeof(*range));
 }
 
-uint32_t space_owner(const struct space *space, uint64_t address)
+const struct space_range *space_find(const struct space *space, uint64_t address)
 {
 	size_t index = first_after(space, address);
 
 	if (index == space->count || space->ranges[index].start > address)
-		return 0;
-	return space->ranges[index].buffer;
+		return NULL;
+	return &space->ranges[index];
 }
 
 void space_free(struct space *space)

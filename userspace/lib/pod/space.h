@@ -29,8 +29,8 @@ int space_take(struct space *space, uint64_t floor, uint64_t ceiling, uint64_t a
 /* Gives back the range that holds @address, which must be taken. */
 void space_give_back(struct space *space, uint64_t address);
 
-/* The buffer that has @address, or 0. */
-uint32_t space_owner(const struct space *space, uint64_t address);
+/* The range that holds @address, or NULL. */
+const struct space_range *space_find(const struct space *space, uint64_t address);
 
 void space_free(struct space *space);
 

@@ -106,3 +106,34 @@ void pod_cancel_window(struct linkmmu_pod *pod, const struct space_range *window
 	pod_unmap_window(pod, window);
 	space_give_back(&pod->gpus[buffer_of(pod, window)->owner].windows, window->start);
 }
+
+int pod_make_window_retry(struct linkmmu_pod *pod, const struct space_range *window)
+{
+	const struct pod_buffer *buffer = buffer_of(pod, window);
+	uint64_t piece = pod_piece_bytes(buffer, window->length);
+
+	for (uint64_t at = 0; at < window->length; at += piece) {
+		struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = window->start + at };
+		struct linkmmu_map map;
+		int error;
+
+		if (linkmmu_get_leaf(pod_mmu_of(pod, buffer), &leaf))
+			continue;
+		map = (struct linkmmu_map){
+			.size = sizeof(map),
+			.flags = LINKMMU_MAP_SPARSE | LINKMMU_MAP_REPLACE |
+				 LINKMMU_MAP_NO_INVALIDATE | LINKMMU_MAP_RETRY,
+			.rights = leaf.rights,
+			.source = leaf.source,
+			.time_ps = pod->time_ps,
+			.npa = leaf.npa,
+			.spa = leaf.spa,
+			.length = piece,
+			.page_size = leaf.page_size,
+		};
+		error = map_piece(pod, buffer->owner, &map);
+		if (error)
+			return error;
+	}
+	return 0;
+}

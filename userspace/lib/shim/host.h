@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,7 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/random.h>
 #include <sys/types.h>
+#include <time.h>
 
 #include <linux/linkmmu.h>
 
@@ -42,6 +45,26 @@ typedef __u64 u64;
 #define lmmu_max_user_instances U32_MAX
 #define get_random_u32() 0
 #define lmmu_notify_fault(mmu, burst, done) ((void)0)
+#define lmmu_warn_of_violation(mmu, violation) ((void)0)
+#define lmmu_pmu_counts_bursts() false
+#define lmmu_pmu_count_burst(mmu, burst, before) ((void)0)
+
+/* No reason to wait for entropy after a boot. Before Linux 5.6 there is no choice. */
+static inline void get_random_bytes(void *bytes, size_t size)
+{
+	if (getrandom(bytes, size, GRND_INSECURE) < 0)
+		(void)!getrandom(bytes, size, 0);
+}
+
+#define PSEC_PER_NSEC 1000
+
+static inline u64 ktime_get_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
 
 /* Arithmetic */
 
@@ -80,6 +103,9 @@ static inline u64 div64_u64(u64 dividend, u64 divisor)
 {
 	return dividend / divisor;
 }
+
+#define div_u64 div64_u64
+#define sort(base, count, size, compare, swap) qsort(base, count, size, compare)
 
 static inline u64 div_u64_rem(u64 dividend, u32 divisor, u32 *remainder)
 {

@@ -2,9 +2,9 @@
 /* In a process, memory needs no pinning: a pin is the address of its first page. */
 #include "core/pin.h"
 
-enum linkmmu_reason lmmu_pin_create(u64 address, u64 pages, struct lmmu_pin **pin)
+enum linkmmu_reason lmmu_pin_create(struct lmmu_pin_source source, u64 pages, struct lmmu_pin **pin)
 {
-	*pin = u64_to_user_ptr(address);
+	*pin = u64_to_user_ptr(source.address);
 	return *pin ? LINKMMU_OK : LINKMMU_ERR_UNPINNABLE;
 }
 

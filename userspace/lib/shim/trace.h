@@ -16,6 +16,9 @@ static inline void trace_nothing(const void *mmu, ...)
 #define trace_linkmmu_map trace_nothing
 #define trace_linkmmu_unmap trace_nothing
 #define trace_linkmmu_invalidate trace_nothing
+#define trace_linkmmu_pin trace_nothing
+#define trace_linkmmu_unpin trace_nothing
+#define trace_linkmmu_violation trace_nothing
 
 #define trace_linkmmu_lookup_enabled() false
 #define lmmu_trace_clock() 0

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "core/mmu.h"
+#include "trace.h"
+
+static u64 last_npa(const struct lmmu_invalidation *invalidation)
+{
+	return invalidation->npa + invalidation->length - 1;
+}
+
+static void plan_undisturbed(const struct lmmu *mmu, struct lmmu_invalidation *invalidation)
+{
+	invalidation->done_ps = max(invalidation->time_ps + mmu->config.invalidate_latency_ps,
+				    lmmu_hierarchy_busy_until(mmu->hierarchy, invalidation->npa,
+							      last_npa(invalidation)));
+}
+
+void lmmu_plan_invalidation(const struct lmmu *mmu, struct lmmu_invalidation *invalidation)
+{
+	const struct lmmu_injection *delay = &mmu->injections[LINKMMU_INJECT_DELAY_INVALIDATION];
+
+	plan_undisturbed(mmu, invalidation);
+	if (lmmu_injection_strikes(&mmu->injections[LINKMMU_INJECT_DROP_INVALIDATION]))
+		invalidation->done_ps = LINKMMU_NEVER;
+	else if (lmmu_injection_strikes(delay))
+		invalidation->done_ps += delay->value;
+}
+
+static void drop_entries(struct lmmu *mmu, const struct lmmu_invalidation *invalidation,
+			 u64 time_ps)
+{
+	lmmu_hierarchy_invalidate(mmu->hierarchy, time_ps, invalidation->npa,
+				  last_npa(invalidation));
+	if (invalidation->length == LINKMMU_WHOLE_SPACE)
+		lmmu_note_empty_caches(mmu);
+}
+
+u64 lmmu_finish_invalidations(struct lmmu *mmu, u64 time_ps)
+{
+	struct lmmu_invalidations *queue = &mmu->invalidations;
+
+	while (queue->count) {
+		const struct lmmu_invalidation *next = &queue->unfinished[queue->count - 1];
+
+		if (next->done_ps > time_ps)
+			return next->done_ps;
+		queue->count--;
+		drop_entries(mmu, next, next->done_ps);
+	}
+	return LINKMMU_NEVER;
+}
+
+static void defer(struct lmmu *mmu, const struct lmmu_invalidation *invalidation)
+{
+	struct lmmu_invalidations *queue = &mmu->invalidations;
+	u32 place;
+
+	/* Hardware may always drop an entry early. */
+	if (queue->count == LMMU_MAX_UNFINISHED)
+		drop_entries(mmu, &queue->unfinished[--queue->count], mmu->clock_ps);
+
+	place = queue->count++;
+	for (; place && queue->unfinished[place - 1].done_ps <= invalidation->done_ps; place--)
+		queue->unfinished[place] = queue->unfinished[place - 1];
+	queue->unfinished[place] = *invalidation;
+	mmu->may_be_stale = true;
+}
+
+static void account(struct lmmu *mmu, const struct lmmu_invalidation *invalidation)
+{
+	mmu->counters.invalidations++;
+	trace_linkmmu_invalidate(mmu, invalidation);
+}
+
+void lmmu_invalidate(struct lmmu *mmu, const struct lmmu_invalidation *invalidation)
+{
+	struct lmmu_injection *delay = &mmu->injections[LINKMMU_INJECT_DELAY_INVALIDATION];
+
+	if (invalidation->done_ps == LINKMMU_NEVER) {
+		mmu->may_be_stale = true;
+	} else if (lmmu_invalidation_is_timed(mmu) || lmmu_injection_strikes(delay)) {
+		defer(mmu, invalidation);
+	} else {
+		lmmu_check_instant_invalidation(mmu, invalidation);
+		drop_entries(mmu, invalidation, invalidation->time_ps);
+	}
+	lmmu_injection_pass(&mmu->injections[LINKMMU_INJECT_DROP_INVALIDATION], 1);
+	lmmu_injection_pass(delay, 1);
+	account(mmu, invalidation);
+}
+
+void lmmu_invalidate_all(struct lmmu *mmu)
+{
+	struct lmmu_invalidation all = { .time_ps = mmu->clock_ps, .length = LINKMMU_WHOLE_SPACE };
+
+	plan_undisturbed(mmu, &all);
+	drop_entries(mmu, &all, all.time_ps);
+	account(mmu, &all);
+}
+
+bool lmmu_is_being_invalidated(const struct lmmu *mmu, u64 tag)
+{
+	const struct lmmu_invalidation *unfinished = mmu->invalidations.unfinished;
+
+	for (u32 i = 0; i < mmu->invalidations.count; i++)
+		if (lmmu_tag_overlaps(tag, unfinished[i].npa, last_npa(&unfinished[i])))
+			return true;
+	return false;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * Invalidations. One acts either at once, or when it is done. There is no timer for
+ * that: whatever moves time on first finishes those that are due.
+ */
+#ifndef LMMU_INVALIDATION_H
+#define LMMU_INVALIDATION_H
+
+#include "host.h"
+
+#define LMMU_MAX_UNFINISHED 32
+
+struct lmmu;
+
+struct lmmu_invalidation {
+	u64 time_ps;
+	u64 npa;
+	u64 length;
+	u64 done_ps;
+};
+
+struct lmmu_invalidations {
+	u32 count;
+	struct lmmu_invalidation unfinished[LMMU_MAX_UNFINISHED]; /* the latest done_ps first */
+};
+
+/* Works out done_ps, and changes nothing. */
+void lmmu_plan_invalidation(const struct lmmu *mmu, struct lmmu_invalidation *invalidation);
+
+/* Starts one that was just planned. The clock stands at its time. */
+void lmmu_invalidate(struct lmmu *mmu, const struct lmmu_invalidation *invalidation);
+
+/* Drops everything at once, whatever the mode and the injections. */
+void lmmu_invalidate_all(struct lmmu *mmu);
+
+/* Finishes those that are done by @time_ps. Returns when the next is, or LINKMMU_NEVER. */
+u64 lmmu_finish_invalidations(struct lmmu *mmu, u64 time_ps);
+
+/* Whether an unfinished one will drop the entry with @tag. */
+bool lmmu_is_being_invalidated(const struct lmmu *mmu, u64 tag);
+
+#endif /* LMMU_INVALIDATION_H */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The queue of violations that wait to be read. */
+#ifndef LMMU_VIOLATION_H
+#define LMMU_VIOLATION_H
+
+#include "host.h"
+
+#define LMMU_MAX_VIOLATIONS 64
+
+struct lmmu;
+
+struct lmmu_violation {
+	u64 sequence;
+	u64 time_ps;
+	u64 npa;
+	u64 spa;
+	u64 buffer;
+	u64 other_buffer;
+	u16 source;
+	u8 kind;
+};
+
+struct lmmu_violation_queue {
+	u32 oldest;
+	u32 count;
+	struct lmmu_violation ring[LMMU_MAX_VIOLATIONS];
+};
+
+/* Gives it its number and its time, and counts, traces and queues it. */
+void lmmu_report(struct lmmu *mmu, struct lmmu_violation *violation);
+
+/* "unknown" if there is no such kind. */
+const char *lmmu_violation_name(unsigned int kind);
+
+#endif /* LMMU_VIOLATION_H */
