@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""What translation costs a Mixture of Experts, by layer and by token."""
+"""What translation costs a Mixture of Experts, by layer and by step."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from . import plot, units
 from .compare import SLOWDOWN
 from .content import Block, Cell, Chart, Listing, View
 from .dimensions import describe, in_order, labels_of, shared
+from .iterations import COLD, STEADY, iterations_of
 from .plot import Axis, Point, Series
 from .result import Result
 from .runs import run_blocks
@@ -55,14 +56,15 @@ def layer_chart(results: Sequence[Result]) -> Chart:
 
 def token_listing(results: Sequence[Result]) -> Listing:
     def added(result: Result, state: str) -> Cell:
-        if f"moe.per_token.{state}.time_ns" not in result:
+        step = iterations_of(result).get(COLD if state == "first" else STEADY)
+        if step is None:
             return Cell("")
-        part, whole = (result.signed(f"moe.per_token.{state}.{name}")
-                       for name in ("translation_ns", "time_ns"))
-        return Cell(f"{units.time(round(part, 1))} of {units.time(round(whole, 1))}", "figure")
+        ideal = step.number("ideal_time_ns")
+        return Cell(f"{units.time(round(step.number('time_ns') - ideal, 1))} to "
+                    f"{units.time(round(ideal, 1))}", "figure")
 
     names = labels_of(results)
-    return Listing("Translation's part of a token's communication time",
+    return Listing("What translation adds to a step's communication",
                    ["Run", *map(str.capitalize, STATES.values()), "Pages touched in the pod"],
                    [[Cell(describe(one, names), result=one),
                      *(added(one, state) for state in STATES),
