@@ -220,8 +220,8 @@ static int submit(struct scheduler *scheduler, struct cue cue, bool is_alone)
 	if (!flight)
 		return -1;
 	job = &flight->job;
-	job->prepare_ps = max_u64(span->end_ps, fabric_now_ps(scheduler->fabric));
-	job->start_ps = span->start_ps = max_u64(span->start_ps, job->prepare_ps);
+	job->prepare_ps = span->end_ps;
+	job->start_ps = span->start_ps;
 	run_time_translation(run, scheduler->pass, job);
 	job->seed = splitmix64(run->settings->mmu.seed, run->seeds[scheduler->pass]++);
 	job->runs_alone = is_alone;

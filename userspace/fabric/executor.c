@@ -57,7 +57,7 @@ int executor_launch(struct worker *worker, const struct task *task)
 		return 0;
 	for (uint32_t gpu = 0; gpu < job->graph->gpus; gpu++, tally->open++)
 		if (push_event(worker, gpu,
-			       (struct event){ job->prepare_ps, 0, task->number, NO_OP }))
+			       (struct event){ task->prepared_ps, 0, task->number, NO_OP }))
 			return -1;
 	return 0;
 }

@@ -220,6 +220,8 @@ static int add_task(struct fabric *fabric, struct job *job, struct task **task, 
 	if (!*task)
 		return error_no_memory(error);
 	(*task)->number = number;
+	(*task)->prepared_ps = max_u64(job->prepare_ps, fabric->now_ps);
+	(*task)->launched_ps = max_u64((*task)->launched_ps, fabric->now_ps);
 	(*task)->ops_before = fabric->ops_submitted;
 	fabric->ops_submitted += job->graph->ops.count;
 	fabric->tasks.items[number] = *task;
@@ -234,8 +236,6 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 	struct task *task;
 	bool may_merge;
 
-	if (job->prepare_ps < fabric->now_ps)
-		return error_failed(error, "a job cannot start in the past");
 	if (job->uses && job->graph->strands.count)
 		return error_failed(error, "strands must be written out to be warmed");
 	if (observer && observer->submitted && observer->submitted(observer->context, job, error))

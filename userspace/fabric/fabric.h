@@ -54,8 +54,9 @@ struct fabric *fabric_create(const struct fabric_config *config, struct error *e
 void fabric_destroy(struct fabric *fabric);
 
 /*
- * The earliest that a job may be prepared. While others run, that is less than the
- * network's latency after the end of the one that fabric_wait() has returned.
+ * The earliest that a new job can do anything. While others run, that may be up to the network's
+ * latency after the end of the one that fabric_wait() has returned, if that ended with local work.
+ * A job may start earlier: its launch then covers the difference, or else it is so much late.
  */
 uint64_t fabric_now_ps(const struct fabric *fabric);
 

@@ -42,11 +42,12 @@ static int plan_everywhere(struct worker *worker, enum network network, struct c
 {
 	const struct graph *graph = task_of(worker, chore.task)->job->graph;
 	const struct fabric *fabric = worker->fabric;
+	uint64_t earliest_ps = fabric->now_ps;
 
 	/* The stations are ahead of the ports, and may have served another job by then. */
-	if (fabric->running > 1)
-		chore.time_ps = max_u64(chore.time_ps,
-					fabric->now_ps + fabric->lag_ps[fabric->stations_stage]);
+	if (fabric->running > 1 || fabric->last_end_ps > fabric->now_ps)
+		earliest_ps += fabric->lag_ps[fabric->stations_stage];
+	chore.time_ps = max_u64(chore.time_ps, earliest_ps);
 	for (uint32_t i = 0; i < (graph->members.count ?: graph->gpus); i++) {
 		uint32_t gpu = graph->members.count ? graph->members.items[i] : i;
 
@@ -109,7 +110,7 @@ int software_send_probes(struct worker *worker, struct site *site, const struct 
 		struct flow flow = {
 			.address = address,
 			.end = address + PROBE_BYTES,
-			.ready_ps = task->job->prepare_ps +
+			.ready_ps = task->prepared_ps +
 				    fabric->links[port].network->fabric->chip_latency_ps,
 			.op = use->op,
 			.request = PROBE_BYTES,

@@ -51,6 +51,7 @@ struct task {
 	struct job *job;
 	uint16_t number;
 	uint64_t ops_before; /* in all earlier tasks */
+	uint64_t prepared_ps;
 	uint64_t launched_ps;
 	uint64_t page_sizes[NETWORKS];
 
