@@ -138,6 +138,13 @@ void lmmu_hierarchy_clear(struct lmmu_hierarchy *hierarchy)
 		memset(hierarchy->prefetcher_state, 0, hierarchy->prefetcher->state_size);
 }
 
+void lmmu_hierarchy_blame(struct lmmu_hierarchy *hierarchy, struct lmmu_tenants *tenants)
+{
+	for (u32 i = 0; i < hierarchy->nr_stations; i++)
+		hierarchy->stations[i].l1.tlb.blame = tenants ? &tenants->l1 : NULL;
+	hierarchy->l2.tlb.blame = tenants ? &tenants->l2 : NULL;
+}
+
 u64 lmmu_hierarchy_busy_until(const struct lmmu_hierarchy *hierarchy, u64 first, u64 last)
 {
 	u64 until_ps = lmmu_tlb_busy_until(&hierarchy->l2.tlb, first, last);

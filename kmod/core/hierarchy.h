@@ -39,6 +39,9 @@ void lmmu_hierarchy_destroy(struct lmmu_hierarchy *hierarchy);
 /* Makes it as it was when it was created. */
 void lmmu_hierarchy_clear(struct lmmu_hierarchy *hierarchy);
 
+/* Has its TLBs count their evictions in @tenants, or no longer if that is NULL. */
+void lmmu_hierarchy_blame(struct lmmu_hierarchy *hierarchy, struct lmmu_tenants *tenants);
+
 /* The last completion that may have used a translation in [first, last]. */
 u64 lmmu_hierarchy_busy_until(const struct lmmu_hierarchy *hierarchy, u64 first, u64 last);
 

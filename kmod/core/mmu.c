@@ -29,6 +29,7 @@ EXPORT_SYMBOL_IF_KUNIT(lmmu_create);
 void lmmu_destroy(struct lmmu *mmu)
 {
 	lmmu_hierarchy_destroy(mmu->hierarchy);
+	lmmu_tenants_destroy(mmu->tenants);
 	lmmu_pgtable_destroy(&mmu->table);
 	lmmu_memory_destroy(&mmu->memory);
 	lmmu_fault_queue_destroy(&mmu->faults);
@@ -50,6 +51,7 @@ void lmmu_reconfigure(struct lmmu *mmu, const struct linkmmu_config *config,
 		hierarchy->stations[i].last_arrival_ps = old->stations[i].last_arrival_ps;
 
 	lmmu_hierarchy_destroy(old);
+	lmmu_hierarchy_blame(hierarchy, mmu->tenants);
 	mmu->hierarchy = hierarchy;
 	if (!lmmu_follows_host(mmu))
 		mmu->host_origin_ns = ktime_get_ns() - div_u64(mmu->clock_ps, PSEC_PER_NSEC);
@@ -61,6 +63,9 @@ void lmmu_reconfigure(struct lmmu *mmu, const struct linkmmu_config *config,
 void lmmu_reset(struct lmmu *mmu)
 {
 	lmmu_hierarchy_clear(mmu->hierarchy);
+	lmmu_hierarchy_blame(mmu->hierarchy, NULL);
+	lmmu_tenants_destroy(mmu->tenants);
+	mmu->tenants = NULL;
 	lmmu_fault_queue_clear(&mmu->faults);
 	mmu->counters = (struct linkmmu_counters){};
 	mmu->clock_ps = 0;

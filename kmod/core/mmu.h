@@ -49,6 +49,7 @@ struct lmmu {
 	struct lmmu_memory memory;
 	struct lmmu_fault_queue faults;
 	struct lmmu_walker *walker; /* or NULL */
+	struct lmmu_tenants *tenants; /* or NULL */
 	u64 host_origin_ns; /* the host's time at which a clock that follows it was 0 */
 	struct lmmu_injection injections[LMMU_INJECTIONS];
 	struct lmmu_invalidations invalidations;

@@ -80,6 +80,8 @@ static const struct {
 	[LINKMMU_ERR_NO_SUCH_NAME] = { ENOENT, "that user has no Link MMU of that name" },
 	[LINKMMU_ERR_NOT_PERMITTED] = { EACCES, "the name does not admit this user" },
 	[LINKMMU_ERR_MAX_FILES] = { ENOSPC, "there is no free file descriptor" },
+	[LINKMMU_ERR_TENANT] = { EINVAL, "the tenant is not below 64" },
+	[LINKMMU_ERR_MAX_RANGES] = { ENOSPC, "the tenants have 65536 ranges already" },
 };
 
 int lmmu_reason_errno(enum linkmmu_reason reason)

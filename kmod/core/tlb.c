@@ -74,6 +74,8 @@ static void land(struct lmmu_tlb *tlb, const struct lmmu_entry *fill)
 	tlb->gone_busy_until_ps = max(tlb->gone_busy_until_ps, victim.busy_until_ps);
 	if (tlb->evictions)
 		++*tlb->evictions;
+	if (unlikely(tlb->blame))
+		lmmu_blame_eviction(tlb->blame, fill->tag, victim.tag);
 	if (fill->marks & LMMU_MARK_PREFETCHED)
 		lmmu_displaced_add(tlb->displaced, victim.tag);
 }

@@ -15,6 +15,7 @@
 #include "core/fills.h"
 #include "core/history.h"
 #include "core/sets.h"
+#include "core/tenants.h"
 
 struct lmmu_tlb {
 	u64 clock_ps; /* the latest lookup so far */
@@ -24,6 +25,7 @@ struct lmmu_tlb {
 	struct lmmu_history history;
 	u64 gone_busy_until_ps; /* the last completion that used an entry which has left */
 	u64 *evictions; /* where to count them, or NULL */
+	struct lmmu_blame *blame; /* the same by tenant */
 	struct lmmu_displaced *displaced; /* NULL until a prefetch may fill it */
 };
 

@@ -42,6 +42,8 @@ struct lmmu_call {
 		struct linkmmu_unexport unexport;
 		struct linkmmu_withdraw withdraw;
 		struct linkmmu_import_handle import;
+		struct linkmmu_tenant tenant;
+		struct linkmmu_evictions evictions;
 		struct linkmmu_name name;
 	} args;
 };
@@ -99,6 +101,8 @@ enum linkmmu_reason lmmu_ioctl_get_config(struct lmmu *mmu, struct lmmu_call *ca
 enum linkmmu_reason lmmu_ioctl_set_config(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_get_counters(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_reset(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_set_tenant(struct lmmu *mmu, struct lmmu_call *call);
+enum linkmmu_reason lmmu_ioctl_get_evictions(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_map(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_unmap(struct lmmu *mmu, struct lmmu_call *call);
 enum linkmmu_reason lmmu_ioctl_invalidate(struct lmmu *mmu, struct lmmu_call *call);

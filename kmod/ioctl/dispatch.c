@@ -27,6 +27,8 @@ static const struct lmmu_command commands[] = {
 	COMMAND(UNEXPORT, OWNER, lmmu_ioctl_unexport, unexport, importers),
 	COMMAND(WITHDRAW, PEER, lmmu_ioctl_withdraw, withdraw, done_ps),
 	COMMAND(IMPORT_HANDLE, PEER, lmmu_ioctl_import_handle, import_handle, length),
+	COMMAND(SET_TENANT, OWNER, lmmu_ioctl_set_tenant, tenant, npa),
+	COMMAND(GET_EVICTIONS, PEER, lmmu_ioctl_get_evictions, evictions, l2),
 };
 
 enum linkmmu_reason lmmu_reply(struct lmmu_call *call)

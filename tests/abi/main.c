@@ -25,6 +25,7 @@ int main(void)
 	failed += run_checker_tests();
 	failed += run_export_tests();
 	failed += run_prefetch_tests();
+	failed += run_tenant_tests();
 	failed += run_order_tests();
 	failed += run_name_tests();
 	return failed != 0;

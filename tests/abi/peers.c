@@ -10,8 +10,9 @@
 static void a_peer_plays_remote_gpus_and_changes_nothing_else(void **state)
 {
 	static const unsigned int allowed[] = {
-		LINKMMU_GET_LIMITS, LINKMMU_GET_PLUGIN, LINKMMU_GET_CONFIG, LINKMMU_GET_COUNTERS,
-		LINKMMU_GET_LEAF,   LINKMMU_SUBMIT,	LINKMMU_WAIT,	    LINKMMU_IMPORT_HANDLE,
+		LINKMMU_GET_LIMITS,   LINKMMU_GET_PLUGIN,    LINKMMU_GET_CONFIG,
+		LINKMMU_GET_COUNTERS, LINKMMU_GET_LEAF,	     LINKMMU_SUBMIT,
+		LINKMMU_WAIT,	      LINKMMU_IMPORT_HANDLE, LINKMMU_GET_EVICTIONS,
 	};
 	struct linkmmu_name name = valid_name("another");
 	struct linkmmu *peer;

@@ -22,6 +22,7 @@ int run_checker_tests(void);
 int run_export_tests(void);
 int run_peer_tests(void);
 int run_prefetch_tests(void);
+int run_tenant_tests(void);
 int run_order_tests(void);
 int run_name_tests(void);
 

@@ -54,6 +54,7 @@ def test_jobs_on_other_gpus_do_not_notice_each_other(scenario):
     run = scenario(CHAT + NOISE.format("6-11"), *SMALL_TLBS)
     assert run["chat"]["time_ns"] == run["chat"]["alone_time_ns"]
     assert run["chat"]["outcomes"]["walk"] == 6
+    assert [(pair["by"], pair["of"]) for pair in run["evictions"]] == [("noise", "noise")]
 
 
 def test_a_neighbour_keeps_a_job_cold(scenario):
@@ -64,6 +65,22 @@ def test_a_neighbour_keeps_a_job_cold(scenario):
     assert chat["steady"]["time_ns"] > chat["steady"]["ideal_time_ns"] + 400
     assert run["outcomes"] == {name: count + noise["outcomes"][name]
                                for name, count in chat["outcomes"].items()}
+
+
+@pytest.mark.parametrize("args", [
+    "", "--set layout=per-source --set l2.policy=random --warm prefetch --iters 2 --warmup 1",
+    pytest.param("--set domain_gpus=3 --set nic.l1.entries=8", marks=host_only),
+])
+def test_every_eviction_is_laid_at_a_jobs_door(scenario, args):
+    run = scenario(NOISE.format("0-5") + CHAT, *SMALL_TLBS, *args.split())
+    pairs = {(pair["by"], pair["of"]): pair for pair in run["evictions"]}
+    for level in "l1", "l2":
+        assert sum(pair[level] for pair in pairs.values()) == run["counters"][f"{level}_evictions"]
+    assert pairs["noise", "chat"]["l2"] > 0
+    if not args:
+        # The chat has one page on each GPU, and loses it after each step but perhaps the last.
+        assert 5 * 6 <= pairs["noise", "chat"]["l2"] <= 6 * 6 == pairs["chat", "noise"]["l2"]
+        assert ("chat", "chat") not in pairs
 
 
 @host_only
@@ -224,6 +241,7 @@ def test_a_sweep_and_its_report_show_each_job(linkmmu, scenario, save, tmp_path)
         page = Page(tmp_path / f"{name}.html")
         assert "Slowdown of each job" in page.charts and "<b>" in page.text
         assert all(f"{slowdown:.3f}" in page.text for slowdown in slowdowns)
+    assert "Whose fills evicted whose entries" in page.text
     assert [float(row["job_slowdown"].split()[0])
             for row in csv.DictReader((tmp_path / "rows.csv").open())] == pytest.approx(slowdowns)
 

@@ -83,7 +83,8 @@ static void each_ioctl_that_allocates_nothing(void **state)
 		unsigned int command = SCENE_COMMAND(number);
 
 		if (command != LINKMMU_SET_CONFIG && command != LINKMMU_MAP &&
-		    command != LINKMMU_PIN && command != LINKMMU_UNPIN && command != LINKMMU_SUBMIT)
+		    command != LINKMMU_PIN && command != LINKMMU_UNPIN &&
+		    command != LINKMMU_SUBMIT && command != LINKMMU_SET_TENANT)
 			sweep_ioctl(command, 0, 0);
 	}
 }
@@ -92,6 +93,12 @@ static void each_ioctl_that_allocates_nothing(void **state)
 static void set_config(void **state)
 {
 	sweep_ioctl(LINKMMU_SET_CONFIG, 4 * 7, 0);
+}
+
+/* The counts, and the list of ranges. */
+static void set_tenant(void **state)
+{
+	sweep_ioctl(LINKMMU_SET_TENANT, 2, 0);
 }
 
 /* Two tables of leaves, and the one above them. */
@@ -243,6 +250,7 @@ int run_ioctl_sweeps(void)
 	const struct CMUnitTest tests[] = {
 		ioctl_test(each_ioctl_that_allocates_nothing),
 		ioctl_test(set_config),
+		ioctl_test(set_tenant),
 		ioctl_test(map),
 		ioctl_test(unmap_inside_a_sparse_map),
 		ioctl_test(pin),

@@ -108,6 +108,18 @@ static void draw_leaf(struct dice *dice, const struct file_state *file, union an
 	args->leaf.npa = draw_address(dice, 1);
 }
 
+static void draw_tenant(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	args->tenant.npa = draw_address(dice, 1);
+	args->tenant.tenant = roll(dice, 3);
+}
+
+static void draw_evictions(struct dice *dice, const struct file_state *file, union any_args *args)
+{
+	args->evictions.by = roll(dice, 3);
+	args->evictions.of = roll(dice, 3);
+}
+
 static void draw_pin(struct dice *dice, const struct file_state *file, union any_args *args)
 {
 	args->pin.spa = draw_address(dice, PAGE_4K);
@@ -228,17 +240,29 @@ void draw_call(struct dice *dice, const struct file_state *file, struct call *ca
 		void (*draw)(struct dice *dice, const struct file_state *file,
 			     union any_args *args);
 	} commands[] = {
-		{ LINKMMU_SUBMIT, 46, NULL },		{ LINKMMU_MAP, 15, draw_map },
-		{ LINKMMU_UNMAP, 6, draw_unmap },	{ LINKMMU_INVALIDATE, 5, draw_invalidate },
-		{ LINKMMU_PIN, 8, draw_pin },		{ LINKMMU_UNPIN, 4, draw_unpin },
-		{ LINKMMU_SET_CONFIG, 8, draw_config }, { LINKMMU_GET_LEAF, 3, draw_leaf },
-		{ LINKMMU_GET_PLUGIN, 2, draw_plugin }, { LINKMMU_RESET, 3, NULL },
-		{ LINKMMU_GET_LIMITS, 1, NULL },	{ LINKMMU_GET_CONFIG, 1, NULL },
-		{ LINKMMU_GET_COUNTERS, 1, NULL },	{ LINKMMU_WAIT, 2, draw_wait },
-		{ LINKMMU_INJECT, 2, draw_inject },	{ LINKMMU_READ_VIOLATION, 3, NULL },
-		{ LINKMMU_AUDIT, 2, draw_audit },	{ LINKMMU_EXPORT, 4, draw_export },
-		{ LINKMMU_UNEXPORT, 4, draw_unexport }, { LINKMMU_IMPORT_HANDLE, 5, draw_import },
+		{ LINKMMU_SUBMIT, 46, NULL },
+		{ LINKMMU_MAP, 15, draw_map },
+		{ LINKMMU_UNMAP, 6, draw_unmap },
+		{ LINKMMU_INVALIDATE, 5, draw_invalidate },
+		{ LINKMMU_PIN, 8, draw_pin },
+		{ LINKMMU_UNPIN, 4, draw_unpin },
+		{ LINKMMU_SET_CONFIG, 8, draw_config },
+		{ LINKMMU_GET_LEAF, 3, draw_leaf },
+		{ LINKMMU_GET_PLUGIN, 2, draw_plugin },
+		{ LINKMMU_RESET, 3, NULL },
+		{ LINKMMU_GET_LIMITS, 1, NULL },
+		{ LINKMMU_GET_CONFIG, 1, NULL },
+		{ LINKMMU_GET_COUNTERS, 1, NULL },
+		{ LINKMMU_WAIT, 2, draw_wait },
+		{ LINKMMU_INJECT, 2, draw_inject },
+		{ LINKMMU_READ_VIOLATION, 3, NULL },
+		{ LINKMMU_AUDIT, 2, draw_audit },
+		{ LINKMMU_EXPORT, 4, draw_export },
+		{ LINKMMU_UNEXPORT, 4, draw_unexport },
+		{ LINKMMU_IMPORT_HANDLE, 5, draw_import },
 		{ LINKMMU_WITHDRAW, 3, draw_withdraw },
+		{ LINKMMU_SET_TENANT, 3, draw_tenant },
+		{ LINKMMU_GET_EVICTIONS, 2, draw_evictions },
 	};
 	unsigned int total = 0, drawn;
 	size_t i;

@@ -66,6 +66,8 @@ static const int errnos[] = {
 	[LINKMMU_ERR_NO_SUCH_NAME] = ENOENT,
 	[LINKMMU_ERR_NOT_PERMITTED] = EACCES,
 	[LINKMMU_ERR_MAX_FILES] = ENOSPC,
+	[LINKMMU_ERR_TENANT] = EINVAL,
+	[LINKMMU_ERR_MAX_RANGES] = ENOSPC,
 };
 
 int abi_errno(enum linkmmu_reason reason)

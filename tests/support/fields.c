@@ -200,6 +200,19 @@ static const struct field import[] = {
 	OUT(import_handle, length),
 };
 
+static const struct field tenant[] = {
+	NUMBER(tenant, flags, KNOWN(0, FLAGS)),
+	NUMBER(tenant, tenant, FROM(6, TENANT)),
+	NUMBER(tenant, npa, NPA),
+};
+
+static const struct field evictions[] = {
+	NUMBER(evictions, by, FROM(6, TENANT)),
+	NUMBER(evictions, of, FROM(6, TENANT)),
+	OUT(evictions, l1),
+	OUT(evictions, l2),
+};
+
 static const struct field burst[] = {
 	NUMBER(burst, time_ps, TIME),
 	NUMBER(burst, interval_ps, TIME),
@@ -238,6 +251,8 @@ const struct layout command_layouts[SCENE_COMMANDS] = {
 	COMMAND(INJECT, inject, inject),
 	COMMAND(READ_VIOLATION, violation_record, violation),
 	COMMAND(AUDIT, audit, audit),
+	COMMAND(SET_TENANT, tenant, tenant),
+	COMMAND(GET_EVICTIONS, evictions, evictions),
 	COMMAND(EXPORT, export, export),
 	COMMAND(UNEXPORT, unexport, unexport),
 	COMMAND(WITHDRAW, withdraw, withdraw),

@@ -105,6 +105,12 @@ union any_args scene_args(struct scene *scene, unsigned int command)
 	case LINKMMU_READ_VIOLATION:
 		args.header.size = sizeof(args.violation);
 		break;
+	case LINKMMU_SET_TENANT:
+		args.header.size = sizeof(args.tenant);
+		break;
+	case LINKMMU_GET_EVICTIONS:
+		args.header.size = sizeof(args.evictions);
+		break;
 	case LINKMMU_AUDIT:
 		args.header.size = sizeof(args.audit);
 		break;

@@ -38,6 +38,8 @@ union any_args {
 	struct linkmmu_unexport unexport;
 	struct linkmmu_withdraw withdraw;
 	struct linkmmu_import_handle import;
+	struct linkmmu_tenant tenant;
+	struct linkmmu_evictions evictions;
 };
 
 struct scene {
@@ -54,7 +56,7 @@ struct scene {
 };
 
 /* Commands are numbered from 0 to this, less one. */
-#define SCENE_COMMANDS (_IOC_NR(LINKMMU_IMPORT_HANDLE) + 1)
+#define SCENE_COMMANDS (_IOC_NR(LINKMMU_GET_EVICTIONS) + 1)
 #define SCENE_COMMAND(number) _IO(LINKMMU_IOCTL_TYPE, number)
 
 void scene_open(struct scene *scene);

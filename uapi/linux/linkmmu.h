@@ -149,6 +149,8 @@
 #define LINKMMU_UNEXPORT _IO(LINKMMU_IOCTL_TYPE, 18)
 #define LINKMMU_WITHDRAW _IO(LINKMMU_IOCTL_TYPE, 19)
 #define LINKMMU_IMPORT_HANDLE _IO(LINKMMU_IOCTL_TYPE, 20)
+#define LINKMMU_SET_TENANT _IO(LINKMMU_IOCTL_TYPE, 21)
+#define LINKMMU_GET_EVICTIONS _IO(LINKMMU_IOCTL_TYPE, 22)
 /* From 64 on, those that concern files, which the library's local backend lacks. */
 #define LINKMMU_SET_NAME _IO(LINKMMU_IOCTL_TYPE, 64)
 #define LINKMMU_OPEN_NAME _IO(LINKMMU_IOCTL_TYPE, 65)
@@ -218,6 +220,8 @@
  * @LINKMMU_ERR_NO_SUCH_NAME: ENOENT, that user has no Link MMU of that name
  * @LINKMMU_ERR_NOT_PERMITTED: EACCES, the name does not admit the caller
  * @LINKMMU_ERR_MAX_FILES: ENOSPC, the caller has no free file descriptor
+ * @LINKMMU_ERR_TENANT: EINVAL, the tenant is not below %LINKMMU_TENANTS
+ * @LINKMMU_ERR_MAX_RANGES: ENOSPC, the tenants would have over %LINKMMU_TENANT_RANGES ranges
  */
 enum linkmmu_reason {
 	LINKMMU_OK = 0,
@@ -281,6 +285,8 @@ enum linkmmu_reason {
 	LINKMMU_ERR_NO_SUCH_NAME = 58,
 	LINKMMU_ERR_NOT_PERMITTED = 59,
 	LINKMMU_ERR_MAX_FILES = 60,
+	LINKMMU_ERR_TENANT = 61,
+	LINKMMU_ERR_MAX_RANGES = 62,
 };
 
 /**
@@ -546,6 +552,46 @@ struct linkmmu_reset {
 	__u32 reason;
 	__u32 flags;
 	__u32 reserved;
+};
+
+#define LINKMMU_TENANTS 64
+#define LINKMMU_TENANT_RANGES 65536
+
+/**
+ * struct linkmmu_tenant - ioctl(LINKMMU_SET_TENANT): say whose the NPAs from one on are
+ * @size: sizeof(struct linkmmu_tenant)
+ * @reason: out, &enum linkmmu_reason
+ * @flags: must be 0
+ * @tenant: below %LINKMMU_TENANTS
+ * @npa: this and all higher ones become the tenant's, so set ranges from the lowest up
+ *
+ * The first call starts the counts of &struct linkmmu_evictions, with all else as tenant 0's.
+ * A page goes with its first byte. Tenants change no translation, and a reset forgets them.
+ */
+struct linkmmu_tenant {
+	__u32 size;
+	__u32 reason;
+	__u32 flags;
+	__u32 tenant;
+	__aligned_u64 npa;
+};
+
+/**
+ * struct linkmmu_evictions - ioctl(LINKMMU_GET_EVICTIONS): count what one tenant cost another
+ * @size: sizeof(struct linkmmu_evictions)
+ * @reason: out, &enum linkmmu_reason
+ * @by: the tenant of the pages that were filled in
+ * @of: the tenant of the entries that those replaced; it may be the same
+ * @l1: out, how many in all L1s
+ * @l2: out, how many in the L2
+ */
+struct linkmmu_evictions {
+	__u32 size;
+	__u32 reason;
+	__u32 by;
+	__u32 of;
+	__aligned_u64 l1;
+	__aligned_u64 l2;
 };
 
 /**

@@ -101,6 +101,7 @@ static void forget_results(struct experiment *experiment)
 	free(experiment->last_steps.ideal);
 	experiment->first_steps = experiment->last_steps = (struct step_spans){};
 	footprint_free(&experiment->footprint);
+	evictions_free(&experiment->evictions);
 }
 
 void experiment_free(struct experiment *experiment)
@@ -142,13 +143,18 @@ static int run_iterations(struct trial *trial, struct error *error)
 {
 	struct experiment *experiment = trial->experiment;
 	const struct experiment_plan *plan = &experiment->plan;
+	struct evictions *evictions = &experiment->evictions;
 	uint32_t iterations = experiment_iterations(plan);
 
 	trial->run.work.all = iterations * cast_count_graphs(&experiment->cast) *
 			      (experiment->cast.is_scenario ? SCENARIO_PASSES : 1);
+	if (experiment->cast.is_scenario && evictions_init(evictions, &trial->run, error))
+		return -1;
 	for (uint32_t i = 0; i < iterations; i++) {
 		struct run_result one;
 
+		if (i == plan->warmup && evictions_read(evictions, &trial->run, error))
+			return -1;
 		if (run_round(&trial->run, i >= plan->warmup, &trial->iteration, &one, error))
 			return -1;
 		run_result_add(i ? &experiment->steady : &experiment->first, &one);
@@ -161,6 +167,9 @@ static int run_iterations(struct trial *trial, struct error *error)
 			return error_no_memory(error);
 		latencies_free(&trial->iteration);
 	}
+	if (evictions_read(evictions, &trial->run, error))
+		return -1;
+	evictions_rank(evictions);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #ifndef EXPERIMENT_EXPERIMENT_H
 #define EXPERIMENT_EXPERIMENT_H
 
+#include "experiment/evictions.h"
 #include "experiment/jobs.h"
 
 /* By step of the workload's routine. */
@@ -25,6 +26,7 @@ struct experiment {
 	struct run_result first; /* the cold one, whether timed or not */
 	struct run_result steady; /* all the others */
 	struct tier_use tiers[TIERS]; /* how busy the links were, in all iterations */
+	struct evictions evictions; /* of a scenario, in the timed ones */
 
 	/* The same for each shape of the routine; none of these is for a scenario. */
 	struct shape_cost *first_shapes;

@@ -156,6 +156,24 @@ LINKMMU_API int linkmmu_unmap(struct linkmmu *mmu, struct linkmmu_unmap *unmap);
 LINKMMU_API int linkmmu_invalidate(struct linkmmu *mmu, struct linkmmu_invalidate *invalidate);
 
 /**
+ * linkmmu_set_tenant() - say whose the NPAs from one on are
+ * @mmu: the Link MMU
+ * @args: the tenant, and its first NPA
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_set_tenant(struct linkmmu *mmu, struct linkmmu_tenant *args);
+
+/**
+ * linkmmu_get_evictions() - count one tenant's entries that another's fills have replaced
+ * @mmu: the Link MMU
+ * @args: the two tenants; receives the counts
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_get_evictions(struct linkmmu *mmu, struct linkmmu_evictions *args);
+
+/**
  * linkmmu_get_leaf() - read the live page table, past the caches
  * @mmu: the Link MMU
  * @leaf: an NPA; receives its translation

@@ -101,6 +101,16 @@ int linkmmu_invalidate(struct linkmmu *mmu, struct linkmmu_invalidate *invalidat
 	return linkmmu_ioctl(mmu, LINKMMU_INVALIDATE, invalidate);
 }
 
+int linkmmu_set_tenant(struct linkmmu *mmu, struct linkmmu_tenant *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_SET_TENANT, args);
+}
+
+int linkmmu_get_evictions(struct linkmmu *mmu, struct linkmmu_evictions *args)
+{
+	return linkmmu_ioctl(mmu, LINKMMU_GET_EVICTIONS, args);
+}
+
 int linkmmu_get_leaf(struct linkmmu *mmu, struct linkmmu_leaf *leaf)
 {
 	return linkmmu_ioctl(mmu, LINKMMU_GET_LEAF, leaf);

@@ -69,6 +69,22 @@ static json_t *json_job(const struct staged_job *job)
 	return json_with(object, "latency_ns", result_json_latencies(&result->timed));
 }
 
+static json_t *json_evictions(const struct experiment *experiment)
+{
+	const struct staged_job *jobs = experiment->jobs.items;
+	json_t *list = json_array();
+
+	array_for_each(pair, &experiment->evictions.pairs) {
+		json_t *object = json_with(json_object(), "by",
+					   json_text(jobs[pair->by].section->name));
+
+		object = json_with(object, "of", json_text(jobs[pair->of].section->name));
+		object = json_with(object, "l1", json_count(pair->l1));
+		list = json_with_item(list, json_with(object, "l2", json_count(pair->l2)));
+	}
+	return list;
+}
+
 json_t *json_with_jobs(json_t *run, const struct experiment *experiment)
 {
 	const struct job_list *jobs = &experiment->jobs;
@@ -79,5 +95,5 @@ json_t *json_with_jobs(json_t *run, const struct experiment *experiment)
 	list = json_array();
 	for (uint32_t i = 0; i < jobs->count; i++)
 		list = json_with_item(list, json_job(&jobs->items[i]));
-	return json_with(run, "jobs", list);
+	return json_with(json_with(run, "jobs", list), "evictions", json_evictions(experiment));
 }

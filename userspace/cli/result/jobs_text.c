@@ -8,6 +8,7 @@
 #include "cli/result/trace.h"
 
 #define NAME_COLUMNS 14
+#define FEW_EVICTIONS 3
 #define PS_PER_US 1e6
 
 /* A name too long for its column has a line to itself. */
@@ -100,10 +101,31 @@ static void print_outcomes(const struct job_list *jobs)
 	}
 }
 
+/* Without @details, only the most that jobs have done to each other. */
+static void print_evictions(const struct experiment *experiment, bool details)
+{
+	const struct staged_job *jobs = experiment->jobs.items;
+	unsigned int shown = 0;
+
+	array_for_each(pair, &experiment->evictions.pairs) {
+		if (!details && (pair->by == pair->of || shown == FEW_EVICTIONS))
+			continue;
+		if (!shown++)
+			printf("\n%-18s%-22s%20s%20s\n", "Fills of", "evicted entries of",
+			       "in the L1s", "in the L2s");
+		print_name(jobs[pair->by].section->name);
+		print_name(jobs[pair->of].section->name);
+		printf("%28s%20s\n", format_grouped(pair->l1).text, format_grouped(pair->l2).text);
+	}
+	if (!shown)
+		puts("\nNo job has evicted an entry of another");
+}
+
 void jobs_print_figures(const struct experiment *experiment, bool details)
 {
 	print_times(&experiment->jobs);
 	print_tails(&experiment->jobs);
+	print_evictions(experiment, details);
 	if (details)
 		print_outcomes(&experiment->jobs);
 	trace_print_job_notes(&experiment->jobs);
