@@ -65,6 +65,16 @@ def test_what_was_waited_for_is_exposed_and_the_rest_hidden(profile):
         "hidden_communication_ns": takes, "idle_ns": 30_000})
 
 
+def test_a_gap_between_kernels_hides_nothing(profile):
+    takes = alone("allreduce", 2, 64 * MIB)
+    step = profile([nccl_kernel(0, 900, **metadata("allreduce", 16 * MIB)), kernel(11, 3),
+                    kernel(26, 2), kernel(500, 7)])["step"]["ideal"]
+    assert 28_000 < takes < 500_000
+    assert step == approx({"time_ns": 507_000, "compute_ns": 12_000, "idle_ns": 500_000 - takes,
+                           "hidden_communication_ns": 5000,
+                           "exposed_communication_ns": takes - 5000})
+
+
 def test_a_queued_collective_still_needs_its_input(profile):
     result = profile([nccl_kernel(0, 900, correlation=1, **REDUCTION),
                       kernel(0, 500, correlation=2),

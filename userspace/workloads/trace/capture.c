@@ -39,6 +39,7 @@ void capture_free(struct capture *capture)
 	capture_drop_nodes(capture);
 	paths_free(&capture->files);
 	array_free(&capture->ranks);
+	array_free(&capture->pauses);
 	intern_free(&capture->groups);
 	intern_free(&capture->names);
 	intern_free(&capture->lists);
@@ -192,7 +193,7 @@ static bool continues(const struct capture *capture, uint32_t node)
 	const struct trace_node *this = &capture->nodes.items[node], *before = this - 1;
 	uint32_t end = node_end_wait(capture, node);
 
-	if (this->kind == NODE_CALL || this->kind != before->kind || this->lane != before->lane)
+	if (this->kind == NODE_CALL || before->kind == NODE_CALL || this->lane != before->lane)
 		return false;
 	for (uint32_t wait = this->first_wait; wait < end; wait++)
 		if (capture->waits.items[wait].node != node - 1)
@@ -220,7 +221,22 @@ static void number_chains(const struct capture *capture, uint32_t first, uint32_
 	}
 }
 
-/* Most nodes are kernels that follow each other. Each such chain becomes one node. */
+static void extend(struct capture *capture, uint32_t number, const struct trace_node *next)
+{
+	struct trace_node *node = &capture->nodes.items[number];
+	struct pause pause = { { 0, node->duration_ps }, number };
+
+	if (next->kind == NODE_IDLE)
+		pause.span = (struct step_span){ node->duration_ps,
+						 node->duration_ps + next->duration_ps };
+	if (next->kind != node->kind) {
+		node->kind = NODE_COMPUTE;
+		need_memory(capture, array_append(&capture->pauses, pause));
+	}
+	node->duration_ps += next->duration_ps;
+}
+
+/* Most nodes are kernels and the gaps between them. Each such chain becomes one node. */
 static void join_chains(struct capture *capture, const struct captured_rank *rank,
 			uint32_t *numbers)
 {
@@ -234,7 +250,7 @@ static void join_chains(struct capture *capture, const struct captured_rank *ran
 			 end = node_end_wait(capture, first + i);
 
 		if (i && numbers[i] == numbers[i - 1]) {
-			nodes[numbers[i]].duration_ps += nodes[first + i].duration_ps;
+			extend(capture, numbers[i], &nodes[first + i]);
 			continue;
 		}
 		nodes[numbers[i]] = nodes[first + i];
@@ -269,5 +285,5 @@ int capture_end_rank(struct capture *capture, struct error *error)
 		return error_no_memory(error);
 	join_chains(capture, rank, numbers);
 	free(numbers);
-	return 0;
+	return capture_check(capture, error);
 }

@@ -97,6 +97,12 @@ struct node_wait {
 	uint32_t is_guess : 1; /* not in the trace, and dropped if it would close a cycle */
 };
 
+/* Where a node of compute stands idle, from its start. */
+struct pause {
+	struct step_span span;
+	uint32_t node;
+};
+
 struct captured_rank {
 	uint32_t rank;
 	uint32_t file;
@@ -149,6 +155,7 @@ struct capture {
 	ARRAY(struct trace_node) nodes;
 	ARRAY(struct node_wait) waits;
 	ARRAY(struct call) calls;
+	ARRAY(struct pause) pauses; /* by node and time */
 	struct intern args;
 	struct intern groups;
 	struct intern names;

@@ -32,6 +32,36 @@ static void add_communication(const struct imported *trace, const struct step_sp
 			spans->items[spans->count++] = steps[operation->step];
 }
 
+static size_t first_pause(const struct capture *capture, uint32_t node)
+{
+	size_t low = 0, high = capture->pauses.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (capture->pauses.items[middle].node < node)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void add_compute(const struct capture *capture, uint32_t node, struct step_span whole,
+			struct spans *spans)
+{
+	const struct pause *pauses = capture->pauses.items;
+	uint64_t from_ps = whole.start_ps;
+
+	for (size_t i = first_pause(capture, node);
+	     i < capture->pauses.count && pauses[i].node == node; i++) {
+		spans->items[spans->count++] =
+			(struct step_span){ from_ps, whole.start_ps + pauses[i].span.start_ps };
+		from_ps = whole.start_ps + pauses[i].span.end_ps;
+	}
+	spans->items[spans->count++] = (struct step_span){ from_ps, whole.end_ps };
+}
+
 /* @spans has room for all. */
 static struct step_parts divide(const struct workload *workload, const struct step_span *steps,
 				struct spans spans)
@@ -46,8 +76,8 @@ static struct step_parts divide(const struct workload *workload, const struct st
 	communication_ps = covered_ps(&spans);
 
 	spans.count = 0;
-	array_for_each(step, &trace->own_compute)
-		spans.items[spans.count++] = steps[*step];
+	array_for_each(own, &trace->own_compute)
+		add_compute(&trace->capture, own->node, steps[own->step], &spans);
 	parts.compute_ps = covered_ps(&spans);
 	add_communication(trace, steps, &spans);
 	busy_ps = covered_ps(&spans);
@@ -80,7 +110,8 @@ bool trace_cost(const struct workload *workload, const struct step_span *real,
 		const struct step_span *ideal, struct trace_cost *cost)
 {
 	const struct imported *trace = workload_as_trace(workload);
-	struct spans spans = { .room = trace->operations.count + trace->own_compute.count + 1 };
+	struct spans spans = { .room = trace->operations.count + trace->own_compute.count +
+				       trace->capture.pauses.count + 1 };
 
 	spans.items = calloc(spans.room, sizeof(*spans.items));
 	if (!spans.items)

@@ -257,7 +257,7 @@ static bool place(struct orderer *orderer, uint32_t node)
 	vertex->is_placed = true;
 	if (own->kind == NODE_COMPUTE && duration_ps &&
 	    own->rank == trace_lowest_rank(trace)->rank &&
-	    !array_append(&trace->own_compute, vertex->step))
+	    !array_append(&trace->own_compute, ((struct own_compute){ vertex->step, node })))
 		return false;
 
 	for (uint32_t i = first_follower(orderer, node); i < vertex->end_follower; i++) {

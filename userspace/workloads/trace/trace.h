@@ -64,6 +64,12 @@ struct address_run {
 	uint32_t rank;
 };
 
+/* A step in which the lowest rank computes. */
+struct own_compute {
+	uint32_t step;
+	uint32_t node; /* that its pauses name */
+};
+
 struct imported {
 	struct capture capture;
 	struct workload_request request;
@@ -73,7 +79,7 @@ struct imported {
 	bool is_measured; /* some of its operations */
 	uint64_t own_calls[CALL_KINDS]; /* of the lowest rank */
 	uint64_t own_bytes[CALL_KINDS];
-	ARRAY(uint32_t) own_compute; /* steps */
+	ARRAY(struct own_compute) own_compute;
 	ARRAY(struct operation) operations;
 	struct intern patterns;
 	ARRAY(struct pattern_copy) shapes;

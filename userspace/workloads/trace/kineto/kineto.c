@@ -42,7 +42,7 @@ static int add_rank(struct profile *profile, uint32_t file, const struct group_t
 	if (profile->works.count &&
 	    (profile_add_nodes(profile, error) || add_calls(profile, given, error)))
 		return -1;
-	return capture_end_rank(capture, error);
+	return 0;
 }
 
 static int read_file(struct capture *capture, uint32_t file, const struct group_table *given,
@@ -59,6 +59,8 @@ static int read_file(struct capture *capture, uint32_t file, const struct group_
 	else if (!result)
 		capture_note(capture, NOTE_PASSED_OVER, "a JSON file without traceEvents");
 	profile_free(&profile);
+	if (!result && has_events)
+		result = capture_end_rank(capture, error);
 	return result ? error_context(error, "%s", input_name(capture->files.items[file])) : 0;
 }
 
