@@ -41,11 +41,11 @@ static int enter_export(struct linkmmu_pod *pod, const struct space_range *windo
 		.length = window->length,
 		.buffer = window->buffer,
 	};
+	*entered = export;
 	error = linkmmu_export(pod_mmu_of(pod, buffer), export);
 	if (error)
 		return pod_refused(error, buffer->owner, "export a buffer", export->reason);
 	ledger->export_count++;
-	*entered = export;
 	return 0;
 }
 

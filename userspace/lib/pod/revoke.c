@@ -149,19 +149,19 @@ static int reuse(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 }
 
 static const struct step {
-	uint32_t bit;
 	int (*run)(struct linkmmu_pod *pod, struct pod_buffer *buffer);
+	uint32_t bit;
 	uint32_t needed_while_due; /* or 0 if it is made in any case */
 } steps[] = {
-	{ LINKMMU_REVOKE_RETRY, retry, LINKMMU_REVOKE_REUSE },
-	{ LINKMMU_REVOKE_SHOOT_DOWN, shoot_down, LINKMMU_REVOKE_WITHDRAW },
-	{ LINKMMU_REVOKE_WITHDRAW, withdraw, LINKMMU_REVOKE_WITHDRAW },
-	{ LINKMMU_REVOKE_UNMAP, unmap, LINKMMU_REVOKE_UNMAP },
-	{ LINKMMU_REVOKE_INVALIDATE, invalidate, LINKMMU_REVOKE_INVALIDATE },
-	{ LINKMMU_REVOKE_WAIT, wait_until_done, LINKMMU_REVOKE_WAIT },
-	{ LINKMMU_REVOKE_RELEASE, pod_release_memory, 0 },
-	{ LINKMMU_REVOKE_NOTIFY, notify, LINKMMU_REVOKE_WITHDRAW },
-	{ LINKMMU_REVOKE_REUSE, reuse, LINKMMU_REVOKE_REUSE },
+	{ retry, LINKMMU_REVOKE_RETRY, LINKMMU_REVOKE_REUSE },
+	{ shoot_down, LINKMMU_REVOKE_SHOOT_DOWN, LINKMMU_REVOKE_WITHDRAW },
+	{ withdraw, LINKMMU_REVOKE_WITHDRAW, LINKMMU_REVOKE_WITHDRAW },
+	{ unmap, LINKMMU_REVOKE_UNMAP, LINKMMU_REVOKE_UNMAP },
+	{ invalidate, LINKMMU_REVOKE_INVALIDATE, LINKMMU_REVOKE_INVALIDATE },
+	{ wait_until_done, LINKMMU_REVOKE_WAIT, LINKMMU_REVOKE_WAIT },
+	{ pod_release_memory, LINKMMU_REVOKE_RELEASE, 0 },
+	{ notify, LINKMMU_REVOKE_NOTIFY, LINKMMU_REVOKE_WITHDRAW },
+	{ reuse, LINKMMU_REVOKE_REUSE, LINKMMU_REVOKE_REUSE },
 };
 
 /* Most of the ioctls here carry no time. */
