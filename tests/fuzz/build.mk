@@ -14,8 +14,8 @@ FUZZ_TOOL_SOURCES := $(filter $(addprefix userspace/,util/% config/% graph/% mem
 	workloads/scenario/% cli/options/job.c workloads/matrix/% \
 	workloads/moe/% workloads/msccl/% workloads/trace/% workloads/workload.c cli/sweep/resume/stored% \
 	cli/sweep/columns.c),$(TOOL_SOURCES)) $(wildcard tests/fuzz/*.c)
-FUZZ_MODEL_OBJECTS := $(call objects,tests/support/abi.c \
-	$(filter-out %/main.c,$(wildcard tests/model/*.c)))
+FUZZ_MODEL_OBJECTS := $(call objects,$(patsubst %,tests/support/%.c,abi calls fields support) \
+	$(filter-out %/main.c,$(wildcard tests/model/*.c tests/random/*.c)))
 
 define fuzzer_rules
 $(FUZZ_LIB_SOURCES:%.c=build/fuzz/$(1)/%.o): OBJECT_FLAGS = $$(LIB_FLAGS)

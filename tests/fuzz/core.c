@@ -2,6 +2,7 @@
 /* The bytes roll the dice of the model's generator. LINKMMU_TEST_LOG=1 prints the commands. */
 #include "fuzz/fuzz.h"
 #include "model/generator.h"
+#include "random/script.h"
 
 void fuzz_core(const uint8_t *bytes, size_t size)
 {
@@ -20,4 +21,12 @@ void fuzz_core(const uint8_t *bytes, size_t size)
 	pair_free(&pair);
 	if (pair.difference[0])
 		finding("%s", pair.difference);
+}
+
+void fuzz_ioctls(const uint8_t *bytes, size_t size)
+{
+	const char *problem = run_script(bytes, size);
+
+	if (problem)
+		finding("%s", problem);
 }

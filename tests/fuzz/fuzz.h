@@ -19,6 +19,7 @@ PRINTF_LIKE(1, 2) _Noreturn void finding(const char *format, ...);
 	((condition) ? (void)0 : finding("%s:%d: not true: %s", __FILE__, __LINE__, #condition))
 
 void fuzz_core(const uint8_t *bytes, size_t size);
+void fuzz_ioctls(const uint8_t *bytes, size_t size);
 
 /* Fails if the file is refused. If not, it adds to @digest what the file was taken to mean. */
 typedef int file_reader(const char *path, uint64_t *digest, struct error *error);

@@ -12,8 +12,10 @@
 static const struct fuzzer {
 	const char *name;
 	file_reader *reader;
+	void (*of_bytes)(const uint8_t *bytes, size_t size); /* if there is no reader */
 } fuzzers[] = {
-	{ "core" },
+	{ "core", .of_bytes = fuzz_core },
+	{ "ioctls", .of_bytes = fuzz_ioctls },
 	{ "config", fuzz_config },
 	{ "trace", fuzz_trace },
 	{ "msccl", fuzz_msccl },
@@ -63,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (chosen->reader)
 		fuzz_file(chosen->reader, bytes, size);
 	else
-		fuzz_core(bytes, size);
+		chosen->of_bytes(bytes, size);
 	return 0;
 }
 
