@@ -31,7 +31,7 @@ static void print_added(struct job_time time)
 	double added_ps = (double)time.ps - (double)time.ideal_ps;
 
 	if (time.iterations)
-		printf("%12.3f%7.1f%%", added_ps / PS_PER_US,
+		printf(" %11.3f %6.1f%%", added_ps / PS_PER_US,
 		       100 * (slowdown_of(time.ps, time.ideal_ps) - 1));
 	else
 		printf("%20s", "-");
@@ -54,17 +54,20 @@ void jobs_print_answer(const struct experiment *experiment)
 
 static void print_times(const struct job_list *jobs)
 {
-	printf("\n%-16s%7s%12s%12s%10s%12s%11s\n", "Mean step, us", "steps", "time", "ideal",
-	       "slowdown", "alone", "over alone");
+	printf("\n%22s%20s%20s%18s\n", "", "together, us", "alone, us", "p99, ns");
+	printf("%-16s%6s%11s%9s%11s%9s%10s%8s\n", "Mean step", "steps", "time", "slowdown", "time",
+	       "ratio", "transl.", "trip");
 	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		const struct job_time *time = &job->result.together[PERIOD_TIMED];
+		const struct run_result *timed = &job->result.timed;
 		uint64_t alone_ps = job->result.alone[PERIOD_TIMED].ps;
 
 		print_name(job->section->name);
-		printf("%7u%12.3f%12.3f%9.3fx%12.3f%10.3fx\n", time->iterations,
-		       (double)time->ps / PS_PER_US, (double)time->ideal_ps / PS_PER_US,
-		       slowdown_of(time->ps, time->ideal_ps), (double)alone_ps / PS_PER_US,
-		       slowdown_of(time->ps, alone_ps));
+		printf("%6u %10.3f %7.3fx %10.3f %7.3fx %9.0f %7.0f\n", time->iterations,
+		       (double)time->ps / PS_PER_US, slowdown_of(time->ps, time->ideal_ps),
+		       (double)alone_ps / PS_PER_US, slowdown_of(time->ps, alone_ps),
+		       (double)timed->tails_ps[LATENCY_TRANSLATION][TAIL_P99] / PS_PER_NS,
+		       (double)timed->tails_ps[LATENCY_ROUND_TRIP][TAIL_P99] / PS_PER_NS);
 	}
 }
 
@@ -124,9 +127,10 @@ static void print_evictions(const struct experiment *experiment, bool details)
 void jobs_print_figures(const struct experiment *experiment, bool details)
 {
 	print_times(&experiment->jobs);
-	print_tails(&experiment->jobs);
 	print_evictions(experiment, details);
-	if (details)
+	if (details) {
+		print_tails(&experiment->jobs);
 		print_outcomes(&experiment->jobs);
+	}
 	trace_print_job_notes(&experiment->jobs);
 }
