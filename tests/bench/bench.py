@@ -213,6 +213,12 @@ def traces() -> Iterator[Row]:
                       whole.cpu_seconds / tenth.cpu_seconds, at_most=12)
 
 
+def scenarios() -> Iterator[Row]:
+    for path in sorted((BUILD.parent / "userspace" / "scenarios").glob("*.ini")):
+        done = run(TOOL, "run", "--scenario", path, "--workers", 1, "--backend", "local")
+        yield Row(f"--scenario {path.name}", "", done.cpu_seconds, " s", at_most=5)
+
+
 CASES: dict[str, Callable[[], Iterator[Row]]] = {
     "ns3": against_ns3,
     "cachegrind": against_cachegrind,
@@ -224,6 +230,7 @@ CASES: dict[str, Callable[[], Iterator[Row]]] = {
     "paper": paper,
     "largest": largest,
     "traces": traces,
+    "scenarios": scenarios,
 }
 
 

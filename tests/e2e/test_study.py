@@ -120,7 +120,7 @@ def test_when_translation_matters_follows_from_the_runs(directory):
     for run in runs_in(directory / "scenarios.jsonl"):
         assert all(f"{job['steady']['slowdown']:.3f}" in page.text for job in run["jobs"])
     view, = page.charts["A mixture of experts by registrations a second on each GPU"]
-    rare, frequent = (run["steady"]["slowdown"] for run in runs_in(directory / "registrations.jsonl")
-                      if run["warm"] == "none")
+    runs = runs_in(directory / "registrations.jsonl")
+    rare, frequent = (run["steady"]["slowdown"] for run in runs if run["warm"] == "none")
     assert view["data"][0]["y"] == pytest.approx([rare, frequent], abs=1e-3)
     assert rare < 1.05 < frequent and "over 5% from 100000 on" in view["caption"]

@@ -23,6 +23,7 @@ void software_init(struct entrance *entrance, const struct fabric_config *config
 {
 	uint64_t period_ps = software_map_period_ps(config, entrance->network->number);
 
+	entrance->software.map_period_ps = period_ps;
 	if (period_ps)
 		entrance->software.next_map_ps =
 			1 + splitmix64(config->settings->mmu.seed, entrance->site->gpu) % period_ps;
@@ -201,13 +202,15 @@ static int prefetch_first(struct worker *worker, struct entrance *entrance, stru
 	return plan_chore(worker, entrance, chore);
 }
 
+ARRAY_STRUCT(page_use_list, const struct page_use *);
+
 /* Every stream's first page comes before any second. Streams that share an entry ask once. */
 static int prefetch_first_pages(struct worker *worker, struct entrance *entrance,
 				struct chore chore)
 {
 	const struct task *task = task_of(worker, chore.task);
 	const struct page_uses *uses = task->job->uses;
-	ARRAY(const struct page_use *) first = {};
+	struct page_use_list first = {};
 	int result = 0;
 
 	for (uint32_t i = uses->first[entrance->site->gpu];
@@ -232,11 +235,11 @@ static int prefetch_first_pages(struct worker *worker, struct entrance *entrance
 
 static int map_at_rate(struct worker *worker, struct entrance *entrance, uint64_t time_ps)
 {
-	uint64_t *next_ps = &entrance->software.next_map_ps, period_ps, count;
+	uint64_t *next_ps = &entrance->software.next_map_ps, count;
+	uint64_t period_ps = entrance->software.map_period_ps;
 
-	if (!*next_ps || *next_ps > time_ps)
+	if (!period_ps || *next_ps > time_ps)
 		return 0;
-	period_ps = software_map_period_ps(&worker->fabric->config, entrance->network->number);
 	count = (time_ps - *next_ps) / period_ps + 1;
 	*next_ps += (count - min_u64(count, MAX_IDLE_MAPS)) * period_ps;
 	for (; *next_ps <= time_ps; *next_ps += period_ps)

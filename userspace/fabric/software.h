@@ -27,13 +27,14 @@ struct chore {
 
 struct software {
 	ARRAY(struct chore) chores; /* a heap */
-	uint64_t next_map_ps; /* of those at map.rate, or 0 */
+	uint64_t map_period_ps; /* of the maps at map.rate, or 0 */
+	uint64_t next_map_ps;
 	bool prefetches; /* for some job, so far */
 };
 
 static inline bool software_is_active(const struct software *software)
 {
-	return software->chores.count || software->prefetches || software->next_map_ps;
+	return software->chores.count || software->prefetches || software->map_period_ps;
 }
 
 /* 0 unless maps come at a rate, and matter. */

@@ -32,8 +32,8 @@ def _neighbours(runs: Sequence[Result]) -> Listing:
              *(Cell(units.factor(STEADY.of(where(same, {"warm": mode})[0])), "figure")
                for mode in ("none", *REMEDIES))] for (name, same), job in zip(jobs.items(), plain)]
     worst = max(plain, key=lambda job: STEADY.of(job) - _alone(job))
-    remedied = [f"{name.lower()} {units.factor(STEADY.of(where(jobs[_name(worst)], wanted)[0]))}"
-                for mode, name in REMEDIES.items() for wanted in [{"warm": mode}]]
+    warmed = {name: where(jobs[_name(worst)], {"warm": mode})[0] for mode, name in REMEDIES.items()}
+    remedied = [f"{name.lower()} {units.factor(STEADY.of(job))}" for name, job in warmed.items()]
     return Listing(
         "Steady slowdown of each job", ["Job", "Alone", "Among its neighbours", *REMEDIES.values()],
         rows,

@@ -99,14 +99,24 @@ static int find_files(const struct scenario *scenario, struct scenario_job *job,
 	return add_trace_files(job, options, error);
 }
 
-/* @argv has room for all words, and must outlive @options. */
-static int parse(const struct scenario *scenario, struct scenario_job *job, char **argv,
-		 struct options *options, struct error *error)
+/* The options, and what they point into. */
+struct command_line {
+	struct options options;
+	char *argv[SCENARIO_MAX_WORDS + 2];
+	char command[sizeof("run")];
+	struct unit_text gpus;
+};
+
+/* Leaves line->options.sources to be freed. */
+static int parse(const struct scenario *scenario, struct scenario_job *job,
+		 struct command_line *line, struct error *error)
 {
-	static char command[] = "run";
+	struct options *options = &line->options;
+	char **argv = line->argv;
 	int argc = 0;
 
-	argv[argc++] = command;
+	*line = (struct command_line){ .command = "run" };
+	argv[argc++] = line->command;
 	array_for_each(word, &job->words) {
 		if (!strncmp(*word, "-h", 2) || !strcmp(*word, "--help"))
 			return error_bad_input(error, "%.64s runs nothing", *word);
@@ -116,37 +126,36 @@ static int parse(const struct scenario *scenario, struct scenario_job *job, char
 		else
 			argv[argc++] = *word;
 	}
-	argv[argc] = NULL;
 	return options_parse(&syntax, argc, argv, options, error) ?:
 		       find_files(scenario, job, options, error);
 }
 
 int job_find_files(const struct scenario *scenario, struct scenario_job *job, struct error *error)
 {
-	char *argv[SCENARIO_MAX_WORDS + 2];
-	struct options options = {};
-	int result = parse(scenario, job, argv, &options, error);
+	struct command_line line;
+	int result = parse(scenario, job, &line, error);
 
-	array_free(&options.sources);
+	array_free(&line.options.sources);
 	return result;
 }
 
 static int read_plan(const struct experiment_plan *whole, const struct scenario *scenario,
-		     const struct scenario_job *job, struct options *options,
+		     const struct scenario_job *job, struct command_line *line,
 		     struct experiment_plan *plan, struct error *error)
 {
 	static const enum experiment_option of_run[] = { OPTION_VERIFY, OPTION_WORKERS };
 	uint32_t gpus = job->gpus.count ? job->group : 0;
-	struct unit_text text = format_count(gpus ?: scenario->gpus);
+	struct options *options = &line->options;
 
 	if (options->values[OPTION_SCENARIO])
 		return error_bad_input(error, "a scenario cannot be a job of another");
 	for (size_t i = 0; i < ARRAY_SIZE(of_run); i++)
 		if (options->values[of_run[i]])
 			return belongs_to_run(experiment_options[of_run[i]].name, error);
+	line->gpus = format_count(gpus ?: scenario->gpus);
 	/* A file knows its own number of GPUs. */
 	if (!options->values[OPTION_GPUS] && (gpus || (scenario->gpus && options->nr_operands)))
-		options->values[OPTION_GPUS] = text.text;
+		options->values[OPTION_GPUS] = line->gpus.text;
 
 	options->settings = whole->settings;
 	if (apply_keys(options, error) || experiment_read_plan(options, plan, error))
@@ -164,11 +173,10 @@ static int read_plan(const struct experiment_plan *whole, const struct scenario 
 int job_read_plan(const struct experiment_plan *whole, const struct scenario *scenario,
 		  struct scenario_job *job, struct experiment_plan *plan, struct error *error)
 {
-	char *argv[SCENARIO_MAX_WORDS + 2];
-	struct options options = {};
-	int result = parse(scenario, job, argv, &options, error) ?:
-			     read_plan(whole, scenario, job, &options, plan, error);
+	struct command_line line;
+	int result = parse(scenario, job, &line, error) ?:
+			     read_plan(whole, scenario, job, &line, plan, error);
 
-	array_free(&options.sources);
+	array_free(&line.options.sources);
 	return result;
 }

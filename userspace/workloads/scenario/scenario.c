@@ -183,8 +183,10 @@ static int check_ends(const struct scenario *scenario, const struct section *sec
 	const struct scenario_job *jobs = scenario->jobs.items;
 	size_t count = scenario->jobs.count, stuck;
 	bool all_loop = true;
-	uint64_t waiting = UINT64_MAX >> (64 - count);
+	uint64_t waiting = 0;
 
+	for (size_t i = 0; i < count; i++)
+		waiting |= 1ULL << i;
 	for (size_t round = 0; round < count; round++) {
 		all_loop &= jobs[round].loops;
 		for (size_t i = 0; i < count; i++)
