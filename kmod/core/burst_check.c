@@ -139,6 +139,15 @@ static enum linkmmu_reason expect_prefetches(struct lmmu_hierarchy *hierarchy,
 	return lmmu_tlb_expect_prefetches(&lmmu_prefetcher_level(hierarchy, burst->station)->tlb);
 }
 
+/* Nothing can replace the entry under such a burst, so it needs no room anywhere. */
+static bool only_hits(const struct lmmu *mmu, const struct lmmu_tlb *l1,
+		      const struct linkmmu_burst *burst)
+{
+	return !l1->fills.count && l1->page_sizes && !mmu->may_be_stale &&
+	       burst->op != LINKMMU_OP_PREFETCH &&
+	       lmmu_sets_find(&l1->sets, lmmu_tag(burst->npa, __ffs64(l1->page_sizes)));
+}
+
 enum linkmmu_reason lmmu_burst_check(struct lmmu *mmu, struct linkmmu_burst *burst)
 {
 	struct lmmu_hierarchy *hierarchy = mmu->hierarchy;
@@ -152,7 +161,9 @@ enum linkmmu_reason lmmu_burst_check(struct lmmu *mmu, struct linkmmu_burst *bur
 	station = &hierarchy->stations[burst->station];
 
 	reason = check_span(mmu, burst) ?: check_times(mmu, station, burst);
-	reason = reason ?: reserve_fills(mmu, &station->l1, burst);
+	if (reason || only_hits(mmu, &station->l1.tlb, burst))
+		return reason;
+	reason = reserve_fills(mmu, &station->l1, burst);
 	reason = reason ?: reserve_fills(mmu, &hierarchy->l2, burst);
 	reason = reason ?: reserve_histories(mmu, burst);
 	return reason ?: expect_prefetches(hierarchy, burst);
