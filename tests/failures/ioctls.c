@@ -95,10 +95,10 @@ static void set_config(void **state)
 	sweep_ioctl(LINKMMU_SET_CONFIG, 4 * 7, 0);
 }
 
-/* The counts, and the list of ranges. */
+/* The list of ranges. The counts are so large that vmalloc() steps in for them. */
 static void set_tenant(void **state)
 {
-	sweep_ioctl(LINKMMU_SET_TENANT, 2, 0);
+	sweep_ioctl(LINKMMU_SET_TENANT, 1, 0);
 }
 
 /* Two tables of leaves, and the one above them. */

@@ -21,12 +21,23 @@ uint32_t run_workers(const struct run_options *options, uint64_t useful)
 	return options->workers ?: max_u64(1, min_u64(useful, most));
 }
 
-static uint64_t most_bytes_placed(const struct run *run)
+/* Roughly, of the largest graph. */
+static uint64_t most_bytes_sent(const struct run *run)
 {
 	uint64_t bytes = 0;
 
-	for (const struct placement *at = run->placement; at; at = placement_next(at))
-		bytes = max_u64(bytes, graph_bytes_sent(placement_graph(at)));
+	array_for_each(player, &run->players) {
+		const struct replica *replica = player->stock.replica;
+		const struct workload *workload = replica->workload;
+
+		/* A job that reads here and there is mostly background, far below its range. */
+		if (run->cast.is_scenario && workload->is_range) {
+			bytes = max_u64(bytes, workload->algbw_bytes * workload->ranks);
+			continue;
+		}
+		for (uint32_t set = 0; set <= workload->routine.buffer_sets; set++)
+			bytes = max_u64(bytes, graph_bytes_sent(replica_buffers(replica, set)));
+	}
 	return bytes;
 }
 
@@ -41,7 +52,7 @@ static uint64_t useful_workers(const struct run *run)
 				(1 + link->lanes / LANES_PER_TURN);
 
 	return min_u64(window_turns / MIN_WINDOW_TURNS_PER_WORKER,
-		       most_bytes_placed(run) / fabric->burst / MIN_TURNS_PER_WORKER);
+		       most_bytes_sent(run) / fabric->burst / MIN_TURNS_PER_WORKER);
 }
 
 static int report_faults(struct linkmmu *mmu, uint32_t gpu, uint64_t count, struct error *error)
