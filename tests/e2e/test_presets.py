@@ -71,7 +71,7 @@ def test_a_run_says_what_was_changed_and_what_was_fitted_to_what(linkmmu):
     assert run["fitted"] == ["walk.read_latency", "fabric.link_latency", "fabric.overhead",
                              "fabric.ordered"]
 
-    text = text_of(linkmmu, "--gpus", 8, "--preset", "h100",
+    text = text_of(linkmmu, "--gpus", 8, "--preset", "h100", "--details",
                    *(f"--set={pair}" for pair in settings.split()))
     assert "\nPreset: h100 (" in text and "\nChanged: walkers=7 fabric.launch=1us\n" in text
     assert re.findall(r"(?m)^Fitted .*", text) == [

@@ -12,7 +12,7 @@
 void result_print_answer(const struct experiment *experiment);
 void result_print_title(const struct experiment *experiment);
 void result_print_figures(const struct experiment *experiment, bool details);
-void result_print_caveats(const struct experiment *experiment);
+void result_print_caveats(const struct experiment *experiment, bool details);
 
 /* NULL if there is no memory. */
 json_t *result_json(const struct experiment *experiment);

@@ -9,6 +9,8 @@
 #include "cli/result/trace.h"
 #include "util/input.h"
 
+#define FEW_FITS 2
+
 static void add_setting(struct paragraph *paragraph, const struct key *key,
 			const struct settings *settings)
 {
@@ -63,6 +65,19 @@ static void print_fits(const struct settings *settings)
 		}
 		end_paragraph(&line);
 	}
+}
+
+/* As print_fits(), unless that would fill the screen. */
+static void print_few_fits(const struct settings *settings)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < nr_keys; i++)
+		count += !!*fit_of(&keys[i], settings);
+	if (count <= FEW_FITS)
+		print_fits(settings);
+	else
+		printf("Fitted to published results: %zu settings, which --details names\n", count);
 }
 
 static void print_repeats(const struct experiment_plan *plan)
@@ -166,7 +181,7 @@ void result_print_title(const struct experiment *experiment)
 	print_settings(&experiment->plan.settings);
 }
 
-void result_print_caveats(const struct experiment *experiment)
+void result_print_caveats(const struct experiment *experiment, bool details)
 {
 	unsigned long long outside_changes = experiment->result.counters.outside_changes;
 	struct paragraph line = {};
@@ -182,5 +197,5 @@ void result_print_caveats(const struct experiment *experiment)
 			experiment->plan.settings.max_gpus, experiment->workload.graph.gpus);
 	end_paragraph(&line);
 
-	print_fits(&experiment->plan.settings);
+	(details ? print_fits : print_few_fits)(&experiment->plan.settings);
 }

@@ -89,7 +89,7 @@ static int print_result(const struct options *options, const struct experiment *
 		result_print_title(experiment);
 		result_print_figures(experiment, options->values[OPTION_DETAILS]);
 		recording_print(recording);
-		result_print_caveats(experiment);
+		result_print_caveats(experiment, options->values[OPTION_DETAILS]);
 		if (alternatives)
 			sensitivity_print(alternatives, experiment);
 		return 0;

@@ -135,5 +135,5 @@ void size_print(const struct experiment *experiment, const struct sizing *sizing
 	print_causes(sizing, STREAM_L2, own.of[RESOURCE_L2]);
 	print_smallest(sizing);
 	print_overall(sizing->overall.of);
-	result_print_caveats(experiment);
+	result_print_caveats(experiment, true);
 }
