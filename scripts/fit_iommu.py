@@ -15,21 +15,13 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "userspace"))
 
 from report import units  # noqa: E402
 from report.errors import Failure  # noqa: E402
-from study import pcie_bench  # noqa: E402
+from study import pcie_bench, tool  # noqa: E402
 from study.iommu_figure import rates_svg  # noqa: E402
 
 
 def setting(pair: str) -> tuple[str, str]:
     key, value = "".join(pair.split()).split("=")
     return key, value
-
-
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    """In reStructuredText."""
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    rule = ["=" * width for width in widths]
-    for row in rule, rows[0], rule, *rows[1:], rule:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
 
 
 def print_points(host: pcie_bench.Host, model: pcie_bench.Curves,
@@ -52,7 +44,7 @@ def check(args: argparse.Namespace) -> None:
         rows.append(pcie_bench.summary(host, settings, points))
         curves.append((host, model))
     print()
-    print_table(rows)
+    print(tool.rst_table(rows))
     if args.figure:
         args.figure.write_text(rates_svg(curves, args.walkers_from), encoding="utf-8")
 

@@ -1,141 +1,195 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Fits the presets a100, h100 and b200 to measured times, and shows how far they are off.
+"""Fits NVIDIA's presets to measured times, or shows how far they are off.
 
-Documentation/comparison.rst has the method, the results and the source of the measurements.
+Documentation/comparison.rst has the method, the results and the sources of the measurements.
 """
 
 import argparse
-import csv
+import functools
 import json
-import re
-import statistics
-import subprocess
+import math
+import os
+import shlex
 import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
-LINKMMU = Path(__file__).resolve().parents[1] / "build" / "linkmmu"
-PRESETS = ("a100", "h100", "b200")
-SUMS_IN_SWITCH = ("h100", "b200")
-COLUMNS = ("device", "op", "gpus", "bytes", "time_us")
-MIB = 1 << 20
-LAUNCH_BOUND = 64 << 10  # up to this size, nearly all of the time is the launch
-RATE_BOUND = 128 * MIB  # from this size up, nearly all of it is sending
-LARGEST_FROM_LOG = 1024 * MIB
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "userspace"))
 
-
-class Measurement(NamedTuple):
-    preset: str
-    collective: str
-    gpus: int
-    size: int
-    time_us: float
+from report.errors import Failure  # noqa: E402
+from report.page import render  # noqa: E402
+from report.result import Result, flatten  # noqa: E402
+from study import hardware, measurements, tool  # noqa: E402
+from study.measurements import BOARD, GIB, MIB, MOE, NODES, Measurement  # noqa: E402
 
 
-def read_csv(path: Path) -> list[Measurement]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file, restval="")
-        if not set(COLUMNS) <= set(rows.fieldnames or []):
-            raise ValueError(f"{path}: the header must have {', '.join(COLUMNS)}")
-        try:
-            return [
-                Measurement(preset, row["op"].replace("_", ""), int(row["gpus"]),
-                            int(row["bytes"]), float(row["time_us"]))
-                for row in rows for preset in PRESETS if preset in row["device"].lower()
-            ]
-        except ValueError as error:
-            raise ValueError(f"{path}:{rows.line_num}: {error}") from None
+@dataclass(frozen=True)
+class Constant:
+    key: str
+    start: float
+    unit: str = ""
+    most: float = math.inf
+
+    def setting(self, value: float) -> str:
+        return f"{self.key}={value:g}{self.unit}"
 
 
-def read_log(path: Path) -> list[Measurement]:
-    """The out-of-place times in the output of nccl-tests."""
-    measurements = []
-    for test in path.read_text().split("Collective test starting: ")[1:]:
-        collective = test[:test.index("_perf")].replace("_", "")
-        ranks = re.findall(r"(?m)^# +rank .*", test.lower())
-        rows = re.findall(r"(?m)^ *(\d+) +\d+ +\w+ +\w+ +-?\d+ +([\d.]+)", test)
-        measurements += [
-            Measurement(preset, collective, len(ranks), int(size), float(time_us))
-            for preset in PRESETS if ranks and preset in ranks[0]
-            for size, time_us in rows if int(size) <= LARGEST_FROM_LOG
-        ]
-    if not measurements:
-        raise ValueError(f"{path}: no results of nccl-tests on {', '.join(PRESETS)}")
-    return measurements
+def rounded(value: float) -> float:
+    """To two digits, since the data can tell no more."""
+    return float(f"{value:.2g}")
 
 
-def simulate(point: Measurement, *options: str) -> Any:
-    """A warm run, as those of nccl-tests are."""
-    command = [str(LINKMMU), "run", point.collective, "--preset", point.preset, "--gpus",
-               str(point.gpus), "--size", str(point.size), "--warmup", "1", "--backend", "local",
-               "--json", *options]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+@dataclass(frozen=True)
+class Stage:
+    """Constants that are fitted together, to some of the points, with those before them fixed."""
+
+    constants: Sequence[Constant]
+    takes: Callable[[Measurement], bool]
 
 
-def fit(preset: str, measurements: list[Measurement]) -> str:
-    """The launch is the median excess of small sizes; the overhead stretches the large to fit."""
-    points = [one for one in measurements if (one.preset, one.collective) == (preset, "alltoall")]
-    small = [point for point in points if point.size <= LAUNCH_BOUND]
-    large = [point for point in points if point.size >= RATE_BOUND]
-    if not small or not large:
-        raise ValueError(f"{preset} needs all-to-all times up to 64 KiB and from 128 MiB")
-
-    bare = {point: simulate(point, "--set=fabric.launch=0ns", "--set=fabric.overhead=0")
-            for point in small + large}
-    bare_us = {point: run["time_ns"] / 1000 for point, run in bare.items()}
-    launch_us = statistics.median(point.time_us - bare_us[point] for point in small)
-    stretch = statistics.geometric_mean((point.time_us - launch_us) / bare_us[point]
-                                        for point in large)
-    request = int(bare[large[0]]["config"]["fabric.request"])
-    return (f"{preset}: fabric.overhead = {round(request * (stretch - 1))}, "
-            f"fabric.launch = {round(launch_us, 1):g}us")
+def on_board(point: Measurement) -> bool:
+    return point.group == BOARD and point.amount <= 512 * MIB
 
 
-def size_text(size: int) -> str:
-    power = (size.bit_length() - 1) // 10
-    return f"{size / 1024 ** power:g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
+def of_moe(point: Measurement) -> bool:
+    return point.group == MOE and point.amount <= 512
 
 
-def print_errors(measurements: list[Measurement], options: list[str]) -> None:
-    """A table in reStructuredText of the modelled time over the measured one, less one."""
-    errors = {
-        (point.size, point.collective, point.preset):
-            f"{simulate(point, *options)['time_ns'] / 1000 / point.time_us - 1:+.0%}"
-        for point in measurements
-    }
-    columns = sorted({key[1:] for key in errors}, key=lambda key: (key[0], PRESETS.index(key[1])))
-    widths = [7] + [len(collective) for collective, _ in columns]
-    rule = ["=" * width for width in widths]
-    rows = [rule, ["Size"] + [column[0] for column in columns],
-            ["\\"] + [column[1] for column in columns], rule]
-    rows += [[size_text(size)] + [errors.get((size, *column), "") for column in columns]
-             for size in sorted({key[0] for key in errors})]
-    for row in rows + [rule]:
-        print("  ".join(cell.rjust(width) for cell, width in zip(row, widths)))
+LAUNCH = Constant("fabric.launch", 10, "us")
+EFFICIENCY = Constant("nccl.efficiency", 0.85, most=1)
+RATE = Constant("nccl.channel_rate", 25, "GB/s")
+SIMPLE_STEP = Constant("nccl.simple_step", 1.5, "us")
+LL_STEP = Constant("nccl.ll_step", 0.3, "us")
+MOE_LAUNCH = Constant("moe.launch", 15, "us")
+
+# By kind of GPU: its presets, and the stages of its fit.
+KINDS: dict[str, tuple[Sequence[str], Sequence[Stage]]] = {
+    "a100": (["a100"], [
+        Stage([LAUNCH, EFFICIENCY, RATE, SIMPLE_STEP, LL_STEP,
+               Constant("nccl.ll128_step", 1.4, "us"), Constant("nccl.least_part", 512, "K")], on_board)]),
+    "h100": (["h100", "h100-ib"], [
+        Stage([LAUNCH, EFFICIENCY, RATE, SIMPLE_STEP], on_board),
+        Stage([Constant("nccl.net_step", 7, "us")],
+              lambda point: point.group == NODES and point.amount <= 128 * MIB),
+        Stage([MOE_LAUNCH, Constant("moe.efficiency", 0.6, most=1)], of_moe)]),
+    "b200": (["b200", "nvl72"], [
+        Stage([LAUNCH, EFFICIENCY, RATE, SIMPLE_STEP, LL_STEP,
+               Constant("nccl.switch_efficiency", 0.7, most=1)], on_board),
+        Stage([MOE_LAUNCH, Constant("moe.barrier", 5, "us")], of_moe)]),
+}
+
+# In each round, a constant changes by no more than this factor.
+REACHES = 1.8, 1.4, 1.15
+# The bars are for the median and for the worst. This power of the errors minds both.
+POWER = 4
+
+
+@functools.cache
+def run(command: str) -> Result:
+    output = tool.output([*shlex.split(command), "--backend", "local", "--workers", "1"])
+    return Result(dict(flatten(json.loads(output))), command, 1)
+
+
+def run_all(points: Sequence[Measurement], settings: Sequence[str]) -> dict[str, Result]:
+    commands = list(dict.fromkeys(point.command for point in points))
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return dict(zip(commands, pool.map(
+            lambda command: run(" --set ".join([command, *settings])), commands)))
+
+
+def simulate(points: Sequence[Measurement], settings: Sequence[str]) -> list[float]:
+    runs = run_all(points, settings)
+    return [hardware.model_us(point, runs[point.command]) for point in points]
+
+
+def best_step(errors: Sequence[float], slopes: Sequence[Sequence[float]],
+              ranges: Sequence[tuple[float, float]]) -> list[float]:
+    """The changes, each in its range, that leave the least error if the slopes hold."""
+    def loss(step: Sequence[float]) -> float:
+        return sum((error + sum(change * slope[point] for change, slope in zip(step, slopes)))
+                   ** POWER for point, error in enumerate(errors))
+
+    step = [0.0] * len(slopes)
+    for _ in range(30):
+        for index, (low, high) in enumerate(ranges):
+            step = min(([*step[:index], low + (high - low) * part / 60, *step[index + 1:]]
+                        for part in range(61)), key=loss)
+    return step
+
+
+def fit_stage(stage: Stage, points: Sequence[Measurement], fixed: Sequence[str]) -> list[str]:
+    """Runs are dear, so each round takes one for each constant, and goes by their slopes."""
+    def settings_of(values: dict[Constant, float]) -> list[str]:
+        return [constant.setting(value) for constant, value in values.items()]
+
+    def errors_at(values: dict[Constant, float]) -> list[float]:
+        times = simulate(points, [*fixed, *settings_of(values)])
+        return [point.error(time_us) for point, time_us in zip(points, times)]
+
+    best = {constant: constant.start for constant in stage.constants}
+    for reach in map(math.log, REACHES):
+        errors, slopes = errors_at(best), []
+        for constant, value in best.items():
+            lower = rounded(value / 1.15)
+            slopes.append([(here - there) / math.log(value / lower) for here, there
+                           in zip(errors, errors_at(best | {constant: lower}))])
+        step = best_step(errors, slopes, [(-reach, min(reach, math.log(constant.most / value)))
+                                          for constant, value in best.items()])
+        tried = [{constant: rounded(value * math.exp(share * change))
+                  for (constant, value), change in zip(best.items(), step)} for share in (1, 0.5)]
+        best = min([best, *tried], key=lambda one: sum(error ** POWER for error in errors_at(one)))
+    return settings_of(best)
+
+
+def fit(kind: str, points: Sequence[Measurement]) -> list[str]:
+    presets, stages = KINDS[kind]
+    settings: list[str] = []
+    for stage in stages:
+        settings += fit_stage(stage, [point for point in points
+                                      if point.preset in presets and stage.takes(point)], settings)
+    return settings
+
+
+def print_errors(points: Sequence[Measurement], args: argparse.Namespace) -> None:
+    times = simulate(points, args.set)
+    for point, time_us in zip(points, times if args.points else []):
+        print(f"{point.curve:36} {point.place:>11} {point.time_us:10.1f} us "
+              f"{time_us:10.1f} us {point.error(time_us):+7.1%}")
+    print(tool.rst_table([measurements.SUMMARY, *measurements.summary(points, times)]))
+    if args.report:
+        runs = run_all(points, args.set)
+        args.report.write_bytes(render("NVIDIA's presets against measurements", "",
+                                       [hardware.comparison(points, runs)], list(runs.values())))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path, help=f"a CSV with the columns {', '.join(COLUMNS)}; "
-                        "with --errors also the output of nccl-tests, as a .log file")
+    parser.add_argument("directory", type=Path, help="which has nccl_tests/ and measured/")
+    parser.add_argument("--gpu", choices=KINDS, action="append", help="only this kind of GPU")
     parser.add_argument("--errors", action="store_true",
-                        help="fit nothing, and print the error of the built-in presets")
-    parser.add_argument("--algo", help="with --errors: all-reduce alone, by this algorithm")
+                        help="fit nothing, and print the errors of the built-in presets")
+    parser.add_argument("--points", action="store_true", help="with --errors: list every point")
+    parser.add_argument("--report", type=Path, metavar="FILE.html",
+                        help="with --errors: plot the model against the data")
+    parser.add_argument("--largest", type=int, default=16 * GIB, metavar="BYTES",
+                        help="with --errors: leave out larger collectives")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE",
+                        help="with --errors: change a key in every run")
     args = parser.parse_args()
+    kinds = args.gpu or list(KINDS)
 
     try:
-        measurements = (read_log if args.file.suffix == ".log" else read_csv)(args.file)
-        if not args.errors:
-            print("\n".join(fit(preset, measurements) for preset in PRESETS))
-        elif args.algo:
-            presets = SUMS_IN_SWITCH if args.algo == "switch" else PRESETS
-            print_errors([point for point in measurements
-                          if point.collective == "allreduce" and point.preset in presets],
-                         ["--algo", args.algo])
-        else:
-            print_errors(measurements, [])
-    except (OSError, ValueError, csv.Error, subprocess.CalledProcessError) as error:
+        points = measurements.read(args.directory)
+        if args.errors:
+            print_errors([point for point in points if point.amount <= args.largest and any(
+                point.preset in KINDS[kind][0] for kind in kinds)], args)
+        for kind in [] if args.errors else kinds:
+            print(f"{kind}:", *fit(kind, points), flush=True)
+    except (OSError, Failure) as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         sys.exit(2)
 

@@ -42,7 +42,7 @@ build/obj/%.o: %.c userspace/build.mk
 	$(call show,CC) $(CC) $(OBJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 # The presets as strings. The directory is listed so that a removed file is noticed.
-PRESETS := $(sort $(wildcard userspace/presets/*.ini))
+PRESETS := $(addsuffix .ini,$(sort $(basename $(wildcard userspace/presets/*.ini))))
 build/presets.c: $(PRESETS) userspace/presets userspace/build.mk
 	@mkdir -p $(@D)
 	$(call show,GEN) { \

@@ -190,6 +190,12 @@ def paper() -> Iterator[Row]:
                          *both(f"run alltoall --gpus {gpus} --size {size}"))
 
 
+def cluster() -> Iterator[Row]:
+    done = run(TOOL, *"run allreduce --preset h100-ib --gpus 1024 --size 1G --backend local".split())
+    yield Row("Time, all-reduce of 1024 x 1G, h100-ib", "", done.cpu_seconds, " s", at_most=60)
+    yield Row("Memory, the same", "", done.peak_mib, " MiB", at_most=2048)
+
+
 def largest() -> Iterator[Row]:
     words = "run alltoall --gpus 1024 --size 1G --backend local".split()
     yield from costs("1024 GPUs x 1G", [run(RELEASE, *words)], [run(TOOL, *words)])
@@ -228,6 +234,7 @@ CASES: dict[str, Callable[[], Iterator[Row]]] = {
     "presets": presets,
     "grid": grid,
     "paper": paper,
+    "cluster": cluster,
     "largest": largest,
     "traces": traces,
     "scenarios": scenarios,

@@ -81,7 +81,7 @@ def terminal(linkmmu, project, tmp_path_factory):
     ("linkmmu run alltoall --gpus ", ""),
     ("linkmmu run alltoall --warm=pret", "ranslate "),
     ("linkmmu run alltoall --warm none,pret", ""),
-    ("linkmmu run broadcast --algo ", "ring "),
+    ("linkmmu run broadcast --algo r", "ing "),
     ("linkmmu run --algo t", "ree "),
     ("linkmmu run all_reduce -g 8 -b 8 --algo t", "ree "),
     ("linkmmu run moe --routing z", "ipf "),
@@ -96,11 +96,11 @@ def terminal(linkmmu, project, tmp_path_factory):
     ("linkmmu run --set layout=shared al", "l"),
     ("linkmmu sweep alltoall,br", "oadcast "),
     ("linkmmu sweep alltoall,allreduce --algo ring,t", "ree "),
-    ("linkmmu sweep alltoall --preset=paper,h", "100 "),
+    ("linkmmu sweep alltoall --preset=paper,b", "200 "),
     ("linkmmu sweep alltoall --set page_size=4K,1G", " "),
     ("linkmmu sweep allreduce -d bf", "loat16 "),
-    ("linkmmu presets nv", "l72 "),
-    ("linkmmu keys --preset nv", "l72 "),
+    ("linkmmu presets ual", "ink-200g "),
+    ("linkmmu keys --preset ual", "ink-200g "),
     ("linkmmu tune --all walkers=1 l1.la", "tency="),
     ("linkmmu tune fabric.ro", ""),
     ("linkmmu keys --config my", r"\ pod.ini "),
@@ -113,8 +113,8 @@ def terminal(linkmmu, project, tmp_path_factory):
     ("linkmmu report trace.csv tr", "ace.csv "),
     ("linkmmu keys tr", ""),
     ("linkmmu nonsense --", ""),
-    ("bin/linkmmu presets nv", "l72 "),
-    ("~/bin/linkmmu presets nv", "l72 "),
+    ("bin/linkmmu presets ual", "ink-200g "),
+    ("~/bin/linkmmu presets ual", "ink-200g "),
     ("command linkmmu keys --set l2.en", "tries="),
     ("absent/linkmmu r", ""),
 ])
@@ -123,7 +123,7 @@ def test_tab_completes(terminal, typed, added):
 
 
 @pytest.mark.parametrize("typed, words", [
-    ("run allreduce --algo ", "ring tree direct switch"),
+    ("run allreduce --algo ", "auto ring tree direct switch switch-tree"),
     ("run alltoall --warm ", "none pretranslate prefetch"),
     ("size alltoall --backend ", "kernel local"),
     ("replay --backend=", "kernel local"),

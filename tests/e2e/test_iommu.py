@@ -134,8 +134,10 @@ def test_the_script_names_what_is_wrong_with_the_data(project, invented, file, o
 
 @host_only
 def test_the_study_draws_the_measurements_beside_the_model(project, invented):
+    (invented / "inputs").mkdir()
+    (invented / "inputs/measured").symlink_to(invented)
     subprocess.run([project / "scripts/study", "--local", "--quick", invented / "study"],
-                   env={**os.environ, "LINKMMU_MEASURED": str(invented)}, check=True)
+                   env={**os.environ, "LINKMMU_INPUTS": str(invented / "inputs")}, check=True)
     page = Page(invented / "study/report.html")
     view, = page.charts["Rate of random reads by footprint"]
     lines = {line["name"]: line["y"] for line in view["data"]}

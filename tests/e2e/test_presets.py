@@ -1,18 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""The presets: their origins, their rates, and the fit of those that have one."""
+"""The presets: their origins and their rates. test_measured.py has their fit."""
 
 import csv
 import re
-import subprocess
 
 import pytest
 
 pytestmark = pytest.mark.host_only
 
-PRESETS = ["a100", "b200", "h100", "ib-ndr", "nvl72", "paper", "pcie-iommu", "pcie5",
-           "roce-400g", "ualink-200g"]
+PRESETS = ["a100", "b200", "h100", "h100-ib", "h100-roce", "ib-ndr", "nvl72", "nvl72-ib", "paper",
+           "pcie-iommu", "pcie5", "roce-400g", "ualink-200g"]
 MEASURED = ["a100", "h100", "b200"]
-MIB = 1 << 20
 
 
 @pytest.fixture(scope="module")
@@ -68,17 +66,18 @@ def test_a_run_says_what_was_changed_and_what_was_fitted_to_what(linkmmu):
     assert [key for key, origin in run["origins"].items() if origin == "changed"] == [
         "walkers", "fabric.launch",
     ]
-    assert run["fitted"] == ["walk.read_latency", "fabric.link_latency", "fabric.overhead",
-                             "fabric.ordered"]
+    assert run["fitted"][:4] == ["walk.read_latency", "fabric.link_latency", "fabric.ordered",
+                                 "nccl.efficiency"]
 
     text = text_of(linkmmu, "--gpus", 8, "--preset", "h100", "--details",
                    *(f"--set={pair}" for pair in settings.split()))
     assert "\nPreset: h100 (" in text and "\nChanged: walkers=7 fabric.launch=1us\n" in text
-    assert re.findall(r"(?m)^Fitted .*", text) == [
+    fits = re.findall(r"(?m)^Fitted .*", text)
+    assert fits[:2] == [
         "Fitted to the paper's result: walk.read_latency=270ns and fabric.ordered=true",
         "Fitted to a remote read of 826ns: fabric.link_latency=50ns",
-        f"Fitted to nccl-tests on 8 H100s: fabric.overhead={run['config']['fabric.overhead']}",
     ]
+    assert fits[2].startswith("Fitted to nccl-tests on H100s: nccl.efficiency=")
     assert "Fitted" not in text_of(linkmmu, "--gpus", 8, "--preset", "roce-400g")
 
 
@@ -110,7 +109,8 @@ def test_a_long_transfer_reaches_the_achieved_rate(linkmmu, preset, settings, le
 
 @pytest.mark.parametrize("preset", MEASURED)
 def test_two_gpus_use_every_link(linkmmu, preset):
-    two, eight = (alltoall(linkmmu, preset, gpus, "32M", "fabric.launch=0ns") for gpus in (2, 8))
+    two, eight = (alltoall(linkmmu, preset, gpus, "32M", "runtime=none fabric.launch=0ns")
+                  for gpus in (2, 8))
     assert two["busbw_gb_per_s"] == pytest.approx(eight["busbw_gb_per_s"], rel=0.07)
 
 
@@ -123,27 +123,9 @@ def test_bad_usage_is_refused(linkmmu, args, cause):
     assert cause in linkmmu.refuses("presets", *args.split(), backend=None)
 
 
-def test_the_script_finds_the_constants_in_the_presets(linkmmu, project, shared_inputs, listing):
-    command = [project / "scripts/fit_presets.py", shared_inputs / "nccl_tests/measured_8_gpus.csv"]
-    printed = subprocess.check_output(command, text=True)
-    found = dict(line.split(": ") for line in printed.splitlines())
-    assert list(found) == MEASURED
-    for preset, constants in found.items():
-        run = alltoall(linkmmu, preset, 2, "8K", constants.replace(" = ", "=").replace(",", ""))
-        assert "changed" not in run["origins"].values()
-        assert re.findall(r"(\S+) =", constants) == [
-            key for key, row in listing[preset].items() if "nccl-tests" in row["source"]
-        ]
-    for key in ("fabric.overhead", "fabric.launch"):
-        assert listing["nvl72"][key] == listing["b200"][key]
-
-
-@pytest.mark.parametrize("preset", MEASURED)
-def test_large_cold_alltoalls_are_within_15_percent(linkmmu, shared_inputs, preset):
-    lines = (shared_inputs / "nccl_tests/measured_8_gpus.csv").read_text().splitlines()
-    rows = [row for row in csv.DictReader(lines) if preset in row["device"].lower() and
-            row["op"] == "alltoall" and int(row["bytes"]) >= 128 * MIB]
-    assert len(rows) == 3
-    for row in rows:
-        run = alltoall(linkmmu, preset, 8, row["bytes"])
-        assert run["time_ns"] / 1000 == pytest.approx(float(row["time_us"]), rel=0.15)
+@pytest.mark.parametrize("presets", ["a100", "h100 h100-ib h100-roce", "b200 nvl72 nvl72-ib"])
+def test_a_kind_of_gpu_has_one_fit_of_at_most_eight_constants(listing, presets):
+    first, *others = ({key: row["value"] for key, row in listing[name].items()
+                       if row["origin"] == "fitted" and "paper" not in row["source"]}
+                      for name in presets.split())
+    assert 0 < len(first) <= 8 and all(other == first for other in others)

@@ -57,6 +57,7 @@ def test_a_value_may_be_attached_to_every_letter(linkmmu, tmp_path):
     "allreduce -g 8", "allreduce -g 8 -w 1 --algo tree -c 1", "random -g 2 -n 2",
     "alltoall -g 16 --preset h100 --warm prefetch --compute 1us",
     "alltoall -g 2 --set moe.expert_time=1us --set moe.attention_time=1us --set walkers=3",
+    "allreduce -g 8 --set runtime=nccl", "allreduce -g 8 --preset h100 --set runtime=none",
     "--msccl time.xml --config time.ini",
 ])
 def test_the_first_line_that_says_time_is_the_header(linkmmu, project, tmp_path, words):
@@ -69,7 +70,7 @@ def test_the_first_line_that_says_time_is_the_header(linkmmu, project, tmp_path,
 
 def test_only_keys_that_the_table_leaves_out_are_named_with_time(linkmmu):
     names = [row["key"] for row in linkmmu.json("keys", backend=None)["keys"]]
-    assert {name.partition(".")[0] for name in names if "time" in name} == {"moe"}
+    assert {name.partition(".")[0] for name in names if "time" in name} == {"moe", "runtime"}
 
 
 def test_letters_for_iterations_are_those_options_and_choose_no_table(linkmmu, project):

@@ -32,14 +32,18 @@ def test_a_key_that_changes_the_schedule_is_seen(linkmmu):
 
 
 @host_only
-@pytest.mark.parametrize("preset", ["paper", "h100"])
-def test_it_varies_what_the_preset_assumed_or_fitted(linkmmu, preset):
-    run = linkmmu.json(*RUN, "--preset", preset, "--sensitivity")
+@pytest.mark.parametrize("system, unused", [
+    ("paper", ("net.", "nic.", "nccl.")), ("h100", ("net.", "nic.")),
+    ("h100-ib --set domain_gpus=2 --set net.radix=4", ()),
+])
+def test_it_varies_what_the_preset_assumed_or_fitted(linkmmu, system, unused):
+    run = linkmmu.json(*RUN, "--preset", *system.split(), "--sensitivity")
     items = run.pop("sensitivity")
-    assert run == linkmmu.json(*RUN, "--preset", preset)
+    choices = "fabric.merge", "domain_gpus", "ranks", "runtime"
+    assert run == linkmmu.json(*RUN, "--preset", *system.split())
     assert {item["key"]: item["origin"] for item in items} == {
         key: origin for key, origin in run["origins"].items()
-        if origin in ("assumed", "fitted") and key != "fabric.merge"}
+        if origin in ("assumed", "fitted") and not key.startswith(choices + unused)}
     effects = [round(abs(item["slowdown"] - run["slowdown"]), 9) for item in items
                if "error" not in item]
     assert effects == sorted(effects, reverse=True)

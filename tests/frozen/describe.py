@@ -23,6 +23,7 @@ OUTPUTS = {
             f"run alltoall {SMALL} --trace trace.csv --timeline timeline.json --json",
             f"run alltoall {SMALL} --sensitivity --json",
             f"run allreduce {SMALL} --algo tree --json",
+            f"run allreduce {SMALL} --preset h100-ib --set domain_gpus=4 --json",
             f"run broadcast {SMALL} --root 1 --json",
             "run --msccl samples/alltoall_direct.xml --size 16K --backend local --json",
             "run --matrix samples/matrix.txt --scale 1 --backend local --json",
@@ -33,6 +34,7 @@ OUTPUTS = {
     "sweep": [f"sweep alltoall {SMALL} --csv"],
     "replay": ["replay samples/outcomes.csv --backend local --json",
                "replay samples/outcomes.csv --backend local"],
+    "topology": ["topology --preset h100-ib --json"],
     "keys": ["keys --json"],
     "presets": ["presets --json"],
 }

@@ -19,6 +19,7 @@ int command_replay(int argc, char **argv, struct error *error);
 int command_report(int argc, char **argv, struct error *error);
 int command_keys(int argc, char **argv, struct error *error);
 int command_presets(int argc, char **argv, struct error *error);
+int command_topology(int argc, char **argv, struct error *error);
 int command_list(int argc, char **argv, struct error *error);
 int command_stats(int argc, char **argv, struct error *error);
 int command_tune(int argc, char **argv, struct error *error);

@@ -22,6 +22,8 @@ static const struct command {
 	{ "report", command_report, "Turn results into one HTML file with charts" },
 	{ "keys", command_keys, "List the settings, with their values and origins" },
 	{ "presets", command_presets, "List the built-in fabrics, with the origin of each value" },
+	{ "topology", command_topology,
+	  "Show a pod's tiers of switches and its bisection bandwidth" },
 	{ "list", command_list, "List the Link MMUs that are open in the module" },
 	{ "stats", command_stats, "Show the counters of open Link MMUs, like vmstat" },
 	{ "tune", command_tune, "Change the settings of open Link MMUs" },
@@ -45,7 +47,7 @@ static void print_usage(FILE *stream)
 	      stream);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (commands[i].summary)
-			fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+			fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	}
 	fputs("\n"
 	      "Exit status: 0 success, 1 a failed run or verification, 2 bad usage or input.\n"

@@ -16,6 +16,8 @@ struct throttle {
 	uint64_t cut; /* bytes per second below that */
 	uint64_t next_ps; /* when the next burst may start */
 	uint64_t raised_ps;
+	bool is_taken; /* by a flow that has yet to send its burst */
+	uint32_t last_held; /* in the ring of flows that wait for that */
 };
 
 /* Tells the sender of @packet, which has arrived, if it was marked. */

@@ -22,6 +22,8 @@ bool port_init(struct port *port, const struct fabric *fabric, const struct link
 	if (!network->marks)
 		return true;
 	port->throttles = calloc(fabric->topology->gpus, sizeof(*port->throttles));
+	for (uint32_t gpu = 0; port->throttles && gpu < fabric->topology->gpus; gpu++)
+		port->throttles[gpu].last_held = NO_FLOW;
 	return port->throttles;
 }
 
@@ -136,10 +138,6 @@ static void join_turns(struct flow *flows, struct port *port, uint32_t slot)
 static void admit_flows(struct worker *worker, struct flow *flows, struct port *port,
 			uint64_t time_ps)
 {
-	while (unlikely(next_waking_ps(port) <= time_ps)) {
-		join_turns(flows, port, port->sleepers.items[0].flow);
-		heap_drop_first(&port->sleepers, sleeper_before);
-	}
 	while (next_waiting_ps(flows, port) <= time_ps) {
 		uint32_t slot = ring_take_first(flows, &port->last_waiting);
 		struct flow *leader = flows[slot].in_order ?
@@ -155,6 +153,17 @@ static void admit_flows(struct worker *worker, struct flow *flows, struct port *
 		worker->now.met_contention = true;
 		port->turns_left = 0;
 	}
+}
+
+/* One that has slept has sent less than the others, and so goes before them. */
+static void wake_flow(struct flow *flows, struct port *port)
+{
+	uint32_t back = port->last_serving;
+
+	join_turns(flows, port, port->sleepers.items[0].flow);
+	if (back != NO_FLOW)
+		port->last_serving = back;
+	heap_drop_first(&port->sleepers, sleeper_before);
 }
 
 /* Takes the flow whose turn it is out of the turns, and returns it. */
@@ -233,10 +242,33 @@ static uint64_t due_ps(const struct link *link, struct port *port, struct flow *
 	if (flow->due_ps > time_ps || !port->throttles || flow->has_turn)
 		return flow->due_ps;
 	flow->has_turn = true;
+	port->throttles[flow->destination].is_taken = true;
 	return throttle_take_turn(&port->throttles[flow->destination], link->spec.rate,
 				  flow->kind == PACKET_READ || flow->kind == PACKET_LOAD ? 0 :
 											   bytes,
 				  time_ps);
+}
+
+/* Only one flow has a turn from its throttle, since the rate may change before the next. */
+static bool hold_back(struct flow *flows, struct port *port, const struct flow *flow,
+		      uint64_t time_ps)
+{
+	struct throttle *throttle = &port->throttles[flow->destination];
+
+	if (!throttle->is_taken || flow->has_turn || flow->due_ps > time_ps)
+		return false;
+	ring_append(flows, &throttle->last_held, leave_turns(flows, port));
+	return true;
+}
+
+static void pass_turn_on(struct flow *flows, struct port *port, struct flow *flow)
+{
+	struct throttle *throttle = &port->throttles[flow->destination];
+
+	flow->has_turn = false;
+	throttle->is_taken = false;
+	if (throttle->last_held != NO_FLOW)
+		join_turns(flows, port, ring_take_first(flows, &throttle->last_held));
 }
 
 /* Gives the flow whose turn it is at *@time_ps, or NULL if that is past the window. */
@@ -254,11 +286,15 @@ static int find_turn(struct worker *worker, struct flow *flows, const struct lin
 			*time_ps = max_u64(*time_ps, next_joining_ps(flows, port));
 		if (*time_ps >= worker->end_ps)
 			return 0;
+		if (unlikely(next_waking_ps(port) <= *time_ps) && !port->requests_left)
+			wake_flow(flows, port);
 		if (port->last_serving == NO_FLOW)
-			admit_flows(worker, flows, port, next_joining_ps(flows, port));
+			admit_flows(worker, flows, port, next_waiting_ps(flows, port));
 		flow = &flows[flows[port->last_serving].next];
 		__builtin_prefetch(&flows[flow->next]);
 		*time_ps = max_u64(*time_ps, flow->ready_ps);
+		if (unlikely(port->throttles) && hold_back(flows, port, flow, *time_ps))
+			continue;
 		sleeper.wake_ps = due_ps(link, port, flow, *time_ps);
 		if (likely(sleeper.wake_ps <= *time_ps)) {
 			*turn = flow;
@@ -339,7 +375,8 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 		keep_to_rate(link, flow, op->rate, packet);
 		flow->due_ps += time_at_rate_ps(packet_bytes(packet), op->rate);
 	}
-	flow->has_turn = false;
+	if (unlikely(flow->has_turn))
+		pass_turn_on(site->flows.slots.items, port, flow);
 	port->tags.free -= tags_of(link, packet);
 	port->requests_left -= packet->requests;
 	/* On a lone lane, a packet that was cut short is a turn all the same. */

@@ -13,7 +13,7 @@ SAME = """format_version backend workload file collective algo root scale preset
     requested_size warm compute_ns iters warmup verified time_ns ideal_time_ns slowdown
     algbw_gb_per_s busbw_gb_per_s translation_share bytes_sent bytes_translated requests
     outside_changes model_version exceeds_max_gpus fitted file_digest model_digest
-    routing_digest""".split()
+    routing_digest algo_is_auto protocol""".split()
 TRIP = "serialisation network switch_queue translation ordered_wait memory response".split()
 ITERATIONS = {"": "", "first_": "first.", "steady_": "steady."}
 OF_EACH_ITERATION = {
@@ -34,7 +34,7 @@ FIELDS = {
     **{f"{part}_ns": f"round_trip_ns.{part}" for part in TRIP},
     **{prefix + name: path + field for prefix, path in ITERATIONS.items()
        for name, field in OF_EACH_ITERATION.items()},
-    "link_replays": "counters.link_replays",
+    "link_replays": "counters.link_replays", "nic_walk": "link_mmus.nic.outcomes.walk",
     "first_walk": "first.outcomes.walk", "steady_walk": "steady.outcomes.walk",
     "model": "moe.model.file", "routing": "moe.routing.kind", "tokens": "moe.tokens",
     "steps": "moe.steps", "moe_compute_replaced": "moe.compute_replaced",

@@ -41,7 +41,8 @@ class Metric:
     def point(self, result: Result, x: float, names: Sequence[str]) -> Point:
         value = self.of(result)
         lines = f"{self.name}: {self.show(value)}", describe(result, names), excess(result)
-        return Point(x, value, "\n".join(filter(None, lines)), result)
+        choice = describe(result, ["chosen.algo", "protocol"])
+        return Point(x, value, "\n".join(filter(None, [*lines, choice])), result)
 
 
 def slowdown(name: str = "Slowdown", field: str = "slowdown") -> Metric:

@@ -32,7 +32,7 @@ ASKED = (MODEL_VERSION, "workload", "algo", "file", "moe.model.file", "moe.routi
          "warm", "compute_ns", "moe.compute_replaced", "iters", "warmup", "sizing.within_percent",
          "outside_changes")
 # Any other word in a result is taken to be a choice as well.
-NOT_ASKED = ("backend", "fitted")
+NOT_ASKED = ("backend", "fitted", "protocol")
 # Numbers that name something, so that no line may run along them.
 NOT_AMOUNTS = (MODEL_VERSION, "config.seed", "root", "file", "moe.model.file", "outside_changes",
                "config.random.pool", INPUT, *FOLLOWERS)
@@ -41,7 +41,7 @@ UNREMARKABLE = {"root": "0", "scale": "1", "warm": "none", "compute_ns": "0", "i
 SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
                "moe.routing.kind": "routing", "moe.routing.file": "routing file",
                "moe.tokens": "tokens", "moe.compute_replaced": "compute replaced",
-               "sizing.within_percent": "within_percent"}
+               "sizing.within_percent": "within_percent", "chosen.algo": "algo"}
 NOUNS = {"gpus": "pod size", "compute_ns": "compute time", MODEL_VERSION: "model version"}
 TITLES = {"gpus": "Pod size (GPUs)", SIZE: "Size of each GPU's buffer (bytes)",
           "compute_ns": "Compute time ahead", "iters": "Timed iterations",

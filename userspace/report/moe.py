@@ -54,7 +54,7 @@ def layer_chart(results: Sequence[Result]) -> Chart:
                  shared(results))
 
 
-def token_listing(results: Sequence[Result]) -> Listing:
+def step_listing(results: Sequence[Result]) -> Listing:
     def added(result: Result, state: str) -> Cell:
         step = iterations_of(result).get(COLD if state == "first" else STEADY)
         if step is None:
@@ -73,4 +73,4 @@ def token_listing(results: Sequence[Result]) -> Listing:
 
 
 def moe_blocks(results: Sequence[Result]) -> list[Block]:
-    return [layer_chart(results), token_listing(results), *run_blocks(results)]
+    return [layer_chart(results), step_listing(results), *run_blocks(results)]

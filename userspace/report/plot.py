@@ -18,6 +18,7 @@ OUTCOME_COLOURS = (SKY, ORANGE, GREEN, BLUE, BLACK)
 HEAT = ((0.0, "#f7f9fb"), (0.25, "#c3dbee"), (0.6, "#4292c6"), (1.0, "#08306b"))
 GRID = "#e4e7eb"
 MAX_TICKS = 16
+MAX_BOXES = 16
 MAX_LABEL = 160
 MAX_HOVER = 1200
 
@@ -46,6 +47,25 @@ class Axis:
     log: bool = False
     from_zero: bool = False
     span: tuple[float, float] | None = None
+
+
+@dataclass
+class Row:
+    """Of GPUs or of switches."""
+
+    height: int
+    name: str
+    count: float
+
+
+@dataclass
+class Band:
+    """The links between the rows of two heights."""
+
+    rows: tuple[int, int]
+    load: float  # from 0 to 1
+    text: str
+    result: Result | None = None
 
 
 def category_axis(title: str, names: Sequence[str]) -> Axis:
@@ -165,3 +185,27 @@ def heat_map(cells: dict[tuple[int, int], Point], x: Axis, y: Axis, scale: str,
                  _axis(y, len(y.ticks), showgrid=False, autorange="reversed"),
                  120 + 34 * len(y.ticks), annotations=labels)
     return plot | {"min_width": 240 + 50 * len(x.ticks)}
+
+
+def tiers(rows: Sequence[Row], bands: Sequence[Band]) -> Plot:
+    """Each band is filled from the left as far as it is loaded."""
+    def box(band: Band, width: float, colour: str) -> dict[str, object]:
+        return {"type": "rect", "layer": "below", "x0": 0, "x1": width, "line": {"width": 0},
+                "y0": min(band.rows) + 0.12, "y1": max(band.rows) - 0.12, "fillcolor": colour}
+
+    def boxes(row: Row) -> dict[str, object]:
+        shown = min(math.ceil(row.count), MAX_BOXES)
+        return {"mode": "markers", "hoverinfo": "skip", "y": [row.height] * shown,
+                "x": [(place + 0.5) / shown for place in range(shown)],
+                "marker": {"symbol": "square", "size": 12, "color": BLUE}}
+
+    labels = _trace(Series("", [Point(0.5, sum(band.rows) / 2, band.text, band.result)
+                                for band in bands]))
+    names = Axis("", [(row.height, f"{row.count:,.0f} {row.name}") for row in rows])
+    return _plot([*map(boxes, rows),
+                  labels | {"mode": "text", "text": [_markup(band.text, 40) for band in bands]}],
+                 {"visible": False, "range": [0, 1]},
+                 _axis(names, showgrid=False, range=[-0.2, len(rows) - 0.8]), 60 + 110 * len(bands),
+                 showlegend=False,
+                 shapes=[shape for band in bands for shape in
+                         (box(band, 1, GRID), box(band, min(band.load, 1), SKY))])

@@ -15,11 +15,10 @@ DEFAULT = "paper"
 COMMANDS = ("../../build/linkmmu", "../../../bin/linkmmu")
 # What the first release's presets had, where that has changed since.
 FIRST_VALUES = {
-    "a100": {"l2.entries": "512", "fabric.launch": "12700ns"},
-    "h100": {"l2.entries": "512", "fabric.launch": "7400ns", "fabric.overhead": "58"},
-    "b200": {"l2.entries": "512", "fabric.launch": "10800ns"},
-    "nvl72": {"l2.entries": "512", "fabric.launch": "10800ns"},
-}
+    name: {"l2.entries": "512", "fabric.launch": launch, "fabric.overhead": overhead,
+           "fabric.copy_bandwidth": "unlimited", "fabric.copy_latency": "0ns"}
+    for name, launch, overhead in (("a100", "12700ns", "67"), ("h100", "7400ns", "58"),
+                                   ("b200", "10800ns", "82"), ("nvl72", "10800ns", "82"))}
 
 
 @dataclass

@@ -78,6 +78,9 @@ class Inputs:
             result.fields.pop("requested_size", None)
         elif result.fields.get("workload") == "matrix":
             result.fields["matrix.size"] = result.fields.pop("requested_size", None)
+        # Nor does anybody ask for what NCCL chose, which would cut a line at each change.
+        if result.fields.pop("algo_is_auto", False):
+            result.fields |= {"chosen.algo": result.text("algo"), "algo": "auto"}
         self.results.append(result)
 
     def _read_json(self, name: str, lines: Iterator[Line]) -> None:

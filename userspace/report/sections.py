@@ -16,6 +16,7 @@ from .result import Result
 from .runs import replay_blocks, run_blocks
 from .sensitivity import sensitivity_blocks
 from .sizing import sizing_blocks
+from .topology import topology_blocks
 from .trace import trace_blocks
 
 # A result is of the first kind whose field it has.
@@ -76,7 +77,7 @@ def _listing(results: Sequence[Result]) -> Listing:
 def sections_of(inputs: Inputs) -> list[Section]:
     found = group(inputs.results, _kind)
     sections = [Section(title, _introduction(found[kind]),
-                        [*blocks(found[kind]), _listing(found[kind])])
+                        [*blocks(found[kind]), *topology_blocks(found[kind]), _listing(found[kind])])
                 for kind, (title, blocks) in KINDS.items() if kind in found]
     if inputs.requests:
         sections.append(Section("Requests", blocks=[

@@ -13,11 +13,11 @@ from report.page import render
 from . import experiments, tool
 from .claims import CLAIMS, judge, tally
 from .figure import heat_map_svg
-from .results import Results
+from .results import COMMANDS, Results
 from .sections import introduction, sections_of
 
 TITLE = "What reverse address translation costs a GPU pod"
-REPORT, FIGURE, COMMANDS = "report.html", "slowdown.svg", "commands.txt"
+REPORT, FIGURE = "report.html", "slowdown.svg"
 
 
 def measure(directory: Path, backend: str, scale: experiments.Scale) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from report.presets import presets
 
-from . import iommu, tool
+from . import hardware, iommu, tool
 
 # The plain choice for each fitted key. claims.py checks that these leave nothing fitted.
 UNFITTED = "walk.read_latency=150ns fabric.ordered=false"
@@ -25,6 +25,8 @@ REMEDY_CASES = {
 HEADLINE = "alltoall --gpus 16 --size 1M"
 MOE = "moe --model userspace/study/moe_config.json --gpus 16"
 LAYOUTS = "layout=shared,per-source"
+NEEDS = {"switch": {"config.fabric.switch_sums": "true"}, "auto": {"config.runtime": "nccl"}}
+BETWEEN_DOMAINS = "switch-tree"
 
 
 @dataclass
@@ -45,6 +47,8 @@ class Scale:
     scenario_settings: str
     footprints: str
     map_rates: str
+    measured_bytes: int
+    measured_tokens: int
 
 
 FULL = Scale(gpus="8,16,32,64", sizes="1M..4G", unfitted_sizes="2M..4G", large="256M",
@@ -52,13 +56,14 @@ FULL = Scale(gpus="8,16,32,64", sizes="1M..4G", unfitted_sizes="2M..4G", large="
              leads="0ns,250ns,500ns,1us,2us,4us,8us", tokens=32, collective_size="1M",
              random_range="16G", iommu_reads=16384,
              scenarios="decode-and-kv two-tenants training", scenario_settings="",
-             footprints="64M..256G", map_rates="10,100,300,1000,3000,10000,30000,100000")
+             footprints="64M..256G", map_rates="10,100,300,1000,3000,10000,30000,100000",
+             measured_bytes=64 << 20, measured_tokens=128)
 QUICK = Scale(gpus="8,16", sizes="1M,16M,64M,256M", unfitted_sizes="16M,64M,256M", large="16M",
               l2_entries="16,32,32768", sized_gpus="5,6",
               many_pages="--gpus 5 --size 40K --set page_size=4K", leads="0ns,4us", tokens=2,
               collective_size="16K", random_range="1M", iommu_reads=512,
               scenarios="decode-and-kv", scenario_settings="moe.layers=1", footprints="2M,16G",
-              map_rates="10,100000")
+              map_rates="10,100000", measured_bytes=64 << 10, measured_tokens=0)
 
 
 def _json(command: str, settings: str = "") -> str:
@@ -112,12 +117,11 @@ def _crowds(scale: Scale) -> Iterator[tuple[str, str]]:
 
 
 def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
-    summing = [name for name, preset in presets().items()
-               if preset.values["config.fabric.switch_sums"] == "true"]
     for name, algorithms in tool.collectives().items():
         size = scale.random_range if name == "random" else scale.collective_size
-        for algorithm in algorithms or [""]:
-            able = ",".join(summing if algorithm == "switch" else presets())
+        for algorithm in [one for one in algorithms if one != BETWEEN_DOMAINS] or [""]:
+            able = ",".join(one for one, preset in presets().items()
+                            if NEEDS.get(algorithm, {}).items() <= preset.values.items())
             command = (f"sweep {name} --preset {able} --gpus 8 --size {size} --iters 2"
                        + (f" --algo {algorithm}" if algorithm else ""))
             yield "fabrics.jsonl", _json(command)
@@ -127,6 +131,7 @@ def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
 def commands(scale: Scale, directory: Path) -> dict[str, list[str]]:
     by_file: dict[str, list[str]] = {}
     for file, command in (*_paper(scale), *_traces(scale, directory), *_beyond(scale),
-                          *_crowds(scale), *_fabrics(scale), *iommu.commands(scale.iommu_reads)):
+                          *_crowds(scale), *_fabrics(scale), *iommu.commands(scale.iommu_reads),
+                          *hardware.commands(scale.measured_bytes, scale.measured_tokens)):
         by_file.setdefault(file, []).append(command)
     return by_file

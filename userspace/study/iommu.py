@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The study's check against a real IOMMU. Without the measurements it shows the model alone."""
 
-import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from report import plot, units
 from report.content import Block, Cell, Chart, Listing, Section, View
@@ -14,8 +12,7 @@ from . import pcie_bench, tool
 from .pcie_bench import Curves, Host
 from .results import Results
 
-MEASURED = Path(os.environ.get("LINKMMU_MEASURED") or
-                tool.PROJECT.parent / "shared" / "inputs" / "measured")
+MEASURED = tool.INPUTS / "measured"
 TRANSFERS = 64, 256, 512
 WINDOWS = [4096 << power for power in range(13)]
 SCOPE = ("A NIC reads random places of its host's memory through an Intel IOMMU with 4 KiB pages. "
@@ -24,7 +21,7 @@ SCOPE = ("A NIC reads random places of its host's memory through an Intel IOMMU 
 
 
 def _hosts() -> list[Host]:
-    there = "LINKMMU_MEASURED" in os.environ or (MEASURED / pcie_bench.RATES).exists()
+    there = (MEASURED / pcie_bench.RATES).exists()
     return pcie_bench.read_hosts(MEASURED) if there else []
 
 

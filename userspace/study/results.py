@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The study's files, as its report reads them."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from report.read import Inputs
 from report.requests import Requests
 from report.result import Result
 
+COMMANDS = "commands.txt"
 MIB = 1 << 20
 
 
@@ -27,6 +29,12 @@ class Results:
                 result.file = f"{name}.jsonl"
                 result.fields.pop("trace.file", None)
         return self._files[name]
+
+    def by_command(self, name: str) -> dict[str, Result]:
+        """Of a file for which each command gave one result. Empty if the study made none."""
+        commands = re.findall(rf"(?m)^linkmmu (.*) --backend \w+ >>{name}\.jsonl$",
+                              (self._directory / COMMANDS).read_text())
+        return dict(zip(commands, self[name])) if commands else {}
 
     def requests(self, name: str) -> Requests:
         self.inputs.read(str(self._directory / f"{name}.csv"))

@@ -9,7 +9,7 @@ from report.breakdown import OUTCOME_SHARES, ROUND_TRIP, breakdown_chart
 from report.compare import SLOWDOWN, Metric, heat_chart, heat_view, line_chart, slowdown
 from report.content import Chart, Section, View
 from report.dimensions import SIZE, axis_of, describe, in_order, labels_of, shared, value_of
-from report.moe import layer_chart, token_listing
+from report.moe import layer_chart, step_listing
 from report.plot import Point, Series
 from report.requests import latency_chart
 from report.result import Result
@@ -20,6 +20,7 @@ from report.sizing import capacity_listing, working_set_chart
 from .claims import Finding, claim_listing, l2_costs, share_with_wait
 from .crowds import crowds
 from .experiments import STARVED
+from .hardware import hardware
 from .iommu import iommu
 from .remedies import remedies
 from .results import Results, where
@@ -108,7 +109,7 @@ def _moe(runs: Sequence[Result]) -> Section:
         f"layers of {of('model.experts')} experts, of which a token of {of('model.hidden_size')} "
         f"elements takes {of('model.top_k')}; routing is {of('routing.kind')}. Buffers are packed "
         "or have a slot for each expert and source, and are fresh for each layer or reused.",
-        [layer_chart(runs), token_listing(runs)])
+        [layer_chart(runs), step_listing(runs)])
 
 
 def _assumptions(runs: Sequence[Result]) -> Section:
@@ -130,7 +131,7 @@ def _fabrics(results: Results) -> Section:
         "twice on the same buffers: cold, and then steady. The random stores fall in "
         f"{describe(scattered, [SIZE])}. A preset describes a fabric; most of its Link MMU is "
         "assumed, so these are not measurements of those products. A cell is empty where the "
-        "switch cannot sum. The four maps share their colours.",
+        "preset lacks the algorithm. The four maps share their colours.",
         [Chart(f"{state} slowdown, {launch}",
                [heat_view(runs, metric, ["preset"], ["workload", "algo"], span)])
          for state, metric in states.items() for launch, runs in launches.items()])
@@ -139,7 +140,8 @@ def _fabrics(results: Results) -> Section:
 def sections_of(results: Results, findings: Sequence[Finding]) -> list[Section]:
     return [_claims(findings), _slowdown(results["grid"]), _requests(results), _capacity(results),
             _moe(results["moe"]), remedies(results), crowds(results),
-            _assumptions(results["sensitivity"]), _fabrics(results), iommu(results)]
+            _assumptions(results["sensitivity"]), _fabrics(results), iommu(results),
+            *hardware(results)]
 
 
 def introduction(runs: Sequence[Result]) -> str:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The linkmmu command, and what it says that it has."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -11,6 +12,8 @@ from typing import IO
 from report.errors import Failure
 
 PROJECT = Path(__file__).resolve().parents[2]
+# Other people's measurements, which the project does not carry.
+INPUTS = Path(os.environ.get("LINKMMU_INPUTS") or PROJECT.parent / "shared" / "inputs")
 # A workload that a size does not describe. It has an experiment of its own.
 UNSIZED = ("moe",)
 
@@ -20,10 +23,27 @@ def _call(words: Sequence[str], output: IO[bytes] | int) -> subprocess.Completed
                           stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE)
 
 
-def run(words: Sequence[str], output: IO[bytes]) -> None:
+def _check(words: Sequence[str], output: IO[bytes] | int) -> subprocess.CompletedProcess[str]:
     result = _call(words, output)
     if result.returncode:
         raise Failure(f"linkmmu {shlex.join(words)} failed:\n{result.stderr.rstrip()}")
+    return result
+
+
+def run(words: Sequence[str], output: IO[bytes]) -> None:
+    _check(words, output)
+
+
+def output(words: Sequence[str]) -> str:
+    return _check(words, subprocess.PIPE).stdout
+
+
+def rst_table(rows: Sequence[Sequence[str]]) -> str:
+    """For the manual. The first row is the header."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    rule = ["=" * width for width in widths]
+    return "\n".join("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
+                     for row in (rule, rows[0], rule, *rows[1:], rule))
 
 
 def _choices(*words: str) -> list[str]:

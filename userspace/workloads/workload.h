@@ -32,6 +32,7 @@ struct workload {
 	char collective[32]; /* "alltoall", for example */
 	char mislabelled[192]; /* why a file is not the collective that it says, or empty */
 	const char *algo; /* NULL if there is no choice */
+	bool algo_is_auto; /* NCCL chose it */
 	const char *protocol; /* NCCL's, or NULL */
 	uint32_t ranks; /* its graph has the GPUs of the whole pod, once it is seated */
 	uint32_t channels; /* 0 if it does not choose them */

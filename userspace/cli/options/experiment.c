@@ -14,7 +14,7 @@ const struct command_option experiment_options[EXPERIMENT_OPTIONS] = {
 	[OPTION_GPUS] = { "--gpus", "N", "GPUs in the pod, 2 to 1024" },
 	[OPTION_SIZE] = { "--size", "SIZE", "The larger of a GPU's two buffers, as in nccl-tests" },
 	[OPTION_ALGO] = { "--algo", "NAME",
-			  "ring (default), direct; for allreduce also tree, switch" },
+			  "auto, ring, direct; allreduce: tree, switch, switch-tree" },
 	[OPTION_ROOT] = { "--root", "N", "The GPU that broadcasts (default: 0)" },
 	[OPTION_MATRIX] = { "--matrix", "FILE", "Bytes from each row's GPU to each column's" },
 	[OPTION_SCALE] = { "--scale", "X", "Multiplies the matrix: 0.5, 1e3 or 64K (default: 1)" },

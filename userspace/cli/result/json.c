@@ -120,6 +120,8 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 		run = json_with(run, "mislabelled", json_string(experiment->workload.mislabelled));
 	if (experiment->workload.algo)
 		run = json_with(run, "algo", json_string(experiment->workload.algo));
+	if (experiment->workload.algo_is_auto)
+		run = json_with(run, "algo_is_auto", json_true());
 	if (experiment->workload.protocol)
 		run = json_with(run, "protocol", json_string(experiment->workload.protocol));
 	if (experiment->plan.build == workload_broadcast)

@@ -70,6 +70,9 @@ void result_print_answer(const struct experiment *experiment)
 		add_words(&line,
 			  "to a steady one if all its lookups hit; --iters 2 shows if they do.");
 	}
+	if (added_ps(first) < 0 || added_ps(steady) < 0)
+		add_words(&line,
+			  "Below zero, a delay has happened to ease a queue; read that as 0.");
 	end_paragraph(&line);
 	putchar('\n');
 }

@@ -142,6 +142,9 @@ static const struct column fixed_columns[] = {
 	NAMED("link_replays", "counters", "link_replays"),
 	NAMED("exposed_communication_ns", "step", "exposed_communication_ns"),
 	NAMED("hidden_communication_ns", "step", "hidden_communication_ns"),
+	ASKED("algo_is_auto"),
+	FIELD("protocol"),
+	NAMED("nic_walk", "link_mmus", "nic", "outcomes", "walk"),
 
 	OF_JOBS("name", "name"),
 	OF_JOBS("time_ns", "time_ns"),

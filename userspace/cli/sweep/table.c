@@ -127,6 +127,8 @@ void table_print_row(FILE *stream, const struct grid *grid, size_t point, const 
 		100 * row_number(row, "translation_share"), row_number(row, "busbw_gb_per_s"),
 		format_grouped(row_count(json_object_get(row, "outcomes"), "walk")).text);
 	print_states_and_tails(stream, row, with_states);
+	if (json_object_get(row, "algo_is_auto"))
+		fprintf(stream, "  %s, %s", row_text(row, "algo"), row_text(row, "protocol"));
 	if (row_exceeds_max_gpus(row))
 		fputs("  (over max_gpus)", stream);
 	if (size < requested)

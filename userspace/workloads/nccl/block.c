@@ -85,6 +85,7 @@ void block_open(struct block *block, struct launch *launch, uint32_t rank, uint3
 	*block = (struct block){
 		.launch = launch, .rank = rank, .channel = channel, .steps = steps
 	};
+	block->rate = launch->rate;
 	block->followed = NO_CELL;
 	block->last = block->bounds.start = loop_wait(&launch->loop, rank, steps, 0);
 }
@@ -179,7 +180,7 @@ static uint32_t paced_cell(struct block *block, struct op op, uint32_t series, u
 {
 	uint32_t cell;
 
-	op.rate = block->launch->rate;
+	op.rate = block->rate;
 	cell = block_cell(block, op, series, lag);
 	block_await(block, cell);
 	return cell;
@@ -305,7 +306,7 @@ static void time_steps(const struct block *block)
 	struct cell *start = &loop->cells.items[block->bounds.start];
 
 	start->op.duration_ps = step_ps(block);
-	start->copy_ps = time_at_rate_ps(block->copy_bytes, block->launch->rate);
+	start->copy_ps = time_at_rate_ps(block->copy_bytes, block->rate);
 	start->end_copy = block->steps;
 	if (block->nr_transfers) {
 		const struct cell *transfer = &loop->cells.items[block->transfers[0]];
@@ -325,6 +326,14 @@ static uint32_t join_transfers(struct block *block)
 
 	if (!block->nr_transfers)
 		return block->last;
+	if (block->least_step_ps) {
+		uint32_t clock = loop_wait(loop, block->rank, block->steps,
+					   block->least_step_ps -
+						   min_u64(block->least_step_ps, step_ps(block)));
+
+		loop_link(loop, block->last, clock, 0);
+		block->last = clock;
+	}
 	end = loop_wait(loop, block->rank, block->steps, 0);
 	loop_link(loop, block->last, end, 0);
 	for (uint32_t i = 0; i < block->nr_transfers; i++) {

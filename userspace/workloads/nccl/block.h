@@ -62,7 +62,9 @@ struct block {
 	struct bounds bounds;
 	uint32_t followed; /* the start of the block that it follows, or NO_CELL */
 	uint32_t last; /* the cell that has its data ready */
+	uint64_t rate; /* a channel's, or its share of that */
 	uint64_t copy_bytes; /* in a step that has no transfer to take the time for those */
+	uint64_t least_step_ps;
 	bool uses_network;
 
 	uint32_t transfers[MAX_PEERS]; /* that it waits for */

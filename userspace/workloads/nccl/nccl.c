@@ -23,6 +23,7 @@ int nccl_collective(enum nccl_function function, enum nccl_algorithm algorithm,
 	if (tuner_choose(&tuning, &comm, workload->size, error))
 		return -1;
 	workload->algo = nccl_algorithm_names[tuning.algorithm];
+	workload->algo_is_auto = algorithm == NCCL_AUTO;
 	workload->protocol = protocol_names[tuning.protocol];
 	workload->channels = tuning.channels;
 	workload->graph.sender.streams = tuning.channels;

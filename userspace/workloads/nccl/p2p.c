@@ -125,6 +125,15 @@ static void add_message(struct exchange *exchange, const struct op *message)
 		add_part(exchange, message, part, parts);
 }
 
+/* Each rank starts with the next one up, so that all do not send to the same peer at once. */
+static int by_distance(const void *left, const void *right)
+{
+	const struct op *a = left, *b = right;
+
+	return compare_u64((uint32_t)(a->to.gpu - a->from.gpu) % POD_MAX_GPUS, (uint32_t)(b->to.gpu - b->from.gpu) % POD_MAX_GPUS) ?:
+		       compare_u64(a->from.gpu, b->from.gpu);
+}
+
 /* Notes in @workload how its largest message goes. */
 static void survey(struct exchange *exchange, const struct graph *messages,
 		   struct workload *workload)
@@ -169,6 +178,7 @@ int nccl_exchange(const struct workload_request *request, struct workload *workl
 		exchange.launch.posts *= 2;
 	}
 
+	array_sort(&messages.ops, by_distance);
 	array_for_each(op, &messages.ops) {
 		if (op->kind == OP_TRANSFER)
 			add_message(&exchange, op);

@@ -5,11 +5,17 @@
  * output. Between the two, the heads of all nodes add up their sums: by a tree, or as SHARP does,
  * in just the same way in the network's switches.
  */
+#include <math.h>
+
 #include "graph/protocol.h"
+#include "util/units.h"
 #include "workloads/nccl/algorithms.h"
 
 /* A load, a contribution and a store. */
 #define LEGS_PER_MEMBER 3
+
+/* A head waits for the others' flags before it sums, and sets its own after it has multicast. */
+#define STEPS_PER_ROUND 2
 
 /* Past this many legs, channels go in gangs. */
 #define AFFORDABLE_LEGS (1 << 21)
@@ -23,6 +29,7 @@ struct party {
 	struct launch *launch;
 	uint32_t channel;
 	uint32_t slices;
+	uint64_t round_ps; /* in which every head sums and multicasts a slice; 0 in the network */
 	enum buffer source;
 	uint32_t nr_members;
 	uint32_t nr_owners;
@@ -98,6 +105,19 @@ static void copy_parts(const struct party *party, struct block *block, enum dire
 	}
 }
 
+/* The rate at which a slice of @owner takes what its step leaves of a round. */
+static uint64_t pace_of(const struct party *party, uint32_t owner)
+{
+	uint64_t step_ps = party->launch->comm->settings->nccl.simple_step_ps;
+	double seconds = (double)max_u64(party->round_ps - min_u64(party->round_ps,
+								   STEPS_PER_ROUND * step_ps),
+					 1) /
+			 PS_PER_SECOND;
+
+	return (uint64_t)fmax(
+		(double)largest_slice(party->spans[owner].bytes, party->slices) / seconds, 1);
+}
+
 /* Adds a leg for each member, and returns the first. */
 static uint32_t add_legs(const struct party *party, struct block *block, enum op_kind kind,
 			 uint32_t owner)
@@ -115,6 +135,8 @@ static uint32_t add_legs(const struct party *party, struct block *block, enum op
 
 		op.leg = leg;
 		op.legs = party->nr_members;
+		if (kind == OP_MULTICAST && party->round_ps)
+			op.rate = pace_of(party, owner);
 		block_cell(block, op, series, 0);
 	}
 	return first;
@@ -164,6 +186,7 @@ static void sum(const struct party *party, const struct bounds *feeds, struct bo
 		uint32_t loads, terms;
 
 		open_block(party, &block, owner_rank(party, owner));
+		block.least_step_ps = party->round_ps;
 		loop_link(loop, offered, block.bounds.start, 0);
 		loads = add_legs(party, &block, OP_LOAD, owner);
 		terms = add_legs(party, &block, OP_SUM, owner);
@@ -205,6 +228,7 @@ struct channel {
 	struct party party;
 	enum nccl_algorithm algorithm;
 	uint64_t size;
+	uint64_t round_ps;
 	uint32_t channels;
 	uint32_t heads;
 	struct span spans[MAX_HEADS];
@@ -217,6 +241,7 @@ static bool invite_node(struct channel *channel, uint32_t node)
 	struct party *party = &channel->party;
 	const struct comm *comm = party->launch->comm;
 
+	party->round_ps = channel->round_ps;
 	party->source = BUFFER_INPUT;
 	party->nr_members = comm_local_ranks(comm, node);
 	party->nr_owners = channel->heads;
@@ -245,6 +270,7 @@ static void sum_in_network(struct channel *channel, uint32_t head, struct bounds
 	const struct comm *comm = party->launch->comm;
 	struct bounds summed;
 
+	party->round_ps = 0;
 	party->source = BUFFER_OUTPUT;
 	party->nr_members = comm->nodes;
 	party->nr_owners = 1;
@@ -321,6 +347,26 @@ static uint32_t choose_gang(const struct comm *comm, const struct tuning *tuning
 	return gang;
 }
 
+/*
+ * The threads set the pace, not the links. The link into a head is the busiest, with the load and
+ * the result of every slice and its own sums. With full slots it is busy for the share of the
+ * time that nccl.switch_efficiency says; with less in them, the steps take as long as before.
+ */
+static uint64_t time_round(const struct channel *channel, uint32_t nccl_channels)
+{
+	const struct settings *settings = channel->party.launch->comm->settings;
+	const struct fabric_settings *fabric = &settings->fabric;
+	uint64_t full = SWITCH_SLOT_BYTES * nccl_channels * channel->heads;
+	double header_share = (double)fabric->overhead /
+			      (double)(fabric->request + fabric->overhead);
+	double full_ps = wire_time_ps(settings, full) * (1 + header_share + 1.0 / channel->heads) /
+			 settings->mmu.stations * THOUSANDTHS / settings->nccl.switch_efficiency;
+	double steps_ps = (double)(STEPS_PER_ROUND * settings->nccl.simple_step_ps);
+	double fill = (double)channel->size / channel->party.slices / (double)full;
+
+	return (uint64_t)fmin(steps_ps + fill * fdim(full_ps, steps_ps), LINKMMU_TIME_MAX);
+}
+
 void nccl_switch(struct launch *launch, const struct tuning *tuning, struct workload *workload)
 {
 	const struct comm *comm = launch->comm;
@@ -334,7 +380,7 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 	launch->gang = choose_gang(comm, tuning, channel.size);
 	launch->rate *= launch->gang;
 	launch->slot_bytes = SWITCH_SLOT_BYTES * launch->gang;
-	workload->graph.sender.efficiency = comm->settings->nccl.switch_efficiency;
+	workload->graph.sender.efficiency = 0;
 
 	/* A sum cannot be empty. */
 	channel.channels = min_u64(tuning->channels / launch->gang, channel.size / channel.heads);
@@ -342,6 +388,7 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 		loop_slices(&launch->loop,
 			    largest_slice(channel.size, (uint64_t)channel.channels * channel.heads),
 			    tuning->chunk * launch->gang, 1);
+	channel.round_ps = time_round(&channel, tuning->channels);
 	workload->chunks = channel.party.slices;
 	workload->graph.sender.streams = launch->gang > 1 ? 1 :
 							    2 * channel.heads * channel.channels;

@@ -6,6 +6,12 @@
 #include "workloads/double_tree.h"
 #include "workloads/nccl/algorithms.h"
 
+/* A block's threads are split between the way up and the way down. Under NVLS most of them copy. */
+#define WARPS 20
+#define WARPS_OF_A_HALF 10
+#define WARPS_UP_FROM_SWITCH 5
+#define WARPS_DOWN_TO_SWITCH 4
+
 struct vertex {
 	uint32_t rank;
 	uint32_t nr_children;
@@ -37,6 +43,17 @@ static void add_term(const struct climb *climb, struct block *block, enum op_kin
 	block_work(block, op_between(kind, from, to), series_between(climb, from, to), 0);
 }
 
+/* The few threads of a head move the slices of its node and of each child in turn. */
+static void open_block(const struct climb *climb, const struct vertex *vertex, struct block *block,
+		       uint32_t warps_of_a_head)
+{
+	block_open(block, climb->launch, vertex->rank, climb->channel, climb->slices);
+	block->rate = block->rate * (vertex->block ? warps_of_a_head : WARPS_OF_A_HALF) / WARPS;
+	if (vertex->block)
+		block->copy_bytes = (1 + vertex->nr_children) *
+				    largest_slice(climb->span.bytes, climb->slices);
+}
+
 /* Sums all below @vertex into its output, and sends that to @landing unless it is the root. */
 static struct bounds sum_up(const struct climb *climb, struct vertex *vertex,
 			    const struct location *landing)
@@ -50,7 +67,7 @@ static struct bounds sum_up(const struct climb *climb, struct vertex *vertex,
 
 		sum_up(climb, vertex->children[i], &place);
 	}
-	block_open(&block, climb->launch, vertex->rank, climb->channel, climb->slices);
+	open_block(climb, vertex, &block, WARPS_UP_FROM_SWITCH);
 	if (vertex->block)
 		block_follow(&block, *vertex->block);
 	else if (vertex->nr_children)
@@ -72,7 +89,7 @@ static void hand_down(const struct climb *climb, struct vertex *vertex, const st
 {
 	struct block block;
 
-	block_open(&block, climb->launch, vertex->rank, climb->channel, climb->slices);
+	open_block(climb, vertex, &block, WARPS_DOWN_TO_SWITCH);
 	if (summed)
 		block_follow(&block, *summed);
 	else

@@ -18,7 +18,7 @@ static const struct {
 	{ "-o", "--op", SAME_SUMS },
 	{ "-a", "--average", "a time is always that of the last GPU" },
 	{ "-m", "--agg_iters", "collectives run one after another" },
-	{ "-R", "--local_register", "the key staging says whether stores are direct" },
+	{ "-R", "--local_register", "the keys runtime and staging say where stores land" },
 	{ "-J", "--output_file", "-o FILE.jsonl saves the rows" },
 	{ "-G", "--cudagraph", NO_HOST },
 	{ "-z", "--blocking", NO_HOST },

@@ -90,10 +90,14 @@ static void print_changes(FILE *stream, const struct grid *grid, size_t point)
 	for (const struct key *key = keys; key < keys + nr_keys; key++) {
 		enum origin origin = key_origin(key, &plan.settings);
 
-		/* No model runs under these flags, and some of its keys have "time" in their names. */
+		/* Parsers take the first line with "time" for the header, so no such key is named. */
 		if (!strncmp(key->name, "moe.", strlen("moe.")))
 			continue;
-		if (origin == ORIGIN_CHANGED || origin == ORIGIN_FITTED)
+		if (origin == ORIGIN_CHANGED && !strcmp(key->name, "runtime"))
+			fprintf(stream, "# The schedule is %s.\n",
+				plan.settings.runtime == RUNTIME_NCCL ? "NCCL's" :
+									"the textbook's");
+		else if (origin == ORIGIN_CHANGED || origin == ORIGIN_FITTED)
 			fprintf(stream, "# Setting %s=%s is %s.\n", key->name,
 				key_format(key, &plan.settings).text, origin_names[origin]);
 	}
@@ -113,7 +117,10 @@ static void print_method(FILE *stream, const json_t *row)
 	if (strcmp(row_text(row, "warm"), warm_names[WARM_NONE]) != 0)
 		fprintf(stream, "# Translation starts ahead by %s, with %.15g ns of compute.\n",
 			row_text(row, "warm"), row_number(row, "compute_ns"));
-	if (*row_text(row, "algo"))
+	if (json_object_get(row, "algo_is_auto"))
+		fputs("# NCCL chooses the algorithm and the protocol for each size; --csv names them.\n",
+		      stream);
+	else if (*row_text(row, "algo"))
 		fprintf(stream, "# The algorithm is %s.\n", row_text(row, "algo"));
 	if (*row_text(row, "mislabelled"))
 		fprintf(stream, "# The busbw is that of a custom program: %s.\n",

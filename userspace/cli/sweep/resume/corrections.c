@@ -83,11 +83,11 @@ static bool may_look_up_out_of_order(const struct stored_row *row)
 	return false;
 }
 
-static bool has_the_papers_l2_for_nvidia(const struct stored_row *row)
+static bool is_nvidias(const struct stored_row *row)
 {
 	static const char *const presets[] = { "a100", "h100", "b200", "nvl72", NULL };
 
-	return text_is_one_of(stored_cell(row, "preset"), presets) && is(row, "l2.entries", "512");
+	return text_is_one_of(stored_cell(row, "preset"), presets);
 }
 
 /* Those of presets come last, so that they hide no other. */
@@ -126,8 +126,8 @@ static const struct correction corrections[] = {
 	},
 	{
 		.model_version = 2,
-		.may_affect = has_the_papers_l2_for_nvidia,
-		.cause = "their preset's L2 has been corrected (l2.entries)",
+		.may_affect = is_nvidias,
+		.cause = "their preset has been corrected (runtime, l2.entries)",
 		.of_preset = true,
 	},
 };
