@@ -148,7 +148,7 @@ refuses()
 	run -125 "$vm" -- sh -c 'echo 1 >/sys/module/linkmmu/parameters/warn_on_violation
 		insmod "$LINKMMU_MODULE_DIR/samples/driver/linkmmu_sample.ko" omit=unmap
 		build/examples/try_revoke'
-	[[ $output == *"linkmmu: missed_unmap"*WARNING*linkmmu_dev_unpin*"[linkmmu_sample]"* ]]
+	[[ $output == *"linkmmu: missed_unmap"*WARNING*" revoke+"*"[linkmmu_sample]"* ]]
 }
 
 @test "bad usage is refused by name" {
