@@ -81,5 +81,5 @@ int run_tenant_tests(void)
 		mmu_test(the_ranges_have_a_limit),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests_name("tenants", tests, NULL, NULL);
 }
