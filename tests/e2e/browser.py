@@ -71,11 +71,12 @@ class Browser:
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
-    def open(self, path, width=1200):
+    def open(self, path, width=1200, height=900, phone=False):
         """Returns once every chart is drawn."""
         self.events.clear()
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=900,
-                  deviceScaleFactor=1, mobile=False)
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=1, mobile=phone)
+        self.call("Emulation.setTouchEmulationEnabled", enabled=phone)
         self.load("Page.navigate", url=path.as_uri())
 
     def load(self, method, **params):
@@ -99,9 +100,9 @@ class Browser:
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
                              ".map(element => element.textContent)")
 
-    def click(self, selector, nth=0, across=0.5, down=0.5):
-        """Points at a match, and clicks. In a chart, returns the hover label that came between."""
-        x, y, is_charted = self.evaluate(f"""(element => {{
+    def place(self, selector, nth=0, across=0.5, down=0.5):
+        """Brings a match into sight. Returns where it is, and whether that is in a chart."""
+        return self.evaluate(f"""(element => {{
             document.querySelector("dialog").close();
             document.querySelectorAll(".js-plotly-plot").forEach(plot => Plotly.Fx.unhover(plot));
             element.scrollIntoView({{block: "center"}});
@@ -109,6 +110,10 @@ class Browser:
             return [box.x + box.width * {across}, box.y + box.height * {down},
                     !!element.closest(".plot")];
         }})(document.querySelectorAll({json.dumps(selector)})[{nth}])""")
+
+    def click(self, *where, **within):
+        """Points at a match, and clicks. In a chart, returns the hover label that came between."""
+        x, y, is_charted = self.place(*where, **within)
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
         label = is_charted and self.evaluate("""new Promise(function poll(done) {
             const label = document.querySelector(".hovertext");
@@ -117,10 +122,27 @@ class Browser:
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
         return label
 
+    def touch(self, selector, *moves):
+        """Puts a finger on a match, moves it to each offset from there, and lifts it."""
+        x, y, _ = self.place(selector)
+        for kind, (across, down) in [("touchStart", (0, 0)), *(("touchMove", by) for by in moves)]:
+            self.call("Input.dispatchTouchEvent", type=kind,
+                      touchPoints=[{"x": x + across, "y": y + down}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+    def download(self, selector, directory):
+        """Clicks on a match, and returns the file that this saves."""
+        self.call("Page.setDownloadBehavior", behavior="allow", downloadPath=str(directory))
+        self.events.clear()
+        self.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
+        while not any(one["state"] == "completed" for one in self.seen("Page.downloadProgress")):
+            self.receive()
+        return directory / self.seen("Page.downloadWillBegin")[0]["suggestedFilename"]
+
     def dialog(self, table=""):
         """The names and values that the last click opened."""
-        cells = self.texts(f"dialog[open] {table} td")
-        return dict(zip(cells[::2], cells[1::2]))
+        return dict(zip(*(self.texts(f"dialog[open] {table} td:nth-child({n})") for n in (1, 2))))
 
     def errors(self):
         """All that the page wrote to the console, or that the browser wrote about it."""

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import json
+
 import pytest
 
 from conftest import names
@@ -134,6 +136,9 @@ def test_the_report_draws_each_tiers_load(linkmmu, tmp_path):
     printed = linkmmu("run", "alltoall", "--gpus", 16, "--size", "4M", *IB, "--json").stdout
     view, = report_of(linkmmu, tmp_path, input=printed).charts["Load of each tier"]
     assert names(str(view), "spine switches", "leaf switches", "16 links of 50 GB/s")
+    assert [trace["x"] for trace in view["data"]] == [
+        [100 * tier[f"load_{way}"][figure] for tier in json.loads(printed)["topology"]["tiers"]
+         for way in ("up", "down")] for figure in ("mean", "most")]
 
 
 def test_a_registration_beyond_bar1_is_refused(linkmmu):

@@ -67,7 +67,8 @@ def test_the_report_plots_the_model_against_the_data(run, invented):
     model_us = run("allreduce", 8, "64K", "", "--preset", "a100", "--warmup", 1)["time_ns"] / 1000
     printed = fit(invented, "--errors", "--gpu", "a100", "--report", invented / "fit.html").stdout
     assert f"{model_us / 25 - 1:+.1%}" in printed
-    view, = Page(invented / "fit.html").charts["One board of 8 GPUs"]
+    view, errors = Page(invented / "fit.html").charts["One board of 8 GPUs"]
+    assert errors["data"][0]["y"] == [pytest.approx(100 * (model_us / 25 - 1), abs=0.1)]
     assert {line["name"]: line["y"] for line in view["data"]} == {
         "allreduce, model": [pytest.approx(model_us, rel=1e-3)], "allreduce, measured": [25]}
 

@@ -3,6 +3,7 @@
 
 import functools
 import re
+import struct
 
 import pytest
 from browser import Browser
@@ -12,6 +13,9 @@ pytestmark = pytest.mark.host_only
 
 HOSTILE = ("</script><!--<img src=x onerror=alert(1)><b>b</b>&amp;%{y}$x$",
            "<a href=\"file:///x\">'a'</a><br>{title}")
+DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 844, "phone": True}
+NS_IN = {"ns": 1, "µs": 1e3, "ms": 1e6}
+SLOW_TO_DRAW = dict.fromkeys(["round_trip_ns", "outcomes", "busbw_gb_per_s", "latency_ns"])
 H100_FITTED = ["fabric.launch", "fabric.link_latency", "fabric.ordered", "fabric.overhead",
                "walk.read_latency"]
 
@@ -76,8 +80,7 @@ def test_a_menu_names_its_chart_after_back_forward_and_reload(report, grid, brow
 
     other = tmp_path / "other.html"
     other.write_text("<p>Another page")
-    unwanted = dict.fromkeys(["round_trip_ns", "outcomes", "busbw_gb_per_s"])  # slow to draw
-    browser.open(report(input=lines_of(run | unwanted for run in grid)).path)
+    browser.open(report(input=lines_of(run | SLOW_TO_DRAW for run in grid)).path)
     for leave_and_return in (lambda: (browser.open(other), browser.go(-1)),
                              lambda: (browser.go(-1), browser.go(1)),
                              lambda: browser.load("Page.reload")):
@@ -196,8 +199,111 @@ def test_a_page_answers_the_mouse_and_names_stay_text(report, grid, browser):
         return "".join(texts).replace(" ", "")  # long labels are wrapped
 
     assert all(squeezed(name) in squeezed(browser.texts(".legendtext")) for name in HOSTILE)
-    hover = browser.click(".scatterlayer .point", 2)
+    hover = browser.click(f"{chart(browser, 'Slowdown by size')} .scatterlayer .point", 2)
     assert squeezed(f"Slowdown: {runs[2]['slowdown']:.3f}× {HOSTILE[0]}") in squeezed(hover)
-    asked = browser.dialog("#asked")
-    assert asked["file"] == HOSTILE[0] and asked.keys() > runs[0]["config"].keys()
+    assert browser.dialog("#asked")["file"] == HOSTILE[0]
+    assert browser.dialog().keys() > runs[0]["config"].keys()
     assert (browser.errors(), browser.requests()) == ([], [page.path.as_uri()])
+
+
+def times_in(text):
+    return [float(amount) * NS_IN[unit] for amount, unit in re.findall(r"(-?[\d.]+)\s(.s)\b", text)]
+
+
+def added(step):
+    return step["time_ns"] - step["ideal_time_ns"]
+
+
+@pytest.mark.parametrize("source, screen", [
+    ("run alltoall --gpus 8 --size 1M --iters 2", DESKTOP),
+    ("sweep allreduce --gpus 4,8 --size 64K..256K --set page_size=4K --iters 2", PHONE),
+    ("run moe --model moe_config.json --tokens 8 --gpus 8 --steps 2", PHONE),
+    ("run --kineto job_kineto.json --iters 2", DESKTOP),
+    ("run --scenario scenario.ini", PHONE),
+    ("moe-1.jsonl", DESKTOP), ("run-1.jsonl", PHONE), ("sweep-1.jsonl", DESKTOP),
+])
+def test_the_first_screen_says_what_translation_adds(linkmmu, report, samples, browser, source,
+                                                     screen):
+    runs = runs_of((samples / source).read_text() if source.endswith("jsonl") else
+                   linkmmu(*source.split(), "--json", cwd=samples.parent).stdout)
+    steps = [step for run in runs for step in run.get("jobs", [run])]
+    cold = [added(step.get("first", step)) for step in steps]
+    steady = [added(step["steady"]) for step in steps if "steady" in step]
+    browser.open(report(input=lines_of(run | SLOW_TO_DRAW for run in runs)).path, **screen)
+    said = browser.texts("header p")[0].partition("cold")
+    for words, times in (said[0], cold), (said[2], steady):
+        assert times_in(words) == pytest.approx(
+            sorted({round(min(times)), round(max(times))}) if times else [], rel=1e-3, abs=0.5)
+    box = browser.evaluate("document.querySelector('header').getBoundingClientRect().toJSON()")
+    assert box["bottom"] <= screen["height"] and box["right"] <= screen["width"]
+    assert browser.texts("header .point, header td") and not browser.errors()
+
+
+def test_a_scenarios_csv_does_not_pass_a_mean_for_a_cold_step(linkmmu, report, samples):
+    words = "sweep", "--scenario", samples.parent / "scenario.ini"
+    jobs = runs_of(linkmmu(*words, "--json").stdout)[0]["jobs"]
+    said = report(input=linkmmu(*words, "--csv").stdout).text.partition(" step")[0]
+    assert "mean" in said and times_in(said)[-1] == pytest.approx(max(map(added, jobs)), rel=1e-3)
+
+
+def test_a_saved_picture_has_its_title_its_settings_and_its_own_name(report, grid, browser,
+                                                                     tmp_path):
+    browser.open(report(input=lines_of(run | SLOW_TO_DRAW for run in grid)).path, **PHONE)
+    browser.evaluate("""{ const pens = CanvasRenderingContext2D.prototype, write = pens.fillText;
+        pens.fillText = function (...how) { written.push(how[0]); write.apply(this, how); }; }""")
+    heat_map, saved = "Slowdown by size and pod size", set()
+    for title, entry, words in ((heat_map, 0, "page_size=4K"), (heat_map, 1, "page_size=2M"),
+                                ("Time by size", None, "preset=paper")):
+        figure = chart(browser, title)
+        if entry:
+            choose(browser, figure, entry)
+        browser.evaluate("window.written = []")
+        file = browser.download(f"{figure} [data-title^=Download]", tmp_path)
+        written = browser.evaluate("written")
+        assert written[0] == title and words in written[1] and "alltoall" in written[1]
+        assert all(word in file.name for word in re.findall("[a-z0-9]+", f"{title} {words}".lower()))
+        width, height = struct.unpack(">16xII", file.read_bytes()[:24])
+        assert width >= 2000 and height > 2 * browser.evaluate(
+            f"document.querySelector('{figure} .svg-container .plot').getBBox().height")
+        saved.add(file.read_bytes())
+    assert len(saved) == len(list(tmp_path.glob("*.png"))) == 3 and not browser.errors()
+
+
+def test_pictures_of_other_figures_have_other_names(report, grid):
+    names = [view["picture"] for runs in (grid, [run | {"slowdown": 9} for run in grid])
+             for view in report(input=lines_of(runs)).charts["Slowdown by size"]]
+    assert len(set(names)) == 2
+
+
+@pytest.fixture
+def crowded(report, grid):
+    """At each size three runs nearly coincide, and a fourth lies far above."""
+    return report(input=lines_of(
+        run | SLOW_TO_DRAW | {"slowdown": slowdown, "config": run["config"] | {"seed": seed}}
+        for run in grid if (run["gpus"], run["config"]["page_size"]) == (8, "4K")
+        for seed, slowdown in ((2, 1.5), (3, 1.5), (4, 1.502), (5, 2)))).path
+
+
+def test_points_that_coincide_can_each_be_read(crowded, browser):
+    browser.open(crowded)
+    points = f"{chart(browser, 'Slowdown by size')} .scatterlayer .point"
+    assert sorted(re.findall(r"seed=(\d)", browser.click(points))) == ["2", "3", "4"]
+    opened = {}
+    for i, label in enumerate(browser.texts("dialog[open] label")):
+        browser.evaluate(f"document.querySelectorAll('dialog input')[{i}].click()")
+        opened[settings_in(label)["seed"]] = browser.dialog()["seed"], browser.dialog()["slowdown"]
+    assert opened == {"2": ("2", "1.5"), "3": ("3", "1.5"), "4": ("4", "1.502")}
+    assert re.findall(r"seed=(\d)", browser.click(points, 9)) == ["5"]
+    assert not browser.texts("dialog[open] label")
+
+
+def test_on_a_phone_a_tap_opens_the_changes_and_a_swipe_nothing(crowded, browser):
+    browser.open(crowded, **PHONE)
+    point = f"{chart(browser, 'Slowdown by size')} .scatterlayer .trace:last-child .point"
+    for moves in ([(0, -20), (0, -60)], [(20, 0), (60, 0)], [(40, 0), (0, 0)]):
+        browser.touch(point, *moves)
+        assert not browser.dialog()
+    browser.touch(point, (2, 1))
+    assert dict(list(browser.dialog().items())[:2]) == {"page_size": "4K", "seed": "5"}
+    assert browser.dialog("#changed").keys() == {"page_size", "seed"}
+    assert "2M" in browser.texts("#changed tr")[0]

@@ -73,7 +73,7 @@ def _coincidence(series: Sequence[Series]) -> str:
     if len(same) == 1 < len(series):
         return " All lines coincide."
     if len(series) - len(same) > MAX_NAMED_COINCIDENCES:
-        return " Several lines coincide; a click in the legend hides one."
+        return " Several lines coincide; a point names all that lie there."
     return "".join(f" The lines for {units.listed([f'“{one.name}”' for one in lines])} coincide."
                    for lines in same.values() if len(lines) > 1)
 

@@ -39,7 +39,16 @@ class Listing:
     caption: str = ""
 
 
-Block = Chart | Listing
+@dataclass
+class Statement:
+    """An answer in one large sentence, above its small print."""
+
+    text: str
+    detail: str = ""
+    result: Result | None = None  # which a click opens
+
+
+Block = Chart | Listing | Statement
 
 
 @dataclass

@@ -37,6 +37,7 @@ NOT_ASKED = ("backend", "fitted", "protocol")
 NOT_AMOUNTS = (MODEL_VERSION, "config.seed", "root", "file", "moe.model.file", "outside_changes",
                "config.random.pool", INPUT, *FOLLOWERS)
 UNREMARKABLE = {"root": "0", "scale": "1", "warm": "none", "compute_ns": "0", "iters": "1",
+                SIZE: "0",  # a scenario has none
                 "warmup": "0", "moe.compute_replaced": "false", "sizing.within_percent": "1"}
 SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
                "moe.routing.kind": "routing", "moe.routing.file": "routing file",

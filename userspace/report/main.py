@@ -8,7 +8,7 @@ from .errors import Failure
 from .lines import display_name
 from .page import render
 from .read import Inputs
-from .sections import sections_of
+from .sections import contents_of
 
 MAX_NAMED_FILES = 4
 
@@ -19,7 +19,8 @@ def _page(title: str, paths: list[str]) -> bytes:
         inputs.read(path)
     files = (units.counted(len(paths), "file") if len(paths) > MAX_NAMED_FILES else
              units.listed([display_name(path) for path in paths]))
-    return render(title, f"From {files}.", sections_of(inputs), inputs.results)
+    answer, sections = contents_of(inputs)
+    return render(title, f"From {files}.", sections, inputs.results, answer)
 
 
 def main(title: str, *paths: str) -> int:

@@ -40,3 +40,8 @@ def notes_on(results: Sequence[Result]) -> Iterator[str]:
     if changed := sum(bool(one.fields.get("outside_changes")) for one in results):
         yield (f"The Link MMUs were tuned or flushed from outside{_in(changed, results)}, so the "
                "settings alone do not give that result.")
+
+
+def brief_notes_on(results: Sequence[Result]) -> list[str]:
+    """Without their lists, which the results' section has."""
+    return [note.partition(": ")[0].removesuffix(".") + "." for note in notes_on(results)]

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-"use strict";
-
 const data = JSON.parse(document.getElementById("data").textContent);
-const dialog = document.querySelector("dialog");
 
-const CONFIG = {
-	responsive: true,
-	displaylogo: false,
-	modeBarButtons: [["resetScale2d", "toImage"]],
-	toImageButtonOptions: { filename: "linkmmu", scale: 2 },
-};
+function configOf(save) {
+	return {
+		responsive: true,
+		displaylogo: false,
+		displayModeBar: true,
+		modeBarButtons: [["resetScale2d", {
+			name: "Download plot as a png", icon: Plotly.Icons.camera, click: save,
+		}]],
+	};
+}
 
 function sharedLayout() {
 	return {
@@ -20,23 +21,6 @@ function sharedLayout() {
 		hoverlabel: { bgcolor: "white", align: "left", font: { color: "#1f2933" } },
 		dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
 	};
-}
-
-function showResult(index) {
-	const result = data.results[index];
-
-	if (!result)
-		return;
-	dialog.querySelector("h2").textContent = result.source;
-	for (const table of dialog.querySelectorAll("table"))
-		table.replaceChildren();
-	for (const [isAsked, name, value] of result.fields.map((field) => data.fields[field])) {
-		const row = document.getElementById(isAsked ? "asked" : "found").insertRow();
-
-		row.insertCell().textContent = name.replace(/^config\./, "");
-		row.insertCell().textContent = value;
-	}
-	dialog.showModal();
 }
 
 // plotly takes a legend's room from the plot, and cuts one that is over half as high as the chart.
@@ -54,12 +38,18 @@ function heightWithLegend(view, width) {
 async function draw(figure, view) {
 	const plot = figure.querySelector(".plot");
 	const height = heightWithLegend(view, figure.clientWidth);
+	const crowds = crowdsOf(view, figure.clientWidth);
+	const traces = view.data.map((trace, i) => crowds[i].length ?
+		{ ...trace, hovertext: crowds[i].map(crowdLabel) } : trace);
+	const save = () => savePicture(figure, view, heightWithLegend(view, PICTURE.width));
 
 	figure.querySelector("figcaption").textContent = view.caption;
 	plot.style.minWidth = `${view.min_width ?? 0}px`;
 	plot.style.height = `${height}px`;
-	await Plotly.newPlot(plot, view.data, { ...sharedLayout(), ...view.layout, height }, CONFIG);
-	plot.on("plotly_click", (event) => showResult(event.points[0].customdata));
+	await Plotly.newPlot(plot, traces, { ...sharedLayout(), ...view.layout, height },
+			     configOf(save));
+	plot.on("plotly_click", ({ points: [point] }) => showPoints(
+		crowds[point.curveNumber][point.pointNumber] ?? [{ result: point.customdata }]));
 }
 
 async function drawAll() {
@@ -73,8 +63,4 @@ async function drawAll() {
 	document.body.dataset.drawn = "true";
 }
 
-document.addEventListener("click", (event) => {
-	if (event.target.dataset?.result)
-		showResult(event.target.dataset.result);
-});
 drawAll();

@@ -10,12 +10,14 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .content import Cell, Chart, Listing, Section
+from .content import Block, Cell, Chart, Listing, Section, Statement, View
 from .details import Details
 from .errors import Failure
 from .result import Result
 
 HERE = Path(__file__).parent
+SCRIPTS = ("crowds.js", "dialog.js", "picture.js", "page.js")
+MAX_PICTURE_NAME = 100
 DEBIAN_PLOTLY = "/usr/share/python3-plotly/plotly.js"
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -68,6 +70,19 @@ def _chart(chart: Chart) -> str:
             f"<figcaption>{_text(chart.views[0].caption)}</figcaption></figure>")
 
 
+def _statement(statement: Statement, details: Details) -> str:
+    button = ("" if statement.result is None else
+              f' <button data-result="{details.number(statement.result)}">All settings</button>')
+    return (f'<div class="statement"><p>{_text(statement.text)}</p>'
+            f'<p class="hint">{_text(statement.detail)}{button}</p></div>')
+
+
+def _block(block: Block, details: Details) -> str:
+    if isinstance(block, Statement):
+        return _statement(block, details)
+    return _chart(block) if isinstance(block, Chart) else _listing(block, details)
+
+
 def _body(sections: Sequence[Section], details: Details) -> Iterator[str]:
     if len(sections) > 1:
         yield "<nav>" + " ".join(f'<a href="#section-{i}">{_text(section.title)}</a>'
@@ -75,32 +90,41 @@ def _body(sections: Sequence[Section], details: Details) -> Iterator[str]:
     for i, section in enumerate(sections):
         yield f'<section id="section-{i}"><h2>{_text(section.title)}</h2>'
         yield _paragraph(section.introduction)
-        for block in section.blocks:
-            yield _chart(block) if isinstance(block, Chart) else _listing(block, details)
+        yield from (_block(block, details) for block in section.blocks)
         yield "</section>"
 
 
-def _data(sections: Sequence[Section], details: Details) -> str:
+def _data(blocks: Sequence[Block], details: Details) -> str:
     def encoded(value: object) -> str:
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=details.number)
 
+    def described(chart: Chart, view: View) -> dict[str, object]:
+        """The digest keeps pictures apart whose words are the same, or were cut."""
+        settings = ", ".join(filter(None, [view.label, chart.shared]))
+        words = re.sub("[^a-z0-9]+", "-", f"linkmmu {chart.title} {settings}".lower())
+        shown = view.plot | {"caption": view.caption, "settings": settings}
+        digest = hashlib.sha256(_printable(chart.title + encoded(shown)).encode()).hexdigest()
+        return shown | {"picture": f"{words[:MAX_PICTURE_NAME].strip('-')}-{digest[:8]}.png"}
+
     # Encoding the charts numbers the results that they open, so it comes first.
-    charts = encoded([[view.plot | {"caption": view.caption} for view in block.views]
-                      for section in sections for block in section.blocks
-                      if isinstance(block, Chart)])
+    charts = encoded([[described(block, view) for view in block.views]
+                      for block in blocks if isinstance(block, Chart)])
     text = (f'{{"charts":{charts},"results":{encoded(details.results)},'
             f'"fields":{encoded(list(details.fields))}}}')
     return _printable(text).replace("<", "\\u003c")
 
 
 def render(title: str, introduction: str, sections: Sequence[Section],
-           results: Sequence[Result]) -> bytes:
+           results: Sequence[Result], answer: Sequence[Block] = ()) -> bytes:
     details = Details(results)
-    scripts = [read_plotly(), (HERE / "page.js").read_text(encoding="utf-8")]
+    blocks = [*answer, *(block for section in sections for block in section.blocks)]
+    scripts = [read_plotly(), "\n".join(
+        ['"use strict";', *((HERE / name).read_text(encoding="utf-8") for name in SCRIPTS)])]
     hashes = " ".join(f"'sha256-{base64.b64encode(hashlib.sha256(one.encode()).digest()).decode()}'"
                       for one in scripts)
     return (HERE / "page.html").read_text(encoding="utf-8").format(
         title=_text(title), introduction=_paragraph(introduction), hashes=hashes,
         style=(HERE / "page.css").read_text(encoding="utf-8"),
-        body="\n".join(_body(sections, details)), data=_data(sections, details),
+        answer="\n".join(_block(block, details) for block in answer),
+        body="\n".join(_body(sections, details)), data=_data(blocks, details),
         plotly=scripts[0], script=scripts[1]).encode()

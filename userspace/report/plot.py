@@ -18,7 +18,6 @@ OUTCOME_COLOURS = (SKY, ORANGE, GREEN, BLUE, BLACK)
 HEAT = ((0.0, "#f7f9fb"), (0.25, "#c3dbee"), (0.6, "#4292c6"), (1.0, "#08306b"))
 GRID = "#e4e7eb"
 MAX_TICKS = 16
-MAX_BOXES = 16
 MAX_LABEL = 160
 MAX_HOVER = 1200
 
@@ -50,21 +49,12 @@ class Axis:
 
 
 @dataclass
-class Row:
-    """Of GPUs or of switches."""
-
-    height: int
-    name: str
-    count: float
-
-
-@dataclass
 class Band:
-    """The links between the rows of two heights."""
+    """The links between two rows, of GPUs or of switches."""
 
-    rows: tuple[int, int]
-    load: float  # from 0 to 1
-    text: str
+    height: int  # of the lower row
+    name: str
+    loads: dict[str, tuple[float, float]]  # by direction, in percent: the mean and the most
     result: Result | None = None
 
 
@@ -122,17 +112,25 @@ def _colour(series: Series, position: int) -> str:
 
 def _line(series: Series, position: int) -> dict[str, object]:
     style = position if series.style is None else series.style
+    symbol = MARKERS[style % len(MARKERS)]
     return _trace(series) | {
         "mode": "lines+markers",
         "line": {"color": _colour(series, style), "width": 2,
                  "dash": "dot" if series.dashed else "solid"},
-        # Open markers, so that series that coincide all stay in sight.
-        "marker": {"symbol": MARKERS[style % len(MARKERS)] + "-open", "size": 8,
-                   "line": {"width": 2}}}
+        # Open markers, or small ones that fit inside, so that those that coincide stay in sight.
+        "marker": {"symbol": symbol, "size": 5} if series.dashed else
+                  {"symbol": f"{symbol}-open", "size": 9, "line": {"width": 2}}}
+
+
+def _amounts(axis: Axis, series: Sequence[Series]) -> dict[str, object]:
+    """With a tick at each power of ten alone, a short logarithmic axis would have one, or none."""
+    amounts = [point.y for one in series for point in one.points] or [0]
+    is_short = axis.log and not axis.ticks and max(amounts) < 500 * min(amounts)
+    return _axis(axis) | ({"dtick": "D2", "tickformat": ",~r"} if is_short else {})
 
 
 def lines(series: Sequence[Series], x: Axis, y: Axis) -> Plot:
-    return _plot([_line(one, i) for i, one in enumerate(series)], _axis(x), _axis(y),
+    return _plot([_line(one, i) for i, one in enumerate(series)], _axis(x), _amounts(y, series),
                  showlegend=any(one.name for one in series))
 
 
@@ -187,25 +185,29 @@ def heat_map(cells: dict[tuple[int, int], Point], x: Axis, y: Axis, scale: str,
     return plot | {"min_width": 240 + 50 * len(x.ticks)}
 
 
-def tiers(rows: Sequence[Row], bands: Sequence[Band]) -> Plot:
-    """Each band is filled from the left as far as it is loaded."""
-    def box(band: Band, width: float, colour: str) -> dict[str, object]:
-        return {"type": "rect", "layer": "below", "x0": 0, "x1": width, "line": {"width": 0},
-                "y0": min(band.rows) + 0.12, "y1": max(band.rows) - 0.12, "fillcolor": colour}
+def tiers(rows: dict[int, str], bands: Sequence[Band]) -> Plot:
+    """Rows go by their height. Between them, each direction has a bar, and a stroke at its most."""
+    def label(text: str, y: float, **more: object) -> dict[str, object]:
+        return {"text": _markup(text, 60), "x": 50, "y": y, "showarrow": False, **more}
 
-    def boxes(row: Row) -> dict[str, object]:
-        shown = min(math.ceil(row.count), MAX_BOXES)
-        return {"mode": "markers", "hoverinfo": "skip", "y": [row.height] * shown,
-                "x": [(place + 0.5) / shown for place in range(shown)],
-                "marker": {"symbol": "square", "size": 12, "color": BLUE}}
-
-    labels = _trace(Series("", [Point(0.5, sum(band.rows) / 2, band.text, band.result)
-                                for band in bands]))
-    names = Axis("", [(row.height, f"{row.count:,.0f} {row.name}") for row in rows])
-    return _plot([*map(boxes, rows),
-                  labels | {"mode": "text", "text": [_markup(band.text, 40) for band in bands]}],
-                 {"visible": False, "range": [0, 1]},
-                 _axis(names, showgrid=False, range=[-0.2, len(rows) - 0.8]), 60 + 110 * len(bands),
-                 showlegend=False,
-                 shapes=[shape for band in bands for shape in
-                         (box(band, 1, GRID), box(band, min(band.load, 1), SKY))])
+    means, mosts, figures = [], [], []
+    for band in bands:
+        for above, (way, (mean, most)) in zip((0.53, 0.29), band.loads.items()):
+            hover = f"{band.name}, {way}\n{mean:.1f}% in the mean, {most:.1f}% on the busiest"
+            means.append(Point(band.height + above, mean, hover, band.result))
+            mosts.append(Point(band.height + above, most, hover, band.result))
+            figures.append(label(f"{way} {mean:.1f}%", band.height + above,
+                                 x=1 if most > 40 else most + 1, xanchor="left"))
+    stroke = {"symbol": "line-ns-open", "size": 16, "color": BLACK, "line": {"width": 2}}
+    traces = [_trace(Series("", means), sideways=True) | {
+                  "type": "bar", "orientation": "h", "width": 0.2, "marker": {"color": SKY}},
+              _trace(Series("", mosts), sideways=True) | {
+                  "mode": "markers", "cliponaxis": False, "marker": stroke}]
+    return _plot(
+        traces, _axis(Axis("Time for which the links were busy (%)"), range=[0, 100]),
+        {"visible": False, "range": [min(rows) - 0.12, max(rows) + 0.12]}, 80 + 110 * len(bands),
+        showlegend=False, margin={"l": 12, "r": 16, "t": 28, "b": 48},
+        shapes=[{"type": "rect", "x0": 0, "x1": 100, "y0": height - 0.1, "y1": height + 0.1,
+                 "fillcolor": GRID, "line": {"color": GREY, "width": 1}} for height in rows],
+        annotations=[*(label(name, height) for height, name in rows.items()), *figures,
+                     *(label(band.name, band.height + 0.77, bgcolor="white") for band in bands)])

@@ -44,9 +44,14 @@ def presets() -> dict[str, Preset]:
         for one in json.loads(_listing())["presets"]}
 
 
-def _preset_of(result: Result) -> Preset:
+def preset_name(result: Result) -> str:
     """A replay names none, and a result from elsewhere may name one that is not here."""
-    return presets().get(as_text(result.fields.get("preset")), presets()[DEFAULT])
+    name = as_text(result.fields.get("preset"))
+    return name if name in presets() else DEFAULT
+
+
+def _preset_of(result: Result) -> Preset:
+    return presets()[preset_name(result)]
 
 
 def _former_values(result: Result) -> dict[str, str]:
@@ -64,6 +69,10 @@ def changed_keys(result: Result) -> list[str]:
             if name.startswith("config.") and value is not None
             and (as_text(value) != usual.get(name)
                  or result.fields.get(name.replace("config", "origins", 1)) == "changed")]
+
+
+def preset_value(result: Result, name: str) -> str:
+    return _preset_of(result).values.get(name, "")
 
 
 def fitted_keys(result: Result) -> list[str]:

@@ -2,9 +2,11 @@
 """Sorts results by their kind, and gives each kind its section."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from . import units
-from .content import Block, Cell, Listing, Section
+from .answer import run_answer, scenario_answer
+from .content import Block, Cell, Listing, Section, Statement
 from .dimensions import group, noun, shared, short_name, show_value, telling, value_of, varying
 from .iterations import COLD, STEADY, is_repeated, iterations_of
 from .jobs import scenario_blocks
@@ -15,21 +17,34 @@ from .requests import latency_chart
 from .result import Result
 from .runs import replay_blocks, run_blocks
 from .sensitivity import sensitivity_blocks
-from .sizing import sizing_blocks
+from .sizing import capacity_listing, sizing_blocks
 from .topology import topology_blocks
 from .trace import trace_blocks
 
+
+@dataclass
+class Kind:
+    title: str
+    blocks: Callable[[Sequence[Result]], list[Block]]
+    answer: Callable[[Sequence[Result]], list[Block]] = lambda results: []
+
+
+def _sizing_answer(results: Sequence[Result]) -> list[Block]:
+    return [capacity_listing(results, each_case=False)]
+
+
 # A result is of the first kind whose field it has.
-KINDS: dict[str, tuple[str, Callable[[Sequence[Result]], list[Block]]]] = {
-    "sensitivity": ("Sensitivity", sensitivity_blocks),
-    "sizing.cases": ("Sizing", sizing_blocks),
-    "moe.layers": ("Mixture of Experts", moe_blocks),
-    "jobs": ("Scenarios", scenario_blocks),
-    "jobs.name": ("Scenarios, from a CSV", scenario_blocks),
-    "imported.format": ("Traces", trace_blocks),
-    "slowdown": ("Runs", run_blocks),
-    "outcomes.walk": ("Replays", replay_blocks),
+KINDS = {
+    "sensitivity": Kind("Sensitivity", sensitivity_blocks, run_answer),
+    "sizing.cases": Kind("Sizing", sizing_blocks, _sizing_answer),
+    "moe.layers": Kind("Mixture of Experts", moe_blocks, run_answer),
+    "jobs": Kind("Scenarios", scenario_blocks, scenario_answer),
+    "jobs.name": Kind("Scenarios, from a CSV", scenario_blocks, scenario_answer),
+    "imported.format": Kind("Traces", trace_blocks, run_answer),
+    "slowdown": Kind("Runs", run_blocks, run_answer),
+    "outcomes.walk": Kind("Replays", replay_blocks),
 }
+LEADING = "Sizing"
 FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "time_ns": ("time", units.time), "ideal_time_ns": ("ideal time", units.time),
     "slowdown": ("slowdown", units.factor)}
@@ -74,13 +89,22 @@ def _listing(results: Sequence[Result]) -> Listing:
                    [row(one) for one in results])
 
 
-def sections_of(inputs: Inputs) -> list[Section]:
+def contents_of(inputs: Inputs) -> tuple[list[Block], list[Section]]:
+    """The page opens with the whole answer of one kind, and the statements of the others."""
     found = group(inputs.results, _kind)
-    sections = [Section(title, _introduction(found[kind]),
-                        [*blocks(found[kind]), *topology_blocks(found[kind]), _listing(found[kind])])
-                for kind, (title, blocks) in KINDS.items() if kind in found]
+    kinds = [(kind, found[field]) for field, kind in KINDS.items() if field in found]
+    answers = {kind.title: kind.answer(results) for kind, results in kinds}
+    leader = LEADING if LEADING in answers else next(iter(answers), "")
+    opening = answers.pop(leader, [])
+    sections = []
+    for kind, results in kinds:
+        answer = answers.get(kind.title, [])
+        opening += [block for block in answer if isinstance(block, Statement)]
+        sections.append(Section(kind.title, _introduction(results), [
+            *(block for block in answer if not isinstance(block, Statement)),
+            *kind.blocks(results), *topology_blocks(results), _listing(results)]))
     if inputs.requests:
         sections.append(Section("Requests", blocks=[
             latency_chart(one, f"Latency of each request in {one.name}")
             for one in inputs.requests]))
-    return sections
+    return opening, sections

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from . import plot, units
 from .content import Block, Chart, View
 from .dimensions import describe, in_order, labels_of, shared
-from .plot import Band, Row
+from .plot import Band
 from .result import Result
 
 # The row of each tier's switches, and that of the other end of its links. The GPUs are in row 1.
@@ -15,27 +15,29 @@ MAX_VIEWS = 64
 
 
 def _band(tier: Result) -> Band:
-    def load(way: str) -> str:
-        return (f"{units.percent(tier.number(f'load_{way}.mean'))} "
-                f"(at most {units.percent(tier.number(f'load_{way}.most'))})")
-
     if tier.text("name") not in ROWS:
         raise tier.refusal(f"a tier is none of {', '.join(ROWS)}")
-    return Band(ROWS[tier.text("name")], tier.number("load_up.mean"),
-                f"{units.number(tier.number('links'))} links of "
-                f"{units.number(tier.number('link_gb_per_s'))} GB/s\n"
-                f"up {load('up')}\ndown {load('down')}", tier.whole)
+    return Band(min(ROWS[tier.text("name")]),
+                f"{units.counted(tier.number('links'), 'link')} of "
+                f"{units.number(tier.number('link_gb_per_s'))} GB/s",
+                {way: (100 * tier.number(f"load_{way}.mean"), 100 * tier.number(f"load_{way}.most"))
+                 for way in ("up", "down")}, tier.whole)
+
+
+def _switches(tier: Result) -> str:
+    count = tier.number("switches")
+    return f"{units.number(count)} {tier.text('name')} switch{'es' * (count != 1)}"
 
 
 def _view(result: Result, label: str) -> View:
     tiers = result.parts("topology.tiers")
     bands = list(map(_band, tiers))
-    rows = [Row(1, "GPUs", result.number("topology.gpus")),
-            *(Row(band.rows[0], f"{tier.text('name')} switches", tier.number("switches"))
-              for band, tier in zip(bands, tiers))]
+    rows = {1: f"{units.counted(result.number('topology.gpus'), 'GPU')} in "
+               f"{units.counted(result.number('topology.domains'), 'domain')}",
+            **{ROWS[tier.text("name")][0]: _switches(tier) for tier in tiers}}
     return View(plot.tiers(rows, bands),
-                "The share of the time for which a tier's links were busy, in the mean and on the "
-                "busiest. Up is away from the GPUs. The bisection bandwidth is "
+                "A bar is the mean of a tier's links, and the stroke its busiest. Up is away from "
+                "the GPUs. The bisection bandwidth is "
                 f"{units.number(result.number('topology.bisection_gb_per_s'))} GB/s.", label)
 
 

@@ -46,6 +46,11 @@ def time(ns: float) -> str:
     return f"{ns / scale:,.3f}".rstrip("0").rstrip(".") + f" {unit}"
 
 
+def rough_time(ns: float) -> str:
+    """To four digits, and never broken over two lines."""
+    return time(float(f"{round(ns, 3):.4g}") + 0.0).replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def exact_time(ns: float) -> str:
     unit, scale = time_unit(ns)
     return f"{ns / scale:.15g} {unit}"

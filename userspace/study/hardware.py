@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """NVIDIA's presets beside the published times of NCCL and of MoE kernels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import statistics
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from report import plot, units
 from report.content import Cell, Chart, Listing, Section, View
@@ -14,6 +15,7 @@ from .measurements import BOARD, MOE, NODES, Measurement
 from .results import Results
 
 FILE = "hardware"
+LEAST_ERROR_SHOWN = 10  # percent, so that a trifle does not look like a cliff
 SCOPE = ("The measurements are warm runs. They check the links, NCCL and the MoE kernels, and say "
          "nothing of cold misses. Each kind of GPU has up to eight constants that are fitted to "
          "them. Above zero, the model is too slow.")
@@ -38,26 +40,51 @@ def model_us(point: Measurement, run: Result) -> float:
     return run.number("time_ns") / 1000
 
 
-def _view(system: str, points: Sequence[Measurement], runs: Mapping[str, Result]) -> View:
-    def hover(point: Measurement) -> str:
-        time_us = model_us(point, runs[point.command])
-        return (f"{point.curve}, {point.place}: measured {units.time(1000 * point.time_us)}, "
-                f"model {units.time(round(1000 * time_us))} ({point.error(time_us):+.1%})")
-
-    series = []
-    for style, (name, curve) in enumerate(group(points, lambda one: one.operation).items()):
-        ordered = sorted(curve, key=lambda one: one.amount)
-        series += [
-            Series(f"{name}, model", [Point(one.amount, model_us(one, runs[one.command]),
-                                            hover(one), runs[one.command]) for one in ordered],
-                   style=style),
-            Series(f"{name}, measured", [Point(one.amount, one.time_us, hover(one))
-                                         for one in ordered], dashed=True, style=style)]
+def _axis(points: Sequence[Measurement]) -> Axis:
     ticks = sorted({1 << round(one.amount * 1.01).bit_length() - 1 for one in points})
-    x = (Axis("Tokens on each GPU", [(tick, str(tick)) for tick in ticks], log=True)
-         if points[0].phase else Axis("Size", [(tick, units.size(tick)) for tick in ticks], log=True))
-    return View(plot.lines(series, x, Axis("Time (us)", log=True)),
-                f"The preset {points[0].preset}. Dotted lines are measured.", system)
+    if points[0].phase:
+        return Axis("Tokens on each GPU", [(tick, str(tick)) for tick in ticks], log=True)
+    return Axis("Size", [(tick, units.size(tick)) for tick in ticks], log=True)
+
+
+def _views(label: str, points: Sequence[Measurement], runs: Mapping[str, Result]) -> list[View]:
+    """The times, and then the errors, which a logarithmic axis of times all but hides."""
+    model = {one: model_us(one, runs[one.command]) for one in points}
+    errors = {one: one.error(model[one]) for one in points}
+
+    def line(curve: Sequence[Measurement], of: Callable[[Measurement], float],
+             say: Callable[[Measurement], str]) -> list[Point]:
+        return [Point(one.amount, of(one), f"{one.operation}, {one.place}: {say(one)}",
+                      runs[one.command]) for one in sorted(curve, key=lambda one: one.amount)]
+
+    def modelled(one: Measurement) -> str:
+        return f"model {units.rough_time(1000 * model[one])} ({errors[one]:+.1%})"
+
+    def measured(one: Measurement) -> str:
+        return f"measured {units.rough_time(1000 * one.time_us)}"
+
+    times, misses = [], []
+    for style, (name, curve) in enumerate(group(points, lambda one: one.operation).items()):
+        times += [Series(f"{name}, model", line(curve, model.__getitem__, modelled), style=style),
+                  Series(f"{name}, measured", line(curve, lambda one: one.time_us, measured),
+                         dashed=True, style=style)]
+        misses.append(Series(name, line(curve, lambda one: 100 * errors[one], modelled)))
+    worst = max(points, key=lambda one: abs(errors[one]))
+    median = statistics.median(abs(error) for error in errors.values())
+    caption = (f"The median error is {median:.1%}, and the worst {errors[worst]:+.1%} "
+               f"({worst.operation}, {worst.place}).")
+    reach = max(LEAST_ERROR_SHOWN, 100 * abs(errors[worst]))
+    label = f"{label}, preset={points[0].preset}"
+    return [View(plot.lines(times, _axis(points), Axis("Time (µs)", log=True)),
+                 f"Dotted lines are measured. {caption}", f"times on {label}"),
+            View(plot.lines(misses, _axis(points),
+                            Axis("Error of the model's time (%)", span=(-reach, reach))),
+                 f"Above zero, the model is too slow. {caption}", f"errors on {label}")]
+
+
+def _chart(title: str, points: Sequence[Measurement], runs: Mapping[str, Result]) -> Chart:
+    return Chart(title, [view for system, shown in group(points, lambda one: one.system).items()
+                         for view in _views(system, shown, runs)])
 
 
 def comparison(points: Sequence[Measurement], runs: Mapping[str, Result]) -> Section:
@@ -66,8 +93,7 @@ def comparison(points: Sequence[Measurement], runs: Mapping[str, Result]) -> Sec
     rows = [list(map(Cell, row)) for row in measurements.summary(points, times)]
     return Section("Against measured collectives", f"{SCOPE} {measurements.CREDIT}", [
         Listing("Errors of the model's times", measurements.SUMMARY, rows),
-        *(Chart(name, [_view(system, shown, runs)
-                       for system, shown in group(members, lambda one: one.system).items()])
+        *(_chart(name, members, runs)
           for name, members in group(points, lambda one: one.group).items())])
 
 
