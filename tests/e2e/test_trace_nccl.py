@@ -176,3 +176,21 @@ def reduction(gpu, size=2, **how):
 ])
 def test_a_wrong_log_is_refused_with_its_place(linkmmu, tmp_path, ranks, causes):
     assert names(linkmmu.refuses("run", "--nccl-log", write_logs(tmp_path, ranks)), *causes)
+
+
+def exchange(gpus, share):
+    """PyTorch's all-to-all."""
+    return job(gpus, lambda gpu: [
+        call(gpu, gpus, name, share, BASE + share * peer + (name == "Recv") * 64 * MIB, peer)
+        for peer in range(gpus) for name in ("Send", "Recv")])
+
+
+@host_only
+@pytest.mark.parametrize("gpus, share", [(8, MIB), (16, MIB // 16)])
+def test_sends_take_the_channels_and_rails_of_their_communicator(linkmmu, tmp_path, gpus, share):
+    logs = write_logs(tmp_path, exchange(gpus, share))
+    result = linkmmu.json("run", "--nccl-log", logs, "--preset", "h100-ib")
+    whole = linkmmu.json("run", "alltoall", "--gpus", gpus, "--size", gpus * share,
+                         "--preset", "h100-ib")
+    assert result["outcomes"]["walk"] == whole["outcomes"]["walk"]
+    assert result["time_ns"] == approx(whole["time_ns"], rel=0.02)

@@ -100,16 +100,20 @@ static uint64_t offset_of(const struct imported *trace, uint32_t rank, uint64_t 
 }
 
 void trace_place_buffers(const struct imported *trace, const struct pattern *pattern,
-			 struct graph *graph)
+			 struct members among, struct graph *graph)
 {
-	uint64_t inputs[POD_MAX_GPUS], outputs[POD_MAX_GPUS];
+	uint64_t inputs[POD_MAX_GPUS] = {}, outputs[POD_MAX_GPUS] = {};
+	struct members members = pattern_members(trace, pattern);
 
-	for (uint32_t place = 0; place < graph->gpus; place++) {
+	for (uint32_t place = 0; place < members.count; place++) {
+		uint32_t at = pattern->communicator == NOT_KNOWN ?
+				      place :
+				      members_find(among, members.ranks[place]);
 		struct pattern_addresses addresses = addresses_of(trace, pattern, place);
 		uint32_t rank = owner_of(trace, pattern, place);
 
-		inputs[place] = offset_of(trace, rank, addresses.input);
-		outputs[place] = offset_of(trace, rank, addresses.output);
+		inputs[at] = offset_of(trace, rank, addresses.input);
+		outputs[at] = offset_of(trace, rank, addresses.output);
 	}
 	graph_shift(graph, BUFFER_INPUT, inputs);
 	graph_shift(graph, BUFFER_OUTPUT, outputs);

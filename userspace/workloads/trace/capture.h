@@ -149,6 +149,7 @@ struct capture_format {
 struct capture {
 	const struct capture_format *format;
 	uint32_t world; /* ranks in the job, or 0 while nothing has said */
+	bool has_communicators; /* its groups are just NCCL's, also those of sends */
 	bool has_addresses;
 	struct paths files;
 	ARRAY(struct captured_rank) ranks;

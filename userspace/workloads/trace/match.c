@@ -286,6 +286,19 @@ static int refuse_unmatched(const struct matcher *matcher, const struct call *ca
 		capture->files.items[capture->ranks.items[rank].file]);
 }
 
+static struct pattern pattern_of(const struct matcher *matcher, const struct queue_key *key,
+				 const struct call_args *args, uint32_t peer)
+{
+	return (struct pattern){
+		.bytes = size_of(matcher, args),
+		.kind = call_is_pairwise(args->kind) ? CALL_SEND : args->kind,
+		.members = list_of(matcher, key->group),
+		.communicator = NOT_KNOWN,
+		.peer = peer,
+		.rows = NOT_KNOWN,
+	};
+}
+
 /* In an all-to-all, each member may send other amounts. */
 static void list_rows(struct matcher *matcher, const struct meeting *meeting,
 		      struct pattern *pattern)
@@ -315,8 +328,7 @@ static int meet(struct matcher *matcher, const struct queue_key *key, const stru
 {
 	struct capture *capture = matcher->capture;
 	const struct call_args *first = call_args(capture, meeting->calls[0]);
-	struct pattern pattern = { size_of(matcher, first), first->kind,
-				   list_of(matcher, key->group), first->peer, .rows = NOT_KNOWN };
+	struct pattern pattern = pattern_of(matcher, key, first, first->peer);
 
 	for (uint32_t i = 1; i < meeting->count; i++) {
 		const struct call_args *args = call_args(capture, meeting->calls[i]);
@@ -385,8 +397,8 @@ static int match_pair(struct matcher *matcher, const struct queue_key *key,
 {
 	struct members members = members_of(matcher, key->group);
 	uint32_t pair[] = { members.ranks[key->from], members.ranks[key->to] };
-	struct pattern pattern = { call_args(matcher->capture, meeting->calls[0])->bytes, CALL_SEND,
-				   list_of(matcher, key->group), key->to, .rows = NOT_KNOWN };
+	struct pattern pattern =
+		pattern_of(matcher, key, call_args(matcher->capture, meeting->calls[0]), key->to);
 
 	if (matcher->trace->stands_in) {
 		capture_note(
@@ -396,6 +408,9 @@ static int match_pair(struct matcher *matcher, const struct queue_key *key,
 	}
 	if (call_args(matcher->capture, meeting->calls[1])->bytes != pattern.bytes)
 		return refuse_mismatch(matcher, meeting->calls[1], meeting->calls[0], error);
+	if (matcher->capture->has_communicators &&
+	    matcher->trace->request.settings->runtime == RUNTIME_NCCL)
+		pattern.communicator = pattern.members;
 	pattern.members = capture_list(matcher->capture, pair, sizeof(pair));
 	pattern.peer = NOT_KNOWN;
 	return add_operation(matcher, key, pattern, meeting, 1, error);

@@ -36,9 +36,7 @@ static uint64_t bytes_between(const void *context, uint32_t from, uint32_t to)
 
 	switch (pattern->kind) {
 	case CALL_SEND:
-		if (trace->stands_in)
-			return to == (from + pattern->peer) % count ? pattern->bytes : 0;
-		return from < to ? pattern->bytes : 0;
+		return to == (from + pattern->peer) % count ? pattern->bytes : 0;
 	case CALL_GATHER:
 		return to == pattern->peer ? div_round_up(pattern->bytes, count) : 0;
 	case CALL_SCATTER:
@@ -46,6 +44,37 @@ static uint64_t bytes_between(const void *context, uint32_t from, uint32_t to)
 	default:
 		return share_of_row(trace, pattern, count, from, to);
 	}
+}
+
+/* The ranks that an operation is built on. Their number and nodes decide how NCCL sends. */
+static struct members planned_among(const struct imported *trace, const struct pattern *pattern)
+{
+	return pattern->communicator == NOT_KNOWN ?
+		       pattern_members(trace, pattern) :
+		       members_in(&trace->capture.lists, pattern->communicator);
+}
+
+static bool is_one_send(const struct imported *trace, const struct pattern *pattern)
+{
+	return pattern->kind == CALL_SEND && !trace->stands_in;
+}
+
+/* The sender's and the receiver's, among those. */
+static uint32_t place_of_end(const struct imported *trace, const struct pattern *pattern,
+			     uint32_t end)
+{
+	return members_find(planned_among(trace, pattern),
+			    pattern_members(trace, pattern).ranks[end]);
+}
+
+static void add_send(const struct imported *trace, const struct pattern *pattern,
+		     struct workload *workload)
+{
+	struct location from = location_at(place_of_end(trace, pattern, 0), BUFFER_INPUT, 0);
+	struct location to = location_at(place_of_end(trace, pattern, 1), BUFFER_OUTPUT, 0);
+
+	transfer_on_channels(trace->request.settings, workload, from, to, pattern->bytes);
+	graph_expect(&workload->graph, to, from, pattern->bytes);
 }
 
 static int build_exchange(const struct imported *trace, const struct pattern *pattern,
@@ -60,7 +89,10 @@ static int build_exchange(const struct imported *trace, const struct pattern *pa
 	workload->channels = pattern->kind == CALL_SEND ?
 				     channels_for_step(settings, pattern->bytes) :
 				     choose_channels(settings, pattern->bytes, 1);
-	transfer_packed(settings, workload, bytes_between, &exchange);
+	if (is_one_send(trace, pattern))
+		add_send(trace, pattern, workload);
+	else
+		transfer_packed(settings, workload, bytes_between, &exchange);
 	return workload_finish_exchange(request, workload, error);
 }
 
@@ -99,7 +131,7 @@ int trace_build_shape(void *state, uint32_t iteration, uint32_t shape, struct gr
 	const struct imported *trace = state;
 	const struct pattern_copy *copy = &trace->shapes.items[shape];
 	const struct pattern *pattern = trace_pattern(trace, copy->pattern);
-	struct members members = pattern_members(trace, pattern);
+	struct members members = planned_among(trace, pattern);
 	struct workload_request request = trace->request;
 	uint32_t ranks[POD_MAX_GPUS], seats[POD_MAX_GPUS];
 	struct workload workload;
@@ -119,7 +151,11 @@ int trace_build_shape(void *state, uint32_t iteration, uint32_t shape, struct gr
 	workload_free(&workload);
 
 	if (trace->uses_addresses)
-		trace_place_buffers(trace, pattern, graph);
+		trace_place_buffers(trace, pattern, members, graph);
+	/* The rest of its communicator registers nothing for a send. */
+	for (uint32_t end = 0; is_one_send(trace, pattern) && end < 2; end++)
+		if (!array_append(&graph->members, place_of_end(trace, pattern, end)))
+			return error_no_memory(error);
 	graph_seat(graph, ranks, trace->request.gpus);
 	return graph_finish(graph, error);
 }

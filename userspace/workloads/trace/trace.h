@@ -16,6 +16,7 @@ struct pattern {
 	uint64_t bytes; /* as --size has it */
 	uint32_t kind;
 	uint32_t members; /* a list; of one send, the sender and the receiver */
+	uint32_t communicator; /* a list, if such a send is planned among more; or NOT_KNOWN */
 	/*
 	 * The root's place. Where one rank stands for all, also its own place in an all-to-all, and how
 	 * many places on each member sends. Otherwise NOT_KNOWN.
@@ -105,9 +106,9 @@ int trace_build_shape(void *state, uint32_t iteration, uint32_t shape, struct gr
 
 int trace_pack_addresses(struct imported *trace, struct error *error);
 
-/* Moves the buffers of @graph, whose ranks are the places in @pattern, to the job's addresses. */
+/* Moves the buffers of @graph, whose ranks are the places in @among, to the job's addresses. */
 void trace_place_buffers(const struct imported *trace, const struct pattern *pattern,
-			 struct graph *graph);
+			 struct members among, struct graph *graph);
 
 static inline const struct pattern *trace_pattern(const struct imported *trace, uint32_t number)
 {

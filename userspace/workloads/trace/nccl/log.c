@@ -189,7 +189,7 @@ static int read_files(struct nccl_log *log, const char *path, struct error *erro
 			error,
 			"%s: no line has a call of NCCL; record with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,COLL",
 			input_name(path));
-	capture->has_addresses = true;
+	capture->has_addresses = capture->has_communicators = true;
 	capture_note(capture, NOTE_ASSUMED,
 		     "A log has no times: calls follow each other at once, or after --compute.");
 	return log_find_ranks(log, error) ?: order_calls(log, error);
