@@ -194,3 +194,11 @@ def test_sends_take_the_channels_and_rails_of_their_communicator(linkmmu, tmp_pa
                          "--preset", "h100-ib")
     assert result["outcomes"]["walk"] == whole["outcomes"]["walk"]
     assert result["time_ns"] == approx(whole["time_ns"], rel=0.02)
+
+
+@host_only
+@pytest.mark.parametrize("preset", ["paper", "h100-ib"])
+def test_sends_that_only_read_the_same_bytes_are_verified(linkmmu, tmp_path, preset):
+    logs = write_logs(tmp_path, exchange(16, 4096))
+    result = linkmmu.json("run", "--nccl-log", logs, "--preset", preset, "--verify")
+    assert result["bytes_verified"] == 16 * 15 * 4096

@@ -31,13 +31,16 @@ void flight_destroy(struct flight *flight)
 	LIST_REMOVE(flight, others);
 	stock_return(&flight->player->stock, flight->built);
 	cover_free(&flight->memory);
+	cover_free(&flight->written);
 	free(flight);
 }
 
 static int find_memory(struct flight *flight, struct error *error)
 {
-	return flight->memory.ranges.count ? 0 :
-					     cover_add(&flight->memory, flight->job.graph, error);
+	if (flight->memory.ranges.count)
+		return 0;
+	return cover_add(&flight->memory, flight->job.graph, error) ?:
+		       cover_add_written(&flight->written, flight->job.graph, error);
 }
 
 /* A trace may have two operations at once in one buffer, whose outcome then no rule gives. */
@@ -48,7 +51,8 @@ static int find_overlaps(struct flight *flight, const struct flights *flights, s
 			continue;
 		if (find_memory(flight, error) || find_memory(other, error))
 			return -1;
-		if (covers_overlap(&flight->memory, &other->memory))
+		if (covers_overlap(&flight->written, &other->memory) ||
+		    covers_overlap(&flight->memory, &other->written))
 			flight->is_spoilt = other->is_spoilt = true;
 	}
 	return 0;

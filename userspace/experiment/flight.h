@@ -17,7 +17,8 @@ struct flight {
 
 	/* In a run with data. */
 	struct cover memory;
-	bool is_spoilt; /* by another that used the same bytes meanwhile */
+	struct cover written; /* of that */
+	bool is_spoilt; /* by another that used the same bytes meanwhile, unless both only read */
 };
 
 LIST_HEAD(flights, flight);

@@ -90,6 +90,20 @@ int cover_add(struct cover *cover, const struct graph *graph, struct error *erro
 	return !graph->keeps_expectations || add_data(cover, graph) ? 0 : error_no_memory(error);
 }
 
+int cover_add_written(struct cover *cover, const struct graph *graph, struct error *error)
+{
+	struct op_cursor cursor = {};
+
+	for (struct op op; graph_next_op(graph, &cursor, &op);) {
+		bool keeps_source = op.kind == OP_TRANSFER || op.kind == OP_COPY;
+
+		if (op.kind != OP_WAIT && (!add_local(cover, op.to, op.bytes) ||
+					   (!keeps_source && !add_local(cover, op.from, op.bytes))))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
 void cover_free(struct cover *cover)
 {
 	array_free(&cover->ranges);

@@ -20,6 +20,9 @@ struct cover {
 };
 
 int cover_add(struct cover *cover, const struct graph *graph, struct error *error);
+
+/* Only what @graph may change. */
+int cover_add_written(struct cover *cover, const struct graph *graph, struct error *error);
 void cover_free(struct cover *cover);
 
 /* Starts a graph on @gpus that never runs, but once placed has room for all that were added. */
