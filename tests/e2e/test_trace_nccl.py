@@ -163,6 +163,9 @@ def reduction(gpu, size=2, **how):
     (job(3, lambda gpu: [reduction(gpu, 3)])[::2], ["line 2", "rank 1", "missing"]),
     ([[reduction(gpu, 3), reduction(gpu, comm=0xd0)] for gpu in range(3)], ["line 2", "INIT"]),
     ([[init(0, 2), reduction(0)], [reduction(1)]], ["nccl.1.log", "line 1", "INIT"]),
+    ([[line.replace(":10", f":{run}0") for line in (init(gpu, 2, origin=f"commId {run}"),
+                                                    reduction(gpu))]
+      for run in (1, 2) for gpu in range(2)], ["nccl.0.log", "nccl.2.log", "one run"]),
     ([[init(0, 2), reduction(0)[:-30]]], ["line 2", "cut off"]),
     ([[init(0, 2), reduction(0), reduction(0)[:36]]], ["line 3", "cut off"]),
     ([[reduction(0), reduction(0)[:-2]]], ["line 2", "cut off"]),

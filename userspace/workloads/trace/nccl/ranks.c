@@ -10,6 +10,7 @@
 
 struct gpu {
 	uint32_t comm; /* its first */
+	const struct log_comm *caller; /* its first with calls, or NULL */
 	uint32_t rank;
 };
 
@@ -43,6 +44,20 @@ static struct place_text place_of(const struct census *census, const struct log_
 	return capture_place(census->log->capture, comm->file, comm->line);
 }
 
+/* Each run writes files of new names, beside those of the last. Nothing orders their calls. */
+static int check_caller(const struct census *census, const struct log_comm *comm,
+			struct error *error)
+{
+	struct gpu *gpu = &census->gpus.items[comm->gpu];
+
+	gpu->caller = gpu->caller ?: comm;
+	if (gpu->caller->process == comm->process || gpu->caller->file == comm->file)
+		return 0;
+	return error_bad_input(
+		error, "%s and %s are of two processes on one GPU; keep one run's logs in a folder",
+		place_of(census, gpu->caller).text, place_of(census, comm).text);
+}
+
 /* Without INIT lines, a process is a GPU, unless it has several. Then each communicator is. */
 static int find_gpu(struct census *census, uint32_t number, struct error *error)
 {
@@ -65,7 +80,7 @@ static int find_gpu(struct census *census, uint32_t number, struct error *error)
 				       place_of(census, comm).text, POD_MAX_GPUS);
 	if (gpu < 0 || ((size_t)gpu == census->gpus.count && !array_append(&census->gpus, new)))
 		return error_no_memory(error);
-	return 0;
+	return comm->has_calls ? check_caller(census, comm, error) : 0;
 }
 
 static int compare_gpus(const void *left, const void *right, void *context)
