@@ -108,6 +108,8 @@ def test_a_run_of_sends_and_receives_is_one_batch(tmp_path, whole):
                        "trace.buffers=registered", "--verify")
     assert counts(result) == {"send": 8, "recv": 8}
     assert result["bytes_sent"] == result["bytes_verified"] == 2 * 12 * 256
+    kinds = result["step"]["kinds"]
+    assert kinds["recv"]["ideal_time_ns"] == approx(kinds["send"]["ideal_time_ns"], rel=0.02)
     assert result["ideal_time_ns"] == approx(2 * result["step"]["costliest"][0]["ideal_time_ns"],
                                              rel=0.02)
 

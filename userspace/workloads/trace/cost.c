@@ -106,6 +106,13 @@ static void rank_operation(struct trace_cost *cost, const struct operation *oper
 	cost->nr_costliest = min_u64(cost->nr_costliest + 1, COSTLIEST_OPERATIONS);
 }
 
+static void add_cost(struct operation_cost *sum, struct operation_cost one)
+{
+	sum->time_ps += one.time_ps;
+	sum->ideal_ps += one.ideal_ps;
+	sum->measured_ps += one.measured_ps;
+}
+
 bool trace_cost(const struct workload *workload, const struct step_span *real,
 		const struct step_span *ideal, struct trace_cost *cost)
 {
@@ -127,11 +134,10 @@ bool trace_cost(const struct workload *workload, const struct step_span *real,
 					      operation->measured_ps };
 
 		rank_operation(cost, operation, own);
-		if (operation->own_kind == CALL_KINDS)
-			continue;
-		cost->kinds[operation->own_kind].time_ps += own.time_ps;
-		cost->kinds[operation->own_kind].ideal_ps += own.ideal_ps;
-		cost->kinds[operation->own_kind].measured_ps += own.measured_ps;
+		if (operation->own_kind != CALL_KINDS)
+			add_cost(&cost->kinds[operation->own_kind], own);
+		if (operation->is_own_recv)
+			add_cost(&cost->kinds[CALL_RECV], own);
 	}
 	return true;
 }

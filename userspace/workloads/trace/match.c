@@ -241,6 +241,7 @@ static int add_operation(struct matcher *matcher, const struct queue_key *key,
 		node->operation = trace->operations.count;
 		node->next_member = i + 1 < joined ? meeting->calls[i + 1]->node : NO_NODE;
 	}
+	operation.is_own_recv = trace->stands_in && meeting->count == 2;
 	trace->is_measured |= operation.measured_ps;
 	pattern.addresses = list_addresses(matcher, meeting);
 	if (choose_buffers(matcher, key, &pattern, error))

@@ -46,9 +46,10 @@ struct operation {
 	uint32_t node; /* of that member */
 	uint32_t step;
 	uint16_t file;
-	uint16_t rank : 12;
-	uint16_t
-		own_kind : 4; /* what it is to the lowest rank, or CALL_KINDS if that takes no part */
+	uint16_t rank : 11;
+	/* What it is to the lowest rank, or CALL_KINDS if that takes no part. */
+	uint16_t own_kind : 4;
+	uint16_t is_own_recv : 1; /* as well, by the rank that stands for all */
 };
 
 /* Where one rank stands for all, each group like its own runs a copy of the pattern. */
