@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Scale-up domains joined by NICs. tests/fabric/cluster.c has the times of single packets."""
 
+import json
 import re
 from collections import Counter
 from pathlib import Path
@@ -139,6 +140,18 @@ def test_the_report_draws_each_tiers_load(linkmmu, tmp_path):
     assert [trace["x"] for trace in view["data"]] == [
         [100 * tier[f"load_{way}"][figure] for tier in json.loads(printed)["topology"]["tiers"]
          for way in ("up", "down")] for figure in ("mean", "most")]
+
+
+@host_only
+def test_a_timeline_has_the_walks_of_both_kinds_and_a_trace_the_gpus_own(run, tmp_path):
+    result = run("alltoall", 4, "64K", "domain_gpus=2 runtime=none nic.page_size=4K", *IB,
+                 "--timeline", tmp_path / "run.json", "--trace", tmp_path / "gpu0.csv")
+    events = json.loads((tmp_path / "run.json").read_text())["traceEvents"]
+    assert Counter(event["name"] for event in events if event.get("cat") == "walk") == {
+        "walk": 4, "NIC walk": 4 * 2 * 16 // 4}
+    rows = [row.split(",") for row in (tmp_path / "gpu0.csv").read_text().splitlines()]
+    assert {row[2] for row in rows if row[3:4] == ["write"]} == {"1"}
+    assert result["trace"]["bytes_translated"] == 16 << 10
 
 
 def test_a_registration_beyond_bar1_is_refused(linkmmu):

@@ -87,10 +87,11 @@ void record_free(struct record *record)
 	array_free(&record->transfers);
 }
 
-/* @before is the number of requests of @burst that came before the one that walked. */
-static int add_walk(struct record *record, uint32_t gpu, const struct linkmmu_burst *burst,
-		    uint64_t before, const struct linkmmu_completion *done, struct error *error)
+/* @before is the number of requests of its burst that came before the one that walked. */
+static int add_walk(struct record *record, const struct observed_batch *batch, uint64_t before,
+		    const struct linkmmu_completion *done, struct error *error)
 {
+	const struct linkmmu_burst *burst = &batch->bursts[done->burst];
 	struct slice slice = {
 		.start_ps = done->arrival_ps,
 		.end_ps = done->done_ps,
@@ -98,11 +99,12 @@ static int add_walk(struct record *record, uint32_t gpu, const struct linkmmu_bu
 		.source = burst->source,
 		.station = burst->station,
 		.reads = done->reads,
+		.in_nic = batch->network == NETWORK_SCALE_OUT,
 	};
 
 	if (record->nr_transfers + ++record->nr_walks > RECORD_MAX_SLICES)
 		return too_many(record, error);
-	if (!array_append(&record->tracks[gpu][SLICE_WALK].slices, slice))
+	if (!array_append(&record->tracks[batch->gpu][SLICE_WALK].slices, slice))
 		return error_no_memory(error);
 	return 0;
 }
@@ -118,8 +120,7 @@ int record_translated(struct record *record, const struct observed_batch *batch,
 		const struct linkmmu_completion *done = &batch->completions[i];
 		const struct linkmmu_burst *burst = &batch->bursts[done->burst];
 
-		if (done->outcome == LINKMMU_WALK &&
-		    add_walk(record, batch->gpu, burst, before, done, error))
+		if (done->outcome == LINKMMU_WALK && add_walk(record, batch, before, done, error))
 			return -1;
 		before = (before + done->count) % burst->count;
 	}

@@ -30,6 +30,7 @@ struct slice {
 	uint8_t tenant; /* of a transfer */
 	uint8_t reads;
 	bool translated;
+	bool in_nic; /* a walk of the NIC's Link MMU */
 };
 
 struct track {

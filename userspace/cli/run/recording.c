@@ -118,6 +118,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 
 	recording->observer = (struct observer){
 		.context = recording,
+		.sees_nics = true,
 		.begin = on_begin,
 		.end = on_end,
 		.translated = on_translated,

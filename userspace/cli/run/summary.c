@@ -11,13 +11,13 @@ static void print_count(uint64_t count, const char *noun, const char *after)
 	printf("%s %s%s%s", format_grouped(count).text, noun, count == 1 ? "" : "s", after);
 }
 
-static void print_trace(const struct run_trace *trace)
+static void print_trace(const struct run_trace *trace, bool has_nics)
 {
 	fputs("Trace: ", stdout);
 	print_text(stdout, trace->file.name);
 	if (!trace->bursts) {
-		printf(" has no requests, since GPU %u receives nothing to translate\n",
-		       trace->gpu);
+		printf(" has no requests, since GPU %u receives nothing to translate%s\n",
+		       trace->gpu, has_nics ? " itself, and a trace leaves out its NIC" : "");
 		return;
 	}
 	printf(" has GPU %u's ", trace->gpu);
@@ -40,8 +40,11 @@ static void print_timeline(const struct run_timeline *timeline)
 
 void recording_print(const struct recording *recording)
 {
+	const struct experiment *experiment = recording->experiment;
+
 	if (recording->trace.file.name)
-		print_trace(&recording->trace);
+		print_trace(&recording->trace,
+			    experiment_link_mmus(experiment) > experiment->cast.gpus);
 	if (recording->timeline.file.name)
 		print_timeline(&recording->timeline);
 }

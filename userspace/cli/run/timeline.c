@@ -87,9 +87,10 @@ static void write_transfer(const struct writer *writer, const struct slice *slic
 static void write_walk(const struct writer *writer, const struct slice *slice)
 {
 	fprintf(writer->stream,
-		"\"name\":\"walk\",\"args\":{\"source\":%u,\"station\":%u,\"npa\":\"0x%" PRIx64
+		"\"name\":\"%s\",\"args\":{\"source\":%u,\"station\":%u,\"npa\":\"0x%" PRIx64
 		"\",\"reads\":%u}}",
-		slice->source, slice->station, slice->npa, slice->reads);
+		slice->in_nic ? "NIC walk" : "walk", slice->source, slice->station, slice->npa,
+		slice->reads);
 }
 
 static void write_track(struct writer *writer, const struct track *track, enum slice_kind kind)

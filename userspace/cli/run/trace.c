@@ -176,7 +176,7 @@ static void write_passing_map(struct run_trace *trace, const struct linkmmu_map 
 int run_trace_translated(struct run_trace *trace, const struct observed_batch *batch,
 			 struct error *error)
 {
-	if (batch->gpu != trace->gpu)
+	if (batch->gpu != trace->gpu || batch->network != NETWORK_SCALE_UP)
 		return 0;
 	if (batch->passing_map)
 		write_passing_map(trace, batch->passing_map);
