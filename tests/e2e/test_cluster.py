@@ -154,6 +154,12 @@ def test_a_timeline_has_the_walks_of_both_kinds_and_a_trace_the_gpus_own(run, tm
     assert result["trace"]["bytes_translated"] == 16 << 10
 
 
+@host_only
+def test_a_trace_is_of_the_first_ranks_gpu(run, tmp_path):
+    trace = run("alltoall", 4, "64K", "ranks=9-12", *IB, "--trace", tmp_path / "a.csv")["trace"]
+    assert trace["gpu"] == 9 and trace["requests"] > 0
+
+
 def test_a_registration_beyond_bar1_is_refused(linkmmu):
     words = "run", "alltoall", "--gpus", 4, *IB, "--set=domain_gpus=2", "--set=runtime=none"
     linkmmu(*words, "--size", "2M", "--set=nic.bar1=2M")

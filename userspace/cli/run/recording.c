@@ -80,13 +80,14 @@ static int find_files(struct recording *recording, struct error *error)
 }
 
 /* Without a timeline the record is one of no GPU. */
-static int choose_gpus(struct recording *recording, const struct graph *graph, struct error *error)
+static int choose_gpus(struct recording *recording, struct error *error)
 {
+	const struct experiment *experiment = recording->experiment;
 	uint32_t gpu = recording->request.gpu;
 	uint32_t first = gpu == EVERY_GPU ? 0 : gpu;
-	uint32_t end = gpu == EVERY_GPU ? graph->gpus : gpu + 1;
+	uint32_t end = gpu == EVERY_GPU ? experiment->workload.graph.gpus : gpu + 1;
 
-	recording->trace.gpu = first;
+	recording->trace.gpu = gpu == EVERY_GPU ? experiment->seats[0] : gpu;
 	return record_init(&recording->timeline.record, first,
 			   recording->timeline.file.name ? end : first, error);
 }
@@ -112,7 +113,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 	}
 	if ((recording->request.timeline_path && experiment_write_out(experiment, error)) ||
 	    find_files(recording, error) ||
-	    choose_gpus(recording, &experiment->workload.graph, error) ||
+	    choose_gpus(recording, error) ||
 	    each_file(recording, outfile_open, error))
 		return -1;
 
