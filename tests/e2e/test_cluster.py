@@ -160,6 +160,13 @@ def test_a_trace_is_of_the_first_ranks_gpu(run, tmp_path):
     assert trace["gpu"] == 9 and trace["requests"] > 0
 
 
+@host_only
+def test_empty_seats_make_no_link_the_busiest(run):
+    assert "busiest_link" not in run("allreduce --algo ring", 4, "1M", "ranks=spread", *IB)
+    root = run("broadcast", 2, "1M", "ranks=8/9 runtime=none", *IB)["busiest_link"]
+    assert root["load_over_mean"] == pytest.approx(2, rel=0.1)
+
+
 def test_a_registration_beyond_bar1_is_refused(linkmmu):
     words = "run", "alltoall", "--gpus", 4, *IB, "--set=domain_gpus=2", "--set=runtime=none"
     linkmmu(*words, "--size", "2M", "--set=nic.bar1=2M")

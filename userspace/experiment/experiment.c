@@ -243,6 +243,13 @@ int experiment_run(struct experiment *experiment, struct error *error)
 	return failed ? -1 : 0;
 }
 
+double experiment_imbalance(const struct experiment *experiment, const struct tier_use *tier)
+{
+	double seated = (double)experiment->workload.ranks / experiment->cast.gpus;
+
+	return seated * (double)tier->most_busy_ps / (double)max_u64(tier->mean_busy_ps, 1);
+}
+
 const struct tier_use *experiment_hot_tier(const struct experiment *experiment)
 {
 	const struct tier_use *hot = experiment->tiers;
@@ -250,5 +257,5 @@ const struct tier_use *experiment_hot_tier(const struct experiment *experiment)
 	for (const struct tier_use *tier = hot; tier < experiment->tiers + TIER_TO_SPINE; tier++)
 		if (tier->most_busy_ps > hot->most_busy_ps)
 			hot = tier;
-	return tier_imbalance(hot) >= HOT_LINK_IMBALANCE ? hot : NULL;
+	return experiment_imbalance(experiment, hot) >= HOT_LINK_IMBALANCE ? hot : NULL;
 }

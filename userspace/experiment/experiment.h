@@ -61,6 +61,9 @@ static inline uint32_t experiment_link_mmus(const struct experiment *experiment)
 	       count_networks(&experiment->plan.settings, experiment->cast.gpus);
 }
 
+/* The load of the busiest link of @tier, over the mean of the GPUs that have a rank. */
+double experiment_imbalance(const struct experiment *experiment, const struct tier_use *tier);
+
 /* The tier of the busiest link of a GPU, if that carries much more than the mean, or else NULL. */
 const struct tier_use *experiment_hot_tier(const struct experiment *experiment);
 

@@ -52,11 +52,6 @@ struct tier_use {
 	struct link_spec busiest;
 };
 
-static inline double tier_imbalance(const struct tier_use *tier)
-{
-	return (double)tier->most_busy_ps / (double)max_u64(tier->mean_busy_ps, 1);
-}
-
 /* Of the links of @topology, in its order. */
 void tiers_summarise(struct tier_use tiers[TIERS], const struct topology *topology,
 		     const struct link_use *uses);

@@ -75,7 +75,7 @@ static json_t *with_busiest_link(json_t *run, const struct experiment *experimen
 	link = json_with(link, "direction", json_string(tier->busiest.stage ? "in" : "out"));
 	link = json_with(link, "station", json_count(tier->busiest.first_station));
 	link = json_with(link, "stations", json_count(tier->busiest.lanes));
-	link = json_with(link, "load_over_mean", json_real(tier_imbalance(tier)));
+	link = json_with(link, "load_over_mean", json_real(experiment_imbalance(experiment, tier)));
 	return json_with(run, "busiest_link", link);
 }
 

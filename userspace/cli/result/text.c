@@ -220,7 +220,7 @@ static void print_links(const struct experiment *experiment)
 		fputs("all stations", stdout);
 	else
 		printf("station %u", hot->busiest.first_station);
-	printf(", with %.2f times the mean load\n", tier_imbalance(hot));
+	printf(", with %.2f times the mean load\n", experiment_imbalance(experiment, hot));
 }
 
 static void print_credit_waits(const struct run_result *result)
