@@ -167,6 +167,13 @@ def test_empty_seats_make_no_link_the_busiest(run):
     assert root["load_over_mean"] == pytest.approx(2, rel=0.1)
 
 
+@host_only
+def test_the_bisection_is_no_more_than_pcie_lets_the_nics_carry(linkmmu):
+    topology = linkmmu.json("topology", *IB, "--gpus", 16, "--set=nic.pcie_bandwidth=10GB/s",
+                            backend=None)
+    assert 8 * 9 < topology["bisection_gb_per_s"] <= 8 * 10
+
+
 def test_a_registration_beyond_bar1_is_refused(linkmmu):
     words = "run", "alltoall", "--gpus", 4, *IB, "--set=domain_gpus=2", "--set=runtime=none"
     linkmmu(*words, "--size", "2M", "--set=nic.bar1=2M")

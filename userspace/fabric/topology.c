@@ -205,6 +205,7 @@ double topology_bisection(const struct topology *topology)
 	const struct leaves *leaves = &topology->leaves;
 	uint32_t half = topology->domains > 1 ? topology->domains / 2 * domain_gpus(topology) :
 						topology->gpus / 2;
+	double nic_rate = (double)topology->settings[NETWORK_SCALE_OUT].fabric.bandwidth;
 	double inside = 0, up = 0, down = 0,
 	       uplinks = (double)(leaves->spines * leaves->spine_rate);
 
@@ -215,7 +216,7 @@ double topology_bisection(const struct topology *topology)
 
 		for (uint32_t gpu = 0; gpu < topology->gpus; gpu++)
 			if (topology_leaf(topology, gpu) == leaf)
-				sides[gpu >= half] += (double)settings->net.bandwidth;
+				sides[gpu >= half] += nic_rate;
 		inside += fmin(sides[0], sides[1]);
 		up += fmin(fdim(sides[0], sides[1]), uplinks);
 		down += fmin(fdim(sides[1], sides[0]), uplinks);
