@@ -174,6 +174,14 @@ def test_the_bisection_is_no_more_than_pcie_lets_the_nics_carry(linkmmu):
     assert 8 * 9 < topology["bisection_gb_per_s"] <= 8 * 10
 
 
+@host_only
+def test_spraying_is_even_over_any_number_of_spines(run):
+    result = run("sendrecv", 2, "256M", "runtime=none ranks=0/48 net.layout=rack net.radix=96", *IB)
+    spine = tiers_of(result["topology"])["spine"]
+    assert spine["switches"] == 48
+    assert spine["load_up"]["most"] < 1.05 * spine["load_up"]["mean"]
+
+
 def test_a_registration_beyond_bar1_is_refused(linkmmu):
     words = "run", "alltoall", "--gpus", 4, *IB, "--set=domain_gpus=2", "--set=runtime=none"
     linkmmu(*words, "--size", "2M", "--set=nic.bar1=2M")

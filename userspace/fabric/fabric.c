@@ -40,6 +40,7 @@ static void describe_networks(struct fabric *fabric)
 			.page_size = settings->mmu.page_size,
 			.burst_requests = count_burst_requests(settings),
 			.stations_stage = topology->stages + network,
+			.paths = network == NETWORK_SCALE_OUT ? topology->leaves.spines ?: 1 : 1,
 			.number = network,
 			.marks = network == NETWORK_SCALE_OUT && settings->net.ecn,
 		};

@@ -26,6 +26,7 @@ struct network_spec {
 	uint64_t page_size;
 	uint32_t burst_requests; /* on each lane */
 	uint32_t stations_stage;
+	uint32_t paths; /* between two GPUs, at most */
 	enum network number;
 	bool marks; /* packets that have queued, by ECN */
 };

@@ -40,13 +40,14 @@ uint8_t port_choose_path(struct port *port, const struct link *link, const struc
 	const struct settings *settings = link->network->settings;
 	uint64_t connection = ((uint64_t)op->channel * POD_MAX_GPUS + op->from.gpu) * POD_MAX_GPUS +
 			      op->to.gpu;
+	uint32_t rails = settings->net.layout == NET_RAILS ? settings->domain_gpus : 1;
+	uint32_t paths = link->network->paths;
 
-	if (link->network->number == NETWORK_SCALE_UP)
+	if (paths == 1)
 		return 0;
 	if (settings->net.routing == NET_ECMP)
-		return splitmix64(settings->mmu.seed, connection);
-	return port->packets++ +
-	       link->spec.from / (settings->net.layout == NET_RAILS ? settings->domain_gpus : 1);
+		return splitmix64(settings->mmu.seed, connection) % paths;
+	return (port->packets++ + link->spec.from / rails) % paths;
 }
 
 static void ring_append(struct flow *flows, uint32_t *last, uint32_t flow)
