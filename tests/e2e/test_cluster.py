@@ -182,6 +182,15 @@ def test_spraying_is_even_over_any_number_of_spines(run):
     assert spine["load_up"]["most"] < 1.05 * spine["load_up"]["mean"]
 
 
+@host_only
+@pytest.mark.parametrize("ranks, gpus", [("spread", 25), ("0-1/8-9", 10)])
+def test_topology_shows_the_pod_that_seats_the_ranks(linkmmu, ranks, gpus):
+    shown = linkmmu.json("topology", *IB, "--gpus", 4, f"--set=ranks={ranks}", backend=None)
+    ran = linkmmu.alltoall(4, "4K", f"ranks={ranks}", *IB)["topology"]
+    assert shown["gpus"] == ran["gpus"] == gpus
+    assert tiers_of(shown).keys() == tiers_of(ran).keys()
+
+
 def test_a_registration_beyond_bar1_is_refused(linkmmu):
     words = "run", "alltoall", "--gpus", 4, *IB, "--set=domain_gpus=2", "--set=runtime=none"
     linkmmu(*words, "--size", "2M", "--set=nic.bar1=2M")

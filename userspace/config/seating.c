@@ -110,15 +110,29 @@ int seating_assign(const struct settings *settings, uint32_t *seats, struct erro
 	return 0;
 }
 
-int seating_check(const struct settings *settings, uint32_t ranks, struct error *error)
+int seating_size_pod(const struct settings *settings, uint32_t ranks, uint32_t *gpus,
+		     struct error *error)
 {
 	uint32_t seats[POD_MAX_GPUS];
 	int count = name_seats(settings, seats, error);
 	bool is_spread = !strcmp(settings->seating.text, SPREAD);
 
-	if (count <= 0 || (uint32_t)count == ranks || (is_spread && (uint32_t)count > ranks))
-		return count < 0 ? -1 : 0;
-	return error_bad_input(error, "ranks: %s %d GPUs, but the workload has %u ranks",
-			       is_spread ? "the whole domains of max_gpus have" : "the list has",
-			       count, ranks);
+	if (count < 0)
+		return -1;
+	if (count && (is_spread ? (uint32_t)count < ranks : (uint32_t)count != ranks))
+		return error_bad_input(
+			error, "ranks: %s %d GPUs, but the workload has %u ranks",
+			is_spread ? "the whole domains of max_gpus have" : "the list has", count,
+			ranks);
+	*gpus = ranks;
+	for (uint32_t rank = 0; count && rank < ranks; rank++)
+		*gpus = max_u64(*gpus, seats[rank] + 1);
+	return 0;
+}
+
+int seating_count(const struct settings *settings, struct error *error)
+{
+	uint32_t seats[POD_MAX_GPUS];
+
+	return name_seats(settings, seats, error);
 }

@@ -22,7 +22,14 @@ bool seating_is_packed(const struct seating *seating);
 /* Gives every rank that a pod can have a GPU of its own, if need be past those that it names. */
 int seating_assign(const struct settings *settings, uint32_t *seats, struct error *error);
 
-/* Refuses a workload for which the key has too few GPUs, or a list too many. */
-int seating_check(const struct settings *settings, uint32_t ranks, struct error *error);
+/*
+ * Gives the GPUs of the smallest pod that seats @ranks. Refuses those if the key has too few GPUs
+ * for them, or a list too many.
+ */
+int seating_size_pod(const struct settings *settings, uint32_t ranks, uint32_t *gpus,
+		     struct error *error);
+
+/* The most ranks that the key names GPUs for, 0 if it names none, or -1. */
+int seating_count(const struct settings *settings, struct error *error);
 
 #endif /* CONFIG_SEATING_H */

@@ -27,7 +27,7 @@ static int cast_workload(struct experiment *experiment, struct error *error)
 {
 	struct scenario *scenario = workload_as_scenario(&experiment->workload);
 	const uint32_t *seats = experiment->plan.request.seats;
-	uint32_t gpus = experiment->workload.ranks;
+	uint32_t gpus;
 
 	if (scenario && seats)
 		return error_bad_input(error, "ranks: a scenario gives each job its own gpus");
@@ -39,10 +39,8 @@ static int cast_workload(struct experiment *experiment, struct error *error)
 			experiment->cast.gpus;
 		return 0;
 	}
-	if (seating_check(&experiment->plan.settings, gpus, error))
+	if (seating_size_pod(&experiment->plan.settings, experiment->workload.ranks, &gpus, error))
 		return -1;
-	for (uint32_t rank = 0; seats && rank < experiment->workload.ranks; rank++)
-		gpus = max_u64(gpus, seats[rank] + 1);
 	experiment->tenant = (struct tenant){
 		.plan = &experiment->plan,
 		.replicas = &experiment->replica,
