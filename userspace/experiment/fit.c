@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "fabric/congestion.h"
 #include "memory/check.h"
 
 /*
@@ -18,13 +19,16 @@
 #define BYTES_PER_RUNNING_OP 370
 #define BYTES_PER_PACKET 10
 #define BYTES_PER_RESPONSE 950
+#define BYTES_PER_TERM 1800
 #define BYTES_PER_PAGE_IN_FLIGHT 320
 #define BYTES_PER_STRIPE_IN_FLIGHT 44
 #define BYTES_PER_SCATTERED_PAGE 420 /* more, since each takes a walk of its own */
 #define BYTES_PER_WARMED_STRIPE 128
 #define BYTES_PER_PREFETCHED_STRIPE 850 /* more, if a page has several */
+#define BYTES_PER_DISPLACED_ENTRY 76
 #define BYTES_PER_CHECKED_ACCESS 280
 #define BYTES_PER_CHECKED_WORD 72
+#define BYTES_PER_CHECKED_TERM_BYTE 2
 #define BYTES_PER_STEP 60
 #define BYTES_PER_IMPORT 32
 #define BYTES_PER_WORKER (512 << 10)
@@ -46,7 +50,7 @@ struct load {
 struct extent {
 	struct plan_needs placed;
 	uint64_t placed_ops;
-	uint64_t mmu_bytes; /* of each, while it is empty */
+	uint64_t mmu_bytes; /* of each GPU's and its NIC's, while they are empty */
 
 	/* Of all replicas. */
 	double traffic_bytes;
@@ -59,6 +63,8 @@ struct work {
 	uint64_t ops;
 	uint64_t words; /* of atomics */
 	uint64_t width; /* operations that are under way at once */
+	uint64_t terms; /* of the sums in a switch that are open at once */
+	uint64_t term_bytes;
 	double stripes; /* a page is one for each station that it is striped over */
 	uint64_t used_ports;
 	double packets_in_flight;
@@ -86,6 +92,25 @@ static uint64_t weigh_mmu(const struct settings *settings)
 	after = heap_bytes();
 	linkmmu_close(mmu);
 	return after - min_u64(after, before);
+}
+
+/* At its first prefetch a TLB takes as much again, to remember what it has displaced. */
+static uint64_t weigh_mmus(const struct experiment *experiment)
+{
+	const struct settings *settings = &experiment->plan.settings;
+	uint32_t gpus = experiment->cast.gpus;
+	uint64_t bytes = 0;
+
+	for (enum network network = 0; network < count_networks(settings, gpus); network++) {
+		struct settings of_network = settings_of_network(settings, network);
+		const struct linkmmu_config *mmu = &of_network.mmu;
+
+		bytes += weigh_mmu(&of_network);
+		if (experiment->plan.options.warm != WARM_NONE)
+			bytes += ((uint64_t)mmu->stations * mmu->l1.entries + mmu->l2.entries) *
+				 BYTES_PER_DISPLACED_ENTRY;
+	}
+	return bytes;
 }
 
 static int add_placement(const struct experiment *experiment, const struct graph *graph,
@@ -154,6 +179,24 @@ static int measure_loads(const struct graph *graph, const struct settings *setti
 	return 0;
 }
 
+/* Each channel of a rank has one sum open at a time. */
+static int measure_sums(const struct graph *graph, struct work *work, struct error *error)
+{
+	bool (*is_open)[MAX_CHANNELS] = calloc(graph->gpus, sizeof(*is_open));
+
+	if (!is_open)
+		return error_no_memory(error);
+	array_for_each(op, &graph->ops) {
+		if (op->kind != OP_SUM || is_open[op->to.gpu][op->channel])
+			continue;
+		is_open[op->to.gpu][op->channel] = true;
+		work->terms += op->legs;
+		work->term_bytes += op->legs * op->bytes;
+	}
+	free(is_open);
+	return 0;
+}
+
 /* Takes those with equally long chains of operations before them to run together. */
 static int measure_width(const struct graph *graph, uint64_t *width, struct error *error)
 {
@@ -206,6 +249,8 @@ static int measure_graph(const struct graph *graph, const struct settings *setti
 	if (graph->strands.count && !graph->strands.laps)
 		return measure_strands(graph, settings, work, error);
 	work->ops = graph->ops.count;
+	if (settings->runtime == RUNTIME_NCCL && measure_sums(graph, work, error))
+		return -1;
 	return measure_width(graph, &work->width, error) ?:
 		       measure_loads(graph, settings, work, error);
 }
@@ -261,6 +306,8 @@ static double traffic_bytes(const struct replica *replica, const struct work *wo
 	bytes += work->packets_in_flight * BYTES_PER_PACKET +
 		 work->pages_in_flight * BYTES_PER_PAGE_IN_FLIGHT +
 		 work->stripes_in_flight * BYTES_PER_STRIPE_IN_FLIGHT;
+	bytes += (double)(work->terms * BYTES_PER_TERM +
+			  (plan->options.verify ? work->term_bytes * BYTES_PER_CHECKED_TERM_BYTE : 0));
 	if (plan->options.warm != WARM_NONE)
 		bytes += work->stripes * BYTES_PER_WARMED_STRIPE;
 	if (plan->options.warm == WARM_PREFETCH && lanes_per_port(&plan->settings) > 1)
@@ -317,19 +364,28 @@ static uint64_t untouched_bytes(const struct experiment *experiment, const struc
 	return all - min_u64(all, touched);
 }
 
+/* Under ECN each NIC has one for every destination, in the run's fabric and in the ideal one. */
+static uint64_t throttle_bytes(const struct settings *settings, uint64_t gpus)
+{
+	if (count_networks(settings, gpus) == 1 || !settings->net.ecn)
+		return 0;
+	return 2 * gpus * gpus * sizeof(struct throttle);
+}
+
 static struct memory_need estimate(const struct experiment *experiment, const struct extent *extent)
 {
 	const struct run_options *options = &experiment->plan.options;
 	uint64_t gpus = experiment->cast.gpus;
+	uint64_t nics = experiment_link_mmus(experiment) - gpus;
 	uint64_t workers = count_workers(experiment, extent);
 	uint64_t mmus = gpus * extent->mmu_bytes + extent->placed.table_bytes;
 	uint64_t own =
 		extent->placed.source_table_bytes + extent->placed.imports * BYTES_PER_IMPORT +
 		extent->placed_ops * sizeof(struct target) +
-		gpus * ports_per_gpu(&experiment->plan.settings) * BYTES_PER_PORT +
+		(gpus * ports_per_gpu(&experiment->plan.settings) + nics) * BYTES_PER_PORT +
 		(options->verify ? extent->placed.data_bytes : 0) + workers * BYTES_PER_WORKER +
 		min_u64(workers, useful_workers(extent)) * BYTES_PER_BUSY_WORKER +
-		(uint64_t)extent->traffic_bytes;
+		throttle_bytes(&experiment->plan.settings, gpus) + (uint64_t)extent->traffic_bytes;
 
 	return (struct memory_need){
 		.resident = own + mmus - untouched_bytes(experiment, extent),
@@ -340,7 +396,7 @@ static struct memory_need estimate(const struct experiment *experiment, const st
 
 int experiment_check_fit(const struct experiment *experiment, struct error *error)
 {
-	struct extent extent = { .mmu_bytes = weigh_mmu(&experiment->plan.settings) };
+	struct extent extent = { .mmu_bytes = weigh_mmus(experiment) };
 
 	for_each_tenant(tenant, &experiment->cast)
 		for_each_replica(replica, tenant)

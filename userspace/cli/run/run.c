@@ -25,7 +25,7 @@ static const struct command_option run_options[] = {
 	[OPTION_TRACE] = { "--trace", "FILE", "Write one GPU's requests, for 'linkmmu replay'" },
 	[OPTION_TIMELINE] = { "--timeline", "FILE", "Write transfers and walks, for Perfetto" },
 	[OPTION_TRACE_GPU] = { "--trace-gpu", "N",
-			       "Whose (default: 0 in a trace, all in a timeline)" },
+			       "Whose (default: rank 0 in a trace, all in a timeline)" },
 };
 
 static const struct syntax syntax = {
