@@ -127,7 +127,7 @@ def test_rate_control_relieves_the_bystander_of_an_incast(linkmmu):
         assert jobs[0]["time_ns"] > 7 * 32 * MIB / 50
         return jobs[1]["time_ns"] / jobs[1]["alone_time_ns"]
 
-    roce = "--preset", "h100-roce"
+    roce = "--preset", "h100-roce", "--set", "net.routing=spray"
     assert min(slowed(*IB), slowed(*roce, "--set", "net.ecn=off")) > 6
     assert slowed(*roce) < 4.5
 
