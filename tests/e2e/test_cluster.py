@@ -191,6 +191,13 @@ def test_topology_shows_the_pod_that_seats_the_ranks(linkmmu, ranks, gpus):
     assert tiers_of(shown).keys() == tiers_of(ran).keys()
 
 
+@host_only
+def test_sensitivity_keeps_to_the_range_of_each_key(linkmmu):
+    printed = linkmmu("run", "sendrecv", "--gpus", 2, "--size", "4K", *IB, "--set=domain_gpus=1",
+                      "--sensitivity").stdout
+    assert "net.oversubscription" in printed and "out of range" not in printed
+
+
 def test_a_registration_beyond_bar1_is_refused(linkmmu):
     words = "run", "alltoall", "--gpus", 4, *IB, "--set=domain_gpus=2", "--set=runtime=none"
     linkmmu(*words, "--size", "2M", "--set=nic.bar1=2M")

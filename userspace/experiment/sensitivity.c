@@ -65,7 +65,8 @@ static int add_levels(const struct lister *lister, uint32_t halves)
 
 static int add_number(const struct lister *lister, uint64_t number)
 {
-	if (!number || (lister->key->most && number > lister->key->most))
+	if (!number || number < lister->key->least ||
+	    (lister->key->most && number > lister->key->most))
 		return 0;
 	return add(lister, unit_of_key(lister->key)->format(number).text);
 }
