@@ -120,10 +120,10 @@ int seating_size_pod(const struct settings *settings, uint32_t ranks, uint32_t *
 	if (count < 0)
 		return -1;
 	if (count && (is_spread ? (uint32_t)count < ranks : (uint32_t)count != ranks))
-		return error_bad_input(
-			error, "ranks: %s %d GPUs, but the workload has %u ranks",
-			is_spread ? "the whole domains of max_gpus have" : "the list has", count,
-			ranks);
+		return error_bad_input(error, "ranks: %s %d GPUs, but the workload has %u ranks",
+				       is_spread ? "the whole domains of max_gpus have" :
+						   "the list has",
+				       count, ranks);
 	*gpus = ranks;
 	for (uint32_t rank = 0; count && rank < ranks; rank++)
 		*gpus = max_u64(*gpus, seats[rank] + 1);

@@ -182,14 +182,16 @@ static int measure_loads(const struct graph *graph, const struct settings *setti
 /* Each channel of a rank has one sum open at a time. */
 static int measure_sums(const struct graph *graph, struct work *work, struct error *error)
 {
-	bool (*is_open)[MAX_CHANNELS] = calloc(graph->gpus, sizeof(*is_open));
+	bool *is_open = calloc((size_t)graph->gpus * MAX_CHANNELS, sizeof(*is_open));
 
 	if (!is_open)
 		return error_no_memory(error);
 	array_for_each(op, &graph->ops) {
-		if (op->kind != OP_SUM || is_open[op->to.gpu][op->channel])
+		size_t channel = (size_t)op->to.gpu * MAX_CHANNELS + op->channel;
+
+		if (op->kind != OP_SUM || is_open[channel])
 			continue;
-		is_open[op->to.gpu][op->channel] = true;
+		is_open[channel] = true;
 		work->terms += op->legs;
 		work->term_bytes += op->legs * op->bytes;
 	}
@@ -306,8 +308,9 @@ static double traffic_bytes(const struct replica *replica, const struct work *wo
 	bytes += work->packets_in_flight * BYTES_PER_PACKET +
 		 work->pages_in_flight * BYTES_PER_PAGE_IN_FLIGHT +
 		 work->stripes_in_flight * BYTES_PER_STRIPE_IN_FLIGHT;
-	bytes += (double)(work->terms * BYTES_PER_TERM +
-			  (plan->options.verify ? work->term_bytes * BYTES_PER_CHECKED_TERM_BYTE : 0));
+	bytes += (double)(work->terms * BYTES_PER_TERM);
+	if (plan->options.verify)
+		bytes += (double)(work->term_bytes * BYTES_PER_CHECKED_TERM_BYTE);
 	if (plan->options.warm != WARM_NONE)
 		bytes += work->stripes * BYTES_PER_WARMED_STRIPE;
 	if (plan->options.warm == WARM_PREFETCH && lanes_per_port(&plan->settings) > 1)

@@ -112,8 +112,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 		return 0;
 	}
 	if ((recording->request.timeline_path && experiment_write_out(experiment, error)) ||
-	    find_files(recording, error) ||
-	    choose_gpus(recording, error) ||
+	    find_files(recording, error) || choose_gpus(recording, error) ||
 	    each_file(recording, outfile_open, error))
 		return -1;
 
