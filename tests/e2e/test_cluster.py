@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Scale-up domains joined by NICs. tests/fabric/cluster.c has the times of single packets."""
 
+import json
 import re
 from collections import Counter
 from pathlib import Path
-
-import json
 
 import pytest
 
