@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from conftest import PROJECT, SHARED_INPUTS, names
-from traces import counts, run_trace
+from traces import counts, event, kernel, metadata, nccl_kernel, run_trace, write_kineto
 
 host_only = pytest.mark.host_only
 SAMPLES = {"nccl-log": "tests/samples/job_nccl.log", "kineto": "tests/samples/job_kineto.json",
@@ -61,6 +61,15 @@ def test_the_text_has_the_figures_of_the_json(linkmmu):
                    for line in text.splitlines())
     assert names(text, "310.00", "48.00", "Rank 0", "cross_device_reduce_1stage")
     assert max(map(len, text.splitlines())) <= 80
+
+
+@host_only
+def test_the_answer_survives_long_compute_and_says_how_many_steps_it_covers(linkmmu, tmp_path):
+    events = [event("user_annotation", f"ProfilerStep#{step}", step, 1) for step in range(3)]
+    events += [kernel(0, 900_000), nccl_kernel(900_000, 9, **metadata("allreduce", 64))]
+    words = "run", "--kineto", write_kineto(tmp_path, [events], 2), "--set", "node_gpus=1"
+    answer = linkmmu(*words).stdout.split("\n\n")[0]
+    assert names(answer, f"{added(linkmmu.json(*words)) / 1000:.3f} us", 3)
 
 
 def test_size_finds_the_pages_that_the_job_uses_again(linkmmu):

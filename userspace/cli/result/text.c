@@ -40,6 +40,9 @@ static void add_cost(struct paragraph *line, const struct experiment *experiment
 {
 	struct time_unit unit = unit_of(experiment);
 
+	/* A trace's step may be nearly all compute. */
+	if (workload_as_trace(&experiment->workload) && unit.ps > 1000 * PS_PER_NS)
+		unit = (struct time_unit){ "us", 1000 * PS_PER_NS };
 	add_words(line, "%.*f %s (%.2f%%)", unit.ps > PS_PER_NS ? 3 : 1, added_ps / unit.ps,
 		  unit.name, percent(added_ps, (double)result->ideal_time_ps));
 }
@@ -52,6 +55,7 @@ static double added_ps(const struct run_result *result)
 void result_print_answer(const struct experiment *experiment)
 {
 	const struct run_result *first = &experiment->first, *steady = &experiment->steady;
+	const struct imported *trace = workload_as_trace(&experiment->workload);
 	struct paragraph line = {};
 
 	if (experiment->cast.is_scenario) {
@@ -70,6 +74,9 @@ void result_print_answer(const struct experiment *experiment)
 		add_words(&line,
 			  "to a steady one if all its lookups hit; --iters 2 shows if they do.");
 	}
+	if (trace && trace_lowest_rank(trace)->profiler_steps > 1)
+		add_words(&line, "A step here is all %u of the profile.",
+			  trace_lowest_rank(trace)->profiler_steps);
 	if (added_ps(first) < 0 || added_ps(steady) < 0)
 		add_words(&line,
 			  "Below zero, a delay has happened to ease a queue; read that as 0.");
