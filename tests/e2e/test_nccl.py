@@ -151,3 +151,14 @@ def test_a_sweep_names_each_choice_and_its_report_draws_one_line(linkmmu, tmp_pa
 def test_what_nccl_cannot_do_is_refused(linkmmu, words, causes):
     assert names(linkmmu.refuses("run", "allreduce", "--gpus", 8, "--size", "1M", *words.split()),
                  *causes)
+
+
+@host_only
+@pytest.mark.parametrize("workload, preset, gpus, size", [
+    ("allreduce --algo switch", "h100", 8, 2 * MIB), ("broadcast", "h100", 8, 12 * MIB),
+    ("allreduce --algo switch-tree", "h100-ib", 16, 8 * MIB),
+])
+def test_one_more_slice_does_not_speed_a_pipeline_up(run, workload, preset, gpus, size):
+    full, more = (run(workload, gpus, each, "nccl.protocol=simple", "--preset", preset)
+                  for each in (size, size * 9 // 8))
+    assert more["chunks"] > full["chunks"] and more["time_ns"] > full["time_ns"]

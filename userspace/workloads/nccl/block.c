@@ -37,6 +37,7 @@ void launch_init(struct launch *launch, const struct comm *comm, enum protocol p
 		.protocol = protocol,
 		.slot_bytes = protocol_slot_bytes(protocol),
 		.rate = comm->settings->nccl.channel_rate,
+		.last_share = 1,
 		.gang = 1,
 		.posts = 1,
 	};
@@ -54,13 +55,26 @@ struct location launch_buffer(const struct launch *launch, uint32_t rank, enum b
 	return location_at(rank, BUFFER_FIFO, index * BUFFER_STRIDE);
 }
 
+uint32_t launch_slices(struct launch *launch, uint64_t bytes, uint64_t chunk)
+{
+	uint32_t slices = loop_slices(&launch->loop, bytes, chunk, 1);
+
+	launch->slice_bytes = max_u64(min_u64(bytes, whole_grains(chunk)), 1);
+	launch->last_share = (double)((bytes - 1) % launch->slice_bytes + 1) /
+			     (double)launch->slice_bytes;
+	return slices;
+}
+
 uint32_t launch_series(struct launch *launch, struct location from, struct location to,
 		       struct span span, uint32_t slices)
 {
 	struct move whole = { location_after(from, span.offset), location_after(to, span.offset),
 			      span.bytes };
 
-	return loop_series(&launch->loop, (struct series){ .whole = whole, .slices = slices });
+	return loop_series(&launch->loop,
+			   (struct series){ .whole = whole,
+					    .slices = slices,
+					    .largest = min_u64(span.bytes, launch->slice_bytes) });
 }
 
 void launch_copy(struct launch *launch, struct location from, struct location to, uint64_t bytes)
@@ -299,6 +313,13 @@ static uint64_t step_ps(const struct block *block)
 	return protocol_step_ps(nccl, protocol);
 }
 
+static void time_copies(const struct block *block, struct cell *wait, uint64_t copy_ps)
+{
+	wait->copy_ps = copy_ps;
+	wait->last_copy_ps = (uint64_t)((double)copy_ps * block->launch->last_share);
+	wait->end_copy = block->steps;
+}
+
 /* A step without a transfer at the channel's rate still copies its slice. */
 static void time_steps(const struct block *block)
 {
@@ -306,8 +327,7 @@ static void time_steps(const struct block *block)
 	struct cell *start = &loop->cells.items[block->bounds.start];
 
 	start->op.duration_ps = step_ps(block);
-	start->copy_ps = time_at_rate_ps(block->copy_bytes, block->rate);
-	start->end_copy = block->steps;
+	time_copies(block, start, time_at_rate_ps(block->copy_bytes, block->rate));
 	if (block->nr_transfers) {
 		const struct cell *transfer = &loop->cells.items[block->transfers[0]];
 
@@ -326,11 +346,11 @@ static uint32_t join_transfers(struct block *block)
 
 	if (!block->nr_transfers)
 		return block->last;
-	if (block->least_step_ps) {
-		uint32_t clock = loop_wait(loop, block->rank, block->steps,
-					   block->least_step_ps -
-						   min_u64(block->least_step_ps, step_ps(block)));
+	if (block->least_copy_ps) {
+		uint32_t clock = loop_wait(loop, block->rank, block->steps, step_ps(block));
 
+		if (!loop_failed(loop))
+			time_copies(block, &loop->cells.items[clock], block->least_copy_ps);
 		loop_link(loop, block->last, clock, 0);
 		block->last = clock;
 	}

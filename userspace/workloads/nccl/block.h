@@ -23,6 +23,8 @@ struct launch {
 	const struct comm *comm;
 	enum protocol protocol;
 	uint64_t slot_bytes;
+	uint64_t slice_bytes; /* see launch_slices() */
+	double last_share; /* of those, in the last slice */
 	uint64_t rate; /* of a channel */
 	uint32_t gang; /* NCCL's channels that each one here stands for */
 	uint32_t posts; /* NCCL's slices that each one here stands for, if they are sends */
@@ -64,7 +66,7 @@ struct block {
 	uint32_t last; /* the cell that has its data ready */
 	uint64_t rate; /* a channel's, or its share of that */
 	uint64_t copy_bytes; /* in a step that has no transfer to take the time for those */
-	uint64_t least_step_ps;
+	uint64_t least_copy_ps; /* if not 0, a step takes at least this and a second set of flags */
 	bool uses_network;
 
 	uint32_t transfers[MAX_PEERS]; /* that it waits for */
@@ -87,7 +89,13 @@ void launch_init(struct launch *launch, const struct comm *comm, enum protocol p
 struct location launch_buffer(const struct launch *launch, uint32_t rank, enum buffer_use use,
 			      uint32_t peer, uint32_t channel);
 
-/* Equal slices of @span, from one buffer to the same place in another. */
+/*
+ * Cuts the series that follow, of up to @bytes, into slices of @chunk and a shorter last one.
+ * Returns how many that makes.
+ */
+uint32_t launch_slices(struct launch *launch, uint64_t bytes, uint64_t chunk);
+
+/* The slices of @span, from one buffer to the same place in another. */
 uint32_t launch_series(struct launch *launch, struct location from, struct location to,
 		       struct span span, uint32_t slices);
 

@@ -49,9 +49,14 @@ uint64_t largest_slice(uint64_t bytes, uint64_t parts)
 	return div_round_up(div_round_up(bytes, grain), parts) * grain;
 }
 
+uint64_t whole_grains(uint64_t bytes)
+{
+	return bytes / GRAIN * GRAIN;
+}
+
 uint64_t count_slices(uint64_t bytes, uint64_t most)
 {
-	return max_u64(1, div_round_up(bytes, most / GRAIN * GRAIN));
+	return max_u64(1, div_round_up(bytes, whole_grains(most)));
 }
 
 uint32_t loop_slices(struct loop *loop, uint64_t bytes, uint64_t most, uint64_t steps)
@@ -69,7 +74,6 @@ static void run_out_of_memory(struct loop *loop)
 
 uint32_t loop_series(struct loop *loop, struct series series)
 {
-	series.largest = series.largest ?: largest_slice(series.whole.bytes, series.slices);
 	if (!loop_failed(loop) && !array_append(&loop->series, series))
 		run_out_of_memory(loop);
 	return loop->series.count - 1;
@@ -105,17 +109,24 @@ void loop_link_sent(struct loop *loop, uint32_t before, uint32_t after, uint32_t
 	add_link(loop, (struct cell_link){ before, after, lag, true });
 }
 
+/* Each slice keeps a byte, also in a series that is a little shorter than its neighbours. */
+static uint64_t start_of(const struct series *series, uint32_t index)
+{
+	return min_u64(index * series->largest, series->whole.bytes - (series->slices - index));
+}
+
 static struct move move_of(const struct loop *loop, const struct series *series, uint32_t index)
 {
-	struct span slice;
+	uint64_t start;
 
 	if (index >= series->slices)
 		return (struct move){};
 	if (loop->slicer)
 		return loop->slicer(loop->slicer_state, series, index);
-	slice = slice_of((struct span){ 0, series->whole.bytes }, index, series->slices);
-	return (struct move){ location_after(series->whole.from, slice.offset),
-			      location_after(series->whole.to, slice.offset), slice.bytes };
+	start = start_of(series, index);
+	return (struct move){ location_after(series->whole.from, start),
+			      location_after(series->whole.to, start),
+			      start_of(series, index + 1) - start };
 }
 
 static struct location locate(struct location own, struct location of_slice, uint64_t into_ring)
@@ -135,7 +146,7 @@ static struct op op_in_step(const struct loop *loop, const struct cell *cell, ui
 	struct move move;
 
 	if (step >= cell->first_copy && step < cell->end_copy)
-		op.duration_ps += cell->copy_ps;
+		op.duration_ps += step + 1 < cell->steps ? cell->copy_ps : cell->last_copy_ps;
 	if (cell->series == NO_SERIES)
 		return op;
 	move = move_of(loop, &loop->series.items[cell->series], index);

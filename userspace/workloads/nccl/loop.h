@@ -22,9 +22,9 @@ struct move {
 /* Data that goes a slice at a time. */
 struct series {
 	struct move whole;
-	uint32_t slices; /* equal ones, unless the loop has a slicer */
-	uint32_t tag; /* for that */
-	uint64_t largest; /* of those; loop_series() finds it for equal ones */
+	uint32_t slices;
+	uint32_t tag; /* for the loop's slicer */
+	uint64_t largest; /* which all but the last slice are, unless the loop has one */
 };
 
 /* Gives slice @index of @series, which may be empty. */
@@ -37,10 +37,11 @@ struct cell {
 	uint32_t steps;
 	uint32_t lag; /* step t moves slice t - lag */
 	uint32_t slot_bytes;
-	/* A wait takes op.duration_ps, and in these steps @copy_ps more. */
+	/* A wait takes op.duration_ps, and in these steps @copy_ps more, but less in the last. */
 	uint32_t first_copy;
 	uint32_t end_copy;
 	uint64_t copy_ps;
+	uint64_t last_copy_ps;
 };
 
 struct cell_link {
@@ -66,6 +67,9 @@ struct span slice_of(struct span whole, uint64_t index, uint64_t parts);
 
 /* No part has more. */
 uint64_t largest_slice(uint64_t bytes, uint64_t parts);
+
+/* The most whole lines of a GPU's cache that fit in @bytes. */
+uint64_t whole_grains(uint64_t bytes);
 
 /* The fewest parts of which none has more than @most. */
 uint64_t count_slices(uint64_t bytes, uint64_t most);

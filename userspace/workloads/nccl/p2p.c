@@ -96,7 +96,7 @@ static void add_part(struct exchange *exchange, const struct op *message, uint32
 {
 	struct launch *launch = &exchange->launch;
 	struct span span = slice_of((struct span){ 0, message->bytes }, part, parts);
-	uint32_t slices = loop_slices(&launch->loop, span.bytes, exchange->chunk, 1);
+	uint32_t slices = launch_slices(launch, span.bytes, exchange->chunk);
 	struct connection connection = {
 		.series = launch_series(launch, message->from, message->to, span, slices),
 	};

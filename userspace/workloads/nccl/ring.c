@@ -203,8 +203,8 @@ void nccl_broadcast(struct launch *launch, const struct tuning *tuning, struct w
 {
 	struct span whole = { 0, workload->size };
 
-	workload->chunks = loop_slices(&launch->loop, largest_slice(whole.bytes, tuning->channels),
-				       tuning->chunk, 1);
+	workload->chunks = launch_slices(launch, largest_slice(whole.bytes, tuning->channels),
+					 tuning->chunk);
 	launch_copy(launch, location_at(root, BUFFER_INPUT, 0), location_at(root, BUFFER_OUTPUT, 0),
 		    whole.bytes);
 	for (uint32_t channel = 0; channel < tuning->channels; channel++)

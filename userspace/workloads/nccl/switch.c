@@ -29,7 +29,7 @@ struct party {
 	struct launch *launch;
 	uint32_t channel;
 	uint32_t slices;
-	uint64_t round_ps; /* in which every head sums and multicasts a slice; 0 in the network */
+	uint64_t data_ps; /* for every head to sum and multicast a full slice; 0 in the network */
 	enum buffer source;
 	uint32_t nr_members;
 	uint32_t nr_owners;
@@ -46,6 +46,11 @@ enum direction {
 static uint32_t owner_rank(const struct party *party, uint32_t owner)
 {
 	return party->members[party->first_owner + owner];
+}
+
+static uint64_t slice_bytes(const struct party *party, uint32_t owner)
+{
+	return min_u64(party->spans[owner].bytes, party->launch->slice_bytes);
 }
 
 static bool uses_network(const struct party *party)
@@ -93,7 +98,7 @@ static void copy_parts(const struct party *party, struct block *block, enum dire
 	     owner++) {
 		struct location place = place_of(party, block->rank, owner, direction);
 
-		block->copy_bytes += largest_slice(party->spans[owner].bytes, party->slices);
+		block->copy_bytes += slice_bytes(party, owner);
 		if (!party->launch->loop.graph->keeps_expectations)
 			continue;
 		if (direction == TO_SUM)
@@ -105,17 +110,9 @@ static void copy_parts(const struct party *party, struct block *block, enum dire
 	}
 }
 
-/* The rate at which a slice of @owner takes what its step leaves of a round. */
 static uint64_t pace_of(const struct party *party, uint32_t owner)
 {
-	uint64_t step_ps = party->launch->comm->settings->nccl.simple_step_ps;
-	double seconds = (double)max_u64(party->round_ps - min_u64(party->round_ps,
-								   STEPS_PER_ROUND * step_ps),
-					 1) /
-			 PS_PER_SECOND;
-
-	return (uint64_t)fmax(
-		(double)largest_slice(party->spans[owner].bytes, party->slices) / seconds, 1);
+	return max_u64(slice_bytes(party, owner) * PS_PER_SECOND / party->data_ps, 1);
 }
 
 /* Adds a leg for each member, and returns the first. */
@@ -135,7 +132,7 @@ static uint32_t add_legs(const struct party *party, struct block *block, enum op
 
 		op.leg = leg;
 		op.legs = party->nr_members;
-		if (kind == OP_MULTICAST && party->round_ps)
+		if (kind == OP_MULTICAST && party->data_ps)
 			op.rate = pace_of(party, owner);
 		block_cell(block, op, series, 0);
 	}
@@ -186,7 +183,7 @@ static void sum(const struct party *party, const struct bounds *feeds, struct bo
 		uint32_t loads, terms;
 
 		open_block(party, &block, owner_rank(party, owner));
-		block.least_step_ps = party->round_ps;
+		block.least_copy_ps = party->data_ps;
 		loop_link(loop, offered, block.bounds.start, 0);
 		loads = add_legs(party, &block, OP_LOAD, owner);
 		terms = add_legs(party, &block, OP_SUM, owner);
@@ -228,7 +225,7 @@ struct channel {
 	struct party party;
 	enum nccl_algorithm algorithm;
 	uint64_t size;
-	uint64_t round_ps;
+	uint64_t data_ps;
 	uint32_t channels;
 	uint32_t heads;
 	struct span spans[MAX_HEADS];
@@ -241,7 +238,7 @@ static bool invite_node(struct channel *channel, uint32_t node)
 	struct party *party = &channel->party;
 	const struct comm *comm = party->launch->comm;
 
-	party->round_ps = channel->round_ps;
+	party->data_ps = channel->data_ps;
 	party->source = BUFFER_INPUT;
 	party->nr_members = comm_local_ranks(comm, node);
 	party->nr_owners = channel->heads;
@@ -270,7 +267,7 @@ static void sum_in_network(struct channel *channel, uint32_t head, struct bounds
 	const struct comm *comm = party->launch->comm;
 	struct bounds summed;
 
-	party->round_ps = 0;
+	party->data_ps = 0;
 	party->source = BUFFER_OUTPUT;
 	party->nr_members = comm->nodes;
 	party->nr_owners = 1;
@@ -352,7 +349,7 @@ static uint32_t choose_gang(const struct comm *comm, const struct tuning *tuning
  * the result of every slice and its own sums. With full slots it is busy for the share of the
  * time that nccl.switch_efficiency says; with less in them, the steps take as long as before.
  */
-static uint64_t time_round(const struct channel *channel, uint32_t nccl_channels)
+static uint64_t time_data(const struct channel *channel, uint32_t nccl_channels)
 {
 	const struct settings *settings = channel->party.launch->comm->settings;
 	const struct fabric_settings *fabric = &settings->fabric;
@@ -362,9 +359,11 @@ static uint64_t time_round(const struct channel *channel, uint32_t nccl_channels
 	double full_ps = wire_time_ps(settings, full) * (1 + header_share + 1.0 / channel->heads) /
 			 settings->mmu.stations * THOUSANDTHS / settings->nccl.switch_efficiency;
 	double steps_ps = (double)(STEPS_PER_ROUND * settings->nccl.simple_step_ps);
-	double fill = (double)channel->size / channel->party.slices / (double)full;
+	double fill =
+		(double)(channel->party.launch->slice_bytes * channel->channels * channel->heads) /
+		(double)full;
 
-	return (uint64_t)fmin(steps_ps + fill * fdim(full_ps, steps_ps), LINKMMU_TIME_MAX);
+	return (uint64_t)fmin(1 + fill * fdim(full_ps, steps_ps), LINKMMU_TIME_MAX);
 }
 
 void nccl_switch(struct launch *launch, const struct tuning *tuning, struct workload *workload)
@@ -384,11 +383,10 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 
 	/* A sum cannot be empty. */
 	channel.channels = min_u64(tuning->channels / launch->gang, channel.size / channel.heads);
-	channel.party.slices =
-		loop_slices(&launch->loop,
-			    largest_slice(channel.size, (uint64_t)channel.channels * channel.heads),
-			    tuning->chunk * launch->gang, 1);
-	channel.round_ps = time_round(&channel, tuning->channels);
+	channel.party.slices = launch_slices(
+		launch, largest_slice(channel.size, (uint64_t)channel.channels * channel.heads),
+		tuning->chunk * launch->gang);
+	channel.data_ps = time_data(&channel, tuning->channels);
 	workload->chunks = channel.party.slices;
 	workload->graph.sender.streams = launch->gang > 1 ? 1 :
 							    2 * channel.heads * channel.channels;

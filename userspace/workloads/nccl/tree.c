@@ -51,7 +51,7 @@ static void open_block(const struct climb *climb, const struct vertex *vertex, s
 	block->rate = block->rate * (vertex->block ? warps_of_a_head : WARPS_OF_A_HALF) / WARPS;
 	if (vertex->block)
 		block->copy_bytes = (1 + vertex->nr_children) *
-				    largest_slice(climb->span.bytes, climb->slices);
+				    min_u64(climb->span.bytes, climb->launch->slice_bytes);
 }
 
 /* Sums all below @vertex into its output, and sends that to @landing unless it is the root. */
@@ -150,8 +150,8 @@ void nccl_tree(struct launch *launch, const struct tuning *tuning, struct worklo
 	struct climb climb = { .launch = launch, .size = whole.bytes };
 	uint32_t rings = tuner_rings(launch->comm);
 
-	climb.slices = loop_slices(&launch->loop, largest_slice(whole.bytes, tuning->channels),
-				   tuning->chunk, 1);
+	climb.slices = launch_slices(launch, largest_slice(whole.bytes, tuning->channels),
+				     tuning->chunk);
 	workload->chunks = climb.slices;
 	for (; climb.channel < tuning->channels; climb.channel++) {
 		climb.head = climb.channel % rings;
