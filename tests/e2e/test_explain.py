@@ -35,7 +35,7 @@ def test_a_round_trip_behind_a_cold_miss_has_all_of_it(run):
 @pytest.mark.parametrize("workload, hops", [("alltoall", 1), ("allgather", 7)])
 @pytest.mark.parametrize("preset", ["paper", "nvl72"])
 def test_a_warm_run_pays_for_hits_alone(run, workload, hops, preset):
-    result = run(workload, 8, "64K", "node_gpus=1", "--preset", preset, "--iters", 2)
+    result = run(workload, 8, "64K", "node_gpus=1 runtime=none", "--preset", preset, "--iters", 2)
     cold, steady = result["first"], result["steady"]
     assert steady["translation_cost_ns"] == {"hits": 50 * hops, "misses": 0}
     assert cold["translation_cost_ns"]["hits"] == 50 * hops

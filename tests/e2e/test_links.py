@@ -11,13 +11,14 @@ host_only = pytest.mark.host_only
 @pytest.mark.parametrize("size", ["64K", "1M", "16M"])
 def test_striping_hides_no_cold_miss(run, gpus, size):
     """Every link is busy from the start, so each is held up for a whole walk."""
-    result = run("alltoall", gpus, size, "", "--preset", "nvl72")
+    result = run("alltoall", gpus, size, "runtime=none", "--preset", "nvl72")
     assert result["time_ns"] - result["ideal_time_ns"] == pytest.approx(1280, rel=0.05)
 
 
 @host_only
 def test_a_striped_ring_takes_longer_for_more(run):
-    results = [run("allreduce", 72, f"{size}M", "", "--preset", "nvl72") for size in (24, 25, 32)]
+    results = [run("allreduce", 72, f"{size}M", "runtime=none", "--preset", "nvl72")
+               for size in (24, 25, 32)]
     times = [result["time_ns"] for result in results]
     assert times == sorted(times) and all(result["slowdown"] > 1 for result in results)
 

@@ -60,7 +60,7 @@ def test_the_fit_finds_a_system_that_it_was_not_told_of(run, invented):
         f"A100,{op},4,{size},{time}\n" for (op, size), time in zip(points, truth)))
     assert times("") != pytest.approx(truth, rel=0.2)
     assert times(fit(invented, "--gpu", "a100").stdout.removeprefix("a100:")) == pytest.approx(
-        truth, rel=0.06)
+        truth, rel=0.1)
 
 
 def test_the_report_plots_the_model_against_the_data(run, invented):

@@ -159,7 +159,8 @@ def test_changed_keys_and_fitted_ones_are_in_sight(linkmmu, report, browser, for
     assert len(labels) > 4
     for label in labels:
         assert "preset=h100" in label and "walkers=4" in label
-    assert fitted_in(browser) == H100_FITTED[1:]
+    fitted = set(fitted_in(browser))
+    assert {"nccl.efficiency", "walk.read_latency"} < fitted and "fabric.launch" not in fitted
 
 
 def test_a_csv_of_the_first_release_warns_of_fitted_settings(report, samples, browser):

@@ -90,8 +90,11 @@ def test_no_verdict_comes_of_missing_or_fitted_runs(project, copy):
 
 def test_every_collective_is_shown_on_every_preset_that_can_run_it(linkmmu, directory, project):
     presets = sorted(path.stem for path in (project / "userspace" / "presets").glob("*.ini"))
-    unable = {("allreduce, switch", name) for name in presets if not linkmmu.alltoall(
-        2, "1K", "", "--preset", name)["config"]["fabric.switch_sums"]}
+    configs = {name: linkmmu.alltoall(2, "1K", "", "--preset", name)["config"] for name in presets}
+    unable = {("allreduce, switch", name) for name in presets
+              if not configs[name]["fabric.switch_sums"]}
+    unable |= {(f"{workload}, auto", name) for name in presets if configs[name]["runtime"] == "none"
+               for workload in ("allreduce", "allgather", "reducescatter", "broadcast")}
     maps = [views[0] for title, views in Page(directory / "report.html").charts.items()
             if "launch cost" in title]
     assert len(maps) == 4 and len({str(view["data"][0]["z"]) for view in maps}) == 4

@@ -146,6 +146,7 @@ def test_a_file_that_changes_under_a_sweep_stops_it(linkmmu, tmp_path):
     ("allreduce --gpus 8 --size 4K --preset ualink-200g", "striping"),
     ("allreduce --algo tree --gpus 8 --size 4K --set fabric.credits=512", "chunks"),
     ("broadcast --gpus 8 --size 4K --preset pcie5", "chunks"),
+    ("alltoall --gpus 8 --size 4K --preset h100 --set fabric.route=pair", "runtime"),
     # Two of the eight GPUs make all of its 32 walks.
     ("sendrecv --gpus 8 --size 64K --set page_size=4K --set walkers=8", "timing"),
 ])
@@ -163,7 +164,6 @@ def test_a_result_that_may_have_been_corrected_runs_again_once(sweep, words, cau
     "allreduce --algo switch,tree --gpus 8 --size 4K",
     "alltoall --gpus 8 --size 4K --preset pcie5",
     "alltoall --gpus 8 --size 4K --set fabric.route=address --set stations=1",
-    "alltoall --gpus 8 --size 4K --preset h100 --set fabric.route=pair",
 ])
 def test_a_result_that_stands_is_kept_byte_for_byte(sweep, words):
     released = sweep.release(words)
@@ -171,15 +171,6 @@ def test_a_result_that_stands_is_kept_byte_for_byte(sweep, words):
     sweep.resume(f"{words} --set seed=1,2")
     assert sweep.out.read_text().startswith(released) and sweep.set_aside() == []
     assert "0 to run" in sweep.resume(f"{words} --set seed=1,2")
-
-
-@both_formats
-def test_the_papers_l2_on_an_nvidia_preset_stays_only_if_it_is_asked_for(sweep):
-    words = "alltoall --gpus 8 --size 4K --preset h100 --set fabric.route=pair"
-    released = sweep.release(f"{words} --set l2.entries=512")
-    assert "0 to run" in sweep.resume(f"{words} --set l2.entries=512")
-    assert "(l2.entries)" in sweep.resume(words)
-    assert sweep.out.read_text() == sweep.fresh(words) and sweep.set_aside() == [released]
 
 
 @both_formats

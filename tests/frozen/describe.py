@@ -21,7 +21,7 @@ SMALL = "--gpus 8 --size 16K --backend local"
 OUTPUTS = {
     "run": [f"run alltoall {SMALL} --verify --iters 2 --json",
             f"run alltoall {SMALL} --trace trace.csv --timeline timeline.json --json",
-            f"run alltoall {SMALL} --sensitivity --json",
+            f"run alltoall {SMALL} --sensitivity --set fabric.credits=4 --json",
             f"run allreduce {SMALL} --algo tree --json",
             f"run allreduce {SMALL} --preset h100-ib --set domain_gpus=4 --json",
             f"run broadcast {SMALL} --root 1 --json",

@@ -83,4 +83,6 @@ def fitted_keys(result: Result) -> list[str]:
         return []
     changed = set(changed_keys(result)) - {name for name, value in _former_values(result).items()
                                            if as_text(result.fields.get(name)) == value}
-    return [key for key in _preset_of(result).fitted if f"config.{key}" not in changed]
+    formerly = ["fabric.overhead"] if _former_values(result) else []
+    return [key for key in _preset_of(result).fitted + formerly
+            if f"config.{key}" in result and f"config.{key}" not in changed]

@@ -90,7 +90,6 @@ static bool is_nvidias(const struct stored_row *row)
 	return text_is_one_of(stored_cell(row, "preset"), presets);
 }
 
-/* Those of presets come last, so that they hide no other. */
 static const struct correction corrections[] = {
 	{
 		.model_version = 2,
@@ -128,7 +127,6 @@ static const struct correction corrections[] = {
 		.model_version = 2,
 		.may_affect = is_nvidias,
 		.cause = "their preset has been corrected (runtime, l2.entries)",
-		.of_preset = true,
 	},
 };
 

@@ -9,8 +9,6 @@ struct correction {
 	bool (*may_affect)(const struct stored_row *row);
 	const char *cause;
 	unsigned int model_version; /* the first that has it */
-	/* The row is still right for its settings, and stays if a sweep asks for just those. */
-	bool of_preset;
 };
 
 /* The first that @row may need, or NULL if its result stands. */

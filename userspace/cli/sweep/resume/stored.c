@@ -71,12 +71,11 @@ static bool has_changed(const struct stored *stored, const struct stored_row *ro
 		(*digest && is_same_file(name, stored->inputs->paths[input])));
 }
 
-/* Why @row can stand for no point at all, or NULL. */
-static const char *fault_of(const struct stored *stored, const struct stored_row *row)
+const char *stored_fault_of(const struct stored *stored, const struct stored_row *row)
 {
 	const struct correction *correction = correction_of(row);
 
-	if (correction && !correction->of_preset)
+	if (correction)
 		return correction->cause;
 	for (enum input input = 0; input < INPUTS; input++) {
 		if (has_changed(stored, row, input))
@@ -97,9 +96,9 @@ int stored_add_row(void *context, const struct stored_row *row, uint32_t line, s
 	identity = stored_identity(row);
 	if (!identity)
 		return error_no_memory(error);
-	fault = fault_of(stored, row);
+	fault = stored_fault_of(stored, row);
 	failed = !fault && json_object_set_new_nocheck(stored->identities, identity, json_false());
-	stored->has_outdated |= fault || correction_of(row);
+	stored->has_outdated |= fault != NULL;
 	stored->bytes += strlen(identity);
 	free(identity);
 	if (failed)
@@ -157,35 +156,13 @@ int stored_find(struct stored *stored, const json_t *run, struct error *error)
 	return !!entry;
 }
 
-int stored_judge(struct stored *stored, const struct stored_row *row, const char **cause,
-		 struct error *error)
-{
-	const struct correction *correction = correction_of(row);
-	char *identity;
-
-	*cause = fault_of(stored, row);
-	if (*cause || !correction)
-		return 0;
-	identity = stored_identity(row);
-	if (!identity)
-		return error_no_memory(error);
-	if (!json_is_true(json_object_get(stored->identities, identity))) {
-		*cause = correction->cause;
-		json_object_del(stored->identities, identity);
-	}
-	free(identity);
-	return 0;
-}
-
 int stored_count_superseded(void *context, const struct stored_row *row, uint32_t line,
 			    struct error *error)
 {
 	struct stored *stored = context;
-	const char *cause = NULL;
+	const char *cause = row ? stored_fault_of(stored, row) : NULL;
 	json_int_t count;
 
-	if (row && stored_judge(stored, row, &cause, error))
-		return -1;
 	if (!cause)
 		return 0;
 	count = json_integer_value(json_object_get(stored->causes, cause));

@@ -16,7 +16,7 @@ struct stored {
 	struct stored_input files[INPUTS];
 	json_t *identities; /* a set: true once stored_find() has found it */
 	size_t nr_rows, nr_found, bytes;
-	bool has_outdated; /* unless stored_find() has found them all since */
+	bool has_outdated;
 	json_t *causes; /* how many rows each has superseded */
 };
 
@@ -25,15 +25,14 @@ int stored_init(struct stored *stored, const struct columns *columns, const stru
 		struct error *error);
 void stored_free(struct stored *stored);
 
-/* Their context is a struct stored. The second fills its causes, once all points are looked up. */
+/* Their context is a struct stored. The second fills its causes. */
 stored_visitor stored_add_row, stored_count_superseded;
 
 /* Returns whether the file has a row that stands for the point of @run, or -1. */
 int stored_find(struct stored *stored, const json_t *run, struct error *error);
 
-/* Once all points are looked up: sets @cause to why @row must go, and forgets it; or to NULL. */
-int stored_judge(struct stored *stored, const struct stored_row *row, const char **cause,
-		 struct error *error);
+/* Why @row must go, or NULL. */
+const char *stored_fault_of(const struct stored *stored, const struct stored_row *row);
 
 /* Returns whether @run would stand for its point without the columns that the file lacks, or -1. */
 int stored_would_hold(const struct columns *columns, const json_t *run, struct error *error);

@@ -122,8 +122,10 @@ static bool is_required(const struct columns *columns, unsigned int index)
 {
 	const struct column *column = &columns->items[index];
 
-	return index + 1 == columns->count || (column->identifies && !column->key &&
-					       !column->option && !strstr(column->name, "_digest"));
+	if (strstr(column->name, "_digest") || !strcmp(column->name, "algo_is_auto"))
+		return false;
+	return index + 1 == columns->count ||
+	       (column->identifies && !column->key && !column->option);
 }
 
 static int adopt_layout(const struct csv *csv, struct columns *columns, struct error *error)

@@ -56,10 +56,9 @@ static void keep(const struct rewrite *rewrite, const struct stored_row *row)
 static int sort_row(void *context, const struct stored_row *row, uint32_t line, struct error *error)
 {
 	struct rewrite *rewrite = context;
-	const char *cause = NULL;
+	const char *cause = row && rewrite->stored ? stored_fault_of(rewrite->stored, row) : NULL;
 
-	if (advance_to(rewrite, line, error) ||
-	    (row && rewrite->stored && stored_judge(rewrite->stored, row, &cause, error)))
+	if (advance_to(rewrite, line, error))
 		return -1;
 	if (!row && rewrite->stored && !rewrite->side_has_header) {
 		copy_line(rewrite, &rewrite->side);
