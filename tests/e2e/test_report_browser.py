@@ -218,6 +218,7 @@ def added(step):
 @pytest.mark.parametrize("source, screen", [
     ("run alltoall --gpus 8 --size 1M --iters 2", DESKTOP),
     ("sweep allreduce --gpus 4,8 --size 64K..256K --set page_size=4K --iters 2", PHONE),
+    ("sweep alltoall --gpus 2..16 --size 64K..1M --set page_size=4K,2M --iters 2", DESKTOP),
     ("run moe --model moe_config.json --tokens 8 --gpus 8 --steps 2", PHONE),
     ("run --kineto job_kineto.json --iters 2", DESKTOP),
     ("run --scenario scenario.ini", PHONE),
@@ -262,7 +263,7 @@ def test_a_saved_picture_has_its_title_its_settings_and_its_own_name(report, gri
         file = browser.download(f"{figure} [data-title^=Download]", tmp_path)
         written = browser.evaluate("written")
         assert written[0] == title and words in written[1] and "alltoall" in written[1]
-        assert all(word in file.name for word in re.findall("[a-z0-9]+", f"{title} {words}".lower()))
+        assert set(re.split("[ _=]", f"{title} {words}".lower())) < set(file.name.split("-"))
         width, height = struct.unpack(">16xII", file.read_bytes()[:24])
         assert width >= 2000 and height > 2 * browser.evaluate(
             f"document.querySelector('{figure} .svg-container .plot').getBBox().height")

@@ -63,7 +63,7 @@ def _headline(results: Sequence[Result]) -> str:
 def _worst(results: Sequence[Result]) -> list[str]:
     names = telling(results)
     worst = [f"{_cost(step)} of a {state} step, with {describe(step, names)}"
-             for state, steps in _by_state(results).items() if len(steps) > 1 and names
+             for state, steps in _by_state(results).items() if names
              for step in [max(steps, key=_share)]]
     return [f"The largest share is {'; and '.join(worst)}."] if worst else []
 

@@ -24,31 +24,31 @@ async function savePicture(figure, view, height) {
 	const chart = new Image();
 	const canvas = document.createElement("canvas");
 	const pen = canvas.getContext("2d");
-	const wide = Math.max(width, view.min_width ?? 0);
+	const inner = Math.max(width, view.min_width ?? 0);
 
 	function linesOf(text, size, weight = "normal") {
 		const font = pen.font = `${weight} ${size}px ${getComputedStyle(figure).fontFamily}`;
 
-		return wrapped(pen, text ?? "", wide - 2 * margin).map(
+		return wrapped(pen, text ?? "", inner).map(
 			(line) => ({ height: 1.5 * size, draw(y) {
 				pen.font = font;
 				pen.fillText(line, margin, y + size);
 			} }));
 	}
 
-	chart.src = await Plotly.toImage(plot, { format: "png", width: wide, height, scale });
+	chart.src = await Plotly.toImage(plot, { format: "png", width: inner, height, scale });
 	await chart.decode();
 
 	const rows = [
 		...linesOf(figure.querySelector("h3").textContent, 18, "bold"),
 		...linesOf(view.settings, 14),
-		{ height, draw: (y) => pen.drawImage(chart, 0, y, wide, height) },
+		{ height, draw: (y) => pen.drawImage(chart, margin, y, inner, height) },
 		...linesOf(view.caption, 13),
 		...linesOf(`${document.title}. Modelled by linkmmu.`, 11),
 	];
 	let y = margin;
 
-	canvas.width = scale * wide;
+	canvas.width = scale * (inner + 2 * margin);
 	canvas.height = scale * rows.reduce((sum, row) => sum + row.height, 2 * margin);
 	pen.fillStyle = "white";
 	pen.fillRect(0, 0, canvas.width, canvas.height);
