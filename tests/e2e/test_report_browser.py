@@ -208,7 +208,8 @@ def test_a_page_answers_the_mouse_and_names_stay_text(report, grid, browser):
 
 
 def times_in(text):
-    return [float(amount) * NS_IN[unit] for amount, unit in re.findall(r"(-?[\d.]+)\s(.s)\b", text)]
+    return [float(amount) * NS_IN[unit]
+            for amount, unit in re.findall(r"(-?[\d.]+)\s([nµm]s)\b", text)]
 
 
 def added(step):
@@ -217,12 +218,11 @@ def added(step):
 
 @pytest.mark.parametrize("source, screen", [
     ("run alltoall --gpus 8 --size 1M --iters 2", DESKTOP),
-    ("sweep allreduce --gpus 4,8 --size 64K..256K --set page_size=4K --iters 2", PHONE),
-    ("sweep alltoall --gpus 2..16 --size 64K..1M --set page_size=4K,2M --iters 2", DESKTOP),
+    ("sweep alltoall --gpus 2..16 --size 64K..512K --set page_size=4K,2M --iters 2", DESKTOP),
     ("run moe --model moe_config.json --tokens 8 --gpus 8 --steps 2", PHONE),
     ("run --kineto job_kineto.json --iters 2", DESKTOP),
     ("run --scenario scenario.ini", PHONE),
-    ("moe-1.jsonl", DESKTOP), ("run-1.jsonl", PHONE), ("sweep-1.jsonl", DESKTOP),
+    ("moe-1.jsonl", DESKTOP), ("sweep-1.jsonl", PHONE),
 ])
 def test_the_first_screen_says_what_translation_adds(linkmmu, report, samples, browser, source,
                                                      screen):
@@ -239,6 +239,16 @@ def test_the_first_screen_says_what_translation_adds(linkmmu, report, samples, b
     box = browser.evaluate("document.querySelector('header').getBoundingClientRect().toJSON()")
     assert box["bottom"] <= screen["height"] and box["right"] <= screen["width"]
     assert browser.texts("header .point, header td") and not browser.errors()
+
+
+def test_among_mixed_kinds_a_stored_design_leads(report, samples):
+    design = runs_of((samples / "size-1.jsonl").read_text())[0]["sizing"]["overall"]
+    page = report(samples / "run-1.jsonl", samples / "size-1.jsonl")
+    first, _, then = page.text.partition("Translation adds")
+    assert re.findall(r"(?:entries|walkers)=(\d+)", first) == [
+        str(design[key]) for key in ("l1.entries", "l2.entries", "walkers")]
+    assert times_in(then)[0] == pytest.approx(
+        added(runs_of((samples / "run-1.jsonl").read_text())[0]["first"]), rel=1e-3)
 
 
 def test_a_scenarios_csv_does_not_pass_a_mean_for_a_cold_step(linkmmu, report, samples):

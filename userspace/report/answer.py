@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""The first screen: what translation adds to a step, as a time."""
+"""The first screen: what translation adds to a step, as a time, or what to build."""
 
 from collections.abc import Sequence
 
@@ -12,10 +12,12 @@ from .iterations import COLD, STEADY, by_iteration, is_repeated, iterations_of
 from .jobs import JOB, jobs_of
 from .notes import brief_notes_on
 from .result import Result
+from .sizing import capacity_listing
 
 MEAN = "mean"
 HIT_COST = "translation_cost_ns.hits"
 MAX_ROWS = 6
+CAPACITIES = "l1.entries", "l2.entries", "walkers"
 
 
 def _steps(result: Result) -> dict[str, Result]:
@@ -115,3 +117,16 @@ def run_answer(results: Sequence[Result]) -> list[Block]:
 def scenario_answer(results: Sequence[Result]) -> list[Block]:
     """A scenario has no step but those of its jobs."""
     return _answer([job for result in results for job in jobs_of(result)], results)
+
+
+def capacity_answer(results: Sequence[Result]) -> list[Block]:
+    """For the first release's 'size', which found no frontier."""
+    caution = "That search knew no cost, and the MSHRs limited its baseline; run 'size' again."
+    if len(results) > 1:
+        return [Statement("The smallest Link MMU found for each workload is below.", caution),
+                capacity_listing(results, each_case=False)]
+    result, = results
+    design = units.listed([f"{key}={result.text(f'sizing.overall.{key}')}" for key in CAPACITIES])
+    within = units.percent(result.number("sizing.within_percent") / 100)
+    return [Statement(f"The smallest Link MMU found has {design}.",
+                      f"Within {within}, for {shared(results)}. {caution}", result)]

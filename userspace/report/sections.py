@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from . import units
-from .answer import run_answer, scenario_answer
+from .answer import capacity_answer, run_answer, scenario_answer
 from .content import Block, Cell, Listing, Section, Statement
 from .dimensions import group, noun, shared, short_name, show_value, telling, value_of, varying
 from .iterations import COLD, STEADY, is_repeated, iterations_of
@@ -17,7 +17,7 @@ from .requests import latency_chart
 from .result import Result
 from .runs import replay_blocks, run_blocks
 from .sensitivity import sensitivity_blocks
-from .sizing import capacity_listing, sizing_blocks
+from .sizing import sizing_blocks
 from .topology import topology_blocks
 from .trace import trace_blocks
 
@@ -29,14 +29,10 @@ class Kind:
     answer: Callable[[Sequence[Result]], list[Block]] = lambda results: []
 
 
-def _sizing_answer(results: Sequence[Result]) -> list[Block]:
-    return [capacity_listing(results, each_case=False)]
-
-
 # A result is of the first kind whose field it has.
 KINDS = {
     "sensitivity": Kind("Sensitivity", sensitivity_blocks, run_answer),
-    "sizing.cases": Kind("Sizing", sizing_blocks, _sizing_answer),
+    "sizing.cases": Kind("Sizing", sizing_blocks, capacity_answer),
     "moe.layers": Kind("Mixture of Experts", moe_blocks, run_answer),
     "jobs": Kind("Scenarios", scenario_blocks, scenario_answer),
     "jobs.name": Kind("Scenarios, from a CSV", scenario_blocks, scenario_answer),
