@@ -24,7 +24,7 @@ from report.errors import Failure  # noqa: E402
 from report.page import render  # noqa: E402
 from report.result import Result, flatten  # noqa: E402
 from study import hardware, measurements, tool  # noqa: E402
-from study.measurements import BOARD, GIB, MIB, MOE, NODES, Measurement  # noqa: E402
+from study.measurements import BOARD, GIB, MIB, MOE, NODES, RACK, Measurement  # noqa: E402
 
 
 @dataclass(frozen=True)
@@ -175,8 +175,8 @@ def main() -> None:
     parser.add_argument("--points", action="store_true", help="with --errors: list every point")
     parser.add_argument("--report", type=Path, metavar="FILE.html",
                         help="with --errors: plot the model against the data")
-    parser.add_argument("--largest", type=int, default=16 * GIB, metavar="BYTES",
-                        help="with --errors: leave out larger collectives")
+    parser.add_argument("--largest", type=int, default=GIB, metavar="BYTES",
+                        help="with --errors: leave out larger ones, but for a rack's (1 GiB)")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE",
                         help="with --errors: change a key in every run")
     args = parser.parse_args()
@@ -185,8 +185,9 @@ def main() -> None:
     try:
         points = measurements.read(args.directory)
         if args.errors:
-            print_errors([point for point in points if point.amount <= args.largest and any(
-                point.preset in KINDS[kind][0] for kind in kinds)], args)
+            presets = [preset for kind in kinds for preset in KINDS[kind][0]]
+            print_errors([point for point in points if point.preset in presets
+                          and (point.amount <= args.largest or point.group == RACK)], args)
         for kind in [] if args.errors else kinds:
             print(f"{kind}:", *fit(kind, points), flush=True)
     except (OSError, Failure) as error:

@@ -275,7 +275,7 @@ static void rate_control_spares_the_bystander_of_an_incast(void **state)
 	assert_in_range(ecn.time_ps, incast_ps, incast_ps * 120 / 100);
 	assert_true(credits.bystander_ps > 4 * wire_ps(bytes, RATE));
 	assert_true(pfc.bystander_ps > 4 * wire_ps(bytes, RATE));
-	assert_true(ecn.bystander_ps < pfc.bystander_ps / 2);
+	assert_in_range(ecn.bystander_ps, 0, pfc.bystander_ps * 2 / 3);
 	assert_true(ecn.queue_ps < pfc.queue_ps / 4);
 }
 

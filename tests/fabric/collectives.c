@@ -37,6 +37,8 @@ static int stripes_like_the_model(uint64_t seed, struct error *error)
 	struct exercise exercise;
 
 	command.settings = roomy_settings(presets[seed % ARRAY_SIZE(presets)]);
+	/* The slow model has neither flags in the data nor a pace. */
+	command.settings.runtime = RUNTIME_NONE;
 	command.gpus = pick(&dice, 8, 8, 9, 16, 18, 32, 37, 64, 72);
 	/* A ring has a step for each pair of GPUs, and the model one for each link too. */
 	if (seed < QUICK_RUNS && seed % 6)

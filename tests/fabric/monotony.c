@@ -99,6 +99,11 @@ static int check_more_bytes(struct command command, struct dice *dice, uint64_t 
 {
 	uint64_t percent = pick(dice, 1, 3, 10, 28, 100);
 
+	/* NCCL gives a larger size more channels, or another protocol, and may gain by that. */
+	if (command.settings.runtime == RUNTIME_NCCL) {
+		command.settings.runtime = RUNTIME_NONE;
+		time_ps = command_run(&command).time_ps;
+	}
 	/* Its size is only where its accesses fall. */
 	if (command.builtin->build == workload_random)
 		command.settings.random.count += command.settings.random.count * percent / 100;
