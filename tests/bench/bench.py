@@ -226,6 +226,23 @@ def scenarios() -> Iterator[Row]:
         yield Row(f"--scenario {path.name}", "", done.cpu_seconds, " s", at_most=5)
 
 
+def sizing() -> Iterator[Row]:
+    def wall_seconds(command: str, workload: str, rounds: int = 1) -> float:
+        return min(run(TOOL, command, *workload.split(), "--backend", "local").wall_seconds
+                   for _ in range(rounds))
+
+    moe = f"moe --model {Path(__file__).with_name('large_moe.json')} --gpus 64 --tokens 32"
+    for name, workload in (
+            ("64 GPUs x 16M in 64K pages", "alltoall --gpus 64 --size 16M --set page_size=64K"),
+            ("random on 32 GPUs", "random --gpus 32 --size 1G"),
+            ("all-reduce on h100-ib", "allreduce --preset h100-ib --gpus 64 --size 16M"),
+            ("DeepSeek-V3 on 64 GPUs", moe)):
+        sized, once = wall_seconds("size", workload), wall_seconds("run", workload, 3)
+        yield Row(f"size against run, {name}", f"{sized:.2f} s and {once:.2f} s", sized / once,
+                  at_most=40)
+    yield Row("Time of that size", "", sized, " s", at_most=120)
+
+
 CASES: dict[str, Callable[[], Iterator[Row]]] = {
     "ns3": against_ns3,
     "cachegrind": against_cachegrind,
@@ -239,6 +256,7 @@ CASES: dict[str, Callable[[], Iterator[Row]]] = {
     "largest": largest,
     "traces": traces,
     "scenarios": scenarios,
+    "size": sizing,
 }
 
 

@@ -75,7 +75,7 @@ def test_the_answer_survives_long_compute_and_says_how_many_steps_it_covers(link
 def test_size_finds_the_pages_that_the_job_uses_again(linkmmu):
     def most_pages(key):
         cases = linkmmu.json("size", "--nccl-log", SAMPLES["nccl-log"], "--set",
-                             f"trace.buffers={key}")["sizing"]["cases"]
+                             f"trace.buffers={key}", "--all-cases", "--runs", 1)["sizing"]["cases"]
         return max(case["working_set_pages"]["gpu"] for case in cases)
 
     assert (most_pages("registered"), most_pages("runtime")) == (5, 1)

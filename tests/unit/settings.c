@@ -139,6 +139,8 @@ static const char *const changes[][2] = {
 	{ "trace.element_bytes", "0.5" },
 	{ "trace.tflops", "900" },
 	{ "trace.memory_rate", "800GB/s" },
+	{ "cost.compare", "1.5" },
+	{ "cost.walker", "512" },
 };
 
 static struct settings defaults(void)

@@ -11,6 +11,7 @@
 #define MAX_ELEMENT_BYTES 8ULL
 #define MAX_ZIPF_EXPONENT 8ULL
 #define MAX_TFLOPS 1000000
+#define MAX_COMPARE_BITS 1000ULL
 #define MAX_SLOTS 64
 #define MAX_RADIX 512
 #define MAX_OVERSUBSCRIPTION 64ULL
@@ -320,6 +321,12 @@ const struct key keys[] = {
 	    .least = 1, .most = MAX_TFLOPS),
 	KEY("trace.memory_rate", trace.memory_rate, KEY_RATE,
 	    "Rate of memory for compute that has no duration", .least = MIN_RATE, .most = MAX_RATE),
+
+	KEY("cost.compare", cost.compare, KEY_DECIMAL,
+	    "For size: bits that it costs to compare one bit of a tag",
+	    .most = MAX_COMPARE_BITS * THOUSANDTHS),
+	KEY("cost.walker", cost.walker, KEY_COUNT, "For size: bits that a walker costs", .least = 1,
+	    .most = 1 << 24),
 };
 
 const size_t nr_keys = ARRAY_SIZE(keys);

@@ -183,6 +183,12 @@ struct staging_settings {
 	enum staging mode;
 };
 
+/* In bits of storage. */
+struct cost_settings {
+	uint32_t compare; /* in thousandths */
+	uint32_t walker;
+};
+
 struct settings {
 	struct linkmmu_config mmu;
 	struct fabric_settings fabric;
@@ -195,6 +201,7 @@ struct settings {
 	struct moe_settings moe;
 	struct trace_settings trace;
 	struct staging_settings staging;
+	struct cost_settings cost;
 	uint32_t max_gpus;
 	uint32_t node_gpus;
 	uint32_t domain_gpus; /* or UNLIMITED */

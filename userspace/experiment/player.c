@@ -45,8 +45,10 @@ int player_count_job(struct player *player, const struct built *built, const str
 {
 	struct shape_cost *cost = &player->shape_costs[period_of(player)][built->shape];
 	struct run_result *traffic = &player->traffic;
+	uint64_t launched_ps = job_launched_ps(job, &player->tenant->plan->settings);
 	uint64_t pages;
 
+	player->transfer_ps += job->end_ps - min_u64(job->end_ps, launched_ps);
 	traffic->bytes_sent += built->bytes_sent;
 	for (int kind = 0; kind < TRIP_KINDS; kind++) {
 		trip_sums_add(&traffic->trips[kind], &job->trips[kind]);
@@ -106,4 +108,6 @@ void player_count_iteration(struct player *player, enum pass pass, bool is_timed
 	add_time(&player->sums[pass][period_of(player)], time_ps);
 	if (is_timed)
 		add_time(&player->sums[pass][PERIOD_TIMED], time_ps);
+	player->timed_transfer_ps += is_timed ? player->transfer_ps : 0;
+	player->transfer_ps = 0;
 }

@@ -61,6 +61,7 @@ struct player {
 	uint32_t *unmet; /* by step */
 	bool sends;
 	struct run_result traffic; /* of the real one */
+	uint64_t transfer_ps;
 	struct latencies latencies;
 
 	/* Of its latest iteration in each pass. */
@@ -71,6 +72,7 @@ struct player {
 
 	/* Of the whole run. */
 	struct time_sum sums[PASSES][PERIODS];
+	uint64_t timed_transfer_ps; /* of its graphs, each from the end of its launch */
 	struct run_result timed_traffic;
 	struct latencies timed_latencies;
 	struct shape_cost *shape_costs[PERIOD_TIMED]; /* first, and steady */

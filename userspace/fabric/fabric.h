@@ -47,6 +47,15 @@ struct job {
 	uint64_t ideal_end_ps;
 };
 
+/* When its first operations may start. */
+static inline uint64_t job_launched_ps(const struct job *job, const struct settings *settings)
+{
+	const struct sender *sender = &job->graph->sender;
+
+	return job->start_ps +
+	       (sender->has_own_launch ? sender->launch_ps : settings->fabric.launch_ps);
+}
+
 struct fabric;
 
 /* All that @config points to must outlive the fabric. */

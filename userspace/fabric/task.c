@@ -79,15 +79,12 @@ int task_advance(const struct task *task, uint32_t strand, struct error *error)
 struct task *task_create(struct job *job, const struct fabric_config *config)
 {
 	struct task *task = calloc(1, sizeof(*task) + config->workers * sizeof(*task->tallies));
-	const struct sender *sender = &job->graph->sender;
 	bool ok;
 
 	if (!task)
 		return NULL;
 	task->job = job;
-	task->launched_ps = job->start_ps + (sender->has_own_launch ?
-						     sender->launch_ps :
-						     config->settings->fabric.launch_ps);
+	task->launched_ps = job_launched_ps(job, config->settings);
 	for (enum network network = 0; network < NETWORKS; network++)
 		task->page_sizes[network] =
 			job->placement ? placement_page_size(job->placement, network) :

@@ -17,7 +17,7 @@ from .requests import latency_chart
 from .result import Result
 from .runs import replay_blocks, run_blocks
 from .sensitivity import sensitivity_blocks
-from .sizing import sizing_blocks
+from .sizing import sizing_answer, sizing_blocks
 from .topology import topology_blocks
 from .trace import trace_blocks
 
@@ -32,7 +32,8 @@ class Kind:
 # A result is of the first kind whose field it has.
 KINDS = {
     "sensitivity": Kind("Sensitivity", sensitivity_blocks, run_answer),
-    "sizing.cases": Kind("Sizing", sizing_blocks, capacity_answer),
+    "sizing.cases": Kind("Sizing", sizing_blocks,
+                         lambda results: sizing_answer(results) or capacity_answer(results)),
     "moe.layers": Kind("Mixture of Experts", moe_blocks, run_answer),
     "jobs": Kind("Scenarios", scenario_blocks, scenario_answer),
     "jobs.name": Kind("Scenarios, from a CSV", scenario_blocks, scenario_answer),

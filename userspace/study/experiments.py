@@ -81,10 +81,11 @@ def _paper(scale: Scale) -> Iterator[tuple[str, str]]:
     yield "l2-unfitted.jsonl", _json(l2, f"{LAYOUTS} l2.entries=16,32,32768 {UNFITTED}")
 
     for gpus in scale.sized_gpus.split(","):
-        yield "sizing.jsonl", _json(f"size alltoall --gpus {gpus} --size 1M")
+        yield "sizing.jsonl", _json(f"size alltoall --gpus {gpus} --size 1M --all-cases --runs 12")
     # With one page for each source in all, the claim could not fail.
-    yield "pages.jsonl", _json(f"size alltoall {scale.many_pages}")
-    yield "pages-unfitted.jsonl", _json(f"size alltoall {scale.many_pages}", UNFITTED)
+    pages = f"size alltoall {scale.many_pages} --all-cases --runs 1"
+    yield "pages.jsonl", _json(pages)
+    yield "pages-unfitted.jsonl", _json(pages, UNFITTED)
 
 
 def _traces(scale: Scale, directory: Path) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A sizing for programs. Fields may be added, but never renamed or given another meaning. */
+#include <math.h>
+
 #include "cli/output/json.h"
 #include "cli/size/result.h"
 #include "util/macros.h"
@@ -10,21 +12,36 @@ static const char *const stream_names[STREAMS] = {
 	[STREAM_GPU] = "unfiltered",
 };
 
-static json_t *json_ways(struct capacity capacity)
-{
-	return capacity.ways == LINKMMU_WAYS_FULL ? json_string("full") : json_count(capacity.ways);
-}
-
 /* As keys, with values that --set accepts. */
-static json_t *json_capacities(struct capacities capacities)
+static json_t *json_design(const struct sizing *sizing, const struct design *design)
 {
 	json_t *object = json_object();
 
-	object = json_with(object, "l1.entries", json_count(capacities.of[RESOURCE_L1].count));
-	object = json_with(object, "l1.ways", json_ways(capacities.of[RESOURCE_L1]));
-	object = json_with(object, "l2.entries", json_count(capacities.of[RESOURCE_L2].count));
-	object = json_with(object, "l2.ways", json_ways(capacities.of[RESOURCE_L2]));
-	return json_with(object, "walkers", json_count(capacities.of[RESOURCE_WALKERS].count));
+	for (enum knob knob = 0; knob < KNOBS; knob++) {
+		const struct key *key = knob_key(knob, sizing->request.network);
+		bool is_number = key->type == KEY_COUNT && (design->of[knob] || !key->zero_word);
+
+		object = json_with(object, key->name,
+				   is_number ? json_count(design->of[knob]) :
+					       json_string(size_format_knob(design, knob).text));
+	}
+	return object;
+}
+
+static json_t *json_with_score(json_t *object, struct score score)
+{
+	object = json_with(object, "slowdown", json_real(1 + score.excess));
+	return json_with(object, "p99_ns", json_ns((uint64_t)score.p99_ps));
+}
+
+static json_t *json_point(const struct sizing *sizing, const struct tried *tried)
+{
+	struct verdict verdict = sizing_point(sizing, tried).verdict;
+	json_t *object = json_with(json_object(), "design", json_design(sizing, &tried->design));
+
+	object = json_with(object, "cost_bits", json_count(tried->cost));
+	object = json_with_score(object, verdict.score);
+	return json_with(object, "meets_target", json_boolean(verdict.meets_target));
 }
 
 static json_t *json_pages(struct page_counts pages)
@@ -63,20 +80,32 @@ static json_t *json_curve(const struct miss_counts *misses, unsigned int points)
 	return curve;
 }
 
-static json_t *json_times(const struct sizing_case *sized)
+static json_t *json_time(const struct tried *tried, size_t number)
 {
-	json_t *times = json_with(json_object(), "own", json_ns(sized->own_ps));
-
-	times = json_with(times, "unlimited", json_ns(sized->unlimited_ps));
-	times = json_with(times, "smallest", json_ns(sized->smallest_ps));
-	return json_with(times, "overall", json_ns(sized->overall_ps));
+	return json_ns(tried->trials[number / STATES].of[number % STATES].time_ps);
 }
 
-static json_t *json_case(const struct sizing_case *sized, unsigned int points)
+static json_t *json_times(const struct sizing *sizing, size_t number, const struct tried *smallest)
 {
-	const struct census *census = &sized->census;
-	json_t *object = json_pack("{ss ss ss}", "layout", case_layout(sized), "route",
-				   case_route(sized), "state", case_state(sized));
+	const struct tried *tried = sizing->ledger.tried.items;
+	json_t *times = json_with(json_object(), "own", json_time(&tried[TRIED_OWN], number));
+
+	times = json_with(times, "unlimited", json_time(&tried[TRIED_UNLIMITED], number));
+	times = json_with(times, "smallest", json_time(smallest, number));
+	return json_with(times, "overall", json_time(sizing->best.tried, number));
+}
+
+static json_t *json_case_name(const struct sizing_case *sized)
+{
+	return json_pack("{ss ss ss}", "layout", case_layout(sized), "route", case_route(sized),
+			 "state", state_names[sized->state]);
+}
+
+static json_t *json_case(const struct sizing *sizing, size_t number, unsigned int points)
+{
+	const struct tried *smallest = ledger_best(&sizing->ledger, BIT(number));
+	const struct census *census = &sizing->cases[number].census;
+	json_t *object = json_case_name(&sizing->cases[number]);
 
 	object = json_with(object, "remote_sources", json_count(census->remote_sources));
 	object = json_with(object, "working_set_pages", json_pages(census->working_set));
@@ -84,21 +113,78 @@ static json_t *json_case(const struct sizing_case *sized, unsigned int points)
 	object = json_with(object, "requests", json_count(census->misses.requests));
 	object = json_with(object, "misses", json_causes(&census->misses));
 	object = json_with(object, "miss_curve", json_curve(&census->misses, points));
-	object = json_with(object, "smallest", json_capacities(sized->smallest));
-	return json_with(object, "time_ns", json_times(sized));
+	object = json_with(object, "smallest", json_design(sizing, &smallest->design));
+	return json_with(object, "time_ns", json_times(sizing, number, smallest));
 }
 
-json_t *size_json(const struct sizing *sizing)
+static json_t *json_cases(const struct sizing *sizing)
 {
-	json_t *object = json_with(json_object(), "within_percent",
-				   json_real(sizing->within_percent));
 	json_t *cases = json_array();
 	unsigned int points = 0;
 
 	for (enum stream stream = 0; stream < STREAMS; stream++)
 		points = max_u64(points, sizing_curve_points(sizing, stream));
-	for_each_case(sized, sizing)
-		cases = json_with_item(cases, json_case(sized, points));
-	object = json_with(object, "overall", json_capacities(sizing->overall));
-	return json_with(object, "cases", cases);
+	for (size_t i = 0; i < sizing->nr_cases; i++)
+		cases = json_with_item(cases, json_case(sizing, i, points));
+	return cases;
+}
+
+static json_t *json_request(const struct sizing_request *request)
+{
+	json_t *object = json_pack("{ss}", "kind", network_mmu_names[request->network]);
+	json_t *held = json_array(), *states = json_array();
+	const struct target_bounds *target = &request->target;
+	double thousandths = round(100 * THOUSANDTHS * target->within);
+
+	for (enum knob knob = 0; knob < KNOBS; knob++) {
+		const struct key *key = knob_key(knob, request->network);
+
+		if (request->held & BIT(knob) &&
+		    (!knob || key != knob_key(knob - 1, request->network)))
+			held = json_with_item(held, json_string(key->name));
+	}
+	for (enum state state = 0; state < STATES; state++)
+		if (request->states & BIT(state))
+			states = json_with_item(states, json_string(state_names[state]));
+	object = json_with(object, "within_percent",
+			   target->within < 0 ? json_null() : json_real(thousandths / THOUSANDTHS));
+	object = json_with(object, "p99_bound_ns",
+			   target->p99_ps ? json_ns(target->p99_ps) : json_null());
+	return json_with(json_with(object, "states", states), "held", held);
+}
+
+static json_t *json_jobs(const struct experiment *experiment, const struct sizing *sizing)
+{
+	json_t *jobs = json_array();
+
+	for (uint32_t i = 0; i < sizing->ledger.jobs; i++) {
+		json_t *job = json_with(json_object(), "name",
+					json_text(sized_job_name(experiment, i)));
+
+		jobs = json_with_item(jobs, json_with_score(job, sizing_job_score(sizing, i)));
+	}
+	return jobs;
+}
+
+json_t *size_json(const struct experiment *experiment, const struct sizing *sizing)
+{
+	json_t *object = json_request(&sizing->request), *frontier = json_array();
+	const struct tried *tried = sizing->ledger.tried.items;
+	const struct verdict *binding = &sizing->binding;
+
+	array_for_each(point, &sizing->frontier)
+		frontier = json_with_item(frontier, json_point(sizing, point->tried));
+	object = json_with(object, "interrupted", json_boolean(sizing->is_interrupted));
+	object = json_with(object, "runs", json_count(sizing->runs_done));
+	object = json_with(object, "estimates", json_count(sizing->estimates));
+	object = json_with(object, "overall", json_design(sizing, &sizing->best.tried->design));
+	object = json_with(object, "recommended", json_point(sizing, sizing->best.tried));
+	object = json_with(object, "binds",
+			   json_with(json_case_name(&sizing->cases[binding->worst_case]), "job",
+				     json_text(sized_job_name(experiment, binding->worst_job))));
+	object = json_with(object, "jobs", json_jobs(experiment, sizing));
+	object = json_with(object, "own", json_point(sizing, &tried[TRIED_OWN]));
+	object = json_with(object, "unlimited", json_point(sizing, &tried[TRIED_UNLIMITED]));
+	object = json_with(object, "frontier", frontier);
+	return json_with(object, "cases", json_cases(sizing));
 }

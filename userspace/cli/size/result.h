@@ -8,9 +8,15 @@
 #include "experiment/sizing/sizing.h"
 
 /* @experiment has run with the user's own settings. */
-void size_print(const struct experiment *experiment, const struct sizing *sizing);
+void size_print(const struct experiment *experiment, const struct sizing *sizing, bool details);
+
+/* A part of that. */
+void size_print_details(const struct sizing *sizing);
+
+/* The value of the knob's key. */
+struct key_text size_format_knob(const struct design *design, enum knob knob);
 
 /* NULL if there is no memory. */
-json_t *size_json(const struct sizing *sizing);
+json_t *size_json(const struct experiment *experiment, const struct sizing *sizing);
 
 #endif /* CLI_SIZE_RESULT_H */

@@ -1,145 +1,171 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* linkmmu size */
-#include <string.h>
-
 #include "cli/commands.h"
-#include "cli/options/experiment.h"
 #include "cli/options/reread.h"
 #include "cli/output/inputs.h"
 #include "cli/output/json.h"
+#include "cli/output/output.h"
 #include "cli/output/watched.h"
 #include "cli/result/result.h"
+#include "cli/size/request.h"
 #include "cli/size/result.h"
-#include "util/units.h"
+#include "util/signals.h"
 
-enum size_option {
-	OPTION_WITHIN = EXPERIMENT_OPTIONS,
+static volatile sig_atomic_t is_stopped;
+
+struct session {
+	const struct options *options;
+	const struct size_request *request;
+	struct experiment_plan plan;
+	struct inputs inputs;
+	struct progress progress;
+	bool has_backend;
+	bool has_missed; /* the target, with some page size */
 };
 
-static const struct command_option size_options[] = {
-	[OPTION_WITHIN] = { "--within", "PERCENT", "Time that may be lost (default: 1)" },
-};
-
-static const struct syntax syntax = {
-	.usage =
-		"Usage: linkmmu size WORKLOAD [OPTION]...\n"
-		"\n"
-		"Finds a workload's working set, its miss curves, the causes of its misses, and the\n"
-		"smallest L1, L2 and number of walkers that are nearly as quick as unlimited ones.\n"
-		"It answers for both layouts and both routes, from cold and in the steady state,\n"
-		"which takes 100 to 200 runs. The workloads are those of 'linkmmu run'.\n",
-	.examples =
-		"  linkmmu size alltoall --gpus 16 --size 1M\n"
-		"  linkmmu size alltoall --gpus 8 --size 1M --set page_size=4K --within 5 --json\n",
-	.shared = TAKES_SETTINGS | TAKES_BACKEND | TAKES_JSON,
-	.inherited = experiment_options,
-	.options = size_options,
-	.letters = experiment_letters,
-	.nr_options = ARRAY_SIZE(size_options),
-	.inputs = EXPERIMENT_INPUTS,
-	.max_operands = 1,
-};
-
-static int read_within(const char *text, double *percent, struct error *error)
+static void stop(int number)
 {
-	char number[64];
-	size_t length = strlen(text);
-	uint64_t thousandths;
+	is_stopped = true;
+}
 
-	if (length && text[length - 1] == '%')
-		length--;
-	snprintf(number, sizeof(number), "%.*s", (int)length, text);
-	if (length >= sizeof(number) || parse_decimal(number, &thousandths, error) ||
-	    thousandths > 100UL * THOUSANDTHS)
+static void show_progress(void *context, const struct sizing *sizing)
+{
+	struct progress *progress = context;
+	char now[64] = "recording the Link MMUs' input";
+
+	if (sizing->ledger.tried.count) {
+		struct frontier_point best =
+			sizing_point(sizing, ledger_best(&sizing->ledger, sizing->goal));
+
+		snprintf(now, sizeof(now), best.verdict.meets_target ? "best %s bits" : "searching",
+			 format_grouped(best.tried->cost).text);
+	}
+	ticker_stop(&progress->ticker);
+	progress->cost = (double)(progress->runs = sizing->runs_planned);
+	progress->cost_done = (double)(progress->runs_done = sizing->runs_done);
+	progress_watch(progress, now);
+}
+
+static int choose_network(const struct size_request *request, const struct experiment *experiment,
+			  enum network *network, struct error *error)
+{
+	const struct linkmmu_counters *counters = experiment->result.counters_of;
+	bool is_nic = *network == NETWORK_SCALE_OUT;
+
+	if (counters[*network].requests)
+		return 0;
+	if (is_nic)
 		return error_bad_input(
 			error,
-			"--within: '%.64s' is not a percentage from 0 to 100, with up to three decimals",
-			text);
-	*percent = (double)thousandths / THOUSANDTHS;
-	return 0;
-}
-
-/* The cost of a case is its iterations. Confirming the overall answer is like one more case. */
-struct sizing_progress {
-	struct progress line;
-	uint32_t iterations;
-	uint32_t cost_in_hand;
-};
-
-static void show_case(void *context, const struct sizing_case *sized)
-{
-	struct sizing_progress *progress = context;
-	char name[64] = "one Link MMU for all";
-
-	if (progress->cost_in_hand)
-		progress_advance(&progress->line, progress->cost_in_hand, false);
-	progress->cost_in_hand = sized && sized->steady ? progress->iterations : 1;
-	if (sized)
-		snprintf(name, sizeof(name), "%s, %s, %s", case_layout(sized), case_route(sized),
-			 case_state(sized));
-	progress_watch(&progress->line, name);
-}
-
-static int find_sizes(struct sizing *sizing, const struct experiment_plan *plan,
-		      struct error *error)
-{
-	struct sizing_progress progress = { .iterations = sizing_iterations(plan) };
-	int status;
-
-	progress_start(&progress.line, SIZING_CASES,
-		       (SIZING_CASES + 1) / 2.0 * (1 + progress.iterations));
-	sizing->starts = show_case;
-	sizing->context = &progress;
-	status = sizing_find(sizing, plan, error);
-	progress_hide(&progress.line);
-	return status;
-}
-
-static int size_and_print(const struct options *options, struct experiment *experiment,
-			  struct progress *progress, struct error *error)
-{
-	struct sizing sizing = {};
-	struct inputs inputs;
-	json_t *run;
-
-	inputs_init(&inputs, options);
-	if (read_within(options->values[OPTION_WITHIN] ?: "1", &sizing.within_percent, error) ||
-	    experiment_backend(options, experiment_link_mmus(experiment),
-			       &experiment->plan.options.backend, error) ||
-	    watched_run(progress, experiment, error))
-		return -1;
-	if (!experiment->result.counters.requests)
+			"--kind nic: there is nothing to size, since no traffic leaves its domain (domain_gpus)");
+	if (!counters[NETWORK_SCALE_OUT].requests)
 		return error_bad_input(
 			error,
 			"there is nothing to size, since no store leaves its node (node_gpus=%u)",
 			experiment->plan.settings.node_gpus);
-	if (find_sizes(&sizing, &experiment->plan, error) || inputs_check(&inputs, error))
+	if (request->names_network)
+		return error_bad_input(error, "only the NICs translate anything; use --kind nic");
+	*network = NETWORK_SCALE_OUT;
+	return 0;
+}
+
+static int search(struct session *session, const struct experiment *experiment,
+		  struct sizing *sizing, struct error *error)
+{
+	struct sigaction old;
+	int result;
+
+	sizing->request.stop = &is_stopped;
+	sizing->request.advances = show_progress;
+	sizing->request.context = &session->progress;
+	sigaction(SIGINT, NULL, &old);
+	catch_signal(SIGINT, stop);
+	progress_start(&session->progress, 0, 0);
+	result = sizing_find(sizing, experiment, error);
+	progress_hide(&session->progress);
+	sigaction(SIGINT, &old, NULL);
+	return result;
+}
+
+static int print(struct session *session, const struct experiment *experiment,
+		 const struct sizing *sizing, struct error *error)
+{
+	json_t *run;
+
+	if (inputs_check(&session->inputs, error))
 		return -1;
-	if (!options->json) {
-		size_print(experiment, &sizing);
-		return 0;
+	session->has_missed |= !sizing->best.verdict.meets_target;
+	if (!session->options->json) {
+		size_print(experiment, sizing, session->request->details);
+		return flush_output(error);
 	}
-	run = json_with_inputs(result_json(experiment), &inputs, &experiment->plan.request);
-	return print_json(json_with(run, "sizing", size_json(&sizing)), error);
+	run = json_with_inputs(result_json(experiment), &session->inputs,
+			       &experiment->plan.request);
+	return print_json(json_with(run, "sizing", size_json(experiment, sizing)), error) ?:
+		       flush_output(error);
+}
+
+static int open_backend(struct session *session, struct experiment *experiment, struct error *error)
+{
+	uint32_t files = SIZING_PODS * experiment_link_mmus(experiment) + SIZING_LINK_MMUS;
+
+	if (!session->has_backend &&
+	    experiment_backend(session->options, files, &session->plan.options.backend, error))
+		return -1;
+	session->has_backend = true;
+	experiment->plan.options.backend = session->plan.options.backend;
+	return 0;
+}
+
+static int size_for_page(struct session *session, struct error *error)
+{
+	struct sizing sizing = { .request = session->request->sizing };
+	struct experiment experiment;
+	bool failed;
+
+	if (watched_init(&session->progress, &experiment, &session->plan, error))
+		return -1;
+	failed = open_backend(session, &experiment, error) ||
+		 watched_run(&session->progress, &experiment, error) ||
+		 choose_network(session->request, &experiment, &sizing.request.network, error) ||
+		 search(session, &experiment, &sizing, error) ||
+		 print(session, &experiment, &sizing, error);
+	/* As Ctrl-C ends any command, so that a script around it stops too. */
+	if (is_stopped) {
+		if (failed)
+			print_note("%s, with no answer yet", error->message);
+		raise(SIGINT);
+	}
+	sizing_free(&sizing);
+	experiment_free(&experiment);
+	return failed ? -1 : 0;
 }
 
 int command_size(int argc, char **argv, struct error *error)
 {
-	struct experiment experiment;
-	struct experiment_plan plan;
-	struct progress progress;
+	struct size_request request;
 	struct options options;
-	int result;
+	struct session session = { .options = &options, .request = &request };
 
-	if (options_parse(&syntax, argc, argv, &options, error))
+	if (options_parse(&size_syntax, argc, argv, &options, error))
 		return -1;
 	if (options.help)
 		return 0;
-	if (check_workload_rereadable(&options, error) ||
-	    experiment_read_plan(&options, &plan, error) ||
-	    watched_init(&progress, &experiment, &plan, error))
+	if (size_read_request(&options, &request, error) ||
+	    check_workload_rereadable(&options, error) ||
+	    experiment_read_plan(&options, &session.plan, error))
 		return -1;
-	result = size_and_print(&options, &experiment, &progress, error);
-	experiment_free(&experiment);
-	return result;
+	inputs_init(&session.inputs, &options);
+	for (uint32_t i = 0; i < max_u64(request.nr_page_sizes, 1); i++) {
+		if (i && !options.json)
+			putchar('\n');
+		if (size_set_page(&request, i, &session.plan.settings, error) ||
+		    size_for_page(&session, error))
+			return -1;
+	}
+	if (session.has_missed)
+		return error_failed(
+			error,
+			"no design that was run meets the target; relax --within or --p99, or --hold less");
+	return 0;
 }

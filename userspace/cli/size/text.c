@@ -1,139 +1,174 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* A sizing for people: a column for each case, in 100 columns at most. */
+/* A sizing for people: the answer, and then the frontier, in 100 columns at most. */
 #include <stdio.h>
 
+#include "cli/output/output.h"
+#include "cli/output/paragraph.h"
 #include "cli/result/result.h"
 #include "cli/size/result.h"
-#include "util/macros.h"
 
-#define LABEL "  %-22s"
-#define CELL "%9s"
+#define USUAL_ROWS 12 /* of the frontier */
+#define ROW "  %-7s%11s%10s%11s  %-13s%-15s%-20s%7s\n"
 
-/* A row of the table, with @cell, a struct unit_text, for each case. */
-#define print_row(sized, sizing, label, cell)      \
-	do {                                       \
-		printf(LABEL, label);              \
-		for_each_case(sized, sizing)       \
-			printf(CELL, (cell).text); \
-		putchar('\n');                     \
-	} while (0)
-
-static struct unit_text word(const char *text)
+struct key_text size_format_knob(const struct design *design, enum knob knob)
 {
-	struct unit_text cell;
+	struct settings settings = {};
 
-	snprintf(cell.text, sizeof(cell.text), "%s", text);
-	return cell;
+	design_apply(design, &settings, NETWORK_SCALE_UP);
+	return key_format(knob_key(knob, NETWORK_SCALE_UP), &settings);
 }
 
-static struct unit_text decimal(double value, int places, const char *unit)
+static struct unit_text percent(double share)
 {
-	struct unit_text cell;
+	struct unit_text text;
 
-	snprintf(cell.text, sizeof(cell.text), "%.*f%s", places, value, unit);
-	return cell;
+	snprintf(text.text, sizeof(text.text), "%.2f%%", 100 * share);
+	return text;
 }
 
-static struct unit_text count(uint64_t value)
+static struct unit_text nanoseconds(double ps)
 {
-	return value < 1000000 ? format_grouped(value) : decimal((double)value / 1e6, 1, "M");
+	struct unit_text text;
+
+	snprintf(text.text, sizeof(text.text), "%.20s ns",
+		 format_grouped(div_round_up((uint64_t)ps, PS_PER_NS)).text);
+	return text;
 }
 
-static struct unit_text excess(const struct sizing_case *sized, uint64_t time_ps)
+static void print_lead(const struct experiment *experiment, const struct sizing *sizing)
 {
-	return decimal(100 * sizing_excess(sized, time_ps), 2, "%");
+	const struct sizing_request *request = &sizing->request;
+	const struct linkmmu_config *config = mmu_of_network(&experiment->plan.settings,
+							     request->network);
+	bool is_met = sizing->best.verdict.meets_target;
+	struct paragraph line = {};
+
+	if (sizing->is_interrupted)
+		add_words(&line, "Interrupted, so this is the best so far.");
+	add_words(&line, "%s for each %s, with pages of %s, that",
+		  is_met ? "The cheapest Link MMU found" : "No Link MMU was found",
+		  request->network == NETWORK_SCALE_UP ? "GPU" : "NIC",
+		  format_rough_size(config->page_size).text);
+	if (request->target.within >= 0)
+		add_words(&line, "is within %g%% of an unlimited one%s",
+			  100 * request->target.within, request->target.p99_ps ? " and" : "");
+	if (request->target.p99_ps)
+		add_words(&line, "keeps p99 at %s", format_time(request->target.p99_ps).text);
+	add_words(&line, "%s%s",
+		  request->states == BIT(STATE_FIRST)  ? "from cold" :
+		  request->states == BIT(STATE_STEADY) ? "in the steady state" :
+							 "both cold and steady",
+		  is_met ? ":" : ". The nearest:");
+	end_paragraph(&line);
 }
 
-static struct unit_text ways(struct capacity capacity)
+static void print_design(const struct sizing *sizing)
 {
-	return capacity.ways == LINKMMU_WAYS_FULL ? word("full") : format_count(capacity.ways);
+	static const enum knob lines[] = { KNOB_L1_ENTRIES, KNOB_L2_ENTRIES, KNOB_PWC_ENTRIES,
+					   KNOBS };
+	const struct key *last = NULL;
+
+	for (size_t i = 0; i + 1 < ARRAY_SIZE(lines); i++) {
+		putchar(' ');
+		for (enum knob knob = lines[i]; knob < lines[i + 1]; knob++) {
+			const struct key *key = knob_key(knob, sizing->request.network);
+
+			if (key != last)
+				printf(" %s=%s", key->name,
+				       size_format_knob(&sizing->best.tried->design, knob).text);
+			last = key;
+		}
+		putchar('\n');
+	}
 }
 
-static struct unit_text per_source(const struct census *census)
+static void print_outcome(const struct experiment *experiment, const struct sizing *sizing)
 {
-	return census->remote_sources ?
-		       decimal((double)census->working_set.gpu / census->remote_sources, 2, "") :
-		       word("-");
+	const struct sizing_case *binding = &sizing->cases[sizing->binding.worst_case];
+	const struct frontier_point *best = &sizing->best;
+	enum network network = sizing->request.network;
+	struct paragraph line = {};
+
+	printf("It costs %s bits. In a run it added %s to the transfers, with a p99 of %s.\n",
+	       format_grouped(best->tried->cost).text, percent(best->verdict.score.excess).text,
+	       nanoseconds(best->verdict.score.p99_ps).text);
+	fputs("It is bound by ", stdout);
+	print_text(stdout, sized_job_name(experiment, sizing->binding.worst_job));
+	printf(binding->state == STATE_FIRST ? ", from cold" : ", in the steady state");
+	printf(", with layout=%s and fabric.route=%s.\n", case_layout(binding),
+	       case_route(binding));
+	if (experiment->result.counters_of[!network].requests)
+		add_words(&line, "The %s Link MMUs stay as set; --kind %s sizes those.",
+			  network == NETWORK_SCALE_UP ? "NICs'" : "GPUs'",
+			  network_mmu_names[!network]);
+	end_paragraph(&line);
 }
 
-static void print_heading(const struct sizing *sizing)
+static void print_jobs(const struct experiment *experiment, const struct sizing *sizing)
 {
-	printf("\n%-24s", "layout");
-	for (unsigned int i = 0; i < SIZING_CASES; i += 4)
-		printf("%36s", case_layout(&sizing->cases[i]));
-	printf("\n%-24s", "fabric.route");
-	for (unsigned int i = 0; i < SIZING_CASES; i += 2)
-		printf("%18s", case_route(&sizing->cases[i]));
-	printf("\n%-24s", "state");
-	for_each_case(sized, sizing)
-		printf(CELL, case_state(sized));
-	putchar('\n');
+	if (experiment->jobs.count)
+		printf("\n%10s%11s  %s\n", "added", "p99", "job");
+	for (uint32_t job = 0; job < experiment->jobs.count; job++) {
+		struct score score = sizing_job_score(sizing, job);
+
+		printf("%10s%11s  ", percent(score.excess).text, nanoseconds(score.p99_ps).text);
+		print_text(stdout, sized_job_name(experiment, job));
+		putchar('\n');
+	}
 }
 
-static void print_pages(const struct sizing *sizing)
+static struct unit_text tlb(const struct design *design, enum knob entries)
 {
-	puts("\nWorking set: pages that are live at once");
-	print_row(sized, sizing, "on a GPU", count(sized->census.working_set.gpu));
-	print_row(sized, sizing, "per remote source", per_source(&sized->census));
-	print_row(sized, sizing, "on a station", count(sized->census.working_set.station));
-	print_row(sized, sizing, "all that a GPU sees", count(sized->census.footprint.gpu));
+	struct unit_text text = { "off" };
+
+	if (design->of[entries])
+		snprintf(text.text, sizeof(text.text), "%u %.8s %u", design->of[entries],
+			 size_format_knob(design, entries + 1).text, design->of[entries + 2]);
+	return text;
 }
 
-static void print_causes(const struct sizing *sizing, enum stream level, struct capacity own)
+static void print_row(const char *label, struct frontier_point point)
 {
-	if (!own.count)
-		return;
-	printf("\nL%u misses in the pod, with entries=%u and ways=%s\n", level + 1, own.count,
-	       ways(own).text);
-	for (enum miss_cause cause = 0; cause < MISS_CAUSES; cause++)
-		print_row(sized, sizing, miss_cause_names[cause],
-			  count(sized->census.misses.causes[level][cause]));
+	const struct design *design = &point.tried->design;
+	char caches[64];
+
+	snprintf(caches, sizeof(caches), "%.44s %.10s",
+		 size_format_knob(design, KNOB_PWC_ENTRIES).text,
+		 size_format_knob(design, KNOB_PWC_WAYS).text);
+	printf(ROW, label, format_grouped(point.tried->cost).text,
+	       percent(point.verdict.score.excess).text,
+	       nanoseconds(point.verdict.score.p99_ps).text, tlb(design, KNOB_L1_ENTRIES).text,
+	       tlb(design, KNOB_L2_ENTRIES).text, caches,
+	       format_count(design->of[KNOB_WALKERS]).text);
 }
 
-static void print_curve(const struct sizing *sizing, enum stream stream, const char *title)
+static void print_frontier(const struct sizing *sizing, bool details)
 {
-	printf("\nMisses by entries: %s\n", title);
-	for (unsigned int i = 0; i < sizing_curve_points(sizing, stream); i++)
-		print_row(sized, sizing, format_grouped(BIT(i)).text,
-			  count(sized->census.misses.curves[stream][i]));
+	size_t count = sizing->frontier.count;
+	size_t stride = details ? 1 : div_round_up(count, USUAL_ROWS);
+
+	printf("\nFrontier of the %u designs that were run%s. Caches are entries, ways and MSHRs.\n",
+	       sizing->runs_done, stride > 1 ? " (--details has all)" : "");
+	printf(ROW, "", "bits", "added", "p99", "L1", "L2", "walk caches", "walkers");
+	for (size_t i = 0; i < count; i++) {
+		bool is_best = sizing->frontier.items[i].tried == sizing->best.tried;
+
+		if (is_best || !(i % stride) || i == count - 1)
+			print_row(is_best ? "answer" : "", sizing->frontier.items[i]);
+	}
+	print_row("yours", sizing_point(sizing, &sizing->ledger.tried.items[TRIED_OWN]));
 }
 
-static void print_smallest(const struct sizing *sizing)
+void size_print(const struct experiment *experiment, const struct sizing *sizing, bool details)
 {
-	printf("\nSmallest that are within %g%% of unlimited ones\n", sizing->within_percent);
-	print_row(sized, sizing, "l1.entries", count(sized->smallest.of[RESOURCE_L1].count));
-	print_row(sized, sizing, "l1.ways", ways(sized->smallest.of[RESOURCE_L1]));
-	print_row(sized, sizing, "l2.entries", count(sized->smallest.of[RESOURCE_L2].count));
-	print_row(sized, sizing, "l2.ways", ways(sized->smallest.of[RESOURCE_L2]));
-	print_row(sized, sizing, "walkers", count(sized->smallest.of[RESOURCE_WALKERS].count));
-
-	puts("\nTime above that with unlimited ones, as run");
-	print_row(sized, sizing, "with the smallest", excess(sized, sized->smallest_ps));
-	print_row(sized, sizing, "with those below", excess(sized, sized->overall_ps));
-	print_row(sized, sizing, "with your settings", excess(sized, sized->own_ps));
-}
-
-static void print_overall(const struct capacity *of)
-{
-	printf("\nEnough for every case:\n");
-	printf("  l1.entries=%u l1.ways=%s l2.entries=%u l2.ways=%s walkers=%u\n",
-	       of[RESOURCE_L1].count, ways(of[RESOURCE_L1]).text, of[RESOURCE_L2].count,
-	       ways(of[RESOURCE_L2]).text, of[RESOURCE_WALKERS].count);
-}
-
-void size_print(const struct experiment *experiment, const struct sizing *sizing)
-{
-	struct capacities own = capacities_of(&experiment->plan.settings.mmu);
-
 	result_print_title(experiment);
-	print_heading(sizing);
-	print_pages(sizing);
-	print_curve(sizing, STREAM_L1, "each L1");
-	print_curve(sizing, STREAM_L2, "the L2, behind your L1s");
-	print_curve(sizing, STREAM_GPU, "one TLB that sees every request");
-	print_causes(sizing, STREAM_L1, own.of[RESOURCE_L1]);
-	print_causes(sizing, STREAM_L2, own.of[RESOURCE_L2]);
-	print_smallest(sizing);
-	print_overall(sizing->overall.of);
-	result_print_caveats(experiment, true);
+	putchar('\n');
+	print_lead(experiment, sizing);
+	print_design(sizing);
+	print_outcome(experiment, sizing);
+	print_jobs(experiment, sizing);
+	print_frontier(sizing, details);
+	if (details)
+		size_print_details(sizing);
+	result_print_caveats(experiment, details);
 }

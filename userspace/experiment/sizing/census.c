@@ -15,18 +15,13 @@ struct gpu_census {
 	struct reuse *stations;
 	struct reuse l2;
 	struct reuse all;
+	struct reuse tables[LINKMMU_WALK_CACHES];
+	uint64_t bursts;
 	struct miss_counts misses; /* a curve's point has the uses that miss last there */
 	bool heard_from[POD_MAX_GPUS];
 };
 
-struct watcher {
-	const struct linkmmu_config *config;
-	const struct placement *mixed; /* the run's, if a job has a page size of its own */
-	struct gpu_census *gpus;
-	uint32_t nr_gpus;
-};
-
-void miss_counts_add(struct miss_counts *sum, const struct miss_counts *part, int sign)
+static void miss_counts_add(struct miss_counts *sum, const struct miss_counts *part, int sign)
 {
 	for (size_t i = 0; i < sizeof(*sum) / sizeof(uint64_t); i++)
 		((uint64_t *)sum)[i] += sign * ((const uint64_t *)part)[i];
@@ -57,20 +52,30 @@ static int watch_begin(void *context, const struct placement *first, struct erro
 {
 	struct watcher *watcher = context;
 
-	for (const struct placement *each = first; each; each = placement_next(each))
-		if (placement_page_size(each, NETWORK_SCALE_UP) != watcher->config->page_size)
-			watcher->mixed = first;
+	watcher->finder = page_finder_of(first, watcher->network);
+	watcher->gpus = calloc(placement_gpus(first), sizeof(*watcher->gpus));
+	if (!watcher->gpus)
+		return error_no_memory(error);
+	watcher->nr_gpus = placement_gpus(first);
+	for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++) {
+		watcher->gpus[gpu].stations = calloc(watcher->config->stations,
+						     sizeof(struct reuse));
+		if (!watcher->gpus[gpu].stations)
+			return error_no_memory(error);
+	}
 	return 0;
 }
 
-/* The middle of a page is that of no other, whatever their sizes. */
-static uint64_t name_page(const struct watcher *watcher, uint32_t gpu, uint64_t npa)
+static bool note_tables(struct gpu_census *gpu, uint64_t npa, uint64_t page_size)
 {
-	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = npa };
+	uint32_t distance;
 
-	if (!watcher->mixed || linkmmu_get_leaf(placement_mmu(watcher->mixed, gpu), &leaf))
-		return npa / watcher->config->page_size;
-	return ((npa & -leaf.page_size) + leaf.page_size / 2) / (LINKMMU_PAGE_4K / 2);
+	for (unsigned int level = 0;
+	     level < LINKMMU_WALK_CACHES && BIT(walk_cache_shift(level)) > page_size; level++)
+		if (!reuse_note(&gpu->tables[level], npa >> walk_cache_shift(level), 0, 0,
+				&distance))
+			return false;
+	return true;
 }
 
 static bool watch_completion(const struct watcher *watcher, struct gpu_census *gpu,
@@ -78,7 +83,10 @@ static bool watch_completion(const struct watcher *watcher, struct gpu_census *g
 			     const struct linkmmu_completion *done)
 {
 	uint64_t last_ps = done->arrival_ps + (done->count - 1) * burst->interval_ps;
-	uint64_t page = name_page(watcher, gpu - watcher->gpus, burst->npa);
+	uint64_t size = page_finder_size(&watcher->finder, gpu - watcher->gpus, burst->npa);
+	/* The middle of a page is that of no other, whatever their sizes. */
+	uint64_t page = ((burst->npa & -size) + size / 2) / (LINKMMU_PAGE_4K / 2);
+	uint32_t known_pages = gpu->all.pages;
 	bool is_request = burst->op != LINKMMU_OP_PREFETCH;
 	struct reuse *const reuses[STREAMS] = {
 		[STREAM_L1] = &gpu->stations[burst->station],
@@ -103,7 +111,7 @@ static bool watch_completion(const struct watcher *watcher, struct gpu_census *g
 	}
 	gpu->misses.requests += is_request ? done->count : 0;
 	gpu->heard_from[burst->source] = true;
-	return true;
+	return gpu->all.pages == known_pages || note_tables(gpu, burst->npa, size);
 }
 
 static void watch_flush(const struct watcher *watcher, struct gpu_census *gpu)
@@ -119,6 +127,9 @@ static int watch_batch(void *context, const struct observed_batch *batch, struct
 	const struct watcher *watcher = context;
 	struct gpu_census *gpu = &watcher->gpus[batch->gpu];
 
+	gpu->bursts += batch->nr_bursts;
+	if (batch->network != watcher->network)
+		return 0;
 	if (batch->passing_map)
 		watch_flush(watcher, gpu);
 	for (size_t i = 0; i < batch->nr_completions; i++) {
@@ -148,6 +159,9 @@ static bool add_gpu(const struct watcher *watcher, const struct gpu_census *gpu,
 	uint32_t sources = 0;
 
 	miss_counts_add(&census->misses, &gpu->misses, 1);
+	census->bursts += gpu->bursts;
+	for (unsigned int level = 0; level < LINKMMU_WALK_CACHES; level++)
+		census->tables[level] = max_u64(census->tables[level], gpu->tables[level].pages);
 	for (uint32_t source = 0; source < watcher->nr_gpus; source++)
 		sources += gpu->heard_from[source];
 	census->remote_sources = max_u64(census->remote_sources, sources);
@@ -158,8 +172,44 @@ static bool add_gpu(const struct watcher *watcher, const struct gpu_census *gpu,
 	return keep_most(&gpu->all, &census->footprint.gpu, &census->working_set.gpu);
 }
 
-static int add_up(const struct watcher *watcher, struct census *census, struct error *error)
+/* Each of the ways in which a GPU can be the one that needs the most. */
+static uint64_t load_of(const struct gpu_census *gpu, unsigned int way)
 {
+	const uint64_t loads[BUSY_GPUS] = {
+		gpu->all.pages,
+		gpu->misses.requests,
+		gpu->misses.causes[STREAM_L1][MISS_COLD],
+		gpu->misses.causes[STREAM_L1][MISS_CAPACITY],
+	};
+
+	return loads[way];
+}
+
+static void find_busy_gpus(const struct watcher *watcher, struct census *census)
+{
+	for (unsigned int way = 0; way < BUSY_GPUS; way++) {
+		uint64_t most = 0;
+		bool is_found = false;
+
+		for (uint32_t i = 0; i < census->nr_busy_gpus; i++)
+			most = max_u64(most, load_of(&watcher->gpus[census->busy_gpus[i]], way));
+		most += most / 2;
+		for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++) {
+			if (load_of(&watcher->gpus[gpu], way) <= most)
+				continue;
+			most = load_of(&watcher->gpus[gpu], way);
+			census->busy_gpus[census->nr_busy_gpus] = gpu;
+			is_found = true;
+		}
+		census->nr_busy_gpus += is_found;
+	}
+}
+
+static int add_up(void *context, enum state state, struct error *error)
+{
+	struct watcher *watcher = context;
+	struct census *census = &watcher->of[state];
+
 	*census = (struct census){};
 	for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++)
 		if (!add_gpu(watcher, &watcher->gpus[gpu], census))
@@ -170,24 +220,26 @@ static int add_up(const struct watcher *watcher, struct census *census, struct e
 		for (int point = CURVE_POINTS - 1; point > 0; point--)
 			census->misses.curves[stream][point - 1] +=
 				census->misses.curves[stream][point];
+	if (state == STATE_STEADY)
+		miss_counts_add(&census->misses, &watcher->of[STATE_FIRST].misses, -1);
+	find_busy_gpus(watcher, census);
 	return 0;
 }
 
-static int watcher_init(struct watcher *watcher, struct error *error)
+void watcher_init(struct watcher *watcher, const struct settings *settings, enum network network)
 {
-	watcher->gpus = calloc(watcher->nr_gpus, sizeof(*watcher->gpus));
-	if (!watcher->gpus)
-		return error_no_memory(error);
-	for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++) {
-		watcher->gpus[gpu].stations = calloc(watcher->config->stations,
-						     sizeof(struct reuse));
-		if (!watcher->gpus[gpu].stations)
-			return error_no_memory(error);
-	}
-	return 0;
+	*watcher = (struct watcher){
+		.onlooker.observer = { .context = watcher,
+				       .sees_nics = true,
+				       .begin = watch_begin,
+				       .translated = watch_batch },
+		.onlooker.state_ended = add_up,
+		.config = mmu_of_network(settings, network),
+		.network = network,
+	};
 }
 
-static void watcher_free(struct watcher *watcher)
+void watcher_free(struct watcher *watcher)
 {
 	for (uint32_t i = 0; watcher->gpus && i < watcher->nr_gpus; i++) {
 		struct gpu_census *gpu = &watcher->gpus[i];
@@ -198,25 +250,9 @@ static void watcher_free(struct watcher *watcher)
 		free(gpu->stations);
 		reuse_free(&gpu->l2);
 		reuse_free(&gpu->all);
+		for (unsigned int level = 0; level < LINKMMU_WALK_CACHES; level++)
+			reuse_free(&gpu->tables[level]);
 	}
 	free(watcher->gpus);
-}
-
-int census_take(struct experiment *experiment, struct census *census, struct error *error)
-{
-	struct watcher watcher = {
-		.config = &experiment->plan.settings.mmu,
-		.nr_gpus = experiment->workload.graph.gpus,
-	};
-	struct observer observer = { .context = &watcher,
-				     .begin = watch_begin,
-				     .translated = watch_batch };
-	bool failed;
-
-	experiment->plan.options.observer = &observer;
-	failed = watcher_init(&watcher, error) || experiment_run(experiment, error) ||
-		 add_up(&watcher, census, error);
-	experiment->plan.options.observer = NULL;
-	watcher_free(&watcher);
-	return failed ? -1 : 0;
+	watcher->gpus = NULL;
 }

@@ -3,7 +3,8 @@
 #ifndef EXPERIMENT_SIZING_CENSUS_H
 #define EXPERIMENT_SIZING_CENSUS_H
 
-#include "experiment/experiment.h"
+#include "experiment/sizing/design.h"
+#include "experiment/sizing/trial.h"
 
 /* The streams of pages whose reuse is followed. */
 enum stream {
@@ -25,6 +26,7 @@ enum miss_cause {
 extern const char *const miss_cause_names[MISS_CAUSES];
 
 #define CURVE_POINTS 32
+#define BUSY_GPUS 4
 
 /* Summed over the GPUs. Nothing but counts. */
 struct miss_counts {
@@ -45,11 +47,30 @@ struct census {
 	struct page_counts footprint; /* pages used at all */
 	struct page_counts working_set; /* pages between their first use and their last at once */
 	uint32_t remote_sources; /* of the GPU that has the most */
+	uint32_t tables[LINKMMU_WALK_CACHES]; /* upper entries that walks pass, likewise */
+	uint64_t bursts; /* of all networks, as a measure of the work */
+
+	/* The one with the most pages, and any that are well above it in another way. */
+	uint32_t busy_gpus[BUSY_GPUS];
+	uint32_t nr_busy_gpus;
 };
 
-/* Runs @experiment. */
-int census_take(struct experiment *experiment, struct census *census, struct error *error);
+struct gpu_census;
 
-void miss_counts_add(struct miss_counts *sum, const struct miss_counts *part, int sign);
+/* All zeros is one that may be freed. */
+struct watcher {
+	struct onlooker onlooker;
+	struct census of[STATES]; /* the misses are of that state, and all else up to its end */
+
+	const struct linkmmu_config *config;
+	enum network network;
+	struct page_finder finder;
+	struct gpu_census *gpus;
+	uint32_t nr_gpus;
+};
+
+/* For one run with watcher->onlooker. @settings must outlive it. */
+void watcher_init(struct watcher *watcher, const struct settings *settings, enum network network);
+void watcher_free(struct watcher *watcher);
 
 #endif /* EXPERIMENT_SIZING_CENSUS_H */

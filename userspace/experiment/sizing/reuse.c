@@ -77,6 +77,11 @@ bool reuse_note(struct reuse *reuse, uint64_t page, uint64_t first_ps, uint64_t 
 		return false;
 	known = find_bucket(reuse, page + 1);
 	*distance = REUSE_COLD;
+	if (known->tag && known->turn == reuse->turns && known->flushes == reuse->flushes) {
+		known->last_ps = max_u64(known->last_ps, last_ps);
+		*distance = 0;
+		return true;
+	}
 	if (!known->tag) {
 		*known = (struct reuse_page){ .tag = page + 1, .first_ps = first_ps };
 		reuse->pages++;

@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/sizing/sizing.h"
 
-#include "config/keys.h"
-#include "util/macros.h"
+#include <math.h>
 
-/* Times are not quite monotonic, so the largest of the cases' answers may have to grow. */
-#define MAX_DOUBLINGS 8
+#include "experiment/sizing/search.h"
+
+#define USUAL_RUNS 20
+#define LEAST_ESTIMATES 120
+#define MOST_ESTIMATES 2000
+#define ESTIMATED_RUNS 6 /* all estimates together take about as many bursts as so many runs */
+
+/* A small workload gets as much work as this many bursts, some tenths of a second. */
+#define LEAST_WORK 2000000
+#define MOST_SMALL_RUNS 128
+#define STATION_WORK 50 /* to set one up */
+
+/* The unlimited design's MSHRs and walkers grow by this, until no miss waits for one. */
+#define QUEUE_GROWTH 8
+
+const char *const state_names[STATES] = { "first", "steady" };
 
 const char *case_layout(const struct sizing_case *sized)
 {
@@ -17,177 +30,273 @@ const char *case_route(const struct sizing_case *sized)
 	return key_at(offsetof(struct settings, fabric.route))->words[sized->route];
 }
 
-const char *case_state(const struct sizing_case *sized)
+const char *sized_job_name(const struct experiment *experiment, uint32_t job)
 {
-	return sized->steady ? "steady" : "first";
+	return experiment->jobs.count ? experiment->jobs.items[job].section->name :
+					experiment->plan.workload_name;
 }
 
-uint32_t sizing_iterations(const struct experiment_plan *plan)
+static int add_variant(struct sizing *sizing, struct lab *lab, const struct experiment_plan *plan,
+		       struct error *error)
 {
-	return max_u64(experiment_iterations(plan), 2);
+	uint32_t number = sizing->nr_cases / STATES;
+	struct variant *variant = &lab->variants[number];
+
+	variant->plan = *plan;
+	watcher_init(&variant->watcher, &variant->plan.settings, lab->network);
+	sizing->goal |= sizing->request.states << sizing->nr_cases;
+	for (enum state state = 0; state < STATES; state++)
+		sizing->cases[sizing->nr_cases++] = (struct sizing_case){
+			.layout = plan->settings.layout,
+			.route = plan->settings.fabric.route,
+			.state = state,
+		};
+	return settings_check(&plan->settings, error);
 }
 
-static unsigned int case_index(enum layout layout, enum route route, bool steady)
+static int list_cases(struct sizing *sizing, struct lab *lab, struct experiment_plan plan,
+		      struct error *error)
 {
-	return (layout * ROUTES + route) * 2 + steady;
-}
-
-static int case_failed(const struct sizing_case *sized, struct error *error)
-{
-	return error_context(error, "with layout=%s and fabric.route=%s", case_layout(sized),
-			     case_route(sized));
-}
-
-/*
- * A workload may size its buffers by its iterations. So it is built for all of them in the
- * first case too, which is then exactly the start of the steady one.
- * On success, call experiment_free().
- */
-static int start_case(struct experiment *experiment, struct experiment_plan plan,
-		      const struct sizing_case *sized, struct error *error)
-{
-	plan.iters = sizing_iterations(&plan) - 1;
+	plan.iters = max_u64(experiment_iterations(&plan), 2) - 1;
 	plan.warmup = 1;
-	plan.settings.layout = sized->layout;
-	plan.settings.fabric.route = sized->route;
 	plan.options.verify = false;
-	plan.options.skips_ideal = true;
-	if (settings_check(&plan.settings, error) || experiment_init(experiment, &plan, error))
-		return case_failed(sized, error);
-	if (!sized->steady) {
-		experiment->plan.warmup = 0;
-		experiment->plan.iters = 1;
-	}
-	return 0;
-}
-
-static uint64_t limit_ps(const struct sizing *sizing, const struct sizing_case *sized)
-{
-	return sized->unlimited_ps +
-	       (uint64_t)((double)sized->unlimited_ps * sizing->within_percent / 100);
-}
-
-/* The per-source layout tends to need as much as the shared one, or more. */
-static struct capacities guess_for(const struct sizing *sizing, const struct sizing_case *sized)
-{
-	if (sized->layout == LAYOUT_SHARED)
-		return (struct capacities){};
-	return sizing->cases[case_index(LAYOUT_SHARED, sized->route, sized->steady)].smallest;
-}
-
-static void leave_out_first_iteration(const struct sizing *sizing, struct sizing_case *steady)
-{
-	unsigned int first = case_index(steady->layout, steady->route, false);
-
-	miss_counts_add(&steady->census.misses, &sizing->cases[first].census.misses, -1);
-}
-
-static int size_case(const struct sizing *sizing, struct sizing_case *sized,
-		     struct experiment *experiment, struct error *error)
-{
-	if (sizing->starts)
-		sizing->starts(sizing->context, sized);
-	if (census_take(experiment, &sized->census, error) ||
-	    time_with(experiment, capacities_of(&experiment->plan.settings.mmu), &sized->own_ps,
-		      error))
-		return -1;
-	if (sized->steady)
-		leave_out_first_iteration(sizing, sized);
-
-	sized->smallest = capacities_unlimited(&experiment->plan.settings.mmu,
-					       sized->census.footprint);
-	if (time_with(experiment, sized->smallest, &sized->unlimited_ps, error))
-		return error_context(error, "TLBs that hold every page");
-	sized->smallest_ps = sized->unlimited_ps;
-	return search_smallest(experiment, limit_ps(sizing, sized), guess_for(sizing, sized),
-			       &sized->smallest, &sized->smallest_ps, error);
-}
-
-static int try_overall(const struct sizing *sizing, struct sizing_case *sized,
-		       struct experiment *experiment, struct error *error)
-{
-	return time_with(experiment, sizing->overall, &sized->overall_ps, error);
-}
-
-typedef int case_step(const struct sizing *sizing, struct sizing_case *sized,
-		      struct experiment *experiment, struct error *error);
-
-static int each_case(struct sizing *sizing, const struct experiment_plan *plan, case_step *step,
-		     struct error *error)
-{
-	for (unsigned int i = 0; i < SIZING_CASES; i++) {
-		struct sizing_case *sized = &sizing->cases[i];
-		struct experiment experiment;
-		int status;
-
-		if (start_case(&experiment, *plan, sized, error))
+	if (!sizing->request.all_cases)
+		return add_variant(sizing, lab, &plan, error);
+	for (uint32_t i = 0; i < MAX_VARIANTS; i++) {
+		plan.settings.layout = i / ROUTES;
+		plan.settings.fabric.route = i % ROUTES;
+		if (add_variant(sizing, lab, &plan, error))
 			return -1;
-		status = step(sizing, sized, &experiment, error);
-		experiment_free(&experiment);
-		if (status)
-			return case_failed(sized, error);
 	}
 	return 0;
 }
 
-/* Fully associative if any case needs that. */
-static struct capacity largest(const struct sizing *sizing, enum resource resource)
+static void advance(void *context, uint32_t runs)
 {
-	struct capacity most = sizing->cases[0].smallest.of[resource];
+	struct sizing *sizing = context;
 
-	for_each_case(sized, sizing) {
-		struct capacity capacity = sized->smallest.of[resource];
+	sizing->runs_done += runs;
+	sizing->request.advances(sizing->request.context, sizing);
+}
 
-		most.count = max_u64(most.count, capacity.count);
-		if (capacity.ways == LINKMMU_WAYS_FULL)
-			most.ways = LINKMMU_WAYS_FULL;
+/* Runs @tried twice in each variant, since turns are not merged for an onlooker. */
+static int run_watched(struct sizing *sizing, struct lab *lab, struct tried *tried, bool records,
+		       struct error *error)
+{
+	uint32_t count = sizing->nr_cases / STATES;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct variant *variant = &lab->variants[i];
+
+		lab->tasks[count + i] = task_to_run(&tried->design, i);
+		lab->tasks[i] = lab->tasks[count + i];
+		lab->tasks[i].onlooker = records ? &variant->tapes.onlooker :
+						   &variant->watcher.onlooker;
 	}
-	return most;
+	if (lab_work(lab, 2 * count, error))
+		return -1;
+	for (uint32_t i = 0; i < count; i++)
+		tried_take(tried, &lab->tasks[count + i]);
+	tried->cost = design_cost(&tried->design, &lab->variants->plan.settings, lab->network);
+	return 0;
 }
 
-static bool overall_is_enough(const struct sizing *sizing)
+static struct demand take_census(struct sizing *sizing, struct lab *lab)
 {
-	for_each_case(sized, sizing)
-		if (sized->overall_ps > limit_ps(sizing, sized))
-			return false;
-	return true;
+	struct demand demand = {};
+
+	for (uint32_t i = 0; i < sizing->nr_cases; i++) {
+		struct watcher *watcher = &lab->variants[i / STATES].watcher;
+		const struct census *census = &watcher->of[i % STATES];
+
+		sizing->cases[i].census = *census;
+		demand.station_pages = max_u64(demand.station_pages, census->footprint.station);
+		demand.gpu_pages = max_u64(demand.gpu_pages, census->footprint.gpu);
+		for (unsigned int level = 0; level < LINKMMU_WALK_CACHES; level++)
+			demand.tables[level] = max_u64(demand.tables[level], census->tables[level]);
+		watcher_free(watcher);
+	}
+	return demand;
 }
 
-static int find_overall(struct sizing *sizing, const struct experiment_plan *plan,
+/* Returns 1 if some miss has waited, so that it does limit; or 0, or -1. */
+static int try_unlimited(struct sizing *sizing, struct lab *lab, struct tried *unlimited,
+			 struct error *error)
+{
+	struct settings settings = lab->variants->plan.settings;
+	uint32_t count = sizing->nr_cases / STATES;
+	bool has_queued = false;
+
+	design_apply(&unlimited->design, &settings, lab->network);
+	if (settings_check(&settings, error))
+		return -1;
+	for (struct variant *variant = lab->variants; variant < lab->variants + count; variant++) {
+		tapes_free(&variant->tapes);
+		if (tapes_init(&variant->tapes, &variant->watcher.of[STATE_STEADY],
+			       &variant->plan.settings, lab->network, error))
+			return -1;
+	}
+	if (run_watched(sizing, lab, unlimited, true, error))
+		return -1;
+	for (uint32_t i = 0; i < count; i++)
+		has_queued |= unlimited->trials[i].has_queued[lab->network];
+	return has_queued;
+}
+
+/* Opens the ledger with the unlimited design and the user's own. */
+static int prepare(struct sizing *sizing, struct lab *lab, struct error *error)
+{
+	struct tried own = { design_of(&lab->variants->plan.settings, lab->network),
+			     .is_allowed = true };
+	struct tried unlimited = { .is_allowed = !sizing->request.held };
+	struct demand demand;
+	int limits = 1;
+
+	if (run_watched(sizing, lab, &own, false, error))
+		return -1;
+	advance(sizing, 1);
+	demand = take_census(sizing, lab);
+	for (uint32_t queue = 1; limits > 0; queue *= QUEUE_GROWTH) {
+		unlimited.design = design_unlimited(&own.design, &demand, queue);
+		limits = try_unlimited(sizing, lab, &unlimited, error);
+	}
+	if (limits < 0)
+		return lab->is_abandoned ? -1 : error_context(error, "TLBs that hold every page");
+	if (!array_append(&sizing->ledger.tried, unlimited) ||
+	    !array_append(&sizing->ledger.tried, own))
+		return error_no_memory(error);
+	return 0;
+}
+
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
+{
+	return min_u64(max_u64(value, least), most);
+}
+
+/* By counts, and not by the clock, so that the answer is the same on any machine. */
+static void allot_work(struct search *search, const struct sizing *sizing, uint32_t gpus)
+{
+	const struct lab *lab = search->pool.lab;
+	uint64_t setup = (uint64_t)STATION_WORK * lab->variants->tapes.settings.mmu.stations;
+	uint64_t run = 0, estimate = 1;
+
+	for (const struct variant *variant = lab->variants;
+	     variant < lab->variants + sizing->nr_cases / STATES; variant++) {
+		run += variant->watcher.of[STATE_STEADY].bursts + gpus * setup;
+		for (uint32_t i = 0; i < variant->tapes.count; i++)
+			estimate += variant->tapes.of[i].cues.count + setup;
+	}
+	search->most_runs = sizing->request.runs ?:
+						   clamp(LEAST_WORK / max_u64(run, 1), USUAL_RUNS,
+							 MOST_SMALL_RUNS);
+	search->is_thorough = search->most_runs > USUAL_RUNS;
+	search->pool.most_estimates =
+		clamp(ESTIMATED_RUNS * run * search->most_runs / USUAL_RUNS / estimate,
+		      LEAST_ESTIMATES, MOST_ESTIMATES);
+}
+
+static int search_cases(struct sizing *sizing, struct search search, uint32_t cases,
 			struct error *error)
 {
-	for (unsigned int doublings = 0; doublings <= MAX_DOUBLINGS; doublings++) {
-		for (enum resource resource = 0; resource < RESOURCES; resource++) {
-			sizing->overall.of[resource] = largest(sizing, resource);
-			sizing->overall.of[resource].count <<= doublings;
-		}
-		if (each_case(sizing, plan, try_overall, error))
-			return -1;
-		if (overall_is_enough(sizing))
-			return 0;
-	}
-	return error_failed(error, "no one Link MMU is quick enough in every case; raise --within");
+	int result;
+
+	search.pool.cases = cases;
+	search.wants_frontier = cases == sizing->goal;
+	result = search_run(&search, error);
+	sizing->estimates += search.pool.estimates;
+	sizing->runs_planned -= search.most_runs - search.runs;
+	return result;
 }
 
-static void list_cases(struct sizing *sizing)
+static int search_all(struct sizing *sizing, struct lab *lab, uint32_t gpus, struct error *error)
 {
-	for (enum layout layout = 0; layout < LAYOUTS; layout++)
-		for (enum route route = 0; route < ROUTES; route++)
-			for (int steady = 0; steady < 2; steady++)
-				sizing->cases[case_index(layout, route, steady)] =
-					(struct sizing_case){ .layout = layout,
-							      .route = route,
-							      .steady = steady };
-}
+	const struct tried *tried = sizing->ledger.tried.items;
+	struct space space = space_of(&tried[TRIED_OWN].design, &tried[TRIED_UNLIMITED].design,
+				      sizing->request.held);
+	uint32_t alone = sizing->request.all_cases ? sizing->nr_cases : 0;
+	struct search search = {
+		.pool = { .lab = lab, .target = &sizing->ledger.target, .space = &space },
+		.ledger = &sizing->ledger,
+		.has_run = advance,
+		.context = sizing,
+	};
 
-int sizing_find(struct sizing *sizing, const struct experiment_plan *plan, struct error *error)
-{
-	list_cases(sizing);
-	if (each_case(sizing, plan, size_case, error))
+	allot_work(&search, sizing, gpus);
+	sizing->runs_planned = TRIED_OWN + 1 + (1 + alone) * search.most_runs;
+	advance(sizing, 1);
+	if (search_cases(sizing, search, sizing->goal, error))
 		return -1;
-	if (sizing->starts)
-		sizing->starts(sizing->context, NULL);
-	return find_overall(sizing, plan, error);
+	for (uint32_t i = 0; i < alone; i++)
+		if (search_cases(sizing, search, BIT(i), error))
+			return -1;
+	return 0;
+}
+
+struct frontier_point sizing_point(const struct sizing *sizing, const struct tried *tried)
+{
+	return (struct frontier_point){ tried, ledger_judge(&sizing->ledger, tried, sizing->goal) };
+}
+
+static int conclude(struct sizing *sizing, struct error *error)
+{
+	const struct ledger *ledger = &sizing->ledger;
+
+	if (!ledger_frontier(ledger, sizing->goal, &sizing->frontier))
+		return error_no_memory(error);
+	sizing->best = sizing_point(sizing, ledger_best(ledger, sizing->goal));
+	/* Of those that cost the same, the frontier has the quickest. */
+	array_for_each(point, &sizing->frontier) {
+		if (point->verdict.meets_target) {
+			sizing->best = *point;
+			break;
+		}
+	}
+	sizing->binding = ledger_binding(ledger, sizing->best.tried, sizing->goal);
+	return 0;
+}
+
+int sizing_find(struct sizing *sizing, const struct experiment *experiment, struct error *error)
+{
+	struct experiment_plan plan = experiment->plan;
+	struct lab *lab = lab_create(&plan.options, error);
+	bool failed;
+
+	if (!lab)
+		return -1;
+	lab->network = sizing->request.network;
+	lab->is_scenario = experiment->cast.is_scenario;
+	lab->stop = sizing->request.stop;
+	sizing->ledger.target = sizing->request.target;
+	sizing->ledger.jobs = experiment->cast.nr_tenants;
+	sizing->runs_planned = TRIED_OWN + 1 + (sizing->request.runs ?: USUAL_RUNS);
+	advance(sizing, 0);
+	failed = list_cases(sizing, lab, plan, error) || prepare(sizing, lab, error) ||
+		 search_all(sizing, lab, experiment->cast.gpus, error);
+	sizing->is_interrupted = lab->is_abandoned;
+	lab_destroy(lab);
+	if (failed && !(sizing->is_interrupted && sizing->ledger.tried.count))
+		return -1;
+	return conclude(sizing, error);
+}
+
+void sizing_free(struct sizing *sizing)
+{
+	array_free(&sizing->ledger.tried);
+	array_free(&sizing->frontier);
+}
+
+struct score sizing_job_score(const struct sizing *sizing, uint32_t job)
+{
+	struct score worst = {};
+
+	for (uint32_t cases = sizing->goal; cases; cases &= cases - 1) {
+		struct score score = ledger_score(&sizing->ledger, sizing->best.tried,
+						  __builtin_ctz(cases), job);
+
+		worst.excess = fmax(worst.excess, score.excess);
+		worst.p99_ps = fmax(worst.p99_ps, score.p99_ps);
+	}
+	return worst;
 }
 
 unsigned int sizing_curve_points(const struct sizing *sizing, enum stream stream)

@@ -1,57 +1,75 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* How large a Link MMU a workload needs, in each of the cases that change the answer. */
+/* The cheapest Link MMU that meets a target for a workload, and the frontier around it. */
 #ifndef EXPERIMENT_SIZING_SIZING_H
 #define EXPERIMENT_SIZING_SIZING_H
 
-#include "experiment/sizing/search.h"
+#include "experiment/sizing/ledger.h"
 
-/* Each layout and route has one for the first iteration, and one for the steady ones. */
-#define SIZING_CASES (LAYOUTS * ROUTES * 2)
+/* That it has open at once, for each of the workload's and beside those. */
+#define SIZING_PODS LAB_DESKS
+#define SIZING_LINK_MMUS (LAB_DESKS * MAX_VARIANTS * BUSY_GPUS)
+
+struct sizing;
+
+struct sizing_request {
+	struct target_bounds target;
+	enum network network; /* whose Link MMUs are sized */
+	uint32_t held; /* a bit for each knob */
+	uint32_t states; /* a bit for each that must meet the target */
+	bool all_cases; /* both layouts and both routes, and an answer for each case alone too */
+	uint32_t runs; /* of each search; 0 chooses by the work */
+
+	const volatile sig_atomic_t *stop;
+	void (*advances)(void *context, const struct sizing *sizing);
+	void *context;
+};
 
 struct sizing_case {
 	enum layout layout;
 	enum route route;
-	bool steady;
-	struct census census; /* with the user's own capacities */
-	struct capacities smallest;
-
-	/* Of one iteration. Each is from a run of its own. */
-	uint64_t own_ps;
-	uint64_t unlimited_ps;
-	uint64_t smallest_ps;
-	uint64_t overall_ps;
+	enum state state;
+	struct census census; /* with the user's own design */
 };
 
 struct sizing {
-	double within_percent; /* more time than with unlimited capacities */
-	/* May be NULL. After the last case, @sized is NULL while the overall answer is run. */
-	void (*starts)(void *context, const struct sizing_case *sized);
-	void *context;
+	struct sizing_request request;
+	struct sizing_case cases[MAX_CASES];
+	uint32_t nr_cases;
+	uint32_t goal; /* a bit for each case that must meet the target */
+	struct ledger ledger; /* empty until there is an answer */
+	uint32_t runs_done;
+	uint32_t runs_planned;
+	uint32_t estimates;
 
-	struct sizing_case cases[SIZING_CASES];
-	struct capacities overall; /* enough for every case */
+	/* In the end. */
+	bool is_interrupted;
+	struct frontier frontier;
+	struct frontier_point best;
+	struct verdict binding;
 };
 
 #define for_each_case(sized, sizing)                            \
 	for (const struct sizing_case *sized = (sizing)->cases; \
-	     sized < (sizing)->cases + SIZING_CASES; sized++)
+	     sized < (sizing)->cases + (sizing)->nr_cases; sized++)
 
-/* Fills in all but the first three members. */
-int sizing_find(struct sizing *sizing, const struct experiment_plan *plan, struct error *error);
+/*
+ * Takes sizing->request, and zeros. After an interrupt it gives the best so far, if there is any,
+ * and the process must then end, since runs may still be under way. Always call sizing_free().
+ */
+int sizing_find(struct sizing *sizing, const struct experiment *experiment, struct error *error);
+void sizing_free(struct sizing *sizing);
 
-/* Those in each run of a steady case, the first among them. */
-uint32_t sizing_iterations(const struct experiment_plan *plan);
+/* With its verdict on the goal. */
+struct frontier_point sizing_point(const struct sizing *sizing, const struct tried *tried);
 
-/* How much longer @time_ps is than the case's time with unlimited capacities; 0.01 is 1%. */
-static inline double sizing_excess(const struct sizing_case *sized, uint64_t time_ps)
-{
-	return sized->unlimited_ps ? (double)time_ps / (double)sized->unlimited_ps - 1 : 0;
-}
+/* The worst that one job meets with the best design. */
+struct score sizing_job_score(const struct sizing *sizing, uint32_t job);
 
 /* In the user's words. */
+extern const char *const state_names[STATES];
 const char *case_layout(const struct sizing_case *sized);
 const char *case_route(const struct sizing_case *sized);
-const char *case_state(const struct sizing_case *sized);
+const char *sized_job_name(const struct experiment *experiment, uint32_t job);
 
 /* How many points of its miss curve there are until it is flat in every case. */
 unsigned int sizing_curve_points(const struct sizing *sizing, enum stream stream);

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Fills a pool with designs from ample to least, by estimates alone. */
+#ifndef EXPERIMENT_SIZING_DESCENT_H
+#define EXPERIMENT_SIZING_DESCENT_H
+
+#include "experiment/sizing/pool.h"
+
+int descend(struct pool *pool, struct error *error);
+
+#endif /* EXPERIMENT_SIZING_DESCENT_H */

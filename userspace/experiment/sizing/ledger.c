@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "experiment/sizing/ledger.h"
+
+#include <math.h>
+
+#define USUAL_GRAIN 0.0025
+#define LEAST_GRAIN 0.00001
+
+double target_grain(const struct target_bounds *target)
+{
+	return target->within < 0 ? USUAL_GRAIN : fmax(target->within / 4, LEAST_GRAIN);
+}
+
+double target_strain(const struct target_bounds *target, struct score score)
+{
+	double grain = target_grain(target);
+
+	return fmax(target->within < 0 ? 0 : (score.excess + grain) / (target->within + grain),
+		    target->p99_ps ? score.p99_ps / (double)target->p99_ps : 0);
+}
+
+void tried_take(struct tried *tried, const struct lab_task *task)
+{
+	tried->trials[task->variant] = task->trial;
+	tried->cases |= CASE_BIT(task->variant, STATE_FIRST) |
+			CASE_BIT(task->variant, STATE_STEADY);
+}
+
+struct tried *ledger_find(const struct ledger *ledger, const struct design *design)
+{
+	array_for_each(tried, &ledger->tried)
+		if (designs_equal(&tried->design, design))
+			return tried;
+	return NULL;
+}
+
+static const struct job_measure *measure_of(const struct tried *tried, uint32_t number,
+					    uint32_t job)
+{
+	return &tried->trials[number / STATES].of[number % STATES].jobs[job];
+}
+
+/* A delay can happen to ease a later queue, which is no merit of the design. */
+struct score ledger_score(const struct ledger *ledger, const struct tried *tried, uint32_t number,
+			  uint32_t job)
+{
+	const struct job_measure *own = measure_of(tried, number, job);
+	uint64_t least_ps =
+		measure_of(&ledger->tried.items[TRIED_UNLIMITED], number, job)->transfer_ps;
+
+	return (struct score){ slowdown_of(max_u64(own->transfer_ps, least_ps), least_ps) - 1,
+			       (double)own->p99_ps };
+}
+
+struct verdict ledger_judge(const struct ledger *ledger, const struct tried *tried, uint32_t cases)
+{
+	struct verdict verdict = { .strain = -1 };
+
+	for (; cases; cases &= cases - 1) {
+		for (uint32_t job = 0; job < ledger->jobs; job++) {
+			struct score score = ledger_score(ledger, tried, __builtin_ctz(cases), job);
+			double strain = target_strain(&ledger->target, score);
+
+			verdict.score.excess = fmax(verdict.score.excess, score.excess);
+			verdict.score.p99_ps = fmax(verdict.score.p99_ps, score.p99_ps);
+			if (strain <= verdict.strain)
+				continue;
+			verdict.strain = strain;
+			verdict.worst_case = __builtin_ctz(cases);
+			verdict.worst_job = job;
+		}
+	}
+	verdict.meets_target = verdict.strain <= 1;
+	return verdict;
+}
+
+static bool counts(const struct tried *tried, uint32_t cases)
+{
+	return tried->is_allowed && !(cases & ~tried->cases);
+}
+
+const struct tried *ledger_best(const struct ledger *ledger, uint32_t cases)
+{
+	const struct tried *best = &ledger->tried.items[TRIED_OWN];
+	double least = INFINITY;
+
+	array_for_each(tried, &ledger->tried) {
+		double strain;
+
+		if (!counts(tried, cases))
+			continue;
+		strain = fmax(1, ledger_judge(ledger, tried, cases).strain);
+		if (strain < least || (strain == least && tried->cost < best->cost)) {
+			least = strain;
+			best = tried;
+		}
+	}
+	return best;
+}
+
+struct verdict ledger_binding(const struct ledger *ledger, const struct tried *best, uint32_t cases)
+{
+	struct verdict verdict = ledger_judge(ledger, best, cases), binding = verdict;
+	double least = INFINITY;
+
+	array_for_each(tried, &ledger->tried) {
+		struct verdict other;
+
+		if (!verdict.meets_target || !counts(tried, cases) || tried->cost >= best->cost)
+			continue;
+		other = ledger_judge(ledger, tried, cases);
+		if (other.strain < least) {
+			least = other.strain;
+			binding = other;
+		}
+	}
+	return binding;
+}
+
+static int compare_points(const void *left, const void *right)
+{
+	const struct frontier_point *a = left, *b = right;
+	struct score x = a->verdict.score, y = b->verdict.score;
+
+	return compare_u64(a->tried->cost, b->tried->cost)	     ?:
+		       (x.excess > y.excess) - (x.excess < y.excess) ?:
+		       (x.p99_ps > y.p99_ps) - (x.p99_ps < y.p99_ps) ?:
+		       (a->tried > b->tried) - (a->tried < b->tried);
+}
+
+static bool is_beaten(const struct frontier_point *cheaper, size_t count, struct score score)
+{
+	for (size_t i = 0; i < count; i++)
+		if (cheaper[i].verdict.score.excess <= score.excess &&
+		    cheaper[i].verdict.score.p99_ps <= score.p99_ps)
+			return true;
+	return false;
+}
+
+bool ledger_frontier(const struct ledger *ledger, uint32_t cases, struct frontier *frontier)
+{
+	size_t kept = 0;
+
+	frontier->count = 0;
+	if (!array_reserve(frontier, ledger->tried.count))
+		return false;
+	array_for_each(tried, &ledger->tried)
+		if (counts(tried, cases))
+			frontier->items[frontier->count++] = (struct frontier_point){
+				tried, ledger_judge(ledger, tried, cases)
+			};
+	array_sort(frontier, compare_points);
+	array_for_each(point, frontier)
+		if (!is_beaten(frontier->items, kept, point->verdict.score))
+			frontier->items[kept++] = *point;
+	frontier->count = kept;
+	return true;
+}
