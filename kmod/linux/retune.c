@@ -151,6 +151,7 @@ enum linkmmu_reason lmmu_retune(struct lmmu *mmu, const struct linkmmu_config *c
 	reason = prepare(hierarchy, mmu->hierarchy);
 	if (!reason) {
 		move_contents(hierarchy, mmu->hierarchy);
+		lmmu_hierarchy_blame(hierarchy, mmu->tenants);
 		swap(hierarchy, mmu->hierarchy);
 		mmu->config = *config;
 		mmu->outside_changes++;

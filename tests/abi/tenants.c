@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Whose fills evict whose entries. */
+#include <unistd.h>
+
 #include "abi/suites.h"
+#include "support/netlink.h"
 
 static void set_tenant(struct linkmmu *mmu, uint64_t npa, uint32_t tenant)
 {
@@ -63,6 +66,23 @@ static void each_eviction_is_counted_for_its_two_tenants(void **state)
 	assert_int_equal(evictions(mmu, 63, 5).l1 + evictions(mmu, 0, 0).l1, 0);
 }
 
+static void the_counts_go_on_after_a_tune(void **state)
+{
+	struct netlink_request tune = { LINKMMU_CMD_SET, test_counters(*state).id, 3 };
+	struct netlink netlink = netlink_open();
+
+	for (uint64_t page = 0; page < 5; page++)
+		test_map(*state, page * PAGE_2M, 0, PAGE_2M);
+	set_tenant(*state, 0, 5);
+	shrink_tlbs(*state);
+	assert_return_code(netlink_ask(&netlink, tune), 0);
+	close(netlink.fd);
+
+	touch_pages(*state, "01234");
+	assert_int_equal(evictions(*state, 5, 5).l1, 3);
+	assert_int_equal(evictions(*state, 5, 5).l2, 1);
+}
+
 static void the_ranges_have_a_limit(void **state)
 {
 	struct linkmmu_tenant more = { sizeof(more), .npa = LINKMMU_TENANT_RANGES * PAGE_4K };
@@ -80,6 +100,11 @@ int run_tenant_tests(void)
 		mmu_test(each_eviction_is_counted_for_its_two_tenants),
 		mmu_test(the_ranges_have_a_limit),
 	};
+	const struct CMUnitTest tuned[] = { mmu_test(the_counts_go_on_after_a_tune) };
+	int failed = cmocka_run_group_tests_name("tenants", tests, NULL, NULL);
 
-	return cmocka_run_group_tests_name("tenants", tests, NULL, NULL);
+	/* The local backend has no netlink. */
+	if (test_backend() == LINKMMU_BACKEND_KERNEL)
+		failed += cmocka_run_group_tests_name("tuned tenants", tuned, NULL, NULL);
+	return failed;
 }
