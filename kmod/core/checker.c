@@ -85,7 +85,7 @@ static bool check_tlbs(struct lmmu *mmu, struct search *search, u64 buffer)
 	return true;
 }
 
-void lmmu_check_instant_invalidation(struct lmmu *mmu, const struct lmmu_invalidation *invalidation)
+void lmmu_check_early_invalidation(struct lmmu *mmu, const struct lmmu_invalidation *invalidation)
 {
 	struct lmmu_export *export;
 

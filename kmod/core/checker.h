@@ -39,11 +39,10 @@ void lmmu_check_npa_reuse(struct lmmu *mmu, struct lmmu_export *export);
 void lmmu_check_new_export(struct lmmu *mmu, u64 npa, u64 length);
 
 /*
- * Before an invalidation that acts at once. It leaves no entry by which a missing wait would
- * show, so the revoked exports that had one remember when it is done.
+ * Before an invalidation that acts ahead of the clock. It leaves no entry by which a missing wait
+ * would show, so the revoked exports that had one remember when it is done.
  */
-void lmmu_check_instant_invalidation(struct lmmu *mmu,
-				     const struct lmmu_invalidation *invalidation);
+void lmmu_check_early_invalidation(struct lmmu *mmu, const struct lmmu_invalidation *invalidation);
 
 /* For requests that used a stale entry, that found no memory, and that came through an import. */
 void lmmu_check_stale_use(struct lmmu *mmu, const struct linkmmu_burst *burst,

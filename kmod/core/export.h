@@ -17,7 +17,7 @@ struct lmmu_export {
 	u64 npa;
 	u64 length; /* 0 for a physical one */
 	u64 buffer;
-	u64 invalidated_ps; /* see lmmu_check_instant_invalidation() */
+	u64 invalidated_ps; /* see lmmu_check_early_invalidation() */
 	u32 imports;
 	bool revoked; /* at least in part */
 	bool released; /* its memory was freed, or it names none */

@@ -34,6 +34,17 @@ static void drop_entries(struct lmmu *mmu, const struct lmmu_invalidation *inval
 		lmmu_note_empty_caches(mmu);
 }
 
+/* A burst that reaches past the first one's end, or a full queue, finishes it early. */
+static void finish_first(struct lmmu *mmu, u64 time_ps)
+{
+	struct lmmu_invalidations *queue = &mmu->invalidations;
+	const struct lmmu_invalidation *first = &queue->unfinished[--queue->count];
+
+	if (first->done_ps > mmu->clock_ps)
+		lmmu_check_early_invalidation(mmu, first);
+	drop_entries(mmu, first, time_ps);
+}
+
 u64 lmmu_finish_invalidations(struct lmmu *mmu, u64 time_ps)
 {
 	struct lmmu_invalidations *queue = &mmu->invalidations;
@@ -43,8 +54,7 @@ u64 lmmu_finish_invalidations(struct lmmu *mmu, u64 time_ps)
 
 		if (next->done_ps > time_ps)
 			return next->done_ps;
-		queue->count--;
-		drop_entries(mmu, next, next->done_ps);
+		finish_first(mmu, next->done_ps);
 	}
 	return LINKMMU_NEVER;
 }
@@ -56,7 +66,7 @@ static void defer(struct lmmu *mmu, const struct lmmu_invalidation *invalidation
 
 	/* Hardware may always drop an entry early. */
 	if (queue->count == LMMU_MAX_UNFINISHED)
-		drop_entries(mmu, &queue->unfinished[--queue->count], mmu->clock_ps);
+		finish_first(mmu, mmu->clock_ps);
 
 	place = queue->count++;
 	for (; place && queue->unfinished[place - 1].done_ps <= invalidation->done_ps; place--)
@@ -80,7 +90,7 @@ void lmmu_invalidate(struct lmmu *mmu, const struct lmmu_invalidation *invalidat
 	} else if (lmmu_invalidation_is_timed(mmu) || lmmu_injection_strikes(delay)) {
 		defer(mmu, invalidation);
 	} else {
-		lmmu_check_instant_invalidation(mmu, invalidation);
+		lmmu_check_early_invalidation(mmu, invalidation);
 		drop_entries(mmu, invalidation, invalidation->time_ps);
 	}
 	lmmu_injection_pass(&mmu->injections[LINKMMU_INJECT_DROP_INVALIDATION], 1);

@@ -136,6 +136,25 @@ static void orders_are_judged_by_their_effects(void **state)
 	}
 }
 
+/* The burst is served whole when it is submitted, so it takes the old entries out early. */
+static void a_burst_across_a_flush_hides_no_missing_wait(void **state)
+{
+	for (int waits = 0; waits < 2; waits++) {
+		struct shared shared = revoke_by(LINKMMU_CONFIG_TIMED_INVALIDATION, "RSWUF");
+		struct linkmmu_burst burst = valid_burst(LINKMMU_OP_READ, 0, NULL, 8);
+		struct linkmmu_submit submit = abi_submit(&burst, 1, NULL, 0);
+
+		burst.count = 2;
+		burst.interval_ps = shared.done_ps;
+		assert_accepted(shared.mmu, LINKMMU_SUBMIT, &submit);
+		if (waits)
+			take_step(&shared, 'W');
+		take_step(&shared, 'P');
+		assert_string_equal(test_violations(shared.mmu), waits ? "" : "missed_wait");
+		linkmmu_close(shared.mmu);
+	}
+}
+
 static void an_importers_tlb_outlives_its_page_table(void **state)
 {
 	struct linkmmu_violation_record record = { .size = sizeof(record) };
@@ -197,6 +216,7 @@ int run_export_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(orders_are_judged_by_their_effects),
+		cmocka_unit_test(a_burst_across_a_flush_hides_no_missing_wait),
 		cmocka_unit_test(an_importers_tlb_outlives_its_page_table),
 		cmocka_unit_test(a_timed_shootdown_needs_its_wait),
 		mmu_test(an_import_admits_only_its_source_and_its_range),
