@@ -18,7 +18,8 @@
  * Each Link MMU has one sleeping lock, which every call takes, and so does every ioctl.
  * An ioctl copies user memory under it. So hold neither ``mmap_lock`` nor a lock that a page
  * fault may need, and expect a call to wait for as long as such a copy does. Calls may
- * allocate with ``GFP_KERNEL``, which rules out reclaim and MMU notifiers too.
+ * allocate with ``GFP_KERNEL``, which rules out reclaim and MMU notifiers too. The lock is a
+ * semaphore, so lockdep does not check these rules.
  */
 
 struct linkmmu_dev;
@@ -42,9 +43,10 @@ struct linkmmu_translation {
 };
 
 /**
- * struct linkmmu_driver_ops - a driver's callbacks; each may be NULL
+ * struct linkmmu_driver_ops - a driver's callbacks, kept until the release; each may be NULL
  * @fault: gets each fault, oldest first, which read() then does not. It runs in a work item
- *         with no lock held, and may make any call but linkmmu_dev_release()
+ *         with no lock held, and may make any call but linkmmu_dev_release(). Past
+ *         &linkmmu_limits.max_faults waiting ones, new ones count only as ``faults_dropped``
  * @walk: for a driver with a table format of its own: fills in the page at an NPA, or returns
  *        false if there is none. It runs under the Link MMU's lock, in any task, and may
  *        sleep. It must make no call here, and take no lock that is held round one. The
