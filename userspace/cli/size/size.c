@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* linkmmu size */
+#include <signal.h>
+
 #include "cli/commands.h"
 #include "cli/options/reread.h"
 #include "cli/output/inputs.h"
@@ -11,7 +13,7 @@
 #include "cli/size/result.h"
 #include "util/signals.h"
 
-static volatile sig_atomic_t is_stopped;
+static atomic_bool is_stopped;
 
 struct session {
 	const struct options *options;

@@ -45,10 +45,10 @@ static void print_lead(const struct experiment *experiment, const struct sizing 
 
 	if (sizing->is_interrupted)
 		add_words(&line, "Interrupted, so this is the best so far.");
-	add_words(&line, "%s for each %s, with pages of %s, that",
+	add_words(&line, "%s for each %s, with page_size=%s, that",
 		  is_met ? "The cheapest Link MMU found" : "No Link MMU was found",
 		  request->network == NETWORK_SCALE_UP ? "GPU" : "NIC",
-		  format_rough_size(config->page_size).text);
+		  format_size(config->page_size).text);
 	if (request->target.within >= 0)
 		add_words(&line, "is within %g%% of an unlimited one%s",
 			  100 * request->target.within, request->target.p99_ps ? " and" : "");

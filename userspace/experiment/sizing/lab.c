@@ -2,6 +2,7 @@
 #include "experiment/sizing/lab.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 

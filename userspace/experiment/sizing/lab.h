@@ -3,8 +3,6 @@
 #ifndef EXPERIMENT_SIZING_LAB_H
 #define EXPERIMENT_SIZING_LAB_H
 
-#include <signal.h>
-
 #include "experiment/sizing/playback.h"
 
 #define LAB_DESKS 2
@@ -45,7 +43,7 @@ struct lab {
 	/* The caller fills these in. */
 	enum network network;
 	bool is_scenario;
-	const volatile sig_atomic_t *stop;
+	const atomic_bool *stop;
 	struct variant variants[MAX_VARIANTS];
 	struct lab_task tasks[LAB_TASKS];
 

@@ -134,9 +134,12 @@ static int run_chosen(struct search *search, const size_t *chosen, uint32_t coun
 		const struct candidate *candidate = &pool->candidates.items[chosen[i]];
 		struct tried fresh = { candidate->design, candidate->cost, .is_allowed = true };
 		const struct tried *known = ledger_find(ledger, &candidate->design);
+		uint32_t missing = pool->cases;
 
+		if (known)
+			missing &= ~known->cases;
 		for (uint32_t variant = 0; variant < MAX_VARIANTS; variant++)
-			if (has_variant(pool->cases & ~(known ? known->cases : 0), variant))
+			if (has_variant(missing, variant))
 				tasks[nr_tasks++] = task_to_run(&candidate->design, variant);
 		if (!known && !array_append(&ledger->tried, fresh))
 			return error_no_memory(error);
@@ -177,9 +180,10 @@ static int take_aim(struct search *search, struct aim *aim, struct error *error)
 	struct pool *pool = &search->pool;
 	const struct tried *best = ledger_best(ledger, pool->cases);
 
-	aim->cost_to_beat = ledger_judge(ledger, best, pool->cases).meets_target ?
-				    (double)best->cost :
-				    4 * (double)max_u64(best->cost, ledger->tried.items->cost);
+	aim->cost_to_beat = (double)best->cost;
+	/* Until one meets the target, even the largest is worth a run. */
+	if (!ledger_judge(ledger, best, pool->cases).meets_target)
+		aim->cost_to_beat = 4 * (double)max_u64(best->cost, ledger->tried.items->cost);
 	if (!aim->is_frontier)
 		return look_around_run(search, aim, best, error);
 	if (!ledger_frontier(ledger, pool->cases, &aim->frontier))

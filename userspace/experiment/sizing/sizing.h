@@ -19,7 +19,7 @@ struct sizing_request {
 	bool all_cases; /* both layouts and both routes, and an answer for each case alone too */
 	uint32_t runs; /* of each search; 0 chooses by the work */
 
-	const volatile sig_atomic_t *stop;
+	const atomic_bool *stop;
 	void (*advances)(void *context, const struct sizing *sizing);
 	void *context;
 };
