@@ -30,6 +30,7 @@ FOLLOWERS: dict[str, tuple[str, ...]] = {
 ASKED = (MODEL_VERSION, "workload", "algo", "file", "moe.model.file", "moe.routing.kind",
          "moe.routing.file", *FOLLOWERS, "preset", "gpus", SIZE, "scale", "moe.tokens", "root",
          "warm", "compute_ns", "moe.compute_replaced", "iters", "warmup", "sizing.within_percent",
+         "sizing.p99_bound_ns", "sizing.kind",
          "outside_changes")
 # Any other word in a result is taken to be a choice as well.
 NOT_ASKED = ("backend", "fitted", "protocol")
@@ -38,7 +39,8 @@ NOT_AMOUNTS = (MODEL_VERSION, "config.seed", "root", "file", "moe.model.file", "
                "config.random.pool", INPUT, *FOLLOWERS)
 UNREMARKABLE = {"root": "0", "scale": "1", "warm": "none", "compute_ns": "0", "iters": "1",
                 SIZE: "0",  # a scenario has none
-                "warmup": "0", "moe.compute_replaced": "false", "sizing.within_percent": "1"}
+                "warmup": "0", "moe.compute_replaced": "false", "sizing.within_percent": "1",
+                "sizing.kind": "gpu"}
 SHORT_NAMES = {SIZE: "size", "compute_ns": "compute", "moe.model.file": "model",
                "moe.routing.kind": "routing", "moe.routing.file": "routing file",
                "moe.tokens": "tokens", "moe.compute_replaced": "compute replaced",

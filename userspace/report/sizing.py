@@ -105,7 +105,8 @@ def _statement(result: Result) -> Statement:
             f"No design meets the target. The nearest gives each {owner}")
     state = "from cold" if result.text("sizing.binds.state") == "first" else "in the steady state"
     return Statement(
-        f"{lead} L1s of {units.number(l1)}, an L2 of {units.number(l2)} and "
+        f"{lead} {units.number(l1)} {'entry' if l1 == 1 else 'entries'} in each L1, "
+        f"{units.number(l2)} in the L2, and "
         f"{units.counted(walkers, 'walker')}, for {cost}.",
         "The search was interrupted. " * (result.value("sizing.interrupted") is True)
         + f"{_keys(point)}. It adds {added}, with a p99 of {p99}. The target is {_target(result)}, "
