@@ -192,7 +192,7 @@ def paper() -> Iterator[Row]:
 
 def cluster() -> Iterator[Row]:
     done = run(TOOL, "run", "allreduce", "--preset", "h100-ib", "--gpus", 1024, "--size", "1G",
-               "--backend", "local")
+               "--workers", 1, "--backend", "local")
     yield Row("Time, all-reduce of 1024 x 1G, h100-ib", "", done.cpu_seconds, " s", at_most=60)
     yield Row("Memory, the same", "", done.peak_mib, " MiB", at_most=2048)
 

@@ -162,3 +162,13 @@ def test_one_more_slice_does_not_speed_a_pipeline_up(run, workload, preset, gpus
     full, more = (run(workload, gpus, each, "nccl.protocol=simple", "--preset", preset)
                   for each in (size, size * 9 // 8))
     assert more["chunks"] > full["chunks"] and more["time_ns"] > full["time_ns"]
+
+
+@host_only
+@pytest.mark.parametrize("workload, gpus", [("allreduce --algo ring", 2), ("alltoall", 3)])
+def test_a_long_pipeline_takes_as_long_in_larger_pieces(run, workload, gpus):
+    merged, plain = (run(workload, gpus, "4G", f"fabric.merge={merge}", *H100)
+                     for merge in ("true", "false"))
+    assert merged["time_ns"] == pytest.approx(plain["time_ns"], rel=0.002)
+    assert merged["slowdown"] == pytest.approx(plain["slowdown"], abs=0.001)
+    assert merged["outcomes"]["walk"] == plain["outcomes"]["walk"]

@@ -10,6 +10,9 @@
 
 #define ROUNDS_PER_PIPELINE 512
 
+/* Entries, several times the pages of its buffers on a GPU. */
+#define ROOM_FOR_NCCL 8192
+
 /* Rounds grow step by step, so that contention which is there from the start shows in time. */
 #define ROUNDS_SO_FAR 2
 
@@ -81,6 +84,14 @@ static uint32_t limit_turns(const struct network_spec *network, uint64_t turns)
 	return min_u64(turns, most_requests / network->burst_requests);
 }
 
+/* If the L2 keeps all of NCCL's buffers, a long pipeline walks only at its very start. */
+static uint64_t usual_miss_ps(const struct linkmmu_config *mmu)
+{
+	if (mmu->page_size < LINKMMU_PAGE_2M || mmu->l2.entries < ROOM_FOR_NCCL)
+		return cold_miss_ps(mmu);
+	return mmu->l1.latency_ps + mmu->l2.latency_ps;
+}
+
 /* The same with Link MMUs and without, so that the two runs differ in nothing else. */
 static uint32_t count_pipeline_turns(const struct fabric *fabric, const struct graph *graph)
 {
@@ -89,7 +100,7 @@ static uint32_t count_pipeline_turns(const struct fabric *fabric, const struct g
 	uint64_t round = settings->fabric.burst * settings->mmu.stations * graph->sender.streams;
 
 	if (graph->sender.streams > settings->mmu.l1.entries ||
-	    !never_runs_short(fabric, cold_miss_ps(&settings->mmu)))
+	    !never_runs_short(fabric, usual_miss_ps(&settings->mmu)))
 		return 1;
 	return max_u64(1, limit_turns(fabric->networks, each_gpu / round / ROUNDS_PER_PIPELINE));
 }
