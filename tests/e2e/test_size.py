@@ -351,6 +351,14 @@ def test_a_stride_that_puts_all_pages_in_one_set_needs_ways_not_entries(linkmmu)
 
 
 @host_only
+def test_long_figures_stay_apart_in_the_frontier(linkmmu):
+    own = {"l1.entries": 16384, "l1.mshrs": 1024, "l2.entries": 131072, "l2.ways": "full",
+           "l2.mshrs": 16384, "walk.read_latency": "1ms"}
+    shown = linkmmu("size", "alltoall", "--gpus", 5, "--size", "4K", "--runs", 1, *sets(own)).stdout
+    assert re.search(r"% [\d,]+ ns +16384 full 1024 131072 full 16384 16/32/64/128 2 ", shown)
+
+
+@host_only
 def test_misses_after_a_flush_are_cold(linkmmu):
     cases = size(linkmmu, "alltoall", "--gpus", 8, "--size", "64K", flush_on_map=True)["cases"]
     assert cases["shared", "pair", "steady"]["misses"]["l2"] == {"cold": 8, "capacity": 0,

@@ -8,7 +8,7 @@
 #include "cli/size/result.h"
 
 #define USUAL_ROWS 12 /* of the frontier */
-#define ROW "  %-7s%11s%10s%11s  %-13s%-15s%-20s%7s\n"
+#define ROW "  %-7s%11s %9s %10s  %-12s %-14s %-19s %7s\n"
 
 struct key_text size_format_knob(const struct design *design, enum knob knob)
 {
@@ -111,7 +111,7 @@ static void print_jobs(const struct experiment *experiment, const struct sizing 
 	for (uint32_t job = 0; job < experiment->jobs.count; job++) {
 		struct score score = sizing_job_score(sizing, job);
 
-		printf("%10s%11s  ", percent(score.excess).text, nanoseconds(score.p99_ps).text);
+		printf("%10s %10s  ", percent(score.excess).text, nanoseconds(score.p99_ps).text);
 		print_text(stdout, sized_job_name(experiment, job));
 		putchar('\n');
 	}
