@@ -92,6 +92,12 @@ def test_a_sweep_runs_the_points_that_fit(linkmmu):
     assert len(re.findall(REFUSAL, result.stderr)) == 1
 
 
+def test_a_sizing_with_room_for_one_run_makes_one_at_a_time(linkmmu):
+    words = "size alltoall --gpus 128 --size 16M --runs 1 --workers 2".split()
+    tight = linkmmu.json(*words, **capped(1.1 * need_under(linkmmu, words, 32)))
+    assert tight["sizing"]["recommended"]["meets_target"]
+
+
 def test_a_lack_that_no_estimate_foresees_names_the_limit(linkmmu):
     message = linkmmu.refuses("run", "--matrix", "/dev/stdin", status=1, **capped(10),
                               input=("1 " * 1024 + "\n") * 1024)

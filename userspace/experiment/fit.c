@@ -397,14 +397,29 @@ static struct memory_need estimate(const struct experiment *experiment, const st
 	};
 }
 
-int experiment_check_fit(const struct experiment *experiment, struct error *error)
+static int claim_runs(const struct experiment *experiment, uint32_t runs, struct error *error)
 {
 	struct extent extent = { .mmu_bytes = weigh_mmus(experiment) };
+	struct memory_need need;
 
 	for_each_tenant(tenant, &experiment->cast)
 		for_each_replica(replica, tenant)
 			if (add_replica(experiment, replica, &extent, error))
 				return -1;
-	return plan_claim_memory(&extent.placed, experiment->plan.options.verify,
-				 estimate(experiment, &extent), error);
+	need = estimate(experiment, &extent);
+	need.resident *= runs;
+	need.mapped *= runs;
+	return plan_claim_memory(&extent.placed, experiment->plan.options.verify, need, error);
+}
+
+int experiment_check_fit(const struct experiment *experiment, struct error *error)
+{
+	return claim_runs(experiment, 1, error);
+}
+
+bool experiment_fits_times(const struct experiment *experiment, uint32_t runs)
+{
+	struct error ignored;
+
+	return !claim_runs(experiment, runs, &ignored);
 }

@@ -6,10 +6,14 @@
 #include <string.h>
 #include <time.h>
 
+#include "experiment/fit.h"
 #include "util/host.h"
 
 #define NS_PER_SECOND 1000000000
 #define POLL_NS (NS_PER_SECOND / 20)
+
+/* In plain runs, with the larger Link MMUs and the records. */
+#define DESK_MEMORY 2
 
 /* A workload has state while it runs, so each thread builds its own. */
 struct desk {
@@ -20,7 +24,8 @@ struct desk {
 	struct linkmmu *mmus[MAX_VARIANTS][BUSY_GPUS];
 };
 
-struct lab *lab_create(struct run_options *options, struct error *error)
+struct lab *lab_create(const struct experiment *experiment, struct run_options *options,
+		       struct error *error)
 {
 	uint32_t threads = options->workers ?: host_cpus();
 	struct lab *lab = calloc(1, sizeof(*lab));
@@ -33,6 +38,9 @@ struct lab *lab_create(struct run_options *options, struct error *error)
 		return NULL;
 	}
 	lab->nr_desks = min_u64(threads, LAB_DESKS);
+	/* Runs that start together each find the memory free that the other is about to take. */
+	if (!experiment_fits_times(experiment, DESK_MEMORY * lab->nr_desks))
+		lab->nr_desks = 1;
 	options->workers /= lab->nr_desks;
 	options->most_workers = threads / lab->nr_desks;
 	return lab;

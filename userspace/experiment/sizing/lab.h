@@ -55,7 +55,8 @@ struct lab {
 };
 
 /* Shares out the threads that @options allow, and leaves there those of one run. */
-struct lab *lab_create(struct run_options *options, struct error *error);
+struct lab *lab_create(const struct experiment *experiment, struct run_options *options,
+		       struct error *error);
 
 /* One that is abandoned still has threads at work, and stays until the process ends. */
 void lab_destroy(struct lab *lab);

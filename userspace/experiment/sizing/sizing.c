@@ -258,7 +258,7 @@ static int conclude(struct sizing *sizing, struct error *error)
 int sizing_find(struct sizing *sizing, const struct experiment *experiment, struct error *error)
 {
 	struct experiment_plan plan = experiment->plan;
-	struct lab *lab = lab_create(&plan.options, error);
+	struct lab *lab = lab_create(experiment, &plan.options, error);
 	bool failed;
 
 	if (!lab)
