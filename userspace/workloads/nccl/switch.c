@@ -18,7 +18,7 @@
 #define STEPS_PER_ROUND 2
 
 /* Past this many legs, channels go in gangs. */
-#define AFFORDABLE_LEGS (1 << 21)
+#define AFFORDABLE_LEGS (1 << 20)
 
 /* Channels that keep the links evenly loaded: one for each tree, or more for the owners of sums. */
 #define LEAST_TREE_CHANNELS 2
@@ -112,7 +112,7 @@ static void copy_parts(const struct party *party, struct block *block, enum dire
 
 static uint64_t pace_of(const struct party *party, uint32_t owner)
 {
-	return max_u64(slice_bytes(party, owner) * PS_PER_SECOND / party->data_ps, 1);
+	return max_u64((__uint128_t)slice_bytes(party, owner) * PS_PER_SECOND / party->data_ps, 1);
 }
 
 /* Adds a leg for each member, and returns the first. */
@@ -334,13 +334,17 @@ static void add_channel(struct channel *channel)
 static uint32_t choose_gang(const struct comm *comm, const struct tuning *tuning, uint64_t size)
 {
 	uint64_t legs = size / tuning->chunk * comm->ranks * LEGS_PER_MEMBER;
-	uint32_t least = LEAST_TREE_CHANNELS, gang = 1;
+	uint32_t least = tuning->algorithm == NCCL_SWITCH ? LEAST_SHARP_CHANNELS :
+							    LEAST_TREE_CHANNELS;
+	uint32_t gang = 1;
 
-	if (tuning->algorithm == NCCL_SWITCH && comm->nodes > 1)
-		least = LEAST_SHARP_CHANNELS;
-	while (comm->settings->fabric.merge && legs / gang > AFFORDABLE_LEGS &&
-	       tuning->channels % (2 * gang * least) == 0)
-		gang *= 2;
+	if (!comm->settings->fabric.merge)
+		return 1;
+	if (comm->nodes == 1)
+		least = 1;
+	for (uint32_t more = 2; more <= tuning->channels && legs / gang > AFFORDABLE_LEGS; more++)
+		if (tuning->channels % (more * least) == 0)
+			gang = more;
 	return gang;
 }
 
