@@ -172,3 +172,11 @@ def test_a_long_pipeline_takes_as_long_in_larger_pieces(run, workload, gpus):
     assert merged["time_ns"] == pytest.approx(plain["time_ns"], rel=0.002)
     assert merged["slowdown"] == pytest.approx(plain["slowdown"], abs=0.001)
     assert merged["outcomes"]["walk"] == plain["outcomes"]["walk"]
+
+
+@host_only
+def test_a_merged_multicast_may_be_larger_than_the_credits(run):
+    merged, plain = (run("allreduce --algo switch", 3, "512M",
+                         f"stations=2 collective.channels=1 fabric.merge={merge}", *H100)
+                     for merge in ("true", "false"))
+    assert merged["time_ns"] == pytest.approx(plain["time_ns"], rel=0.1)

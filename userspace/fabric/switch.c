@@ -74,7 +74,7 @@ static int multicast(struct worker *worker, const struct link *inlet, struct pac
 		copy.op += leg;
 		copy.address = task_address(task, copy.op) + offset;
 		copy.destination = legs[leg].to.gpu;
-		copy.flags = task_packet_flags(task, copy.op);
+		copy.flags = task_packet_flags(task, copy.op) | (packet->flags & PACKET_MERGED);
 		if (pass_on(worker, inlet, &copy, busy_ps))
 			return -1;
 	}
