@@ -69,8 +69,9 @@ MOE_LAUNCH = Constant("moe.launch", 15, "us")
 # By kind of GPU: its presets, and the stages of its fit.
 KINDS: dict[str, tuple[Sequence[str], Sequence[Stage]]] = {
     "a100": (["a100"], [
-        Stage([LAUNCH, EFFICIENCY, RATE, SIMPLE_STEP, LL_STEP, Constant("nccl.ll128_step", 1.4, "us"),
-               Constant("nccl.least_part", 512, "K")], on_board)]),
+        Stage([LAUNCH, EFFICIENCY, RATE, SIMPLE_STEP, LL_STEP,
+               Constant("nccl.ll128_step", 1.4, "us"), Constant("nccl.least_part", 512, "K")],
+              on_board)]),
     "h100": (["h100", "h100-ib"], [
         Stage([LAUNCH, EFFICIENCY, RATE, SIMPLE_STEP], on_board),
         Stage([Constant("nccl.net_step", 7, "us")],

@@ -20,7 +20,7 @@ HARMLESS = ("linkmmu ", "build/examples/", "make -s build/", "cat ", "export ", 
 
 # The commands that are not run here, by their page and their start: what does run them, or why not.
 ELSEWHERE = {
-    "comparison.rst": {"scripts/fit_presets.py": "test_presets.py, given the measurements"},
+    "comparison.rst": {"scripts/fit_presets.py": "test_measured.py, on invented times"},
     "driver.rst": {"make examples": "tests/run"},
     "first-steps.rst": {"scripts/setup": "it installs packages", "make": "tests/vm/readme.bats"},
     "install.rst": {"": "they change the machine; tests/vm/install.bats does so in a prefix"},

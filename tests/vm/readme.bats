@@ -30,11 +30,11 @@ block()
 		{ sub(/ +$/, "") } found < n && $0 == wanted[found] { print; found++ }' \
 		<(echo "$shown") - <<<"$output")
 
-	# Each run's slowdown, its walks, and the sum of its histogram's bars.
+	# Each run's slowdown, and its walks as the sum of its histogram's bars.
 	figures=$(awk '/^\$ / { run++ } $1 == "slowdown" { slowdown[run] = $2 }
-		$1 == "walk" { gsub(",", ""); walks[run] = $2 } /^\[/ { bars[run] += $3 }
-		END { for (i = 1; i <= run; i++) print slowdown[i], walks[i], bars[i] }' <<<"$output")
-	[ "$figures" = $'1.415x 16 16\n2.457x 3072 3072' ]
+		/^\[/ { bars[run] += $3 }
+		END { for (i = 1; i <= run; i++) print slowdown[i], bars[i] }' <<<"$output")
+	[ "$figures" = $'1.415x 16\n2.457x 3072' ]
 }
 
 @test "the commands for a VM of your own work in a guest without the module" {

@@ -57,7 +57,7 @@ FULL = Scale(gpus="8,16,32,64", sizes="1M..4G", unfitted_sizes="2M..4G", large="
              random_range="16G", iommu_reads=16384,
              scenarios="decode-and-kv two-tenants training", scenario_settings="",
              footprints="64M..256G", map_rates="10,100,300,1000,3000,10000,30000,100000",
-             measured_bytes=64 << 20, measured_tokens=128)
+             measured_bytes=16 << 20, measured_tokens=64)
 QUICK = Scale(gpus="8,16", sizes="1M,16M,64M,256M", unfitted_sizes="16M,64M,256M", large="16M",
               l2_entries="16,32,32768", sized_gpus="5,6",
               many_pages="--gpus 5 --size 40K --set page_size=4K", leads="0ns,4us", tokens=2,

@@ -13,7 +13,7 @@ from report import units
 from report.errors import BadInput, quoted
 
 CREDIT = ("They are from NVIDIA's aiconfigurator and TensorRT-LLM, from Hsiang-Yu Tsou's "
-          "nccl-tests-cluster (all Apache-2.0) and from CoreWeave.")
+          "nccl-tests-cluster (all Apache-2.0), from DeepEP (MIT) and from CoreWeave.")
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 BOARD_CSV, BOARD_LOG = "nccl_tests/measured_8_gpus.csv", "nccl_tests/h100x8_all_collectives.log"
 NODES_CSV, MOE_CSV = "measured/nccl_multinode.csv", "measured/moe_dispatch_combine.csv"
