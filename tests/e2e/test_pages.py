@@ -35,6 +35,7 @@ def test_other_sizes_are_refused(linkmmu, size):
     assert names(message, "page_size", size, "power of two")
 
 
+@pytest.mark.heavy
 def test_the_reach_of_a_tlb_grows_with_the_page(linkmmu):
     """The L2's 512 entries reach all of a GiB from pages of 2 MiB on."""
     rows = csv.DictReader(linkmmu("sweep", "random", "--gpus", 2, "--size", "1G", "--warmup", 3,
@@ -130,6 +131,7 @@ def test_each_job_fares_as_in_a_run_with_its_page_size(linkmmu, tmp_path, option
         assert job["ideal_time_ns"] == pytest.approx(plain["ideal_time_ns"], rel=0.001)
 
 
+@pytest.mark.heavy
 def test_sizing_counts_the_pages_of_each_job(linkmmu, tmp_path):
     cases = linkmmu.json("size", *two_jobs(tmp_path, "sendrecv --size 64K", "8K", "16M"))
     assert {case["pages_touched"]["gpu"] for case in cases["sizing"]["cases"]} == {8 + 1}

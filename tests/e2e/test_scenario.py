@@ -67,6 +67,7 @@ def test_a_neighbour_keeps_a_job_cold(scenario):
                                for name, count in chat["outcomes"].items()}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("args", [
     "", "--set layout=per-source --set l2.policy=random --warm prefetch --iters 2 --warmup 1",
     pytest.param("--set domain_gpus=3 --set nic.l1.entries=8", marks=host_only),

@@ -16,6 +16,7 @@ host_only = pytest.mark.host_only
 REDUCTION = collective(1, ALLREDUCE, MIB)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind, name, size", [
     (ALLREDUCE, "allreduce", MIB), (ALLGATHER, "allgather", 4 * MIB), (ALLTOALL, "alltoall", MIB),
     (REDUCESCATTER, "reducescatter", MIB), (BROADCAST, "broadcast", MIB)])

@@ -24,6 +24,7 @@ def added(result):
     return result["time_ns"] - result["ideal_time_ns"]
 
 
+@pytest.mark.heavy
 @each_format
 @pytest.mark.parametrize("pod", ["trace.buffers=registered", "runtime=nccl domain_gpus=4"])
 def test_every_byte_arrives_and_workers_change_nothing(form, pod):
@@ -72,6 +73,7 @@ def test_the_answer_survives_long_compute_and_says_how_many_steps_it_covers(link
     assert names(answer, f"{added(linkmmu.json(*words)) / 1000:.3f} us", 3)
 
 
+@pytest.mark.heavy
 def test_size_finds_the_pages_that_the_job_uses_again(linkmmu):
     def most_pages(key):
         cases = linkmmu.json("size", "--nccl-log", SAMPLES["nccl-log"], "--set",
@@ -122,6 +124,7 @@ def scenario(tmp_path):
     return tmp_path / "pod.ini"
 
 
+@pytest.mark.heavy
 def test_a_trace_is_a_job_of_a_scenario(linkmmu, scenario):
     result = linkmmu.json("run", "--scenario", scenario, "--verify")
     checked = 0

@@ -39,6 +39,7 @@ def test_the_jobs_reuse_of_pages_decides_the_walks(tmp_path, key, apart, pages):
     assert result["bytes_verified"] == 12 * 2 * 2048
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("size, key, follows_the_log", [
     (32 * MIB, "registered", True), (32 * MIB, "runtime", False), (64, "registered", False)])
 def test_nccl_stores_only_large_calls_into_registered_buffers(tmp_path, size, key, follows_the_log):
