@@ -14,10 +14,11 @@ static struct run_result run_staged(struct graph *graph, const struct settings *
 		.workers = 1,
 		.verify = graph->keeps_expectations,
 	};
+	struct venue venue = { .settings = settings };
 	struct run_result result;
 	struct error error;
 
-	if (staging_apply(graph, (struct venue){ .settings = settings }, &error) ||
+	if (staging_apply(graph, venue, &error) ||
 	    run_once(graph, settings, &options, &result, &error))
 		fail_msg("%s", error.message);
 	return result;

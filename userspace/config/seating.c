@@ -72,7 +72,7 @@ bool seating_is_packed(const struct seating *seating)
 }
 
 /* Round the domains that the system has room for. Returns how many GPUs those have. */
-static int spread(const struct settings *settings, uint32_t *seats, struct error *error)
+static int deal_out(const struct settings *settings, uint32_t *seats, struct error *error)
 {
 	uint32_t each = settings->domain_gpus, domains = each ? settings->max_gpus / each : 0;
 
@@ -91,7 +91,7 @@ static int name_seats(const struct settings *settings, uint32_t *seats, struct e
 	if (seating_is_packed(&settings->seating))
 		return 0;
 	if (!strcmp(settings->seating.text, SPREAD))
-		return spread(settings, seats, error);
+		return deal_out(settings, seats, error);
 	return read_list(settings->seating, seats, error);
 }
 

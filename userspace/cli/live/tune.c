@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/live/live.h"
 
-#define WHICH_ONES                                                                          \
+#define WHICH_ONES                                                                         \
 	"Say which with --id, --gpu, --kind, --pid or --all. Their owners' results will\n" \
 	"say that they were changed from outside.\n\n" LIVE_NEEDS
 
@@ -96,7 +96,8 @@ static int choose(struct live *live, struct error *error)
 
 	if (filtered == !!given[LIVE_ALL])
 		return error_bad_input(
-			error, "say which Link MMUs: either --all, or --id, --gpu, --kind or --pid");
+			error,
+			"say which Link MMUs: either --all, or --id, --gpu, --kind or --pid");
 	if (genl_client_open(&live->client, error) || live_choose(live, error))
 		return -1;
 	if (!live->chosen.list.count)

@@ -14,9 +14,10 @@
 #define LL_POST_PS (1000 * PS_PER_NS)
 #define POST_PS (3000 * PS_PER_NS)
 
-_Static_assert(BUFFER_STRIDE *MAX_CHANNELS == GRAPH_FIFO_REGION, "a region for each peer");
-_Static_assert(GRAPH_FIFO_REGION *POD_MAX_GPUS *BUFFER_USES *PROTOCOLS * 2 <=
-		       GRAPH_MAX_BUFFER_BYTES,
+#define REGIONS (2ULL * BUFFER_USES * PROTOCOLS * POD_MAX_GPUS)
+
+_Static_assert(GRAPH_FIFO_REGION / MAX_CHANNELS == BUFFER_STRIDE, "a region for each peer");
+_Static_assert(GRAPH_MAX_BUFFER_BYTES / GRAPH_FIFO_REGION >= REGIONS,
 	       "NCCL's buffers must fit in BUFFER_FIFO");
 
 /* How a slice gets from one block to the next. */

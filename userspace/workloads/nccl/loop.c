@@ -15,6 +15,7 @@ struct origin {
 /* What is kept of a loop while its graph runs. */
 struct laps {
 	struct loop loop;
+
 	ARRAY(struct origin) origins; /* by operation, as is the next */
 	ARRAY(uint32_t) counts;
 };
@@ -297,7 +298,7 @@ int loop_finish(struct loop *loop, struct workload *workload, struct error *erro
 	}
 	laps->loop = *loop;
 	result = graph_finish(&workload->graph, error) ?: emit(laps, workload, error);
-	if (!workload->graph.strands.count)
+	if (workload->graph.strands.state != laps)
 		free_laps(laps);
 	/* In laps, a graph keeps to the same few addresses. */
 	if (!result && (loop->registered || workload->graph.keeps_expectations))

@@ -143,8 +143,8 @@ static uint32_t add_legs(const struct party *party, struct block *block, enum op
 static uint32_t join_blocks(const struct party *party, const struct bounds *blocks, uint32_t count)
 {
 	struct loop *loop = &party->launch->loop;
-	uint32_t join = loop_wait(loop, party->members[party->channel % party->nr_members],
-				  party->slices, 0);
+	uint32_t host = party->members[party->channel % max_u64(party->nr_members, 1)];
+	uint32_t join = loop_wait(loop, host, party->slices, 0);
 
 	for (uint32_t i = 0; i < count; i++)
 		loop_link(loop, blocks[i].end, join, 0);

@@ -78,7 +78,7 @@ static const struct generation *generation_of(const struct comm *comm)
 
 static uint32_t scale_of(const struct comm *comm)
 {
-	return min_u64(comm->nodes, SCALES) - 1;
+	return min_u64(comm->nodes - 1, SCALES - 1);
 }
 
 static uint32_t log2_down(uint64_t value)
