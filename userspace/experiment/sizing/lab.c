@@ -64,13 +64,26 @@ void lab_destroy(struct lab *lab)
 	free(lab);
 }
 
+/* One at a time, since a scenario's jobs are read with getopt_long(), whose state is global. */
+static int build(struct experiment *experiment, const struct experiment_plan *plan,
+		 struct error *error)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	int result;
+
+	pthread_mutex_lock(&lock);
+	result = experiment_init(experiment, plan, error);
+	pthread_mutex_unlock(&lock);
+	return result;
+}
+
 static int run_design(struct desk *desk, struct lab_task *task)
 {
 	const struct experiment_plan *plan = &desk->lab->variants[task->variant].plan;
 	struct experiment *experiment = &desk->experiments[task->variant];
 	struct settings settings = plan->settings;
 
-	if (!desk->is_built[task->variant] && experiment_init(experiment, plan, &task->error))
+	if (!desk->is_built[task->variant] && build(experiment, plan, &task->error))
 		return -1;
 	desk->is_built[task->variant] = true;
 	design_apply(&task->design, &settings, desk->lab->network);
