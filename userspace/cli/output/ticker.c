@@ -57,8 +57,11 @@ static void *tick(void *argument)
 {
 	struct ticker *ticker = argument;
 
-	while (wait_for_tick(ticker))
+	while (wait_for_tick(ticker)) {
+		/* A signal may come as soon as the line shows. */
+		has_drawn = true;
 		has_drawn = ticker->draw(ticker->context);
+	}
 	return NULL;
 }
 
