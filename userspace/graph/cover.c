@@ -36,7 +36,7 @@ static bool continues(const struct covered *range, const struct covered *next)
 		(next->at.offset == range->end && next->channel == range->channel));
 }
 
-static void tidy(struct cover *cover)
+void cover_join(struct cover *cover)
 {
 	struct covered *ranges = cover->ranges.items;
 	size_t count = 0;
@@ -57,11 +57,11 @@ static bool add_range(struct cover *cover, struct location at, uint64_t bytes, u
 	struct covered range = { at, at.offset + bytes, user, channel };
 
 	if (cover->ranges.count > 2 * cover->nr_tidy + FEW_RANGES)
-		tidy(cover);
+		cover_join(cover);
 	return array_append(&cover->ranges, range);
 }
 
-static bool add_local(struct cover *cover, struct location at, uint64_t bytes)
+bool cover_add_local(struct cover *cover, struct location at, uint64_t bytes)
 {
 	return add_range(cover, at, bytes, at.gpu, 0);
 }
@@ -73,11 +73,11 @@ static bool add_data(struct cover *cover, const struct graph *graph)
 
 	for (struct op op; fits && graph_next_op(graph, &cursor, &op);)
 		if (op.kind != OP_WAIT)
-			fits = add_local(cover, op.from, op.bytes) &&
-			       add_local(cover, op.to, op.bytes);
+			fits = cover_add_local(cover, op.from, op.bytes) &&
+			       cover_add_local(cover, op.to, op.bytes);
 	array_for_each(expectation, &graph->expectations)
-		fits = fits && add_local(cover, expectation->at, expectation->bytes) &&
-		       add_local(cover, expectation->from, expectation->bytes);
+		fits = fits && cover_add_local(cover, expectation->at, expectation->bytes) &&
+		       cover_add_local(cover, expectation->from, expectation->bytes);
 	return fits;
 }
 
@@ -97,8 +97,9 @@ int cover_add_written(struct cover *cover, const struct graph *graph, struct err
 	for (struct op op; graph_next_op(graph, &cursor, &op);) {
 		bool keeps_source = op.kind == OP_TRANSFER || op.kind == OP_COPY;
 
-		if (op.kind != OP_WAIT && (!add_local(cover, op.to, op.bytes) ||
-					   (!keeps_source && !add_local(cover, op.from, op.bytes))))
+		if (op.kind != OP_WAIT &&
+		    (!cover_add_local(cover, op.to, op.bytes) ||
+		     (!keeps_source && !cover_add_local(cover, op.from, op.bytes))))
 			return error_no_memory(error);
 	}
 	return 0;
@@ -112,7 +113,7 @@ void cover_free(struct cover *cover)
 /* An expectation gives a buffer its memory, and moves no address. */
 int cover_to_graph(struct cover *cover, uint32_t gpus, struct graph *graph, struct error *error)
 {
-	tidy(cover);
+	cover_join(cover);
 	graph_init(graph, gpus, true);
 	array_for_each(range, &cover->ranges) {
 		uint64_t bytes = range->end - range->at.offset;

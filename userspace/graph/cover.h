@@ -21,9 +21,15 @@ struct cover {
 
 int cover_add(struct cover *cover, const struct graph *graph, struct error *error);
 
+/* Bytes that their own GPU uses. False without memory. */
+bool cover_add_local(struct cover *cover, struct location at, uint64_t bytes);
+
 /* Only what @graph may change. */
 int cover_add_written(struct cover *cover, const struct graph *graph, struct error *error);
 void cover_free(struct cover *cover);
+
+/* Leaves the fewest ranges, by GPU, buffer, user and offset. */
+void cover_join(struct cover *cover);
 
 /* Starts a graph on @gpus that never runs, but once placed has room for all that were added. */
 int cover_to_graph(struct cover *cover, uint32_t gpus, struct graph *graph, struct error *error);

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "memory/frames.h"
 
+#include "graph/cover.h"
 #include "memory/state.h"
 
 #define FRAME_BYTES LINKMMU_PAGE_4K
-
-/* Whole frames of one buffer. */
-struct stretch {
-	struct location at;
-	uint64_t end;
-};
-
-ARRAY_STRUCT(stretches, struct stretch);
 
 /* Whole frames that a peer uses. */
 struct pin {
@@ -37,12 +30,12 @@ static void pin_advance(struct pin *pin, uint64_t bytes)
 	pin->bytes -= bytes;
 }
 
-static bool add_stretch(struct stretches *stretches, struct location at, uint64_t bytes)
+static bool add_frames(struct cover *cover, struct location at, uint64_t bytes)
 {
-	struct stretch stretch = { at, whole_frames(at.offset + bytes) };
+	uint64_t end = whole_frames(at.offset + bytes);
 
-	stretch.at.offset &= -FRAME_BYTES;
-	return array_append(stretches, stretch);
+	at.offset &= -FRAME_BYTES;
+	return cover_add_local(cover, at, end - at.offset);
 }
 
 static bool is_sparse(const struct placement *placement, const struct op *op)
@@ -50,69 +43,47 @@ static bool is_sparse(const struct placement *placement, const struct op *op)
 	return op->to.buffer == BUFFER_FIFO || (placement->graph->sparse_bytes && op_is_remote(op));
 }
 
-static bool list_stretches(struct stretches *stretches, const struct placement *placement,
-			   const struct graph *graph)
+static bool list_frames(struct cover *cover, const struct placement *placement,
+			const struct graph *graph)
 {
 	bool ok = true;
 
 	array_for_each(op, &graph->ops) {
 		if (op->from.buffer == BUFFER_FIFO)
-			ok = ok && add_stretch(stretches, op->from, op->bytes);
+			ok = ok && add_frames(cover, op->from, op->bytes);
 		if (is_sparse(placement, op))
-			ok = ok && add_stretch(stretches, op->to, op->bytes);
+			ok = ok && add_frames(cover, op->to, op->bytes);
 	}
 	array_for_each(expectation, &graph->expectations)
 		if (expectation->at.buffer == BUFFER_FIFO)
-			ok = ok && add_stretch(stretches, expectation->at, expectation->bytes);
+			ok = ok && add_frames(cover, expectation->at, expectation->bytes);
 	return ok;
 }
 
-static int compare_stretches(const void *left, const void *right)
-{
-	return compare_locations(((const struct stretch *)left)->at,
-				 ((const struct stretch *)right)->at);
-}
-
-static bool in_one_buffer(const struct stretch *a, const struct stretch *b)
+static bool in_one_buffer(const struct covered *a, const struct covered *b)
 {
 	return a->at.gpu == b->at.gpu && a->at.buffer == b->at.buffer;
 }
 
-static void join_stretches(struct stretches *stretches)
-{
-	struct stretch *last = NULL;
-
-	array_sort(stretches, compare_stretches);
-	array_for_each(next, stretches) {
-		if (last && in_one_buffer(last, next) && next->at.offset <= last->end) {
-			last->end = max_u64(last->end, next->end);
-		} else {
-			last = last ? last + 1 : next;
-			*last = *next;
-		}
-	}
-	stretches->count = last ? last + 1 - stretches->items : 0;
-}
-
-/* For @count stretches of one buffer. */
-static int back_buffer(struct placement *placement, const struct stretch *stretches, size_t count,
+/* For @count ranges of one buffer. */
+static int back_buffer(struct placement *placement, const struct covered *ranges, size_t count,
 		       struct error *error)
 {
 	struct pieces *pieces =
-		&placement->buffers[buffer_index(stretches->at.gpu, stretches->at.buffer)];
+		&placement->buffers[buffer_index(ranges->at.gpu, ranges->at.buffer)];
 	uint64_t bytes = 0;
 	uint8_t *memory;
 
 	for (size_t i = 0; i < count; i++)
-		bytes += stretches[i].end - stretches[i].at.offset;
+		bytes += ranges[i].end - ranges[i].at.offset;
 	memory = pieces->frames = aligned_alloc(FRAME_BYTES, bytes);
 	if (!memory)
 		return error_no_memory(error);
 	for (size_t i = 0; i < count; i++) {
-		if (pieces_add_gap(pieces, stretches[i].at.offset, error) ||
-		    pieces_add(pieces, stretches[i].end, memory, error))
+		if (pieces_add_gap(pieces, ranges[i].at.offset, error) ||
+		    pieces_add(pieces, ranges[i].end, memory, error))
 			return -1;
-		memory += stretches[i].end - stretches[i].at.offset;
+		memory += ranges[i].end - ranges[i].at.offset;
 	}
 	return 0;
 }
@@ -120,17 +91,17 @@ static int back_buffer(struct placement *placement, const struct stretch *stretc
 static int back_sparse_buffers(struct placement *placement, const struct graph *graph,
 			       struct error *error)
 {
-	struct stretches stretches = {};
-	int result = list_stretches(&stretches, placement, graph) ? 0 : error_no_memory(error);
+	struct cover cover = {};
+	int result = list_frames(&cover, placement, graph) ? 0 : error_no_memory(error);
+	const struct covered *ranges = cover.ranges.items;
 
-	join_stretches(&stretches);
-	for (size_t first = 0, end = 0; !result && first < stretches.count; first = end) {
-		while (end < stretches.count &&
-		       in_one_buffer(&stretches.items[first], &stretches.items[end]))
+	cover_join(&cover);
+	for (size_t first = 0, end = 0; !result && first < cover.ranges.count; first = end) {
+		while (end < cover.ranges.count && in_one_buffer(&ranges[first], &ranges[end]))
 			end++;
-		result = back_buffer(placement, &stretches.items[first], end - first, error);
+		result = back_buffer(placement, &ranges[first], end - first, error);
 	}
-	array_free(&stretches);
+	cover_free(&cover);
 	return result;
 }
 
