@@ -18,6 +18,10 @@
 	{                                                            \
 		.name = field, .path = { field }, .identifies = true \
 	}
+#define ASKED_LATER(field)                                                                \
+	{                                                                                 \
+		.name = field, .path = { field }, .identifies = true, .is_optional = true \
+	}
 #define FIELD(field)                             \
 	{                                        \
 		.name = field, .path = { field } \
@@ -99,9 +103,9 @@ static const struct column fixed_columns[] = {
 	FIELD("outside_changes"),
 
 	FIELD("model_version"),
-	ASKED("file_digest"),
-	ASKED("model_digest"),
-	ASKED("routing_digest"),
+	ASKED_LATER("file_digest"),
+	ASKED_LATER("model_digest"),
+	ASKED_LATER("routing_digest"),
 	FIELD("exceeds_max_gpus"),
 	FIELD("fitted"),
 	INNER("first", "ideal_time_ns"),
@@ -142,7 +146,7 @@ static const struct column fixed_columns[] = {
 	NAMED("link_replays", "counters", "link_replays"),
 	NAMED("exposed_communication_ns", "step", "exposed_communication_ns"),
 	NAMED("hidden_communication_ns", "step", "hidden_communication_ns"),
-	ASKED("algo_is_auto"),
+	ASKED_LATER("algo_is_auto"),
 	FIELD("protocol"),
 	NAMED("nic_walk", "link_mmus", "nic", "outcomes", "walk"),
 

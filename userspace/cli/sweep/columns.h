@@ -12,6 +12,7 @@ struct column {
 	const char *name;
 	const char *path[4]; /* to its field in the JSON, unless it is an option's */
 	bool identifies;
+	bool is_optional; /* the first release did not write it */
 	bool of_jobs; /* the path starts at each job of a scenario, and the cell lists them all */
 	const struct key *key;
 	const struct command_option *option; /* of a workload */

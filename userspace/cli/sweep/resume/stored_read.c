@@ -122,10 +122,8 @@ static bool is_required(const struct columns *columns, unsigned int index)
 {
 	const struct column *column = &columns->items[index];
 
-	if (strstr(column->name, "_digest") || !strcmp(column->name, "algo_is_auto"))
-		return false;
 	return index + 1 == columns->count ||
-	       (column->identifies && !column->key && !column->option);
+	       (column->identifies && !column->key && !column->option && !column->is_optional);
 }
 
 static int adopt_layout(const struct csv *csv, struct columns *columns, struct error *error)
