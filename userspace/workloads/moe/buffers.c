@@ -6,6 +6,7 @@
  *
  * Results that are pulled wait in their experts' staging buffer, laid out as their tokens came.
  */
+#include "graph/staging/staging.h"
 #include "util/macros.h"
 #include "util/units.h"
 #include "workloads/moe/moe.h"
@@ -66,7 +67,9 @@ static enum moe_direction direction_of(enum use use)
 
 static bool is_pulled(const struct moe *moe, uint32_t owner, uint32_t host)
 {
-	return moe->pulls && owner != host && moe->domains[owner] == moe->domains[host];
+	struct venue venue = { moe->request.settings, moe->request.seats };
+
+	return moe->pulls && owner != host && venue_network(venue, owner, host) == NETWORK_SCALE_UP;
 }
 
 static struct geometry geometry_of(const struct moe *moe, enum use use, uint32_t receiver)

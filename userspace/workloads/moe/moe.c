@@ -86,10 +86,6 @@ static int read_request(struct moe *moe, const struct workload_request *request,
 	/* Only stores can be staged. */
 	moe->pulls = settings->moe.gather == MOE_GATHER_PULLS &&
 		     settings->staging.mode == STAGING_DIRECT;
-	for (uint32_t rank = 0; rank < min_u64(moe->gpus, POD_MAX_GPUS) && settings->domain_gpus;
-	     rank++)
-		moe->domains[rank] = (request->seats ? request->seats[rank] : rank) /
-				     settings->domain_gpus;
 	moe->verify = request->verify;
 	moe->router.model = &moe->model;
 	moe->router.seed = settings->mmu.seed;

@@ -39,7 +39,6 @@ struct moe {
 	uint32_t steps;
 	uint64_t row_bytes[MOE_DIRECTIONS];
 	uint64_t page_size;
-	uint16_t domains[POD_MAX_GPUS]; /* of each rank */
 	bool pulls; /* inside a domain. A NIC always pushes */
 	bool per_source;
 	bool verify;
