@@ -98,7 +98,7 @@ struct fabric {
 	uint64_t now_ps;
 	uint64_t last_end_ps; /* of any job */
 	uint64_t
-		count_from_ps; /* what waits before any job under way has started is no part of one */
+		count_from_ps; /* the earliest start of a job under way; no wait before it counts */
 
 	struct site *sites;
 	struct link *links;

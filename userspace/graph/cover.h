@@ -8,8 +8,8 @@
 struct covered {
 	struct location at;
 	uint64_t end; /* an offset */
-	uint32_t
-		user; /* the GPU that reaches it; its own only in a graph that keeps expectations */
+	/* The GPU that reaches it. cover_add() lists its own only in a graph with expectations. */
+	uint32_t user;
 	uint32_t channel;
 };
 

@@ -83,8 +83,7 @@ struct op {
 struct dependency {
 	uint32_t before;
 	uint32_t after : 30;
-	uint32_t
-		when_sent : 1; /* only until @before, which is on the same GPU, has left its port */
+	uint32_t when_sent : 1; /* only until @before, on the same GPU, has left its port */
 	uint32_t spans_laps : 1; /* for @before in the lap before, if there is one */
 };
 
@@ -124,8 +123,7 @@ struct sender {
 	bool has_own_launch; /* that one, in place of fabric.launch */
 	bool is_staged; /* it has its buffers already */
 	enum protocol protocol; /* if not PROTOCOL_AUTO, staging gives it NCCL's buffers for that */
-	uint32_t
-		efficiency; /* thousandths of a scale-up link's rate that it reaches, or 0 for all */
+	uint32_t efficiency; /* thousandths that it gets of a scale-up link, or 0 for all */
 	uint32_t streams; /* if not 0 it is a pipeline, with at most so many into a GPU at once */
 };
 

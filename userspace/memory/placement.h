@@ -17,8 +17,8 @@ struct placement;
 struct placement_request {
 	const struct graph *graph; /* this and the next must outlive the placement */
 	const struct settings *settings;
-	const struct settings
-		*of_pod; /* if the Link MMUs' page size is not that of these buffers */
+	/* If the Link MMUs' page size is not that of these buffers. */
+	const struct settings *of_pod;
 	enum linkmmu_backend backend;
 	/* Memory behind every byte of every buffer but a sparse one, pinned where other GPUs use it. */
 	bool with_data;

@@ -18,8 +18,8 @@ struct algorithm {
 struct collective {
 	const char *name;
 	enum nccl_function function;
-	const struct algorithm
-		*algorithms; /* "auto", the textbook's default, and an empty one last */
+	/* First "auto", then the textbook's default, and an empty one last. */
+	const struct algorithm *algorithms;
 	bool has_shares; /* one of its buffers is a GPU's equal share of the other */
 	/* What @source's input adds to @gpu's output. */
 	void (*expect)(const struct workload_request *request, struct workload *workload,

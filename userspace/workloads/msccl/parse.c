@@ -48,7 +48,6 @@ static int get_optional(struct parser *parser, const char *name, int32_t least, 
 	return xml_has(parser->element, name) ? get_number(parser, name, least, most, number) : 0;
 }
 
-/* Early files of the SCCL tools have neither "ngpus" nor "coll". */
 /* PROTOCOL_AUTO for a name that NCCL does not have, which matters only to a run under it. */
 static enum protocol protocol_of(struct parser *parser)
 {
@@ -64,6 +63,7 @@ static enum protocol protocol_of(struct parser *parser)
 	return PROTOCOL_AUTO;
 }
 
+/* Early files of the SCCL tools have neither "ngpus" nor "coll". */
 static int parse_algo(struct parser *parser)
 {
 	struct program *program = parser->program;

@@ -118,8 +118,8 @@ static void adopt(struct vertex *parent, struct vertex *child)
 void tree_climb(const struct climb *climb)
 {
 	const struct comm *comm = climb->launch->comm;
-	struct vertex
-		vertices[POD_MAX_GPUS]; /* in the order of comm->by_gpu; each node's head first */
+	/* Node after node, each with its head first. */
+	struct vertex vertices[POD_MAX_GPUS];
 	struct vertex *root = &vertices[comm->first[tree_member(0, comm->nodes, climb->second)]];
 	struct bounds summed;
 
