@@ -65,7 +65,7 @@ void lmmu_tenants_set(struct lmmu_tenants *tenants, u64 npa, u32 tenant)
 
 static u32 tenant_of(const struct lmmu_tenants *tenants, u64 tag)
 {
-	u32 count = count_below(tenants, (lmmu_tag_page(tag) << lmmu_tag_shift(tag)) + 1);
+	u32 count = count_below(tenants, lmmu_tag_npa(tag) + 1);
 
 	return count ? tenants->ranges[count - 1].tenant : 0;
 }

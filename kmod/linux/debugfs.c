@@ -115,7 +115,7 @@ static void print_entry(struct reader *reader, const struct lmmu *mmu,
 			const struct lmmu_entry *entry, const struct lmmu_sets *holder)
 {
 	struct lmmu_leaf leaf = lmmu_entry_leaf(entry);
-	u64 npa = lmmu_tag_page(entry->tag) << leaf.shift;
+	u64 npa = lmmu_tag_npa(entry->tag);
 	u32 stations = mmu->hierarchy->nr_stations;
 
 	if (reader->cache < stations)
