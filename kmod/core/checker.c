@@ -101,6 +101,12 @@ void lmmu_check_early_invalidation(struct lmmu *mmu, const struct lmmu_invalidat
 
 /* What reaches an export */
 
+/* Those that its importers use: its NPAs, or the SPAs of a physical one. */
+static bool addresses_are_free(const struct lmmu_export *export)
+{
+	return export->length ? export->reused : export->released;
+}
+
 /* A driver's own table can only be asked page by page. */
 static bool find_leaf(const struct lmmu *mmu, const struct lmmu_export *export,
 		      struct lmmu_route *route)
@@ -351,8 +357,7 @@ void lmmu_check_import_use(struct lmmu *mmu, const struct lmmu_export *export,
 					    .buffer = export->buffer };
 	const struct lmmu_export *other;
 
-	if (!(export->length ? export->reused : export->released) ||
-	    burst->op == LINKMMU_OP_PREFETCH)
+	if (!addresses_are_free(export) || burst->op == LINKMMU_OP_PREFETCH)
 		return;
 	lmmu_for_each_export(other, mmu) {
 		if (!export->length || other->reused || !lmmu_export_overlaps(other, burst->npa, 1))
@@ -368,7 +373,7 @@ void lmmu_check_import_use(struct lmmu *mmu, const struct lmmu_export *export,
 
 static void audit_revoke(struct lmmu *mmu, const struct lmmu_export *export)
 {
-	if (!(export->length ? export->reused : export->released))
+	if (!addresses_are_free(export))
 		check_importers(mmu, export);
 	if (!export->reused)
 		check_translations(mmu, export);
