@@ -100,11 +100,6 @@ static inline struct linkmmu *pod_mmu_of(const struct linkmmu_pod *pod,
 	return pod->gpus[buffer->owner].mmu;
 }
 
-static inline uint64_t pod_round_up(uint64_t bytes, uint64_t power_of_two)
-{
-	return (bytes + power_of_two - 1) & ~(power_of_two - 1);
-}
-
 /* How many of @bytes of @buffer one map can take. */
 static inline uint64_t pod_piece_bytes(const struct pod_buffer *buffer, uint64_t bytes)
 {

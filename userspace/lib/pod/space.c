@@ -11,11 +11,6 @@ static uint64_t range_end(const struct space_range *range)
 	return range->start + range->length;
 }
 
-static uint64_t align_up(uint64_t address, uint64_t align)
-{
-	return (address + align - 1) & -align;
-}
-
 /* The index of the first range that ends after @address. */
 static size_t first_after(const struct space *space, uint64_t address)
 {
@@ -45,13 +40,13 @@ static size_t find_hole(const struct space *space, uint64_t *start, uint64_t len
 
 	/* Without this, setting a pod up would take quadratic time. */
 	if (is_packed_from(space, *start)) {
-		*start = align_up(*start + space->taken_bytes, align);
+		*start = pod_round_up(*start + space->taken_bytes, align);
 		return space->count;
 	}
 	index = first_after(space, *start);
-	*start = align_up(*start, align);
+	*start = pod_round_up(*start, align);
 	while (index < space->count && space->ranges[index].start < *start + length)
-		*start = align_up(range_end(&space->ranges[index++]), align);
+		*start = pod_round_up(range_end(&space->ranges[index++]), align);
 	return index;
 }
 

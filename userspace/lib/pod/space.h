@@ -19,6 +19,11 @@ struct space {
 	uint64_t taken_bytes;
 };
 
+static inline uint64_t pod_round_up(uint64_t bytes, uint64_t power_of_two)
+{
+	return (bytes + power_of_two - 1) & ~(power_of_two - 1);
+}
+
 /*
  * Takes the lowest free range of @range's length in [@floor, @ceiling) and sets its start,
  * which is a multiple of @align, a power of two. Returns 0, -ENOSPC or -ENOMEM.
