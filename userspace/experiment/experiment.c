@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/experiment.h"
 
-#include <string.h>
-
 #include "experiment/fit.h"
 
 /* The real one and the ideal one, of all jobs together and of each alone. */
@@ -91,13 +89,9 @@ static void forget_results(struct experiment *experiment)
 	free(experiment->first_shapes);
 	free(experiment->steady_shapes);
 	experiment->first_shapes = experiment->steady_shapes = NULL;
-	if (experiment->first_steps.real != experiment->last_steps.real) {
-		free(experiment->first_steps.real);
-		free(experiment->first_steps.ideal);
-	}
 	free(experiment->last_steps.real);
 	free(experiment->last_steps.ideal);
-	experiment->first_steps = experiment->last_steps = (struct step_spans){};
+	experiment->last_steps = (struct step_spans){};
 	footprint_free(&experiment->footprint);
 	evictions_free(&experiment->evictions);
 }
@@ -119,23 +113,6 @@ struct trial {
 	struct latencies first;
 	struct latencies steady;
 };
-
-static struct step_span *copy_spans(const struct player *player, enum pass pass)
-{
-	size_t bytes = (player_routine(player)->steps.count + 1) * sizeof(struct step_span);
-	struct step_span *spans = malloc(bytes);
-
-	return spans ? memcpy(spans, player->spans[pass], bytes) : NULL;
-}
-
-static bool keep_first_steps(struct experiment *experiment, const struct player *player)
-{
-	struct step_spans *steps = &experiment->first_steps;
-
-	*steps = (struct step_spans){ copy_spans(player, PASS_REAL),
-				      copy_spans(player, PASS_IDEAL) };
-	return steps->real && steps->ideal;
-}
 
 static int run_iterations(struct trial *trial, struct error *error)
 {
@@ -159,9 +136,7 @@ static int run_iterations(struct trial *trial, struct error *error)
 		if (i >= plan->warmup)
 			run_result_add(&experiment->result, &one);
 		if (!latencies_add(i ? &trial->steady : &trial->first, &trial->iteration) ||
-		    (i >= plan->warmup && !latencies_add(&trial->timed, &trial->iteration)) ||
-		    (!i && iterations > 1 &&
-		     !keep_first_steps(experiment, trial->run.players.items)))
+		    (i >= plan->warmup && !latencies_add(&trial->timed, &trial->iteration)))
 			return error_no_memory(error);
 		latencies_free(&trial->iteration);
 	}
@@ -203,8 +178,6 @@ static void take_steps(struct experiment *experiment, struct player *player)
 	experiment->last_steps = (struct step_spans){ player->spans[PASS_REAL],
 						      player->spans[PASS_IDEAL] };
 	experiment->footprint = player->footprint;
-	if (!steady_iterations)
-		experiment->first_steps = experiment->last_steps;
 	for (size_t shape = 0; shape < player_routine(player)->shapes.count; shape++) {
 		average(&experiment->steady_shapes[shape].time_ps, steady_iterations);
 		average(&experiment->steady_shapes[shape].ideal_time_ps, steady_iterations);

@@ -31,7 +31,6 @@ struct experiment {
 	/* The same for each shape of the routine; none of these is for a scenario. */
 	struct shape_cost *first_shapes;
 	struct shape_cost *steady_shapes;
-	struct step_spans first_steps;
 	struct step_spans last_steps;
 	struct footprint footprint; /* of the whole run, if the routine counts pages */
 };
