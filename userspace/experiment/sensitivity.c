@@ -121,11 +121,6 @@ static int add_all(const struct lister *lister)
 	}
 }
 
-static bool has_scope(const struct key *key, const char *scope)
-{
-	return !strncmp(key->name, scope, strlen(scope));
-}
-
 /* These say what is run or how it is simulated, and are no guesses. */
 static bool is_a_choice(const struct key *key)
 {
@@ -140,10 +135,10 @@ static bool is_in_doubt(const struct key *key, const struct experiment *experime
 	const struct settings *settings = &experiment->plan.settings;
 	enum origin origin = key_origin(key, settings);
 
-	if ((has_scope(key, "net.") || has_scope(key, "nic.")) &&
+	if ((text_starts_with(key->name, "net.") || text_starts_with(key->name, "nic.")) &&
 	    count_networks(settings, experiment->cast.gpus) == 1)
 		return false;
-	if (has_scope(key, "nccl.") && settings->runtime != RUNTIME_NCCL)
+	if (text_starts_with(key->name, "nccl.") && settings->runtime != RUNTIME_NCCL)
 		return false;
 	return (origin == ORIGIN_ASSUMED || origin == ORIGIN_FITTED) && !is_a_choice(key);
 }

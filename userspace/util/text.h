@@ -4,6 +4,7 @@
 #define UTIL_TEXT_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #define DIGITS "0123456789"
 
@@ -21,5 +22,10 @@ bool text_is_utf8(const char *text);
 
 /* What a file that starts with @line looks like, such as "JSON". NULL for plain text. */
 const char *text_markup(const char *line);
+
+static inline bool text_starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
 
 #endif /* UTIL_TEXT_H */

@@ -44,14 +44,9 @@ void textfile_close(struct textfile *file)
 	free(file->line);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 int textfile_refuse_binary(const char *start, struct error *error)
 {
-	if (starts_with(start, "PK\3\4"))
+	if (text_starts_with(start, "PK\3\4"))
 		return error_bad_input(
 			error,
 			"this is a ZIP archive, such as a workbook or a torch .pt file, not text; save its content as text");
@@ -59,13 +54,13 @@ int textfile_refuse_binary(const char *start, struct error *error)
 		return error_bad_input(
 			error,
 			"this is a pickle, such as a torch .pt file, not text; load it in Python and save its numbers as text");
-	if (starts_with(start, "\x93NUMPY"))
+	if (text_starts_with(start, "\x93NUMPY"))
 		return error_bad_input(
 			error,
 			"this is a .npy file, not text; load it in Python and save its numbers as text");
-	if (starts_with(start, "\x1f\x8b"))
+	if (text_starts_with(start, "\x1f\x8b"))
 		return error_bad_input(error, "this is a gzip file, not text; unpack it first");
-	if (starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff"))
+	if (text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff"))
 		return error_bad_input(error, "this is UTF-16 or UTF-32, but " MUST_BE_UTF8);
 	return 0;
 }
@@ -124,7 +119,7 @@ int textfile_next(struct textfile *file, struct error *error)
 	file->bytes += length + 1;
 	file->after_carriage_return = byte == '\r';
 	/* On any line, since files may have been joined. */
-	if (starts_with(line, UTF8_BOM))
+	if (text_starts_with(line, UTF8_BOM))
 		memmove(line, line + strlen(UTF8_BOM), length + 1 - strlen(UTF8_BOM));
 	if (!text_is_utf8(line))
 		file->last_foreign_line = file->line_number;

@@ -40,7 +40,7 @@ static bool is_workload_key(const struct key *key)
 					      "staging",     "nccl.",	"runtime", "page_size" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
-		if (!strncmp(key->name, starts[i], strlen(starts[i])))
+		if (text_starts_with(key->name, starts[i]))
 			return true;
 	return false;
 }
