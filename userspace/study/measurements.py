@@ -12,6 +12,8 @@ from pathlib import Path
 from report import units
 from report.errors import BadInput, quoted
 
+from .rows import Rows
+
 CREDIT = ("They are from NVIDIA's aiconfigurator and TensorRT-LLM, from Hsiang-Yu Tsou's "
           "nccl-tests-cluster (all Apache-2.0), from DeepEP (MIT) and from CoreWeave.")
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
@@ -69,17 +71,11 @@ class Measurement:
 
 
 def _rows(path: Path, *columns: str) -> Iterator[dict[str, str]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file, restval="", skipinitialspace=True)
-        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
-        if not set(columns) <= set(rows.fieldnames):
-            raise BadInput(f"{path}: the first line must name {', '.join(columns)}, with commas")
-        for row in rows:
-            if not any(row.values()):
-                continue
-            if not all(row[name].strip() for name in columns):
-                raise BadInput(f"{path}:{rows.line_num}: the row lacks a value")
-            yield {name: row[name].strip().lower() for name in columns}
+    rows = Rows(path, columns)
+    for row in rows:
+        if not all(row[name].strip() for name in columns):
+            raise BadInput(f"{path}:{rows.line}: the row lacks a value")
+        yield {name: row[name].strip().lower() for name in columns}
 
 
 def _collective(group: str, preset: str, op: str, gpus: int, size: int, time_us: float,

@@ -16,6 +16,7 @@ from report.read import Inputs
 from report.result import Result
 
 from . import tool
+from .rows import Rows
 
 PRESET = "pcie-iommu"
 CREDIT = "pcie-bench, by Neugebauer et al. (github.com/pcie-bench/data, Apache-2.0)"
@@ -58,27 +59,20 @@ def _word(row: dict[str, str], column: str) -> str:
 
 def _points(path: Path, column: str) -> Iterator[tuple[str, bool, int, int, float]]:
     """The host, whether its IOMMU is off, the transfer, the window and the value."""
-    needed = ("host", "iommu", "cache", "transfer_bytes", "window_bytes", column)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file, restval="", skipinitialspace=True)
-        try:
-            rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
-            if not set(needed) <= set(rows.fieldnames):
-                raise ValueError(f"the first line must name {', '.join(needed)}, with commas")
-            for row in rows:
-                if not any(row.values()):
-                    continue
-                iommu, cache, op = (_word(row, name) for name in WORDS)
-                # Rates were taken only with the host's cache warm, so the latencies must be too.
-                if (cache, op) != ("hwarm", "rd"):
-                    continue
-                point = int(row["transfer_bytes"]), int(row["window_bytes"]), float(row[column])
-                if not all(0 < number < math.inf for number in point):
-                    raise ValueError("sizes and measurements must be above 0")
-                if iommu in ("4k", "off") and point[1] <= LARGEST_WINDOW:
-                    yield row["host"].strip(), iommu == "off", *point
-        except (ValueError, csv.Error) as error:
-            raise BadInput(f"{path}: line {rows.line_num}: {error}") from None
+    rows = Rows(path, ("host", "iommu", "cache", "transfer_bytes", "window_bytes", column))
+    try:
+        for row in rows:
+            iommu, cache, op = (_word(row, name) for name in WORDS)
+            # Rates were taken only with the host's cache warm, so the latencies must be too.
+            if (cache, op) != ("hwarm", "rd"):
+                continue
+            point = int(row["transfer_bytes"]), int(row["window_bytes"]), float(row[column])
+            if not all(0 < number < math.inf for number in point):
+                raise ValueError("sizes and measurements must be above 0")
+            if iommu in ("4k", "off") and point[1] <= LARGEST_WINDOW:
+                yield row["host"].strip(), iommu == "off", *point
+    except (ValueError, csv.Error) as error:
+        raise BadInput(f"{path}: line {rows.line}: {error}") from None
 
 
 def read_hosts(directory: Path) -> list[Host]:
