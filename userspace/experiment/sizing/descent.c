@@ -37,8 +37,7 @@ static void rate_moves(const struct pool *pool, const struct candidate *from, st
 		move->rate = INFINITY;
 		if (!space_step(pool->space, &move->to, i / 2, i % 2 ? STEP_TO_LEAST : STEP_DOWN))
 			continue;
-		cost = design_cost(&move->to, &pool->lab->variants->plan.settings,
-				   pool->lab->network);
+		cost = lab_cost(pool->lab, &move->to);
 		if (cost < from->cost)
 			move->rate = (fmax(move->loss, 0) + LEAST_LOSS) /
 				     (double)(from->cost - cost);

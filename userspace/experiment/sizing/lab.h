@@ -61,6 +61,12 @@ struct lab *lab_create(const struct experiment *experiment, struct run_options *
 /* One that is abandoned still has threads at work, and stays until the process ends. */
 void lab_destroy(struct lab *lab);
 
+/* Variants differ in nothing that costs. */
+static inline uint64_t lab_cost(const struct lab *lab, const struct design *design)
+{
+	return design_cost(design, &lab->variants->plan.settings, lab->network);
+}
+
 /* Carries out the first @count tasks. Once *lab->stop is set it abandons the lab, and fails. */
 int lab_work(struct lab *lab, uint32_t count, struct error *error);
 

@@ -14,7 +14,7 @@ ssize_t pool_add(struct pool *pool, const struct design *design, struct score gu
 	for (size_t i = 0; i < pool->candidates.count; i++)
 		if (designs_equal(&pool->candidates.items[i].design, design))
 			return (ssize_t)i;
-	added.cost = design_cost(design, &pool->lab->variants->plan.settings, pool->lab->network);
+	added.cost = lab_cost(pool->lab, design);
 	if (!array_append(&pool->candidates, added))
 		return error_no_memory(error);
 	return (ssize_t)pool->candidates.count - 1;

@@ -89,9 +89,7 @@ static int look_around(struct pool *pool, const struct aim *aim, size_t index, e
 
 		if (!space_step(pool->space, &design, knob, step))
 			continue;
-		if (!aim->is_frontier &&
-		    (double)design_cost(&design, &pool->lab->variants->plan.settings,
-					pool->lab->network) >= aim->cost_to_beat)
+		if (!aim->is_frontier && (double)lab_cost(pool->lab, &design) >= aim->cost_to_beat)
 			is_complete = false;
 		else if (pool_add(pool, &design, from.estimate, error) < 0)
 			return -1;

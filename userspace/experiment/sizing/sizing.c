@@ -97,7 +97,7 @@ static int run_watched(struct sizing *sizing, struct lab *lab, struct tried *tri
 		return -1;
 	for (uint32_t i = 0; i < count; i++)
 		tried_take(tried, &lab->tasks[count + i]);
-	tried->cost = design_cost(&tried->design, &lab->variants->plan.settings, lab->network);
+	tried->cost = lab_cost(lab, &tried->design);
 	return 0;
 }
 
