@@ -157,9 +157,10 @@ def fit(kind: str, points: Sequence[Measurement]) -> list[str]:
 
 def print_errors(points: Sequence[Measurement], args: argparse.Namespace) -> None:
     times = simulate(points, args.set)
-    for point, time_us in zip(points, times if args.points else []):
-        print(f"{point.curve:36} {point.place:>11} {point.time_us:10.1f} us "
-              f"{time_us:10.1f} us {point.error(time_us):+7.1%}")
+    if args.points:
+        for point, time_us in zip(points, times):
+            print(f"{point.curve:36} {point.place:>11} {point.time_us:10.1f} us "
+                  f"{time_us:10.1f} us {point.error(time_us):+7.1%}")
     print(tool.rst_table([measurements.SUMMARY, *measurements.summary(points, times)]))
     if args.report:
         runs = run_all(points, args.set)
@@ -189,8 +190,9 @@ def main() -> None:
             presets = [preset for kind in kinds for preset in KINDS[kind][0]]
             print_errors([point for point in points if point.preset in presets
                           and (point.amount <= args.largest or point.group == RACK)], args)
-        for kind in [] if args.errors else kinds:
-            print(f"{kind}:", *fit(kind, points), flush=True)
+        else:
+            for kind in kinds:
+                print(f"{kind}:", *fit(kind, points), flush=True)
     except (OSError, Failure) as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         sys.exit(2)
