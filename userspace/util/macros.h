@@ -11,6 +11,7 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define PS_PER_NS 1000ULL
+#define PS_PER_US (1000 * PS_PER_NS)
 #define PS_PER_SECOND 1000000000000ULL
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

@@ -9,7 +9,6 @@
 
 #define NAME_COLUMNS 14
 #define FEW_EVICTIONS 3
-#define PS_PER_US 1e6
 
 /* A name too long for its column has a line to itself. */
 static void print_name(const char *name)

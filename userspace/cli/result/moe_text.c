@@ -6,7 +6,6 @@
 #include "cli/result/moe.h"
 #include "util/units.h"
 
-#define PS_PER_US 1e6
 #define BYTES_PER_MIB (1 << 20)
 
 static void print_model(const struct moe *moe, const char *path)

@@ -10,8 +10,6 @@
 #include "cli/run/recording.h"
 #include "util/macros.h"
 
-#define PS_PER_US (1000 * PS_PER_NS)
-
 /* A profiler's trace starts in the same way. */
 const struct outfile_kind run_timeline_kind = {
 	.noun = "a timeline",

@@ -11,7 +11,6 @@
 #include "util/units.h"
 #include "workloads/trace/chakra/records.h"
 
-#define PS_PER_US 1e6
 #define LAST_COMM_TYPE 9
 #define HOST_STREAM (-1.0)
 
