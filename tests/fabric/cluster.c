@@ -24,7 +24,7 @@
 struct outcome {
 	uint64_t time_ps;
 	uint64_t queue_ps; /* of a packet, in the mean */
-	uint64_t bystander_ps; /* when a second job has ended */
+	uint64_t bystander_ps; /* when a second submission has ended */
 	struct tier_use tiers[TIERS];
 	uint64_t translated[NETWORKS];
 };
@@ -60,13 +60,14 @@ static uint64_t count_requests(const struct placement *placement, enum network n
 	return requests;
 }
 
-/* The last @bystanders operations of @graph are a job of their own. */
+/* The last @bystanders operations of @graph are a submission of their own. */
 static void run_on(struct outcome *outcome, const struct graph *graph, size_t bystanders,
 		   const struct settings *settings, bool translates, uint32_t workers)
 {
 	struct placement *placement = model_place(graph, settings);
 	struct graph parts[2] = { *graph, *graph };
-	struct job jobs[2] = { { .graph = &parts[0], .targets = placement_targets(placement) } };
+	struct submission submissions[2] = { { .graph = &parts[0],
+					       .targets = placement_targets(placement) } };
 	struct topology topology;
 	struct fabric_config config = {
 		.topology = &topology,
@@ -80,19 +81,20 @@ static void run_on(struct outcome *outcome, const struct graph *graph, size_t by
 	parts[0].ops.count -= bystanders;
 	parts[1].ops.items += parts[0].ops.count;
 	parts[1].ops.count = bystanders;
-	jobs[1] = (struct job){ .graph = &parts[1], .targets = jobs->targets + parts->ops.count };
+	submissions[1] = (struct submission){ .graph = &parts[1],
+					      .targets = submissions->targets + parts->ops.count };
 	assert_int_equal(topology_init(&topology, settings, GPUS, &error), 0);
 	fabric = fabric_create(&config, &error);
-	if (!fabric || fabric_submit(fabric, &jobs[0], &error) ||
-	    fabric_submit(fabric, &jobs[1], &error) || !fabric_wait(fabric, &error) ||
+	if (!fabric || fabric_submit(fabric, &submissions[0], &error) ||
+	    fabric_submit(fabric, &submissions[1], &error) || !fabric_wait(fabric, &error) ||
 	    !fabric_wait(fabric, &error))
 		fail_msg("%s", error.message);
 
 	memset(outcome, 0, sizeof(*outcome));
-	outcome->time_ps = jobs[0].end_ps;
-	outcome->bystander_ps = jobs[1].end_ps;
-	outcome->queue_ps = jobs->trips[TRIPS_TRANSLATED].queue_ps /
-			    max_u64(jobs->trips[TRIPS_TRANSLATED].requests, 1);
+	outcome->time_ps = submissions[0].end_ps;
+	outcome->bystander_ps = submissions[1].end_ps;
+	outcome->queue_ps = submissions->trips[TRIPS_TRANSLATED].queue_ps /
+			    max_u64(submissions->trips[TRIPS_TRANSLATED].requests, 1);
 	tiers_summarise(outcome->tiers, &topology, fabric_link_uses(fabric));
 	for (enum network network = 0; network < NETWORKS; network++)
 		outcome->translated[network] = count_requests(placement, network);

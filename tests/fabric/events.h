@@ -29,7 +29,7 @@ struct event {
 	uint64_t time;
 	enum event_kind kind;
 	uint64_t rank; /* among those of one time and kind */
-	size_t subject; /* the number of a job, an operation, a port or a burst */
+	size_t subject; /* the number of a submission, an operation, a port or a burst */
 };
 
 struct events {

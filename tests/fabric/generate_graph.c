@@ -179,7 +179,7 @@ static uint32_t add_atomic(struct author *author)
 	uint64_t offset = (atomic.bytes > 4 ? 4000 : 0) + 8 * roll(author->dice, 4);
 
 	atomic.from = location_at(gpu, BUFFER_SCRATCH, author->operands[gpu]);
-	atomic.to = location_at(other_gpu(author, gpu), BUFFER_STAGING, offset);
+	atomic.to = location_at(other_gpu(author, gpu), BUFFER_LANDING, offset);
 	atomic.channel = some_channel(author);
 	author->operands[gpu] += atomic.bytes;
 	author->bytes_expected += atomic.bytes;

@@ -27,7 +27,7 @@ int main(int argc, char **argv)
 	failed += run_monotony_tests();
 	failed += run_formula_tests();
 	failed += run_error_tests();
-	failed += run_job_tests();
+	failed += run_submission_tests();
 	failed += run_cluster_tests();
 	failed += run_staging_tests();
 	failed += run_warming_tests();

@@ -39,7 +39,7 @@ static void op_ends(struct pod_model *model, size_t number)
 	const struct model_op *ended = &model->ops.items[number];
 	uint32_t here = data_comes_back(&ended->op) ? ended->op.from.gpu : ended->op.to.gpu;
 
-	ended->job->end_ps = max_u64(ended->job->end_ps, model->events.now);
+	ended->submission->end_ps = max_u64(ended->submission->end_ps, model->events.now);
 	array_for_each(after, &ended->dependents)
 		happen(model,
 		       op_of(model, *after)->from.gpu == here ? 0 : response_flight(model->fabric),
@@ -72,17 +72,17 @@ static void (*const handlers[])(struct pod_model *model, size_t subject) = {
 };
 
 /* What waits for nothing else waits for the launch. */
-static void add_job(struct pod_model *model, struct model_job *job)
+static void add_submission(struct pod_model *model, struct model_submission *submission)
 {
-	const struct graph *graph = job->graph;
+	const struct graph *graph = submission->graph;
 	size_t first = model->ops.count;
 
-	job->end_ps = job->start_ps;
+	submission->end_ps = submission->start_ps;
 	for (size_t i = 0; i < graph->ops.count; i++) {
 		struct model_op op = {
 			.op = graph->ops.items[i],
-			.target = job->targets[i],
-			.job = job,
+			.target = submission->targets[i],
+			.submission = submission,
 			.bytes_to_land = graph->ops.items[i].bytes,
 		};
 
@@ -97,8 +97,8 @@ static void add_job(struct pod_model *model, struct model_job *job)
 		if (model->ops.items[number].unknown_ends)
 			continue;
 		model->ops.items[number].unknown_ends = 1;
-		happen(model, job->start_ps + model->fabric->launch_ps, EVENT_END_IS_KNOWN, 0,
-		       number);
+		happen(model, submission->start_ps + model->fabric->launch_ps, EVENT_END_IS_KNOWN,
+		       0, number);
 	}
 }
 
@@ -137,16 +137,16 @@ void model_play(struct model_round *round)
 		.round = round,
 		.settings = round->settings,
 		.fabric = &round->settings->fabric,
-		.gpus = round->jobs->graph->gpus,
+		.gpus = round->submissions->graph->gpus,
 	};
 	struct event event;
 
 	model.ports = zeroed(port_number(&model, model.gpus, 0), sizeof(*model.ports));
 	model.engines_free_at = zeroed(model.gpus, sizeof(*model.engines_free_at));
 	seed_links(&model);
-	for (size_t job = 0; job < round->nr_jobs; job++) {
-		add_job(&model, &round->jobs[job]);
-		plan_warming(&model, job);
+	for (size_t submission = 0; submission < round->nr_submissions; submission++) {
+		add_submission(&model, &round->submissions[submission]);
+		plan_warming(&model, submission);
 	}
 	while (events_next(&model.events, &event))
 		handlers[event.kind](&model, event.subject);

@@ -50,7 +50,7 @@ struct measures {
 	struct trips trips[2]; /* by whether they were translated */
 };
 
-struct model_job {
+struct model_submission {
 	const struct graph *graph;
 	const struct target *targets;
 	enum warm warm;
@@ -61,18 +61,18 @@ struct model_job {
 	uint64_t end_ps;
 };
 
-/* Jobs that share a pod. */
+/* Submissions that share a pod. */
 struct model_round {
 	const struct settings *settings;
 	const struct placement *placement; /* NULL for no Link MMUs */
-	struct model_job *jobs;
-	size_t nr_jobs;
+	struct model_submission *submissions;
+	size_t nr_submissions;
 	uint64_t seed; /* of the link errors */
 	uint64_t credit_wait_ps[CREDIT_HOPS];
 	uint64_t replays;
 };
 
-/* Until all jobs have ended. Only the Link MMUs keep anything for a later round. */
+/* Until all submissions have ended. Only the Link MMUs keep anything for a later round. */
 void model_play(struct model_round *round);
 
 /* A graph that is run, perhaps again and again, on a pod of its own. */

@@ -84,12 +84,12 @@ static bool can_start(const struct pod_model *model, const struct model_link *li
 	return false;
 }
 
-/* A link that is idle while a burst waits is short of credits. That counts from the job's start. */
+/* A link that is idle while a burst waits is short of credits. That counts from the graph's start. */
 static void count_credit_wait(const struct pod_model *model, struct model_link *link,
 			      const struct model_burst *burst)
 {
 	uint64_t since = max_u64(max_u64(burst->in_queue_since, link->free_at),
-				 model->ops.items[burst->op].job->start_ps);
+				 model->ops.items[burst->op].submission->start_ps);
 
 	link->credit_wait += max_u64(model->events.now, since) - since;
 }

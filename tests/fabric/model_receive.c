@@ -48,7 +48,7 @@ static void ask_link_mmu(struct pod_model *model, const struct model_burst *burs
 		asked.op = LINKMMU_OP_PREFETCH;
 	else if (op->op.kind == OP_ATOMIC)
 		asked.op = LINKMMU_OP_FETCH_ADD;
-	if (op->job->warm == WARM_PREFETCH)
+	if (op->submission->warm == WARM_PREFETCH)
 		prefetch_beyond(model, burst);
 	if (linkmmu_submit(placement_mmu(model->round->placement, op->op.to.gpu), &submit))
 		fail_msg("the model's burst is refused: %s", linkmmu_reason_text(submit.reason));
@@ -64,7 +64,7 @@ static void translate(struct pod_model *model, const struct model_burst *burst)
 {
 	const struct model_op *op = &model->ops.items[burst->op];
 	bool is_translated = crosses_a_node(model, &op->op);
-	uint64_t first = model->events.now + (is_translated ? op->job->translation_ps : 0);
+	uint64_t first = model->events.now + (is_translated ? op->submission->translation_ps : 0);
 	uint64_t each = link_time(model, burst);
 
 	model->done_at.count = 0;
@@ -82,13 +82,13 @@ static struct trips *trips_of(const struct pod_model *model, const struct model_
 
 	if (op->is_probe || op->op.kind == OP_SUM || op->op.from.gpu == op->op.to.gpu)
 		return NULL;
-	return &op->job->measures->trips[crosses_a_node(model, &op->op)];
+	return &op->submission->measures->trips[crosses_a_node(model, &op->op)];
 }
 
 static void note_latency(const struct pod_model *model, const struct model_burst *burst,
 			 enum latency_kind kind, uint64_t latency)
 {
-	if (model->ops.items[burst->op].job->measures->keeps_latencies)
+	if (model->ops.items[burst->op].submission->measures->keeps_latencies)
 		list_add(&trips_of(model, burst)->latencies[kind], latency);
 }
 
@@ -119,7 +119,7 @@ static uint64_t forward_request(struct pod_model *model, const struct model_burs
 	if (!trips)
 		return forwarded_at;
 
-	op->job->measures->bytes_sent += burst->bytes;
+	op->submission->measures->bytes_sent += burst->bytes;
 	trips->requests++;
 	trips->ps[TRIP_SERIALISATION] += each;
 	trips->ps[TRIP_NETWORK] += network_flight(fabric);
@@ -190,7 +190,7 @@ void burst_lands(struct pod_model *model, size_t number)
 	uint32_t ending = ending_op(model, burst->op);
 	struct model_op *op = &model->ops.items[ending];
 
-	op->job->end_ps = max_u64(op->job->end_ps, model->events.now + until_known);
+	op->submission->end_ps = max_u64(op->submission->end_ps, model->events.now + until_known);
 	/* A burst takes its tags before the on-chip fabric, so they are of use at the port that late. */
 	if (op->op.kind != OP_SUM)
 		happen(model, until_known + model->fabric->chip_latency_ps, EVENT_TAGS_AT_PORT, 0,

@@ -71,32 +71,32 @@ struct placement *model_place(const struct graph *graph, const struct settings *
 	return placement;
 }
 
-/* What the job of @real takes by itself, if each translation takes @translation_ps. */
+/* What the submission of @real takes by itself, if each translation takes @translation_ps. */
 static uint64_t time_with_latency(const struct model_round *real, uint64_t translation_ps)
 {
 	struct measures ignored = {};
-	struct model_job job = {
-		.graph = real->jobs->graph,
-		.targets = real->jobs->targets,
+	struct model_submission submission = {
+		.graph = real->submissions->graph,
+		.targets = real->submissions->targets,
 		.translation_ps = translation_ps,
 		.measures = &ignored,
 	};
 	struct model_round round = {
 		.settings = real->settings,
-		.jobs = &job,
-		.nr_jobs = 1,
+		.submissions = &submission,
+		.nr_submissions = 1,
 		.seed = real->seed,
 	};
 
 	model_play(&round);
-	return job.end_ps;
+	return submission.end_ps;
 }
 
 static void add_round(const struct model_round *round, enum model_detail detail,
 		      struct run_result *result)
 {
 	const struct linkmmu_tlb_config *l1 = &round->settings->mmu.l1;
-	uint64_t time = round->jobs->end_ps - round->jobs->start_ps;
+	uint64_t time = round->submissions->end_ps - round->submissions->start_ps;
 	uint64_t ideal = time_with_latency(round, 0);
 
 	result->time_ps += time;
@@ -114,7 +114,7 @@ struct run_result model_run(const struct exercise *exercise, enum model_detail d
 {
 	struct placement *placement = model_place(&exercise->graph, &exercise->settings);
 	struct measures measures = { .keeps_latencies = detail == MODEL_EVERYTHING };
-	struct model_job job = {
+	struct model_submission submission = {
 		.graph = &exercise->graph,
 		.targets = placement_targets(placement),
 		.warm = exercise->warm,
@@ -126,13 +126,13 @@ struct run_result model_run(const struct exercise *exercise, enum model_detail d
 		struct model_round round = {
 			.settings = &exercise->settings,
 			.placement = placement,
-			.jobs = &job,
-			.nr_jobs = 1,
+			.submissions = &submission,
+			.nr_submissions = 1,
 			.seed = mix(exercise->settings.mmu.seed + turn * GOLDEN_RATIO),
 		};
 
-		job.prepare_ps = job.end_ps;
-		job.start_ps = job.end_ps + exercise->compute_ps;
+		submission.prepare_ps = submission.end_ps;
+		submission.start_ps = submission.end_ps + exercise->compute_ps;
 		model_play(&round);
 		add_round(&round, detail, &result);
 	}

@@ -9,11 +9,11 @@
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15
 #define PROBE_SIZE 4
 
-/* Those of all jobs are numbered in one row. A probe is one too, of no graph. */
+/* Those of all submissions are numbered in one row. A probe is one too, of no graph. */
 struct model_op {
 	struct op op;
 	struct target target;
-	struct model_job *job;
+	struct model_submission *submission;
 	bool is_probe;
 	uint32_t unknown_ends; /* of the operations that it waits for */
 	uint64_t bytes_to_land;
@@ -99,7 +99,7 @@ struct pod_model {
 	ARRAY(struct model_burst) bursts;
 	struct samples done_at; /* for each request of the burst at hand */
 	ARRAY(struct stream)
-	streams; /* by job, destination, source and station; if any job warms */
+	streams; /* by submission, destination, source and station; if any submission warms */
 };
 
 static inline void happen(struct pod_model *model, uint64_t delay, enum event_kind kind,
@@ -193,13 +193,13 @@ bool link_sends(struct pod_model *model, size_t port, enum credit_hop hop, size_
 		uint64_t *late);
 
 /* model_warm.c */
-void plan_warming(struct pod_model *model, size_t job);
+void plan_warming(struct pod_model *model, size_t submission);
 void prefetch_beyond(struct pod_model *model, const struct model_burst *burst);
 
 /* One for each kind of event, given its subject. */
-void map_unrelated_page(struct pod_model *model, size_t job);
-void prefetch_first_pages(struct pod_model *model, size_t job);
-void probes_are_ready(struct pod_model *model, size_t job);
+void map_unrelated_page(struct pod_model *model, size_t submission);
+void prefetch_first_pages(struct pod_model *model, size_t submission);
+void probes_are_ready(struct pod_model *model, size_t submission);
 void transfer_is_ready(struct pod_model *model, size_t number);
 void response_is_ready(struct pod_model *model, size_t number);
 void port_looks(struct pod_model *model, size_t number);

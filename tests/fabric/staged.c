@@ -14,11 +14,11 @@ static struct run_result run_staged(struct graph *graph, const struct settings *
 		.workers = 1,
 		.verify = graph->keeps_expectations,
 	};
-	struct venue venue = { .settings = settings };
+	struct rank_map map = { .settings = settings };
 	struct run_result result;
 	struct error error;
 
-	if (staging_apply(graph, venue, &error) ||
+	if (staging_apply(graph, map, &error) ||
 	    run_once(graph, settings, &options, &result, &error))
 		fail_msg("%s", error.message);
 	return result;

@@ -8,7 +8,7 @@ int run_collective_tests(void);
 int run_monotony_tests(void);
 int run_formula_tests(void);
 int run_error_tests(void);
-int run_job_tests(void);
+int run_submission_tests(void);
 int run_cluster_tests(void);
 int run_staging_tests(void);
 int run_warming_tests(void);

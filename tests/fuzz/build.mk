@@ -10,7 +10,8 @@ FUZZ_LINK_FLAGS := $(FUZZ_FLAGS) -no-pie
 # What the fuzzers are about. Anything else that they call comes from the ordinary build.
 FUZZ_LIB_SOURCES := $(filter-out userspace/lib/pod/%,$(LIB_SOURCES))
 FUZZ_TOOL_SOURCES := $(filter $(addprefix userspace/,util/% config/% graph/% memory/% fabric/% replay/% \
-	$(addprefix experiment/,cast.c flight.c jobs.c player.c result.c run.c schedule.c stock.c) \
+	$(addprefix experiment/,active.c graph_cache.c jobs.c result.c run.c runner.c \
+		schedule.c tenant.c) \
 	workloads/scenario/% cli/options/job.c workloads/matrix/% \
 	workloads/moe/% workloads/msccl/% workloads/trace/% workloads/workload.c cli/sweep/resume/stored% \
 	cli/sweep/columns.c),$(TOOL_SOURCES)) $(wildcard tests/fuzz/*.c)

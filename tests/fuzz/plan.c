@@ -7,7 +7,7 @@
 
 #define SMALL_GPUS 8
 #define SMALL_OPS 512
-#define SMALL_STEPS 8
+#define SMALL_PHASES 8
 #define SMALL_BYTES (128 << 10)
 
 const struct settings *default_settings(void)
@@ -35,7 +35,7 @@ static bool is_small(const struct workload *workload)
 	uint64_t bytes = 0, highest = 0;
 
 	if (workload->graph.gpus > SMALL_GPUS || workload->graph.ops.count > SMALL_OPS ||
-	    workload->routine.steps.count > SMALL_STEPS || workload->size > SMALL_BYTES)
+	    workload->routine.phases.count > SMALL_PHASES || workload->size > SMALL_BYTES)
 		return false;
 	array_for_each(op, &workload->graph.ops) {
 		bytes += op->kind == OP_WAIT ? 0 : op->bytes;

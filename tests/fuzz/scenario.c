@@ -46,7 +46,7 @@ static void check_job(const struct scenario *scenario, const struct scenario_job
 
 static void check_order(const struct job_list *jobs)
 {
-	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		require(job->result.timed.time_ps && job->result.alone[PERIOD_TIMED].ps);
 		for (uint32_t other = 0; other < jobs->count; other++)
 			require(!(job->section->after >> other & 1) ||

@@ -4,7 +4,7 @@
 int bare_open(struct bare_run *bare, const struct graph *graph, const struct experiment_plan *plan,
 	      struct error *error)
 {
-	struct cast cast = { &bare->tenant, 1, graph->gpus, false };
+	struct pod pod = { &bare->tenant, 1, graph->gpus, false };
 	struct routine *routine = &bare->workload.routine;
 
 	*bare = (struct bare_run){
@@ -14,7 +14,7 @@ int bare_open(struct bare_run *bare, const struct graph *graph, const struct exp
 	};
 	routine_append(routine, 0, routine_add_shape(routine, OWN_BUFFERS));
 	if (!routine_finish(routine, error) &&
-	    !run_open(&bare->run, &cast, &plan->settings, &plan->options, error))
+	    !run_open(&bare->run, &pod, &plan->settings, &plan->options, error))
 		return 0;
 	routine_free(routine);
 	return -1;

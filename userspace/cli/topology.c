@@ -83,15 +83,15 @@ static json_t *json_listing(const struct topology *topology, const struct settin
 	return json_with_settings(listing, settings);
 }
 
-/* As in a run, the pod reaches up to the last GPU that the key "ranks" seats one on. */
+/* As in a run, the pod reaches up to the last GPU that the key "ranks" puts one on. */
 static int count_gpus(const struct options *options, uint32_t *gpus, struct error *error)
 {
-	int seats = seating_count(&options->settings, error);
-	uint32_t ranks = seats > 0 ? (uint32_t)seats : options->settings.max_gpus;
+	int rank_gpus = affinity_count(&options->settings, error);
+	uint32_t ranks = rank_gpus > 0 ? (uint32_t)rank_gpus : options->settings.max_gpus;
 
-	if (seats < 0 || options_count(options, OPTION_GPUS, 2, POD_MAX_GPUS, &ranks, error))
+	if (rank_gpus < 0 || options_count(options, OPTION_GPUS, 2, POD_MAX_GPUS, &ranks, error))
 		return -1;
-	return seating_size_pod(&options->settings, ranks, gpus, error);
+	return affinity_size_pod(&options->settings, ranks, gpus, error);
 }
 
 int command_topology(int argc, char **argv, struct error *error)

@@ -221,8 +221,8 @@ int key_parse(const struct key *key, const char *text, struct settings *settings
 		return parse_error_rate(text, field, error);
 	case KEY_RANKS:
 		return parse_ranks(text, field, error);
-	case KEY_SEATING:
-		return seating_parse(field, text, error);
+	case KEY_AFFINITY:
+		return affinity_parse(field, text, error);
 	default:
 		return parse_number(key, text, field, error);
 	}
@@ -288,8 +288,8 @@ struct key_text key_format(const struct key *key, const struct settings *setting
 		return format_error_rate(field);
 	case KEY_RANKS:
 		return format_ranks(field);
-	case KEY_SEATING:
-		return as_text(((const struct seating *)field)->text);
+	case KEY_AFFINITY:
+		return as_text(((const struct affinity *)field)->text);
 	default:
 		if (key->zero_word && !key_number(key, settings))
 			return as_text(key->zero_word);

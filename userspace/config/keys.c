@@ -90,7 +90,7 @@ const struct key keys[] = {
 	KEY("domain_gpus", domain_gpus, KEY_COUNT,
 	    "GPUs in a scale-up domain, or all; traffic between domains takes NICs", .least = 1,
 	    .most = POD_MAX_GPUS, .zero_word = "all"),
-	KEY("ranks", seating, KEY_SEATING,
+	KEY("ranks", affinity, KEY_AFFINITY,
 	    "The ranks' GPUs: packed, spread over the domains, or a list such as 0-3/8-11"),
 	KEY("fabric.bandwidth", fabric.bandwidth, KEY_RATE,
 	    "Rate of each station, in each direction", .least = MIN_RATE, .most = MAX_RATE),

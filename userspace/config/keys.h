@@ -22,7 +22,7 @@ enum key_type {
 	KEY_LEVELS, /* a count for each walk cache */
 	KEY_ERROR_RATE, /* a double */
 	KEY_RANKS,
-	KEY_SEATING,
+	KEY_AFFINITY,
 	KEY_TYPES,
 };
 
@@ -46,7 +46,7 @@ struct key {
 };
 
 struct key_text {
-	char text[SEATING_TEXT_BYTES];
+	char text[AFFINITY_TEXT_BYTES];
 };
 
 /* How one kind of number is read and written. */

@@ -9,7 +9,7 @@
 #include <linkmmu.h>
 
 #include "config/cluster.h"
-#include "config/seating.h"
+#include "config/affinity.h"
 #include "util/error.h"
 #include "util/macros.h"
 
@@ -205,7 +205,7 @@ struct settings {
 	uint32_t max_gpus;
 	uint32_t node_gpus;
 	uint32_t domain_gpus; /* or UNLIMITED */
-	struct seating seating;
+	struct affinity affinity;
 	enum runtime runtime;
 	enum layout layout;
 	uint64_t layout_stride;

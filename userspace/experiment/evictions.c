@@ -38,10 +38,10 @@ static bool add_holdings(struct holdings *holdings, const struct run *run,
 
 static bool list_holdings(struct holdings *holdings, const struct run *run)
 {
-	array_for_each(player, &run->players)
-		for (uint32_t set = 0; set <= player_routine(player)->buffer_sets; set++)
-			if (!add_holdings(holdings, run, player->stock.placements[set],
-					  player->tenant - run->cast.tenants))
+	array_for_each(runner, &run->runners)
+		for (uint32_t set = 0; set <= runner_routine(runner)->buffer_sets; set++)
+			if (!add_holdings(holdings, run, runner->cache.placements[set],
+					  runner->tenant - run->pod.tenants))
 				return false;
 	return true;
 }
@@ -77,11 +77,11 @@ static int declare(struct evictions *evictions, const struct run *run,
 
 int evictions_init(struct evictions *evictions, const struct run *run, struct error *error)
 {
-	uint32_t tenants = run->cast.nr_tenants;
+	uint32_t tenants = run->pod.nr_tenants;
 	struct holdings holdings = {};
 	int result;
 
-	evictions->tenants_at = calloc(run->cast.gpus, NETWORKS * sizeof(*evictions->tenants_at));
+	evictions->tenants_at = calloc(run->pod.gpus, NETWORKS * sizeof(*evictions->tenants_at));
 	if (!evictions->tenants_at || !array_reserve(&evictions->pairs, (size_t)tenants * tenants))
 		return error_no_memory(error);
 	for (uint32_t pair = 0; pair < tenants * tenants; pair++)
@@ -110,7 +110,7 @@ int evictions_read(struct evictions *evictions, const struct run *run, struct er
 	array_for_each(pair, &evictions->pairs) {
 		uint64_t both = 1ULL << pair->by | 1ULL << pair->of, l1 = 0, l2 = 0;
 
-		for (uint32_t mmu = 0; mmu < run->cast.gpus * NETWORKS; mmu++) {
+		for (uint32_t mmu = 0; mmu < run->pod.gpus * NETWORKS; mmu++) {
 			struct linkmmu_evictions args = { sizeof(args), .by = pair->by,
 							  .of = pair->of };
 

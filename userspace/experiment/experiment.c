@@ -8,36 +8,35 @@
 
 #define HOT_LINK_IMBALANCE 1.25
 
-/* Before the steps that have a graph. */
+/* Before the phases that have a graph. */
 static uint64_t mean_compute_ps(const struct routine *routine)
 {
 	__uint128_t sum_ps = 0;
 	uint64_t count = 0;
 
-	array_for_each(step, &routine->steps) {
-		sum_ps += step->shape == NO_SHAPE ? 0 : step->compute_ps;
-		count += step->shape != NO_SHAPE;
+	array_for_each(phase, &routine->phases) {
+		sum_ps += phase->shape == NO_SHAPE ? 0 : phase->compute_ps;
+		count += phase->shape != NO_SHAPE;
 	}
 	return sum_ps / max_u64(count, 1);
 }
 
-static int cast_workload(struct experiment *experiment, struct error *error)
+static int add_tenants(struct experiment *experiment, struct error *error)
 {
 	struct scenario *scenario = workload_as_scenario(&experiment->workload);
-	const uint32_t *seats = experiment->plan.request.seats;
+	const uint32_t *rank_gpus = experiment->plan.request.rank_gpus;
 	uint32_t gpus;
 
-	if (scenario && seats)
+	if (scenario && rank_gpus)
 		return error_bad_input(error, "ranks: a scenario gives each job its own gpus");
 	if (scenario) {
-		if (jobs_init(&experiment->jobs, scenario, &experiment->plan, &experiment->cast,
+		if (jobs_init(&experiment->jobs, scenario, &experiment->plan, &experiment->pod,
 			      error))
 			return -1;
-		experiment->workload.graph.gpus = experiment->workload.ranks =
-			experiment->cast.gpus;
+		experiment->workload.graph.gpus = experiment->workload.ranks = experiment->pod.gpus;
 		return 0;
 	}
-	if (seating_size_pod(&experiment->plan.settings, experiment->workload.ranks, &gpus, error))
+	if (affinity_size_pod(&experiment->plan.settings, experiment->workload.ranks, &gpus, error))
 		return -1;
 	experiment->tenant = (struct tenant){
 		.plan = &experiment->plan,
@@ -45,9 +44,9 @@ static int cast_workload(struct experiment *experiment, struct error *error)
 		.nr_replicas = 1,
 		.iterations = 1,
 	};
-	experiment->cast = (struct cast){ &experiment->tenant, 1, gpus, false };
-	return replica_init(&experiment->replica, &experiment->workload, &experiment->plan, seats,
-			    gpus, error);
+	experiment->pod = (struct pod){ &experiment->tenant, 1, gpus, false };
+	return replica_init(&experiment->replica, &experiment->workload, &experiment->plan,
+			    rank_gpus, gpus, error);
 }
 
 int experiment_init(struct experiment *experiment, const struct experiment_plan *plan,
@@ -55,12 +54,12 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 {
 	*experiment = (struct experiment){ .plan = *plan };
 	experiment->plan.request.settings = &experiment->plan.settings;
-	experiment->plan.request.seats = NULL;
+	experiment->plan.request.rank_gpus = NULL;
 	experiment->plan.request.verify = plan->options.verify;
 	experiment->plan.request.iterations = experiment_iterations(plan);
-	if (!seating_is_packed(&plan->settings.seating))
-		experiment->plan.request.seats = experiment->seats;
-	if (seating_assign(&plan->settings, experiment->seats, error) ||
+	if (!affinity_is_packed(&plan->settings.affinity))
+		experiment->plan.request.rank_gpus = experiment->rank_gpus;
+	if (affinity_assign(&plan->settings, experiment->rank_gpus, error) ||
 	    plan->build(&experiment->plan.request, &experiment->workload, error))
 		return -1;
 	if (experiment->workload.routine.ops && !plan->replaces_compute)
@@ -68,7 +67,7 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 	/* A workload that takes no size has rounded none. */
 	if (!plan->request.size)
 		experiment->plan.request.size = experiment->workload.size;
-	if (!cast_workload(experiment, error))
+	if (!add_tenants(experiment, error))
 		return 0;
 	experiment_free(experiment);
 	return -1;
@@ -76,7 +75,7 @@ int experiment_init(struct experiment *experiment, const struct experiment_plan 
 
 int experiment_write_out(struct experiment *experiment, struct error *error)
 {
-	for_each_tenant(tenant, &experiment->cast)
+	for_each_tenant(tenant, &experiment->pod)
 		for_each_replica(replica, tenant)
 			if (replica_write_out(replica, error))
 				return -1;
@@ -89,9 +88,9 @@ static void forget_results(struct experiment *experiment)
 	free(experiment->first_shapes);
 	free(experiment->steady_shapes);
 	experiment->first_shapes = experiment->steady_shapes = NULL;
-	free(experiment->last_steps.real);
-	free(experiment->last_steps.ideal);
-	experiment->last_steps = (struct step_spans){};
+	free(experiment->last_phases.real);
+	free(experiment->last_phases.ideal);
+	experiment->last_phases = (struct phase_spans){};
 	footprint_free(&experiment->footprint);
 	evictions_free(&experiment->evictions);
 }
@@ -121,9 +120,9 @@ static int run_iterations(struct trial *trial, struct error *error)
 	struct evictions *evictions = &experiment->evictions;
 	uint32_t iterations = experiment_iterations(plan);
 
-	trial->run.work.all = iterations * cast_count_graphs(&experiment->cast) *
-			      (experiment->cast.is_scenario ? SCENARIO_PASSES : 1);
-	if (experiment->cast.is_scenario && evictions_init(evictions, &trial->run, error))
+	trial->run.work.all = iterations * pod_count_graphs(&experiment->pod) *
+			      (experiment->pod.is_scenario ? SCENARIO_PASSES : 1);
+	if (experiment->pod.is_scenario && evictions_init(evictions, &trial->run, error))
 		return -1;
 	for (uint32_t i = 0; i < iterations; i++) {
 		struct run_result one;
@@ -168,23 +167,23 @@ static void conclude(struct run_result *sum, struct latencies *latencies, uint32
 	latencies_free(latencies);
 }
 
-/* Takes them over from @player. */
-static void take_steps(struct experiment *experiment, struct player *player)
+/* Takes them over from @runner. */
+static void take_phases(struct experiment *experiment, struct runner *runner)
 {
 	uint32_t steady_iterations = experiment_iterations(&experiment->plan) - 1;
 
-	experiment->first_shapes = player->shape_costs[PERIOD_FIRST];
-	experiment->steady_shapes = player->shape_costs[PERIOD_STEADY];
-	experiment->last_steps = (struct step_spans){ player->spans[PASS_REAL],
-						      player->spans[PASS_IDEAL] };
-	experiment->footprint = player->footprint;
-	for (size_t shape = 0; shape < player_routine(player)->shapes.count; shape++) {
+	experiment->first_shapes = runner->shape_costs[PERIOD_FIRST];
+	experiment->steady_shapes = runner->shape_costs[PERIOD_STEADY];
+	experiment->last_phases = (struct phase_spans){ runner->spans[PASS_REAL],
+							runner->spans[PASS_IDEAL] };
+	experiment->footprint = runner->footprint;
+	for (size_t shape = 0; shape < runner_routine(runner)->shapes.count; shape++) {
 		average(&experiment->steady_shapes[shape].time_ps, steady_iterations);
 		average(&experiment->steady_shapes[shape].ideal_time_ps, steady_iterations);
 	}
-	player->shape_costs[PERIOD_FIRST] = player->shape_costs[PERIOD_STEADY] = NULL;
-	player->spans[PASS_REAL] = player->spans[PASS_IDEAL] = NULL;
-	player->footprint = (struct footprint){};
+	runner->shape_costs[PERIOD_FIRST] = runner->shape_costs[PERIOD_STEADY] = NULL;
+	runner->spans[PASS_REAL] = runner->spans[PASS_IDEAL] = NULL;
+	runner->footprint = (struct footprint){};
 }
 
 int experiment_run(struct experiment *experiment, struct error *error)
@@ -196,15 +195,15 @@ int experiment_run(struct experiment *experiment, struct error *error)
 
 	forget_results(experiment);
 	if (experiment_check_fit(experiment, error) ||
-	    run_open(&trial.run, &experiment->cast, &plan->settings, &plan->options, error))
+	    run_open(&trial.run, &experiment->pod, &plan->settings, &plan->options, error))
 		return -1;
 	failed = run_iterations(&trial, error) || run_finish(&trial.run, error) ||
 		 jobs_take_results(&experiment->jobs, &trial.run, error);
 	tiers_summarise(experiment->tiers, &trial.run.topology, trial.run.link_uses);
-	take_steps(experiment, trial.run.players.items);
+	take_phases(experiment, trial.run.runners.items);
 	run_close(&trial.run);
 	if (!failed && !plan->options.skips_ideal)
-		failed = jobs_run_alone(&experiment->jobs, &experiment->cast, plan, trial.run.work,
+		failed = jobs_run_alone(&experiment->jobs, &experiment->pod, plan, trial.run.work,
 					error);
 
 	latencies_free(&trial.iteration);
@@ -216,9 +215,9 @@ int experiment_run(struct experiment *experiment, struct error *error)
 
 double experiment_imbalance(const struct experiment *experiment, const struct tier_use *tier)
 {
-	double seated = (double)experiment->workload.ranks / experiment->cast.gpus;
+	double used = (double)experiment->workload.ranks / experiment->pod.gpus;
 
-	return seated * (double)tier->most_busy_ps / (double)max_u64(tier->mean_busy_ps, 1);
+	return used * (double)tier->most_busy_ps / (double)max_u64(tier->mean_busy_ps, 1);
 }
 
 const struct tier_use *experiment_hot_tier(const struct experiment *experiment)

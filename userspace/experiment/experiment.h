@@ -6,20 +6,20 @@
 #include "experiment/evictions.h"
 #include "experiment/jobs.h"
 
-/* By step of the workload's routine. */
-struct step_spans {
-	struct step_span *real;
-	struct step_span *ideal;
+/* By phase of the workload's routine. */
+struct phase_spans {
+	struct phase_span *real;
+	struct phase_span *ideal;
 };
 
 struct experiment {
 	struct experiment_plan plan;
 	struct workload workload;
-	struct cast cast;
+	struct pod pod;
 	struct job_list jobs; /* of a scenario, with their results */
 	struct tenant tenant; /* of any other workload */
 	struct replica replica;
-	uint32_t seats[POD_MAX_GPUS]; /* by the key "ranks" */
+	uint32_t rank_gpus[POD_MAX_GPUS]; /* by the key "ranks" */
 
 	/* In each, the times are means over its iterations, and the counts are sums. */
 	struct run_result result; /* the timed ones */
@@ -31,7 +31,7 @@ struct experiment {
 	/* The same for each shape of the routine; none of these is for a scenario. */
 	struct shape_cost *first_shapes;
 	struct shape_cost *steady_shapes;
-	struct step_spans last_steps;
+	struct phase_spans last_phases;
 	struct footprint footprint; /* of the whole run, if the routine counts pages */
 };
 
@@ -56,8 +56,8 @@ static inline uint64_t experiment_total_ps(const struct experiment *experiment)
 /* The GPUs' own and their NICs'. */
 static inline uint32_t experiment_link_mmus(const struct experiment *experiment)
 {
-	return experiment->cast.gpus *
-	       count_networks(&experiment->plan.settings, experiment->cast.gpus);
+	return experiment->pod.gpus *
+	       count_networks(&experiment->plan.settings, experiment->pod.gpus);
 }
 
 /* The load of the busiest link of @tier, over the mean of the GPUs that have a rank. */

@@ -29,7 +29,7 @@
 #define BYTES_PER_CHECKED_ACCESS 280
 #define BYTES_PER_CHECKED_WORD 72
 #define BYTES_PER_CHECKED_TERM_BYTE 2
-#define BYTES_PER_STEP 60
+#define BYTES_PER_PHASE 60
 #define BYTES_PER_IMPORT 32
 #define BYTES_PER_WORKER (512 << 10)
 #define BYTES_PER_BUSY_WORKER (5 << 19)
@@ -98,7 +98,7 @@ static uint64_t weigh_mmu(const struct settings *settings)
 static uint64_t weigh_mmus(const struct experiment *experiment)
 {
 	const struct settings *settings = &experiment->plan.settings;
-	uint32_t gpus = experiment->cast.gpus;
+	uint32_t gpus = experiment->pod.gpus;
 	uint64_t bytes = 0;
 
 	for (enum network network = 0; network < count_networks(settings, gpus); network++) {
@@ -338,7 +338,7 @@ static int add_replica(const struct experiment *experiment, const struct replica
 	if (measure_work(replica, &work, error))
 		return -1;
 	extent->traffic_bytes += traffic_bytes(replica, &work) +
-				 (double)replica_routine(replica)->steps.count * BYTES_PER_STEP;
+				 (double)replica_routine(replica)->phases.count * BYTES_PER_PHASE;
 	extent->stripes += work.stripes;
 	extent->packets_in_flight += work.packets_in_flight;
 	return 0;
@@ -378,7 +378,7 @@ static uint64_t throttle_bytes(const struct settings *settings, uint64_t gpus)
 static struct memory_need estimate(const struct experiment *experiment, const struct extent *extent)
 {
 	const struct run_options *options = &experiment->plan.options;
-	uint64_t gpus = experiment->cast.gpus;
+	uint64_t gpus = experiment->pod.gpus;
 	uint64_t nics = experiment_link_mmus(experiment) - gpus;
 	uint64_t workers = count_workers(experiment, extent);
 	uint64_t mmus = gpus * extent->mmu_bytes + extent->placed.table_bytes;
@@ -402,7 +402,7 @@ static int claim_runs(const struct experiment *experiment, uint32_t runs, struct
 	struct extent extent = { .mmu_bytes = weigh_mmus(experiment) };
 	struct memory_need need;
 
-	for_each_tenant(tenant, &experiment->cast)
+	for_each_tenant(tenant, &experiment->pod)
 		for_each_replica(replica, tenant)
 			if (add_replica(experiment, replica, &extent, error))
 				return -1;

@@ -8,13 +8,13 @@ static uint32_t count_copies(const struct scenario_job *section)
 	return section->gpus.count ? section->gpus.count / section->group : 1;
 }
 
-static const uint32_t *seats_of(const struct job_list *jobs, const struct scenario_job *section,
-				uint32_t copy)
+static const uint32_t *rank_gpus_of(const struct job_list *jobs, const struct scenario_job *section,
+				    uint32_t copy)
 {
 	return section->gpus.count ? &section->gpus.items[copy * section->group] : jobs->first_gpus;
 }
 
-static int build_job(const struct job_list *jobs, struct staged_job *job, uint32_t rounds,
+static int build_job(const struct job_list *jobs, struct built_job *job, uint32_t rounds,
 		     struct error *error)
 {
 	struct experiment_plan *plan = &job->plan;
@@ -29,15 +29,15 @@ static int build_job(const struct job_list *jobs, struct staged_job *job, uint32
 	plan->request.iterations = min_u64((uint64_t)rounds * experiment_iterations(plan),
 					   2 * EXPERIMENT_MAX_ITERS);
 	for (; job->nr_workloads < copies; job->nr_workloads++) {
-		plan->request.seats = seats_of(jobs, job->section, job->nr_workloads);
+		plan->request.rank_gpus = rank_gpus_of(jobs, job->section, job->nr_workloads);
 		if (plan->build(&plan->request, &job->workloads[job->nr_workloads], error))
 			return -1;
 	}
 	return 0;
 }
 
-static int seat_job(const struct job_list *jobs, struct staged_job *job, uint32_t pod_gpus,
-		    struct error *error)
+static int init_replicas(const struct job_list *jobs, struct built_job *job, uint32_t pod_gpus,
+			 struct error *error)
 {
 	uint32_t group = job->section->gpus.count ? job->section->group : 0;
 
@@ -53,13 +53,13 @@ static int seat_job(const struct job_list *jobs, struct staged_job *job, uint32_
 					       "the workload is for %u GPUs, and --gpus is %u",
 					       workload->graph.gpus, pod_gpus);
 		if (replica_init(&job->replicas[copy], workload, &job->plan,
-				 seats_of(jobs, job->section, copy), pod_gpus, error))
+				 rank_gpus_of(jobs, job->section, copy), pod_gpus, error))
 			return -1;
 	}
 	return 0;
 }
 
-static struct tenant tenant_of(const struct staged_job *job)
+static struct tenant tenant_of(const struct built_job *job)
 {
 	const struct experiment_plan *plan = &job->plan;
 
@@ -75,7 +75,7 @@ static struct tenant tenant_of(const struct staged_job *job)
 }
 
 int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct experiment_plan *plan,
-	      struct cast *cast, struct error *error)
+	      struct pod *pod, struct error *error)
 {
 	uint32_t count = scenario->jobs.count, gpus = scenario->gpus;
 
@@ -88,7 +88,7 @@ int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct exp
 		jobs->first_gpus[gpu] = gpu;
 
 	array_for_each(section, &scenario->jobs) {
-		struct staged_job *job = &jobs->items[jobs->count++];
+		struct built_job *job = &jobs->items[jobs->count++];
 
 		job->section = section;
 		if (plan->read_job(plan, scenario, section, &job->plan, error) ||
@@ -97,21 +97,21 @@ int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct exp
 		gpus = plan->request.gpus ?: max_u64(gpus, job->workloads->graph.gpus);
 	}
 	for (uint32_t i = 0; i < count; i++) {
-		struct staged_job *job = &jobs->items[i];
+		struct built_job *job = &jobs->items[i];
 
-		if (seat_job(jobs, job, gpus, error))
+		if (init_replicas(jobs, job, gpus, error))
 			return scenario_blame(scenario, job->section, job->section->run_line,
 					      error);
 		jobs->tenants[i] = tenant_of(job);
 	}
-	*cast = (struct cast){ jobs->tenants, count, gpus, .is_scenario = true };
+	*pod = (struct pod){ jobs->tenants, count, gpus, .is_scenario = true };
 	return 0;
 }
 
 void jobs_free(struct job_list *jobs)
 {
 	for (uint32_t i = 0; i < jobs->count; i++) {
-		struct staged_job *job = &jobs->items[i];
+		struct built_job *job = &jobs->items[i];
 
 		for (uint32_t copy = 0; copy < job->nr_workloads; copy++) {
 			replica_free(&job->replicas[copy]);
@@ -130,16 +130,16 @@ static uint64_t mean_ps(struct time_sum sum)
 	return sum.iterations ? (sum.ps + sum.iterations / 2) / sum.iterations : 0;
 }
 
-static void take_times(struct job_time times[PERIODS], const struct player *player)
+static void take_times(struct job_time times[PERIODS], const struct runner *runner)
 {
 	for (enum period period = 0; period < PERIODS; period++) {
-		struct time_sum real = player->sums[PASS_REAL][period];
-		struct time_sum ideal = player->sums[PASS_IDEAL][period];
+		struct time_sum real = runner->sums[PASS_REAL][period];
+		struct time_sum ideal = runner->sums[PASS_IDEAL][period];
 		struct job_time *time = &times[period];
 
 		/* A loop may have had time for a second iteration in only one of the passes. */
 		if (real.iterations && !ideal.iterations)
-			ideal = player->sums[PASS_IDEAL][PERIOD_FIRST];
+			ideal = runner->sums[PASS_IDEAL][PERIOD_FIRST];
 		time->ps = max_u64(time->ps, mean_ps(real));
 		time->ideal_ps = max_u64(time->ideal_ps, real.iterations ? mean_ps(ideal) : 0);
 		time->iterations = max_u64(time->iterations, real.iterations);
@@ -152,14 +152,14 @@ static bool take_result(struct job_result *result, const struct tenant *tenant, 
 	bool fits = true;
 
 	*result = (struct job_result){ .span.start_ps = UINT64_MAX };
-	array_for_each(player, &run->players) {
-		if (player->tenant != tenant)
+	array_for_each(runner, &run->runners) {
+		if (runner->tenant != tenant)
 			continue;
-		take_times(result->together, player);
-		run_result_add(&result->timed, &player->timed_traffic);
-		fits &= latencies_add(&latencies, &player->timed_latencies);
-		result->span.start_ps = min_u64(result->span.start_ps, player->round.start_ps);
-		result->span.end_ps = max_u64(result->span.end_ps, player->round.end_ps);
+		take_times(result->together, runner);
+		run_result_add(&result->timed, &runner->timed_traffic);
+		fits &= latencies_add(&latencies, &runner->timed_latencies);
+		result->span.start_ps = min_u64(result->span.start_ps, runner->round.start_ps);
+		result->span.end_ps = max_u64(result->span.end_ps, runner->round.end_ps);
 	}
 	result->timed.time_ps = result->together[PERIOD_TIMED].ps;
 	result->timed.ideal_time_ps = result->together[PERIOD_TIMED].ideal_ps;
@@ -182,7 +182,7 @@ static int run_alone(struct job_result *result, struct tenant tenant, uint32_t g
 	uint32_t laps = result->together[PERIOD_TIMED].iterations / plan->iters;
 	uint32_t rounds = experiment_iterations(plan);
 	struct run_options options = plan->options;
-	struct cast cast = { &tenant, 1, gpus, .is_scenario = true };
+	struct pod pod = { &tenant, 1, gpus, .is_scenario = true };
 	struct latencies latencies = {};
 	struct run_result ignored;
 	bool failed = false;
@@ -194,26 +194,26 @@ static int run_alone(struct job_result *result, struct tenant tenant, uint32_t g
 	tenant.loops = false;
 	options.observer = NULL;
 	options.verify = false;
-	if (run_open(&run, &cast, &plan->settings, &options, error))
+	if (run_open(&run, &pod, &plan->settings, &options, error))
 		return -1;
 	run.work = *work;
 	for (uint32_t round = 0; !failed && round < rounds; round++)
 		failed = run_round(&run, round >= plan->warmup, &latencies, &ignored, error);
-	array_for_each(player, &run.players)
-		take_times(result->alone, player);
+	array_for_each(runner, &run.runners)
+		take_times(result->alone, runner);
 	*work = run.work;
 	latencies_free(&latencies);
 	run_close(&run);
 	return failed ? -1 : 0;
 }
 
-int jobs_run_alone(struct job_list *jobs, const struct cast *cast,
-		   const struct experiment_plan *plan, struct run_work work, struct error *error)
+int jobs_run_alone(struct job_list *jobs, const struct pod *pod, const struct experiment_plan *plan,
+		   struct run_work work, struct error *error)
 {
 	for (uint32_t i = 0; i < jobs->count; i++) {
-		struct staged_job *job = &jobs->items[i];
+		struct built_job *job = &jobs->items[i];
 
-		if (run_alone(&job->result, jobs->tenants[i], cast->gpus, plan, &work, error))
+		if (run_alone(&job->result, jobs->tenants[i], pod->gpus, plan, &work, error))
 			return error_context(error, "[%s] alone", job->section->name);
 	}
 	return 0;

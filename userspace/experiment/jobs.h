@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The jobs of a scenario as a cast, and how each has fared, together and alone. */
+/* The jobs of a scenario as tenants, and how each has fared, together and alone. */
 #ifndef EXPERIMENT_JOBS_H
 #define EXPERIMENT_JOBS_H
 
@@ -17,10 +17,10 @@ struct job_result {
 	struct run_result timed; /* of all copies, but for its times */
 	struct job_time together[PERIODS];
 	struct job_time alone[PERIODS];
-	struct step_span span; /* of all its iterations, in the last round */
+	struct phase_span span; /* of all its iterations, in the last round */
 };
 
-struct staged_job {
+struct built_job {
 	const struct scenario_job *section;
 	struct experiment_plan plan;
 	struct workload *workloads; /* by copy */
@@ -31,22 +31,22 @@ struct staged_job {
 
 /* All zeros is none. */
 struct job_list {
-	struct staged_job *items;
+	struct built_job *items;
 	struct tenant *tenants;
 	uint32_t *first_gpus; /* 0, 1, 2 and so on */
 	uint32_t count;
 };
 
-/* Builds each, and fills in @cast. Call jobs_free() also after a failure. */
+/* Builds each, and fills in @pod. Call jobs_free() also after a failure. */
 int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct experiment_plan *plan,
-	      struct cast *cast, struct error *error);
+	      struct pod *pod, struct error *error);
 void jobs_free(struct job_list *jobs);
 
 /* From @run, which has had all its rounds. */
 int jobs_take_results(struct job_list *jobs, struct run *run, struct error *error);
 
 /* Runs each on a cold pod of its own, for as many iterations as it had among the others. */
-int jobs_run_alone(struct job_list *jobs, const struct cast *cast,
-		   const struct experiment_plan *plan, struct run_work work, struct error *error);
+int jobs_run_alone(struct job_list *jobs, const struct pod *pod, const struct experiment_plan *plan,
+		   struct run_work work, struct error *error);
 
 #endif /* EXPERIMENT_JOBS_H */

@@ -9,7 +9,7 @@
 /* Viewers round starts and lengths to nanoseconds, which must not make neighbours overlap. */
 #define LANE_GAP_PS PS_PER_NS
 
-#define NO_SLICE UINT32_MAX
+#define NO_INTERVAL UINT32_MAX
 
 static bool is_recorded(const struct record *record, uint32_t gpu)
 {
@@ -20,14 +20,14 @@ static int too_many(const struct record *record, struct error *error)
 {
 	return error_bad_input(
 		error, "a timeline holds up to %s transfers and walks, and this run has more; %s",
-		format_grouped(RECORD_MAX_SLICES).text,
+		format_grouped(RECORD_MAX_INTERVALS).text,
 		record->end_gpu - record->first_gpu > 1 ?
 			"keep one GPU's with --trace-gpu, or make the run smaller" :
 			"use a smaller --size or a larger page_size");
 }
 
 /* A sum has one for all its terms. */
-static bool has_slice(const struct record *record, const struct graph *graph, uint32_t number)
+static bool has_interval(const struct record *record, const struct graph *graph, uint32_t number)
 {
 	const struct op *op = &graph->ops.items[number];
 
@@ -36,30 +36,31 @@ static bool has_slice(const struct record *record, const struct graph *graph, ui
 	return op->kind == OP_SUM ? number == graph_last_leg(graph, number) : op_is_remote(op);
 }
 
-int record_submitted(struct record *record, const struct job *job, struct error *error)
+int record_submitted(struct record *record, const struct submission *submission,
+		     struct error *error)
 {
-	const struct graph *graph = job->graph;
+	const struct graph *graph = submission->graph;
 
 	for (size_t i = 0; i < graph->ops.count; i++) {
 		const struct op *op = &graph->ops.items[i];
-		struct slice slice = {
+		struct interval interval = {
 			.start_ps = UINT64_MAX,
 			.bytes = op->bytes,
 			.source = op->from.gpu,
 			.members = op->legs,
 			.op_kind = op->kind,
-			.tenant = job->tenant,
-			.translated = job->targets[i].translated,
+			.tenant = submission->tenant,
+			.translated = submission->targets[i].translated,
 		};
-		struct slice_place place = { .gpu = NO_SLICE };
+		struct interval_place place = { .gpu = NO_INTERVAL };
 		struct track *track;
 
-		if (has_slice(record, graph, i)) {
-			if (++record->nr_transfers > RECORD_MAX_SLICES)
+		if (has_interval(record, graph, i)) {
+			if (++record->nr_transfers > RECORD_MAX_INTERVALS)
 				return too_many(record, error);
-			track = &record->tracks[op->to.gpu][SLICE_TRANSFER];
-			place = (struct slice_place){ op->to.gpu, track->slices.count };
-			if (!array_append(&track->slices, slice))
+			track = &record->tracks[op->to.gpu][INTERVAL_TRANSFER];
+			place = (struct interval_place){ op->to.gpu, track->intervals.count };
+			if (!array_append(&track->intervals, interval))
 				return error_no_memory(error);
 		}
 		if (!array_append(&record->transfers, place))
@@ -81,8 +82,8 @@ int record_init(struct record *record, uint32_t first_gpu, uint32_t end_gpu, str
 void record_free(struct record *record)
 {
 	for (uint32_t gpu = 0; record->tracks && gpu < record->end_gpu; gpu++)
-		for (int kind = 0; kind < SLICE_KINDS; kind++)
-			array_free(&record->tracks[gpu][kind].slices);
+		for (int kind = 0; kind < INTERVAL_KINDS; kind++)
+			array_free(&record->tracks[gpu][kind].intervals);
 	free(record->tracks);
 	array_free(&record->transfers);
 }
@@ -92,7 +93,7 @@ static int add_walk(struct record *record, const struct observed_batch *batch, u
 		    const struct linkmmu_completion *done, struct error *error)
 {
 	const struct linkmmu_burst *burst = &batch->bursts[done->burst];
-	struct slice slice = {
+	struct interval interval = {
 		.start_ps = done->arrival_ps,
 		.end_ps = done->done_ps,
 		.npa = burst->npa + before * burst->bytes,
@@ -102,9 +103,9 @@ static int add_walk(struct record *record, const struct observed_batch *batch, u
 		.in_nic = batch->network == NETWORK_SCALE_OUT,
 	};
 
-	if (record->nr_transfers + ++record->nr_walks > RECORD_MAX_SLICES)
+	if (record->nr_transfers + ++record->nr_walks > RECORD_MAX_INTERVALS)
 		return too_many(record, error);
-	if (!array_append(&record->tracks[batch->gpu][SLICE_WALK].slices, slice))
+	if (!array_append(&record->tracks[batch->gpu][INTERVAL_WALK].intervals, interval))
 		return error_no_memory(error);
 	return 0;
 }
@@ -130,21 +131,21 @@ int record_translated(struct record *record, const struct observed_batch *batch,
 void record_arrived(struct record *record, uint64_t op, uint32_t station, uint64_t left_ps,
 		    uint64_t stored_ps)
 {
-	struct slice_place place = record->transfers.items[op];
-	struct slice *slice;
+	struct interval_place place = record->transfers.items[op];
+	struct interval *interval;
 
-	if (place.gpu == NO_SLICE)
+	if (place.gpu == NO_INTERVAL)
 		return;
-	slice = &record->tracks[place.gpu][SLICE_TRANSFER].slices.items[place.index];
-	slice->start_ps = min_u64(slice->start_ps, left_ps);
-	slice->end_ps = max_u64(slice->end_ps, stored_ps);
-	slice->station = station;
+	interval = &record->tracks[place.gpu][INTERVAL_TRANSFER].intervals.items[place.index];
+	interval->start_ps = min_u64(interval->start_ps, left_ps);
+	interval->end_ps = max_u64(interval->end_ps, stored_ps);
+	interval->station = station;
 }
 
 /* Leaves no two that differ in doubt, since qsort() need not be stable. */
 static int compare_starts(const void *left, const void *right)
 {
-	const struct slice *a = left, *b = right;
+	const struct interval *a = left, *b = right;
 
 	return compare_u64(a->start_ps, b->start_ps)	   ?:
 		       compare_u64(a->source, b->source)   ?:
@@ -157,38 +158,38 @@ static int compare_starts(const void *left, const void *right)
 
 static int compare_ends(const void *left, const void *right)
 {
-	const struct slice *const *a = left, *const *b = right;
+	const struct interval *const *a = left, *const *b = right;
 
 	return compare_u64((*a)->end_ps, (*b)->end_ps);
 }
 
-static void assign_lanes(struct track *track, struct slice **by_end, bool *busy)
+static void assign_lanes(struct track *track, struct interval **by_end, bool *busy)
 {
-	size_t count = track->slices.count;
+	size_t count = track->intervals.count;
 
-	array_sort(&track->slices, compare_starts);
+	array_sort(&track->intervals, compare_starts);
 	for (size_t i = 0; i < count; i++)
-		by_end[i] = &track->slices.items[i];
-	qsort(by_end, count, sizeof(struct slice *), compare_ends);
+		by_end[i] = &track->intervals.items[i];
+	qsort(by_end, count, sizeof(struct interval *), compare_ends);
 
 	for (size_t i = 0, ended = 0; i < count; i++) {
-		struct slice *slice = &track->slices.items[i];
+		struct interval *interval = &track->intervals.items[i];
 
-		while (ended < i && by_end[ended]->end_ps + LANE_GAP_PS <= slice->start_ps)
+		while (ended < i && by_end[ended]->end_ps + LANE_GAP_PS <= interval->start_ps)
 			busy[by_end[ended++]->lane] = false;
-		slice->lane = (bool *)memchr(busy, false, count) - busy;
-		busy[slice->lane] = true;
-		track->lanes = max_u64(track->lanes, slice->lane + 1);
+		interval->lane = (bool *)memchr(busy, false, count) - busy;
+		busy[interval->lane] = true;
+		track->lanes = max_u64(track->lanes, interval->lane + 1);
 	}
 }
 
 static int lay_out(struct track *track, struct error *error)
 {
-	struct slice **by_end = calloc(track->slices.count + 1, sizeof(struct slice *));
-	bool *busy = calloc(track->slices.count + 1, sizeof(*busy));
+	struct interval **by_end = calloc(track->intervals.count + 1, sizeof(struct interval *));
+	bool *busy = calloc(track->intervals.count + 1, sizeof(*busy));
 	int result = by_end && busy ? 0 : error_no_memory(error);
 
-	if (!result && track->slices.count)
+	if (!result && track->intervals.count)
 		assign_lanes(track, by_end, busy);
 	free(by_end);
 	free(busy);
@@ -200,7 +201,8 @@ int record_end(struct record *record, struct error *error)
 	for (uint32_t gpu = record->first_gpu; gpu < record->end_gpu; gpu++) {
 		struct track *tracks = record->tracks[gpu];
 
-		if (lay_out(&tracks[SLICE_TRANSFER], error) || lay_out(&tracks[SLICE_WALK], error))
+		if (lay_out(&tracks[INTERVAL_TRANSFER], error) ||
+		    lay_out(&tracks[INTERVAL_WALK], error))
 			return -1;
 	}
 	return 0;

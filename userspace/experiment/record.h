@@ -7,15 +7,15 @@
 
 #include "fabric/fabric.h"
 
-#define RECORD_MAX_SLICES 1000000
+#define RECORD_MAX_INTERVALS 1000000
 
-enum slice_kind {
-	SLICE_TRANSFER, /* from its first request leaving a port until its last is in memory */
-	SLICE_WALK, /* from the arrival of the request that walked until it is translated */
-	SLICE_KINDS,
+enum interval_kind {
+	INTERVAL_TRANSFER, /* from its first request leaving a port until its last is in memory */
+	INTERVAL_WALK, /* from the arrival of the request that walked until it is translated */
+	INTERVAL_KINDS,
 };
 
-struct slice {
+struct interval {
 	uint64_t start_ps;
 	uint64_t end_ps;
 	union {
@@ -34,11 +34,11 @@ struct slice {
 };
 
 struct track {
-	ARRAY(struct slice) slices;
+	ARRAY(struct interval) intervals;
 	uint32_t lanes;
 };
 
-struct slice_place {
+struct interval_place {
 	uint32_t gpu;
 	uint32_t index;
 };
@@ -46,8 +46,8 @@ struct slice_place {
 struct record {
 	uint32_t first_gpu;
 	uint32_t end_gpu;
-	struct track (*tracks)[SLICE_KINDS]; /* by GPU */
-	ARRAY(struct slice_place) transfers; /* by operation, of all graphs in turn */
+	struct track (*tracks)[INTERVAL_KINDS]; /* by GPU */
+	ARRAY(struct interval_place) transfers; /* by operation, of all graphs in turn */
 	size_t nr_transfers;
 	atomic_size_t nr_walks;
 };
@@ -57,13 +57,14 @@ int record_init(struct record *record, uint32_t first_gpu, uint32_t end_gpu, str
 void record_free(struct record *record);
 
 /* For an observer's calls of the same names. */
-int record_submitted(struct record *record, const struct job *job, struct error *error);
+int record_submitted(struct record *record, const struct submission *submission,
+		     struct error *error);
 int record_translated(struct record *record, const struct observed_batch *batch,
 		      struct error *error);
 void record_arrived(struct record *record, uint64_t op, uint32_t station, uint64_t left_ps,
 		    uint64_t stored_ps);
 
-/* Sorts each track by time, and gives each slice the lowest lane in which it overlaps no other. */
+/* Sorts each track by time, and gives each interval the lowest lane in which it overlaps no other. */
 int record_end(struct record *record, struct error *error);
 
 #endif /* EXPERIMENT_RECORD_H */

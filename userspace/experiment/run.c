@@ -26,12 +26,12 @@ static uint64_t most_bytes_sent(const struct run *run)
 {
 	uint64_t bytes = 0;
 
-	array_for_each(player, &run->players) {
-		const struct replica *replica = player->stock.replica;
+	array_for_each(runner, &run->runners) {
+		const struct replica *replica = runner->cache.replica;
 		const struct workload *workload = replica->workload;
 
 		/* A job that reads here and there is mostly background, far below its range. */
-		if (run->cast.is_scenario && workload->is_range) {
+		if (run->pod.is_scenario && workload->is_range) {
 			bytes = max_u64(bytes, workload->algbw_bytes * workload->ranks);
 			continue;
 		}
@@ -93,7 +93,7 @@ static int collect_counters(struct run *run, enum network network, struct run_re
 {
 	struct linkmmu_counters now = {};
 
-	for (uint32_t gpu = 0; gpu < run->cast.gpus; gpu++) {
+	for (uint32_t gpu = 0; gpu < run->pod.gpus; gpu++) {
 		struct linkmmu *mmu = placement_mmu_of(run->placement, gpu, network);
 		struct linkmmu_counters counters;
 
@@ -131,7 +131,7 @@ static void show_progress(void *context, uint64_t bytes)
 	const struct run *run = context;
 	double from = starts[run->pass], to = run->options.skips_ideal ? 1 : starts[run->pass + 1];
 
-	if (!run->cast.is_scenario)
+	if (!run->pod.is_scenario)
 		show_part(run,
 			  from + (to - from) * fmin((double)bytes / ((double)run->bytes + 1), 1));
 }
@@ -171,26 +171,27 @@ void run_abandon_fabrics(struct run *run)
 	run->fabric = run->reference = NULL;
 }
 
-static int seat_players(struct run *run, struct error *error)
+static int create_runners(struct run *run, struct error *error)
 {
-	struct placement_request pod = {
+	struct placement_request request = {
 		.of_pod = run->settings,
 		.backend = run->options.backend,
 		.with_data = run->options.verify,
 	};
 
-	for_each_tenant(tenant, &run->cast) {
-		pod.settings = &tenant->plan->settings;
+	for_each_tenant(tenant, &run->pod) {
+		request.settings = &tenant->plan->settings;
 		for_each_replica(replica, tenant) {
-			struct player *player = array_push(&run->players);
-			int result = player ? player_init(player, tenant, replica, &pod, error) :
-					      error_no_memory(error);
+			struct runner *runner = array_push(&run->runners);
+			int result = runner ?
+					     runner_init(runner, tenant, replica, &request, error) :
+					     error_no_memory(error);
 
-			if (!run->placement && player && player->stock.placements)
-				run->placement = player->stock.placements[OWN_BUFFERS];
+			if (!run->placement && runner && runner->cache.placements)
+				run->placement = runner->cache.placements[OWN_BUFFERS];
 			if (result)
 				return -1;
-			pod.beside = run->placement;
+			request.beside = run->placement;
 		}
 	}
 	return 0;
@@ -200,12 +201,12 @@ static int set_up(struct run *run, struct error *error)
 {
 	const struct observer *observer = run->options.observer;
 
-	if (topology_init(&run->topology, run->settings, run->cast.gpus, error))
+	if (topology_init(&run->topology, run->settings, run->pod.gpus, error))
 		return -1;
 	run->link_uses = calloc(run->topology.links.count, sizeof(*run->link_uses));
 	if (!run->link_uses)
 		return error_no_memory(error);
-	if (seat_players(run, error))
+	if (create_runners(run, error))
 		return -1;
 	run->fabric = create_fabric(run, false, error);
 	if (!run->fabric)
@@ -215,10 +216,10 @@ static int set_up(struct run *run, struct error *error)
 		       0;
 }
 
-int run_open(struct run *run, const struct cast *cast, const struct settings *settings,
+int run_open(struct run *run, const struct pod *pod, const struct settings *settings,
 	     const struct run_options *options, struct error *error)
 {
-	*run = (struct run){ .cast = *cast, .settings = settings, .options = *options };
+	*run = (struct run){ .pod = *pod, .settings = settings, .options = *options };
 	if (!set_up(run, error))
 		return 0;
 	run_close(run);
@@ -270,7 +271,7 @@ static int run_pass(struct schedule *schedule, enum pass pass, uint64_t *time_ps
 	schedule->pass = pass;
 	if (schedule_pass(schedule, error))
 		return -1;
-	*time_ps = run->cast.is_scenario ? schedule->time_ps : run->players.items->time_ps[pass];
+	*time_ps = run->pod.is_scenario ? schedule->time_ps : run->runners.items->time_ps[pass];
 	return 0;
 }
 
@@ -281,7 +282,7 @@ static int find_costs(struct schedule *schedule, struct run_result *result, stru
 	if (run_pass(schedule, PASS_IDEAL, &result->ideal_time_ps, error))
 		return -1;
 	/* A scenario would need a whole third run for this. */
-	if (schedule->run->cast.is_scenario)
+	if (schedule->run->pod.is_scenario)
 		return 0;
 	if (run_pass(schedule, PASS_ALL_HITS, &all_hits_ps, error))
 		return -1;
@@ -304,9 +305,9 @@ int run_round(struct run *run, bool is_timed, struct latencies *latencies,
 	    account(run, result, error) ||
 	    (!run->options.skips_ideal && find_costs(&schedule, result, error)))
 		return -1;
-	array_for_each(player, &run->players)
-		player->earlier_iterations = player->sums[PASS_REAL][PERIOD_FIRST].iterations +
-					     player->sums[PASS_REAL][PERIOD_STEADY].iterations;
+	array_for_each(runner, &run->runners)
+		runner->earlier_iterations = runner->sums[PASS_REAL][PERIOD_FIRST].iterations +
+					     runner->sums[PASS_REAL][PERIOD_STEADY].iterations;
 	return 0;
 }
 
@@ -321,9 +322,9 @@ int run_finish(struct run *run, struct error *error)
 void run_close(struct run *run)
 {
 	run_abandon_fabrics(run);
-	array_for_each(player, &run->players)
-		player_free(player);
-	array_free(&run->players);
+	array_for_each(runner, &run->runners)
+		runner_free(runner);
+	array_free(&run->runners);
 	free(run->link_uses);
 	placement_destroy(run->placement);
 	topology_free(&run->topology);

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * A cast on a pod, whose Link MMUs start cold and keep their entries from one round to the next,
+ * A pod whose Link MMUs start cold and keep their entries from one round to the next,
  * and what translation adds to each round. A round is an iteration of a workload, or all the
  * jobs of a scenario. It starts when the one before has ended.
  */
 #ifndef EXPERIMENT_RUN_H
 #define EXPERIMENT_RUN_H
 
-#include "experiment/player.h"
+#include "experiment/runner.h"
 
-/* Enough for the steps of a layer, which the next layer may repeat. */
+/* Enough for the phases of a layer, which the next layer may repeat. */
 #define RUN_MEMOS 4
 
 /* Of a graph that varies, and yet may come again. */
@@ -25,14 +25,14 @@ struct run_work {
 };
 
 struct run {
-	struct cast cast;
+	struct pod pod;
 	const struct settings *settings;
 	struct run_options options;
 	struct topology topology;
 	struct placement *placement; /* the first, which has the pod */
 	struct fabric *fabric;
 	struct fabric *reference; /* once an ideal time has needed it */
-	ARRAY(struct player) players; /* by tenant and replica */
+	ARRAY(struct runner) runners; /* by tenant and replica */
 
 	struct memo memos[RUN_MEMOS];
 	struct linkmmu_counters counters[NETWORKS]; /* of the pod, after the last round */
@@ -50,7 +50,7 @@ struct run {
 uint32_t run_workers(const struct run_options *options, uint64_t useful);
 
 /* Places all buffers. The tenants and @settings must outlive @run, which must not move. */
-int run_open(struct run *run, const struct cast *cast, const struct settings *settings,
+int run_open(struct run *run, const struct pod *pod, const struct settings *settings,
 	     const struct run_options *options, struct error *error);
 
 /* Adds to @latencies. Only the tenants' own sums depend on @is_timed. */
@@ -73,17 +73,18 @@ void run_take_link_uses(struct run *run, struct run_result *result);
 void run_count_work(struct run *run);
 
 /* Sets what each translation takes in a pass without the Link MMUs. Returns whether any does. */
-static inline bool run_time_translation(const struct run *run, enum pass pass, struct job *job)
+static inline bool run_time_translation(const struct run *run, enum pass pass,
+					struct submission *submission)
 {
 	bool takes_time = false;
 
 	for (enum network network = 0; network < run->topology.networks; network++) {
 		const struct linkmmu_tlb_config *l1 = &mmu_of_network(run->settings, network)->l1;
 
-		job->translation_ps[network] = pass == PASS_ALL_HITS && l1->entries ?
-						       l1->latency_ps :
-						       0;
-		takes_time |= job->translation_ps[network];
+		submission->translation_ps[network] = pass == PASS_ALL_HITS && l1->entries ?
+							      l1->latency_ps :
+							      0;
+		takes_time |= submission->translation_ps[network];
 	}
 	return takes_time;
 }

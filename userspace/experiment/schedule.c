@@ -3,32 +3,32 @@
  * Compute holds no resource, so its end is known as soon as its start is, and only graphs go to
  * the fabric. Each is submitted as soon as its start is known, however far off that is.
  *
- * Until a step starts, its span holds the latest end of those that it waits for, and that of the
+ * Until a phase starts, its span holds the latest end of those that it waits for, and that of the
  * graphs among all before it, which is when it may be prepared.
  */
 #include "experiment/schedule.h"
 
-#include "experiment/flight.h"
+#include "experiment/active.h"
 #include "experiment/solo.h"
 #include "util/mix.h"
 
-struct cue {
-	struct player *player;
-	uint32_t step;
+struct phase_ref {
+	struct runner *runner;
+	uint32_t phase;
 };
 
-ARRAY_STRUCT(cues, struct cue);
+ARRAY_STRUCT(phase_list, struct phase_ref);
 
 struct scheduler {
 	struct schedule *schedule;
 	struct run *run;
 	enum pass pass;
 	struct fabric *fabric; /* once it is needed */
-	struct cues ready; /* steps that wait for nothing more */
-	struct cues due; /* those of them that have a graph */
-	struct flights flights;
+	struct phase_list ready; /* phases that wait for nothing more */
+	struct phase_list due; /* those of them that have a graph */
+	struct active_list in_flight;
 	uint64_t origin_ps;
-	uint32_t open_players; /* that do not loop */
+	uint32_t open_runners; /* that do not loop */
 	uint64_t end_ps; /* of those */
 	uint64_t ended_tenants; /* a bit for each */
 	uint32_t ended_replicas[MAX_TENANTS];
@@ -36,39 +36,41 @@ struct scheduler {
 	struct error *error;
 };
 
-/* In place of a step: the end of an iteration. */
-#define LAST_CUE UINT32_MAX
+/* In place of a phase: the end of an iteration. */
+#define END_OF_ITERATION UINT32_MAX
 
-static int add_cue(struct scheduler *scheduler, struct cues *cues, struct player *player,
-		   uint32_t step)
+static int enqueue(struct scheduler *scheduler, struct phase_list *list, struct runner *runner,
+		   uint32_t phase)
 {
-	struct cue cue = { player, step };
+	struct phase_ref ref = { runner, phase };
 
-	return array_append(cues, cue) ? 0 : error_no_memory(scheduler->error);
+	return array_append(list, ref) ? 0 : error_no_memory(scheduler->error);
 }
 
-static int begin_iteration(struct scheduler *scheduler, struct player *player, uint64_t time_ps)
+static int begin_iteration(struct scheduler *scheduler, struct runner *runner, uint64_t time_ps)
 {
-	const struct routine *routine = player_routine(player);
+	const struct routine *routine = runner_routine(runner);
 
-	player->origin_ps = player->last_ps = time_ps;
-	player->open_steps = routine->steps.count;
-	player->sends = false;
-	for (uint32_t step = 0; step < routine->steps.count; step++) {
-		player->spans[scheduler->pass][step] = (struct step_span){ time_ps, time_ps };
-		player->unmet[step] = routine->steps.items[step].end_wait -
-				      routine_first_wait(routine, step);
-		if (!player->unmet[step] && add_cue(scheduler, &scheduler->ready, player, step))
+	runner->origin_ps = runner->last_ps = time_ps;
+	runner->open_phases = routine->phases.count;
+	runner->sends = false;
+	for (uint32_t phase = 0; phase < routine->phases.count; phase++) {
+		runner->spans[scheduler->pass][phase] = (struct phase_span){ time_ps, time_ps };
+		runner->unmet[phase] = routine->phases.items[phase].end_wait -
+				       routine_first_wait(routine, phase);
+		if (!runner->unmet[phase] && enqueue(scheduler, &scheduler->ready, runner, phase))
 			return -1;
 	}
-	return routine->steps.count ? 0 : add_cue(scheduler, &scheduler->ready, player, LAST_CUE);
+	return routine->phases.count ?
+		       0 :
+		       enqueue(scheduler, &scheduler->ready, runner, END_OF_ITERATION);
 }
 
 /* Begins those that have waited for no more than the tenant @last, or for none if that is 0. */
 static int begin_tenants(struct scheduler *scheduler, uint64_t last)
 {
-	array_for_each(player, &scheduler->run->players) {
-		uint64_t after = player->tenant->after, time_ps = scheduler->origin_ps;
+	array_for_each(runner, &scheduler->run->runners) {
+		uint64_t after = runner->tenant->after, time_ps = scheduler->origin_ps;
 
 		if (after & ~scheduler->ended_tenants || (last && !(after & last)))
 			continue;
@@ -76,26 +78,26 @@ static int begin_tenants(struct scheduler *scheduler, uint64_t last)
 			time_ps = max_u64(time_ps,
 					  scheduler->tenant_end_ps[__builtin_ctzll(after)]);
 		if (scheduler->pass == PASS_REAL)
-			player->round.start_ps = time_ps - scheduler->origin_ps;
-		if (begin_iteration(scheduler, player, time_ps))
+			runner->round.start_ps = time_ps - scheduler->origin_ps;
+		if (begin_iteration(scheduler, runner, time_ps))
 			return -1;
 	}
 	return 0;
 }
 
-static int end_player(struct scheduler *scheduler, struct player *player)
+static int end_runner(struct scheduler *scheduler, struct runner *runner)
 {
-	const struct tenant *tenant = player->tenant;
-	size_t number = tenant - scheduler->run->cast.tenants;
+	const struct tenant *tenant = runner->tenant;
+	size_t number = tenant - scheduler->run->pod.tenants;
 	uint64_t *end_ps = &scheduler->tenant_end_ps[number];
 
 	if (scheduler->pass == PASS_REAL)
-		player->round.end_ps = player->last_ps - scheduler->origin_ps;
+		runner->round.end_ps = runner->last_ps - scheduler->origin_ps;
 	if (tenant->loops)
 		return 0;
-	scheduler->open_players--;
-	scheduler->end_ps = max_u64(scheduler->end_ps, player->last_ps);
-	*end_ps = max_u64(*end_ps, player->last_ps);
+	scheduler->open_runners--;
+	scheduler->end_ps = max_u64(scheduler->end_ps, runner->last_ps);
+	*end_ps = max_u64(*end_ps, runner->last_ps);
 	if (++scheduler->ended_replicas[number] < tenant->nr_replicas)
 		return 0;
 	scheduler->ended_tenants |= 1ULL << number;
@@ -103,159 +105,161 @@ static int end_player(struct scheduler *scheduler, struct player *player)
 }
 
 /* A loop that sends nothing would never let the fabric's time pass. */
-static bool goes_on(const struct scheduler *scheduler, const struct player *player)
+static bool goes_on(const struct scheduler *scheduler, const struct runner *runner)
 {
-	if (player->iterations < player->tenant->iterations)
+	if (runner->iterations < runner->tenant->iterations)
 		return true;
-	return player->tenant->loops && player->sends &&
-	       (scheduler->open_players || player->last_ps < scheduler->end_ps);
+	return runner->tenant->loops && runner->sends &&
+	       (scheduler->open_runners || runner->last_ps < scheduler->end_ps);
 }
 
-static int take_traffic(struct scheduler *scheduler, struct player *player, bool is_timed)
+static int take_traffic(struct scheduler *scheduler, struct runner *runner, bool is_timed)
 {
 	bool fits = true;
 
-	run_result_add(scheduler->schedule->result, &player->traffic);
-	if (scheduler->run->cast.is_scenario) {
+	run_result_add(scheduler->schedule->result, &runner->traffic);
+	if (scheduler->run->pod.is_scenario) {
 		if (is_timed)
-			run_result_add(&player->timed_traffic, &player->traffic);
-		fits = latencies_add(scheduler->schedule->latencies, &player->latencies) &&
-		       (!is_timed || latencies_add(&player->timed_latencies, &player->latencies));
-		latencies_free(&player->latencies);
+			run_result_add(&runner->timed_traffic, &runner->traffic);
+		fits = latencies_add(scheduler->schedule->latencies, &runner->latencies) &&
+		       (!is_timed || latencies_add(&runner->timed_latencies, &runner->latencies));
+		latencies_free(&runner->latencies);
 	}
-	player->traffic = (struct run_result){};
+	runner->traffic = (struct run_result){};
 	return fits ? 0 : error_no_memory(scheduler->error);
 }
 
-static int end_iteration(struct scheduler *scheduler, struct player *player)
+static int end_iteration(struct scheduler *scheduler, struct runner *runner)
 {
 	bool is_timed = scheduler->schedule->is_timed &&
-			player->iterations >= player->tenant->warmup;
+			runner->iterations >= runner->tenant->warmup;
 
-	player_count_iteration(player, scheduler->pass, is_timed);
-	if (scheduler->pass == PASS_REAL && take_traffic(scheduler, player, is_timed))
+	runner_count_iteration(runner, scheduler->pass, is_timed);
+	if (scheduler->pass == PASS_REAL && take_traffic(scheduler, runner, is_timed))
 		return -1;
-	player->iterations++;
-	return goes_on(scheduler, player) ? begin_iteration(scheduler, player, player->last_ps) :
-					    end_player(scheduler, player);
+	runner->iterations++;
+	return goes_on(scheduler, runner) ? begin_iteration(scheduler, runner, runner->last_ps) :
+					    end_runner(scheduler, runner);
 }
 
-static struct step_span *span_of(const struct scheduler *scheduler, struct cue cue)
+static struct phase_span *span_of(const struct scheduler *scheduler, struct phase_ref ref)
 {
-	return &cue.player->spans[scheduler->pass][cue.step];
+	return &ref.runner->spans[scheduler->pass][ref.phase];
 }
 
-static const struct routine_step *step_of(struct cue cue)
+static const struct routine_phase *phase_of(struct phase_ref ref)
 {
-	return &player_routine(cue.player)->steps.items[cue.step];
+	return &runner_routine(ref.runner)->phases.items[ref.phase];
 }
 
-static int end_step(struct scheduler *scheduler, struct cue cue, uint64_t end_ps)
+static int end_phase(struct scheduler *scheduler, struct phase_ref ref, uint64_t end_ps)
 {
-	struct player *player = cue.player;
-	const struct replica *replica = player->stock.replica;
-	struct step_span *span = span_of(scheduler, cue);
-	uint64_t quiet_ps = step_of(cue)->shape == NO_SHAPE ? span->end_ps : end_ps;
+	struct runner *runner = ref.runner;
+	const struct replica *replica = runner->cache.replica;
+	struct phase_span *span = span_of(scheduler, ref);
+	uint64_t quiet_ps = phase_of(ref)->shape == NO_SHAPE ? span->end_ps : end_ps;
 
 	span->end_ps = end_ps;
-	player->last_ps = max_u64(player->last_ps, end_ps);
-	for (uint32_t i = replica->first_dependent[cue.step];
-	     i < replica->first_dependent[cue.step + 1]; i++) {
-		uint32_t step = replica->dependents[i];
+	runner->last_ps = max_u64(runner->last_ps, end_ps);
+	for (uint32_t i = replica->first_dependent[ref.phase];
+	     i < replica->first_dependent[ref.phase + 1]; i++) {
+		uint32_t phase = replica->dependents[i];
 
-		span = &player->spans[scheduler->pass][step];
+		span = &runner->spans[scheduler->pass][phase];
 		span->start_ps = max_u64(span->start_ps, end_ps);
 		span->end_ps = max_u64(span->end_ps, quiet_ps);
-		if (!--player->unmet[step] && add_cue(scheduler, &scheduler->ready, player, step))
+		if (!--runner->unmet[phase] && enqueue(scheduler, &scheduler->ready, runner, phase))
 			return -1;
 	}
-	return --player->open_steps ? 0 : add_cue(scheduler, &scheduler->ready, player, LAST_CUE);
+	return --runner->open_phases ?
+		       0 :
+		       enqueue(scheduler, &scheduler->ready, runner, END_OF_ITERATION);
 }
 
-static uint64_t compute_ps_of(struct cue cue)
+static uint64_t compute_ps_of(struct phase_ref ref)
 {
-	const struct experiment_plan *plan = cue.player->tenant->plan;
-	bool is_replaced = plan->replaces_compute || !player_routine(cue.player)->ops;
+	const struct experiment_plan *plan = ref.runner->tenant->plan;
+	bool is_replaced = plan->replaces_compute || !runner_routine(ref.runner)->ops;
 
-	return is_replaced && step_of(cue)->shape != NO_SHAPE ? plan->compute_ps :
-								step_of(cue)->compute_ps;
+	return is_replaced && phase_of(ref)->shape != NO_SHAPE ? plan->compute_ps :
+								 phase_of(ref)->compute_ps;
 }
 
-static int take_cue(struct scheduler *scheduler, struct cue cue)
+static int start_phase(struct scheduler *scheduler, struct phase_ref ref)
 {
-	struct step_span *span;
+	struct phase_span *span;
 	uint64_t compute_ps;
 
-	if (cue.step == LAST_CUE)
-		return end_iteration(scheduler, cue.player);
-	span = span_of(scheduler, cue);
-	compute_ps = compute_ps_of(cue);
+	if (ref.phase == END_OF_ITERATION)
+		return end_iteration(scheduler, ref.runner);
+	span = span_of(scheduler, ref);
+	compute_ps = compute_ps_of(ref);
 	if (compute_ps > LINKMMU_TIME_MAX || span->start_ps + compute_ps > LINKMMU_TIME_MAX)
 		return error_failed(scheduler->error, "%s",
 				    linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE));
-	if (step_of(cue)->shape == NO_SHAPE)
-		return end_step(scheduler, cue, span->start_ps + compute_ps);
+	if (phase_of(ref)->shape == NO_SHAPE)
+		return end_phase(scheduler, ref, span->start_ps + compute_ps);
 	span->start_ps += compute_ps;
-	return add_cue(scheduler, &scheduler->due, cue.player, cue.step);
+	return enqueue(scheduler, &scheduler->due, ref.runner, ref.phase);
 }
 
-static void count_graph(struct scheduler *scheduler, const struct player *player)
+static void count_graph(struct scheduler *scheduler, const struct runner *runner)
 {
-	if (!player->tenant->loops &&
-	    (scheduler->pass == PASS_REAL || scheduler->run->cast.is_scenario))
+	if (!runner->tenant->loops &&
+	    (scheduler->pass == PASS_REAL || scheduler->run->pod.is_scenario))
 		run_count_work(scheduler->run);
 }
 
-static int submit(struct scheduler *scheduler, struct cue cue, bool is_alone)
+static int submit(struct scheduler *scheduler, struct phase_ref ref, bool is_alone)
 {
-	struct step_span *span = span_of(scheduler, cue);
+	struct phase_span *span = span_of(scheduler, ref);
 	struct run *run = scheduler->run;
-	struct flight *flight;
-	struct job *job;
+	struct active_graph *active;
+	struct submission *submission;
 
 	scheduler->fabric = run_fabric(run, scheduler->pass, scheduler->error);
-	flight = scheduler->fabric ? flight_create(&scheduler->flights, cue.player, cue.step,
+	active = scheduler->fabric ? active_create(&scheduler->in_flight, ref.runner, ref.phase,
 						   scheduler->error) :
 				     NULL;
-	if (!flight)
+	if (!active)
 		return -1;
-	job = &flight->job;
-	job->prepare_ps = span->end_ps;
-	job->start_ps = span->start_ps;
-	run_time_translation(run, scheduler->pass, job);
-	job->seed = splitmix64(run->settings->mmu.seed, run->seeds[scheduler->pass]++);
-	job->runs_alone = is_alone;
-	job->tenant = cue.player->tenant - run->cast.tenants;
-	run->bytes = flight->built->bytes_sent;
-	cue.player->sends |= run->bytes;
+	submission = &active->submission;
+	submission->prepare_ps = span->end_ps;
+	submission->start_ps = span->start_ps;
+	run_time_translation(run, scheduler->pass, submission);
+	submission->seed = splitmix64(run->settings->mmu.seed, run->seeds[scheduler->pass]++);
+	submission->runs_alone = is_alone;
+	submission->tenant = ref.runner->tenant - run->pod.tenants;
+	run->bytes = active->cached->bytes_sent;
+	ref.runner->sends |= run->bytes;
 	if (scheduler->pass == PASS_REAL) {
-		job->latencies = run->cast.is_scenario ? &cue.player->latencies :
-							 scheduler->schedule->latencies;
-		if (flight_prepare(flight, &scheduler->flights, run, scheduler->error))
+		submission->latencies = run->pod.is_scenario ? &ref.runner->latencies :
+							       scheduler->schedule->latencies;
+		if (active_prepare(active, &scheduler->in_flight, run, scheduler->error))
 			return -1;
 	}
-	return fabric_submit(scheduler->fabric, job, scheduler->error);
+	return fabric_submit(scheduler->fabric, submission, scheduler->error);
 }
 
-static struct shape_times *times_of(struct cue cue)
+static struct shape_times *times_of(struct phase_ref ref)
 {
-	return &cue.player->shape_times[step_of(cue)->shape];
+	return &ref.runner->shape_times[phase_of(ref)->shape];
 }
 
 static int start_due(struct scheduler *scheduler)
 {
-	bool is_alone = scheduler->due.count == 1 && LIST_EMPTY(&scheduler->flights);
-	struct cue first = scheduler->due.items[0];
+	bool is_alone = scheduler->due.count == 1 && LIST_EMPTY(&scheduler->in_flight);
+	struct phase_ref first = scheduler->due.items[0];
 	uint64_t solo_ps = times_of(first)->latest.ps[scheduler->pass];
 	size_t count = scheduler->due.count;
 
 	scheduler->due.count = 0;
 	scheduler->schedule->overlapped |= !is_alone;
 	if (is_alone && solo_ps) {
-		first.player->sends = true;
+		first.runner->sends = true;
 		scheduler->run->seeds[scheduler->pass]++;
-		count_graph(scheduler, first.player);
-		return end_step(scheduler, first, span_of(scheduler, first)->start_ps + solo_ps);
+		count_graph(scheduler, first.runner);
+		return end_phase(scheduler, first, span_of(scheduler, first)->start_ps + solo_ps);
 	}
 	for (size_t i = 0; i < count; i++)
 		if (submit(scheduler, scheduler->due.items[i], is_alone))
@@ -263,55 +267,57 @@ static int start_due(struct scheduler *scheduler)
 	return 0;
 }
 
-static int conclude(struct scheduler *scheduler, struct flight *flight, struct cue cue)
+static int conclude(struct scheduler *scheduler, struct active_graph *active, struct phase_ref ref)
 {
-	bool varies = replica_varies(cue.player->stock.replica, step_of(cue)->shape);
-	const struct job *job = &flight->job;
+	bool varies = replica_varies(ref.runner->cache.replica, phase_of(ref)->shape);
+	const struct submission *submission = &active->submission;
 	struct run *run = scheduler->run;
 
 	if (scheduler->pass != PASS_REAL) {
-		if (job->runs_alone && !varies)
-			times_of(cue)->latest.ps[scheduler->pass] = job->end_ps - job->start_ps;
+		if (submission->runs_alone && !varies)
+			times_of(ref)->latest.ps[scheduler->pass] = submission->end_ps -
+								    submission->start_ps;
 		return 0;
 	}
-	if (LIST_FIRST(&scheduler->flights) == flight && !LIST_NEXT(flight, others))
+	if (LIST_FIRST(&scheduler->in_flight) == active && !LIST_NEXT(active, others))
 		run_take_link_uses(run, scheduler->schedule->result);
-	if (flight_conclude(flight, run, scheduler->error))
+	if (active_conclude(active, run, scheduler->error))
 		return -1;
 	/* A scenario's other passes come only after many more iterations. */
-	if (!job->runs_alone || run->options.skips_ideal || run->cast.is_scenario)
+	if (!submission->runs_alone || run->options.skips_ideal || run->pod.is_scenario)
 		return 0;
-	return solo_find_times(run, job, varies, times_of(cue), scheduler->error);
+	return solo_find_times(run, submission, varies, times_of(ref), scheduler->error);
 }
 
-static int await_flight(struct scheduler *scheduler)
+static int await_graph(struct scheduler *scheduler)
 {
-	struct job *job = fabric_wait(scheduler->fabric, scheduler->error);
-	struct flight *flight;
+	struct submission *submission = fabric_wait(scheduler->fabric, scheduler->error);
+	struct active_graph *active;
 	uint64_t end_ps;
-	struct cue cue;
+	struct phase_ref ref;
 
-	if (!job)
+	if (!submission)
 		return -1;
-	flight = flight_of(job);
-	cue = (struct cue){ flight->player, flight->step };
-	end_ps = job->end_ps;
-	if (conclude(scheduler, flight, cue))
+	active = active_of(submission);
+	ref = (struct phase_ref){ active->runner, active->phase };
+	end_ps = submission->end_ps;
+	if (conclude(scheduler, active, ref))
 		return -1;
-	flight_destroy(flight);
-	count_graph(scheduler, cue.player);
-	return end_step(scheduler, cue, end_ps);
+	active_destroy(active);
+	count_graph(scheduler, ref.runner);
+	return end_phase(scheduler, ref, end_ps);
 }
 
-static int run_steps(struct scheduler *scheduler)
+static int run_phases(struct scheduler *scheduler)
 {
 	for (;;) {
 		while (scheduler->ready.count)
-			if (take_cue(scheduler, scheduler->ready.items[--scheduler->ready.count]))
+			if (start_phase(scheduler,
+					scheduler->ready.items[--scheduler->ready.count]))
 				return -1;
-		if (!scheduler->due.count && LIST_EMPTY(&scheduler->flights))
+		if (!scheduler->due.count && LIST_EMPTY(&scheduler->in_flight))
 			return 0;
-		if (scheduler->due.count ? start_due(scheduler) : await_flight(scheduler))
+		if (scheduler->due.count ? start_due(scheduler) : await_graph(scheduler))
 			return -1;
 	}
 }
@@ -326,20 +332,20 @@ int schedule_pass(struct schedule *schedule, struct error *error)
 	scheduler.origin_ps = *clock_ps;
 	if (schedule->pass != PASS_REAL && run->reference)
 		scheduler.origin_ps = max_u64(*clock_ps, fabric_now_ps(run->reference));
-	array_for_each(player, &run->players) {
-		player->iterations = 0;
-		scheduler.open_players += !player->tenant->loops;
+	array_for_each(runner, &run->runners) {
+		runner->iterations = 0;
+		scheduler.open_runners += !runner->tenant->loops;
 	}
-	result = begin_tenants(&scheduler, 0) ?: run_steps(&scheduler);
+	result = begin_tenants(&scheduler, 0) ?: run_phases(&scheduler);
 	schedule->time_ps = scheduler.end_ps - scheduler.origin_ps;
-	array_for_each(player, &run->players)
-		*clock_ps = max_u64(*clock_ps, player->last_ps);
+	array_for_each(runner, &run->runners)
+		*clock_ps = max_u64(*clock_ps, runner->last_ps);
 
 	/* After a failure the fabric's tasks still point to these. */
 	if (result)
 		run_abandon_fabrics(run);
-	while (!LIST_EMPTY(&scheduler.flights))
-		flight_destroy(LIST_FIRST(&scheduler.flights));
+	while (!LIST_EMPTY(&scheduler.in_flight))
+		active_destroy(LIST_FIRST(&scheduler.in_flight));
 	array_free(&scheduler.ready);
 	array_free(&scheduler.due);
 	return result;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* One pass over a round: starts each step of each player when it comes due. */
+/* One pass over a round: starts each phase of each runner when it comes due. */
 #ifndef EXPERIMENT_SCHEDULE_H
 #define EXPERIMENT_SCHEDULE_H
 

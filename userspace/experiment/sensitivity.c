@@ -136,7 +136,7 @@ static bool is_in_doubt(const struct key *key, const struct experiment *experime
 	enum origin origin = key_origin(key, settings);
 
 	if ((text_starts_with(key->name, "net.") || text_starts_with(key->name, "nic.")) &&
-	    count_networks(settings, experiment->cast.gpus) == 1)
+	    count_networks(settings, experiment->pod.gpus) == 1)
 		return false;
 	if (text_starts_with(key->name, "nccl.") && settings->runtime != RUNTIME_NCCL)
 		return false;

@@ -4,10 +4,10 @@
 #include "util/mix.h"
 
 /* Finds what @real takes in @pass, unless that is known. */
-static int measure(struct run *run, const struct job *real, enum pass pass,
+static int measure(struct run *run, const struct submission *real, enum pass pass,
 		   struct solo_times *times, struct error *error)
 {
-	struct job job = {
+	struct submission submission = {
 		.graph = real->graph,
 		.targets = real->targets,
 		.ranges = real->ranges,
@@ -23,38 +23,38 @@ static int measure(struct run *run, const struct job *real, enum pass pass,
 	fabric = run_fabric(run, pass, error);
 	if (!fabric)
 		return -1;
-	run_time_translation(run, pass, &job);
-	job.prepare_ps = job.start_ps = fabric_now_ps(fabric);
-	if (fabric_submit(fabric, &job, error) || !fabric_wait(fabric, error))
+	run_time_translation(run, pass, &submission);
+	submission.prepare_ps = submission.start_ps = fabric_now_ps(fabric);
+	if (fabric_submit(fabric, &submission, error) || !fabric_wait(fabric, error))
 		return -1;
-	times->ps[pass] = job.end_ps - job.start_ps;
+	times->ps[pass] = submission.end_ps - submission.start_ps;
 	return 0;
 }
 
-/* Of all that decides a job's time. */
-static uint64_t digest_of(const struct job *job)
+/* Of all that decides a submission's time. */
+static uint64_t digest_of(const struct submission *submission)
 {
-	const struct sender *sender = &job->graph->sender;
+	const struct sender *sender = &submission->graph->sender;
 	uint64_t digest = splitmix64(sender->launch_ps + sender->has_own_launch,
 				     sender->efficiency);
 
-	for (size_t i = 0; i < job->graph->ops.count; i++) {
-		const struct op *op = &job->graph->ops.items[i];
+	for (size_t i = 0; i < submission->graph->ops.count; i++) {
+		const struct op *op = &submission->graph->ops.items[i];
 		uint64_t gpus = (uint64_t)op->from.gpu * POD_MAX_GPUS + op->to.gpu;
 
 		digest = splitmix64(digest ^ op->bytes, gpus << 32 | op->channel);
-		digest = splitmix64(digest ^ job->targets[i].address,
+		digest = splitmix64(digest ^ submission->targets[i].address,
 				    op->legs << 8 | op->in_order << 7 | op->protocol << 4 |
 					    op->kind);
 	}
-	array_for_each(edge, &job->graph->dependencies)
+	array_for_each(edge, &submission->graph->dependencies)
 		digest = splitmix64(digest ^ edge->before, edge->after);
 	return digest;
 }
 
-static struct solo_times *recall(struct run *run, const struct job *job)
+static struct solo_times *recall(struct run *run, const struct submission *submission)
 {
-	uint64_t digest = digest_of(job);
+	uint64_t digest = digest_of(submission);
 	struct memo *memo;
 
 	for (memo = run->memos; memo < run->memos + RUN_MEMOS; memo++)
@@ -65,11 +65,11 @@ static struct solo_times *recall(struct run *run, const struct job *job)
 	return &memo->times;
 }
 
-int solo_find_times(struct run *run, const struct job *real, bool varies, struct shape_times *times,
-		    struct error *error)
+int solo_find_times(struct run *run, const struct submission *real, bool varies,
+		    struct shape_times *times, struct error *error)
 {
 	uint64_t time_ps = real->end_ps - real->start_ps, all_hits_ps, ideal_ps;
-	struct job hits = {};
+	struct submission hits = {};
 	bool hits_take_time = run_time_translation(run, PASS_ALL_HITS, &hits);
 	bool only_hit = real->outcomes[LINKMMU_L1_HIT] == real->trips[TRIPS_TRANSLATED].requests &&
 			!real->uses;

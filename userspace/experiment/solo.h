@@ -9,7 +9,7 @@
 #include "experiment/run.h"
 
 /* Sets times->latest, for the graph that has just run alone as @real. */
-int solo_find_times(struct run *run, const struct job *real, bool varies, struct shape_times *times,
-		    struct error *error);
+int solo_find_times(struct run *run, const struct submission *real, bool varies,
+		    struct shape_times *times, struct error *error);
 
 #endif /* EXPERIMENT_SOLO_H */

@@ -96,9 +96,9 @@ struct fabric {
 	uint64_t lag_ps[MAX_STAGES];
 	uint64_t window_length_ps;
 	uint64_t now_ps;
-	uint64_t last_end_ps; /* of any job */
+	uint64_t last_end_ps; /* of any submission */
 	uint64_t
-		count_from_ps; /* the earliest start of a job under way; no wait before it counts */
+		count_from_ps; /* the earliest start of a submission under way; no wait before it counts */
 
 	struct site *sites;
 	struct link *links;

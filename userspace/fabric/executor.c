@@ -37,7 +37,7 @@ int executor_tell(struct worker *worker, const struct task *task, uint32_t numbe
 
 int executor_launch(struct worker *worker, const struct task *task)
 {
-	const struct job *job = task->job;
+	const struct submission *submission = task->submission;
 	struct tally *tally = tally_of(worker, task->number);
 
 	for (uint32_t number = 0; number < task->nr_ops; number++) {
@@ -53,9 +53,9 @@ int executor_launch(struct worker *worker, const struct task *task)
 		    executor_tell(worker, task, number, task->launched_ps))
 			return -1;
 	}
-	if (!job->uses || job->uses->warm != WARM_PRETRANSLATE)
+	if (!submission->uses || submission->uses->warm != WARM_PRETRANSLATE)
 		return 0;
-	for (uint32_t gpu = 0; gpu < job->graph->gpus; gpu++, tally->open++)
+	for (uint32_t gpu = 0; gpu < submission->graph->gpus; gpu++, tally->open++)
 		if (push_event(worker, gpu,
 			       (struct event){ task->prepared_ps, 0, task->number, NO_OP }))
 			return -1;
@@ -188,7 +188,7 @@ static int run_local_op(struct worker *worker, struct site *site, const struct e
 	else if (op->kind == OP_WAIT)
 		end_ps += op->duration_ps;
 	else if (fabric->config.moves_data)
-		verify_local_op(task->job->placement, op);
+		verify_local_op(task->submission->placement, op);
 	if (op->kind == OP_TO_HOST || op->kind == OP_FROM_HOST)
 		end_ps = copy_with_host(&fabric->config.settings->fabric, site, op, event->time_ps);
 	if (end_ps > LINKMMU_TIME_MAX)
@@ -207,10 +207,10 @@ static int start_flow(struct worker *worker, struct site *site, const struct eve
 	const struct fabric *fabric = worker->fabric;
 	const struct task *task = task_of(worker, event->task);
 	const struct op *op = &task->ops[event->op];
-	uint32_t port = op_first_link(fabric->topology, task->job->graph, event->op, op);
+	uint32_t port = op_first_link(fabric->topology, task->submission->graph, event->op, op);
 	const struct fabric_settings *settings = fabric->links[port].network->fabric;
 	/* All terms of a sum travel under the number of the last. */
-	uint32_t number = op->legs ? graph_last_leg(task->job->graph, event->op) : event->op;
+	uint32_t number = op->legs ? graph_last_leg(task->submission->graph, event->op) : event->op;
 	struct flow flow = {
 		.address = task_address(task, number),
 		.end = task_address(task, number) + op->bytes,

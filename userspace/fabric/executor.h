@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Starts each operation of a job on its GPU, once all that it waits for has ended. */
+/* Starts each operation of a submission on its GPU, once all that it waits for has ended. */
 #ifndef FABRIC_EXECUTOR_H
 #define FABRIC_EXECUTOR_H
 
 #include "fabric/task.h"
 
-/* The job has been launched, or one of the things that an operation waits for has ended. */
+/* The submission has been launched, or one of the things that an operation waits for has ended. */
 struct event {
 	uint64_t time_ps;
 	uint16_t ranks_up; /* to a transfer's destination; 0 for local work, which goes first */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Builds a fabric from its topology, takes jobs in, and gives them back. */
+/* Builds a fabric from its topology, takes submissions in, and gives them back. */
 #include <string.h>
 
 #include "fabric/merge.h"
@@ -207,47 +207,49 @@ uint64_t fabric_now_ps(const struct fabric *fabric)
 	return fabric->now_ps;
 }
 
-static int add_task(struct fabric *fabric, struct job *job, struct task **task, struct error *error)
+static int add_task(struct fabric *fabric, struct submission *submission, struct task **task,
+		    struct error *error)
 {
 	size_t number = 0;
 
 	while (number < fabric->tasks.count && fabric->tasks.items[number])
 		number++;
 	if (number == MAX_TASKS)
-		return error_failed(error, "a fabric runs up to %u jobs at once", MAX_TASKS);
+		return error_failed(error, "a fabric runs up to %u graphs at once", MAX_TASKS);
 	if (number == fabric->tasks.count && !array_append(&fabric->tasks, NULL))
 		return error_no_memory(error);
-	*task = task_create(job, &fabric->config);
+	*task = task_create(submission, &fabric->config);
 	if (!*task)
 		return error_no_memory(error);
 	(*task)->number = number;
-	(*task)->prepared_ps = max_u64(job->prepare_ps, fabric->now_ps);
+	(*task)->prepared_ps = max_u64(submission->prepare_ps, fabric->now_ps);
 	(*task)->launched_ps = max_u64((*task)->launched_ps, fabric->now_ps);
 	(*task)->ops_before = fabric->ops_submitted;
-	fabric->ops_submitted += job->graph->ops.count;
+	fabric->ops_submitted += submission->graph->ops.count;
 	fabric->tasks.items[number] = *task;
 	fabric->running++;
 	return 0;
 }
 
-int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
+int fabric_submit(struct fabric *fabric, struct submission *submission, struct error *error)
 {
 	const struct observer *observer = fabric->config.observer;
 	struct worker *worker = fabric->workers;
 	struct task *task;
 	bool may_merge;
 
-	if (job->uses && job->graph->strands.count)
+	if (submission->uses && submission->graph->strands.count)
 		return error_failed(error, "strands must be written out to be warmed");
-	if (observer && observer->submitted && observer->submitted(observer->context, job, error))
+	if (observer && observer->submitted &&
+	    observer->submitted(observer->context, submission, error))
 		return -1;
-	if (add_task(fabric, job, &task, error))
+	if (add_task(fabric, submission, &task, error))
 		return -1;
 
 	may_merge = fabric->running == 1 && merge_prepare(fabric, task);
 	if (fabric->running == 1)
-		fabric->count_from_ps = job->start_ps;
-	fabric->count_from_ps = min_u64(fabric->count_from_ps, job->start_ps);
+		fabric->count_from_ps = submission->start_ps;
+	fabric->count_from_ps = min_u64(fabric->count_from_ps, submission->start_ps);
 	for (uint32_t i = 0; i < fabric->config.workers; i++) {
 		fabric->workers[i].may_merge = may_merge;
 		fabric->workers[i].now.met_contention = false;
@@ -255,7 +257,7 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 	}
 	for (size_t i = 0; fabric->networks->fabric->ber > 0 && i < fabric->topology->links.count;
 	     i++)
-		link_seed(&fabric->links[i], job->seed);
+		link_seed(&fabric->links[i], submission->seed);
 	if (executor_launch(worker, task) || software_launch(worker, task)) {
 		*error = worker->error;
 		return -1;
@@ -264,15 +266,15 @@ int fabric_submit(struct fabric *fabric, struct job *job, struct error *error)
 	return 0;
 }
 
-struct job *fabric_wait(struct fabric *fabric, struct error *error)
+struct submission *fabric_wait(struct fabric *fabric, struct error *error)
 {
 	struct task *task;
-	struct job *job;
+	struct submission *submission;
 
 	if (!workers_find_ended(fabric) && workers_run(fabric, error))
 		return NULL;
 	task = workers_find_ended(fabric);
-	job = task->job;
+	submission = task->submission;
 	if (!task_conclude(task, fabric->config.workers)) {
 		(void)error_no_memory(error);
 		return NULL;
@@ -281,10 +283,11 @@ struct job *fabric_wait(struct fabric *fabric, struct error *error)
 	task_destroy(task, fabric->config.workers);
 
 	/* With nothing under way, the rest of the last window is still free to use. */
-	fabric->last_end_ps = max_u64(fabric->last_end_ps, job->end_ps);
+	fabric->last_end_ps = max_u64(fabric->last_end_ps, submission->end_ps);
 	if (!--fabric->running)
-		fabric->now_ps = min_u64(max_u64(fabric->now_ps, job->end_ps), fabric->last_end_ps);
-	return job;
+		fabric->now_ps = min_u64(max_u64(fabric->now_ps, submission->end_ps),
+					 fabric->last_end_ps);
+	return submission;
 }
 
 struct link_use *fabric_link_uses(const struct fabric *fabric)

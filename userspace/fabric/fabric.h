@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Runs graphs over a topology and its Link MMUs. A fabric lives for a whole run. Jobs may
+ * Runs graphs over a topology and its Link MMUs. A fabric lives for a whole run. Graphs may
  * be submitted to it at any time and on any GPUs, and share whatever they meet on.
  */
 #ifndef FABRIC_FABRIC_H
@@ -20,12 +20,12 @@ struct fabric_config {
 	uint32_t workers; /* at least 1; no result depends on it */
 	bool moves_data;
 
-	/* Called now and then with the bytes that have arrived since a job last came. May be NULL. */
+	/* Called now and then with the bytes that have arrived since a submission last came. May be NULL. */
 	void (*progress)(void *context, uint64_t bytes);
 	void *context;
 };
 
-struct job {
+struct submission {
 	const struct graph *graph;
 	const struct target *targets; /* by operation */
 	const struct ranges *ranges; /* instead of those, for a graph of strands */
@@ -35,7 +35,7 @@ struct job {
 	uint64_t start_ps; /* when that ends */
 	uint64_t translation_ps[NETWORKS]; /* of every request, in a fabric that asks no Link MMU */
 	uint64_t seed; /* of the link errors from here on */
-	bool runs_alone; /* no other job is submitted until it ends, which lets its turns merge */
+	bool runs_alone; /* no other is submitted until it ends, which lets its turns merge */
 	uint8_t tenant; /* for the observer */
 	struct latencies *latencies; /* to add to, or NULL */
 
@@ -48,11 +48,12 @@ struct job {
 };
 
 /* When its first operations may start. */
-static inline uint64_t job_launched_ps(const struct job *job, const struct settings *settings)
+static inline uint64_t submission_launched_ps(const struct submission *submission,
+					      const struct settings *settings)
 {
-	const struct sender *sender = &job->graph->sender;
+	const struct sender *sender = &submission->graph->sender;
 
-	return job->start_ps +
+	return submission->start_ps +
 	       (sender->has_own_launch ? sender->launch_ps : settings->fabric.launch_ps);
 }
 
@@ -63,17 +64,17 @@ struct fabric *fabric_create(const struct fabric_config *config, struct error *e
 void fabric_destroy(struct fabric *fabric);
 
 /*
- * The earliest that a new job can do anything. While others run, that may be up to the network's
+ * The earliest that a new graph can do anything. While others run, that may be up to the network's
  * latency after the end of the one that fabric_wait() has returned, if that ended with local work.
- * A job may start earlier: its launch then covers the difference, or else it is so much late.
+ * A graph may start earlier: its launch then covers the difference, or else it is so much late.
  */
 uint64_t fabric_now_ps(const struct fabric *fabric);
 
-/* @job must stay until fabric_wait() returns it. After a failure of either, only destroy @fabric. */
-int fabric_submit(struct fabric *fabric, struct job *job, struct error *error);
+/* It must stay until fabric_wait() returns it. After a failure of either, only destroy @fabric. */
+int fabric_submit(struct fabric *fabric, struct submission *submission, struct error *error);
 
-/* Runs until a job has ended, and returns that one, or NULL after a failure. One must be left. */
-struct job *fabric_wait(struct fabric *fabric, struct error *error);
+/* Runs until a submission has ended, and returns it, or NULL after a failure. One must be left. */
+struct submission *fabric_wait(struct fabric *fabric, struct error *error);
 
 /* Of each link of the topology, since the caller has last cleared them. */
 struct link_use *fabric_link_uses(const struct fabric *fabric);

@@ -65,7 +65,7 @@ void link_free(struct link *link)
 /* Each flit fails by itself, a replayed one too, so the runs of good ones are geometric. */
 static int64_t draw_good_bytes(struct link *link, double ber)
 {
-	double uniform = uniform_of(splitmix64(link->error_dice++, 0));
+	double uniform = uniform_of(splitmix64(link->error_rng++, 0));
 	double flits = log(uniform) / (FLIT_BYTES * BITS_PER_BYTE * log1p(-ber));
 
 	return (int64_t)fmin(flits, (double)MOST_GOOD_FLITS) * FLIT_BYTES;
@@ -75,7 +75,7 @@ void link_seed(struct link *link, uint64_t seed)
 {
 	if (!(link->network->fabric->ber > 0))
 		return;
-	link->error_dice = splitmix64(seed, link->number);
+	link->error_rng = splitmix64(seed, link->number);
 	link->good_bytes = draw_good_bytes(link, link->network->fabric->ber);
 }
 

@@ -52,7 +52,7 @@ struct link {
 	struct queue queues[CHANNELS];
 	enum channel last_channel;
 	int64_t good_bytes; /* that will pass before the next error */
-	uint64_t error_dice;
+	uint64_t error_rng;
 };
 
 void link_init(struct link *link, const struct fabric *fabric, const struct link_spec *spec);

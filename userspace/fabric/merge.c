@@ -48,13 +48,14 @@ static bool never_runs_short(const struct fabric *fabric, uint64_t miss_ps)
 }
 
 /* Whether all transfers, or all of a wave, start, end and reach a new page together. */
-static bool is_in_step(const struct fabric *fabric, const struct job *job)
+static bool is_in_step(const struct fabric *fabric, const struct submission *submission)
 {
 	uint64_t each = 0;
 
-	for (size_t i = 0; i < job->graph->ops.count; i++) {
-		const struct op *op = &job->graph->ops.items[i];
-		uint64_t into_page = job->targets[i].address & (fabric->networks->page_size - 1);
+	for (size_t i = 0; i < submission->graph->ops.count; i++) {
+		const struct op *op = &submission->graph->ops.items[i];
+		uint64_t into_page = submission->targets[i].address &
+				     (fabric->networks->page_size - 1);
 
 		if (!op_is_remote(op))
 			continue;
@@ -63,7 +64,7 @@ static bool is_in_step(const struct fabric *fabric, const struct job *job)
 		    (into_page && into_page + each > fabric->networks->page_size))
 			return false;
 	}
-	return !job->graph->dependencies.count || job->graph->goes_in_waves;
+	return !submission->graph->dependencies.count || submission->graph->goes_in_waves;
 }
 
 static uint64_t longest_round_ps(const struct settings *settings, const struct graph *graph)
@@ -108,29 +109,29 @@ static uint32_t count_pipeline_turns(const struct fabric *fabric, const struct g
 bool merge_prepare(const struct fabric *fabric, struct task *task)
 {
 	const struct settings *settings = fabric->config.settings;
-	const struct job *job = task->job;
+	const struct submission *submission = task->submission;
 
 	/* An observer may try the requests on other caches, to which their order does matter. */
-	if (!settings->fabric.merge || !job->runs_alone || settings->fabric.ber > 0 ||
+	if (!settings->fabric.merge || !submission->runs_alone || settings->fabric.ber > 0 ||
 	    fabric->config.observer || software_map_period_ps(&fabric->config, NETWORK_SCALE_UP))
 		return false;
 	/* What follows goes by the Link MMUs' own page size. */
 	if (task->page_sizes[NETWORK_SCALE_UP] != fabric->networks->page_size)
 		return false;
-	if (job->graph->sender.streams)
-		task->pipeline_turns = count_pipeline_turns(fabric, job->graph);
-	if (job->graph->sender.streams || job->graph->sender.efficiency ||
-	    job->graph->sender.protocol || fabric->topology->networks > 1)
+	if (submission->graph->sender.streams)
+		task->pipeline_turns = count_pipeline_turns(fabric, submission->graph);
+	if (submission->graph->sender.streams || submission->graph->sender.efficiency ||
+	    submission->graph->sender.protocol || fabric->topology->networks > 1)
 		return false;
 	/* In any other graph, transfers may first meet when long packets are under way. */
-	if (!job->graph->strands.count && !is_in_step(fabric, job))
+	if (!submission->graph->strands.count && !is_in_step(fabric, submission))
 		return false;
-	task->longest_round_ps = job->graph->strands.count ?
-					 longest_round_ps(settings, job->graph) :
+	task->longest_round_ps = submission->graph->strands.count ?
+					 longest_round_ps(settings, submission->graph) :
 					 NEVER;
 	return never_runs_short(fabric, fabric->config.placement ?
 						cold_miss_ps(&settings->mmu) :
-						job->translation_ps[NETWORK_SCALE_UP]);
+						submission->translation_ps[NETWORK_SCALE_UP]);
 }
 
 /* What operation @op has sent to the page of @address, before that. */

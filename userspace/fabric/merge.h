@@ -8,7 +8,7 @@
  * merged round, or a miss that is slower than a cold one or in the middle of a page.
  *
  * NCCL's pipelines queue all the time, but have slack. If the L1s hold a page for each of their
- * streams, they merge throughout, in rounds that are a small part of the job. NICs never merge.
+ * streams, they merge throughout, in rounds that are a small part of the submission. NICs never merge.
  */
 #ifndef FABRIC_MERGE_H
 #define FABRIC_MERGE_H

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Looks on while jobs run through the Link MMUs. It never sees a run without them. */
+/* Looks on while submissions run through the Link MMUs. It never sees a run without them. */
 #ifndef FABRIC_OBSERVER_H
 #define FABRIC_OBSERVER_H
 
 #include "memory/placement.h"
 
-struct job;
+struct submission;
 
 /* What one Link MMU took in one call, and its answers, in the same order. */
 struct observed_batch {
@@ -28,7 +28,7 @@ struct observer {
 	int (*end)(void *context, const struct placement *placement, struct error *error);
 
 	/* Before each graph runs. */
-	int (*submitted)(void *context, const struct job *job, struct error *error);
+	int (*submitted)(void *context, const struct submission *submission, struct error *error);
 
 	/*
 	 * These run on the thread that owns the receiving GPU, so those for different GPUs

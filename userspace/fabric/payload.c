@@ -32,7 +32,7 @@ static uint8_t *term_of(const struct worker *worker, const struct packet *packet
 void payload_attach(const struct worker *worker, const struct packet *packet, char *room,
 		    struct linkmmu_burst *burst)
 {
-	const struct placement *placement = task_of(worker, packet->task)->job->placement;
+	const struct placement *placement = task_of(worker, packet->task)->submission->placement;
 	struct op part = part_of(worker, packet);
 
 	if (packet->kind == PACKET_STORE)
@@ -53,7 +53,7 @@ void payload_attach(const struct worker *worker, const struct packet *packet, ch
 
 void payload_detach(const struct worker *worker, const struct packet *packet, const char *room)
 {
-	const struct placement *placement = task_of(worker, packet->task)->job->placement;
+	const struct placement *placement = task_of(worker, packet->task)->submission->placement;
 	struct op part = part_of(worker, packet);
 
 	if (packet->kind == PACKET_READ)
@@ -69,7 +69,7 @@ void payload_detach(const struct worker *worker, const struct packet *packet, co
 
 static void move_own_data(const struct worker *worker, const struct packet *packet)
 {
-	const struct placement *placement = task_of(worker, packet->task)->job->placement;
+	const struct placement *placement = task_of(worker, packet->task)->submission->placement;
 	struct op part = part_of(worker, packet);
 
 	if (packet->kind == PACKET_STORE) {

@@ -371,7 +371,8 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 
 	op = op_of(worker, packet);
 	packet->path = port_choose_path(port, link, op);
-	link_frame(link, &task_of(worker, flow->task)->job->graph->sender, op->protocol, packet);
+	link_frame(link, &task_of(worker, flow->task)->submission->graph->sender, op->protocol,
+		   packet);
 	if (unlikely(flow->due_ps)) {
 		keep_to_rate(link, flow, op->rate, packet);
 		flow->due_ps += time_at_rate_ps(packet_bytes(packet), op->rate);

@@ -6,7 +6,8 @@
 /* For a link like the one that @packet has come by. */
 static void frame(const struct worker *worker, struct packet *packet)
 {
-	link_frame(inlet_of(worker, packet), &task_of(worker, packet->task)->job->graph->sender,
+	link_frame(inlet_of(worker, packet),
+		   &task_of(worker, packet->task)->submission->graph->sender,
 		   op_of(worker, packet)->protocol, packet);
 }
 

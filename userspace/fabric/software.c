@@ -41,11 +41,11 @@ static int plan_chore(struct worker *worker, struct entrance *entrance, struct c
 
 static int plan_everywhere(struct worker *worker, enum network network, struct chore chore)
 {
-	const struct graph *graph = task_of(worker, chore.task)->job->graph;
+	const struct graph *graph = task_of(worker, chore.task)->submission->graph;
 	const struct fabric *fabric = worker->fabric;
 	uint64_t earliest_ps = fabric->now_ps;
 
-	/* The stations are ahead of the ports, and may have served another job by then. */
+	/* The stations are ahead of the ports, and may have served another submission by then. */
 	if (fabric->running > 1 || fabric->last_end_ps > fabric->now_ps)
 		earliest_ps += fabric->lag_ps[fabric->stations_stage];
 	chore.time_ps = max_u64(chore.time_ps, earliest_ps);
@@ -58,21 +58,21 @@ static int plan_everywhere(struct worker *worker, enum network network, struct c
 	return 0;
 }
 
-static bool prefetches(const struct job *job)
+static bool prefetches(const struct submission *submission)
 {
-	return job->uses && job->uses->warm == WARM_PREFETCH;
+	return submission->uses && submission->uses->warm == WARM_PREFETCH;
 }
 
 int software_launch(struct worker *worker, const struct task *task)
 {
 	const struct fabric_config *config = &worker->fabric->config;
-	const struct job *job = task->job;
+	const struct submission *submission = task->submission;
 	uint64_t lead_ps = min_u64(config->settings->warm.map_lead_ps,
-				   job->start_ps - job->prepare_ps);
-	struct chore map = { job->start_ps - lead_ps, CHORE_MAP, task->number, 0 };
-	struct chore first = { job->prepare_ps, CHORE_FIRST_PREFETCHES, task->number, 0 };
+				   submission->start_ps - submission->prepare_ps);
+	struct chore map = { submission->start_ps - lead_ps, CHORE_MAP, task->number, 0 };
+	struct chore first = { submission->prepare_ps, CHORE_FIRST_PREFETCHES, task->number, 0 };
 	/* At time 0 a flush would find nothing. */
-	bool maps = config->placement && !config->settings->warm.map_rate && job->start_ps;
+	bool maps = config->placement && !config->settings->warm.map_rate && submission->start_ps;
 
 	for (enum network network = 0; network < config->topology->networks; network++) {
 		uint32_t flags = config->topology->settings[network].mmu.flags;
@@ -80,7 +80,7 @@ int software_launch(struct worker *worker, const struct task *task)
 		if (maps && flags & LINKMMU_CONFIG_FLUSH_ON_MAP &&
 		    plan_everywhere(worker, network, map))
 			return -1;
-		if (prefetches(job) && plan_everywhere(worker, network, first))
+		if (prefetches(submission) && plan_everywhere(worker, network, first))
 			return -1;
 	}
 	return 0;
@@ -100,12 +100,12 @@ static uint64_t probe_address(const struct task *task, const struct link *link,
 int software_send_probes(struct worker *worker, struct site *site, const struct task *task)
 {
 	const struct fabric *fabric = worker->fabric;
-	const struct page_uses *uses = task->job->uses;
+	const struct page_uses *uses = task->submission->uses;
 	uint32_t most = fabric->config.settings->warm.pretranslate_pages;
 
 	for (uint32_t i = uses->first[site->gpu]; i < uses->first[site->gpu + 1]; i++) {
 		const struct page_use *use = &uses->all.items[i];
-		uint32_t port = op_first_link(fabric->topology, task->job->graph, use->op,
+		uint32_t port = op_first_link(fabric->topology, task->submission->graph, use->op,
 					      &task->ops[use->op]);
 		uint64_t address = probe_address(task, &fabric->links[port], use);
 		struct flow flow = {
@@ -187,10 +187,10 @@ static int by_place_then_entry(const void *left, const void *right)
 						       compare_u64((*a)->source, (*b)->source);
 }
 
-/* A station takes its requests in order, so this waits if another job's burst is arriving. */
+/* A station takes its requests in order, so this waits if another submission's burst is arriving. */
 static int prefetch_first(struct worker *worker, struct entrance *entrance, struct chore chore)
 {
-	const struct page_uses *uses = task_of(worker, chore.task)->job->uses;
+	const struct page_uses *uses = task_of(worker, chore.task)->submission->uses;
 	const struct page_use *use = &uses->all.items[chore.use];
 	uint32_t first_lane = use->station -
 			      use->station % lanes_per_port(entrance->network->settings);
@@ -209,7 +209,7 @@ static int prefetch_first_pages(struct worker *worker, struct entrance *entrance
 				struct chore chore)
 {
 	const struct task *task = task_of(worker, chore.task);
-	const struct page_uses *uses = task->job->uses;
+	const struct page_uses *uses = task->submission->uses;
 	struct page_use_list first = {};
 	int result = 0;
 
@@ -281,7 +281,7 @@ static int prefetch_beyond(struct worker *worker, const struct entrance *entranc
 			   const struct packet *packet, uint32_t station)
 {
 	const struct task *task = task_of(worker, packet->task);
-	const struct page_uses *uses = task->job->uses;
+	const struct page_uses *uses = task->submission->uses;
 	uint32_t distance = worker->fabric->config.settings->warm.prefetch_distance;
 	uint64_t page_size = task->page_sizes[entrance->network->number];
 	uint32_t reached = page_uses_find(uses, (struct page_use){
@@ -313,7 +313,8 @@ int software_precede(struct worker *worker, struct entrance *entrance, const str
 	if (software_catch_up(worker, entrance, packet->time_ps) ||
 	    map_at_rate(worker, entrance, packet->time_ps))
 		return -1;
-	if (!prefetches(task_of(worker, packet->task)->job) || !(packet->flags & PACKET_TRANSLATED))
+	if (!prefetches(task_of(worker, packet->task)->submission) ||
+	    !(packet->flags & PACKET_TRANSLATED))
 		return 0;
 	for_each_stripe(stripe, stripes)
 		if (prefetch_beyond(worker, entrance, packet, first_station + stripe.lane))

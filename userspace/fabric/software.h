@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * What a GPU's software does about translation beside a job's own traffic: probes of its peers'
+ * What a GPU's software does about translation beside a submission's own traffic: probes of its peers'
  * pages, prefetches of its own, and the unrelated maps that flush_on_map makes costly.
  */
 #ifndef FABRIC_SOFTWARE_H
@@ -29,7 +29,7 @@ struct software {
 	ARRAY(struct chore) chores; /* a heap */
 	uint64_t map_period_ps; /* of the maps at map.rate, or 0 */
 	uint64_t next_map_ps;
-	bool prefetches; /* for some job, so far */
+	bool prefetches; /* for some submission, so far */
 };
 
 static inline bool software_is_active(const struct software *software)

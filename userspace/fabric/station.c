@@ -237,7 +237,7 @@ static int receive(struct worker *worker, struct entrance *entrance, const struc
 		   const struct linkmmu_completion **done)
 {
 	const struct fabric *fabric = worker->fabric;
-	const struct job *job = task_of(worker, packet->task)->job;
+	const struct submission *submission = task_of(worker, packet->task)->submission;
 	struct tally *tally = tally_of(worker, packet->task);
 	const struct network_spec *network = entrance->network;
 	bool translated = packet->flags & PACKET_TRANSLATED, ordered = network->fabric->ordered;
@@ -251,8 +251,8 @@ static int receive(struct worker *worker, struct entrance *entrance, const struc
 	if (packet->kind != PACKET_PROBE && !(packet->flags & PACKET_OWN)) {
 		arrival.sums = &tally->trips[translated];
 		arrival.outcomes = tally->outcomes;
-		arrival.latencies = job->latencies ? &tally->latencies : NULL;
-		if (job->latencies && !packet_fetches(packet))
+		arrival.latencies = submission->latencies ? &tally->latencies : NULL;
+		if (submission->latencies && !packet_fetches(packet))
 			arrival.round_trips = &tally->latencies.round_trip[translated];
 	}
 	if (unlikely(packet->kind == PACKET_RESPONSE))
@@ -266,7 +266,7 @@ static int receive(struct worker *worker, struct entrance *entrance, const struc
 		*done = forward_completed(worker, &arrival, ordered, *done);
 	else
 		forward_after(&arrival, ordered,
-			      translated ? job->translation_ps[network->number] : 0);
+			      translated ? submission->translation_ps[network->number] : 0);
 	tally->unhindered_end_ps = max_u64(tally->unhindered_end_ps,
 					   arrival.arrived_ps + arrival.back_ps);
 	return answer(worker, entrance->site, &arrival);

@@ -5,7 +5,7 @@
 
 static bool index_dependencies(struct task *task)
 {
-	const struct graph *graph = task->job->graph;
+	const struct graph *graph = task->submission->graph;
 	size_t nr_ops = graph->ops.count;
 
 	task->unmet = calloc(nr_ops, sizeof(*task->unmet));
@@ -37,7 +37,7 @@ static bool open_strands(struct task *task)
 {
 	struct strand_state *strands = &task->strands;
 
-	task->nr_ops = task->job->graph->strands.count;
+	task->nr_ops = task->submission->graph->strands.count;
 	task->ops = strands->ops = calloc(task->nr_ops, sizeof(*strands->ops));
 	strands->steps = calloc(task->nr_ops, sizeof(*strands->steps));
 	if (!task_laps(task))
@@ -47,7 +47,7 @@ static bool open_strands(struct task *task)
 
 bool task_start_lap(const struct task *task, uint32_t op)
 {
-	const struct strands *strands = &task->job->graph->strands;
+	const struct strands *strands = &task->submission->graph->strands;
 	const struct op *outline = task_outline(task, op);
 	uint32_t lap = task->strands.steps[op]++, end = op + (outline->legs ?: 1);
 
@@ -64,42 +64,43 @@ bool task_start_lap(const struct task *task, uint32_t op)
 
 int task_advance(const struct task *task, uint32_t strand, struct error *error)
 {
-	const struct strands *strands = &task->job->graph->strands;
+	const struct strands *strands = &task->submission->graph->strands;
 	struct op *op = &task->strands.ops[strand];
 
 	if (!strands->step(strands->state, strand, task->strands.steps[strand]++, op))
 		return 0;
 	task->deliveries[strand] = (struct delivery){};
 	if (op_is_remote(op) &&
-	    ranges_find(task->job->ranges, op, &task->strands.targets[strand], error))
+	    ranges_find(task->submission->ranges, op, &task->strands.targets[strand], error))
 		return -1;
 	return 1;
 }
 
-struct task *task_create(struct job *job, const struct fabric_config *config)
+struct task *task_create(struct submission *submission, const struct fabric_config *config)
 {
 	struct task *task = calloc(1, sizeof(*task) + config->workers * sizeof(*task->tallies));
 	bool ok;
 
 	if (!task)
 		return NULL;
-	task->job = job;
-	task->launched_ps = job_launched_ps(job, config->settings);
+	task->submission = submission;
+	task->launched_ps = submission_launched_ps(submission, config->settings);
 	for (enum network network = 0; network < NETWORKS; network++)
 		task->page_sizes[network] =
-			job->placement ? placement_page_size(job->placement, network) :
-					 mmu_of_network(config->settings, network)->page_size;
-	task->ops = job->graph->ops.items;
-	task->targets = job->targets;
-	task->nr_ops = job->graph->ops.count;
-	ok = (!job->graph->strands.count || open_strands(task)) &&
-	     (!job->graph->dependencies.count || index_dependencies(task));
-	if (graph_has_waits(job->graph))
+			submission->placement ?
+				placement_page_size(submission->placement, network) :
+				mmu_of_network(config->settings, network)->page_size;
+	task->ops = submission->graph->ops.items;
+	task->targets = submission->targets;
+	task->nr_ops = submission->graph->ops.count;
+	ok = (!submission->graph->strands.count || open_strands(task)) &&
+	     (!submission->graph->dependencies.count || index_dependencies(task));
+	if (graph_has_waits(submission->graph))
 		ok &= !!(task->deliveries = calloc(task->nr_ops, sizeof(*task->deliveries)));
-	if (job->graph->has_groups)
-		ok &= !!(task->sums = calloc(job->graph->ops.count, sizeof(struct sum *)));
-	if (job->uses)
-		ok &= !!(task->use_states = calloc(job->uses->all.count + 1, 1));
+	if (submission->graph->has_groups)
+		ok &= !!(task->sums = calloc(submission->graph->ops.count, sizeof(struct sum *)));
+	if (submission->uses)
+		ok &= !!(task->use_states = calloc(submission->uses->all.count + 1, 1));
 	if (ok)
 		return task;
 	task_destroy(task, config->workers);
@@ -108,7 +109,7 @@ struct task *task_create(struct job *job, const struct fabric_config *config)
 
 void task_destroy(struct task *task, uint32_t workers)
 {
-	for (uint32_t op = 0; task->sums && op < task->job->graph->ops.count; op++)
+	for (uint32_t op = 0; task->sums && op < task->submission->graph->ops.count; op++)
 		if (task->sums[op])
 			task_close_sum(task, op);
 	for (uint32_t i = 0; i < workers; i++)
@@ -137,26 +138,28 @@ bool task_has_ended(const struct task *task, uint32_t workers)
 
 bool task_conclude(struct task *task, uint32_t workers)
 {
-	struct job *job = task->job;
-	bool felt_translation = !job->runs_alone || job->uses || graph_has_waits(job->graph) ||
-				job->graph->has_groups;
+	struct submission *submission = task->submission;
+	bool felt_translation = !submission->runs_alone || submission->uses ||
+				graph_has_waits(submission->graph) || submission->graph->has_groups;
 
-	job->end_ps = job->ideal_end_ps = job->start_ps;
-	memset(job->trips, 0, sizeof(job->trips));
-	memset(job->outcomes, 0, sizeof(job->outcomes));
+	submission->end_ps = submission->ideal_end_ps = submission->start_ps;
+	memset(submission->trips, 0, sizeof(submission->trips));
+	memset(submission->outcomes, 0, sizeof(submission->outcomes));
 	for (struct tally *tally = task->tallies; tally < task->tallies + workers; tally++) {
-		job->end_ps = max_u64(job->end_ps, tally->end_ps);
-		job->ideal_end_ps = max_u64(job->ideal_end_ps, tally->unhindered_end_ps);
+		submission->end_ps = max_u64(submission->end_ps, tally->end_ps);
+		submission->ideal_end_ps = max_u64(submission->ideal_end_ps,
+						   tally->unhindered_end_ps);
 		felt_translation |= tally->felt_translation;
 		for (int kind = 0; kind < TRIP_KINDS; kind++)
-			trip_sums_add(&job->trips[kind], &tally->trips[kind]);
+			trip_sums_add(&submission->trips[kind], &tally->trips[kind]);
 		for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
-			job->outcomes[outcome] += tally->outcomes[outcome];
-		if (job->latencies && !latencies_add(job->latencies, &tally->latencies))
+			submission->outcomes[outcome] += tally->outcomes[outcome];
+		if (submission->latencies &&
+		    !latencies_add(submission->latencies, &tally->latencies))
 			return false;
 	}
 	if (felt_translation)
-		job->ideal_end_ps = 0;
+		submission->ideal_end_ps = 0;
 	return true;
 }
 
@@ -178,7 +181,7 @@ bool task_open_sum(const struct task *task, uint32_t op, uint32_t request_bytes,
 
 void task_close_sum(const struct task *task, uint32_t op)
 {
-	struct sum **sum = &task->sums[graph_first_leg(task->job->graph, op)];
+	struct sum **sum = &task->sums[graph_first_leg(task->submission->graph, op)];
 
 	free((*sum)->terms);
 	free(*sum);

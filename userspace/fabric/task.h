@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A job while it runs: how far its operations are, and what the workers have counted of it. */
+/* A submission while it runs: how far its operations are, and what the workers have counted of it. */
 #ifndef FABRIC_TASK_H
 #define FABRIC_TASK_H
 
@@ -48,14 +48,14 @@ struct tally {
 };
 
 struct task {
-	struct job *job;
+	struct submission *submission;
 	uint16_t number;
 	uint64_t ops_before; /* in all earlier tasks */
 	uint64_t prepared_ps;
 	uint64_t launched_ps;
 	uint64_t page_sizes[NETWORKS];
 
-	/* The job's own, or for strands, the one that each has come to. */
+	/* The submission's own, or for strands, the one that each has come to. */
 	const struct op *ops;
 	const struct target *targets;
 	uint32_t nr_ops;
@@ -78,7 +78,7 @@ struct task {
 	struct delivery *deliveries; /* NULL if nothing waits */
 
 	struct sum **sums; /* by their first load; NULL without groups */
-	uint8_t *use_states; /* for software.c, by job->uses */
+	uint8_t *use_states; /* for software.c, by submission->uses */
 	struct tally tallies[];
 };
 
@@ -86,13 +86,13 @@ struct task {
 ARRAY_STRUCT(tasks, struct task *);
 
 /* NULL without memory. */
-struct task *task_create(struct job *job, const struct fabric_config *config);
+struct task *task_create(struct submission *submission, const struct fabric_config *config);
 void task_destroy(struct task *task, uint32_t workers);
 
 /* As the workers have last said. */
 bool task_has_ended(const struct task *task, uint32_t workers);
 
-/* Adds up the tallies in its job. False without memory. */
+/* Adds up the tallies in its submission. False without memory. */
 bool task_conclude(struct task *task, uint32_t workers);
 
 /* Makes the next operation of @strand the task's of that number. Returns 1, 0 at its end, or -1. */
@@ -104,13 +104,13 @@ bool task_start_lap(const struct task *task, uint32_t op);
 /* NULL unless it runs in laps. */
 static inline const uint32_t *task_laps(const struct task *task)
 {
-	return task->job->graph->strands.laps;
+	return task->submission->graph->strands.laps;
 }
 
 /* The lap that operation @op has last started, if its task has laps. */
 static inline uint32_t task_lap_of(const struct task *task, uint32_t op)
 {
-	return task->strands.steps[graph_first_leg(task->job->graph, op)] - 1;
+	return task->strands.steps[graph_first_leg(task->submission->graph, op)] - 1;
 }
 
 /* Whether its operations are made one after the other, each where the last has ended. */
@@ -122,7 +122,7 @@ static inline bool task_has_series(const struct task *task)
 /* Of @op as far as that never changes, which is all that another site may read. */
 static inline const struct op *task_outline(const struct task *task, uint32_t op)
 {
-	return task_laps(task) ? &task->job->graph->ops.items[op] : &task->ops[op];
+	return task_laps(task) ? &task->submission->graph->ops.items[op] : &task->ops[op];
 }
 
 static inline bool task_awaits(const struct task *task, uint32_t op)
@@ -135,7 +135,7 @@ static inline bool task_awaits(const struct task *task, uint32_t op)
 /* Where operation @op starts. A leg that has no target of its own follows its group's guide. */
 static inline uint64_t task_address(const struct task *task, uint32_t op)
 {
-	const struct graph *graph = task->job->graph;
+	const struct graph *graph = task->submission->graph;
 
 	if (unlikely(graph->has_groups) && !op_is_remote(&graph->ops.items[op]))
 		op = graph_guide(graph, op);
@@ -154,7 +154,7 @@ static inline uint8_t task_packet_flags(const struct task *task, uint32_t op)
 /* @op is any of its legs. */
 static inline struct sum *task_sum(const struct task *task, uint32_t op)
 {
-	return task->sums[graph_first_leg(task->job->graph, op)];
+	return task->sums[graph_first_leg(task->submission->graph, op)];
 }
 
 /* For the sum whose first load is @op. False without memory. */

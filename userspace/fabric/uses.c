@@ -15,7 +15,7 @@ struct lister {
 	const struct graph *graph;
 	const struct target *targets;
 	const struct topology *topology;
-	const struct settings *settings; /* the job's, for its page sizes */
+	const struct settings *settings; /* the submission's, for its page sizes */
 };
 
 static int compare_streams(const struct page_use *a, const struct page_use *b)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "graph/comm.h"
 
-void comm_init(struct comm *comm, const struct settings *settings, const uint32_t *seats,
+void comm_init(struct comm *comm, const struct settings *settings, const uint32_t *rank_gpus,
 	       uint32_t ranks)
 {
 	uint32_t rank_on[POD_MAX_GPUS], count = 0;
@@ -10,7 +10,7 @@ void comm_init(struct comm *comm, const struct settings *settings, const uint32_
 	for (uint32_t gpu = 0; gpu < POD_MAX_GPUS; gpu++)
 		rank_on[gpu] = NO_RANK;
 	for (uint32_t rank = 0; rank < ranks; rank++) {
-		comm->gpu_of[rank] = seats ? seats[rank] : rank;
+		comm->gpu_of[rank] = rank_gpus ? rank_gpus[rank] : rank;
 		rank_on[comm->gpu_of[rank]] = rank;
 	}
 

@@ -18,8 +18,8 @@ struct comm {
 	uint16_t first[POD_MAX_GPUS + 1]; /* of each node, in that list */
 };
 
-/* @seats has the GPU of each rank, or is NULL if rank i is on GPU i. */
-void comm_init(struct comm *comm, const struct settings *settings, const uint32_t *seats,
+/* @rank_gpus has the GPU of each rank, or is NULL if rank i is on GPU i. */
+void comm_init(struct comm *comm, const struct settings *settings, const uint32_t *rank_gpus,
 	       uint32_t ranks);
 
 static inline uint32_t comm_local_ranks(const struct comm *comm, uint32_t node)

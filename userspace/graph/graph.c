@@ -303,7 +303,7 @@ const char *buffer_name(enum buffer buffer)
 {
 	static const char *const names[BUFFER_COUNT] = {
 		[BUFFER_INPUT] = "input",     [BUFFER_OUTPUT] = "output",
-		[BUFFER_SCRATCH] = "scratch", [BUFFER_STAGING] = "staging",
+		[BUFFER_SCRATCH] = "scratch", [BUFFER_LANDING] = "landing",
 		[BUFFER_RING] = "ring",	      [BUFFER_COMMON] = "input",
 		[BUFFER_FIFO] = "NCCL",
 	};

@@ -23,7 +23,7 @@ enum buffer {
 	BUFFER_INPUT,
 	BUFFER_OUTPUT,
 	BUFFER_SCRATCH,
-	BUFFER_STAGING, /* where data lands that its receiver still has to reduce or forward */
+	BUFFER_LANDING, /* where data lands that its receiver still has to reduce or forward */
 	BUFFER_RING, /* for staging_apply() alone; each connection's stores get pages of their own */
 	BUFFER_COMMON, /* starts with the same bytes on every GPU */
 	BUFFER_FIFO, /* NCCL's own, far apart from each other; see GRAPH_FIFO_REGION */
@@ -135,7 +135,8 @@ struct graph {
 	/* If not 0, later graphs each use about so much of an imported buffer, and no more needs memory. */
 	uint64_t sparse_bytes;
 	struct sender sender;
-	ARRAY(uint32_t) members; /* the GPUs that graph_seat() has moved it to; none means all */
+	ARRAY(uint32_t)
+	members; /* the GPUs that graph_map_ranks() has moved it to; none means all */
 	ARRAY(struct op) ops;
 	ARRAY(struct dependency) dependencies;
 	ARRAY(struct expectation) expectations;

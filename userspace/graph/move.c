@@ -75,7 +75,7 @@ static void apply_move(struct graph *graph, struct move *move)
 	graph->strands.state = move;
 }
 
-void graph_seat(struct graph *graph, const uint32_t *seats, uint32_t pod_gpus)
+void graph_map_ranks(struct graph *graph, const uint32_t *rank_gpus, uint32_t pod_gpus)
 {
 	bool is_first = !graph->members.count;
 	struct move *move = start_move(graph, BUFFER_INPUT);
@@ -83,12 +83,12 @@ void graph_seat(struct graph *graph, const uint32_t *seats, uint32_t pod_gpus)
 	if (!move)
 		return;
 	for (uint32_t rank = 0; rank < graph->gpus; rank++) {
-		move->places[rank].gpu = seats[rank];
+		move->places[rank].gpu = rank_gpus[rank];
 		if (is_first && !array_append(&graph->members, rank))
 			(void)error_no_memory(&graph->error);
 	}
 	array_for_each(member, &graph->members)
-		*member = seats[*member];
+		*member = rank_gpus[*member];
 	apply_move(graph, move);
 	graph->gpus = pod_gpus;
 }

@@ -5,8 +5,8 @@
 
 #include "graph/graph.h"
 
-/* Rank i goes to GPU @seats[i] of @pod_gpus. Check for failure with graph_finish(). */
-void graph_seat(struct graph *graph, const uint32_t *seats, uint32_t pod_gpus);
+/* Rank i goes to GPU @rank_gpus[i] of @pod_gpus. Check for failure with graph_finish(). */
+void graph_map_ranks(struct graph *graph, const uint32_t *rank_gpus, uint32_t pod_gpus);
 
 /* All that rank i has in @buffer lies @offsets[i] further on. */
 void graph_shift(struct graph *graph, enum buffer buffer, const uint64_t *offsets);

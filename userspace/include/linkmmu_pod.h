@@ -36,7 +36,7 @@ struct linkmmu_pod;
  * @LINKMMU_LAYOUT_PER_SOURCE: one range for each import, which only its source may use
  *
  * An import takes the lowest free range that fits, so the first is at NPA 0, or at
- * the start of its slice, and ranges that a revoke gave back are used again.
+ * the start of its aperture, and ranges that a revoke gave back are used again.
  */
 enum linkmmu_layout {
 	LINKMMU_LAYOUT_SHARED = 0,
@@ -53,7 +53,7 @@ enum linkmmu_layout {
  * @flags: must be 0
  * @mmu: every Link MMU's configuration, or NULL for the defaults. Each gets its GPU's
  *       number as its label, and the page size is that of a buffer which names none.
- * @stride: for %LINKMMU_LAYOUT_PER_SOURCE, the size of each source's slice of NPA space,
+ * @stride: for %LINKMMU_LAYOUT_PER_SOURCE, the size of each source's aperture of NPA space,
  *          which starts at source times @stride; 0 packs all sources' ranges together
  */
 struct linkmmu_pod_config {
@@ -225,7 +225,7 @@ struct linkmmu_import {
  * An importer in another node also gets an NPA range, mapped in the owner's Link MMU.
  *
  * Return: 0 or a negative errno: -ENOENT for a handle that is unknown or revoked,
- * -EEXIST if the VA is in use, -ENOSPC if the importer's slice is full.
+ * -EEXIST if the VA is in use, -ENOSPC if the importer's aperture is full.
  */
 LINKMMU_API int linkmmu_pod_import(struct linkmmu_pod *pod, struct linkmmu_import *import);
 

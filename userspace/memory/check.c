@@ -16,7 +16,7 @@
 #define SPARSE_MAP_BYTES (4 * TABLE_BYTES)
 
 /* What one source uses of a GPU's NPA space. */
-struct slice {
+struct aperture {
 	uint64_t bytes;
 	uint64_t table_bytes;
 };
@@ -31,8 +31,8 @@ static uint64_t leaf_size(const struct settings *settings)
 	return size;
 }
 
-/* The tables that a slice shares with no other. */
-static uint64_t slice_table_bytes(const struct settings *settings)
+/* The tables that an aperture shares with no other. */
+static uint64_t aperture_table_bytes(const struct settings *settings)
 {
 	uint64_t bytes = 0;
 
@@ -95,8 +95,8 @@ static void add_data(const struct plan *plan, size_t index, struct plan_needs *n
 	}
 }
 
-/* Adds the loaded buffer's tables, but those of the per-source layout to @slices. */
-static void add_buffer(const struct plan *plan, uint32_t gpu, struct slice *slices,
+/* Adds the loaded buffer's tables, but those of the per-source layout to @apertures. */
+static void add_buffer(const struct plan *plan, uint32_t gpu, struct aperture *apertures,
 		       struct plan_needs *needs)
 {
 	struct plan_import import = {};
@@ -110,8 +110,8 @@ static void add_buffer(const struct plan *plan, uint32_t gpu, struct slice *slic
 		if (import.network == NETWORK_SCALE_OUT) {
 			needs->table_bytes += table_bytes;
 		} else if (crosses_nodes(plan->settings, import.source, gpu)) {
-			slices[import.source].bytes += import.length;
-			slices[import.source].table_bytes += table_bytes;
+			apertures[import.source].bytes += import.length;
+			apertures[import.source].table_bytes += table_bytes;
 			translated = true;
 		}
 	}
@@ -121,37 +121,37 @@ static void add_buffer(const struct plan *plan, uint32_t gpu, struct slice *slic
 		needs->table_bytes += table_bytes_of(plan, part, part->end - part->offset);
 }
 
-static int add_slices(const struct plan *plan, uint32_t gpu, const struct slice *slices,
-		      struct plan_needs *needs, struct error *error)
+static int add_apertures(const struct plan *plan, uint32_t gpu, const struct aperture *apertures,
+			 struct plan_needs *needs, struct error *error)
 {
 	const struct settings *settings = plan->settings;
-	uint64_t own_tables = slice_table_bytes(settings);
+	uint64_t own_tables = aperture_table_bytes(settings);
 
 	for (uint32_t source = 0; source < plan->graph->gpus; source++) {
 		if (settings->layout_stride != LAYOUT_STRIDE_PACKED &&
-		    slices[source].bytes > settings->layout_stride)
+		    apertures[source].bytes > settings->layout_stride)
 			return error_bad_input(
 				error,
 				"layout.stride is %s, but GPU %u stores to %s of pages on GPU %u",
 				format_size(settings->layout_stride).text, source,
-				format_size(slices[source].bytes).text, gpu);
-		if (slices[source].bytes)
-			needs->table_bytes += max_u64(slices[source].table_bytes, own_tables);
+				format_size(apertures[source].bytes).text, gpu);
+		if (apertures[source].bytes)
+			needs->table_bytes += max_u64(apertures[source].table_bytes, own_tables);
 	}
 	return 0;
 }
 
 static int add_gpu(struct plan *plan, uint32_t gpu, struct plan_needs *needs, struct error *error)
 {
-	struct slice slices[POD_MAX_GPUS] = {};
+	struct aperture apertures[POD_MAX_GPUS] = {};
 
 	for (size_t i = buffer_index(gpu, 0); i < buffer_index(gpu + 1, 0); i++) {
 		plan_load(plan, i);
 		add_data(plan, i, needs);
-		add_buffer(plan, gpu, slices, needs);
+		add_buffer(plan, gpu, apertures, needs);
 	}
 	if (plan->settings->layout == LAYOUT_PER_SOURCE)
-		return add_slices(plan, gpu, slices, needs, error);
+		return add_apertures(plan, gpu, apertures, needs, error);
 	return 0;
 }
 

@@ -11,7 +11,7 @@
 struct workload_request {
 	const struct settings *settings;
 	uint32_t gpus; /* 0 if not given */
-	const uint32_t *seats; /* the pod's GPU of each rank; NULL if rank i is on GPU i */
+	const uint32_t *rank_gpus; /* the pod's GPU of each rank; NULL if rank i is on GPU i */
 	uint64_t size; /* of the larger of one GPU's two buffers, as in nccl-tests */
 	const char *path; /* for a workload that comes from a file */
 	const char *groups; /* a file with those of a trace, or NULL */
@@ -34,7 +34,7 @@ struct workload {
 	const char *algo; /* NULL if there is no choice */
 	bool algo_is_auto; /* NCCL chose it */
 	const char *protocol; /* NCCL's, or NULL */
-	uint32_t ranks; /* its graph has the GPUs of the whole pod, once it is seated */
+	uint32_t ranks; /* its graph has the GPUs of the whole pod, once it is mapped */
 	uint32_t channels; /* 0 if it does not choose them */
 	uint32_t chunks; /* on each channel of a pipeline, or 0 */
 	uint64_t size; /* the request's, rounded down to equal shares */

@@ -20,7 +20,7 @@ static json_t *with_times(json_t *object, const struct job_result *result, enum 
 			 json_real(slowdown_of(time->ps, alone->ps)));
 }
 
-static json_t *json_copies(const struct staged_job *job)
+static json_t *json_copies(const struct built_job *job)
 {
 	json_t *copies = json_array();
 
@@ -43,7 +43,7 @@ static json_t *json_words(const struct words *words)
 	return list;
 }
 
-static json_t *json_job(const struct staged_job *job)
+static json_t *json_job(const struct built_job *job)
 {
 	const struct imported *trace = workload_as_trace(job->workloads);
 	const struct job_result *result = &job->result;
@@ -71,7 +71,7 @@ static json_t *json_job(const struct staged_job *job)
 
 static json_t *json_evictions(const struct experiment *experiment)
 {
-	const struct staged_job *jobs = experiment->jobs.items;
+	const struct built_job *jobs = experiment->jobs.items;
 	json_t *list = json_array();
 
 	array_for_each(pair, &experiment->evictions.pairs) {

@@ -42,7 +42,7 @@ void jobs_print_answer(const struct experiment *experiment)
 
 	printf("Translation adds to a step, in us:\n%16s%20s%20s%20s\n", "", "cold", "steady",
 	       "steady, if alone");
-	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		print_name(job->section->name);
 		print_added(job->result.together[PERIOD_FIRST]);
 		print_added(job->result.together[PERIOD_STEADY]);
@@ -56,7 +56,7 @@ static void print_times(const struct job_list *jobs)
 	printf("\n%22s%20s%20s%18s\n", "", "together, us", "alone, us", "p99, ns");
 	printf("%-16s%6s%11s%9s%11s%9s%10s%8s\n", "Mean step", "steps", "time", "slowdown", "time",
 	       "ratio", "transl.", "trip");
-	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		const struct job_time *time = &job->result.together[PERIOD_TIMED];
 		const struct run_result *timed = &job->result.timed;
 		uint64_t alone_ps = job->result.alone[PERIOD_TIMED].ps;
@@ -74,7 +74,7 @@ static void print_tails(const struct job_list *jobs)
 {
 	printf("\n%-16s%12s%18s%8s%18s%8s\n", "Latency, ns", "walks", "translation p99", "p99.9",
 	       "round trip p99", "p99.9");
-	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		const struct run_result *result = &job->result.timed;
 
 		print_name(job->section->name);
@@ -92,7 +92,7 @@ static void print_outcomes(const struct job_list *jobs)
 	for (unsigned int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
 		printf("%12s", linkmmu_outcome_name(outcome));
 	putchar('\n');
-	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		const struct linkmmu_counters *counters = &job->result.timed.counters;
 
 		print_name(job->section->name);
@@ -106,7 +106,7 @@ static void print_outcomes(const struct job_list *jobs)
 /* Without @details, only the most that jobs have done to each other. */
 static void print_evictions(const struct experiment *experiment, bool details)
 {
-	const struct staged_job *jobs = experiment->jobs.items;
+	const struct built_job *jobs = experiment->jobs.items;
 	unsigned int shown = 0;
 
 	array_for_each(pair, &experiment->evictions.pairs) {

@@ -56,7 +56,7 @@ static json_t *with_costs(json_t *object, const struct experiment *experiment,
 {
 	json_t *costs;
 
-	if (experiment->cast.is_scenario)
+	if (experiment->pod.is_scenario)
 		return object;
 	costs = json_with(json_object(), "hits", json_ns(result->hit_cost_ps));
 	costs = json_with(costs, "misses", json_ns(run_miss_cost_ps(result)));
@@ -86,7 +86,7 @@ static json_t *with_topology(json_t *run, const struct experiment *experiment)
 	json_t *object = NULL;
 
 	/* The run has had the same one, so only memory can be short. */
-	if (!topology_init(&topology, &experiment->plan.settings, experiment->cast.gpus, &ignored))
+	if (!topology_init(&topology, &experiment->plan.settings, experiment->pod.gpus, &ignored))
 		object = json_topology(&topology, experiment->tiers,
 				       experiment_total_ps(experiment));
 	topology_free(&topology);
@@ -98,7 +98,7 @@ static json_t *with_link_mmus(json_t *run, const struct experiment *experiment)
 {
 	json_t *kinds;
 
-	if (experiment_link_mmus(experiment) == experiment->cast.gpus)
+	if (experiment_link_mmus(experiment) == experiment->pod.gpus)
 		return run;
 	kinds = json_object();
 	for (int network = 0; network < NETWORKS; network++)

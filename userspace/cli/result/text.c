@@ -58,7 +58,7 @@ void result_print_answer(const struct experiment *experiment)
 	const struct imported *trace = workload_as_trace(&experiment->workload);
 	struct paragraph line = {};
 
-	if (experiment->cast.is_scenario) {
+	if (experiment->pod.is_scenario) {
 		jobs_print_answer(experiment);
 		putchar('\n');
 		return;
@@ -132,7 +132,7 @@ static void print_head(const struct experiment *experiment, bool details)
 {
 	bool repeats = experiment_iterations(&experiment->plan) > 1;
 
-	if (experiment->cast.is_scenario) {
+	if (experiment->pod.is_scenario) {
 		jobs_print_figures(experiment, details);
 		if (details)
 			print_steps(experiment, "Scenario, with compute");
@@ -296,7 +296,7 @@ static void print_traffic(const struct experiment *experiment)
 	       format_grouped(result->requests_sent).text);
 	if (experiment->workload.protocol)
 		fputs(", through NCCL's buffers", stdout);
-	else if (!experiment->cast.is_scenario && !experiment->workload.routine.times_compute)
+	else if (!experiment->pod.is_scenario && !experiment->workload.routine.times_compute)
 		printf(", %s", fetches ? "by direct accesses" :
 					 ways[experiment->plan.settings.staging.mode]);
 	putchar('\n');
@@ -359,7 +359,7 @@ void result_print_figures(const struct experiment *experiment, bool details)
 	print_head(experiment, details);
 	if (details)
 		print_details(experiment);
-	else if (experiment->result.requests_sent && !experiment->cast.is_scenario &&
+	else if (experiment->result.requests_sent && !experiment->pod.is_scenario &&
 		 !workload_as_trace(&experiment->workload))
 		print_tails(&experiment->result);
 	putchar('\n');

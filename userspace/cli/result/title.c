@@ -137,7 +137,7 @@ static void print_scenario(const struct experiment *experiment)
 
 	print_text(stdout, input_name(experiment->plan.request.path));
 	printf(": %u job%s on %u GPUs, %s backend\n", jobs, jobs > 1 ? "s" : "",
-	       experiment->cast.gpus, linkmmu_backend_name(experiment->plan.options.backend));
+	       experiment->pod.gpus, linkmmu_backend_name(experiment->plan.options.backend));
 	if (experiment->plan.options.warm != WARM_NONE)
 		printf("Warmed by %s, in each job that has no --warm of its own\n",
 		       warm_names[experiment->plan.options.warm]);
@@ -150,7 +150,7 @@ void result_print_title(const struct experiment *experiment)
 	const struct workload *workload = &experiment->workload;
 	struct paragraph line = {};
 
-	if (experiment->cast.is_scenario) {
+	if (experiment->pod.is_scenario) {
 		print_scenario(experiment);
 		return;
 	}

@@ -107,8 +107,8 @@ json_t *json_with_trace(json_t *run, const struct experiment *experiment)
 	if (!trace)
 		return run;
 	run = json_with(run, "imported", json_imported(trace));
-	if (!trace_cost(&experiment->workload, experiment->last_steps.real,
-			experiment->last_steps.ideal, &cost))
+	if (!trace_cost(&experiment->workload, experiment->last_phases.real,
+			experiment->last_phases.ideal, &cost))
 		return json_with(run, "step", NULL);
 	step = json_with(json_parts(&cost.real), "ideal", json_parts(&cost.ideal));
 	step = json_with(step, "kinds", json_kinds(trace, &cost));

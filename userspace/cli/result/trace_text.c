@@ -133,8 +133,8 @@ void trace_print_results(const struct experiment *experiment)
 	struct trace_cost cost;
 	struct scale scale;
 
-	if (trace_cost(&experiment->workload, experiment->last_steps.real,
-		       experiment->last_steps.ideal, &cost)) {
+	if (trace_cost(&experiment->workload, experiment->last_phases.real,
+		       experiment->last_phases.ideal, &cost)) {
 		scale = scale_for(cost.real.step_ps);
 		print_parts(trace, &cost, scale);
 		print_kinds(trace, &cost, scale);
@@ -148,7 +148,7 @@ void trace_print_results(const struct experiment *experiment)
 
 void trace_print_job_notes(const struct job_list *jobs)
 {
-	for (const struct staged_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		const struct imported *trace = workload_as_trace(job->workloads);
 
 		if (!trace)

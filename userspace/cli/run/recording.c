@@ -32,13 +32,13 @@ static int on_translated(void *context, const struct observed_batch *batch, stru
 	return record_translated(&recording->timeline.record, batch, error);
 }
 
-static int on_submitted(void *context, const struct job *job, struct error *error)
+static int on_submitted(void *context, const struct submission *submission, struct error *error)
 {
 	struct recording *recording = context;
 
 	if (!recording->timeline.file.name)
 		return 0;
-	return record_submitted(&recording->timeline.record, job, error);
+	return record_submitted(&recording->timeline.record, submission, error);
 }
 
 static void on_arrived(void *context, uint64_t op, uint32_t station, uint64_t left_ps,
@@ -87,7 +87,7 @@ static int choose_gpus(struct recording *recording, struct error *error)
 	uint32_t first = gpu == EVERY_GPU ? 0 : gpu;
 	uint32_t end = gpu == EVERY_GPU ? experiment->workload.graph.gpus : gpu + 1;
 
-	recording->trace.gpu = gpu == EVERY_GPU ? experiment->seats[0] : gpu;
+	recording->trace.gpu = gpu == EVERY_GPU ? experiment->rank_gpus[0] : gpu;
 	return record_init(&recording->timeline.record, first,
 			   recording->timeline.file.name ? end : first, error);
 }

@@ -44,7 +44,7 @@ void recording_print(const struct recording *recording)
 
 	if (recording->trace.file.name)
 		print_trace(&recording->trace,
-			    experiment_link_mmus(experiment) > experiment->cast.gpus);
+			    experiment_link_mmus(experiment) > experiment->pod.gpus);
 	if (recording->timeline.file.name)
 		print_timeline(&recording->timeline);
 }

@@ -17,9 +17,9 @@ const struct outfile_kind run_timeline_kind = {
 	.end = "*\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"format_version\": *\"origins\": *}}\n",
 };
 
-static const char *const kind_names[SLICE_KINDS] = {
-	[SLICE_TRANSFER] = "transfer",
-	[SLICE_WALK] = "walk",
+static const char *const kind_names[INTERVAL_KINDS] = {
+	[INTERVAL_TRANSFER] = "transfer",
+	[INTERVAL_WALK] = "walk",
 };
 
 struct writer {
@@ -57,7 +57,7 @@ static void write_time(FILE *stream, const char *name, uint64_t ps)
 	fprintf(stream, "\"%s\":%llu.%06llu,", name, ps / PS_PER_US, ps % PS_PER_US);
 }
 
-static void write_transfer(const struct writer *writer, const struct slice *slice)
+static void write_transfer(const struct writer *writer, const struct interval *interval)
 {
 	static const char *const names[] = {
 		[OP_TRANSFER] = "from",	   [OP_READ] = "read by",
@@ -65,49 +65,49 @@ static void write_transfer(const struct writer *writer, const struct slice *slic
 		[OP_LOAD] = "load by",
 	};
 
-	if (slice->op_kind == OP_SUM)
+	if (interval->op_kind == OP_SUM)
 		fprintf(writer->stream, "\"name\":\"sum\",\"args\":{\"members\":%u,",
-			slice->members);
+			interval->members);
 	else
 		fprintf(writer->stream, "\"name\":\"%s GPU %u\",\"args\":{\"source\":%u,",
-			names[slice->op_kind], slice->source, slice->source);
-	if (writer->job_names[slice->tenant])
-		fprintf(writer->stream, "\"job\":%s,", writer->job_names[slice->tenant]);
-	fprintf(writer->stream, "\"bytes\":%" PRIu64 ",\"translated\":%s,", slice->bytes,
-		slice->translated ? "true" : "false");
+			names[interval->op_kind], interval->source, interval->source);
+	if (writer->job_names[interval->tenant])
+		fprintf(writer->stream, "\"job\":%s,", writer->job_names[interval->tenant]);
+	fprintf(writer->stream, "\"bytes\":%" PRIu64 ",\"translated\":%s,", interval->bytes,
+		interval->translated ? "true" : "false");
 	if (writer->experiment->plan.settings.fabric.route == ROUTE_PAIR)
-		fprintf(writer->stream, "\"route\":\"pair\",\"station\":%u}}", slice->station);
+		fprintf(writer->stream, "\"route\":\"pair\",\"station\":%u}}", interval->station);
 	else
 		fputs("\"route\":\"address\"}}", writer->stream);
 }
 
 /* The NPA is a string, since JavaScript's numbers have only 53 bits. */
-static void write_walk(const struct writer *writer, const struct slice *slice)
+static void write_walk(const struct writer *writer, const struct interval *interval)
 {
 	fprintf(writer->stream,
 		"\"name\":\"%s\",\"args\":{\"source\":%u,\"station\":%u,\"npa\":\"0x%" PRIx64
 		"\",\"reads\":%u}}",
-		slice->in_nic ? "NIC walk" : "walk", slice->source, slice->station, slice->npa,
-		slice->reads);
+		interval->in_nic ? "NIC walk" : "walk", interval->source, interval->station,
+		interval->npa, interval->reads);
 }
 
-static void write_track(struct writer *writer, const struct track *track, enum slice_kind kind)
+static void write_track(struct writer *writer, const struct track *track, enum interval_kind kind)
 {
 	uint32_t first_thread = writer->last_id + 1;
 
 	for (uint32_t lane = 0; lane < track->lanes; lane++)
 		write_name(writer, "thread", kind_names[kind], lane);
-	for (size_t i = 0; i < track->slices.count; i++) {
-		const struct slice *slice = &track->slices.items[i];
+	for (size_t i = 0; i < track->intervals.count; i++) {
+		const struct interval *interval = &track->intervals.items[i];
 
-		begin_event(writer, "X", first_thread + slice->lane);
-		write_time(writer->stream, "ts", slice->start_ps);
-		write_time(writer->stream, "dur", slice->end_ps - slice->start_ps);
+		begin_event(writer, "X", first_thread + interval->lane);
+		write_time(writer->stream, "ts", interval->start_ps);
+		write_time(writer->stream, "dur", interval->end_ps - interval->start_ps);
 		fprintf(writer->stream, "\"cat\":\"%s\",", kind_names[kind]);
-		if (kind == SLICE_TRANSFER)
-			write_transfer(writer, slice);
+		if (kind == INTERVAL_TRANSFER)
+			write_transfer(writer, interval);
 		else
-			write_walk(writer, slice);
+			write_walk(writer, interval);
 	}
 }
 
@@ -144,7 +144,7 @@ static void write_record(struct writer *writer, const struct record *record,
 	for (uint32_t gpu = record->first_gpu; gpu < record->end_gpu; gpu++) {
 		writer->process = writer->last_id + 1;
 		write_name(writer, "process", "GPU", gpu);
-		for (int kind = 0; kind < SLICE_KINDS; kind++)
+		for (int kind = 0; kind < INTERVAL_KINDS; kind++)
 			write_track(writer, &record->tracks[gpu][kind], kind);
 	}
 	fprintf(writer->stream, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":%s}\n", description);

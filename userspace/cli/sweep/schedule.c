@@ -205,13 +205,13 @@ static void show_progress(const struct schedule *schedule)
 /* Returns how many had something to say, or -1. */
 static int hear_children(struct schedule *schedule, int wait_ms, struct error *error)
 {
-	nfds_t seats = schedule->sweep->workers;
+	nfds_t rank_gpus = schedule->sweep->workers;
 	int ready;
 
 	/* poll() refuses more entries than the process may have files. */
-	while (seats && schedule->pipes[seats - 1].fd < 0)
-		seats--;
-	ready = poll(schedule->pipes, seats, wait_ms);
+	while (rank_gpus && schedule->pipes[rank_gpus - 1].fd < 0)
+		rank_gpus--;
+	ready = poll(schedule->pipes, rank_gpus, wait_ms);
 	if (ready <= 0)
 		return 0;
 	array_for_each(turn, &schedule->window) {

@@ -264,14 +264,14 @@ int sizing_find(struct sizing *sizing, const struct experiment *experiment, stru
 	if (!lab)
 		return -1;
 	lab->network = sizing->request.network;
-	lab->is_scenario = experiment->cast.is_scenario;
+	lab->is_scenario = experiment->pod.is_scenario;
 	lab->stop = sizing->request.stop;
 	sizing->ledger.target = sizing->request.target;
-	sizing->ledger.jobs = experiment->cast.nr_tenants;
+	sizing->ledger.jobs = experiment->pod.nr_tenants;
 	sizing->runs_planned = TRIED_OWN + 1 + (sizing->request.runs ?: USUAL_RUNS);
 	advance(sizing, 0);
 	failed = list_cases(sizing, lab, plan, error) || prepare(sizing, lab, error) ||
-		 search_all(sizing, lab, experiment->cast.gpus, error);
+		 search_all(sizing, lab, experiment->pod.gpus, error);
 	sizing->is_interrupted = lab->is_abandoned;
 	lab_destroy(lab);
 	if (failed && !(sizing->is_interrupted && sizing->ledger.tried.count))

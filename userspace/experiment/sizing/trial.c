@@ -7,19 +7,19 @@
 static bool measure_job(struct job_measure *job, struct run *run, const struct tenant *tenant,
 			struct latencies *of_run)
 {
-	struct latencies own = {}, *latencies = run->cast.is_scenario ? &own : of_run;
+	struct latencies own = {}, *latencies = run->pod.is_scenario ? &own : of_run;
 	bool fits = true;
 
-	array_for_each(player, &run->players) {
-		struct time_sum *timed = &player->sums[PASS_REAL][PERIOD_TIMED];
+	array_for_each(runner, &run->runners) {
+		struct time_sum *timed = &runner->sums[PASS_REAL][PERIOD_TIMED];
 
-		if (player->tenant != tenant)
+		if (runner->tenant != tenant)
 			continue;
 		job->transfer_ps = max_u64(job->transfer_ps,
-					   player->timed_transfer_ps / (timed->iterations ?: 1));
-		fits &= latencies_add(&own, &player->timed_latencies);
-		latencies_free(&player->timed_latencies);
-		player->timed_transfer_ps = 0;
+					   runner->timed_transfer_ps / (timed->iterations ?: 1));
+		fits &= latencies_add(&own, &runner->timed_latencies);
+		latencies_free(&runner->timed_latencies);
+		runner->timed_transfer_ps = 0;
 		*timed = (struct time_sum){};
 	}
 	job->p99_ps = histogram_quantile(&latencies->translation, P99);
@@ -48,8 +48,8 @@ static int run_state(struct trial *trial, enum state state, struct run *run, uin
 		}
 	}
 	measure->time_ps = (measure->time_ps + rounds / 2) / max_u64(rounds, 1);
-	for (uint32_t i = 0; !result && i < run->cast.nr_tenants; i++)
-		if (!measure_job(&measure->jobs[i], run, &run->cast.tenants[i], &latencies))
+	for (uint32_t i = 0; !result && i < run->pod.nr_tenants; i++)
+		if (!measure_job(&measure->jobs[i], run, &run->pod.tenants[i], &latencies))
 			result = error_no_memory(error);
 	latencies_free(&latencies);
 	return result;
@@ -79,7 +79,7 @@ int trial_run(struct trial *trial, struct experiment *experiment, const struct s
 	options.skips_ideal = true;
 	options.observer = onlooker ? &onlooker->observer : NULL;
 	if (check_fit(experiment, settings, error) ||
-	    run_open(&run, &experiment->cast, settings, &options, error))
+	    run_open(&run, &experiment->pod, settings, &options, error))
 		return -1;
 	for (enum state state = 0; !result && state < STATES; state++) {
 		result = run_state(trial, state, &run, rounds[state], error);

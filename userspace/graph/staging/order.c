@@ -8,22 +8,22 @@ static uint64_t capped_ps(__uint128_t ps)
 	return ps < LINKMMU_TIME_MAX ? ps : LINKMMU_TIME_MAX;
 }
 
-uint64_t sending_ps(struct venue venue, const struct op *transfer, uint64_t bytes)
+uint64_t sending_ps(struct rank_map map, const struct op *transfer, uint64_t bytes)
 {
-	const struct settings *settings = venue.settings;
+	const struct settings *settings = map.settings;
 	const struct fabric_settings *fabric = &settings->fabric;
 	__uint128_t on_wire = bytes + bytes / fabric->request * fabric->overhead;
 	uint64_t link_ps =
 		capped_ps(on_wire * PS_PER_SECOND / fabric->bandwidth / lanes_per_port(settings));
 
-	if (venue_network(venue, transfer->from.gpu, transfer->to.gpu) == NETWORK_SCALE_OUT)
+	if (rank_map_network(map, transfer->from.gpu, transfer->to.gpu) == NETWORK_SCALE_OUT)
 		link_ps = capped_ps((__uint128_t)bytes * PS_PER_SECOND / settings->net.bandwidth);
 	return max_u64(link_ps, transfer->rate ? time_at_rate_ps(bytes, transfer->rate) : 0);
 }
 
-static uint64_t end_ps(const struct turn *turn, const struct graph *graph, struct venue venue)
+static uint64_t end_ps(const struct turn *turn, const struct graph *graph, struct rank_map map)
 {
-	const struct fabric_settings *fabric = &venue.settings->fabric;
+	const struct fabric_settings *fabric = &map.settings->fabric;
 	const struct op *op = &graph->ops.items[turn->op];
 	__uint128_t ps = turn->start_ps;
 
@@ -31,7 +31,7 @@ static uint64_t end_ps(const struct turn *turn, const struct graph *graph, struc
 		ps += op->duration_ps;
 	else if (op->kind == OP_TRANSFER)
 		ps += fabric->chip_latency_ps + fabric_network_ps(fabric) +
-		      fabric_store_ps(fabric) + sending_ps(venue, op, op->bytes);
+		      fabric_store_ps(fabric) + sending_ps(map, op, op->bytes);
 	return capped_ps(ps);
 }
 
@@ -49,7 +49,7 @@ static int compare_turns(const void *left, const void *right)
 	return compare_u64(a->start_ps, b->start_ps) ?: compare_u64(a->op, b->op);
 }
 
-struct turn *order_turns(struct graph *graph, struct venue venue)
+struct turn *order_turns(struct graph *graph, struct rank_map map)
 {
 	struct turn *turns = calloc(graph->ops.count + 1, sizeof(*turns));
 	struct dependency *edges = graph->dependencies.items;
@@ -66,7 +66,7 @@ struct turn *order_turns(struct graph *graph, struct venue venue)
 		turn->first_dependency = edge;
 		for (; edge < nr_edges && edges[edge].after == op; edge++)
 			turn->start_ps = max_u64(turn->start_ps,
-						 end_ps(&turns[edges[edge].before], graph, venue));
+						 end_ps(&turns[edges[edge].before], graph, map));
 		turn->end_dependency = edge;
 	}
 	qsort(turns, graph->ops.count, sizeof(*turns), compare_turns);

@@ -18,9 +18,9 @@ struct turn {
 };
 
 /* One for each operation, or NULL without memory. Sorts the graph's dependencies. */
-struct turn *order_turns(struct graph *graph, struct venue venue);
+struct turn *order_turns(struct graph *graph, struct rank_map map);
 
 /* The least time in which its GPU can send @bytes of @transfer. */
-uint64_t sending_ps(struct venue venue, const struct op *transfer, uint64_t bytes);
+uint64_t sending_ps(struct rank_map map, const struct op *transfer, uint64_t bytes);
 
 #endif /* GRAPH_STAGING_ORDER_H */

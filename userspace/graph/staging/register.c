@@ -30,11 +30,11 @@ static void register_ring(struct graph *placed, uint32_t source, uint32_t destin
 			       rules->settings.size, 0);
 }
 
-int staging_register(struct graph *placed, struct venue venue, struct error *error)
+int staging_register(struct graph *placed, struct rank_map map, struct error *error)
 {
-	struct ring_rules rules = ring_rules_of(placed, venue);
+	struct ring_rules rules = ring_rules_of(placed, map);
 
-	if (!staging_applies(placed, venue))
+	if (!staging_applies(placed, map))
 		return 0;
 	make_transfers_local(placed, &rules);
 	placed->sparse_bytes = 0;

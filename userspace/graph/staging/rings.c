@@ -16,9 +16,9 @@ struct message {
 
 ARRAY_STRUCT(messages, struct message);
 
-struct ring_rules ring_rules_of(const struct graph *graph, struct venue venue)
+struct ring_rules ring_rules_of(const struct graph *graph, struct rank_map map)
 {
-	struct ring_rules rules = { .venue = venue, .settings = venue.settings->staging };
+	struct ring_rules rules = { .map = map, .settings = map.settings->staging };
 	struct staging_settings *settings = &rules.settings;
 	enum protocol protocol = graph->sender.protocol;
 
@@ -34,8 +34,8 @@ struct ring_rules ring_rules_of(const struct graph *graph, struct venue venue)
 
 enum staging ring_mode(const struct ring_rules *rules, uint32_t source, uint32_t destination)
 {
-	if (rules->venue.settings->nic.path == NIC_BY_HOST &&
-	    venue_network(rules->venue, source, destination) == NETWORK_SCALE_OUT)
+	if (rules->map.settings->nic.path == NIC_BY_HOST &&
+	    rank_map_network(rules->map, source, destination) == NETWORK_SCALE_OUT)
 		return STAGING_HOST;
 	return rules->settings.mode;
 }

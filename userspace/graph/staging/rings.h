@@ -7,7 +7,7 @@
 
 /* The rings that a graph gets. */
 struct ring_rules {
-	struct venue venue;
+	struct rank_map map;
 	struct staging_settings settings;
 	uint64_t slice_bytes; /* the most data in a slot */
 };
@@ -29,7 +29,7 @@ struct rings {
 	bool registered; /* by staging_register(), rather than sized for this graph */
 };
 
-struct ring_rules ring_rules_of(const struct graph *graph, struct venue venue);
+struct ring_rules ring_rules_of(const struct graph *graph, struct rank_map map);
 
 /* How data goes from one rank to another. */
 enum staging ring_mode(const struct ring_rules *rules, uint32_t source, uint32_t destination);

@@ -93,7 +93,7 @@ static uint32_t send_slice(struct stager *stager, const struct slice *slice)
  */
 static uint32_t pace_slice(struct stager *stager, const struct slice *slice)
 {
-	uint64_t duration_ps = sending_ps(stager->rules.venue, slice->transfer, slice->bytes);
+	uint64_t duration_ps = sending_ps(stager->rules.map, slice->transfer, slice->bytes);
 	uint32_t wait = graph_wait(&stager->staged, slice->transfer->from.gpu, duration_ps);
 
 	return start_with_slice(stager, slice, wait);
@@ -156,7 +156,7 @@ static int stage_all(struct stager *stager, struct graph *direct, struct error *
 	stager->freed_by = calloc(stager->rings.nr_slots + 1, sizeof(*stager->freed_by));
 	if (!stager->end_of || !stager->freed_by)
 		return error_no_memory(error);
-	turns = order_turns(direct, stager->rules.venue);
+	turns = order_turns(direct, stager->rules.map);
 	if (!turns)
 		return error_no_memory(error);
 
@@ -166,9 +166,9 @@ static int stage_all(struct stager *stager, struct graph *direct, struct error *
 	return graph_finish(&stager->staged, error);
 }
 
-bool staging_applies(const struct graph *graph, struct venue venue)
+bool staging_applies(const struct graph *graph, struct rank_map map)
 {
-	struct ring_rules rules = ring_rules_of(graph, venue);
+	struct ring_rules rules = ring_rules_of(graph, map);
 
 	for (uint32_t rank = 1; rank < graph->gpus && !graph->sender.is_staged; rank++)
 		if (ring_mode(&rules, 0, rank) != STAGING_DIRECT)
@@ -176,28 +176,27 @@ bool staging_applies(const struct graph *graph, struct venue venue)
 	return false;
 }
 
-static int refuse_fetches_by_host(const struct graph *graph, struct venue venue,
+static int refuse_fetches_by_host(const struct graph *graph, struct rank_map map,
 				  struct error *error)
 {
 	array_for_each(op, &graph->ops)
 		if ((op->kind == OP_READ || op->kind == OP_ATOMIC) &&
-		    venue.settings->nic.path == NIC_BY_HOST &&
-		    venue_network(venue, op->from.gpu, op->to.gpu) == NETWORK_SCALE_OUT)
+		    map.settings->nic.path == NIC_BY_HOST &&
+		    rank_map_network(map, op->from.gpu, op->to.gpu) == NETWORK_SCALE_OUT)
 			return error_bad_input(
 				error,
 				"nic.path=host: without GPUDirect a NIC can neither read a GPU's memory nor change it atomically; use another nic.path");
 	return 0;
 }
 
-static int stage(struct graph *graph, struct venue venue, bool registered, struct error *error)
+static int stage(struct graph *graph, struct rank_map map, bool registered, struct error *error)
 {
-	struct stager stager = { ring_rules_of(graph, venue), graph,
-				 .rings.registered = registered };
+	struct stager stager = { ring_rules_of(graph, map), graph, .rings.registered = registered };
 	int result;
 
-	if (!staging_applies(graph, venue))
+	if (!staging_applies(graph, map))
 		return 0;
-	if (refuse_fetches_by_host(graph, venue, error))
+	if (refuse_fetches_by_host(graph, map, error))
 		return -1;
 	if (graph->has_groups)
 		return error_bad_input(
@@ -220,12 +219,12 @@ static int stage(struct graph *graph, struct venue venue, bool registered, struc
 	return result;
 }
 
-int staging_apply(struct graph *graph, struct venue venue, struct error *error)
+int staging_apply(struct graph *graph, struct rank_map map, struct error *error)
 {
-	return stage(graph, venue, false, error);
+	return stage(graph, map, false, error);
 }
 
-int staging_apply_to_phase(struct graph *phase, struct venue venue, struct error *error)
+int staging_apply_to_phase(struct graph *phase, struct rank_map map, struct error *error)
 {
-	return stage(phase, venue, true, error);
+	return stage(phase, map, true, error);
 }

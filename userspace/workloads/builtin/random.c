@@ -48,12 +48,12 @@ static double zipf_area(double skew, double x)
 }
 
 /* From 0 to @count - 1, with odds of (rank + 1)^-skew: Hoermann's rejection-inversion. */
-static uint64_t zipf_rank(uint64_t dice, double skew, uint64_t count)
+static uint64_t zipf_rank(uint64_t rng, double skew, uint64_t count)
 {
 	double least = zipf_area(skew, 1.5) - 1, most = zipf_area(skew, (double)count + 0.5);
 
 	for (uint64_t roll = 0;; roll++) {
-		double area = least + (most - least) * uniform_of(splitmix64(dice, roll));
+		double area = least + (most - least) * uniform_of(splitmix64(rng, roll));
 		double x = exp(skew == 1 ? area : log1p((1 - skew) * area) / (1 - skew));
 		double rank = fmin(fmax(round(x), 1), (double)count);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Each GPU owns a slice, and each channel a piece of every slice. A piece goes once round the
+ * Each GPU owns a shard, and each channel a piece of every shard. A piece goes once round the
  * ring towards its owner to be summed, and once round from its owner to be handed out.
  * Its way is a strand of the graph.
  */
@@ -39,7 +39,7 @@ static struct location piece_at(const struct ring *ring, const struct piece *pie
 /* In an all-reduce the whole sum overwrites each partial one, which it has read by then. */
 static enum buffer landing_buffer(const struct ring *ring)
 {
-	return ring->hands_out ? BUFFER_OUTPUT : BUFFER_STAGING;
+	return ring->hands_out ? BUFFER_OUTPUT : BUFFER_LANDING;
 }
 
 /* Where the sum of the terms of the GPUs from 1 up to @hops after the owner is. */
@@ -97,13 +97,13 @@ static uint32_t cut_pieces(const struct settings *settings, const struct workloa
 	uint32_t count = 0;
 
 	for (uint32_t owner = 0; owner < workload->graph.gpus; owner++) {
-		struct span slice = span_of_gpu(settings, workload, owner);
+		struct span shard = span_of_gpu(settings, workload, owner);
 
 		for (uint32_t channel = 0; channel < workload->channels; channel++) {
-			struct span span = span_part(settings, slice, channel, workload->channels);
+			struct span span = span_part(settings, shard, channel, workload->channels);
 
 			if (span.bytes)
-				pieces[count++] = (struct piece){ span, span.offset - slice.offset,
+				pieces[count++] = (struct piece){ span, span.offset - shard.offset,
 								  owner, channel };
 		}
 	}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * As in NVLS: each GPU owns a slice, has the switch sum it over all inputs, and multicasts
+ * As in NVLS: each GPU owns a shard, has the switch sum it over all inputs, and multicasts
  * the result to all outputs. Sums load the links towards the switch and multicasts those
  * from it, so the two overlap, a chunk at a time.
  */
@@ -29,7 +29,7 @@
 /* Large pods get fewer chunks than would be best, to keep their graphs near this. */
 #define AFFORDABLE_LEGS (1 << 22)
 
-/* One channel of one GPU's slice. */
+/* One channel of one GPU's shard. */
 struct stream {
 	const struct settings *settings;
 	struct graph *graph;
@@ -38,7 +38,7 @@ struct stream {
 	uint32_t sums_in_flight;
 	uint32_t owner;
 	uint32_t channel;
-	uint64_t slice_offset;
+	uint64_t shard_offset;
 	struct span span;
 };
 
@@ -46,12 +46,12 @@ struct stream {
  * A stream loads every GPU's link to its switch once, but its owner's twice. So each GPU
  * has one on every switch, unless a switch has so many that one more hardly matters.
  */
-static uint32_t count_channels(const struct settings *settings, uint64_t gpus, uint64_t slice_bytes)
+static uint32_t count_channels(const struct settings *settings, uint64_t gpus, uint64_t shard_bytes)
 {
 	uint64_t even = (settings->mmu.stations * NEGLIGIBLE_PART + gpus - 1) / gpus;
 
-	return choose_channels(settings, slice_bytes,
-			       min_u64(even, slice_bytes / settings->fabric.request));
+	return choose_channels(settings, shard_bytes,
+			       min_u64(even, shard_bytes / settings->fabric.request));
 }
 
 static uint64_t wanted_chunks(const struct settings *settings, const struct workload *workload)
@@ -103,7 +103,7 @@ static uint32_t add_chunk(const struct stream *stream, struct span chunk, uint32
 {
 	struct graph *graph = stream->graph;
 	struct location result = location_at(stream->owner, BUFFER_SCRATCH,
-					     chunk.offset - stream->slice_offset);
+					     chunk.offset - stream->shard_offset);
 	struct location members[POD_MAX_GPUS];
 	uint32_t timer = due_ps ? graph_wait(graph, stream->owner, due_ps) : NO_OP, sum;
 
@@ -143,7 +143,7 @@ static int check_switches(const struct workload_request *request, struct error *
 {
 	struct comm comm;
 
-	comm_init(&comm, request->settings, request->seats, request->gpus);
+	comm_init(&comm, request->settings, request->rank_gpus, request->gpus);
 	if (comm.nodes > 1 && comm.ranks > comm.nodes)
 		return error_bad_input(
 			error,
@@ -168,11 +168,11 @@ int switch_allreduce(const struct workload_request *request, struct workload *wo
 	workload->chunks = stream.chunks;
 
 	for (stream.owner = 0; stream.owner < gpus; stream.owner++) {
-		struct span slice = span_of_gpu(settings, workload, stream.owner);
+		struct span shard = span_of_gpu(settings, workload, stream.owner);
 
-		stream.slice_offset = slice.offset;
+		stream.shard_offset = shard.offset;
 		for (uint32_t i = 0; i < workload->channels; i++) {
-			stream.span = span_part(settings, slice, i, workload->channels);
+			stream.span = span_part(settings, shard, i, workload->channels);
 			stream.channel = channel_by_station(settings, stream.owner, 0,
 							    stream.owner * workload->channels + i);
 			add_stream(&stream);

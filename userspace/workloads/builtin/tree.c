@@ -49,7 +49,7 @@ static void plant(struct tree *tree, uint32_t gpus, bool second, uint32_t *edges
 		if (parent == tree->nodes) {
 			node->landing = location_at(parent->gpu, BUFFER_OUTPUT, tree->half.offset);
 		} else {
-			node->landing = location_at(parent->gpu, BUFFER_STAGING,
+			node->landing = location_at(parent->gpu, BUFFER_LANDING,
 						    staging[parent->gpu]);
 			staging[parent->gpu] += tree->half.bytes;
 		}

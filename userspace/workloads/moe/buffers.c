@@ -67,14 +67,15 @@ static enum moe_direction direction_of(enum use use)
 
 static bool is_pulled(const struct moe *moe, uint32_t owner, uint32_t host)
 {
-	struct venue venue = { moe->request.settings, moe->request.seats };
+	struct rank_map map = { moe->request.settings, moe->request.rank_gpus };
 
-	return moe->pulls && owner != host && venue_network(venue, owner, host) == NETWORK_SCALE_UP;
+	return moe->pulls && owner != host &&
+	       rank_map_network(map, owner, host) == NETWORK_SCALE_UP;
 }
 
 static struct geometry geometry_of(const struct moe *moe, enum use use, uint32_t receiver)
 {
-	static const enum buffer buffers[USES] = { BUFFER_SCRATCH, BUFFER_OUTPUT, BUFFER_STAGING };
+	static const enum buffer buffers[USES] = { BUFFER_SCRATCH, BUFFER_OUTPUT, BUFFER_LANDING };
 	struct geometry geometry = {
 		.buffer = buffers[use],
 		.areas = moe->settings.reuse ? 1 : moe->layers,
@@ -179,7 +180,7 @@ static void move_rows(struct exchange *exchange, uint32_t owner, struct location
 
 	if (!rows)
 		return;
-	if (from.buffer == BUFFER_STAGING) {
+	if (from.buffer == BUFFER_LANDING) {
 		graph_add(exchange->graph, (struct op){ to, from, { bytes }, .kind = OP_READ });
 	} else {
 		from.offset = exchange->rows_done[owner] * exchange->row_bytes;

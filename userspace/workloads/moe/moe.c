@@ -125,12 +125,12 @@ static int plan_buffers(struct moe *moe, struct graph *graph, struct error *erro
 	return buffers_register(moe, graph, error);
 }
 
-static int add_steps(struct moe *moe, struct routine *routine, struct error *error)
+static int add_phases(struct moe *moe, struct routine *routine, struct error *error)
 {
 	for (uint32_t shape = 0; shape < MOE_DIRECTIONS * moe->layers; shape++)
 		routine_add_shape(routine, OWN_BUFFERS);
 	if (moe->settings.tensor_parallel > 1)
-		return tensor_parallel_add_steps(moe, routine, error);
+		return tensor_parallel_add_phases(moe, routine, error);
 	for (uint32_t shape = 0; shape < MOE_DIRECTIONS * moe->layers; shape += MOE_DIRECTIONS) {
 		routine_append(routine, moe->settings.attention_ps, shape + MOE_DISPATCH);
 		routine_append(routine, moe->settings.expert_ps, shape + MOE_GATHER);
@@ -150,7 +150,7 @@ int workload_moe(const struct workload_request *request, struct workload *worklo
 		return -1;
 	}
 	workload->routine = (struct routine){ .ops = &moe_ops, .state = moe, .counts_pages = true };
-	if (add_steps(moe, &workload->routine, error) ||
+	if (add_phases(moe, &workload->routine, error) ||
 	    plan_buffers(moe, &workload->graph, error)) {
 		workload_free(workload);
 		return -1;

@@ -84,7 +84,7 @@ uint64_t tensor_parallel_bytes(const struct moe *moe);
 int tensor_parallel_build(const struct moe *moe, uint32_t group, struct graph *graph,
 			  struct error *error);
 
-/* All steps of the routine, which has the layers' shapes already. */
-int tensor_parallel_add_steps(struct moe *moe, struct routine *routine, struct error *error);
+/* All phases of the routine, which has the layers' shapes already. */
+int tensor_parallel_add_phases(struct moe *moe, struct routine *routine, struct error *error);
 
 #endif /* MOE_MOE_H */

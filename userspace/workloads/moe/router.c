@@ -35,14 +35,14 @@ void router_start_layer(struct router *router, uint32_t layer)
 {
 	uint64_t weights[MODEL_MAX_EXPERTS];
 
-	router->layer_dice = dice_for((struct dice){ router->seed }, layer);
+	router->layer_rng = rng_seed((struct rng){ router->seed }, layer);
 	router->recorded = &router->file.layers[router->file.stand_in[layer]];
 	if (router->kind == ROUTING_COUNTS)
-		odds_init(&router->odds, router->model, router->recorded->counts);
+		popularity_init(&router->popularity, router->model, router->recorded->counts);
 	if (router->kind == ROUTING_ZIPF) {
 		zipf_weights(weights, router->model->experts, router->zipf_thousandths,
-			     router->layer_dice);
-		odds_init(&router->odds, router->model, weights);
+			     router->layer_rng);
+		popularity_init(&router->popularity, router->model, weights);
 	}
 }
 
@@ -52,11 +52,11 @@ void router_start_batch(struct router *router, uint64_t batch, uint32_t tokens)
 	uint32_t size = model_group_size(router->model);
 
 	router->next_token = batch * tokens;
-	router->dice = dice_for(router->layer_dice, batch);
+	router->rng = rng_seed(router->layer_rng, batch);
 	router->groups_dealt = 0;
-	dice_shuffle(&router->dice, router->group_deck, 0, router->model->groups);
+	rng_shuffle(&router->rng, router->group_deck, 0, router->model->groups);
 	for (uint32_t group = 0, first = 0; group < router->model->groups; group++, first += size) {
-		dice_shuffle(&router->dice, &router->expert_deck[first], first, size);
+		rng_shuffle(&router->rng, &router->expert_deck[first], first, size);
 		router->experts_dealt[group] = 0;
 	}
 }
@@ -89,12 +89,11 @@ struct comb {
 	uint32_t candidates;
 };
 
-static struct comb comb_over(uint32_t candidates, uint64_t length, uint32_t teeth,
-			     struct dice *dice)
+static struct comb comb_over(uint32_t candidates, uint64_t length, uint32_t teeth, struct rng *rng)
 {
 	uint64_t pitch = length / teeth;
 
-	return (struct comb){ (int64_t)dice_below(dice, pitch), pitch, teeth, candidates };
+	return (struct comb){ (int64_t)rng_below(rng, pitch), pitch, teeth, candidates };
 }
 
 /* A second tooth on one candidate takes the next, and the last candidates take any left over. */
@@ -113,26 +112,26 @@ static bool comb_takes(struct comb *comb, uint64_t chance)
 static void draw(struct router *router, uint16_t *experts)
 {
 	const struct moe_model *model = router->model;
-	const struct odds *odds = &router->odds;
+	const struct popularity *popularity = &router->popularity;
 	uint32_t size = model_group_size(model), taken = 0;
 	struct comb comb = comb_over(model->groups, model->top_groups * CERTAIN, model->top_groups,
-				     &router->dice);
+				     &router->rng);
 	uint16_t groups[MODEL_MAX_EXPERTS];
 	uint64_t length = 0;
 
 	for (const uint16_t *group = router->group_deck; comb.teeth; group++) {
-		if (comb_takes(&comb, odds->group[*group])) {
+		if (comb_takes(&comb, popularity->group[*group])) {
 			groups[taken++] = *group;
-			length += odds->experts_in_group[*group];
+			length += popularity->experts_in_group[*group];
 		}
 	}
 
-	comb = comb_over(taken * size, length, model->top_k, &router->dice);
+	comb = comb_over(taken * size, length, model->top_k, &router->rng);
 	for (uint32_t i = 0; i < taken; i++) {
 		const uint16_t *deck = &router->expert_deck[(size_t)groups[i] * size];
 
 		for (uint32_t card = 0; card < size && comb.teeth; card++)
-			if (comb_takes(&comb, odds->expert[deck[card]]))
+			if (comb_takes(&comb, popularity->expert[deck[card]]))
 				*experts++ = deck[card];
 	}
 }

@@ -3,7 +3,7 @@
 #ifndef MOE_ROUTER_H
 #define MOE_ROUTER_H
 
-#include "workloads/moe/odds.h"
+#include "workloads/moe/popularity.h"
 #include "workloads/moe/routing_file.h"
 
 enum routing_kind {
@@ -24,12 +24,12 @@ struct router {
 	struct routing_file file;
 
 	/* The layer at hand. */
-	struct dice layer_dice;
+	struct rng layer_rng;
 	const struct recorded_layer *recorded;
-	struct odds odds;
+	struct popularity popularity;
 
 	/* The batch at hand. */
-	struct dice dice;
+	struct rng rng;
 	uint64_t next_token; /* of a recorded layer's */
 	uint32_t groups_dealt;
 	uint32_t experts_dealt[MODEL_MAX_EXPERTS]; /* from each group */

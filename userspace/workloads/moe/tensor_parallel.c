@@ -27,32 +27,32 @@ int tensor_parallel_build(const struct moe *moe, uint32_t group, struct graph *g
 
 	for (uint32_t i = 0; i < request.gpus; i++)
 		ranks[i] = first + i;
-	request.seats = moe->request.seats ? moe->request.seats + first : ranks;
+	request.rank_gpus = moe->request.rank_gpus ? moe->request.rank_gpus + first : ranks;
 	if (workload_allreduce(&request, &allreduce, error))
 		return -1;
 	*graph = allreduce.graph;
-	graph_seat(graph, ranks, moe->gpus);
+	graph_map_ranks(graph, ranks, moe->gpus);
 	return graph_finish(graph, error);
 }
 
-/* All groups start together, and the step that is added next waits for them all. */
+/* All groups start together, and the phase that is added next waits for them all. */
 static void add_allreduces(struct moe *moe, struct routine *routine, uint64_t compute_ps)
 {
-	uint32_t first = routine->steps.count, groups = moe->gpus / moe->settings.tensor_parallel;
+	uint32_t first = routine->phases.count, groups = moe->gpus / moe->settings.tensor_parallel;
 
 	for (uint32_t group = 0; group < groups; group++) {
-		routine_add_step(routine, compute_ps, MOE_DIRECTIONS * moe->layers + group);
+		routine_add_phase(routine, compute_ps, MOE_DIRECTIONS * moe->layers + group);
 		if (first)
 			routine_wait(routine, first - 1);
 	}
-	routine_add_step(routine, 0, NO_SHAPE);
+	routine_add_phase(routine, 0, NO_SHAPE);
 	for (uint32_t group = 0; group < groups; group++)
 		routine_wait(routine, first + group);
 	moe->allreduces++;
 }
 
 /* Every layer has one after its attention, and one without experts another after its own work. */
-int tensor_parallel_add_steps(struct moe *moe, struct routine *routine, struct error *error)
+int tensor_parallel_add_phases(struct moe *moe, struct routine *routine, struct error *error)
 {
 	const struct moe_model *model = &moe->model;
 	uint32_t size = moe->settings.tensor_parallel, next = 0;

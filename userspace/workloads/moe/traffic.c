@@ -20,23 +20,23 @@ uint32_t traffic_experts_on(const struct moe *moe, uint32_t gpu)
 	return first_at(gpu + 1, moe->gpus, experts) - first_at(gpu, moe->gpus, experts);
 }
 
-struct seat {
+struct host {
 	uint32_t gpu;
 	uint32_t lane;
 };
 
 /* With fewer experts than GPUs each has several copies, and @turn picks one. */
-static struct seat seat_of(const struct moe *moe, uint32_t expert, uint32_t turn)
+static struct host host_of(const struct moe *moe, uint32_t expert, uint32_t turn)
 {
 	uint32_t experts = moe->model.experts, gpu;
 
 	if (experts < moe->gpus) {
 		gpu = first_at(expert, experts, moe->gpus);
 		gpu += turn % (first_at(expert + 1, experts, moe->gpus) - gpu);
-		return (struct seat){ .gpu = gpu };
+		return (struct host){ .gpu = gpu };
 	}
 	gpu = expert * moe->gpus / experts;
-	return (struct seat){ gpu, expert - first_at(gpu, moe->gpus, experts) };
+	return (struct host){ gpu, expert - first_at(gpu, moe->gpus, experts) };
 }
 
 /* Adds to @loads the tokens that each expert gets. */
@@ -48,13 +48,13 @@ static void route_batch(struct moe *moe, uint32_t owner, uint64_t *loads)
 	for (uint32_t token = 1; token <= moe->tokens; token++) {
 		router_choose(&moe->router, experts);
 		for (uint32_t i = 0; i < moe->model.top_k; i++) {
-			struct seat seat = seat_of(moe, experts[i], owner + turns[experts[i]]++);
+			struct host host = host_of(moe, experts[i], owner + turns[experts[i]]++);
 
 			if (moe->settings.send == MOE_SEND_PER_EXPERT)
-				moe->rows[rows_index(moe, owner, seat.gpu, seat.lane)]++;
-			else if (last_token[seat.gpu] != token)
-				moe->rows[rows_index(moe, owner, seat.gpu, 0)]++;
-			last_token[seat.gpu] = token;
+				moe->rows[rows_index(moe, owner, host.gpu, host.lane)]++;
+			else if (last_token[host.gpu] != token)
+				moe->rows[rows_index(moe, owner, host.gpu, 0)]++;
+			last_token[host.gpu] = token;
 			loads[experts[i]]++;
 		}
 	}
@@ -114,7 +114,7 @@ static void survey_layer(struct moe *moe, uint32_t layer)
 	}
 	moe->skews[layer].expert = skew_of(expert_loads, moe->model.experts);
 	moe->skews[layer].gpu = skew_of(gpu_loads, moe->gpus);
-	moe->capped_layers += moe->router.odds.capped;
+	moe->capped_layers += moe->router.popularity.capped;
 }
 
 void traffic_survey(struct moe *moe)

@@ -107,8 +107,8 @@ static void plan_step(struct planner *planner, uint32_t index)
 
 	step->landing = step->destination;
 	if (step->type->receives && !can_land_directly(planner, step)) {
-		step->landing = (struct range){ lengths[BUFFER_STAGING], BUFFER_STAGING };
-		lengths[BUFFER_STAGING] += step->chunks;
+		step->landing = (struct range){ lengths[BUFFER_LANDING], BUFFER_LANDING };
+		lengths[BUFFER_LANDING] += step->chunks;
 	}
 	if (step->type->reads)
 		note_use(planner, index, step->source, false);

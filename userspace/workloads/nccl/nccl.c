@@ -19,7 +19,7 @@ int nccl_collective(enum nccl_function function, enum nccl_algorithm algorithm,
 	struct launch launch;
 	struct comm comm;
 
-	comm_init(&comm, request->settings, request->seats, request->gpus);
+	comm_init(&comm, request->settings, request->rank_gpus, request->gpus);
 	if (tuner_choose(&tuning, &comm, workload->size, error))
 		return -1;
 	workload->algo = nccl_algorithm_names[tuning.algorithm];

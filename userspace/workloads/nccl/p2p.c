@@ -167,7 +167,7 @@ int nccl_exchange(const struct workload_request *request, struct workload *workl
 	workload->graph.expectations = messages.expectations;
 	messages.expectations.items = NULL;
 
-	comm_init(&comm, request->settings, request->seats, messages.gpus);
+	comm_init(&comm, request->settings, request->rank_gpus, messages.gpus);
 	launch_init(&exchange.launch, &comm, PROTOCOL_SIMPLE, request, workload);
 	exchange.launch.is_p2p = true;
 	plan_channels(&exchange, &comm);

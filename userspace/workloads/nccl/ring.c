@@ -58,7 +58,7 @@ static struct move ring_slice(const void *state, const struct series *series, ui
 	uint64_t in_share = span.offset - ring->owned[owner].offset;
 	bool hands_out = ring->first_hop + ring->hops > sums;
 	/* In an all-reduce the whole sum overwrites each partial one, which it has read by then. */
-	struct location landing = location_at(0, hands_out ? BUFFER_OUTPUT : BUFFER_STAGING,
+	struct location landing = location_at(0, hands_out ? BUFFER_OUTPUT : BUFFER_LANDING,
 					      span.offset);
 	struct move move = { landing, landing, span.bytes };
 

@@ -34,7 +34,7 @@ static uint32_t series_between(const struct climb *climb, struct location from, 
 static struct location landing_of(const struct climb *climb, const struct vertex *vertex,
 				  uint32_t index)
 {
-	return location_at(vertex->rank, BUFFER_STAGING, index * climb->size);
+	return location_at(vertex->rank, BUFFER_LANDING, index * climb->size);
 }
 
 static void add_term(const struct climb *climb, struct block *block, enum op_kind kind,

@@ -261,7 +261,7 @@ static void free_state(void *state)
 	free(state);
 }
 
-/* The jobs have the steps, and this routine none. */
+/* The jobs have the phases, and this routine none. */
 static const struct routine_ops scenario_ops = { .free = free_state };
 
 struct scenario *workload_as_scenario(const struct workload *workload)

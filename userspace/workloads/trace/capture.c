@@ -227,8 +227,8 @@ static void extend(struct capture *capture, uint32_t number, const struct trace_
 	struct pause pause = { { 0, node->duration_ps }, number };
 
 	if (next->kind == NODE_IDLE)
-		pause.span = (struct step_span){ node->duration_ps,
-						 node->duration_ps + next->duration_ps };
+		pause.span = (struct phase_span){ node->duration_ps,
+						  node->duration_ps + next->duration_ps };
 	if (next->kind != node->kind) {
 		node->kind = NODE_COMPUTE;
 		need_memory(capture, array_append(&capture->pauses, pause));

@@ -99,7 +99,7 @@ struct node_wait {
 
 /* Where a node of compute stands idle, from its start. */
 struct pause {
-	struct step_span span;
+	struct phase_span span;
 	uint32_t node;
 };
 

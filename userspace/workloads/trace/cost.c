@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "workloads/trace/cost.h"
 
-ARRAY_STRUCT(spans, struct step_span);
+ARRAY_STRUCT(spans, struct phase_span);
 
 static int compare_spans(const void *left, const void *right)
 {
-	const struct step_span *a = left, *b = right;
+	const struct phase_span *a = left, *b = right;
 
 	return compare_u64(a->start_ps, b->start_ps);
 }
@@ -24,12 +24,12 @@ static uint64_t covered_ps(struct spans *spans)
 	return covered;
 }
 
-static void add_communication(const struct imported *trace, const struct step_span *steps,
+static void add_communication(const struct imported *trace, const struct phase_span *phases,
 			      struct spans *spans)
 {
 	array_for_each(operation, &trace->operations)
 		if (operation->own_kind != CALL_KINDS)
-			spans->items[spans->count++] = steps[operation->step];
+			spans->items[spans->count++] = phases[operation->phase];
 }
 
 static size_t first_pause(const struct capture *capture, uint32_t node)
@@ -47,7 +47,7 @@ static size_t first_pause(const struct capture *capture, uint32_t node)
 	return low;
 }
 
-static void add_compute(const struct capture *capture, uint32_t node, struct step_span whole,
+static void add_compute(const struct capture *capture, uint32_t node, struct phase_span whole,
 			struct spans *spans)
 {
 	const struct pause *pauses = capture->pauses.items;
@@ -56,30 +56,30 @@ static void add_compute(const struct capture *capture, uint32_t node, struct ste
 	for (size_t i = first_pause(capture, node);
 	     i < capture->pauses.count && pauses[i].node == node; i++) {
 		spans->items[spans->count++] =
-			(struct step_span){ from_ps, whole.start_ps + pauses[i].span.start_ps };
+			(struct phase_span){ from_ps, whole.start_ps + pauses[i].span.start_ps };
 		from_ps = whole.start_ps + pauses[i].span.end_ps;
 	}
-	spans->items[spans->count++] = (struct step_span){ from_ps, whole.end_ps };
+	spans->items[spans->count++] = (struct phase_span){ from_ps, whole.end_ps };
 }
 
 /* @spans has room for all. */
-static struct step_parts divide(const struct workload *workload, const struct step_span *steps,
+static struct step_parts divide(const struct workload *workload, const struct phase_span *phases,
 				struct spans spans)
 {
 	const struct imported *trace = workload_as_trace(workload);
 	uint64_t communication_ps, busy_ps;
 	struct step_parts parts = {};
 
-	for (size_t step = 0; step < workload->routine.steps.count; step++)
-		parts.step_ps = max_u64(parts.step_ps, steps[step].end_ps);
-	add_communication(trace, steps, &spans);
+	for (size_t phase = 0; phase < workload->routine.phases.count; phase++)
+		parts.step_ps = max_u64(parts.step_ps, phases[phase].end_ps);
+	add_communication(trace, phases, &spans);
 	communication_ps = covered_ps(&spans);
 
 	spans.count = 0;
 	array_for_each(own, &trace->own_compute)
-		add_compute(&trace->capture, own->node, steps[own->step], &spans);
+		add_compute(&trace->capture, own->node, phases[own->phase], &spans);
 	parts.compute_ps = covered_ps(&spans);
-	add_communication(trace, steps, &spans);
+	add_communication(trace, phases, &spans);
 	busy_ps = covered_ps(&spans);
 
 	parts.exposed_ps = busy_ps - parts.compute_ps;
@@ -113,8 +113,8 @@ static void add_cost(struct operation_cost *sum, struct operation_cost one)
 	sum->measured_ps += one.measured_ps;
 }
 
-bool trace_cost(const struct workload *workload, const struct step_span *real,
-		const struct step_span *ideal, struct trace_cost *cost)
+bool trace_cost(const struct workload *workload, const struct phase_span *real,
+		const struct phase_span *ideal, struct trace_cost *cost)
 {
 	const struct imported *trace = workload_as_trace(workload);
 	struct spans spans = { .room = trace->operations.count + trace->own_compute.count +
@@ -128,9 +128,9 @@ bool trace_cost(const struct workload *workload, const struct step_span *real,
 	array_free(&spans);
 
 	array_for_each(operation, &trace->operations) {
-		uint32_t step = operation->step;
-		struct operation_cost own = { real[step].end_ps - real[step].start_ps,
-					      ideal[step].end_ps - ideal[step].start_ps,
+		uint32_t phase = operation->phase;
+		struct operation_cost own = { real[phase].end_ps - real[phase].start_ps,
+					      ideal[phase].end_ps - ideal[phase].start_ps,
 					      operation->measured_ps };
 
 		rank_operation(cost, operation, own);

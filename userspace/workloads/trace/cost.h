@@ -32,9 +32,9 @@ struct trace_cost {
 	uint32_t nr_costliest;
 };
 
-/* From the spans of the @workload's steps, with the Link MMUs and without. False without memory. */
-bool trace_cost(const struct workload *workload, const struct step_span *real,
-		const struct step_span *ideal, struct trace_cost *cost);
+/* From the spans of the @workload's phases, with the Link MMUs and without. False without memory. */
+bool trace_cost(const struct workload *workload, const struct phase_span *real,
+		const struct phase_span *ideal, struct trace_cost *cost);
 
 /* Neighbours may hold an operation up less once they are slower themselves. */
 static inline int64_t operation_added_ps(const struct operation_cost *cost)

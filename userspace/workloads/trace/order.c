@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Puts the nodes of all ranks into one order, in which each comes after all that it waits for, and
- * makes them steps. The calls of an operation act as one node, that of its first member.
+ * makes them phases. The calls of an operation act as one node, that of its first member.
  *
  * Lanes are served by rough times. So their order is the same with Link MMUs and without.
  */
@@ -9,7 +9,7 @@
 #include "workloads/channels.h"
 #include "workloads/trace/trace.h"
 
-#define NO_STEP UINT32_MAX
+#define NO_PHASE UINT32_MAX
 
 struct vertex {
 	union {
@@ -19,7 +19,7 @@ struct vertex {
 		};
 		uint64_t end_ps; /* roughly */
 	};
-	uint32_t step; /* that ends it, or NO_STEP if nothing comes before that */
+	uint32_t phase; /* that ends it, or NO_PHASE if nothing comes before that */
 	uint32_t end_follower : 31;
 	uint32_t is_placed : 1;
 };
@@ -42,7 +42,7 @@ struct orderer {
 	struct candidates guessing; /* only guesses hold these back */
 	uint32_t lanes[POD_MAX_GPUS][NODE_LANES]; /* the last node of each */
 
-	ARRAY(uint32_t) steps; /* that the node at hand waits for */
+	ARRAY(uint32_t) phases; /* that the node at hand waits for */
 };
 
 /* Goes through what the members of a node wait for. */
@@ -166,20 +166,20 @@ static bool wait_for(struct orderer *orderer, uint32_t node, uint64_t *start_ps)
 	if (!vertex->is_placed)
 		return true;
 	*start_ps = max_u64(*start_ps, vertex->end_ps);
-	return vertex->step == NO_STEP || array_append(&orderer->steps, vertex->step);
+	return vertex->phase == NO_PHASE || array_append(&orderer->phases, vertex->phase);
 }
 
-static int compare_steps(const void *left, const void *right)
+static int compare_phases(const void *left, const void *right)
 {
 	return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-/* Leaves each step that @node waits for once in orderer->steps. Returns false without memory. */
+/* Leaves each phase that @node waits for once in orderer->phases. Returns false without memory. */
 static bool gather_waits(struct orderer *orderer, uint32_t node, uint64_t *start_ps)
 {
 	size_t distinct = 0;
 
-	orderer->steps.count = 0;
+	orderer->phases.count = 0;
 	for (struct causes all = causes_of(orderer, node); next_cause(orderer, &all);)
 		if (!wait_for(orderer, all.cause.node, start_ps))
 			return false;
@@ -193,37 +193,37 @@ static bool gather_waits(struct orderer *orderer, uint32_t node, uint64_t *start
 			return false;
 		*last = node;
 	}
-	array_sort(&orderer->steps, compare_steps);
-	array_for_each(step, &orderer->steps)
-		if (!distinct || *step != orderer->steps.items[distinct - 1])
-			orderer->steps.items[distinct++] = *step;
-	orderer->steps.count = distinct;
+	array_sort(&orderer->phases, compare_phases);
+	array_for_each(phase, &orderer->phases)
+		if (!distinct || *phase != orderer->phases.items[distinct - 1])
+			orderer->phases.items[distinct++] = *phase;
+	orderer->phases.count = distinct;
 	return true;
 }
 
-static uint32_t add_step(struct orderer *orderer, uint64_t compute_ps, uint32_t shape)
+static uint32_t add_phase(struct orderer *orderer, uint64_t compute_ps, uint32_t shape)
 {
-	uint32_t step = routine_add_step(orderer->routine, compute_ps, shape);
+	uint32_t phase = routine_add_phase(orderer->routine, compute_ps, shape);
 
-	array_for_each(earlier, &orderer->steps)
+	array_for_each(earlier, &orderer->phases)
 		routine_wait(orderer->routine, *earlier);
-	return step;
+	return phase;
 }
 
 static uint32_t add_operation(struct orderer *orderer, struct operation *operation)
 {
 	const uint32_t *shapes = &orderer->trace->first_shapes.items[operation->pattern];
-	uint32_t copies = shapes[1] - shapes[0], step;
+	uint32_t copies = shapes[1] - shapes[0], phase;
 
-	operation->step = add_step(orderer, 0, shapes[0]);
+	operation->phase = add_phase(orderer, 0, shapes[0]);
 	if (copies == 1)
-		return operation->step;
+		return operation->phase;
 	for (uint32_t copy = 1; copy < copies; copy++)
-		add_step(orderer, 0, shapes[0] + copy);
-	step = routine_add_step(orderer->routine, 0, NO_SHAPE);
+		add_phase(orderer, 0, shapes[0] + copy);
+	phase = routine_add_phase(orderer->routine, 0, NO_SHAPE);
 	for (uint32_t copy = 0; copy < copies; copy++)
-		routine_wait(orderer->routine, operation->step + copy);
-	return step;
+		routine_wait(orderer->routine, operation->phase + copy);
+	return phase;
 }
 
 static uint64_t rough_ps(const struct imported *trace, const struct operation *operation)
@@ -247,17 +247,17 @@ static bool place(struct orderer *orderer, uint32_t node)
 		return false;
 	if (own->kind == NODE_CALL) {
 		duration_ps = rough_ps(trace, operation_of(orderer, node));
-		vertex->step = add_operation(orderer, operation_of(orderer, node));
-	} else if (duration_ps || orderer->steps.count > 1) {
-		vertex->step = add_step(orderer, duration_ps, NO_SHAPE);
+		vertex->phase = add_operation(orderer, operation_of(orderer, node));
+	} else if (duration_ps || orderer->phases.count > 1) {
+		vertex->phase = add_phase(orderer, duration_ps, NO_SHAPE);
 	} else {
-		vertex->step = orderer->steps.count ? orderer->steps.items[0] : NO_STEP;
+		vertex->phase = orderer->phases.count ? orderer->phases.items[0] : NO_PHASE;
 	}
 	vertex->end_ps = start_ps + duration_ps;
 	vertex->is_placed = true;
 	if (own->kind == NODE_COMPUTE && duration_ps &&
 	    own->rank == trace_lowest_rank(trace)->rank &&
-	    !array_append(&trace->own_compute, ((struct own_compute){ vertex->step, node })))
+	    !array_append(&trace->own_compute, ((struct own_compute){ vertex->phase, node })))
 		return false;
 
 	for (uint32_t i = first_follower(orderer, node); i < vertex->end_follower; i++) {
@@ -350,6 +350,6 @@ int trace_order(struct imported *trace, struct routine *routine, struct error *e
 	free(orderer.followers);
 	array_free(&orderer.ready);
 	array_free(&orderer.guessing);
-	array_free(&orderer.steps);
+	array_free(&orderer.phases);
 	return result;
 }

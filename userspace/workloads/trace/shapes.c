@@ -133,15 +133,15 @@ int trace_build_shape(void *state, uint32_t iteration, uint32_t shape, struct gr
 	const struct pattern *pattern = trace_pattern(trace, copy->pattern);
 	struct members members = planned_among(trace, pattern);
 	struct workload_request request = trace->request;
-	uint32_t ranks[POD_MAX_GPUS], seats[POD_MAX_GPUS];
+	uint32_t ranks[POD_MAX_GPUS], rank_gpus[POD_MAX_GPUS];
 	struct workload workload;
 
 	for (uint32_t i = 0; i < members.count; i++) {
 		ranks[i] = members.ranks[i] + copy->ranks_on;
-		seats[i] = trace->seats[ranks[i]];
+		rank_gpus[i] = trace->rank_gpus[ranks[i]];
 	}
 	request.gpus = members.count;
-	request.seats = seats;
+	request.rank_gpus = rank_gpus;
 	graph_init(graph, trace->request.gpus, request.verify);
 	if (build_in_group(trace, pattern, request, &workload, error))
 		return error_context(error, "%s: its %s on %u ranks", input_name(request.path),
@@ -156,7 +156,7 @@ int trace_build_shape(void *state, uint32_t iteration, uint32_t shape, struct gr
 	for (uint32_t end = 0; is_one_send(trace, pattern) && end < 2; end++)
 		if (!array_append(&graph->members, place_of_end(trace, pattern, end)))
 			return error_no_memory(error);
-	graph_seat(graph, ranks, trace->request.gpus);
+	graph_map_ranks(graph, ranks, trace->request.gpus);
 	return graph_finish(graph, error);
 }
 

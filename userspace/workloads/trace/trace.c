@@ -105,7 +105,8 @@ static int settle_ranks(struct imported *trace, struct error *error)
 		return -1;
 	trace->request.gpus = max_u64(capture->world, 2);
 	for (uint32_t rank = 0; rank < trace->request.gpus; rank++)
-		trace->seats[rank] = trace->request.seats ? trace->request.seats[rank] : rank;
+		trace->rank_gpus[rank] = trace->request.rank_gpus ? trace->request.rank_gpus[rank] :
+								    rank;
 	if (capture->ranks.count == capture->world)
 		return 0;
 	if (capture->ranks.count == 1) {
@@ -156,7 +157,7 @@ static int make_routine(struct imported *trace, struct routine *routine, struct 
 	if (trace_add_shapes(trace, routine, error) || trace_order(trace, routine, error))
 		return -1;
 	capture_drop_nodes(&trace->capture);
-	if (!routine->steps.count)
+	if (!routine->phases.count)
 		return error_bad_input(error, "%s: nothing in it takes time or sends a byte",
 				       input_name(trace->request.path));
 	return 0;

@@ -44,7 +44,7 @@ struct operation {
 	uint64_t measured_ps; /* the least of its members, who waited least for the others; or 0 */
 	uint32_t pattern;
 	uint32_t node; /* of that member */
-	uint32_t step;
+	uint32_t phase;
 	uint16_t file;
 	uint16_t rank : 11;
 	/* What it is to the lowest rank, or CALL_KINDS if that takes no part. */
@@ -66,16 +66,16 @@ struct address_run {
 	uint32_t rank;
 };
 
-/* A step in which the lowest rank computes. */
+/* A phase in which the lowest rank computes. */
 struct own_compute {
-	uint32_t step;
+	uint32_t phase;
 	uint32_t node; /* that its pauses name */
 };
 
 struct imported {
 	struct capture capture;
 	struct workload_request request;
-	uint32_t seats[POD_MAX_GPUS];
+	uint32_t rank_gpus[POD_MAX_GPUS];
 	bool stands_in; /* one rank for all */
 	bool uses_addresses;
 	bool is_measured; /* some of its operations */

@@ -12,7 +12,7 @@
 #define SEPARATORS "/, "
 
 /* Returns how many GPUs @list has, or -1. */
-static int read_list(struct seating list, uint32_t *seats, struct error *error)
+static int read_list(struct affinity list, uint32_t *rank_gpus, struct error *error)
 {
 	bool is_taken[POD_MAX_GPUS] = {};
 	int count = 0;
@@ -31,21 +31,21 @@ static int read_list(struct seating list, uint32_t *seats, struct error *error)
 			if (is_taken[gpu])
 				return error_bad_input(error, "GPU %u is in the list twice", gpu);
 			is_taken[gpu] = true;
-			seats[count++] = gpu;
+			rank_gpus[count++] = gpu;
 		}
 	}
 	return count;
 }
 
-int seating_parse(struct seating *seating, const char *text, struct error *error)
+int affinity_parse(struct affinity *affinity, const char *text, struct error *error)
 {
-	uint32_t seats[POD_MAX_GPUS];
-	struct seating given = {};
+	uint32_t rank_gpus[POD_MAX_GPUS];
+	struct affinity given = {};
 	size_t length = 0;
 
 	if (!strcasecmp(text, PACKED) || !strcasecmp(text, SPREAD)) {
-		*seating = strcasecmp(text, PACKED) ? (struct seating){ SPREAD } :
-						      (struct seating){ PACKED };
+		*affinity = strcasecmp(text, PACKED) ? (struct affinity){ SPREAD } :
+						       (struct affinity){ PACKED };
 		return 0;
 	}
 	if (strlen(text) >= sizeof(given.text))
@@ -60,19 +60,19 @@ int seating_parse(struct seating *seating, const char *text, struct error *error
 	}
 	if (!length)
 		return error_bad_input(error, "the list is empty");
-	if (read_list(given, seats, error) < 0)
+	if (read_list(given, rank_gpus, error) < 0)
 		return -1;
-	*seating = given;
+	*affinity = given;
 	return 0;
 }
 
-bool seating_is_packed(const struct seating *seating)
+bool affinity_is_packed(const struct affinity *affinity)
 {
-	return !strcmp(seating->text, PACKED);
+	return !strcmp(affinity->text, PACKED);
 }
 
 /* Round the domains that the system has room for. Returns how many GPUs those have. */
-static int deal_out(const struct settings *settings, uint32_t *seats, struct error *error)
+static int deal_out(const struct settings *settings, uint32_t *rank_gpus, struct error *error)
 {
 	uint32_t each = settings->domain_gpus, domains = each ? settings->max_gpus / each : 0;
 
@@ -81,41 +81,41 @@ static int deal_out(const struct settings *settings, uint32_t *seats, struct err
 			error,
 			"ranks=spread needs a system of several scale-up domains; set domain_gpus to half of max_gpus or less");
 	for (uint32_t rank = 0; rank < domains * each; rank++)
-		seats[rank] = rank % domains * each + rank / domains;
+		rank_gpus[rank] = rank % domains * each + rank / domains;
 	return (int)(domains * each);
 }
 
 /* Returns how many GPUs the key names, or -1. */
-static int name_seats(const struct settings *settings, uint32_t *seats, struct error *error)
+static int name_rank_gpus(const struct settings *settings, uint32_t *rank_gpus, struct error *error)
 {
-	if (seating_is_packed(&settings->seating))
+	if (affinity_is_packed(&settings->affinity))
 		return 0;
-	if (!strcmp(settings->seating.text, SPREAD))
-		return deal_out(settings, seats, error);
-	return read_list(settings->seating, seats, error);
+	if (!strcmp(settings->affinity.text, SPREAD))
+		return deal_out(settings, rank_gpus, error);
+	return read_list(settings->affinity, rank_gpus, error);
 }
 
-int seating_assign(const struct settings *settings, uint32_t *seats, struct error *error)
+int affinity_assign(const struct settings *settings, uint32_t *rank_gpus, struct error *error)
 {
-	int count = name_seats(settings, seats, error);
+	int count = name_rank_gpus(settings, rank_gpus, error);
 	bool is_taken[POD_MAX_GPUS] = {};
 
 	if (count < 0)
 		return -1;
 	for (int rank = 0; rank < count; rank++)
-		is_taken[seats[rank]] = true;
+		is_taken[rank_gpus[rank]] = true;
 	for (uint32_t gpu = 0; gpu < POD_MAX_GPUS; gpu++)
 		if (!is_taken[gpu])
-			seats[count++] = gpu;
+			rank_gpus[count++] = gpu;
 	return 0;
 }
 
-int seating_size_pod(const struct settings *settings, uint32_t ranks, uint32_t *gpus,
-		     struct error *error)
+int affinity_size_pod(const struct settings *settings, uint32_t ranks, uint32_t *gpus,
+		      struct error *error)
 {
-	uint32_t seats[POD_MAX_GPUS];
-	int count = name_seats(settings, seats, error);
-	bool is_spread = !strcmp(settings->seating.text, SPREAD);
+	uint32_t rank_gpus[POD_MAX_GPUS];
+	int count = name_rank_gpus(settings, rank_gpus, error);
+	bool is_spread = !strcmp(settings->affinity.text, SPREAD);
 
 	if (count < 0)
 		return -1;
@@ -126,13 +126,13 @@ int seating_size_pod(const struct settings *settings, uint32_t ranks, uint32_t *
 				       count, ranks);
 	*gpus = ranks;
 	for (uint32_t rank = 0; count && rank < ranks; rank++)
-		*gpus = max_u64(*gpus, seats[rank] + 1);
+		*gpus = max_u64(*gpus, rank_gpus[rank] + 1);
 	return 0;
 }
 
-int seating_count(const struct settings *settings, struct error *error)
+int affinity_count(const struct settings *settings, struct error *error)
 {
-	uint32_t seats[POD_MAX_GPUS];
+	uint32_t rank_gpus[POD_MAX_GPUS];
 
-	return name_seats(settings, seats, error);
+	return name_rank_gpus(settings, rank_gpus, error);
 }

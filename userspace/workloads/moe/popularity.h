@@ -3,15 +3,15 @@
  * From how popular each expert is, to the chances with which a token must take groups, and
  * experts in those, for each expert to get its share.
  */
-#ifndef MOE_ODDS_H
-#define MOE_ODDS_H
+#ifndef MOE_POPULARITY_H
+#define MOE_POPULARITY_H
 
-#include "workloads/moe/dice.h"
+#include "workloads/moe/rng.h"
 #include "workloads/moe/model.h"
 
 #define CERTAIN (1ULL << 32)
 
-struct odds {
+struct popularity {
 	uint64_t group[MODEL_MAX_EXPERTS]; /* they add up to top_groups */
 	uint64_t expert[MODEL_MAX_EXPERTS]; /* once its group is taken */
 	uint64_t experts_in_group[MODEL_MAX_EXPERTS]; /* the sum of those */
@@ -19,10 +19,11 @@ struct odds {
 };
 
 /* The @weights, one for each expert, are at most 2^63, and not all 0. */
-void odds_init(struct odds *odds, const struct moe_model *model, const uint64_t *weights);
+void popularity_init(struct popularity *popularity, const struct moe_model *model,
+		     const uint64_t *weights);
 
 /* The expert in place r of a random ranking weighs 1 / r^exponent. */
 void zipf_weights(uint64_t *weights, uint32_t experts, uint32_t exponent_thousandths,
-		  struct dice dice);
+		  struct rng rng);
 
-#endif /* MOE_ODDS_H */
+#endif /* MOE_POPULARITY_H */

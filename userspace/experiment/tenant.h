@@ -3,8 +3,8 @@
  * Who runs on a pod: the jobs of a scenario, or else one workload. Each is a tenant, and has a
  * replica on each group of its GPUs.
  */
-#ifndef EXPERIMENT_CAST_H
-#define EXPERIMENT_CAST_H
+#ifndef EXPERIMENT_TENANT_H
+#define EXPERIMENT_TENANT_H
 
 #include "experiment/plan.h"
 
@@ -12,11 +12,11 @@
 
 /* A workload on its GPUs, ready to run. */
 struct replica {
-	struct workload *workload; /* whose graph has been staged and seated */
+	struct workload *workload; /* whose graph has been staged and moved to its GPUs */
 	const struct experiment_plan *plan;
-	const uint32_t *seats; /* NULL if it has the whole pod */
+	const uint32_t *rank_gpus; /* NULL if it has the whole pod */
 	struct graph *buffer_sets; /* lay out those after OWN_BUFFERS, and never run */
-	/* Those that wait for step i are dependents[first_dependent[i]] up to those of i + 1. */
+	/* Those that wait for phase i are dependents[first_dependent[i]] up to those of i + 1. */
 	uint32_t *first_dependent;
 	uint32_t *dependents;
 	bool writes_out; /* no graph of it has strands */
@@ -33,7 +33,7 @@ struct tenant {
 	uint32_t warmup;
 };
 
-struct cast {
+struct pod {
 	const struct tenant *tenants;
 	uint32_t nr_tenants;
 	uint32_t gpus;
@@ -41,14 +41,14 @@ struct cast {
 };
 
 /* That a round runs, in the tenants that do not loop. */
-uint64_t cast_count_graphs(const struct cast *cast);
+uint64_t pod_count_graphs(const struct pod *pod);
 
 /*
- * Takes @workload as its builder has left it. @seats must outlive @replica.
+ * Takes @workload as its builder has left it. @rank_gpus must outlive @replica.
  * Call replica_free() also after a failure; it leaves the workload.
  */
 int replica_init(struct replica *replica, struct workload *workload,
-		 const struct experiment_plan *plan, const uint32_t *seats, uint32_t pod_gpus,
+		 const struct experiment_plan *plan, const uint32_t *rank_gpus, uint32_t pod_gpus,
 		 struct error *error);
 void replica_free(struct replica *replica);
 
@@ -77,12 +77,12 @@ static inline bool replica_varies(const struct replica *replica, uint32_t shape)
 	return routine->ops && routine->shapes.items[shape].buffers == OWN_BUFFERS;
 }
 
-#define for_each_tenant(tenant, cast)                       \
-	for (const struct tenant *tenant = (cast)->tenants; \
-	     tenant < (cast)->tenants + (cast)->nr_tenants; tenant++)
+#define for_each_tenant(tenant, pod)                       \
+	for (const struct tenant *tenant = (pod)->tenants; \
+	     tenant < (pod)->tenants + (pod)->nr_tenants; tenant++)
 
 #define for_each_replica(replica, tenant)                  \
 	for (struct replica *replica = (tenant)->replicas; \
 	     replica < (tenant)->replicas + (tenant)->nr_replicas; replica++)
 
-#endif /* EXPERIMENT_CAST_H */
+#endif /* EXPERIMENT_TENANT_H */

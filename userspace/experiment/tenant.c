@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "experiment/cast.h"
+#include "experiment/tenant.h"
 
 #include "graph/cover.h"
 #include "graph/move.h"
 #include "graph/staging/staging.h"
 
-static int seat(const struct replica *replica, struct graph *graph, uint32_t pod_gpus,
-		struct error *error)
+static int map_ranks(const struct replica *replica, struct graph *graph, uint32_t pod_gpus,
+		     struct error *error)
 {
-	if (replica->seats)
-		graph_seat(graph, replica->seats, pod_gpus);
+	if (replica->rank_gpus)
+		graph_map_ranks(graph, replica->rank_gpus, pod_gpus);
 	return graph_finish(graph, error);
 }
 
-static struct venue venue_of(const struct replica *replica)
+static struct rank_map rank_map_of(const struct replica *replica)
 {
-	return (struct venue){ &replica->plan->settings, replica->seats };
+	return (struct rank_map){ &replica->plan->settings, replica->rank_gpus };
 }
 
 int replica_build(const struct replica *replica, uint32_t iteration, uint32_t shape,
@@ -25,12 +25,12 @@ int replica_build(const struct replica *replica, uint32_t iteration, uint32_t sh
 
 	if (routine->ops->build(routine->state, iteration, shape, graph, error))
 		return -1;
-	if ((replica->writes_out || staging_applies(graph, venue_of(replica))) &&
+	if ((replica->writes_out || staging_applies(graph, rank_map_of(replica))) &&
 	    (workload_check_transfers(replica->workload, graph->strands.transfers, error) ||
 	     graph_write_out(graph, error)))
 		return -1;
-	return staging_apply_to_phase(graph, venue_of(replica), error) ?:
-		       seat(replica, graph, replica->workload->graph.gpus, error);
+	return staging_apply_to_phase(graph, rank_map_of(replica), error) ?:
+		       map_ranks(replica, graph, replica->workload->graph.gpus, error);
 }
 
 int replica_write_out(struct replica *replica, struct error *error)
@@ -45,15 +45,15 @@ static int stage_own_graph(struct replica *replica, struct error *error)
 	struct workload *workload = replica->workload;
 
 	/* Rings, parts and streams are laid out by the transfers that use them. */
-	if ((staging_applies(&workload->graph, venue_of(replica)) ||
+	if ((staging_applies(&workload->graph, rank_map_of(replica)) ||
 	     (settings->layout != LAYOUT_SHARED && !workload->graph.strands.laps) ||
 	     replica->plan->options.warm != WARM_NONE) &&
 	    replica_write_out(replica, error))
 		return -1;
 	if (!workload->routine.ops)
-		return staging_apply(&workload->graph, venue_of(replica), error);
+		return staging_apply(&workload->graph, rank_map_of(replica), error);
 	return workload->graph.ops.count ?
-		       staging_register(&workload->graph, venue_of(replica), error) :
+		       staging_register(&workload->graph, rank_map_of(replica), error) :
 		       0;
 }
 
@@ -97,7 +97,7 @@ static int lay_out_buffer_sets(struct replica *replica, struct error *error)
 static int index_dependents(struct replica *replica, struct error *error)
 {
 	const struct routine *routine = replica_routine(replica);
-	uint32_t *first = calloc(routine->steps.count + 1, sizeof(*first));
+	uint32_t *first = calloc(routine->phases.count + 1, sizeof(*first));
 
 	replica->first_dependent = first;
 	replica->dependents = calloc(routine->waits.count + 1, sizeof(*replica->dependents));
@@ -107,26 +107,26 @@ static int index_dependents(struct replica *replica, struct error *error)
 	array_for_each(earlier, &routine->waits)
 		first[*earlier]++;
 	/* Each becomes the end of its list, which is then filled backwards. */
-	for (size_t step = 1; step <= routine->steps.count; step++)
-		first[step] += first[step - 1];
-	for (uint32_t step = routine->steps.count; step--;)
-		for (uint32_t wait = routine_first_wait(routine, step);
-		     wait < routine->steps.items[step].end_wait; wait++)
-			replica->dependents[--first[routine->waits.items[wait]]] = step;
+	for (size_t phase = 1; phase <= routine->phases.count; phase++)
+		first[phase] += first[phase - 1];
+	for (uint32_t phase = routine->phases.count; phase--;)
+		for (uint32_t wait = routine_first_wait(routine, phase);
+		     wait < routine->phases.items[phase].end_wait; wait++)
+			replica->dependents[--first[routine->waits.items[wait]]] = phase;
 	return 0;
 }
 
 int replica_init(struct replica *replica, struct workload *workload,
-		 const struct experiment_plan *plan, const uint32_t *seats, uint32_t pod_gpus,
+		 const struct experiment_plan *plan, const uint32_t *rank_gpus, uint32_t pod_gpus,
 		 struct error *error)
 {
 	struct routine *routine = &workload->routine;
 
-	*replica = (struct replica){ .workload = workload, .plan = plan, .seats = seats };
+	*replica = (struct replica){ .workload = workload, .plan = plan, .rank_gpus = rank_gpus };
 	if (!routine->ops)
 		routine_append(routine, 0, routine_add_shape(routine, OWN_BUFFERS));
 	if (routine_finish(routine, error) || stage_own_graph(replica, error) ||
-	    seat(replica, &workload->graph, pod_gpus, error))
+	    map_ranks(replica, &workload->graph, pod_gpus, error))
 		return -1;
 	return lay_out_buffer_sets(replica, error) ?: index_dependents(replica, error);
 }
@@ -141,14 +141,14 @@ void replica_free(struct replica *replica)
 	free(replica->dependents);
 }
 
-uint64_t cast_count_graphs(const struct cast *cast)
+uint64_t pod_count_graphs(const struct pod *pod)
 {
 	uint64_t count = 0;
 
-	for_each_tenant(tenant, cast)
+	for_each_tenant(tenant, pod)
 		for_each_replica(replica, tenant)
-			array_for_each(step, &replica_routine(replica)->steps)
-				if (step->shape != NO_SHAPE && !tenant->loops)
+			array_for_each(phase, &replica_routine(replica)->phases)
+				if (phase->shape != NO_SHAPE && !tenant->loops)
 					count += tenant->iterations;
 	return count;
 }

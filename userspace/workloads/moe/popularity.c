@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "workloads/moe/odds.h"
+#include "workloads/moe/popularity.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -75,7 +75,7 @@ static uint64_t largest_of(const uint64_t *values, uint32_t count)
  * A group weighs what its experts do, but must be taken at least as often as its busiest one.
  * Raising one group lowers the chances of all, so it takes some rounds to settle.
  */
-static void share_out_groups(struct odds *odds, const struct moe_model *model,
+static void share_out_groups(struct popularity *popularity, const struct moe_model *model,
 			     const uint64_t *overall)
 {
 	uint64_t weights[MODEL_MAX_EXPERTS] = {}, total = model->top_groups * CERTAIN;
@@ -92,25 +92,26 @@ static void share_out_groups(struct odds *odds, const struct moe_model *model,
 						 largest_of(experts, size) * sum / total);
 		}
 	}
-	share_out(weights, model->groups, total, odds->group);
+	share_out(weights, model->groups, total, popularity->group);
 }
 
-void odds_init(struct odds *odds, const struct moe_model *model, const uint64_t *weights)
+void popularity_init(struct popularity *popularity, const struct moe_model *model,
+		     const uint64_t *weights)
 {
 	uint64_t overall[MODEL_MAX_EXPERTS] = {};
 	size_t size = model_group_size(model);
 
-	odds->capped = share_out(weights, model->experts, model->top_k * CERTAIN, overall);
-	share_out_groups(odds, model, overall);
+	popularity->capped = share_out(weights, model->experts, model->top_k * CERTAIN, overall);
+	share_out_groups(popularity, model, overall);
 
 	for (uint32_t group = 0; group < model->groups; group++) {
-		uint64_t *experts = &odds->expert[group * size];
+		uint64_t *experts = &popularity->expert[group * size];
 		uint64_t if_taken = (__uint128_t)sum_of(&overall[group * size], size) * CERTAIN /
-				    (odds->group[group] ?: 1);
+				    (popularity->group[group] ?: 1);
 
-		odds->capped |= share_out(&overall[group * size], size,
-					  min_u64(if_taken, model->top_k * CERTAIN), experts);
-		odds->experts_in_group[group] = sum_of(experts, size);
+		popularity->capped |= share_out(&overall[group * size], size,
+						min_u64(if_taken, model->top_k * CERTAIN), experts);
+		popularity->experts_in_group[group] = sum_of(experts, size);
 	}
 }
 
@@ -133,11 +134,11 @@ static double power(double base, uint32_t thousandths)
 }
 
 void zipf_weights(uint64_t *weights, uint32_t experts, uint32_t exponent_thousandths,
-		  struct dice dice)
+		  struct rng rng)
 {
 	uint16_t ranking[MODEL_MAX_EXPERTS];
 
-	dice_shuffle(&dice, ranking, 0, experts);
+	rng_shuffle(&rng, ranking, 0, experts);
 	for (uint32_t rank = 0; rank < experts; rank++)
 		weights[ranking[rank]] =
 			(uint64_t)(ZIPF_TOP_WEIGHT / power(rank + 1, exponent_thousandths));

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A replica in a run: how far it has come, and what its steps and iterations have cost. */
-#ifndef EXPERIMENT_PLAYER_H
-#define EXPERIMENT_PLAYER_H
+/* A replica in a run: how far it has come, and what its phases and iterations have cost. */
+#ifndef EXPERIMENT_RUNNER_H
+#define EXPERIMENT_RUNNER_H
 
 #include "experiment/result.h"
-#include "experiment/stock.h"
+#include "experiment/graph_cache.h"
 #include "memory/footprint.h"
 
 /* Everything runs up to three times, the last two without the Link MMUs. */
@@ -33,13 +33,13 @@ struct shape_times {
 	struct solo_times latest; /* as they follow from its latest real run */
 };
 
-/* Summed over the steps that have the shape. */
+/* Summed over the phases that have the shape. */
 struct shape_cost {
 	uint64_t time_ps;
 	uint64_t ideal_time_ps;
 	uint64_t walks;
 	uint64_t bytes_sent;
-	uint64_t pages; /* distinct ones in each step, if the routine counts them */
+	uint64_t pages; /* distinct ones in each phase, if the routine counts them */
 };
 
 struct time_sum {
@@ -47,28 +47,28 @@ struct time_sum {
 	uint32_t iterations;
 };
 
-struct player {
+struct runner {
 	const struct tenant *tenant;
-	struct stock stock;
+	struct graph_cache cache;
 	struct shape_times *shape_times;
 	uint32_t earlier_iterations; /* in the rounds before this one */
 
 	/* In the pass at hand. */
 	uint32_t iterations; /* that have ended */
 	uint64_t origin_ps; /* of the one under way */
-	uint64_t last_ps; /* the latest end of its steps so far */
-	uint32_t open_steps;
-	uint32_t *unmet; /* by step */
+	uint64_t last_ps; /* the latest end of its phases so far */
+	uint32_t open_phases;
+	uint32_t *unmet; /* by phase */
 	bool sends;
 	struct run_result traffic; /* of the real one */
 	uint64_t transfer_ps;
 	struct latencies latencies;
 
 	/* Of its latest iteration in each pass. */
-	struct step_span *spans[PASSES];
+	struct phase_span *spans[PASSES];
 	uint64_t time_ps[PASSES];
 
-	struct step_span round; /* when it ran in the latest real pass */
+	struct phase_span round; /* when it ran in the latest real pass */
 
 	/* Of the whole run. */
 	struct time_sum sums[PASSES][PERIODS];
@@ -79,27 +79,27 @@ struct player {
 	struct footprint footprint;
 };
 
-/* Call player_free() also after a failure. */
-int player_init(struct player *player, const struct tenant *tenant, const struct replica *replica,
-		const struct placement_request *pod, struct error *error);
-void player_free(struct player *player);
+/* Call runner_free() also after a failure. */
+int runner_init(struct runner *runner, const struct tenant *tenant, const struct replica *replica,
+		const struct placement_request *request, struct error *error);
+void runner_free(struct runner *runner);
 
-static inline const struct routine *player_routine(const struct player *player)
+static inline const struct routine *runner_routine(const struct runner *runner)
 {
-	return replica_routine(player->stock.replica);
+	return replica_routine(runner->cache.replica);
 }
 
 /* The number of the one under way, in the whole run. */
-static inline uint32_t player_iteration(const struct player *player)
+static inline uint32_t runner_iteration(const struct runner *runner)
 {
-	return player->earlier_iterations + player->iterations;
+	return runner->earlier_iterations + runner->iterations;
 }
 
-/* Counts what a real run of @built has sent. */
-int player_count_job(struct player *player, const struct built *built, const struct job *job,
-		     struct error *error);
+/* Counts what a real run of @cached has sent. */
+int runner_count_graph(struct runner *runner, const struct cached_graph *cached,
+		       const struct submission *submission, struct error *error);
 
-/* Counts the iteration whose last step has ended. */
-void player_count_iteration(struct player *player, enum pass pass, bool is_timed);
+/* Counts the iteration whose last phase has ended. */
+void runner_count_iteration(struct runner *runner, enum pass pass, bool is_timed);
 
-#endif /* EXPERIMENT_PLAYER_H */
+#endif /* EXPERIMENT_RUNNER_H */
