@@ -38,10 +38,10 @@ static struct unit_text count(uint64_t value)
 	return value < 1000000 ? format_grouped(value) : decimal((double)value / 1e6, 1, "M");
 }
 
-static struct unit_text per_source(const struct census *census)
+static struct unit_text per_source(const struct usage *usage)
 {
-	return census->remote_sources ?
-		       decimal((double)census->working_set.gpu / census->remote_sources, 2, "") :
+	return usage->remote_sources ?
+		       decimal((double)usage->working_set.gpu / usage->remote_sources, 2, "") :
 		       word("-");
 }
 
@@ -62,15 +62,15 @@ static void print_heading(const struct sizing *sizing)
 static void print_pages(const struct sizing *sizing)
 {
 	puts("\nWorking set: pages that are live at once");
-	print_row(sized, sizing, "on a GPU", count(sized->census.working_set.gpu));
-	print_row(sized, sizing, "per remote source", per_source(&sized->census));
-	print_row(sized, sizing, "on a station", count(sized->census.working_set.station));
-	print_row(sized, sizing, "all that a GPU sees", count(sized->census.footprint.gpu));
+	print_row(sized, sizing, "on a GPU", count(sized->usage.working_set.gpu));
+	print_row(sized, sizing, "per remote source", per_source(&sized->usage));
+	print_row(sized, sizing, "on a station", count(sized->usage.working_set.station));
+	print_row(sized, sizing, "all that a GPU sees", count(sized->usage.footprint.gpu));
 }
 
 static void print_causes(const struct sizing *sizing, enum stream level, enum knob entries)
 {
-	const struct design *own = &sizing->ledger.tried.items[TRIED_OWN].design;
+	const struct design *own = &sizing->history.tried.items[TRIED_OWN].design;
 
 	if (!own->of[entries])
 		return;
@@ -78,7 +78,7 @@ static void print_causes(const struct sizing *sizing, enum stream level, enum kn
 	       own->of[entries], size_format_knob(own, entries + 1).text);
 	for (enum miss_cause cause = 0; cause < MISS_CAUSES; cause++)
 		print_row(sized, sizing, miss_cause_names[cause],
-			  count(sized->census.misses.causes[level][cause]));
+			  count(sized->usage.misses.causes[level][cause]));
 }
 
 static void print_curve(const struct sizing *sizing, enum stream stream, const char *title)
@@ -86,13 +86,13 @@ static void print_curve(const struct sizing *sizing, enum stream stream, const c
 	printf("\nMisses by entries: %s\n", title);
 	for (unsigned int i = 0; i < sizing_curve_points(sizing, stream); i++)
 		print_row(sized, sizing, format_grouped(BIT(i)).text,
-			  count(sized->census.misses.curves[stream][i]));
+			  count(sized->usage.misses.curves[stream][i]));
 }
 
 static struct unit_text excess(const struct sizing *sizing, const struct sizing_case *sized,
 			       const struct tried *tried)
 {
-	struct verdict verdict = ledger_judge(&sizing->ledger, tried, BIT(sized - sizing->cases));
+	struct verdict verdict = history_judge(&sizing->history, tried, BIT(sized - sizing->cases));
 
 	return decimal(100 * verdict.score.excess, 2, "%");
 }
@@ -102,10 +102,10 @@ static void print_times(const struct sizing *sizing)
 	puts("\nTime added to the transfers, as run");
 	print_row(sized, sizing, "with the answer", excess(sizing, sized, sizing->best.tried));
 	print_row(sized, sizing, "with your settings",
-		  excess(sizing, sized, &sizing->ledger.tried.items[TRIED_OWN]));
+		  excess(sizing, sized, &sizing->history.tried.items[TRIED_OWN]));
 	puts("\nThe cheapest that was run and would do for that case alone");
 	print_row(sized, sizing, "bits",
-		  count(ledger_best(&sizing->ledger, BIT(sized - sizing->cases))->cost));
+		  count(history_best(&sizing->history, BIT(sized - sizing->cases))->cost));
 }
 
 void size_print_details(const struct sizing *sizing)

@@ -87,7 +87,7 @@ static json_t *json_time(const struct tried *tried, size_t number)
 
 static json_t *json_times(const struct sizing *sizing, size_t number, const struct tried *smallest)
 {
-	const struct tried *tried = sizing->ledger.tried.items;
+	const struct tried *tried = sizing->history.tried.items;
 	json_t *times = json_with(json_object(), "own", json_time(&tried[TRIED_OWN], number));
 
 	times = json_with(times, "unlimited", json_time(&tried[TRIED_UNLIMITED], number));
@@ -103,16 +103,16 @@ static json_t *json_case_name(const struct sizing_case *sized)
 
 static json_t *json_case(const struct sizing *sizing, size_t number, unsigned int points)
 {
-	const struct tried *smallest = ledger_best(&sizing->ledger, BIT(number));
-	const struct census *census = &sizing->cases[number].census;
+	const struct tried *smallest = history_best(&sizing->history, BIT(number));
+	const struct usage *usage = &sizing->cases[number].usage;
 	json_t *object = json_case_name(&sizing->cases[number]);
 
-	object = json_with(object, "remote_sources", json_count(census->remote_sources));
-	object = json_with(object, "working_set_pages", json_pages(census->working_set));
-	object = json_with(object, "pages_touched", json_pages(census->footprint));
-	object = json_with(object, "requests", json_count(census->misses.requests));
-	object = json_with(object, "misses", json_causes(&census->misses));
-	object = json_with(object, "miss_curve", json_curve(&census->misses, points));
+	object = json_with(object, "remote_sources", json_count(usage->remote_sources));
+	object = json_with(object, "working_set_pages", json_pages(usage->working_set));
+	object = json_with(object, "pages_touched", json_pages(usage->footprint));
+	object = json_with(object, "requests", json_count(usage->misses.requests));
+	object = json_with(object, "misses", json_causes(&usage->misses));
+	object = json_with(object, "miss_curve", json_curve(&usage->misses, points));
 	object = json_with(object, "smallest", json_design(sizing, &smallest->design));
 	return json_with(object, "time_ns", json_times(sizing, number, smallest));
 }
@@ -157,7 +157,7 @@ static json_t *json_jobs(const struct experiment *experiment, const struct sizin
 {
 	json_t *jobs = json_array();
 
-	for (uint32_t i = 0; i < sizing->ledger.jobs; i++) {
+	for (uint32_t i = 0; i < sizing->history.jobs; i++) {
 		json_t *job = json_with(json_object(), "name",
 					json_text(sized_job_name(experiment, i)));
 
@@ -169,7 +169,7 @@ static json_t *json_jobs(const struct experiment *experiment, const struct sizin
 json_t *size_json(const struct experiment *experiment, const struct sizing *sizing)
 {
 	json_t *object = json_request(&sizing->request), *frontier = json_array();
-	const struct tried *tried = sizing->ledger.tried.items;
+	const struct tried *tried = sizing->history.tried.items;
 	const struct verdict *binding = &sizing->binding;
 
 	array_for_each(point, &sizing->frontier)

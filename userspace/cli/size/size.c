@@ -35,9 +35,9 @@ static void show_progress(void *context, const struct sizing *sizing)
 	struct progress *progress = context;
 	char now[64] = "recording the Link MMUs' input";
 
-	if (sizing->ledger.tried.count) {
+	if (sizing->history.tried.count) {
 		struct frontier_point best =
-			sizing_point(sizing, ledger_best(&sizing->ledger, sizing->goal));
+			sizing_point(sizing, history_best(&sizing->history, sizing->goal));
 
 		snprintf(now, sizeof(now), best.verdict.meets_target ? "best %s bits" : "searching",
 			 format_grouped(best.tried->cost).text);

@@ -156,7 +156,7 @@ static void print_frontier(const struct sizing *sizing, bool details)
 		if (is_best || !(i % stride) || i == count - 1)
 			print_row(is_best ? "answer" : "", sizing->frontier.items[i]);
 	}
-	print_row("yours", sizing_point(sizing, &sizing->ledger.tried.items[TRIED_OWN]));
+	print_row("yours", sizing_point(sizing, &sizing->history.tried.items[TRIED_OWN]));
 }
 
 void size_print(const struct experiment *experiment, const struct sizing *sizing, bool details)

@@ -19,15 +19,17 @@ struct move {
 	ssize_t candidate; /* once it has been tried from where the descent is, or else -1 */
 };
 
-static double loss_of(const struct pool *pool, size_t index)
+static double loss_of(const struct candidates *candidates, size_t index)
 {
-	struct score score = pool->candidates.items[index].estimate;
-	double least_ps = fmax(pool->candidates.items[0].estimate.p99_ps, PS_PER_NS);
+	struct score score = candidates->list.items[index].estimate;
+	double least_ps = fmax(candidates->list.items[0].estimate.p99_ps, PS_PER_NS);
 
-	return score.excess + (pool->target->p99_ps ? 1 : MINOR_WEIGHT) * score.p99_ps / least_ps;
+	return score.excess +
+	       (candidates->target->p99_ps ? 1 : MINOR_WEIGHT) * score.p99_ps / least_ps;
 }
 
-static void rate_moves(const struct pool *pool, const struct candidate *from, struct move *moves)
+static void rate_moves(const struct candidates *candidates, const struct candidate *from,
+		       struct move *moves)
 {
 	for (unsigned int i = 0; i < MOVES; i++) {
 		struct move *move = &moves[i];
@@ -35,9 +37,10 @@ static void rate_moves(const struct pool *pool, const struct candidate *from, st
 
 		move->to = from->design;
 		move->rate = INFINITY;
-		if (!space_step(pool->space, &move->to, i / 2, i % 2 ? STEP_TO_LEAST : STEP_DOWN))
+		if (!space_step(candidates->space, &move->to, i / 2,
+				i % 2 ? STEP_TO_LEAST : STEP_DOWN))
 			continue;
-		cost = lab_cost(pool->lab, &move->to);
+		cost = evaluator_cost(candidates->evaluator, &move->to);
 		if (cost < from->cost)
 			move->rate = (fmax(move->loss, 0) + LEAST_LOSS) /
 				     (double)(from->cost - cost);
@@ -55,47 +58,48 @@ static struct move *best_move(struct move *moves, bool untried)
 	return best;
 }
 
-static int try_moves(struct pool *pool, size_t at, struct move *moves, struct error *error)
+static int try_moves(struct candidates *candidates, size_t at, struct move *moves,
+		     struct error *error)
 {
-	for (unsigned int i = 0; i < LAB_DESKS; i++) {
+	for (unsigned int i = 0; i < RUNS_AT_ONCE; i++) {
 		struct move *move = best_move(moves, true);
 
 		if (!move)
 			break;
-		move->candidate = pool_add(pool, &move->to, pool->candidates.items[at].estimate,
-					   error);
+		move->candidate = candidates_add(candidates, &move->to,
+						 candidates->list.items[at].estimate, error);
 		if (move->candidate < 0)
 			return -1;
 	}
-	if (pool_estimate(pool, error))
+	if (candidates_estimate(candidates, error))
 		return -1;
 	for (struct move *move = moves; move < moves + MOVES; move++)
 		if (move->candidate >= 0)
-			move->loss = loss_of(pool, move->candidate) - loss_of(pool, at);
+			move->loss = loss_of(candidates, move->candidate) - loss_of(candidates, at);
 	return 0;
 }
 
-static int descend_from(struct pool *pool, const struct design *start, uint32_t most_estimates,
-			struct error *error)
+static int descend_from(struct candidates *candidates, const struct design *start,
+			uint32_t most_estimates, struct error *error)
 {
-	ssize_t at = pool_add(pool, start, (struct score){}, error);
+	ssize_t at = candidates_add(candidates, start, (struct score){}, error);
 	struct move moves[MOVES] = {};
 
-	if (at < 0 || pool_estimate(pool, error))
+	if (at < 0 || candidates_estimate(candidates, error))
 		return -1;
-	while (pool->candidates.items[at].estimate.excess < WORST_EXCESS) {
+	while (candidates->list.items[at].estimate.excess < WORST_EXCESS) {
 		struct move *best;
 
 		for (unsigned int i = 0; i < MOVES; i++)
 			moves[i].candidate = -1;
 		for (;;) {
-			rate_moves(pool, &pool->candidates.items[at], moves);
+			rate_moves(candidates, &candidates->list.items[at], moves);
 			best = best_move(moves, false);
-			if (!best || pool->estimates >= most_estimates)
+			if (!best || candidates->estimates >= most_estimates)
 				return 0;
 			if (best->candidate >= 0)
 				break;
-			if (try_moves(pool, at, moves, error))
+			if (try_moves(candidates, at, moves, error))
 				return -1;
 		}
 		at = best->candidate;
@@ -104,21 +108,22 @@ static int descend_from(struct pool *pool, const struct design *start, uint32_t 
 }
 
 /* Large L1s make the L2 look useless, and a large L2 the walkers, so each gets its turn. */
-int descend(struct pool *pool, struct error *error)
+int descend(struct candidates *candidates, struct error *error)
 {
 	static const enum knob shrunk[] = { KNOB_L1_ENTRIES, KNOB_L2_ENTRIES };
-	uint32_t share = pool->most_estimates / 4;
-	struct design start = pool->space->ample;
+	uint32_t share = candidates->most_estimates / 4;
+	struct design start = candidates->space->ample;
 
-	if (descend_from(pool, &start, 2 * share, error))
+	if (descend_from(candidates, &start, 2 * share, error))
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(shrunk); i++)
-		if (space_step(pool->space, &start, shrunk[i], STEP_TO_LEAST) &&
-		    descend_from(pool, &start, min_u64(pool->estimates + share, 3ULL * share),
-				 error))
+		if (space_step(candidates->space, &start, shrunk[i], STEP_TO_LEAST) &&
+		    descend_from(candidates, &start,
+				 min_u64(candidates->estimates + share, 3ULL * share), error))
 			return -1;
 	for (enum knob knob = 0; knob < KNOBS; knob++)
-		space_step(pool->space, &start, knob, STEP_TO_LEAST);
-	return pool_add(pool, &start, (struct score){}, error) < 0 ? -1 :
-								     pool_estimate(pool, error);
+		space_step(candidates->space, &start, knob, STEP_TO_LEAST);
+	return candidates_add(candidates, &start, (struct score){}, error) < 0 ?
+		       -1 :
+		       candidates_estimate(candidates, error);
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define BATCH_CUES 512
+#define BATCH_VISITS 512
 
 struct playback {
 	struct linkmmu *mmu;
@@ -61,21 +61,21 @@ static int map_pages(struct linkmmu *mmu, const uint64_t *pages, size_t count, s
 	return 0;
 }
 
-int playback_open(const struct tape *tape, enum linkmmu_backend backend, struct linkmmu **mmu,
-		  struct error *error)
+int playback_open(const struct recording *recording, enum linkmmu_backend backend,
+		  struct linkmmu **mmu, struct error *error)
 {
 	int result = linkmmu_open(backend, mmu);
 	uint64_t *pages;
 
 	if (result)
 		return error_failed(error, "%s", linkmmu_open_error_text(result));
-	pages = calloc(tape->cues.count + 1, sizeof(*pages));
+	pages = calloc(recording->visits.count + 1, sizeof(*pages));
 	if (!pages)
 		return error_no_memory(error);
-	for (size_t i = 0; i < tape->cues.count; i++)
-		pages[i] = tape->cues.items[i].page | tape->cues.items[i].page_shift;
-	sort_items(pages, tape->cues.count, sizeof(*pages), compare_u64_items);
-	result = map_pages(*mmu, pages, tape->cues.count, error);
+	for (size_t i = 0; i < recording->visits.count; i++)
+		pages[i] = recording->visits.items[i].page | recording->visits.items[i].page_shift;
+	sort_items(pages, recording->visits.count, sizeof(*pages), compare_u64_items);
+	result = map_pages(*mmu, pages, recording->visits.count, error);
 	free(pages);
 	return result;
 }
@@ -105,61 +105,62 @@ static void end_loop(struct playback *playback)
 	playback->longest_wait_ps = 0;
 }
 
-static int lead_in(struct playback *playback, const struct cue *cue, struct error *error)
+static int lead_in(struct playback *playback, const struct visit *visit, struct error *error)
 {
 	struct linkmmu_invalidate flush = { .size = sizeof(flush), .length = LINKMMU_WHOLE_SPACE };
 	int cause;
 
-	if (cue->flags & CUE_AFTER_PAUSE) {
+	if (visit->flags & VISIT_AFTER_PAUSE) {
 		playback->delay_ps = playback->end_ps - playback->arrived_ps;
-		playback->end_ps = cue->first_ps + playback->delay_ps;
+		playback->end_ps = visit->first_ps + playback->delay_ps;
 		playback->busy_ps += (double)playback->trip_ps;
 		playback->longest_wait_ps = playback->loop_end_ps = 0;
 	}
-	if (cue->first_ps >= playback->loop_end_ps) {
+	if (visit->first_ps >= playback->loop_end_ps) {
 		end_loop(playback);
-		playback->loop_end_ps = cue->first_ps + playback->loop_ps;
+		playback->loop_end_ps = visit->first_ps + playback->loop_ps;
 	}
-	flush.time_ps = cue->first_ps + playback->delay_ps;
-	cause = cue->flags & CUE_AFTER_FLUSH ? linkmmu_invalidate(playback->mmu, &flush) : 0;
+	flush.time_ps = visit->first_ps + playback->delay_ps;
+	cause = visit->flags & VISIT_AFTER_FLUSH ? linkmmu_invalidate(playback->mmu, &flush) : 0;
 	return cause ? refused(flush.reason, cause, error) : 0;
 }
 
 /* Those that arrive before the first is done wait with it, and the others hit. */
-static void count_latencies(struct playback *playback, const struct cue *cue, uint64_t latency_ps)
+static void count_latencies(struct playback *playback, const struct visit *visit,
+			    uint64_t latency_ps)
 {
 	const struct linkmmu_tlb_config *l1 = &playback->settings->mmu.l1;
 	uint64_t hit_ps = l1->entries ? l1->latency_ps : latency_ps, waiting = 0;
 
 	if (latency_ps > hit_ps) {
-		waiting = min_u64(cue->requests,
-				  div_round_up(latency_ps - hit_ps, cue->interval_ps ?: 1));
+		waiting = min_u64(visit->requests,
+				  div_round_up(latency_ps - hit_ps, visit->interval_ps ?: 1));
 		histogram_add(&playback->latencies,
-			      latency_ps - (waiting - 1) * cue->interval_ps / 2, waiting);
+			      latency_ps - (waiting - 1) * visit->interval_ps / 2, waiting);
 	}
-	if (waiting < cue->requests)
-		histogram_add(&playback->latencies, hit_ps, cue->requests - waiting);
+	if (waiting < visit->requests)
+		histogram_add(&playback->latencies, hit_ps, visit->requests - waiting);
 }
 
-static void forward(struct playback *playback, const struct cue *cue,
+static void forward(struct playback *playback, const struct visit *visit,
 		    const struct linkmmu_completion *done)
 {
-	uint64_t *forwarded_ps = &playback->forwarded_ps[cue->station];
-	uint64_t first_ps = done->done_ps, last_ps = cue->last_ps + playback->delay_ps;
-	uint64_t length_ps = (uint64_t)(cue->requests - 1) * cue->interval_ps;
+	uint64_t *forwarded_ps = &playback->forwarded_ps[visit->station];
+	uint64_t first_ps = done->done_ps, last_ps = visit->last_ps + playback->delay_ps;
+	uint64_t length_ps = (uint64_t)(visit->requests - 1) * visit->interval_ps;
 
-	playback->arrived_ps = max_u64(playback->arrived_ps, cue->last_ps);
-	if (!(cue->flags & CUE_PREFETCH)) {
+	playback->arrived_ps = max_u64(playback->arrived_ps, visit->last_ps);
+	if (!(visit->flags & VISIT_PREFETCH)) {
 		bool ordered = playback->settings->fabric.ordered;
 
-		first_ps = max_u64(first_ps, ordered ? *forwarded_ps + cue->interval_ps : 0);
+		first_ps = max_u64(first_ps, ordered ? *forwarded_ps + visit->interval_ps : 0);
 		last_ps = max_u64(last_ps, first_ps + (ordered ? length_ps : 0));
 		*forwarded_ps = last_ps;
 		playback->longest_wait_ps = max_u64(playback->longest_wait_ps,
 						    first_ps - done->arrival_ps);
-		playback->waits_ps += (double)(first_ps - done->arrival_ps) * cue->requests;
-		playback->requests += cue->requests;
-		count_latencies(playback, cue, done->done_ps - done->arrival_ps);
+		playback->waits_ps += (double)(first_ps - done->arrival_ps) * visit->requests;
+		playback->requests += visit->requests;
+		count_latencies(playback, visit, done->done_ps - done->arrival_ps);
 	}
 	if (last_ps > playback->end_ps) {
 		playback->busy_ps += (double)(last_ps - playback->end_ps);
@@ -167,57 +168,58 @@ static void forward(struct playback *playback, const struct cue *cue,
 	}
 }
 
-/* Plays as many of @cues as have the same delay. Returns their number, or -1. */
-static ssize_t play_some(struct playback *playback, const struct cue *cues, size_t most,
+/* Plays as many of @visits as have the same delay. Returns their number, or -1. */
+static ssize_t play_some(struct playback *playback, const struct visit *visits, size_t most,
 			 struct error *error)
 {
-	struct linkmmu_completion completions[BATCH_CUES];
-	struct linkmmu_burst bursts[BATCH_CUES];
+	struct linkmmu_completion completions[BATCH_VISITS];
+	struct linkmmu_burst bursts[BATCH_VISITS];
 	struct linkmmu_submit args = {
 		.size = sizeof(args),
 		.burst_size = sizeof(*bursts),
 		.completion_size = sizeof(*completions),
 		.bursts = (uintptr_t)bursts,
 		.completions = (uintptr_t)completions,
-		.nr_completions = BATCH_CUES,
+		.nr_completions = BATCH_VISITS,
 	};
-	const struct cue *cue = cues;
+	const struct visit *visit = visits;
 	int cause;
 
-	if (lead_in(playback, cues, error))
+	if (lead_in(playback, visits, error))
 		return -1;
 	do {
 		bursts[args.nr_bursts++] = (struct linkmmu_burst){
-			.time_ps = cue->first_ps + playback->delay_ps,
-			.npa = cue->page,
+			.time_ps = visit->first_ps + playback->delay_ps,
+			.npa = visit->page,
 			.count = 1,
 			.bytes = 1,
-			.station = cue->station,
-			.op = cue->flags & CUE_PREFETCH ? LINKMMU_OP_PREFETCH : LINKMMU_OP_WRITE,
-			.flags = cue->flags & CUE_SKIPS_L1 ? LINKMMU_BURST_SKIP_L1 : 0,
+			.station = visit->station,
+			.op = visit->flags & VISIT_PREFETCH ? LINKMMU_OP_PREFETCH :
+							      LINKMMU_OP_WRITE,
+			.flags = visit->flags & VISIT_SKIPS_L1 ? LINKMMU_BURST_SKIP_L1 : 0,
 		};
-		cue++;
-	} while (args.nr_bursts < min_u64(most, BATCH_CUES) &&
-		 cue->first_ps < playback->loop_end_ps &&
-		 !(cue->flags & (CUE_AFTER_PAUSE | CUE_AFTER_FLUSH)));
+		visit++;
+	} while (args.nr_bursts < min_u64(most, BATCH_VISITS) &&
+		 visit->first_ps < playback->loop_end_ps &&
+		 !(visit->flags & (VISIT_AFTER_PAUSE | VISIT_AFTER_FLUSH)));
 	cause = linkmmu_submit(playback->mmu, &args);
 	if (cause)
 		return refused(args.reason, cause, error);
 	for (uint32_t i = 0; i < args.completions_done; i++)
-		forward(playback, &cues[i], &completions[i]);
+		forward(playback, &visits[i], &completions[i]);
 	return args.nr_bursts;
 }
 
-static int play(struct playback *playback, const struct tape *tape, bool is_crowded,
+static int play(struct playback *playback, const struct recording *recording, bool is_crowded,
 		struct estimate estimates[STATES], struct error *error)
 {
 	size_t next = 0;
 
 	for (enum state state = 0; state < STATES; state++) {
 		playback->busy_ps = playback->waits_ps = playback->requests = 0;
-		while (next < tape->ends[state]) {
-			ssize_t played = play_some(playback, &tape->cues.items[next],
-						   tape->ends[state] - next, error);
+		while (next < recording->ends[state]) {
+			ssize_t played = play_some(playback, &recording->visits.items[next],
+						   recording->ends[state] - next, error);
 
 			if (played < 0)
 				return -1;
@@ -235,8 +237,9 @@ static int play(struct playback *playback, const struct tape *tape, bool is_crow
 	return 0;
 }
 
-int playback_estimate(const struct tape *tape, struct linkmmu *mmu, const struct settings *settings,
-		      bool is_crowded, struct estimate estimates[STATES], struct error *error)
+int playback_estimate(const struct recording *recording, struct linkmmu *mmu,
+		      const struct settings *settings, bool is_crowded,
+		      struct estimate estimates[STATES], struct error *error)
 {
 	struct playback playback = { .mmu = mmu, .settings = settings };
 	struct linkmmu_reset reset = { .size = sizeof(reset) };
@@ -249,7 +252,7 @@ int playback_estimate(const struct tape *tape, struct linkmmu *mmu, const struct
 	if (!playback.forwarded_ps)
 		return error_no_memory(error);
 	find_cover(&playback);
-	result = play(&playback, tape, is_crowded, estimates, error);
+	result = play(&playback, recording, is_crowded, estimates, error);
 	histogram_free(&playback.latencies);
 	free(playback.forwarded_ps);
 	return result;

@@ -3,11 +3,11 @@
 #ifndef EXPERIMENT_SIZING_SEARCH_H
 #define EXPERIMENT_SIZING_SEARCH_H
 
-#include "experiment/sizing/pool.h"
+#include "experiment/sizing/candidates.h"
 
 struct search {
-	struct pool pool; /* with what its caller fills in */
-	struct ledger *ledger;
+	struct candidates candidates; /* with what its caller fills in */
+	struct history *history;
 	uint32_t most_runs;
 	bool is_thorough; /* it also runs designs that promise nothing, while runs are left */
 	bool wants_frontier;
@@ -17,7 +17,7 @@ struct search {
 	uint32_t runs;
 };
 
-/* Adds to the ledger. */
+/* Adds to the history. */
 int search_run(struct search *search, struct error *error);
 
 #endif /* EXPERIMENT_SIZING_SEARCH_H */

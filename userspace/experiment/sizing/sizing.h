@@ -3,11 +3,11 @@
 #ifndef EXPERIMENT_SIZING_SIZING_H
 #define EXPERIMENT_SIZING_SIZING_H
 
-#include "experiment/sizing/ledger.h"
+#include "experiment/sizing/history.h"
 
 /* That it has open at once, for each of the workload's and beside those. */
-#define SIZING_PODS LAB_DESKS
-#define SIZING_LINK_MMUS (LAB_DESKS * MAX_VARIANTS * BUSY_GPUS)
+#define SIZING_PODS RUNS_AT_ONCE
+#define SIZING_LINK_MMUS (RUNS_AT_ONCE * MAX_VARIANTS * BUSY_GPUS)
 
 struct sizing;
 
@@ -28,7 +28,7 @@ struct sizing_case {
 	enum layout layout;
 	enum route route;
 	enum state state;
-	struct census census; /* with the user's own design */
+	struct usage usage; /* with the user's own design */
 };
 
 struct sizing {
@@ -36,7 +36,7 @@ struct sizing {
 	struct sizing_case cases[MAX_CASES];
 	uint32_t nr_cases;
 	uint32_t goal; /* a bit for each case that must meet the target */
-	struct ledger ledger; /* empty until there is an answer */
+	struct history history; /* empty until there is an answer */
 	uint32_t runs_done;
 	uint32_t runs_planned;
 	uint32_t estimates;

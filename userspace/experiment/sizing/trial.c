@@ -68,7 +68,7 @@ static int check_fit(struct experiment *experiment, const struct settings *setti
 }
 
 int trial_run(struct trial *trial, struct experiment *experiment, const struct settings *settings,
-	      const struct onlooker *onlooker, struct error *error)
+	      const struct trial_observer *observer, struct error *error)
 {
 	const uint32_t rounds[STATES] = { 1, experiment_iterations(&experiment->plan) - 1 };
 	struct run_options options = experiment->plan.options;
@@ -77,14 +77,14 @@ int trial_run(struct trial *trial, struct experiment *experiment, const struct s
 
 	*trial = (struct trial){};
 	options.skips_ideal = true;
-	options.observer = onlooker ? &onlooker->observer : NULL;
+	options.observer = observer ? &observer->fabric : NULL;
 	if (check_fit(experiment, settings, error) ||
 	    run_open(&run, &experiment->pod, settings, &options, error))
 		return -1;
 	for (enum state state = 0; !result && state < STATES; state++) {
 		result = run_state(trial, state, &run, rounds[state], error);
-		if (!result && onlooker)
-			result = onlooker->state_ended(onlooker->observer.context, state, error);
+		if (!result && observer)
+			result = observer->state_ended(observer->fabric.context, state, error);
 	}
 	run_close(&run);
 	return result;

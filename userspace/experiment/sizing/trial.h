@@ -29,14 +29,14 @@ struct trial {
 	bool has_queued[NETWORKS]; /* a miss has waited for an MSHR or a walker */
 };
 
-struct onlooker {
-	struct observer observer;
+struct trial_observer {
+	struct observer fabric;
 	int (*state_ended)(void *context, enum state state, struct error *error);
 };
 
-/* @settings may differ from the experiment's in the Link MMUs. @onlooker may be NULL. */
+/* @settings may differ from the experiment's in the Link MMUs. @observer may be NULL. */
 int trial_run(struct trial *trial, struct experiment *experiment, const struct settings *settings,
-	      const struct onlooker *onlooker, struct error *error);
+	      const struct trial_observer *observer, struct error *error);
 
 /* Tells the size of the page at an address, in a run whose jobs may each have their own. */
 struct page_finder {

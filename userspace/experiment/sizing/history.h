@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The designs that have been run, and how each compares with a Link MMU that limits nothing. */
-#ifndef EXPERIMENT_SIZING_LEDGER_H
-#define EXPERIMENT_SIZING_LEDGER_H
+#ifndef EXPERIMENT_SIZING_HISTORY_H
+#define EXPERIMENT_SIZING_HISTORY_H
 
-#include "experiment/sizing/lab.h"
+#include "experiment/sizing/evaluator.h"
 
 /* Each variant has a case for each state. */
 #define MAX_CASES (MAX_VARIANTS * STATES)
@@ -24,7 +24,7 @@ struct verdict {
 	struct score score;
 	bool meets_target;
 	/* Where it is nearest to missing the target, or furthest beyond. */
-	double strain;
+	double ratio;
 	uint32_t worst_case;
 	uint32_t worst_job;
 };
@@ -37,13 +37,13 @@ struct tried {
 	struct trial trials[MAX_VARIANTS];
 };
 
-/* The first two of a ledger. */
+/* The first two of a history. */
 enum {
 	TRIED_UNLIMITED,
 	TRIED_OWN,
 };
 
-struct ledger {
+struct history {
 	struct target_bounds target;
 	uint32_t jobs;
 	ARRAY(struct tried) tried;
@@ -53,26 +53,27 @@ struct ledger {
 double target_grain(const struct target_bounds *target);
 
 /* At most 1 for a score that meets @target. */
-double target_strain(const struct target_bounds *target, struct score score);
+double target_ratio(const struct target_bounds *target, struct score score);
 
 /* From a run that @task has made of it. */
-void tried_take(struct tried *tried, const struct lab_task *task);
+void tried_take(struct tried *tried, const struct evaluation *task);
 
 /* NULL if that has not run. */
-struct tried *ledger_find(const struct ledger *ledger, const struct design *design);
+struct tried *history_find(const struct history *history, const struct design *design);
 
-struct score ledger_score(const struct ledger *ledger, const struct tried *tried, uint32_t number,
-			  uint32_t job);
+struct score history_score(const struct history *history, const struct tried *tried,
+			   uint32_t number, uint32_t job);
 
 /* Over the @cases, a bit for each, which @tried must have run. The same goes for the rest. */
-struct verdict ledger_judge(const struct ledger *ledger, const struct tried *tried, uint32_t cases);
+struct verdict history_judge(const struct history *history, const struct tried *tried,
+			     uint32_t cases);
 
 /* The cheapest that meets the target, or else the one that comes nearest. */
-const struct tried *ledger_best(const struct ledger *ledger, uint32_t cases);
+const struct tried *history_best(const struct history *history, uint32_t cases);
 
 /* What keeps @best from being cheaper: the verdict on the cheaper design that came nearest. */
-struct verdict ledger_binding(const struct ledger *ledger, const struct tried *best,
-			      uint32_t cases);
+struct verdict history_binding(const struct history *history, const struct tried *best,
+			       uint32_t cases);
 
 struct frontier_point {
 	const struct tried *tried;
@@ -82,6 +83,6 @@ struct frontier_point {
 ARRAY_STRUCT(frontier, struct frontier_point);
 
 /* Those that no other beats in cost, time and p99, the cheapest first. False without memory. */
-bool ledger_frontier(const struct ledger *ledger, uint32_t cases, struct frontier *frontier);
+bool history_frontier(const struct history *history, uint32_t cases, struct frontier *frontier);
 
-#endif /* EXPERIMENT_SIZING_LEDGER_H */
+#endif /* EXPERIMENT_SIZING_HISTORY_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Watches a run, and finds which pages the Link MMUs see and why they miss. */
-#ifndef EXPERIMENT_SIZING_CENSUS_H
-#define EXPERIMENT_SIZING_CENSUS_H
+#ifndef EXPERIMENT_SIZING_USAGE_H
+#define EXPERIMENT_SIZING_USAGE_H
 
 #include "experiment/sizing/design.h"
 #include "experiment/sizing/trial.h"
@@ -42,7 +42,7 @@ struct page_counts {
 	uint32_t station;
 };
 
-struct census {
+struct usage {
 	struct miss_counts misses;
 	struct page_counts footprint; /* pages used at all */
 	struct page_counts working_set; /* pages between their first use and their last at once */
@@ -55,22 +55,23 @@ struct census {
 	uint32_t nr_busy_gpus;
 };
 
-struct gpu_census;
+struct gpu_usage;
 
 /* All zeros is one that may be freed. */
-struct watcher {
-	struct onlooker onlooker;
-	struct census of[STATES]; /* the misses are of that state, and all else up to its end */
+struct usage_meter {
+	struct trial_observer observer;
+	struct usage of[STATES]; /* the misses are of that state, and all else up to its end */
 
 	const struct linkmmu_config *config;
 	enum network network;
 	struct page_finder finder;
-	struct gpu_census *gpus;
+	struct gpu_usage *gpus;
 	uint32_t nr_gpus;
 };
 
-/* For one run with watcher->onlooker. @settings must outlive it. */
-void watcher_init(struct watcher *watcher, const struct settings *settings, enum network network);
-void watcher_free(struct watcher *watcher);
+/* For one run with meter->observer. @settings must outlive it. */
+void usage_meter_init(struct usage_meter *meter, const struct settings *settings,
+		      enum network network);
+void usage_meter_free(struct usage_meter *meter);
 
-#endif /* EXPERIMENT_SIZING_CENSUS_H */
+#endif /* EXPERIMENT_SIZING_USAGE_H */

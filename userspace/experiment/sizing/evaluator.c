@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "experiment/sizing/lab.h"
+#include "experiment/sizing/evaluator.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -17,51 +17,52 @@
 
 /* A workload has state while it runs, so each thread builds its own. */
 struct desk {
-	struct lab *lab;
+	struct evaluator *evaluator;
 	pthread_t thread;
 	struct experiment experiments[MAX_VARIANTS];
 	bool is_built[MAX_VARIANTS];
 	struct linkmmu *mmus[MAX_VARIANTS][BUSY_GPUS];
 };
 
-struct lab *lab_create(const struct experiment *experiment, struct run_options *options,
-		       struct error *error)
+struct evaluator *evaluator_create(const struct experiment *experiment, struct run_options *options,
+				   struct error *error)
 {
 	uint32_t threads = options->workers ?: host_cpus();
-	struct lab *lab = calloc(1, sizeof(*lab));
+	struct evaluator *evaluator = calloc(1, sizeof(*evaluator));
 
-	if (lab)
-		lab->desks = calloc(LAB_DESKS, sizeof(*lab->desks));
-	if (!lab || !lab->desks) {
-		free(lab);
+	if (evaluator)
+		evaluator->desks = calloc(RUNS_AT_ONCE, sizeof(*evaluator->desks));
+	if (!evaluator || !evaluator->desks) {
+		free(evaluator);
 		(void)error_no_memory(error);
 		return NULL;
 	}
-	lab->nr_desks = min_u64(threads, LAB_DESKS);
+	evaluator->nr_desks = min_u64(threads, RUNS_AT_ONCE);
 	/* Runs that start together each find the memory free that the other is about to take. */
-	if (!experiment_fits_times(experiment, DESK_MEMORY * lab->nr_desks))
-		lab->nr_desks = 1;
-	options->workers /= lab->nr_desks;
-	options->most_workers = threads / lab->nr_desks;
-	return lab;
+	if (!experiment_fits_times(experiment, DESK_MEMORY * evaluator->nr_desks))
+		evaluator->nr_desks = 1;
+	options->workers /= evaluator->nr_desks;
+	options->most_workers = threads / evaluator->nr_desks;
+	return evaluator;
 }
 
-void lab_destroy(struct lab *lab)
+void evaluator_destroy(struct evaluator *evaluator)
 {
-	if (!lab || lab->is_abandoned)
+	if (!evaluator || evaluator->is_abandoned)
 		return;
 	for (uint32_t variant = 0; variant < MAX_VARIANTS; variant++) {
-		for (struct desk *desk = lab->desks; desk < lab->desks + lab->nr_desks; desk++) {
+		for (struct desk *desk = evaluator->desks;
+		     desk < evaluator->desks + evaluator->nr_desks; desk++) {
 			if (desk->is_built[variant])
 				experiment_free(&desk->experiments[variant]);
 			for (uint32_t i = 0; i < BUSY_GPUS; i++)
 				linkmmu_close(desk->mmus[variant][i]);
 		}
-		watcher_free(&lab->variants[variant].watcher);
-		tapes_free(&lab->variants[variant].tapes);
+		usage_meter_free(&evaluator->variants[variant].meter);
+		recordings_free(&evaluator->variants[variant].recordings);
 	}
-	free(lab->desks);
-	free(lab);
+	free(evaluator->desks);
+	free(evaluator);
 }
 
 /* One at a time, since a scenario's jobs are read with getopt_long(), whose state is global. */
@@ -77,32 +78,32 @@ static int build(struct experiment *experiment, const struct experiment_plan *pl
 	return result;
 }
 
-static int run_design(struct desk *desk, struct lab_task *task)
+static int run_design(struct desk *desk, struct evaluation *task)
 {
-	const struct experiment_plan *plan = &desk->lab->variants[task->variant].plan;
+	const struct experiment_plan *plan = &desk->evaluator->variants[task->variant].plan;
 	struct experiment *experiment = &desk->experiments[task->variant];
 	struct settings settings = plan->settings;
 
 	if (!desk->is_built[task->variant] && build(experiment, plan, &task->error))
 		return -1;
 	desk->is_built[task->variant] = true;
-	design_apply(&task->design, &settings, desk->lab->network);
-	return trial_run(&task->trial, experiment, &settings, task->onlooker, &task->error);
+	design_apply(&task->design, &settings, desk->evaluator->network);
+	return trial_run(&task->trial, experiment, &settings, task->observer, &task->error);
 }
 
-static int estimate_design(struct desk *desk, struct lab_task *task)
+static int estimate_design(struct desk *desk, struct evaluation *task)
 {
-	const struct variant *variant = &desk->lab->variants[task->variant];
-	struct settings settings = variant->tapes.settings;
+	const struct variant *variant = &desk->evaluator->variants[task->variant];
+	struct settings settings = variant->recordings.settings;
 
 	design_apply(&task->design, &settings, NETWORK_SCALE_UP);
-	for (uint32_t i = 0; i < variant->tapes.count; i++) {
+	for (uint32_t i = 0; i < variant->recordings.count; i++) {
 		struct linkmmu **mmu = &desk->mmus[task->variant][i];
-		const struct tape *tape = &variant->tapes.of[i];
+		const struct recording *recording = &variant->recordings.of[i];
 
 		if ((!*mmu &&
-		     playback_open(tape, variant->plan.options.backend, mmu, &task->error)) ||
-		    playback_estimate(tape, *mmu, &settings, desk->lab->is_scenario,
+		     playback_open(recording, variant->plan.options.backend, mmu, &task->error)) ||
+		    playback_estimate(recording, *mmu, &settings, desk->evaluator->is_scenario,
 				      task->estimates[i], &task->error))
 			return -1;
 	}
@@ -112,10 +113,11 @@ static int estimate_design(struct desk *desk, struct lab_task *task)
 static void *work_at(void *argument)
 {
 	struct desk *desk = argument;
-	struct lab *lab = desk->lab;
+	struct evaluator *evaluator = desk->evaluator;
 
-	for (uint32_t i = lab->next_task++; i < lab->nr_tasks; i = lab->next_task++) {
-		struct lab_task *task = &lab->tasks[i];
+	for (uint32_t i = evaluator->next_task++; i < evaluator->nr_tasks;
+	     i = evaluator->next_task++) {
+		struct evaluation *task = &evaluator->tasks[i];
 
 		if ((task->kind == TASK_RUN ? run_design : estimate_design)(desk, task))
 			break;
@@ -123,10 +125,10 @@ static void *work_at(void *argument)
 	return NULL;
 }
 
-/* False if the lab is stopped first. */
-static bool join(const struct lab *lab, const struct desk *desk)
+/* False if the evaluator is stopped first. */
+static bool join(const struct evaluator *evaluator, const struct desk *desk)
 {
-	while (!*lab->stop) {
+	while (!*evaluator->stop) {
 		struct timespec until;
 
 		clock_gettime(CLOCK_REALTIME, &until);
@@ -139,24 +141,24 @@ static bool join(const struct lab *lab, const struct desk *desk)
 	return false;
 }
 
-int lab_work(struct lab *lab, uint32_t count, struct error *error)
+int evaluate(struct evaluator *evaluator, uint32_t count, struct error *error)
 {
 	uint32_t started = 0;
 	sigset_t all, old;
 	int cause = 0;
 
-	lab->nr_tasks = count;
-	lab->next_task = 0;
+	evaluator->nr_tasks = count;
+	evaluator->next_task = 0;
 	for (uint32_t i = 0; i < count; i++)
-		lab->tasks[i].error.status = STATUS_OK;
+		evaluator->tasks[i].error.status = STATUS_OK;
 
 	/* The threads inherit the mask, and so leave all signals to this one. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &old);
-	while (!cause && started < min_u64(count, lab->nr_desks)) {
-		struct desk *desk = &lab->desks[started];
+	while (!cause && started < min_u64(count, evaluator->nr_desks)) {
+		struct desk *desk = &evaluator->desks[started];
 
-		desk->lab = lab;
+		desk->evaluator = evaluator;
 		cause = pthread_create(&desk->thread, NULL, work_at, desk);
 		started += !cause;
 	}
@@ -165,13 +167,13 @@ int lab_work(struct lab *lab, uint32_t count, struct error *error)
 		return error_failed(error, "cannot start a thread: %s", strerror(cause));
 
 	for (uint32_t i = 0; i < started; i++) {
-		lab->is_abandoned = !join(lab, &lab->desks[i]);
-		if (lab->is_abandoned)
+		evaluator->is_abandoned = !join(evaluator, &evaluator->desks[i]);
+		if (evaluator->is_abandoned)
 			return error_failed(error, "interrupted");
 	}
 	for (uint32_t i = 0; i < count; i++) {
-		if (lab->tasks[i].error.status) {
-			*error = lab->tasks[i].error;
+		if (evaluator->tasks[i].error.status) {
+			*error = evaluator->tasks[i].error;
 			return -1;
 		}
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "experiment/sizing/census.h"
+#include "experiment/sizing/usage.h"
 
 #include "experiment/sizing/reuse.h"
 #include "util/macros.h"
@@ -11,7 +11,7 @@ const char *const miss_cause_names[MISS_CAUSES] = {
 };
 
 /* Only the thread that owns the GPU writes it. */
-struct gpu_census {
+struct gpu_usage {
 	struct reuse *stations;
 	struct reuse l2;
 	struct reuse all;
@@ -50,23 +50,22 @@ static void count_use(const struct linkmmu_config *config, struct miss_counts *m
 
 static int watch_begin(void *context, const struct placement *first, struct error *error)
 {
-	struct watcher *watcher = context;
+	struct usage_meter *meter = context;
 
-	watcher->finder = page_finder_of(first, watcher->network);
-	watcher->gpus = calloc(placement_gpus(first), sizeof(*watcher->gpus));
-	if (!watcher->gpus)
+	meter->finder = page_finder_of(first, meter->network);
+	meter->gpus = calloc(placement_gpus(first), sizeof(*meter->gpus));
+	if (!meter->gpus)
 		return error_no_memory(error);
-	watcher->nr_gpus = placement_gpus(first);
-	for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++) {
-		watcher->gpus[gpu].stations = calloc(watcher->config->stations,
-						     sizeof(struct reuse));
-		if (!watcher->gpus[gpu].stations)
+	meter->nr_gpus = placement_gpus(first);
+	for (uint32_t gpu = 0; gpu < meter->nr_gpus; gpu++) {
+		meter->gpus[gpu].stations = calloc(meter->config->stations, sizeof(struct reuse));
+		if (!meter->gpus[gpu].stations)
 			return error_no_memory(error);
 	}
 	return 0;
 }
 
-static bool note_tables(struct gpu_census *gpu, uint64_t npa, uint64_t page_size)
+static bool note_tables(struct gpu_usage *gpu, uint64_t npa, uint64_t page_size)
 {
 	uint32_t distance;
 
@@ -78,12 +77,12 @@ static bool note_tables(struct gpu_census *gpu, uint64_t npa, uint64_t page_size
 	return true;
 }
 
-static bool watch_completion(const struct watcher *watcher, struct gpu_census *gpu,
+static bool watch_completion(const struct usage_meter *meter, struct gpu_usage *gpu,
 			     const struct linkmmu_burst *burst,
 			     const struct linkmmu_completion *done)
 {
 	uint64_t last_ps = done->arrival_ps + (done->count - 1) * burst->interval_ps;
-	uint64_t size = page_finder_size(&watcher->finder, gpu - watcher->gpus, burst->npa);
+	uint64_t size = page_finder_size(&meter->finder, gpu - meter->gpus, burst->npa);
 	/* The middle of a page is that of no other, whatever their sizes. */
 	uint64_t page = ((burst->npa & -size) + size / 2) / (LINKMMU_PAGE_4K / 2);
 	uint32_t known_pages = gpu->all.pages;
@@ -107,16 +106,16 @@ static bool watch_completion(const struct watcher *watcher, struct gpu_census *g
 		if (!reuse_note(reuses[stream], page, done->arrival_ps, last_ps, &distance))
 			return false;
 		if (is_request)
-			count_use(watcher->config, &gpu->misses, stream, distance, done);
+			count_use(meter->config, &gpu->misses, stream, distance, done);
 	}
 	gpu->misses.requests += is_request ? done->count : 0;
 	gpu->heard_from[burst->source] = true;
 	return gpu->all.pages == known_pages || note_tables(gpu, burst->npa, size);
 }
 
-static void watch_flush(const struct watcher *watcher, struct gpu_census *gpu)
+static void watch_flush(const struct usage_meter *meter, struct gpu_usage *gpu)
 {
-	for (uint32_t station = 0; station < watcher->config->stations; station++)
+	for (uint32_t station = 0; station < meter->config->stations; station++)
 		reuse_flush(&gpu->stations[station]);
 	reuse_flush(&gpu->l2);
 	reuse_flush(&gpu->all);
@@ -124,19 +123,19 @@ static void watch_flush(const struct watcher *watcher, struct gpu_census *gpu)
 
 static int watch_batch(void *context, const struct observed_batch *batch, struct error *error)
 {
-	const struct watcher *watcher = context;
-	struct gpu_census *gpu = &watcher->gpus[batch->gpu];
+	const struct usage_meter *meter = context;
+	struct gpu_usage *gpu = &meter->gpus[batch->gpu];
 
 	gpu->bursts += batch->nr_bursts;
-	if (batch->network != watcher->network)
+	if (batch->network != meter->network)
 		return 0;
 	if (batch->passing_map)
-		watch_flush(watcher, gpu);
+		watch_flush(meter, gpu);
 	for (size_t i = 0; i < batch->nr_completions; i++) {
 		const struct linkmmu_completion *done = &batch->completions[i];
 
 		if (done->outcome != LINKMMU_UNTRANSLATED &&
-		    !watch_completion(watcher, gpu, &batch->bursts[done->burst], done))
+		    !watch_completion(meter, gpu, &batch->bursts[done->burst], done))
 			return error_no_memory(error);
 	}
 	return 0;
@@ -153,27 +152,27 @@ static bool keep_most(const struct reuse *reuse, uint32_t *footprint, uint32_t *
 	return true;
 }
 
-static bool add_gpu(const struct watcher *watcher, const struct gpu_census *gpu,
-		    struct census *census)
+static bool add_gpu(const struct usage_meter *meter, const struct gpu_usage *gpu,
+		    struct usage *usage)
 {
 	uint32_t sources = 0;
 
-	miss_counts_add(&census->misses, &gpu->misses, 1);
-	census->bursts += gpu->bursts;
+	miss_counts_add(&usage->misses, &gpu->misses, 1);
+	usage->bursts += gpu->bursts;
 	for (unsigned int level = 0; level < LINKMMU_WALK_CACHES; level++)
-		census->tables[level] = max_u64(census->tables[level], gpu->tables[level].pages);
-	for (uint32_t source = 0; source < watcher->nr_gpus; source++)
+		usage->tables[level] = max_u64(usage->tables[level], gpu->tables[level].pages);
+	for (uint32_t source = 0; source < meter->nr_gpus; source++)
 		sources += gpu->heard_from[source];
-	census->remote_sources = max_u64(census->remote_sources, sources);
-	for (uint32_t station = 0; station < watcher->config->stations; station++)
-		if (!keep_most(&gpu->stations[station], &census->footprint.station,
-			       &census->working_set.station))
+	usage->remote_sources = max_u64(usage->remote_sources, sources);
+	for (uint32_t station = 0; station < meter->config->stations; station++)
+		if (!keep_most(&gpu->stations[station], &usage->footprint.station,
+			       &usage->working_set.station))
 			return false;
-	return keep_most(&gpu->all, &census->footprint.gpu, &census->working_set.gpu);
+	return keep_most(&gpu->all, &usage->footprint.gpu, &usage->working_set.gpu);
 }
 
 /* Each of the ways in which a GPU can be the one that needs the most. */
-static uint64_t load_of(const struct gpu_census *gpu, unsigned int way)
+static uint64_t load_of(const struct gpu_usage *gpu, unsigned int way)
 {
 	const uint64_t loads[BUSY_GPUS] = {
 		gpu->all.pages,
@@ -185,66 +184,67 @@ static uint64_t load_of(const struct gpu_census *gpu, unsigned int way)
 	return loads[way];
 }
 
-static void find_busy_gpus(const struct watcher *watcher, struct census *census)
+static void find_busy_gpus(const struct usage_meter *meter, struct usage *usage)
 {
 	for (unsigned int way = 0; way < BUSY_GPUS; way++) {
 		uint64_t most = 0;
 		bool is_found = false;
 
-		for (uint32_t i = 0; i < census->nr_busy_gpus; i++)
-			most = max_u64(most, load_of(&watcher->gpus[census->busy_gpus[i]], way));
+		for (uint32_t i = 0; i < usage->nr_busy_gpus; i++)
+			most = max_u64(most, load_of(&meter->gpus[usage->busy_gpus[i]], way));
 		most += most / 2;
-		for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++) {
-			if (load_of(&watcher->gpus[gpu], way) <= most)
+		for (uint32_t gpu = 0; gpu < meter->nr_gpus; gpu++) {
+			if (load_of(&meter->gpus[gpu], way) <= most)
 				continue;
-			most = load_of(&watcher->gpus[gpu], way);
-			census->busy_gpus[census->nr_busy_gpus] = gpu;
+			most = load_of(&meter->gpus[gpu], way);
+			usage->busy_gpus[usage->nr_busy_gpus] = gpu;
 			is_found = true;
 		}
-		census->nr_busy_gpus += is_found;
+		usage->nr_busy_gpus += is_found;
 	}
 }
 
 static int add_up(void *context, enum state state, struct error *error)
 {
-	struct watcher *watcher = context;
-	struct census *census = &watcher->of[state];
+	struct usage_meter *meter = context;
+	struct usage *usage = &meter->of[state];
 
-	*census = (struct census){};
-	for (uint32_t gpu = 0; gpu < watcher->nr_gpus; gpu++)
-		if (!add_gpu(watcher, &watcher->gpus[gpu], census))
+	*usage = (struct usage){};
+	for (uint32_t gpu = 0; gpu < meter->nr_gpus; gpu++)
+		if (!add_gpu(meter, &meter->gpus[gpu], usage))
 			return error_no_memory(error);
 
 	/* What misses in one cache misses in every smaller one. */
 	for (enum stream stream = 0; stream < STREAMS; stream++)
 		for (int point = CURVE_POINTS - 1; point > 0; point--)
-			census->misses.curves[stream][point - 1] +=
-				census->misses.curves[stream][point];
+			usage->misses.curves[stream][point - 1] +=
+				usage->misses.curves[stream][point];
 	if (state == STATE_STEADY)
-		miss_counts_add(&census->misses, &watcher->of[STATE_FIRST].misses, -1);
-	find_busy_gpus(watcher, census);
+		miss_counts_add(&usage->misses, &meter->of[STATE_FIRST].misses, -1);
+	find_busy_gpus(meter, usage);
 	return 0;
 }
 
-void watcher_init(struct watcher *watcher, const struct settings *settings, enum network network)
+void usage_meter_init(struct usage_meter *meter, const struct settings *settings,
+		      enum network network)
 {
-	*watcher = (struct watcher){
-		.onlooker.observer = { .context = watcher,
-				       .sees_nics = true,
-				       .begin = watch_begin,
-				       .translated = watch_batch },
-		.onlooker.state_ended = add_up,
+	*meter = (struct usage_meter){
+		.observer.fabric = { .context = meter,
+				     .sees_nics = true,
+				     .begin = watch_begin,
+				     .translated = watch_batch },
+		.observer.state_ended = add_up,
 		.config = mmu_of_network(settings, network),
 		.network = network,
 	};
 }
 
-void watcher_free(struct watcher *watcher)
+void usage_meter_free(struct usage_meter *meter)
 {
-	for (uint32_t i = 0; watcher->gpus && i < watcher->nr_gpus; i++) {
-		struct gpu_census *gpu = &watcher->gpus[i];
+	for (uint32_t i = 0; meter->gpus && i < meter->nr_gpus; i++) {
+		struct gpu_usage *gpu = &meter->gpus[i];
 
-		for (uint32_t station = 0; gpu->stations && station < watcher->config->stations;
+		for (uint32_t station = 0; gpu->stations && station < meter->config->stations;
 		     station++)
 			reuse_free(&gpu->stations[station]);
 		free(gpu->stations);
@@ -253,6 +253,6 @@ void watcher_free(struct watcher *watcher)
 		for (unsigned int level = 0; level < LINKMMU_WALK_CACHES; level++)
 			reuse_free(&gpu->tables[level]);
 	}
-	free(watcher->gpus);
-	watcher->gpus = NULL;
+	free(meter->gpus);
+	meter->gpus = NULL;
 }

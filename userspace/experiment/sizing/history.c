@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "experiment/sizing/ledger.h"
+#include "experiment/sizing/history.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ double target_grain(const struct target_bounds *target)
 	return target->within < 0 ? USUAL_GRAIN : fmax(target->within / 4, LEAST_GRAIN);
 }
 
-double target_strain(const struct target_bounds *target, struct score score)
+double target_ratio(const struct target_bounds *target, struct score score)
 {
 	double grain = target_grain(target);
 
@@ -19,16 +19,16 @@ double target_strain(const struct target_bounds *target, struct score score)
 		    target->p99_ps ? score.p99_ps / (double)target->p99_ps : 0);
 }
 
-void tried_take(struct tried *tried, const struct lab_task *task)
+void tried_take(struct tried *tried, const struct evaluation *task)
 {
 	tried->trials[task->variant] = task->trial;
 	tried->cases |= CASE_BIT(task->variant, STATE_FIRST) |
 			CASE_BIT(task->variant, STATE_STEADY);
 }
 
-struct tried *ledger_find(const struct ledger *ledger, const struct design *design)
+struct tried *history_find(const struct history *history, const struct design *design)
 {
-	array_for_each(tried, &ledger->tried)
+	array_for_each(tried, &history->tried)
 		if (designs_equal(&tried->design, design))
 			return tried;
 	return NULL;
@@ -41,36 +41,38 @@ static const struct job_measure *measure_of(const struct tried *tried, uint32_t 
 }
 
 /* A delay can happen to ease a later queue, which is no merit of the design. */
-struct score ledger_score(const struct ledger *ledger, const struct tried *tried, uint32_t number,
-			  uint32_t job)
+struct score history_score(const struct history *history, const struct tried *tried,
+			   uint32_t number, uint32_t job)
 {
 	const struct job_measure *own = measure_of(tried, number, job);
 	uint64_t least_ps =
-		measure_of(&ledger->tried.items[TRIED_UNLIMITED], number, job)->transfer_ps;
+		measure_of(&history->tried.items[TRIED_UNLIMITED], number, job)->transfer_ps;
 
 	return (struct score){ slowdown_of(max_u64(own->transfer_ps, least_ps), least_ps) - 1,
 			       (double)own->p99_ps };
 }
 
-struct verdict ledger_judge(const struct ledger *ledger, const struct tried *tried, uint32_t cases)
+struct verdict history_judge(const struct history *history, const struct tried *tried,
+			     uint32_t cases)
 {
-	struct verdict verdict = { .strain = -1 };
+	struct verdict verdict = { .ratio = -1 };
 
 	for (; cases; cases &= cases - 1) {
-		for (uint32_t job = 0; job < ledger->jobs; job++) {
-			struct score score = ledger_score(ledger, tried, __builtin_ctz(cases), job);
-			double strain = target_strain(&ledger->target, score);
+		for (uint32_t job = 0; job < history->jobs; job++) {
+			struct score score = history_score(history, tried, __builtin_ctz(cases),
+							   job);
+			double ratio = target_ratio(&history->target, score);
 
 			verdict.score.excess = fmax(verdict.score.excess, score.excess);
 			verdict.score.p99_ps = fmax(verdict.score.p99_ps, score.p99_ps);
-			if (strain <= verdict.strain)
+			if (ratio <= verdict.ratio)
 				continue;
-			verdict.strain = strain;
+			verdict.ratio = ratio;
 			verdict.worst_case = __builtin_ctz(cases);
 			verdict.worst_job = job;
 		}
 	}
-	verdict.meets_target = verdict.strain <= 1;
+	verdict.meets_target = verdict.ratio <= 1;
 	return verdict;
 }
 
@@ -79,38 +81,39 @@ static bool counts(const struct tried *tried, uint32_t cases)
 	return tried->is_allowed && !(cases & ~tried->cases);
 }
 
-const struct tried *ledger_best(const struct ledger *ledger, uint32_t cases)
+const struct tried *history_best(const struct history *history, uint32_t cases)
 {
-	const struct tried *best = &ledger->tried.items[TRIED_OWN];
+	const struct tried *best = &history->tried.items[TRIED_OWN];
 	double least = INFINITY;
 
-	array_for_each(tried, &ledger->tried) {
-		double strain;
+	array_for_each(tried, &history->tried) {
+		double ratio;
 
 		if (!counts(tried, cases))
 			continue;
-		strain = fmax(1, ledger_judge(ledger, tried, cases).strain);
-		if (strain < least || (strain == least && tried->cost < best->cost)) {
-			least = strain;
+		ratio = fmax(1, history_judge(history, tried, cases).ratio);
+		if (ratio < least || (ratio == least && tried->cost < best->cost)) {
+			least = ratio;
 			best = tried;
 		}
 	}
 	return best;
 }
 
-struct verdict ledger_binding(const struct ledger *ledger, const struct tried *best, uint32_t cases)
+struct verdict history_binding(const struct history *history, const struct tried *best,
+			       uint32_t cases)
 {
-	struct verdict verdict = ledger_judge(ledger, best, cases), binding = verdict;
+	struct verdict verdict = history_judge(history, best, cases), binding = verdict;
 	double least = INFINITY;
 
-	array_for_each(tried, &ledger->tried) {
+	array_for_each(tried, &history->tried) {
 		struct verdict other;
 
 		if (!verdict.meets_target || !counts(tried, cases) || tried->cost >= best->cost)
 			continue;
-		other = ledger_judge(ledger, tried, cases);
-		if (other.strain < least) {
-			least = other.strain;
+		other = history_judge(history, tried, cases);
+		if (other.ratio < least) {
+			least = other.ratio;
 			binding = other;
 		}
 	}
@@ -137,17 +140,17 @@ static bool is_beaten(const struct frontier_point *cheaper, size_t count, struct
 	return false;
 }
 
-bool ledger_frontier(const struct ledger *ledger, uint32_t cases, struct frontier *frontier)
+bool history_frontier(const struct history *history, uint32_t cases, struct frontier *frontier)
 {
 	size_t kept = 0;
 
 	frontier->count = 0;
-	if (!array_reserve(frontier, ledger->tried.count))
+	if (!array_reserve(frontier, history->tried.count))
 		return false;
-	array_for_each(tried, &ledger->tried)
+	array_for_each(tried, &history->tried)
 		if (counts(tried, cases))
 			frontier->items[frontier->count++] = (struct frontier_point){
-				tried, ledger_judge(ledger, tried, cases)
+				tried, history_judge(history, tried, cases)
 			};
 	array_sort(frontier, compare_points);
 	array_for_each(point, frontier)

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "experiment/sizing/candidates.h"
+
+#include <math.h>
+
+/* Keeps the logarithm of a p99 of nothing finite. */
+#define P99_GRAIN_PS 1000
+
+ssize_t candidates_add(struct candidates *candidates, const struct design *design,
+		       struct score guess, struct error *error)
+{
+	struct candidate added = { .design = *design, .estimate = guess };
+
+	for (size_t i = 0; i < candidates->list.count; i++)
+		if (designs_equal(&candidates->list.items[i].design, design))
+			return (ssize_t)i;
+	added.cost = evaluator_cost(candidates->evaluator, design);
+	if (!array_append(&candidates->list, added))
+		return error_no_memory(error);
+	return (ssize_t)candidates->list.count - 1;
+}
+
+static void learn(const struct candidates *candidates, struct candidate *candidate,
+		  const struct candidate *run)
+{
+	double grain = target_grain(candidates->target);
+	/* Designs whose estimates are alike tend to be held back by the same thing. */
+	double unlike =
+		fabs(log2((candidate->estimate.excess + grain) / (run->estimate.excess + grain)));
+	double distance = 1 + design_distance(&candidate->design, &run->design) + 2 * unlike;
+	double weight = 1 / (distance * distance * distance * distance);
+
+	candidate->weights += weight;
+	candidate->errors.excess +=
+		weight * log((run->real.excess + grain) / (run->estimate.excess + grain));
+	candidate->errors.p99_ps += weight * log((run->real.p99_ps + P99_GRAIN_PS) /
+						 (run->estimate.p99_ps + P99_GRAIN_PS));
+	candidate->is_too_small |= target_ratio(candidates->target, run->real) > 1 &&
+				   design_fits_in(&candidate->design, &run->design);
+}
+
+static void take_estimates(struct candidates *candidates, size_t index,
+			   const struct evaluation *task)
+{
+	struct score *score = &candidates->list.items[index].estimate;
+
+	for (uint32_t recording = 0;
+	     recording < candidates->evaluator->variants[task->variant].recordings.count;
+	     recording++) {
+		for (enum state state = 0; state < STATES; state++) {
+			struct estimate *least =
+				&candidates->unlimited[task->variant][recording][state];
+			const struct estimate *own = &task->estimates[recording][state];
+
+			if (!index)
+				*least = *own;
+			if (!(candidates->cases & CASE_BIT(task->variant, state)) ||
+			    !least->time_ps)
+				continue;
+			score->excess = fmax(score->excess, own->time_ps / least->time_ps - 1);
+			score->p99_ps = fmax(score->p99_ps, (double)own->p99_ps);
+		}
+	}
+}
+
+static int estimate_some(struct candidates *candidates, size_t first, uint32_t count,
+			 struct error *error)
+{
+	struct evaluation *tasks = candidates->evaluator->tasks;
+
+	for (uint32_t i = 0; i < count; i++)
+		candidates->list.items[first + i].estimate = (struct score){};
+	for (uint32_t variant = 0; variant < MAX_VARIANTS; variant++) {
+		if (!has_variant(candidates->cases, variant))
+			continue;
+		for (uint32_t i = 0; i < count; i++) {
+			tasks[i].kind = TASK_ESTIMATE;
+			tasks[i].variant = variant;
+			tasks[i].design = candidates->list.items[first + i].design;
+		}
+		if (evaluate(candidates->evaluator, count, error))
+			return -1;
+		for (uint32_t i = 0; i < count; i++)
+			take_estimates(candidates, first + i, &tasks[i]);
+	}
+	candidates->estimates += count;
+	return 0;
+}
+
+int candidates_estimate(struct candidates *candidates, struct error *error)
+{
+	size_t next = candidates->nr_estimated, end = candidates->list.count;
+
+	while (next < end && candidates->estimates < candidates->most_estimates) {
+		uint32_t count = min_u64(end - next, (uint64_t)MAX_EVALUATIONS);
+
+		if (estimate_some(candidates, next, count, error))
+			return -1;
+		next += count;
+	}
+	for (; candidates->nr_estimated < end; candidates->nr_estimated++)
+		array_for_each(run, &candidates->list)
+			if (run->has_run)
+				learn(candidates, &candidates->list.items[candidates->nr_estimated],
+				      run);
+	return 0;
+}
+
+void candidates_note(struct candidates *candidates, size_t index, struct score real)
+{
+	struct candidate *run = &candidates->list.items[index];
+
+	run->has_run = true;
+	run->real = real;
+	for (size_t i = 0; i < candidates->nr_estimated; i++)
+		learn(candidates, &candidates->list.items[i], run);
+}
+
+struct score candidates_predict(const struct candidates *candidates,
+				const struct candidate *candidate)
+{
+	double grain = target_grain(candidates->target), weights = candidate->weights ?: 1;
+	struct score score = candidate->estimate;
+
+	score.excess =
+		fmax(0, (score.excess + grain) * exp(candidate->errors.excess / weights) - grain);
+	score.p99_ps *= exp(candidate->errors.p99_ps / weights);
+	return score;
+}
