@@ -9,3 +9,8 @@ manual: ## Install what is missing, then build the manual in build/manual/
 	@scripts/setup manual
 	@PATH="/usr/bin:$$PATH" sphinx-build -q -E -W --keep-going Documentation "$(MANUAL)"
 	@echo "Wrote $(MANUAL)/index.html"
+
+# They are committed, so that they can be read without a build. A test holds them fresh.
+.PHONY: reference
+reference: build/linkmmu ## Renew the manual's generated pages: commands, keys, fields and enums
+	@Documentation/generate.py

@@ -62,16 +62,3 @@ def test_every_public_header_has_its_page(texts, paths):
     headers = fnmatch.filter(paths, "uapi/*.h") + fnmatch.filter(paths, "userspace/include/*.h")
     included = re.findall(r"^\.\. kernel-doc:: (\S+)$", "".join(texts.values()), re.MULTILINE)
     assert headers and set(headers) <= set(included)
-
-
-def test_the_manual_lists_every_key_as_the_command_does(linkmmu, texts):
-    rows = re.findall(r"^``(\S+)`` +(\S+) +(published|assumed|fitted) +(.*)$", texts["keys.rst"],
-                      re.MULTILINE)
-    listed = linkmmu("keys", backend=None).stdout.splitlines()[1:]
-    assert rows == [tuple(line.split(maxsplit=3)) for line in listed]
-
-
-def test_the_manual_names_every_json_field(linkmmu, texts):
-    run = linkmmu.alltoall(8, "4K", "", "--verify")
-    fields = [*run, *run["round_trip_ns"], *run["outcomes"], *run["counters"]]
-    assert [field for field in fields if f"``{field}``" not in texts["commands.rst"]] == []

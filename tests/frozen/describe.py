@@ -21,15 +21,22 @@ SMALL = "--gpus 8 --size 16K --backend local"
 OUTPUTS = {
     "run": [f"run alltoall {SMALL} --verify --iters 2 --json",
             f"run alltoall {SMALL} --trace trace.csv --timeline timeline.json --json",
-            f"run alltoall {SMALL} --sensitivity --set fabric.credits=4 --json",
+            f"run allreduce {SMALL} --algo switch --timeline sums.json --json",
+            f"run alltoall {SMALL} --sensitivity --iters 2 --set fabric.credits=4 --json",
             f"run allreduce {SMALL} --algo tree --json",
             f"run allreduce {SMALL} --preset h100-ib --set domain_gpus=4 --json",
             f"run broadcast {SMALL} --root 1 --json",
             "run --msccl samples/alltoall_direct.xml --size 16K --backend local --json",
             "run --matrix samples/matrix.txt --scale 1 --backend local --json",
-            "run --scenario samples/scenario.ini --backend local --json",
+            "run --scenario samples/scenario.ini --backend local --timeline jobs.json --json",
+            "run --scenario traced.ini --verify --backend local --json",
+            "run --msccl mislabelled.xml --size 3K --backend local --json",
+            "run --chakra samples/job_chakra --groups samples/job_chakra/groups.json "
+            "--backend local --json",
             "run --kineto samples/job_kineto.json --backend local --json",
             "run moe --model samples/moe_config.json --gpus 8 --tokens 1 --backend local --json",
+            "run moe --model uncounted.json --set moe.layers=3 --gpus 8 --tokens 1 --compute 1us "
+            "--routing samples/moe_counts.csv --set moe.tensor_parallel=2 --backend local --json",
             f"size alltoall {SMALL} --within 100 --json",
             f"size alltoall {SMALL} --p99 1ms --hold l2.ways --json"],
     "sweep": [f"sweep alltoall {SMALL} --csv"],
@@ -171,16 +178,31 @@ def describe_options():
             yield f"{command} option {option}"
 
 
+def write_rare_inputs(directory):
+    """Those that no sample is like."""
+    ring = (directory / "samples" / "allreduce_ring.xml").read_text()
+    (directory / "mislabelled.xml").write_text(ring.replace('"allreduce"', '"alltoall"'))
+    model = json.loads((directory / "samples" / "moe_config.json").read_text())
+    (directory / "uncounted.json").write_text(json.dumps({**model, "moe_every_n": 1}))
+    profile = json.loads((directory / "samples" / "job_kineto.json").read_text())
+    profile["traceEvents"] += [{**event, "tid": 99, "args": {**event["args"], "stream": 99}}
+                               for event in profile["traceEvents"] if event.get("cat") == "kernel"]
+    (directory / "overlapping.json").write_text(json.dumps(profile))
+    (directory / "traced.ini").write_text("[job]\nrun = --kineto overlapping.json\n")
+
+
 def describe_outputs():
     with tempfile.TemporaryDirectory() as directory:
         Path(directory, "samples").symlink_to(PROJECT / "tests" / "samples")
+        write_rare_inputs(Path(directory))
         for name, commands in OUTPUTS.items():
             fields = set().union(*(fields_of(linkmmu(one, directory)) for one in commands))
             yield from (f"{name} {field}" for field in sorted(fields))
         trace = fields_of(Path(directory, "trace.csv").read_text())
         yield from (f"trace {field}" for field in sorted(trace))
-        timeline = json_fields(json.loads(Path(directory, "timeline.json").read_text()))
-        yield from (f"timeline {field}" for field in sorted(set(timeline)))
+        timeline = {field for name in ("timeline.json", "sums.json", "jobs.json")
+                    for field in json_fields(json.loads(Path(directory, name).read_text()))}
+        yield from (f"timeline {field}" for field in sorted(timeline))
 
 
 def describe_command():
@@ -188,6 +210,16 @@ def describe_command():
     yield from (f"key {key['key']}" for key in json.loads(linkmmu("keys --json"))["keys"])
     yield from (f"preset {one['name']}" for one in json.loads(linkmmu("presets --json"))["presets"])
     yield from describe_outputs()
+
+
+def describe_monitor():
+    """A replay opens and closes the device twice, and this one has a fault."""
+    command = PROJECT / "build" / "linkmmu"
+    with subprocess.Popen([command, "monitor", "--json", "--count", "5"], text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as monitor:
+        monitor.stderr.readline()
+        subprocess.check_output([command, "replay", "-"], input=b"op,npa\nmap,0\nread,0x200000\n")
+        yield from (f"monitor {field}" for field in sorted(fields_of(monitor.stdout.read())))
 
 
 def describe_module():
@@ -210,8 +242,10 @@ def describe_module():
     symvers = Path(os.environ["LINKMMU_MODULE_DIR"], "Module.symvers").read_text()
     yield from (f"export {name}" for name in sorted(re.findall(r"\t(linkmmu_dev_\w+)", symvers)))
     with open("/dev/linkmmu", "rb", buffering=0):
+        linkmmu("flush --all")
         for name in "list", "stats":
             yield from (f"{name} {field}" for field in sorted(fields_of(linkmmu(f"{name} --json"))))
+    yield from describe_monitor()
 
 
 def describe(part):

@@ -25,6 +25,12 @@ static const struct syntax syntax = {
 	.shared = TAKES_SETTINGS | TAKES_JSON,
 };
 
+/*
+ * Fields of keys: What keys --json prints.
+ * @format_version: 1.
+ * @preset: The preset's name.
+ * @keys -> key: A list of all keys.
+ */
 static json_t *json_listing(const struct settings *settings)
 {
 	json_t *listing = json_with(json_versioned(), "preset", json_string(preset_name(settings)));

@@ -50,6 +50,12 @@ static void print_preset(const struct preset *preset, bool every_key)
 	}
 }
 
+/*
+ * Fields of presets: What presets --json prints.
+ * @format_version: 1.
+ * @presets.{name,summary}: For each preset in a list, its name and the system that it describes.
+ * @presets.keys -> key: A list of all its keys.
+ */
 static json_t *json_preset(const struct preset *preset)
 {
 	json_t *object = json_pack("{ss ss}", "name", preset->file->name, "summary",

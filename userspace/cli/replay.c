@@ -53,6 +53,14 @@ static const struct syntax syntax = {
 	.max_operands = 1,
 };
 
+/*
+ * Fields of replay: What replay --json prints. It covers the time since the last reset.
+ * @format_version: 1.
+ * @backend: "kernel" or "local".
+ * @time_ns: When everything was done.
+ * @...all_counts
+ * @...settings
+ */
 static json_t *json_summary(const struct replay *replay, const struct settings *settings,
 			    enum linkmmu_backend backend)
 {
@@ -64,6 +72,21 @@ static json_t *json_summary(const struct replay *replay, const struct settings *
 	return json_with_settings(summary, settings);
 }
 
+/*
+ * Fields of replay_csv: The columns that replay prints, with a row for each request.
+ * @row: The line of the input file.
+ * @time_ns, station, source, op, npa, bytes: As in that line, with the defaults filled in.
+ * @spa: Where the request went; empty if it was refused.
+ * @status: UALink's number: 0 okay, 2 target abort, 3 decode error, 6 protection violation. 16 is
+ *     retry.
+ * @cause: "none", "unmapped", "source", "rights", "not_pinned" or "retry".
+ * @outcome: Where the translation was found.
+ * @latency_ns: From arrival until translated. For a row of --all-rows, until it is done.
+ * @reads: The page-table entries that its walk read.
+ * @stale: 1 if the entry that it used differs from the page table, else 0.
+ * @value: What a read or an atomic returned, in hexadecimal.
+ * @format_version: 1.
+ */
 static int print_rows(struct replay *replay, bool all_rows, struct error *error)
 {
 	struct replay_result result;

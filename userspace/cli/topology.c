@@ -72,6 +72,12 @@ static void print_topology(const struct topology *topology)
 	       topology->domains > 1 ? "domains" : "GPUs");
 }
 
+/*
+ * Fields of topology: What topology --json prints.
+ * @format_version: 1.
+ * @...network
+ * @...settings
+ */
 static json_t *json_listing(const struct topology *topology, const struct settings *settings)
 {
 	json_t *listing = json_versioned();

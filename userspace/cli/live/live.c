@@ -114,6 +114,16 @@ json_t *json_with_owner(json_t *object, const struct genl_message *mmu)
 	return json_with(object, "comm", json_text(mmu->comm));
 }
 
+/*
+ * Fields of list: What list, tune and flush print with --json, for each Link MMU.
+ * @format_version: 1.
+ * @id: Its number, as in the tracepoints. It is never reused.
+ * @gpu, nic: Its GPU, and whether it belongs to that GPU's NIC.
+ * @pid, uid, comm: The process that opened it, as the initial namespaces see it.
+ * @resets, clock_ns: How often it was reset, and its modelled time.
+ * @...all_counts
+ * @config.KEY: Its settings.
+ */
 int live_print_json(const struct genl_message *mmu, struct error *error)
 {
 	json_t *object = json_versioned();

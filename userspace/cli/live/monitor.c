@@ -29,6 +29,16 @@ static const struct syntax syntax = {
 	.nr_options = ARRAY_SIZE(monitor_options),
 };
 
+/*
+ * Fields of monitor: What monitor --json prints for each event.
+ * @format_version: 1.
+ * @sequence, event: Its number, and "open", "close", "fault" or "lost".
+ * @id, gpu, nic, pid, uid, comm: The Link MMU and its owner, as in list.
+ * @time_ns, npa, station, source, op: For a fault, the first request.
+ * @status, cause: Why it failed, as in the CSV of replay.
+ * @count: The consecutive requests that faulted, or the events that were lost.
+ * @...all_counts
+ */
 static json_t *json_event(const char *name, uint64_t sequence)
 {
 	json_t *event = json_versioned();

@@ -113,6 +113,14 @@ static void print_row(const struct genl_tally *tally, size_t open)
 	       format_count(tally->resets).text);
 }
 
+/*
+ * Fields of stats: What stats --json prints for each interval.
+ * @format_version: 1.
+ * @elapsed_ms: The host's time.
+ * @open: The number of open Link MMUs.
+ * @resets: Their resets. Unless this is 0, the counts lack what came before a reset.
+ * @...all_counts
+ */
 static int print_sample(const struct stats *stats, uint64_t elapsed_ms, struct error *error)
 {
 	size_t open = stats->live->chosen.list.count;

@@ -3,6 +3,14 @@
 
 #include "cli/output/json.h"
 
+/*
+ * Fields of outcomes: A number for each outcome of a lookup.
+ * @l1_hit: The station's L1 held the page.
+ * @l1_pending: That L1 was already waiting for the page.
+ * @l2_hit: The shared L2 held the page.
+ * @l2_pending: Another request's walk for the page was under way.
+ * @walk: The request walked the page table.
+ */
 json_t *json_outcomes(const struct linkmmu_counters *counters)
 {
 	json_t *object = json_object();
@@ -27,6 +35,25 @@ static json_t *json_mean_latencies(const struct linkmmu_counters *counters)
 	return means;
 }
 
+/*
+ * Fields of counters: Summed over the Link MMUs.
+ * @walk_reads: Page-table entries read.
+ * @pwc_hits: A list of the hits in each walk cache, root first.
+ * @walker_wait_ns: Time that walks waited for a walker.
+ * @l1_mshr_wait_ns, l2_mshr_wait_ns: Time that misses waited for an MSHR.
+ * @l1_evictions, l2_evictions: Entries replaced.
+ * @l2_early_hits: Always 0.
+ * @prefetches, prefetch_walks: Prefetches, and those of them that walked.
+ * @prefetch_useful, prefetch_late: Those whose first request hit, and those for which it still had
+ *     to wait.
+ * @prefetch_redundant: Those whose page was already cached, on its way or unmapped.
+ * @prefetch_victims: Entries that a prefetch evicted and a request then missed. It is a lower
+ *     bound, since a TLB remembers only as many evicted pages as it has entries.
+ * @faults, stale_uses: Requests that faulted, and requests that used a stale entry.
+ * @maps, unmaps, invalidations: Changes to the page table and the TLBs after set-up.
+ * @table_pages: The size of the page table, in pages of 4 KiB.
+ * @mapped_bytes: The NPA space that is mapped.
+ */
 static json_t *json_others(const struct linkmmu_counters *counters)
 {
 	json_t *object = json_object(), *pwc_hits = json_array();
@@ -56,6 +83,15 @@ static json_t *json_others(const struct linkmmu_counters *counters)
 	return json_with(object, "mapped_bytes", json_count(counters->mapped_bytes));
 }
 
+/*
+ * Fields of counts: What Link MMUs have counted.
+ * @bytes_translated, requests: The payload and the requests that were translated.
+ * @outcomes -> outcomes: Those requests by outcome.
+ * @mean_latency_ns -> outcomes: The mean time to translate one; null if the outcome did not occur.
+ * @counters -> counters: All other counts.
+ * @outside_changes: Changes by tune and flush, if there were any. The settings shown are still
+ *     those that were asked for.
+ */
 json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counters)
 {
 	object = json_with(object, "bytes_translated", json_count(counters->bytes));
@@ -68,6 +104,12 @@ json_t *json_with_counters(json_t *object, const struct linkmmu_counters *counte
 	return json_with(object, "mean_latency_ns", json_mean_latencies(counters));
 }
 
+/*
+ * Fields of all_counts: The counts, with those that only a driver's work can raise.
+ * @...counts
+ * @retries: Requests that were told to retry.
+ * @violations: Mistakes that the checker found.
+ */
 json_t *json_with_all_counters(json_t *object, const struct linkmmu_counters *counters)
 {
 	object = json_with(json_with_counters(object, counters), "retries",

@@ -96,6 +96,11 @@ int inputs_check(const struct inputs *inputs, struct error *error)
 	return 0;
 }
 
+/*
+ * Fields of digests: 64-bit FNV-1a hashes of the input files. A pipe has none.
+ * @file_digest: Of the workload's file, or of all files of a job's trace.
+ * @model_digest, routing_digest: Of the files of --model and --routing.
+ */
 json_t *json_with_inputs(json_t *run, const struct inputs *inputs,
 			 const struct workload_request *request)
 {

@@ -34,6 +34,14 @@ static json_t *json_config(const struct settings *settings)
 	return object;
 }
 
+/*
+ * Fields of settings: The settings in effect.
+ * @model_version: 2. It rises when results are corrected. A result without it has version 1.
+ * @preset: The preset's name.
+ * @config.KEY: Every key, with a value that --set accepts.
+ * @origins.KEY: "published", "fitted", "assumed" or "changed".
+ * @fitted: A list of the keys that have their fitted values.
+ */
 json_t *json_with_settings(json_t *result, const struct settings *settings)
 {
 	json_t *origins = json_object(), *fitted = json_array();
@@ -52,6 +60,23 @@ json_t *json_with_settings(json_t *result, const struct settings *settings)
 	return json_with(result, "fitted", fitted);
 }
 
+static json_t *with_range(json_t *row, const struct key *key)
+{
+	const struct unit_kind *unit = unit_of_key(key);
+
+	if (!unit || !key->most)
+		return row;
+	row = json_with(row, "least", json_string(unit->format(key->least).text));
+	return json_with(row, "most", json_string(unit->format(key->most).text));
+}
+
+/*
+ * Fields of key: One setting.
+ * @key, meaning: Its name, and what it sets.
+ * @value, default: The value in effect, and the preset's.
+ * @least, most: The range of a number, as --set takes it. Absent if the Link MMU sets the limit.
+ * @origin, source: "published", "fitted", "assumed" or "changed", and where the value comes from.
+ */
 json_t *json_keys(const struct settings *settings)
 {
 	json_t *list = json_array();
@@ -62,6 +87,7 @@ json_t *json_keys(const struct settings *settings)
 
 		row = json_with(row, "value", json_key_value(key, settings));
 		row = json_with(row, "default", json_key_value(key, &settings->preset->settings));
+		row = with_range(row, key);
 		row = json_with(row, "origin", json_string(origin_names[provenance->origin]));
 		row = json_with(row, "source", json_string(provenance->source));
 		row = json_with(row, "meaning", json_string(key->meaning));

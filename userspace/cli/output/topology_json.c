@@ -43,6 +43,16 @@ static json_t *json_load(const struct tier_use *use, uint64_t elapsed_ps)
 			 (double)use->most_busy_ps / whole);
 }
 
+/*
+ * Fields of tier: One level of switches.
+ * @name: "scale-up", "leaf" or "spine".
+ * @switches, links: How many it has.
+ * @link_gb_per_s, link_latency_ns, switch_latency_ns: A link's rate in each direction, and the time
+ *     on a link and in a switch.
+ * @one_way_ns: From one GPU to another, by the shortest path that reaches this tier.
+ * @{load_up,load_down}.{mean,most}: In a run, the share of the time for which its links were busy,
+ *     towards the switches and away from them.
+ */
 static json_t *json_tier(const struct tier_summary *summary)
 {
 	json_t *tier = json_pack("{ss}", "name", summary->name);
@@ -55,6 +65,12 @@ static json_t *json_tier(const struct tier_summary *summary)
 	return json_with(tier, "one_way_ns", json_ns(summary->one_way_ps));
 }
 
+/*
+ * Fields of network: The GPUs and the switches between them.
+ * @gpus, domains: The numbers of GPUs and of scale-up domains.
+ * @tiers -> tier: A list of the levels of switches.
+ * @bisection_gb_per_s: The bisection bandwidth, in one direction.
+ */
 json_t *json_topology(const struct topology *topology, const struct tier_use *uses,
 		      uint64_t elapsed_ps)
 {

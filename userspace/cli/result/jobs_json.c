@@ -6,6 +6,15 @@
 #include "cli/result/result.h"
 #include "cli/result/trace.h"
 
+/*
+ * Fields of job_iterations: The mean iteration of a job's slowest copy. Compute is left out, except
+ *     in a trace.
+ * @iters: The number of iterations.
+ * @time_ns, ideal_time_ns: Beside the other jobs, with translation and without.
+ * @alone_time_ns, alone_ideal_time_ns: The same without the other jobs.
+ * @slowdown: time_ns over ideal_time_ns.
+ * @slowdown_over_alone: time_ns over alone_time_ns.
+ */
 static json_t *with_times(json_t *object, const struct job_result *result, enum period period)
 {
 	const struct job_time *time = &result->together[period], *alone = &result->alone[period];
@@ -43,6 +52,19 @@ static json_t *json_words(const struct words *words)
 	return list;
 }
 
+/*
+ * Fields of job: One job of a scenario. Counts are sums over its copies.
+ * @name, workload: Its section, and what it runs.
+ * @run, warm, loop: A list of its command's words, its --warm, and whether it repeats.
+ * @copies: A list of GPUs for each copy.
+ * @start_ns, end_ns: When it began and ended.
+ * @...job_iterations
+ * @first, steady -> job_iterations: Its cold iteration, and all the others.
+ * @imported -> imported: If it is a trace, what was read.
+ * @bytes_sent, requests: Its payload between different GPUs, and its translated requests.
+ * @outcomes -> outcomes: Those requests by outcome.
+ * @latency_ns -> latencies: The tails of their latency.
+ */
 static json_t *json_job(const struct built_job *job)
 {
 	const struct imported *trace = workload_as_trace(job->workloads);
@@ -69,6 +91,11 @@ static json_t *json_job(const struct built_job *job)
 	return json_with(object, "latency_ns", result_json_latencies(&result->timed));
 }
 
+/*
+ * Fields of evictions: One pair of jobs. Pairs with the most evictions in the L2s come first.
+ * @by, of: The job whose page came in, and the job whose entry left.
+ * @l1, l2: How often that happened, over all Link MMUs. A flush does not count.
+ */
 static json_t *json_evictions(const struct experiment *experiment)
 {
 	const struct built_job *jobs = experiment->jobs.items;

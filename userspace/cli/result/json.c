@@ -11,6 +11,17 @@
 #include "cli/result/result.h"
 #include "cli/result/trace.h"
 
+/*
+ * Fields of round_trip: The mean time of a translated request, by part. If nothing is translated,
+ *     the means are over all requests.
+ * @serialisation: Putting the request on the link.
+ * @network: On the links and through the switches, without queueing.
+ * @switch_queue: In the switches' output queues.
+ * @translation: From its arrival at the Link MMU until it is translated.
+ * @ordered_wait: Translated, but held behind an earlier miss under fabric.ordered.
+ * @memory: In the destination's on-chip fabric and memory.
+ * @response: On the way back.
+ */
 static json_t *json_round_trip(const struct run_result *result)
 {
 	static const char *const names[TRIP_PARTS] = {
@@ -34,6 +45,12 @@ static json_t *json_credit_waits(const struct run_result *result)
 	return json_with(waits, "switch", json_ns(result->credit_wait_ps[HOP_TO_STATION]));
 }
 
+/*
+ * Fields of latencies: Over requests. Percentiles are up to 0.8% too high, and the maximum is
+ *     exact.
+ * @translation.{p50,p99,p999,max}: From arrival at the Link MMU until translated.
+ * @round_trip.{p50,p99,p999,max}: From leaving the port until the response is back.
+ */
 json_t *result_json_latencies(const struct run_result *result)
 {
 	static const char *const kinds[LATENCY_KINDS] = { "translation", "round_trip" };
@@ -63,6 +80,14 @@ static json_t *with_costs(json_t *object, const struct experiment *experiment,
 	return json_with(object, "translation_cost_ns", costs);
 }
 
+/*
+ * Fields of busiest_link: Present if a link is busy for over 1.25 times the mean of its direction.
+ * @gpu: The GPU that the link belongs to.
+ * @nic: Whether it is the link of that GPU's NIC.
+ * @direction: "out" of the GPU, or "in".
+ * @station, stations: The first station, and how many share the load by striping.
+ * @load_over_mean: Its busy time over the mean.
+ */
 static json_t *with_busiest_link(json_t *run, const struct experiment *experiment)
 {
 	const struct tier_use *tier = experiment_hot_tier(experiment);
@@ -108,6 +133,24 @@ static json_t *with_link_mmus(json_t *run, const struct experiment *experiment)
 	return json_with(run, "link_mmus", kinds);
 }
 
+/*
+ * Fields of request: What was asked for.
+ * @workload: A built-in workload's name, or the option that gave its file.
+ * @file: The path of that file.
+ * @groups: The path given to --groups.
+ * @collective: What the schedule computes, such as "alltoall".
+ * @mislabelled: Why an MSCCL program is not the collective that it claims to be.
+ * @algo: The algorithm, where there is a choice.
+ * @algo_is_auto: Present and true if NCCL chose it.
+ * @protocol: NCCL's protocol: "Simple", "LL128" or "LL".
+ * @root, scale: Those options, for a broadcast and for a matrix.
+ * @channels, chunks: A built-in collective's channels, and a pipeline's chunks on each.
+ * @gpus: The number of ranks.
+ * @exceeds_max_gpus: Whether the run has more GPUs than the real system (max_gpus).
+ * @size, requested_size: The size that ran, and the size before rounding.
+ * @warm, compute_ns: As given by --warm and --compute.
+ * @iters, warmup: The timed iterations, and the untimed ones before them.
+ */
 static json_t *with_workload(json_t *run, const struct experiment *experiment)
 {
 	run = json_with(run, "workload", json_string(experiment->plan.workload_name));
@@ -159,6 +202,21 @@ static json_t *with_times(json_t *run, const struct experiment *experiment)
 	return json_with(run, "round_trip_ns", json_round_trip(result));
 }
 
+/*
+ * Fields of iterations: The results of one or more iterations. Times are means, and counts are
+ *     sums.
+ * @iters: The number of iterations.
+ * @time_ns: The time of an iteration.
+ * @ideal_time_ns: Its time if translation took no time.
+ * @slowdown: time_ns over ideal_time_ns.
+ * @translation_share: Translation's part of the mean round trip, from 0 to 1, without the ordered
+ *     wait.
+ * @translation_cost_ns.hits: What translation would add if every lookup hit the L1. No larger TLB
+ *     wins this back. A scenario has no translation_cost_ns.
+ * @translation_cost_ns.misses: The rest of what translation adds.
+ * @latency_ns -> latencies: The tails of the requests' latency.
+ * @outcomes -> outcomes: Translated requests by outcome.
+ */
 static json_t *json_iterations(const struct experiment *experiment, const struct run_result *result,
 			       uint32_t iterations)
 {
@@ -192,6 +250,13 @@ static json_t *with_method(json_t *run, const struct experiment_plan *plan)
 	return json_with(run, "warmup", json_count(plan->warmup));
 }
 
+/*
+ * Fields of warming: Pages that --warm or the hardware prefetcher translated ahead.
+ * @issued: All of them.
+ * @useful, late: Those whose first request hit, and those for which it still had to wait.
+ * @wasted: The rest.
+ * @victims: Entries that they evicted and that a request then missed.
+ */
 static json_t *json_warming(const struct linkmmu_counters *counters)
 {
 	json_t *object = json_with(json_object(), "issued", json_count(counters->prefetches));
@@ -202,6 +267,45 @@ static json_t *json_warming(const struct linkmmu_counters *counters)
 	return json_with(object, "victims", json_count(counters->prefetch_victims));
 }
 
+/*
+ * Fields of run: What run --json prints, and sweep --json for each point. It describes the timed
+ *     iterations.
+ * @format_version: 1.
+ * @backend: "kernel" or "local".
+ * @...request
+ * @...digests
+ * @...iterations
+ * @...counts
+ * @...settings
+ * @algbw_gb_per_s: The size over the time, in 10^9 bytes a second, as in nccl-tests.
+ * @busbw_gb_per_s: That times the collective's factor.
+ * @round_trip_ns -> round_trip: Where a request's time goes.
+ * @busiest_link -> busiest_link: A link that carries much more than the others.
+ * @credit_wait_ns.{port,switch}: The most that any one port, or any one output of a switch, waited
+ *     for credits in one iteration.
+ * @first, steady -> iterations: With several iterations: the cold one, and all the others, warm-up
+ *     included.
+ * @bytes_sent, requests_sent: The payload and the requests between different GPUs.
+ * @counters.link_replays: Times that a link sent flits again after an error.
+ * @link_mmus.{gpu,nic} -> counts: In a cluster, the counts of the GPUs' and the NICs' Link MMUs
+ *     apart.
+ * @topology -> network: The switches and their load.
+ * @warming -> warming: What became of prefetches.
+ * @verified, bytes_verified: With --verify: true, and the bytes that were checked.
+ * @operations_unverified: Operations of a job's trace that could not be checked, if any.
+ * @moe -> moe: For the workload moe.
+ * @imported -> imported: For a job's trace: what was read.
+ * @step -> trace_step: For a job's trace: where the time goes.
+ * @jobs -> job: For a scenario: a list of its jobs, in the file's order. The run's own time_ns then
+ *     lasts until the last job without "loop" has ended, and includes compute.
+ * @evictions -> evictions: For a scenario: a list of who evicted whom.
+ * @sensitivity -> sensitivity: With --sensitivity: a list of trials, the largest change first.
+ * @trace -> recorded_trace: With --trace: what was written.
+ * @timeline.{file,transfers,walks}: With --timeline: the file, and how many intervals of each kind
+ *     it has.
+ * @sizing -> sizing: From size --json, which prints a run with your own settings for each page
+ *     size.
+ */
 json_t *result_json(const struct experiment *experiment)
 {
 	const struct run_result *result = &experiment->result;

@@ -3,6 +3,16 @@
 #include "cli/output/json.h"
 #include "cli/result/moe.h"
 
+/*
+ * Fields of moe_model: The model, as read from its config.
+ * @file: The config's path.
+ * @layers, moe_layers: All layers, and those with experts.
+ * @moe_layers_given: Present and true if the key moe.layers gave that count.
+ * @hidden_size, experts, top_k: Elements in a token, experts in a layer, and experts for each
+ *     token.
+ * @groups, top_groups: Groups of experts, and how many a token may use. Both are 1 if there is no
+ *     such limit.
+ */
 static json_t *json_model(const struct moe_model *model, const char *path)
 {
 	json_t *object = json_with(json_object(), "file", json_text(path));
@@ -30,6 +40,13 @@ static json_t *json_routing(const struct moe *moe, const char *path)
 	return json_with(object, "capped_layers", json_count(moe->capped_layers));
 }
 
+/*
+ * Fields of moe_phase: A dispatch, a gather, or all all-reduces. Times are means, and counts are
+ *     sums.
+ * @time_ns, ideal_time_ns, slowdown: With translation, without, and their ratio.
+ * @walks, bytes_sent: Walks, and the payload between different GPUs.
+ * @pages_touched: The distinct pages that were translated.
+ */
 static json_t *json_phase(const struct shape_cost *cost)
 {
 	json_t *object = json_with(json_object(), "time_ns", json_ns(cost->time_ps));
@@ -52,6 +69,12 @@ static json_t *json_directions(const struct shape_cost *costs, size_t layer)
 	return object;
 }
 
+/*
+ * Fields of moe_layer: One layer with experts.
+ * @layer: Its number in the model.
+ * @expert_skew, gpu_skew: The load of the busiest expert, and of the busiest GPU, over the mean.
+ * @{first,steady}.{dispatch,gather} -> moe_phase: In the cold step, and in all the others.
+ */
 static json_t *json_layer(const struct experiment *experiment, const struct moe *moe,
 			  uint32_t layer)
 {
@@ -97,6 +120,11 @@ static struct token_cost token_cost(const struct moe *moe, const struct run_resu
 	};
 }
 
+/*
+ * Fields of moe_token: The mean cost of a token. These are costs in throughput, not latencies.
+ * @time_ns, translation_ns: A step's time, and what translation adds to it, over --tokens.
+ * @bytes_sent, walks: Those of all GPUs, over the tokens of all GPUs.
+ */
 static json_t *json_token_cost(struct token_cost cost)
 {
 	return json_pack("{s:f,s:f,s:f,s:f}", "time_ns", cost.time_ps / PS_PER_NS, "translation_ns",
@@ -172,6 +200,21 @@ json_t *json_with_moe_request(json_t *run, const struct experiment *experiment)
 	return json_with(run, "moe", object);
 }
 
+/*
+ * Fields of moe: A mixture of experts. Every "steady" is absent if only one step ran.
+ * @model -> moe_model: The model.
+ * @routing.kind: "uniform", "zipf", "counts" or "tokens".
+ * @routing.{file,file_layers}: The routing file, and how many layers it has.
+ * @routing.capped_layers: Layers whose skew was more than top-k or the group limit allows.
+ * @tokens, steps: Tokens on each GPU in a step, and the timed steps.
+ * @compute_replaced: Present and true if --compute replaced the two compute times.
+ * @pages_touched.{pod,by_gpu}: The distinct pages that were translated in all steps: the total, and
+ *     a list.
+ * @per_token.{first,steady} -> moe_token: In the cold step, and in all the others.
+ * @allreduces.{count,size}: With moe.tensor_parallel, the all-reduces in a step and their size.
+ * @allreduces.{first,steady} -> moe_phase: What they take together.
+ * @layers -> moe_layer: A list of the layers that ran.
+ */
 json_t *json_with_moe(json_t *run, const struct experiment *experiment)
 {
 	const struct moe *moe = workload_as_moe(&experiment->workload);

@@ -28,6 +28,18 @@ static json_t *json_notes(const struct capture *capture, enum note_kind kind)
 	return list;
 }
 
+/*
+ * Fields of imported: What was read from a job's trace.
+ * @format: The trace's format.
+ * @ranks, ranks_present: The ranks of the job, and those that the trace has.
+ * @lowest_rank: The rank that the next fields describe.
+ * @operations.KIND, bytes.KIND: Its calls, and the sum of their sizes as --size has them, by kind:
+ *     allreduce, allgather, reducescatter, alltoall, broadcast, send, recv, and any other that
+ *     occurs.
+ * @measured_time_ns, profiler_steps: For a profile, its length and the steps that it marks.
+ * @assumed: A list of sentences on what the trace left open.
+ * @passed_over.{what,count}: A list of what was not simulated, over all files.
+ */
 json_t *json_imported(const struct imported *trace)
 {
 	const struct captured_rank *lowest = trace_lowest_rank(trace);
@@ -47,6 +59,14 @@ json_t *json_imported(const struct imported *trace)
 	return json_with(object, "passed_over", json_notes(capture, NOTE_PASSED_OVER));
 }
 
+/*
+ * Fields of step_parts: The last step of a trace's lowest rank.
+ * @time_ns: The whole step.
+ * @compute_ns: Its compute.
+ * @exposed_communication_ns: Communication while the rank did not compute.
+ * @hidden_communication_ns: Communication while it did.
+ * @idle_ns: Waiting for the host or for other ranks.
+ */
 static json_t *json_parts(const struct step_parts *parts)
 {
 	json_t *object = json_with(json_object(), "time_ns", json_ns(parts->step_ps));
@@ -57,6 +77,12 @@ static json_t *json_parts(const struct step_parts *parts)
 	return json_with(object, "idle_ns", json_ns(parts->idle_ps));
 }
 
+/*
+ * Fields of operation_time: An operation is timed from when its last rank is ready.
+ * @time_ns, ideal_time_ns: With translation, and without.
+ * @measured_time_ns: What the trace recorded, if anything: the shortest of the ranks' kernels. With
+ *     one rank's file, that includes the rank's wait for the others.
+ */
 static json_t *with_cost(json_t *object, const struct operation_cost *cost)
 {
 	object = json_with(object, "time_ns", json_ns(cost->time_ps));
@@ -77,6 +103,13 @@ static json_t *json_kinds(const struct imported *trace, const struct trace_cost 
 	return object;
 }
 
+/*
+ * Fields of costliest: One operation of a trace.
+ * @kind, size, ranks: What it is, its size, and how many ranks take part.
+ * @rank, file, place: Where it was read. A place is a log's line, a Chakra node's id, or an index
+ *     into traceEvents.
+ * @...operation_time
+ */
 static json_t *json_costliest(const struct imported *trace, const struct trace_cost *cost)
 {
 	json_t *list = json_array();
@@ -98,6 +131,13 @@ static json_t *json_costliest(const struct imported *trace, const struct trace_c
 	return list;
 }
 
+/*
+ * Fields of trace_step: Where a traced job's time goes.
+ * @...step_parts
+ * @ideal -> step_parts: The same if translation took no time.
+ * @kinds.KIND -> operation_time: The sum over the operations of a kind, even where they overlap.
+ * @costliest -> costliest: A list of the operations to which translation adds most.
+ */
 json_t *json_with_trace(json_t *run, const struct experiment *experiment)
 {
 	const struct imported *trace = workload_as_trace(&experiment->workload);

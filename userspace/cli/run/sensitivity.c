@@ -116,6 +116,14 @@ static json_t *with_result(json_t *object, const struct alternative_result *resu
 	return json_with(object, "slowdown", json_real(result->slowdown));
 }
 
+/*
+ * Fields of sensitivity: A run with one setting changed.
+ * @key, origin: The setting, and whether it is "assumed" or "fitted".
+ * @from, value: Its value in your run, and the one that was tried.
+ * @{,first.,steady.}{time_ns,ideal_time_ns,slowdown}: The result. With several iterations, also
+ *     that of the cold one and of all the others.
+ * @error: Why there is no result.
+ */
 static json_t *json_alternative(const struct alternative *alternative,
 				const struct experiment *experiment)
 {

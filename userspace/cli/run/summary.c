@@ -49,6 +49,12 @@ void recording_print(const struct recording *recording)
 		print_timeline(&recording->timeline);
 }
 
+/*
+ * Fields of recorded_trace: The file of --trace. Replaying it gives the same counts.
+ * @file, gpu: Its path, and the GPU that was recorded.
+ * @bursts: Its rows of requests.
+ * @...counts
+ */
 static json_t *json_trace(const struct run_trace *trace)
 {
 	json_t *object = json_with(json_object(), "file", json_text(trace->file.name));

@@ -32,6 +32,26 @@ struct writer {
 	char *job_names[SCENARIO_MAX_JOBS]; /* as JSON */
 };
 
+/*
+ * Fields of timeline: The file of run --timeline, in Chrome's trace format.
+ * @displayTimeUnit: "ns".
+ * @otherData.format_version: 1.
+ * @otherData -> request: What was run.
+ * @otherData -> settings: Its settings.
+ * @traceEvents.{ph,name,cat}: For each event in a list: "X" for an interval or "M" for a track's
+ *     label, its name, and "transfer" or "walk".
+ * @traceEvents.{pid,tid}: The GPU that receives, and the track.
+ * @traceEvents.{ts,dur}: The start and the length, in microseconds. A transfer lasts from its first
+ *     byte leaving the port until its last is in memory. A walk lasts from its request's arrival
+ *     until that is translated.
+ * @traceEvents.args.{source,station}: The sender, and the station unless the transfer is striped.
+ * @traceEvents.args.{bytes,translated,route}: A transfer's size, whether it was translated, and its
+ *     fabric.route.
+ * @traceEvents.args.job: In a scenario, the transfer's job.
+ * @traceEvents.args.members: For a sum in the switch, the number of GPUs that contribute.
+ * @traceEvents.args.{npa,reads}: A walk's address, and the page-table entries that it read.
+ * @traceEvents.args.{name,sort_index}: A track's label and position.
+ */
 static void begin_event(struct writer *writer, const char *phase, uint32_t thread)
 {
 	fprintf(writer->stream, "%s\n{\"ph\":\"%s\",\"pid\":%u,\"tid\":%u,", writer->separator,

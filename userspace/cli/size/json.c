@@ -34,6 +34,14 @@ static json_t *json_with_score(json_t *object, struct score score)
 	return json_with(object, "p99_ns", json_ns((uint64_t)score.p99_ps));
 }
 
+/*
+ * Fields of design: A Link MMU that was run. Its figures are the worst over the jobs and cases.
+ * @design.KEY: Its keys, with values that --set accepts.
+ * @cost_bits: Its cost.
+ * @slowdown: The transfers' time over that with the unlimited design.
+ * @p99_ns: The p99 of translation.
+ * @meets_target: Whether it is good enough.
+ */
 static json_t *json_point(const struct sizing *sizing, const struct tried *tried)
 {
 	struct verdict verdict = sizing_point(sizing, tried).verdict;
@@ -101,6 +109,22 @@ static json_t *json_case_name(const struct sizing_case *sized)
 			 "state", state_names[sized->state]);
 }
 
+/*
+ * Fields of sizing_case: One layout, route and state. Times are means, and misses are sums.
+ * @layout, route, state: Which case it is. The state is "first" or "steady".
+ * @remote_sources: The GPUs whose requests one Link MMU translates.
+ * @working_set_pages.{gpu,station}: The most pages that are between their first and last use at
+ *     once, on the GPU or station with the most.
+ * @pages_touched.{gpu,station}: All pages that are used, likewise.
+ * @requests: Translated requests.
+ * @misses.{l1,l2}.{cold,capacity,conflict}: The misses with your settings, by cause.
+ * @miss_curve.entries: For each point in a list, the size of a fully associative LRU cache.
+ * @miss_curve.{l1,l2,unfiltered}: Its misses as each L1, as the L2, and as a GPU's only TLB.
+ * @smallest.KEY: The cheapest design that was run and would do for this case alone. Only
+ *     --all-cases searches for it.
+ * @time_ns.{own,unlimited,smallest,overall}: The time with your design, the unlimited one, that
+ *     one, and the answer.
+ */
 static json_t *json_case(const struct sizing *sizing, size_t number, unsigned int points)
 {
 	const struct tried *smallest = history_best(&sizing->history, BIT(number));
@@ -166,6 +190,20 @@ static json_t *json_jobs(const struct experiment *experiment, const struct sizin
 	return jobs;
 }
 
+/*
+ * Fields of sizing: The answer of size.
+ * @within_percent, p99_bound_ns: The targets; null if not in force.
+ * @kind, states, held: Whose Link MMUs were sized, a list of the states, and a list of the keys
+ *     that were held.
+ * @overall.KEY: The answer, with values that --set accepts.
+ * @recommended, own, unlimited -> design: The answer, your settings, and the unlimited design.
+ * @frontier -> design: A list of the designs that no other beats, the cheapest first.
+ * @binds.{job,layout,route,state}: What fails in the nearest cheaper design.
+ * @jobs.{name,slowdown,p99_ns}: For each job in a list, how it fares with the answer.
+ * @runs, estimates: How many designs were run, and how many estimated.
+ * @interrupted: Whether Ctrl-C ended the search.
+ * @cases -> sizing_case: A list of two, or of eight with --all-cases.
+ */
 json_t *size_json(const struct experiment *experiment, const struct sizing *sizing)
 {
 	json_t *object = json_request(&sizing->request), *frontier = json_array();
