@@ -82,6 +82,12 @@ def test_csv_gives_the_charts_of_json_however_it_was_saved(report, grid, grid_cs
         assert plots(report(tmp_path / "saved.csv")) == expected
 
 
+def test_no_result_in_a_traces_csv_passes_for_a_setting(linkmmu, report, project):
+    rows = linkmmu("sweep", "--kineto", project / "tests/samples/job_kineto.json",
+                   "--set", "l1.entries=0,32", "--csv").stdout
+    assert "They differ in l1.entries." in report(input=rows).text
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "latin-1"])
 @pytest.mark.parametrize("text", [
     RUN % ', "file": "café"', "format_version,slowdown,time_ns,ideal_time_ns,file\n1,1,1,1,é\n",

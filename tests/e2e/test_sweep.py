@@ -201,6 +201,20 @@ def test_the_csv_agrees_with_the_json_and_the_manual(linkmmu, project):
 
 
 @host_only
+def test_each_column_holds_the_field_that_is_listed_for_it(linkmmu):
+    words = ["sweep", "allreduce", "--gpus", 16, "--size", "4K", "--preset", "h100-ib", "--iters", 2]
+    [cells], run = csv_rows(linkmmu(*words, "--csv").stdout), linkmmu.json(*words)
+    listed = dict(map(str.split, linkmmu("sweep", "--columns").stdout.splitlines()))
+    assert list(listed) == list(cells)
+    for column, field in listed.items():
+        value = run
+        for name in field.split(".", 1 if field.startswith("config.") else -1):
+            value = value.get(name, {})
+        text = " ".join(value) if isinstance(value, (list, dict)) else str(value)
+        assert cells[column].lower() == text.lower().removesuffix(".0"), column
+
+
+@host_only
 def test_a_file_name_stays_one_inert_cell(linkmmu, project, tmp_path):
     name = '=1+1,"a";\nb.xml'
     shutil.copy(project / "tests/samples/alltoall_direct.xml", tmp_path / name)

@@ -13,7 +13,7 @@ FUZZ_TOOL_SOURCES := $(filter $(addprefix userspace/,util/% config/% graph/% mem
 	$(addprefix experiment/,active.c graph_cache.c jobs.c result.c run.c runner.c \
 		schedule.c tenant.c) \
 	workloads/scenario/% cli/options/job.c workloads/matrix/% \
-	workloads/moe/% workloads/msccl/% workloads/trace/% workloads/workload.c cli/sweep/resume/stored% \
+	workloads/moe/% workloads/msccl/% workloads/trace/% workloads/workload.c cli/sweep/resume/% \
 	cli/sweep/columns.c),$(TOOL_SOURCES)) $(wildcard tests/fuzz/*.c)
 FUZZ_MODEL_OBJECTS := $(call objects,$(patsubst %,tests/support/%.c,abi calls fields support) \
 	$(filter-out %/main.c,$(wildcard tests/model/*.c tests/random/*.c)))

@@ -77,7 +77,7 @@ prepare_fuzzer()
 		others='traces/chakra/*/*.0.et'
 		;;
 	groups) sources=(userspace/workloads/trace/chakra) files=("$samples"/job_chakra/*.json) ;;
-	resume) sources=(userspace/cli/sweep/{columns,resume/stored*}.c) && write_sweeps "$seeds" ;;
+	resume) sources=(userspace/cli/sweep/{columns,resume/*}.c) && write_sweeps "$seeds" ;;
 	esac
 	[[ ! -d tests/fuzz/inputs/$1 ]] || files+=("tests/fuzz/inputs/$1"/*)
 	[[ ! $others || ! -d ${3:-} ]] || mapfile -tO "${#files[@]}" files < <(compgen -G "$3/$others")

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "cli/sweep/resume/stored.h"
-#include "cli/sweep/resume/stored_read.h"
 #include "fuzz/fuzz.h"
 
 struct outcome {
@@ -16,28 +15,26 @@ struct outcome {
 
 static int read_rows(const char *path, struct outcome *outcome, struct error *error)
 {
-	struct sweep sweep = { .inputs = { .paths = { "matrix.txt" },
-					   .digests = { { "fnv1a:0" } } } };
+	struct inputs inputs = { .paths = { "matrix.txt" }, .digests = { { "fnv1a:0" } } };
+	struct sweep_file file = {};
 	struct stored stored;
-	struct stored_reader reader = { .sweep = &sweep,
+	struct stored_reader reader = { .file = &file,
 					.visit = stored_add_row,
 					.context = &stored };
 	struct stat status;
 	int result;
 
 	require(!stat(path, &status));
-	sweep.destination.size = status.st_size;
-	snprintf(sweep.destination.reread_path, sizeof(sweep.destination.reread_path), "%s", path);
-	columns_init(&sweep.columns);
-	require(!stored_init(&stored, &sweep.columns, &sweep.inputs, error));
+	file.destination.size = status.st_size;
+	snprintf(file.destination.reread_path, sizeof(file.destination.reread_path), "%s", path);
+	columns_init(&file.columns);
+	require(!stored_init(&stored, &file.columns, &inputs, error));
 	result = stored_read(&reader, error);
 	*outcome = (struct outcome){ stored.nr_rows, stored.bytes, reader.whole_bytes,
 				     reader.torn_line };
 
-	/* A file that was read once can be read again, and no cause appears only then. */
-	reader.visit = stored_count_superseded;
+	/* A file that was read once can be read again, as it is to be rewritten. */
 	require(result || !stored_read(&reader, error));
-	require(result || stored.has_outdated == !!json_object_size(stored.causes));
 	stored_free(&stored);
 
 	require(outcome->whole_bytes >= 0 && outcome->whole_bytes <= status.st_size);

@@ -4,7 +4,7 @@
 from collections.abc import Sequence
 
 from . import units
-from .columns import FORMULA_GUARD, JOB_FIELDS, cell_value
+from .columns import FORMULA_GUARD, cell_value, fields
 from .compare import SLOWDOWN, bar_chart, line_chart
 from .content import Block, Cell, Listing
 from .dimensions import amounts_by_merit, describe, in_order, labels_of, variant, varying
@@ -22,7 +22,8 @@ TIMES = {"time_ns": "Step", "ideal_time_ns": "Ideal", "alone_time_ns": "Alone",
 
 
 def _from_cells(result: Result) -> list[Result]:
-    lists = {field: result.text(f"jobs.{field}").split() for field in JOB_FIELDS.values()}
+    lists = {field.removeprefix("jobs."): result.text(field).split()
+             for field in fields().values() if field.startswith("jobs.")}
     if len({len(cells) for cells in lists.values()}) > 1:
         raise result.refusal("the job_ columns list different numbers of jobs")
     return [Result({field: FORMULA_GUARD.sub("", cell) if field == "name" else cell_value(cell)

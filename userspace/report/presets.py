@@ -3,16 +3,12 @@
 
 import functools
 import json
-import os
-import subprocess
 from dataclasses import dataclass
 
-from .errors import Failure
+from .command import ask
 from .result import FIRST_MODEL, Result, as_text
 
 DEFAULT = "paper"
-# Where the command is, from this package: in a build tree, and under a prefix.
-COMMANDS = ("../../build/linkmmu", "../../../bin/linkmmu")
 # What the first release's presets had, where that has changed since.
 FIRST_VALUES = {
     name: {"l2.entries": "512", "fabric.launch": launch, "fabric.overhead": overhead,
@@ -27,21 +23,12 @@ class Preset:
     fitted: list[str]
 
 
-def _listing() -> bytes:
-    paths = [os.path.normpath(os.path.join(os.path.dirname(__file__), one)) for one in COMMANDS]
-    command = next(filter(os.path.exists, paths), paths[-1])
-    try:
-        return subprocess.check_output([command, "presets", "--json"], stdin=subprocess.DEVNULL)
-    except (OSError, subprocess.CalledProcessError) as error:
-        raise Failure(f"cannot list the presets: {error}") from None
-
-
 @functools.cache
 def presets() -> dict[str, Preset]:
     return {one["name"]: Preset(
         {f"config.{key['key']}": as_text(key["value"]) for key in one["keys"]},
         [key["key"] for key in one["keys"] if key["origin"] == "fitted"])
-        for one in json.loads(_listing())["presets"]}
+        for one in json.loads(ask("presets", "--json"))["presets"]}
 
 
 def preset_name(result: Result) -> str:

@@ -8,9 +8,6 @@
 #include "util/format_version.h"
 #include "util/macros.h"
 
-/* A double gives back any decimal of this many digits, so none shows rounding noise. */
-#define EXACT_DIGITS 15
-
 json_t *json_versioned(void)
 {
 	return json_pack("{si}", "format_version", FORMAT_VERSION);
@@ -18,7 +15,7 @@ json_t *json_versioned(void)
 
 char *json_line(const json_t *value)
 {
-	return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(EXACT_DIGITS));
+	return json_dumps(value, JSON_LINE_FLAGS);
 }
 
 int print_json(json_t *object, struct error *error)

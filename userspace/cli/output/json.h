@@ -9,6 +9,9 @@
 
 #include "util/error.h"
 
+/* A double gives back any decimal of 15 digits, so none shows rounding noise. */
+#define JSON_LINE_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
+
 /* An object with only format_version: the start of everything that a command prints. */
 json_t *json_versioned(void);
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A run for programs. Fields may be added, but never renamed or given another meaning. */
-#include <string.h>
-
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/output/settings_json.h"
@@ -348,22 +346,4 @@ json_t *result_json_request(const struct experiment *experiment)
 		run = json_with(run, "verified", json_true());
 	return json_with_settings(json_with_moe_request(run, experiment),
 				  &experiment->plan.settings);
-}
-
-const json_t *result_json_option(const json_t *run, enum experiment_option option)
-{
-	const json_t *moe = json_object_get(run, "moe"), *routing = json_object_get(moe, "routing");
-	const char *name = experiment_options[option].name + strlen("--");
-
-	switch (option) {
-	case OPTION_MODEL:
-		return json_object_get(json_object_get(moe, "model"), "file");
-	case OPTION_ROUTING:
-		return json_object_get(routing, "file") ?: json_object_get(routing, "kind");
-	case OPTION_TOKENS:
-	case OPTION_STEPS:
-		return json_object_get(moe, name);
-	default:
-		return json_object_get(run, name);
-	}
 }

@@ -22,8 +22,15 @@ json_t *result_json_latencies(const struct run_result *result);
 /* Those of its fields that say what was asked for. Sweeps tell rows apart by them. */
 json_t *result_json_request(const struct experiment *experiment);
 
-/* Where either records a workload's option: as a rule, under its name. NULL if it does not. */
-const json_t *result_json_option(const json_t *run, enum experiment_option option);
+static inline bool has_steady_state(const struct experiment *experiment)
+{
+	return experiment_iterations(&experiment->plan) > 1;
+}
+
+static inline bool exceeds_max_gpus(const struct experiment *experiment)
+{
+	return experiment->workload.graph.gpus > experiment->plan.settings.max_gpus;
+}
 
 /* In GB/s. As in nccl-tests, the size over the time. */
 static inline double algbw(const struct workload *workload, uint64_t time_ps)

@@ -48,31 +48,26 @@ static void volunteer_for_oom_killer(void)
 	fclose(score);
 }
 
-static _Noreturn void be_child(struct child_task task, pid_t parent, int pipe_end)
+static _Noreturn void be_child(struct child_work work, pid_t parent, int pipe_end)
 {
 	struct error error = {};
-	json_t *result;
+	FILE *reply = fdopen(pipe_end, "w");
 
 	/* A terminal and Slurm signal both processes. That is no failure of this work. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+	if (!reply || prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
 		_exit(STATUS_FAILED);
 	volunteer_for_oom_killer();
 
-	result = task.work(task.context, &error);
-	if (result) {
-		/* With all the digits of a double, so that the parent has the very same. */
-		char *text = json_dumps(result, JSON_ENCODE_ANY);
-
-		_exit(text && dprintf(pipe_end, "%s", text) > 0 ? STATUS_OK : STATUS_FAILED);
-	}
+	if (!work.run(work.context, reply, &error))
+		_exit(ferror(reply) || fclose(reply) ? STATUS_FAILED : STATUS_OK);
 	host_blame_limit(&error);
 	dprintf(pipe_end, "%s", error.message);
 	_exit(error.status);
 }
 
-int child_start(struct child *child, struct child_task task, struct error *error)
+int child_start(struct child *child, struct child_work work, struct error *error)
 {
 	pid_t parent = getpid(), pid;
 	int ends[2];
@@ -82,7 +77,7 @@ int child_start(struct child *child, struct child_task task, struct error *error
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
-		be_child(task, parent, ends[1]);
+		be_child(work, parent, ends[1]);
 	}
 	if (pid < 0) {
 		error_set(error, STATUS_FAILED, "cannot start a process: %s", strerror(errno));
@@ -120,29 +115,25 @@ int child_receive(struct child *child, struct error *error)
 	return 0;
 }
 
-bool child_had_bad_luck(const struct child *child)
+bool child_may_retry(const struct child *child)
 {
 	return WIFSIGNALED(child->status) || WEXITSTATUS(child->status) == STATUS_FAILED;
 }
 
-json_t *child_result(const struct child *child, struct error *error)
+int child_check(const struct child *child, struct error *error)
 {
 	int status = child->status;
-	json_t *result = NULL;
 
-	if (WIFSIGNALED(status)) {
-		error_set(error, STATUS_FAILED, "its process died: %s%s",
-			  strsignal(WTERMSIG(status)),
-			  WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : "");
-	} else if (WEXITSTATUS(status) && child->reply.count) {
-		error_set(error, WEXITSTATUS(status), "%.*s", (int)child->reply.count,
-			  child->reply.items);
-	} else {
-		result = json_loadb(child->reply.items, child->reply.count, JSON_DECODE_ANY, NULL);
-		if (!result)
-			error_set(error, STATUS_FAILED, "its process ended without a result");
-	}
-	return result;
+	if (WIFSIGNALED(status))
+		return error_failed(error, "its process died: %s%s", strsignal(WTERMSIG(status)),
+				    WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" :
+								  "");
+	if (!WEXITSTATUS(status))
+		return 0;
+	if (!child->reply.count)
+		return error_failed(error, "its process ended without a result");
+	error_set(error, WEXITSTATUS(status), "%.*s", (int)child->reply.count, child->reply.items);
+	return -1;
 }
 
 void child_free(struct child *child)
@@ -155,27 +146,19 @@ void child_free(struct child *child)
 	*child = (struct child){};
 }
 
-static int wait_for(struct child *child, struct error *error)
+int child_run(struct child *child, struct child_work work, struct error *error)
 {
-	struct pollfd ready = { .fd = child->pipe_end, .events = POLLIN };
+	struct pollfd ready = { .events = POLLIN };
 
+	*child = (struct child){};
+	if (child_start(child, work, error))
+		return -1;
+	ready.fd = child->pipe_end;
 	while (child->pid) {
 		if (caught)
 			return error_failed(error, "stopped");
 		if (poll(&ready, 1, CHILD_WAIT_MS) > 0 && child_receive(child, error))
 			return -1;
 	}
-	return 0;
-}
-
-json_t *child_run(struct child_task task, struct error *error)
-{
-	struct child child;
-	json_t *result;
-
-	if (child_start(&child, task, error))
-		return NULL;
-	result = wait_for(&child, error) ? NULL : child_result(&child, error);
-	child_free(&child);
-	return result;
+	return child_check(child, error);
 }

@@ -6,21 +6,21 @@
 #ifndef CLI_SWEEP_CHILD_H
 #define CLI_SWEEP_CHILD_H
 
+#include <stdio.h>
 #include <sys/types.h>
-
-#include <jansson.h>
 
 #include "util/array.h"
 #include "util/error.h"
 
-struct child_task {
-	json_t *(*work)(void *context, struct error *error); /* in the child; NULL if it fails */
+struct child_work {
+	/* In the child. If it fails, it must have written nothing. */
+	int (*run)(void *context, FILE *reply, struct error *error);
 	void *context;
 };
 
 ARRAY_STRUCT(reply, char);
 
-/* It sends its result, or its error's message, and exits with that error's status. */
+/* It sends its reply, or its error's message, and exits with that error's status. */
 struct child {
 	pid_t pid; /* 0 unless it runs */
 	int pipe_end;
@@ -38,22 +38,22 @@ int stop_signal(void);
 void obey_stop_signal(void);
 
 /* On success, call child_free(). */
-int child_start(struct child *child, struct child_task task, struct error *error);
+int child_start(struct child *child, struct child_work work, struct error *error);
 
 /* Reads from its pipe, which must be ready. If that was all, the child no longer runs. */
 int child_receive(struct child *child, struct error *error);
 
 /* Of one that has ended: whether it died, or failed for another cause than its input. */
-bool child_had_bad_luck(const struct child *child);
+bool child_may_retry(const struct child *child);
 
-/* What the work of one that has ended returned, or NULL if it failed or died. */
-json_t *child_result(const struct child *child, struct error *error);
+/* Of one that has ended: fails as its work did, or if it died. */
+int child_check(const struct child *child, struct error *error);
 
 /* Kills it if it still runs. */
 void child_free(struct child *child);
 
-/* All of the above. Also NULL after a stop signal. */
-json_t *child_run(struct child_task task, struct error *error);
+/* Starts it and waits, but fails after a stop signal. Call child_free() in any case. */
+int child_run(struct child *child, struct child_work work, struct error *error);
 
 /* For poll(): the longest that a stop signal may go unnoticed. */
 #define CHILD_WAIT_MS 200

@@ -4,55 +4,32 @@
 
 #include <string.h>
 
+#include <csv.h>
+
 #include "cli/options/workload.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
-#include "cli/result/result.h"
+#include "workloads/scenario/scenario.h"
 
 /* A spreadsheet would take a cell that starts with one of these for a formula. */
 #define FORMULA_STARTS "=+-@ "
 /* Any of these might end a cell for some reader. */
 #define NEEDS_QUOTES "\",;|# "
 
-#define ASKED(field)                                                 \
-	{                                                            \
-		.name = field, .path = { field }, .identifies = true \
-	}
-#define ASKED_LATER(field)                                                                \
-	{                                                                                 \
-		.name = field, .path = { field }, .identifies = true, .is_optional = true \
-	}
-#define FIELD(field)                             \
-	{                                        \
-		.name = field, .path = { field } \
-	}
-#define OUTCOME(field)                                       \
-	{                                                    \
-		.name = field, .path = { "outcomes", field } \
-	}
-#define INNER(object, field)                                        \
-	{                                                           \
-		.name = object "_" field, .path = { object, field } \
-	}
-#define WALKS(object)                                                          \
-	{                                                                      \
-		.name = object "_walk", .path = { object, "outcomes", "walk" } \
-	}
-#define TRIP(part)                                                    \
-	{                                                             \
-		.name = part "_ns", .path = { "round_trip_ns", part } \
-	}
-#define NAMED(column, ...)                              \
-	{                                               \
-		.name = column, .path = { __VA_ARGS__ } \
-	}
-#define OF_JOBS(column, ...)                                                    \
-	{                                                                       \
-		.name = "job_" column, .path = { __VA_ARGS__ }, .of_jobs = true \
-	}
-#define TAIL(kind, point) NAMED(kind "_" point "_ns", "latency_ns", kind, point)
-#define TAIL_OF(object, kind, point) \
-	NAMED(object "_" kind "_" point "_ns", object, "latency_ns", kind, point)
+/* clang-format off */
+#define COLUMN(column, ...) { .name = column, __VA_ARGS__ }
+/* clang-format on */
+
+#define TAIL_COLUMNS(prefix, object, kind)                                         \
+	COLUMN(prefix kind "_p50_ns", object "latency_ns." kind ".p50"),           \
+		COLUMN(prefix kind "_p99_ns", object "latency_ns." kind ".p99"),   \
+		COLUMN(prefix kind "_p999_ns", object "latency_ns." kind ".p999"), \
+		COLUMN(prefix kind "_max_ns", object "latency_ns." kind ".max")
+
+#define LATENCY_COLUMNS(prefix, object)                                                          \
+	TAIL_COLUMNS(prefix, object, "translation"), TAIL_COLUMNS(prefix, object, "round_trip"), \
+		COLUMN(prefix "hit_cost_ns", object "translation_cost_ns.hits"),                 \
+		COLUMN(prefix "miss_cost_ns", object "translation_cost_ns.misses")
 
 /*
  * Fields of sweep_csv: The columns of sweep --csv. A cell is empty if the run has no such field.
@@ -80,110 +57,92 @@
  *     and separated by spaces. A space in a name becomes an underscore.
  * @KEY: A column for each key, with a value that --set accepts.
  */
+/* A path that leads through a list gives a cell with all its items, and spaces between them. */
 static const struct column fixed_columns[] = {
-	FIELD("format_version"),
-	ASKED("workload"),
-	ASKED("file"),
-	FIELD("collective"),
-	ASKED("preset"),
-	ASKED("gpus"),
-	FIELD("size"),
-	ASKED("requested_size"),
-	ASKED("warm"),
-	ASKED("compute_ns"),
-	{ "moe_compute_replaced", { "moe", "compute_replaced" }, .identifies = true },
-	ASKED("iters"),
-	ASKED("warmup"),
-	ASKED("verified"),
+	COLUMN("format_version"),
+	COLUMN("workload", .role = COLUMN_ASKED),
+	COLUMN("file", .role = COLUMN_ASKED),
+	COLUMN("collective"),
+	COLUMN("preset", .role = COLUMN_ASKED),
+	COLUMN("gpus", .role = COLUMN_ASKED),
+	COLUMN("size"),
+	COLUMN("requested_size", .role = COLUMN_ASKED),
+	COLUMN("warm", .role = COLUMN_ASKED),
+	COLUMN("compute_ns", .role = COLUMN_ASKED),
+	COLUMN("moe_compute_replaced", "moe.compute_replaced", .role = COLUMN_ASKED),
+	COLUMN("iters", .role = COLUMN_ASKED),
+	COLUMN("warmup", .role = COLUMN_ASKED),
+	COLUMN("verified", .role = COLUMN_ASKED),
 
-	FIELD("time_ns"),
-	FIELD("ideal_time_ns"),
-	FIELD("slowdown"),
-	FIELD("algbw_gb_per_s"),
-	FIELD("busbw_gb_per_s"),
-	FIELD("translation_share"),
-	FIELD("bytes_sent"),
-	FIELD("bytes_translated"),
-	FIELD("requests"),
-	OUTCOME("l1_hit"),
-	OUTCOME("l1_pending"),
-	OUTCOME("l2_hit"),
-	OUTCOME("l2_pending"),
-	OUTCOME("walk"),
-	TRIP("serialisation"),
-	TRIP("network"),
-	TRIP("switch_queue"),
-	TRIP("translation"),
-	TRIP("ordered_wait"),
-	TRIP("memory"),
-	TRIP("response"),
-	INNER("first", "time_ns"),
-	INNER("first", "slowdown"),
-	INNER("steady", "time_ns"),
-	INNER("steady", "slowdown"),
-	INNER("warming", "issued"),
-	INNER("warming", "useful"),
-	INNER("warming", "late"),
-	INNER("warming", "wasted"),
-	INNER("warming", "victims"),
-	FIELD("outside_changes"),
+	COLUMN("time_ns"),
+	COLUMN("ideal_time_ns"),
+	COLUMN("slowdown"),
+	COLUMN("algbw_gb_per_s"),
+	COLUMN("busbw_gb_per_s"),
+	COLUMN("translation_share"),
+	COLUMN("bytes_sent"),
+	COLUMN("bytes_translated"),
+	COLUMN("requests"),
+	COLUMN("l1_hit", "outcomes.l1_hit"),
+	COLUMN("l1_pending", "outcomes.l1_pending"),
+	COLUMN("l2_hit", "outcomes.l2_hit"),
+	COLUMN("l2_pending", "outcomes.l2_pending"),
+	COLUMN("walk", "outcomes.walk"),
+	COLUMN("serialisation_ns", "round_trip_ns.serialisation"),
+	COLUMN("network_ns", "round_trip_ns.network"),
+	COLUMN("switch_queue_ns", "round_trip_ns.switch_queue"),
+	COLUMN("translation_ns", "round_trip_ns.translation"),
+	COLUMN("ordered_wait_ns", "round_trip_ns.ordered_wait"),
+	COLUMN("memory_ns", "round_trip_ns.memory"),
+	COLUMN("response_ns", "round_trip_ns.response"),
+	COLUMN("first_time_ns", "first.time_ns"),
+	COLUMN("first_slowdown", "first.slowdown"),
+	COLUMN("steady_time_ns", "steady.time_ns"),
+	COLUMN("steady_slowdown", "steady.slowdown"),
+	COLUMN("warming_issued", "warming.issued"),
+	COLUMN("warming_useful", "warming.useful"),
+	COLUMN("warming_late", "warming.late"),
+	COLUMN("warming_wasted", "warming.wasted"),
+	COLUMN("warming_victims", "warming.victims"),
+	COLUMN("outside_changes"),
 
-	FIELD("model_version"),
-	ASKED_LATER("file_digest"),
-	ASKED_LATER("model_digest"),
-	ASKED_LATER("routing_digest"),
-	FIELD("exceeds_max_gpus"),
-	FIELD("fitted"),
-	INNER("first", "ideal_time_ns"),
-	WALKS("first"),
-	INNER("steady", "ideal_time_ns"),
-	WALKS("steady"),
+	COLUMN("model_version"),
+	COLUMN("file_digest", .role = COLUMN_ASKED_LATER),
+	COLUMN("model_digest", .role = COLUMN_ASKED_LATER),
+	COLUMN("routing_digest", .role = COLUMN_ASKED_LATER),
+	COLUMN("exceeds_max_gpus"),
+	COLUMN("fitted"),
+	COLUMN("first_ideal_time_ns", "first.ideal_time_ns"),
+	COLUMN("first_walk", "first.outcomes.walk"),
+	COLUMN("steady_ideal_time_ns", "steady.ideal_time_ns"),
+	COLUMN("steady_walk", "steady.outcomes.walk"),
 
-	TAIL("translation", "p50"),
-	TAIL("translation", "p99"),
-	TAIL("translation", "p999"),
-	TAIL("translation", "max"),
-	TAIL("round_trip", "p50"),
-	TAIL("round_trip", "p99"),
-	TAIL("round_trip", "p999"),
-	TAIL("round_trip", "max"),
-	NAMED("hit_cost_ns", "translation_cost_ns", "hits"),
-	NAMED("miss_cost_ns", "translation_cost_ns", "misses"),
-	TAIL_OF("first", "translation", "p50"),
-	TAIL_OF("first", "translation", "p99"),
-	TAIL_OF("first", "translation", "p999"),
-	TAIL_OF("first", "translation", "max"),
-	TAIL_OF("first", "round_trip", "p50"),
-	TAIL_OF("first", "round_trip", "p99"),
-	TAIL_OF("first", "round_trip", "p999"),
-	TAIL_OF("first", "round_trip", "max"),
-	NAMED("first_hit_cost_ns", "first", "translation_cost_ns", "hits"),
-	NAMED("first_miss_cost_ns", "first", "translation_cost_ns", "misses"),
-	TAIL_OF("steady", "translation", "p50"),
-	TAIL_OF("steady", "translation", "p99"),
-	TAIL_OF("steady", "translation", "p999"),
-	TAIL_OF("steady", "translation", "max"),
-	TAIL_OF("steady", "round_trip", "p50"),
-	TAIL_OF("steady", "round_trip", "p99"),
-	TAIL_OF("steady", "round_trip", "p999"),
-	TAIL_OF("steady", "round_trip", "max"),
-	NAMED("steady_hit_cost_ns", "steady", "translation_cost_ns", "hits"),
-	NAMED("steady_miss_cost_ns", "steady", "translation_cost_ns", "misses"),
-	NAMED("link_replays", "counters", "link_replays"),
-	NAMED("exposed_communication_ns", "step", "exposed_communication_ns"),
-	NAMED("hidden_communication_ns", "step", "hidden_communication_ns"),
-	ASKED_LATER("algo_is_auto"),
-	FIELD("protocol"),
-	NAMED("nic_walk", "link_mmus", "nic", "outcomes", "walk"),
+	LATENCY_COLUMNS("", ""),
+	LATENCY_COLUMNS("first_", "first."),
+	LATENCY_COLUMNS("steady_", "steady."),
+	COLUMN("link_replays", "counters.link_replays"),
+	COLUMN("exposed_communication_ns", "step.exposed_communication_ns"),
+	COLUMN("hidden_communication_ns", "step.hidden_communication_ns"),
+	COLUMN("algo_is_auto", .role = COLUMN_ASKED_LATER),
+	COLUMN("protocol"),
+	COLUMN("nic_walk", "link_mmus.nic.outcomes.walk"),
 
-	OF_JOBS("name", "name"),
-	OF_JOBS("time_ns", "time_ns"),
-	OF_JOBS("ideal_time_ns", "ideal_time_ns"),
-	OF_JOBS("alone_time_ns", "alone_time_ns"),
-	OF_JOBS("slowdown", "slowdown"),
-	OF_JOBS("walk", "outcomes", "walk"),
-	OF_JOBS("translation_p99_ns", "latency_ns", "translation", "p99"),
-	OF_JOBS("round_trip_p99_ns", "latency_ns", "round_trip", "p99"),
+	COLUMN("job_name", "jobs.name"),
+	COLUMN("job_time_ns", "jobs.time_ns"),
+	COLUMN("job_ideal_time_ns", "jobs.ideal_time_ns"),
+	COLUMN("job_alone_time_ns", "jobs.alone_time_ns"),
+	COLUMN("job_slowdown", "jobs.slowdown"),
+	COLUMN("job_walk", "jobs.outcomes.walk"),
+	COLUMN("job_translation_p99_ns", "jobs.latency_ns.translation.p99"),
+	COLUMN("job_round_trip_p99_ns", "jobs.latency_ns.round_trip.p99"),
+};
+
+/* Each option of a workload has a column. These are not under their own names in the JSON. */
+static const char *const option_fields[WORKLOAD_OPTIONS] = {
+	[OPTION_MODEL] = "moe.model.file",
+	[OPTION_TOKENS] = "moe.tokens",
+	[OPTION_STEPS] = "moe.steps",
+	[OPTION_ROUTING] = "moe.routing.kind",
 };
 
 /* --gpus and --size are among the fixed ones. */
@@ -219,98 +178,125 @@ void columns_init(struct columns *columns)
 
 		if (i != OPTION_GPUS && i != OPTION_SIZE && !option_chooses_workload(i))
 			add_column(columns, (struct column){ .name = option->name + strlen("--"),
-							     .identifies = true,
+							     .field = option_fields[i],
+							     .role = COLUMN_ASKED_LATER,
 							     .option = option });
 	}
 	for (const struct key *key = keys; key < keys + nr_keys; key++)
 		add_column(columns, (struct column){ .name = key->name,
-						     .path = { "config", key->name },
-						     .identifies = true,
+						     .role = COLUMN_ASKED_LATER,
 						     .key = key });
 	/* A word comes last, since a number would not show that it was cut short. */
-	add_column(columns, (struct column)FIELD("backend"));
+	add_column(columns, (struct column){ .name = "backend" });
 	columns_use_all(columns);
 }
 
-const json_t *column_value(const struct column *column, const json_t *row)
+void columns_list(void)
 {
-	if (column->option)
-		return result_json_option(row, column->option - experiment_options);
-	for (size_t i = 0; i < ARRAY_SIZE(column->path) && column->path[i]; i++)
-		row = json_object_get(row, column->path[i]);
-	return row;
+	struct columns columns;
+
+	columns_init(&columns);
+	for (unsigned int i = 0; i < columns.count; i++) {
+		const struct column *column = &columns.items[i];
+
+		printf("%-28s %s%s\n", column->name, column->key ? "config." : "",
+		       column->field ?: column->name);
+	}
 }
 
-/* Of a string, or of an array of them with spaces between. */
-static char *inert_text(const json_t *value)
+void cell_print_text(FILE *stream, const char *text)
 {
-	const char *text = json_string_value(value) ?: "";
-	char *cell = NULL;
-	size_t length;
-	FILE *stream = open_memstream(&cell, &length);
-
-	if (!stream)
-		return NULL;
 	if (*text && strchr(FORMULA_STARTS, *text))
 		fputc('\'', stream);
 	print_text(stream, text);
+}
+
+/* Goes down @path to its end or to a list, and leaves the rest in it. */
+static const json_t *follow(const json_t *value, const char **path)
+{
+	while (**path && !json_is_array(value)) {
+		size_t length = strcspn(*path, ".");
+
+		value = json_object_get(value, strndupa(*path, length));
+		*path += length + ((*path)[length] == '.');
+	}
+	return value;
+}
+
+static void print_value(FILE *stream, const json_t *value)
+{
+	char number[32] = "", *point;
+
+	if (json_is_string(value)) {
+		cell_print_text(stream, json_string_value(value));
+	} else if (json_is_number(value) || json_is_boolean(value)) {
+		json_dumpb(value, number, sizeof(number) - 1, JSON_LINE_FLAGS);
+		point = strchr(number, '.');
+		if (point && !strcmp(point, ".0"))
+			*point = '\0';
+		fputs(number, stream);
+	}
+}
+
+/* Spaces separate the items, so there can be none in a name. */
+static void print_item(FILE *stream, const json_t *value)
+{
+	char name[4 * SCENARIO_MAX_NAME_BYTES + 1];
+
+	if (!json_is_string(value)) {
+		print_value(stream, value);
+		return;
+	}
+	snprintf(name, sizeof(name), "%s", json_string_value(value));
+	for (char *space = name; (space = strchr(space, ' '));)
+		*space = '_';
+	cell_print_text(stream, name);
+}
+
+static void print_field(FILE *stream, const json_t *run, const char *path)
+{
+	const json_t *value = follow(run, &path);
+
+	print_value(stream, value);
 	for (size_t i = 0; i < json_array_size(value); i++) {
+		const char *rest = path;
+
 		fputs(i ? " " : "", stream);
-		print_text(stream, json_string_value(json_array_get(value, i)) ?: "");
+		print_item(stream, follow(json_array_get(value, i), &rest));
 	}
-	if (!fclose(stream))
-		return cell;
-	free(cell);
-	return NULL;
 }
 
-char *cell_text(const json_t *value)
+void cells_pack(FILE *stream, const struct columns *columns, const json_t *run)
 {
-	char *text, *point;
+	const char *path = "moe.routing.file";
+	const json_t *routing_file = follow(run, &path);
 
-	if (!value || json_is_null(value))
-		return strdup("");
-	if (json_is_string(value) || json_is_array(value))
-		return inert_text(value);
-	text = json_line(value);
-	point = text ? strchr(text, '.') : NULL;
-	if (point && !strcmp(point, ".0"))
-		*point = '\0';
-	return text;
+	for (unsigned int i = 0; i < columns->count; i++) {
+		const struct column *column = &columns->items[i];
+
+		if (column->key)
+			print_value(stream,
+				    json_object_get(json_object_get(run, "config"), column->name));
+		else if (column->option == &experiment_options[OPTION_ROUTING] && routing_file)
+			print_value(stream, routing_file);
+		else
+			print_field(stream, run, column->field ?: column->name);
+		fputc('\0', stream);
+	}
 }
 
-/* With spaces between them, and so none in a name. */
-static char *jobs_text(const struct column *column, const json_t *row)
+void cells_unpack(const char **cells, const struct columns *columns, const char *packed)
 {
-	const json_t *jobs = json_object_get(row, "jobs");
-	json_t *texts = json_array();
-	char *cell;
-
-	for (size_t i = 0; i < json_array_size(jobs); i++) {
-		cell = cell_text(column_value(column, json_array_get(jobs, i)));
-		for (char *space = cell; space && (space = strchr(space, ' '));)
-			*space = '_';
-		texts = json_with_item(texts, cell ? json_string(cell) : NULL);
-		free(cell);
-	}
-	cell = texts ? cell_text(texts) : NULL;
-	json_decref(texts);
-	return cell;
+	for (unsigned int i = 0; i < columns->count; i++, packed += strlen(packed) + 1)
+		cells[i] = packed;
 }
 
 static void print_cell(FILE *stream, const char *text)
 {
-	if (!strpbrk(text, NEEDS_QUOTES)) {
+	if (strpbrk(text, NEEDS_QUOTES))
+		csv_fwrite(stream, text, strlen(text));
+	else
 		fputs(text, stream);
-		return;
-	}
-	fputc('"', stream);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', stream);
-		fputc(*text, stream);
-	}
-	fputc('"', stream);
 }
 
 void csv_print_cells(FILE *stream, const struct columns *columns, const char *const *cells)
@@ -330,27 +316,4 @@ void csv_print_header(FILE *stream, const struct columns *columns)
 	for (unsigned int i = 0; i < columns->count; i++)
 		names[i] = columns->items[i].name;
 	csv_print_cells(stream, columns, names);
-}
-
-int cells_init(struct cells *cells, const struct columns *columns, const json_t *row,
-	       struct error *error)
-{
-	*cells = (struct cells){};
-	for (unsigned int i = 0; i < columns->count; i++) {
-		const struct column *column = &columns->items[i];
-
-		cells->texts[i] = column->of_jobs ? jobs_text(column, row) :
-						    cell_text(column_value(column, row));
-		if (!cells->texts[i]) {
-			cells_free(cells);
-			return error_no_memory(error);
-		}
-	}
-	return 0;
-}
-
-void cells_free(struct cells *cells)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(cells->texts); i++)
-		free((char *)cells->texts[i]);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A row as the cells of a CSV. Those that say what was asked for also tell rows apart. */
+/* The columns of a sweep's CSV. Those that say what was asked for also tell rows apart. */
 #ifndef CLI_SWEEP_COLUMNS_H
 #define CLI_SWEEP_COLUMNS_H
 
@@ -8,12 +8,16 @@
 #include "cli/options/experiment.h"
 #include "util/csv.h"
 
+enum column_role {
+	COLUMN_RESULT,
+	COLUMN_ASKED, /* and in every file */
+	COLUMN_ASKED_LATER, /* a file may be older than it */
+};
+
 struct column {
 	const char *name;
-	const char *path[4]; /* to its field in the JSON, unless it is an option's */
-	bool identifies;
-	bool is_optional; /* the first release did not write it */
-	bool of_jobs; /* the path starts at each job of a scenario, and the cell lists them all */
+	const char *field; /* its path in a run's JSON, with dots. NULL if that is @name */
+	enum column_role role;
 	const struct key *key;
 	const struct command_option *option; /* of a workload */
 };
@@ -29,10 +33,6 @@ struct columns {
 	char separator;
 };
 
-struct cells {
-	const char *texts[CSV_MAX_COLUMNS];
-};
-
 /* The first column is format_version, and the last backend. */
 void columns_init(struct columns *columns);
 
@@ -41,20 +41,20 @@ bool columns_are_lacking(const struct columns *columns);
 /* Makes the layout that of a new file, but for the separator. */
 void columns_use_all(struct columns *columns);
 
-/* NULL if the row lacks it. */
-const json_t *column_value(const struct column *column, const json_t *row);
+/* For sweep --columns. */
+void columns_list(void);
 
-/* A cell without its quotes, or NULL without memory. @value may be NULL. The caller frees it. */
-char *cell_text(const json_t *value);
+/* Writes the cell of each column for @run, unquoted, and a NUL after each. */
+void cells_pack(FILE *stream, const struct columns *columns, const json_t *run);
 
-/* The whole of @row, by column. On success, call cells_free(). */
-int cells_init(struct cells *cells, const struct columns *columns, const json_t *row,
-	       struct error *error);
-void cells_free(struct cells *cells);
+/* Points @cells, which go by column, into what that wrote. */
+void cells_unpack(const char **cells, const struct columns *columns, const char *packed);
 
+/* @text as its cell has it. */
+void cell_print_text(FILE *stream, const char *text);
+
+/* In the file's layout, without the line's end. */
 void csv_print_header(FILE *stream, const struct columns *columns);
-
-/* @cells are by column. */
 void csv_print_cells(FILE *stream, const struct columns *columns, const char *const *cells);
 
 #endif /* CLI_SWEEP_COLUMNS_H */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "util/error.h"
+#include "cli/sweep/columns.h"
 
 struct destination {
 	const char *name; /* for messages */
@@ -18,6 +18,19 @@ struct destination {
 	off_t size; /* when it was opened */
 	const char *line_end;
 	char reread_path[32];
+};
+
+enum sweep_format {
+	FORMAT_TABLE,
+	FORMAT_CSV,
+	FORMAT_JSON,
+};
+
+struct sweep_file {
+	struct destination destination;
+	enum sweep_format format;
+	struct columns columns;
+	bool has_header;
 };
 
 /* Standard output for a NULL @path or "-". Changes nothing that is in the file. */

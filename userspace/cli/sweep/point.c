@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The work on one point. It is done in a child, whose exit frees everything. */
 #include <ctype.h>
-#include <math.h>
+#include <string.h>
 
 #include "cli/options/file_limit.h"
 #include "cli/output/json.h"
 #include "cli/result/result.h"
-#include "cli/sweep/child.h"
 #include "cli/sweep/sweep.h"
+#include "cli/sweep/table.h"
 
 /* Large enough for any workload to cut into its shares. */
 #define TRIAL_SIZE (1 << 20)
 
-/* How nccl-tests rounds depends on the collective, which a file tells only once it is read. */
+/*
+ * How nccl-tests rounds depends on the collective, which a file tells only once it is read.
+ * If nothing is left, the workload's size is 0, and it must not be run.
+ */
 static int init_as_nccl(struct experiment *experiment, struct experiment_plan *plan,
-			const struct nccl_type *type, bool *is_empty, struct error *error)
+			const struct nccl_type *type, struct error *error)
 {
 	uint64_t size = plan->request.size;
 
@@ -22,90 +25,149 @@ static int init_as_nccl(struct experiment *experiment, struct experiment_plan *p
 	if (experiment_init(experiment, plan, error))
 		return -1;
 	size = nccl_round_size(&experiment->workload, type, size);
-	*is_empty = !size;
-	if (*is_empty || size == plan->request.size)
+	if (size == plan->request.size)
 		return 0;
-	experiment_free(experiment);
-	plan->request.size = size;
-	if (!experiment_init(experiment, plan, error))
-		return 0;
-	if (size >= TRIAL_SIZE || error->status != STATUS_BAD_INPUT)
-		return -1;
+	if (size) {
+		experiment_free(experiment);
+		plan->request.size = size;
+		if (!experiment_init(experiment, plan, error))
+			return 0;
+		if (size >= TRIAL_SIZE || error->status != STATUS_BAD_INPUT)
+			return -1;
 
-	/* It differs from the trial only in being smaller. */
-	*is_empty = true;
-	plan->request.size = TRIAL_SIZE;
-	return experiment_init(experiment, plan, error);
+		/* It differs from the trial only in being smaller. */
+		plan->request.size = TRIAL_SIZE;
+		if (experiment_init(experiment, plan, error))
+			return -1;
+	}
+	experiment->workload.size = 0;
+	return 0;
+}
+
+static bool is_empty(const struct sweep *sweep, const struct experiment *experiment)
+{
+	return sweep->nccl_type && !experiment->workload.size;
 }
 
 static int init_point(const struct sweep *sweep, size_t point, struct experiment *experiment,
-		      bool *is_empty, struct error *error)
+		      struct error *error)
 {
 	struct experiment_plan plan;
 
-	*is_empty = false;
 	if (grid_plan(&sweep->grid, point, &plan, error) || settings_check(&plan.settings, error))
 		return -1;
 	plan.options.backend = sweep->backend;
-	if (sweep->is_nccl)
-		return init_as_nccl(experiment, &plan, sweep->nccl_type, is_empty, error);
+	if (sweep->nccl_type)
+		return init_as_nccl(experiment, &plan, sweep->nccl_type, error);
 	return experiment_init(experiment, &plan, error);
 }
 
-static json_t *or_no_memory(json_t *row, struct error *error)
+static void send_head(const struct sweep *sweep, size_t point, const struct experiment *experiment,
+		      FILE *reply)
 {
-	if (!row)
-		error_set(error, STATUS_FAILED, "out of memory");
-	return row;
+	struct row row = {
+		.is_empty = is_empty(sweep, experiment),
+		.gpus = experiment->workload.ranks,
+		.outside_changes = experiment->result.counters.outside_changes,
+	};
+
+	if (!row.is_empty && exceeds_max_gpus(experiment))
+		row.exceeded_max_gpus = experiment->plan.settings.max_gpus;
+	memcpy(row.mislabelled, experiment->workload.mislabelled, sizeof(row.mislabelled));
+	if (sweep->nccl_type)
+		row.nccl_table = nccl_table_of(&sweep->grid, point, experiment);
+	fwrite(&row, offsetof(struct row, text), 1, reply);
 }
 
-static json_t *describe(const struct sweep *sweep, const struct experiment *experiment,
-			bool is_empty, struct error *error)
+static int send_fields(const struct sweep *sweep, size_t point, const struct experiment *experiment,
+		       json_t *run, enum sweep_format format, FILE *reply, struct error *error)
 {
-	json_t *row = json_with_inputs(result_json_request(experiment), &sweep->inputs,
-				       &experiment->plan.request);
+	char *line = NULL;
 
-	if (is_empty) {
-		json_object_del(row, "config");
-		row = json_with(row, "size", json_count(0));
+	run = json_with_inputs(run, &sweep->inputs, &experiment->plan.request);
+	if (run && format == FORMAT_JSON)
+		line = json_line(run);
+	if (!run || (format == FORMAT_JSON && !line))
+		return error_no_memory(error);
+	send_head(sweep, point, experiment, reply);
+	if (line)
+		fwrite(line, strlen(line) + 1, 1, reply);
+	else
+		cells_pack(reply, &sweep->file.columns, run);
+	free(line);
+	return 0;
+}
+
+static void send_table_row(const struct sweep *sweep, size_t point,
+			   const struct experiment *experiment, FILE *reply)
+{
+	send_head(sweep, point, experiment, reply);
+	if (sweep->nccl_type) {
+		nccl_print_start(reply, &sweep->grid, experiment);
+		fputc('\0', reply);
+		nccl_print_row(reply, sweep->nccl_type, experiment);
+		fputc('\0', reply);
+		if (has_steady_state(experiment) && !is_empty(sweep, experiment))
+			table_print_states(reply, &sweep->grid, point, experiment);
+	} else {
+		table_print_row(reply, &sweep->grid, point, experiment, sweep->has_states);
 	}
-	return or_no_memory(row, error);
+	fputc('\0', reply);
 }
 
-static json_t *describe_work(void *context, struct error *error)
+static int run(const struct sweep *sweep, struct experiment *experiment, uint32_t workers,
+	       atomic_uint *progress, struct error *error)
 {
-	const struct sweep *sweep = context;
-	struct experiment experiment;
-	bool is_empty;
-
-	if (init_point(sweep, sweep->point, &experiment, &is_empty, error))
-		return NULL;
-	return describe(sweep, &experiment, is_empty, error);
-}
-
-json_t *point_run(const struct sweep *sweep, const struct sweep_job *job, uint32_t workers,
-		  atomic_uint *progress, struct error *error)
-{
-	struct experiment experiment;
-	bool is_empty;
-
-	if (init_point(sweep, job->point, &experiment, &is_empty, error) ||
-	    inputs_check(&sweep->inputs, error))
-		return NULL;
-	if (is_empty)
-		return describe(sweep, &experiment, is_empty, error);
 	if (sweep->backend == LINKMMU_BACKEND_KERNEL &&
-	    raise_file_limit(experiment_link_mmus(&experiment), error))
-		return NULL;
+	    raise_file_limit(experiment_link_mmus(experiment), error))
+		return -1;
 	if (workers < sweep->workers)
-		experiment.plan.options.workers = 0;
-	experiment.plan.options.most_workers = workers;
-	experiment.plan.options.progress = progress;
-	if (experiment_run(&experiment, error))
-		return NULL;
-	return or_no_memory(json_with_inputs(result_json(&experiment), &sweep->inputs,
-					     &experiment.plan.request),
-			    error);
+		experiment->plan.options.workers = 0;
+	experiment->plan.options.most_workers = workers;
+	experiment->plan.options.progress = progress;
+	return experiment_run(experiment, error);
+}
+
+int point_run(const struct sweep *sweep, size_t point, uint32_t workers, atomic_uint *progress,
+	      FILE *reply, struct error *error)
+{
+	struct experiment experiment;
+
+	if (init_point(sweep, point, &experiment, error) || inputs_check(&sweep->inputs, error) ||
+	    (!is_empty(sweep, &experiment) && run(sweep, &experiment, workers, progress, error)))
+		return -1;
+	if (sweep->file.format == FORMAT_TABLE)
+		send_table_row(sweep, point, &experiment, reply);
+	else if (is_empty(sweep, &experiment))
+		send_head(sweep, point, &experiment, reply);
+	else
+		return send_fields(sweep, point, &experiment, result_json(&experiment),
+				   sweep->file.format, reply, error);
+	return 0;
+}
+
+struct description {
+	const struct sweep *sweep;
+	size_t point;
+};
+
+static int describe_work(void *context, FILE *reply, struct error *error)
+{
+	const struct description *wanted = context;
+	struct experiment experiment;
+
+	if (init_point(wanted->sweep, wanted->point, &experiment, error))
+		return -1;
+	return send_fields(wanted->sweep, wanted->point, &experiment,
+			   result_json_request(&experiment), FORMAT_CSV, reply, error);
+}
+
+int point_describe(const struct sweep *sweep, size_t point, struct child *child,
+		   struct error *error)
+{
+	struct description wanted = { sweep, point };
+
+	return child_run(child, (struct child_work){ describe_work, &wanted }, error);
 }
 
 /* Among the points that have @value on @axis, or among all. The error is the first one's. */
@@ -116,11 +178,10 @@ static bool any_builds(const struct sweep *sweep, const struct axis *axis,
 
 	for (size_t point = 0; point < sweep->grid.nr_points; point++) {
 		struct experiment experiment;
-		bool is_empty;
 
 		if (axis && grid_value(&sweep->grid, axis, point) != value)
 			continue;
-		if (!init_point(sweep, point, &experiment, &is_empty, failure)) {
+		if (!init_point(sweep, point, &experiment, failure)) {
 			experiment_free(&experiment);
 			return true;
 		}
@@ -129,34 +190,30 @@ static bool any_builds(const struct sweep *sweep, const struct axis *axis,
 	return false;
 }
 
-static json_t *check_work(void *context, struct error *error)
+static int check_work(void *context, FILE *reply, struct error *error)
 {
 	const struct sweep *sweep = context;
 
 	if (!any_builds(sweep, NULL, NULL, error))
-		return NULL;
+		return -1;
 	array_for_each(axis, &sweep->grid.axes) {
 		if (axis->kind != AXIS_OPTION || axis->option >= WORKLOAD_OPTIONS)
 			continue;
 		array_for_each(value, &axis->values) {
 			if (!isdigit((unsigned char)*value->text) &&
 			    !any_builds(sweep, axis, value, error))
-				return NULL;
+				return -1;
 		}
 	}
-	return json_true();
-}
-
-json_t *point_describe(struct sweep *sweep, size_t point, struct error *error)
-{
-	sweep->point = point;
-	return child_run((struct child_task){ describe_work, sweep }, error);
+	return 0;
 }
 
 int points_check(struct sweep *sweep, struct error *error)
 {
-	if (child_run((struct child_task){ check_work, sweep }, error))
-		return 0;
+	struct child child;
+	int result = child_run(&child, (struct child_work){ check_work, sweep }, error);
+
+	child_free(&child);
 	/* A lack of memory is for the point that meets it to report. */
-	return error->status == STATUS_BAD_INPUT ? -1 : 0;
+	return result && error->status == STATUS_BAD_INPUT ? -1 : 0;
 }

@@ -27,19 +27,18 @@ int shard_parse(const char *text, struct shard *shard, struct error *error)
 }
 
 /* Equal costs are shuffled, or one shard might get all the points of a slow setting. */
-static int dearest_first(const void *a, const void *b)
+static int costliest_first(const void *a, const void *b)
 {
-	const struct sweep_job *first = a, *second = b;
+	const struct point *first = a, *second = b;
 
 	if (first->cost != second->cost)
 		return first->cost > second->cost ? -1 : 1;
-	return compare_u64(mix_golden(first->point, 0), mix_golden(second->point, 0));
+	return compare_u64(mix_golden(first->number, 0), mix_golden(second->number, 0));
 }
 
-static int by_point(const void *a, const void *b)
+static int by_number(const void *a, const void *b)
 {
-	return compare_u64(((const struct sweep_job *)a)->point,
-			   ((const struct sweep_job *)b)->point);
+	return compare_u64(((const struct point *)a)->number, ((const struct point *)b)->number);
 }
 
 static uint32_t least_loaded(const double *loads, uint32_t count)
@@ -53,23 +52,23 @@ static uint32_t least_loaded(const double *loads, uint32_t count)
 	return least;
 }
 
-int shard_select(const struct shard *shard, struct jobs *jobs, struct error *error)
+int shard_select(const struct shard *shard, struct points *points, struct error *error)
 {
 	double *loads = calloc(shard->count, sizeof(*loads));
 	size_t kept = 0;
 
 	if (!loads)
 		return error_no_memory(error);
-	array_sort(jobs, dearest_first);
-	array_for_each(job, jobs) {
+	array_sort(points, costliest_first);
+	array_for_each(point, points) {
 		uint32_t taker = least_loaded(loads, shard->count);
 
-		loads[taker] += job->cost;
+		loads[taker] += point->cost;
 		if (taker + 1 == shard->number)
-			jobs->items[kept++] = *job;
+			points->items[kept++] = *point;
 	}
-	jobs->count = kept;
-	array_sort(jobs, by_point);
+	points->count = kept;
+	array_sort(points, by_number);
 	free(loads);
 	return 0;
 }

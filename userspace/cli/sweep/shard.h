@@ -10,12 +10,12 @@
 
 #define MAX_SHARDS 10000
 
-struct sweep_job {
-	size_t point;
+struct point {
+	size_t number; /* in the grid */
 	double cost;
 };
 
-ARRAY_STRUCT(jobs, struct sweep_job);
+ARRAY_STRUCT(points, struct point);
 
 struct shard {
 	uint32_t number; /* from 1 */
@@ -25,7 +25,7 @@ struct shard {
 /* From "K/N". */
 int shard_parse(const char *text, struct shard *shard, struct error *error);
 
-/* Keeps the shard's part of @jobs, by rising point. The parts are near equal in cost. */
-int shard_select(const struct shard *shard, struct jobs *jobs, struct error *error);
+/* Keeps the shard's part of @points, by rising number. The parts are near equal in cost. */
+int shard_select(const struct shard *shard, struct points *points, struct error *error);
 
 #endif /* CLI_SWEEP_SHARD_H */

@@ -7,8 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/output/output.h"
-#include "cli/sweep/child.h"
-#include "cli/sweep/schedule.h"
+#include "cli/sweep/options.h"
 #include "util/host.h"
 
 static const struct command_option sweep_options[SWEEP_OPTIONS] = {
@@ -16,6 +15,7 @@ static const struct command_option sweep_options[SWEEP_OPTIONS] = {
 	[OPTION_OUTPUT] = { "--output", "FILE", "Write to FILE; .csv or .jsonl picks the format" },
 	[OPTION_RESUME] = { "--resume", NULL, "Run only the points that the output lacks" },
 	[OPTION_SHARD] = { "--shard", "K/N", "Run only part K of N, counted from 1" },
+	[OPTION_COLUMNS] = { "--columns", NULL, "List the CSV's columns and their JSON fields" },
 	[OPTION_MINBYTES] = { "--minbytes", "SIZE",
 			      "As in nccl-tests: the first size (default: 32M)" },
 	[OPTION_MAXBYTES] = { "--maxbytes", "SIZE", "The most that a size may be (default: 32M)" },
@@ -82,11 +82,11 @@ static int choose_format(const struct options *options, enum sweep_format *forma
 	return 0;
 }
 
-static int read_grid(struct sweep *sweep, struct options *options, struct error *error)
+static int read_grid(struct sweep *sweep, struct options *options, bool is_nccl,
+		     struct error *error)
 {
 	struct values sizes = {};
-	int result = sweep->is_nccl ? nccl_read_flags(options, &sizes, &sweep->nccl_type, error) :
-				      0;
+	int result = is_nccl ? nccl_read_flags(options, &sizes, &sweep->nccl_type, error) : 0;
 
 	if (!result)
 		result = grid_init(&sweep->grid, options, &sizes, error);
@@ -94,26 +94,26 @@ static int read_grid(struct sweep *sweep, struct options *options, struct error 
 	return result;
 }
 
-static int list_jobs(struct sweep *sweep, const char *part, struct error *error)
+static int list_points(struct sweep *sweep, const char *part, struct error *error)
 {
 	struct shard shard = { 1, 1 };
 
 	if (part && shard_parse(part, &shard, error))
 		return error_context(error, "--shard");
-	for (size_t point = 0; point < sweep->grid.nr_points; point++) {
-		struct sweep_job job = { point, grid_cost(&sweep->grid, point) };
+	for (size_t number = 0; number < sweep->grid.nr_points; number++) {
+		struct point point = { number, grid_cost(&sweep->grid, number) };
 
-		if (grid_has(&sweep->grid, point) && !array_append(&sweep->jobs, job))
+		if (grid_has(&sweep->grid, number) && !array_append(&sweep->points, point))
 			return error_no_memory(error);
 	}
-	return shard_select(&shard, &sweep->jobs, error);
+	return shard_select(&shard, &sweep->points, error);
 }
 
 static int open_output(struct sweep *sweep, const struct options *options, struct error *error)
 {
-	struct destination *destination = &sweep->destination;
+	struct destination *destination = &sweep->file.destination;
 
-	columns_init(&sweep->columns);
+	columns_init(&sweep->file.columns);
 	if (destination_open(destination, options->values[OPTION_OUTPUT], error))
 		return -1;
 	if (options->values[OPTION_RESUME])
@@ -122,21 +122,21 @@ static int open_output(struct sweep *sweep, const struct options *options, struc
 		return error_bad_input(error,
 				       "%s exists; add --resume to go on with it, or remove it",
 				       destination->name);
-	if (destination->size && destination->appends && sweep->format != FORMAT_TABLE)
+	if (destination->size && destination->appends && sweep->file.format != FORMAT_TABLE)
 		print_note("adding to a file that is not empty; --resume would skip what it has");
 	return 0;
 }
 
 static const char *how_to_resume(const struct sweep *sweep)
 {
-	if (sweep->format == FORMAT_TABLE || !sweep->destination.is_regular)
+	if (sweep->file.format == FORMAT_TABLE || !sweep->file.destination.is_regular)
 		return "with -o FILE.csv or -o FILE.jsonl, --resume could run the rest";
-	if (sweep->destination.is_stdout)
+	if (sweep->file.destination.is_stdout)
 		return "to run the rest, repeat the command with --resume, and '>>' for '>'";
 	return "to run the rest, repeat the command with --resume";
 }
 
-static int take_row(struct sweep *sweep, size_t point, const json_t *row, struct error *error)
+static int take_row(struct sweep *sweep, size_t point, const struct row *row, struct error *error)
 {
 	if (!row) {
 		if (inputs_check(&sweep->inputs, error))
@@ -144,15 +144,15 @@ static int take_row(struct sweep *sweep, size_t point, const json_t *row, struct
 		print_note("%s: %s", grid_name(&sweep->grid, point).text, error->message);
 		return 0;
 	}
-	if (sweep_make_room(sweep, row, error) || write_row(sweep, point, row, error))
+	if (write_row(sweep, point, row, error))
 		return -1;
 	sweep->nr_done++;
 	return 0;
 }
 
-static int run_jobs(struct sweep *sweep, struct error *error)
+static int run_points(struct sweep *sweep, struct error *error)
 {
-	size_t total = sweep->jobs.count;
+	size_t total = sweep->points.count;
 	int result = schedule_run(sweep, take_row, error);
 
 	if (stop_signal())
@@ -166,12 +166,14 @@ static int run_jobs(struct sweep *sweep, struct error *error)
 	return 0;
 }
 
-static int run_sweep(struct sweep *sweep, struct options *options, struct error *error)
+static int run_sweep(struct sweep *sweep, struct options *options, bool is_nccl,
+		     struct error *error)
 {
 	sweep->workers = min_u64(host_cpus(), FABRIC_MAX_WORKERS);
-	if (choose_format(options, &sweep->format, error) || read_grid(sweep, options, error) ||
+	if (choose_format(options, &sweep->file.format, error) ||
+	    read_grid(sweep, options, is_nccl, error) ||
 	    options_count(options, OPTION_WORKERS, 1, FABRIC_MAX_WORKERS, &sweep->workers, error) ||
-	    list_jobs(sweep, options->values[OPTION_SHARD], error))
+	    list_points(sweep, options->values[OPTION_SHARD], error))
 		return -1;
 	catch_stop_signals();
 	if (points_check(sweep, error))
@@ -180,25 +182,29 @@ static int run_sweep(struct sweep *sweep, struct options *options, struct error 
 	if (options_backend(options, &sweep->backend, error) ||
 	    open_output(sweep, options, error) || write_header(sweep, error))
 		return -1;
-	return run_jobs(sweep, error);
+	return run_points(sweep, error);
 }
 
 int command_sweep(int argc, char **argv, struct error *error)
 {
-	struct sweep sweep = { .is_nccl = has_nccl_flags(argc, argv) };
+	bool is_nccl = has_nccl_flags(argc, argv);
+	struct sweep sweep = {};
 	struct options options;
-	int result;
+	int result = 0;
 
 	if (options_parse(&syntax, argc, argv, &options, error))
 		return -1;
 	if (options.help)
 		return 0;
-	result = run_sweep(&sweep, &options, error);
-	destination_close(&sweep.destination);
+	if (options.values[OPTION_COLUMNS])
+		columns_list();
+	else
+		result = run_sweep(&sweep, &options, is_nccl, error);
+	destination_close(&sweep.file.destination);
 	if (sweep.footnotes.stream)
 		fclose(sweep.footnotes.stream);
 	free(sweep.footnotes.text);
-	array_free(&sweep.jobs);
+	array_free(&sweep.points);
 	grid_free(&sweep.grid);
 	array_free(&options.sources);
 	if (result && stop_signal()) {

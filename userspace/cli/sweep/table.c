@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* A sweep for people: a column for each list, and the main results. */
+#include "cli/sweep/table.h"
+
 #include <string.h>
 
 #include "cli/output/output.h"
-#include "cli/sweep/sweep.h"
+#include "cli/result/result.h"
 
 #define RESULT_HEADINGS "%12s %12s %8s %11s %10s %10s"
 #define RESULTS "%12.3f %12.3f %8.3f %10.1f%% %10.2f %10s"
@@ -11,7 +12,6 @@
 #define STATE_HEADINGS " %12s %8s"
 #define STATE " %12.3f %8.3f"
 #define TAIL_HEADINGS " %14s %6s %6s %6s"
-#define TAIL " %14.0f %6.0f %6.0f %6.0f"
 
 static bool is_shown(const struct axis *axis)
 {
@@ -60,61 +60,72 @@ void table_print_header(FILE *stream, const struct grid *grid, bool with_states)
 	fputc('\n', stream);
 }
 
-static void print_state(FILE *stream, const json_t *state)
+static double in_us(uint64_t ps)
 {
-	if (state)
-		fprintf(stream, STATE, row_number(state, "time_ns") / 1000,
-			row_number(state, "slowdown"));
+	return (double)ps / PS_PER_NS / 1000;
+}
+
+static void print_state(FILE *stream, bool exists, uint64_t ps, uint64_t ideal_ps)
+{
+	if (exists)
+		fprintf(stream, STATE, in_us(ps), slowdown_of(ps, ideal_ps));
 	else
 		fprintf(stream, STATE_HEADINGS, "-", "-");
 }
 
-static void print_tail(FILE *stream, const json_t *row, const char *kind)
+static void print_tails(FILE *stream, const struct run_result *result)
 {
-	const json_t *tail = json_object_get(json_object_get(row, "latency_ns"), kind);
-
-	fprintf(stream, TAIL, row_number(tail, "p50"), row_number(tail, "p99"),
-		row_number(tail, "p999"), row_number(tail, "max"));
+	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
+		for (int point = 0; point < TAIL_POINTS; point++)
+			fprintf(stream, " %*.0f", point ? 6 : 14,
+				(double)result->tails_ps[kind][point] / PS_PER_NS);
+	}
 }
 
-static void print_states_and_tails(FILE *stream, const json_t *row, bool with_states)
+/* On a line of its own, below that of its scenario. */
+static void print_job(FILE *stream, const struct grid *grid, const struct built_job *job,
+		      bool with_states)
 {
+	const struct job_time *times = job->result.together, *timed = &times[PERIOD_TIMED];
+	const struct job_time *first = &times[PERIOD_FIRST], *steady = &times[PERIOD_STEADY];
+
+	fputc('\n', stream);
+	array_for_each(axis, &grid->axes) {
+		if (is_shown(axis))
+			print_cell(stream, axis, "");
+	}
+	fprintf(stream, JOB_RESULTS, in_us(timed->ps), in_us(timed->ideal_ps),
+		slowdown_of(timed->ps, timed->ideal_ps), "", "",
+		format_grouped(job->result.timed.counters.outcomes[LINKMMU_WALK]).text);
 	if (with_states) {
-		print_state(stream, json_object_get(row, "first") ?: row);
-		print_state(stream, json_object_get(row, "steady"));
+		print_state(stream, true, first->ps, first->ideal_ps);
+		print_state(stream, steady->iterations, steady->ps, steady->ideal_ps);
 	}
-	print_tail(stream, row, "translation");
-	print_tail(stream, row, "round_trip");
+	print_tails(stream, &job->result.timed);
+	fputs("  [", stream);
+	print_text(stream, job->section->name);
+	fputc(']', stream);
 }
 
-/* A line for each, below that of its scenario. */
-static void print_jobs(FILE *stream, const struct grid *grid, const json_t *row, bool with_states)
+static void print_remarks(FILE *stream, const struct experiment *experiment)
 {
-	const json_t *jobs = json_object_get(row, "jobs");
+	const struct workload *workload = &experiment->workload;
 
-	for (size_t i = 0; i < json_array_size(jobs); i++) {
-		const json_t *job = json_array_get(jobs, i);
-
-		fputc('\n', stream);
-		array_for_each(axis, &grid->axes) {
-			if (is_shown(axis))
-				print_cell(stream, axis, "");
-		}
-		fprintf(stream, JOB_RESULTS, row_number(job, "time_ns") / 1000,
-			row_number(job, "ideal_time_ns") / 1000, row_number(job, "slowdown"), "",
-			"",
-			format_grouped(row_count(json_object_get(job, "outcomes"), "walk")).text);
-		print_states_and_tails(stream, job, with_states);
-		fputs("  [", stream);
-		print_text(stream, row_text(job, "name"));
-		fputc(']', stream);
-	}
+	if (workload->algo_is_auto)
+		fprintf(stream, "  %s, %s", workload->algo ?: "", workload->protocol ?: "");
+	if (exceeds_max_gpus(experiment))
+		fputs("  (over max_gpus)", stream);
+	if (workload->size < experiment->plan.request.size)
+		fprintf(stream, "  (size rounded down to %s)", format_grouped(workload->size).text);
+	if (!experiment->result.counters.requests)
+		fputs("  (nothing leaves a node)", stream);
 }
 
-void table_print_row(FILE *stream, const struct grid *grid, size_t point, const json_t *row,
-		     bool with_states)
+void table_print_row(FILE *stream, const struct grid *grid, size_t point,
+		     const struct experiment *experiment, bool with_states)
 {
-	uint64_t size = row_count(row, "size"), requested = row_count(row, "requested_size");
+	const struct run_result *result = &experiment->result;
+	const struct run_result *first = &experiment->first, *steady = &experiment->steady;
 
 	array_for_each(axis, &grid->axes) {
 		const struct value *value = grid_value(grid, axis, point);
@@ -122,30 +133,29 @@ void table_print_row(FILE *stream, const struct grid *grid, size_t point, const 
 		if (is_shown(axis))
 			print_cell(stream, axis, value ? value->text : "-");
 	}
-	fprintf(stream, RESULTS, row_number(row, "time_ns") / 1000,
-		row_number(row, "ideal_time_ns") / 1000, row_number(row, "slowdown"),
-		100 * row_number(row, "translation_share"), row_number(row, "busbw_gb_per_s"),
-		format_grouped(row_count(json_object_get(row, "outcomes"), "walk")).text);
-	print_states_and_tails(stream, row, with_states);
-	if (json_object_get(row, "algo_is_auto"))
-		fprintf(stream, "  %s, %s", row_text(row, "algo"), row_text(row, "protocol"));
-	if (row_exceeds_max_gpus(row))
-		fputs("  (over max_gpus)", stream);
-	if (size < requested)
-		fprintf(stream, "  (size rounded down to %s)", format_grouped(size).text);
-	if (!row_count(row, "requests"))
-		fputs("  (nothing leaves a node)", stream);
-	print_jobs(stream, grid, row, with_states);
+	fprintf(stream, RESULTS, in_us(result->time_ps), in_us(result->ideal_time_ps),
+		run_slowdown(result), 100 * result->translation_share,
+		busbw(&experiment->workload, result->time_ps),
+		format_grouped(result->counters.outcomes[LINKMMU_WALK]).text);
+	if (with_states) {
+		print_state(stream, true, first->time_ps, first->ideal_time_ps);
+		print_state(stream, has_steady_state(experiment), steady->time_ps,
+			    steady->ideal_time_ps);
+	}
+	print_tails(stream, result);
+	print_remarks(stream, experiment);
+	for (uint32_t i = 0; i < experiment->jobs.count; i++)
+		print_job(stream, grid, &experiment->jobs.items[i], with_states);
 }
 
-void table_print_states(FILE *stream, const struct grid *grid, size_t point, const json_t *row)
+void table_print_states(FILE *stream, const struct grid *grid, size_t point,
+			const struct experiment *experiment)
 {
-	const json_t *first = json_object_get(row, "first"),
-		     *steady = json_object_get(row, "steady");
+	const struct run_result *first = &experiment->first, *steady = &experiment->steady;
 
 	fputs("# ", stream);
 	print_text(stream, grid_name(grid, point).text);
 	fprintf(stream, ": cold %.3f us, slowdown %.3f; steady %.3f us, slowdown %.3f\n",
-		row_number(first, "time_ns") / 1000, row_number(first, "slowdown"),
-		row_number(steady, "time_ns") / 1000, row_number(steady, "slowdown"));
+		in_us(first->time_ps), run_slowdown(first), in_us(steady->time_ps),
+		run_slowdown(steady));
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Rows in the chosen format. Each is put together in memory, and written with one call. */
-#include "cli/output/json.h"
+/* Writes the rows, each with one call, and the notes on them. */
+#include <string.h>
+
 #include "cli/output/output.h"
 #include "cli/sweep/sweep.h"
+#include "cli/sweep/table.h"
 
 static int lines_open(struct lines *lines, struct error *error)
 {
@@ -10,13 +12,15 @@ static int lines_open(struct lines *lines, struct error *error)
 	return lines->stream ? 0 : error_no_memory(error);
 }
 
-/* @result is that of filling them. */
-static int lines_send(struct lines *lines, int result, struct sweep *sweep, struct error *error)
+static int lines_send(struct lines *lines, struct sweep *sweep, struct error *error)
 {
-	if (fclose(lines->stream) && !result)
+	struct destination *destination = &sweep->file.destination;
+	int result;
+
+	if (fclose(lines->stream))
 		result = error_no_memory(error);
-	if (!result)
-		result = destination_write(&sweep->destination, lines->text, lines->length, error);
+	else
+		result = destination_write(destination, lines->text, lines->length, error);
 	free(lines->text);
 	return result;
 }
@@ -25,107 +29,87 @@ int write_header(struct sweep *sweep, struct error *error)
 {
 	struct lines lines;
 
-	if (sweep->has_header)
+	if (sweep->file.has_header)
 		return 0;
-	if (lines_open(&lines, error))
+	if ((prints_nccl_table(sweep) && lines_open(&sweep->footnotes, error)) ||
+	    lines_open(&lines, error))
 		return -1;
-	if (sweep->format == FORMAT_CSV) {
-		csv_print_header(lines.stream, &sweep->columns);
+	if (sweep->file.format == FORMAT_CSV) {
+		csv_print_header(lines.stream, &sweep->file.columns);
 		fputc('\n', lines.stream);
-	} else if (sweep->format == FORMAT_TABLE && !sweep->is_nccl) {
+	} else if (sweep->file.format == FORMAT_TABLE && !sweep->nccl_type) {
 		sweep->has_states = table_needs_states(&sweep->grid);
 		table_print_header(lines.stream, &sweep->grid, sweep->has_states);
 	}
-	return lines_send(&lines, 0, sweep, error);
+	return lines_send(&lines, sweep, error);
 }
 
-static int print_json_row(FILE *stream, const json_t *row, struct error *error)
+/* Begins a table, and ends the one before, where it has to. */
+static void print_nccl_row(FILE *stream, struct sweep *sweep, const struct row *row)
 {
-	char *line = json_line(row);
+	const char *heading = row->text, *line = strchr(heading, '\0') + 1;
+	struct nccl_table *table = &sweep->nccl_table;
 
-	if (!line)
-		return error_no_memory(error);
+	if (row->nccl_table.number != table->number)
+		nccl_print_end(stream, table);
+	if (table->rows) {
+		table->rows++;
+		table->busbw_sum += row->nccl_table.busbw_sum;
+	} else {
+		*table = row->nccl_table;
+		fputs(heading, stream);
+	}
 	fputs(line, stream);
-	free(line);
-	return 0;
+	fputs(strchr(line, '\0') + 1, sweep->footnotes.stream);
 }
 
-static int print_csv_row(FILE *stream, const struct columns *columns, const json_t *row,
-			 struct error *error)
+void note_max_gpus(struct sweep *sweep, const struct row *row)
 {
-	struct cells cells;
-
-	if (cells_init(&cells, columns, row, error))
-		return -1;
-	csv_print_cells(stream, columns, cells.texts);
-	cells_free(&cells);
-	return 0;
-}
-
-static int print_nccl_row(FILE *stream, struct sweep *sweep, size_t point, const json_t *row,
-			  struct error *error)
-{
-	nccl_print_row(stream, &sweep->nccl_table, &sweep->grid, point, sweep->nccl_type, row);
-	if (!json_object_get(row, "steady"))
-		return 0;
-	if (!sweep->footnotes.stream && lines_open(&sweep->footnotes, error))
-		return -1;
-	table_print_states(sweep->footnotes.stream, &sweep->grid, point, row);
-	return 0;
-}
-
-static int print_row(FILE *stream, struct sweep *sweep, size_t point, const json_t *row,
-		     struct error *error)
-{
-	int result = 0;
-
-	if (sweep->format == FORMAT_TABLE && sweep->is_nccl)
-		result = print_nccl_row(stream, sweep, point, row, error);
-	else if (sweep->format == FORMAT_TABLE)
-		table_print_row(stream, &sweep->grid, point, row, sweep->has_states);
-	else if (sweep->format == FORMAT_CSV)
-		result = print_csv_row(stream, &sweep->columns, row, error);
-	else
-		result = print_json_row(stream, row, error);
-	fputs(sweep->destination.line_end, stream);
-	return result;
-}
-
-void note_max_gpus(struct sweep *sweep, const json_t *row)
-{
-	uint64_t gpus = row_count(row, "gpus");
-	uint64_t most = row_count(json_object_get(row, "config"), "max_gpus");
-
-	if (!row_exceeds_max_gpus(row) || row_is_empty(row) ||
-	    (gpus == sweep->noted_gpus && most == sweep->noted_max_gpus))
+	if (!row->exceeded_max_gpus ||
+	    (row->gpus == sweep->noted_gpus && row->exceeded_max_gpus == sweep->noted_max_gpus))
 		return;
 	print_note(
-		"such a system has at most %s GPUs (max_gpus); the rows with %s suppose one switch level with room for them",
-		format_count(most).text, format_count(gpus).text);
-	sweep->noted_gpus = gpus;
-	sweep->noted_max_gpus = most;
+		"such a system has at most %u GPUs (max_gpus); the rows with %u suppose one switch level with room for them",
+		row->exceeded_max_gpus, row->gpus);
+	sweep->noted_gpus = row->gpus;
+	sweep->noted_max_gpus = row->exceeded_max_gpus;
 }
 
-int write_row(struct sweep *sweep, size_t point, const json_t *row, struct error *error)
+static void print_notes(struct sweep *sweep, const char *name, const struct row *row)
 {
-	unsigned long long changes = row_count(row, "outside_changes");
+	note_max_gpus(sweep, row);
+	if (*row->mislabelled && !prints_nccl_table(sweep))
+		print_note("%s: the busbw is that of a custom program: %s", name, row->mislabelled);
+	if (row->outside_changes)
+		print_note("%s: " OUTSIDE_CHANGES_WARNING, name, row->outside_changes);
+	if (row->is_empty && !prints_nccl_table(sweep))
+		print_note("%s: no row, since the size rounds down to 0", name);
+}
+
+int write_row(struct sweep *sweep, size_t point, const struct row *row, struct error *error)
+{
+	struct sweep_file *file = &sweep->file;
+	const char *cells[CSV_MAX_COLUMNS];
 	struct lines lines;
 
-	note_max_gpus(sweep, row);
-	if (*row_text(row, "mislabelled") && !(sweep->is_nccl && sweep->format == FORMAT_TABLE))
-		print_note("%s: the busbw is that of a custom program: %s",
-			   grid_name(&sweep->grid, point).text, row_text(row, "mislabelled"));
-	if (changes)
-		print_note("%s: " OUTSIDE_CHANGES_WARNING, grid_name(&sweep->grid, point).text,
-			   changes);
-	if (row_is_empty(row) && sweep->format != FORMAT_TABLE) {
-		print_note("%s: no row, since the size rounds down to 0",
-			   grid_name(&sweep->grid, point).text);
+	print_notes(sweep, grid_name(&sweep->grid, point).text, row);
+	if (row->is_empty && !prints_nccl_table(sweep))
 		return 0;
+	if (file->format == FORMAT_CSV) {
+		cells_unpack(cells, &file->columns, row->text);
+		if (sweep_make_room(file, cells, error))
+			return -1;
 	}
 	if (lines_open(&lines, error))
 		return -1;
-	return lines_send(&lines, print_row(lines.stream, sweep, point, row, error), sweep, error);
+	if (file->format == FORMAT_CSV)
+		csv_print_cells(lines.stream, &file->columns, cells);
+	else if (prints_nccl_table(sweep))
+		print_nccl_row(lines.stream, sweep, row);
+	else
+		fputs(row->text, lines.stream);
+	fputs(file->destination.line_end, lines.stream);
+	return lines_send(&lines, sweep, error);
 }
 
 int write_footer(struct sweep *sweep, struct error *error)
@@ -137,7 +121,7 @@ int write_footer(struct sweep *sweep, struct error *error)
 	nccl_print_end(lines.stream, &sweep->nccl_table);
 	if (sweep->footnotes.stream && !fflush(sweep->footnotes.stream))
 		fputs(sweep->footnotes.text, lines.stream);
-	if (lines_send(&lines, 0, sweep, error))
+	if (lines_send(&lines, sweep, error))
 		return -1;
-	return destination_sync(&sweep->destination, error);
+	return destination_sync(&sweep->file.destination, error);
 }

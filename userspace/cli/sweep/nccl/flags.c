@@ -2,7 +2,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/sweep/sweep.h"
+#include "cli/sweep/nccl/nccl.h"
+#include "cli/sweep/options.h"
 #include "util/suggest.h"
 
 #define DEFAULT_BYTES (32 << 20)

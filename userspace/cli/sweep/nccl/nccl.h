@@ -3,7 +3,7 @@
 #ifndef CLI_SWEEP_NCCL_NCCL_H
 #define CLI_SWEEP_NCCL_NCCL_H
 
-#include <jansson.h>
+#include <stdio.h>
 
 #include "cli/sweep/grid.h"
 
@@ -36,9 +36,15 @@ int nccl_refuse_operation(const char *output, struct error *error);
 uint64_t nccl_round_size(const struct workload *workload, const struct nccl_type *type,
 			 uint64_t size);
 
-/* Leaves the row's line open. Begins a table, and ends the one before, where it has to. */
-void nccl_print_row(FILE *stream, struct nccl_table *table, const struct grid *grid, size_t point,
-		    const struct nccl_type *type, const json_t *row);
+/* The table that has only the row of @point. */
+struct nccl_table nccl_table_of(const struct grid *grid, size_t point,
+				const struct experiment *experiment);
+
+void nccl_print_start(FILE *stream, const struct grid *grid, const struct experiment *experiment);
+
+/* Leaves the line open. */
+void nccl_print_row(FILE *stream, const struct nccl_type *type,
+		    const struct experiment *experiment);
 
 /* Prints nothing if no table is under way. */
 void nccl_print_end(FILE *stream, struct nccl_table *table);

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "cli/output/output.h"
+#include "cli/result/result.h"
 #include "cli/sweep/nccl/nccl.h"
-#include "cli/sweep/row.h"
 #include "config/presets.h"
 
 #define PART_ALIGNMENT 16
@@ -53,7 +53,8 @@ static const struct values *sizes_of(const struct grid *grid)
 	return &grid->axes.items[grid->axes.count - 1].values;
 }
 
-static void print_parameters(FILE *stream, const struct values *sizes, const json_t *row)
+static void print_parameters(FILE *stream, const struct values *sizes,
+			     const struct experiment *experiment)
 {
 	uint64_t first = sizes->items[0].number, last = sizes->items[sizes->count - 1].number;
 	uint64_t second = sizes->items[sizes->count > 1].number;
@@ -63,86 +64,79 @@ static void print_parameters(FILE *stream, const struct values *sizes, const jso
 	if (sizes->count == 2 && first && second > first && second % first == 0)
 		adds = false;
 	fprintf(stream,
-		"# nThread 1 nGpus %" PRIu64 " minBytes %" PRIu64 " maxBytes %" PRIu64
-		" step: %" PRIu64 "(%s) warmup iters: %" PRIu64 " iters: %" PRIu64
-		" agg iters: 1 validation: %d graph: 0\n",
-		row_count(row, "gpus"), first, last, adds ? second - first : second / first,
-		adds ? "bytes" : "factor", row_count(row, "warmup"), row_count(row, "iters"),
-		json_is_true(json_object_get(row, "verified")));
+		"# nThread 1 nGpus %u minBytes %" PRIu64 " maxBytes %" PRIu64 " step: %" PRIu64
+		"(%s) warmup iters: %u iters: %u agg iters: 1 validation: %d graph: 0\n",
+		experiment->workload.ranks, first, last, adds ? second - first : second / first,
+		adds ? "bytes" : "factor", experiment->plan.warmup, experiment->plan.iters,
+		experiment->plan.options.verify);
 }
 
-static void print_devices(FILE *stream, const json_t *row)
+static void print_devices(FILE *stream, const struct experiment *experiment)
 {
 	fputs("#\n# Using devices\n", stream);
-	for (unsigned int gpu = 0; gpu < row_count(row, "gpus"); gpu++)
+	for (unsigned int gpu = 0; gpu < experiment->workload.ranks; gpu++)
 		fprintf(stream,
 			"#  Rank %2u Group  0 Pid      0 on    linkmmu device %2u [0000:00:00] modelled %s\n",
-			gpu, gpu, row_text(row, "preset"));
+			gpu, gpu, preset_name(&experiment->plan.settings));
 }
 
-static void print_changes(FILE *stream, const struct grid *grid, size_t point)
+static void print_changes(FILE *stream, const struct settings *settings)
 {
-	struct experiment_plan plan;
-	struct error ignored;
-
-	if (grid_plan(grid, point, &plan, &ignored))
-		return;
 	for (const struct key *key = keys; key < keys + nr_keys; key++) {
-		enum origin origin = key_origin(key, &plan.settings);
+		enum origin origin = key_origin(key, settings);
 
 		/* Parsers take the first line with "time" for the header, so no such key is named. */
 		if (!strncmp(key->name, "moe.", strlen("moe.")))
 			continue;
 		if (origin == ORIGIN_CHANGED && !strcmp(key->name, "runtime"))
 			fprintf(stream, "# The schedule is %s.\n",
-				plan.settings.runtime == RUNTIME_NCCL ? "NCCL's" :
-									"the textbook's");
+				settings->runtime == RUNTIME_NCCL ? "NCCL's" : "the textbook's");
 		else if (origin == ORIGIN_CHANGED || origin == ORIGIN_FITTED)
 			fprintf(stream, "# Setting %s=%s is %s.\n", key->name,
-				key_format(key, &plan.settings).text, origin_names[origin]);
+				key_format(key, settings).text, origin_names[origin]);
 	}
 }
 
-static void print_method(FILE *stream, const json_t *row)
+static void print_method(FILE *stream, const struct experiment *experiment)
 {
-	if (row_count(row, "warmup"))
+	if (experiment->plan.warmup)
 		fputs("# Rows are warm: the TLBs are kept from the warm-up, on the same addresses.\n",
 		      stream);
-	else if (row_count(row, "iters") > 1)
+	else if (experiment->plan.iters > 1)
 		fputs("# Rows are means of one cold iteration and warm ones; -w 1 leaves the cold one out.\n",
 		      stream);
 	else
 		fputs("# Rows are cold: each starts with empty TLBs. -w 1 warms up first, as nccl-tests does.\n",
 		      stream);
-	if (strcmp(row_text(row, "warm"), warm_names[WARM_NONE]) != 0)
+	if (experiment->plan.options.warm != WARM_NONE)
 		fprintf(stream, "# Translation starts ahead by %s, with %.15g ns of compute.\n",
-			row_text(row, "warm"), row_number(row, "compute_ns"));
-	if (json_object_get(row, "algo_is_auto"))
+			warm_names[experiment->plan.options.warm],
+			(double)experiment->plan.compute_ps / PS_PER_NS);
+	if (experiment->workload.algo_is_auto)
 		fputs("# NCCL chooses the algorithm and the protocol for each size; --csv names them.\n",
 		      stream);
-	else if (*row_text(row, "algo"))
-		fprintf(stream, "# The algorithm is %s.\n", row_text(row, "algo"));
-	if (*row_text(row, "mislabelled"))
+	else if (experiment->workload.algo)
+		fprintf(stream, "# The algorithm is %s.\n", experiment->workload.algo);
+	if (*experiment->workload.mislabelled)
 		fprintf(stream, "# The busbw is that of a custom program: %s.\n",
-			row_text(row, "mislabelled"));
+			experiment->workload.mislabelled);
 	fputs("# The second placement is not modelled apart: its columns repeat the first's.\n"
 	      "# A row of 0 bytes was too small to split, and was not run.\n",
 	      stream);
 }
 
-static void print_start(FILE *stream, const struct nccl_table *table, const struct grid *grid,
-			size_t point, const json_t *row)
+void nccl_print_start(FILE *stream, const struct grid *grid, const struct experiment *experiment)
 {
 	fputs("# linkmmu version " LINKMMU_VERSION ": results are modelled, not measured\n"
 	      "# Collective test starting: ",
 	      stream);
-	print_text(stream, table->test);
-	fputc('\n', stream);
-	print_parameters(stream, sizes_of(grid), row);
-	print_devices(stream, row);
+	print_text(stream, find_test(experiment->workload.collective).name);
+	fputs("_perf\n", stream);
+	print_parameters(stream, sizes_of(grid), experiment);
+	print_devices(stream, experiment);
 	fputs("#\n", stream);
-	print_method(stream, row);
-	print_changes(stream, grid, point);
+	print_method(stream, experiment);
+	print_changes(stream, &experiment->plan.settings);
 	fprintf(stream, "#\n#%74s%31s%10s\n", "out-of-place", "in-place", "");
 	fputs("#       size         count      type   redop    root     time   algbw   busbw  #wrong     time   algbw   busbw  #wrong \n"
 	      "#        (B)    (elements)                               (us)  (GB/s)  (GB/s)             (us)  (GB/s)  (GB/s)         \n",
@@ -173,35 +167,41 @@ static void print_figure(FILE *stream, int width, double figure)
 	fprintf(stream, "  %*.*e", width, width >= TIME_WIDTH, figure);
 }
 
-static void print_placement(FILE *stream, const json_t *row, bool verified)
+static void print_placement(FILE *stream, const struct experiment *experiment, bool verified)
 {
-	print_figure(stream, TIME_WIDTH, row_number(row, "time_ns") / 1000);
-	print_figure(stream, RATE_WIDTH, row_number(row, "algbw_gb_per_s"));
-	print_figure(stream, RATE_WIDTH, row_number(row, "busbw_gb_per_s"));
+	uint64_t time_ps = experiment->result.time_ps;
+
+	print_figure(stream, TIME_WIDTH, (double)time_ps / PS_PER_NS / 1000);
+	print_figure(stream, RATE_WIDTH, algbw(&experiment->workload, time_ps));
+	print_figure(stream, RATE_WIDTH, busbw(&experiment->workload, time_ps));
 	fputs(verified ? "       0" : "    N/A", stream);
 }
 
-void nccl_print_row(FILE *stream, struct nccl_table *table, const struct grid *grid, size_t point,
-		    const struct nccl_type *type, const json_t *row)
+void nccl_print_row(FILE *stream, const struct nccl_type *type, const struct experiment *experiment)
 {
-	struct nccl_test test = find_test(row_text(row, "collective"));
-	uint64_t size = row_count(row, "size");
-	uint64_t parts = test.is_split ? row_count(row, "gpus") : 1;
-	size_t number = point / sizes_of(grid)->count;
+	const struct experiment_plan *plan = &experiment->plan;
+	const struct workload *workload = &experiment->workload;
+	struct nccl_test test = find_test(workload->collective);
+	uint64_t parts = test.is_split ? workload->ranks : 1;
 
-	if (number != table->number)
-		nccl_print_end(stream, table);
-	if (!table->rows) {
-		*table = (struct nccl_table){ .number = number,
-					      .verified = json_object_get(row, "verified") };
-		snprintf(table->test, sizeof(table->test), "%s_perf", test.name);
-		print_start(stream, table, grid, point, row);
-	}
-	fprintf(stream, "%12" PRIu64 "  %12" PRIu64 "  %8s  %6s  %6d", size,
-		size / type->bytes / parts, type->name, test.redop,
-		json_object_get(row, "root") ? (int)row_count(row, "root") : -1);
-	print_placement(stream, row, table->verified);
-	print_placement(stream, row, false);
-	table->rows++;
-	table->busbw_sum += row_number(row, "busbw_gb_per_s");
+	fprintf(stream, "%12" PRIu64 "  %12" PRIu64 "  %8s  %6s  %6d", workload->size,
+		workload->size / type->bytes / parts, type->name, test.redop,
+		plan->build == workload_broadcast ? (int)plan->request.root : -1);
+	print_placement(stream, experiment, plan->options.verify);
+	print_placement(stream, experiment, false);
+}
+
+struct nccl_table nccl_table_of(const struct grid *grid, size_t point,
+				const struct experiment *experiment)
+{
+	struct nccl_table table = {
+		.number = point / sizes_of(grid)->count,
+		.rows = 1,
+		.busbw_sum = busbw(&experiment->workload, experiment->result.time_ps),
+		.verified = experiment->plan.options.verify,
+	};
+
+	snprintf(table.test, sizeof(table.test), "%s_perf",
+		 find_test(experiment->workload.collective).name);
+	return table;
 }

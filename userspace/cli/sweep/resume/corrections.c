@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Each rule goes by a row's cells alone. If they leave a doubt, the row is affected. */
-#include "cli/sweep/resume/corrections.h"
-
+/*
+ * Which results of an earlier model this one would not give. Each rule goes by a row's cells
+ * alone. If they leave a doubt, the row is affected.
+ */
 #include <math.h>
 #include <string.h>
 
+#include "cli/sweep/resume/stored.h"
 #include "util/text.h"
 
 static bool is(const struct stored_row *row, const char *name, const char *text)
@@ -90,52 +92,30 @@ static bool is_nvidias(const struct stored_row *row)
 	return text_is_one_of(stored_cell(row, "preset"), presets);
 }
 
-static const struct correction corrections[] = {
-	{
-		.model_version = 2,
-		.may_affect = is_random,
-		.cause = "the results of random have been corrected",
-	},
-	{
-		.model_version = 2,
-		.may_affect = reads_a_file,
-		.cause =
-			"they have no digest of their input file, and the reading of such files has been corrected",
-	},
-	{
-		.model_version = 2,
-		.may_affect = sums_where_no_switch_can,
-		.cause =
-			"their preset cannot sum in the switch (fabric.switch_sums), which has been corrected",
-	},
-	{
-		.model_version = 2,
-		.may_affect = stripes,
-		.cause = "striping over the stations (fabric.route=address) has been corrected",
-	},
-	{
-		.model_version = 2,
-		.may_affect = may_congest_with_chunks,
-		.cause = "the size and the order of their chunks have been corrected",
-	},
-	{
-		.model_version = 2,
-		.may_affect = may_look_up_out_of_order,
-		.cause = "the Link MMU's timing has been corrected, and they may depend on that",
-	},
-	{
-		.model_version = 2,
-		.may_affect = is_nvidias,
-		.cause = "their preset has been corrected (runtime, l2.entries)",
-	},
+static const struct {
+	unsigned int model_version; /* the first that has it */
+	bool (*may_affect)(const struct stored_row *row);
+	const char *cause;
+} corrections[] = {
+	{ 2, is_random, "the results of random have been corrected" },
+	{ 2, reads_a_file,
+	  "they have no digest of their input file, and the reading of such files has been corrected" },
+	{ 2, sums_where_no_switch_can,
+	  "their preset cannot sum in the switch (fabric.switch_sums), which has been corrected" },
+	{ 2, stripes, "striping over the stations (fabric.route=address) has been corrected" },
+	{ 2, may_congest_with_chunks,
+	  "the size and the order of their chunks have been corrected" },
+	{ 2, may_look_up_out_of_order,
+	  "the Link MMU's timing has been corrected, and they may depend on that" },
+	{ 2, is_nvidias, "their preset has been corrected (runtime, l2.entries)" },
 };
 
-const struct correction *correction_of(const struct stored_row *row)
+const char *stored_correction(const struct stored_row *row)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(corrections); i++) {
 		if (row->model_version < corrections[i].model_version &&
 		    corrections[i].may_affect(row))
-			return &corrections[i];
+			return corrections[i].cause;
 	}
 	return NULL;
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The side file takes its place first, so a crash can leave a row in both files, but not in none. */
-#include "cli/sweep/resume/stored_rewrite.h"
-
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/sweep/resume/stored_read.h"
+#include "cli/sweep/resume/stored.h"
 #include "util/outfile.h"
 
 /* The first was read as a sweep's just now, and is locked. The second must be new. */
@@ -13,7 +11,7 @@ static const struct outfile_kind any_file = { "a sweep", "*", "*" };
 static const struct outfile_kind no_file = { "a new file", "", "" };
 
 struct rewrite {
-	struct sweep *sweep;
+	struct sweep_file *file;
 	struct stored *stored;
 	struct textfile source; /* follows the reader, which passes over titles and comments */
 	struct outfile kept, side;
@@ -24,7 +22,7 @@ struct rewrite {
 
 static void copy_line(const struct rewrite *rewrite, const struct outfile *file)
 {
-	fprintf(file->stream, "%s%s", rewrite->source.line, rewrite->sweep->destination.line_end);
+	fprintf(file->stream, "%s%s", rewrite->source.line, rewrite->file->destination.line_end);
 }
 
 /* Keeps all lines before @line, and leaves that in hand. */
@@ -50,7 +48,7 @@ static void keep(const struct rewrite *rewrite, const struct stored_row *row)
 		csv_print_cells(stream, &rewrite->wide, row->cells);
 	else
 		csv_print_header(stream, &rewrite->wide);
-	fputs(rewrite->sweep->destination.line_end, stream);
+	fputs(rewrite->file->destination.line_end, stream);
 }
 
 static int sort_row(void *context, const struct stored_row *row, uint32_t line, struct error *error)
@@ -80,17 +78,17 @@ static bool has_byte_order_mark(FILE *stream)
 
 static int sort_lines(struct rewrite *rewrite, struct error *error)
 {
-	struct stored_reader reader = { .sweep = rewrite->sweep,
+	struct stored_reader reader = { .file = rewrite->file,
 					.visit = sort_row,
 					.context = rewrite };
 	bool failed;
 
-	if (textfile_open(&rewrite->source, rewrite->sweep->destination.reread_path, error))
+	if (textfile_open(&rewrite->source, rewrite->file->destination.reread_path, error))
 		return -1;
 	if (has_byte_order_mark(rewrite->source.stream))
 		fputs(UTF8_BOM, rewrite->kept.stream);
-	failed = textfile_widen(&rewrite->source, MAX_JSON_LINE_BYTES, error) ||
-		 stored_read(&reader, error) || advance_to(rewrite, UINT32_MAX, error);
+	rewrite->source.max_line_bytes = MAX_JSON_LINE_BYTES;
+	failed = stored_read(&reader, error) || advance_to(rewrite, UINT32_MAX, error);
 	textfile_close(&rewrite->source);
 	return failed ? -1 : 0;
 }
@@ -123,7 +121,7 @@ static int open_side(struct outfile *side, char *side_name, const char *name, st
 
 static int write_files(struct rewrite *rewrite, char *side_name, struct error *error)
 {
-	struct destination *destination = &rewrite->sweep->destination;
+	struct destination *destination = &rewrite->file->destination;
 
 	if (open_kept(&rewrite->kept, destination, error) ||
 	    (side_name && open_side(&rewrite->side, side_name, destination->name, error)) ||
@@ -136,13 +134,14 @@ static int write_files(struct rewrite *rewrite, char *side_name, struct error *e
 		       outfile_commit(&rewrite->kept, error);
 }
 
-int stored_rewrite(struct sweep *sweep, struct stored *stored, char *side_name, struct error *error)
+int stored_rewrite(struct sweep_file *file, struct stored *stored, char *side_name,
+		   struct error *error)
 {
 	struct rewrite rewrite = {
-		.sweep = sweep,
+		.file = file,
 		.stored = stored,
-		.widens = columns_are_lacking(&sweep->columns),
-		.wide = sweep->columns,
+		.widens = columns_are_lacking(&file->columns),
+		.wide = file->columns,
 	};
 	int result;
 
@@ -151,6 +150,6 @@ int stored_rewrite(struct sweep *sweep, struct stored *stored, char *side_name, 
 	outfile_discard(&rewrite.kept);
 	outfile_discard(&rewrite.side);
 	if (rewrite.widens)
-		sweep->columns = rewrite.wide;
+		file->columns = rewrite.wide;
 	return result ? error_context(error, "--resume") : 0;
 }

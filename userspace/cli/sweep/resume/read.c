@@ -3,11 +3,10 @@
  * Reads a sweep's CSV or JSON lines back. Only the last line may be broken, and only
  * in a file that is plainly a sweep's, since that line is then cut off.
  */
-#include "cli/sweep/resume/stored_read.h"
-
 #include <string.h>
 #include <strings.h>
 
+#include "cli/sweep/resume/stored.h"
 #include "util/format_version.h"
 
 #define MAX_FILE_GIB 16
@@ -59,25 +58,35 @@ static int take_cells(struct stored_reader *reader, const char *const *cells, ui
 {
 	struct stored_row row;
 
-	return stored_row_init(&row, &reader->sweep->columns, cells, error) ?:
+	return stored_row_init(&row, &reader->file->columns, cells, error) ?:
 		       reader->visit(reader->context, &row, line, error);
 }
 
 static int take_json_row(struct stored_reader *reader, const json_t *row, uint32_t line,
 			 struct error *error)
 {
-	uint64_t version = row_count(row, "format_version");
-	struct cells cells;
+	uint64_t version = json_integer_value(json_object_get(row, "format_version"));
+	const char *cells[CSV_MAX_COLUMNS];
+	char *packed = NULL;
+	size_t length;
+	FILE *stream;
 	int result;
 
 	if (version && check_format_version(version, error))
 		return -1;
 	if (!version || !json_object_get(row, "config") || !json_object_get(row, "slowdown"))
 		return error_bad_input(error, "not a row of a sweep");
-	if (cells_init(&cells, &reader->sweep->columns, row, error))
-		return -1;
-	result = take_cells(reader, cells.texts, line, error);
-	cells_free(&cells);
+	stream = open_memstream(&packed, &length);
+	if (!stream)
+		return error_no_memory(error);
+	cells_pack(stream, &reader->file->columns, row);
+	if (fclose(stream)) {
+		result = error_no_memory(error);
+	} else {
+		cells_unpack(cells, &reader->file->columns, packed);
+		result = take_cells(reader, cells, line, error);
+	}
+	free(packed);
 	return result;
 }
 
@@ -120,10 +129,7 @@ static int read_json(struct stored_reader *reader, struct textfile *file, struct
 /* The first release wrote these, and no row can be read without them. */
 static bool is_required(const struct columns *columns, unsigned int index)
 {
-	const struct column *column = &columns->items[index];
-
-	return index + 1 == columns->count ||
-	       (column->identifies && !column->key && !column->option && !column->is_optional);
+	return index + 1 == columns->count || columns->items[index].role == COLUMN_ASKED;
 }
 
 static int adopt_layout(const struct csv *csv, struct columns *columns, struct error *error)
@@ -207,17 +213,17 @@ static int read_csv_rows(struct stored_reader *reader, struct csv *csv, struct e
 
 static int read_csv(struct stored_reader *reader, struct error *error)
 {
-	struct sweep *sweep = reader->sweep;
+	struct sweep_file *output = reader->file;
 	struct csv_column names[CSV_MAX_COLUMNS] = {};
-	struct csv_format format = { .columns = names, .nr_columns = sweep->columns.count };
+	struct csv_format format = { .columns = names, .nr_columns = output->columns.count };
 	struct csv csv;
 	bool failed;
 
 	for (unsigned int i = 0; i < format.nr_columns; i++)
-		names[i].name = sweep->columns.items[i].name;
-	if (csv_open(&csv, sweep->destination.reread_path, &format, error))
+		names[i].name = output->columns.items[i].name;
+	if (csv_open(&csv, output->destination.reread_path, &format, error))
 		return error_context(error, NOT_A_SWEEP ", or from a later linkmmu");
-	failed = adopt_layout(&csv, &sweep->columns, error) ||
+	failed = adopt_layout(&csv, &output->columns, error) ||
 		 reader->visit(reader->context, NULL, csv.file.line_number, error) ||
 		 read_csv_rows(reader, &csv, error);
 	csv_close(&csv);
@@ -239,39 +245,40 @@ static bool is_torn_header(const struct columns *columns, const char *line)
 	return false;
 }
 
-static int adopt_format(struct sweep *sweep, enum sweep_format found, struct error *error)
+static int adopt_format(struct sweep_file *output, enum sweep_format found, struct error *error)
 {
 	static const char *const names[] = { [FORMAT_CSV] = "CSV", [FORMAT_JSON] = "JSON lines" };
 
-	if (sweep->format != FORMAT_TABLE && sweep->format != found)
+	if (output->format != FORMAT_TABLE && output->format != found)
 		return error_bad_input(error, "it does not hold %s, which is what is asked for",
-				       names[sweep->format]);
-	sweep->format = found;
+				       names[output->format]);
+	output->format = found;
 	return 0;
 }
 
 static int read_file(struct stored_reader *reader, struct textfile *file, struct error *error)
 {
-	struct sweep *sweep = reader->sweep;
+	struct sweep_file *output = reader->file;
 	int more;
 
-	more = textfile_widen(file, MAX_JSON_LINE_BYTES, error) ?: next_filled_line(file, error);
+	file->max_line_bytes = MAX_JSON_LINE_BYTES;
+	more = next_filled_line(file, error);
 	if (more <= 0) {
 		reader->whole_bytes = 0;
 		return more;
 	}
 	if (*skip_blanks(file->line) == '{')
-		return adopt_format(sweep, FORMAT_JSON, error) ?: read_json(reader, file, error);
-	if (adopt_format(sweep, FORMAT_CSV, error))
+		return adopt_format(output, FORMAT_JSON, error) ?: read_json(reader, file, error);
+	if (adopt_format(output, FORMAT_CSV, error))
 		return -1;
-	if (is_torn_header(&sweep->columns, file->line) && !drop_if_last(reader, file, 0, error))
+	if (is_torn_header(&output->columns, file->line) && !drop_if_last(reader, file, 0, error))
 		return 0;
 	return read_csv(reader, error);
 }
 
 int stored_read(struct stored_reader *reader, struct error *error)
 {
-	const struct destination *destination = &reader->sweep->destination;
+	const struct destination *destination = &reader->file->destination;
 	struct textfile file;
 	int result;
 

@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "cli/sweep/resume/stored.h"
-
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/output/json.h"
-#include "cli/sweep/resume/corrections.h"
+#include "cli/sweep/resume/stored.h"
 
 #define MAX_STORED_ROWS 1000000
 #define MAX_STORED_BYTES (256 << 20)
 
-static int name_input(struct stored_input *file, const char *path, struct error *error)
+static int name_input(struct stored *stored, enum input input, struct error *error)
 {
-	json_t *name = json_text(path);
+	const char *path = stored->inputs->paths[input];
+	size_t length;
+	FILE *stream = open_memstream(&stored->input_cells[input], &length);
 
-	file->name = name ? cell_text(name) : NULL;
-	json_decref(name);
-	if (file->name && asprintf(&file->cause, "%s has changed since they ran", path) >= 0)
+	if (!stream)
+		return error_no_memory(error);
+	cell_print_text(stream, path);
+	if (!fclose(stream) &&
+	    asprintf(&stored->input_causes[input], "%s has changed since they ran", path) >= 0)
 		return 0;
-	file->cause = NULL;
+	stored->input_causes[input] = NULL;
 	return error_no_memory(error);
 }
 
@@ -32,8 +33,7 @@ int stored_init(struct stored *stored, const struct columns *columns, const stru
 		.causes = json_object(),
 	};
 	for (enum input input = 0; input < INPUTS; input++) {
-		if (inputs->paths[input] &&
-		    name_input(&stored->files[input], inputs->paths[input], error))
+		if (inputs->paths[input] && name_input(stored, input, error))
 			return -1;
 	}
 	return stored->identities && stored->causes ? 0 : error_no_memory(error);
@@ -42,8 +42,8 @@ int stored_init(struct stored *stored, const struct columns *columns, const stru
 void stored_free(struct stored *stored)
 {
 	for (enum input input = 0; input < INPUTS; input++) {
-		free(stored->files[input].name);
-		free(stored->files[input].cause);
+		free(stored->input_cells[input]);
+		free(stored->input_causes[input]);
 	}
 	json_decref(stored->identities);
 	json_decref(stored->causes);
@@ -67,21 +67,28 @@ static bool has_changed(const struct stored *stored, const struct stored_row *ro
 	name = stored_input_name(row, input);
 	digest = stored_cell(row, digest_fields[input]);
 	return strcmp(digest, stored->inputs->digests[input].text) != 0 &&
-	       (!strcmp(name, stored->files[input].name) ||
+	       (!strcmp(name, stored->input_cells[input]) ||
 		(*digest && is_same_file(name, stored->inputs->paths[input])));
 }
 
 const char *stored_fault_of(const struct stored *stored, const struct stored_row *row)
 {
-	const struct correction *correction = correction_of(row);
+	const char *correction = stored_correction(row);
 
 	if (correction)
-		return correction->cause;
+		return correction;
 	for (enum input input = 0; input < INPUTS; input++) {
 		if (has_changed(stored, row, input))
-			return stored->files[input].cause;
+			return stored->input_causes[input];
 	}
 	return NULL;
+}
+
+static int count_cause(struct stored *stored, const char *cause)
+{
+	json_int_t count = json_integer_value(json_object_get(stored->causes, cause));
+
+	return json_object_set_new_nocheck(stored->causes, cause, json_integer(count + 1));
 }
 
 int stored_add_row(void *context, const struct stored_row *row, uint32_t line, struct error *error)
@@ -89,7 +96,7 @@ int stored_add_row(void *context, const struct stored_row *row, uint32_t line, s
 	struct stored *stored = context;
 	const char *fault;
 	char *identity;
-	bool failed;
+	int failed;
 
 	if (!row)
 		return 0;
@@ -97,8 +104,10 @@ int stored_add_row(void *context, const struct stored_row *row, uint32_t line, s
 	if (!identity)
 		return error_no_memory(error);
 	fault = stored_fault_of(stored, row);
-	failed = !fault && json_object_set_new_nocheck(stored->identities, identity, json_false());
-	stored->has_outdated |= fault != NULL;
+	if (fault)
+		failed = count_cause(stored, fault);
+	else
+		failed = json_object_set_new_nocheck(stored->identities, identity, json_false());
 	stored->bytes += strlen(identity);
 	free(identity);
 	if (failed)
@@ -111,38 +120,23 @@ int stored_add_row(void *context, const struct stored_row *row, uint32_t line, s
 	return 0;
 }
 
-/*
- * The identity of @run as it would be read back, without the columns in @lacks if that is not
- * NULL. Sets @stands to whether it would then count as up to date.
- */
-static char *identity_of_run(const struct columns *columns, const json_t *run, const bool *lacks,
-			     bool *stands, struct error *error)
+static char *identity_of(struct stored_row *row, const struct columns *columns,
+			 const char *const *cells, struct error *error)
 {
-	struct cells cells, written;
-	struct stored_row row;
-	char *identity = NULL;
+	char *identity;
 
-	if (cells_init(&cells, columns, run, error))
+	if (stored_row_init(row, columns, cells, error))
 		return NULL;
-	written = cells;
-	for (unsigned int i = 0; lacks && i < columns->count; i++) {
-		if (lacks[i])
-			written.texts[i] = NULL;
-	}
-	if (!stored_row_init(&row, columns, written.texts, error)) {
-		*stands = !correction_of(&row);
-		identity = stored_identity(&row);
-		if (!identity)
-			error_set(error, STATUS_FAILED, "out of memory");
-	}
-	cells_free(&cells);
+	identity = stored_identity(row);
+	if (!identity)
+		error_set(error, STATUS_FAILED, "out of memory");
 	return identity;
 }
 
-int stored_find(struct stored *stored, const json_t *run, struct error *error)
+int stored_find(struct stored *stored, const char *const *cells, struct error *error)
 {
-	bool stands;
-	char *identity = identity_of_run(stored->columns, run, NULL, &stands, error);
+	struct stored_row row;
+	char *identity = identity_of(&row, stored->columns, cells, error);
 	const json_t *entry;
 
 	if (!identity)
@@ -156,32 +150,20 @@ int stored_find(struct stored *stored, const json_t *run, struct error *error)
 	return !!entry;
 }
 
-int stored_count_superseded(void *context, const struct stored_row *row, uint32_t line,
-			    struct error *error)
+int stored_would_hold(const struct columns *columns, const char *const *cells, struct error *error)
 {
-	struct stored *stored = context;
-	const char *cause = row ? stored_fault_of(stored, row) : NULL;
-	json_int_t count;
-
-	if (!cause)
-		return 0;
-	count = json_integer_value(json_object_get(stored->causes, cause));
-	if (json_object_set_new_nocheck(stored->causes, cause, json_integer(count + 1)))
-		return error_no_memory(error);
-	return 0;
-}
-
-int stored_would_hold(const struct columns *columns, const json_t *run, struct error *error)
-{
+	const char *kept[CSV_MAX_COLUMNS] = {};
+	struct stored_row row;
 	char *whole, *written;
-	bool stands;
 	int result;
 
 	if (!columns_are_lacking(columns))
 		return 1;
-	whole = identity_of_run(columns, run, NULL, &stands, error);
-	written = whole ? identity_of_run(columns, run, columns->lacks, &stands, error) : NULL;
-	result = written ? stands && !strcmp(whole, written) : -1;
+	for (unsigned int i = 0; i < columns->count; i++)
+		kept[i] = columns->lacks[i] ? NULL : cells[i];
+	whole = identity_of(&row, columns, cells, error);
+	written = whole ? identity_of(&row, columns, kept, error) : NULL;
+	result = written ? !stored_correction(&row) && !strcmp(whole, written) : -1;
 	free(whole);
 	free(written);
 	return result;

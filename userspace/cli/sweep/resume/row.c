@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "cli/sweep/resume/stored_row.h"
-
 #include <string.h>
 #include <strings.h>
 
+#include "cli/sweep/resume/stored.h"
 #include "config/presets.h"
 #include "util/format_version.h"
 
@@ -106,7 +105,8 @@ char *stored_identity(const struct stored_row *row)
 	for (unsigned int i = 0; i < row->columns->count; i++) {
 		const struct column *column = &row->columns->items[i];
 
-		if (column->identifies && *row->cells[i] && !is_implied(row, column, row->cells[i]))
+		if (column->role != COLUMN_RESULT && *row->cells[i] &&
+		    !is_implied(row, column, row->cells[i]))
 			fprintf(stream, "%u=%s\n", i, row->cells[i]);
 	}
 	if (!fclose(stream))
