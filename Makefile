@@ -69,8 +69,8 @@ bench: ## Install what is missing, then measure the speed against its bars
 	@$(MAKE) -s tool build/bench/lookups build/bench/ns3_alltoall build/bench/release/build/linkmmu
 	@tests/bench/bench.py
 
-fresh-debian: ## As root, make TARGETS="demo test-all" in a new Debian 12; CACHE lends its kernel
-	@scripts/fresh-debian $(if $(CACHE),--cache "$(CACHE)") $(TARGETS)
+fresh-debian: ## As root, make TARGETS="demo test" in a new Debian, RELEASE=13; CACHE lends a kernel
+	@scripts/fresh-debian $(RELEASE:%=--release %) $(if $(CACHE),--cache "$(CACHE)") $(TARGETS)
 
 clean: ## Remove build/; the cached kernels stay
 	rm -rf build

@@ -3,22 +3,33 @@
 #
 # The kernel source, and the debug kernel that is built from it.
 
-source_package=linux-source-6.12
 source_extracts=(.clang-format COPYING LICENSES scripts Documentation/sphinx Documentation/netlink
 	tools/net/ynl)
 
+source_package()
+{
+	if [[ $(kernel_origin) == ubuntu ]]; then
+		dependency_of linux-source 'linux-source-[^ ,]+'
+	else
+		echo linux-source-6.12
+	fi
+}
+
 fetch_source()
 {
-	local entry
+	local package entry archive
 
 	fetch_package_lists
-	entry=source-$(package_field "$source_package" Version)
+	package=$(source_package)
+	entry=source-$(package_field "$package" Version)
 	if [[ ! -d $cache/$entry ]]; then
-		unpack_packages package "$source_package"
+		unpack_packages package "$package"
+		# Debian's is a .tar.xz, and Ubuntu's a link to a .tar.bz2.
+		archive=$(realpath "package/usr/src/$package".tar.*)
 		mkdir entry
-		mv "package/usr/src/$source_package.tar.xz" entry/linux.tar.xz
-		tar -xf entry/linux.tar.xz -C entry --strip-components=1 --no-same-owner \
-			"${source_extracts[@]/#/$source_package/}"
+		tar -xf "$archive" -C entry --strip-components=1 --no-same-owner \
+			"${source_extracts[@]/#/$package/}"
+		mv "$archive" "entry/linux.tar.${archive##*.}"
 		publish entry "$entry"
 	fi
 	point_at "$entry" source
@@ -65,7 +76,7 @@ build_debug_kernel()
 	say "building the debug kernel, once: about 15 CPU-minutes (log: $staging/log)"
 	forget_parent_make
 	mkdir linux entry
-	tar -xf "$1/linux.tar.xz" -C linux --strip-components=1 --no-same-owner
+	tar -xf "$1"/linux.tar.* -C linux --strip-components=1 --no-same-owner
 	cd linux || exit
 	configure_debug_kernel
 	logged nice make -j"$(nproc)" bzImage modules

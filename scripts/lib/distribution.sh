@@ -18,11 +18,10 @@ declare -A evidence=(
 	[gcc-multilib]='compiler gcc -m32'
 	[kmod]='program depmod'
 	[libc6-dev]='compiler gcc'
-	[libclang-rt-14-dev]='compiler clang -fsanitize=fuzzer-no-link,address'
+	[libclang-rt-dev]='compiler clang -fsanitize=fuzzer-no-link,address'
 	[libcmocka-dev]='pkg-config cmocka'
 	[libcsv-dev]='compiler gcc -include csv.h -lcsv'
 	[libelf-dev]='pkg-config libelf'
-	[libelf1]='library libelf.so.1'
 	[libexpat1-dev]='pkg-config expat'
 	[libinih-dev]='pkg-config inih'
 	[libjansson-dev]='pkg-config jansson'
@@ -41,6 +40,7 @@ declare -A evidence=(
 	[python3-pytest]='python pytest'
 	[python3-sphinx]='python sphinx'
 	[python3-yaml]='python yaml'
+	[qemu-system-arm]='program qemu-system-aarch64'
 	[qemu-system-x86]='program qemu-system-x86_64'
 	[xz-utils]='program xz'
 	[zlib1g-dev]='pkg-config zlib'
@@ -57,6 +57,18 @@ is_debian_12()
 	[[ $(os_release ID) == debian && $(os_release VERSION_ID) == 12 ]]
 }
 
+# A release whose names for packages scripts/setup knows.
+is_debian()
+{
+	[[ $(os_release ID) == debian && $(os_release VERSION_ID) =~ ^1[23]$ ]]
+}
+
+# Or a derivative that uses Ubuntu's archive.
+is_ubuntu()
+{
+	[[ " $(os_release ID) $(os_release ID_LIKE) " == *" ubuntu "* ]]
+}
+
 is_like_debian()
 {
 	[[ " $(os_release ID) $(os_release ID_LIKE) " =~ \ (debian|ubuntu)\  ]]
@@ -69,7 +81,6 @@ is_there()
 	program) sbin type -P "$2" ;;
 	static-program) type -P "$2" && ! ldd "$(type -P "$2")" ;;
 	file) [[ -e $2 ]] ;;
-	library) [[ $(sbin ldconfig -p) == *"$2 "* ]] ;;
 	pkg-config) pkg-config --exists "$2" ;;
 	python) /usr/bin/python3 -c "import $2" ;;
 	compiler) "${@:2}" -xc - -o /dev/null <<<$'#include <errno.h>\nint main(void) {}' ;;
@@ -82,7 +93,7 @@ describe_lacking()
 {
 	local package words
 	local -A wordings=([program]='the program' [static-program]='a statically linked'
-		[file]='the file' [library]='the library' [pkg-config]='the pkg-config module'
+		[file]='the file' [pkg-config]='the pkg-config module'
 		[python]='the Python module' [compiler]='the libraries for')
 
 	for package; do

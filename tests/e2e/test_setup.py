@@ -10,6 +10,7 @@ pytestmark = pytest.mark.host_only
 
 DEBIAN_12 = 'PRETTY_NAME="Debian 12"\nID=debian\nVERSION_ID="12"\n'
 DEBIAN_13 = 'PRETTY_NAME="Debian 13"\nID=debian\nVERSION_ID="13"\n'
+DEBIAN_SID = 'PRETTY_NAME="Debian sid"\nID=debian\n'
 MINT = 'PRETTY_NAME="Linux Mint"\nID=linuxmint\nID_LIKE="ubuntu debian"\n'
 FEDORA = 'PRETTY_NAME="Fedora Linux"\nID=fedora\n'
 BASICS = "awk cat chmod dirname env flock grep mkdir realpath rm sed sort touch tr".split()
@@ -59,10 +60,11 @@ def machine(project, tmp_path):
     return Machine(project, tmp_path)
 
 
-def test_debian_12_gets_the_missing_packages_through_sudo(machine):
+@pytest.mark.parametrize("os_release", [DEBIAN_12, DEBIAN_13], ids=["12", "13"])
+def test_debian_gets_the_missing_packages_through_sudo(machine, os_release):
     machine.add_apt(installed="perl")
     machine.add("sudo", script='echo sudo >>"$HOME/calls"; exec "$@"')
-    machine.run(DEBIAN_12, "setup manual", 0)
+    machine.run(os_release, "setup manual", 0)
     assert machine.installs() == ["python3-sphinx xz-utils"]
     assert (machine.home / "calls").read_text().count("sudo") == 2
 
@@ -97,14 +99,21 @@ def test_another_distribution_that_has_everything_goes_on(machine):
     assert machine.run(FEDORA, "setup build", 0) == ""
 
 
-@pytest.mark.parametrize("os_release", [MINT, DEBIAN_13], ids=["Mint", "Debian 13"])
+@pytest.mark.parametrize("os_release", [MINT, DEBIAN_SID], ids=["Mint", "sid"])
 def test_a_relative_of_debian_gets_what_its_apt_has_and_is_told_the_rest(machine, os_release):
     machine.add("gcc", "pkg-config", "protoc-c")
     machine.add_apt(installed="gcc pkg-config", offered="make libinih-dev")
     machine.add("sudo", script='exec "$@"')
     message = machine.run(os_release, "setup build", 1)
-    assert machine.installs() == ["make libinih-dev"]
+    assert machine.installs() == ["libinih-dev make"]
     assert message.count("(Debian: ") == 1 and "(Debian: help2man)" in message
+
+
+def test_ubuntu_gets_its_own_names_and_not_debians_keyring(machine):
+    machine.add_apt(offered="make chromium-browser linux-tools-generic debian-archive-keyring")
+    machine.add("sudo", script='exec "$@"')
+    assert "keyring" not in machine.run(MINT, "setup test", 1)
+    assert machine.installs() == ["chromium-browser linux-tools-generic make"]
 
 
 def test_whatever_counts_as_a_package_elsewhere_is_here_with_the_package(project, tmp_path):
@@ -116,15 +125,32 @@ def test_whatever_counts_as_a_package_elsewhere_is_here_with_the_package(project
         "LINKMMU_TEST_OS_RELEASE": tmp_path / "os-release"})
 
 
-def test_off_debian_12_the_kernels_need_a_mirror(machine):
+def test_where_apt_has_no_debian_the_kernels_need_a_mirror(machine):
+    machine.add("dpkg-deb", "apt-cache", "apt-get")
+    assert "export LINKMMU_DEBIAN_MIRROR=URL" in machine.run(FEDORA, "kernel source", 1)
+
+
+@pytest.mark.parametrize("os_release, suite", [(MINT, "bookworm"), (DEBIAN_13, "trixie")],
+                         ids=["Mint", "Debian 13"])
+def test_a_mirror_that_the_user_names_is_used(machine, os_release, suite):
     machine.add("dpkg-deb", "apt-cache")
     machine.add("apt-get", script='cat "${2%/*}/sources.list" >"$HOME/calls"; exit 1')
-    assert "export LINKMMU_DEBIAN_MIRROR=URL" in machine.run(MINT, "kernel source", 1)
     assert "cannot fetch the package lists" in machine.run(
-        MINT, "kernel source", 1, LINKMMU_DEBIAN_MIRROR="file:///mirror/")
+        os_release, "kernel source", 1, LINKMMU_DEBIAN_MIRROR="file:///mirror/")
     assert [line.split("] ")[1] for line in (machine.home / "calls").read_text().splitlines()] == [
-        "file:///mirror/debian bookworm main",
-        "file:///mirror/debian-security bookworm-security main"]
+        f"file:///mirror/debian {suite} main",
+        f"file:///mirror/debian-security {suite}-security main"]
+
+
+def test_debian_13_takes_linux_6_1_from_debian_12_at_its_own_mirrors(machine):
+    machine.add("dpkg-deb", "apt-cache", "depmod", "xz", "zstd")
+    machine.add("apt-get", script="""case "$*" in
+        *"Label: Debian") echo file:///near/ ;;
+        *"Label: Debian-Security") echo file:///safe/ ;;
+        *) ! cat "${2%/*}/sources.list" >"$HOME/calls" ;; esac""")
+    machine.run(DEBIAN_13, "kernel path 6.1", 1)
+    assert [line.split("] ")[1] for line in (machine.home / "calls").read_text().splitlines()] == [
+        "file:///near/ bookworm main", "file:///safe/ bookworm-security main"]
 
 
 @pytest.mark.parametrize("name", ["a b", "o'neill", "a:b"])
