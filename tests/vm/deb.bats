@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 #
-# Builds the Debian packages, and has deb/guest install, use and purge them in one boot.
+# Builds the Debian packages, and has deb-guest install, use and purge them in one boot.
 
 bats_require_minimum_version 1.5.0
 
@@ -17,10 +17,10 @@ setup_file()
 
 	env -u DEBFULLNAME -u DEBEMAIL make -s -C "$project" deb
 	cp "$project"/build/deb/*.deb .
-	fetched=$("$project/tests/vm/deb/fetch")
+	fetched=$("$project/tests/vm/fetch" dkms)
 	# DKMS builds for Debian 12's own kernel.
 	"$project/scripts/vm" --kernel 6.1 --no-module --timeout 1500 -- \
-		"$project/tests/vm/deb/guest" "$fetched"
+		"$project/tests/vm/deb-guest" "$fetched"
 }
 
 setup()
