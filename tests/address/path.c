@@ -319,6 +319,63 @@ static void test_flush_on_map_makes_unrelated_buffers_cold(void **state)
 	}
 }
 
+static void test_an_import_tells_its_npa(void **state)
+{
+	struct linkmmu_pod *pod = make_pod((struct shape){});
+	struct exported buffer = export_buffer(pod, OWNER, 2 * PAGE, LINKMMU_RIGHTS_ALL);
+	struct linkmmu_import import = {
+		.size = sizeof(import), .source = PEER, .handle = buffer.handle, .offset = PAGE
+	};
+
+	assert_done(linkmmu_pod_import(pod, &import));
+	assert_int_equal(import.npa, PAGE);
+	assert_int_equal(route_of(pod, PEER, import.va).address, PAGE);
+	import.source = NEIGHBOUR;
+	assert_done(linkmmu_pod_import(pod, &import));
+	assert_int_equal(import.npa, 0);
+	linkmmu_pod_destroy(pod);
+}
+
+static void test_attached_memory_takes_stores_until_it_is_detached(void **state)
+{
+	static _Alignas(LINKMMU_PAGE_4K) uint8_t memory[2][LINKMMU_PAGE_4K];
+	struct linkmmu_pod *pod = make_pod((struct shape){});
+	struct linkmmu *mmu = linkmmu_pod_mmu(pod, OWNER);
+	struct linkmmu_alloc alloc = { sizeof(alloc), LINKMMU_ALLOC_NO_MEMORY, .length = 2 * PAGE };
+	struct linkmmu_attach second = { sizeof(second), .buffer = 1, .memory = memory[1],
+					 .offset = PAGE, .length = sizeof(*memory) };
+	struct linkmmu_attach both = { sizeof(both), .buffer = 1, .memory = memory,
+				       .offset = PAGE - sizeof(*memory), .length = sizeof(memory) };
+	struct exported buffer = {};
+	uint64_t va;
+
+	assert_done(linkmmu_pod_alloc(pod, &alloc));
+	assert_done(linkmmu_pod_export(pod, alloc.buffer, LINKMMU_RIGHTS_ALL, &buffer.handle));
+	va = import_part(pod, PEER, &buffer, 0, 0);
+
+	assert_done(linkmmu_pod_attach(pod, &second));
+	assert_int_equal(linkmmu_pod_attach(pod, &both), -EEXIST);
+	assert_int_equal(counters_of(mmu).pinned_bytes, sizeof(*memory));
+	assert_done(linkmmu_pod_detach(pod, alloc.buffer));
+	assert_int_equal(counters_of(mmu).pinned_bytes, 0);
+
+	assert_done(linkmmu_pod_attach(pod, &both));
+	store_byte(pod, PEER, va + PAGE - 1, 7);
+	store_byte(pod, PEER, va + PAGE, 8);
+	assert_int_equal(memory[0][LINKMMU_PAGE_4K - 1], 7);
+	assert_int_equal(memory[1][0], 8);
+
+	second.offset = 2 * PAGE;
+	assert_refused(linkmmu_pod_attach(pod, &second), -EINVAL, "leaves");
+	second.offset = 1;
+	assert_refused(linkmmu_pod_attach(pod, &second), -EINVAL, "multiple");
+	assert_done(linkmmu_pod_revoke(pod, alloc.buffer, LINKMMU_REVOKE_ALL));
+	assert_int_equal(counters_of(mmu).pinned_bytes, 0);
+	assert_violations(pod, "");
+	assert_refused(linkmmu_pod_attach(pod, &both), -ENOENT, "released");
+	linkmmu_pod_destroy(pod);
+}
+
 int run_path_tests(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -335,6 +392,8 @@ int run_path_tests(void)
 		cmocka_unit_test(test_rights_hold_inside_and_outside_a_node),
 		cmocka_unit_test(test_the_clock_follows_accesses_that_wait),
 		cmocka_unit_test(test_flush_on_map_makes_unrelated_buffers_cold),
+		cmocka_unit_test(test_an_import_tells_its_npa),
+		cmocka_unit_test(test_attached_memory_takes_stores_until_it_is_detached),
 	};
 
 	return cmocka_run_group_tests_name("path", tests, NULL, NULL);

@@ -114,7 +114,7 @@ static void test_bad_imports(void **state)
 	linkmmu_pod_destroy(pod);
 }
 
-static void test_a_full_slice_leaves_the_va_free(void **state)
+static void test_a_full_aperture_leaves_the_va_free(void **state)
 {
 	struct linkmmu_pod *pod = make_pod(
 		(struct shape){ LINKMMU_LAYOUT_PER_SOURCE, .stride = 4096, .page_size = 4096 });
@@ -162,7 +162,7 @@ int run_refusal_tests(void)
 		cmocka_unit_test(test_a_longer_struct_needs_a_zero_tail),
 		cmocka_unit_test(test_bad_buffers_and_exports),
 		cmocka_unit_test(test_bad_imports),
-		cmocka_unit_test(test_a_full_slice_leaves_the_va_free),
+		cmocka_unit_test(test_a_full_aperture_leaves_the_va_free),
 		cmocka_unit_test(test_bad_accesses),
 	};
 

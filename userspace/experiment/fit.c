@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "fabric/congestion.h"
-#include "memory/check.h"
+#include "memory/needs.h"
 
 /*
  * Queues keep the room of their fullest moment, in the run's fabric and in the ideal one. So

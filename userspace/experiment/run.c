@@ -174,7 +174,7 @@ void run_abandon_fabrics(struct run *run)
 static int create_runners(struct run *run, struct error *error)
 {
 	struct placement_request request = {
-		.of_pod = run->settings,
+		.mmu_settings = run->settings,
 		.backend = run->options.backend,
 		.with_data = run->options.verify,
 	};

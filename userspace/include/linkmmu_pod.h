@@ -176,6 +176,49 @@ struct linkmmu_alloc {
 LINKMMU_API int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *alloc);
 
 /**
+ * struct linkmmu_attach - memory for a part of a buffer that was allocated without any
+ * @size: sizeof(struct linkmmu_attach)
+ * @flags: must be 0
+ * @buffer: the buffer's number
+ * @reserved: must be 0
+ * @memory: the caller's, at a multiple of 4 KiB; it must stay until it is detached
+ * @offset: where in the buffer it goes, a multiple of 4 KiB
+ * @length: bytes, a multiple of 4 KiB
+ */
+struct linkmmu_attach {
+	uint32_t size;
+	uint32_t flags;
+	uint32_t buffer;
+	uint32_t reserved;
+	void *memory;
+	uint64_t offset;
+	uint64_t length;
+};
+
+/**
+ * linkmmu_pod_attach() - pin the caller's memory behind a part of a buffer
+ * @pod: the pod
+ * @attach: which part, and its memory
+ *
+ * A buffer far larger than the machine's memory can so carry data where it is used.
+ *
+ * Return: 0 or a negative errno: -EEXIST if some of that part has memory already,
+ * -ENOMEM also if RLIMIT_MEMLOCK is too low.
+ */
+LINKMMU_API int linkmmu_pod_attach(struct linkmmu_pod *pod, const struct linkmmu_attach *attach);
+
+/**
+ * linkmmu_pod_detach() - take back all memory that was attached to a buffer
+ * @pod: the pod
+ * @buffer: the buffer's number
+ *
+ * The buffer and its imports stay. %LINKMMU_REVOKE_RELEASE detaches too.
+ *
+ * Return: 0 or a negative errno.
+ */
+LINKMMU_API int linkmmu_pod_detach(struct linkmmu_pod *pod, uint32_t buffer);
+
+/**
  * struct linkmmu_buffer_handle - names an exported buffer in one pod
  * @opaque: to be copied, and nothing else
  */
@@ -205,6 +248,7 @@ LINKMMU_API int linkmmu_pod_export(struct linkmmu_pod *pod, uint32_t buffer, uin
  * @offset: where in the buffer to start, a multiple of its page size
  * @length: bytes, or 0 for the rest of the buffer; whole pages are mapped
  * @va: where to map them, a multiple of that size too; or 0, to receive a free address
+ * @npa: out, where they lie in the owner's NPA space; 0 inside a node, which needs none
  */
 struct linkmmu_import {
 	uint32_t size;
@@ -215,6 +259,7 @@ struct linkmmu_import {
 	uint64_t offset;
 	uint64_t length;
 	uint64_t va;
+	uint64_t npa;
 };
 
 /**

@@ -3,10 +3,27 @@
 #include "memory/placement.h"
 
 #include <errno.h>
+#include <string.h>
 
-#include "memory/frames.h"
-#include "memory/state.h"
+#include "memory/data.h"
+#include "memory/needs.h"
 #include "util/units.h"
+
+/* The library's address path for each network of the pod. All placements of a run share them. */
+struct address_paths {
+	struct linkmmu_pod *of[NETWORKS];
+	uint64_t registered_bytes[POD_MAX_GPUS]; /* with each NIC */
+};
+
+struct placement {
+	const struct graph *graph;
+	const struct settings *settings;
+	struct address_paths *paths;
+	struct placement *next; /* in those */
+	struct target *targets;
+	struct ranges ranges; /* for strands, or once another graph has been resolved */
+	struct data *data; /* or NULL */
+};
 
 static int pod_failed(struct error *error)
 {
@@ -25,8 +42,8 @@ static void name_refused_key(const struct settings *settings, enum linkmmu_backe
 	linkmmu_close(mmu);
 }
 
-static int open_pod(struct linkmmu_pod **pod, const struct settings *settings, uint32_t gpus,
-		    enum linkmmu_backend backend, struct error *error)
+static int open_path(struct linkmmu_pod **pod, const struct settings *settings, uint32_t gpus,
+		     enum linkmmu_backend backend, struct error *error)
 {
 	bool per_source = settings->layout == LAYOUT_PER_SOURCE;
 	struct linkmmu_pod_config config = {
@@ -53,28 +70,21 @@ static int open_pod(struct linkmmu_pod **pod, const struct settings *settings, u
 	return -1;
 }
 
-static int open_pods(struct placement *placement, const struct placement_request *request,
-		     struct error *error)
+static int open_paths(struct placement *placement, const struct placement_request *request,
+		      struct error *error)
 {
-	placement->pods = calloc(1, sizeof(*placement->pods));
-	if (!placement->pods)
+	placement->paths = calloc(1, sizeof(*placement->paths));
+	if (!placement->paths)
 		return error_no_memory(error);
 	for (enum network network = 0; network < placement_networks(placement); network++) {
-		struct settings settings = settings_of_network(request->of_pod ?: request->settings,
-							       network);
+		struct settings settings =
+			settings_of_network(request->mmu_settings ?: request->settings, network);
 
-		if (open_pod(&placement->pods->of[network], &settings, placement->graph->gpus,
-			     request->backend, error))
+		if (open_path(&placement->paths->of[network], &settings, placement->graph->gpus,
+			      request->backend, error))
 			return -1;
 	}
 	return 0;
-}
-
-static int alloc_failed(const struct plan *plan, struct error *error)
-{
-	if (linkmmu_pod_reason() == LINKMMU_ERR_MEMLOCK)
-		return lock_limit_is_shared(plan->pinned_bytes, error);
-	return pod_failed(error);
 }
 
 /* Of the loaded buffer. Gives it memory, unless @memory is NULL. */
@@ -82,7 +92,7 @@ static int export_part(const struct placement *placement, const struct plan *pla
 		       struct plan_part *part, enum network network, uint8_t **memory,
 		       struct error *error)
 {
-	struct linkmmu_pod *pod = placement->pods->of[network];
+	struct linkmmu_pod *pod = placement->paths->of[network];
 	struct linkmmu_alloc alloc = {
 		.size = sizeof(alloc),
 		.flags = memory ? 0 : LINKMMU_ALLOC_NO_MEMORY,
@@ -92,31 +102,28 @@ static int export_part(const struct placement *placement, const struct plan *pla
 	};
 
 	if (linkmmu_pod_alloc(pod, &alloc))
-		return alloc_failed(plan, error);
+		return memory ? data_explain_refusal(placement->data, error) : pod_failed(error);
 	if (linkmmu_pod_export(pod, alloc.buffer, LINKMMU_RIGHTS_ALL, &part->handles[network]))
 		return pod_failed(error);
+	part->numbers[network] = alloc.buffer;
 	if (memory)
 		*memory = alloc.memory;
 	return 0;
 }
 
-static int export_parts(struct placement *placement, struct plan *plan, size_t index,
-			struct error *error)
+static int export_parts(struct placement *placement, struct plan *plan, struct error *error)
 {
-	bool whole = placement->buffers && !plan_is_sparse(plan);
-	struct pieces *pieces = whole ? &placement->buffers[index] : NULL;
+	bool has_memory = placement->data && !plan_is_sparse(plan);
 
 	array_for_each(part, &plan->parts) {
 		uint8_t *memory = NULL;
 
-		if (export_part(placement, plan, part, NETWORK_SCALE_UP, pieces ? &memory : NULL,
-				error))
-			return -1;
-		if (pieces && (pieces_add(pieces, part->offset, NULL, error) ||
-			       pieces_add(pieces, part->end, memory, error)))
+		if (export_part(placement, plan, part, NETWORK_SCALE_UP,
+				has_memory ? &memory : NULL, error) ||
+		    (has_memory && data_add_part(placement->data, plan, part, memory, error)))
 			return -1;
 	}
-	return pieces ? pieces_add(pieces, plan->buffers[index].bytes, NULL, error) : 0;
+	return 0;
 }
 
 /* A NIC reaches its GPU's memory only through the BAR1 window. */
@@ -125,9 +132,8 @@ static int register_part(const struct placement *placement, const struct plan *p
 {
 	const struct nic_settings *nic = &placement->settings->nic;
 	uint32_t gpu = plan->loaded / BUFFER_COUNT;
-	uint64_t *bytes = &placement->pods->registered_bytes[gpu];
+	uint64_t *bytes = &placement->paths->registered_bytes[gpu];
 
-	part->is_registered = true;
 	*bytes += part->end - part->offset;
 	if (*bytes > nic->bar1 && nic->path != NIC_BY_HOST)
 		return error_bad_input(
@@ -137,45 +143,29 @@ static int register_part(const struct placement *placement, const struct plan *p
 	return export_part(placement, plan, part, NETWORK_SCALE_OUT, NULL, error);
 }
 
-/* Cannot fail: a placement withdraws no import. */
-static struct linkmmu_route route_of(const struct linkmmu_pod *pod, uint32_t sender, uint64_t va)
-{
-	struct linkmmu_route route = { .size = sizeof(route), .source = sender, .va = va };
-
-	linkmmu_pod_route(pod, &route);
-	return route;
-}
-
-uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address)
-{
-	return route_of(placement->pods->of[NETWORK_SCALE_UP], sender, address).address;
-}
-
 static int import_parts(struct placement *placement, const struct plan *plan, struct error *error)
 {
 	struct plan_import pages = {};
 
 	while (plan_next_import(plan, &pages)) {
-		struct linkmmu_pod *pod = placement->pods->of[pages.network];
+		struct linkmmu_pod *pod = placement->paths->of[pages.network];
 		struct linkmmu_import import = {
 			.size = sizeof(import),
 			.source = pages.source,
 			.offset = pages.offset,
 			.length = pages.length,
 		};
-		struct linkmmu_route route;
-		bool translated;
+		bool translated = crosses_nodes(plan->settings, pages.source,
+						plan->loaded / BUFFER_COUNT);
 		uint64_t base;
 
-		if (pages.network == NETWORK_SCALE_OUT && !pages.part->is_registered &&
+		if (pages.network == NETWORK_SCALE_OUT && !pages.part->numbers[NETWORK_SCALE_OUT] &&
 		    register_part(placement, plan, pages.part, error))
 			return -1;
 		import.handle = pages.part->handles[pages.network];
 		if (linkmmu_pod_import(pod, &import))
 			return pod_failed(error);
-		route = route_of(pod, pages.source, import.va);
-		translated = !(route.flags & LINKMMU_ROUTE_PHYSICAL);
-		base = (translated ? route.address : import.va) - pages.part->offset - pages.offset;
+		base = (translated ? import.npa : import.va) - pages.part->offset - pages.offset;
 		for (size_t i = pages.first_store; i < pages.end_store; i++) {
 			const struct plan_store *store = &plan->stores.items[i];
 
@@ -191,7 +181,8 @@ static int place_gpu(struct placement *placement, struct plan *plan, uint32_t gp
 {
 	for (size_t i = buffer_index(gpu, 0); i < buffer_index(gpu + 1, 0); i++) {
 		plan_load(plan, i);
-		if (export_parts(placement, plan, i, error) || import_parts(placement, plan, error))
+		if (export_parts(placement, plan, error) || import_parts(placement, plan, error) ||
+		    (placement->data && data_finish_buffer(placement->data, plan, error)))
 			return -1;
 	}
 	for (enum network network = 0; network < placement_networks(placement); network++) {
@@ -211,20 +202,19 @@ static int place(struct placement *placement, struct plan *plan,
 
 	if (plan_check(plan, request->backend, error))
 		return -1;
-	placement->pinned_bytes = plan->pinned_bytes;
+	if (!placement->paths && open_paths(placement, request, error))
+		return -1;
 	placement->targets = calloc(graph->ops.count + 1, sizeof(*placement->targets));
 	if (request->with_data)
-		placement->buffers = calloc(count_buffers(graph), sizeof(*placement->buffers));
-	if (!placement->targets || (request->with_data && !placement->buffers))
+		placement->data = data_create(plan, placement->paths->of);
+	if (!placement->targets || (request->with_data && !placement->data))
 		return error_no_memory(error);
 
-	if (!placement->pods && open_pods(placement, request, error))
-		return -1;
 	for (uint32_t gpu = 0; gpu < graph->gpus; gpu++)
 		if (place_gpu(placement, plan, gpu, error))
 			return -1;
 	if (request->with_data && !graph->sparse_bytes &&
-	    frames_provide(placement, graph, placement->targets, error))
+	    data_provide(placement->data, graph, error))
 		return -1;
 	return graph->strands.count && !graph->strands.laps ?
 		       ranges_init(&placement->ranges, graph, placement->targets, error) :
@@ -243,7 +233,7 @@ struct placement *placement_create(const struct placement_request *request, stru
 	placement->graph = request->graph;
 	placement->settings = request->settings;
 	if (request->beside) {
-		placement->pods = request->beside->pods;
+		placement->paths = request->beside->paths;
 		placement->next = request->beside->next;
 		request->beside->next = placement;
 	}
@@ -259,19 +249,16 @@ struct placement *placement_create(const struct placement_request *request, stru
 
 void placement_destroy(struct placement *placement)
 {
-	/* A NIC's pins are of memory that the GPUs' pod may own. */
-	if (placement && placement->pods) {
-		linkmmu_pod_destroy(placement->pods->of[NETWORK_SCALE_OUT]);
-		linkmmu_pod_destroy(placement->pods->of[NETWORK_SCALE_UP]);
-		free(placement->pods);
+	/* A NIC's pins are of memory that the scale-up network's path may own. */
+	if (placement && placement->paths) {
+		linkmmu_pod_destroy(placement->paths->of[NETWORK_SCALE_OUT]);
+		linkmmu_pod_destroy(placement->paths->of[NETWORK_SCALE_UP]);
+		free(placement->paths);
 	}
 	for (struct placement *next; placement; placement = next) {
 		next = placement->next;
-		for (size_t i = 0; placement->buffers && i < count_buffers(placement->graph); i++)
-			pieces_free(&placement->buffers[i]);
-		free(placement->buffers);
+		data_destroy(placement->data);
 		free(placement->targets);
-		array_free(&placement->pinned);
 		ranges_free(&placement->ranges);
 		free(placement);
 	}
@@ -308,9 +295,9 @@ int placement_resolve(struct placement *placement, const struct graph *graph,
 				error))
 			return -1;
 	}
-	if (!placement->buffers || !placement->graph->sparse_bytes)
+	if (!placement->data || !placement->graph->sparse_bytes)
 		return 0;
-	return frames_provide(placement, graph, targets->items, error);
+	return data_provide(placement->data, graph, error);
 }
 
 const struct placement *placement_next(const struct placement *placement)
@@ -336,5 +323,48 @@ uint32_t placement_networks(const struct placement *placement)
 struct linkmmu *placement_mmu_of(const struct placement *placement, uint32_t gpu,
 				 enum network network)
 {
-	return linkmmu_pod_mmu(placement->pods->of[network], gpu);
+	return linkmmu_pod_mmu(placement->paths->of[network], gpu);
+}
+
+/* As the sender's own MMU does for each access. It cannot fail: no import is ever withdrawn. */
+uint64_t placement_spa(const struct placement *placement, uint32_t sender, uint64_t address)
+{
+	struct linkmmu_route route = { .size = sizeof(route), .source = sender, .va = address };
+
+	linkmmu_pod_route(placement->paths->of[NETWORK_SCALE_UP], &route);
+	return route.address;
+}
+
+uint64_t placement_buffer_bytes(const struct placement *placement, uint32_t gpu, enum buffer buffer)
+{
+	return data_buffer_bytes(placement->data, gpu, buffer);
+}
+
+uint8_t *placement_memory(const struct placement *placement, struct location at, uint64_t *bytes)
+{
+	return data_at(placement->data, at, bytes);
+}
+
+void placement_read(const struct placement *placement, struct location from, void *to,
+		    uint64_t bytes)
+{
+	for (uint64_t done = 0, step; done < bytes; done += step, from.offset += step) {
+		const uint8_t *memory;
+
+		step = bytes - done;
+		memory = placement_memory(placement, from, &step);
+		memcpy((uint8_t *)to + done, memory, step);
+	}
+}
+
+void placement_write(const struct placement *placement, struct location to, const void *from,
+		     uint64_t bytes)
+{
+	for (uint64_t done = 0, step; done < bytes; done += step, to.offset += step) {
+		uint8_t *memory;
+
+		step = bytes - done;
+		memory = placement_memory(placement, to, &step);
+		memcpy(memory, (const uint8_t *)from + done, step);
+	}
 }

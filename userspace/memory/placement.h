@@ -10,7 +10,7 @@
 #define MEMORY_PLACEMENT_H
 
 #include "config/settings.h"
-#include "memory/ranges.h"
+#include "memory/target.h"
 
 struct placement;
 
@@ -18,7 +18,7 @@ struct placement_request {
 	const struct graph *graph; /* this and the next must outlive the placement */
 	const struct settings *settings;
 	/* If the Link MMUs' page size is not that of these buffers. */
-	const struct settings *of_pod;
+	const struct settings *mmu_settings;
 	enum linkmmu_backend backend;
 	/* Memory behind every byte of every buffer but a sparse one, pinned where other GPUs use it. */
 	bool with_data;

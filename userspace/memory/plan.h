@@ -26,8 +26,8 @@ struct plan_part {
 	uint64_t offset;
 	uint64_t end;
 	/* For the plan's user to fill in. */
+	uint32_t numbers[NETWORKS]; /* of the library's buffer, or 0 */
 	struct linkmmu_buffer_handle handles[NETWORKS];
-	bool is_registered; /* with the NIC */
 };
 
 /* Consecutive pages of one part, and the stores of one source that use them. */
@@ -94,11 +94,5 @@ void plan_load(struct plan *plan, size_t index);
 
 /* Steps through the loaded buffer's imports in source order, from an @import of zeros. */
 bool plan_next_import(const struct plan *plan, struct plan_import *import);
-
-/* Refuses a plan that the stride or the lock limit has no room for. */
-int plan_check(struct plan *plan, enum linkmmu_backend backend, struct error *error);
-
-/* For a plan that passed, and then met the lock limit. Only the module knows what is left of it. */
-int lock_limit_is_shared(uint64_t pinned_bytes, struct error *error);
 
 #endif /* MEMORY_PLAN_H */

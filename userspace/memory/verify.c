@@ -29,7 +29,8 @@ static uint64_t pattern_word(uint64_t key)
 	return word ^ word >> 32;
 }
 
-void verify_write_pattern(uint8_t *to, struct location at, uint64_t bytes)
+/* What verify_fill() gives the @bytes at @at. */
+static void write_pattern(uint8_t *to, struct location at, uint64_t bytes)
 {
 	uint64_t buffer = (uint64_t)(at.buffer == BUFFER_COMMON ? 0 : at.gpu) * BUFFER_COUNT +
 			  at.buffer + 1;
@@ -69,7 +70,7 @@ static void fill_range(const struct placement *placement, struct location start,
 		step = bytes - done;
 		memory = placement_memory(placement, at, &step);
 		if (memory)
-			verify_write_pattern(memory, at, step);
+			write_pattern(memory, at, step);
 	}
 }
 
@@ -128,9 +129,9 @@ static void write_sum(uint8_t *sum, const struct expectation *terms, size_t coun
 {
 	uint8_t term[CHUNK_BYTES];
 
-	verify_write_pattern(sum, location_after(terms[0].from, offset), bytes);
+	write_pattern(sum, location_after(terms[0].from, offset), bytes);
 	for (size_t i = 1; i < count; i++) {
-		verify_write_pattern(term, location_after(terms[i].from, offset), bytes);
+		write_pattern(term, location_after(terms[i].from, offset), bytes);
 		verify_add_bytes(sum, term, bytes);
 	}
 }
@@ -182,6 +183,91 @@ static int report(const struct mismatch *mismatch, uint64_t bytes_checked, struc
 			    mismatch->bytes, bytes_checked);
 }
 
+/* One atomic on one word. */
+struct visit {
+	struct location word;
+	struct location result;
+	uint32_t bytes;
+};
+
+static int compare_words(const void *left, const void *right)
+{
+	return compare_locations(((const struct visit *)left)->word,
+				 ((const struct visit *)right)->word);
+}
+
+static uint64_t first_value(struct location at, uint32_t bytes)
+{
+	uint64_t value = 0;
+
+	write_pattern((uint8_t *)&value, at, bytes);
+	return value;
+}
+
+static uint64_t value_at(const struct placement *placement, struct location at, uint32_t bytes)
+{
+	uint64_t value = 0;
+
+	placement_read(placement, at, &value, bytes);
+	return value;
+}
+
+/*
+ * Atomics may meet in any order. Each finds in a word what another has left there, or what it held
+ * at first. So the values found and the last one are, in some order, the values left and the first
+ * one. Sums of their hashes tell whether they are.
+ */
+static bool add_up(const struct placement *placement, const struct visit *visits, size_t count)
+{
+	uint32_t bytes = visits->bytes;
+	uint64_t mask = UINT64_MAX >> (64 - 8 * bytes);
+	uint64_t balance = splitmix64(first_value(visits->word, bytes), 0) -
+			   splitmix64(value_at(placement, visits->word, bytes), 0);
+
+	for (const struct visit *visit = visits; visit < visits + count; visit++) {
+		uint64_t found = value_at(placement, visit->result, bytes);
+
+		balance += splitmix64((found + first_value(visit->result, bytes)) & mask, 0) -
+			   splitmix64(found, 0);
+	}
+	return !balance;
+}
+
+static int check_atomics(const struct placement *placement, const struct graph *graph,
+			 uint64_t *bytes_checked, struct error *error)
+{
+	ARRAY(struct visit) visits = {};
+	int result = 0;
+
+	array_for_each(op, &graph->ops) {
+		for (uint64_t at = 0; !result && op->kind == OP_ATOMIC && at < op->bytes;
+		     at += op_word_bytes(op)) {
+			struct visit visit = { location_after(op->to, at),
+					       location_after(op->from, at), op_word_bytes(op) };
+
+			*bytes_checked += visit.bytes;
+			if (!array_append(&visits, visit))
+				result = error_no_memory(error);
+		}
+	}
+	array_sort(&visits, compare_words);
+	for (size_t first = 0, end = 0; !result && first < visits.count; first = end) {
+		struct location word = visits.items[first].word;
+
+		while (end < visits.count && !compare_locations(visits.items[end].word, word))
+			end++;
+		if (!add_up(placement, &visits.items[first], end - first))
+			result = error_failed(
+				error,
+				"verification failed: the %zu atomics on byte %" PRIu64
+				" of GPU %u's %s did not each find what another had left",
+				end - first, (uint64_t)word.offset, (unsigned int)word.gpu,
+				buffer_name(word.buffer));
+	}
+	array_free(&visits);
+	return result;
+}
+
 int verify_check(const struct placement *placement, const struct graph *graph,
 		 uint64_t *bytes_checked, struct error *error)
 {
@@ -190,7 +276,7 @@ int verify_check(const struct placement *placement, const struct graph *graph,
 	struct mismatch mismatch = {};
 
 	*bytes_checked = 0;
-	if (verify_atomics(placement, graph, bytes_checked, error))
+	if (check_atomics(placement, graph, bytes_checked, error))
 		return -1;
 	if (!count && !*bytes_checked)
 		return error_bad_input(

@@ -8,20 +8,13 @@
 /* Gives every byte that @graph may use a value that depends on its GPU, buffer and offset. */
 void verify_fill(const struct placement *placement, const struct graph *graph);
 
-/* Writes what verify_fill() gives the @bytes at @at. */
-void verify_write_pattern(uint8_t *to, struct location at, uint64_t bytes);
-
 /* As OP_REDUCE adds. */
 void verify_add_bytes(uint8_t *restrict sum, const uint8_t *restrict term, size_t bytes);
 
 /* Carries out an OP_REDUCE, or any other operation on one GPU as a copy. */
 void verify_local_op(const struct placement *placement, const struct op *op);
 
-/* The part of the next that checks atomics. It adds to *@bytes_checked. */
-int verify_atomics(const struct placement *placement, const struct graph *graph,
-		   uint64_t *bytes_checked, struct error *error);
-
-/* Checks every expectation. The error names the first wrong byte and counts the rest. */
+/* Checks all expectations and atomics. The error names the first wrong byte and counts the rest. */
 int verify_check(const struct placement *placement, const struct graph *graph,
 		 uint64_t *bytes_checked, struct error *error);
 

@@ -36,6 +36,39 @@ void sort_items(void *items, size_t count, size_t item_size,
 	}
 }
 
+size_t unique_items(void *items, size_t count, size_t item_size,
+		    int (*compare)(const void *, const void *))
+{
+	char *first = items;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (!kept || compare(first + (kept - 1) * item_size, first + i * item_size))
+			memmove(first + kept++ * item_size, first + i * item_size, item_size);
+	return kept;
+}
+
+size_t count_before(const void *key, const void *items, size_t count, size_t item_size,
+		    int (*compare)(const void *, const void *))
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare((const char *)items + middle * item_size, key) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+int compare_u32_items(const void *left, const void *right)
+{
+	return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
 int compare_u64_items(const void *left, const void *right)
 {
 	return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);

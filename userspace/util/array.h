@@ -45,7 +45,24 @@ void sort_items(void *items, size_t count, size_t item_size,
 #define array_sort(array, compare) \
 	sort_items((array)->items, (array)->count, sizeof(*(array)->items), compare)
 
-/* For items that are uint64_t. */
+/* Keeps the first of each run of equal items, and returns how many are left. */
+size_t unique_items(void *items, size_t count, size_t item_size,
+		    int (*compare)(const void *, const void *));
+
+/* Sorts, and then keeps one of each value. */
+#define array_sort_unique(array, compare)                                                       \
+	(array_sort(array, compare),                                                            \
+	 (array)->count = unique_items((array)->items, (array)->count, sizeof(*(array)->items), \
+				       compare))
+
+/* How many of the sorted @items come before @key, which is an item too. */
+size_t count_before(const void *key, const void *items, size_t count, size_t item_size,
+		    int (*compare)(const void *, const void *));
+
+#define array_count_before(array, key, compare) \
+	count_before(key, (array)->items, (array)->count, sizeof(*(array)->items), compare)
+
+int compare_u32_items(const void *left, const void *right);
 int compare_u64_items(const void *left, const void *right);
 
 #define array_free(array) free((array)->items)

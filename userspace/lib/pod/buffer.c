@@ -59,11 +59,41 @@ static uint64_t backed_bytes(const struct pod_buffer *buffer)
 	return pod_round_up(buffer->length, LINKMMU_PAGE_4K);
 }
 
+static void forget_attachment(struct pod_buffer *buffer)
+{
+	struct pod_attachment *latest = buffer->attached;
+
+	buffer->attached = latest->earlier;
+	free(latest);
+}
+
 void pod_free_memory(struct pod_buffer *buffer)
 {
 	if (buffer->memory)
 		munmap(buffer->memory, backed_bytes(buffer));
 	buffer->memory = NULL;
+	while (buffer->attached)
+		forget_attachment(buffer);
+}
+
+/* Unpins all that was attached after @kept. */
+static int detach_since(struct linkmmu_pod *pod, struct pod_buffer *buffer,
+			const struct pod_attachment *kept)
+{
+	while (buffer->attached != kept) {
+		struct linkmmu_unpin unpin = {
+			.size = sizeof(unpin),
+			.flags = LINKMMU_UNPIN_KEEP,
+			.spa = buffer->attached->spa,
+			.length = buffer->attached->length,
+		};
+		int error = linkmmu_unpin(pod_mmu_of(pod, buffer), &unpin);
+
+		if (error)
+			return pod_refused(error, buffer->owner, "unpin a buffer", unpin.reason);
+		forget_attachment(buffer);
+	}
+	return 0;
 }
 
 /* Frees the first @bytes of @buffer, page by page. */
@@ -90,7 +120,20 @@ int pod_release_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 	struct linkmmu_unpin unpin = { .flags = LINKMMU_UNPIN_UNBACKED,
 				       .buffer = pod_number_of(pod, buffer) };
 
-	return unpin_pages(pod, buffer, buffer->memory ? buffer->length : 1, unpin);
+	return detach_since(pod, buffer, NULL) ?:
+		       unpin_pages(pod, buffer, buffer->memory ? buffer->length : 1, unpin);
+}
+
+/* For bytes that lie in one page. */
+static int pin_page(struct linkmmu_pod *pod, struct pod_buffer *buffer, uint64_t spa,
+		    uint64_t length, const char *memory)
+{
+	struct linkmmu_pin pin = {
+		.size = sizeof(pin), .spa = spa, .length = length, .address = (uintptr_t)memory
+	};
+	int error = linkmmu_pin(pod_mmu_of(pod, buffer), &pin);
+
+	return error ? pod_refused(error, buffer->owner, "pin a buffer", pin.reason) : 0;
 }
 
 static int add_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
@@ -106,18 +149,13 @@ static int add_memory(struct linkmmu_pod *pod, struct pod_buffer *buffer)
 	buffer->memory = memory;
 
 	for (uint64_t at = 0; at < bytes; at += buffer->page_size) {
-		struct linkmmu_pin pin = {
-			.size = sizeof(pin),
-			.spa = pod_buffer_spa(pod, buffer, at),
-			.length = min(bytes - at, buffer->page_size),
-			.address = (uintptr_t)memory + at,
-		};
-		int error = linkmmu_pin(pod->gpus[buffer->owner].mmu, &pin);
+		int error = pin_page(pod, buffer, pod_buffer_spa(pod, buffer, at),
+				     min(bytes - at, buffer->page_size), (char *)memory + at);
 
 		if (error) {
 			unpin_pages(pod, buffer, at,
 				    (struct linkmmu_unpin){ .flags = LINKMMU_UNPIN_KEEP });
-			return pod_refused(error, buffer->owner, "pin a buffer", pin.reason);
+			return error;
 		}
 	}
 	return 0;
@@ -210,4 +248,70 @@ int linkmmu_pod_alloc(struct linkmmu_pod *pod, struct linkmmu_alloc *given)
 	if (!error)
 		pod_copy_out(given, &alloc);
 	return error;
+}
+
+static int check_attach(const struct pod_buffer *buffer, const struct linkmmu_attach *attach)
+{
+	uint64_t bytes = backed_bytes(buffer);
+
+	if (!(buffer->steps_due & LINKMMU_REVOKE_RELEASE))
+		return pod_fail(-ENOENT, "buffer %u is released", attach->buffer);
+	if (!attach->length || (attach->offset | attach->length) % LINKMMU_PAGE_4K)
+		return pod_fail(-EINVAL, "the offset or the length is not a multiple of 4 KiB");
+	if (attach->offset >= bytes || attach->length > bytes - attach->offset)
+		return pod_fail(-EINVAL, "the memory leaves buffer %u, which has %" PRIu64 " bytes",
+				attach->buffer, buffer->length);
+	return pod_check_flags(attach->flags, 0, attach->reserved);
+}
+
+/* Takes off @rest what lies in its first page. */
+static int attach_page(struct linkmmu_pod *pod, struct pod_buffer *buffer,
+		       struct linkmmu_attach *rest)
+{
+	uint64_t in_page = rest->offset % buffer->page_size;
+	struct pod_attachment *page = malloc(sizeof(*page));
+	int error;
+
+	if (!page)
+		return pod_no_memory();
+	*page = (struct pod_attachment){
+		.earlier = buffer->attached,
+		.spa = pod_buffer_spa(pod, buffer, rest->offset) + in_page,
+		.length = min(rest->length, buffer->page_size - in_page),
+	};
+	error = pin_page(pod, buffer, page->spa, page->length, rest->memory);
+	if (error) {
+		free(page);
+		return error;
+	}
+	buffer->attached = page;
+	rest->memory = (char *)rest->memory + page->length;
+	rest->offset += page->length;
+	rest->length -= page->length;
+	return 0;
+}
+
+int linkmmu_pod_attach(struct linkmmu_pod *pod, const struct linkmmu_attach *given)
+{
+	const struct pod_attachment *earlier;
+	struct linkmmu_attach rest;
+	struct pod_buffer *buffer;
+	int error = pod_copy_in(&rest, given, length);
+
+	error = error ?: pod_find_buffer(pod, rest.buffer, &buffer) ?: check_attach(buffer, &rest);
+	if (error)
+		return error;
+	earlier = buffer->attached;
+	while (!error && rest.length)
+		error = attach_page(pod, buffer, &rest);
+	if (error)
+		detach_since(pod, buffer, earlier);
+	return error;
+}
+
+int linkmmu_pod_detach(struct linkmmu_pod *pod, uint32_t number)
+{
+	struct pod_buffer *buffer;
+
+	return pod_find_buffer(pod, number, &buffer) ?: detach_since(pod, buffer, NULL);
 }

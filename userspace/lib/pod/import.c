@@ -119,7 +119,7 @@ static int map_in_node(struct linkmmu_pod *pod, const struct linkmmu_import *imp
 	return 0;
 }
 
-static int map_across_nodes(struct linkmmu_pod *pod, const struct linkmmu_import *import,
+static int map_across_nodes(struct linkmmu_pod *pod, struct linkmmu_import *import,
 			    const struct space_range *range)
 {
 	struct pod_buffer *buffer = &pod->buffers[range->buffer - 1];
@@ -146,6 +146,7 @@ static int map_across_nodes(struct linkmmu_pod *pod, const struct linkmmu_import
 	if (shared)
 		buffer->shared_window = window.start;
 	buffer->steps_due |= WINDOW_STEPS;
+	import->npa = entry.address;
 	return 0;
 }
 
@@ -158,6 +159,7 @@ static int add_import(struct linkmmu_pod *pod, struct linkmmu_import *import)
 	if (error)
 		return error;
 	buffer = &pod->buffers[range.buffer - 1];
+	import->npa = 0;
 	if (pod_same_node(pod, import->source, buffer->owner))
 		error = map_in_node(pod, import, &range);
 	else

@@ -36,6 +36,13 @@ struct pod_ledger {
 	size_t import_count;
 };
 
+/* The caller's memory behind one page of a buffer, or a part of one. */
+struct pod_attachment {
+	struct pod_attachment *earlier;
+	uint64_t spa;
+	uint64_t length;
+};
+
 /* Outlives its revoke, to answer for importers that were never withdrawn. */
 struct pod_buffer {
 	uint64_t length;
@@ -43,6 +50,7 @@ struct pod_buffer {
 	uint64_t first_frame; /* among those of its page size */
 	uint64_t shared_window;
 	void *memory;
+	struct pod_attachment *attached; /* the latest, or NULL */
 	struct pod_ledger *ledger; /* or NULL */
 	uint32_t kinds_reported; /* a bit for each kind of missed step */
 	uint16_t owner;

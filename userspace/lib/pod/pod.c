@@ -20,7 +20,8 @@ static int check_config(const struct linkmmu_pod_config *config)
 	if (config->stride && config->layout != LINKMMU_LAYOUT_PER_SOURCE)
 		return pod_fail(-EINVAL, "only the per-source layout has a stride");
 	if (config->stride > LINKMMU_WHOLE_SPACE / config->gpus)
-		return pod_fail(-EOVERFLOW, "%u slices of %" PRIu64 " bytes do not fit in %u bits",
+		return pod_fail(-EOVERFLOW,
+				"%u apertures of %" PRIu64 " bytes do not fit in %u bits",
 				config->gpus, config->stride, LINKMMU_ADDRESS_BITS);
 	return 0;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* What a plan needs, so that a run which cannot fit ends before it starts, and not by OOM kill. */
-#include "memory/check.h"
+#include "memory/needs.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "memory/ranges.h"
+#include "memory/target.h"
 
 #include <inttypes.h>
 
