@@ -115,7 +115,7 @@ def commands_page() -> Iterator[str]:
 def keys_page() -> Iterator[str]:
     yield title("Keys and presets")
     yield paragraph("``linkmmu keys`` prints the values in effect, and ``linkmmu presets`` the "
-                    "source of each. :doc:`../formats` says how to write a value.")
+                    "source of each. :ref:`settings` says how to write a value.")
     yield section("Presets")
     yield table([["Preset", "System"]] + [
         [f"``{preset['name']}``", preset["summary"]]

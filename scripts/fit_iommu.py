@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Fits the preset pcie-iommu to each host of pcie-bench, and predicts its other rates.
 
-Documentation/iommu.rst has the method, the results and the source of the measurements.
+Documentation/comparison.rst has the method, the results and the source of the measurements.
 """
 
 import argparse

@@ -15,7 +15,7 @@ struct lmmu_quotas lmmu_quotas = {
 	.pinned_bytes = 1ULL << 37,
 };
 
-/* Documentation/keys.rst says which of these are published, assumed and fitted. */
+/* Documentation/generated/keys.rst says which of these are published, assumed and fitted. */
 const struct linkmmu_config lmmu_default_config = {
 	.size = sizeof(struct linkmmu_config),
 	.stations = 16,

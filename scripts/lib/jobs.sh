@@ -83,7 +83,7 @@ run_jobs()
 
 	printf '\nTook %d s.%s\n' "$SECONDS" "${failed_jobs[*]:+ Failures in: ${failed_jobs[*]}}"
 	((left_out == 0)) || echo "Left out: $left_out tests on other people's files, which are not" \
-		"beside this checkout; see Documentation/testing.rst."
+		"beside this checkout; see Documentation/contributing.rst."
 	echo "$passed passed, $failed failed"
 	((failed == 0))
 }

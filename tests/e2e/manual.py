@@ -32,21 +32,28 @@ class Example(NamedTuple):
         return re.fullmatch(pattern, "".join(lines(printed)))
 
 
-def blocks(page):
-    for block in BLOCK.finditer((MANUAL / page).read_text()):
+def text_of(page, section=None):
+    text = (MANUAL / page).read_text()
+    if section:
+        text, = re.findall(rf"(?ms)^{section}\n=+\n(.*?)(?:^[^\n]+\n=+\n|\Z)", text)
+    return text
+
+
+def blocks(page, section=None):
+    for block in BLOCK.finditer(text_of(page, section)):
         yield block["language"], block["options"], textwrap.dedent(block["text"])
 
 
 def listings(page):
     """The files that a page shows whole, by the paths in their captions."""
     return {caption[1]: text for _, options, text in blocks(page)
-            if (caption := re.search(r":caption: (\S+)$", options))}
+            if (caption := re.search(r":caption: (\S+/\S+)$", options))}
 
 
-def examples(page):
+def examples(page, section=None):
     """A block is a script if it starts with #!, and shows output only if it has prompts."""
     found = []
-    for language, _, text in blocks(page):
+    for language, _, text in blocks(page, section):
         if language not in (None, "sh", "console"):
             continue
         if text.startswith("#!"):

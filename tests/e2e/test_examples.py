@@ -21,22 +21,19 @@ HARMLESS = ("linkmmu ", "build/examples/", "make -s build/", "cat ", "export ", 
 # The commands that are not run here, by their page and their start: what does run them, or why not.
 ELSEWHERE = {
     "comparison.rst": {"scripts/fit_presets.py": "test_measured.py, on invented times"},
+    "contributing.rst": {"make test-programs": "tests/run",
+                         "LINKMMU_TEST_BACKEND=": "tests/run",
+                         "scripts/vm -- LINKMMU_TEST_BACKEND=": "tests/run",
+                         "scripts/vm --kernel": "tests/vm/vm.bats"},
     "driver.rst": {"make examples": "tests/run"},
-    "first-steps.rst": {"scripts/setup": "it installs packages", "make": "tests/vm/readme.bats"},
-    "install.rst": {"": "they change the machine; tests/vm/install.bats does so in a prefix"},
-    "live.rst": {"": "test_live_commands.py"},
-    "packages.rst": {"": "they change the machine; tests/vm/deb.bats does so in a guest"},
-    "pod.rst": {"make examples": "tests/run", "cc ": "there is no mine.c"},
-    "promises.rst": {"scripts/vm --kernel debug": "it takes ten minutes",
-                     "make soak": "it takes an hour"},
+    "index.rst": {"scripts/setup": "it installs packages", "make": "tests/vm/readme.bats"},
+    "install.rst": {"": "they change the machine; install.bats and deb.bats in tests/vm/ do so"},
     "sweeps.rst": {"linkmmu sweep alltoall --gpus 8..64": "test_sweep_resume.py, on a small grid",
-                   "parallel ": "test_sweep.py, on a small grid",
                    "#!/bin/sh": "test_sweep.py, on a small grid",
                    "awk ": "test_sweep.py"},
-    "testing.rst": {"": "they run the tests"},
-    "tracing.rst": {"bpftrace scripts/": "test_tracing.py", "perf ": "test_tracing.py"},
-    "vm.rst": {"scripts/vm": "each boots a guest; tests/vm/vm.bats tries the same options",
-               "scripts/build-module": "scripts/lint"},
+    "tracing.rst": {"bpftrace scripts/": "test_tracing.py", "perf ": "test_tracing.py",
+                    **{example.command: "test_live_commands.py"
+                       for example in examples("tracing.rst", "Watch a running Link MMU")}},
 }
 
 

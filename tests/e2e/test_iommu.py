@@ -92,7 +92,7 @@ def test_the_preset_and_the_manual_have_what_the_script_finds(linkmmu, project, 
     run, = reads(linkmmu, [4 * KIB], *settings).values()
     assert "changed" not in run["origins"].values()
     assert sorted(run["fitted"]) == sorted(pair.split("=")[0] for pair in settings)
-    assert printed.split("\n\n")[1] in (project / "Documentation/iommu.rst").read_text()
+    assert printed.split("\n\n")[1] in (project / "Documentation/comparison.rst").read_text()
     assert figure == (project / "Documentation/iommu.svg").read_text()
 
 

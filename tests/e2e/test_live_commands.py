@@ -217,12 +217,12 @@ def shape(line):
 @pytest.mark.heavy
 def test_the_manual_shows_what_its_examples_print(project, tmp_path):
     """They run in one shell, in order. Numbers may differ, and a ... stands for more lines."""
-    transcripts = examples("live.rst")
+    transcripts = examples("tracing.rst", "Watch a running Link MMU")
     script = "".join(f"{line}\necho @\n" for line, _ in transcripts)
     printed = subprocess.run(["bash", "-ec", f"trap 'kill -KILL $(jobs -p) || :' EXIT\n{script}"],
                              cwd=project, text=True, stdout=subprocess.PIPE,
                              stderr=subprocess.STDOUT, timeout=300)
-    assert printed.returncode == 0 and len(transcripts) > 10, printed.stdout
+    assert printed.returncode == 0 and len(transcripts) > 5, printed.stdout
     for (line, shown), output in zip(transcripts, printed.stdout.split("@\n")):
         shapes = list(map(shape, output.splitlines()))
         assert [row for row in shown.splitlines()

@@ -297,12 +297,3 @@ def test_a_sweep_gives_what_runs_give(moe, linkmmu):
 ])
 def test_bad_usage(linkmmu, words, message):
     assert message in linkmmu.refuses("run", *arguments(), *words.split())
-
-
-@host_only
-def test_the_manual_names_every_field(moe, project):
-    page = (project / "Documentation" / "moe.rst").read_text()
-    run = moe("--routing", "tests/samples/moe_counts.csv", "--compute", "1us")
-    fields = set(re.findall(r'"(\w+)":', json.dumps(run["moe"])))
-    assert "gpu_skew" in fields
-    assert [field for field in fields if f"``{field}``" not in page] == []

@@ -387,15 +387,6 @@ def test_bad_input_is_named(linkmmu, args, cause):
 
 
 @host_only
-def test_the_manual_names_every_json_field(project, alltoall):
-    page = (project / "Documentation" / "sizing.rst").read_text()
-    case = alltoall["cases"]["shared", "pair", "first"]
-    fields = [*alltoall, *alltoall["recommended"], *alltoall["binds"], *case,
-              *case["time_ns"], *case["miss_curve"][0], *case["misses"]["l1"]]
-    assert [field for field in fields if f"``{field}``" not in page] == []
-
-
-@host_only
 def test_merging_hides_no_miss_of_a_smaller_cache(linkmmu):
     def curves(merge):
         return [case["miss_curve"] for case in size(

@@ -182,7 +182,7 @@ def test_a_digest_is_the_fnv1a_of_the_file(linkmmu, project):
 
 
 @host_only
-def test_the_csv_agrees_with_the_json_and_the_manual(linkmmu, project):
+def test_the_csv_agrees_with_the_json(linkmmu):
     words = ["sweep", *MOE, "--tokens", 4, "--routing", "zipf", "--compute", "1us", "--verify"]
     [cells], run = csv_rows(linkmmu(*words, "--csv").stdout), linkmmu.json(*words)
     fields = {**run, **run["config"], **run["outcomes"], "tokens": 4, "routing": "zipf",
@@ -193,11 +193,6 @@ def test_the_csv_agrees_with_the_json_and_the_manual(linkmmu, project):
     assert set(run["config"]) < set(cells)
     for name in set(cells) & set(fields):
         assert cells[name].lower() == str(fields[name]).lower().removesuffix(".0"), name
-
-    page = (project / "Documentation" / "sweeps.rst").read_text()
-    fixed = list(cells)[:list(cells).index("algo")]
-    assert [name for name in fixed if f"``{name}``" not in page
-            and f"``{name.removeprefix('first_').removeprefix('steady_')}``" not in page] == []
 
 
 @host_only

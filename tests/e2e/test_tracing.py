@@ -246,7 +246,8 @@ def test_outcomes_by_station_and_source_add_up_to_the_counters(linkmmu):
 
 @heavy
 def test_outcomes_of_one_gpu():
-    _, output = run_example("outcomes.bt")
+    output = shell("bpftrace scripts/bpftrace/outcomes.bt "
+                   "-c 'linkmmu run alltoall --gpus 6 --size 6M' 5", cwd=PROJECT)
     # GPUs 0 to 3 each send it 1 MiB in requests of 256 bytes, through station source + 5.
     assert add_up(read_map(output, "source"), 0) == dict.fromkeys("0123", 4096)
     assert add_up(read_map(output, "station"), 0) == dict.fromkeys("5678", 4096)
@@ -265,11 +266,14 @@ def test_stalls_are_the_pending_outcomes(linkmmu):
 
 @heavy
 def test_cold_misses_are_the_walks_that_large_tlbs_leave(linkmmu):
-    command, output = run_example("cold_misses.bt")
+    command = ("bpftrace scripts/bpftrace/cold_misses.bt 4000 -c 'linkmmu run alltoall --gpus 8"
+               " --size 32M --set fabric.route=address --set l1.entries=2 --set l2.entries=2'")
+    output = shell(command, cwd=PROJECT)
     arguments = traced_arguments(command)
     walks = linkmmu.json(*arguments)["outcomes"]["walk"]
     cold = linkmmu.json(*arguments, "--set", "l2.entries=32768")["outcomes"]["walk"]
-    assert sum(read_histogram(output, "cold").values()) == cold
+    # The transfers reach each of their two pages together.
+    assert [count for count in read_histogram(output, "cold").values() if count] == [cold / 2] * 2
     assert sum(read_histogram(output, "repeat").values()) == walks - cold
     assert "@seen[" not in output and "@unknown[" not in output
 
@@ -286,7 +290,8 @@ def test_pages_that_bpftrace_cannot_remember_are_not_called_cold():
 
 @heavy
 def test_faults_and_stale_uses_are_those_that_replay_reports(linkmmu):
-    command, output = run_example("faults.bt")
+    command = "bpftrace scripts/bpftrace/faults.bt -c 'linkmmu replay tests/samples/faults.csv'"
+    output = shell(command, cwd=PROJECT)
     arguments = traced_arguments(command)
     counters = linkmmu.json(*arguments, status=1)["counters"]
     assert f"@faults: {counters['faults']}\n" in output
@@ -308,7 +313,7 @@ def test_perf_record_sees_every_walk(linkmmu, tmp_path):
     command, _ = run_example("perf record", tmp_path)
     walks = linkmmu.json(*traced_arguments(command))["outcomes"]["walk"]
     assert walks > 3000 and "--workers 2" in command
-    _, stats = run_example("perf report", tmp_path)
+    stats = shell("perf report -i perf.data --stats", cwd=tmp_path)
     assert re.search(r"SAMPLE events: +(\d+)", stats)[1] == str(walks)
     _, output = run_example("perf script", tmp_path)
     assert Counter(name for name, _ in parse_events(output)) == {"walk": walks}

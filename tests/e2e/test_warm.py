@@ -162,9 +162,9 @@ def test_a_trace_replays_the_prefetches_and_the_maps(linkmmu, tmp_path, mode, le
 
 @host_only
 def test_the_manual_has_the_slowdowns_that_the_runs_give(linkmmu, project):
-    page = (project / "Documentation" / "warming.rst").read_text().partition("stop working")[2]
+    page = (project / "Documentation" / "job.rst").read_text().partition("Win the time back")[2]
     rows = re.findall(r" (\d\w*) +(?:``(.*)``)? +(\S+) +(\S+) +(\d\.\d{3})$", page, re.MULTILINE)
-    assert len(rows) == 12
+    assert len(rows) == 8
     for compute, settings, *shown in rows:
         assert shown == [f"{warmed(linkmmu, mode, compute, settings)['slowdown']:.3f}"
                          for mode in ("none", "pretranslate", "prefetch")]

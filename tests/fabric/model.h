@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * "The fabric" of Documentation/model.rst, as plainly as it can be put: one list of events, no
+ * The fabric of Documentation/model.rst, as plainly as it can be put: one list of events, no
  * windows, no merging, and a step for each request. It knows no bundle: every station has its own
  * links, port, tags and credits. It shares no code with the fabric.
  */

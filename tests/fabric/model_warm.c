@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Documentation/warming.rst: streams, probes, prefetches, and maps that flush. */
+/* Warming: streams, probes, prefetches, and maps that flush. */
 #include "fabric/model_state.h"
 #include "support/abi.h"
 #include "support/support.h"

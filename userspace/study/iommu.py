@@ -75,5 +75,5 @@ def iommu(results: Results) -> Section:
     view = _view(results["iommu"], {}, f"The preset {pcie_bench.PRESET}, which is fitted to "
                  f"{pcie_bench.CREDIT}.")
     return Section(title, f"{SCOPE} The measurements were not at hand, so this is the model alone. "
-                   "The manual's page “Against a real TLB” shows both.",
+                   "The manual's section “A real TLB” shows both.",
                    [Chart("Rate of random reads by footprint", [view])])

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The JSON forms of a routing file. Documentation/moe.rst shows each. */
+/* The JSON forms of a routing file. Documentation/formats.rst shows each. */
 #include <inttypes.h>
 
 #include "util/macros.h"
