@@ -57,7 +57,7 @@ build/presets.c: $(PRESETS) userspace/presets userspace/build.mk
 
 $(CHAKRA_CODE).c $(CHAKRA_CODE).h &: userspace/workloads/trace/chakra/chakra.proto | packages
 	@mkdir -p $(@D)
-	$(call show,GEN) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	$(call show,GEN) protoc --proto_path=$(<D) --c_out=$(@D) $<
 
 $(call objects,$(wildcard userspace/workloads/trace/chakra/*.c)): $(CHAKRA_CODE).h
 
@@ -97,9 +97,9 @@ build/examples/try_revoke: $(addprefix samples/driver/,try_revoke.c harness.c) \
 
 .PHONY: packages
 packages:
-	@pkg-config --exists $(PACKAGES) && command -v protoc-c >/dev/null && \
+	@pkg-config --exists $(PACKAGES) && hash protoc protoc-gen-c && \
 	$(CC) $(CPPFLAGS) -E -include csv.h -xc /dev/null >/dev/null || { \
-		echo "The headers of $(PACKAGES) libcsv, or pkg-config or protoc-c, are missing." >&2; \
+		echo "The headers of $(PACKAGES) libcsv, or pkg-config or protoc, are missing." >&2; \
 		echo "'scripts/setup build' installs them." >&2; exit 1; }
 
 -include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)

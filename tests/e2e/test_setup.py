@@ -14,7 +14,7 @@ DEBIAN_SID = 'PRETTY_NAME="Debian sid"\nID=debian\n'
 MINT = 'PRETTY_NAME="Linux Mint"\nID=linuxmint\nID_LIKE="ubuntu debian"\n'
 FEDORA = 'PRETTY_NAME="Fedora Linux"\nID=fedora\n'
 BASICS = "awk cat chmod dirname env flock grep mkdir realpath rm sed sort touch tr".split()
-BUILD_PROGRAMS = ["gcc", "make", "pkg-config", "help2man", "protoc-c"]
+BUILD_PROGRAMS = ["gcc", "make", "pkg-config", "help2man", "protoc", "protoc-gen-c"]
 
 
 class Machine:
@@ -85,7 +85,7 @@ def test_without_sudo_the_command_for_root_is_given(machine, sudo):
 
 
 def test_another_distribution_is_told_only_what_it_lacks(machine):
-    machine.add("gcc", "make", "protoc-c")
+    machine.add("gcc", "make", "protoc", "protoc-gen-c")
     machine.add("pkg-config", script='[ "$2" != inih ]')
     message = machine.run(FEDORA, "setup build", 1)
     assert "Fedora Linux" in message
@@ -101,7 +101,7 @@ def test_another_distribution_that_has_everything_goes_on(machine):
 
 @pytest.mark.parametrize("os_release", [MINT, DEBIAN_SID], ids=["Mint", "sid"])
 def test_a_relative_of_debian_gets_what_its_apt_has_and_is_told_the_rest(machine, os_release):
-    machine.add("gcc", "pkg-config", "protoc-c")
+    machine.add("gcc", "pkg-config", "protoc", "protoc-gen-c")
     machine.add_apt(installed="gcc pkg-config", offered="make libinih-dev")
     machine.add("sudo", script='exec "$@"')
     message = machine.run(os_release, "setup build", 1)

@@ -10,6 +10,9 @@
 
 #include "util/textfile.h"
 
+/* Expat 2.9 would have XML_GetCurrentLineNumber64() and its like, which Debian 12's lacks. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #define MAX_FILE_MIB 512
 /* Expat scans an unfinished tag again with each block, and keeps every name that it meets. */
 #define MAX_TAG_MIB 1
