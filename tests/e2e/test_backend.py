@@ -99,7 +99,7 @@ def test_a_user_can_raise_only_the_soft_limit(linkmmu, as_nobody, device_open_to
     result = linkmmu(*RUN, preexec_fn=file_limit(20, 64), **as_nobody)
     assert json.loads(result.stdout)["gpus"] == 40
     error = linkmmu.refuses(*RUN, preexec_fn=file_limit(20, 30), status=1, **as_nobody)
-    assert names(error, "40 GPUs", "open-file limit", "hard", 30)
+    assert names(error, "40 Link MMUs", "open-file limit", "hard", 30)
 
 
 @guest_only

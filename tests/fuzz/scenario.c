@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A scenario's file, the words of its jobs, and a run of those that are small. */
-#include "cli/options/job.h"
+#include "cli/options/experiment.h"
 #include "fuzz/fuzz.h"
 
 #define SMALL_GPUS 8

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/options/backend.h"
 #include "cli/options/options.h"
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"

@@ -82,7 +82,7 @@ void genl_client_close(struct genl_client *client)
 static int take_reply(struct nl_msg *reply, void *context)
 {
 	struct exchange *exchange = context;
-	struct genl_message *message = array_push(&exchange->replies->list);
+	struct genl_message *message = array_push(exchange->replies);
 
 	if (!message)
 		return -NLE_NOMEM;
@@ -172,7 +172,7 @@ int genl_client_list(struct genl_client *client, struct genl_messages *messages,
 {
 	struct exchange exchange = { .replies = messages };
 
-	messages->list.count = 0;
+	messages->count = 0;
 	return ask(client, LINKMMU_CMD_GET, NULL, NULL, &exchange, error);
 }
 
@@ -184,9 +184,9 @@ static int change_one(struct genl_client *client, enum linkmmu_command command,
 	struct exchange exchange = { .replies = &replies };
 	int result = ask(client, command, mmu, change, &exchange, error);
 
-	if (replies.list.count)
-		*mmu = replies.list.items[0];
-	array_free(&replies.list);
+	if (replies.count)
+		*mmu = replies.items[0];
+	array_free(&replies);
 	mmu->config.refused_field = exchange.refused_field;
 	if (exchange.cause == ENOENT)
 		return 0;

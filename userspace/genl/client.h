@@ -17,9 +17,7 @@ struct genl_client {
 	uint64_t sequence; /* of the last event */
 };
 
-struct genl_messages {
-	ARRAY(struct genl_message) list;
-};
+ARRAY_STRUCT(genl_messages, struct genl_message);
 
 /* An error says whether the module or the privilege is missing. Close it after one too. */
 int genl_client_open(struct genl_client *client, struct error *error);

@@ -8,8 +8,7 @@
 
 struct genl_tally {
 	struct linkmmu_counters sum; /* its levels, such as table_pages, are of the open ones */
-	uint64_t
-		resets; /* what was counted just before one was never seen, and is not in the sum */
+	uint64_t resets; /* the sum lacks what was counted just before each */
 	void *last_seen; /* a tsearch() tree of messages, by id */
 };
 

@@ -45,10 +45,10 @@ static int list(struct live *live, struct error *error)
 		return -1;
 	if (!live->options.json)
 		puts("    ID  GPU         PID   UID COMMAND             REQUESTS OUTSIDE SETTINGS");
-	for (size_t i = 0; i < live->chosen.list.count; i++) {
+	array_for_each(mmu, &live->chosen) {
 		if (!live->options.json)
-			print_row(&live->chosen.list.items[i], &defaults);
-		else if (live_print_json(&live->chosen.list.items[i], error))
+			print_row(mmu, &defaults);
+		else if (live_print_json(mmu, error))
 			return -1;
 	}
 	return 0;

@@ -51,7 +51,7 @@ int live_run(const struct syntax *syntax, live_command *command, int argc, char 
 		return -1;
 	result = command(&live, error);
 	genl_client_close(&live.client);
-	array_free(&live.chosen.list);
+	array_free(&live.chosen);
 	return result;
 }
 
@@ -76,10 +76,10 @@ int live_choose(struct live *live, struct error *error)
 
 	if (genl_client_list(&live->client, &live->chosen, error))
 		return -1;
-	for (size_t i = 0; i < live->chosen.list.count; i++)
-		if (live_matches(live, &live->chosen.list.items[i]))
-			live->chosen.list.items[kept++] = live->chosen.list.items[i];
-	live->chosen.list.count = kept;
+	array_for_each(mmu, &live->chosen)
+		if (live_matches(live, mmu))
+			live->chosen.items[kept++] = *mmu;
+	live->chosen.count = kept;
 	return 0;
 }
 

@@ -123,7 +123,7 @@ static void print_row(const struct genl_tally *tally, size_t open)
  */
 static int print_sample(const struct stats *stats, uint64_t elapsed_ms, struct error *error)
 {
-	size_t open = stats->live->chosen.list.count;
+	size_t open = stats->live->chosen.count;
 	json_t *object;
 
 	if (stats->lost_events)
@@ -147,7 +147,7 @@ static int sample(struct stats *stats, struct error *error)
 	for (uint64_t line = 0; line < stats->count; line++) {
 		if ((line && count_closes_until(stats, due_ms, error)) || live_choose(live, error))
 			return -1;
-		array_for_each(mmu, &live->chosen.list) {
+		array_for_each(mmu, &live->chosen) {
 			if (genl_tally_open(&stats->tally, mmu, error))
 				return -1;
 		}

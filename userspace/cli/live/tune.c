@@ -100,7 +100,7 @@ static int choose(struct live *live, struct error *error)
 			"say which Link MMUs: either --all, or --id, --gpu, --kind or --pid");
 	if (genl_client_open(&live->client, error) || live_choose(live, error))
 		return -1;
-	if (!live->chosen.list.count)
+	if (!live->chosen.count)
 		return error_failed(error, "no %sLink MMU is open; see 'linkmmu list'",
 				    filtered ? "such " : "");
 	return 0;
@@ -133,8 +133,7 @@ static int change_all(struct live *live, struct tuning *tuning, struct error *er
 
 	if (choose(live, error))
 		return -1;
-	for (size_t i = 0; i < live->chosen.list.count; i++) {
-		struct genl_message *mmu = &live->chosen.list.items[i];
+	array_for_each(mmu, &live->chosen) {
 		struct error refusal;
 		int result = change_one(live, tuning, mmu, &refusal);
 

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Which backend a command uses, and what the user can do if it does not open. */
+#include "cli/options/backend.h"
+
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "cli/options/options.h"
 #include "cli/output/output.h"
 #include "genl/client.h"
 #include "util/macros.h"
@@ -59,4 +62,40 @@ int options_backend(const struct options *options, enum linkmmu_backend *backend
 	}
 	*backend = chosen;
 	return chosen == LINKMMU_BACKEND_KERNEL ? check_device(error) : 0;
+}
+
+/* For files that are open for a moment, such as those in /proc. */
+#define SPARE_FILES 4
+
+/* The limit bounds a descriptor's number, so those that were inherited count. */
+static unsigned int limit_for(unsigned int files)
+{
+	int descriptor = 0;
+
+	for (; files; descriptor++)
+		files -= fcntl(descriptor, F_GETFD) < 0;
+	return descriptor;
+}
+
+int backend_make_room(enum linkmmu_backend backend, uint32_t link_mmus, struct error *error)
+{
+	struct rlimit old, raised;
+	unsigned int needed;
+
+	if (backend != LINKMMU_BACKEND_KERNEL)
+		return 0;
+	needed = limit_for(link_mmus + SPARE_FILES);
+	if (getrlimit(RLIMIT_NOFILE, &old))
+		return error_failed(error, "cannot read the open-file limit: %s", strerror(errno));
+	if (old.rlim_cur >= needed)
+		return 0;
+
+	raised.rlim_max = max_u64(old.rlim_max, needed);
+	raised.rlim_cur = raised.rlim_max;
+	if (!setrlimit(RLIMIT_NOFILE, &raised))
+		return 0;
+	return error_failed(
+		error,
+		"%u Link MMUs need an open-file limit of %u, but the hard limit is %llu; have root raise it ('ulimit -Hn', or nofile in limits.conf), or use --backend local",
+		link_mmus, needed, (unsigned long long)old.rlim_max);
 }

@@ -3,9 +3,7 @@
 
 #include <strings.h>
 
-#include "cli/options/file_limit.h"
-#include "cli/options/job.h"
-#include "cli/options/workload.h"
+#include "cli/options/backend.h"
 #include "util/suggest.h"
 #include "util/units.h"
 #include "workloads/moe/router.h"
@@ -99,10 +97,10 @@ const char *experiment_input(const struct options *options, enum experiment_opti
 	return path;
 }
 
-int experiment_backend(const struct options *options, uint32_t gpus, enum linkmmu_backend *backend,
-		       struct error *error)
+int experiment_backend(const struct options *options, uint32_t link_mmus,
+		       enum linkmmu_backend *backend, struct error *error)
 {
 	if (options_backend(options, backend, error))
 		return -1;
-	return *backend == LINKMMU_BACKEND_KERNEL ? raise_file_limit(gpus, error) : 0;
+	return backend_make_room(*backend, link_mmus, error);
 }

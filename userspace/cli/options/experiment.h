@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The options that say what to run, for every command that runs a workload. */
+/*
+ * The options that say what to run, for every command that runs a workload. The words of a
+ * scenario's job are such options too.
+ */
 #ifndef CLI_OPTIONS_EXPERIMENT_H
 #define CLI_OPTIONS_EXPERIMENT_H
 
 #include "cli/options/options.h"
 #include "experiment/experiment.h"
 #include "util/macros.h"
+#include "workloads/trace/files.h"
 
 /* A command inherits these, and numbers its own from EXPERIMENT_OPTIONS on. */
 enum experiment_option {
@@ -54,8 +58,41 @@ int experiment_read_plan(const struct options *options, struct experiment_plan *
 /* The file or folder that @option names, or NULL. */
 const char *experiment_input(const struct options *options, enum experiment_option option);
 
-/* Chooses the backend, and makes room for @gpus open files if it needs them. */
-int experiment_backend(const struct options *options, uint32_t gpus, enum linkmmu_backend *backend,
-		       struct error *error);
+/* Chooses the backend, and makes room in it for so many @link_mmus. */
+int experiment_backend(const struct options *options, uint32_t link_mmus,
+		       enum linkmmu_backend *backend, struct error *error);
+
+/* workload.c. Fills in the plan's workload_name, build and request. */
+int workload_read_options(const struct options *options, struct experiment_plan *plan,
+			  struct error *error);
+
+/* Whether @name is a built-in workload that takes @option. */
+bool workload_takes(const char *name, enum experiment_option option);
+
+/* Whether @option names a workload by its file, as --msccl does. */
+bool option_chooses_workload(enum experiment_option option);
+
+/* job.c. The first makes the plan of a scenario's job, and the second fills in job->files. */
+job_reader job_read_plan;
+int job_find_files(const struct scenario *scenario, struct scenario_job *job, struct error *error);
+
+/* files.c. What the option of a trace was given, or NULL if there is none. */
+const char *options_trace(const struct options *options);
+
+/* Adds the files of a trace's folder, and its groups. Call paths_free() in any case. */
+int options_list_trace(const struct options *options, struct paths *paths, struct error *error);
+
+/* Adds those, or the files of a scenario's jobs. What is wrong with a job is for the run to say. */
+int options_list_inner_files(const struct options *options, struct paths *paths,
+			     struct error *error);
+
+/* Refuses an output that is one of them. */
+int options_guard_inner_files(const struct options *options, struct error *error);
+
+/* Fails if @path is a pipe or a terminal, which would be empty for a second run. */
+int check_rereadable(const char *option, const char *path, struct error *error);
+
+/* The same for each file that the workload reads. */
+int check_workload_rereadable(const struct options *options, struct error *error);
 
 #endif /* CLI_OPTIONS_EXPERIMENT_H */

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "cli/options/job.h"
-
+/* The words of `run` in a scenario, which are those of the command. */
 #include <string.h>
 
-#include "cli/options/inner_files.h"
+#include "cli/options/experiment.h"
 #include "util/text.h"
 
 static int belongs_to_run(const char *name, struct error *error)

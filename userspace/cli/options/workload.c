@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "cli/options/workload.h"
-
-#include "cli/options/inner_files.h"
+/* The workloads by name, and the options that each takes. */
+#include "cli/options/experiment.h"
 #include "util/suggest.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -148,8 +147,7 @@ int workload_read_options(const struct options *options, struct experiment_plan 
 	const struct workload_kind *kind;
 
 	if (choose_workload(options, &kind, error) ||
-	    read_request(options, &plan->request, error) || check_options(kind, options, error) ||
-	    options_guard_inner_files(options, error))
+	    read_request(options, &plan->request, error) || check_options(kind, options, error))
 		return -1;
 	if (kind->may_take & BIT(OPTION_STEPS) && read_steps(options, &plan->iters, error))
 		return -1;

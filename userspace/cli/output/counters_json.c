@@ -116,3 +116,26 @@ json_t *json_with_all_counters(json_t *object, const struct linkmmu_counters *co
 			   json_count(counters->retries));
 	return json_with(object, "violations", json_count(counters->violations));
 }
+
+/*
+ * Fields of latencies: Over requests. Percentiles are up to 0.8% too high, and the maximum is
+ *     exact.
+ * @translation.{p50,p99,p999,max}: From arrival at the Link MMU until translated.
+ * @round_trip.{p50,p99,p999,max}: From leaving the port until the response is back.
+ */
+json_t *json_latencies(const struct run_result *result)
+{
+	static const char *const kinds[LATENCY_KINDS] = { "translation", "round_trip" };
+	static const char *const points[TAIL_POINTS] = { "p50", "p99", "p999", "max" };
+	json_t *latencies = json_object();
+
+	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
+		json_t *tail = json_object();
+
+		for (int point = 0; point < TAIL_POINTS; point++)
+			tail = json_with(tail, points[point],
+					 json_ns(result->tails_ps[kind][point]));
+		latencies = json_with(latencies, kinds[kind], tail);
+	}
+	return latencies;
+}

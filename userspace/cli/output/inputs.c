@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/options/inner_files.h"
+#include "cli/options/experiment.h"
 #include "cli/output/json.h"
 
 /* Stored results hold these digests, so the function must not change. */

@@ -4,10 +4,12 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include <jansson.h>
 
+#define PAGE_WIDTH 80
 #define UTF8_MAX_BYTES 4
 
 /* The bytes in the character at @text, or 0 if it is not the UTF-8 that JSON must have. */
@@ -76,4 +78,32 @@ int flush_output(struct error *error)
 	if (ferror(stdout))
 		return error_failed(error, "cannot write the output");
 	return 0;
+}
+
+void add_word(struct paragraph *paragraph, const char *word)
+{
+	size_t length = strlen(word);
+
+	if (paragraph->column + 1 + length > PAGE_WIDTH)
+		paragraph->column = printf("\n ") - 1;
+	paragraph->column += printf("%s%s", paragraph->column ? " " : "", word);
+}
+
+void add_words(struct paragraph *paragraph, const char *format, ...)
+{
+	char text[512], *rest = text;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	while (rest)
+		add_word(paragraph, strsep(&rest, " "));
+}
+
+void end_paragraph(struct paragraph *paragraph)
+{
+	if (paragraph->column)
+		putchar('\n');
+	paragraph->column = 0;
 }

@@ -25,4 +25,13 @@ int output_failed(struct error *error);
 /* Fails if anything written to stdout so far was lost. */
 int flush_output(struct error *error);
 
+/* Words on stdout, broken into lines that fit the page. Lines after the first are indented. */
+struct paragraph {
+	size_t column;
+};
+
+void add_word(struct paragraph *paragraph, const char *word);
+PRINTF_LIKE(2, 3) void add_words(struct paragraph *paragraph, const char *format, ...);
+void end_paragraph(struct paragraph *paragraph);
+
 #endif /* CLI_OUTPUT_OUTPUT_H */

@@ -2,6 +2,7 @@
 #include "cli/output/progress.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,9 @@
 
 #define USUAL_COLUMNS 80
 #define QUIET_S 1
+#define CLEAR_LINE "\r\033[K"
+#define NS_PER_SECOND 1000000000
+#define TICK_NS (NS_PER_SECOND / 5)
 
 static double now_s(void)
 {
@@ -92,26 +96,105 @@ void progress_show(struct progress *progress, const char *now)
 	progress->is_shown = true;
 }
 
-static bool redraw(void *context)
+static bool redraw(struct progress *progress)
 {
-	struct progress *progress = context;
-
 	progress_show(progress, progress->now);
 	return progress->is_shown;
 }
 
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGQUIT };
+static struct sigaction old_actions[ARRAY_SIZE(stop_signals)];
+static atomic_bool has_drawn, is_ending;
+
+static void restore_actions(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaction(stop_signals[i], &old_actions[i], NULL);
+}
+
+static void clear_and_pass_on(int number)
+{
+	is_ending = true;
+	if (has_drawn)
+		has_drawn = write(STDERR_FILENO, CLEAR_LINE, strlen(CLEAR_LINE)) < 0;
+	restore_actions();
+	raise(number);
+}
+
+static void intercept_signals(void)
+{
+	struct sigaction action = { .sa_handler = clear_and_pass_on };
+
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaction(stop_signals[i], NULL, &old_actions[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		if (old_actions[i].sa_handler != SIG_IGN)
+			sigaction(stop_signals[i], &action, NULL);
+}
+
+static bool wait_for_tick(struct progress *progress)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	until.tv_nsec += TICK_NS;
+	until.tv_sec += until.tv_nsec / NS_PER_SECOND;
+	until.tv_nsec %= NS_PER_SECOND;
+	return sem_clockwait(&progress->stop, CLOCK_MONOTONIC, &until) && !is_ending;
+}
+
+static void *tick(void *argument)
+{
+	struct progress *progress = argument;
+
+	while (wait_for_tick(progress)) {
+		/* A signal may come as soon as the line shows. */
+		has_drawn = true;
+		has_drawn = redraw(progress);
+	}
+	return NULL;
+}
+
+/* Until it is stopped, a signal that ends the process first clears the line. May do nothing. */
+static void start_ticking(struct progress *progress)
+{
+	sigset_t all, old;
+
+	sem_init(&progress->stop, 0, 0);
+
+	/* The thread inherits the mask, and so leaves all signals to the others. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &old);
+	has_drawn = redraw(progress);
+	progress->is_ticking = !pthread_create(&progress->thread, NULL, tick, progress);
+	if (progress->is_ticking)
+		intercept_signals();
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+}
+
+void progress_pause(struct progress *progress)
+{
+	if (!progress->is_ticking)
+		return;
+	sem_post(&progress->stop);
+	pthread_join(progress->thread, NULL);
+	sem_destroy(&progress->stop);
+	restore_actions();
+	progress->is_ticking = false;
+}
+
 void progress_watch(struct progress *progress, const char *now)
 {
-	ticker_stop(&progress->ticker);
+	progress_pause(progress);
 	progress->part = 0;
 	snprintf(progress->now, sizeof(progress->now), "%s", now);
 	if (isatty(STDERR_FILENO))
-		ticker_start(&progress->ticker, redraw, progress);
+		start_ticking(progress);
 }
 
 void progress_hide(struct progress *progress)
 {
-	ticker_stop(&progress->ticker);
+	progress_pause(progress);
 	if (!progress->is_shown)
 		return;
 	fputs(CLEAR_LINE, stderr);
@@ -127,4 +210,29 @@ void progress_advance(struct progress *progress, double cost, bool failed)
 		progress->cost -= cost;
 	else
 		progress->cost_done += cost;
+}
+
+int watched_init(struct progress *progress, struct experiment *experiment,
+		 const struct experiment_plan *plan, struct error *error)
+{
+	int result;
+
+	progress_start(progress, 0, 0);
+	if (!input_is_typed(plan->request.path))
+		progress_watch(progress, "building the workload");
+	result = experiment_init(experiment, plan, error);
+	progress_hide(progress);
+	return result;
+}
+
+int watched_run(struct progress *progress, struct experiment *experiment, struct error *error)
+{
+	int result;
+
+	progress_watch(progress, experiment->plan.workload_name);
+	experiment->plan.options.progress = &progress->part;
+	result = experiment_run(experiment, error);
+	experiment->plan.options.progress = NULL;
+	progress_hide(progress);
+	return result;
 }

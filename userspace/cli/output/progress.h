@@ -3,8 +3,10 @@
 #ifndef CLI_OUTPUT_PROGRESS_H
 #define CLI_OUTPUT_PROGRESS_H
 
-#include "cli/output/ticker.h"
-#include "experiment/run.h"
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "experiment/experiment.h"
 
 struct progress {
 	size_t runs, runs_done; /* 0 if it is no series */
@@ -18,7 +20,9 @@ struct progress {
 	unsigned int (*measure)(void *context); /* tells that part instead, unless it is NULL */
 	void *context;
 	char now[128];
-	struct ticker ticker;
+	pthread_t thread;
+	sem_t stop;
+	bool is_ticking;
 };
 
 /* Whether someone types that input, which may be NULL, where the line would be drawn. */
@@ -30,13 +34,21 @@ void progress_start(struct progress *progress, size_t runs, double cost);
 /* Draws the line afresh. @now names the work under way. */
 void progress_show(struct progress *progress, const char *now);
 
-/* The same, again and again from another thread, until the line is hidden. */
+/* The same, again and again from another thread, until the line is hidden. One at a time. */
 void progress_watch(struct progress *progress, const char *now);
+
+/* Stops that thread, so that @progress can be changed, and leaves the line as it is. */
+void progress_pause(struct progress *progress);
 
 /* Call it before anything else is printed, and wherever no other thread may run. */
 void progress_hide(struct progress *progress);
 
 /* Also hides the line. A run that failed tells nothing of the speed. */
 void progress_advance(struct progress *progress, double cost, bool failed);
+
+/* As experiment_init(), which also starts @progress, and experiment_run(). Each hides the line. */
+int watched_init(struct progress *progress, struct experiment *experiment,
+		 const struct experiment_plan *plan, struct error *error);
+int watched_run(struct progress *progress, struct experiment *experiment, struct error *error);
 
 #endif /* CLI_OUTPUT_PROGRESS_H */

@@ -3,7 +3,6 @@
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/result/jobs.h"
-#include "cli/result/result.h"
 #include "cli/result/trace.h"
 
 /*
@@ -88,7 +87,7 @@ static json_t *json_job(const struct built_job *job)
 	object = json_with(object, "bytes_sent", json_count(result->timed.bytes_sent));
 	object = json_with(object, "requests", json_count(result->timed.counters.requests));
 	object = json_with(object, "outcomes", json_outcomes(&result->timed.counters));
-	return json_with(object, "latency_ns", result_json_latencies(&result->timed));
+	return json_with(object, "latency_ns", json_latencies(&result->timed));
 }
 
 /*

@@ -43,29 +43,6 @@ static json_t *json_credit_waits(const struct run_result *result)
 	return json_with(waits, "switch", json_ns(result->credit_wait_ps[HOP_TO_STATION]));
 }
 
-/*
- * Fields of latencies: Over requests. Percentiles are up to 0.8% too high, and the maximum is
- *     exact.
- * @translation.{p50,p99,p999,max}: From arrival at the Link MMU until translated.
- * @round_trip.{p50,p99,p999,max}: From leaving the port until the response is back.
- */
-json_t *result_json_latencies(const struct run_result *result)
-{
-	static const char *const kinds[LATENCY_KINDS] = { "translation", "round_trip" };
-	static const char *const points[TAIL_POINTS] = { "p50", "p99", "p999", "max" };
-	json_t *latencies = json_object();
-
-	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
-		json_t *tail = json_object();
-
-		for (int point = 0; point < TAIL_POINTS; point++)
-			tail = json_with(tail, points[point],
-					 json_ns(result->tails_ps[kind][point]));
-		latencies = json_with(latencies, kinds[kind], tail);
-	}
-	return latencies;
-}
-
 static json_t *with_costs(json_t *object, const struct experiment *experiment,
 			  const struct run_result *result)
 {
@@ -174,9 +151,7 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 	if (experiment->workload.chunks)
 		run = json_with(run, "chunks", json_count(experiment->workload.chunks));
 	run = json_with(run, "gpus", json_count(experiment->workload.ranks));
-	run = json_with(run, "exceeds_max_gpus",
-			json_boolean(experiment->workload.graph.gpus >
-				     experiment->plan.settings.max_gpus));
+	run = json_with(run, "exceeds_max_gpus", json_boolean(exceeds_max_gpus(experiment)));
 	run = json_with(run, "size", json_count(experiment->workload.size));
 	return json_with(run, "requested_size", json_count(experiment->plan.request.size));
 }
@@ -194,7 +169,7 @@ static json_t *with_times(json_t *run, const struct experiment *experiment)
 			json_real(busbw(&experiment->workload, result->time_ps)));
 	run = json_with(run, "translation_share", json_real(result->translation_share));
 	run = with_costs(run, experiment, result);
-	run = json_with(run, "latency_ns", result_json_latencies(result));
+	run = json_with(run, "latency_ns", json_latencies(result));
 	run = with_busiest_link(run, experiment);
 	run = json_with(run, "credit_wait_ns", json_credit_waits(result));
 	return json_with(run, "round_trip_ns", json_round_trip(result));
@@ -225,7 +200,7 @@ static json_t *json_iterations(const struct experiment *experiment, const struct
 	object = json_with(object, "slowdown", json_real(run_slowdown(result)));
 	object = json_with(object, "translation_share", json_real(result->translation_share));
 	object = with_costs(object, experiment, result);
-	object = json_with(object, "latency_ns", result_json_latencies(result));
+	object = json_with(object, "latency_ns", json_latencies(result));
 	return json_with(object, "outcomes", json_outcomes(&result->counters));
 }
 

@@ -2,6 +2,7 @@
 /* The field "moe" of a result. Fields may be added, but never renamed or given another meaning. */
 #include "cli/output/json.h"
 #include "cli/result/moe.h"
+#include "cli/result/result.h"
 
 /*
  * Fields of moe_model: The model, as read from its config.
@@ -84,7 +85,7 @@ static json_t *json_layer(const struct experiment *experiment, const struct moe 
 	object = json_with(object, "expert_skew", json_real(moe->skews[layer].expert));
 	object = json_with(object, "gpu_skew", json_real(moe->skews[layer].gpu));
 	object = json_with(object, "first", json_directions(experiment->first_shapes, layer));
-	if (experiment_iterations(&experiment->plan) == 1)
+	if (!has_steady_state(experiment))
 		return object;
 	return json_with(object, "steady", json_directions(experiment->steady_shapes, layer));
 }
@@ -178,7 +179,7 @@ static json_t *json_allreduces(const struct experiment *experiment, const struct
 
 	object = json_with(object, "size", json_count(tensor_parallel_bytes(moe)));
 	object = json_with(object, "first", json_phase(&first));
-	if (experiment_iterations(&experiment->plan) == 1)
+	if (!has_steady_state(experiment))
 		return object;
 	return json_with(object, "steady", json_phase(&steady));
 }

@@ -17,8 +17,6 @@ void result_print_caveats(const struct experiment *experiment, bool details);
 /* NULL if there is no memory. */
 json_t *result_json(const struct experiment *experiment);
 
-json_t *result_json_latencies(const struct run_result *result);
-
 /* Those of its fields that say what was asked for. Sweeps tell rows apart by them. */
 json_t *result_json_request(const struct experiment *experiment);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A run's figures for people, in 80 columns. */
 #include "cli/output/counters_json.h"
-#include "cli/output/paragraph.h"
+#include "cli/output/output.h"
 #include "cli/result/jobs.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
@@ -66,7 +66,7 @@ void result_print_answer(const struct experiment *experiment)
 	add_words(&line, "Translation adds");
 	add_cost(&line, experiment, added_ps(first), first);
 	add_words(&line, "to a cold step, and");
-	if (experiment_iterations(&experiment->plan) > 1) {
+	if (has_steady_state(experiment)) {
 		add_cost(&line, experiment, added_ps(steady), steady);
 		add_words(&line, "to a steady one.");
 	} else {
@@ -124,13 +124,13 @@ static void print_steps(const struct experiment *experiment, const char *heading
 {
 	printf("\n%-24s%14s%14s%12s%14s\n", heading, "time", "ideal", "slowdown", "walks");
 	print_iterations(experiment, "first, from cold", &experiment->first);
-	if (experiment_iterations(&experiment->plan) > 1)
+	if (has_steady_state(experiment))
 		print_iterations(experiment, "all the others", &experiment->steady);
 }
 
 static void print_head(const struct experiment *experiment, bool details)
 {
-	bool repeats = experiment_iterations(&experiment->plan) > 1;
+	bool repeats = has_steady_state(experiment);
 
 	if (experiment->pod.is_scenario) {
 		jobs_print_figures(experiment, details);

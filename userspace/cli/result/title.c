@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/output/output.h"
-#include "cli/output/paragraph.h"
 #include "cli/result/moe.h"
 #include "cli/result/result.h"
 #include "cli/result/trace.h"
@@ -190,7 +189,7 @@ void result_print_caveats(const struct experiment *experiment, bool details)
 		add_words(&line, "Warning: " OUTSIDE_CHANGES_WARNING ".", outside_changes);
 	end_paragraph(&line);
 
-	if (experiment->workload.graph.gpus > experiment->plan.settings.max_gpus)
+	if (exceeds_max_gpus(experiment))
 		add_words(
 			&line,
 			"Note: such a system has at most %u GPUs (max_gpus). This run supposes one switch level with room for %u.",

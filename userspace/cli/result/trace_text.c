@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "cli/output/output.h"
-#include "cli/output/paragraph.h"
 #include "cli/result/trace.h"
 #include "util/input.h"
 #include "util/units.h"

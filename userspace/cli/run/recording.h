@@ -50,7 +50,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 int recording_commit(struct recording *recording, struct error *error);
 void recording_free(struct recording *recording);
 
-/* summary.c */
+/* What the run's result says of them. */
 void recording_print(const struct recording *recording);
 json_t *json_with_recording(json_t *run, const struct recording *recording);
 

@@ -2,10 +2,9 @@
 /* linkmmu run */
 #include "cli/commands.h"
 #include "cli/options/experiment.h"
-#include "cli/options/reread.h"
 #include "cli/output/inputs.h"
 #include "cli/output/json.h"
-#include "cli/output/watched.h"
+#include "cli/output/progress.h"
 #include "cli/result/result.h"
 #include "cli/run/recording.h"
 #include "cli/run/sensitivity.h"
@@ -159,6 +158,7 @@ int command_run(int argc, char **argv, struct error *error)
 	if (options.values[OPTION_SENSITIVITY] && check_workload_rereadable(&options, error))
 		return -1;
 	if (experiment_read_plan(&options, &plan, error) ||
+	    options_guard_inner_files(&options, error) ||
 	    watched_init(&progress, &experiment, &plan, error))
 		return -1;
 	result = run_and_print(&options, &experiment, &recording, &progress, error);

@@ -3,9 +3,9 @@
 
 #include "cli/output/json.h"
 #include "cli/output/output.h"
-#include "cli/output/paragraph.h"
 #include "cli/output/progress.h"
 #include "cli/output/settings_json.h"
+#include "cli/result/result.h"
 #include "config/presets.h"
 
 int sensitivity_run(struct alternatives *alternatives, const struct experiment *experiment,
@@ -25,11 +25,6 @@ int sensitivity_run(struct alternatives *alternatives, const struct experiment *
 	return 0;
 }
 
-static bool has_states(const struct experiment *experiment)
-{
-	return experiment_iterations(&experiment->plan) > 1;
-}
-
 static void print_effect(const struct alternative *alternative, const struct experiment *experiment)
 {
 	const struct settings *settings = &experiment->plan.settings;
@@ -41,7 +36,7 @@ static void print_effect(const struct alternative *alternative, const struct exp
 	       origin_names[key_origin(alternative->key, settings)], change,
 	       alternative->timed.slowdown, alternative->timed.slowdown_change,
 	       100 * alternative->timed.time_change);
-	if (has_states(experiment))
+	if (has_steady_state(experiment))
 		printf(" %8.3fx %8.3fx", alternative->first.slowdown, alternative->steady.slowdown);
 	putchar('\n');
 }
@@ -93,7 +88,7 @@ void sensitivity_print(const struct alternatives *alternatives, const struct exp
 {
 	printf("\n%-24s %-7s %-20s %9s %7s %9s", "Sensitivity", "origin", "changed alone",
 	       "slowdown", "by", "time");
-	if (has_states(experiment))
+	if (has_steady_state(experiment))
 		printf(" %9s %9s", "cold", "steady");
 	putchar('\n');
 	array_for_each(alternative, alternatives) {
@@ -142,7 +137,7 @@ static json_t *json_alternative(const struct alternative *alternative,
 	if (!alternative->has_result)
 		return json_with(object, "error", json_text(alternative->error.message));
 	object = with_result(object, &alternative->timed);
-	if (!has_states(experiment))
+	if (!has_steady_state(experiment))
 		return object;
 	object = json_with(object, "first", with_result(json_object(), &alternative->first));
 	return json_with(object, "steady", with_result(json_object(), &alternative->steady));

@@ -3,11 +3,11 @@
 #include <signal.h>
 
 #include "cli/commands.h"
-#include "cli/options/reread.h"
+#include "cli/options/experiment.h"
 #include "cli/output/inputs.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
-#include "cli/output/watched.h"
+#include "cli/output/progress.h"
 #include "cli/result/result.h"
 #include "cli/size/request.h"
 #include "cli/size/result.h"
@@ -42,7 +42,7 @@ static void show_progress(void *context, const struct sizing *sizing)
 		snprintf(now, sizeof(now), best.verdict.meets_target ? "best %s bits" : "searching",
 			 format_grouped(best.tried->cost).text);
 	}
-	ticker_stop(&progress->ticker);
+	progress_pause(progress);
 	progress->cost = (double)(progress->runs = sizing->runs_planned);
 	progress->cost_done = (double)(progress->runs_done = sizing->runs_done);
 	progress_watch(progress, now);

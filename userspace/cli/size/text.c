@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "cli/output/output.h"
-#include "cli/output/paragraph.h"
 #include "cli/result/result.h"
 #include "cli/size/result.h"
 

@@ -6,7 +6,7 @@
 
 #include <csv.h>
 
-#include "cli/options/workload.h"
+#include "cli/options/experiment.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
 #include "workloads/scenario/scenario.h"

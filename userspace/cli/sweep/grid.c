@@ -5,8 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/options/reread.h"
-#include "cli/options/workload.h"
+#include "cli/options/experiment.h"
 
 /* Setting a GPU up takes about as long as sending this much from it. */
 #define SETUP_BYTES (256 << 10)

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "cli/options/file_limit.h"
+#include "cli/options/backend.h"
 #include "cli/output/json.h"
 #include "cli/result/result.h"
 #include "cli/sweep/sweep.h"
@@ -118,8 +118,7 @@ static void send_table_row(const struct sweep *sweep, size_t point,
 static int run(const struct sweep *sweep, struct experiment *experiment, uint32_t workers,
 	       atomic_uint *progress, struct error *error)
 {
-	if (sweep->backend == LINKMMU_BACKEND_KERNEL &&
-	    raise_file_limit(experiment_link_mmus(experiment), error))
+	if (backend_make_room(sweep->backend, experiment_link_mmus(experiment), error))
 		return -1;
 	if (workers < sweep->workers)
 		experiment->plan.options.workers = 0;

@@ -64,15 +64,6 @@ static int drop_stored_points(struct sweep *sweep, struct stored *stored, struct
 	return stop_signal() ? error_failed(error, "stopped") : 0;
 }
 
-/* The shell would go on writing to the file that was replaced. */
-static int refuse_stdout(const char *fault, const char *cause, struct error *error)
-{
-	return error_bad_input(
-		error,
-		"--resume: %s: %s; the file must be rewritten, so give it with -o FILE and not with >>",
-		fault, cause);
-}
-
 static int move_superseded(struct sweep_file *file, struct stored *stored, struct error *error)
 {
 	char side_name[PATH_MAX];
@@ -97,13 +88,14 @@ static int resume_from(struct sweep *sweep, struct stored *stored, struct error 
 					.visit = stored_add_row,
 					.context = stored };
 	size_t total = sweep->points.count, others;
+	const char *cause;
 
 	if (stored_init(stored, &sweep->file.columns, &sweep->inputs, error) ||
 	    stored_read(&reader, error))
 		return error_context(error, "--resume: %s", sweep->file.destination.name);
-	if (json_object_size(stored->causes) && sweep->file.destination.is_stdout)
-		return refuse_stdout("rows are out of date",
-				     json_object_iter_key(json_object_iter(stored->causes)), error);
+	cause = json_object_iter_key(json_object_iter(stored->causes));
+	if (cause && stored_check_rewritable(&sweep->file, "rows are out of date", cause, error))
+		return -1;
 	if (drop_stored_points(sweep, stored, error) ||
 	    destination_keep(&sweep->file.destination, reader.whole_bytes, error))
 		return -1;
@@ -139,19 +131,4 @@ int sweep_resume(struct sweep *sweep, struct error *error)
 	if (!result && sweep->file.format == FORMAT_TABLE)
 		return error_bad_input(error, "a table cannot be resumed; add --csv or --json");
 	return result;
-}
-
-int sweep_make_room(struct sweep_file *file, const char *const *cells, struct error *error)
-{
-	int fits = stored_would_hold(&file->columns, cells, error);
-
-	if (fits)
-		return fits < 0 ? -1 : 0;
-	if (file->destination.is_stdout)
-		return refuse_stdout("columns are missing", "a new row needs them", error);
-	if (stored_rewrite(file, NULL, NULL, error))
-		return -1;
-	print_note("%s now has all of today's columns, since a new row needs some that it lacked",
-		   file->destination.name);
-	return 0;
 }

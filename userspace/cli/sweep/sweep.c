@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "cli/commands.h"
+#include "cli/options/backend.h"
 #include "cli/output/output.h"
 #include "cli/sweep/options.h"
 #include "util/host.h"
@@ -172,6 +173,7 @@ static int run_sweep(struct sweep *sweep, struct options *options, bool is_nccl,
 	sweep->workers = min_u64(host_cpus(), FABRIC_MAX_WORKERS);
 	if (choose_format(options, &sweep->file.format, error) ||
 	    read_grid(sweep, options, is_nccl, error) ||
+	    options_guard_inner_files(options, error) ||
 	    options_count(options, OPTION_WORKERS, 1, FABRIC_MAX_WORKERS, &sweep->workers, error) ||
 	    list_points(sweep, options->values[OPTION_SHARD], error))
 		return -1;

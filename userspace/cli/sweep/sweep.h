@@ -78,9 +78,6 @@ int schedule_run(struct sweep *sweep, row_taker *take, struct error *error);
 /* resume.c. Drops the points whose rows are in the file, and makes it ready for more. */
 int sweep_resume(struct sweep *sweep, struct error *error);
 
-/* Adds the columns that an older CSV lacks, if a row with @cells would be misread without them. */
-int sweep_make_room(struct sweep_file *file, const char *const *cells, struct error *error);
-
 /* write.c. Each call writes whole lines or nothing. */
 int write_header(struct sweep *sweep, struct error *error);
 int write_row(struct sweep *sweep, size_t point, const struct row *row, struct error *error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/output/output.h"
+#include "cli/sweep/resume/stored.h"
 #include "cli/sweep/sweep.h"
 #include "cli/sweep/table.h"
 
@@ -97,7 +98,7 @@ int write_row(struct sweep *sweep, size_t point, const struct row *row, struct e
 		return 0;
 	if (file->format == FORMAT_CSV) {
 		cells_unpack(cells, &file->columns, row->text);
-		if (sweep_make_room(file, cells, error))
+		if (stored_make_room(file, cells, error))
 			return -1;
 	}
 	if (lines_open(&lines, error))

@@ -29,9 +29,6 @@ int nccl_read_flags(struct options *options, struct values *sizes, const struct 
 /* Says what to do instead, if @typed is a flag of nccl-tests that is not taken here. */
 int nccl_refuse_flag(const char *typed, struct error *error);
 
-/* -o is the output here, so "-o sum" must not pass for the name of a file. */
-int nccl_refuse_operation(const char *output, struct error *error);
-
 /* Down to 16 bytes for each GPU where it splits the size, and to whole elements in each share. */
 uint64_t nccl_round_size(const struct workload *workload, const struct nccl_type *type,
 			 uint64_t size);

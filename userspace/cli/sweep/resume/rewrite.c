@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/output/output.h"
 #include "cli/sweep/resume/stored.h"
 #include "util/outfile.h"
 
@@ -152,4 +153,30 @@ int stored_rewrite(struct sweep_file *file, struct stored *stored, char *side_na
 	if (rewrite.widens)
 		file->columns = rewrite.wide;
 	return result ? error_context(error, "--resume") : 0;
+}
+
+/* The shell would go on writing to the file that was replaced. */
+int stored_check_rewritable(const struct sweep_file *file, const char *fault, const char *cause,
+			    struct error *error)
+{
+	if (!file->destination.is_stdout)
+		return 0;
+	return error_bad_input(
+		error,
+		"--resume: %s: %s; the file must be rewritten, so give it with -o FILE and not with >>",
+		fault, cause);
+}
+
+int stored_make_room(struct sweep_file *file, const char *const *cells, struct error *error)
+{
+	int fits = stored_would_hold(&file->columns, cells, error);
+
+	if (fits)
+		return fits < 0 ? -1 : 0;
+	if (stored_check_rewritable(file, "columns are missing", "a new row needs them", error) ||
+	    stored_rewrite(file, NULL, NULL, error))
+		return -1;
+	print_note("%s now has all of today's columns, since a new row needs some that it lacked",
+		   file->destination.name);
+	return 0;
 }

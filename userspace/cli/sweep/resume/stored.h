@@ -90,4 +90,11 @@ int stored_would_hold(const struct columns *columns, const char *const *cells, s
 int stored_rewrite(struct sweep_file *file, struct stored *stored, char *side_name,
 		   struct error *error);
 
+/* Fails if that cannot be done, and says that it is needed for @fault, which has that @cause. */
+int stored_check_rewritable(const struct sweep_file *file, const char *fault, const char *cause,
+			    struct error *error);
+
+/* Adds the columns that an older CSV lacks, if a row with @cells would be misread without them. */
+int stored_make_room(struct sweep_file *file, const char *const *cells, struct error *error);
+
 #endif /* CLI_SWEEP_RESUME_STORED_H */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "cli/options/inner_files.h"
+/* The files that a workload reads, also those that no option names. */
+#include <string.h>
+#include <sys/stat.h>
 
-#include "cli/options/job.h"
-#include "cli/options/reread.h"
+#include "cli/options/experiment.h"
 #include "workloads/trace/trace.h"
 
 static const struct trace_option {
@@ -91,5 +92,28 @@ int options_guard_inner_files(const struct options *options, struct error *error
 		if (options->syntax->outputs & BIT(i) && options->values[i] &&
 		    guard(options, i, error))
 			return -1;
+	return 0;
+}
+
+int check_rereadable(const char *option, const char *path, struct error *error)
+{
+	struct stat file;
+
+	/* What is missing, or a directory, is for its reader to explain. */
+	if (strcmp(path, "-") != 0 &&
+	    (stat(path, &file) || S_ISREG(file.st_mode) || S_ISDIR(file.st_mode)))
+		return 0;
+	return error_bad_input(
+		error, "%s: '%s' can be read only once, and each run reads it; save it to a file",
+		option, path);
+}
+
+int check_workload_rereadable(const struct options *options, struct error *error)
+{
+	for (size_t i = 0; i < EXPERIMENT_OPTIONS; i++) {
+		if (options->syntax->inputs & BIT(i) && options->values[i] &&
+		    check_rereadable(experiment_options[i].name, options->values[i], error))
+			return -1;
+	}
 	return 0;
 }
