@@ -18,7 +18,7 @@ import subprocess
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 PROJECT = Path(__file__).resolve().parents[1]
 HEAD = (".. SPDX-License-Identifier: GPL-2.0-only OR MIT\n"
@@ -112,14 +112,22 @@ def commands_page() -> Iterator[str]:
         yield textwrap.indent(linkmmu(*words, "--help").rstrip(), "    ")
 
 
+def preset_row(preset: dict[str, Any]) -> list[str]:
+    value = {key["key"]: key["value"] for key in preset["keys"]}
+    return [f"``{preset['name']}``", f"{value['stations']} x {value['fabric.bandwidth']}",
+            f"{value['fabric.request']} + {value['fabric.overhead']}", value["runtime"],
+            preset["summary"]]
+
+
 def keys_page() -> Iterator[str]:
     yield title("Keys and presets")
     yield paragraph("``linkmmu keys`` prints the values in effect, and ``linkmmu presets`` the "
                     "source of each. :ref:`settings` says how to write a value.")
     yield section("Presets")
-    yield table([["Preset", "System"]] + [
-        [f"``{preset['name']}``", preset["summary"]]
-        for preset in json.loads(linkmmu("presets", "--json"))["presets"]])
+    yield "A request is its data and its overhead, in bytes. Rates are for each direction."
+    presets = json.loads(linkmmu("presets", "--json"))["presets"]
+    yield table([["Preset", "Links of a GPU", "Request", "Runtime", "System"],
+                 *map(preset_row, presets)])
     yield section("Keys")
     yield "The defaults and their origins are those of the preset ``paper``."
     rows = [["Key", "Default", "Origin", "Meaning and range"]]
@@ -130,12 +138,18 @@ def keys_page() -> Iterator[str]:
     yield table(rows)
 
 
+def all_fields(objects: dict[str, Object], name: str) -> Iterator[Field]:
+    for field in objects[name].fields:
+        if field.names:
+            yield field
+        elif field.inner:
+            yield from all_fields(objects, field.inner)
+
+
 def field_line(field: Field) -> str:
-    link = f":ref:`{field.inner} <fields-{field.inner}>`"
-    if not field.names:
-        return paragraph(f"All fields of {link}.", "- ")
     names = ", ".join(f"``{name}``" for name in field.names)
-    return paragraph(f"{names}: {field.meaning}" + (f" See {link}." if field.inner else ""), "- ")
+    link = f" See :ref:`{field.inner} <fields-{field.inner}>`." if field.inner else ""
+    return paragraph(f"{names}: {field.meaning}{link}", "- ")
 
 
 def fields_page() -> Iterator[str]:
@@ -143,7 +157,8 @@ def fields_page() -> Iterator[str]:
     yield paragraph("``--json`` prints one object on each line. Sizes are in bytes, and times are "
                     "exact to the picosecond up to 1000 s. A field that does not apply is absent. "
                     "``a.b`` is the field ``b`` of the object ``a``, or of each object in the list "
-                    "``a``. Read fields and columns by name, since later versions may add some. "
+                    "``a``. ``KEY`` is any key, and ``KIND`` any kind of collective. "
+                    "Read fields and columns by name, since later versions may add some. "
                     "``format_version`` rises only if a field goes or changes its meaning.")
     yield paragraph("The outputs are " + ", ".join(
         f":ref:`{name} <fields-{name}>`" for name in OUTPUTS) + ". The others are parts of them.")
@@ -152,8 +167,8 @@ def fields_page() -> Iterator[str]:
         yield f".. _fields-{name}:"
         yield section(name)
         yield paragraph(objects[name].meaning)
-        yield "\n".join(map(field_line, objects[name].fields))
-        for field in objects[name].fields:
+        yield "\n".join(map(field_line, all_fields(objects, name)))
+        for field in all_fields(objects, name):
             if field.inner and field.inner not in order:
                 order.append(field.inner)
 

@@ -3,6 +3,19 @@
  * The fabric of Documentation/model.rst, as plainly as it can be put: one list of events, no
  * windows, no merging, and a step for each request. It knows no bundle: every station has its own
  * links, port, tags and credits. It shares no code with the fabric.
+ *
+ * Both must also follow these rules, which are too fine for the manual:
+ * - A transfer goes to the back of its port as its burst starts, and a new one joins there. Those
+ *   that become ready together join by destination, from the next rank up, then in graph order.
+ * - A burst ends with its page. The short request at either end of a transfer is a burst alone.
+ * - A burst takes its tags before it crosses the source's chip, and then waits for its credits. It
+ *   has no more requests than the port has tags, and frees them all at its last response.
+ * - At a switch's output, ties go to the lower source. Of a request and a response that could both
+ *   start onto a link, the kind that did not send last goes first.
+ * - A request takes a credit for each 64 bytes of data. A port has them back a link's latency after
+ *   the switch has sent it on, and an output a link's and a switch's after the station has.
+ * - A load for a sum takes a tag but no credit, and a term of the sum credits but no tag.
+ * - A GPU's copies to or from its host run one after the other, in the order of their readiness.
  */
 #ifndef TESTS_FABRIC_MODEL_H
 #define TESTS_FABRIC_MODEL_H

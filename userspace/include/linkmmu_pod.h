@@ -18,6 +18,11 @@ extern "C" {
  *
  * Inside a node the source's table holds the SPA, and no Link MMU translates.
  *
+ * A pod has no fabric, so its times are the Link MMUs' alone. Data moves when an access
+ * is made, even a posted one. SPA space is never reused, so a stale entry for released
+ * memory always gives a target abort. Handles catch mix-ups, but are no secret from code
+ * in the same process, and mean nothing in another.
+ *
  * A ``struct linkmmu_pod`` is opaque. Calls return 0 or a negative errno, and
  * linkmmu_pod_error() says why. One that fails changes nothing, unless it says
  * otherwise. Threads may make the calls that take a const pod at the same time; any
