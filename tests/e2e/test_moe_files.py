@@ -267,7 +267,6 @@ def test_configs_as_people_save_them(files):
     {"model": json.dumps({**SMALL, "name": "f\xfcr"}, ensure_ascii=False).encode("latin-1")},
     {"routing": json.dumps(COUNTS).encode("utf-32")},
     {"routing": as_csv(COUNTS).encode("utf-16")},
-    {"routing": (as_csv(COUNTS) + "3,7,1\xa0000\n").encode("latin-1")},
 ])
 def test_other_encodings_are_refused(files, what):
     message = files.refusal(**what)

@@ -88,7 +88,7 @@ def test_no_result_in_a_traces_csv_passes_for_a_setting(linkmmu, report, project
     assert "They differ in l1.entries." in report(input=rows).text
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("text", [
     RUN % ', "file": "café"', "format_version,slowdown,time_ns,ideal_time_ns,file\n1,1,1,1,é\n",
 ], ids=["json", "csv"])

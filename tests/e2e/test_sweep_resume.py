@@ -160,7 +160,7 @@ def test_other_files_are_refused_and_left_alone(linkmmu, tmp_path):
 
 
 @pytest.mark.parametrize("form, encoding", [("--json", "utf-16"), ("--csv", "utf-16"),
-                                            ("--csv", "utf-16-le"), ("--json", "latin-1")])
+                                            ("--csv", "utf-16-le")])
 def test_another_encoding_is_named(linkmmu, tmp_path, form, encoding):
     saved = linkmmu(*SMALL, form).stdout.replace("alltoall", "alltoallé").encode(encoding)
     out = tmp_path / "out"

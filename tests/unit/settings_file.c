@@ -63,7 +63,7 @@ static void errors_name_the_first_bad_line(void **state)
 	refuse("stations = 0\nwalkers 7\n", ":1: stations");
 	refuse("walkers = 7\n  8\n", ":2: expected 'key = value'");
 	refuse("walkers = 7#8\n", ":1: walkers: '7#8'");
-	refuse("walkers = 7\nstations =\xa0 2\n", ":2: the line is in another encoding");
+	refuse("walkers = 7\nstations =\xa0 2\n", ":2: stations");
 	refuse("{\n\t\"walkers\": 7\n}\n", ":1: this is not a config");
 	refuse("[l1\n", ":1: expected 'key = value' or '[section]'");
 	refuse("[l1] entries = 8\n", ":1: ' entries = 8' follows a section's name");

@@ -53,8 +53,6 @@ static int check_text(const char *text, struct error *error)
 {
 	const char *bracket = strchr(text, ']');
 
-	if (!text_is_utf8(text))
-		return error_bad_input(error, "the line is in another encoding, but " MUST_BE_UTF8);
 	if (text_markup(text))
 		return error_bad_input(
 			error, "this is not a config of 'key = value' lines; it looks like %s",

@@ -36,7 +36,7 @@ int trace_read(struct trace *trace, const char *path, const struct linkmmu_confi
 	do {
 		more = csv_next(&csv, error);
 		if (more > 0 && add_row(trace, &csv, config, error))
-			more = textfile_blame(&csv.file, csv.file.line_number, error);
+			more = error_context(error, "line %u", csv.file.line_number);
 	} while (more > 0);
 
 	csv_close(&csv);

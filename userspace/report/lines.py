@@ -16,9 +16,6 @@ MAX_IGNORED_LINES = 100_000
 # that starts with a spreadsheet's error, such as #REF!, is no comment.
 IGNORED = re.compile(r"[\s,;]*$|\s*(#(?![A-Z/0]+[!?]?[,;\t|])|//|linkmmu: )")
 
-UNDECODED = re.compile("[\udc80-\udcff]")
-NOT_UTF8 = "text must be UTF-8, to which iconv converts it"
-
 Line = tuple[int, str]
 
 
@@ -32,7 +29,7 @@ def _bounded(stream: io.TextIOWrapper, name: str) -> Iterator[Line]:
         total += len(line)
         if "\0" in line:
             raise BadInput(f"{name}:{number}: this is not text; results are JSON lines or CSV, and "
-                           + NOT_UTF8)
+                           "text must be UTF-8, to which iconv converts it")
         if len(line) > MAX_LINE_MIB << 20:
             raise BadInput(f"{name}:{number}: the line is longer than {MAX_LINE_MIB} MiB")
         if total > MAX_FILE_MIB << 20:
@@ -48,15 +45,7 @@ def read_lines(path: str) -> Iterator[Line]:
     name = display_name(path)
     try:
         with open(sys.stdin.fileno() if path == "-" else path, encoding="utf-8-sig",
-                  errors="surrogateescape", closefd=path != "-") as stream:
+                  errors="replace", closefd=path != "-") as stream:
             yield from _bounded(stream, name)
     except OSError as error:
         raise BadInput(f"cannot read '{name}': {error.strerror}") from None
-
-
-def in_utf8(name: str, lines: Iterator[Line]) -> Iterator[Line]:
-    """For the lines below the title: there, and in comments, other bytes do no harm."""
-    for number, line in lines:
-        if not line.isascii() and UNDECODED.search(line):
-            raise BadInput(f"{name}:{number}: {NOT_UTF8}")
-        yield number, line

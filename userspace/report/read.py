@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from .columns import field_of, field_value
 from .errors import BadInput, quoted
-from .lines import Line, display_name, in_utf8, read_lines
+from .lines import Line, display_name, read_lines
 from .requests import Requests, read_requests
 from .result import FIRST_MODEL, TOO_DEEP, Result, count_values, flatten
 from .table import Table
@@ -53,10 +53,10 @@ class Inputs:
         for line in itertools.islice(lines, MAX_TITLE_LINES + 1):
             text = line[1].lstrip().lower()
             if text.startswith(("{", "[")):
-                self._read_json(name, in_utf8(name, itertools.chain([line], lines)))
+                self._read_json(name, itertools.chain([line], lines))
                 break
             if "format_version" in text or "latency_ns" in text:
-                self._read_table(Table(name, in_utf8(name, itertools.chain([line], lines))))
+                self._read_table(Table(name, itertools.chain([line], lines)))
                 break
         else:
             raise BadInput(f"{name}: there are no results in it; give what a command prints "

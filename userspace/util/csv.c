@@ -57,7 +57,7 @@ static int use_header(struct csv *csv, struct error *error)
 	csv->column_of_field.count = 0;
 	for (size_t i = 0; i < csv->fields.count; i++)
 		if (add_column(csv, csv->fields.items[i], error))
-			return textfile_blame(&csv->file, csv->file.line_number, error);
+			return error_context(error, "line %u", csv->file.line_number);
 	return 0;
 }
 
@@ -252,7 +252,7 @@ int csv_next(struct csv *csv, struct error *error)
 	while ((more = next_line(csv, gap_start, error)) > 0) {
 		if (split(csv, csv->file.line, error) ||
 		    (csv->fields.count && assign_cells(csv, error)))
-			return textfile_blame(&csv->file, csv->file.line_number, error);
+			return error_context(error, "line %u", csv->file.line_number);
 		if (csv->fields.count)
 			break;
 	}

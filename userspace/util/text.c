@@ -4,8 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include <jansson.h>
-
 static const char *skip_punctuation(const char *text)
 {
 	while (*text == ' ' || *text == '-' || *text == '_' || *text == '(' || *text == ')')
@@ -46,21 +44,6 @@ bool text_is_one_of(const char *text, const char *const *words)
 bool text_has_digit(const char *text)
 {
 	return strpbrk(text, DIGITS);
-}
-
-bool text_is_utf8(const char *text)
-{
-	json_t *string;
-
-	while (*text && isascii(*text))
-		text++;
-	if (!*text)
-		return true;
-	string = json_string(text);
-	if (!string)
-		return false;
-	json_decref(string);
-	return true;
 }
 
 const char *text_markup(const char *line)

@@ -18,7 +18,6 @@ char *text_trim(char *text);
 bool text_is_one_of(const char *text, const char *const *words);
 
 bool text_has_digit(const char *text);
-bool text_is_utf8(const char *text);
 
 /* What a file that starts with @line looks like, such as "JSON". NULL for plain text. */
 const char *text_markup(const char *line);

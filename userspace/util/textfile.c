@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "util/array.h"
+#include "util/macros.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -46,22 +47,24 @@ void textfile_close(struct textfile *file)
 
 int textfile_refuse_binary(const char *start, struct error *error)
 {
-	if (text_starts_with(start, "PK\3\4"))
-		return error_bad_input(
-			error,
-			"this is a ZIP archive, such as a workbook or a torch .pt file, not text; save its content as text");
-	if (start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
-		return error_bad_input(
-			error,
-			"this is a pickle, such as a torch .pt file, not text; load it in Python and save its numbers as text");
-	if (text_starts_with(start, "\x93NUMPY"))
-		return error_bad_input(
-			error,
-			"this is a .npy file, not text; load it in Python and save its numbers as text");
-	if (text_starts_with(start, "\x1f\x8b"))
-		return error_bad_input(error, "this is a gzip file, not text; unpack it first");
-	if (text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff"))
-		return error_bad_input(error, "this is UTF-16 or UTF-32, but " MUST_BE_UTF8);
+	static const struct {
+		const char *magic;
+		const char *kind;
+	} kinds[] = {
+		{ "PK\3\4", "a ZIP archive, such as a workbook or a torch .pt file" },
+		{ "\x80\2", "a pickle, such as a torch .pt file" },
+		{ "\x80\4", "a pickle" },
+		{ "\x80\5", "a pickle" },
+		{ "\x93NUMPY", "a .npy file" },
+		{ "\x1f\x8b", "a gzip file" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (text_starts_with(start, kinds[i].magic))
+			return error_bad_input(error,
+					       "this is %s, not text; save its content as text",
+					       kinds[i].kind);
+	}
 	return 0;
 }
 
@@ -121,17 +124,5 @@ int textfile_next(struct textfile *file, struct error *error)
 	/* On any line, since files may have been joined. */
 	if (text_starts_with(line, UTF8_BOM))
 		memmove(line, line + strlen(UTF8_BOM), length + 1 - strlen(UTF8_BOM));
-	if (!text_is_utf8(line))
-		file->last_foreign_line = file->line_number;
 	return 1;
-}
-
-int textfile_blame(const struct textfile *file, uint32_t line_number, struct error *error)
-{
-	struct error cause = *error;
-
-	if (line_number == file->last_foreign_line)
-		error_set(error, cause.status,
-			  "%s; the line is in another encoding, but " MUST_BE_UTF8, cause.message);
-	return error_context(error, "line %u", line_number);
 }

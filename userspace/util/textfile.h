@@ -25,8 +25,6 @@ struct textfile {
 	uint32_t max_line_bytes;
 
 	uint32_t line_number;
-	uint32_t
-		last_foreign_line; /* that is not UTF-8, which does no harm in a title or a comment */
 	uint64_t bytes; /* of the lines so far, with one for each ending */
 	char *line; /* without its ending; the caller may change it */
 	size_t line_room;
@@ -44,9 +42,6 @@ int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error 
 
 /* Returns 1 with the next line in @file, 0 at the end, or -1. */
 int textfile_next(struct textfile *file, struct error *error);
-
-/* Puts the line before the cause in @error, and says so if it is not UTF-8. Returns -1. */
-int textfile_blame(const struct textfile *file, uint32_t line_number, struct error *error);
 
 /* Names the files that are most often given in place of text, by their @start. Else returns 0. */
 int textfile_refuse_binary(const char *start, struct error *error);

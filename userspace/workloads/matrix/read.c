@@ -222,7 +222,7 @@ static int read_lines(struct reader *reader, struct error *error)
 			continue;
 		if (reader->rows > MATRIX_MAX_GPUS && reader_refuse_list(reader, error))
 			return -1;
-		return textfile_blame(&reader->file, reader->file.line_number, error);
+		return error_context(error, "line %u", reader->file.line_number);
 	}
 	if (!more && reader->brackets.lists)
 		return error_bad_input(error,
@@ -244,7 +244,7 @@ static int read_file(struct reader *reader, const char *path, struct error *erro
 	if (!reader->rows && reader->titles) {
 		error_set(error, STATUS_BAD_INPUT,
 			  "this is not a table: it has no row of two or more numbers");
-		return textfile_blame(&reader->file, reader->header_line, error);
+		return error_context(error, "line %u", reader->header_line);
 	}
 	if (!reader->rows && reader->is_printed)
 		return error_bad_input(

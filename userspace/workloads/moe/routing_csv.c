@@ -74,7 +74,7 @@ static int read_rows(struct routing_file *file, struct csv *csv, struct error *e
 					       csv->file.line_number, columns[column].name);
 	for (; (more = csv_next(csv, error)) > 0; rows++)
 		if (read_row(file, csv, &highest, error))
-			return textfile_blame(&csv->file, csv->file.line_number, error);
+			return error_context(error, "line %u", csv->file.line_number);
 	return more || !rows ? more : routing_check_highest(file, highest, error);
 }
 

@@ -31,7 +31,7 @@ static int next_filled_line(struct textfile *file, struct error *error)
 static int not_whole(const struct textfile *file, struct error *error)
 {
 	error_set(error, STATUS_BAD_INPUT, "not a whole row of a sweep");
-	return textfile_blame(file, file->line_number, error);
+	return error_context(error, "line %u", file->line_number);
 }
 
 /* @error says what is wrong with the line in hand, which starts at @offset. */
@@ -207,7 +207,7 @@ static int read_csv_rows(struct stored_reader *reader, struct csv *csv, struct e
 		if (parse_count(csv->cells[0], &version, error) ||
 		    check_format_version(version, error) ||
 		    take_cells(reader, csv->cells, csv->file.line_number, error))
-			return textfile_blame(&csv->file, csv->file.line_number, error);
+			return error_context(error, "line %u", csv->file.line_number);
 	}
 }
 
