@@ -105,6 +105,14 @@ def test_pages_of_each_kind_of_buffer(moe, buffers, layout, reuse):
 
 
 @host_only
+@pytest.mark.parametrize("nic_page", ["2M", "4K"])
+def test_a_nics_pages_are_touched_beside_its_gpus(moe, nic_page):
+    run = moe(settings=f"node_gpus=1 domain_gpus=4 nic.page_size={nic_page}")
+    assert run["link_mmus"]["nic"]["outcomes"]["walk"] > 0
+    assert run["moe"]["pages_touched"]["pod"] == run["outcomes"]["walk"]
+
+
+@host_only
 def test_skewed_traffic_walks_once_for_each_page_touched(moe):
     run = moe("--routing", "zipf", "--steps", 3, gpus=12,
               settings="page_size=4K l2.entries=4096 l2.ways=full")

@@ -64,7 +64,7 @@ int runner_count_graph(struct runner *runner, const struct cached_graph *cached,
 	if (!runner_routine(runner)->counts_pages)
 		return 0;
 	if (footprint_add(&runner->footprint, cached->graph, cached->targets,
-			  runner->tenant->plan->settings.mmu.page_size, &pages, error))
+			  &runner->tenant->plan->settings, &pages, error))
 		return -1;
 	cost->pages += pages;
 	return 0;

@@ -7,13 +7,16 @@ static int compare_spans(const void *left, const void *right)
 {
 	const struct page_span *a = left, *b = right;
 
-	return compare_u64(a->gpu, b->gpu) ?: compare_u64(a->first, b->first);
+	return compare_u64(a->gpu, b->gpu)		   ?:
+		       compare_u64(a->network, b->network) ?:
+							     compare_u64(a->first, b->first);
 }
 
 /* Extends @span by @next, if that starts inside it or at its end. */
 static bool absorb(struct page_span *span, const struct page_span *next)
 {
-	if (next->gpu != span->gpu || next->first < span->first || next->first > span->end)
+	if (next->gpu != span->gpu || next->network != span->network || next->first < span->first ||
+	    next->first > span->end)
 		return false;
 	span->end = max_u64(span->end, next->end);
 	return true;
@@ -39,7 +42,7 @@ static uint64_t merge_from(struct footprint *footprint, size_t start)
 }
 
 int footprint_add(struct footprint *footprint, const struct graph *graph,
-		  const struct target *targets, uint64_t page_size, uint64_t *pages,
+		  const struct target *targets, const struct settings *settings, uint64_t *pages,
 		  struct error *error)
 {
 	size_t start = footprint->spans.count;
@@ -47,6 +50,8 @@ int footprint_add(struct footprint *footprint, const struct graph *graph,
 	for (size_t i = 0; i < graph->ops.count; i++) {
 		const struct op *op = &graph->ops.items[i];
 		size_t count = footprint->spans.count;
+		enum network network = network_between(settings, op->from.gpu, op->to.gpu);
+		uint64_t page_size = mmu_of_network(settings, network)->page_size;
 		struct target target;
 		struct page_span span;
 
@@ -55,7 +60,7 @@ int footprint_add(struct footprint *footprint, const struct graph *graph,
 		target = targets[i];
 		span = (struct page_span){ target.address / page_size,
 					   (target.address + op->bytes - 1) / page_size + 1,
-					   op->to.gpu };
+					   op->to.gpu, network };
 		if (!target.translated ||
 		    (count > start && absorb(&footprint->spans.items[count - 1], &span)))
 			continue;

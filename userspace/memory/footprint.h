@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The distinct pages that transfers ask each GPU's Link MMU to translate. */
+/* The distinct pages that transfers ask each GPU's Link MMU, or its NIC's, to translate. */
 #ifndef MEMORY_FOOTPRINT_H
 #define MEMORY_FOOTPRINT_H
 
@@ -8,7 +8,8 @@
 struct page_span {
 	uint64_t first;
 	uint64_t end;
-	uint32_t gpu;
+	uint16_t gpu;
+	uint16_t network;
 };
 
 /* All zeros is an empty one. */
@@ -18,7 +19,7 @@ struct footprint {
 
 /* Adds the transfers of @graph. Sets @pages to how many those touch. */
 int footprint_add(struct footprint *footprint, const struct graph *graph,
-		  const struct target *targets, uint64_t page_size, uint64_t *pages,
+		  const struct target *targets, const struct settings *settings, uint64_t *pages,
 		  struct error *error);
 void footprint_free(struct footprint *footprint);
 
