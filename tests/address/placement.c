@@ -2,6 +2,8 @@
 /* A graph's buffers in a pod, and the check of their data. */
 #include "address/address.h"
 
+#include "config/presets.h"
+#include "experiment/schedule.h"
 #include "memory/verify.h"
 #include "support/bare.h"
 

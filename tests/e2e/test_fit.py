@@ -50,6 +50,7 @@ def peak_mib(linkmmu, words):
     "alltoall --gpus 8 --size 4M --verify",
     "alltoall --gpus 32 --size 1M --preset nvl72 --warm pretranslate",
     "allreduce --gpus 12 --size 4M --preset nvl72",
+    "allreduce --gpus 8 --size 64M --preset h100 --algo ring --warm prefetch",
     "allreduce --gpus 8 --size 4M --preset h100 --verify",
     "allreduce --gpus 32 --size 64K --preset h100-ib --set nic.l1.entries=65536",
     "allreduce --gpus 8 --size 1M --preset h100-roce --set ranks=0-3/252-255",
@@ -78,6 +79,13 @@ def test_a_run_of_hours_is_refused_before_it_starts(linkmmu, command, limit):
     message = linkmmu(*words, status=1, **capped(64, limit)).stderr
     assert re.search(REFUSAL, message)[2] == "64"
     assert ("ulimit -v" if limit == resource.RLIMIT_AS else "ulimit -d") in message
+
+
+def test_a_jobs_own_page_size_counts(linkmmu, tmp_path):
+    (tmp_path / "job.ini").write_text("[a]\nrun = alltoall --size 32M\npage_size = 4K\n")
+    as_job = need_under(linkmmu, ["run", "--scenario", tmp_path / "job.ini", "--gpus", 64], 18)
+    alone = need_under(linkmmu, "run alltoall --size 32M --gpus 64 --set page_size=4K".split(), 18)
+    assert as_job == pytest.approx(alone, abs=1)
 
 
 def test_a_graph_that_cannot_fit_is_not_built(linkmmu):

@@ -2,6 +2,7 @@
 /* Leaves and spines, against times that are worked out by hand. */
 #include <string.h>
 
+#include "config/rules.h"
 #include "fabric/suites.h"
 #include "fabric/trial.h"
 

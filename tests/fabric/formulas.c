@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Graphs so plain that their times can be worked out by hand. */
+#include "config/presets.h"
 #include "fabric/suites.h"
 #include "fabric/trial.h"
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "config/presets.h"
+#include "config/rules.h"
 #include "fabric/generate.h"
 #include "support/support.h"
 

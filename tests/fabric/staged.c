@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Staging, on graphs that no workload makes. */
+#include "config/presets.h"
 #include "fabric/generate.h"
 #include "fabric/suites.h"
 #include "fabric/trial.h"

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "config/presets.h"
+#include "config/rules.h"
+#include "experiment/schedule.h"
 #include "fabric/trial.h"
 
 #include <float.h>

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <string.h>
 
+#include "config/file.h"
+#include "config/rules.h"
 #include "fuzz/fuzz.h"
 #include "config/keys.h"
 

@@ -2,6 +2,7 @@
 /* A reader's mistakes often show only in the graph that is built from its file, or in the run. */
 #include <string.h>
 
+#include "config/presets.h"
 #include "fuzz/fuzz.h"
 #include "util/macros.h"
 

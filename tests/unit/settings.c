@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "config/keys.h"
+#include "config/presets.h"
+#include "config/rules.h"
 #include "unit/unit.h"
 
 /* A value other than the default for every key, written as the key prints it. */

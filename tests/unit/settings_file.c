@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "config/file.h"
 #include "config/presets.h"
+#include "config/rules.h"
 #include "unit/unit.h"
 #include "util/textfile.h"
 

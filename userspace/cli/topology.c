@@ -5,6 +5,7 @@
 #include "cli/output/json.h"
 #include "cli/output/settings_json.h"
 #include "cli/output/topology_json.h"
+#include "config/affinity.h"
 #include "config/presets.h"
 
 #define ROW "%-9s%10s%8s%16s%10s%10s%10s\n"

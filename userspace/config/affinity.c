@@ -1,15 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "config/affinity.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "config/keys.h"
+#include "util/units.h"
 
 #define PACKED "packed"
 #define SPREAD "spread"
 
 /* A sweep takes commas for itself. */
 #define SEPARATORS "/, "
+
+int parse_ranks(const char *text, struct ranks *ranks, struct error *error)
+{
+	char copy[AFFINITY_TEXT_BYTES];
+	char *rest = copy, *first_text;
+	uint64_t first, last;
+
+	if (!strcasecmp(text, "all")) {
+		*ranks = (struct ranks){};
+		return 0;
+	}
+	if ((size_t)snprintf(copy, sizeof(copy), "%s", text) >= sizeof(copy))
+		goto malformed;
+	first_text = strsep(&rest, "-");
+	if (parse_count_between(first_text, 0, POD_MAX_GPUS - 1, &first, error) ||
+	    parse_count_between(rest ?: first_text, first, POD_MAX_GPUS - 1, &last, error))
+		goto malformed;
+	*ranks = (struct ranks){ first, last + 1 };
+	return 0;
+
+malformed:
+	return error_bad_input(error,
+			       "'%.64s' is neither 'all' nor ranks from 0 to %u, as in 3 or 8-15",
+			       text, POD_MAX_GPUS - 1);
+}
 
 /* Returns how many GPUs @list has, or -1. */
 static int read_list(struct affinity list, uint32_t *rank_gpus, struct error *error)
@@ -72,7 +99,7 @@ bool affinity_is_packed(const struct affinity *affinity)
 }
 
 /* Round the domains that the system has room for. Returns how many GPUs those have. */
-static int deal_out(const struct settings *settings, uint32_t *rank_gpus, struct error *error)
+static int spread_ranks(const struct settings *settings, uint32_t *rank_gpus, struct error *error)
 {
 	uint32_t each = settings->domain_gpus, domains = each ? settings->max_gpus / each : 0;
 
@@ -91,7 +118,7 @@ static int name_rank_gpus(const struct settings *settings, uint32_t *rank_gpus, 
 	if (affinity_is_packed(&settings->affinity))
 		return 0;
 	if (!strcmp(settings->affinity.text, SPREAD))
-		return deal_out(settings, rank_gpus, error);
+		return spread_ranks(settings, rank_gpus, error);
 	return read_list(settings->affinity, rank_gpus, error);
 }
 

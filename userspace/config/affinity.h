@@ -3,18 +3,10 @@
 #ifndef CONFIG_AFFINITY_H
 #define CONFIG_AFFINITY_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "config/settings.h"
 
-#include "util/error.h"
-
-#define AFFINITY_TEXT_BYTES 160
-
-struct affinity {
-	char text[AFFINITY_TEXT_BYTES]; /* "packed", "spread", or a list as in "0-3/8-11" */
-};
-
-struct settings;
+/* "all", "3" or "8-15". */
+int parse_ranks(const char *text, struct ranks *ranks, struct error *error);
 
 int affinity_parse(struct affinity *affinity, const char *text, struct error *error);
 bool affinity_is_packed(const struct affinity *affinity);

@@ -12,6 +12,7 @@
 
 #include <ini.h>
 
+#include "config/rules.h"
 #include "util/text.h"
 #include "util/textfile.h"
 

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The reader of config files, for those who want the comments too. */
+/* Config files: "key = value" lines and [sections]. */
 #ifndef CONFIG_FILE_H
 #define CONFIG_FILE_H
 
 #include <stdio.h>
 
 #include "config/keys.h"
+
+/* Changes nothing if it fails. */
+int settings_read_file(struct settings *settings, const char *path, struct error *error);
 
 /* Gets each key that is set, with the comment on its line, or "". */
 typedef int comment_taker(void *context, const struct key *key, const char *comment,

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "config/affinity.h"
 #include "config/keys.h"
 #include "util/macros.h"
 #include "util/suggest.h"
@@ -174,31 +175,6 @@ static int parse_error_rate(const char *text, double *rate, struct error *error)
 				       text, MAX_ERROR_RATE);
 	*rate = value < DBL_MIN ? 0 : value;
 	return 0;
-}
-
-int parse_ranks(const char *text, struct ranks *ranks, struct error *error)
-{
-	struct key_text copy;
-	char *rest = copy.text, *first_text;
-	uint64_t first, last;
-
-	if (!strcasecmp(text, "all")) {
-		*ranks = (struct ranks){};
-		return 0;
-	}
-	if ((size_t)snprintf(copy.text, sizeof(copy.text), "%s", text) >= sizeof(copy.text))
-		goto malformed;
-	first_text = strsep(&rest, "-");
-	if (parse_count_between(first_text, 0, POD_MAX_GPUS - 1, &first, error) ||
-	    parse_count_between(rest ?: first_text, first, POD_MAX_GPUS - 1, &last, error))
-		goto malformed;
-	*ranks = (struct ranks){ first, last + 1 };
-	return 0;
-
-malformed:
-	return error_bad_input(error,
-			       "'%.64s' is neither 'all' nor ranks from 0 to %u, as in 3 or 8-15",
-			       text, POD_MAX_GPUS - 1);
 }
 
 int key_parse(const struct key *key, const char *text, struct settings *settings,

@@ -74,9 +74,8 @@ const struct unit_kind *unit_of_key(const struct key *key);
 int key_parse(const struct key *key, const char *text, struct settings *settings,
 	      struct error *error);
 
-/* As it reads those of KEY_SWITCH and KEY_RANKS. */
+/* As it reads those of KEY_SWITCH. */
 int parse_switch(const char *text, bool *is_on, struct error *error);
-int parse_ranks(const char *text, struct ranks *ranks, struct error *error);
 
 /* In the form that key_parse() reads. */
 struct key_text key_format(const struct key *key, const struct settings *settings);

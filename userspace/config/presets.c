@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "config/file.h"
+#include "config/rules.h"
 #include "util/suggest.h"
 
 const char *const origin_names[ORIGINS] = {

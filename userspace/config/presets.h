@@ -41,6 +41,10 @@ struct preset {
 /* In any letter case. A preset is read once, and stays until the program ends. */
 const struct preset *preset_find(const char *name, struct error *error);
 
+/* The default preset, which is the paper's pod. */
+int settings_init(struct settings *settings, struct error *error);
+int settings_read_preset(struct settings *settings, const char *name, struct error *error);
+
 /* The preset's, unless @settings have another value than it for @key. */
 const struct provenance *key_provenance(const struct key *key, const struct settings *settings);
 

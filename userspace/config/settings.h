@@ -8,14 +8,13 @@
 
 #include <linkmmu.h>
 
-#include "config/cluster.h"
-#include "config/affinity.h"
 #include "util/error.h"
 #include "util/macros.h"
 
 #define POD_MAX_GPUS LINKMMU_SOURCES
 #define MODEL_MAX_LAYERS 1024
 #define MAX_CHANNELS 256
+#define AFFINITY_TEXT_BYTES 160
 
 enum route {
 	ROUTE_PAIR,
@@ -171,6 +170,66 @@ struct trace_settings {
 	enum trace_buffers buffers;
 };
 
+/* Traffic enters a GPU through a Link MMU of each. */
+enum network {
+	NETWORK_SCALE_UP,
+	NETWORK_SCALE_OUT,
+	NETWORKS,
+};
+
+/* Whose that Link MMU is: "gpu" or "nic". */
+extern const char *const network_mmu_names[NETWORKS];
+
+/* What joins scale-up domains: a NIC for each GPU, and a network of leaves and spines. */
+enum net_layout {
+	NET_RAILS, /* a leaf has NIC k of several domains */
+	NET_RACKS, /* a leaf has those of neighbouring GPUs */
+};
+
+enum net_routing {
+	NET_ECMP,
+	NET_SPRAY,
+};
+
+enum net_flow_control {
+	NET_CREDITS,
+	NET_PFC,
+};
+
+struct net_settings {
+	uint64_t bandwidth;
+	uint64_t link_latency_ps;
+	uint64_t switch_latency_ps;
+	uint64_t packet;
+	uint64_t overhead;
+	uint64_t burst;
+	uint64_t buffer;
+	uint64_t ecn; /* or 0 */
+	uint32_t radix;
+	uint32_t oversubscription; /* in thousandths */
+	enum net_layout layout;
+	enum net_routing routing;
+	enum net_flow_control flow_control;
+	bool switch_sums;
+};
+
+enum nic_path {
+	NIC_BY_SWITCH,
+	NIC_BY_ROOT,
+	NIC_BY_HOST,
+};
+
+struct nic_settings {
+	struct linkmmu_config mmu;
+	uint64_t bar1;
+	uint64_t pcie_bandwidth;
+	uint64_t pcie_latency_ps;
+	uint64_t root_latency_ps;
+	uint64_t root_packet;
+	uint32_t tags;
+	enum nic_path path;
+};
+
 enum staging {
 	STAGING_DIRECT,
 	STAGING_RING,
@@ -187,6 +246,11 @@ struct staging_settings {
 struct cost_settings {
 	uint32_t compare; /* in thousandths */
 	uint32_t walker;
+};
+
+/* The key "ranks". */
+struct affinity {
+	char text[AFFINITY_TEXT_BYTES]; /* "packed", "spread", or a list as in "0-3/8-11" */
 };
 
 struct settings {
@@ -278,24 +342,5 @@ static inline uint32_t credits_for(uint64_t bytes)
 {
 	return div_round_up(bytes, CREDIT_BYTES);
 }
-
-/* The Link MMU's own defaults, and zero for all else. */
-int settings_of_link_mmu(struct settings *settings, struct error *error);
-
-/* The default preset, which is the paper's pod. */
-int settings_init(struct settings *settings, struct error *error);
-int settings_read_preset(struct settings *settings, const char *name, struct error *error);
-
-/* These two change nothing if they fail. A file has "key = value" lines and [sections]. */
-int settings_set(struct settings *settings, const char *name, const char *value,
-		 struct error *error);
-int settings_read_file(struct settings *settings, const char *path, struct error *error);
-
-/* Checks the keys against each other. A run relies on it. */
-int settings_check(const struct settings *settings, struct error *error);
-
-/* Configures one Link MMU and labels it @gpu. A refusal names the key and what it may be. */
-int settings_apply(const struct settings *settings, struct linkmmu *mmu, uint32_t gpu,
-		   struct error *error);
 
 #endif /* CONFIG_SETTINGS_H */

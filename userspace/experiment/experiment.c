@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/experiment.h"
 
+#include "config/affinity.h"
 #include "experiment/fit.h"
+#include "experiment/schedule.h"
 
 /* The real one and the ideal one, of all jobs together and of each alone. */
 #define SCENARIO_PASSES 4
@@ -104,7 +106,7 @@ void experiment_free(struct experiment *experiment)
 }
 
 /* An experiment while it runs. The latencies go with its results of the same names. */
-struct trial {
+struct running {
 	struct experiment *experiment;
 	struct run run;
 	struct latencies iteration; /* the one at hand */
@@ -113,33 +115,33 @@ struct trial {
 	struct latencies steady;
 };
 
-static int run_iterations(struct trial *trial, struct error *error)
+static int run_iterations(struct running *running, struct error *error)
 {
-	struct experiment *experiment = trial->experiment;
+	struct experiment *experiment = running->experiment;
 	const struct experiment_plan *plan = &experiment->plan;
 	struct evictions *evictions = &experiment->evictions;
 	uint32_t iterations = experiment_iterations(plan);
 
-	trial->run.work.all = iterations * pod_count_graphs(&experiment->pod) *
-			      (experiment->pod.is_scenario ? SCENARIO_PASSES : 1);
-	if (experiment->pod.is_scenario && evictions_init(evictions, &trial->run, error))
+	running->run.work.all = iterations * pod_count_graphs(&experiment->pod) *
+				(experiment->pod.is_scenario ? SCENARIO_PASSES : 1);
+	if (experiment->pod.is_scenario && evictions_init(evictions, &running->run, error))
 		return -1;
 	for (uint32_t i = 0; i < iterations; i++) {
 		struct run_result one;
 
-		if (i == plan->warmup && evictions_read(evictions, &trial->run, error))
+		if (i == plan->warmup && evictions_read(evictions, &running->run, error))
 			return -1;
-		if (run_round(&trial->run, i >= plan->warmup, &trial->iteration, &one, error))
+		if (run_round(&running->run, i >= plan->warmup, &running->iteration, &one, error))
 			return -1;
 		run_result_add(i ? &experiment->steady : &experiment->first, &one);
 		if (i >= plan->warmup)
 			run_result_add(&experiment->result, &one);
-		if (!latencies_add(i ? &trial->steady : &trial->first, &trial->iteration) ||
-		    (i >= plan->warmup && !latencies_add(&trial->timed, &trial->iteration)))
+		if (!latencies_add(i ? &running->steady : &running->first, &running->iteration) ||
+		    (i >= plan->warmup && !latencies_add(&running->timed, &running->iteration)))
 			return error_no_memory(error);
-		latencies_free(&trial->iteration);
+		latencies_free(&running->iteration);
 	}
-	if (evictions_read(evictions, &trial->run, error))
+	if (evictions_read(evictions, &running->run, error))
 		return -1;
 	evictions_rank(evictions);
 	return 0;
@@ -190,26 +192,26 @@ int experiment_run(struct experiment *experiment, struct error *error)
 {
 	const struct experiment_plan *plan = &experiment->plan;
 	uint32_t steady_iterations = experiment_iterations(plan) - 1;
-	struct trial trial = { .experiment = experiment };
+	struct running running = { .experiment = experiment };
 	bool failed;
 
 	forget_results(experiment);
-	if (experiment_check_fit(experiment, error) ||
-	    run_open(&trial.run, &experiment->pod, &plan->settings, &plan->options, error))
+	if (pod_check_fit(&experiment->plan, &experiment->pod, error) ||
+	    run_open(&running.run, &experiment->pod, &plan->settings, &plan->options, error))
 		return -1;
-	failed = run_iterations(&trial, error) || run_finish(&trial.run, error) ||
-		 jobs_take_results(&experiment->jobs, &trial.run, error);
-	tiers_summarise(experiment->tiers, &trial.run.topology, trial.run.link_uses);
-	take_phases(experiment, trial.run.runners.items);
-	run_close(&trial.run);
+	failed = run_iterations(&running, error) || run_finish(&running.run, error) ||
+		 jobs_take_results(&experiment->jobs, &running.run, error);
+	tiers_summarise(experiment->tiers, &running.run.topology, running.run.link_uses);
+	take_phases(experiment, running.run.runners.items);
+	run_close(&running.run);
 	if (!failed && !plan->options.skips_ideal)
-		failed = jobs_run_alone(&experiment->jobs, &experiment->pod, plan, trial.run.work,
+		failed = jobs_run_alone(&experiment->jobs, &experiment->pod, plan, running.run.work,
 					error);
 
-	latencies_free(&trial.iteration);
-	conclude(&experiment->result, &trial.timed, plan->iters);
-	conclude(&experiment->first, &trial.first, 1);
-	conclude(&experiment->steady, &trial.steady, steady_iterations);
+	latencies_free(&running.iteration);
+	conclude(&experiment->result, &running.timed, plan->iters);
+	conclude(&experiment->first, &running.first, 1);
+	conclude(&experiment->steady, &running.steady, steady_iterations);
 	return failed ? -1 : 0;
 }
 

@@ -5,7 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "config/rules.h"
 #include "fabric/congestion.h"
+#include "graph/cover.h"
 #include "memory/needs.h"
 
 /*
@@ -95,10 +97,10 @@ static uint64_t weigh_mmu(const struct settings *settings)
 }
 
 /* At its first prefetch a TLB takes as much again, to remember what it has displaced. */
-static uint64_t weigh_mmus(const struct experiment *experiment)
+static uint64_t weigh_mmus(const struct experiment_plan *plan, const struct pod *pod)
 {
-	const struct settings *settings = &experiment->plan.settings;
-	uint32_t gpus = experiment->pod.gpus;
+	const struct settings *settings = &plan->settings;
+	uint32_t gpus = pod->gpus;
 	uint64_t bytes = 0;
 
 	for (enum network network = 0; network < count_networks(settings, gpus); network++) {
@@ -106,21 +108,20 @@ static uint64_t weigh_mmus(const struct experiment *experiment)
 		const struct linkmmu_config *mmu = &of_network.mmu;
 
 		bytes += weigh_mmu(&of_network);
-		if (experiment->plan.options.warm != WARM_NONE)
+		if (plan->options.warm != WARM_NONE)
 			bytes += ((uint64_t)mmu->stations * mmu->l1.entries + mmu->l2.entries) *
 				 BYTES_PER_DISPLACED_ENTRY;
 	}
 	return bytes;
 }
 
-static int add_placement(const struct experiment *experiment, const struct graph *graph,
+static int add_placement(const struct experiment_plan *job, const struct graph *graph,
 			 struct extent *extent, struct error *error)
 {
 	struct plan_needs needs = {};
 	struct plan plan;
-	int result =
-		plan_init(&plan, graph, &experiment->plan.settings, experiment->plan.options.verify, error) ?:
-			plan_count_needs(&plan, &needs, error);
+	int result = plan_init(&plan, graph, &job->settings, job->options.verify, error) ?:
+			     plan_count_needs(&plan, &needs, error);
 
 	plan_free(&plan);
 	extent->placed.imports += needs.imports;
@@ -245,16 +246,46 @@ static int measure_strands(const struct graph *graph, const struct settings *set
 	return result;
 }
 
-static int measure_graph(const struct graph *graph, const struct settings *settings,
+/* A ring of slots names the same few pages over and over, and warming follows each once. */
+static int count_distinct_stripes(const struct graph *graph, const struct settings *settings,
+				  struct work *work, struct error *error)
+{
+	uint64_t page_size = settings->mmu.page_size, pages = 0;
+	const struct covered *last = NULL;
+	struct cover cover = {};
+	int result = cover_add(&cover, graph, error);
+
+	cover_join(&cover);
+	array_for_each(range, &cover.ranges) {
+		if (range->user == range->at.gpu)
+			continue;
+		pages += div_round_up(range->end, page_size) - range->at.offset / page_size;
+		pages -= last && last->user == range->user && last->channel == range->channel &&
+			 last->at.gpu == range->at.gpu && last->at.buffer == range->at.buffer &&
+			 (last->end - 1) / page_size == range->at.offset / page_size;
+		last = range;
+	}
+	cover_free(&cover);
+	work->stripes = fmin(work->stripes, (double)pages * lanes_per_port(settings));
+	return result;
+}
+
+static int measure_graph(const struct graph *graph, const struct experiment_plan *plan,
 			 struct work *work, struct error *error)
 {
+	const struct settings *settings = &plan->settings;
+
 	if (graph->strands.count && !graph->strands.laps)
 		return measure_strands(graph, settings, work, error);
 	work->ops = graph->ops.count;
 	if (settings->runtime == RUNTIME_NCCL && measure_sums(graph, work, error))
 		return -1;
-	return measure_width(graph, &work->width, error) ?:
-		       measure_loads(graph, settings, work, error);
+	if (measure_width(graph, &work->width, error) ||
+	    measure_loads(graph, settings, work, error))
+		return -1;
+	return plan->options.warm == WARM_NONE ?
+		       0 :
+		       count_distinct_stripes(graph, settings, work, error);
 }
 
 static void measure_random(const struct replica *replica, struct work *work)
@@ -280,19 +311,18 @@ static void measure_random(const struct replica *replica, struct work *work)
 /* The first shape stands for all. That of random is too large to build only for this. */
 static int measure_work(const struct replica *replica, struct work *work, struct error *error)
 {
-	const struct settings *settings = &replica->plan->settings;
 	const struct workload *workload = replica->workload;
 	struct graph graph = {};
 	bool failed;
 
 	if (!workload->routine.ops)
-		return measure_graph(&workload->graph, settings, work, error);
+		return measure_graph(&workload->graph, replica->plan, work, error);
 	if (workload->is_range)
 		measure_random(replica, work);
 	if (workload->is_range || !workload->routine.shapes.count)
 		return 0;
 	failed = replica_build(replica, 0, 0, &graph, error) ||
-		 measure_graph(&graph, settings, work, error);
+		 measure_graph(&graph, replica->plan, work, error);
 	graph_free(&graph);
 	return failed ? -1 : 0;
 }
@@ -327,13 +357,12 @@ static double traffic_bytes(const struct replica *replica, const struct work *wo
 	return bytes + work->pages_in_flight * BYTES_PER_SCATTERED_PAGE;
 }
 
-static int add_replica(const struct experiment *experiment, const struct replica *replica,
-		       struct extent *extent, struct error *error)
+static int add_replica(const struct replica *replica, struct extent *extent, struct error *error)
 {
 	struct work work = {};
 
 	for (uint32_t set = 0; set <= replica_routine(replica)->buffer_sets; set++)
-		if (add_placement(experiment, replica_buffers(replica, set), extent, error))
+		if (add_placement(replica->plan, replica_buffers(replica, set), extent, error))
 			return -1;
 	if (measure_work(replica, &work, error))
 		return -1;
@@ -349,20 +378,21 @@ static uint64_t useful_workers(const struct extent *extent)
 	return 1 + (uint64_t)extent->packets_in_flight / PACKETS_PER_WORKER;
 }
 
-static uint64_t count_workers(const struct experiment *experiment, const struct extent *extent)
+static uint64_t count_workers(const struct experiment_plan *plan, const struct pod *pod,
+			      const struct extent *extent)
 {
-	return min_u64(run_workers(&experiment->plan.options, useful_workers(extent)),
-		       experiment->workload.graph.gpus);
+	return min_u64(run_workers(&plan->options, useful_workers(extent)), pod->gpus);
 }
 
 /* A process pays only for the entries of a large cache that it comes to use. */
-static uint64_t untouched_bytes(const struct experiment *experiment, const struct extent *extent)
+static uint64_t untouched_bytes(const struct experiment_plan *plan, const struct pod *pod,
+				const struct extent *extent)
 {
-	uint64_t gpus = experiment->workload.graph.gpus, all = gpus * extent->mmu_bytes;
+	uint64_t gpus = pod->gpus, all = gpus * extent->mmu_bytes;
 	uint64_t touched = gpus * TOUCHED_BYTES_PER_MMU +
 			   (uint64_t)extent->stripes * TOUCHED_BYTES_PER_PAGE;
 
-	if (experiment->plan.options.backend != LINKMMU_BACKEND_LOCAL)
+	if (plan->options.backend != LINKMMU_BACKEND_LOCAL)
 		return 0;
 	return all - min_u64(all, touched);
 }
@@ -375,51 +405,53 @@ static uint64_t throttle_bytes(const struct settings *settings, uint64_t gpus)
 	return 2 * gpus * gpus * sizeof(struct throttle);
 }
 
-static struct memory_need estimate(const struct experiment *experiment, const struct extent *extent)
+static struct memory_need estimate(const struct experiment_plan *plan, const struct pod *pod,
+				   const struct extent *extent)
 {
-	const struct run_options *options = &experiment->plan.options;
-	uint64_t gpus = experiment->pod.gpus;
-	uint64_t nics = experiment_link_mmus(experiment) - gpus;
-	uint64_t workers = count_workers(experiment, extent);
+	const struct run_options *options = &plan->options;
+	uint64_t gpus = pod->gpus;
+	uint64_t nics = gpus * (count_networks(&plan->settings, gpus) - 1);
+	uint64_t workers = count_workers(plan, pod, extent);
 	uint64_t mmus = gpus * extent->mmu_bytes + extent->placed.table_bytes;
 	uint64_t own =
 		extent->placed.source_table_bytes + extent->placed.imports * BYTES_PER_IMPORT +
 		extent->placed_ops * sizeof(struct target) +
-		(gpus * ports_per_gpu(&experiment->plan.settings) + nics) * BYTES_PER_PORT +
+		(gpus * ports_per_gpu(&plan->settings) + nics) * BYTES_PER_PORT +
 		(options->verify ? extent->placed.data_bytes : 0) + workers * BYTES_PER_WORKER +
 		min_u64(workers, useful_workers(extent)) * BYTES_PER_BUSY_WORKER +
-		throttle_bytes(&experiment->plan.settings, gpus) + (uint64_t)extent->traffic_bytes;
+		throttle_bytes(&plan->settings, gpus) + (uint64_t)extent->traffic_bytes;
 
 	return (struct memory_need){
-		.resident = own + mmus - untouched_bytes(experiment, extent),
+		.resident = own + mmus - untouched_bytes(plan, pod, extent),
 		.mapped = own + (options->backend == LINKMMU_BACKEND_LOCAL ? mmus : 0) +
 			  (workers - 1) * HOST_STACK_BYTES,
 	};
 }
 
-static int claim_runs(const struct experiment *experiment, uint32_t runs, struct error *error)
+static int claim_runs(const struct experiment_plan *plan, const struct pod *pod, uint32_t runs,
+		      struct error *error)
 {
-	struct extent extent = { .mmu_bytes = weigh_mmus(experiment) };
+	struct extent extent = { .mmu_bytes = weigh_mmus(plan, pod) };
 	struct memory_need need;
 
-	for_each_tenant(tenant, &experiment->pod)
+	for_each_tenant(tenant, pod)
 		for_each_replica(replica, tenant)
-			if (add_replica(experiment, replica, &extent, error))
+			if (add_replica(replica, &extent, error))
 				return -1;
-	need = estimate(experiment, &extent);
+	need = estimate(plan, pod, &extent);
 	need.resident *= runs;
 	need.mapped *= runs;
-	return plan_claim_memory(&extent.placed, experiment->plan.options.verify, need, error);
+	return plan_claim_memory(&extent.placed, plan->options.verify, need, error);
 }
 
-int experiment_check_fit(const struct experiment *experiment, struct error *error)
+int pod_check_fit(const struct experiment_plan *plan, const struct pod *pod, struct error *error)
 {
-	return claim_runs(experiment, 1, error);
+	return claim_runs(plan, pod, 1, error);
 }
 
-bool experiment_fits_times(const struct experiment *experiment, uint32_t runs)
+bool pod_fits_times(const struct experiment_plan *plan, const struct pod *pod, uint32_t runs)
 {
 	struct error ignored;
 
-	return !claim_runs(experiment, runs, &ignored);
+	return !claim_runs(plan, pod, runs, &ignored);
 }

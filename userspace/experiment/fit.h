@@ -3,12 +3,12 @@
 #ifndef EXPERIMENT_FIT_H
 #define EXPERIMENT_FIT_H
 
-#include "experiment/experiment.h"
+#include "experiment/run.h"
 
-/* For experiment_run(), with the plan as it is now. The error names the need and the limit. */
-int experiment_check_fit(const struct experiment *experiment, struct error *error);
+/* The error names the need and the limit. */
+int pod_check_fit(const struct experiment_plan *plan, const struct pod *pod, struct error *error);
 
 /* Whether there is room for so many runs at once. */
-bool experiment_fits_times(const struct experiment *experiment, uint32_t runs);
+bool pod_fits_times(const struct experiment_plan *plan, const struct pod *pod, uint32_t runs);
 
 #endif /* EXPERIMENT_FIT_H */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/jobs.h"
 
+#include "experiment/schedule.h"
+
 _Static_assert(SCENARIO_MAX_JOBS <= MAX_TENANTS, "each job is a tenant");
 
 static uint32_t count_copies(const struct scenario_job *section)

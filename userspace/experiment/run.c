@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "experiment/schedule.h"
 #include "util/host.h"
 #include "util/macros.h"
 
@@ -248,8 +247,7 @@ void run_take_link_uses(struct run *run, struct run_result *result)
 	}
 }
 
-/* Takes into @result what the Link MMUs have counted in its round. */
-static int account(struct run *run, struct run_result *result, struct error *error)
+int run_take_counters(struct run *run, struct run_result *result, struct error *error)
 {
 	run->station_ps += result->trips[TRIPS_TRANSLATED].station_ps;
 	if (run->station_ps > UINT64_MAX)
@@ -260,54 +258,6 @@ static int account(struct run *run, struct run_result *result, struct error *err
 		if (collect_counters(run, network, result, error))
 			return -1;
 	run_result_break_down(result);
-	return 0;
-}
-
-static int run_pass(struct schedule *schedule, enum pass pass, uint64_t *time_ps,
-		    struct error *error)
-{
-	const struct run *run = schedule->run;
-
-	schedule->pass = pass;
-	if (schedule_pass(schedule, error))
-		return -1;
-	*time_ps = run->pod.is_scenario ? schedule->time_ps : run->runners.items->time_ps[pass];
-	return 0;
-}
-
-static int find_costs(struct schedule *schedule, struct run_result *result, struct error *error)
-{
-	uint64_t all_hits_ps;
-
-	if (run_pass(schedule, PASS_IDEAL, &result->ideal_time_ps, error))
-		return -1;
-	/* A scenario would need a whole third run for this. */
-	if (schedule->run->pod.is_scenario)
-		return 0;
-	if (run_pass(schedule, PASS_ALL_HITS, &all_hits_ps, error))
-		return -1;
-	/* Each graph that ran alone has been held to its own real time already. */
-	if (schedule->overlapped)
-		all_hits_ps = min_u64(all_hits_ps, result->time_ps);
-	result->hit_cost_ps = all_hits_ps - min_u64(all_hits_ps, result->ideal_time_ps);
-	return 0;
-}
-
-int run_round(struct run *run, bool is_timed, struct latencies *latencies,
-	      struct run_result *result, struct error *error)
-{
-	struct schedule schedule = {
-		.run = run, .is_timed = is_timed, .result = result, .latencies = latencies
-	};
-
-	*result = (struct run_result){};
-	if (run_pass(&schedule, PASS_REAL, &result->time_ps, error) ||
-	    account(run, result, error) ||
-	    (!run->options.skips_ideal && find_costs(&schedule, result, error)))
-		return -1;
-	array_for_each(runner, &run->runners)
-		runner->earlier_iterations = runner->sums[PASS_REAL][PERIOD_FIRST].iterations +
-					     runner->sums[PASS_REAL][PERIOD_STEADY].iterations;
 	return 0;
 }
 

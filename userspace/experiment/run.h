@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * A pod whose Link MMUs start cold and keep their entries from one round to the next,
- * and what translation adds to each round. A round is an iteration of a workload, or all the
- * jobs of a scenario. It starts when the one before has ended.
+ * A pod with its tenants in place. Its Link MMUs start cold, and keep their entries from one
+ * round to the next.
  */
 #ifndef EXPERIMENT_RUN_H
 #define EXPERIMENT_RUN_H
@@ -53,10 +52,6 @@ uint32_t run_workers(const struct run_options *options, uint64_t useful);
 int run_open(struct run *run, const struct pod *pod, const struct settings *settings,
 	     const struct run_options *options, struct error *error);
 
-/* Adds to @latencies. Only the tenants' own sums depend on @is_timed. */
-int run_round(struct run *run, bool is_timed, struct latencies *latencies,
-	      struct run_result *result, struct error *error);
-
 /* Tells the observer that the last round has ended. */
 int run_finish(struct run *run, struct error *error);
 void run_close(struct run *run);
@@ -64,12 +59,15 @@ void run_close(struct run *run);
 int run_read_counters(const struct placement *placement, uint32_t gpu,
 		      struct linkmmu_counters *counters, struct error *error);
 
-/* For the files that make up a run: the fabric of @pass, or NULL after a failure. */
+/* The fabric of @pass, or NULL after a failure. */
 struct fabric *run_fabric(struct run *run, enum pass pass, struct error *error);
 void run_abandon_fabrics(struct run *run);
 
 /* Moves to @result what the links have counted. */
 void run_take_link_uses(struct run *run, struct run_result *result);
+
+/* Moves to @result what the Link MMUs have counted in its round. */
+int run_take_counters(struct run *run, struct run_result *result, struct error *error);
 void run_count_work(struct run *run);
 
 /* Sets what each translation takes in a pass without the Link MMUs. Returns whether any does. */

@@ -19,8 +19,18 @@ struct phase_ref {
 
 ARRAY_STRUCT(phase_list, struct phase_ref);
 
+struct round {
+	struct run *run;
+	bool is_timed;
+	/* The real pass adds to these. */
+	struct run_result *result;
+	struct latencies *latencies;
+	bool overlapped; /* some graph ran beside another */
+};
+
+/* Of one pass. */
 struct scheduler {
-	struct schedule *schedule;
+	struct round *round;
 	struct run *run;
 	enum pass pass;
 	struct fabric *fabric; /* once it is needed */
@@ -117,11 +127,11 @@ static int take_traffic(struct scheduler *scheduler, struct runner *runner, bool
 {
 	bool fits = true;
 
-	run_result_add(scheduler->schedule->result, &runner->traffic);
+	run_result_add(scheduler->round->result, &runner->traffic);
 	if (scheduler->run->pod.is_scenario) {
 		if (is_timed)
 			run_result_add(&runner->timed_traffic, &runner->traffic);
-		fits = latencies_add(scheduler->schedule->latencies, &runner->latencies) &&
+		fits = latencies_add(scheduler->round->latencies, &runner->latencies) &&
 		       (!is_timed || latencies_add(&runner->timed_latencies, &runner->latencies));
 		latencies_free(&runner->latencies);
 	}
@@ -131,8 +141,7 @@ static int take_traffic(struct scheduler *scheduler, struct runner *runner, bool
 
 static int end_iteration(struct scheduler *scheduler, struct runner *runner)
 {
-	bool is_timed = scheduler->schedule->is_timed &&
-			runner->iterations >= runner->tenant->warmup;
+	bool is_timed = scheduler->round->is_timed && runner->iterations >= runner->tenant->warmup;
 
 	runner_count_iteration(runner, scheduler->pass, is_timed);
 	if (scheduler->pass == PASS_REAL && take_traffic(scheduler, runner, is_timed))
@@ -234,7 +243,7 @@ static int submit(struct scheduler *scheduler, struct phase_ref ref, bool is_alo
 	ref.runner->sends |= run->bytes;
 	if (scheduler->pass == PASS_REAL) {
 		submission->latencies = run->pod.is_scenario ? &ref.runner->latencies :
-							       scheduler->schedule->latencies;
+							       scheduler->round->latencies;
 		if (active_prepare(active, &scheduler->in_flight, run, scheduler->error))
 			return -1;
 	}
@@ -254,7 +263,7 @@ static int start_due(struct scheduler *scheduler)
 	size_t count = scheduler->due.count;
 
 	scheduler->due.count = 0;
-	scheduler->schedule->overlapped |= !is_alone;
+	scheduler->round->overlapped |= !is_alone;
 	if (is_alone && solo_ps) {
 		first.runner->sends = true;
 		scheduler->run->seeds[scheduler->pass]++;
@@ -280,7 +289,7 @@ static int conclude(struct scheduler *scheduler, struct active_graph *active, st
 		return 0;
 	}
 	if (LIST_FIRST(&scheduler->in_flight) == active && !LIST_NEXT(active, others))
-		run_take_link_uses(run, scheduler->schedule->result);
+		run_take_link_uses(run, scheduler->round->result);
 	if (active_conclude(active, run, scheduler->error))
 		return -1;
 	/* A scenario's other passes come only after many more iterations. */
@@ -322,22 +331,23 @@ static int run_phases(struct scheduler *scheduler)
 	}
 }
 
-int schedule_pass(struct schedule *schedule, struct error *error)
+static int run_pass(struct round *round, enum pass pass, uint64_t *time_ps, struct error *error)
 {
-	struct run *run = schedule->run;
-	struct scheduler scheduler = { schedule, run, schedule->pass, .error = error };
-	uint64_t *clock_ps = &run->clock_ps[schedule->pass != PASS_REAL];
+	struct run *run = round->run;
+	struct scheduler scheduler = { round, run, pass, .error = error };
+	uint64_t *clock_ps = &run->clock_ps[pass != PASS_REAL];
 	int result;
 
 	scheduler.origin_ps = *clock_ps;
-	if (schedule->pass != PASS_REAL && run->reference)
+	if (pass != PASS_REAL && run->reference)
 		scheduler.origin_ps = max_u64(*clock_ps, fabric_now_ps(run->reference));
 	array_for_each(runner, &run->runners) {
 		runner->iterations = 0;
 		scheduler.open_runners += !runner->tenant->loops;
 	}
 	result = begin_tenants(&scheduler, 0) ?: run_phases(&scheduler);
-	schedule->time_ps = scheduler.end_ps - scheduler.origin_ps;
+	*time_ps = run->pod.is_scenario ? scheduler.end_ps - scheduler.origin_ps :
+					  run->runners.items->time_ps[pass];
 	array_for_each(runner, &run->runners)
 		*clock_ps = max_u64(*clock_ps, runner->last_ps);
 
@@ -349,4 +359,41 @@ int schedule_pass(struct schedule *schedule, struct error *error)
 	array_free(&scheduler.ready);
 	array_free(&scheduler.due);
 	return result;
+}
+
+static int find_costs(struct round *round, struct error *error)
+{
+	struct run_result *result = round->result;
+	uint64_t all_hits_ps;
+
+	if (run_pass(round, PASS_IDEAL, &result->ideal_time_ps, error))
+		return -1;
+	/* A scenario would need a whole third run for this. */
+	if (round->run->pod.is_scenario)
+		return 0;
+	if (run_pass(round, PASS_ALL_HITS, &all_hits_ps, error))
+		return -1;
+	/* Each graph that ran alone has been held to its own real time already. */
+	if (round->overlapped)
+		all_hits_ps = min_u64(all_hits_ps, result->time_ps);
+	result->hit_cost_ps = all_hits_ps - min_u64(all_hits_ps, result->ideal_time_ps);
+	return 0;
+}
+
+int run_round(struct run *run, bool is_timed, struct latencies *latencies,
+	      struct run_result *result, struct error *error)
+{
+	struct round round = {
+		.run = run, .is_timed = is_timed, .result = result, .latencies = latencies
+	};
+
+	*result = (struct run_result){};
+	if (run_pass(&round, PASS_REAL, &result->time_ps, error) ||
+	    run_take_counters(run, result, error) ||
+	    (!run->options.skips_ideal && find_costs(&round, error)))
+		return -1;
+	array_for_each(runner, &run->runners)
+		runner->earlier_iterations = runner->sums[PASS_REAL][PERIOD_FIRST].iterations +
+					     runner->sums[PASS_REAL][PERIOD_STEADY].iterations;
+	return 0;
 }

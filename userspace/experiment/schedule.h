@@ -1,23 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* One pass over a round: starts each phase of each runner when it comes due. */
+/*
+ * A round is an iteration of a workload, or all the jobs of a scenario. It starts when the one
+ * before has ended. Each pass over it starts each phase of each runner when that comes due.
+ */
 #ifndef EXPERIMENT_SCHEDULE_H
 #define EXPERIMENT_SCHEDULE_H
 
 #include "experiment/run.h"
 
-struct schedule {
-	struct run *run;
-	enum pass pass;
-	bool is_timed;
-	/* The real pass adds to these. */
-	struct run_result *result;
-	struct latencies *latencies;
-
-	/* Afterwards. */
-	uint64_t time_ps; /* until the last tenant that does not loop has ended */
-	bool overlapped; /* some graph ran beside another */
-};
-
-int schedule_pass(struct schedule *schedule, struct error *error);
+/* Adds to @latencies. Only the tenants' own sums depend on @is_timed. */
+int run_round(struct run *run, bool is_timed, struct latencies *latencies,
+	      struct run_result *result, struct error *error);
 
 #endif /* EXPERIMENT_SCHEDULE_H */

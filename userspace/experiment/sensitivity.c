@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "config/presets.h"
+#include "config/rules.h"
 #include "util/macros.h"
 #include "util/text.h"
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "config/rules.h"
 #include "memory/data.h"
 #include "memory/needs.h"
 #include "util/units.h"

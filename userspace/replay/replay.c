@@ -6,6 +6,7 @@
  */
 #include <string.h>
 
+#include "config/rules.h"
 #include "replay/player.h"
 #include "util/units.h"
 

@@ -62,49 +62,6 @@ uint32_t channels_for_step(const struct settings *settings, uint64_t bytes)
 	return choose_channels(settings, bytes, (uint64_t)fmin(useful, UINT32_MAX));
 }
 
-void transfer_on_channels(const struct settings *settings, struct workload *workload,
-			  struct location from, struct location to, uint64_t bytes)
-{
-	/* NCCL cuts a message up by itself. */
-	if (settings->runtime == RUNTIME_NCCL)
-		workload->channels = 1;
-	for (uint32_t channel = 0; channel < workload->channels; channel++) {
-		struct span piece = span_part(settings, (struct span){ 0, bytes }, channel,
-					      workload->channels);
-
-		if (piece.bytes)
-			graph_transfer(&workload->graph, location_after(from, piece.offset),
-				       location_after(to, piece.offset), piece.bytes, channel);
-	}
-}
-
-void transfer_packed(const struct settings *settings, struct workload *workload,
-		     uint64_t (*bytes_between)(const void *context, uint32_t source, uint32_t peer),
-		     const void *context)
-{
-	uint64_t received[POD_MAX_GPUS] = {};
-
-	for (uint32_t source = 0; source < workload->ranks; source++) {
-		uint64_t sent = 0;
-
-		for (uint32_t peer = 0; peer < workload->ranks; peer++) {
-			struct location from = location_at(source, BUFFER_INPUT, sent);
-			struct location to = location_at(peer, BUFFER_OUTPUT, received[peer]);
-			uint64_t bytes = bytes_between(context, source, peer);
-
-			if (!bytes)
-				continue;
-			if (peer == source)
-				graph_copy(&workload->graph, from, to, bytes);
-			else
-				transfer_on_channels(settings, workload, from, to, bytes);
-			graph_expect(&workload->graph, to, from, bytes);
-			sent += bytes;
-			received[peer] += bytes;
-		}
-	}
-}
-
 uint32_t transfer_after(struct graph *graph, uint32_t after, struct location from,
 			struct location to, uint64_t bytes, uint32_t channel)
 {

@@ -34,15 +34,6 @@ uint32_t choose_channels(const struct settings *settings, uint64_t bytes, uint64
 /* The same for @bytes that must all arrive before the next step starts. */
 uint32_t channels_for_step(const struct settings *settings, uint64_t bytes);
 
-/* Starts at once, in a piece for each of the workload's channels. */
-void transfer_on_channels(const struct settings *settings, struct workload *workload,
-			  struct location from, struct location to, uint64_t bytes);
-
-/* So much from each rank to each, all at once. Both buffers are packed in the order of ranks. */
-void transfer_packed(const struct settings *settings, struct workload *workload,
-		     uint64_t (*bytes_between)(const void *context, uint32_t source, uint32_t peer),
-		     const void *context);
-
 /* A transfer that waits for @after, unless that is NO_OP. */
 uint32_t transfer_after(struct graph *graph, uint32_t after, struct location from,
 			struct location to, uint64_t bytes, uint32_t channel);

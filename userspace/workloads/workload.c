@@ -8,7 +8,6 @@
 #include "util/host.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "workloads/nccl/nccl.h"
 
 /* In the graph, the placement and the fabric together, at the least. */
 #define BYTES_PER_TRANSFER 80
@@ -84,15 +83,6 @@ int workload_finish(struct workload *workload, struct error *error)
 {
 	if (!graph_finish(&workload->graph, error) && !routine_finish(&workload->routine, error))
 		return 0;
-	workload_free(workload);
-	return -1;
-}
-
-int workload_finish_exchange(const struct workload_request *request, struct workload *workload,
-			     struct error *error)
-{
-	if (request->settings->runtime == RUNTIME_NONE || !nccl_exchange(request, workload, error))
-		return workload_finish(workload, error);
 	workload_free(workload);
 	return -1;
 }

@@ -77,10 +77,6 @@ int workload_write_out(struct workload *workload, struct error *error);
 /* Ends the graph; frees the workload if building it failed. */
 int workload_finish(struct workload *workload, struct error *error);
 
-/* The same for one of transfer_on_channels() and copies, which NCCL runs as sends and receives. */
-int workload_finish_exchange(const struct workload_request *request, struct workload *workload,
-			     struct error *error);
-
 void workload_free(struct workload *workload);
 
 #endif /* WORKLOADS_WORKLOAD_H */

@@ -2,6 +2,7 @@
 /* linkmmu list */
 #include "cli/commands.h"
 #include "cli/live/live.h"
+#include "config/presets.h"
 
 static const struct syntax syntax = {
 	.usage =

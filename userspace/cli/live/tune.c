@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/live/live.h"
+#include "config/rules.h"
 
 #define WHICH_ONES                                                                         \
 	"Say which with --id, --gpu, --kind, --pid or --all. Their owners' results will\n" \

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/options/experiment.h"
+#include "config/rules.h"
 #include "util/text.h"
 
 static int belongs_to_run(const char *name, struct error *error)

@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "config/file.h"
+#include "config/presets.h"
+#include "config/rules.h"
+
 const struct key *source_split_pair(const char *pair, const char **value, struct error *error)
 {
 	const char *equals = strchr(pair, '=');

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "config/rules.h"
 #include "util/suggest.h"
 
 #define MAX_RUNS 10000

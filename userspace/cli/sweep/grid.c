@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include "cli/options/experiment.h"
+#include "config/file.h"
+#include "config/presets.h"
+#include "config/rules.h"
 
 /* Setting a GPU up takes about as long as sending this much from it. */
 #define SETUP_BYTES (256 << 10)

@@ -8,6 +8,7 @@
 #include "cli/result/result.h"
 #include "cli/sweep/sweep.h"
 #include "cli/sweep/table.h"
+#include "config/rules.h"
 
 /* Large enough for any workload to cut into its shares. */
 #define TRIAL_SIZE (1 << 20)

@@ -39,7 +39,7 @@ struct evaluator *evaluator_create(const struct experiment *experiment, struct r
 	}
 	evaluator->nr_desks = min_u64(threads, RUNS_AT_ONCE);
 	/* Runs that start together each find the memory free that the other is about to take. */
-	if (!experiment_fits_times(experiment, DESK_MEMORY * evaluator->nr_desks))
+	if (!pod_fits_times(&experiment->plan, &experiment->pod, DESK_MEMORY * evaluator->nr_desks))
 		evaluator->nr_desks = 1;
 	options->workers /= evaluator->nr_desks;
 	options->most_workers = threads / evaluator->nr_desks;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "config/rules.h"
 #include "experiment/sizing/search.h"
 
 #define USUAL_RUNS 20

@@ -2,6 +2,7 @@
 #include "experiment/sizing/trial.h"
 
 #include "experiment/fit.h"
+#include "experiment/schedule.h"
 
 /* Takes over what the copies of @tenant have counted. The slowest one decides. */
 static bool measure_job(struct job_measure *job, struct run *run, const struct tenant *tenant,
@@ -62,7 +63,7 @@ static int check_fit(struct experiment *experiment, const struct settings *setti
 	int result;
 
 	experiment->plan.settings = *settings;
-	result = experiment_check_fit(experiment, error);
+	result = pod_check_fit(&experiment->plan, &experiment->pod, error);
 	experiment->plan.settings = own;
 	return result;
 }

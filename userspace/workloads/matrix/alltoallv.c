@@ -4,7 +4,7 @@
 
 #include "util/macros.h"
 #include "util/input.h"
-#include "workloads/channels.h"
+#include "workloads/exchange.h"
 #include "workloads/matrix/matrix.h"
 
 struct traffic {

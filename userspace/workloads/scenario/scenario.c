@@ -2,6 +2,7 @@
 /* What a scenario's keys mean: where each job runs, and when. */
 #include <string.h>
 
+#include "config/affinity.h"
 #include "config/keys.h"
 #include "util/input.h"
 #include "util/suggest.h"

@@ -2,7 +2,7 @@
 /* The graph of each kind of operation, on its group of ranks. */
 #include "graph/move.h"
 #include "util/input.h"
-#include "workloads/channels.h"
+#include "workloads/exchange.h"
 #include "workloads/trace/trace.h"
 
 /* An operation in which each member stores straight to others. */
