@@ -23,14 +23,14 @@ static const char *const routings[] = {
 	"layer_id,expert_id,count\n1,0,5\n1,3,7\n2,1,900\n",
 	"{\"logical_count\":[[[0,0,0,0],[1,2,3,4.0],[9,0,0,1e3]]]}",
 	"/* tokens */ {\"1\":[[0,3],[2,1]],\"2\":[[3,1]]}",
-	"{\"layer\":1,\"top_indices\":[[0,3]]}\n{\"layer\":2,\"block\":\"mtp\",\"top_indices\":[]}\n",
+	"{\"layer\":1,\"top_inrngs\":[[0,3]]}\n{\"layer\":2,\"block\":\"mtp\",\"top_inrngs\":[]}\n",
 	"[[[0,0],[0,3],[2,1]],[[-1,-1],[3,1],[1,0]]]",
 };
 
 struct bench {
 	struct moe_model model;
 	struct router router;
-	struct dice dice;
+	struct rng rng;
 	int file;
 	char path[32];
 };
@@ -69,15 +69,15 @@ static const char *save_mutant(struct bench *bench, const char *original)
 	char text[TEXT_ROOM];
 
 	memcpy(text, original, length + 1);
-	for (uint64_t changes = 1 + dice_below(&bench->dice, 2); changes; changes--) {
-		size_t at = dice_below(&bench->dice, length), kind = dice_below(&bench->dice, 4);
+	for (uint64_t changes = 1 + rng_below(&bench->rng, 2); changes; changes--) {
+		size_t at = rng_below(&bench->rng, length), kind = rng_below(&bench->rng, 4);
 
 		if (kind == 0)
 			memmove(text + at + 1, text + at, length++ - at);
 		else if (kind == 1)
 			memmove(text + at, text + at + 1, --length - at);
 		else
-			text[at] = bytes[dice_below(&bench->dice, sizeof(bytes))];
+			text[at] = bytes[rng_below(&bench->rng, sizeof(bytes))];
 	}
 	return save(bench, text, length);
 }
@@ -87,8 +87,8 @@ static int open_router(struct bench *bench, const char *routing, struct error *e
 	router_free(&bench->router);
 	bench->router = (struct router){
 		.model = &bench->model,
-		.seed = dice_roll(&bench->dice),
-		.zipf_thousandths = dice_below(&bench->dice, 3000),
+		.seed = rng_next(&bench->rng),
+		.zipf_thousandths = rng_below(&bench->rng, 3000),
 	};
 	return router_init(&bench->router, routing, error);
 }
@@ -118,7 +118,7 @@ static void choose(struct bench *bench, uint64_t *loads)
 
 static void route(struct bench *bench, uint32_t batches, uint32_t tokens, uint64_t *loads)
 {
-	router_start_layer(&bench->router, dice_below(&bench->dice, bench->model.moe_layers));
+	router_start_layer(&bench->router, rng_below(&bench->rng, bench->model.moe_layers));
 	for (uint32_t batch = 0; batch < batches; batch++) {
 		router_start_batch(&bench->router, batch, tokens);
 		for (uint32_t token = 0; token < tokens; token++)
@@ -134,13 +134,13 @@ static void any_shape_gets_valid_tokens(void **state)
 	struct error error;
 
 	for (int shape = 0; shape < SHAPES; shape++) {
-		uint64_t size = 1 + dice_below(&bench->dice, 9);
+		uint64_t size = 1 + rng_below(&bench->rng, 9);
 
 		model->moe_layers = 1;
-		model->groups = 1 + dice_below(&bench->dice, 9);
-		model->top_groups = 1 + dice_below(&bench->dice, model->groups);
+		model->groups = 1 + rng_below(&bench->rng, 9);
+		model->top_groups = 1 + rng_below(&bench->rng, model->groups);
 		model->experts = model->groups * size;
-		model->top_k = 1 + dice_below(&bench->dice, model->top_groups * size);
+		model->top_k = 1 + rng_below(&bench->rng, model->top_groups * size);
 		assert_int_equal(open_router(bench, shape % 3 ? "zipf" : "uniform", &error), 0);
 		route(bench, 4, 25, loads);
 	}
@@ -159,7 +159,7 @@ static void check_shares(struct bench *bench, const char *counts, uint32_t exact
 	assert_int_equal(model_read(&bench->model, save(bench, config, strlen(config)), &error), 0);
 	assert_int_equal(open_router(bench, save(bench, counts, strlen(counts)), &error), 0);
 	route(bench, 1000, 100, loads);
-	assert_false(bench->router.odds.capped);
+	assert_false(bench->router.popularity.capped);
 	for (uint32_t expert = 0; expert < exact; expert++, next = end) {
 		uint64_t wanted = 1000 * strtoul(next + 1, &end, 10);
 
