@@ -22,6 +22,14 @@ def tiers_of(topology):
 
 
 @host_only
+def test_the_report_says_that_the_busiest_link_is_a_nics(linkmmu, tmp_path):
+    run = linkmmu("run", "--scenario", "tests/samples/incast.ini", *IB, "--json").stdout
+    assert json.loads(run)["busiest_link"]["nic"]
+    text = report_of(linkmmu, tmp_path, input=run).text
+    assert "into GPU 0, its NIC" in text
+
+
+@host_only
 @pytest.mark.parametrize("settings, spine_links, bisection", [
     ("", 512, 256 * 50), ("net.oversubscription=4", 128, 64 * 50),
 ])

@@ -81,6 +81,16 @@ def test_a_run_says_what_was_changed_and_what_was_fitted_to_what(linkmmu):
     assert "Fitted" not in text_of(linkmmu, "--gpus", 8, "--preset", "roce-400g")
 
 
+@pytest.mark.parametrize("workload, named", [
+    ("allreduce --size 4K", {"nccl"}), ("allreduce --size 4K --set runtime=none", set()),
+    ("random --size 4K --set random.count=1", set()),
+    ("moe --model tests/samples/moe_config.json --tokens 1 --set moe.layers=1", {"moe"}),
+    ("--kineto tests/samples/job_kineto.json", {"nccl"})])
+def test_only_the_fits_that_a_workload_uses_are_named(linkmmu, workload, named):
+    text = linkmmu("run", *workload.split(), "--gpus", 8, "--preset", "h100", "--details").stdout
+    assert set(re.findall(r"\b(moe|nccl)\.\w+=", text[text.index("\nFitted"):])) == named
+
+
 def test_a_pod_larger_than_the_real_system_runs_and_says_so(linkmmu):
     assert "max_gpus" not in text_of(linkmmu, "--gpus", 8, "--preset", "h100")
     assert "at most 8 GPUs (max_gpus)" in text_of(linkmmu, "--gpus", 9, "--preset", "h100")

@@ -118,6 +118,26 @@ def test_files_agree_with_the_run(linkmmu, tmp_path, command, witness):
     assert run == linkmmu.json(*command)
 
 
+@pytest.mark.parametrize("settings", [
+    "nic.page_size=4K nic.l1.entries=8 nic.l1.policy=random nic.prefetcher=next-page seed=5",
+    pytest.param("nic.path=host nic.flush_on_map=true", marks=pytest.mark.heavy)])
+def test_a_nics_trace_replays_with_the_nics_keys(linkmmu, tmp_path, settings):
+    trace = tmp_path / "trace.csv"
+    run = linkmmu.json("run", "sendrecv", "--gpus", 2, "--size", "256K", "--preset", "h100-ib",
+                       *sets(f"domain_gpus=1 {settings}"), "--trace", trace, "--trace-kind", "nic")
+    assert run["trace"]["kind"] == "nic"
+    assert 2 * run["trace"]["requests"] == run["link_mmus"]["nic"]["requests"] > 0
+    assert counters(replay_as_told(linkmmu, trace)) == counters(run["trace"])
+
+
+@pytest.mark.host_only
+def test_a_nics_trace_needs_nics_and_a_file(linkmmu, tmp_path):
+    assert "needs --trace" in linkmmu.refuses(*SMALL, "--trace-kind", "nic")
+    assert "domain_gpus" in linkmmu.refuses(*SMALL, "--trace-kind", "nic", "--trace", "t.csv",
+                                            cwd=tmp_path)
+    assert not any(tmp_path.iterdir())
+
+
 @pytest.mark.heavy
 def test_one_gpus_walks_are_those_of_its_replay(linkmmu, tmp_path):
     trace, timeline = tmp_path / "trace.csv", tmp_path / "timeline.json"

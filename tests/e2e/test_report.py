@@ -82,6 +82,12 @@ def test_csv_gives_the_charts_of_json_however_it_was_saved(report, grid, grid_cs
         assert plots(report(tmp_path / "saved.csv")) == expected
 
 
+def test_the_fits_of_moe_are_not_named_for_a_collective(linkmmu, report):
+    run = linkmmu("run", "allreduce", "--gpus", 8, "--size", "4K", "--preset", "h100", "--json")
+    fits = report(input=run.stdout).text.partition("Fitted settings are in effect: ")[2]
+    assert "nccl.efficiency" in fits and "moe.launch" not in fits
+
+
 def test_no_result_in_a_traces_csv_passes_for_a_setting(linkmmu, report, project):
     rows = linkmmu("sweep", "--kineto", project / "tests/samples/job_kineto.json",
                    "--set", "l1.entries=0,32", "--csv").stdout

@@ -18,11 +18,13 @@
 enum replay_option {
 	OPTION_ALL_ROWS,
 	OPTION_TIMED,
+	OPTION_KIND,
 };
 
 static const struct command_option replay_options[] = {
 	[OPTION_ALL_ROWS] = { "--all-rows", NULL, "Print the rows that are no requests too" },
 	[OPTION_TIMED] = { "--timed", NULL, "Old entries serve until an invalidation is done" },
+	[OPTION_KIND] = { "--kind", "NAME", "gpu (default), or nic to go by the keys nic.*" },
 };
 
 static const struct syntax syntax = {
@@ -180,7 +182,8 @@ static int print_result(struct replay *replay, const struct options *options,
 }
 
 static int play_and_print(struct replay *replay, struct trace *trace, const struct options *options,
-			  struct progress *progress, struct error *error)
+			  const struct settings *settings, struct progress *progress,
+			  struct error *error)
 {
 	enum linkmmu_backend backend;
 	int result;
@@ -188,7 +191,7 @@ static int play_and_print(struct replay *replay, struct trace *trace, const stru
 	if (options_backend(options, &backend, error))
 		return -1;
 	watch_spool(progress, &trace->rows, "replaying");
-	result = replay_run(replay, trace, &options->settings, backend, error);
+	result = replay_run(replay, trace, settings, backend, error);
 	progress_hide(progress);
 	if (result || print_result(replay, options, backend, progress, error))
 		return -1;
@@ -201,6 +204,8 @@ static int play_and_print(struct replay *replay, struct trace *trace, const stru
 
 int command_replay(int argc, char **argv, struct error *error)
 {
+	enum network network = NETWORK_SCALE_UP;
+	struct settings settings;
 	struct progress progress;
 	struct options options;
 	struct replay replay;
@@ -217,19 +222,24 @@ int command_replay(int argc, char **argv, struct error *error)
 			"name a trace, or - for standard input; see 'linkmmu replay --help'");
 	if (options.json && options.values[OPTION_ALL_ROWS])
 		return error_bad_input(error, "--json prints no rows, so --all-rows cannot apply");
+	if (options_kind(&options, OPTION_KIND, &network, error))
+		return -1;
+	settings = settings_of_network(&options.settings, network);
+	if (options.values[OPTION_TIMED]) {
+		settings.mmu.flags |= LINKMMU_CONFIG_TIMED_INVALIDATION;
+		settings.nic.mmu.flags |= LINKMMU_CONFIG_TIMED_INVALIDATION;
+	}
 
 	progress_start(&progress, 0, 0);
 	if (!input_is_typed(options.operands[0]))
 		progress_watch(&progress, "reading the trace");
-	result = trace_read(&trace, options.operands[0], &options.settings.mmu, error);
+	result = trace_read(&trace, options.operands[0], &settings.mmu, error);
 	progress_hide(&progress);
 	if (result)
 		return -1;
 
 	replay_init(&replay, !options.json);
-	if (options.values[OPTION_TIMED])
-		options.settings.mmu.flags |= LINKMMU_CONFIG_TIMED_INVALIDATION;
-	result = play_and_print(&replay, &trace, &options, &progress, error);
+	result = play_and_print(&replay, &trace, &options, &settings, &progress, error);
 	replay_free(&replay);
 	trace_free(&trace);
 	return result;

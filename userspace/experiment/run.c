@@ -67,8 +67,8 @@ static int report_faults(struct linkmmu *mmu, uint32_t gpu, uint64_t count, stru
 			    linkmmu_cause_name(first.cause));
 }
 
-static int read_counters(struct linkmmu *mmu, uint32_t gpu, struct linkmmu_counters *counters,
-			 struct error *error)
+int run_read_counters(struct linkmmu *mmu, uint32_t gpu, struct linkmmu_counters *counters,
+		      struct error *error)
 {
 	int cause;
 
@@ -78,12 +78,6 @@ static int read_counters(struct linkmmu *mmu, uint32_t gpu, struct linkmmu_count
 		return error_failed(error, "cannot read the counters of GPU %u: %s", gpu,
 				    strerror(-cause));
 	return 0;
-}
-
-int run_read_counters(const struct placement *placement, uint32_t gpu,
-		      struct linkmmu_counters *counters, struct error *error)
-{
-	return read_counters(placement_mmu(placement, gpu), gpu, counters, error);
 }
 
 /* Adds to @result what the Link MMUs of @network have counted since the last round. */
@@ -96,7 +90,7 @@ static int collect_counters(struct run *run, enum network network, struct run_re
 		struct linkmmu *mmu = placement_mmu_of(run->placement, gpu, network);
 		struct linkmmu_counters counters;
 
-		if (read_counters(mmu, gpu, &counters, error))
+		if (run_read_counters(mmu, gpu, &counters, error))
 			return -1;
 		if (counters.faults)
 			return report_faults(mmu, gpu, counters.faults, error);

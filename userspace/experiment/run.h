@@ -56,8 +56,8 @@ int run_open(struct run *run, const struct pod *pod, const struct settings *sett
 int run_finish(struct run *run, struct error *error);
 void run_close(struct run *run);
 
-int run_read_counters(const struct placement *placement, uint32_t gpu,
-		      struct linkmmu_counters *counters, struct error *error);
+int run_read_counters(struct linkmmu *mmu, uint32_t gpu, struct linkmmu_counters *counters,
+		      struct error *error);
 
 /* The fabric of @pass, or NULL after a failure. */
 struct fabric *run_fabric(struct run *run, enum pass pass, struct error *error);

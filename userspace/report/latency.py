@@ -65,6 +65,8 @@ def _busiest_link(result: Result) -> str:
     way = "out of" if result.text("busiest_link.direction") == "out" else "into"
     station = (f"station {result.text('busiest_link.station')}"
                if result.number("busiest_link.stations") == 1 else "all stations")
+    if result.fields.get("busiest_link.nic"):
+        station = "its NIC"
     return (f"{way} GPU {result.text('busiest_link.gpu')}, {station}: "
             f"{result.number('busiest_link.load_over_mean'):.2f} times the mean load")
 

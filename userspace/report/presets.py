@@ -63,6 +63,12 @@ def preset_value(result: Result, name: str) -> str:
 
 
 def fitted_keys(result: Result) -> list[str]:
+    """Without those of moe, if it cannot have run."""
+    may_be_moe = result.fields.get("workload") in ("moe", "scenario")
+    return [key for key in _all_fitted_keys(result) if may_be_moe or not key.startswith("moe.")]
+
+
+def _all_fitted_keys(result: Result) -> list[str]:
     """The first release's CSV does not list them, but has their values."""
     if "fitted" in result:
         return result.text("fitted").replace(",", " ").split()

@@ -15,9 +15,9 @@ static int belongs_to_run(const char *name, struct error *error)
 
 static int refuse_option(const char *typed, struct error *error)
 {
-	static const char *const of_run[] = { "--backend",     "--json",  "--details",
-					      "--sensitivity", "--trace", "--timeline",
-					      "--trace-gpu",   NULL };
+	static const char *const of_run[] = { "--backend",     "--json",       "--details",
+					      "--sensitivity", "--trace",      "--timeline",
+					      "--trace-gpu",   "--trace-kind", NULL };
 
 	return text_is_one_of(typed, of_run) ? belongs_to_run(typed, error) : 0;
 }

@@ -337,6 +337,21 @@ int options_count(const struct options *options, size_t index, uint32_t least, u
 	return 0;
 }
 
+int options_kind(const struct options *options, size_t index, enum network *network,
+		 struct error *error)
+{
+	int chosen;
+
+	if (!options->values[index])
+		return 0;
+	chosen = choose_word(options->values[index], network_mmu_names, NETWORKS,
+			     option_at(options->syntax, index)->name, error);
+	if (chosen < 0)
+		return -1;
+	*network = chosen;
+	return 0;
+}
+
 bool options_mention(const struct syntax *syntax, size_t first, int argc, char **argv)
 {
 	struct parser parser = {};

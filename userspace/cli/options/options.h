@@ -85,4 +85,8 @@ bool same_regular_file(const char *path, const char *other_path);
 int options_count(const struct options *options, size_t index, uint32_t least, uint32_t most,
 		  uint32_t *count, struct error *error);
 
+/* The same for a kind of Link MMU, "gpu" or "nic". */
+int options_kind(const struct options *options, size_t index, enum network *network,
+		 struct error *error);
+
 #endif /* CLI_OPTIONS_OPTIONS_H */

@@ -98,7 +98,7 @@ static json_t *with_link_mmus(json_t *run, const struct experiment *experiment)
 {
 	json_t *kinds;
 
-	if (experiment_link_mmus(experiment) == experiment->pod.gpus)
+	if (!has_nics(experiment))
 		return run;
 	kinds = json_object();
 	for (int network = 0; network < NETWORKS; network++)

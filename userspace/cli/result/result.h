@@ -25,6 +25,11 @@ static inline bool has_steady_state(const struct experiment *experiment)
 	return experiment_iterations(&experiment->plan) > 1;
 }
 
+static inline bool has_nics(const struct experiment *experiment)
+{
+	return experiment_link_mmus(experiment) > experiment->pod.gpus;
+}
+
 static inline bool exceeds_max_gpus(const struct experiment *experiment)
 {
 	return experiment->workload.graph.gpus > experiment->plan.settings.max_gpus;

@@ -7,6 +7,7 @@
 #include "cli/result/result.h"
 #include "cli/result/trace.h"
 #include "util/input.h"
+#include "util/text.h"
 
 #define FEW_FITS 2
 
@@ -35,31 +36,64 @@ static void print_settings(const struct settings *settings)
 	end_paragraph(&line);
 }
 
-/* What @key was fitted to, or "". */
-static const char *fit_of(const struct key *key, const struct settings *settings)
+static bool runs_moe(const struct experiment *experiment)
 {
-	const struct provenance *provenance = key_provenance(key, settings);
+	for (uint32_t i = 0; i < experiment->jobs.count; i++) {
+		if (workload_as_moe(experiment->jobs.items[i].workloads))
+			return true;
+	}
+	return workload_as_moe(&experiment->workload);
+}
 
-	return provenance->origin == ORIGIN_FITTED ? provenance->source : "";
+static bool workload_may_use_nccl(const struct workload *workload, const struct settings *settings)
+{
+	const struct moe *moe = workload_as_moe(workload);
+
+	if (settings->runtime != RUNTIME_NCCL)
+		return false;
+	return moe ? moe->allreduces : workload->protocol || workload_as_trace(workload);
+}
+
+static bool may_use_nccl(const struct experiment *experiment)
+{
+	for (uint32_t i = 0; i < experiment->jobs.count; i++) {
+		const struct built_job *job = &experiment->jobs.items[i];
+
+		if (workload_may_use_nccl(job->workloads, &job->plan.settings))
+			return true;
+	}
+	return workload_may_use_nccl(&experiment->workload, &experiment->plan.settings);
+}
+
+/* What @key was fitted to, or "". A key that the workload has no use for does not count. */
+static const char *fit_of(const struct key *key, const struct experiment *experiment)
+{
+	const struct provenance *provenance = key_provenance(key, &experiment->plan.settings);
+
+	if (provenance->origin != ORIGIN_FITTED ||
+	    (text_starts_with(key->name, "moe.") && !runs_moe(experiment)) ||
+	    (text_starts_with(key->name, "nccl.") && !may_use_nccl(experiment)))
+		return "";
+	return provenance->source;
 }
 
 /* A line for each result that values were fitted to. */
-static void print_fits(const struct settings *settings)
+static void print_fits(const struct experiment *experiment)
 {
 	bool shown[MAX_KEYS] = {};
 
 	for (size_t first = 0; first < nr_keys; first++) {
-		const char *fit = fit_of(&keys[first], settings);
+		const char *fit = fit_of(&keys[first], experiment);
 		struct paragraph line = {};
 
 		for (size_t i = first; *fit && i < nr_keys; i++) {
-			if (shown[i] || strcmp(fit, fit_of(&keys[i], settings)) != 0)
+			if (shown[i] || strcmp(fit, fit_of(&keys[i], experiment)) != 0)
 				continue;
 			if (line.column)
 				add_word(&line, "and");
 			else
 				add_words(&line, "Fitted %s:", fit);
-			add_setting(&line, &keys[i], settings);
+			add_setting(&line, &keys[i], &experiment->plan.settings);
 			shown[i] = true;
 		}
 		end_paragraph(&line);
@@ -67,14 +101,14 @@ static void print_fits(const struct settings *settings)
 }
 
 /* As print_fits(), unless that would fill the screen. */
-static void print_few_fits(const struct settings *settings)
+static void print_few_fits(const struct experiment *experiment)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < nr_keys; i++)
-		count += !!*fit_of(&keys[i], settings);
+		count += !!*fit_of(&keys[i], experiment);
 	if (count <= FEW_FITS)
-		print_fits(settings);
+		print_fits(experiment);
 	else
 		printf("Fitted to published results: %zu settings, which --details names\n", count);
 }
@@ -196,5 +230,5 @@ void result_print_caveats(const struct experiment *experiment, bool details)
 			experiment->plan.settings.max_gpus, experiment->workload.graph.gpus);
 	end_paragraph(&line);
 
-	(details ? print_fits : print_few_fits)(&experiment->plan.settings);
+	(details ? print_fits : print_few_fits)(experiment);
 }

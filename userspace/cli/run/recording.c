@@ -8,6 +8,7 @@
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
+#include "cli/result/result.h"
 #include "util/units.h"
 
 static int on_begin(void *context, const struct placement *placement, struct error *error)
@@ -93,6 +94,7 @@ static int choose_gpus(struct recording *recording, struct error *error)
 	uint32_t end = gpu == EVERY_GPU ? experiment->workload.graph.gpus : gpu + 1;
 
 	recording->trace.gpu = gpu == EVERY_GPU ? experiment->rank_gpus[0] : gpu;
+	recording->trace.network = recording->request.network;
 	return record_init(&recording->timeline.record, first,
 			   recording->timeline.file.name ? end : first, error);
 }
@@ -158,16 +160,19 @@ static void print_count(uint64_t count, const char *noun, const char *after)
 	printf("%s %s%s%s", format_grouped(count).text, noun, count == 1 ? "" : "s", after);
 }
 
-static void print_trace(const struct run_trace *trace, bool has_nics)
+static void print_trace(const struct run_trace *trace, const struct experiment *experiment)
 {
+	bool omits_nic = has_nics(experiment) && trace->network == NETWORK_SCALE_UP;
+
 	fputs("Trace: ", stdout);
 	print_text(stdout, trace->file.name);
 	if (!trace->bursts) {
-		printf(" has no requests, since GPU %u receives nothing to translate%s\n",
-		       trace->gpu, has_nics ? " itself, and a trace leaves out its NIC" : "");
+		printf(" has no requests, since GPU %u%s receives nothing to translate%s\n",
+		       trace->gpu, run_trace_owner(trace),
+		       omits_nic ? " itself; --trace-kind nic records its NIC" : "");
 		return;
 	}
-	printf(" has GPU %u's ", trace->gpu);
+	printf(" has GPU %u%s's ", trace->gpu, run_trace_owner(trace));
 	print_count(trace->requests, "request", " in ");
 	print_count(trace->bursts, "burst", "\n");
 }
@@ -187,11 +192,8 @@ static void print_timeline(const struct run_timeline *timeline)
 
 void recording_print(const struct recording *recording)
 {
-	const struct experiment *experiment = recording->experiment;
-
 	if (recording->trace.file.name)
-		print_trace(&recording->trace,
-			    experiment_link_mmus(experiment) > experiment->pod.gpus);
+		print_trace(&recording->trace, recording->experiment);
 	if (recording->timeline.file.name)
 		print_timeline(&recording->timeline);
 }
@@ -199,6 +201,7 @@ void recording_print(const struct recording *recording)
 /*
  * Fields of recorded_trace: The file of --trace. Replaying it gives the same counts.
  * @file, gpu: Its path, and the GPU that was recorded.
+ * @kind: Which of its Link MMUs: "gpu" or "nic".
  * @bursts: Its rows of requests.
  * @...counts
  */
@@ -207,6 +210,7 @@ static json_t *json_trace(const struct run_trace *trace)
 	json_t *object = json_with(json_object(), "file", json_text(trace->file.name));
 
 	object = json_with(object, "gpu", json_count(trace->gpu));
+	object = json_with(object, "kind", json_string(network_mmu_names[trace->network]));
 	object = json_with(object, "bursts", json_count(trace->bursts));
 	return json_with_counters(object, &trace->counters);
 }

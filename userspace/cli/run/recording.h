@@ -15,12 +15,14 @@ struct recording_request {
 	const char *trace_path; /* NULL if it is not wanted, as is the next */
 	const char *timeline_path;
 	uint32_t gpu; /* or EVERY_GPU, which for a trace means the first */
+	enum network network; /* of the trace's Link MMU */
 };
 
 /* Each is wanted if its file has a name. */
 struct run_trace {
 	struct outfile file;
 	uint32_t gpu;
+	enum network network;
 	uint64_t changes; /* rows that map or unmap */
 	uint64_t bursts;
 	uint64_t requests;
@@ -53,6 +55,12 @@ void recording_free(struct recording *recording);
 /* What the run's result says of them. */
 void recording_print(const struct recording *recording);
 json_t *json_with_recording(json_t *run, const struct recording *recording);
+
+/* To follow "GPU N". */
+static inline const char *run_trace_owner(const struct run_trace *trace)
+{
+	return trace->network == NETWORK_SCALE_OUT ? "'s NIC" : "";
+}
 
 /* trace.c */
 extern const struct outfile_kind run_trace_kind;

@@ -15,6 +15,7 @@ enum run_option {
 	OPTION_TRACE,
 	OPTION_TIMELINE,
 	OPTION_TRACE_GPU,
+	OPTION_TRACE_KIND,
 };
 
 static const struct command_option run_options[] = {
@@ -25,6 +26,8 @@ static const struct command_option run_options[] = {
 	[OPTION_TIMELINE] = { "--timeline", "FILE", "Write transfers and walks, for Perfetto" },
 	[OPTION_TRACE_GPU] = { "--trace-gpu", "N",
 			       "Whose (default: rank 0 in a trace, all in a timeline)" },
+	[OPTION_TRACE_KIND] = { "--trace-kind", "NAME",
+				"Which Link MMU a trace is of: gpu (default) or nic" },
 };
 
 static const struct syntax syntax = {
@@ -71,8 +74,15 @@ static int start_recording(const struct options *options, struct experiment *exp
 	request->timeline_path = options->values[OPTION_TIMELINE];
 	request->gpu = EVERY_GPU;
 	if (options_count(options, OPTION_TRACE_GPU, 0, experiment->workload.graph.gpus - 1,
-			  &request->gpu, error))
+			  &request->gpu, error) ||
+	    options_kind(options, OPTION_TRACE_KIND, &request->network, error))
 		return -1;
+	if (options->values[OPTION_TRACE_KIND] && !request->trace_path)
+		return error_bad_input(error, "--trace-kind needs --trace");
+	if (request->network == NETWORK_SCALE_OUT && !has_nics(experiment))
+		return error_bad_input(
+			error,
+			"--trace-kind nic: the pod is one domain, so it has no NICs (domain_gpus)");
 	return recording_open(recording, experiment, error);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* One GPU's mappings and requests, as a trace for linkmmu replay. */
+/* One Link MMU's mappings and requests, as a trace for linkmmu replay. */
 #include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
@@ -53,7 +53,8 @@ static void write_comment(const struct run_trace *trace, const struct experiment
 {
 	FILE *stream = trace->file.stream;
 
-	fprintf(stream, "# What the Link MMU of GPU %u received in ", trace->gpu);
+	fprintf(stream, "# What the Link MMU of GPU %u%s received in ", trace->gpu,
+		run_trace_owner(trace));
 	print_text(stream, experiment->workload.collective);
 	fprintf(stream, " of %s on %u GPUs", format_size(experiment->workload.size).text,
 		experiment->workload.graph.gpus);
@@ -63,6 +64,8 @@ static void write_comment(const struct run_trace *trace, const struct experiment
 	}
 	fputs(". To replay it:\n# linkmmu replay ", stream);
 	write_path(stream, trace->file.is_direct ? "FILE" : trace->file.name);
+	if (trace->network == NETWORK_SCALE_OUT)
+		fputs(" --kind nic", stream);
 	if (!preset_is_default(&experiment->plan.settings))
 		fprintf(stream, " --preset %s", preset_name(&experiment->plan.settings));
 	for (size_t i = 0; i < nr_keys; i++)
@@ -99,11 +102,6 @@ static void write_map(FILE *stream, const struct linkmmu_leaf *leaf)
 		  format_size(leaf->page_size).text);
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static bool find_targets(const struct placement *placement, uint32_t gpu, address_array_t *npas)
 {
 	for (; placement; placement = placement_next(placement)) {
@@ -116,8 +114,7 @@ static bool find_targets(const struct placement *placement, uint32_t gpu, addres
 			target++;
 		}
 	}
-	if (npas->count)
-		qsort(npas->items, npas->count, sizeof(*npas->items), compare_addresses);
+	array_sort(npas, compare_u64_items);
 	return true;
 }
 
@@ -155,7 +152,8 @@ int run_trace_begin(struct run_trace *trace, const struct experiment *experiment
 	write_comment(trace, experiment);
 	fputs(HEADER, trace->file.stream);
 	if (find_targets(placement, trace->gpu, &targets))
-		result = write_maps(trace, placement_mmu(placement, trace->gpu), &targets, error);
+		result = write_maps(trace, placement_mmu_of(placement, trace->gpu, trace->network),
+				    &targets, error);
 	else
 		result = error_no_memory(error);
 	array_free(&targets);
@@ -176,7 +174,7 @@ static void write_passing_map(struct run_trace *trace, const struct linkmmu_map 
 int run_trace_translated(struct run_trace *trace, const struct observed_batch *batch,
 			 struct error *error)
 {
-	if (batch->gpu != trace->gpu || batch->network != NETWORK_SCALE_UP)
+	if (batch->gpu != trace->gpu || batch->network != trace->network)
 		return 0;
 	if (batch->passing_map)
 		write_passing_map(trace, batch->passing_map);
@@ -207,7 +205,8 @@ int run_trace_translated(struct run_trace *trace, const struct observed_batch *b
 
 int run_trace_end(struct run_trace *trace, const struct placement *placement, struct error *error)
 {
-	return run_read_counters(placement, trace->gpu, &trace->counters, error);
+	return run_read_counters(placement_mmu_of(placement, trace->gpu, trace->network),
+				 trace->gpu, &trace->counters, error);
 }
 
 /* What has gone into a pipe cannot be taken back, but it can end in a row that replay refuses. */
