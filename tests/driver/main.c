@@ -195,10 +195,15 @@ int main(void)
 		cmocka_unit_test(the_table_is_the_drivers_until_it_lets_go),
 		cmocka_unit_test(a_driver_keeps_a_closed_file_alive_for_its_peers),
 	};
+	int failed;
 
 	for (size_t i = 0; i < ARRAY_SIZE(omissions); i++)
 		tests[4 + i] = (struct CMUnitTest){ omissions[i].step,
 						    an_omission_is_named_and_does_harm,
 						    .initial_state = (void *)&omissions[i] };
-	return cmocka_run_group_tests_name("driver", tests, load, unload) != 0;
+	do {
+		puts("# round");
+		failed = cmocka_run_group_tests_name("driver", tests, load, unload);
+	} while (!failed && test_time_is_left());
+	return failed != 0;
 }
