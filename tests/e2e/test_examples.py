@@ -48,9 +48,8 @@ def pages_to_run(in_vm):
 
 def shell(command, directory=PROJECT):
     """Returns the exit status, and all that a user would see but the choice of a backend."""
-    # The kernel's BTF has all the types that are needed, so spare bpftrace the headers.
-    variables = {"PATH": f"{directory}/build:{os.environ['PATH']}", "BPFTRACE_KERNEL_SOURCE": "",
-                 "CFLAGS": "-O0", "MAKEFLAGS": ""}
+    variables = {"PATH": f"{directory}/build:{os.environ['PATH']}", "CFLAGS": "-O0",
+                 "MAKEFLAGS": ""}
     result = subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=directory, text=True,
                             env={**os.environ, **variables}, timeout=HANG_SECONDS,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)

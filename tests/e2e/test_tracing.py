@@ -3,7 +3,6 @@
 
 import csv
 import io
-import os
 import re
 import shlex
 import subprocess
@@ -106,10 +105,8 @@ def check_known_events(text):
 
 
 def shell(command, status=0, **how):
-    # The kernel's BTF has all the types that are needed, so spare bpftrace the headers.
     result = subprocess.run(command, shell=True, encoding="utf-8", timeout=HANG_SECONDS,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                            env={**os.environ, "BPFTRACE_KERNEL_SOURCE": ""}, **how)
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **how)
     assert result.returncode == status, result.stdout
     assert not re.search(r"\blost\b|warning", result.stdout, re.IGNORECASE), result.stdout
     return result.stdout
