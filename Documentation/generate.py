@@ -69,11 +69,27 @@ def read_field(entry: str) -> Field:
                  meaning)
 
 
+def sweep_columns() -> Object:
+    """A column means what its field means."""
+    fields = dict(map(str.split, linkmmu("sweep", "--columns").splitlines()))
+    return Object(
+        "The columns of sweep --csv, each of which holds a field of the run. A cell is empty if "
+        "the run has no such field. The items of a list, such as a scenario's jobs, are separated "
+        "by spaces, and a space in a name becomes an underscore. routing holds the file's path if "
+        "there is one.",
+        [Field([column for column, field in fields.items() if column == field], None,
+               "The fields with the same names."),
+         *(Field([column], None, f"``{field}``") for column, field in fields.items()
+           if field not in (column, f"config.{column}")),
+         Field(["KEY"], None, "A column for each key, with a value that --set accepts.")])
+
+
 def read_objects() -> dict[str, Object]:
-    return {head[1]: Object(head[2], [read_field(entry) for entry in entries])
-            for path in sorted(PROJECT.glob("userspace/cli/**/*.c"))
-            for opening, *entries in comments(path)
-            if (head := re.fullmatch(r"Fields of (\w+): (.*)", opening))}
+    return {"sweep_csv": sweep_columns()} | {
+        head[1]: Object(head[2], [read_field(entry) for entry in entries])
+        for path in sorted(PROJECT.glob("userspace/cli/**/*.c"))
+        for opening, *entries in comments(path)
+        if (head := re.fullmatch(r"Fields of (\w+): (.*)", opening))}
 
 
 def title(text: str) -> str:

@@ -62,6 +62,12 @@ def test_the_documented_fields_are_those_that_are_printed():
         "if these are printed, add such a run to tests/frozen/describe.py and run 'make pin-abi'"
 
 
+def test_each_column_of_a_sweep_holds_a_field_of_a_run(linkmmu):
+    objects = GENERATOR["read_objects"]()
+    fields = linkmmu("sweep", "--columns").stdout.split()[1::2]
+    assert fields and [field for field in fields if not explain(objects, "run", field)] == []
+
+
 def test_no_field_in_the_source_is_undocumented():
     """This finds one that only a rare run prints."""
     words = {word for one in GENERATOR["read_objects"]().values() for field in one.fields

@@ -112,11 +112,11 @@ def _nodes(path: Path) -> Iterator[Measurement]:
             continue
         if not 0 < nodes <= gpus <= MOST_GPUS:
             raise ValueError(f"there cannot be {gpus} GPUs in {nodes} nodes")
-        seats = "/".join(f"{first}-{first + gpus // nodes - 1}"
+        ranks = "/".join(f"{first}-{first + gpus // nodes - 1}"
                          for first in range(0, nodes * NODE_GPUS, NODE_GPUS))
         yield _collective(NODES if nodes > 2 else PAIRS, "h100-ib", row["op"], gpus, size,
                           float(row["time_us"]), f"{nodes} x {gpus // nodes} H100s",
-                          *[f"ranks={seats}"] * (gpus < nodes * NODE_GPUS))
+                          *[f"ranks={ranks}"] * (gpus < nodes * NODE_GPUS))
 
 
 def _moe_group(row: dict[str, str]) -> str:

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/live/live.h"
 
-#include <strings.h>
-
 #include "cli/output/counters_json.h"
 #include "cli/output/json.h"
 #include "cli/output/settings_json.h"
@@ -15,25 +13,19 @@ const struct command_option live_options[] = {
 	[LIVE_ALL] = { "--all", NULL, "Every open Link MMU, of every user" },
 };
 
-static int parse_filter(enum live_option filter, const char *text, uint64_t *value,
-			struct error *error)
-{
-	if (filter != LIVE_KIND)
-		return parse_count(text, value, error);
-	*value = !strcasecmp(text, "nic");
-	if (!*value && strcasecmp(text, "gpu"))
-		return error_bad_input(error, "'%.64s' is neither gpu nor nic", text);
-	return 0;
-}
-
 static int read_filters(struct live *live, struct error *error)
 {
+	enum network network = NETWORK_SCALE_UP;
+
 	for (int filter = 0; filter < LIVE_FILTERS; filter++) {
 		const char *text = live->options.values[filter];
 
-		if (text && parse_filter(filter, text, &live->filters[filter], error))
+		if (text && filter != LIVE_KIND && parse_count(text, &live->filters[filter], error))
 			return error_context(error, "%s", live_options[filter].name);
 	}
+	if (options_kind(&live->options, LIVE_KIND, &network, error))
+		return -1;
+	live->filters[LIVE_KIND] = network == NETWORK_SCALE_OUT;
 	return 0;
 }
 

@@ -31,32 +31,6 @@
 		COLUMN(prefix "hit_cost_ns", object "translation_cost_ns.hits"),                 \
 		COLUMN(prefix "miss_cost_ns", object "translation_cost_ns.misses")
 
-/*
- * Fields of sweep_csv: The columns of sweep --csv. A cell is empty if the run has no such field.
- * @format_version, model_version, backend, workload, file, collective, preset, gpus, size,
- *     requested_size, warm, compute_ns, iters, warmup, verified, algo_is_auto, protocol,
- *     exceeds_max_gpus, {file,model,routing}_digest, time_ns, ideal_time_ns, slowdown,
- *     algbw_gb_per_s, busbw_gb_per_s, translation_share, bytes_sent, bytes_translated, requests,
- *     outside_changes: The fields of a run's JSON with the same names.
- * @fitted: The fitted keys, separated by spaces.
- * @algo, root, scale, groups, model, tokens, steps, routing: The options with those names.
- * @moe_compute_replaced: Whether moe was given --compute.
- * @l1_hit, l1_pending, l2_hit, l2_pending, walk: The run's outcomes.
- * @nic_walk: Those of the walks that NICs made.
- * @{serialisation,network,switch_queue,translation,ordered_wait,memory,response}_ns: The parts of
- *     round_trip_ns.
- * @{first,steady}_{time_ns,ideal_time_ns,slowdown,walk}: The same four for the cold iteration, and
- *     for all the others.
- * @{,first_,steady_}{translation,round_trip}_{p50,p99,p999,max}_ns: The tails in latency_ns.
- * @{,first_,steady_}{hit,miss}_cost_ns: The two parts of translation_cost_ns.
- * @warming_{issued,useful,late,wasted,victims}: The fields of warming.
- * @link_replays: That counter.
- * @{exposed,hidden}_communication_ns: Of a traced job's step.
- * @job_{name,time_ns,ideal_time_ns,alone_time_ns,slowdown,walk},
- *     job_{translation,round_trip}_p99_ns: A value for each job of a scenario, in the file's order
- *     and separated by spaces. A space in a name becomes an underscore.
- * @KEY: A column for each key, with a value that --set accepts.
- */
 /* A path that leads through a list gives a cell with all its items, and spaces between them. */
 static const struct column fixed_columns[] = {
 	COLUMN("format_version"),
