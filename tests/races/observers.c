@@ -76,8 +76,8 @@ static bool dump(struct worker *worker)
 		return false;
 	if (genl_client_list(&worker->netlink, &messages, &error))
 		excuse(&error);
-	for (size_t i = 0; i < messages.list.count; i++) {
-		const struct genl_message *message = &messages.list.items[i];
+	for (size_t i = 0; i < messages.count; i++) {
+		const struct genl_message *message = &messages.items[i];
 		uint64_t requests = 0;
 
 		for (int outcome = 0; outcome < LINKMMU_OUTCOMES; outcome++)
@@ -85,8 +85,8 @@ static bool dump(struct worker *worker)
 		must(requests == message->counters.requests);
 		must(!i || message->id > message[-1].id);
 	}
-	found = messages.list.count;
-	array_free(&messages.list);
+	found = messages.count;
+	array_free(&messages);
 	return found;
 }
 
