@@ -50,7 +50,7 @@ prepare_fuzzer()
 	mkdir -p "$seeds" "$2/corpus"
 	case $1 in
 	core | ioctls) sources=(kmod/policy) && write_noise "$seeds" ;;
-	config) sources=(userspace/config/key*.c userspace/util/units_table.c) files=(userspace/presets/*) ;;
+	config) sources=(userspace/config/key*.c userspace/util/units.c) files=(userspace/presets/*) ;;
 	trace) sources=(userspace/replay) files=("$samples"/{faults,outcomes,shootdown}.csv) ;;
 	msccl) sources=(userspace/workloads/msccl) files=("$samples"/*.xml) others='msccl/*.xml' ;;
 	matrix) sources=(userspace/workloads/matrix) files=("$samples"/matrix*) others='matrix/*' ;;

@@ -29,7 +29,7 @@ int replica_build(const struct replica *replica, uint32_t iteration, uint32_t sh
 	    (workload_check_transfers(replica->workload, graph->strands.transfers, error) ||
 	     graph_write_out(graph, error)))
 		return -1;
-	return staging_apply_to_phase(graph, rank_map_of(replica), error) ?:
+	return staging_apply_registered(graph, rank_map_of(replica), error) ?:
 		       map_ranks(replica, graph, replica->workload->graph.gpus, error);
 }
 

@@ -40,8 +40,7 @@ static int check_op(struct graph *graph, const struct op *op)
 	uint64_t bytes = op->kind == OP_WAIT ? 0 : op->bytes;
 
 	if (graph->ops.count == MAX_OPS)
-		return error_bad_input(&graph->error, "the schedule has over %u operations",
-				       MAX_OPS);
+		return error_bad_input(&graph->error, "the graph has over %u operations", MAX_OPS);
 	if (op->kind != OP_WAIT && !bytes)
 		return error_failed(&graph->error, "an operation moves no bytes");
 	if (!op->legs && (op->kind <= OP_IMPORT) == (op->from.gpu == op->to.gpu))
@@ -55,16 +54,12 @@ static int check_op(struct graph *graph, const struct op *op)
 
 uint32_t graph_add(struct graph *graph, struct op op)
 {
-	struct op *slot;
-
 	if (graph->error.status || check_op(graph, &op))
 		return 0;
-	slot = array_push(&graph->ops);
-	if (!slot) {
+	if (!array_append(&graph->ops, op)) {
 		(void)error_no_memory(&graph->error);
 		return 0;
 	}
-	*slot = op;
 	graph->has_groups |= op.legs;
 	return graph->ops.count - 1;
 }
@@ -188,24 +183,18 @@ void graph_keep_order(struct graph *graph, uint32_t transfer)
 
 void graph_expect(struct graph *graph, struct location at, struct location from, uint64_t bytes)
 {
-	struct expectation *slot;
+	struct expectation expectation = { at, from, bytes };
 
 	if (!graph->keeps_expectations || graph->error.status || check_range(graph, at, bytes) ||
 	    check_range(graph, from, bytes))
 		return;
-	slot = array_push(&graph->expectations);
-	if (slot)
-		*slot = (struct expectation){ at, from, bytes };
-	else
+	if (!array_append(&graph->expectations, expectation))
 		(void)error_no_memory(&graph->error);
 }
 
 int graph_finish(const struct graph *graph, struct error *error)
 {
-	if (!graph->error.status)
-		return 0;
-	*error = graph->error;
-	return -1;
+	return error_pass_on(&graph->error, error);
 }
 
 static void write_out_series(struct graph *graph, const struct strands *strands)

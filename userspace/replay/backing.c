@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/*
- * A stale entry can take a request to any SPA that its NPA ever had. So memory is
- * added with each map, but only for the 4 KiB pages that requests with data touch.
- */
+#include "replay/backing.h"
+
 #include <string.h>
 #include <sys/mman.h>
-
-#include "replay/player.h"
 
 #define PAGE LINKMMU_PAGE_4K
 #define MAX_PAGES 16384
 
-static int too_much(struct player *player)
+static int too_much(struct backing *backing)
 {
-	return error_bad_input(player->error,
+	return error_bad_input(backing->session->error,
 			       "requests with values reach over the limit of %u pages of 4 KiB",
 			       MAX_PAGES);
 }
@@ -21,31 +17,20 @@ static int too_much(struct player *player)
 /* The position of the first noted page that is not below @npa. */
 static size_t find_page(const struct backing *backing, uint64_t npa)
 {
-	size_t low = 0, high = backing->npa_pages.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (backing->npa_pages.items[middle] < npa)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return array_count_before(&backing->npa_pages, &npa, compare_u64_items);
 }
 
-static int note_page(struct player *player, uint64_t npa)
+static int note_page(struct backing *backing, uint64_t npa)
 {
-	struct backing *backing = &player->backing;
 	size_t count = backing->npa_pages.count, position = find_page(backing, npa);
 	uint64_t *slot;
 
 	if (position < count && backing->npa_pages.items[position] == npa)
 		return 0;
 	if (count == MAX_PAGES)
-		return too_much(player);
+		return too_much(backing);
 	if (!array_reserve(&backing->npa_pages, count + 1))
-		return error_no_memory(player->error);
+		return error_no_memory(backing->session->error);
 	slot = &backing->npa_pages.items[position];
 	memmove(slot + 1, slot, (count - position) * sizeof(*slot));
 	*slot = npa;
@@ -53,10 +38,10 @@ static int note_page(struct player *player, uint64_t npa)
 	return 0;
 }
 
-int backing_note(struct player *player, const struct trace_row *row)
+int backing_note(struct backing *backing, const struct trace_row *row)
 {
 	for (uint64_t npa = row->npa & -PAGE; npa < requests_end(row); npa += PAGE)
-		if (note_page(player, npa))
+		if (note_page(backing, npa))
 			return -1;
 	return 0;
 }
@@ -64,38 +49,35 @@ int backing_note(struct player *player, const struct trace_row *row)
 /* One page over the limit, with which to learn whether an SPA has memory already. */
 #define MEMORY_BYTES ((MAX_PAGES + 1) * PAGE)
 
-static int pin_page(struct player *player, uint64_t spa)
+static int pin_page(struct backing *backing, uint64_t spa)
 {
-	struct backing *backing = &player->backing;
 	struct linkmmu_pin pin = {
 		.size = sizeof(pin),
 		.spa = spa,
 		.length = PAGE,
 		.address = (uintptr_t)backing->memory + backing->pinned_pages * PAGE,
 	};
-	int result = linkmmu_pin(player->mmu, &pin);
+	int result = linkmmu_pin(backing->session->mmu, &pin);
 
 	if (pin.reason == LINKMMU_ERR_PINNED)
 		return 0;
 	if (pin.reason == LINKMMU_ERR_MEMLOCK)
-		return error_failed(player->error,
+		return error_failed(backing->session->error,
 				    "values need over %zu KiB of locked memory; raise 'ulimit -l'",
 				    (size_t)(backing->pinned_pages * PAGE >> 10));
 	if (result)
-		return player_refused(player, result, pin.reason);
-	return ++backing->pinned_pages > MAX_PAGES ? too_much(player) : 0;
+		return session_refused(backing->session, result, pin.reason);
+	return ++backing->pinned_pages > MAX_PAGES ? too_much(backing) : 0;
 }
 
-int backing_add(struct player *player, const struct linkmmu_map *map)
+int backing_add(struct backing *backing, const struct linkmmu_map *map)
 {
-	struct backing *backing = &player->backing;
-
 	if (backing->npa_pages.count && !backing->memory) {
 		void *memory = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE,
 				    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 		if (memory == MAP_FAILED)
-			return error_no_memory(player->error);
+			return error_no_memory(backing->session->error);
 		backing->memory = memory;
 	}
 
@@ -104,7 +86,7 @@ int backing_add(struct player *player, const struct linkmmu_map *map)
 
 		if (offset >= map->length)
 			break;
-		if (pin_page(player, map->spa + offset))
+		if (pin_page(backing, map->spa + offset))
 			return -1;
 	}
 	return 0;

@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Cuts rows into bursts, submits many at once, and turns their completions into results. */
+#include "replay/batch.h"
+
 #include <endian.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "replay/player.h"
 #include "util/macros.h"
 #include "util/units.h"
 
 #define BATCH_BURSTS 1024
 #define BATCH_REQUESTS 65536
 
-int batch_init(struct player *player)
+int batch_init(struct batch *batch, const struct session *session)
 {
-	struct batch *batch = &player->batch;
-
+	batch->session = session;
 	batch->bursts = calloc(BATCH_BURSTS, sizeof(*batch->bursts));
 	batch->lines = calloc(BATCH_BURSTS, sizeof(*batch->lines));
 	batch->completions = calloc(BATCH_REQUESTS, sizeof(*batch->completions));
 	batch->data = calloc(BATCH_REQUESTS, sizeof(*batch->data));
 	if (!batch->bursts || !batch->lines || !batch->completions || !batch->data)
-		return error_no_memory(player->error);
+		return error_no_memory(batch->session->error);
 	return 0;
 }
 
@@ -42,18 +42,19 @@ static bool never_straddles(const struct trace_row *row)
 	return LINKMMU_PAGE_4K % row->bytes == 0 && row->npa % row->bytes == 0;
 }
 
-static uint32_t burst_count(struct player *player, const struct trace_row *row, uint64_t most)
+static uint32_t burst_count(struct batch *batch, const struct trace_row *row, uint64_t most)
 {
 	uint64_t page_size = LINKMMU_PAGE_4K;
 
 	if (most == 1 || row->op == LINKMMU_OP_PREFETCH || first_request_bytes(row) != row->bytes)
 		return 1;
 
-	most = min_u64(most, min_u64(BATCH_REQUESTS, player->limits.max_burst_requests));
+	most = min_u64(most, min_u64(BATCH_REQUESTS, batch->session->limits.max_burst_requests));
 	if (row->has_data)
-		most = min_u64(most, player->limits.max_burst_data / sizeof(struct linkmmu_atomic));
+		most = min_u64(most, batch->session->limits.max_burst_data /
+					     sizeof(struct linkmmu_atomic));
 	if (most * row->bytes > bytes_to_boundary(row->npa) && never_straddles(row))
-		page_size = table_page_size(player, row->npa, page_size);
+		page_size = session_page_size(batch->session, row->npa, page_size);
 	most = min_u64(most, (page_size - row->npa % page_size) / row->bytes);
 	return max_u64(most, 1);
 }
@@ -82,14 +83,13 @@ static uint64_t get_value(const struct linkmmu_atomic *data, const struct linkmm
 	return le64toh(bytes);
 }
 
-static int add_burst(struct player *player, const struct trace_row *row, uint32_t count)
+static int add_burst(struct batch *batch, const struct trace_row *row, uint32_t count)
 {
-	struct batch *batch = &player->batch;
 	struct linkmmu_burst *burst;
 
-	if ((batch->nr_bursts == min_u64(BATCH_BURSTS, player->limits.max_batch) ||
+	if ((batch->nr_bursts == min_u64(BATCH_BURSTS, batch->session->limits.max_batch) ||
 	     batch->nr_requests + count > BATCH_REQUESTS) &&
-	    batch_submit(player))
+	    batch_submit(batch))
 		return -1;
 
 	batch->lines[batch->nr_bursts] = row->line;
@@ -120,7 +120,7 @@ static bool straddles(const struct trace_row *row)
 }
 
 /* Both parts of @row's first request arrive at its time, each with its own bytes of the value. */
-static int add_in_two(struct player *player, const struct trace_row *row)
+static int add_in_two(struct batch *batch, const struct trace_row *row)
 {
 	struct trace_row head = *row, tail = *row;
 
@@ -129,14 +129,14 @@ static int add_in_two(struct player *player, const struct trace_row *row)
 	tail.bytes -= head.bytes;
 	if (row->has_data)
 		tail.value >>= 8 * head.bytes;
-	return add_burst(player, &head, 1) ?: add_burst(player, &tail, 1);
+	return add_burst(batch, &head, 1) ?: add_burst(batch, &tail, 1);
 }
 
-int batch_add(struct player *player, struct trace_row *row, uint32_t most)
+int batch_add(struct batch *batch, struct trace_row *row, uint32_t most)
 {
-	uint32_t count = burst_count(player, row, most);
+	uint32_t count = burst_count(batch, row, most);
 
-	if (straddles(row) ? add_in_two(player, row) : add_burst(player, row, count))
+	if (straddles(row) ? add_in_two(batch, row) : add_burst(batch, row, count))
 		return -1;
 	row->time_ps += count * row->interval_ps;
 	row->npa += count * first_request_bytes(row);
@@ -145,16 +145,15 @@ int batch_add(struct player *player, struct trace_row *row, uint32_t most)
 }
 
 /* @first is the place in its burst of the completion's first request. */
-static int record(struct player *player, const struct linkmmu_completion *completion,
-		  uint32_t first)
+static int record(struct batch *batch, const struct linkmmu_completion *completion, uint32_t first)
 {
-	const struct linkmmu_burst *burst = &player->batch.bursts[completion->burst];
+	const struct linkmmu_burst *burst = &batch->bursts[completion->burst];
 	struct replay_result result = {
 		.completion = *completion,
 		.interval_ps = burst->interval_ps,
 		.npa = burst->npa + (uint64_t)first * burst->bytes,
 		.bytes = burst->bytes,
-		.line = player->batch.lines[completion->burst],
+		.line = batch->lines[completion->burst],
 		.station = burst->station,
 		.source = burst->source,
 		.op = burst->op,
@@ -163,21 +162,32 @@ static int record(struct player *player, const struct linkmmu_completion *comple
 	};
 
 	if (!result.has_value)
-		return player_record(player, &result);
+		return replay_record(batch->session->replay, &result, batch->session->error);
 
 	result.completion.count = 1;
 	for (uint32_t i = 0; i < completion->count; i++) {
 		result.value = get_value((void *)(uintptr_t)burst->data, burst, first + i);
-		if (player_record(player, &result))
+		if (replay_record(batch->session->replay, &result, batch->session->error))
 			return -1;
 		result_advance(&result);
 	}
 	return 0;
 }
 
-int batch_submit(struct player *player)
+static uint32_t line_of(const struct batch *batch, const struct linkmmu_violation_record *record)
 {
-	struct batch *batch = &player->batch;
+	for (uint32_t i = 0; i < batch->nr_bursts; i++) {
+		const struct linkmmu_burst *burst = &batch->bursts[i];
+
+		if (burst->time_ps == record->time_ps && burst->source == record->source &&
+		    record->npa - burst->npa < (uint64_t)burst->count * burst->bytes)
+			return batch->lines[i];
+	}
+	return 0;
+}
+
+int batch_submit(struct batch *batch)
+{
 	struct linkmmu_submit submit = {
 		.size = sizeof(submit),
 		.burst_size = sizeof(*batch->bursts),
@@ -187,7 +197,8 @@ int batch_submit(struct player *player)
 		.nr_bursts = batch->nr_bursts,
 		.nr_completions = batch->nr_requests,
 	};
-	int result = batch->nr_bursts ? linkmmu_submit(player->mmu, &submit) : 0;
+	int result = batch->nr_bursts ? linkmmu_submit(batch->session->mmu, &submit) : 0;
+	struct linkmmu_violation_record mistake;
 	bool all_plain = true;
 	uint32_t first = 0;
 
@@ -195,8 +206,8 @@ int batch_submit(struct player *player)
 		uint32_t refused = min_u64(submit.bursts_done, batch->nr_bursts - 1);
 		const struct linkmmu_burst *burst = &batch->bursts[refused];
 
-		player_refused(player, result, submit.reason);
-		return error_context(player->error, "line %u: %s of %u bytes at npa %s",
+		session_refused(batch->session, result, submit.reason);
+		return error_context(batch->session->error, "line %u: %s of %u bytes at npa %s",
 				     batch->lines[refused], trace_op_name(burst->op), burst->bytes,
 				     format_address(burst->npa).text);
 	}
@@ -204,15 +215,15 @@ int batch_submit(struct player *player)
 	for (uint32_t i = 0; i < submit.completions_done; i++) {
 		const struct linkmmu_completion *completion = &batch->completions[i];
 
-		if (record(player, completion, first))
+		if (record(batch, completion, first))
 			return -1;
 		all_plain &= !completion->flags && !completion->status;
 		first += completion->count;
 		if (first == batch->bursts[completion->burst].count)
 			first = 0;
 	}
-	if (!all_plain)
-		player_collect_violations(player, 0);
+	while (!all_plain && session_next_mistake(batch->session, &mistake))
+		replay_note_mistake(batch->session->replay, mistake.kind, line_of(batch, &mistake));
 	batch->nr_bursts = 0;
 	batch->nr_requests = 0;
 	return 0;

@@ -3,7 +3,7 @@
 #ifndef REPLAY_RESULT_CSV_H
 #define REPLAY_RESULT_CSV_H
 
-#include "replay/replay.h"
+#include "replay/result.h"
 
 #define RESULT_CSV_HEADER \
 	"row,time_ns,station,source,op,npa,bytes,spa,status,cause,outcome,latency_ns,reads,stale,value,format_version\n"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The page table of a replay: the rows that change it, and the pages that are taken for granted. */
-#include "replay/player.h"
+#include "replay/table.h"
+
 #include "util/units.h"
 
 #define RECENT_PAGES 4093
@@ -11,14 +11,7 @@ struct mapper {
 	uint64_t recent_ends[RECENT_PAGES];
 };
 
-uint64_t table_page_size(struct player *player, uint64_t npa, uint64_t fallback)
-{
-	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = npa };
-
-	return linkmmu_get_leaf(player->mmu, &leaf) ? fallback : leaf.page_size;
-}
-
-static int map_page(struct player *player, struct mapper *mapper, uint64_t npa)
+static int map_page(struct table *table, struct mapper *mapper, uint64_t npa)
 {
 	uint64_t *recent_end = &mapper->recent_ends[npa % RECENT_PAGES];
 	struct linkmmu_map map = {
@@ -35,17 +28,18 @@ static int map_page(struct player *player, struct mapper *mapper, uint64_t npa)
 	if (*recent_end == npa + mapper->page_size)
 		return 0;
 	*recent_end = npa + mapper->page_size;
-	if (table_page_size(player, npa, 0))
+	if (session_page_size(table->session, npa, 0))
 		return 0;
 
-	result = linkmmu_map(player->mmu, &map);
+	result = linkmmu_map(table->session->mmu, &map);
 	if (!result)
-		return backing_add(player, &map);
-	player_refused(player, result, map.reason);
-	return error_context(player->error, "cannot map the page at %s", format_address(npa).text);
+		return backing_add(&table->backing, &map);
+	session_refused(table->session, result, map.reason);
+	return error_context(table->session->error, "cannot map the page at %s",
+			     format_address(npa).text);
 }
 
-static int map_touched_pages(struct player *player, const struct trace_row *row, void *context)
+static int map_touched_pages(struct table *table, const struct trace_row *row, void *context)
 {
 	uint64_t end = op_is_request(row->op) ? requests_end(row) : row->npa + 1;
 	struct mapper *mapper = context;
@@ -53,53 +47,52 @@ static int map_touched_pages(struct player *player, const struct trace_row *row,
 	if (row->op == TRACE_OP_INVALIDATE || row->op == TRACE_OP_RESET || row->op == TRACE_OP_FREE)
 		return 0;
 	for (uint64_t npa = row->npa & -mapper->page_size; npa < end; npa += mapper->page_size)
-		if (map_page(player, mapper, npa))
+		if (map_page(table, mapper, npa))
 			return -1;
 	return 0;
 }
 
-static int note_data(struct player *player, const struct trace_row *row, void *context)
+static int note_data(struct table *table, const struct trace_row *row, void *context)
 {
-	return row->has_data ? backing_note(player, row) : 0;
+	return row->has_data ? backing_note(&table->backing, row) : 0;
 }
 
-static int visit_rows(struct player *player, struct trace *trace,
-		      int (*visit)(struct player *, const struct trace_row *, void *),
-		      void *context)
+static int visit_rows(struct table *table, struct trace *trace,
+		      int (*visit)(struct table *, const struct trace_row *, void *), void *context)
 {
 	struct trace_row row;
 	int more;
 
-	if (spool_rewind(&trace->rows, player->error))
+	if (spool_rewind(&trace->rows, table->session->error))
 		return -1;
-	while ((more = spool_read(&trace->rows, &row, player->error)) > 0)
-		if (visit(player, &row, context))
-			return error_context(player->error, "line %u", row.line);
+	while ((more = spool_read(&trace->rows, &row, table->session->error)) > 0)
+		if (visit(table, &row, context))
+			return error_context(table->session->error, "line %u", row.line);
 	return more;
 }
 
-int table_reset(struct player *player)
+int table_reset(struct table *table)
 {
 	struct linkmmu_reset reset = { .size = sizeof(reset) };
-	int result = linkmmu_reset(player->mmu, &reset);
+	int result = linkmmu_reset(table->session->mmu, &reset);
 
-	return result ? player_refused(player, result, reset.reason) : 0;
+	return result ? session_refused(table->session, result, reset.reason) : 0;
 }
 
-int table_prepare(struct player *player, struct trace *trace, uint64_t page_size)
+int table_prepare(struct table *table, struct trace *trace, uint64_t page_size)
 {
 	struct mapper mapper = { .page_size = page_size };
 
-	if (trace->has_data && visit_rows(player, trace, note_data, NULL))
+	if (trace->has_data && visit_rows(table, trace, note_data, NULL))
 		return -1;
 	if (trace->has_maps)
 		return 0;
-	if (visit_rows(player, trace, map_touched_pages, &mapper))
+	if (visit_rows(table, trace, map_touched_pages, &mapper))
 		return -1;
-	return table_reset(player);
+	return table_reset(table);
 }
 
-static int play_map(struct player *player, const struct trace_row *row, struct replay_result *done)
+static int play_map(struct table *table, const struct trace_row *row, struct replay_result *done)
 {
 	struct linkmmu_map map = {
 		.size = sizeof(map),
@@ -112,20 +105,20 @@ static int play_map(struct player *player, const struct trace_row *row, struct r
 		.length = done->bytes,
 		.page_size = row->page_size,
 	};
-	int result = linkmmu_map(player->mmu, &map);
+	int result = linkmmu_map(table->session->mmu, &map);
 
 	done->completion.done_ps = map.done_ps;
 	done->completion.spa = map.spa;
 	if (map.reason == LINKMMU_ERR_UNALIGNED)
 		return error_bad_input(
-			player->error,
+			table->session->error,
 			"unaligned: npa, spa (%s) and bytes must be multiples of the page size (%s)",
 			format_address(map.spa).text, format_size(map.page_size).text);
-	return result ? player_refused(player, result, map.reason) : backing_add(player, &map);
+	return result ? session_refused(table->session, result, map.reason) :
+			backing_add(&table->backing, &map);
 }
 
-static int play_unmap(struct player *player, const struct trace_row *row,
-		      struct replay_result *done)
+static int play_unmap(struct table *table, const struct trace_row *row, struct replay_result *done)
 {
 	struct linkmmu_unmap unmap = {
 		.size = sizeof(unmap),
@@ -134,13 +127,13 @@ static int play_unmap(struct player *player, const struct trace_row *row,
 		.npa = done->npa,
 		.length = done->bytes,
 	};
-	int result = linkmmu_unmap(player->mmu, &unmap);
+	int result = linkmmu_unmap(table->session->mmu, &unmap);
 
 	done->completion.done_ps = unmap.done_ps;
-	return result ? player_refused(player, result, unmap.reason) : 0;
+	return result ? session_refused(table->session, result, unmap.reason) : 0;
 }
 
-static int play_invalidate(struct player *player, const struct trace_row *row,
+static int play_invalidate(struct table *table, const struct trace_row *row,
 			   struct replay_result *done)
 {
 	struct linkmmu_invalidate invalidate = {
@@ -149,13 +142,13 @@ static int play_invalidate(struct player *player, const struct trace_row *row,
 		.npa = done->npa,
 		.length = done->bytes,
 	};
-	int result = linkmmu_invalidate(player->mmu, &invalidate);
+	int result = linkmmu_invalidate(table->session->mmu, &invalidate);
 
 	done->completion.done_ps = invalidate.done_ps;
-	return result ? player_refused(player, result, invalidate.reason) : 0;
+	return result ? session_refused(table->session, result, invalidate.reason) : 0;
 }
 
-static int play_free(struct player *player, const struct trace_row *row, struct replay_result *done)
+static int play_free(struct table *table, const struct trace_row *row, struct replay_result *done)
 {
 	struct linkmmu_wait wait = { .size = sizeof(wait), .time_ps = row->time_ps };
 	struct linkmmu_unpin unpin = {
@@ -164,14 +157,15 @@ static int play_free(struct player *player, const struct trace_row *row, struct 
 		.spa = row->spa,
 		.length = done->bytes,
 	};
-	int result = linkmmu_wait(player->mmu, &wait) ?: linkmmu_unpin(player->mmu, &unpin);
+	int result = linkmmu_wait(table->session->mmu, &wait) ?:
+			     linkmmu_unpin(table->session->mmu, &unpin);
 
 	done->completion.done_ps = row->time_ps;
 	done->completion.spa = row->spa;
-	return result ? player_refused(player, result, wait.reason ?: unpin.reason) : 0;
+	return result ? session_refused(table->session, result, wait.reason ?: unpin.reason) : 0;
 }
 
-int table_play(struct player *player, const struct trace_row *row)
+int table_play(struct table *table, const struct trace_row *row)
 {
 	struct replay_result done = {
 		.completion = { .arrival_ps = row->time_ps, .count = 1 },
@@ -181,28 +175,30 @@ int table_play(struct player *player, const struct trace_row *row)
 		.source = row->source,
 		.op = row->op,
 	};
+	struct linkmmu_violation_record mistake;
 	bool frees = row->op == TRACE_OP_FREE;
 	int result;
 
 	if (!row->bytes && row->op != TRACE_OP_MAP) {
-		done.bytes = table_page_size(player, row->npa, row->page_size);
+		done.bytes = session_page_size(table->session, row->npa, row->page_size);
 		done.npa &= -done.bytes;
 	}
 
 	if (row->op == TRACE_OP_MAP)
-		result = play_map(player, row, &done);
+		result = play_map(table, row, &done);
 	else if (row->op == TRACE_OP_UNMAP)
-		result = play_unmap(player, row, &done);
+		result = play_unmap(table, row, &done);
 	else if (frees)
-		result = play_free(player, row, &done);
+		result = play_free(table, row, &done);
 	else
-		result = play_invalidate(player, row, &done);
+		result = play_invalidate(table, row, &done);
 
 	if (result)
-		return error_context(player->error, "line %u: cannot %s %s at %s %s", row->line,
-				     trace_op_name(row->op), format_size(done.bytes).text,
-				     frees ? "spa" : "npa",
+		return error_context(table->session->error, "line %u: cannot %s %s at %s %s",
+				     row->line, trace_op_name(row->op),
+				     format_size(done.bytes).text, frees ? "spa" : "npa",
 				     format_address(frees ? row->spa : done.npa).text);
-	player_collect_violations(player, row->line);
-	return player_record(player, &done);
+	while (session_next_mistake(table->session, &mistake))
+		replay_note_mistake(table->session->replay, mistake.kind, row->line);
+	return replay_record(table->session->replay, &done, table->session->error);
 }

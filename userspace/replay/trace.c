@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "replay/trace.h"
 
-#include "replay/row.h"
-
 static int add_row(struct trace *trace, const struct csv *csv, const struct linkmmu_config *config,
 		   struct error *error)
 {

@@ -31,4 +31,13 @@ PRINTF_LIKE(2, 3) void error_prefix(struct error *error, const char *format, ...
 #define error_context(error, ...) (error_prefix(error, __VA_ARGS__), -1)
 #define error_no_memory(error) error_failed(error, "out of memory")
 
+/* For builders whose calls keep their @first failure, to be checked once. Returns -1 or 0. */
+static inline int error_pass_on(const struct error *first, struct error *error)
+{
+	if (!first->status)
+		return 0;
+	*error = *first;
+	return -1;
+}
+
 #endif /* UTIL_ERROR_H */

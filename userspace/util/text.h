@@ -27,4 +27,11 @@ static inline bool text_starts_with(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
+/* In any letter case. */
+static inline bool text_ends_with(const char *text, const char *ending)
+{
+	return strlen(text) >= strlen(ending) &&
+	       !strcasecmp(text + strlen(text) - strlen(ending), ending);
+}
+
 #endif /* UTIL_TEXT_H */

@@ -33,12 +33,6 @@ int textfile_open(struct textfile *file, const char *path, struct error *error)
 	return stream ? textfile_adopt(file, stream, error) : -1;
 }
 
-int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error *error)
-{
-	file->max_line_bytes = max_line_bytes;
-	return 0;
-}
-
 void textfile_close(struct textfile *file)
 {
 	input_close(file->stream);

@@ -37,9 +37,6 @@ int textfile_open(struct textfile *file, const char *path, struct error *error);
 int textfile_adopt(struct textfile *file, FILE *stream, struct error *error);
 void textfile_close(struct textfile *file);
 
-/* For a format whose lines may be longer than TEXTFILE_MAX_LINE_BYTES. */
-int textfile_widen(struct textfile *file, uint32_t max_line_bytes, struct error *error);
-
 /* Returns 1 with the next line in @file, 0 at the end, or -1. */
 int textfile_next(struct textfile *file, struct error *error);
 

@@ -58,10 +58,7 @@ void routine_append(struct routine *routine, uint64_t compute_ps, uint32_t shape
 
 int routine_finish(const struct routine *routine, struct error *error)
 {
-	if (!routine->error.status)
-		return 0;
-	*error = routine->error;
-	return -1;
+	return error_pass_on(&routine->error, error);
 }
 
 void routine_free(struct routine *routine)

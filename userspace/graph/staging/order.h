@@ -7,7 +7,7 @@
 #ifndef GRAPH_STAGING_ORDER_H
 #define GRAPH_STAGING_ORDER_H
 
-#include "graph/staging/staging.h"
+#include "graph/move.h"
 
 struct turn {
 	uint64_t start_ps;

@@ -3,7 +3,10 @@
 #ifndef GRAPH_STAGING_RINGS_H
 #define GRAPH_STAGING_RINGS_H
 
-#include "graph/staging/staging.h"
+#include "graph/move.h"
+
+/* Each becomes up to four operations. */
+#define STAGING_MAX_SLICES (1U << 21)
 
 /* The rings that a graph gets. */
 struct ring_rules {

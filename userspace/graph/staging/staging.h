@@ -3,23 +3,7 @@
 #ifndef GRAPH_STAGING_STAGING_H
 #define GRAPH_STAGING_STAGING_H
 
-#include "graph/graph.h"
-
-/* Each becomes up to four operations. */
-#define STAGING_MAX_SLICES (1U << 21)
-
-/* Where a graph runs. */
-struct rank_map {
-	const struct settings *settings;
-	const uint32_t *rank_gpus; /* the pod's GPU of each rank; NULL if rank i is on GPU i */
-};
-
-static inline enum network rank_map_network(struct rank_map map, uint32_t from, uint32_t to)
-{
-	return map.rank_gpus ?
-		       network_between(map.settings, map.rank_gpus[from], map.rank_gpus[to]) :
-		       network_between(map.settings, from, to);
-}
+#include "graph/move.h"
 
 /* Whether staging_apply() may change @graph, whose strands must then be written out first. */
 bool staging_applies(const struct graph *graph, struct rank_map map);
@@ -31,10 +15,10 @@ bool staging_applies(const struct graph *graph, struct rank_map map);
 int staging_apply(struct graph *graph, struct rank_map map, struct error *error);
 
 /*
- * For a workload in phases. The graph that is placed but never run gets a ring of the
- * full size for each pair of GPUs that needs one, which all phases and channels then share.
+ * For a workload of many graphs. The one that is placed but never run gets a ring of the
+ * full size for each pair of GPUs that needs one, which all graphs and channels then share.
  */
 int staging_register(struct graph *placed, struct rank_map map, struct error *error);
-int staging_apply_to_phase(struct graph *phase, struct rank_map map, struct error *error);
+int staging_apply_registered(struct graph *graph, struct rank_map map, struct error *error);
 
 #endif /* GRAPH_STAGING_STAGING_H */

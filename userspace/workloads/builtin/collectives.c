@@ -17,7 +17,6 @@ struct algorithm {
 
 struct collective {
 	const char *name;
-	enum nccl_function function;
 	/* First "auto", then the textbook's default, and an empty one last. */
 	const struct algorithm *algorithms;
 	bool has_shares; /* one of its buffers is a GPU's equal share of the other */
@@ -88,6 +87,14 @@ static void expect_broadcast(const struct workload_request *request, struct work
 		expect_allreduce(request, workload, gpu, source);
 }
 
+static const struct collective collectives[] = {
+	[NCCL_ALLREDUCE] = { "allreduce", allreduce_algorithms, false, expect_allreduce },
+	[NCCL_ALLGATHER] = { "allgather", allgather_algorithms, true, expect_allgather },
+	[NCCL_REDUCESCATTER] = { "reducescatter", reducescatter_algorithms, true,
+				 expect_reducescatter },
+	[NCCL_BROADCAST] = { "broadcast", broadcast_algorithms, false, expect_broadcast },
+};
+
 static const struct algorithm *find_algorithm(const struct collective *collective, const char *name,
 					      struct error *error)
 {
@@ -108,7 +115,7 @@ static int add_operations(const struct collective *collective, const struct algo
 			  struct error *error)
 {
 	if (request->settings->runtime == RUNTIME_NCCL && algorithm->nccl != NOT_IN_NCCL)
-		return nccl_collective(collective->function, algorithm->nccl, request, workload,
+		return nccl_collective(collective - collectives, algorithm->nccl, request, workload,
 				       error);
 	if (algorithm->nccl == NCCL_AUTO)
 		algorithm++;
@@ -141,56 +148,26 @@ static int build(const struct collective *collective, const struct workload_requ
 int workload_allreduce(const struct workload_request *request, struct workload *workload,
 		       struct error *error)
 {
-	static const struct collective allreduce = {
-		.name = "allreduce",
-		.function = NCCL_ALLREDUCE,
-		.algorithms = allreduce_algorithms,
-		.expect = expect_allreduce,
-	};
-
-	return build(&allreduce, request, workload, error);
+	return build(&collectives[NCCL_ALLREDUCE], request, workload, error);
 }
 
 int workload_allgather(const struct workload_request *request, struct workload *workload,
 		       struct error *error)
 {
-	static const struct collective allgather = {
-		.name = "allgather",
-		.function = NCCL_ALLGATHER,
-		.algorithms = allgather_algorithms,
-		.has_shares = true,
-		.expect = expect_allgather,
-	};
-
-	return build(&allgather, request, workload, error);
+	return build(&collectives[NCCL_ALLGATHER], request, workload, error);
 }
 
 int workload_reducescatter(const struct workload_request *request, struct workload *workload,
 			   struct error *error)
 {
-	static const struct collective reducescatter = {
-		.name = "reducescatter",
-		.function = NCCL_REDUCESCATTER,
-		.algorithms = reducescatter_algorithms,
-		.has_shares = true,
-		.expect = expect_reducescatter,
-	};
-
-	return build(&reducescatter, request, workload, error);
+	return build(&collectives[NCCL_REDUCESCATTER], request, workload, error);
 }
 
 int workload_broadcast(const struct workload_request *request, struct workload *workload,
 		       struct error *error)
 {
-	static const struct collective broadcast = {
-		.name = "broadcast",
-		.function = NCCL_BROADCAST,
-		.algorithms = broadcast_algorithms,
-		.expect = expect_broadcast,
-	};
-
 	if (request->root >= request->gpus)
 		return error_bad_input(error, "--root: %u is out of range; use 0 to %u",
 				       request->root, request->gpus - 1);
-	return build(&broadcast, request, workload, error);
+	return build(&collectives[NCCL_BROADCAST], request, workload, error);
 }

@@ -57,7 +57,7 @@ static struct location term_from(const struct shard *shard, uint32_t peer)
 			   (peer - (peer > shard->owner)) * shard->span.bytes);
 }
 
-/* Returns the last step. */
+/* Returns the last operation. */
 static uint32_t sum_shard(const struct shard *shard, struct location result)
 {
 	struct graph *graph = shard->graph;

@@ -16,7 +16,7 @@
 /* Memory for the whole range is worth avoiding if it is this many times what is touched. */
 #define SPARSE_RATIO 4
 
-struct scatter {
+struct accesses {
 	struct settings settings;
 	struct ranks pool;
 	uint32_t gpus;
@@ -47,13 +47,13 @@ static double zipf_area(double skew, double x)
 	return skew == 1 ? log(x) : expm1((1 - skew) * log(x)) / (1 - skew);
 }
 
-/* From 0 to @count - 1, with odds of (rank + 1)^-skew: Hoermann's rejection-inversion. */
-static uint64_t zipf_rank(uint64_t rng, double skew, uint64_t count)
+/* From 0 to @count - 1, with weights of (rank + 1)^-skew: Hoermann's rejection-inversion. */
+static uint64_t zipf_rank(uint64_t key, double skew, uint64_t count)
 {
 	double least = zipf_area(skew, 1.5) - 1, most = zipf_area(skew, (double)count + 0.5);
 
-	for (uint64_t roll = 0;; roll++) {
-		double area = least + (most - least) * uniform_of(splitmix64(rng, roll));
+	for (uint64_t draw = 0;; draw++) {
+		double area = least + (most - least) * uniform_of(splitmix64(key, draw));
 		double x = exp(skew == 1 ? area : log1p((1 - skew) * area) / (1 - skew));
 		double rank = fmin(fmax(round(x), 1), (double)count);
 
@@ -63,62 +63,62 @@ static uint64_t zipf_rank(uint64_t rng, double skew, uint64_t count)
 }
 
 /* That of the @number-th access to @peer. Without skew, none comes again before all have come. */
-static uint64_t draw_place(const struct scatter *scatter, uint64_t seed, uint32_t peer,
+static uint64_t draw_place(const struct accesses *accesses, uint64_t seed, uint32_t peer,
 			   uint64_t number)
 {
-	const struct settings *settings = &scatter->settings;
+	const struct settings *settings = &accesses->settings;
 	uint64_t key = splitmix64(seed, peer);
 
 	if (!settings->random.zipf)
-		return shuffled(key + number / scatter->places, number % scatter->places,
-				scatter->places);
+		return shuffled(key + number / accesses->places, number % accesses->places,
+				accesses->places);
 
 	/* The popular places are the same in every iteration. */
 	number = zipf_rank(splitmix64(key, number), (double)settings->random.zipf / THOUSANDTHS,
-			   scatter->places);
-	return shuffled(splitmix64(settings->mmu.seed, peer), number, scatter->places);
+			   accesses->places);
+	return shuffled(splitmix64(settings->mmu.seed, peer), number, accesses->places);
 }
 
-static uint32_t pool_size(const struct scatter *scatter)
+static uint32_t pool_size(const struct accesses *accesses)
 {
-	return scatter->pool.end - scatter->pool.first;
+	return accesses->pool.end - accesses->pool.first;
 }
 
-static bool pool_is_all(const struct scatter *scatter)
+static bool pool_is_all(const struct accesses *accesses)
 {
-	return pool_size(scatter) == scatter->gpus;
+	return pool_size(accesses) == accesses->gpus;
 }
 
-static uint32_t accessor_gpu(const struct scatter *scatter, uint32_t accessor)
+static uint32_t accessor_gpu(const struct accesses *accesses, uint32_t accessor)
 {
-	return pool_is_all(scatter) || accessor < scatter->pool.first ?
+	return pool_is_all(accesses) || accessor < accesses->pool.first ?
 		       accessor :
-		       accessor + pool_size(scatter);
+		       accessor + pool_size(accesses);
 }
 
 /* A store's data depends only on its place, so it does not matter which of several comes last. */
-static enum buffer local_buffer(const struct scatter *scatter)
+static enum buffer local_buffer(const struct accesses *accesses)
 {
-	return scatter->settings.random.op == RANDOM_WRITE ? BUFFER_COMMON : BUFFER_INPUT;
+	return accesses->settings.random.op == RANDOM_WRITE ? BUFFER_COMMON : BUFFER_INPUT;
 }
 
-static void add_access(const struct scatter *scatter, struct graph *graph, uint32_t gpu,
+static void add_access(const struct accesses *accesses, struct graph *graph, uint32_t gpu,
 		       uint32_t round, struct location remote)
 {
 	static const enum op_kind kinds[] = {
 		[RANDOM_WRITE] = OP_TRANSFER, [RANDOM_READ] = OP_READ, [RANDOM_ATOMIC] = OP_ATOMIC
 	};
-	const struct random_settings *random = &scatter->settings.random;
+	const struct random_settings *random = &accesses->settings.random;
 	uint64_t slot = random->op == RANDOM_WRITE ?
 				remote.offset / random->access % random->count :
 				round;
-	struct location local = location_at(gpu, local_buffer(scatter), slot * random->access);
+	struct location local = location_at(gpu, local_buffer(accesses), slot * random->access);
 
 	graph_add(graph,
 		  (struct op){ local,
 			       remote,
 			       { random->access },
-			       channel_by_station(&scatter->settings, gpu, remote.gpu, round),
+			       channel_by_station(&accesses->settings, gpu, remote.gpu, round),
 			       .kind = kinds[random->op] });
 	if (random->op == RANDOM_WRITE)
 		graph_expect(graph, remote, local, random->access);
@@ -126,20 +126,20 @@ static void add_access(const struct scatter *scatter, struct graph *graph, uint3
 		graph_expect(graph, local, remote, random->access);
 }
 
-static void add_round(const struct scatter *scatter, struct graph *graph, uint64_t seed,
+static void add_round(const struct accesses *accesses, struct graph *graph, uint64_t seed,
 		      uint32_t round)
 {
-	uint32_t peers = pool_size(scatter), self = pool_is_all(scatter);
+	uint32_t peers = pool_size(accesses), self = pool_is_all(accesses);
 	uint32_t distance = self +
-			    splitmix64(splitmix64(seed, scatter->gpus), round) % (peers - self);
+			    splitmix64(splitmix64(seed, accesses->gpus), round) % (peers - self);
 
-	for (uint32_t i = 0; i < scatter->accessors; i++) {
-		uint32_t peer = scatter->pool.first + (i + distance) % peers;
-		uint64_t number = round * div_round_up(scatter->accessors, peers) + i / peers;
-		uint64_t offset = draw_place(scatter, seed, peer, number) *
-				  scatter->settings.random.access;
+	for (uint32_t i = 0; i < accesses->accessors; i++) {
+		uint32_t peer = accesses->pool.first + (i + distance) % peers;
+		uint64_t number = round * div_round_up(accesses->accessors, peers) + i / peers;
+		uint64_t offset = draw_place(accesses, seed, peer, number) *
+				  accesses->settings.random.access;
 
-		add_access(scatter, graph, accessor_gpu(scatter, i), round,
+		add_access(accesses, graph, accessor_gpu(accesses, i), round,
 			   location_at(peer, BUFFER_OUTPUT, offset));
 	}
 }
@@ -150,49 +150,37 @@ static int compare_expectations(const void *left, const void *right)
 				 ((const struct expectation *)right)->at);
 }
 
-/* Two for one place would mean their sum. */
-static void expect_each_place_once(struct graph *graph)
-{
-	struct expectation *kept = graph->expectations.items;
-	size_t count = 0;
-
-	array_sort(&graph->expectations, compare_expectations);
-	array_for_each(expectation, &graph->expectations)
-		if (!count || compare_expectations(expectation, &kept[count - 1]))
-			kept[count++] = *expectation;
-	graph->expectations.count = count;
-}
-
 static int build_iteration(void *state, uint32_t iteration, uint32_t shape, struct graph *graph,
 			   struct error *error)
 {
-	const struct scatter *scatter = state;
-	uint64_t seed = scatter->settings.mmu.seed ^ mix_golden(iteration, 0);
+	const struct accesses *accesses = state;
+	uint64_t seed = accesses->settings.mmu.seed ^ mix_golden(iteration, 0);
 
-	graph_init(graph, scatter->gpus, scatter->verify);
-	for (uint32_t round = 0; round < scatter->settings.random.count; round++)
-		add_round(scatter, graph, seed, round);
-	expect_each_place_once(graph);
+	graph_init(graph, accesses->gpus, accesses->verify);
+	for (uint32_t round = 0; round < accesses->settings.random.count; round++)
+		add_round(accesses, graph, seed, round);
+	/* Two for one place would mean their sum. */
+	array_sort_unique(&graph->expectations, compare_expectations);
 	return graph_finish(graph, error);
 }
 
-static const struct routine_ops scatter_ops = { .build = build_iteration, .free = free };
+static const struct routine_ops random_ops = { .build = build_iteration, .free = free };
 
-static void register_buffers(const struct scatter *scatter, struct graph *graph)
+static void register_buffers(const struct accesses *accesses, struct graph *graph)
 {
-	const struct random_settings *random = &scatter->settings.random;
-	uint64_t range = scatter->places * random->access;
-	uint64_t frames = (uint64_t)random->count * scatter->accessors / pool_size(scatter) *
+	const struct random_settings *random = &accesses->settings.random;
+	uint64_t range = accesses->places * random->access;
+	uint64_t frames = (uint64_t)random->count * accesses->accessors / pool_size(accesses) *
 			  div_round_up(random->access, LINKMMU_PAGE_4K);
 
 	if (range / SPARSE_RATIO > frames * LINKMMU_PAGE_4K)
 		graph->sparse_bytes = max_u64(frames, 1) * LINKMMU_PAGE_4K;
-	for (uint32_t i = 0; i < scatter->accessors; i++) {
-		uint32_t gpu = accessor_gpu(scatter, i);
-		struct location local = location_at(gpu, local_buffer(scatter), 0);
+	for (uint32_t i = 0; i < accesses->accessors; i++) {
+		uint32_t gpu = accessor_gpu(accesses, i);
+		struct location local = location_at(gpu, local_buffer(accesses), 0);
 
 		graph_copy(graph, local, local, random->count * random->access);
-		for (uint32_t peer = scatter->pool.first; peer < scatter->pool.end; peer++)
+		for (uint32_t peer = accesses->pool.first; peer < accesses->pool.end; peer++)
 			if (peer != gpu)
 				graph_import(graph, gpu, location_at(peer, BUFFER_OUTPUT, 0),
 					     range);
@@ -229,28 +217,28 @@ int workload_random(const struct workload_request *request, struct workload *wor
 		    struct error *error)
 {
 	const struct random_settings *random = &request->settings->random;
-	struct scatter plan = {
+	struct accesses plan = {
 		.settings = *request->settings,
 		.pool = random->pool.end ? random->pool : (struct ranks){ 0, request->gpus },
 		.gpus = request->gpus,
 		.places = request->size / random->access,
 		.verify = request->verify,
 	};
-	struct scatter *scatter;
+	struct accesses *accesses;
 
 	plan.accessors = plan.gpus - (pool_is_all(&plan) ? 0 : pool_size(&plan));
 	if (check_request(request, error) ||
 	    workload_init(workload, request, "random", request->gpus, 1, error) ||
 	    workload_check_transfers(workload, (uint64_t)random->count * plan.accessors, error))
 		return -1;
-	scatter = malloc(sizeof(*scatter));
-	if (!scatter)
+	accesses = malloc(sizeof(*accesses));
+	if (!accesses)
 		return error_no_memory(error);
-	*scatter = plan;
-	workload->routine = (struct routine){ .ops = &scatter_ops, .state = scatter };
+	*accesses = plan;
+	workload->routine = (struct routine){ .ops = &random_ops, .state = accesses };
 	routine_append(&workload->routine, 0, routine_add_shape(&workload->routine, OWN_BUFFERS));
 	workload->algbw_bytes = random->count * random->access;
 	workload->is_range = true;
-	register_buffers(scatter, &workload->graph);
+	register_buffers(accesses, &workload->graph);
 	return workload_finish(workload, error);
 }

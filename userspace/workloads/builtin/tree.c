@@ -34,8 +34,9 @@ struct chunk {
 	struct span span;
 };
 
-/* Counts each GPU's @edges, and gives each child a place of its own in the parent's @staging. */
-static void plant(struct tree *tree, uint32_t gpus, bool second, uint32_t *edges, uint64_t *staging)
+/* Counts each GPU's @edges, and gives each child a place of its own after its parent's @landed bytes. */
+static void link_tree(struct tree *tree, uint32_t gpus, bool second, uint32_t *edges,
+		      uint64_t *landed)
 {
 	for (uint32_t i = 0; i < gpus; i++)
 		tree->nodes[i].gpu = tree_member(i, gpus, second);
@@ -50,8 +51,8 @@ static void plant(struct tree *tree, uint32_t gpus, bool second, uint32_t *edges
 			node->landing = location_at(parent->gpu, BUFFER_OUTPUT, tree->half.offset);
 		} else {
 			node->landing = location_at(parent->gpu, BUFFER_LANDING,
-						    staging[parent->gpu]);
-			staging[parent->gpu] += tree->half.bytes;
+						    landed[parent->gpu]);
+			landed[parent->gpu] += tree->half.bytes;
 		}
 	}
 }
@@ -61,7 +62,7 @@ static struct location landing_of(const struct chunk *chunk, const struct node *
 	return location_after(node->landing, chunk->span.offset - chunk->tree->half.offset);
 }
 
-/* Returns the step after which the sum of @node and all below it is at its parent, or the root. */
+/* Returns the operation after which the sum of @node and all below it is at its parent, or the root. */
 static uint32_t sum_up(const struct chunk *chunk, const struct node *node)
 {
 	const struct pipeline *pipeline = chunk->tree->pipeline;
@@ -135,7 +136,7 @@ int tree_allreduce(const struct workload_request *request, struct workload *work
 		.hops = 2 * depth,
 		.converging = MAX_CHILDREN,
 	};
-	uint64_t staging[POD_MAX_GPUS] = {};
+	uint64_t landed[POD_MAX_GPUS] = {};
 	struct tree trees[TREES] = {};
 	struct pipeline pipeline;
 
@@ -143,7 +144,7 @@ int tree_allreduce(const struct workload_request *request, struct workload *work
 		trees[i].half = span_part(request->settings, (struct span){ 0, workload->size }, i,
 					  nr_trees);
 		shape.bytes = min_u64(shape.bytes, trees[i].half.bytes);
-		plant(&trees[i], gpus, i, edges, staging);
+		link_tree(&trees[i], gpus, i, edges, landed);
 	}
 	for (uint32_t gpu = 0; gpu < gpus; gpu++)
 		shape.load = max_u64(shape.load, edges[gpu]);

@@ -149,7 +149,8 @@ static bool is_abbreviated(const struct row *row)
 	return false;
 }
 
-int reader_add_text(struct reader *reader, const char *text, struct error *error)
+/* Takes a line of a plain table, or the inside of a list. */
+static int add_text(struct reader *reader, const char *text, struct error *error)
 {
 	enum row_kind kind = row_classify(&reader->row, text);
 
@@ -169,12 +170,73 @@ int reader_add_text(struct reader *reader, const char *text, struct error *error
 	return reader->row.cells.count ? add_row(reader, error) : 0;
 }
 
-void reader_drop_rows(struct reader *reader)
+/* For numbers that turn out to have been part of a title. */
+static void drop_rows(struct reader *reader)
 {
 	reader->matrix->cells.count = 0;
 	reader->rows = 0;
 	reader->rows_are_numbered = false;
 	*reader->last_label = '\0';
+}
+
+static int add_loose_row(struct reader *reader, struct error *error)
+{
+	long long label = reader->brackets.label;
+
+	/* Ranks that each print their own row do so in any order. */
+	if (reader->rows && label != NO_LABEL && label < reader->last_number)
+		return error_bad_input(
+			error,
+			"the row of %lld follows that of %lld; put the GPUs in the order of their ranks",
+			label, reader->last_number);
+	reader->rows_are_numbered = reader->rows && label - 1 == reader->last_number &&
+				    reader->last_number != NO_LABEL;
+	reader->last_number = label;
+	return add_text(reader, reader->brackets.row, error);
+}
+
+/*
+ * The rows either share an outer list, or stand loose, one after another. Loose lists beside an
+ * outer one are its shape, or the like.
+ */
+static int add_list(struct reader *reader, struct error *error)
+{
+	const struct brackets *brackets = &reader->brackets;
+	bool has_numbers = row_classify(&reader->row, brackets->row) == ROW_NUMBERS;
+
+	if (reader->outer_list == OUTER_OPEN)
+		return add_text(reader, brackets->row, error);
+	if (!has_numbers)
+		return 0;
+	if (!brackets->lists)
+		return reader->outer_list == OUTER_NONE ? add_loose_row(reader, error) : 0;
+	if (reader->outer_list == OUTER_CLOSED)
+		return error_bad_input(error, "a second table starts here; give one matrix");
+
+	drop_rows(reader);
+	reader->outer_list = OUTER_OPEN;
+	reader->outer_depth = brackets->lists;
+	return add_text(reader, brackets->row, error);
+}
+
+/* Takes the current line, of a matrix in brackets. */
+static int add_printed(struct reader *reader, struct error *error)
+{
+	struct brackets *brackets = &reader->brackets;
+	int more;
+
+	brackets_feed(brackets, reader->file.line);
+	do {
+		more = brackets_next(brackets, error);
+		if (more < 0)
+			return -1;
+		if (reader->outer_list == OUTER_OPEN &&
+		    brackets->fewest_lists < reader->outer_depth)
+			reader->outer_list = OUTER_CLOSED;
+		if (more && add_list(reader, error))
+			return -1;
+	} while (more);
+	return 0;
 }
 
 /* Between lists, a line of words may be a header, and after "shape [3, 3]" a plain table may come. */
@@ -183,14 +245,14 @@ static int add_between_lists(struct reader *reader, struct error *error)
 	const char *line = reader->file.line;
 
 	if (row_classify(&reader->row, line) != ROW_NUMBERS)
-		return reader->rows ? 0 : reader_add_text(reader, line, error);
+		return reader->rows ? 0 : add_text(reader, line, error);
 	if (reader->rows > 1)
 		return error_bad_input(error, "the row has no brackets, but line %u has",
 				       reader->first_line);
-	reader_drop_rows(reader);
+	drop_rows(reader);
 	reader->outer_list = OUTER_NONE;
 	reader->is_printed = false;
-	return reader_add_text(reader, line, error);
+	return add_text(reader, line, error);
 }
 
 static int add_line(struct reader *reader, struct error *error)
@@ -201,13 +263,13 @@ static int add_line(struct reader *reader, struct error *error)
 	    ((reader->is_printed || !reader->rows) && brackets_start_in(line))) {
 		reader->is_printed = true;
 		reader->file.max_lines = MATRIX_MAX_PRINTED_LINES;
-		return reader_add_printed(reader, error);
+		return add_printed(reader, error);
 	}
 	if (strlen(line) > TEXTFILE_MAX_LINE_BYTES)
 		return error_bad_input(error, "over the limit of %u bytes for a row of a table",
 				       TEXTFILE_MAX_LINE_BYTES);
 	return reader->is_printed ? add_between_lists(reader, error) :
-				    reader_add_text(reader, line, error);
+				    add_text(reader, line, error);
 }
 
 static int read_lines(struct reader *reader, struct error *error)

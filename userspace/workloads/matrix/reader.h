@@ -45,15 +45,6 @@ struct reader {
 	bool rows_are_numbered;
 };
 
-/* Takes a line of a plain table, or the inside of a list. */
-int reader_add_text(struct reader *reader, const char *text, struct error *error);
-
-/* Takes the current line, of a matrix in brackets. */
-int reader_add_printed(struct reader *reader, struct error *error);
-
-/* For numbers that turn out to have been part of a title. */
-void reader_drop_rows(struct reader *reader);
-
 /* Fails if the rows so far are rather a list of transfers. */
 int reader_refuse_list(const struct reader *reader, struct error *error);
 

@@ -3,7 +3,6 @@
 
 #include "util/text.h"
 #include "workloads/matrix/labels.h"
-#include "workloads/matrix/lists.h"
 #include "workloads/matrix/lookalikes.h"
 #include "workloads/matrix/reader.h"
 

@@ -4,9 +4,9 @@
  * Either holds an area for every layer, or one for all, and an area has a part for each sender.
  * In the per-source layout it is the other way round: a sender's parts stand together.
  *
- * Results that are pulled wait in their experts' staging buffer, laid out as their tokens came.
+ * Results that are pulled wait in their experts' landing buffer, laid out as their tokens came.
  */
-#include "graph/staging/staging.h"
+#include "graph/move.h"
 #include "util/macros.h"
 #include "util/units.h"
 #include "workloads/moe/moe.h"

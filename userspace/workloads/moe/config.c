@@ -7,6 +7,33 @@
 
 #include "util/text.h"
 
+const struct field experts_field = {
+	0,
+	MODEL_MAX_EXPERTS,
+	NAMES("n_routed_experts", "num_routed_experts", "num_local_experts", "num_experts",
+	      "moe_num_experts", "num_moe_experts", "moe_num_primary_experts", "n_experts"),
+};
+
+const struct field top_k_field = {
+	1,
+	MODEL_MAX_TOP_K,
+	NAMES("num_experts_per_tok", "n_activated_experts", "experts_per_token", "moe_top_k",
+	      "moe_k", "num_experts_per_token", "top_k_experts", "moe_router_topk",
+	      "moe_num_active_primary_experts", "num_selected_experts", "num_activated_experts"),
+};
+
+const struct field layers_field = {
+	1,
+	MODEL_MAX_LAYERS,
+	NAMES("num_hidden_layers", "n_layers", "num_layers", "n_layer"),
+};
+
+const struct field hidden_field = {
+	1,
+	MODEL_MAX_HIDDEN,
+	NAMES("hidden_size", "dim", "d_model", "n_embd"),
+};
+
 static const json_t *any_member(json_t *config, const char *const *names)
 {
 	const char *key;

@@ -3,7 +3,12 @@
 #ifndef MOE_CONFIG_H
 #define MOE_CONFIG_H
 
+#include "config/settings.h"
 #include "workloads/moe/document.h"
+
+#define MODEL_MAX_HIDDEN (1 << 20)
+#define MODEL_MAX_EXPERTS 4096
+#define MODEL_MAX_TOP_K 256
 
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -16,12 +21,6 @@ struct field {
 
 /* By these a model is known among the sections of a config. */
 extern const struct field experts_field, top_k_field, layers_field, hidden_field;
-
-/* Finds the object that describes the language model among @values, with its sections merged in. */
-int config_find(json_t *values, json_t **config, struct error *error);
-
-/* Whether a member of a config is a section that may say something of the language @model. */
-bool config_may_concern(const char *key, json_t *value, const json_t *model);
 
 /* Whether one of @names has a value other than null. */
 bool config_has(json_t *config, const char *const *names);

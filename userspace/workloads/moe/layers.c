@@ -7,13 +7,14 @@
 
 #include "util/macros.h"
 #include "util/text.h"
+#include "workloads/moe/sections.h"
 
 struct layers {
 	json_t *root;
 	json_t *config;
 	struct error *error;
 	uint32_t count;
-	bool dense[MODEL_MAX_LAYERS]; /* a layer is if any key says so */
+	bool *dense; /* a layer is if any key says so */
 	bool is_listed; /* a key has told of every layer, so that no unknown one can add to it */
 };
 
@@ -368,7 +369,7 @@ static int refuse_stray_keys(struct layers *layers, json_t *section, const char 
 		char name[256];
 
 		snprintf(name, sizeof(name), "%s %s", section_name, key);
-		if (config_may_concern(key, value, layers->config)) {
+		if (section_may_concern(key, value, layers->config)) {
 			if (refuse_stray_keys(layers, value, key))
 				return error_context(layers->error, "%.64s", key);
 		} else if ((has_rule(key) ||
@@ -401,30 +402,12 @@ static int find_dense(struct layers *layers)
 		       refuse_stray_keys(layers, layers->root, "");
 }
 
-static int offer_count(struct error *error)
+int layers_read(json_t *root, json_t *config, uint32_t *count, bool dense[MODEL_MAX_LAYERS],
+		struct error *error)
 {
-	struct error cause = *error;
+	struct layers layers = { root, config, error, *count, .dense = dense };
+	int result = find_dense(&layers);
 
-	return error_bad_input(error, "%s; give the number of MoE layers with --set moe.layers=N",
-			       cause.message);
-}
-
-int layers_read(json_t *root, json_t *config, struct moe_model *model, struct error *error)
-{
-	struct layers layers = {
-		.root = root, .config = config, .error = error, .count = model->layers
-	};
-
-	model->layers_unknown = find_dense(&layers);
-	model->layers = layers.count;
-	if (model->layers_unknown)
-		return offer_count(error);
-	for (uint32_t layer = 0; layer < model->layers; layer++)
-		if (!layers.dense[layer])
-			model->layer_number[model->moe_layers++] = layer;
-	if (!model->moe_layers)
-		return error_bad_input(error,
-				       "this is a dense model: none of its %u layers has experts",
-				       model->layers);
-	return 0;
+	*count = layers.count;
+	return result;
 }

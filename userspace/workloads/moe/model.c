@@ -4,33 +4,7 @@
 #include "util/macros.h"
 #include "util/input.h"
 #include "workloads/moe/layers.h"
-
-const struct field experts_field = {
-	0,
-	MODEL_MAX_EXPERTS,
-	NAMES("n_routed_experts", "num_routed_experts", "num_local_experts", "num_experts",
-	      "moe_num_experts", "num_moe_experts", "moe_num_primary_experts", "n_experts"),
-};
-
-const struct field top_k_field = {
-	1,
-	MODEL_MAX_TOP_K,
-	NAMES("num_experts_per_tok", "n_activated_experts", "experts_per_token", "moe_top_k",
-	      "moe_k", "num_experts_per_token", "top_k_experts", "moe_router_topk",
-	      "moe_num_active_primary_experts", "num_selected_experts", "num_activated_experts"),
-};
-
-const struct field layers_field = {
-	1,
-	MODEL_MAX_LAYERS,
-	NAMES("num_hidden_layers", "n_layers", "num_layers", "n_layer"),
-};
-
-const struct field hidden_field = {
-	1,
-	MODEL_MAX_HIDDEN,
-	NAMES("hidden_size", "dim", "d_model", "n_embd"),
-};
+#include "workloads/moe/sections.h"
 
 /* Some models narrow a token before they send it to its experts. */
 static const struct field latent_field = {
@@ -107,12 +81,32 @@ static int refuse_zero_experts(json_t *config, struct error *error)
 	return 0;
 }
 
+static int read_layers(json_t *root, json_t *config, struct moe_model *model, struct error *error)
+{
+	bool dense[MODEL_MAX_LAYERS] = {};
+	struct error cause;
+
+	model->layers_unknown = layers_read(root, config, &model->layers, dense, &cause);
+	if (model->layers_unknown)
+		return error_bad_input(error,
+				       "%s; give the number of MoE layers with --set moe.layers=N",
+				       cause.message);
+	for (uint32_t layer = 0; layer < model->layers; layer++)
+		if (!dense[layer])
+			model->layer_number[model->moe_layers++] = layer;
+	if (!model->moe_layers)
+		return error_bad_input(error,
+				       "this is a dense model: none of its %u layers has experts",
+				       model->layers);
+	return 0;
+}
+
 static int read_shape(json_t *values, struct moe_model *model, struct error *error)
 {
 	uint32_t latent = 0;
 	json_t *config;
 
-	if (config_find(values, &config, error) || refuse_zero_experts(config, error) ||
+	if (sections_find_model(values, &config, error) || refuse_zero_experts(config, error) ||
 	    config_read(config, &experts_field, &model->experts, error) ||
 	    config_read(config, &layers_field, &model->layers, error))
 		return -1;
@@ -131,7 +125,7 @@ static int read_shape(json_t *values, struct moe_model *model, struct error *err
 		return error_bad_input(error, "a token needs %u experts, but there are %u",
 				       model->top_k, model->experts);
 	return read_groups(config, model, error) ?:
-		       layers_read(json_array_get(values, 0), config, model, error);
+		       read_layers(json_array_get(values, 0), config, model, error);
 }
 
 int model_read(struct moe_model *model, const char *path, struct error *error)

@@ -3,16 +3,9 @@
 #ifndef MOE_MODEL_H
 #define MOE_MODEL_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "config/settings.h"
-#include "util/error.h"
+#include "workloads/moe/config.h"
 
 #define MODEL_MAX_BYTES (16 << 20)
-#define MODEL_MAX_HIDDEN (1 << 20)
-#define MODEL_MAX_EXPERTS 4096
-#define MODEL_MAX_TOP_K 256
 
 struct moe_model {
 	uint32_t layers;

@@ -4,20 +4,15 @@
 #include "util/macros.h"
 #include "util/units.h"
 
-const char *const moe_direction_names[MOE_DIRECTIONS] = {
-	[MOE_DISPATCH] = "dispatch",
-	[MOE_GATHER] = "gather",
-};
-
-static int build_phase(void *state, uint32_t iteration, uint32_t number, struct graph *graph,
+static int build_shape(void *state, uint32_t iteration, uint32_t shape, struct graph *graph,
 		       struct error *error)
 {
-	enum moe_direction direction = number % MOE_DIRECTIONS;
-	uint32_t layer = number / MOE_DIRECTIONS;
+	enum moe_direction direction = shape % MOE_DIRECTIONS;
+	uint32_t layer = shape / MOE_DIRECTIONS;
 	struct moe *moe = state;
 
 	if (layer >= moe->layers)
-		return tensor_parallel_build(moe, number - MOE_DIRECTIONS * moe->layers, graph,
+		return tensor_parallel_build(moe, shape - MOE_DIRECTIONS * moe->layers, graph,
 					     error);
 	/* The buffers have room for the steps that were surveyed, so any others repeat those. */
 	if (direction == MOE_DISPATCH)
@@ -43,7 +38,7 @@ static void free_moe(void *state)
 	free(moe);
 }
 
-static const struct routine_ops moe_ops = { .build = build_phase, .free = free_moe };
+static const struct routine_ops moe_ops = { .build = build_shape, .free = free_moe };
 
 const struct moe *workload_as_moe(const struct workload *workload)
 {

@@ -24,7 +24,7 @@ static inline uint64_t rng_below(struct rng *rng, uint64_t limit)
 	return (__uint128_t)rng_next(rng) * limit >> 64;
 }
 
-/* Rng of its own for each @label, so that no draw depends on how many came before it. */
+/* A generator of its own for each @label, so that no draw depends on how many came before it. */
 static inline struct rng rng_seed(struct rng parent, uint64_t label)
 {
 	struct rng child = { rng_next(&parent) ^ label };
@@ -32,14 +32,14 @@ static inline struct rng rng_seed(struct rng parent, uint64_t label)
 	return (struct rng){ rng_next(&child) };
 }
 
-/* Fills @deck with the @count numbers from @first on, in a random order. */
-static inline void rng_shuffle(struct rng *rng, uint16_t *deck, uint32_t first, uint32_t count)
+/* Fills @order with the @count numbers from @first on, in a random order. */
+static inline void rng_shuffle(struct rng *rng, uint16_t *order, uint32_t first, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t place = rng_below(rng, i + 1);
 
-		deck[i] = place < i ? deck[place] : 0;
-		deck[place] = first + i;
+		order[i] = place < i ? order[place] : 0;
+		order[place] = first + i;
 	}
 }
 

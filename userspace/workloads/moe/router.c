@@ -5,12 +5,32 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "util/input.h"
+#include "workloads/moe/routing_readers.h"
+
 const char *const routing_names[ROUTING_KINDS] = {
 	[ROUTING_UNIFORM] = "uniform",
 	[ROUTING_ZIPF] = "zipf",
 	[ROUTING_COUNTS] = "counts",
 	[ROUTING_TOKENS] = "tokens",
 };
+
+static int read_file(struct routing_file *file, const struct moe_model *model, const char *path,
+		     struct error *error)
+{
+	struct document document;
+	int result;
+
+	file->model = model;
+	if (document_read(&document, path, ROUTING_MAX_BYTES, error))
+		return error_context(error, "%s", input_name(path));
+	result = document_is_json(&document) ? routing_read_json(file, &document, error) :
+					       routing_read_csv(file, &document, error);
+	document_free(&document);
+	if (result || routing_match_layers(file, error))
+		return error_context(error, "%s", input_name(path));
+	return 0;
+}
 
 int router_init(struct router *router, const char *routing, struct error *error)
 {
@@ -20,7 +40,7 @@ int router_init(struct router *router, const char *routing, struct error *error)
 	if (!strpbrk(routing, "./-") && access(routing, F_OK))
 		return error_bad_input(error, "--routing: '%.64s' is not uniform, zipf or a file",
 				       routing);
-	if (routing_file_read(&router->file, router->model, routing, error))
+	if (read_file(&router->file, router->model, routing, error))
 		return -1;
 	router->kind = router->file.has_tokens ? ROUTING_TOKENS : ROUTING_COUNTS;
 	return 0;
@@ -46,34 +66,34 @@ void router_start_layer(struct router *router, uint32_t layer)
 	}
 }
 
-/* The order of the decks decides which experts are chosen together, so each batch has its own. */
+/* The orders decide which experts are chosen together, so each batch has its own. */
 void router_start_batch(struct router *router, uint64_t batch, uint32_t tokens)
 {
 	uint32_t size = model_group_size(router->model);
 
 	router->next_token = batch * tokens;
 	router->rng = rng_seed(router->layer_rng, batch);
-	router->groups_dealt = 0;
-	rng_shuffle(&router->rng, router->group_deck, 0, router->model->groups);
+	router->groups_taken = 0;
+	rng_shuffle(&router->rng, router->group_order, 0, router->model->groups);
 	for (uint32_t group = 0, first = 0; group < router->model->groups; group++, first += size) {
-		rng_shuffle(&router->rng, &router->expert_deck[first], first, size);
-		router->experts_dealt[group] = 0;
+		rng_shuffle(&router->rng, &router->expert_order[first], first, size);
+		router->experts_taken[group] = 0;
 	}
 }
 
 /* Groups take turns, as do the experts in each, so that all get the same. */
-static void deal(struct router *router, uint16_t *experts)
+static void take_in_turn(struct router *router, uint16_t *experts)
 {
 	const struct moe_model *model = router->model;
 	uint32_t size = model_group_size(model), left = model->top_k;
 
 	for (uint32_t groups_left = model->top_groups; left; groups_left--) {
-		uint32_t group = router->group_deck[router->groups_dealt++ % model->groups];
+		uint32_t group = router->group_order[router->groups_taken++ % model->groups];
 
 		for (uint32_t share = (left + groups_left - 1) / groups_left; share; share--)
 			experts[--left] =
-				router->expert_deck[group * size +
-						    router->experts_dealt[group]++ % size];
+				router->expert_order[group * size +
+						     router->experts_taken[group]++ % size];
 	}
 }
 
@@ -119,7 +139,7 @@ static void draw(struct router *router, uint16_t *experts)
 	uint16_t groups[MODEL_MAX_EXPERTS];
 	uint64_t length = 0;
 
-	for (const uint16_t *group = router->group_deck; comb.teeth; group++) {
+	for (const uint16_t *group = router->group_order; comb.teeth; group++) {
 		if (comb_takes(&comb, popularity->group[*group])) {
 			groups[taken++] = *group;
 			length += popularity->experts_in_group[*group];
@@ -128,11 +148,11 @@ static void draw(struct router *router, uint16_t *experts)
 
 	comb = comb_over(taken * size, length, model->top_k, &router->rng);
 	for (uint32_t i = 0; i < taken; i++) {
-		const uint16_t *deck = &router->expert_deck[(size_t)groups[i] * size];
+		const uint16_t *order = &router->expert_order[(size_t)groups[i] * size];
 
-		for (uint32_t card = 0; card < size && comb.teeth; card++)
-			if (comb_takes(&comb, popularity->expert[deck[card]]))
-				*experts++ = deck[card];
+		for (uint32_t place = 0; place < size && comb.teeth; place++)
+			if (comb_takes(&comb, popularity->expert[order[place]]))
+				*experts++ = order[place];
 	}
 }
 
@@ -147,7 +167,7 @@ static void follow_record(struct router *router, uint16_t *experts)
 void router_choose(struct router *router, uint16_t *experts)
 {
 	if (router->kind == ROUTING_UNIFORM)
-		deal(router, experts);
+		take_in_turn(router, experts);
 	else if (router->kind == ROUTING_TOKENS)
 		follow_record(router, experts);
 	else

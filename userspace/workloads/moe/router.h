@@ -31,10 +31,10 @@ struct router {
 	/* The batch at hand. */
 	struct rng rng;
 	uint64_t next_token; /* of a recorded layer's */
-	uint32_t groups_dealt;
-	uint32_t experts_dealt[MODEL_MAX_EXPERTS]; /* from each group */
-	uint16_t group_deck[MODEL_MAX_EXPERTS];
-	uint16_t expert_deck[MODEL_MAX_EXPERTS]; /* shuffled inside each group */
+	uint32_t groups_taken;
+	uint32_t experts_taken[MODEL_MAX_EXPERTS]; /* from each group */
+	uint16_t group_order[MODEL_MAX_EXPERTS];
+	uint16_t expert_order[MODEL_MAX_EXPERTS]; /* shuffled inside each group */
 };
 
 /*

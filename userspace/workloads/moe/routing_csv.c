@@ -8,7 +8,7 @@
 #include "util/macros.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "workloads/moe/routing_file.h"
+#include "workloads/moe/routing_readers.h"
 
 enum column {
 	COLUMN_LAYER,

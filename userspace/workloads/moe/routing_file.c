@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-#include "util/input.h"
-
 int routing_check_layer(const struct routing_file *file, uint64_t layer, struct error *error)
 {
 	if (layer >= file->model->layers)
@@ -144,7 +142,7 @@ static int match_by_number(struct routing_file *file, struct error *error)
 	return 0;
 }
 
-static int match_layers(struct routing_file *file, struct error *error)
+int routing_match_layers(struct routing_file *file, struct error *error)
 {
 	if (file->model->layers_unknown)
 		match_in_turn(file);
@@ -152,23 +150,6 @@ static int match_layers(struct routing_file *file, struct error *error)
 		return -1;
 	if (!file->covered_layers)
 		return error_bad_input(error, "no token goes to any expert");
-	return 0;
-}
-
-int routing_file_read(struct routing_file *file, const struct moe_model *model, const char *path,
-		      struct error *error)
-{
-	struct document document;
-	int result;
-
-	file->model = model;
-	if (document_read(&document, path, ROUTING_MAX_BYTES, error))
-		return error_context(error, "%s", input_name(path));
-	result = document_is_json(&document) ? routing_read_json(file, &document, error) :
-					       routing_read_csv(file, &document, error);
-	document_free(&document);
-	if (result || match_layers(file, error))
-		return error_context(error, "%s", input_name(path));
 	return 0;
 }
 

@@ -23,14 +23,7 @@ struct routing_file {
 	uint16_t stand_in[MODEL_MAX_LAYERS]; /* which of those serves each MoE layer */
 };
 
-/* @file starts as zeros. Call routing_file_free() also after a failure. */
-int routing_file_read(struct routing_file *file, const struct moe_model *model, const char *path,
-		      struct error *error);
 void routing_file_free(struct routing_file *file);
-
-/* The readers, and what they share. */
-int routing_read_json(struct routing_file *file, struct document *document, struct error *error);
-int routing_read_csv(struct routing_file *file, struct document *document, struct error *error);
 
 int routing_check_layer(const struct routing_file *file, uint64_t layer, struct error *error);
 int routing_check_expert(const struct routing_file *file, uint64_t expert, struct error *error);
@@ -43,5 +36,8 @@ int routing_add_count(struct routing_file *file, uint32_t layer, uint32_t expert
 		      struct error *error);
 int routing_add_token(struct routing_file *file, uint32_t layer, const uint16_t *experts,
 		      struct error *error);
+
+/* Once all is added: gives every MoE layer a recorded one. */
+int routing_match_layers(struct routing_file *file, struct error *error);
 
 #endif /* MOE_ROUTING_FILE_H */

@@ -4,8 +4,8 @@
 
 #include "util/macros.h"
 #include "util/units.h"
-#include "workloads/moe/placement.h"
-#include "workloads/moe/routing_file.h"
+#include "workloads/moe/expert_map.h"
+#include "workloads/moe/routing_readers.h"
 
 struct reader {
 	struct routing_file *file;
@@ -223,9 +223,9 @@ static int read_list(struct reader *reader, json_t *list)
 	bool fits_tokens = width == model->top_k && fits_layers(model, json_array_size(first));
 
 	if (!holds_lists(first) || width == model->experts)
-		return placement_refuse_rows(list, model->experts, reader->error) ?:
+		return expert_map_refuse_rows(list, model->experts, reader->error) ?:
 			       read_logical_count(reader, list);
-	if (!fits_tokens && placement_refuse_by_gpu(list, model->experts, reader->error))
+	if (!fits_tokens && expert_map_refuse_by_gpu(list, model->experts, reader->error))
 		return -1;
 	if (width != model->top_k)
 		return error_bad_input(
@@ -320,7 +320,7 @@ static int read_object(struct reader *reader, json_t *object)
 	answered = read_answer(reader, object);
 	if (answered)
 		return answered < 0 ? -1 : 0;
-	return placement_refuse_object(object, reader->model->experts, reader->error) ?:
+	return expert_map_refuse_object(object, reader->model->experts, reader->error) ?:
 		       read_by_layer(reader, object);
 }
 

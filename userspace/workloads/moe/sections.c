@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Finds the language model among the sections of a config, which may describe several models. */
+#include "workloads/moe/sections.h"
+
 #include "util/text.h"
-#include "workloads/moe/config.h"
 
 /* Words in the names of sections. */
 static const char *const *const language_words = NAMES("text", "language", "llm", "lm", "thinker");
@@ -144,12 +144,12 @@ static bool encloses(json_t *section, const json_t *model)
 	return section == model;
 }
 
-bool config_may_concern(const char *key, json_t *value, const json_t *model)
+bool section_may_concern(const char *key, json_t *value, const json_t *model)
 {
 	return encloses(value, model) || (is_section(key, value) && !holds(value, &layers_field));
 }
 
-int config_find(json_t *values, json_t **config, struct error *error)
+int sections_find_model(json_t *values, json_t **config, struct error *error)
 {
 	*config = json_array_get(values, 0);
 	if (json_array_size(values) > 1 || !json_is_object(*config))

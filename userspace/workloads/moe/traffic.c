@@ -5,6 +5,11 @@
 #include "util/macros.h"
 #include "workloads/moe/moe.h"
 
+const char *const moe_direction_names[MOE_DIRECTIONS] = {
+	[MOE_DISPATCH] = "dispatch",
+	[MOE_GATHER] = "gather",
+};
+
 /* The first of @items that falls to @place, if they are spread evenly over @places. */
 static uint32_t first_at(uint32_t place, uint32_t places, uint32_t items)
 {
@@ -20,23 +25,23 @@ uint32_t traffic_experts_on(const struct moe *moe, uint32_t gpu)
 	return first_at(gpu + 1, moe->gpus, experts) - first_at(gpu, moe->gpus, experts);
 }
 
-struct host {
+struct expert_place {
 	uint32_t gpu;
 	uint32_t lane;
 };
 
 /* With fewer experts than GPUs each has several copies, and @turn picks one. */
-static struct host host_of(const struct moe *moe, uint32_t expert, uint32_t turn)
+static struct expert_place place_of(const struct moe *moe, uint32_t expert, uint32_t turn)
 {
 	uint32_t experts = moe->model.experts, gpu;
 
 	if (experts < moe->gpus) {
 		gpu = first_at(expert, experts, moe->gpus);
 		gpu += turn % (first_at(expert + 1, experts, moe->gpus) - gpu);
-		return (struct host){ .gpu = gpu };
+		return (struct expert_place){ .gpu = gpu };
 	}
 	gpu = expert * moe->gpus / experts;
-	return (struct host){ gpu, expert - first_at(gpu, moe->gpus, experts) };
+	return (struct expert_place){ gpu, expert - first_at(gpu, moe->gpus, experts) };
 }
 
 /* Adds to @loads the tokens that each expert gets. */
@@ -48,13 +53,14 @@ static void route_batch(struct moe *moe, uint32_t owner, uint64_t *loads)
 	for (uint32_t token = 1; token <= moe->tokens; token++) {
 		router_choose(&moe->router, experts);
 		for (uint32_t i = 0; i < moe->model.top_k; i++) {
-			struct host host = host_of(moe, experts[i], owner + turns[experts[i]]++);
+			struct expert_place place = place_of(moe, experts[i],
+							     owner + turns[experts[i]]++);
 
 			if (moe->settings.send == MOE_SEND_PER_EXPERT)
-				moe->rows[rows_index(moe, owner, host.gpu, host.lane)]++;
-			else if (last_token[host.gpu] != token)
-				moe->rows[rows_index(moe, owner, host.gpu, 0)]++;
-			last_token[host.gpu] = token;
+				moe->rows[rows_index(moe, owner, place.gpu, place.lane)]++;
+			else if (last_token[place.gpu] != token)
+				moe->rows[rows_index(moe, owner, place.gpu, 0)]++;
+			last_token[place.gpu] = token;
 			loads[experts[i]]++;
 		}
 	}

@@ -13,7 +13,7 @@
 
 #define set_flaw(program, ...) snprintf((program)->flaw, sizeof((program)->flaw), __VA_ARGS__)
 
-struct rehearsal {
+struct dry_run {
 	struct program *program;
 	uint64_t *chunks; /* all buffers, and then all messages */
 	uint64_t *buffers[POD_MAX_GPUS][BUFFER_COUNT];
@@ -45,41 +45,41 @@ static size_t count_chunks(const struct program *program)
 	return count;
 }
 
-static void fill_buffers(struct rehearsal *rehearsal)
+static void fill_buffers(struct dry_run *dry_run)
 {
-	const struct program *program = rehearsal->program;
-	uint64_t *next = rehearsal->chunks;
+	const struct program *program = dry_run->program;
+	uint64_t *next = dry_run->chunks;
 
 	for (uint32_t rank = 0; rank < program->ranks.count; rank++) {
-		rehearsal->all_ranks += rank_factor(rank);
+		dry_run->all_ranks += rank_factor(rank);
 		for (int buffer = 0; buffer < BUFFER_COUNT; buffer++) {
-			rehearsal->buffers[rank][buffer] = next;
+			dry_run->buffers[rank][buffer] = next;
 			for (uint32_t i = 0; i < program->ranks.items[rank].chunks[buffer]; i++)
 				*next++ = rank_factor(rank) * place_factor(buffer, i);
 		}
 	}
-	rehearsal->next_message = next;
+	dry_run->next_message = next;
 }
 
-static void run_step(struct rehearsal *rehearsal, uint32_t index)
+static void run_step(struct dry_run *dry_run, uint32_t index)
 {
-	const struct step *step = &rehearsal->program->steps.items[index];
-	uint64_t **buffers = rehearsal->buffers[step_block(rehearsal->program, step)->rank];
+	const struct step *step = &dry_run->program->steps.items[index];
+	uint64_t **buffers = dry_run->buffers[step_block(dry_run->program, step)->rank];
 	const uint64_t *source = buffers[step->source.buffer] + step->source.first;
 	uint64_t *destination = buffers[step->destination.buffer] + step->destination.first;
 	const struct step_type *type = step->type;
 
 	if (type->sends)
-		rehearsal->inbox[step->receiver] = rehearsal->next_message;
+		dry_run->inbox[step->receiver] = dry_run->next_message;
 	for (uint32_t i = 0; i < step->chunks; i++) {
-		uint64_t value = (type->receives ? rehearsal->inbox[index][i] : 0) +
+		uint64_t value = (type->receives ? dry_run->inbox[index][i] : 0) +
 				 (type->reads ? source[i] : 0) +
 				 (type->accumulates ? destination[i] : 0);
 
 		if (type->stores)
 			destination[i] = value;
 		if (type->sends)
-			*rehearsal->next_message++ = value;
+			*dry_run->next_message++ = value;
 	}
 }
 
@@ -107,13 +107,13 @@ static void plan_turns(const struct program *program, uint64_t *turns)
 	sort_items(turns, program->order.count, sizeof(*turns), compare_u64_items);
 }
 
-static bool holds_share(const struct rehearsal *rehearsal, uint32_t sender, uint32_t receiver)
+static bool holds_share(const struct dry_run *dry_run, uint32_t sender, uint32_t receiver)
 {
-	const struct program *program = rehearsal->program;
-	uint64_t factor = program->collective->sums ? rehearsal->all_ranks : rank_factor(sender);
+	const struct program *program = dry_run->program;
+	uint64_t factor = program->collective->sums ? dry_run->all_ranks : rank_factor(sender);
 	struct range from = share_source(program, sender, receiver);
 	struct range at = share_destination(program, sender, receiver);
-	const uint64_t *held = rehearsal->buffers[receiver][at.buffer] + at.first;
+	const uint64_t *held = dry_run->buffers[receiver][at.buffer] + at.first;
 
 	for (uint32_t i = 0; i < share_chunks(program); i++)
 		if (held[i] != factor * place_factor(from.buffer, from.first + i))
@@ -122,32 +122,32 @@ static bool holds_share(const struct rehearsal *rehearsal, uint32_t sender, uint
 }
 
 /* A rank's own share is no traffic, and some runtimes copy it outside the program. */
-static bool has_result(const struct rehearsal *rehearsal, uint32_t receiver)
+static bool has_result(const struct dry_run *dry_run, uint32_t receiver)
 {
-	if (rehearsal->program->collective->sums)
-		return holds_share(rehearsal, receiver, receiver);
-	for (uint32_t sender = 0; sender < rehearsal->program->ranks.count; sender++)
-		if (sender != receiver && !holds_share(rehearsal, sender, receiver))
+	if (dry_run->program->collective->sums)
+		return holds_share(dry_run, receiver, receiver);
+	for (uint32_t sender = 0; sender < dry_run->program->ranks.count; sender++)
+		if (sender != receiver && !holds_share(dry_run, sender, receiver))
 			return false;
 	return true;
 }
 
-static bool reaches_all(const struct rehearsal *rehearsal, uint32_t sender)
+static bool reaches_all(const struct dry_run *dry_run, uint32_t sender)
 {
-	for (uint32_t receiver = 0; receiver < rehearsal->program->ranks.count; receiver++)
-		if (receiver != sender && !holds_share(rehearsal, sender, receiver))
+	for (uint32_t receiver = 0; receiver < dry_run->program->ranks.count; receiver++)
+		if (receiver != sender && !holds_share(dry_run, sender, receiver))
 			return false;
 	return true;
 }
 
-static void check_outputs(const struct rehearsal *rehearsal)
+static void check_outputs(const struct dry_run *dry_run)
 {
-	struct program *program = rehearsal->program;
+	struct program *program = dry_run->program;
 	enum root root = program->collective->root;
 	uint32_t served = 0, unserved = 0;
 
 	for (uint32_t rank = program->ranks.count; rank--;) {
-		if (root == ROOT_SENDS ? reaches_all(rehearsal, rank) : has_result(rehearsal, rank))
+		if (root == ROOT_SENDS ? reaches_all(dry_run, rank) : has_result(dry_run, rank))
 			served++;
 		else
 			unserved = rank;
@@ -162,26 +162,26 @@ static void check_outputs(const struct rehearsal *rehearsal)
 		set_flaw(program, "more than one rank sends to all");
 }
 
-static int rehearse(struct program *program, struct error *error)
+static int run_dry(struct program *program, struct error *error)
 {
 	uint64_t *turns = calloc(program->steps.count, sizeof(*turns));
-	struct rehearsal rehearsal = {
+	struct dry_run dry_run = {
 		.program = program,
-		.chunks = calloc(count_chunks(program) ?: 1, sizeof(*rehearsal.chunks)),
-		.inbox = calloc(program->steps.count, sizeof(*rehearsal.inbox)),
+		.chunks = calloc(count_chunks(program) ?: 1, sizeof(*dry_run.chunks)),
+		.inbox = calloc(program->steps.count, sizeof(*dry_run.inbox)),
 	};
-	int result = turns && rehearsal.chunks && rehearsal.inbox ? 0 : error_no_memory(error);
+	int result = turns && dry_run.chunks && dry_run.inbox ? 0 : error_no_memory(error);
 
 	if (!result) {
-		fill_buffers(&rehearsal);
+		fill_buffers(&dry_run);
 		plan_turns(program, turns);
 		for (size_t i = 0; i < program->order.count; i++)
-			run_step(&rehearsal, program->order.items[(uint32_t)turns[i]]);
-		check_outputs(&rehearsal);
+			run_step(&dry_run, program->order.items[(uint32_t)turns[i]]);
+		check_outputs(&dry_run);
 	}
 	free(turns);
-	free(rehearsal.chunks);
-	free(rehearsal.inbox);
+	free(dry_run.chunks);
+	free(dry_run.inbox);
 	return result;
 }
 
@@ -202,6 +202,6 @@ int program_check_label(struct program *program, struct error *error)
 	if (any_step_sums(program) != collective->sums)
 		set_flaw(program, collective->sums ? "it sums nothing" : "it sums");
 	else if (collective->has_result)
-		return rehearse(program, error);
+		return run_dry(program, error);
 	return 0;
 }

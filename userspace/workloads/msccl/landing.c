@@ -3,11 +3,11 @@
  * Decides where each message is stored. A send never waits for its receive, so it
  * may go straight to the receiver's destination only if every earlier use of those
  * chunks is sure to have ended when the send starts. Any other message, and any
- * that has to be reduced, gets staging space of its own.
+ * that has to be reduced, gets room of its own in the landing buffer.
  */
 #include "workloads/msccl/program.h"
 
-/* Bounds the time that a program can cost. Past it we stage, which is always safe. */
+/* Bounds the time that a program can cost. Past it all get such room, which is always safe. */
 #define MAX_SEARCHED_STEPS (1U << 28)
 
 /* In a chunk's list of uses: its last store, and the reads since. Entry 0 ends a list. */

@@ -142,7 +142,7 @@ int program_order(struct program *program, struct error *error);
 /* Sets @flaw. Fails only for lack of memory. */
 int program_check_label(struct program *program, struct error *error);
 
-/* Sets each receiving step's @landing, and the length of each rank's staging buffer. */
+/* Sets each receiving step's @landing, and the length of each rank's landing buffer. */
 int program_choose_landings(struct program *program, struct error *error);
 
 #endif /* MSCCL_PROGRAM_H */

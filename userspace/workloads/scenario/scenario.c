@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* What a scenario's keys mean: where each job runs, and when. */
+#include "workloads/scenario/scenario.h"
+
 #include <string.h>
 
 #include "config/affinity.h"
@@ -70,7 +72,7 @@ static int read_count(const struct section *section, enum job_key key, uint64_t 
 }
 
 /* Puts the GPUs of each copy together. */
-static void deal_out(struct scenario_job *job, uint32_t stride)
+static void group_gpus(struct scenario_job *job, uint32_t stride)
 {
 	uint32_t given[POD_MAX_GPUS], block = job->group * stride;
 
@@ -104,7 +106,7 @@ static int read_groups(const struct scenario *scenario, struct scenario_job *job
 		return error_bad_input(
 			error, "%zu GPUs do not divide into copies with group = %u and stride = %u",
 			job->gpus.count, job->group, (uint32_t)stride);
-	deal_out(job, stride);
+	group_gpus(job, stride);
 	return 0;
 }
 
@@ -153,6 +155,8 @@ static int read_first_keys(struct scenario *scenario, struct section *sections, 
 		struct scenario_job *job = &scenario->jobs.items[i];
 		char **texts = sections[i].texts;
 
+		if (sections_split_run(job, &sections[i], error))
+			return scenario_blame(scenario, job, job->run_line, error);
 		if (texts[JOB_LOOP] && parse_switch(texts[JOB_LOOP], &job->loops, error))
 			return blame_key(scenario, i, &sections[i], JOB_LOOP, error);
 		if (names_gpus(&sections[i]) && read_gpus(job, texts[JOB_GPUS], pod_gpus, error))
@@ -214,7 +218,7 @@ int scenario_read(struct scenario *scenario, const char *path, uint32_t gpus, st
 	bool failed;
 
 	*scenario = (struct scenario){ .path = path, .gpus = gpus };
-	failed = sections_read(scenario, sections, error) ||
+	failed = sections_read(path, &scenario->jobs, sections, error) ||
 		 read_first_keys(scenario, sections, gpus, error) ||
 		 read_other_keys(scenario, sections, error) ||
 		 check_ends(scenario, sections, error);

@@ -21,14 +21,14 @@ const char *const job_key_names[JOB_KEYS] = {
 
 struct reader {
 	struct textfile file;
-	struct scenario *scenario;
+	struct scenario_jobs *jobs;
 	struct section *sections;
 	char **run; /* the text that the line before belongs to, if that is a command */
 };
 
 static struct scenario_job *latest_job(const struct reader *reader)
 {
-	return &reader->scenario->jobs.items[reader->scenario->jobs.count - 1];
+	return &reader->jobs->items[reader->jobs->count - 1];
 }
 
 static int add_word(struct scenario_job *job, const char *text, struct error *error)
@@ -66,7 +66,7 @@ static int split_words(struct scenario_job *job, char *text, struct error *error
 	return 0;
 }
 
-static int check_name(const struct scenario *scenario, const char *name, struct error *error)
+static int check_name(const struct scenario_jobs *jobs, const char *name, struct error *error)
 {
 	if (!*name || strlen(name) > SCENARIO_MAX_NAME_BYTES)
 		return error_bad_input(error, "a job's name has 1 to %u bytes",
@@ -74,11 +74,11 @@ static int check_name(const struct scenario *scenario, const char *name, struct 
 	for (const char *c = name; *c; c++)
 		if (iscntrl((unsigned char)*c))
 			return error_bad_input(error, "a job's name has a control character");
-	array_for_each(job, &scenario->jobs)
+	array_for_each(job, jobs)
 		if (!strcasecmp(job->name, name))
 			return error_bad_input(error, "there is a job [%s] on line %u already",
 					       job->name, job->line);
-	if (scenario->jobs.count == SCENARIO_MAX_JOBS)
+	if (jobs->count == SCENARIO_MAX_JOBS)
 		return error_bad_input(error,
 				       "a scenario has up to %u jobs; 'group' makes copies of one",
 				       SCENARIO_MAX_JOBS);
@@ -94,10 +94,10 @@ static int take_section(struct reader *reader, char *text, struct error *error)
 		return error_bad_input(error, "a section's name has no ']'");
 	*end = '\0';
 	text = text_trim(text + 1);
-	if (check_name(reader->scenario, text, error))
+	if (check_name(reader->jobs, text, error))
 		return -1;
 	snprintf(job.name, sizeof(job.name), "%s", text);
-	return array_append(&reader->scenario->jobs, job) ? 0 : error_no_memory(error);
+	return array_append(reader->jobs, job) ? 0 : error_no_memory(error);
 }
 
 static int take_setting(struct reader *reader, const char *name, const char *value,
@@ -132,7 +132,7 @@ static int take_pair(struct reader *reader, char *text, struct error *error)
 	*value++ = '\0';
 	name = text_trim(text);
 	value = config_unquote(text_trim(value));
-	if (!reader->scenario->jobs.count)
+	if (!reader->jobs->count)
 		return error_bad_input(
 			error,
 			"'%.64s' stands before the first [job]; settings of the whole run go in --config or --set",
@@ -142,7 +142,7 @@ static int take_pair(struct reader *reader, char *text, struct error *error)
 	if (key == JOB_KEYS)
 		return take_setting(reader, name, value, error);
 
-	section = &reader->sections[reader->scenario->jobs.count - 1];
+	section = &reader->sections[reader->jobs->count - 1];
 	if (section->texts[key])
 		return error_bad_input(error, "%s is already set on line %u", job_key_names[key],
 				       section->lines[key]);
@@ -190,26 +190,23 @@ static int take_line(struct reader *reader, struct error *error)
 	return *text == '[' ? take_section(reader, text, error) : take_pair(reader, text, error);
 }
 
-static int split_run(struct scenario *scenario, struct scenario_job *job, struct section *section,
-		     struct error *error)
+int sections_split_run(struct scenario_job *job, struct section *section, struct error *error)
 {
 	job->run_line = section->lines[JOB_RUN] ?: job->line;
 	if (!section->texts[JOB_RUN] || !*section->texts[JOB_RUN])
-		error_set(error, STATUS_BAD_INPUT,
-			  "a job needs a workload, as in 'run = alltoall --size 1M'");
-	else if (!split_words(job, section->texts[JOB_RUN], error))
-		return 0;
-	return scenario_blame(scenario, job, job->run_line, error);
+		return error_bad_input(error,
+				       "a job needs a workload, as in 'run = alltoall --size 1M'");
+	return split_words(job, section->texts[JOB_RUN], error);
 }
 
-int sections_read(struct scenario *scenario, struct section sections[SCENARIO_MAX_JOBS],
-		  struct error *error)
+int sections_read(const char *path, struct scenario_jobs *jobs,
+		  struct section sections[SCENARIO_MAX_JOBS], struct error *error)
 {
-	struct reader reader = { .scenario = scenario, .sections = sections };
-	const char *name = input_name(scenario->path);
+	struct reader reader = { .jobs = jobs, .sections = sections };
+	const char *name = input_name(path);
 	int more;
 
-	if (textfile_open(&reader.file, scenario->path, error))
+	if (textfile_open(&reader.file, path, error))
 		return error_context(error, "%s", name);
 	reader.file.max_bytes = MAX_FILE_BYTES;
 	while ((more = textfile_next(&reader.file, error)) > 0 && !take_line(&reader, error))
@@ -219,11 +216,8 @@ int sections_read(struct scenario *scenario, struct section sections[SCENARIO_MA
 		return error_context(error, "%s", name);
 	if (more)
 		return error_context(error, "%s:%u", name, reader.file.line_number);
-	if (!scenario->jobs.count)
+	if (!jobs->count)
 		return error_bad_input(error, "%s has no job; each is a section, as in [decode]",
 				       name);
-	for (size_t i = 0; i < scenario->jobs.count; i++)
-		if (split_run(scenario, &scenario->jobs.items[i], &sections[i], error))
-			return -1;
 	return 0;
 }

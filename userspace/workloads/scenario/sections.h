@@ -3,7 +3,8 @@
 #ifndef SCENARIO_SECTIONS_H
 #define SCENARIO_SECTIONS_H
 
-#include "workloads/scenario/scenario.h"
+#include "util/error.h"
+#include "workloads/scenario/job.h"
 
 enum job_key {
 	JOB_RUN,
@@ -23,8 +24,11 @@ struct section {
 	uint32_t lines[JOB_KEYS];
 };
 
-/* Adds a job for each of @sections, with its name and words. The caller frees their texts. */
-int sections_read(struct scenario *scenario, struct section sections[SCENARIO_MAX_JOBS],
-		  struct error *error);
+/* Adds a job for each of @sections, with its name and settings. The caller frees their texts. */
+int sections_read(const char *path, struct scenario_jobs *jobs,
+		  struct section sections[SCENARIO_MAX_JOBS], struct error *error);
+
+/* Adds the words of its command to @job. */
+int sections_split_run(struct scenario_job *job, struct section *section, struct error *error);
 
 #endif /* SCENARIO_SECTIONS_H */

@@ -51,10 +51,7 @@ void capture_free(struct capture *capture)
 
 int capture_check(const struct capture *capture, struct error *error)
 {
-	if (!capture->error.status)
-		return 0;
-	*error = capture->error;
-	return -1;
+	return error_pass_on(&capture->error, error);
 }
 
 static void need_memory(struct capture *capture, bool had_it)

@@ -3,7 +3,7 @@
  * What the ranks of a real job did, as each reader leaves it, whatever the format.
  *
  * A rank is a graph of nodes. Some are calls: its part in a collective, a send or a receive.
- * match.c joins the calls of all ranks into operations, and order.c turns the whole into a program.
+ * match.c joins the calls of all ranks into operations, and order.c turns the whole into a routine.
  */
 #ifndef WORKLOADS_TRACE_CAPTURE_H
 #define WORKLOADS_TRACE_CAPTURE_H
@@ -136,14 +136,15 @@ struct notes {
 };
 
 struct capture;
+struct group_table;
 
 struct capture_format {
 	const char *name;
 	const char *ending; /* of its files in a folder */
 	const char *unit; /* that a place in a file counts, such as "line" */
-	/* Reads the capture's files. */
+	/* Reads the capture's files. It may add to the @groups that the user gave. */
 	int (*read)(struct capture *capture, const struct workload_request *request,
-		    struct error *error);
+		    struct group_table *groups, struct error *error);
 };
 
 struct capture {

@@ -32,28 +32,21 @@ static void add_communication(const struct imported *trace, const struct phase_s
 			spans->items[spans->count++] = phases[operation->phase];
 }
 
-static size_t first_pause(const struct capture *capture, uint32_t node)
+static int compare_pauses(const void *left, const void *right)
 {
-	size_t low = 0, high = capture->pauses.count;
+	const struct pause *a = left, *b = right;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (capture->pauses.items[middle].node < node)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return compare_u64(a->node, b->node);
 }
 
 static void add_compute(const struct capture *capture, uint32_t node, struct phase_span whole,
 			struct spans *spans)
 {
 	const struct pause *pauses = capture->pauses.items;
+	struct pause key = { .node = node };
 	uint64_t from_ps = whole.start_ps;
 
-	for (size_t i = first_pause(capture, node);
+	for (size_t i = array_count_before(&capture->pauses, &key, compare_pauses);
 	     i < capture->pauses.count && pauses[i].node == node; i++) {
 		spans->items[spans->count++] =
 			(struct phase_span){ from_ps, whole.start_ps + pauses[i].span.start_ps };

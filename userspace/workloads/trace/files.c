@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/text.h"
 #include "util/units.h"
 
 #define BUFFER_BYTES (128 << 10)
@@ -26,7 +27,7 @@ static bool has_ending(const char *path, size_t length, const char *ending)
 	       !strncasecmp(path + length - strlen(ending), ending, strlen(ending));
 }
 
-bool path_ends_with(const char *path, const char *ending)
+static bool path_ends_with(const char *path, const char *ending)
 {
 	size_t length = strlen(path);
 
@@ -49,8 +50,7 @@ static int add_entry(struct paths *paths, const char *folder, const char *name, 
 	struct stat status;
 	char *path;
 
-	if (asprintf(&path, "%s%s%s", folder, has_ending(folder, strlen(folder), "/") ? "" : "/",
-		     name) < 0)
+	if (asprintf(&path, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name) < 0)
 		return error_no_memory(error);
 	/* A pipe would block. A broken link stays, for its reader to name. */
 	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {

@@ -17,12 +17,10 @@ ARRAY_STRUCT(paths, char *);
 
 bool path_is_folder(const char *path);
 
-/* Whether @path ends with @ending, or with that and ".gz", in any letter case. */
-bool path_ends_with(const char *path, const char *ending);
-
 /*
  * Adds @path if it is no folder. Otherwise adds the folder's files that are not hidden and end
- * with @ending, by name, with 9 before 10. Call paths_free() also after a failure.
+ * with @ending, or that and ".gz", by name, with 9 before 10.
+ * Call paths_free() also after a failure.
  */
 int paths_list(struct paths *paths, const char *path, const char *ending, struct error *error);
 void paths_free(struct paths *paths);

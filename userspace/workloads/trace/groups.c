@@ -55,11 +55,6 @@ bool group_table_find(const struct group_table *table, const char *name, struct 
 	return number >= 0;
 }
 
-static int compare_ranks(const void *left, const void *right)
-{
-	return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static int add_list(struct group_table *table, const char *name, const json_t *list,
 		    struct error *error)
 {
@@ -78,7 +73,7 @@ static int add_list(struct group_table *table, const char *name, const json_t *l
 					       i + 1);
 		ranks[i] = rank;
 	}
-	sort_items(ranks, count, sizeof(*ranks), compare_ranks);
+	sort_items(ranks, count, sizeof(*ranks), compare_u32_items);
 	return group_table_add(table, name, (struct members){ ranks, count }, error);
 }
 

@@ -169,16 +169,9 @@ static bool wait_for(struct orderer *orderer, uint32_t node, uint64_t *start_ps)
 	return vertex->phase == NO_PHASE || array_append(&orderer->phases, vertex->phase);
 }
 
-static int compare_phases(const void *left, const void *right)
-{
-	return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* Leaves each phase that @node waits for once in orderer->phases. Returns false without memory. */
 static bool gather_waits(struct orderer *orderer, uint32_t node, uint64_t *start_ps)
 {
-	size_t distinct = 0;
-
 	orderer->phases.count = 0;
 	for (struct causes all = causes_of(orderer, node); next_cause(orderer, &all);)
 		if (!wait_for(orderer, all.cause.node, start_ps))
@@ -193,11 +186,7 @@ static bool gather_waits(struct orderer *orderer, uint32_t node, uint64_t *start
 			return false;
 		*last = node;
 	}
-	array_sort(&orderer->phases, compare_phases);
-	array_for_each(phase, &orderer->phases)
-		if (!distinct || *phase != orderer->phases.items[distinct - 1])
-			orderer->phases.items[distinct++] = *phase;
-	orderer->phases.count = distinct;
+	array_sort_unique(&orderer->phases, compare_u32_items);
 	return true;
 }
 

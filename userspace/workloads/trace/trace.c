@@ -2,6 +2,7 @@
 #include "workloads/trace/trace.h"
 
 #include "util/input.h"
+#include "workloads/trace/groups.h"
 
 static void free_trace(void *state)
 {
@@ -144,12 +145,21 @@ static int settle_buffers(struct imported *trace, struct error *error)
 	return 0;
 }
 
+static int read_capture(struct capture *capture, const struct workload_request *request,
+			struct error *error)
+{
+	struct group_table groups = {};
+	bool failed = paths_list(&capture->files, request->path, capture->format->ending, error) ||
+		      (request->groups && group_table_read(&groups, request->groups, error)) ||
+		      capture->format->read(capture, request, &groups, error);
+
+	group_table_free(&groups);
+	return failed ? -1 : 0;
+}
+
 static int make_routine(struct imported *trace, struct routine *routine, struct error *error)
 {
-	const struct capture_format *format = trace->capture.format;
-
-	if (paths_list(&trace->capture.files, trace->request.path, format->ending, error) ||
-	    format->read(&trace->capture, &trace->request, error) || settle_ranks(trace, error) ||
+	if (read_capture(&trace->capture, &trace->request, error) || settle_ranks(trace, error) ||
 	    settle_buffers(trace, error) || trace_match(trace, error) ||
 	    (trace->uses_addresses && trace_pack_addresses(trace, error)))
 		return -1;

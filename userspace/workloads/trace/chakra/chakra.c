@@ -1,24 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A Chakra trace is a file for each rank. Only their names say which, and how many there are. */
 #include <ctype.h>
-#include <libgen.h>
 #include <string.h>
 
 #include "util/input.h"
 #include "workloads/trace/chakra/rank.h"
 #include "workloads/trace/trace.h"
 
-static const char *file_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 /* The last number in the name, as in PREFIX.RANK.et, or NULL. */
 static const char *rank_in(const char *path)
 {
-	const char *name = file_name(path), *at = name + strlen(name);
+	const char *name = basename(path), *at = name + strlen(name);
 
 	while (at > name && !isdigit((unsigned char)at[-1]))
 		at--;
@@ -32,7 +24,7 @@ static const char *rank_in(const char *path)
 /* Whether @path has the name that STAGE or ASTRA-sim gives the groups of @trace. */
 static bool is_named_for(const char *path, const char *trace)
 {
-	const char *name = file_name(path), *prefix = file_name(trace), *rank = rank_in(trace);
+	const char *name = basename(path), *prefix = basename(trace), *rank = rank_in(trace);
 
 	return !strcmp(name, "comm_group.json") || (rank && !strncmp(name, prefix, rank - prefix) &&
 						    !strcmp(name + (rank - prefix), "json"));
@@ -62,14 +54,13 @@ static int choose_groups(const struct paths *paths, const char *trace, const cha
 int chakra_find_groups(const char *trace, char **groups, struct error *error)
 {
 	struct paths candidates = {};
-	const char *chosen = NULL, *folder;
-	char *copy = strdup(trace);
+	const char *chosen = NULL, *name = basename(trace);
+	char *folder = name == trace ? strdup(".") : strndup(trace, name - trace);
 	int result = 0;
 
 	*groups = NULL;
-	if (!copy)
+	if (!folder)
 		return error_no_memory(error);
-	folder = dirname(copy);
 	if (strcmp(trace, "-") != 0 && path_is_folder(folder))
 		result = paths_list(&candidates, folder, ".json", error) ?:
 				 choose_groups(&candidates, trace, &chosen, error);
@@ -78,23 +69,20 @@ int chakra_find_groups(const char *trace, char **groups, struct error *error)
 		result = *groups ? 0 : error_no_memory(error);
 	}
 	paths_free(&candidates);
-	free(copy);
+	free(folder);
 	return result;
 }
 
-static int read_groups(struct capture *capture, const struct workload_request *request,
-		       struct group_table *groups, struct error *error)
+static int find_groups(struct capture *capture, struct group_table *groups, struct error *error)
 {
 	char *found;
 	int result;
 
-	if (request->groups)
-		return group_table_read(groups, request->groups, error);
 	if (chakra_find_groups(capture->files.items[0], &found, error))
 		return -1;
 	if (!found)
 		return 0;
-	capture_note(capture, NOTE_ASSUMED, "The groups are those of %s.", file_name(found));
+	capture_note(capture, NOTE_ASSUMED, "The groups are those of %s.", basename(found));
 	result = group_table_read(groups, found, error);
 	free(found);
 	return result;
@@ -125,7 +113,7 @@ static int read_files(struct capture *capture, const struct workload_request *re
 	if (!capture->files.count)
 		return error_bad_input(error, "%s: no file is named PREFIX.RANK.et, gzipped or not",
 				       request->path);
-	if (read_groups(capture, request, groups, error))
+	if (!request->groups && find_groups(capture, groups, error))
 		return -1;
 	capture->world = groups->world;
 	for (uint32_t file = 0; file < capture->files.count; file++)
@@ -138,14 +126,4 @@ static int read_files(struct capture *capture, const struct workload_request *re
 	return 0;
 }
 
-static int read_chakra(struct capture *capture, const struct workload_request *request,
-		       struct error *error)
-{
-	struct group_table groups = {};
-	int result = read_files(capture, request, &groups, error);
-
-	group_table_free(&groups);
-	return result;
-}
-
-const struct capture_format chakra_format = { "chakra", ".et", "node", read_chakra };
+const struct capture_format chakra_format = { "chakra", ".et", "node", read_files };

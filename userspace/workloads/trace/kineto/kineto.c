@@ -67,8 +67,6 @@ static int read_file(struct capture *capture, uint32_t file, const struct group_
 static int read_files(struct capture *capture, const struct workload_request *request,
 		      struct group_table *given, struct error *error)
 {
-	if (request->groups && group_table_read(given, request->groups, error))
-		return -1;
 	for (uint32_t file = 0; file < capture->files.count; file++)
 		if (read_file(capture, file, given, error))
 			return -1;
@@ -83,14 +81,4 @@ static int read_files(struct capture *capture, const struct workload_request *re
 	return 0;
 }
 
-static int read_kineto(struct capture *capture, const struct workload_request *request,
-		       struct error *error)
-{
-	struct group_table given = {};
-	int result = read_files(capture, request, &given, error);
-
-	group_table_free(&given);
-	return result;
-}
-
-const struct capture_format kineto_format = { "kineto", ".json", "event", read_kineto };
+const struct capture_format kineto_format = { "kineto", ".json", "event", read_files };

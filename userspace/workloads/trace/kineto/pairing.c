@@ -2,11 +2,6 @@
 /* Finds the kernel of each call on the host, so that a collective counts once. */
 #include "workloads/trace/kineto/profile.h"
 
-static int compare_ns(int64_t a, int64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int compare_launches(const void *left, const void *right)
 {
 	const struct launch *a = left, *b = right;
@@ -20,17 +15,22 @@ static int compare_by_time(const void *left, const void *right)
 	const struct host_call *a = left, *b = right;
 
 	if (a->start_ns != b->start_ns)
-		return compare_ns(a->start_ns, b->start_ns);
+		return compare_s64(a->start_ns, b->start_ns);
 	if (a->is_annotation != b->is_annotation)
 		return a->is_annotation - b->is_annotation;
-	return compare_ns(b->end_ns, a->end_ns) ?: compare_u64(a->event, b->event);
+	return compare_s64(b->end_ns, a->end_ns) ?: compare_u64(a->event, b->event);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct host_call *a = left, *b = right;
+
+	return compare_u64(a->thread, b->thread) ?: compare_s64(a->start_ns, b->start_ns);
 }
 
 static int compare_by_thread(const void *left, const void *right)
 {
-	const struct host_call *a = left, *b = right;
-
-	return compare_u64(a->thread, b->thread) ?: compare_by_time(a, b);
+	return compare_starts(left, right) ?: compare_by_time(left, right);
 }
 
 static int compare_external_ids(const void *left, const void *right)
@@ -44,7 +44,7 @@ static int compare_kernels(const void *left, const void *right)
 {
 	const struct nccl_kernel *a = left, *b = right;
 
-	return compare_ns(a->launch_ns, b->launch_ns) ?: compare_u64(a->event, b->event);
+	return compare_s64(a->launch_ns, b->launch_ns) ?: compare_u64(a->event, b->event);
 }
 
 const struct launch *profile_find_launch(const struct profile *profile, uint32_t correlation)
@@ -79,21 +79,13 @@ static void absorb_annotations(struct profile *profile)
 static struct host_call *call_around(const struct profile *profile, const struct launch *launch)
 {
 	struct host_call *calls = profile->calls.items;
-	size_t low = 0, high = profile->calls.count;
+	struct host_call later = { .thread = launch->thread, .start_ns = launch->at_ns + 1 };
+	size_t begun = array_count_before(&profile->calls, &later, compare_starts);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if ((compare_u64(calls[middle].thread, launch->thread) ?:
-			     compare_ns(calls[middle].start_ns, launch->at_ns)) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || calls[low - 1].thread != launch->thread ||
-	    calls[low - 1].end_ns < launch->at_ns)
+	if (!begun || calls[begun - 1].thread != launch->thread ||
+	    calls[begun - 1].end_ns < launch->at_ns)
 		return NULL;
-	return &calls[low - 1];
+	return &calls[begun - 1];
 }
 
 static void claim(struct host_call *call, struct nccl_kernel *kernel)

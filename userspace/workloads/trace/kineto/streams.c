@@ -2,7 +2,7 @@
 /*
  * A profile has times, but no dependencies. Work waits for that before it in its stream, and for
  * what ended in other streams while its own stood idle. The rest of a gap is the host's time, and
- * keeps its length. So with the measured durations, a replay gives the measured times.
+ * keeps its length. So with the measured durations, a run gives the measured times.
  */
 #include "util/heap.h"
 #include "workloads/trace/kineto/profile.h"
@@ -18,7 +18,7 @@ struct running {
 	uint32_t work;
 };
 
-struct replay {
+struct streams {
 	struct profile *profile;
 	const struct work **lasts; /* of each stream */
 
@@ -44,33 +44,25 @@ static int compare_works(const void *left, const void *right)
 {
 	const struct work *a = left, *b = right;
 
-	if (a->start_ns != b->start_ns)
-		return a->start_ns < b->start_ns ? -1 : 1;
-	if (a->end_ns != b->end_ns)
-		return a->end_ns < b->end_ns ? -1 : 1;
-	return compare_u64(a->first_call, b->first_call) ?: compare_u64(a->stream, b->stream);
+	return compare_s64(a->start_ns, b->start_ns)		 ?:
+		       compare_s64(a->end_ns, b->end_ns)	 ?:
+		       compare_u64(a->first_call, b->first_call) ?:
+								   compare_u64(a->stream, b->stream);
 }
 
 static int compare_syncs(const void *left, const void *right)
 {
 	const struct host_sync *a = left, *b = right;
 
-	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+	return compare_s64(a->start_ns, b->start_ns);
 }
 
 static bool host_waited_at(const struct profile *profile, int64_t ns)
 {
-	size_t low = 0, high = profile->syncs.count;
+	struct host_sync later = { .start_ns = ns + 1 };
+	size_t begun = array_count_before(&profile->syncs, &later, compare_syncs);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (profile->syncs.items[middle].start_ns <= ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && ns <= profile->syncs.items[low - 1].end_ns + SHORT_GAP_NS;
+	return begun && ns <= profile->syncs.items[begun - 1].end_ns + SHORT_GAP_NS;
 }
 
 /* Whether a collective had ended unnoticed by the time that the host launched @work. */
@@ -99,32 +91,32 @@ static void add_cause(const struct profile *profile, struct causes *causes,
 	causes->others[causes->count++] = cause;
 }
 
-static const struct work *ended_ago(const struct replay *replay, size_t ago)
+static const struct work *ended_ago(const struct streams *streams, size_t ago)
 {
-	return &replay->profile->works.items[replay->ended.items[replay->ended.count - 1 - ago]];
+	return &streams->profile->works.items[streams->ended.items[streams->ended.count - 1 - ago]];
 }
 
-static struct causes find_causes(const struct replay *replay, const struct work *work)
+static struct causes find_causes(const struct streams *streams, const struct work *work)
 {
-	const struct work *before = replay->lasts[work->stream];
-	struct causes causes = { before, .ready_ns = before ? before->end_ns : replay->origin_ns };
+	const struct work *before = streams->lasts[work->stream];
+	struct causes causes = { before, .ready_ns = before ? before->end_ns : streams->origin_ns };
 
-	for (size_t ago = 0; ago < min_u64(replay->ended.count, CAUSES_SEARCHED); ago++) {
-		const struct work *cause = ended_ago(replay, ago);
+	for (size_t ago = 0; ago < min_u64(streams->ended.count, CAUSES_SEARCHED); ago++) {
+		const struct work *cause = ended_ago(streams, ago);
 
 		if ((before && cause->end_ns <= before->end_ns) || causes.count == MAX_CAUSES)
 			break;
-		add_cause(replay->profile, &causes, cause, work);
+		add_cause(streams->profile, &causes, cause, work);
 	}
 	if (work->kind != WORK_NCCL)
 		return causes;
 
 	/* Even if its stream was busy, a collective needs the kernel that was launched before it. */
-	for (size_t ago = 0; ago < min_u64(replay->ended.count, PRODUCERS_SEARCHED); ago++) {
-		const struct work *cause = ended_ago(replay, ago);
+	for (size_t ago = 0; ago < min_u64(streams->ended.count, PRODUCERS_SEARCHED); ago++) {
+		const struct work *cause = ended_ago(streams, ago);
 
 		if (cause->kind == WORK_COMPUTE && cause->correlation <= work->correlation) {
-			add_cause(replay->profile, &causes, cause, work);
+			add_cause(streams->profile, &causes, cause, work);
 			break;
 		}
 	}
@@ -184,10 +176,10 @@ static uint32_t add_calls(struct profile *profile, const struct work *work,
 	return node;
 }
 
-static void add_work(struct replay *replay, struct work *work)
+static void add_work(struct streams *streams, struct work *work)
 {
-	struct capture *capture = replay->profile->capture;
-	struct causes causes = find_causes(replay, work);
+	struct capture *capture = streams->profile->capture;
+	struct causes causes = find_causes(streams, work);
 	uint64_t gap_ps = ps_between(causes.ready_ns, work->start_ns);
 	uint32_t gap = NO_NODE;
 
@@ -204,26 +196,26 @@ static void add_work(struct replay *replay, struct work *work)
 						 work->end_ns),
 				      &causes, gap);
 	else
-		work->node = add_calls(replay->profile, work, &causes, gap);
-	replay->lasts[work->stream] = work;
+		work->node = add_calls(streams->profile, work, &causes, gap);
+	streams->lasts[work->stream] = work;
 }
 
-static int add_works(struct replay *replay, struct error *error)
+static int add_works(struct streams *streams, struct error *error)
 {
-	struct profile *profile = replay->profile;
+	struct profile *profile = streams->profile;
 
 	array_for_each(work, &profile->works) {
 		struct running running = { .work = work - profile->works.items };
 
-		while (replay->running.count && replay->running.items->end_ns <= work->start_ns) {
-			if (!array_append(&replay->ended, replay->running.items->work))
+		while (streams->running.count && streams->running.items->end_ns <= work->start_ns) {
+			if (!array_append(&streams->ended, streams->running.items->work))
 				return error_no_memory(error);
-			heap_drop_first(&replay->running, ends_before);
+			heap_drop_first(&streams->running, ends_before);
 		}
-		add_work(replay, work);
+		add_work(streams, work);
 		running.end_ns = work->end_ns;
 		if (work->kind != WORK_NO_KERNEL &&
-		    !heap_push(&replay->running, running, ends_before))
+		    !heap_push(&streams->running, running, ends_before))
 			return error_no_memory(error);
 	}
 	return capture_check(profile->capture, error);
@@ -251,18 +243,18 @@ static int64_t measure(const struct profile *profile)
 
 int profile_add_nodes(struct profile *profile, struct error *error)
 {
-	struct replay replay = { .profile = profile };
+	struct streams streams = { .profile = profile };
 	int result;
 
-	replay.lasts = calloc(intern_count(&profile->threads) + 1, sizeof(const struct work *));
-	if (!replay.lasts)
+	streams.lasts = calloc(intern_count(&profile->threads) + 1, sizeof(const struct work *));
+	if (!streams.lasts)
 		return error_no_memory(error);
 	array_sort(&profile->works, compare_works);
 	array_sort(&profile->syncs, compare_syncs);
-	replay.origin_ns = measure(profile);
-	result = add_works(&replay, error);
-	array_free(&replay.running);
-	array_free(&replay.ended);
-	free(replay.lasts);
+	streams.origin_ns = measure(profile);
+	result = add_works(&streams, error);
+	array_free(&streams.running);
+	array_free(&streams.ended);
+	free(streams.lasts);
 	return result;
 }

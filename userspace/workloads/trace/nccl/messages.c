@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "util/mix.h"
+#include "util/text.h"
 #include "util/units.h"
 #include "workloads/trace/nccl/log.h"
 
@@ -44,7 +45,7 @@ static bool find_number(const char *text, const char *key, int base, uint64_t *n
 		return false;
 	at += strlen(key);
 	*number = 0;
-	if (!strncmp(at, "(nil)", strlen("(nil)")))
+	if (text_starts_with(at, "(nil)"))
 		return true;
 	errno = 0;
 	*number = strtoull(at, &end, base);
@@ -73,12 +74,6 @@ static uint32_t *meaning_of(struct nccl_log *log, uint64_t owner, uint64_t handl
 	return &log->meanings.items[number];
 }
 
-static bool ends_with(const char *text, const char *ending)
-{
-	return strlen(text) >= strlen(ending) &&
-	       !strcasecmp(text + strlen(text) - strlen(ending), ending);
-}
-
 /* The job's own output may be glued to the front of a host's name. */
 static int find_process(struct nccl_log *log, const struct log_message *message, uint32_t *found,
 			struct error *error)
@@ -96,7 +91,7 @@ static int find_process(struct nccl_log *log, const struct log_message *message,
 			*found = i;
 			return 0;
 		}
-		if (ends_with(message->host, host) || ends_with(host, message->host))
+		if (text_ends_with(message->host, host) || text_ends_with(host, message->host))
 			*found = i;
 	}
 	if (*found != NOT_KNOWN) {
@@ -220,7 +215,7 @@ static int find_comm(struct nccl_log *log, const struct log_message *message, ui
 static const struct function *find_function(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
-		if (ends_with(name, functions[i].name))
+		if (text_ends_with(name, functions[i].name))
 			return &functions[i];
 	return NULL;
 }
@@ -250,7 +245,7 @@ static int read_args(const char *text, struct call_args *args, struct error *err
 }
 
 /* Whether the digits of @pointer are the first of those of @whole, but not all. */
-static bool is_stump(uint64_t pointer, uint64_t whole)
+static bool is_cut_short(uint64_t pointer, uint64_t whole)
 {
 	do
 		whole >>= 4;
@@ -282,7 +277,7 @@ static int take_call(struct nccl_log *log, const struct log_message *message, st
 		return error_bad_input(error, "over the limit of %s calls; record fewer steps",
 				       format_grouped(CAPTURE_MAX_NODES).text);
 
-	if (message->is_unended && is_stump(stream[0], log->comms.items[args.group].stream))
+	if (message->is_unended && is_cut_short(stream[0], log->comms.items[args.group].stream))
 		return error_bad_input(error, "cut off in the pointer to its stream");
 	log->comms.items[args.group].stream = stream[0];
 	stream[1] = log->comms.items[args.group].process;
@@ -296,7 +291,7 @@ static int take_call(struct nccl_log *log, const struct log_message *message, st
 
 static bool is_call(const char *text)
 {
-	return !strncmp(text + strcspn(text, ": "), CALL_MARK, strlen(CALL_MARK));
+	return text_starts_with(text + strcspn(text, ": "), CALL_MARK);
 }
 
 bool log_message_matters(const char *text)

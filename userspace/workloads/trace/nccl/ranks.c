@@ -29,7 +29,7 @@ struct team {
 	uint32_t group;
 };
 
-struct census {
+struct ranking {
 	struct nccl_log *log;
 	struct intern gpu_keys;
 	struct intern team_keys;
@@ -39,30 +39,30 @@ struct census {
 	ARRAY(struct team) teams;
 };
 
-static struct place_text place_of(const struct census *census, const struct log_comm *comm)
+static struct place_text place_of(const struct ranking *ranking, const struct log_comm *comm)
 {
-	return capture_place(census->log->capture, comm->file, comm->line);
+	return capture_place(ranking->log->capture, comm->file, comm->line);
 }
 
 /* Each run writes files of new names, beside those of the last. Nothing orders their calls. */
-static int check_caller(const struct census *census, const struct log_comm *comm,
+static int check_caller(const struct ranking *ranking, const struct log_comm *comm,
 			struct error *error)
 {
-	struct gpu *gpu = &census->gpus.items[comm->gpu];
+	struct gpu *gpu = &ranking->gpus.items[comm->gpu];
 
 	gpu->caller = gpu->caller ?: comm;
 	if (gpu->caller->process == comm->process || gpu->caller->file == comm->file)
 		return 0;
 	return error_bad_input(
 		error, "%s and %s are of two processes on one GPU; keep one run's logs in a folder",
-		place_of(census, gpu->caller).text, place_of(census, comm).text);
+		place_of(ranking, gpu->caller).text, place_of(ranking, comm).text);
 }
 
 /* Without INIT lines, a process is a GPU, unless it has several. Then each communicator is. */
-static int find_gpu(struct census *census, uint32_t number, struct error *error)
+static int find_gpu(struct ranking *ranking, uint32_t number, struct error *error)
 {
-	struct log_comm *comm = &census->log->comms.items[number];
-	const struct log_process *process = &census->log->processes.items[comm->process];
+	struct log_comm *comm = &ranking->log->comms.items[number];
+	const struct log_process *process = &ranking->log->processes.items[comm->process];
 	struct gpu new = { .comm = number };
 	char key[LOG_HOST_BYTES + 64];
 	int gpu;
@@ -74,23 +74,23 @@ static int find_gpu(struct census *census, uint32_t number, struct error *error)
 		snprintf(key, sizeof(key), "comm %u", number);
 	else
 		snprintf(key, sizeof(key), "process %u", comm->process);
-	comm->gpu = gpu = intern_text(&census->gpu_keys, key);
+	comm->gpu = gpu = intern_text(&ranking->gpu_keys, key);
 	if (gpu >= POD_MAX_GPUS)
 		return error_bad_input(error, "%s: over the limit of %u GPUs",
-				       place_of(census, comm).text, POD_MAX_GPUS);
-	if (gpu < 0 || ((size_t)gpu == census->gpus.count && !array_append(&census->gpus, new)))
+				       place_of(ranking, comm).text, POD_MAX_GPUS);
+	if (gpu < 0 || ((size_t)gpu == ranking->gpus.count && !array_append(&ranking->gpus, new)))
 		return error_no_memory(error);
-	return comm->has_calls ? check_caller(census, comm, error) : 0;
+	return comm->has_calls ? check_caller(ranking, comm, error) : 0;
 }
 
 static int compare_gpus(const void *left, const void *right, void *context)
 {
-	const struct census *census = context;
-	const struct nccl_log *log = census->log;
+	const struct ranking *ranking = context;
+	const struct nccl_log *log = ranking->log;
 	const struct log_comm *a =
-		&log->comms.items[census->gpus.items[*(const uint32_t *)left].comm];
+		&log->comms.items[ranking->gpus.items[*(const uint32_t *)left].comm];
 	const struct log_comm *b =
-		&log->comms.items[census->gpus.items[*(const uint32_t *)right].comm];
+		&log->comms.items[ranking->gpus.items[*(const uint32_t *)right].comm];
 	const struct log_process *p = &log->processes.items[a->process];
 	const struct log_process *q = &log->processes.items[b->process];
 	int order = compare_u64(a->global_rank, b->global_rank) ?: strverscmp(p->host, q->host);
@@ -102,19 +102,19 @@ static int compare_gpus(const void *left, const void *right, void *context)
 	return compare_u64(p->device, q->device);
 }
 
-static void rank_by_host(struct census *census)
+static void rank_by_host(struct ranking *ranking)
 {
 	uint32_t order[POD_MAX_GPUS];
 
-	for (uint32_t i = 0; i < census->gpus.count; i++)
+	for (uint32_t i = 0; i < ranking->gpus.count; i++)
 		order[i] = i;
-	qsort_r(order, census->gpus.count, sizeof(*order), compare_gpus, census);
-	for (uint32_t i = 0; i < census->gpus.count; i++)
-		census->gpus.items[order[i]].rank = i;
+	qsort_r(order, ranking->gpus.count, sizeof(*order), compare_gpus, ranking);
+	for (uint32_t i = 0; i < ranking->gpus.count; i++)
+		ranking->gpus.items[order[i]].rank = i;
 }
 
 /* The first of the teams that fit @comm in which its GPU is not yet. */
-static int find_team(struct census *census, const struct log_comm *comm, struct error *error)
+static int find_team(struct ranking *ranking, const struct log_comm *comm, struct error *error)
 {
 	struct team new = { .size = comm->size, .comm = NOT_KNOWN };
 	struct team_key key = { comm->id, comm->size, 0 };
@@ -122,20 +122,20 @@ static int find_team(struct census *census, const struct log_comm *comm, struct 
 	int team;
 
 	do {
-		pair[0] = team = intern(&census->team_keys, &key, sizeof(key));
+		pair[0] = team = intern(&ranking->team_keys, &key, sizeof(key));
 		key.nth++;
-	} while (team >= 0 && intern_find(&census->taken, pair, sizeof(pair)) >= 0);
-	if (team < 0 || intern(&census->taken, pair, sizeof(pair)) < 0)
+	} while (team >= 0 && intern_find(&ranking->taken, pair, sizeof(pair)) >= 0);
+	if (team < 0 || intern(&ranking->taken, pair, sizeof(pair)) < 0)
 		return error_no_memory(error);
-	if ((size_t)team < census->teams.count)
+	if ((size_t)team < ranking->teams.count)
 		return team;
 	if (team == CAPTURE_MAX_GROUPS || key.nth > POD_MAX_GPUS)
 		return error_bad_input(error, "%s: over the limit of %u communicators, or %u alike",
-				       place_of(census, comm).text, CAPTURE_MAX_GROUPS,
+				       place_of(ranking, comm).text, CAPTURE_MAX_GROUPS,
 				       POD_MAX_GPUS);
 
 	new.gpus = malloc(comm->size * sizeof(*new.gpus));
-	if (!new.gpus || !array_append(&census->teams, new)) {
+	if (!new.gpus || !array_append(&ranking->teams, new)) {
 		free(new.gpus);
 		return error_no_memory(error);
 	}
@@ -144,25 +144,25 @@ static int find_team(struct census *census, const struct log_comm *comm, struct 
 }
 
 /* Only a communicator of all ranks can do without its INIT lines. */
-static int guess_place(const struct census *census, struct log_comm *comm, struct error *error)
+static int guess_place(const struct ranking *ranking, struct log_comm *comm, struct error *error)
 {
-	if (census->gpus.count > 1 && comm->size < census->gpus.count)
+	if (ranking->gpus.count > 1 && comm->size < ranking->gpus.count)
 		return error_bad_input(
 			error,
 			"%s: nothing says which %u of the %zu ranks this call is on; " NEEDS_INIT,
-			place_of(census, comm).text, comm->size, census->gpus.count);
-	comm->place = census->gpus.items[comm->gpu].rank;
+			place_of(ranking, comm).text, comm->size, ranking->gpus.count);
+	comm->place = ranking->gpus.items[comm->gpu].rank;
 	if (comm->global_rank < comm->size)
 		comm->place = comm->global_rank;
 	else
-		capture_note(census->log->capture, NOTE_ASSUMED,
+		capture_note(ranking->log->capture, NOTE_ASSUMED,
 			     "The log has no INIT lines, so ranks go by host and device.");
 	return 0;
 }
 
-static int join_team(struct census *census, uint32_t number, struct error *error)
+static int join_team(struct ranking *ranking, uint32_t number, struct error *error)
 {
-	struct log_comm *comm = &census->log->comms.items[number];
+	struct log_comm *comm = &ranking->log->comms.items[number];
 	struct team *team;
 	int found;
 
@@ -170,18 +170,18 @@ static int join_team(struct census *census, uint32_t number, struct error *error
 		comm->id = comm->gpu;
 		comm->place = 0;
 	}
-	if (comm->place == NOT_KNOWN && guess_place(census, comm, error))
+	if (comm->place == NOT_KNOWN && guess_place(ranking, comm, error))
 		return -1;
-	found = find_team(census, comm, error);
+	found = find_team(ranking, comm, error);
 	if (found < 0)
 		return -1;
 	comm->group = found;
-	team = &census->teams.items[found];
+	team = &ranking->teams.items[found];
 	if (team->gpus[comm->place] != NOT_KNOWN)
 		return error_bad_input(
 			error,
 			"%s: two GPUs are rank %u of %u, and no commId tells their communicators apart; give one job's logs, or one rank's",
-			place_of(census, comm).text, comm->place, comm->size);
+			place_of(ranking, comm).text, comm->place, comm->size);
 	team->gpus[comm->place] = comm->gpu;
 	team->present++;
 	if (comm->has_calls && team->comm == NOT_KNOWN)
@@ -189,44 +189,45 @@ static int join_team(struct census *census, uint32_t number, struct error *error
 	return 0;
 }
 
-static const struct team *largest_team(const struct census *census)
+static const struct team *largest_team(const struct ranking *ranking)
 {
-	const struct team *largest = census->teams.items;
+	const struct team *largest = ranking->teams.items;
 
-	array_for_each(team, &census->teams)
+	array_for_each(team, &ranking->teams)
 		if (team->size > largest->size)
 			largest = team;
 	return largest;
 }
 
-static int rank_by_team(struct census *census, struct error *error)
+static int rank_by_team(struct ranking *ranking, struct error *error)
 {
-	const struct team *largest = largest_team(census);
+	const struct team *largest = largest_team(ranking);
 
-	array_for_each(team, &census->teams) {
+	array_for_each(team, &ranking->teams) {
 		uint32_t place = 0;
 
 		if (team->present == team->size || team->comm == NOT_KNOWN ||
-		    census->gpus.count == 1)
+		    ranking->gpus.count == 1)
 			continue;
 		while (team->gpus[place] != NOT_KNOWN)
 			place++;
 		return error_bad_input(
 			error,
 			"%s: rank %u of this communicator of %u is missing; give the logs of all ranks, or of one",
-			place_of(census, &census->log->comms.items[team->comm]).text, place,
+			place_of(ranking, &ranking->log->comms.items[team->comm]).text, place,
 			team->size);
 	}
-	census->log->capture->world = census->gpus.count == 1 ? largest->size : census->gpus.count;
-	if (largest->size != census->log->capture->world ||
-	    largest->present != census->gpus.count) {
-		capture_note(census->log->capture, NOTE_ASSUMED,
+	ranking->log->capture->world = ranking->gpus.count == 1 ? largest->size :
+								  ranking->gpus.count;
+	if (largest->size != ranking->log->capture->world ||
+	    largest->present != ranking->gpus.count) {
+		capture_note(ranking->log->capture, NOTE_ASSUMED,
 			     "No communicator has all GPUs, so ranks go by host and device.");
 		return 0;
 	}
 	for (uint32_t place = 0; place < largest->size; place++)
 		if (largest->gpus[place] != NOT_KNOWN)
-			census->gpus.items[largest->gpus[place]].rank = place;
+			ranking->gpus.items[largest->gpus[place]].rank = place;
 	return 0;
 }
 
@@ -251,34 +252,34 @@ static void guess_members(struct capture *capture, const struct log_comm *comm, 
 			size, stride);
 }
 
-static void name_groups(struct census *census)
+static void name_groups(struct ranking *ranking)
 {
-	struct nccl_log *log = census->log;
+	struct nccl_log *log = ranking->log;
 	uint32_t ranks[POD_MAX_GPUS];
 	char name[32];
 
 	array_for_each(comm, &log->comms)
-		comm->rank = census->gpus.items[comm->gpu].rank;
-	array_for_each(team, &census->teams) {
+		comm->rank = ranking->gpus.items[comm->gpu].rank;
+	array_for_each(team, &ranking->teams) {
 		if (team->comm == NOT_KNOWN)
 			continue;
 		if (team->present < team->size)
 			guess_members(log->capture, &log->comms.items[team->comm], team->size,
 				      ranks);
 		for (uint32_t i = 0; team->present == team->size && i < team->size; i++)
-			ranks[i] = census->gpus.items[team->gpus[i]].rank;
-		snprintf(name, sizeof(name), "%td", team - census->teams.items);
+			ranks[i] = ranking->gpus.items[team->gpus[i]].rank;
+		snprintf(name, sizeof(name), "%td", team - ranking->teams.items);
 		team->group = capture_group(log->capture, name,
 					    (struct members){ ranks, team->size });
 	}
 	array_for_each(comm, &log->comms)
 		if (comm->has_calls)
-			comm->group = census->teams.items[comm->group].group;
+			comm->group = ranking->teams.items[comm->group].group;
 }
 
-static int take_census(struct census *census, struct error *error)
+static int find_ranks(struct ranking *ranking, struct error *error)
 {
-	struct nccl_log *log = census->log;
+	struct nccl_log *log = ranking->log;
 	const struct log_comm *first = NULL;
 
 	array_for_each(comm, &log->comms) {
@@ -287,31 +288,31 @@ static int take_census(struct census *census, struct error *error)
 			return error_bad_input(
 				error,
 				"%s: this communicator has no INIT line, as others do; is the start of a log missing?",
-				place_of(census, comm->has_init ? first : comm).text);
-		if (find_gpu(census, comm - log->comms.items, error))
+				place_of(ranking, comm->has_init ? first : comm).text);
+		if (find_gpu(ranking, comm - log->comms.items, error))
 			return -1;
 	}
-	rank_by_host(census);
+	rank_by_host(ranking);
 	for (uint32_t i = 0; i < log->comms.count; i++)
-		if (join_team(census, i, error))
+		if (join_team(ranking, i, error))
 			return -1;
-	if (rank_by_team(census, error))
+	if (rank_by_team(ranking, error))
 		return -1;
-	name_groups(census);
+	name_groups(ranking);
 	return capture_check(log->capture, error);
 }
 
 int log_find_ranks(struct nccl_log *log, struct error *error)
 {
-	struct census census = { .log = log };
-	int result = take_census(&census, error);
+	struct ranking ranking = { .log = log };
+	int result = find_ranks(&ranking, error);
 
-	array_for_each(team, &census.teams)
+	array_for_each(team, &ranking.teams)
 		free(team->gpus);
-	array_free(&census.teams);
-	array_free(&census.gpus);
-	intern_free(&census.gpu_keys);
-	intern_free(&census.team_keys);
-	intern_free(&census.taken);
+	array_free(&ranking.teams);
+	array_free(&ranking.gpus);
+	intern_free(&ranking.gpu_keys);
+	intern_free(&ranking.team_keys);
+	intern_free(&ranking.taken);
 	return result;
 }

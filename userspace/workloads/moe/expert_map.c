@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "workloads/moe/placement.h"
+#include "workloads/moe/expert_map.h"
 
 #include "util/text.h"
 #include "workloads/moe/model.h"
@@ -7,14 +7,14 @@
 #define EMPTY_SLOT (-1)
 
 /* SGLang's and vLLM's, DeepSeek's, TensorRT-LLM's and vLLM Ascend's. */
-static const char *const placement_names[] = { "physical_to_logical_map",
-					       "logical_to_physical_map",
-					       "logical_to_all_physical_map",
-					       "phy2log",
-					       "log2phy",
-					       "initial_global_assignments",
-					       "layer_list",
-					       NULL };
+static const char *const map_names[] = { "physical_to_logical_map",
+					 "logical_to_physical_map",
+					 "logical_to_all_physical_map",
+					 "phy2log",
+					 "log2phy",
+					 "initial_global_assignments",
+					 "layer_list",
+					 NULL };
 
 struct survey {
 	uint32_t experts;
@@ -71,7 +71,7 @@ static int judge(const struct survey *survey, struct error *error)
 		survey->experts);
 }
 
-int placement_refuse_rows(json_t *list, uint32_t experts, struct error *error)
+int expert_map_refuse_rows(json_t *list, uint32_t experts, struct error *error)
 {
 	struct survey survey = { .experts = experts };
 
@@ -83,7 +83,7 @@ int placement_refuse_rows(json_t *list, uint32_t experts, struct error *error)
 	return judge(&survey, error);
 }
 
-int placement_refuse_by_gpu(json_t *list, uint32_t experts, struct error *error)
+int expert_map_refuse_by_gpu(json_t *list, uint32_t experts, struct error *error)
 {
 	struct survey survey = { .experts = experts };
 
@@ -91,14 +91,14 @@ int placement_refuse_by_gpu(json_t *list, uint32_t experts, struct error *error)
 	return judge(&survey, error);
 }
 
-int placement_refuse_object(json_t *object, uint32_t experts, struct error *error)
+int expert_map_refuse_object(json_t *object, uint32_t experts, struct error *error)
 {
 	struct survey survey = { .experts = experts };
 	const char *key;
 	json_t *value;
 
 	json_object_foreach(object, key, value) {
-		if (text_is_one_of(key, placement_names))
+		if (text_is_one_of(key, map_names))
 			return error_bad_input(
 				error,
 				"%.64s is a placement of experts, not their load; give a file with logical_count",

@@ -1,17 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "util/units.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdbool.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "util/macros.h"
 #include "util/text.h"
-#include "util/units.h"
-#include "util/units_table.h"
+
+#define MAX_SPELLINGS 4
+
+struct unit {
+	uint64_t scale;
+	const char *spellings[MAX_SPELLINGS]; /* the first is the one that is printed */
+};
+
+/* Smallest first, and ended by a scale of 0. */
+static const struct unit size_units[] = {
+	{ 1, { "", "B" } },
+	{ 1ULL << 10, { "K", "KB", "KiB", "Ki" } },
+	{ 1ULL << 20, { "M", "MB", "MiB", "Mi" } },
+	{ 1ULL << 30, { "G", "GB", "GiB", "Gi" } },
+	{ 1ULL << 40, { "T", "TB", "TiB", "Ti" } },
+	{ 1ULL << 50, { "P", "PB", "PiB", "Pi" } },
+	{},
+};
+
+static const struct unit time_units[] = {
+	{ 1, { "ps" } },
+	{ PS_PER_NS, { "ns" } },
+	{ PS_PER_NS * 1000, { "us", "\u00b5s", "\u03bcs" } },
+	{ PS_PER_SECOND / 1000, { "ms" } },
+	{ PS_PER_SECOND, { "s" } },
+	{},
+};
+
+/* Bits come first, so that a rate is printed in bytes. */
+static const struct unit rate_units[] = {
+	{ 1000000 / 8, { "Mbps", "Mb/s", "Mbit/s", "mbps" } },
+	{ 1000000000 / 8, { "Gbps", "Gb/s", "Gbit/s", "gbps" } },
+	{ 1000000000000 / 8, { "Tbps", "Tb/s", "Tbit/s", "tbps" } },
+	{ 1, { "B/s" } },
+	{ 1000, { "kB/s", "KB/s" } },
+	{ 1000000, { "MB/s", "MBps" } },
+	{ 1000000000, { "GB/s", "GBps" } },
+	{ 1000000000000, { "TB/s", "TBps" } },
+	{},
+};
 
 struct quantity {
 	const char *name;
@@ -73,19 +112,13 @@ static const struct quantity rates = {
 	.units = rate_units,
 };
 
-static bool is_spelled(const char *text, const char *spelling, bool case_matters)
-{
-	if (case_matters)
-		return !strcmp(text, spelling);
-	return !strcasecmp(text, spelling);
-}
-
 /* Returns 0 if there is no such unit. */
 static uint64_t unit_scale(const struct quantity *quantity, const char *text)
 {
 	for (const struct unit *unit = quantity->units; unit->scale; unit++) {
 		for (int i = 0; i < MAX_SPELLINGS && unit->spellings[i]; i++) {
-			if (is_spelled(text, unit->spellings[i], quantity->case_matters))
+			if (!(quantity->case_matters ? strcmp : strcasecmp)(text,
+									    unit->spellings[i]))
 				return unit->scale;
 		}
 	}
@@ -249,4 +282,104 @@ int parse_ns(const char *text, uint64_t *ps, struct error *error)
 int parse_rate(const char *text, uint64_t *bytes_per_second, struct error *error)
 {
 	return parse(&rates, text, bytes_per_second, error);
+}
+
+PRINTF_LIKE(1, 2) static struct unit_text print(const char *format, ...)
+{
+	struct unit_text result;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(result.text, sizeof(result.text), format, args);
+	va_end(args);
+	return result;
+}
+
+/* @thousandths is below 1000, and is printed without trailing zeros. */
+static struct unit_text print_decimal(uint64_t whole, unsigned int thousandths, const char *unit)
+{
+	int decimals = 3;
+
+	if (!thousandths)
+		return print("%" PRIu64 "%s", whole, unit);
+	for (; thousandths % 10 == 0; thousandths /= 10)
+		decimals--;
+	return print("%" PRIu64 ".%0*u%s", whole, decimals, thousandths, unit);
+}
+
+/* In the last unit that divides @value. */
+static struct unit_text print_whole(const struct unit *units, uint64_t value)
+{
+	const struct unit *best = units;
+
+	for (const struct unit *unit = units + 1; unit->scale; unit++) {
+		if (value % unit->scale == 0 && (value || unit->scale == 1))
+			best = unit;
+	}
+	return print_decimal(value / best->scale, 0, best->spellings[0]);
+}
+
+struct unit_text format_count(uint64_t count)
+{
+	return print("%" PRIu64, count);
+}
+
+struct unit_text format_address(uint64_t address)
+{
+	return print("0x%" PRIx64, address);
+}
+
+struct unit_text format_size(uint64_t bytes)
+{
+	return print_whole(size_units, bytes);
+}
+
+struct unit_text format_time(uint64_t ps)
+{
+	if (!ps || ps % PS_PER_NS)
+		return print_decimal(ps / PS_PER_NS, ps % PS_PER_NS, "ns");
+	return print_whole(time_units, ps);
+}
+
+struct unit_text format_decimal(uint64_t thousandths)
+{
+	return print_decimal(thousandths / THOUSANDTHS, thousandths % THOUSANDTHS, "");
+}
+
+struct unit_text format_ns(uint64_t ps)
+{
+	return format_decimal(ps);
+}
+
+struct unit_text format_rate(uint64_t bytes_per_second)
+{
+	return print_whole(rate_units, bytes_per_second);
+}
+
+struct unit_text format_grouped(uint64_t count)
+{
+	struct unit_text digits = format_count(count), result = {};
+	size_t length = strlen(digits.text);
+	char *out = result.text;
+
+	for (size_t i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits.text[i];
+	}
+	return result;
+}
+
+struct unit_text format_rough_size(uint64_t bytes)
+{
+	static const char *const names[] = { " B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB" };
+	double amount = (double)bytes;
+	uint64_t hundredths;
+	size_t unit = 0;
+
+	/* What would round to 1024 goes to the next unit. */
+	for (; amount >= 1023.995 && unit + 1 < ARRAY_SIZE(names); unit++)
+		amount /= 1024;
+	hundredths = (uint64_t)(amount * 100 + 0.5);
+	return print_decimal(hundredths / 100, hundredths % 100 * 10, names[unit]);
 }
