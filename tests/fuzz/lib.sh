@@ -81,7 +81,7 @@ prepare_fuzzer()
 	esac
 	[[ ! -d tests/fuzz/inputs/$1 ]] || files+=("tests/fuzz/inputs/$1"/*)
 	[[ ! $others || ! -d ${3:-} ]] || mapfile -tO "${#files[@]}" files < <(compgen -G "$3/$others")
-	((${#files[@]} == 0)) || cp "${files[@]}" "$seeds"
+	((${#files[@]} == 0)) || cp --backup=numbered "${files[@]}" "$seeds"
 	print_words "${sources[@]}" >"$2/words"
 }
 
