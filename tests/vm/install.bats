@@ -4,6 +4,7 @@
 # Installs from a clone, deletes the clone, and uses what is left. See Documentation/install.rst.
 
 bats_require_minimum_version 1.5.0
+load installed
 
 # Of the working tree, so that what is not yet committed is tested, and what git ignores is not.
 clone_project()
@@ -66,26 +67,35 @@ block()
 		wanted { print substr($0, 5) }' "$project/Documentation/install.rst"
 }
 
-@test "the main job, a preset and a report work without the clone" {
-	local job=(linkmmu run alltoall --gpus 16 --size 1M --backend local --json) before
+@test "the main job and its report work without the clone, and write nothing under the prefix" {
+	local before
 
 	before=$(files_under "$prefix")
-	"${job[@]}" >results.jsonl
-	[ "$(jq '.slowdown * 1000 | round' results.jsonl)" = 1415 ]
-
-	"${job[@]}" --preset nvl72 >preset.json
-	"${job[@]}" --config "$prefix/share/linkmmu/presets/nvl72.ini" >config.json
-	[ "$(jq .time_ns preset.json)" = "$(jq .time_ns config.json)" ]
-	[ "$(jq .time_ns preset.json)" != "$(jq .time_ns results.jsonl)" ]
-
-	linkmmu run --scenario "$prefix/share/linkmmu/scenarios/decode-and-kv.ini" --backend local \
-		--json >scenario.json
-	[ "$(jq -r '.jobs[0].name' scenario.json)" = decode ]
-
-	ln -s "$prefix/bin/linkmmu" link
-	./link report results.jsonl -o report.html
-	grep -q '1\.415' report.html
+	linkmmu run alltoall --gpus 16 --size 1M --backend local --json >result.json
+	holds '(.slowdown * 1000 | round) == 1415'
+	check_report "$prefix" '1\.415'
 	[ "$(files_under "$prefix")" = "$before" ]
+}
+
+@test "every preset works, built in and as a file" {
+	check_presets "$prefix"
+}
+
+@test "the scenarios are there, and one runs and is reported" {
+	check_scenarios "$prefix"
+}
+
+@test "each kind of trace is read" {
+	check_traces "$prefix"
+}
+
+@test "topology and size answer, and the answer is reported" {
+	check_topology_and_size "$prefix"
+}
+
+@test "the manual's text is there, with its generated pages" {
+	diff <(cd "$project/Documentation" && ls -- *.rst generated/*) \
+		<(files_under "$prefix/share/doc/linkmmu")
 }
 
 @test "the manual's program builds with pkg-config, and needs the versioned library" {

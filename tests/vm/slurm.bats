@@ -5,13 +5,13 @@
 
 bats_require_minimum_version 1.5.0
 
-# block PATTERN
-# Prints the manual's one indented block that has a line with that pattern.
+# block CAPTION
+# Prints the manual's one block with that caption.
 block()
 {
-	awk -v RS= -v pattern="$1" '/^    / && $0 ~ pattern { print; found++ } END { exit found != 1 }' \
-		"$project"/Documentation/*.rst >block || return
-	sed 's/^ *//' block
+	awk -v RS= -v caption=":caption: $1" '
+		wanted { sub(/^ +/, ""); gsub(/\n +/, "\n"); print; found++ }
+		{ wanted = index($0, caption) } END { exit found != 1 }' "$project"/Documentation/*.rst
 }
 
 # Leaves Slurm's record of the tasks in 'jobs', and the joined parts in pod.csv.
@@ -22,7 +22,7 @@ submit_and_join()
 	# shellcheck disable=SC2016 # for the inner shell
 	timeout 600 "$project/tests/vm/with-slurm" "$state" sh -ec '
 		sbatch "$1"
-		while tasks=$(squeue --noheader); [ "$tasks" ]; do sleep 0.2; done' - ../sweep.sh
+		while tasks=$(squeue --noheader); [ "$tasks" ]; do sleep 0.2; done' - ../sweep.sbatch
 	cp "$state/jobs" .
 	sh -e ../join.sh
 }
@@ -42,9 +42,9 @@ setup_file()
 	export project PATH=$project/build:$PATH
 	exec </dev/null
 	cd "$BATS_FILE_TMPDIR" || return
-	block '#SBATCH' >sweep.sh
-	block 'part\\*\\.csv' >join.sh
-	read -ra lists < <(sed -n 's/.*linkmmu sweep \(.*\) --workers.*/\1/p' sweep.sh)
+	block sweep.sbatch >sweep.sbatch
+	grep -h '^ *awk .*part\*\.csv' "$project"/Documentation/*.rst >join.sh
+	read -ra lists < <(sed -n 's/.*linkmmu sweep \(.*\) --workers.*/\1/p' sweep.sbatch)
 	linkmmu sweep "${lists[@]}" -o plain.csv
 	mkdir 'first run'
 	cd 'first run' || return
