@@ -2,8 +2,10 @@
 """A report in Chromium: what it draws, and what its menus, labels and clicks say."""
 
 import functools
+import pathlib
 import re
 import struct
+import tempfile
 
 import pytest
 from browser import Browser
@@ -24,6 +26,13 @@ H100_FITTED = ["fabric.launch", "fabric.link_latency", "fabric.ordered", "fabric
 def grid(linkmmu):
     return runs_of(linkmmu("sweep", "alltoall", "--gpus", "8,16", "--size", "64K..256K",
                            "--set", "page_size=4K,2M", "--json").stdout)
+
+
+@pytest.fixture
+def tmp_path(project):
+    """Ubuntu's Chromium is a snap, which has a /tmp of its own but sees the user's home."""
+    with tempfile.TemporaryDirectory(dir=project / "build") as directory:
+        yield pathlib.Path(directory)
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ submit_and_join()
 	# shellcheck disable=SC2016 # for the inner shell
 	timeout 600 "$project/tests/vm/with-slurm" "$state" sh -ec '
 		sbatch "$1"
-		while tasks=$(squeue --noheader); [ "$tasks" ]; do sleep 0.2; done' - ../sweep.sbatch
+		while tasks=$(squeue --noheader); [ "$tasks" ]; do sleep 0.2; done' - ../recipe.sh
 	cp "$state/jobs" .
 	sh -e ../join.sh
 }
@@ -42,9 +42,9 @@ setup_file()
 	export project PATH=$project/build:$PATH
 	exec </dev/null
 	cd "$BATS_FILE_TMPDIR" || return
-	block sweep.sbatch >sweep.sbatch
+	block sweep.sbatch >recipe.sh
 	grep -h '^ *awk .*part\*\.csv' "$project"/Documentation/*.rst >join.sh
-	read -ra lists < <(sed -n 's/.*linkmmu sweep \(.*\) --workers.*/\1/p' sweep.sbatch)
+	read -ra lists < <(sed -n 's/.*linkmmu sweep \(.*\) --workers.*/\1/p' recipe.sh)
 	linkmmu sweep "${lists[@]}" -o plain.csv
 	mkdir 'first run'
 	cd 'first run' || return
