@@ -320,6 +320,14 @@ static inline uint64_t fabric_store_ps(const struct fabric_settings *fabric)
 	return fabric->chip_latency_ps + fabric->memory_latency_ps;
 }
 
+/* From the start of a transfer to its end, without serialisation and translation. */
+static inline uint64_t hop_latency_ps(const struct settings *settings)
+{
+	const struct fabric_settings *fabric = &settings->fabric;
+
+	return fabric->chip_latency_ps + fabric_network_ps(fabric) + fabric_store_ps(fabric);
+}
+
 /* From there until the sender has the response. */
 static inline uint64_t fabric_response_ps(const struct fabric_settings *fabric)
 {

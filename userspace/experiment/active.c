@@ -56,7 +56,7 @@ static int find_overlaps(struct active_graph *active, const struct active_list *
 			return -1;
 		if (covers_overlap(&active->written, &other->memory) ||
 		    covers_overlap(&active->memory, &other->written))
-			active->is_spoilt = other->is_spoilt = true;
+			active->has_race = other->has_race = true;
 	}
 	return 0;
 }
@@ -90,7 +90,7 @@ static int check_data(struct active_graph *active, struct error *error)
 		      OWN_BUFFERS;
 	uint64_t bytes;
 
-	if (active->is_spoilt || (!is_own && !submission->graph->expectations.count)) {
+	if (active->has_race || (!is_own && !submission->graph->expectations.count)) {
 		runner->traffic.graphs_unchecked += !!active->cached->bytes_sent;
 		return 0;
 	}

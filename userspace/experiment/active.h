@@ -18,7 +18,7 @@ struct active_graph {
 	/* In a run with data. */
 	struct cover memory;
 	struct cover written; /* of that */
-	bool is_spoilt; /* by another that used the same bytes meanwhile, unless both only read */
+	bool has_race; /* with another that used the same bytes meanwhile, unless both only read */
 };
 
 LIST_HEAD(active_list, active_graph);

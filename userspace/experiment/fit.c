@@ -233,7 +233,8 @@ static int measure_strands(const struct graph *graph, const struct settings *set
 	for (uint32_t strand = 0; strand < strands->count; strand++) {
 		struct op op;
 
-		for (uint32_t step = 0; strands->step(strands->state, strand, step, &op); step++)
+		for (uint32_t index = 0; strands->make_op(strands->state, strand, index, &op);
+		     index++)
 			if (op_is_remote(&op))
 				break;
 		graph_add(&first, op);

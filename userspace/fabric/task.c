@@ -56,7 +56,7 @@ bool task_start_lap(const struct task *task, uint32_t op)
 	if (outline->kind == OP_LOAD)
 		end += outline->legs;
 	for (uint32_t i = op; i < end && outline->kind != OP_SUM; i++) {
-		strands->step(strands->state, i, lap, &task->strands.ops[i]);
+		strands->make_op(strands->state, i, lap, &task->strands.ops[i]);
 		task->deliveries[i] = (struct delivery){};
 	}
 	return lap + 1 < strands->laps[op];
@@ -67,7 +67,7 @@ int task_advance(const struct task *task, uint32_t strand, struct error *error)
 	const struct strands *strands = &task->submission->graph->strands;
 	struct op *op = &task->strands.ops[strand];
 
-	if (!strands->step(strands->state, strand, task->strands.steps[strand]++, op))
+	if (!strands->make_op(strands->state, strand, task->strands.steps[strand]++, op))
 		return 0;
 	task->deliveries[strand] = (struct delivery){};
 	if (op_is_remote(op) &&

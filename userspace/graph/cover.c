@@ -29,26 +29,21 @@ static int by_place(const void *left, const void *right)
 }
 
 /* The rings of two channels may touch, and are still two. */
-static bool continues(const struct covered *range, const struct covered *next)
+static bool absorb(void *kept, const void *item)
 {
-	return !compare_users(range, next) &&
-	       (next->at.offset < range->end ||
-		(next->at.offset == range->end && next->channel == range->channel));
+	const struct covered *next = item;
+	struct covered *range = kept;
+
+	if (compare_users(range, next) || next->at.offset > range->end ||
+	    (next->at.offset == range->end && next->channel != range->channel))
+		return false;
+	range->end = max_u64(range->end, next->end);
+	return true;
 }
 
 void cover_join(struct cover *cover)
 {
-	struct covered *ranges = cover->ranges.items;
-	size_t count = 0;
-
-	array_sort(&cover->ranges, by_user);
-	array_for_each(range, &cover->ranges) {
-		if (count && continues(&ranges[count - 1], range))
-			ranges[count - 1].end = max_u64(ranges[count - 1].end, range->end);
-		else
-			ranges[count++] = *range;
-	}
-	cover->ranges.count = cover->nr_tidy = count;
+	cover->nr_tidy = array_join(&cover->ranges, by_user, absorb);
 }
 
 static bool add_range(struct cover *cover, struct location at, uint64_t bytes, uint32_t user,

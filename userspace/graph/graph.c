@@ -202,12 +202,12 @@ static void write_out_series(struct graph *graph, const struct strands *strands)
 	for (uint32_t strand = 0; strand < strands->count; strand++) {
 		struct op op;
 
-		for (uint32_t step = 0;
-		     !graph->error.status && strands->step(strands->state, strand, step, &op);
-		     step++) {
+		for (uint32_t index = 0;
+		     !graph->error.status && strands->make_op(strands->state, strand, index, &op);
+		     index++) {
 			uint32_t number = graph_add(graph, op);
 
-			if (step)
+			if (index)
 				graph_depend(graph, number - 1, number);
 		}
 	}
@@ -225,7 +225,7 @@ static void write_out_laps(struct graph *graph, const struct graph *laps, uint32
 		struct op op;
 
 		for (uint32_t i = 0; i < strands->count; i++)
-			if (strands->step(strands->state, i, lap, &op))
+			if (strands->make_op(strands->state, i, lap, &op))
 				now[i] = graph_add(graph, op);
 		if (graph->ops.count == first)
 			return;
@@ -267,12 +267,12 @@ bool graph_next_op(const struct graph *graph, struct op_cursor *cursor, struct o
 {
 	const struct strands *strands = &graph->strands;
 
-	if (!strands->count && cursor->step < graph->ops.count) {
-		*op = graph->ops.items[cursor->step++];
+	if (!strands->count && cursor->index < graph->ops.count) {
+		*op = graph->ops.items[cursor->index++];
 		return true;
 	}
-	for (; cursor->strand < strands->count; cursor->strand++, cursor->step = 0)
-		if (strands->step(strands->state, cursor->strand, cursor->step++, op))
+	for (; cursor->strand < strands->count; cursor->strand++, cursor->index = 0)
+		if (strands->make_op(strands->state, cursor->strand, cursor->index++, op))
 			return true;
 	return false;
 }

@@ -107,8 +107,8 @@ struct expectation {
  * from ending its next lap before all that wait for it have started this one.
  */
 struct strands {
-	/* Gives the operation at @step of @strand, or returns false past its end. Any thread may call. */
-	bool (*step)(const void *state, uint32_t strand, uint32_t step, struct op *op);
+	/* Gives operation @index of @strand, or returns false past its end. Any thread may call. */
+	bool (*make_op)(const void *state, uint32_t strand, uint32_t index, struct op *op);
 	void (*free)(void *state); /* NULL for free() */
 	void *state; /* freed with the graph */
 	const uint32_t *laps; /* of each operation, in @state; or NULL */
@@ -202,7 +202,7 @@ int graph_write_out(struct graph *graph, struct error *error);
 /* All zeros is before the first. */
 struct op_cursor {
 	uint32_t strand;
-	uint32_t step;
+	uint32_t index;
 };
 
 /* Steps through the operations that run, those of strands too. False after the last. */

@@ -21,11 +21,11 @@ static void move_location(const struct move *move, struct location *at)
 		at->offset += place->offset;
 }
 
-static bool moved_step(const void *state, uint32_t strand, uint32_t step, struct op *op)
+static bool make_moved_op(const void *state, uint32_t strand, uint32_t index, struct op *op)
 {
 	const struct move *move = state;
 
-	if (!move->strands.step(move->strands.state, strand, step, op))
+	if (!move->strands.make_op(move->strands.state, strand, index, op))
 		return false;
 	move_location(move, &op->from);
 	move_location(move, &op->to);
@@ -70,7 +70,7 @@ static void apply_move(struct graph *graph, struct move *move)
 		return;
 	}
 	move->strands = graph->strands;
-	graph->strands.step = moved_step;
+	graph->strands.make_op = make_moved_op;
 	graph->strands.free = free_move;
 	graph->strands.state = move;
 }

@@ -32,15 +32,13 @@ struct pin {
 	enum network network;
 };
 
-ARRAY_STRUCT(pins, struct pin);
-
 struct data {
 	const struct graph *placed;
 	const struct settings *settings;
 	struct linkmmu_pod *const *pods;
 	uint64_t pinned_bytes;
 	ARRAY(struct part) parts; /* by location */
-	struct pins pins;
+	ARRAY(struct pin) pins;
 	struct pieces buffers[]; /* at buffer_index() */
 };
 
@@ -278,25 +276,17 @@ static int compare_pins(const void *left, const void *right)
 }
 
 /* Several peers may use one frame. Frames that touch in a buffer also do in memory. */
-static void join_pins(struct pins *pins)
+static bool absorb_pin(void *kept, const void *item)
 {
-	struct pin *last = NULL;
-	size_t count = 0;
+	const struct pin *next = item;
+	struct pin *pin = kept;
+	uint64_t apart = next->attach.offset - pin->attach.offset;
 
-	array_sort(pins, compare_pins);
-	array_for_each(pin, pins) {
-		if (last && last->network == pin->network &&
-		    last->attach.buffer == pin->attach.buffer &&
-		    pin->attach.offset <= last->attach.offset + last->attach.length) {
-			last->attach.length = max_u64(last->attach.length,
-						      pin->attach.offset + pin->attach.length -
-							      last->attach.offset);
-			continue;
-		}
-		last = &pins->items[count++];
-		*last = *pin;
-	}
-	pins->count = count;
+	if (next->network != pin->network || next->attach.buffer != pin->attach.buffer ||
+	    apart > pin->attach.length)
+		return false;
+	pin->attach.length = max_u64(pin->attach.length, apart + next->attach.length);
+	return true;
 }
 
 static int attach_frames(struct data *data, const struct graph *graph, struct error *error)
@@ -308,7 +298,7 @@ static int attach_frames(struct data *data, const struct graph *graph, struct er
 		    !array_append(&data->pins, pin_of(data, op, network)))
 			return error_no_memory(error);
 	}
-	join_pins(&data->pins);
+	array_join(&data->pins, compare_pins, absorb_pin);
 	array_for_each(pin, &data->pins)
 		if (linkmmu_pod_attach(data->pods[pin->network], &pin->attach))
 			return data_explain_refusal(data, error);

@@ -13,8 +13,11 @@ static int compare_spans(const void *left, const void *right)
 }
 
 /* Extends @span by @next, if that starts inside it or at its end. */
-static bool absorb(struct page_span *span, const struct page_span *next)
+static bool absorb(void *kept, const void *item)
 {
+	const struct page_span *next = item;
+	struct page_span *span = kept;
+
 	if (next->gpu != span->gpu || next->network != span->network || next->first < span->first ||
 	    next->first > span->end)
 		return false;
@@ -22,54 +25,35 @@ static bool absorb(struct page_span *span, const struct page_span *next)
 	return true;
 }
 
-/* Sorts and joins the spans from @start on, and returns their pages. */
-static uint64_t merge_from(struct footprint *footprint, size_t start)
-{
-	struct page_span *spans = footprint->spans.items;
-	size_t end = footprint->spans.count, last = start;
-	uint64_t pages = 0;
-
-	if (start == end)
-		return 0;
-	sort_items(spans + start, end - start, sizeof(*spans), compare_spans);
-	for (size_t i = start + 1; i < end; i++)
-		if (!absorb(&spans[last], &spans[i]))
-			spans[++last] = spans[i];
-	footprint->spans.count = last + 1;
-	for (size_t i = start; i <= last; i++)
-		pages += spans[i].end - spans[i].first;
-	return pages;
-}
-
 int footprint_add(struct footprint *footprint, const struct graph *graph,
 		  const struct target *targets, const struct settings *settings, uint64_t *pages,
 		  struct error *error)
 {
-	size_t start = footprint->spans.count;
+	struct footprint own = {};
+	bool fits = true;
 
-	for (size_t i = 0; i < graph->ops.count; i++) {
+	for (size_t i = 0; fits && i < graph->ops.count; i++) {
 		const struct op *op = &graph->ops.items[i];
-		size_t count = footprint->spans.count;
 		enum network network = network_between(settings, op->from.gpu, op->to.gpu);
 		uint64_t page_size = mmu_of_network(settings, network)->page_size;
-		struct target target;
-		struct page_span span;
+		struct page_span span = { targets[i].address / page_size,
+					  div_round_up(targets[i].address + op->bytes, page_size),
+					  op->to.gpu, network };
 
-		if (!op_is_remote(op))
-			continue;
-		target = targets[i];
-		span = (struct page_span){ target.address / page_size,
-					   (target.address + op->bytes - 1) / page_size + 1,
-					   op->to.gpu, network };
-		if (!target.translated ||
-		    (count > start && absorb(&footprint->spans.items[count - 1], &span)))
-			continue;
-		if (!array_append(&footprint->spans, span))
-			return error_no_memory(error);
+		/* Most follow the one before, and so need no sorting. */
+		if (targets[i].translated &&
+		    !(own.spans.count && absorb(&own.spans.items[own.spans.count - 1], &span)))
+			fits = array_append(&own.spans, span);
 	}
-	*pages = merge_from(footprint, start);
-	merge_from(footprint, 0);
-	return 0;
+	array_join(&own.spans, compare_spans, absorb);
+	*pages = 0;
+	array_for_each(span, &own.spans) {
+		*pages += span->end - span->first;
+		fits = fits && array_append(&footprint->spans, *span);
+	}
+	array_join(&footprint->spans, compare_spans, absorb);
+	footprint_free(&own);
+	return fits ? 0 : error_no_memory(error);
 }
 
 void footprint_free(struct footprint *footprint)

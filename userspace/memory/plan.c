@@ -129,7 +129,7 @@ static bool starts_part(const struct plan *plan, size_t index)
 	const struct plan_store *store = &plan->stores.items[index];
 	const struct op *ops = plan->graph->ops.items, *op = &ops[store->transfer];
 
-	if (!index || store->source != store[-1].source)
+	if (store->source != store[-1].source)
 		return true;
 	if (op->to.buffer == BUFFER_FIFO &&
 	    store->offset / GRAPH_FIFO_REGION != store[-1].offset / GRAPH_FIFO_REGION)
@@ -137,25 +137,30 @@ static bool starts_part(const struct plan *plan, size_t index)
 	return holds_rings(op->to.buffer) && op->channel != ops[store[-1].transfer].channel;
 }
 
+static bool absorb_part(void *kept, const void *item)
+{
+	const struct plan_part *next = item;
+	struct plan_part *part = kept;
+
+	if (next->offset >= part->end)
+		return false;
+	part->end = max_u64(part->end, next->end);
+	return true;
+}
+
 static void find_per_source_parts(struct plan *plan)
 {
 	const struct plan_store *stores = plan->stores.items;
-	struct plan_part *parts = plan->parts.items;
-	size_t sources = 0, last = 0;
+	struct plan_part *part = NULL;
 
 	for (size_t i = 0; i < plan->stores.count; i++) {
-		if (starts_part(plan, i))
-			parts[sources++] = (struct plan_part){ .offset = stores[i].offset };
-		parts[sources - 1].end = max_u64(parts[sources - 1].end, stores[i].end);
+		if (!part || starts_part(plan, i)) {
+			part = &plan->parts.items[plan->parts.count++];
+			*part = (struct plan_part){ .offset = stores[i].offset };
+		}
+		part->end = max_u64(part->end, stores[i].end);
 	}
-	sort_items(parts, sources, sizeof(*parts), compare_parts);
-	for (size_t i = 1; i < sources; i++) {
-		if (parts[i].offset < parts[last].end)
-			parts[last].end = max_u64(parts[last].end, parts[i].end);
-		else
-			parts[++last] = parts[i];
-	}
-	plan->parts.count = last + 1;
+	array_join(&plan->parts, compare_parts, absorb_part);
 }
 
 void plan_load(struct plan *plan, size_t index)

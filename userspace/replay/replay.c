@@ -76,7 +76,6 @@ static int check_time(struct feeder *feeder, const struct trace_row *row)
 static int play_timed(struct feeder *feeder, struct trace_row *row)
 {
 	struct session *session = &feeder->session;
-	struct trace_row *rest;
 
 	if (check_time(feeder, row) || release_held(feeder, row->time_ps))
 		return -1;
@@ -88,14 +87,8 @@ static int play_timed(struct feeder *feeder, struct trace_row *row)
 		(struct moment){ row->time_ps + (row->count - 1) * row->interval_ps, row->line };
 	if (batch_add(&feeder->batch, row, row->count))
 		return -1;
-	if (!row->count)
-		return 0;
-
-	rest = array_push(&feeder->held);
-	if (!rest)
-		return error_no_memory(session->error);
-	*rest = *row;
-	return 0;
+	return !row->count || array_append(&feeder->held, *row) ? 0 :
+								  error_no_memory(session->error);
 }
 
 static int play_untimed(struct feeder *feeder, struct trace_row *row)

@@ -36,16 +36,21 @@ void sort_items(void *items, size_t count, size_t item_size,
 	}
 }
 
-size_t unique_items(void *items, size_t count, size_t item_size,
-		    int (*compare)(const void *, const void *))
+size_t join_items(void *items, size_t count, size_t item_size,
+		  int (*compare)(const void *, const void *),
+		  bool (*absorb)(void *kept, const void *next))
 {
 	char *first = items;
-	size_t kept = 0;
+	size_t last = 0;
 
-	for (size_t i = 0; i < count; i++)
-		if (!kept || compare(first + (kept - 1) * item_size, first + i * item_size))
-			memmove(first + kept++ * item_size, first + i * item_size, item_size);
-	return kept;
+	sort_items(items, count, item_size, compare);
+	for (size_t i = 1; i < count; i++) {
+		char *kept = first + last * item_size, *next = first + i * item_size;
+
+		if (absorb ? !absorb(kept, next) : compare(kept, next))
+			memmove(first + ++last * item_size, next, item_size);
+	}
+	return count ? last + 1 : 0;
 }
 
 size_t count_before(const void *key, const void *items, size_t count, size_t item_size,

@@ -45,15 +45,19 @@ void sort_items(void *items, size_t count, size_t item_size,
 #define array_sort(array, compare) \
 	sort_items((array)->items, (array)->count, sizeof(*(array)->items), compare)
 
-/* Keeps the first of each run of equal items, and returns how many are left. */
-size_t unique_items(void *items, size_t count, size_t item_size,
-		    int (*compare)(const void *, const void *));
+/*
+ * Sorts, and then drops each item that the last one kept has absorbed, which may change that one.
+ * Without @absorb, it drops those that are equal. Returns how many are left.
+ */
+size_t join_items(void *items, size_t count, size_t item_size,
+		  int (*compare)(const void *, const void *),
+		  bool (*absorb)(void *kept, const void *next));
 
-/* Sorts, and then keeps one of each value. */
-#define array_sort_unique(array, compare)                                                       \
-	(array_sort(array, compare),                                                            \
-	 (array)->count = unique_items((array)->items, (array)->count, sizeof(*(array)->items), \
-				       compare))
+#define array_join(array, compare, absorb)                                                    \
+	((array)->count = join_items((array)->items, (array)->count, sizeof(*(array)->items), \
+				     compare, absorb))
+
+#define array_sort_unique(array, compare) array_join(array, compare, NULL)
 
 /* How many of the sorted @items come before @key, which is an item too. */
 size_t count_before(const void *key, const void *items, size_t count, size_t item_size,

@@ -27,14 +27,6 @@ struct span span_of_gpu(const struct settings *settings, const struct workload *
 	return span_part(settings, (struct span){ 0, workload->size }, gpu, workload->graph.gpus);
 }
 
-uint64_t hop_latency_ps(const struct settings *settings)
-{
-	const struct fabric_settings *fabric = &settings->fabric;
-
-	return 2 * (fabric->chip_latency_ps + fabric->link_latency_ps) + fabric->switch_latency_ps +
-	       fabric->memory_latency_ps;
-}
-
 double wire_time_ps(const struct settings *settings, uint64_t bytes)
 {
 	const struct fabric_settings *fabric = &settings->fabric;
@@ -54,7 +46,7 @@ uint32_t choose_channels(const struct settings *settings, uint64_t bytes, uint64
 	return max_u64(1, min_u64(channels, bytes));
 }
 
-uint32_t channels_for_step(const struct settings *settings, uint64_t bytes)
+uint32_t channels_for_hop(const struct settings *settings, uint64_t bytes)
 {
 	double negligible_ps = (double)hop_latency_ps(settings) / NEGLIGIBLE_PART;
 	double useful = ceil(wire_time_ps(settings, bytes) / negligible_ps);

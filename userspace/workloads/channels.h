@@ -22,17 +22,14 @@ struct span span_part(const struct settings *settings, struct span whole, uint64
 struct span span_of_gpu(const struct settings *settings, const struct workload *workload,
 			uint32_t gpu);
 
-/* From the start of a transfer to its end, without serialisation and translation. */
-uint64_t hop_latency_ps(const struct settings *settings);
-
 /* How long one link is busy with @bytes. */
 double wire_time_ps(const struct settings *settings, uint64_t bytes);
 
 /* The channels for @bytes: those that the key asks for, or else as many as @useful allows. */
 uint32_t choose_channels(const struct settings *settings, uint64_t bytes, uint64_t useful);
 
-/* The same for @bytes that must all arrive before the next step starts. */
-uint32_t channels_for_step(const struct settings *settings, uint64_t bytes);
+/* The same for @bytes that must all arrive before the next hop starts. */
+uint32_t channels_for_hop(const struct settings *settings, uint64_t bytes);
 
 /* A transfer that waits for @after, unless that is NO_OP. */
 uint32_t transfer_after(struct graph *graph, uint32_t after, struct location from,

@@ -88,7 +88,7 @@ int workload_sendrecv(const struct workload_request *request, struct workload *w
 {
 	if (workload_init(workload, request, "sendrecv", request->gpus, 1, error))
 		return -1;
-	workload->channels = channels_for_step(request->settings, workload->size);
+	workload->channels = channels_for_hop(request->settings, workload->size);
 
 	for (uint32_t gpu = 0; gpu < request->gpus; gpu++) {
 		struct location from = location_at(gpu, BUFFER_INPUT, 0);

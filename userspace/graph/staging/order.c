@@ -23,15 +23,13 @@ uint64_t sending_ps(struct rank_map map, const struct op *transfer, uint64_t byt
 
 static uint64_t end_ps(const struct turn *turn, const struct graph *graph, struct rank_map map)
 {
-	const struct fabric_settings *fabric = &map.settings->fabric;
 	const struct op *op = &graph->ops.items[turn->op];
 	__uint128_t ps = turn->start_ps;
 
 	if (op->kind == OP_WAIT)
 		ps += op->duration_ps;
 	else if (op->kind == OP_TRANSFER)
-		ps += fabric->chip_latency_ps + fabric_network_ps(fabric) +
-		      fabric_store_ps(fabric) + sending_ps(map, op, op->bytes);
+		ps += hop_latency_ps(map.settings) + sending_ps(map, op, op->bytes);
 	return capped_ps(ps);
 }
 

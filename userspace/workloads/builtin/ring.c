@@ -52,20 +52,20 @@ static struct location sum_at(const struct ring *ring, const struct piece *piece
 	return piece_at(ring, piece, hops, landing_buffer(ring));
 }
 
-static void sum_step(const struct ring *ring, const struct piece *piece, uint32_t step,
-		     struct op *op)
+static void make_sum_op(const struct ring *ring, const struct piece *piece, uint32_t index,
+			struct op *op)
 {
-	uint32_t hops = 2 + (step >> ring->with_data);
+	uint32_t hops = 2 + (index >> ring->with_data);
 
 	op->from = sum_at(ring, piece, hops - 1);
 	op->to = sum_at(ring, piece, hops);
-	if (ring->with_data && step % 2) {
+	if (ring->with_data && index % 2) {
 		op->kind = OP_REDUCE;
 		op->from = piece_at(ring, piece, hops, BUFFER_INPUT);
 	}
 }
 
-static bool ring_step(const void *state, uint32_t strand, uint32_t step, struct op *op)
+static bool make_op(const void *state, uint32_t strand, uint32_t index, struct op *op)
 {
 	const struct ring *ring = state;
 	const struct piece *piece = &ring->pieces[strand];
@@ -74,14 +74,14 @@ static bool ring_step(const void *state, uint32_t strand, uint32_t step, struct 
 	*op = (struct op){ .bytes = piece->span.bytes,
 			   .channel = piece->channel,
 			   .kind = OP_TRANSFER };
-	if (step >= until_owned) {
-		step -= until_owned;
-		op->from = piece_at(ring, piece, step, BUFFER_OUTPUT);
-		op->to = piece_at(ring, piece, step + 1, BUFFER_OUTPUT);
-		return ring->hands_out && step + 1 < ring->gpus;
+	if (index >= until_owned) {
+		index -= until_owned;
+		op->from = piece_at(ring, piece, index, BUFFER_OUTPUT);
+		op->to = piece_at(ring, piece, index + 1, BUFFER_OUTPUT);
+		return ring->hands_out && index + 1 < ring->gpus;
 	}
 	if (ring->sums) {
-		sum_step(ring, piece, step, op);
+		make_sum_op(ring, piece, index, op);
 	} else {
 		op->kind = OP_COPY;
 		op->from = location_at(piece->owner, BUFFER_INPUT, piece->offset_in_share);
@@ -132,13 +132,13 @@ static int build_ring(const struct workload_request *request, struct workload *w
 	struct strands *strands = &workload->graph.strands;
 	struct ring *ring;
 
-	workload->channels = channels_for_step(request->settings, workload->size / gpus);
+	workload->channels = channels_for_hop(request->settings, workload->size / gpus);
 	ring = malloc(sizeof(*ring) + gpus * workload->channels * sizeof(*ring->pieces));
 	if (!ring)
 		return error_no_memory(error);
 	*ring = (struct ring){ gpus, sums, hands_out, request->verify };
 
-	*strands = (struct strands){ .step = ring_step,
+	*strands = (struct strands){ .make_op = make_op,
 				     .state = ring,
 				     .bytes_sent = workload->size * hops };
 	strands->count = cut_pieces(request->settings, workload, ring->pieces);

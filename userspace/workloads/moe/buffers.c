@@ -51,7 +51,7 @@ static uint64_t rows_in_part(const struct moe *moe, enum use use, uint32_t recei
 {
 	if (parts_float(moe))
 		return use == TAKES_RESULTS ? rows_per_owner(moe) : moe->most_rows[receiver];
-	return moe->tokens * (has_slots(moe) ? moe->lanes : min_u64(moe->lanes, moe->model.top_k));
+	return moe->tokens * (has_slots(moe) ? moe->bins : min_u64(moe->bins, moe->model.top_k));
 }
 
 /* Fresh areas share no page. */
@@ -200,13 +200,13 @@ static uint64_t move_part(struct exchange *exchange, enum moe_direction directio
 	const uint32_t *rows = &moe->rows[rows_index(moe, owner, host, 0)];
 	uint32_t packed = 0;
 
-	for (uint32_t lane = 0; lane < moe->lanes; lane++) {
+	for (uint32_t bin = 0; bin < moe->bins; bin++) {
 		if (has_slots(moe)) {
-			move_rows(exchange, owner, from, to, rows[lane]);
+			move_rows(exchange, owner, from, to, rows[bin]);
 			from.offset += moe->tokens * exchange->row_bytes;
 			to.offset += moe->tokens * exchange->row_bytes;
 		} else {
-			packed += rows[lane];
+			packed += rows[bin];
 		}
 	}
 	move_rows(exchange, owner, from, to, packed);

@@ -112,7 +112,7 @@ static int start_workload(const struct moe *moe, struct workload_request request
 static int plan_buffers(struct moe *moe, struct graph *graph, struct error *error)
 {
 	/* No GPU has more experts than the first. */
-	moe->lanes = moe->settings.send == MOE_SEND_PER_EXPERT ? traffic_experts_on(moe, 0) : 1;
+	moe->bins = moe->settings.send == MOE_SEND_PER_EXPERT ? traffic_experts_on(moe, 0) : 1;
 	moe->rows = calloc(rows_index(moe, moe->gpus, 0, 0), sizeof(*moe->rows));
 	if (!moe->rows)
 		return error_no_memory(error);

@@ -43,8 +43,8 @@ struct moe {
 	bool per_source;
 	bool verify;
 
-	/* One layer of one step. A lane is an expert of a GPU, or all of them under per-gpu. */
-	uint32_t lanes;
+	/* One layer of one step. A bin is an expert of a GPU, or all of them under per-gpu. */
+	uint32_t bins;
 	uint32_t *rows; /* at rows_index() */
 
 	/* Of the whole run. */
@@ -57,10 +57,10 @@ struct moe {
 /* NULL for any other workload. */
 const struct moe *workload_as_moe(const struct workload *workload);
 
-/* The rows that the tokens of @owner have in a lane of @host. */
-static inline size_t rows_index(const struct moe *moe, uint32_t owner, uint32_t host, uint32_t lane)
+/* The rows that the tokens of @owner have in a bin of @host. */
+static inline size_t rows_index(const struct moe *moe, uint32_t owner, uint32_t host, uint32_t bin)
 {
-	return ((size_t)owner * moe->gpus + host) * moe->lanes + lane;
+	return ((size_t)owner * moe->gpus + host) * moe->bins + bin;
 }
 
 /* traffic.c */

@@ -27,7 +27,7 @@ uint32_t traffic_experts_on(const struct moe *moe, uint32_t gpu)
 
 struct expert_place {
 	uint32_t gpu;
-	uint32_t lane;
+	uint32_t bin;
 };
 
 /* With fewer experts than GPUs each has several copies, and @turn picks one. */
@@ -57,7 +57,7 @@ static void route_batch(struct moe *moe, uint32_t owner, uint64_t *loads)
 							     owner + turns[experts[i]]++);
 
 			if (moe->settings.send == MOE_SEND_PER_EXPERT)
-				moe->rows[rows_index(moe, owner, place.gpu, place.lane)]++;
+				moe->rows[rows_index(moe, owner, place.gpu, place.bin)]++;
 			else if (last_token[place.gpu] != token)
 				moe->rows[rows_index(moe, owner, place.gpu, 0)]++;
 			last_token[place.gpu] = token;
@@ -88,8 +88,8 @@ static uint64_t rows_received(const struct moe *moe, uint32_t host)
 	uint64_t rows = 0;
 
 	for (uint32_t owner = 0; owner < moe->gpus; owner++)
-		for (uint32_t lane = 0; lane < moe->lanes; lane++)
-			rows += moe->rows[rows_index(moe, owner, host, lane)];
+		for (uint32_t bin = 0; bin < moe->bins; bin++)
+			rows += moe->rows[rows_index(moe, owner, host, bin)];
 	return rows;
 }
 

@@ -126,24 +126,20 @@ static int add_end(struct linker *linker, const struct block *block, bool receiv
 	const struct program *program = linker->program;
 	uint32_t first = next_use(program, block, block->first_step, receives);
 	int32_t peer = receives ? block->receive_peer : block->send_peer;
-	struct connection_end *end;
-
-	if (first == NO_STEP)
-		return 0;
-	if (peer < 0)
-		return step_error(program, &program->steps.items[first], linker->error,
-				  "its block names no peer in \"%s\"", receives ? "recv" : "send");
-	end = array_push(&linker->ends);
-	if (!end)
-		return error_no_memory(linker->error);
-	*end = (struct connection_end){
+	struct connection_end end = {
 		.sender = receives ? (uint32_t)peer : block->rank,
 		.receiver = receives ? block->rank : (uint32_t)peer,
 		.channel = block->channel,
 		.receives = receives,
 		.first_step = first,
 	};
-	return 0;
+
+	if (first == NO_STEP)
+		return 0;
+	if (peer < 0)
+		return step_error(program, &program->steps.items[first], linker->error,
+				  "its block names no peer in \"%s\"", receives ? "recv" : "send");
+	return array_append(&linker->ends, end) ? 0 : error_no_memory(linker->error);
 }
 
 static int link_rank(struct linker *linker, const struct rank *rank)

@@ -122,20 +122,15 @@ static int parse_gpu(struct parser *parser)
 static int add_block(struct parser *parser, struct block block)
 {
 	struct program *program = parser->program;
-	struct block *slot;
 
 	if (program->blocks.count == MSCCL_MAX_BLOCKS)
 		return error_bad_input(parser->error, "over the limit of %u blocks",
 				       MSCCL_MAX_BLOCKS);
-	slot = array_push(&program->blocks);
-	if (!slot)
-		return error_no_memory(parser->error);
 	block.rank = parser->rank;
 	block.line = parser->element->line;
 	block.first_step = program->steps.count;
-	*slot = block;
 	program->ranks.items[parser->rank].blocks++;
-	return 0;
+	return array_append(&program->blocks, block) ? 0 : error_no_memory(parser->error);
 }
 
 static int parse_block(struct parser *parser)
@@ -160,7 +155,6 @@ static int parse_block(struct parser *parser)
 static int add_step(struct parser *parser, struct step step, bool publishes)
 {
 	struct program *program = parser->program;
-	struct step *slot;
 
 	if (program->steps.count == MSCCL_MAX_STEPS)
 		return error_bad_input(parser->error, "over the limit of %u steps",
@@ -169,15 +163,11 @@ static int add_step(struct parser *parser, struct step step, bool publishes)
 	if (parser->chunks_moved > MSCCL_MAX_CHUNKS)
 		return error_bad_input(parser->error, "the steps move over the limit of %u chunks",
 				       MSCCL_MAX_CHUNKS);
-	slot = array_push(&program->steps);
-	if (!slot)
-		return error_no_memory(parser->error);
 	step.block = program->blocks.count - 1;
 	step.line = parser->element->line;
-	step.published_by = publishes ? program->steps.count - 1 : NO_STEP;
-	*slot = step;
+	step.published_by = publishes ? program->steps.count : NO_STEP;
 	program->blocks.items[step.block].steps++;
-	return 0;
+	return array_append(&program->steps, step) ? 0 : error_no_memory(parser->error);
 }
 
 static int get_offset(struct parser *parser, const char *name, struct range *range)

@@ -264,7 +264,7 @@ static uint32_t count_work(const struct loop *loop, struct strands *strands)
 static int emit(struct laps *laps, struct workload *workload, struct error *error)
 {
 	struct loop *loop = &laps->loop;
-	struct strands strands = { .step = make_lap, .free = free_laps, .state = laps };
+	struct strands strands = { .make_op = make_lap, .free = free_laps, .state = laps };
 	uint64_t steps = count_work(loop, &strands);
 	uint32_t slots = min_u64(steps, loop->slots), *ops;
 

@@ -34,24 +34,15 @@ static int compare_runs(const void *left, const void *right)
 	return compare_u64(a->rank, b->rank) ?: compare_u64(a->start, b->start);
 }
 
-static void join_runs(struct imported *trace)
+static bool absorb_run(void *kept, const void *item)
 {
-	struct address_run *last = NULL;
-	size_t count = 0;
+	const struct address_run *next = item;
+	struct address_run *run = kept;
 
-	array_sort(&trace->runs, compare_runs);
-	array_for_each(run, &trace->runs) {
-		bool same_rank = last && last->rank == run->rank;
-
-		if (same_rank && run->start <= last->end) {
-			last->end = max_u64(last->end, run->end);
-			continue;
-		}
-		run->offset = same_rank ? last->offset + last->end - last->start : 0;
-		last = &trace->runs.items[count++];
-		*last = *run;
-	}
-	trace->runs.count = count;
+	if (next->rank != run->rank || next->start > run->end)
+		return false;
+	run->end = max_u64(run->end, next->end);
+	return true;
 }
 
 static bool add_run(struct imported *trace, uint32_t rank, uint64_t address, uint64_t bytes)
@@ -78,7 +69,10 @@ int trace_pack_addresses(struct imported *trace, struct error *error)
 				return error_no_memory(error);
 		}
 	}
-	join_runs(trace);
+	array_join(&trace->runs, compare_runs, absorb_run);
+	array_for_each(run, &trace->runs)
+		if (run != trace->runs.items && run[-1].rank == run->rank)
+			run->offset = run[-1].offset + run[-1].end - run[-1].start;
 	return 0;
 }
 

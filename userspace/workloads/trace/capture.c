@@ -77,10 +77,10 @@ void capture_begin_rank(struct capture *capture, uint32_t rank, uint32_t file)
 	need_memory(capture, array_append(&capture->ranks, captured));
 }
 
-uint32_t capture_add_node(struct capture *capture, enum node_kind kind, enum node_lane lane,
+uint32_t capture_add_node(struct capture *capture, enum node_kind kind, enum resource resource,
 			  uint64_t duration_ps)
 {
-	struct trace_node node = { .duration_ps = duration_ps, .kind = kind, .lane = lane };
+	struct trace_node node = { .duration_ps = duration_ps, .kind = kind, .resource = resource };
 	struct captured_rank *rank;
 
 	if (!has_room(capture, capture->nodes.count, CAPTURE_MAX_NODES, "operations"))
@@ -190,7 +190,8 @@ static bool continues(const struct capture *capture, uint32_t node)
 	const struct trace_node *this = &capture->nodes.items[node], *before = this - 1;
 	uint32_t end = node_end_wait(capture, node);
 
-	if (this->kind == NODE_CALL || before->kind == NODE_CALL || this->lane != before->lane)
+	if (this->kind == NODE_CALL || before->kind == NODE_CALL ||
+	    this->resource != before->resource)
 		return false;
 	for (uint32_t wait = this->first_wait; wait < end; wait++)
 		if (capture->waits.items[wait].node != node - 1)

@@ -69,13 +69,13 @@ enum node_kind {
 	NODE_ARRIVAL, /* what match.c makes of a receive: it waits for its operation */
 };
 
-/* The nodes of a rank's lane run one at a time, in the order in which they become ready. */
-enum node_lane {
-	NO_LANE,
-	LANE_COMPUTE,
-	LANE_COLLECTIVE,
-	LANE_SEND,
-	NODE_LANES,
+/* A rank's nodes take turns at each of these, in the order in which they become ready. */
+enum resource {
+	NO_RESOURCE,
+	RESOURCE_COMPUTE,
+	RESOURCE_COLLECTIVE,
+	RESOURCE_SEND,
+	RESOURCES,
 };
 
 struct trace_node {
@@ -89,7 +89,7 @@ struct trace_node {
 	uint32_t first_wait;
 	uint16_t rank;
 	uint8_t kind;
-	uint8_t lane;
+	uint8_t resource;
 };
 
 struct node_wait {
@@ -179,7 +179,7 @@ void capture_drop_nodes(struct capture *capture);
 void capture_begin_rank(struct capture *capture, uint32_t rank, uint32_t file);
 int capture_end_rank(struct capture *capture, struct error *error);
 
-uint32_t capture_add_node(struct capture *capture, enum node_kind kind, enum node_lane lane,
+uint32_t capture_add_node(struct capture *capture, enum node_kind kind, enum resource resource,
 			  uint64_t duration_ps);
 
 /* The last node waits for @node, unless that is NO_NODE. */

@@ -75,7 +75,7 @@ static uint64_t size_of(const struct matcher *matcher, const struct call_args *a
 static void leave_out(struct trace_node *node, uint64_t duration_ps)
 {
 	node->kind = NODE_IDLE;
-	node->lane = NO_LANE;
+	node->resource = NO_RESOURCE;
 	node->duration_ps = duration_ps;
 }
 
@@ -237,7 +237,7 @@ static int add_operation(struct matcher *matcher, const struct queue_key *key,
 		    operation.own_kind == CALL_KINDS)
 			operation.own_kind = call_args(matcher->capture, meeting->calls[i])->kind;
 		node->kind = i < joined ? NODE_CALL : NODE_ARRIVAL;
-		node->lane = i < joined ? node->lane : NO_LANE;
+		node->resource = i < joined ? node->resource : NO_RESOURCE;
 		node->operation = trace->operations.count;
 		node->next_member = i + 1 < joined ? meeting->calls[i + 1]->node : NO_NODE;
 	}

@@ -3,7 +3,7 @@
  * Puts the nodes of all ranks into one order, in which each comes after all that it waits for, and
  * makes them phases. The calls of an operation act as one node, that of its first member.
  *
- * Lanes are served by rough times. So their order is the same with Link MMUs and without.
+ * Resources are served by rough times. So their order is the same with Link MMUs and without.
  */
 #include "util/heap.h"
 #include "workloads/channels.h"
@@ -40,7 +40,7 @@ struct orderer {
 	struct node_wait *followers;
 	struct candidates ready;
 	struct candidates guessing; /* only guesses hold these back */
-	uint32_t lanes[POD_MAX_GPUS][NODE_LANES]; /* the last node of each */
+	uint32_t resources[POD_MAX_GPUS][RESOURCES]; /* the last node of each */
 
 	ARRAY(uint32_t) phases; /* that the node at hand waits for */
 };
@@ -178,9 +178,9 @@ static bool gather_waits(struct orderer *orderer, uint32_t node, uint64_t *start
 			return false;
 	for (uint32_t member = node; member != NO_NODE; member = next_member(orderer, member)) {
 		const struct trace_node *own = node_at(orderer, member);
-		uint32_t *last = &orderer->lanes[own->rank][own->lane];
+		uint32_t *last = &orderer->resources[own->rank][own->resource];
 
-		if (own->lane == NO_LANE)
+		if (own->resource == NO_RESOURCE)
 			continue;
 		if (*last != NO_NODE && !wait_for(orderer, *last, start_ps))
 			return false;
@@ -329,8 +329,8 @@ int trace_order(struct imported *trace, struct routine *routine, struct error *e
 	int result;
 
 	for (uint32_t rank = 0; rank < POD_MAX_GPUS; rank++)
-		for (enum node_lane lane = 0; lane < NODE_LANES; lane++)
-			orderer.lanes[rank][lane] = NO_NODE;
+		for (enum resource resource = 0; resource < RESOURCES; resource++)
+			orderer.resources[rank][resource] = NO_NODE;
 	orderer.vertices = calloc(trace->capture.nodes.count + 1, sizeof(*orderer.vertices));
 	if (!orderer.vertices)
 		return error_no_memory(error);

@@ -87,7 +87,7 @@ static int build_exchange(const struct imported *trace, const struct pattern *pa
 	if (workload_init(workload, request, call_names[pattern->kind], request->gpus, 1, error))
 		return -1;
 	workload->channels = pattern->kind == CALL_SEND ?
-				     channels_for_step(settings, pattern->bytes) :
+				     channels_for_hop(settings, pattern->bytes) :
 				     choose_channels(settings, pattern->bytes, 1);
 	if (is_one_send(trace, pattern))
 		add_send(trace, pattern, workload);

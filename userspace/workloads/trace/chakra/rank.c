@@ -53,8 +53,8 @@ static double element_bytes(const struct reader *reader)
 		       1;
 }
 
-/* The host and each CUDA stream keep the order of the file. Other nodes take turns in a lane. */
-static int add_node(struct reader *reader, enum node_kind kind, enum node_lane lane, double ps,
+/* The host and each CUDA stream keep the order of the file. Other nodes take turns at a resource. */
+static int add_node(struct reader *reader, enum node_kind kind, enum resource resource, double ps,
 		    struct error *error)
 {
 	const struct chakra_records *records = &reader->records;
@@ -64,14 +64,15 @@ static int add_node(struct reader *reader, enum node_kind kind, enum node_lane l
 	int number;
 
 	if (!on_host && !records->has[ATTR_STREAM]) {
-		capture_add_node(reader->capture, kind, lane, to_ps(ps));
+		capture_add_node(reader->capture, kind, resource, to_ps(ps));
 		return capture_check(reader->capture, error);
 	}
 	number = intern(&reader->streams, &stream, sizeof(stream));
 	if (number < 0 || ((size_t)number == reader->last_nodes.count &&
 			   !array_append(&reader->last_nodes, NO_NODE)))
 		return error_no_memory(error);
-	node = capture_add_node(reader->capture, on_host ? NODE_IDLE : kind, NO_LANE, to_ps(ps));
+	node = capture_add_node(reader->capture, on_host ? NODE_IDLE : kind, NO_RESOURCE,
+				to_ps(ps));
 	capture_wait(reader->capture, reader->last_nodes.items[number], true);
 	reader->last_nodes.items[number] = node;
 	return capture_check(reader->capture, error);
@@ -96,13 +97,13 @@ static int add_compute(struct reader *reader, struct error *error)
 			reader->capture, NOTE_ASSUMED,
 			"Compute that has no duration runs at trace.tflops or trace.memory_rate, whichever is slower.");
 	}
-	return add_node(reader, NODE_COMPUTE, ps ? LANE_COMPUTE : NO_LANE, ps, error);
+	return add_node(reader, NODE_COMPUTE, ps ? RESOURCE_COMPUTE : NO_RESOURCE, ps, error);
 }
 
 static int pass_over(struct reader *reader, const char *what, struct error *error)
 {
 	capture_note(reader->capture, NOTE_PASSED_OVER, "%s; only its duration counts", what);
-	return add_node(reader, NODE_IDLE, NO_LANE, duration_ps(reader), error);
+	return add_node(reader, NODE_IDLE, NO_RESOURCE, duration_ps(reader), error);
 }
 
 static int add_call(struct reader *reader, struct call_args *args, const char *group,
@@ -124,7 +125,7 @@ static int add_call(struct reader *reader, struct call_args *args, const char *g
 	if (name < 0 || number < 0 || !array_append(&reader->calls, call))
 		return error_no_memory(error);
 	return add_node(reader, NODE_CALL,
-			call_is_pairwise(args->kind) ? LANE_SEND : LANE_COLLECTIVE,
+			call_is_pairwise(args->kind) ? RESOURCE_SEND : RESOURCE_COLLECTIVE,
 			duration_ps(reader), error);
 }
 
@@ -197,9 +198,9 @@ static int add_by_type(struct reader *reader, struct error *error)
 	switch (node->type) {
 	case CHAKRA_INVALID:
 		capture_note(reader->capture, NOTE_PASSED_OVER, "a node without a type");
-		return add_node(reader, NODE_IDLE, NO_LANE, 0, error);
+		return add_node(reader, NODE_IDLE, NO_RESOURCE, 0, error);
 	case CHAKRA_METADATA:
-		return add_node(reader, NODE_IDLE, NO_LANE, 0, error);
+		return add_node(reader, NODE_IDLE, NO_RESOURCE, 0, error);
 	case CHAKRA_LOAD:
 	case CHAKRA_STORE:
 		return pass_over(reader, "a load or store of memory", error);

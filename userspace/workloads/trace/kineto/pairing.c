@@ -58,21 +58,16 @@ const struct launch *profile_find_launch(const struct profile *profile, uint32_t
 }
 
 /* An annotation inside a record adds only the peer of a send or a receive. */
-static void absorb_annotations(struct profile *profile)
+static bool absorb_annotation(void *kept, const void *item)
 {
-	struct host_call *last = NULL;
-	size_t kept = 0;
+	const struct host_call *call = item;
+	struct host_call *record = kept;
 
-	array_for_each(call, &profile->calls) {
-		if (call->is_annotation && last && !last->is_annotation &&
-		    last->thread == call->thread && call->start_ns < last->end_ns) {
-			last->peer_place = metadata_at(profile, call->metadata)->peer_place;
-			continue;
-		}
-		last = &profile->calls.items[kept++];
-		*last = *call;
-	}
-	profile->calls.count = kept;
+	if (!call->is_annotation || record->is_annotation || call->thread != record->thread ||
+	    call->start_ns >= record->end_ns)
+		return false;
+	record->peer_place = call->peer_place;
+	return true;
 }
 
 /* The calls must be sorted by thread. */
@@ -219,8 +214,7 @@ static int stand_in_for_kernels(struct profile *profile, struct error *error)
 int profile_pair_calls(struct profile *profile, struct error *error)
 {
 	array_sort(&profile->launches, compare_launches);
-	array_sort(&profile->calls, compare_by_thread);
-	absorb_annotations(profile);
+	array_join(&profile->calls, compare_by_thread, absorb_annotation);
 	pair_by_launch(profile);
 	pair_by_id(profile);
 	drop_repeats(profile);

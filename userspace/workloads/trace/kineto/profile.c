@@ -229,6 +229,8 @@ static int take_host_event(struct profile *profile, const struct kineto_fields *
 	if (read_span(fields, &call.start_ns, &call.end_ns, error) ||
 	    read_thread(profile, fields, &call.thread, error))
 		return -1;
+	if (call.is_annotation)
+		call.peer_place = metadata_at(profile, call.metadata)->peer_place;
 	profile->has_records |= !call.is_annotation;
 	return array_append(&profile->calls, call) ? 0 : error_no_memory(error);
 }

@@ -148,7 +148,7 @@ static void wait_for_causes(struct capture *capture, const struct causes *causes
 static uint32_t add_node(struct capture *capture, enum node_kind kind, uint64_t duration_ps,
 			 const struct causes *causes, uint32_t gap)
 {
-	uint32_t node = capture_add_node(capture, kind, NO_LANE, duration_ps);
+	uint32_t node = capture_add_node(capture, kind, NO_RESOURCE, duration_ps);
 
 	if (gap == NO_NODE)
 		wait_for_causes(capture, causes);
@@ -170,7 +170,7 @@ static uint32_t add_calls(struct profile *profile, const struct work *work,
 	if (calls[work->first_call].next == NOT_KNOWN)
 		return calls[work->first_call].node;
 
-	node = capture_add_node(profile->capture, NODE_IDLE, NO_LANE, 0);
+	node = capture_add_node(profile->capture, NODE_IDLE, NO_RESOURCE, 0);
 	for (uint32_t i = work->first_call; i != NOT_KNOWN; i = calls[i].next)
 		capture_wait(profile->capture, calls[i].node, false);
 	return node;
@@ -184,7 +184,7 @@ static void add_work(struct streams *streams, struct work *work)
 	uint32_t gap = NO_NODE;
 
 	if (gap_ps > (work->kind == WORK_COMPUTE ? SHORT_GAP_NS * PS_PER_NS : 0)) {
-		gap = capture_add_node(capture, NODE_IDLE, NO_LANE, gap_ps);
+		gap = capture_add_node(capture, NODE_IDLE, NO_RESOURCE, gap_ps);
 		wait_for_causes(capture, &causes);
 	}
 	/* A kernel may start before the last one of its stream has ended. */

@@ -42,7 +42,7 @@ static void close_batch(struct rank_order *order)
 	if (first == NO_NODE)
 		return;
 	if (order->batch.sends + order->batch.receives > 1) {
-		node = capture_add_node(order->capture, NODE_IDLE, NO_LANE, 0);
+		node = capture_add_node(order->capture, NODE_IDLE, NO_RESOURCE, 0);
 		for (uint32_t i = 0; i < order->batch.sends + order->batch.receives; i++)
 			capture_wait(order->capture, first + i, false);
 	}
@@ -86,7 +86,7 @@ static void add_call(struct rank_order *order, const struct log_call *call,
 	if (before < order->first_node)
 		before = NO_NODE;
 
-	node = capture_add_node(capture, NODE_CALL, NO_LANE, 0);
+	node = capture_add_node(capture, NODE_CALL, NO_RESOURCE, 0);
 	capture_wait(capture, before, false);
 	if (order->last != before)
 		capture_wait(capture, order->last, true);
