@@ -44,6 +44,7 @@ def test_the_burst_hardly_changes_a_striped_time(run, workload):
     pytest.param("alltoall", 72, "64M", "nvl72", marks=host_only),
     pytest.param("allreduce --algo tree", 3, "128M", "nvl72", marks=host_only),
     pytest.param("allreduce --algo direct", 16, "128M", "paper", marks=host_only),
+    pytest.param("alltoall --set walkers=8", 32, "128M", "paper", marks=host_only),
     pytest.param("allgather", 17, "64M", "ib-ndr", marks=host_only),
 ])
 def test_merging_changes_nothing(run, workload, gpus, size, preset):

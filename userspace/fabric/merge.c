@@ -28,23 +28,43 @@ static uint64_t cold_miss_ps(const struct linkmmu_config *mmu)
 	       reads * mmu->read_latency_ps;
 }
 
-/* Whether @count requests keep @link busy for @loop_ps, and one turn more. */
-static bool lasts(const struct link *link, uint64_t count, uint64_t loop_ps)
+/* How long @count requests keep @link busy, less a turn and @loop_ps. */
+static int64_t time_to_spare_ps(const struct link *link, uint64_t count, uint64_t loop_ps)
 {
-	return count >= div_round_up(loop_ps, link->request_ps) + link->network->burst_requests;
+	return (int64_t)((count - link->network->burst_requests) * link->request_ps - loop_ps);
+}
+
+/* The longest translation with which tags and credits never run short. It may be negative. */
+static int64_t covered_ps(const struct fabric *fabric)
+{
+	const struct fabric_settings *settings = fabric->networks->fabric;
+	uint64_t trip_ps = 2 * fabric_network_ps(settings) + 3 * settings->chip_latency_ps +
+			   fabric_store_ps(settings);
+	int64_t by_tags = time_to_spare_ps(fabric->links, settings->tags, trip_ps), by_credits;
+
+	if (settings->credits == UNLIMITED)
+		return by_tags;
+	by_credits = time_to_spare_ps(fabric->links,
+				      settings->credits / credits_for(settings->request),
+				      fabric_network_ps(settings));
+	return by_credits < by_tags ? by_credits : by_tags;
 }
 
 static bool never_runs_short(const struct fabric *fabric, uint64_t miss_ps)
 {
-	const struct fabric_settings *settings = fabric->networks->fabric;
-	const struct link *link = fabric->links;
-	uint64_t trip_ps = 2 * fabric_network_ps(settings) + 3 * settings->chip_latency_ps +
-			   fabric_store_ps(settings) + miss_ps;
+	return (int64_t)miss_ps <= covered_ps(fabric);
+}
 
-	return lasts(link, settings->tags, trip_ps) &&
-	       (settings->credits == UNLIMITED ||
-		lasts(link, settings->credits / credits_for(settings->request),
-		      fabric_network_ps(settings) + miss_ps));
+/* That merging allows for. With few walkers or MSHRs, the sources' misses wait for each other. */
+static uint64_t slowest_miss_ps(const struct fabric *fabric)
+{
+	const struct linkmmu_config *mmu = &fabric->config.settings->mmu;
+	uint64_t at_once =
+		min_u64(min_u64(mmu->walkers, mmu->l2.mshrs),
+			(uint64_t)mmu->l1.mshrs * ports_per_gpu(fabric->config.settings));
+
+	return min_u64(cold_miss_ps(mmu) * div_round_up(fabric->topology->gpus, at_once),
+		       covered_ps(fabric));
 }
 
 /* Whether all transfers, or all of a wave, start, end and reach a new page together. */
@@ -110,10 +130,11 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 {
 	const struct settings *settings = fabric->config.settings;
 	const struct submission *submission = task->submission;
+	const struct observer *observer = fabric->config.observer;
 
-	/* An observer may try the requests on other caches, to which their order does matter. */
 	if (!settings->fabric.merge || !submission->runs_alone || settings->fabric.ber > 0 ||
-	    fabric->config.observer || software_map_period_ps(&fabric->config, NETWORK_SCALE_UP))
+	    (observer && !observer->allows_merging) ||
+	    software_map_period_ps(&fabric->config, NETWORK_SCALE_UP))
 		return false;
 	/* What follows goes by the Link MMUs' own page size. */
 	if (task->page_sizes[NETWORK_SCALE_UP] != fabric->networks->page_size)
@@ -129,6 +150,7 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	task->longest_round_ps = submission->graph->strands.count ?
 					 longest_round_ps(settings, submission->graph) :
 					 NEVER;
+	task->slowest_miss_ps = slowest_miss_ps(fabric);
 	return never_runs_short(fabric, fabric->config.placement ?
 						cold_miss_ps(&settings->mmu) :
 						submission->translation_ps[NETWORK_SCALE_UP]);
@@ -175,8 +197,7 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 
 	/* While a new page may be on its way, the turns decide how many requests wait for it. */
 	if (port->nr_serving > 1 && fabric->config.placement)
-		head_bytes = (cold_miss_ps(&fabric->config.settings->mmu) / round_ps + 2) *
-			     turn_bytes;
+		head_bytes = (task->slowest_miss_ps / round_ps + 2) * turn_bytes;
 	for (uint32_t i = 0; i < port->nr_serving && turns > 1; i++, flow = &flows[flow->next])
 		turns = min_u64(turns,
 				mergeable_bytes(fabric, task, flow, head_bytes) / turn_bytes);
@@ -186,12 +207,12 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 void merge_note_miss(struct worker *worker, const struct packet *packet, uint64_t latency_ps)
 {
 	const struct fabric *fabric = worker->fabric;
+	const struct task *task = task_of(worker, packet->task);
 	uint64_t stripe = fabric->links[packet->inlet].spec.lanes *
 			  fabric->networks->fabric->request;
 
-	if (latency_ps > cold_miss_ps(&fabric->config.settings->mmu) ||
+	if (latency_ps > task->slowest_miss_ps ||
 	    (packet->kind == PACKET_STORE &&
-	     bytes_into_page(fabric, task_of(worker, packet->task), packet->op, packet->address) >=
-		     stripe))
+	     bytes_into_page(fabric, task, packet->op, packet->address) >= stripe))
 		worker->now.met_contention = true;
 }

@@ -5,7 +5,7 @@
  * That needs tags and credits for a round trip with a cold miss, so that they cannot run out.
  * A merged packet then holds no more of them than one turn does. All merging stops at the first
  * sign that the order of turns matters: a packet that queues or waits, a flow that joins a
- * merged round, or a miss that is slower than a cold one or in the middle of a page.
+ * merged round, or a miss that those may not cover or that is in the middle of a page.
  *
  * NCCL's pipelines queue all the time, but have slack. If the L1s hold a page for each of their
  * streams, they merge throughout, in rounds that are a small part of the submission. NICs never merge.

@@ -22,6 +22,7 @@ struct observed_batch {
 struct observer {
 	void *context;
 	bool sees_nics; /* if not, translated() is only for the GPUs' own Link MMUs */
+	bool allows_merging; /* if not, it sees each turn, as other caches would */
 
 	/* Before the first request, and after the last. */
 	int (*begin)(void *context, const struct placement *placement, struct error *error);

@@ -63,6 +63,7 @@ struct task {
 
 	/* For merge.c. */
 	uint64_t longest_round_ps;
+	uint64_t slowest_miss_ps;
 	uint32_t pipeline_turns;
 
 	/*
