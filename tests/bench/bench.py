@@ -227,17 +227,28 @@ def scenarios() -> Iterator[Row]:
 
 
 def sizing() -> Iterator[Row]:
-    def wall_seconds(command: str, workload: str, rounds: int = 1) -> float:
-        return min(run(TOOL, command, *workload.split(), "--backend", "local").wall_seconds
-                   for _ in range(rounds))
+    def wall_seconds(command: str, workload: str) -> float:
+        """The least of as many as fit into two seconds."""
+        times: list[float] = []
+        while sum(times) < 2 and len(times) < ROUNDS:
+            times.append(run(TOOL, command, *workload.split(), "--backend", "local").wall_seconds)
+        return min(times)
 
-    moe = f"moe --model {Path(__file__).with_name('large_moe.json')} --gpus 64 --tokens 32"
-    for name, workload in (
-            ("64 GPUs x 16M in 64K pages", "alltoall --gpus 64 --size 16M --set page_size=64K"),
-            ("random on 32 GPUs", "random --gpus 32 --size 1G"),
-            ("all-reduce on h100-ib", "allreduce --preset h100-ib --gpus 64 --size 16M"),
-            ("DeepSeek-V3 on 64 GPUs", moe)):
-        sized, once = wall_seconds("size", workload), wall_seconds("run", workload, 3)
+    model = Path(__file__).with_name("large_moe.json")
+    for name, workload in {
+        "64 GPUs x 16M in 64K pages": "alltoall --gpus 64 --size 16M --set page_size=64K",
+        "32 GPUs x 256M, merged": "alltoall --gpus 32 --size 256M",
+        "64 GPUs x 1G, merged": "alltoall --gpus 64 --size 1G",
+        "16 GPUs x 1G, ualink-200g": "alltoall --gpus 16 --size 1G --preset ualink-200g",
+        "ring, ualink-200g": "allreduce --algo ring --gpus 16 --size 1G --preset ualink-200g",
+        "NCCL's ring, h100": "allreduce --algo ring --gpus 8 --size 1G --preset h100",
+        "all-reduce, nvl72": "allreduce --gpus 16 --size 64M --preset nvl72",
+        "all-reduce, h100-ib": "allreduce --gpus 64 --size 16M --preset h100-ib",
+        "random reads on 32 GPUs": "random --gpus 32 --size 1G --set random.op=read",
+        "two tenants": f"--scenario {PROJECT}/userspace/scenarios/two-tenants.ini",
+        "DeepSeek-V3 on 64 GPUs": f"moe --model {model} --gpus 64 --tokens 32",
+    }.items():
+        sized, once = wall_seconds("size", workload), wall_seconds("run", workload)
         yield Row(f"size against run, {name}", f"{sized:.2f} s and {once:.2f} s", sized / once,
                   at_most=40)
     yield Row("Time of that size", "", sized, " s", at_most=120)

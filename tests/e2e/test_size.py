@@ -367,7 +367,7 @@ def test_misses_after_a_flush_are_cold(linkmmu):
 
 @host_only
 @pytest.mark.parametrize("args, cause", [
-    ("--gpus 4", "nothing to size, since no store leaves its node (node_gpus=4)"),
+    ("--gpus 4", "node_gpus=4"),
     ("--gpus 8 --within 1,5", "--within: '1,5' is not a percentage"),
     ("--gpus 8 --within 0x10", "--within: '0x10' is not a percentage"),
     ("--gpus 8 --within 100.001%", "--within: '100.001%' is not a percentage"),
@@ -375,6 +375,7 @@ def test_misses_after_a_flush_are_cold(linkmmu):
     ("--gpus 8 --p99 5", "--p99"),
     ("--gpus 8 --hold walker", "walkers"),
     ("--gpus 8 --hold stations=2", "--hold"),
+    ("--gpus 8 --hold l2=4", "l2.entries=4"),
     ("--gpus 8 --hold l2.ways=3", "l2.ways"),
     ("--gpus 8 --page-sizes 4K,3M", "3M"),
     ("--gpus 8 --state cold", "steady"),
@@ -394,3 +395,53 @@ def test_merging_hides_no_miss_of_a_smaller_cache(linkmmu):
             *QUICK)["cases"].values()]
 
     assert curves("true") == curves("false")
+
+
+LONG = ("alltoall", "--gpus", 16, "--size", "256M")
+
+
+@host_only
+def test_the_curves_of_a_long_run_count_each_turn_that_was_merged(linkmmu):
+    merged, plain = (size(linkmmu, "alltoall", "--gpus", 32, "--size", "32M", "--runs", 1,
+                          fabric__merge=merge)["cases"] for merge in ("true", "false"))
+    for name, case in plain.items():
+        assert case["miss_curve"][0]["l1"] > 10 * case["miss_curve"][1]["l1"]
+        assert [point["l1"] for point in merged[name]["miss_curve"]] == [
+            point["l1"] for point in case["miss_curve"]]
+
+
+@host_only
+def test_a_long_collective_gets_few_walkers_which_a_run_of_single_turns_confirms(linkmmu):
+    sizing = size(linkmmu, *LONG)
+    answer = both_states(linkmmu, LONG, {**sizing["overall"], "fabric.merge": "false"})
+    slowdown, p99 = score(answer, both_states(linkmmu, LONG, HUGE))
+    assert sizing["recommended"]["slowdown"] == pytest.approx(slowdown) and slowdown <= 1.01
+    assert sizing["recommended"]["p99_ns"] == pytest.approx(p99, rel=0.01)
+    assert sizing["overall"]["walkers"] <= 4
+
+
+@host_only
+def test_a_design_that_is_too_slow_to_run_is_named_and_not_recommended(linkmmu):
+    done = linkmmu("size", *LONG, "--within", 50, "--json")
+    named = int(re.search(r"([\d,]+) bits.*--runs", done.stderr)[1].replace(",", ""))
+    assert named < json.loads(done.stdout)["sizing"]["frontier"][0]["cost_bits"]
+
+
+@host_only
+def test_a_design_whose_run_fails_costs_only_itself(linkmmu):
+    """With few walkers, reads of a second make the counters overflow."""
+    done = linkmmu("size", "random", "--gpus", 5, "--size", "64G", "--runs", 16, "--within", 100,
+                   "--json", *sets({"random.count": 3000, "walk.read_latency": "1s",
+                                    "page_size": "4K"}))
+    sizing = json.loads(done.stdout)["sizing"]
+    assert "2^64" in done.stderr and not sizing["interrupted"]
+    assert sizing["recommended"]["cost_bits"] < sizing["unlimited"]["cost_bits"] / 2
+
+
+@host_only
+def test_it_says_so_if_too_few_runs_leave_the_unlimited_design(linkmmu):
+    done = linkmmu("size", "random", "--gpus", 8, "--size", "64G", "--within", 0, "--runs", 1,
+                   "--json", *sets({"random.count": 512, "random.op": "read"}))
+    sizing = json.loads(done.stdout)["sizing"]
+    assert sizing["recommended"] == sizing["unlimited"]
+    assert "unlimited" in done.stderr and "--runs" in done.stderr

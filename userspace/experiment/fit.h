@@ -5,7 +5,10 @@
 
 #include "experiment/run.h"
 
-/* The error names the need and the limit. */
+/*
+ * The error names the need and the limit. Both of these read the size of the heap, so no other
+ * thread may allocate meanwhile.
+ */
 int pod_check_fit(const struct experiment_plan *plan, const struct pod *pod, struct error *error);
 
 /* Whether there is room for so many runs at once. */

@@ -32,7 +32,7 @@ static const struct command_option size_options[] = {
 	[OPTION_PAGE_SIZES] = { "--page-sizes", "LIST", "Answer for each, as in 4K,64K,2M" },
 	[OPTION_KIND] = { "--kind", "NAME", "Whose Link MMU is sized: gpu (default) or nic" },
 	[OPTION_ALL_CASES] = { "--all-cases", NULL, "Size for both layouts and both routes" },
-	[OPTION_RUNS] = { "--runs", "N", "Designs to run (default: 20, more if runs are short)" },
+	[OPTION_RUNS] = { "--runs", "N", "Designs to run (default: as the time allows)" },
 	[OPTION_DETAILS] = { "--details", NULL, "Also working sets, miss curves and causes" },
 };
 
@@ -138,6 +138,11 @@ static int read_held(char *value, struct options *options, struct size_request *
 	}
 	if (!held)
 		return error_unknown(error, "key", &suggestion);
+	if (value && strcasecmp(name, knob_key(__builtin_ctz(held), request->sizing.network)->name))
+		return error_bad_input(
+			error,
+			"%s stands for several keys, so it takes no value; name one, as in %s=%.32s",
+			name, knob_key(__builtin_ctz(held), request->sizing.network)->name, value);
 	request->sizing.held |= held;
 	return value ? settings_set(&options->settings, name, value, error) : 0;
 }

@@ -43,6 +43,9 @@ static void show_progress(void *context, const struct sizing *sizing)
 			 format_grouped(best.tried->cost).text);
 	}
 	progress_pause(progress);
+	/* Until there is an answer, Ctrl-C may as well end the process. */
+	if (sizing->history.tried.count)
+		catch_signal(SIGINT, stop);
 	progress->cost = (double)(progress->runs = sizing->runs_planned);
 	progress->cost_done = (double)(progress->runs_done = sizing->runs_done);
 	progress_watch(progress, now);
@@ -81,12 +84,33 @@ static int search(struct session *session, const struct experiment *experiment,
 	sizing->request.advances = show_progress;
 	sizing->request.context = &session->progress;
 	sigaction(SIGINT, NULL, &old);
-	catch_signal(SIGINT, stop);
 	progress_start(&session->progress, 0, 0);
 	result = sizing_find(sizing, experiment, error);
 	progress_hide(&session->progress);
 	sigaction(SIGINT, &old, NULL);
 	return result;
+}
+
+/* Whatever may have kept the search from a cheaper answer. */
+static void print_omissions(const struct sizing *sizing)
+{
+	const struct omissions *omissions = &sizing->omissions;
+	const struct frontier_point *best = &sizing->best;
+
+	if (omissions->failed_runs)
+		print_note("left out %u of the designs, whose runs failed: %s",
+			   omissions->failed_runs, omissions->first_failure.message);
+	if (sizing->early_end.status)
+		return;
+	if (omissions->slow_cost < (best->verdict.meets_target ? best->tried->cost : UINT64_MAX))
+		print_note(
+			"a design of %s bits may do, but is slow to run; --runs %u tries such designs too",
+			format_grouped(omissions->slow_cost).text, USUAL_RUNS);
+	else if (best->verdict.meets_target && history_is_baseline(&sizing->history, best->tried))
+		print_note(
+			"the answer is %s design, since no cheaper one that was run meets the target; more --runs may find one",
+			best->tried == &sizing->history.tried.items[TRIED_OWN] ? "your own" :
+										 "the unlimited");
 }
 
 static int print(struct session *session, const struct experiment *experiment,
@@ -132,11 +156,14 @@ static int size_for_page(struct session *session, struct error *error)
 		 choose_network(session->request, &experiment, &sizing.request.network, error) ||
 		 search(session, &experiment, &sizing, error) ||
 		 print(session, &experiment, &sizing, error);
+	if (!failed)
+		print_omissions(&sizing);
 	/* As Ctrl-C ends any command, so that a script around it stops too. */
-	if (is_stopped) {
-		if (failed)
-			print_note("%s, with no answer yet", error->message);
+	if (is_stopped)
 		raise(SIGINT);
+	if (!failed && sizing.early_end.status) {
+		*error = sizing.early_end;
+		failed = error_context(error, "the search ended early, so that is the best so far");
 	}
 	sizing_free(&sizing);
 	experiment_free(&experiment);

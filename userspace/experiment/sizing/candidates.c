@@ -36,26 +36,27 @@ static void learn(const struct candidates *candidates, struct candidate *candida
 	candidate->errors.p99_ps += weight * log((run->real.p99_ps + P99_GRAIN_PS) /
 						 (run->estimate.p99_ps + P99_GRAIN_PS));
 	candidate->is_too_small |= target_ratio(candidates->target, run->real) > 1 &&
-				   design_fits_in(&candidate->design, &run->design);
+				   (design_fits_in(&candidate->design, &run->design) ||
+				    (!unlike && candidate->estimate.excess &&
+				     candidate->estimate.p99_ps == run->estimate.p99_ps));
 }
 
-static void take_estimates(struct candidates *candidates, size_t index,
-			   const struct evaluation *task)
+static void take_estimate(struct candidates *candidates, size_t index,
+			  const struct evaluation *evaluation)
 {
-	struct score *score = &candidates->list.items[index].estimate;
+	struct candidate *candidate = &candidates->list.items[index];
+	struct score *score = &candidate->estimate;
+	uint32_t variant = evaluation->variant;
 
-	for (uint32_t recording = 0;
-	     recording < candidates->evaluator->variants[task->variant].recordings.count;
-	     recording++) {
+	for (uint32_t i = 0; i < candidates->evaluator->variants[variant].recordings.count; i++) {
 		for (enum state state = 0; state < STATES; state++) {
-			struct estimate *least =
-				&candidates->unlimited[task->variant][recording][state];
-			const struct estimate *own = &task->estimates[recording][state];
+			struct estimate *least = &candidates->unlimited[variant][i][state];
+			const struct estimate *own = &evaluation->estimates[i][state];
 
 			if (!index)
 				*least = *own;
-			if (!(candidates->cases & CASE_BIT(task->variant, state)) ||
-			    !least->time_ps)
+			candidate->ends_merging |= own->ends_merging && !least->ends_merging;
+			if (!(candidates->cases & CASE_BIT(variant, state)) || !least->time_ps)
 				continue;
 			score->excess = fmax(score->excess, own->time_ps / least->time_ps - 1);
 			score->p99_ps = fmax(score->p99_ps, (double)own->p99_ps);
@@ -66,22 +67,22 @@ static void take_estimates(struct candidates *candidates, size_t index,
 static int estimate_some(struct candidates *candidates, size_t first, uint32_t count,
 			 struct error *error)
 {
-	struct evaluation *tasks = candidates->evaluator->tasks;
+	struct evaluator *evaluator = candidates->evaluator;
+	struct candidate *some = &candidates->list.items[first];
 
 	for (uint32_t i = 0; i < count; i++)
-		candidates->list.items[first + i].estimate = (struct score){};
-	for (uint32_t variant = 0; variant < MAX_VARIANTS; variant++) {
+		some[i].estimate = (struct score){};
+	for (uint32_t variant = 0; variant < evaluator->nr_variants; variant++) {
 		if (!has_variant(candidates->cases, variant))
 			continue;
-		for (uint32_t i = 0; i < count; i++) {
-			tasks[i].kind = TASK_ESTIMATE;
-			tasks[i].variant = variant;
-			tasks[i].design = candidates->list.items[first + i].design;
-		}
-		if (evaluate(candidates->evaluator, count, error))
+		for (uint32_t i = 0; i < count; i++)
+			evaluator->batch[i] = (struct evaluation){ .is_estimate = true,
+								   .variant = variant,
+								   .design = some[i].design };
+		if (evaluate_all(evaluator, count, error))
 			return -1;
 		for (uint32_t i = 0; i < count; i++)
-			take_estimates(candidates, first + i, &tasks[i]);
+			take_estimate(candidates, first + i, &evaluator->batch[i]);
 	}
 	candidates->estimates += count;
 	return 0;
@@ -91,7 +92,7 @@ int candidates_estimate(struct candidates *candidates, struct error *error)
 {
 	size_t next = candidates->nr_estimated, end = candidates->list.count;
 
-	while (next < end && candidates->estimates < candidates->most_estimates) {
+	while (next < end && candidates_may_estimate(candidates)) {
 		uint32_t count = min_u64(end - next, (uint64_t)MAX_EVALUATIONS);
 
 		if (estimate_some(candidates, next, count, error))
@@ -110,10 +111,17 @@ void candidates_note(struct candidates *candidates, size_t index, struct score r
 {
 	struct candidate *run = &candidates->list.items[index];
 
-	run->has_run = true;
+	run->is_chosen = run->has_run = true;
 	run->real = real;
 	for (size_t i = 0; i < candidates->nr_estimated; i++)
 		learn(candidates, &candidates->list.items[i], run);
+}
+
+void candidates_note_unmerged(struct candidates *candidates, size_t index)
+{
+	array_for_each(candidate, &candidates->list)
+		candidate->ends_merging |= design_fits_in(&candidate->design,
+							  &candidates->list.items[index].design);
 }
 
 struct score candidates_predict(const struct candidates *candidates,

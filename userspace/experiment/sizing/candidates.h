@@ -3,14 +3,16 @@
 #ifndef EXPERIMENT_SIZING_CANDIDATES_H
 #define EXPERIMENT_SIZING_CANDIDATES_H
 
-#include "experiment/sizing/history.h"
+#include "experiment/sizing/budget.h"
 
 struct candidate {
 	struct design design;
 	uint64_t cost;
 	struct score estimate;
 	struct score real; /* once it has run */
+	bool is_chosen; /* for a run, which may be under way or have failed */
 	bool has_run;
+	bool ends_merging; /* by its estimate, or by the run of one that is nowhere smaller */
 	bool is_too_small; /* one that is nowhere smaller has missed the target */
 	uint8_t steps_taken; /* a bit for each kind that has been tried from here */
 
@@ -25,7 +27,7 @@ struct candidates {
 	const struct target_bounds *target;
 	const struct space *space;
 	uint32_t cases; /* a bit for each */
-	uint32_t most_estimates;
+	const struct budget *budget;
 
 	uint32_t estimates;
 	ARRAY(struct candidate) list;
@@ -38,6 +40,18 @@ static inline bool has_variant(uint32_t cases, uint32_t variant)
 	return cases & (CASE_BIT(variant, STATE_FIRST) | CASE_BIT(variant, STATE_STEADY));
 }
 
+static inline bool candidates_may_estimate(const struct candidates *candidates)
+{
+	return candidates->estimates < candidates->budget->estimates;
+}
+
+/* Whether its run would take many times as long as the user's own. */
+static inline bool candidates_is_slow(const struct candidates *candidates,
+				      const struct candidate *candidate)
+{
+	return candidate->ends_merging && candidates->budget->merged_run_work;
+}
+
 /* Returns its index, or -1. @guess stands if no estimates are left. The first must be unlimited. */
 ssize_t candidates_add(struct candidates *candidates, const struct design *design,
 		       struct score guess, struct error *error);
@@ -47,6 +61,9 @@ int candidates_estimate(struct candidates *candidates, struct error *error);
 
 /* Learns from a run. */
 void candidates_note(struct candidates *candidates, size_t index, struct score real);
+
+/* And from one that was given up, since its turns did not merge. */
+void candidates_note_unmerged(struct candidates *candidates, size_t index);
 
 struct score candidates_predict(const struct candidates *candidates,
 				const struct candidate *candidate);

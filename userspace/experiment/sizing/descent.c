@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-#define MOVES (2 * KNOBS) /* each knob a step down, or to its least */
+#define STEPS_DOWN STEP_UP
+#define MOVES (STEPS_DOWN * KNOBS)
 #define LEAST_LOSS 1e-7 /* so that the largest saving decides among steps that lose nothing */
 #define WORST_EXCESS 2 /* that is of any interest */
 #define MINOR_WEIGHT 0.001 /* of p99, if the target is only a time */
@@ -21,9 +22,13 @@ struct move {
 
 static double loss_of(const struct candidates *candidates, size_t index)
 {
-	struct score score = candidates->list.items[index].estimate;
+	const struct candidate *candidate = &candidates->list.items[index];
+	struct score score = candidate->estimate;
 	double least_ps = fmax(candidates->list.items[0].estimate.p99_ps, PS_PER_NS);
 
+	/* So that it passes the cheapest design that is quick to run. */
+	if (candidates_is_slow(candidates, candidate))
+		score.excess += WORST_EXCESS;
 	return score.excess +
 	       (candidates->target->p99_ps ? 1 : MINOR_WEIGHT) * score.p99_ps / least_ps;
 }
@@ -37,8 +42,7 @@ static void rate_moves(const struct candidates *candidates, const struct candida
 
 		move->to = from->design;
 		move->rate = INFINITY;
-		if (!space_step(candidates->space, &move->to, i / 2,
-				i % 2 ? STEP_TO_LEAST : STEP_DOWN))
+		if (!space_step(candidates->space, &move->to, i / STEPS_DOWN, i % STEPS_DOWN))
 			continue;
 		cost = evaluator_cost(candidates->evaluator, &move->to);
 		if (cost < from->cost)
@@ -111,7 +115,7 @@ static int descend_from(struct candidates *candidates, const struct design *star
 int descend(struct candidates *candidates, struct error *error)
 {
 	static const enum knob shrunk[] = { KNOB_L1_ENTRIES, KNOB_L2_ENTRIES };
-	uint32_t share = candidates->most_estimates / 4;
+	uint32_t share = candidates->budget->estimates / 4;
 	struct design start = candidates->space->ample;
 
 	if (descend_from(candidates, &start, 2 * share, error))

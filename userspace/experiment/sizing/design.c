@@ -214,22 +214,50 @@ struct space space_of(const struct design *own, const struct design *unlimited, 
 	return space;
 }
 
+static uint32_t count_after(uint32_t count, enum step step)
+{
+	switch (step) {
+	case STEP_UP:
+		return power_above(count);
+	case STEP_FAR_DOWN:
+		return BIT(__builtin_ctz(power_above(count)) / 2);
+	case STEP_TO_LEAST:
+		return 1;
+	default:
+		return power_below(count);
+	}
+}
+
+/* Each walk holds one of the L2's MSHRs, so more walkers are of no use. @knob has just changed. */
+static void match_walkers(const struct space *space, struct design *design, enum knob knob)
+{
+	enum knob other = knob == KNOB_WALKERS ? KNOB_L2_MSHRS : KNOB_WALKERS;
+
+	if ((knob == KNOB_WALKERS || knob == KNOB_L2_MSHRS) && !(space->held & BIT(other)) &&
+	    design->of[KNOB_WALKERS] > design->of[KNOB_L2_MSHRS])
+		design->of[other] = design->of[knob];
+}
+
 bool space_step(const struct space *space, struct design *design, enum knob knob, enum step step)
 {
 	const struct cache *cache = cache_of(knob);
 	bool is_ways = cache && knob == cache->ways;
+	bool holds_ways = cache && space->held & BIT(cache->ways);
+	uint32_t unit = holds_ways ? design->of[cache->ways] ?: 1 : 1;
+	uint32_t count = count_after(amount_of(design, knob) / unit, step);
 	struct design next = *design;
-	uint32_t unit = 1, count;
 
 	if (space->held & BIT(knob) || !amount_of(design, knob))
 		return false;
-	if (cache && space->held & BIT(cache->ways))
-		unit = design->of[cache->ways] ?: 1;
-	count = amount_of(design, knob) / unit;
-	count = step == STEP_UP ? power_above(count) : step == STEP_DOWN ? power_below(count) : 1;
+	if (step == STEP_DOWN_TO_FULL) {
+		if (!cache || is_ways || holds_ways || design->of[cache->ways] == LINKMMU_WAYS_FULL)
+			return false;
+		next.of[cache->ways] = LINKMMU_WAYS_FULL;
+	}
 	next.of[knob] = is_ways && count > MOST_WAYS ? LINKMMU_WAYS_FULL : count * unit;
 	if (step == STEP_UP && !is_ways && next.of[knob] > space->ample.of[knob])
 		return false;
+	match_walkers(space, &next, knob);
 	if ((cache && !settle(space, &next, cache)) || designs_equal(&next, design))
 		return false;
 	*design = next;

@@ -37,8 +37,10 @@ struct space {
 
 enum step {
 	STEP_DOWN,
+	STEP_FAR_DOWN, /* halfway to the least, in doublings */
 	STEP_TO_LEAST,
-	STEP_UP,
+	STEP_DOWN_TO_FULL, /* of a cache with sets: fewer entries, fully associative */
+	STEP_UP, /* the only one, and the last */
 };
 
 /* The walk caches' entries share one. */

@@ -2,178 +2,172 @@
 #include "experiment/sizing/evaluator.h"
 
 #include <pthread.h>
-#include <signal.h>
-#include <string.h>
-#include <time.h>
 
+#include "config/rules.h"
 #include "experiment/fit.h"
 #include "util/host.h"
 
-#define NS_PER_SECOND 1000000000
-#define POLL_NS (NS_PER_SECOND / 20)
+/* In plain runs, with the larger Link MMUs and the recordings. */
+#define MEMORY_PER_THREAD 2
 
-/* In plain runs, with the larger Link MMUs and the records. */
-#define DESK_MEMORY 2
-
-/* A workload has state while it runs, so each thread builds its own. */
-struct desk {
+/* A workload has state while it runs, so each thread builds its own. The first is the caller. */
+struct evaluator_thread {
 	struct evaluator *evaluator;
-	pthread_t thread;
+	pthread_t id;
 	struct experiment experiments[MAX_VARIANTS];
 	bool is_built[MAX_VARIANTS];
 	struct linkmmu *mmus[MAX_VARIANTS][BUSY_GPUS];
 };
 
-struct evaluator *evaluator_create(const struct experiment *experiment, struct run_options *options,
-				   struct error *error)
+struct evaluator *evaluator_create(const struct experiment *experiment, struct error *error)
 {
-	uint32_t threads = options->workers ?: host_cpus();
-	struct evaluator *evaluator = calloc(1, sizeof(*evaluator));
+	struct evaluator_thread *threads = calloc(RUNS_AT_ONCE, sizeof(*threads));
+	struct evaluator *evaluator = threads ? calloc(1, sizeof(*evaluator)) : NULL;
 
-	if (evaluator)
-		evaluator->desks = calloc(RUNS_AT_ONCE, sizeof(*evaluator->desks));
-	if (!evaluator || !evaluator->desks) {
-		free(evaluator);
+	if (!evaluator) {
+		free(threads);
 		(void)error_no_memory(error);
 		return NULL;
 	}
-	evaluator->nr_desks = min_u64(threads, RUNS_AT_ONCE);
-	/* Runs that start together each find the memory free that the other is about to take. */
-	if (!pod_fits_times(&experiment->plan, &experiment->pod, DESK_MEMORY * evaluator->nr_desks))
-		evaluator->nr_desks = 1;
-	options->workers /= evaluator->nr_desks;
-	options->most_workers = threads / evaluator->nr_desks;
+	for (uint32_t i = 0; i < RUNS_AT_ONCE; i++)
+		threads[i].evaluator = evaluator;
+	evaluator->threads = threads;
+	evaluator->is_scenario = experiment->pod.is_scenario;
+	evaluator->cpus = experiment->plan.options.workers ?: host_cpus();
+	evaluator->nr_threads = min_u64(evaluator->cpus, RUNS_AT_ONCE);
+	if (!pod_fits_times(&experiment->plan, &experiment->pod,
+			    MEMORY_PER_THREAD * evaluator->nr_threads))
+		evaluator->nr_threads = 1;
 	return evaluator;
 }
 
 void evaluator_destroy(struct evaluator *evaluator)
 {
-	if (!evaluator || evaluator->is_abandoned)
-		return;
-	for (uint32_t variant = 0; variant < MAX_VARIANTS; variant++) {
-		for (struct desk *desk = evaluator->desks;
-		     desk < evaluator->desks + evaluator->nr_desks; desk++) {
-			if (desk->is_built[variant])
-				experiment_free(&desk->experiments[variant]);
+	for (uint32_t variant = 0; variant < evaluator->nr_variants; variant++) {
+		for (uint32_t number = 0; number < evaluator->nr_threads; number++) {
+			struct evaluator_thread *thread = &evaluator->threads[number];
+
+			if (thread->is_built[variant])
+				experiment_free(&thread->experiments[variant]);
 			for (uint32_t i = 0; i < BUSY_GPUS; i++)
-				linkmmu_close(desk->mmus[variant][i]);
+				linkmmu_close(thread->mmus[variant][i]);
 		}
 		usage_meter_free(&evaluator->variants[variant].meter);
 		recordings_free(&evaluator->variants[variant].recordings);
 	}
-	free(evaluator->desks);
+	free(evaluator->threads);
 	free(evaluator);
 }
 
-/* One at a time, since a scenario's jobs are read with getopt_long(), whose state is global. */
-static int build(struct experiment *experiment, const struct experiment_plan *plan,
-		 struct error *error)
+/* The thread's own, with @design in its settings. NULL after a failure. */
+static struct experiment *experiment_with(struct evaluator_thread *thread, uint32_t variant,
+					  const struct design *design, struct error *error)
 {
+	/* A scenario's jobs are read with getopt_long(), whose state is global. */
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	int result;
+	const struct experiment_plan *plan = &thread->evaluator->variants[variant].plan;
+	struct experiment *experiment = &thread->experiments[variant];
 
-	pthread_mutex_lock(&lock);
-	result = experiment_init(experiment, plan, error);
-	pthread_mutex_unlock(&lock);
-	return result;
+	if (!thread->is_built[variant]) {
+		pthread_mutex_lock(&lock);
+		thread->is_built[variant] = !experiment_init(experiment, plan, error);
+		pthread_mutex_unlock(&lock);
+	}
+	if (!thread->is_built[variant])
+		return NULL;
+	design_apply(design, &experiment->plan.settings, thread->evaluator->network);
+	return experiment;
 }
 
-static int run_design(struct desk *desk, struct evaluation *task)
+int evaluator_check(struct evaluator *evaluator, const struct design *design, struct error *error)
 {
-	const struct experiment_plan *plan = &desk->evaluator->variants[task->variant].plan;
-	struct experiment *experiment = &desk->experiments[task->variant];
-	struct settings settings = plan->settings;
+	for (uint32_t variant = 0; variant < evaluator->nr_variants; variant++) {
+		struct experiment *experiment = experiment_with(evaluator->threads, variant, design,
+								error);
 
-	if (!desk->is_built[task->variant] && build(experiment, plan, &task->error))
-		return -1;
-	desk->is_built[task->variant] = true;
-	design_apply(&task->design, &settings, desk->evaluator->network);
-	return trial_run(&task->trial, experiment, &settings, task->observer, &task->error);
-}
-
-static int estimate_design(struct desk *desk, struct evaluation *task)
-{
-	const struct variant *variant = &desk->evaluator->variants[task->variant];
-	struct settings settings = variant->recordings.settings;
-
-	design_apply(&task->design, &settings, NETWORK_SCALE_UP);
-	for (uint32_t i = 0; i < variant->recordings.count; i++) {
-		struct linkmmu **mmu = &desk->mmus[task->variant][i];
-		const struct recording *recording = &variant->recordings.of[i];
-
-		if ((!*mmu &&
-		     playback_open(recording, variant->plan.options.backend, mmu, &task->error)) ||
-		    playback_estimate(recording, *mmu, &settings, desk->evaluator->is_scenario,
-				      task->estimates[i], &task->error))
+		if (!experiment || settings_check(&experiment->plan.settings, error) ||
+		    pod_check_fit(&experiment->plan, &experiment->pod, error))
 			return -1;
 	}
 	return 0;
 }
 
-static void *work_at(void *argument)
+static uint32_t busy_threads(const struct evaluator *evaluator)
 {
-	struct desk *desk = argument;
-	struct evaluator *evaluator = desk->evaluator;
+	return min_u64(evaluator->batch_size, evaluator->nr_threads);
+}
 
-	for (uint32_t i = evaluator->next_task++; i < evaluator->nr_tasks;
-	     i = evaluator->next_task++) {
-		struct evaluation *task = &evaluator->tasks[i];
+static void run_design(struct evaluator_thread *thread, struct evaluation *run)
+{
+	const struct evaluator *evaluator = thread->evaluator;
+	struct experiment *experiment = experiment_with(thread, run->variant, &run->design,
+							&run->error);
 
-		if ((task->kind == TASK_RUN ? run_design : estimate_design)(desk, task))
-			break;
+	if (!experiment)
+		return;
+	run->options.stop = evaluator->stop;
+	run->options.cpus = evaluator->cpus / busy_threads(evaluator);
+	trial_run(&run->trial, experiment, &run->options, &run->error);
+}
+
+static void estimate_design(struct evaluator_thread *thread, struct evaluation *estimate)
+{
+	const struct variant *variant = &thread->evaluator->variants[estimate->variant];
+	struct settings settings = variant->recordings.settings;
+
+	design_apply(&estimate->design, &settings, NETWORK_SCALE_UP);
+	for (uint32_t i = 0; i < variant->recordings.count; i++) {
+		const struct recording *recording = &variant->recordings.of[i];
+		struct linkmmu **mmu = &thread->mmus[estimate->variant][i];
+
+		if (!*mmu &&
+		    playback_open(recording, variant->plan.options.backend, mmu, &estimate->error))
+			return;
+		if (playback_estimate(recording, *mmu, &settings, thread->evaluator->is_scenario,
+				      estimate->estimates[i], &estimate->error))
+			return;
+	}
+}
+
+static void *work_on_batch(void *argument)
+{
+	struct evaluator_thread *thread = argument;
+	struct evaluator *evaluator = thread->evaluator;
+
+	for (uint32_t i = evaluator->next++; i < evaluator->batch_size && !*evaluator->stop;
+	     i = evaluator->next++) {
+		struct evaluation *evaluation = &evaluator->batch[i];
+
+		evaluation->error.status = STATUS_OK;
+		(evaluation->is_estimate ? estimate_design : run_design)(thread, evaluation);
 	}
 	return NULL;
 }
 
-/* False if the evaluator is stopped first. */
-static bool join(const struct evaluator *evaluator, const struct desk *desk)
-{
-	while (!*evaluator->stop) {
-		struct timespec until;
-
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_nsec += POLL_NS;
-		until.tv_sec += until.tv_nsec / NS_PER_SECOND;
-		until.tv_nsec %= NS_PER_SECOND;
-		if (!pthread_timedjoin_np(desk->thread, NULL, &until))
-			return true;
-	}
-	return false;
-}
-
 int evaluate(struct evaluator *evaluator, uint32_t count, struct error *error)
 {
-	uint32_t started = 0;
-	sigset_t all, old;
-	int cause = 0;
+	struct evaluator_thread *threads = evaluator->threads;
+	uint32_t started = 1;
 
-	evaluator->nr_tasks = count;
-	evaluator->next_task = 0;
-	for (uint32_t i = 0; i < count; i++)
-		evaluator->tasks[i].error.status = STATUS_OK;
+	evaluator->batch_size = count;
+	evaluator->next = 0;
+	/* One that does not start leaves its share to the others. */
+	while (started < busy_threads(evaluator) &&
+	       !pthread_create(&threads[started].id, NULL, work_on_batch, &threads[started]))
+		started++;
+	work_on_batch(threads);
+	while (--started)
+		pthread_join(threads[started].id, NULL);
+	return *evaluator->stop ? error_failed(error, "interrupted") : 0;
+}
 
-	/* The threads inherit the mask, and so leave all signals to this one. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &old);
-	while (!cause && started < min_u64(count, evaluator->nr_desks)) {
-		struct desk *desk = &evaluator->desks[started];
-
-		desk->evaluator = evaluator;
-		cause = pthread_create(&desk->thread, NULL, work_at, desk);
-		started += !cause;
-	}
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (cause && !started)
-		return error_failed(error, "cannot start a thread: %s", strerror(cause));
-
-	for (uint32_t i = 0; i < started; i++) {
-		evaluator->is_abandoned = !join(evaluator, &evaluator->desks[i]);
-		if (evaluator->is_abandoned)
-			return error_failed(error, "interrupted");
-	}
+int evaluate_all(struct evaluator *evaluator, uint32_t count, struct error *error)
+{
+	if (evaluate(evaluator, count, error))
+		return -1;
 	for (uint32_t i = 0; i < count; i++) {
-		if (evaluator->tasks[i].error.status) {
-			*error = evaluator->tasks[i].error;
+		if (evaluator->batch[i].error.status) {
+			*error = evaluator->batch[i].error;
 			return -1;
 		}
 	}

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Runs and estimates designs, two at a time, on threads that an interrupt need not wait for. */
+/* Runs designs, or estimates them from the recordings, on several threads. */
 #ifndef EXPERIMENT_SIZING_EVALUATOR_H
 #define EXPERIMENT_SIZING_EVALUATOR_H
 
 #include "experiment/sizing/playback.h"
 
+/* A search chooses so many designs at a time, however many threads there are. */
 #define RUNS_AT_ONCE 2
 #define MAX_EVALUATIONS (2 * KNOBS)
 #define MAX_VARIANTS (LAYOUTS * ROUTES)
@@ -16,49 +17,40 @@ struct variant {
 	struct recordings recordings;
 };
 
-enum task_kind {
-	TASK_RUN,
-	TASK_ESTIMATE,
-};
-
 struct evaluation {
-	enum task_kind kind;
+	bool is_estimate;
 	uint32_t variant;
 	struct design design;
-	const struct trial_observer *observer; /* of a run, or NULL */
+	struct trial_options options;
 
 	struct trial trial;
 	struct estimate estimates[BUSY_GPUS][STATES];
-	struct error error;
+	struct error error; /* with STATUS_OK unless it has failed */
 };
 
-static inline struct evaluation task_to_run(const struct design *design, uint32_t variant)
-{
-	return (struct evaluation){ .kind = TASK_RUN, .variant = variant, .design = *design };
-}
-
-struct desk;
+struct evaluator_thread;
 
 struct evaluator {
 	/* The caller fills these in. */
 	enum network network;
-	bool is_scenario;
 	const atomic_bool *stop;
 	struct variant variants[MAX_VARIANTS];
-	struct evaluation tasks[MAX_EVALUATIONS];
+	uint32_t nr_variants;
+	struct evaluation batch[MAX_EVALUATIONS];
 
-	bool is_abandoned;
-	uint32_t nr_tasks;
-	atomic_uint next_task;
-	struct desk *desks;
-	uint32_t nr_desks;
+	bool is_scenario;
+	uint32_t cpus;
+	struct evaluator_thread *threads;
+	uint32_t nr_threads;
+	uint32_t batch_size;
+	atomic_uint next;
 };
 
-/* Shares out the threads that @options allow, and leaves there those of one run. */
-struct evaluator *evaluator_create(const struct experiment *experiment, struct run_options *options,
-				   struct error *error);
+#define for_each_variant(variant, evaluator)                  \
+	for (struct variant *variant = (evaluator)->variants; \
+	     variant < (evaluator)->variants + (evaluator)->nr_variants; variant++)
 
-/* One that is abandoned still has threads at work, and stays until the process ends. */
+struct evaluator *evaluator_create(const struct experiment *experiment, struct error *error);
 void evaluator_destroy(struct evaluator *evaluator);
 
 /* Variants differ in nothing that costs. */
@@ -68,7 +60,13 @@ static inline uint64_t evaluator_cost(const struct evaluator *evaluator,
 	return design_cost(design, &evaluator->variants->plan.settings, evaluator->network);
 }
 
-/* Carries out the first @count tasks. Once *evaluator->stop is set it abandons the evaluator, and fails. */
+/* Whether each variant can run with @design, and so with smaller ones. evaluate() does not check. */
+int evaluator_check(struct evaluator *evaluator, const struct design *design, struct error *error);
+
+/* Carries out the first @count of the batch, each of which may fail. Fails only if it is stopped. */
 int evaluate(struct evaluator *evaluator, uint32_t count, struct error *error);
+
+/* The same, but it fails with the first that has. */
+int evaluate_all(struct evaluator *evaluator, uint32_t count, struct error *error);
 
 #endif /* EXPERIMENT_SIZING_EVALUATOR_H */

@@ -19,11 +19,21 @@ double target_ratio(const struct target_bounds *target, struct score score)
 		    target->p99_ps ? score.p99_ps / (double)target->p99_ps : 0);
 }
 
-void tried_take(struct tried *tried, const struct evaluation *task)
+void tried_take(struct tried *tried, const struct evaluation *run)
 {
-	tried->trials[task->variant] = task->trial;
-	tried->cases |= CASE_BIT(task->variant, STATE_FIRST) |
-			CASE_BIT(task->variant, STATE_STEADY);
+	tried->trials[run->variant] = run->trial;
+	tried->cases |= CASE_BIT(run->variant, STATE_FIRST) | CASE_BIT(run->variant, STATE_STEADY);
+}
+
+struct work tried_work(const struct tried *tried)
+{
+	struct work sum = {};
+
+	for (uint32_t i = 0; i < MAX_VARIANTS; i++) {
+		sum.done += tried->trials[i].work.done;
+		sum.unmerged += tried->trials[i].work.unmerged;
+	}
+	return sum;
 }
 
 struct tried *history_find(const struct history *history, const struct design *design)
@@ -40,13 +50,20 @@ static const struct job_measure *measure_of(const struct tried *tried, uint32_t 
 	return &tried->trials[number / STATES].of[number % STATES].jobs[job];
 }
 
+/* Merging moves a time a little, so like is held against like. */
+static const struct tried *baseline_of(const struct history *history, const struct trial *trial)
+{
+	return work_has_merged(trial->work) ? &history->tried.items[TRIED_UNLIMITED] :
+					      &history->unmerged;
+}
+
 /* A delay can happen to ease a later queue, which is no merit of the design. */
 struct score history_score(const struct history *history, const struct tried *tried,
 			   uint32_t number, uint32_t job)
 {
 	const struct job_measure *own = measure_of(tried, number, job);
-	uint64_t least_ps =
-		measure_of(&history->tried.items[TRIED_UNLIMITED], number, job)->transfer_ps;
+	const struct tried *baseline = baseline_of(history, &tried->trials[number / STATES]);
+	uint64_t least_ps = measure_of(baseline, number, job)->transfer_ps;
 
 	return (struct score){ slowdown_of(max_u64(own->transfer_ps, least_ps), least_ps) - 1,
 			       (double)own->p99_ps };

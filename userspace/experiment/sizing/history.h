@@ -47,7 +47,15 @@ struct history {
 	struct target_bounds target;
 	uint32_t jobs;
 	ARRAY(struct tried) tried;
+	struct tried
+		unmerged; /* the unlimited design, if it has run with single turns; else a copy */
 };
+
+/* Whether it is one of those two, and not from a search. */
+static inline bool history_is_baseline(const struct history *history, const struct tried *tried)
+{
+	return tried <= &history->tried.items[TRIED_OWN];
+}
 
 /* A difference in excess that is small for @target. */
 double target_grain(const struct target_bounds *target);
@@ -55,8 +63,11 @@ double target_grain(const struct target_bounds *target);
 /* At most 1 for a score that meets @target. */
 double target_ratio(const struct target_bounds *target, struct score score);
 
-/* From a run that @task has made of it. */
-void tried_take(struct tried *tried, const struct evaluation *task);
+/* From a @run of it. */
+void tried_take(struct tried *tried, const struct evaluation *run);
+
+/* Of all its runs. */
+struct work tried_work(const struct tried *tried);
 
 /* NULL if that has not run. */
 struct tried *history_find(const struct history *history, const struct design *design);

@@ -26,6 +26,7 @@ struct playback {
 	double busy_ps;
 	double waits_ps;
 	double requests;
+	bool ends_merging;
 	struct histogram latencies;
 };
 
@@ -133,13 +134,32 @@ static void count_latencies(struct playback *playback, const struct visit *visit
 	uint64_t hit_ps = l1->entries ? l1->latency_ps : latency_ps, waiting = 0;
 
 	if (latency_ps > hit_ps) {
-		waiting = min_u64(visit->requests,
-				  div_round_up(latency_ps - hit_ps, visit->interval_ps ?: 1));
+		uint64_t each_turn =
+			min_u64(visit->requests / visit->turns, div_round_up(latency_ps - hit_ps, visit->interval_ps ?: 1)) ?:
+				1;
+
+		waiting = each_turn * visit->turns;
 		histogram_add(&playback->latencies,
-			      latency_ps - (waiting - 1) * visit->interval_ps / 2, waiting);
+			      latency_ps - (each_turn - 1) * visit->interval_ps / 2, waiting);
 	}
 	if (waiting < visit->requests)
 		histogram_add(&playback->latencies, hit_ps, visit->requests - waiting);
+}
+
+/* If the first of a visit's merged turns misses, so would all. MSHRs and walkers set their pace. */
+static uint64_t time_to_miss_ps(const struct playback *playback, const struct visit *visit,
+				const struct linkmmu_completion *done)
+{
+	const struct linkmmu_config *mmu = &playback->settings->mmu;
+	uint64_t walk_ps = 0, miss_ps, ports = ports_per_gpu(playback->settings);
+
+	if (done->outcome < LINKMMU_L2_HIT)
+		return 0;
+	if (done->outcome == LINKMMU_WALK)
+		walk_ps = mmu->pwc_latency_ps + done->reads * mmu->read_latency_ps;
+	miss_ps = max_u64((mmu->l2.latency_ps + walk_ps) / mmu->l1.mshrs,
+			  ports * walk_ps / min_u64(mmu->walkers, mmu->l2.mshrs));
+	return (visit->turns - 1) * miss_ps;
 }
 
 static void forward(struct playback *playback, const struct visit *visit,
@@ -154,13 +174,18 @@ static void forward(struct playback *playback, const struct visit *visit,
 		bool ordered = playback->settings->fabric.ordered;
 
 		first_ps = max_u64(first_ps, ordered ? *forwarded_ps + visit->interval_ps : 0);
-		last_ps = max_u64(last_ps, first_ps + (ordered ? length_ps : 0));
+		last_ps = max_u64(last_ps,
+				  first_ps + max_u64(ordered ? length_ps : 0,
+						     time_to_miss_ps(playback, visit, done)));
 		*forwarded_ps = last_ps;
 		playback->longest_wait_ps = max_u64(playback->longest_wait_ps,
 						    first_ps - done->arrival_ps);
 		playback->waits_ps += (double)(first_ps - done->arrival_ps) * visit->requests;
 		playback->requests += visit->requests;
 		count_latencies(playback, visit, done->done_ps - done->arrival_ps);
+		playback->ends_merging |= done->done_ps - done->arrival_ps > playback->cover_ps ||
+					  (visit->flags & VISIT_RESUMES &&
+					   done->outcome > LINKMMU_L1_PENDING);
 	}
 	if (last_ps > playback->end_ps) {
 		playback->busy_ps += (double)(last_ps - playback->end_ps);
@@ -217,6 +242,7 @@ static int play(struct playback *playback, const struct recording *recording, bo
 
 	for (enum state state = 0; state < STATES; state++) {
 		playback->busy_ps = playback->waits_ps = playback->requests = 0;
+		playback->ends_merging = false;
 		while (next < recording->ends[state]) {
 			ssize_t played = play_some(playback, &recording->visits.items[next],
 						   recording->ends[state] - next, error);
@@ -231,6 +257,7 @@ static int play(struct playback *playback, const struct recording *recording, bo
 			estimates[state].time_ps *= 1 + playback->waits_ps / playback->requests /
 								(double)playback->trip_ps;
 		estimates[state].p99_ps = histogram_quantile(&playback->latencies, P99);
+		estimates[state].ends_merging = playback->ends_merging;
 		histogram_free(&playback->latencies);
 		playback->latencies = (struct histogram){};
 	}

@@ -11,6 +11,7 @@
 struct estimate {
 	double time_ps; /* good only beside that of another design */
 	uint64_t p99_ps;
+	bool ends_merging; /* by a miss that holds up its sender, or comes in the middle of a page */
 };
 
 /* Opens a Link MMU with the pages of @recording. The caller closes it, also after a failure. */

@@ -10,6 +10,7 @@ enum visit_flags {
 	VISIT_SKIPS_L1 = 1 << 1,
 	VISIT_AFTER_FLUSH = 1 << 2,
 	VISIT_AFTER_PAUSE = 1 << 3, /* its sender is taken to have waited for all before it */
+	VISIT_RESUMES = 1 << 4, /* its source has been at the page just before */
 };
 
 /* Requests that followed each other to one page on one station. Only the first can miss. */
@@ -20,6 +21,7 @@ struct visit {
 	uint32_t requests;
 	uint32_t interval_ps;
 	uint16_t station;
+	uint16_t turns; /* that were merged, and would each have come after other pages; or 1 */
 	uint8_t page_shift;
 	uint8_t flags;
 };
@@ -31,6 +33,7 @@ struct recording {
 
 	/* While it is recorded. */
 	size_t *latest; /* by station: one more than the index of its last visit */
+	struct last_packet *sources;
 	size_t first_open; /* no visit before this one may grow */
 	uint64_t last_ps;
 	uint8_t next_flags;
@@ -49,6 +52,10 @@ struct recordings {
 /* For one run with recordings->observer. Call recordings_free() also after a failure. */
 int recordings_init(struct recordings *recordings, const struct usage *usage,
 		    const struct settings *settings, enum network network, struct error *error);
+
+/* Cuts each down to about @visits, as far as that keeps all its pages. False without memory. */
+bool recordings_shorten(struct recordings *recordings, size_t visits);
+
 void recordings_free(struct recordings *recordings);
 
 #endif /* EXPERIMENT_SIZING_RECORDING_H */

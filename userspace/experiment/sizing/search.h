@@ -5,19 +5,27 @@
 
 #include "experiment/sizing/candidates.h"
 
+/* What searches have left out. */
+struct omissions {
+	uint32_t failed_runs;
+	struct error first_failure;
+	uint64_t
+		slow_cost; /* of the cheapest design that may meet the target, but is slow to run */
+};
+
 struct search {
 	struct candidates candidates; /* with what its caller fills in */
 	struct history *history;
-	uint32_t most_runs;
-	bool is_thorough; /* it also runs designs that promise nothing, while runs are left */
+	struct omissions *omissions;
 	bool wants_frontier;
-	void (*has_run)(void *context, uint32_t runs); /* so many more */
+	void (*has_run)(void *context, uint32_t runs, uint32_t runs_left);
 	void *context;
 
 	uint32_t runs;
+	uint64_t work;
 };
 
-/* Adds to the history. */
+/* Adds to the history and the omissions. */
 int search_run(struct search *search, struct error *error);
 
 #endif /* EXPERIMENT_SIZING_SEARCH_H */

@@ -3,7 +3,7 @@
 #ifndef EXPERIMENT_SIZING_SIZING_H
 #define EXPERIMENT_SIZING_SIZING_H
 
-#include "experiment/sizing/history.h"
+#include "experiment/sizing/search.h"
 
 /* That it has open at once, for each of the workload's and beside those. */
 #define SIZING_PODS RUNS_AT_ONCE
@@ -37,12 +37,16 @@ struct sizing {
 	uint32_t nr_cases;
 	uint32_t goal; /* a bit for each case that must meet the target */
 	struct history history; /* empty until there is an answer */
+	struct budget budget; /* of each search */
+	uint32_t searches_left; /* after the one under way */
 	uint32_t runs_done;
 	uint32_t runs_planned;
 	uint32_t estimates;
 
 	/* In the end. */
+	struct error early_end; /* of the search; with STATUS_OK if it had none */
 	bool is_interrupted;
+	struct omissions omissions;
 	struct frontier frontier;
 	struct frontier_point best;
 	struct verdict binding;
@@ -53,8 +57,8 @@ struct sizing {
 	     sized < (sizing)->cases + (sizing)->nr_cases; sized++)
 
 /*
- * Takes sizing->request, and zeros. After an interrupt it gives the best so far, if there is any,
- * and the process must then end, since runs may still be under way. Always call sizing_free().
+ * Takes sizing->request, and zeros. Once the unlimited design has run, it gives the best so far
+ * whatever ends the search. Always call sizing_free().
  */
 int sizing_find(struct sizing *sizing, const struct experiment *experiment, struct error *error);
 void sizing_free(struct sizing *sizing);

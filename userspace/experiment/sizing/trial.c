@@ -1,8 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/sizing/trial.h"
 
-#include "experiment/fit.h"
 #include "experiment/schedule.h"
+#include "experiment/sizing/bursts.h"
+
+/* Fitted to CPU times, with a burst that hits its L1 as 1. */
+#define WORK_PER_PACKET 4
+#define WORK_PER_OP 8
+
+static const uint8_t work_per_outcome[LINKMMU_OUTCOMES] = {
+	[LINKMMU_L2_HIT] = 2,
+	[LINKMMU_L2_PENDING] = 2,
+	[LINKMMU_WALK] = 5,
+};
+
+/* Observes the fabric, whose workers may count at once. */
+struct work_counter {
+	const struct trial_options *options;
+	const struct settings *settings;
+	_Atomic uint64_t done;
+	_Atomic uint64_t merged_away;
+};
+
+static int begin_run(void *context, const struct placement *first, struct error *error)
+{
+	const struct trial_observer *observer = ((struct work_counter *)context)->options->observer;
+
+	return observer ? observer->begin(observer->context, first, error) : 0;
+}
+
+static int count_ops(void *context, const struct submission *submission, struct error *error)
+{
+	struct work_counter *counter = context;
+
+	counter->done += WORK_PER_OP * submission->graph->ops.count;
+	return 0;
+}
+
+static void count_work(struct work_counter *counter, const struct observed_batch *batch)
+{
+	uint64_t done = 0, merged_away = 0;
+
+	for (size_t i = 0; i < batch->nr_bursts; i++) {
+		const struct linkmmu_burst *burst = &batch->bursts[i];
+		bool is_stripe = i && burst->time_ps == burst[-1].time_ps &&
+				 burst->source == burst[-1].source;
+		uint64_t work = 1 + (is_stripe ? 0 : WORK_PER_PACKET);
+
+		done += work;
+		merged_away += work * (burst_turns(burst, batch->network, counter->settings) - 1);
+	}
+	for (size_t i = 0; i < batch->nr_completions; i++)
+		if (batch->completions[i].outcome != LINKMMU_UNTRANSLATED)
+			done += work_per_outcome[batch->completions[i].outcome];
+	counter->done += done;
+	counter->merged_away += merged_away;
+}
+
+static int observe_batch(void *context, const struct observed_batch *batch, struct error *error)
+{
+	struct work_counter *counter = context;
+	const struct trial_options *options = counter->options;
+	const struct trial_observer *observer = options->observer;
+
+	count_work(counter, batch);
+	if (*options->stop || (options->most_work && counter->done > options->most_work))
+		return error_failed(error, "interrupted");
+	return observer ? observer->translated(observer->context, batch, error) : 0;
+}
 
 /* Takes over what the copies of @tenant have counted. The slowest one decides. */
 static bool measure_job(struct job_measure *job, struct run *run, const struct tenant *tenant,
@@ -56,57 +121,51 @@ static int run_state(struct trial *trial, enum state state, struct run *run, uin
 	return result;
 }
 
-static int check_fit(struct experiment *experiment, const struct settings *settings,
-		     struct error *error)
-{
-	struct settings own = experiment->plan.settings;
-	int result;
-
-	experiment->plan.settings = *settings;
-	result = pod_check_fit(&experiment->plan, &experiment->pod, error);
-	experiment->plan.settings = own;
-	return result;
-}
-
-int trial_run(struct trial *trial, struct experiment *experiment, const struct settings *settings,
-	      const struct trial_observer *observer, struct error *error)
+static int run_states(struct trial *trial, const struct experiment *experiment,
+		      const struct run_options *options, const struct trial_observer *observer,
+		      struct error *error)
 {
 	const uint32_t rounds[STATES] = { 1, experiment_iterations(&experiment->plan) - 1 };
-	struct run_options options = experiment->plan.options;
 	int result = 0;
 	struct run run;
 
-	*trial = (struct trial){};
-	options.skips_ideal = true;
-	options.observer = observer ? &observer->fabric : NULL;
-	if (check_fit(experiment, settings, error) ||
-	    run_open(&run, &experiment->pod, settings, &options, error))
+	if (run_open(&run, &experiment->pod, &experiment->plan.settings, options, error))
 		return -1;
 	for (enum state state = 0; !result && state < STATES; state++) {
 		result = run_state(trial, state, &run, rounds[state], error);
 		if (!result && observer)
-			result = observer->state_ended(observer->fabric.context, state, error);
+			result = observer->state_ended(observer->context, state, error);
 	}
 	run_close(&run);
 	return result;
 }
 
-struct page_finder page_finder_of(const struct placement *first, enum network network)
+int trial_run(struct trial *trial, const struct experiment *experiment,
+	      const struct trial_options *options, struct error *error)
 {
-	struct page_finder finder = { NULL, network, placement_page_size(first, network) };
+	const struct settings *settings = &experiment->plan.settings;
+	struct work_counter counter = {
+		.options = options,
+		.settings = settings,
+		.done = (uint64_t)WORK_PER_STATION * experiment->pod.gpus * settings->mmu.stations,
+	};
+	struct observer observer = {
+		.context = &counter,
+		.sees_nics = true,
+		.allows_merging = !options->keeps_turns,
+		.begin = begin_run,
+		.submitted = count_ops,
+		.translated = observe_batch,
+	};
+	struct run_options run_options = experiment->plan.options;
+	int result;
 
-	for (const struct placement *each = first; each; each = placement_next(each))
-		if (placement_page_size(each, network) != finder.page_size)
-			finder.mixed = first;
-	return finder;
-}
-
-uint64_t page_finder_size(const struct page_finder *finder, uint32_t gpu, uint64_t npa)
-{
-	struct linkmmu_leaf leaf = { .size = sizeof(leaf), .npa = npa };
-
-	if (!finder->mixed ||
-	    linkmmu_get_leaf(placement_mmu_of(finder->mixed, gpu, finder->network), &leaf))
-		return finder->page_size;
-	return leaf.page_size;
+	run_options.skips_ideal = true;
+	run_options.observer = &observer;
+	run_options.workers = run_options.workers ? options->cpus : 0;
+	run_options.most_workers = options->cpus;
+	*trial = (struct trial){};
+	result = run_states(trial, experiment, &run_options, options->observer, error);
+	trial->work = (struct work){ counter.done, counter.done + counter.merged_away };
+	return result;
 }

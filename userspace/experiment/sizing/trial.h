@@ -24,28 +24,42 @@ struct measure {
 	struct job_measure jobs[MAX_TENANTS];
 };
 
+/* A count that grows as the time of a run does, by one for some 60 ns. */
+struct work {
+	uint64_t done;
+	uint64_t unmerged; /* if no turns had been merged */
+};
+
+#define WORK_PER_STATION 200 /* to set one up */
+
+static inline bool work_has_merged(struct work work)
+{
+	return work.unmerged > work.done;
+}
+
 struct trial {
 	struct measure of[STATES];
 	bool has_queued[NETWORKS]; /* a miss has waited for an MSHR or a walker */
+	struct work work; /* also if it has failed */
 };
 
+/* The first two are as in struct observer, and see the NICs too. */
 struct trial_observer {
-	struct observer fabric;
+	int (*begin)(void *context, const struct placement *first, struct error *error);
+	int (*translated)(void *context, const struct observed_batch *batch, struct error *error);
 	int (*state_ended)(void *context, enum state state, struct error *error);
+	void *context;
 };
 
-/* @settings may differ from the experiment's in the Link MMUs. @observer may be NULL. */
-int trial_run(struct trial *trial, struct experiment *experiment, const struct settings *settings,
-	      const struct trial_observer *observer, struct error *error);
-
-/* Tells the size of the page at an address, in a run whose jobs may each have their own. */
-struct page_finder {
-	const struct placement *mixed; /* NULL if all have the same */
-	enum network network;
-	uint64_t page_size;
+struct trial_options {
+	const struct trial_observer *observer; /* or NULL */
+	bool keeps_turns; /* apart, which a plain run may merge */
+	uint64_t most_work; /* beyond which it fails; or 0 */
+	const atomic_bool *stop; /* makes it fail */
+	uint32_t cpus;
 };
 
-struct page_finder page_finder_of(const struct placement *first, enum network network);
-uint64_t page_finder_size(const struct page_finder *finder, uint32_t gpu, uint64_t npa);
+int trial_run(struct trial *trial, const struct experiment *experiment,
+	      const struct trial_options *options, struct error *error);
 
 #endif /* EXPERIMENT_SIZING_TRIAL_H */

@@ -16,9 +16,9 @@ struct gpu_usage {
 	struct reuse l2;
 	struct reuse all;
 	struct reuse tables[LINKMMU_WALK_CACHES];
-	uint64_t bursts;
 	struct miss_counts misses; /* a curve's point has the uses that miss last there */
-	bool heard_from[POD_MAX_GPUS];
+	struct last_packet *sources;
+	uint32_t round_distance; /* of the latest page that a source has resumed */
 };
 
 static void miss_counts_add(struct miss_counts *sum, const struct miss_counts *part, int sign)
@@ -36,19 +36,36 @@ static enum miss_cause cause_of_miss(const struct linkmmu_tlb_config *tlb, uint3
 	return has_sets && distance < tlb->entries ? MISS_CONFLICT : MISS_CAPACITY;
 }
 
+static void count_distance(struct miss_counts *misses, enum stream stream, uint32_t distance,
+			   uint32_t uses)
+{
+	if (distance)
+		misses->curves[stream][CURVE_POINTS - 1 - __builtin_clz(distance)] += uses;
+}
+
+/* Between the @turns of a merged burst, the other sources would have had theirs. */
+static void count_merged(struct gpu_usage *gpu, const uint32_t distances[STREAMS], bool resumes,
+			 uint32_t turns)
+{
+	if (resumes) {
+		gpu->round_distance = distances[STREAM_GPU];
+		count_distance(&gpu->misses, STREAM_L1, distances[STREAM_L1], turns - 1);
+	}
+	count_distance(&gpu->misses, STREAM_GPU, gpu->round_distance, turns - 1);
+}
+
 static void count_use(const struct linkmmu_config *config, struct miss_counts *misses,
 		      enum stream stream, uint32_t distance, const struct linkmmu_completion *done)
 {
 	const struct linkmmu_tlb_config *tlb = stream == STREAM_L1 ? &config->l1 : &config->l2;
 	unsigned int first_miss = stream == STREAM_L1 ? LINKMMU_L2_HIT : LINKMMU_WALK;
 
-	if (distance)
-		misses->curves[stream][CURVE_POINTS - 1 - __builtin_clz(distance)]++;
+	count_distance(misses, stream, distance, 1);
 	if (stream < TLB_LEVELS && tlb->entries && done->outcome >= first_miss)
 		misses->causes[stream][cause_of_miss(tlb, distance)] += done->count;
 }
 
-static int watch_begin(void *context, const struct placement *first, struct error *error)
+static int begin_run(void *context, const struct placement *first, struct error *error)
 {
 	struct usage_meter *meter = context;
 
@@ -59,7 +76,8 @@ static int watch_begin(void *context, const struct placement *first, struct erro
 	meter->nr_gpus = placement_gpus(first);
 	for (uint32_t gpu = 0; gpu < meter->nr_gpus; gpu++) {
 		meter->gpus[gpu].stations = calloc(meter->config->stations, sizeof(struct reuse));
-		if (!meter->gpus[gpu].stations)
+		meter->gpus[gpu].sources = calloc(meter->nr_gpus, sizeof(struct last_packet));
+		if (!meter->gpus[gpu].stations || !meter->gpus[gpu].sources)
 			return error_no_memory(error);
 	}
 	return 0;
@@ -77,15 +95,15 @@ static bool note_tables(struct gpu_usage *gpu, uint64_t npa, uint64_t page_size)
 	return true;
 }
 
-static bool watch_completion(const struct usage_meter *meter, struct gpu_usage *gpu,
-			     const struct linkmmu_burst *burst,
-			     const struct linkmmu_completion *done)
+static bool note_completion(const struct usage_meter *meter, struct gpu_usage *gpu,
+			    const struct linkmmu_burst *burst,
+			    const struct linkmmu_completion *done, bool is_first)
 {
 	uint64_t last_ps = done->arrival_ps + (done->count - 1) * burst->interval_ps;
 	uint64_t size = page_finder_size(&meter->finder, gpu - meter->gpus, burst->npa);
 	/* The middle of a page is that of no other, whatever their sizes. */
 	uint64_t page = ((burst->npa & -size) + size / 2) / (LINKMMU_PAGE_4K / 2);
-	uint32_t known_pages = gpu->all.pages;
+	uint32_t known_pages = gpu->all.pages, distances[STREAMS] = {};
 	bool is_request = burst->op != LINKMMU_OP_PREFETCH;
 	struct reuse *const reuses[STREAMS] = {
 		[STREAM_L1] = &gpu->stations[burst->station],
@@ -99,21 +117,23 @@ static bool watch_completion(const struct usage_meter *meter, struct gpu_usage *
 	};
 
 	for (enum stream stream = 0; stream < STREAMS; stream++) {
-		uint32_t distance;
-
 		if (!seen_by[stream])
 			continue;
-		if (!reuse_note(reuses[stream], page, done->arrival_ps, last_ps, &distance))
+		if (!reuse_note(reuses[stream], page, done->arrival_ps, last_ps,
+				&distances[stream]))
 			return false;
 		if (is_request)
-			count_use(meter->config, &gpu->misses, stream, distance, done);
+			count_use(meter->config, &gpu->misses, stream, distances[stream], done);
 	}
+	if (is_first)
+		count_merged(gpu, distances,
+			     burst_resumes(burst, size, &gpu->sources[burst->source]),
+			     burst_turns(burst, meter->network, meter->settings));
 	gpu->misses.requests += is_request ? done->count : 0;
-	gpu->heard_from[burst->source] = true;
 	return gpu->all.pages == known_pages || note_tables(gpu, burst->npa, size);
 }
 
-static void watch_flush(const struct usage_meter *meter, struct gpu_usage *gpu)
+static void note_flush(const struct usage_meter *meter, struct gpu_usage *gpu)
 {
 	for (uint32_t station = 0; station < meter->config->stations; station++)
 		reuse_flush(&gpu->stations[station]);
@@ -121,21 +141,21 @@ static void watch_flush(const struct usage_meter *meter, struct gpu_usage *gpu)
 	reuse_flush(&gpu->all);
 }
 
-static int watch_batch(void *context, const struct observed_batch *batch, struct error *error)
+static int observe_batch(void *context, const struct observed_batch *batch, struct error *error)
 {
 	const struct usage_meter *meter = context;
 	struct gpu_usage *gpu = &meter->gpus[batch->gpu];
 
-	gpu->bursts += batch->nr_bursts;
 	if (batch->network != meter->network)
 		return 0;
 	if (batch->passing_map)
-		watch_flush(meter, gpu);
+		note_flush(meter, gpu);
 	for (size_t i = 0; i < batch->nr_completions; i++) {
 		const struct linkmmu_completion *done = &batch->completions[i];
 
 		if (done->outcome != LINKMMU_UNTRANSLATED &&
-		    !watch_completion(meter, gpu, &batch->bursts[done->burst], done))
+		    !note_completion(meter, gpu, &batch->bursts[done->burst], done,
+				     !i || done->burst != done[-1].burst))
 			return error_no_memory(error);
 	}
 	return 0;
@@ -158,11 +178,10 @@ static bool add_gpu(const struct usage_meter *meter, const struct gpu_usage *gpu
 	uint32_t sources = 0;
 
 	miss_counts_add(&usage->misses, &gpu->misses, 1);
-	usage->bursts += gpu->bursts;
 	for (unsigned int level = 0; level < LINKMMU_WALK_CACHES; level++)
 		usage->tables[level] = max_u64(usage->tables[level], gpu->tables[level].pages);
 	for (uint32_t source = 0; source < meter->nr_gpus; source++)
-		sources += gpu->heard_from[source];
+		sources += !!gpu->sources[source].page;
 	usage->remote_sources = max_u64(usage->remote_sources, sources);
 	for (uint32_t station = 0; station < meter->config->stations; station++)
 		if (!keep_most(&gpu->stations[station], &usage->footprint.station,
@@ -229,11 +248,8 @@ void usage_meter_init(struct usage_meter *meter, const struct settings *settings
 		      enum network network)
 {
 	*meter = (struct usage_meter){
-		.observer.fabric = { .context = meter,
-				     .sees_nics = true,
-				     .begin = watch_begin,
-				     .translated = watch_batch },
-		.observer.state_ended = add_up,
+		.observer = { begin_run, observe_batch, add_up, meter },
+		.settings = settings,
 		.config = mmu_of_network(settings, network),
 		.network = network,
 	};
@@ -248,6 +264,7 @@ void usage_meter_free(struct usage_meter *meter)
 		     station++)
 			reuse_free(&gpu->stations[station]);
 		free(gpu->stations);
+		free(gpu->sources);
 		reuse_free(&gpu->l2);
 		reuse_free(&gpu->all);
 		for (unsigned int level = 0; level < LINKMMU_WALK_CACHES; level++)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Watches a run, and finds which pages the Link MMUs see and why they miss. */
+/* Observes a run, and finds which pages the Link MMUs see and why they miss. */
 #ifndef EXPERIMENT_SIZING_USAGE_H
 #define EXPERIMENT_SIZING_USAGE_H
 
+#include "experiment/sizing/bursts.h"
 #include "experiment/sizing/design.h"
 #include "experiment/sizing/trial.h"
 
@@ -48,7 +49,6 @@ struct usage {
 	struct page_counts working_set; /* pages between their first use and their last at once */
 	uint32_t remote_sources; /* of the GPU that has the most */
 	uint32_t tables[LINKMMU_WALK_CACHES]; /* upper entries that walks pass, likewise */
-	uint64_t bursts; /* of all networks, as a measure of the work */
 
 	/* The one with the most pages, and any that are well above it in another way. */
 	uint32_t busy_gpus[BUSY_GPUS];
@@ -62,6 +62,7 @@ struct usage_meter {
 	struct trial_observer observer;
 	struct usage of[STATES]; /* the misses are of that state, and all else up to its end */
 
+	const struct settings *settings;
 	const struct linkmmu_config *config;
 	enum network network;
 	struct page_finder finder;
