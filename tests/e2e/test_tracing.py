@@ -108,7 +108,7 @@ def shell(command, status=0, **how):
     result = subprocess.run(command, shell=True, encoding="utf-8", timeout=HANG_SECONDS,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **how)
     assert result.returncode == status, result.stdout
-    assert not re.search(r"\blost\b|warning", result.stdout, re.IGNORECASE), result.stdout
+    assert not re.search(r"\blost\b|warning(?!: map full)", result.stdout, re.I), result.stdout
     return result.stdout
 
 
@@ -277,12 +277,12 @@ def test_cold_misses_are_the_walks_that_large_tlbs_leave(linkmmu):
 
 @heavy
 def test_pages_that_bpftrace_cannot_remember_are_not_called_cold():
-    output = shell("BPFTRACE_MAP_KEYS_MAX=1000 bpftrace scripts/bpftrace/cold_misses.bt "
-                   "-c 'linkmmu run alltoall --gpus 8 --size 1M --set page_size=4K --workers 1'",
+    output = shell("bpftrace scripts/bpftrace/cold_misses.bt -c "
+                   "'linkmmu run alltoall --gpus 8 --size 4128K --set page_size=4K --workers 1'",
                    cwd=PROJECT)
-    # Half of each GPU's 256 pages are written from outside its node.
-    assert sum(read_histogram(output, "cold").values()) == 1000
-    assert read_map(output, "unknown") == {"raise BPFTRACE_MAP_KEYS_MAX": 8 * 128 - 1000}
+    # Half of each GPU's 1032 pages are written from outside its node.
+    assert sum(read_histogram(output, "cold").values()) == 4096
+    assert read_map(output, "unknown") == {"bpftrace's map is full": 8 * 516 - 4096}
 
 
 @heavy
