@@ -66,7 +66,8 @@ int baseline_run_own(struct evaluator *evaluator, struct tried *own, struct erro
 	if (work_has_merged(work) && work.unmerged <= MOST_EXACT_WORK * evaluator->nr_variants &&
 	    run_observed(evaluator, &unmerged, start_meter, false, error))
 		return -1;
-	for_each_variant(variant, evaluator) usage_meter_free(&variant->meter);
+	for (uint32_t variant = 0; variant < evaluator->nr_variants; variant++)
+		usage_meter_free(&evaluator->variants[variant].meter);
 	return 0;
 }
 
@@ -74,9 +75,8 @@ static struct demand find_demand(struct evaluator *evaluator)
 {
 	struct demand demand = {};
 
-	for_each_variant(variant, evaluator)
-	{
-		const struct usage *usage = &variant->meter.of[STATE_STEADY];
+	for (uint32_t variant = 0; variant < evaluator->nr_variants; variant++) {
+		const struct usage *usage = &evaluator->variants[variant].meter.of[STATE_STEADY];
 
 		demand.station_pages = max_u64(demand.station_pages, usage->footprint.station);
 		demand.gpu_pages = max_u64(demand.gpu_pages, usage->footprint.gpu);

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "experiment/sizing/budget.h"
 
-/*
- * These are in runs of the user's own design, each of which takes up to two plain runs, being cold
- * and steady. They are fitted, so that all of a sizing stays within 40 plain runs.
- */
-#define SEARCH_WORK 9
-#define ESTIMATES_WORK 3
+/* In plain runs. They are fitted, so that all of a sizing takes the time of less than 40. */
+#define SEARCH_WORK 18
+#define ESTIMATES_WORK 6
+
+/* In runs of the user's own design, cold and steady. */
 #define MOST_UNMERGED_WORK 2 /* for which the recording has single turns */
 #define MOST_MERGED_WORK 3
 
@@ -26,20 +25,22 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 	return min_u64(max_u64(value, least), most);
 }
 
-struct budget budget_plan(const struct evaluator *evaluator, const struct tried *own, uint32_t runs)
+struct budget budget_plan(const struct experiment_plan *plan, const struct tried *own,
+			  uint32_t runs)
 {
 	struct work work = tried_work(own);
 	uint64_t each = max_u64(work.done, LEAST_WORK / USUAL_RUNS);
+	uint64_t plain = experiment_iterations(plan) > 1 ? work.done : work.done / STATES;
 	struct budget budget = {
 		.runs = clamp(LEAST_WORK / work.unmerged, USUAL_RUNS, MOST_SMALL_RUNS),
-		.work = max_u64(SEARCH_WORK * work.done, LEAST_WORK / RUNS_AT_ONCE),
+		.work = max_u64(SEARCH_WORK * plain, LEAST_WORK / RUNS_AT_ONCE),
+		.plain_run_work = plain,
 	};
 
 	if (runs)
-		return (struct budget){ .runs = runs, .work = UINT64_MAX };
+		return (struct budget){ .runs = runs, .work = UINT64_MAX, .plain_run_work = plain };
 	/* NCCL's pipelines merge only with TLBs so large that they would be no answer. */
-	if (work.unmerged > MOST_UNMERGED_WORK * each &&
-	    evaluator->variants->plan.settings.runtime != RUNTIME_NCCL) {
+	if (work.unmerged > MOST_UNMERGED_WORK * each && plan->settings.runtime != RUNTIME_NCCL) {
 		budget.merged_run_work = MOST_MERGED_WORK * each;
 		budget.unmerged_run_work = THRASHING_FACTOR * work.unmerged;
 	}
@@ -47,15 +48,14 @@ struct budget budget_plan(const struct evaluator *evaluator, const struct tried 
 }
 
 /* A visit takes about one unit of work. */
-int budget_plan_estimates(struct budget *budget, struct evaluator *evaluator,
-			  const struct tried *own, struct error *error)
+int budget_plan_estimates(struct budget *budget, struct evaluator *evaluator, struct error *error)
 {
-	uint64_t work = ESTIMATES_WORK * tried_work(own).done * budget->runs / USUAL_RUNS, each = 1;
+	uint64_t work = ESTIMATES_WORK * budget->plain_run_work * budget->runs / USUAL_RUNS,
+		 each = 1;
 	bool is_timed = budget->work != UINT64_MAX;
 
-	for_each_variant(variant, evaluator)
-	{
-		struct recordings *recordings = &variant->recordings;
+	for (uint32_t variant = 0; variant < evaluator->nr_variants; variant++) {
+		struct recordings *recordings = &evaluator->variants[variant].recordings;
 		uint64_t visits = work / USUAL_ESTIMATES / evaluator->nr_variants /
 				  (recordings->count ?: 1);
 

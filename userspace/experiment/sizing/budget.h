@@ -11,6 +11,7 @@ struct budget {
 	uint32_t runs;
 	uint64_t work; /* of the runs, where those beside each other count once */
 	uint32_t estimates;
+	uint64_t plain_run_work;
 
 	/* Both 0, unless merging makes the user's own run several times quicker. */
 	uint64_t merged_run_work; /* a run that takes more has ceased to merge */
@@ -18,11 +19,10 @@ struct budget {
 };
 
 /* From the run of the user's @own design. With @runs, as the user has asked, only those count. */
-struct budget budget_plan(const struct evaluator *evaluator, const struct tried *own,
+struct budget budget_plan(const struct experiment_plan *plan, const struct tried *own,
 			  uint32_t runs);
 
 /* Once there are recordings, which it shortens if they are too long for enough estimates. */
-int budget_plan_estimates(struct budget *budget, struct evaluator *evaluator,
-			  const struct tried *own, struct error *error);
+int budget_plan_estimates(struct budget *budget, struct evaluator *evaluator, struct error *error);
 
 #endif /* EXPERIMENT_SIZING_BUDGET_H */

@@ -46,10 +46,6 @@ struct evaluator {
 	atomic_uint next;
 };
 
-#define for_each_variant(variant, evaluator)                  \
-	for (struct variant *variant = (evaluator)->variants; \
-	     variant < (evaluator)->variants + (evaluator)->nr_variants; variant++)
-
 struct evaluator *evaluator_create(const struct experiment *experiment, struct error *error);
 void evaluator_destroy(struct evaluator *evaluator);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Chooses the designs that are run: first for the cheapest that meets the target, then the frontier. */
+/* Runs designs within a budget: first for the cheapest that meets the target, then the frontier. */
 #ifndef EXPERIMENT_SIZING_SEARCH_H
 #define EXPERIMENT_SIZING_SEARCH_H
 

@@ -65,7 +65,8 @@ static void advance(void *context, uint32_t runs, uint32_t runs_left)
 	sizing->request.advances(sizing->request.context, sizing);
 }
 
-static int run_baselines(struct sizing *sizing, struct evaluator *evaluator, struct error *error)
+static int run_baselines(struct sizing *sizing, struct evaluator *evaluator,
+			 const struct experiment_plan *plan, struct error *error)
 {
 	struct budget *budget = &sizing->budget;
 	struct tried own;
@@ -77,7 +78,7 @@ static int run_baselines(struct sizing *sizing, struct evaluator *evaluator, str
 		return -1;
 	for (uint32_t i = 0; i < sizing->nr_cases; i++)
 		sizing->cases[i].usage = evaluator->variants[i / STATES].meter.of[i % STATES];
-	*budget = budget_plan(evaluator, &own, sizing->request.runs);
+	*budget = budget_plan(plan, &own, sizing->request.runs);
 	advance(sizing, 1, 1);
 
 	if (baseline_run_unlimited(evaluator, &own, budget->merged_run_work, &sizing->history,
@@ -85,7 +86,7 @@ static int run_baselines(struct sizing *sizing, struct evaluator *evaluator, str
 		return -1;
 	sizing->history.tried.items[TRIED_UNLIMITED].is_allowed = !sizing->request.held;
 	advance(sizing, 1, 0);
-	return budget_plan_estimates(budget, evaluator, &own, error);
+	return budget_plan_estimates(budget, evaluator, error);
 }
 
 static int search_cases(struct sizing *sizing, struct evaluator *evaluator, uint32_t cases,
@@ -161,7 +162,7 @@ int sizing_find(struct sizing *sizing, const struct experiment *experiment, stru
 	sizing->history.jobs = experiment->pod.nr_tenants;
 	sizing->omissions.slow_cost = UINT64_MAX;
 	failed = list_cases(sizing, evaluator, experiment->plan, error) ||
-		 run_baselines(sizing, evaluator, error);
+		 run_baselines(sizing, evaluator, &experiment->plan, error);
 	if (!failed)
 		search_all(sizing, evaluator);
 	evaluator_destroy(evaluator);
