@@ -13,6 +13,8 @@
 #include "cli/size/result.h"
 #include "util/signals.h"
 
+#define COST_PER_NOTABLE_SAVING 10
+
 static atomic_bool is_stopped;
 
 struct session {
@@ -102,7 +104,10 @@ static void print_omissions(const struct sizing *sizing)
 			   omissions->failed_runs, omissions->first_failure.message);
 	if (sizing->early_end.status)
 		return;
-	if (omissions->slow_cost < (best->verdict.meets_target ? best->tried->cost : UINT64_MAX))
+	if (omissions->slow_cost <
+	    (best->verdict.meets_target ?
+		     best->tried->cost - best->tried->cost / COST_PER_NOTABLE_SAVING :
+		     UINT64_MAX))
 		print_note(
 			"a design of %s bits may do, but is slow to run; --runs %u tries such designs too",
 			format_grouped(omissions->slow_cost).text, USUAL_RUNS);

@@ -20,6 +20,14 @@ ssize_t candidates_add(struct candidates *candidates, const struct design *desig
 	return (ssize_t)candidates->list.count - 1;
 }
 
+/* It is nowhere larger, or its estimate shows it held back by just the same. */
+static bool is_no_better(const struct candidate *candidate, const struct candidate *run)
+{
+	return design_fits_in(&candidate->design, &run->design) ||
+	       (run->estimate.excess && candidate->estimate.excess == run->estimate.excess &&
+		candidate->estimate.p99_ps == run->estimate.p99_ps);
+}
+
 static void learn(const struct candidates *candidates, struct candidate *candidate,
 		  const struct candidate *run)
 {
@@ -30,15 +38,19 @@ static void learn(const struct candidates *candidates, struct candidate *candida
 	double distance = 1 + design_distance(&candidate->design, &run->design) + 2 * unlike;
 	double weight = 1 / (distance * distance * distance * distance);
 
+	if (run->was_given_up) {
+		candidate->ends_merging |= design_fits_in(&candidate->design, &run->design) ||
+					   (run->estimate.excess &&
+					    candidate->estimate.excess >= run->estimate.excess);
+		return;
+	}
 	candidate->weights += weight;
 	candidate->errors.excess +=
 		weight * log((run->real.excess + grain) / (run->estimate.excess + grain));
 	candidate->errors.p99_ps += weight * log((run->real.p99_ps + P99_GRAIN_PS) /
 						 (run->estimate.p99_ps + P99_GRAIN_PS));
 	candidate->is_too_small |= target_ratio(candidates->target, run->real) > 1 &&
-				   (design_fits_in(&candidate->design, &run->design) ||
-				    (!unlike && candidate->estimate.excess &&
-				     candidate->estimate.p99_ps == run->estimate.p99_ps));
+				   is_no_better(candidate, run);
 }
 
 static void take_estimate(struct candidates *candidates, size_t index,
@@ -101,10 +113,16 @@ int candidates_estimate(struct candidates *candidates, struct error *error)
 	}
 	for (; candidates->nr_estimated < end; candidates->nr_estimated++)
 		array_for_each(run, &candidates->list)
-			if (run->has_run)
+			if (run->has_run || run->was_given_up)
 				learn(candidates, &candidates->list.items[candidates->nr_estimated],
 				      run);
 	return 0;
+}
+
+static void teach_all(struct candidates *candidates, const struct candidate *run)
+{
+	for (size_t i = 0; i < candidates->nr_estimated; i++)
+		learn(candidates, &candidates->list.items[i], run);
 }
 
 void candidates_note(struct candidates *candidates, size_t index, struct score real)
@@ -113,15 +131,13 @@ void candidates_note(struct candidates *candidates, size_t index, struct score r
 
 	run->is_chosen = run->has_run = true;
 	run->real = real;
-	for (size_t i = 0; i < candidates->nr_estimated; i++)
-		learn(candidates, &candidates->list.items[i], run);
+	teach_all(candidates, run);
 }
 
-void candidates_note_unmerged(struct candidates *candidates, size_t index)
+void candidates_note_given_up(struct candidates *candidates, size_t index)
 {
-	array_for_each(candidate, &candidates->list)
-		candidate->ends_merging |= design_fits_in(&candidate->design,
-							  &candidates->list.items[index].design);
+	candidates->list.items[index].was_given_up = true;
+	teach_all(candidates, &candidates->list.items[index]);
 }
 
 struct score candidates_predict(const struct candidates *candidates,

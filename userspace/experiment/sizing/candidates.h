@@ -12,8 +12,9 @@ struct candidate {
 	struct score real; /* once it has run */
 	bool is_chosen; /* for a run, which may be under way or have failed */
 	bool has_run;
-	bool ends_merging; /* by its estimate, or by the run of one that is nowhere smaller */
-	bool is_too_small; /* one that is nowhere smaller has missed the target */
+	bool was_given_up;
+	bool ends_merging; /* by its estimate, or by the run of one like it */
+	bool is_too_small; /* one like it has missed the target */
 	uint8_t steps_taken; /* a bit for each kind that has been tried from here */
 
 	/* Sums over the runs, the nearer the heavier: the logarithm of real over estimated. */
@@ -62,8 +63,8 @@ int candidates_estimate(struct candidates *candidates, struct error *error);
 /* Learns from a run. */
 void candidates_note(struct candidates *candidates, size_t index, struct score real);
 
-/* And from one that was given up, since its turns did not merge. */
-void candidates_note_unmerged(struct candidates *candidates, size_t index);
+/* And from one that was given up, since its turns had ceased to merge. */
+void candidates_note_given_up(struct candidates *candidates, size_t index);
 
 struct score candidates_predict(const struct candidates *candidates,
 				const struct candidate *candidate);

@@ -9,6 +9,9 @@
 
 #define BATCH_VISITS 512
 
+/* The fabric ends merging a little before a sender has to wait. */
+#define COVER_PER_MARGIN 16
+
 struct playback {
 	struct linkmmu *mmu;
 	const struct settings *settings;
@@ -183,9 +186,10 @@ static void forward(struct playback *playback, const struct visit *visit,
 		playback->waits_ps += (double)(first_ps - done->arrival_ps) * visit->requests;
 		playback->requests += visit->requests;
 		count_latencies(playback, visit, done->done_ps - done->arrival_ps);
-		playback->ends_merging |= done->done_ps - done->arrival_ps > playback->cover_ps ||
-					  (visit->flags & VISIT_RESUMES &&
-					   done->outcome > LINKMMU_L1_PENDING);
+		playback->ends_merging |=
+			done->done_ps - done->arrival_ps >
+				playback->cover_ps - playback->cover_ps / COVER_PER_MARGIN ||
+			(visit->flags & VISIT_RESUMES && done->outcome > LINKMMU_L1_PENDING);
 	}
 	if (last_ps > playback->end_ps) {
 		playback->busy_ps += (double)(last_ps - playback->end_ps);

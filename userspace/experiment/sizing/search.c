@@ -54,7 +54,7 @@ static int take_runs(struct search *search, size_t index, const struct evaluatio
 
 	for (const struct evaluation *run = runs; run < end; run++) {
 		if (was_given_up(run))
-			candidates_note_unmerged(candidates, index);
+			candidates_note_given_up(candidates, index);
 		else if (run->error.status && !search->omissions->failed_runs++)
 			search->omissions->first_failure = run->error;
 		if (run->error.status)
@@ -144,11 +144,14 @@ static int pursue(struct search *search, struct aim *aim, struct limits limits, 
 			return count;
 		if (run_chosen(search, chosen, count, error))
 			return -1;
-		/* One that has missed may lack only one thing. */
-		for (int i = 0; i < count && !aim->is_frontier; i++)
-			if (search->candidates.list.items[chosen[i]].is_too_small &&
+		/* One that has missed, or was given up, may lack only one thing. */
+		for (int i = 0; i < count && !aim->is_frontier; i++) {
+			const struct candidate *run = &search->candidates.list.items[chosen[i]];
+
+			if ((run->is_too_small || run->was_given_up) &&
 			    add_neighbours(&search->candidates, aim, chosen[i], STEP_UP, error))
 				return -1;
+		}
 	}
 	return 0;
 }
