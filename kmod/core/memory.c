@@ -43,7 +43,7 @@ enum linkmmu_reason lmmu_memory_prepare(struct lmmu_memory *memory, u64 spa, u64
 		return LINKMMU_ERR_NO_MEMORY;
 	region->spas = (struct lmmu_pages){ spa, length, .shift = LMMU_PAGE_SHIFT };
 
-	reason = lmmu_pin_create(source, length >> LMMU_PAGE_SHIFT, &region->pin);
+	reason = lmmu_pin_create(source, length, &region->pin);
 	if (reason) {
 		kfree(region);
 		return reason;
@@ -130,12 +130,11 @@ bool lmmu_memory_access(struct lmmu_memory *memory, const struct linkmmu_burst *
 {
 	const struct lmmu_region *region = region_at(memory, spa);
 	size_t bytes = burst->bytes;
-	char *page, *at;
+	char *at;
 
 	if (!region)
 		return false;
-	page = lmmu_pin_map_page(region->pin, (spa - region->spas.address) >> LMMU_PAGE_SHIFT);
-	at = page + (spa & (LINKMMU_PAGE_4K - 1));
+	at = lmmu_pin_map(region->pin, spa - region->spas.address);
 
 	if (burst->op == LINKMMU_OP_READ) {
 		memcpy(data, at, count * bytes);
@@ -147,6 +146,6 @@ bool lmmu_memory_access(struct lmmu_memory *memory, const struct linkmmu_burst *
 		for (u32 i = 0; i < count; i++)
 			do_atomic(burst->op, bytes, at + i * bytes, &atomics[i]);
 	}
-	lmmu_pin_unmap_page(page);
+	lmmu_pin_unmap(at);
 	return true;
 }

@@ -56,6 +56,12 @@ static u64 folded_pages(u64 entry, unsigned int level)
 	return pages;
 }
 
+/* From the slab, since the host's pages may be sixteen times as large. */
+static u64 *alloc_table(void)
+{
+	return kzalloc(LMMU_TABLE_ENTRIES * sizeof(u64), LMMU_GFP);
+}
+
 static bool is_empty(const u64 *entries)
 {
 	for (unsigned int slot = 0; slot < LMMU_TABLE_ENTRIES; slot++)
@@ -67,7 +73,7 @@ static bool is_empty(const u64 *entries)
 enum linkmmu_reason lmmu_pgtable_init(struct lmmu_pgtable *table, u32 max_pages)
 {
 	*table = (struct lmmu_pgtable){
-		.root = (u64 *)get_zeroed_page(LMMU_GFP),
+		.root = alloc_table(),
 		.pages = 1,
 		.max_pages = max_pages,
 	};
@@ -80,7 +86,7 @@ void lmmu_pgtable_destroy(struct lmmu_pgtable *table)
 	if (!table->root)
 		return;
 	lmmu_pgtable_unmap(table, 0, LINKMMU_WHOLE_SPACE);
-	free_page((unsigned long)table->root);
+	kfree(table->root);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_pgtable_destroy);
 
@@ -151,7 +157,7 @@ static void sweep(struct lmmu_pgtable *table, u64 *entries, unsigned int level, 
 			      what);
 			if (is_empty(below)) {
 				*entry = 0;
-				free_page((unsigned long)below);
+				kfree(below);
 				table->pages--;
 			}
 			cond_resched();
@@ -184,7 +190,7 @@ static enum linkmmu_reason add_table(struct lmmu_pgtable *table, u64 *entry, uns
 
 	if (table->pages >= table->max_pages)
 		return LINKMMU_ERR_MAX_TABLE_PAGES;
-	below = (u64 *)get_zeroed_page(LMMU_GFP);
+	below = alloc_table();
 	if (!below)
 		return LINKMMU_ERR_NO_MEMORY;
 	if (*entry) {

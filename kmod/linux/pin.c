@@ -2,8 +2,8 @@
 /*
  * Long-term pins of user memory, and references to a driver's pages.
  *
- * The payer is recorded with the pin and refunded
- * at the end, since the last close may come from another process.
+ * A pin holds, and pays for, each of the host's pages that it touches. The payer is recorded
+ * with the pin and refunded at the end, since the last close may come from another process.
  */
 #include <linux/capability.h>
 #include <linux/cred.h>
@@ -14,7 +14,6 @@
 
 #include "core/pin.h"
 
-static_assert(PAGE_SIZE == LINKMMU_PAGE_4K, "linkmmu needs a kernel with 4 KiB pages");
 static_assert(IS_ENABLED(CONFIG_NET), "user_struct.locked_vm needs CONFIG_NET");
 
 /* Between batches a pin yields, and can be killed. */
@@ -23,6 +22,7 @@ static_assert(IS_ENABLED(CONFIG_NET), "user_struct.locked_vm needs CONFIG_NET");
 struct lmmu_pin {
 	struct mm_struct *mm; /* NULL for a driver's pages */
 	struct user_struct *payer; /* NULL with CAP_IPC_LOCK */
+	unsigned long offset; /* into the first page */
 	unsigned long charged;
 	unsigned long pinned;
 	struct page *pages[];
@@ -69,12 +69,19 @@ static enum linkmmu_reason pin_pages(struct lmmu_pin *pin, unsigned long address
 	return LINKMMU_OK;
 }
 
-static enum linkmmu_reason pin_users(u64 address, u64 pages, struct lmmu_pin **created)
+static enum linkmmu_reason pin_users(u64 address, u64 length, struct lmmu_pin **created)
 {
+	unsigned long offset = offset_in_page(address), pages = PFN_UP(offset + length);
 	struct user_struct *payer = capable(CAP_IPC_LOCK) ? NULL : current_user();
 	enum linkmmu_reason reason;
 	struct lmmu_pin *pin;
 
+	/*
+	 * pin_user_pages_fast() drops a tag in the top byte from any address. A copy does
+	 * so only for a task that has asked for tags, and a pin follows the same rule.
+	 */
+	if (!access_ok(u64_to_user_ptr(address), length))
+		return LINKMMU_ERR_UNPINNABLE;
 	if (payer && !charge(payer, pages))
 		return LINKMMU_ERR_MEMLOCK;
 	pin = kvmalloc(struct_size(pin, pages, pages), LMMU_GFP);
@@ -82,11 +89,13 @@ static enum linkmmu_reason pin_users(u64 address, u64 pages, struct lmmu_pin **c
 		refund(payer, pages);
 		return LINKMMU_ERR_NO_MEMORY;
 	}
-	*pin = (struct lmmu_pin){ .mm = current->mm, .payer = payer, .charged = pages };
+	*pin = (struct lmmu_pin){
+		.mm = current->mm, .payer = payer, .offset = offset, .charged = pages
+	};
 	mmgrab(pin->mm);
 	atomic64_add(pages, &pin->mm->pinned_vm);
 
-	reason = pin_pages(pin, address);
+	reason = pin_pages(pin, address - offset);
 	if (reason)
 		lmmu_pin_destroy(pin);
 	else
@@ -117,10 +126,11 @@ static enum linkmmu_reason hold_drivers(struct page *const *pages, u64 count,
 	return LINKMMU_OK;
 }
 
-enum linkmmu_reason lmmu_pin_create(struct lmmu_pin_source source, u64 pages, struct lmmu_pin **pin)
+enum linkmmu_reason lmmu_pin_create(struct lmmu_pin_source source, u64 length,
+				    struct lmmu_pin **pin)
 {
-	return source.pages ? hold_drivers(source.pages, pages, pin) :
-			      pin_users(source.address, pages, pin);
+	return source.pages ? hold_drivers(source.pages, length >> PAGE_SHIFT, pin) :
+			      pin_users(source.address, length, pin);
 }
 
 static void unpin_users(struct lmmu_pin *pin)
@@ -152,12 +162,13 @@ void lmmu_pin_destroy(struct lmmu_pin *pin)
 	kvfree(pin);
 }
 
-void *lmmu_pin_map_page(struct lmmu_pin *pin, u64 page)
+void *lmmu_pin_map(struct lmmu_pin *pin, u64 offset)
 {
-	return kmap_local_page(pin->pages[page]);
+	offset += pin->offset;
+	return kmap_local_page(pin->pages[offset >> PAGE_SHIFT]) + offset_in_page(offset);
 }
 
-void lmmu_pin_unmap_page(void *page)
+void lmmu_pin_unmap(void *bytes)
 {
-	kunmap_local(page);
+	kunmap_local(bytes);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Pointers to memory that is absent, read-only or not the caller's. */
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "abi/suites.h"
@@ -92,7 +93,7 @@ static char *usable_pages(struct scene *scene)
 
 static void each_pointer_is_refused_at_each_bad_address(void **state)
 {
-	const uint64_t hole = (uintptr_t)page_before_a_hole() + PAGE_4K;
+	const uint64_t hole = (uintptr_t)test_hole();
 	const uint64_t pins = machine_pins();
 	struct scene scene;
 
@@ -127,13 +128,39 @@ static void high_bits_are_part_of_a_pointer(void **state)
 		union any_args args;
 
 		for (int bit = first_bit; bit < 64; bit++)
-			assert_unusable(&scene, place, good | 1ULL << bit, bit);
+			assert_unusable(&scene, place, good ^ 1ULL << bit, bit);
 		assert_unusable(&scene, place, good | UINT64_MAX << first_bit, 64);
 		args = args_with(&scene, place, good);
 		assert_accepted(scene.mmu, place->command, &args);
 	}
 	scene_close(&scene);
 }
+
+#ifdef __aarch64__
+/* The test above shows that tags are refused until then. */
+static void a_tag_is_ignored_once_the_task_has_asked_for_tags(void **state)
+{
+	const uint64_t tag = 0x5aULL << 56;
+	struct scene scene;
+	char *pages;
+
+	scene_open(&scene);
+	pages = usable_pages(&scene);
+	assert_return_code(prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE, 0, 0, 0), errno);
+	for (const struct place *place = places; place < places + ARRAY_SIZE(places); place++) {
+		union any_args args = args_with(&scene, place, (uintptr_t)pages | tag);
+
+		assert_accepted(scene.mmu, place->command, &args);
+	}
+	assert_return_code(prctl(PR_SET_TAGGED_ADDR_CTRL, 0, 0, 0, 0), errno);
+
+	/* The last of them was the pin. */
+	test_map(scene.mmu, 0, SCENE_FREE, PAGE_4K);
+	test_request(scene.mmu, valid_burst(LINKMMU_OP_WRITE, 0, "tagged", sizeof("tagged")));
+	assert_string_equal(pages, "tagged");
+	scene_close(&scene);
+}
+#endif
 
 static void read_only_memory_does_where_nothing_is_written(void **state)
 {
@@ -156,6 +183,11 @@ static void read_only_memory_does_where_nothing_is_written(void **state)
 	scene_close(&scene);
 }
 
+static void protect(char *page, int protection)
+{
+	assert_return_code(mprotect(page, HOST_PAGE, protection), errno);
+}
+
 static void assert_efault_without_effect(struct scene *scene, unsigned int command, void *args)
 {
 	struct linkmmu_counters before = test_counters(scene->mmu), after;
@@ -167,7 +199,7 @@ static void assert_efault_without_effect(struct scene *scene, unsigned int comma
 
 static void a_struct_that_cannot_be_read_is_refused(void **state)
 {
-	char *hole = page_before_a_hole() + PAGE_4K;
+	char *hole = test_hole();
 	void *const bad[] = { NULL, hole, hole - 2, (void *)(uintptr_t)KERNEL_TEXT, (void *)-1L };
 	struct scene scene;
 
@@ -194,32 +226,33 @@ static void a_struct_that_cannot_be_read_is_refused(void **state)
 /* A submit is left out: its bursts take effect before it has anything to say. */
 static void a_command_that_cannot_reply_changes_nothing(void **state)
 {
-	char *read_only = (char *)test_pages(2 * PAGE_4K) + PAGE_4K;
-	const uint64_t pins = machine_pins();
+	char *read_only = test_hole();
 	struct scene scene;
+	uint64_t pins;
 
 	scene_open(&scene);
+	pins = machine_pins();
 	for (unsigned int number = 0; number < SCENE_COMMANDS; number++) {
 		union any_args args = scene_args(&scene, SCENE_COMMAND(number));
 
 		if (SCENE_COMMAND(number) == LINKMMU_SUBMIT)
 			continue;
 		for (size_t writable = 0; writable <= sizeof(args.header); writable += 8) {
-			mprotect(read_only, PAGE_4K, PROT_READ | PROT_WRITE);
+			protect(read_only, PROT_READ | PROT_WRITE);
 			memcpy(read_only - writable, &args, sizeof(args));
-			mprotect(read_only, PAGE_4K, PROT_READ);
+			protect(read_only, PROT_READ);
 			assert_efault_without_effect(&scene, SCENE_COMMAND(number),
 						     read_only - writable);
 		}
 	}
 	assert_scene_intact(&scene);
-	assert_int_equal(machine_pins(), pins + SCENE_PINNED / PAGE_4K);
+	assert_int_equal(machine_pins(), pins);
 	scene_close(&scene);
 }
 
 static void a_batch_stops_at_the_first_unreadable_burst(void **state)
 {
-	struct linkmmu_burst *bursts = (struct linkmmu_burst *)(page_before_a_hole() + PAGE_4K) - 3;
+	struct linkmmu_burst *bursts = (struct linkmmu_burst *)test_hole() - 3;
 	struct linkmmu_completion completions[5];
 	struct linkmmu_submit submit = abi_submit(bursts, 5, completions, 5);
 
@@ -234,11 +267,11 @@ static void a_batch_stops_at_the_first_unreadable_burst(void **state)
 
 static void a_fault_stays_queued_if_its_buffer_is_bad(void **state)
 {
-	char *page = page_before_a_hole();
-	void *const bad[] = { NULL, page, page + PAGE_4K, (void *)(uintptr_t)KERNEL_TEXT };
+	char *page = test_hole() - HOST_PAGE;
+	void *const bad[] = { NULL, page, page + HOST_PAGE, (void *)(uintptr_t)KERNEL_TEXT };
 	struct linkmmu_fault fault;
 
-	assert_return_code(mprotect(page, PAGE_4K, PROT_READ), errno);
+	protect(page, PROT_READ);
 	test_touch(*state, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		assert_int_equal(linkmmu_read_faults(*state, bad[i], 1), -EFAULT);
@@ -250,6 +283,9 @@ int run_pointer_tests(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_pointer_is_refused_at_each_bad_address),
 		cmocka_unit_test(high_bits_are_part_of_a_pointer),
+#ifdef __aarch64__
+		cmocka_unit_test(a_tag_is_ignored_once_the_task_has_asked_for_tags),
+#endif
 		cmocka_unit_test(read_only_memory_does_where_nothing_is_written),
 		cmocka_unit_test(a_struct_that_cannot_be_read_is_refused),
 		cmocka_unit_test(a_command_that_cannot_reply_changes_nothing),

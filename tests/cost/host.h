@@ -32,7 +32,5 @@
 #define kvmalloc_array metered_calloc
 #undef kvcalloc
 #define kvcalloc metered_calloc
-#undef get_zeroed_page
-#define get_zeroed_page(flags) ((unsigned long)kmalloc(4096, flags))
 
 #endif /* TESTS_COST_HOST_H */

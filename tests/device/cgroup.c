@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Who is charged for a Link MMU's memory, and what happens at memory.max. */
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -11,8 +12,10 @@
 #define GROUP ROOT "linkmmu-test/"
 
 #define MIB (1ULL << 20)
-/* Each CPU charges in batches. */
-#define SLACK MIB
+/* A CPU charges 64 pages at a time, so the tests stay on one. */
+#define SLACK (MIB / 2 + 64 * HOST_PAGE)
+/* Keeps what they allocate above that. */
+#define SCALE (SLACK > 2 * MIB ? 2 : 1)
 /* With KASAN's red zones. */
 #define MOST_OVERHEAD 8
 /* What a cache entry or a fill takes at least. */
@@ -22,6 +25,7 @@
 #define SPAN_FOR(table_bytes) ((table_bytes) / PAGE_4K * PAGE_2M)
 
 static struct scene scene;
+static cpu_set_t all_cpus;
 static int64_t charged_at_start;
 
 static void move_to(const char *processes)
@@ -37,7 +41,11 @@ static int64_t charged(void)
 static int make_group(void **state)
 {
 	int fd = open(ROOT "cgroup.subtree_control", O_WRONLY | O_CLOEXEC);
+	cpu_set_t one_cpu = {};
 
+	CPU_SET(sched_getcpu(), &one_cpu);
+	assert_return_code(sched_getaffinity(0, sizeof(all_cpus), &all_cpus), errno);
+	assert_return_code(sched_setaffinity(0, sizeof(one_cpu), &one_cpu), errno);
 	assert_return_code(dprintf(fd, "+memory"), errno);
 	close(fd);
 	return mkdir(GROUP, 0755);
@@ -46,6 +54,7 @@ static int make_group(void **state)
 static int remove_group(void **state)
 {
 	move_to(ROOT "cgroup.procs");
+	assert_return_code(sched_setaffinity(0, sizeof(all_cpus), &all_cpus), errno);
 	return rmdir(GROUP);
 }
 
@@ -108,21 +117,23 @@ static void an_open_file_is_charged(void **state)
 	/* Only the fault queue, and the entries and MSHRs of the L1s and the L2. */
 	const uint64_t each = 256 * sizeof(struct linkmmu_fault) + (16 * 32 + 512) * ENTRY_BYTES +
 			      17 * 256 * sizeof(uint64_t);
-	struct linkmmu *mmus[32];
+	const size_t count = 32 * SCALE;
+	struct linkmmu **mmus = test_pages(count * sizeof(*mmus));
 
-	for (size_t i = 0; i < ARRAY_SIZE(mmus); i++)
+	for (size_t i = 0; i < count; i++)
 		mmus[i] = test_open();
-	assert_charged(ARRAY_SIZE(mmus) * each);
-	for (size_t i = 0; i < ARRAY_SIZE(mmus); i++)
+	assert_charged(count * each);
+	for (size_t i = 0; i < count; i++)
 		linkmmu_close(mmus[i]);
 }
 
-static void table_pages_are_charged(void **state)
+static void a_table_is_charged_as_4k_whatever_the_hosts_page(void **state)
 {
-	struct linkmmu_map map = map_of(SPAN_FOR(4 * MIB));
+	const uint64_t bytes = 8 * MIB * SCALE;
+	struct linkmmu_map map = map_of(SPAN_FOR(bytes));
 
 	assert_accepted(scene.mmu, LINKMMU_MAP, &map);
-	assert_charged(4 * MIB);
+	assert_in_range(charged(), bytes - SLACK, 3 * bytes);
 }
 
 static void caches_are_charged(void **state)
@@ -137,26 +148,26 @@ static void caches_are_charged(void **state)
 static void fills_are_charged(void **state)
 {
 	enum {
-		PAGES = 1 << 15,
 		BATCH = 256
 	};
-	struct linkmmu_map map = map_of(PAGES * PAGE_4K);
+	const uint32_t pages = SCALE << 15;
+	struct linkmmu_map map = map_of(pages * PAGE_4K);
 	struct linkmmu_burst bursts[BATCH];
 	struct linkmmu_submit submit = abi_submit(bursts, BATCH, NULL, 0);
 	struct linkmmu_config config = test_config(scene.mmu);
 
 	/* Or the L2's fills would be due by the time that later misses get there. */
-	config.l1.mshrs = PAGES;
+	config.l1.mshrs = pages;
 	config.stations = 1;
 	assert_accepted(scene.mmu, LINKMMU_SET_CONFIG, &config);
 	assert_accepted(scene.mmu, LINKMMU_MAP, &map);
-	for (uint64_t page = 0; page < PAGES; page++) {
+	for (uint64_t page = 0; page < pages; page++) {
 		bursts[page % BATCH] = valid_burst(LINKMMU_OP_READ, SCENE_FREE + page * PAGE_4K,
 						   NULL, 1);
 		if (page % BATCH == BATCH - 1)
 			assert_accepted(scene.mmu, LINKMMU_SUBMIT, &submit);
 	}
-	assert_charged(2 * PAGES * ENTRY_BYTES);
+	assert_charged(2 * pages * ENTRY_BYTES);
 }
 
 static void a_resize_by_root_is_charged_to_the_owner(void **state)
@@ -203,7 +214,7 @@ int run_cgroup_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		cgroup_test(an_open_file_is_charged),
-		cgroup_test(table_pages_are_charged),
+		cgroup_test(a_table_is_charged_as_4k_whatever_the_hosts_page),
 		cgroup_test(caches_are_charged),
 		cgroup_test(fills_are_charged),
 		cgroup_test(a_resize_by_root_is_charged_to_the_owner),

@@ -98,7 +98,7 @@ static void a_nonblocking_read_does_not_wait(void **state)
 static void a_read_returns_whole_records_and_loses_none(void **state)
 {
 	const size_t record = sizeof(struct linkmmu_fault);
-	char *hole = page_before_a_hole() + PAGE_4K;
+	char *hole = test_hole();
 	struct linkmmu_fault faults[2];
 	int fd = linkmmu_poll_fd(*state);
 

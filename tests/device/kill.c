@@ -89,10 +89,10 @@ static void an_unmap_is_killable(void **state)
 
 static void a_pin_is_killable(void **state)
 {
-	const size_t length = 2 * PAGE_2M;
+	const size_t length = 1024 * HOST_PAGE;
 	char *memory = shared_pages(length);
 
-	assert_return_code(mprotect(memory + length - PAGE_4K, PAGE_4K, PROT_READ), errno);
+	assert_return_code(mprotect(memory + length - HOST_PAGE, HOST_PAGE, PROT_READ), errno);
 	args->pin = valid_pin(PAGE_1G, memory, length);
 	assert_killable(LINKMMU_PIN, LINKMMU_ERR_UNPINNABLE);
 	munmap(memory, length);

@@ -10,7 +10,7 @@
 #include "device/device.h"
 
 #define LIMIT_PAGES 8
-#define LIMIT (LIMIT_PAGES * PAGE_4K)
+#define LIMIT (LIMIT_PAGES * HOST_PAGE)
 /* More than the module pins at once. */
 #define MANY_PAGES 600
 
@@ -26,7 +26,7 @@ static uint64_t pinned_pages(void)
 static void assert_pinned_by_us(uint64_t pages)
 {
 	assert_int_equal(pinned_pages(), pages);
-	assert_int_equal(read_number("/proc/self/status", "VmPin:") << 10, pages * PAGE_4K);
+	assert_int_equal(read_number("/proc/self/status", "VmPin:") << 10, pages * HOST_PAGE);
 }
 
 static int setup(void **state)
@@ -61,19 +61,19 @@ static void assert_pin(struct linkmmu *mmu, void *memory, uint64_t length,
 /* Checks that the user may pin just so much more, and leaves it so. */
 static void assert_allowance(struct linkmmu *mmu, uint64_t bytes)
 {
-	void *memory = test_pages(bytes + PAGE_4K);
+	void *memory = test_pages(bytes + HOST_PAGE);
 
-	assert_pin(mmu, memory, bytes + PAGE_4K, LINKMMU_ERR_MEMLOCK);
+	assert_pin(mmu, memory, bytes + HOST_PAGE, LINKMMU_ERR_MEMLOCK);
 	assert_pin(mmu, memory, bytes, LINKMMU_OK);
-	assert_pin(mmu, memory, PAGE_4K, LINKMMU_ERR_PINNED);
+	assert_pin(mmu, memory, HOST_PAGE, LINKMMU_ERR_PINNED);
 	test_unpin(mmu, PAGE_1G, bytes);
 }
 
 static void pins_show_in_vmpin_until_the_unpin_or_the_close(void **state)
 {
 	/* This passes RLIMIT_MEMLOCK, which does not hold with CAP_IPC_LOCK. */
-	test_pin(*state, 0, MANY_PAGES * PAGE_4K);
-	test_pin(*state, PAGE_1G, 3 * PAGE_4K);
+	test_pin(*state, 0, MANY_PAGES * HOST_PAGE);
+	test_pin(*state, PAGE_1G, 3 * HOST_PAGE);
 	assert_pinned_by_us(MANY_PAGES + 3);
 	test_unpin(*state, 0, PAGE_1G);
 	assert_pinned_by_us(3);
@@ -85,31 +85,73 @@ static void a_user_is_charged_and_refunded(void **state)
 
 	become(ALICE);
 	assert_allowance(*state, LIMIT);
-	test_pin(*state, 0, 2 * PAGE_4K);
-	test_pin(other, 0, 3 * PAGE_4K);
-	assert_allowance(*state, LIMIT - 5 * PAGE_4K);
-	test_unpin(*state, 0, 2 * PAGE_4K);
-	assert_allowance(*state, LIMIT - 3 * PAGE_4K);
+	test_pin(*state, 0, 2 * HOST_PAGE);
+	test_pin(other, 0, 3 * HOST_PAGE);
+	assert_allowance(*state, LIMIT - 5 * HOST_PAGE);
+	test_unpin(*state, 0, 2 * HOST_PAGE);
+	assert_allowance(*state, LIMIT - 3 * HOST_PAGE);
 	linkmmu_close(other);
 	assert_allowance(*state, LIMIT);
+}
+
+static void a_pin_costs_each_host_page_that_it_touches(void **state)
+{
+	char *boundary = (char *)test_pages(2 * HOST_PAGE) + HOST_PAGE;
+	struct linkmmu_pin across = valid_pin(0, boundary - PAGE_4K, 2 * PAGE_4K);
+	struct linkmmu_pin again = valid_pin(PAGE_2M, boundary, PAGE_4K);
+
+	become(ALICE);
+	assert_accepted(*state, LINKMMU_PIN, &across);
+	assert_allowance(*state, LIMIT - 2 * HOST_PAGE);
+	assert_accepted(*state, LINKMMU_PIN, &again);
+	assert_allowance(*state, LIMIT - 3 * HOST_PAGE);
+	become(0);
+	assert_pinned_by_us(3);
+	assert_int_equal(test_counters(*state).pinned_bytes, 3 * PAGE_4K);
+}
+
+/* Each pin is a host page and 4 KiB long, and each of its 4 KiB is given its own number. */
+static void a_pin_can_start_at_any_4k_of_a_host_page(void **state)
+{
+	const size_t length = HOST_PAGE + PAGE_4K, words = PAGE_4K / sizeof(uint32_t);
+
+	for (uint64_t at = 0; at <= length; at += PAGE_4K)
+		test_map(*state, at, PAGE_1G + at, PAGE_4K);
+	for (size_t start = 0; start < HOST_PAGE; start += PAGE_4K) {
+		uint32_t *memory = test_pages(3 * HOST_PAGE), *expected = test_pages(3 * HOST_PAGE);
+
+		assert_pin(*state, (char *)memory + start, length, LINKMMU_OK);
+		for (uint32_t number = 1; number <= length / PAGE_4K + 1; number++) {
+			struct linkmmu_burst last_word =
+				valid_burst(LINKMMU_OP_WRITE, number * PAGE_4K - 4, &number, 4);
+			bool inside = number <= length / PAGE_4K;
+
+			assert_int_equal(test_request(*state, last_word).cause,
+					 inside ? LINKMMU_CAUSE_NONE : LINKMMU_CAUSE_NOT_PINNED);
+			expected[(start / PAGE_4K + number) * words - 1] = inside ? number : 0;
+		}
+		assert_memory_equal(memory, expected, 3 * HOST_PAGE);
+		test_unpin(*state, PAGE_1G, length);
+	}
 }
 
 static void a_refused_pin_costs_nothing(void **state)
 {
 	become(ALICE);
-	assert_pin(*state, page_before_a_hole(), 2 * PAGE_4K, LINKMMU_ERR_UNPINNABLE);
-	test_pin(*state, PAGE_1G, PAGE_4K);
-	assert_pin(*state, test_pages(PAGE_4K), PAGE_4K, LINKMMU_ERR_PINNED);
-	test_unpin(*state, PAGE_1G, PAGE_4K);
+	assert_pin(*state, test_hole() - HOST_PAGE, 2 * HOST_PAGE, LINKMMU_ERR_UNPINNABLE);
+	test_pin(*state, PAGE_1G, HOST_PAGE);
+	assert_pin(*state, test_pages(HOST_PAGE), HOST_PAGE, LINKMMU_ERR_PINNED);
+	test_unpin(*state, PAGE_1G, HOST_PAGE);
 	assert_allowance(*state, LIMIT);
 }
 
 /* Returns the reason. */
 static int pin_over_half_the_limit(struct linkmmu *mmu)
 {
-	static _Alignas(PAGE_4K) char memory[LIMIT / 2 + PAGE_4K];
-	struct linkmmu_pin pin = valid_pin(getpid() * PAGE_2M + 2 * PAGE_1G, memory,
-					   sizeof(memory));
+	const size_t length = LIMIT / 2 + HOST_PAGE;
+	void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			    0);
+	struct linkmmu_pin pin = valid_pin(getpid() * PAGE_2M + 2 * PAGE_1G, memory, length);
 
 	linkmmu_pin(mmu, &pin);
 	return pin.reason;
@@ -129,7 +171,7 @@ static void the_payer_is_refunded_whoever_closes(void **state)
 
 	become(ALICE);
 	assert_int_equal(wait_for_child(start_child(pin_over_half_the_limit, shared)), LINKMMU_OK);
-	assert_allowance(*state, LIMIT / 2 - PAGE_4K);
+	assert_allowance(*state, LIMIT / 2 - HOST_PAGE);
 
 	become(0);
 	linkmmu_close(shared);
@@ -161,10 +203,11 @@ static void sigkill_leaves_nothing_pinned(void **state)
 
 static void read_only_memory_cannot_be_pinned(void **state)
 {
-	char *memory = test_pages(MANY_PAGES * PAGE_4K);
+	char *memory = test_pages(MANY_PAGES * HOST_PAGE);
 
-	mprotect(memory + (MANY_PAGES - 1) * PAGE_4K, PAGE_4K, PROT_READ);
-	assert_pin(*state, memory, MANY_PAGES * PAGE_4K, LINKMMU_ERR_UNPINNABLE);
+	assert_return_code(mprotect(memory + (MANY_PAGES - 1) * HOST_PAGE, HOST_PAGE, PROT_READ),
+			   errno);
+	assert_pin(*state, memory, MANY_PAGES * HOST_PAGE, LINKMMU_ERR_UNPINNABLE);
 	assert_pinned_by_us(0);
 }
 
@@ -240,6 +283,8 @@ int run_pin_tests(void)
 	const struct CMUnitTest tests[] = {
 		pin_test(pins_show_in_vmpin_until_the_unpin_or_the_close),
 		pin_test(a_user_is_charged_and_refunded),
+		pin_test(a_pin_costs_each_host_page_that_it_touches),
+		pin_test(a_pin_can_start_at_any_4k_of_a_host_page),
 		pin_test(a_refused_pin_costs_nothing),
 		pin_test(a_fork_gains_no_allowance),
 		pin_test(the_payer_is_refunded_whoever_closes),

@@ -95,10 +95,10 @@ int wait_for_child(pid_t child)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 
-char *page_before_a_hole(void)
+char *test_hole(void)
 {
-	char *pages = test_pages(2 * PAGE_4K);
+	char *hole = (char *)test_pages(2 * HOST_PAGE) + HOST_PAGE;
 
-	assert_return_code(mprotect(pages + PAGE_4K, PAGE_4K, PROT_NONE), errno);
-	return pages;
+	assert_return_code(mprotect(hole, HOST_PAGE, PROT_NONE), errno);
+	return hole;
 }

@@ -4,10 +4,14 @@
 #define TESTS_SUPPORT_SYSTEM_H
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include "support/calls.h"
 
 #define PARAMETERS "/sys/module/linkmmu/parameters/"
+
+/* The unit of mprotect() and of the kernel's pins. The Link MMU's own is always 4 KiB. */
+#define HOST_PAGE ((size_t)getpagesize())
 
 /* The number after @key, on the first line of the file that starts with it. */
 uint64_t read_number(const char *path, const char *key);
@@ -26,7 +30,7 @@ void wait_until_asleep(pid_t child);
 /* The exit status, or minus the signal that ended it. */
 int wait_for_child(pid_t child);
 
-/* A page that can be used, with one after it that cannot. */
-char *page_before_a_hole(void);
+/* A HOST_PAGE that cannot be used, after one that can. */
+char *test_hole(void);
 
 #endif /* TESTS_SUPPORT_SYSTEM_H */

@@ -746,7 +746,10 @@ struct linkmmu_leaf {
  * @address: writable user memory, at a multiple of 4 KiB
  *
  * The memory stays pinned until it is unpinned or the file is closed, and counts
- * against the user's RLIMIT_MEMLOCK unless the caller has CAP_IPC_LOCK.
+ * against the user's RLIMIT_MEMLOCK unless the caller has CAP_IPC_LOCK. Where the
+ * host's pages are larger than 4 KiB, each pin counts in full every page that it
+ * touches. Like any pointer here, @address may have a tag in its top byte only
+ * if the caller has enabled tags, as with arm64's PR_SET_TAGGED_ADDR_CTRL.
  */
 struct linkmmu_pin {
 	__u32 size;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* In a process, memory needs no pinning: a pin is the address of its first page. */
+/* In a process, memory needs no pinning: a pin is the address of its first byte. */
 #include "core/pin.h"
 
-enum linkmmu_reason lmmu_pin_create(struct lmmu_pin_source source, u64 pages, struct lmmu_pin **pin)
+enum linkmmu_reason lmmu_pin_create(struct lmmu_pin_source source, u64 length,
+				    struct lmmu_pin **pin)
 {
 	*pin = u64_to_user_ptr(source.address);
 	return *pin ? LINKMMU_OK : LINKMMU_ERR_UNPINNABLE;
@@ -12,11 +13,11 @@ void lmmu_pin_destroy(struct lmmu_pin *pin)
 {
 }
 
-void *lmmu_pin_map_page(struct lmmu_pin *pin, u64 page)
+void *lmmu_pin_map(struct lmmu_pin *pin, u64 offset)
 {
-	return (char *)pin + page * LINKMMU_PAGE_4K;
+	return (char *)pin + offset;
 }
 
-void lmmu_pin_unmap_page(void *page)
+void lmmu_pin_unmap(void *bytes)
 {
 }
