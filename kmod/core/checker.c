@@ -89,11 +89,10 @@ void lmmu_check_early_invalidation(struct lmmu *mmu, const struct lmmu_invalidat
 {
 	struct lmmu_export *export;
 
-	lmmu_for_each_export(export, mmu) {
+	lmmu_for_each_revoked(export, mmu) {
 		struct search search = { .export = export };
 
-		if (export->revoked && !export->reused &&
-		    lmmu_export_overlaps(export, invalidation->npa, invalidation->length) &&
+		if (lmmu_export_overlaps(export, invalidation->npa, invalidation->length) &&
 		    search_tlbs(mmu, &search))
 			export->invalidated_ps = max(export->invalidated_ps, invalidation->done_ps);
 	}
@@ -159,13 +158,12 @@ static void check_importers(struct lmmu *mmu, const struct lmmu_export *export)
 	const struct lmmu_import *import;
 	unsigned long reported = 0;
 
-	if (!export->imports || gives_up(mmu))
+	if (gives_up(mmu))
 		return;
-	lmmu_for_each_import(import, mmu) {
+	lmmu_for_each_import(import, export) {
 		enum linkmmu_violation_kind kind = why_it_serves(import);
 
-		if (import->export_id != export->id || !lmmu_import_serves(import, mmu->clock_ps) ||
-		    reported & BIT(kind))
+		if (!lmmu_import_serves(import, mmu->clock_ps) || reported & BIT(kind))
 			continue;
 		reported |= BIT(kind);
 		violation.kind = kind;
@@ -183,6 +181,7 @@ void lmmu_check_npa_reuse(struct lmmu *mmu, struct lmmu_export *export)
 	check_importers(mmu, export);
 	check_translations(mmu, export);
 	export->reused = true;
+	lmmu_export_changed(mmu, export);
 }
 
 /* The leaves in the range may be the new export's already, so only importers tell. */
@@ -190,11 +189,12 @@ void lmmu_check_new_export(struct lmmu *mmu, u64 npa, u64 length)
 {
 	struct lmmu_export *old;
 
-	lmmu_for_each_export(old, mmu) {
-		if (!old->revoked || old->reused || !lmmu_export_overlaps(old, npa, length))
+	lmmu_for_each_revoked(old, mmu) {
+		if (!lmmu_export_overlaps(old, npa, length))
 			continue;
 		check_importers(mmu, old);
 		old->reused = true;
+		lmmu_export_changed(mmu, old);
 	}
 }
 
@@ -227,8 +227,8 @@ static bool was_released(const struct lmmu *mmu, const struct linkmmu_unpin *unp
 	const struct lmmu_freed *freed;
 
 	if (unpin->buffer && unpin->flags & LINKMMU_UNPIN_UNBACKED) {
-		lmmu_for_each_export(export, mmu) {
-			if (export->buffer == unpin->buffer && !export->released)
+		lmmu_for_each_export_of(export, mmu, unpin->buffer) {
+			if (!export->released)
 				return false;
 		}
 		return true;
@@ -253,8 +253,8 @@ static bool release_exports(struct lmmu *mmu, u64 buffer, bool found)
 {
 	struct lmmu_export *export;
 
-	lmmu_for_each_export(export, mmu) {
-		if (export->buffer != buffer || export->released)
+	lmmu_for_each_export_of(export, mmu, buffer) {
+		if (export->released)
 			continue;
 		if (!export->length)
 			check_importers(mmu, export);
@@ -262,6 +262,7 @@ static bool release_exports(struct lmmu *mmu, u64 buffer, bool found)
 			found = check_translations(mmu, export);
 		export->revoked = true;
 		export->released = true;
+		lmmu_export_changed(mmu, export);
 	}
 	lmmu_exports_tidy(mmu);
 	return found;

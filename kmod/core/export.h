@@ -7,7 +7,7 @@
 #ifndef LMMU_EXPORT_H
 #define LMMU_EXPORT_H
 
-#include "host.h"
+#include "core/index.h"
 
 struct lmmu;
 
@@ -18,7 +18,10 @@ struct lmmu_export {
 	u64 length; /* 0 for a physical one */
 	u64 buffer;
 	u64 invalidated_ps; /* see lmmu_check_early_invalidation() */
-	u32 imports;
+	struct list_head imports; /* oldest first */
+	struct list_head node;
+	struct list_head state_node; /* on the revoked or the finished, or neither */
+	struct lmmu_key by_id, by_handle, by_buffer;
 	bool revoked; /* at least in part */
 	bool released; /* its memory was freed, or it names none */
 	bool reused; /* its NPAs were given back, or it has none */
@@ -26,54 +29,60 @@ struct lmmu_export {
 
 struct lmmu_import {
 	u64 id;
-	u64 export_id;
+	struct lmmu_export *export;
 	u64 peer; /* the file that made it, or 0 for the owner */
 	u64 cached_until_ps; /* LINKMMU_NEVER from a fill until a shootdown */
+	struct list_head node;
+	struct list_head ending_node;
+	struct lmmu_key by_id;
 	u16 source;
 	bool mapped;
 	bool shot_down; /* ever */
 };
 
-/* An array of either, by rising id. */
-struct lmmu_records {
-	void *items;
-	u32 count;
-	u32 room;
-};
-
+/* There may be a million, so no step of an export's life looks at them all. */
 struct lmmu_exports {
-	struct lmmu_records exports;
-	struct lmmu_records imports;
+	struct list_head all; /* oldest first */
+	struct list_head revoked; /* whose NPAs have not been given back */
+	struct list_head finished; /* released and reused, since the last tidying */
+	struct list_head ending; /* imports that serve only until a known time, by that time */
+	struct lmmu_index by_id, by_handle, by_buffer, imports_by_id;
+	u32 nr_exports;
+	u32 nr_imports;
 	u64 last_export_id;
 	u64 last_import_id;
 };
 
-/* There may be a million, so these yield. */
-#define lmmu_for_each_record(record, records)                                          \
-	for ((record) = (records).items;                                               \
-	     (record) && (record) < (typeof(record))(records).items + (records).count; \
-	     (record)++, cond_resched())
-#define lmmu_for_each_export(export, mmu) lmmu_for_each_record(export, (mmu)->exports.exports)
-#define lmmu_for_each_import(import, mmu) lmmu_for_each_record(import, (mmu)->exports.imports)
+#define lmmu_for_each_export(export, mmu) lmmu_list_for_each(export, &(mmu)->exports.all, node)
+#define lmmu_for_each_revoked(export, mmu) \
+	lmmu_list_for_each(export, &(mmu)->exports.revoked, state_node)
+#define lmmu_for_each_import(import, export) lmmu_list_for_each(import, &(export)->imports, node)
+#define lmmu_for_each_export_of(export, mmu, buffer)                      \
+	for ((export) = lmmu_next_export_of(mmu, buffer, NULL); (export); \
+	     (export) = lmmu_next_export_of(mmu, buffer, export), cond_resched())
+
+void lmmu_exports_init(struct lmmu_exports *exports);
 
 /* Forgets all exports and imports. */
 void lmmu_exports_clear(struct lmmu_exports *exports);
 
-/*
- * Each makes room for one, and gives it its id. Fill it in, and commit it or leave it.
- * These and lmmu_exports_tidy() move the records.
- */
+/* Each makes one, with its id, and may tidy. Fill it in, and commit it or kfree() it. */
 enum linkmmu_reason lmmu_export_prepare(struct lmmu *mmu, struct lmmu_export **export);
 enum linkmmu_reason lmmu_import_prepare(struct lmmu *mmu, struct lmmu_import **import);
-void lmmu_export_commit(struct lmmu *mmu);
-void lmmu_import_commit(struct lmmu *mmu, struct lmmu_export *export);
+void lmmu_export_commit(struct lmmu *mmu, struct lmmu_export *export);
+void lmmu_import_commit(struct lmmu *mmu, struct lmmu_import *import);
 
-/* Forgets the imports that have ended, and the exports with nothing left to do. */
+/* After a change to revoked, released or reused. */
+void lmmu_export_changed(struct lmmu *mmu, struct lmmu_export *export);
+
+/* Frees the imports that have ended, and the exports with nothing left to do. */
 void lmmu_exports_tidy(struct lmmu *mmu);
 
 /* NULL if there is none. */
 struct lmmu_export *lmmu_find_export(const struct lmmu *mmu, u64 id);
 struct lmmu_export *lmmu_find_handle(const struct lmmu *mmu, const u64 handle[2]);
+struct lmmu_export *lmmu_next_export_of(const struct lmmu *mmu, u64 buffer,
+					const struct lmmu_export *after);
 struct lmmu_import *lmmu_find_import(const struct lmmu *mmu, u64 id);
 
 static inline bool lmmu_export_overlaps(const struct lmmu_export *export, u64 npa, u64 length)
@@ -96,7 +105,8 @@ void lmmu_import_note_use(struct lmmu *mmu, struct lmmu_import *import,
 
 /* When a shootdown that starts at the clock is done. */
 u64 lmmu_shootdown_done_ps(const struct lmmu *mmu);
-void lmmu_import_shoot_down(const struct lmmu *mmu, struct lmmu_import *import);
+void lmmu_import_shoot_down(struct lmmu *mmu, struct lmmu_import *import);
+void lmmu_import_unmap(struct lmmu *mmu, struct lmmu_import *import);
 
 /* End all imports of a GPU that reboots, and of a peer's file that was closed. */
 void lmmu_forget_source(struct lmmu *mmu, u16 source);

@@ -25,13 +25,31 @@ void lmmu_plan_invalidation(const struct lmmu *mmu, struct lmmu_invalidation *in
 		invalidation->done_ps += delay->value;
 }
 
+void lmmu_owe_invalidation(struct lmmu *mmu, u64 npa, u64 length)
+{
+	struct lmmu_invalidations *all = &mmu->invalidations;
+
+	all->owed_npa = all->owed_end ? min(all->owed_npa, npa) : npa;
+	all->owed_end = max(all->owed_end, npa + length);
+	mmu->may_be_stale = true;
+}
+
+/* While nothing can be stale, requests take the quick path and the checker reads no TLB. */
+void lmmu_note_dropped(struct lmmu *mmu, u64 npa, u64 length)
+{
+	struct lmmu_invalidations *all = &mmu->invalidations;
+
+	if (npa <= all->owed_npa && npa + length >= all->owed_end)
+		all->owed_end = 0;
+	mmu->may_be_stale = mmu->walker || all->count || all->owed_end;
+}
+
 static void drop_entries(struct lmmu *mmu, const struct lmmu_invalidation *invalidation,
 			 u64 time_ps)
 {
 	lmmu_hierarchy_invalidate(mmu->hierarchy, time_ps, invalidation->npa,
 				  last_npa(invalidation));
-	if (invalidation->length == LINKMMU_WHOLE_SPACE)
-		lmmu_note_empty_caches(mmu);
+	lmmu_note_dropped(mmu, invalidation->npa, invalidation->length);
 }
 
 /* A burst that reaches past the first one's end, or a full queue, finishes it early. */
@@ -86,7 +104,7 @@ void lmmu_invalidate(struct lmmu *mmu, const struct lmmu_invalidation *invalidat
 	struct lmmu_injection *delay = &mmu->injections[LINKMMU_INJECT_DELAY_INVALIDATION];
 
 	if (invalidation->done_ps == LINKMMU_NEVER) {
-		mmu->may_be_stale = true;
+		lmmu_owe_invalidation(mmu, invalidation->npa, invalidation->length);
 	} else if (lmmu_invalidation_is_timed(mmu) || lmmu_injection_strikes(delay)) {
 		defer(mmu, invalidation);
 	} else {

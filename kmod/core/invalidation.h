@@ -22,6 +22,9 @@ struct lmmu_invalidation {
 struct lmmu_invalidations {
 	u32 count;
 	struct lmmu_invalidation unfinished[LMMU_MAX_UNFINISHED]; /* the latest done_ps first */
+	/* A range around all changes to the table that still lack theirs; empty if the end is 0. */
+	u64 owed_npa;
+	u64 owed_end;
 };
 
 /* Works out done_ps, and changes nothing. */
@@ -29,6 +32,17 @@ void lmmu_plan_invalidation(const struct lmmu *mmu, struct lmmu_invalidation *in
 
 /* Starts one that was just planned. The clock stands at its time. */
 void lmmu_invalidate(struct lmmu *mmu, const struct lmmu_invalidation *invalidation);
+
+/* For a change to the table in this range, for which none was started. */
+void lmmu_owe_invalidation(struct lmmu *mmu, u64 npa, u64 length);
+
+/* The caches have lost their entries in this range, or all of them. */
+void lmmu_note_dropped(struct lmmu *mmu, u64 npa, u64 length);
+
+static inline void lmmu_note_empty_caches(struct lmmu *mmu)
+{
+	lmmu_note_dropped(mmu, 0, LINKMMU_WHOLE_SPACE);
+}
 
 /* Drops everything at once, whatever the mode and the injections. */
 void lmmu_invalidate_all(struct lmmu *mmu);

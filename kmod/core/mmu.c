@@ -11,6 +11,7 @@ struct lmmu *lmmu_create(void)
 	if (!mmu)
 		return NULL;
 	mutex_init(&mmu->lock);
+	lmmu_exports_init(&mmu->exports);
 	mmu->id = atomic64_inc_return(&last_id);
 	mmu->quotas = lmmu_quotas;
 	mmu->config = lmmu_default_config;

@@ -39,7 +39,7 @@ struct lmmu {
 	u64 outside_changes; /* they outlast a reset, and so must their count */
 	u64 clock_ps;
 	u64 last_fill_ps; /* how far the queues for MSHRs and walkers reach */
-	/* The table has changed under the TLBs since they were last emptied, or may do. */
+	/* The TLBs may hold entries that the table no longer has. */
 	bool may_be_stale;
 	struct lmmu_hierarchy *hierarchy;
 	struct linkmmu_counters counters; /* only those that a reset clears are kept here */
@@ -77,11 +77,6 @@ static inline struct lmmu_leaf lmmu_live_leaf(const struct lmmu *mmu, u64 npa)
 	if (unlikely(mmu->walker))
 		return mmu->walker->walk(mmu->walker, npa);
 	return lmmu_pgtable_lookup(&mmu->table, npa);
-}
-
-static inline void lmmu_note_empty_caches(struct lmmu *mmu)
-{
-	mmu->may_be_stale = mmu->walker || mmu->invalidations.count;
 }
 
 static inline bool lmmu_invalidation_is_timed(const struct lmmu *mmu)

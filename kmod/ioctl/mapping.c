@@ -42,7 +42,7 @@ static void finish_change(struct lmmu *mmu, const struct table_change *change)
 	if (change->invalidates)
 		lmmu_invalidate(mmu, &change->invalidation);
 	else if (change->outdates_entries)
-		mmu->may_be_stale = true;
+		lmmu_owe_invalidation(mmu, change->invalidation.npa, change->invalidation.length);
 }
 
 static enum linkmmu_reason check_map(const struct linkmmu_map *map, u64 page_size)

@@ -26,8 +26,10 @@ enum linkmmu_reason lmmu_ioctl_export(struct lmmu *mmu, struct lmmu_call *call)
 	args->export_id = export->id;
 	memcpy(args->handle, export->handle, sizeof(args->handle));
 	reason = lmmu_reply(call);
-	if (reason)
+	if (reason) {
+		kfree(export);
 		return reason;
+	}
 
 	lmmu_check_new_export(mmu, args->npa, args->length);
 	export->npa = args->npa;
@@ -35,7 +37,7 @@ enum linkmmu_reason lmmu_ioctl_export(struct lmmu *mmu, struct lmmu_call *call)
 	export->buffer = args->buffer;
 	export->released = !args->buffer;
 	export->reused = !args->length;
-	lmmu_export_commit(mmu);
+	lmmu_export_commit(mmu, export);
 	return LINKMMU_OK;
 }
 
@@ -44,9 +46,8 @@ static u64 count_importers(const struct lmmu *mmu, const struct lmmu_export *exp
 	const struct lmmu_import *import;
 	u64 count = 0;
 
-	lmmu_for_each_import(import, mmu)
-		count += import->export_id == export->id &&
-			 lmmu_import_serves(import, mmu->clock_ps);
+	lmmu_for_each_import(import, export)
+		count += lmmu_import_serves(import, mmu->clock_ps);
 	return count;
 }
 
@@ -74,8 +75,9 @@ enum linkmmu_reason lmmu_ioctl_unexport(struct lmmu *mmu, struct lmmu_call *call
 		return reason;
 
 	export->revoked = true;
-	lmmu_for_each_import(import, mmu) {
-		if (shoot_down && import->export_id == export->id)
+	lmmu_export_changed(mmu, export);
+	if (shoot_down) {
+		lmmu_for_each_import(import, export)
 			lmmu_import_shoot_down(mmu, import);
 	}
 	if (reuse && export->length)
@@ -84,10 +86,19 @@ enum linkmmu_reason lmmu_ioctl_unexport(struct lmmu *mmu, struct lmmu_call *call
 	return LINKMMU_OK;
 }
 
+static enum linkmmu_reason reply_to_import(struct lmmu_call *call, const struct lmmu_import *import)
+{
+	struct linkmmu_import_handle *args = &call->args.import;
+
+	args->import_id = import->id;
+	args->npa = import->export->npa;
+	args->length = import->export->length;
+	return lmmu_reply(call);
+}
+
 enum linkmmu_reason lmmu_ioctl_import_handle(struct lmmu *mmu, struct lmmu_call *call)
 {
 	struct linkmmu_import_handle *args = &call->args.import;
-	struct lmmu_export *export;
 	struct lmmu_import *import;
 	enum linkmmu_reason reason;
 
@@ -98,21 +109,16 @@ enum linkmmu_reason lmmu_ioctl_import_handle(struct lmmu *mmu, struct lmmu_call 
 	reason = lmmu_import_prepare(mmu, &import);
 	if (reason)
 		return reason;
-	export = lmmu_find_handle(mmu, args->handle);
-	if (!export)
-		return LINKMMU_ERR_NO_EXPORT;
 
-	args->import_id = import->id;
-	args->npa = export->npa;
-	args->length = export->length;
-	reason = lmmu_reply(call);
-	if (reason)
-		return reason;
-	import->export_id = export->id;
+	import->export = lmmu_find_handle(mmu, args->handle);
 	import->source = args->source;
 	import->peer = call->caller.peer;
-	lmmu_import_commit(mmu, export);
-	return LINKMMU_OK;
+	reason = import->export ? reply_to_import(call, import) : LINKMMU_ERR_NO_EXPORT;
+	if (reason)
+		kfree(import);
+	else
+		lmmu_import_commit(mmu, import);
+	return reason;
 }
 
 enum linkmmu_reason lmmu_ioctl_withdraw(struct lmmu *mmu, struct lmmu_call *call)
@@ -133,9 +139,9 @@ enum linkmmu_reason lmmu_ioctl_withdraw(struct lmmu *mmu, struct lmmu_call *call
 	if (reason)
 		return reason;
 
-	import->mapped = false;
 	if (shoot_down)
 		lmmu_import_shoot_down(mmu, import);
+	lmmu_import_unmap(mmu, import);
 	lmmu_exports_tidy(mmu);
 	return LINKMMU_OK;
 }

@@ -98,7 +98,7 @@ static void hand_over(struct lmmu_instance *instance, struct linkmmu_dev *dev)
 static bool is_in_use(const struct lmmu *mmu)
 {
 	return mmu->table.mapped_bytes || mmu->memory.regions.mapped_bytes ||
-	       mmu->exports.exports.count;
+	       mmu->exports.nr_exports;
 }
 
 /* Takes over the caller's hold on @instance, which may be an ERR_PTR(). */

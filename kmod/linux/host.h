@@ -8,9 +8,9 @@
 
 #include <linux/atomic.h>
 #include <linux/bitops.h>
-#include <linux/bsearch.h>
 #include <linux/gfp.h>
 #include <linux/kernel.h>
+#include <linux/list.h>
 #include <linux/log2.h>
 #include <linux/math64.h>
 #include <linux/mutex.h>

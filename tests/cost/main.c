@@ -117,6 +117,56 @@ static void the_checker_reads_a_table_once_or_without_memory_each_time(void **st
 	assert_string_equal(test_violations(*state), "");
 }
 
+static void sharing_and_revoking_cost_the_same_however_many_buffers_there_are(void **state)
+{
+	const uint64_t count = 4096, before = meter.steps;
+
+	for (uint64_t id = 1; id <= count; id++) {
+		struct linkmmu_export export = test_export(*state, id * PAGE_4K, id);
+
+		assert_int_equal(test_import(*state, &export, 1), id);
+	}
+	for (uint64_t id = 1; id <= count; id++) {
+		struct linkmmu_unexport unexport = { sizeof(unexport), .export_id = id };
+		struct linkmmu_withdraw withdraw = { sizeof(withdraw), .import_id = id };
+		struct linkmmu_unpin unpin = valid_unpin(id * PAGE_4K, PAGE_4K);
+
+		unpin.flags = LINKMMU_UNPIN_UNBACKED;
+		unpin.buffer = id;
+		steps_of(*state, LINKMMU_UNEXPORT, &unexport, LINKMMU_OK);
+		assert_int_equal(unexport.importers, 1);
+		steps_of(*state, LINKMMU_WITHDRAW, &withdraw, LINKMMU_OK);
+		steps_of(*state, LINKMMU_UNPIN, &unpin, LINKMMU_OK);
+		unexport.flags = LINKMMU_UNEXPORT_REUSE;
+		steps_of(*state, LINKMMU_UNEXPORT, &unexport, LINKMMU_OK);
+	}
+	assert_in_range((meter.steps - before) / count, 1, STEPS_FOR_A_REFUSAL);
+	assert_string_equal(test_violations(*state), "");
+}
+
+static void the_checker_reads_the_tlbs_only_while_an_invalidation_is_owed(void **state)
+{
+	const uint64_t pages = 512;
+	struct linkmmu_unmap unmap = valid_unmap(PAGE_4K, 2 * PAGE_4K);
+	struct linkmmu_invalidate invalidate = valid_invalidate(PAGE_4K, PAGE_4K);
+	struct linkmmu_map map = map_of(pages * PAGE_4K);
+
+	steps_of(*state, LINKMMU_MAP, &map, LINKMMU_OK);
+	for (uint64_t page = 0; page < pages; page++)
+		test_touch(*state, page * PAGE_4K);
+	unmap.flags |= LINKMMU_MAP_NO_INVALIDATE;
+	steps_of(*state, LINKMMU_UNMAP, &unmap, LINKMMU_OK);
+
+	steps_of(*state, LINKMMU_INVALIDATE, &invalidate, LINKMMU_OK);
+	map = valid_map(PAGE_4K, PAGE_1G, PAGE_4K);
+	assert_true(steps_of(*state, LINKMMU_MAP, &map, LINKMMU_OK) > pages);
+
+	invalidate = valid_invalidate(PAGE_4K, 2 * PAGE_4K);
+	steps_of(*state, LINKMMU_INVALIDATE, &invalidate, LINKMMU_OK);
+	map = valid_map(2 * PAGE_4K, PAGE_1G + PAGE_4K, PAGE_4K);
+	assert_in_range(steps_of(*state, LINKMMU_MAP, &map, LINKMMU_OK), 1, pages / 2);
+}
+
 static void invalidating_everything_costs_the_entries_that_are_held(void **state)
 {
 	struct linkmmu_invalidate invalidate = valid_invalidate(0, LINKMMU_WHOLE_SPACE);
@@ -412,6 +462,8 @@ int main(void)
 		mmu_test(unmapping_or_unpinning_everything_costs_the_tables_that_exist),
 		mmu_test(a_sparse_map_costs_its_ends),
 		mmu_test(the_checker_reads_a_table_once_or_without_memory_each_time),
+		mmu_test(sharing_and_revoking_cost_the_same_however_many_buffers_there_are),
+		mmu_test(the_checker_reads_the_tlbs_only_while_an_invalidation_is_owed),
 		mmu_test(invalidating_everything_costs_the_entries_that_are_held),
 		cmocka_unit_test(chosen_addresses_make_no_long_chains),
 		mmu_test(an_l2_hit_and_those_that_wait_for_it_are_cheap),

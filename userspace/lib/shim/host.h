@@ -124,10 +124,6 @@ static inline u64 div_u64_rem(u64 dividend, u32 divisor, u32 *remainder)
 #define kvcalloc(count, size, flags) calloc(count, size)
 #define kvfree free
 
-/* The core needs no more than a word's alignment, and glibc wastes memory on more. */
-#define get_zeroed_page(flags) ((unsigned long)calloc(1, 4096))
-#define free_page(address) free((void *)(address))
-
 static inline void strscpy_pad(char *to, const char *from, size_t size)
 {
 	memset(to, 0, size);
@@ -168,6 +164,32 @@ static inline int copy_struct_from_user(void *to, size_t size, const void *from,
 	memset(to, 0, size);
 	memcpy(to, from, min(size, user_size));
 	return 0;
+}
+
+/* Lists */
+
+struct list_head {
+	struct list_head *next, *prev;
+};
+
+#define INIT_LIST_HEAD(head) (*(head) = (struct list_head){ head, head })
+#define list_empty(head) ((head)->next == (head))
+#define container_of(part, type, member) ((type *)((char *)(part)-offsetof(type, member)))
+#define list_entry container_of
+#define list_add_tail(node, head) list_add(node, (head)->prev)
+
+static inline void list_add(struct list_head *node, struct list_head *prev)
+{
+	*node = (struct list_head){ prev->next, prev };
+	node->next->prev = node;
+	prev->next = node;
+}
+
+static inline void list_del_init(struct list_head *node)
+{
+	node->next->prev = node->prev;
+	node->prev->next = node->next;
+	INIT_LIST_HEAD(node);
 }
 
 /* Threads */
