@@ -5,6 +5,12 @@
 # afterwards, so readers need no lock.
 
 cache=$(realpath -m "${LINKMMU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/linkmmu}")
+kernel_names=(6.1 6.12 latest debug arm64-4k arm64-16k arm64-64k)
+
+is_kernel_name()
+{
+	[[ " ${kernel_names[*]} " == *" $1 "* ]]
+}
 
 check_cache_path()
 {
@@ -50,4 +56,13 @@ point_at()
 {
 	ln -s "$1" "$staging/link"
 	mv -T "$staging/link" "$cache/$2"
+}
+
+# For the kernel's make, and a module's. A user's own compiler comes first.
+use_arm64_compiler()
+{
+	local entry
+
+	entry=$("$scripts/kernel" arm64) || exit "${failure_status:-1}"
+	export ARCH=arm64 CROSS_COMPILE=${CROSS_COMPILE:-$entry/tools/usr/bin/aarch64-linux-gnu-}
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # shellcheck shell=bash disable=SC2154 # sourced by scripts/kernel
 #
-# The kernel source, and the debug kernel that is built from it.
+# The kernel source, and the kernels that are built from it.
 
 source_extracts=(.clang-format COPYING LICENSES scripts Documentation/sphinx Documentation/netlink
 	tools/net/ynl)
@@ -35,57 +35,67 @@ fetch_source()
 	point_at "$entry" source
 }
 
-debug_options()
+# wanted_options NAME
+wanted_options()
 {
-	grep -E '^(CONFIG_|# CONFIG_\w+ is not set$)' "$scripts/guest/debug.config"
+	grep -hE '^(CONFIG_|# CONFIG_\w+ is not set$)' "$scripts"/guest/{base,"$1"}.config
 }
 
-# debug_entry SOURCE-DIRECTORY
-debug_entry()
+# built_entry NAME SOURCE-DIRECTORY
+built_entry()
 {
-	printf 'debug-%s-%.12s\n' "${1##*/source-}" "$(debug_options | LC_ALL=C sort | sha256sum)"
+	printf '%s-%s-%.12s\n' "$1" "${2##*/source-}" \
+		"$(wanted_options "$1" | LC_ALL=C sort | sha256sum)"
 }
 
 logged()
 {
 	"$@" >>"$staging/log" 2>&1 && return
 	tail -n 40 "$staging/log"
-	die "the debug kernel's build failed in: $*"
+	die "the kernel's build failed in: $*"
 }
 
-configure_debug_kernel()
+# configure_kernel NAME
+configure_kernel()
 {
 	local lost
 
 	logged make tinyconfig
-	debug_options >wanted.config
+	wanted_options "$1" >wanted.config
 	logged scripts/kconfig/merge_config.sh -m .config wanted.config
 	logged make olddefconfig
 	lost=$(
 		grep '^CONFIG_' wanted.config | grep -vxFf .config || true
 		sed -n 's/^# \(\w*\) is not set$/^\1=/p' wanted.config | grep -f - .config || true
 	)
-	[[ -z $lost ]] || die "Kconfig overrode these options of debug.config:" "${lost//$'\n'/ }"
+	[[ -z $lost ]] || die "Kconfig overrode these options of the kernel $1:" "${lost//$'\n'/ }"
 }
 
-# build_debug_kernel SOURCE-DIRECTORY ENTRY
-build_debug_kernel()
+# build_kernel NAME SOURCE-DIRECTORY ENTRY
+build_kernel()
 {
-	[[ ! -d $cache/$2 ]] || return 0
+	local image=arch/x86/boot/bzImage minutes=15
+
+	[[ ! -d $cache/$3 ]] || return 0
 	require test gcc make bc bison flex perl xz lz4
-	say "building the debug kernel, once: about 15 CPU-minutes (log: $staging/log)"
+	if [[ $1 == arm64-* ]]; then
+		image=arch/arm64/boot/Image minutes=10
+		use_arm64_compiler
+	fi
+	say "building the kernel $1, once: about $minutes CPU-minutes (log: $staging/log)"
 	forget_parent_make
 	mkdir linux entry
-	tar -xf "$1"/linux.tar.* -C linux --strip-components=1 --no-same-owner
+	tar -xf "$2"/linux.tar.* -C linux --strip-components=1 --no-same-owner
 	cd linux || exit
-	configure_debug_kernel
-	logged nice make -j"$(nproc)" bzImage modules
+	configure_kernel "$1"
+	logged nice make -j"$(nproc)" "${image##*/}" modules
 
-	# Keep only what boots and what builds modules: a twentieth of the tree.
+	# Keep only what boots and what builds modules: a twentieth of the tree. With a cross
+	# compiler as CC, the script would build Kbuild's programs again, for the guest.
 	logged make run-command \
-		KBUILD_RUN_COMMAND="scripts/package/install-extmod-build $staging/entry/headers"
+		KBUILD_RUN_COMMAND="CC=gcc scripts/package/install-extmod-build $staging/entry/headers"
 	cp .config System.map "$staging/entry/headers"
-	cp arch/x86/boot/bzImage "$staging/entry/image"
+	cp $image "$staging/entry/image"
 	cp include/config/kernel.release "$staging/entry/release"
-	publish "$staging/entry" "$2"
+	publish "$staging/entry" "$3"
 }

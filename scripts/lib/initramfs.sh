@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bash disable=SC2154 # sourced after common.sh
+# shellcheck shell=bash disable=SC2154 # sourced by scripts/vm
 #
 # The guest's initramfs: busybox, the scripts in scripts/guest, a few drivers and the job.
 
@@ -13,33 +13,50 @@ quote()
 	done
 }
 
-# copy_drivers KERNEL-DIRECTORY DESTINATION
-# The names that it gives them sort in the order of loading.
-copy_drivers()
+# copy_driver NAME DIRECTORY
+# Copies what it depends on first, and lists each in the order of loading.
+copy_driver()
 {
-	local drivers driver index=10
+	local file needed
 
-	[[ -d $1/lib/modules ]] || return 0
-	drivers=$(sbin modprobe -C /dev/null -d "$1" -S "$(<"$1/release")" --show-depends \
-		-a virtio_pci virtio_console 9pnet_virtio 9p overlay)
-	while read -r driver; do
-		xz -dcf "$driver" >"$2/$index.ko"
-		index=$((index + 1))
-	done < <(awk '$1 == "insmod" && !seen[$2]++ { print $2 }' <<<"$drivers")
+	[[ ! -e $2/$1.ko ]] || return 0
+	file=$(grep -m 1 -E "/${1//[-_]/[-_]}\.ko(\.xz|\.zst|\.gz)?$" <<<"$driver_files") ||
+		die "there is no $1.ko in $driver_dir; run 'make modules' there"
+	for needed in $(sbin modinfo -F depends "$file" | tr ,- ' _'); do
+		copy_driver "$needed" "$2"
+	done
+	case $file in
+	*.xz) xz -dc ;;
+	*.zst) zstd -dc ;;
+	*.gz) gzip -dc ;;
+	*) cat ;;
+	esac <"$file" >"$2/$1.ko"
+	echo "$1" >>"$2/order"
 }
 
-# make_initramfs KERNEL-DIRECTORY JOB-FILE OUTPUT
+# copy_drivers DIRECTORY
+copy_drivers()
+{
+	local option driver_files=''
+
+	touch "$1/order"
+	for option in "${!guest_drivers[@]}"; do
+		kernel_has "$option" m || continue
+		driver_files=${driver_files:-$(find "$driver_dir" -name '*.ko*')}
+		copy_driver "${guest_drivers[$option]}" "$1"
+	done
+}
+
+# make_initramfs BUSYBOX JOB-FILE OUTPUT
 make_initramfs()
 {
-	local tree=$3.tree busybox
+	local tree=$3.tree
 
-	busybox=$(type -P busybox)
-	! ldd "$busybox" &>/dev/null || die "$busybox is not static; run scripts/setup demo"
 	mkdir -p "$tree"/{bin,drivers,vm}
-	cp "$busybox" "$tree/bin"
+	cp "$1" "$tree/bin"
 	install -m 755 "$scripts/guest/init" "$tree"
 	cp "$scripts/guest/supervise" "$tree/vm"
 	cp "$2" "$tree/vm/job"
-	copy_drivers "$1" "$tree/drivers"
+	copy_drivers "$tree/drivers"
 	(cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$3"
 }

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # scripts/vm reads $terminal
 #
 # QEMU's command line, collected in the array qemu.
-
-qemu=(qemu-system-x86_64 -nodefaults -no-user-config -nic none -display none -no-reboot)
 
 # /dev/kvm can exist where a guest only hangs, and QEMU does not fall back then.
 kvm_works()
@@ -11,19 +9,37 @@ kvm_works()
 	grep -qwE 'vmx|svm' /proc/cpuinfo && (: <>/dev/kvm) 2>/dev/null
 }
 
-# add_machine MEMORY CPUS PARALLEL
+# add_x86_64 PARALLEL
 # With a thread for each CPU, QEMU can keep its translation of an instruction that another CPU has
 # just replaced. A kernel that patches its code then dies on the breakpoint that it had put there.
-add_machine()
+add_x86_64()
 {
-	qemu+=(-machine "q35,sata=off,smbus=off" -m "$1" -smp "$2")
+	qemu=(qemu-system-x86_64 -machine "q35,sata=off,smbus=off")
+	console=ttyS0 terminal=ttyS1 terminal_device=isa-serial
 	if kvm_works; then
 		qemu+=(-accel kvm -cpu host)
-	elif [[ $3 == yes ]]; then
+	elif [[ $1 == yes ]]; then
 		qemu+=(-accel "tcg,thread=multi")
 	else
 		qemu+=(-accel "tcg,thread=single")
 	fi
+}
+
+# Only the CPU "max" has every size of page. QEMU's own algorithm for signed pointers is far quicker
+# than the architecture's.
+add_arm64()
+{
+	qemu=(qemu-system-aarch64 -machine "virt,gic-version=3" -cpu "max,pauth-impdef=on,sve=off"
+		-accel "tcg,thread=single")
+	console=ttyAMA0 terminal=ttyS0 terminal_device=pci-serial
+}
+
+# add_machine ARCH MEMORY CPUS PARALLEL
+# Also names the guest's devices for the console and for a terminal.
+add_machine()
+{
+	"add_$1" "$4"
+	qemu+=(-nodefaults -no-user-config -nic none -display none -no-reboot -m "$2" -smp "$3")
 	# Without ioeventfd, what the guest writes is in the host's file when the write returns.
 	qemu+=(-device "virtio-serial-pci,ioeventfd=off,max_ports=5")
 }
@@ -33,7 +49,7 @@ add_kernel()
 {
 	local parameters=(
 		# Warnings and worse reach the console, and most of them end the run at once.
-		console=ttyS0 loglevel=5 panic_on_warn=1 oops=panic panic=-1
+		"console=$console" loglevel=5 panic_on_warn=1 oops=panic panic=-1
 		# On a busy host the timer check fails at random and the watchdog drops the TSC.
 		no_timer_check tsc=reliable
 		# Slow under emulation, and of no use to a guest that runs one command.
@@ -71,5 +87,5 @@ add_input_port()
 # With signal=off, Ctrl-C is a character for the guest.
 add_terminal()
 {
-	qemu+=(-chardev "stdio,id=terminal,signal=off" -serial chardev:terminal)
+	qemu+=(-chardev "stdio,id=terminal,signal=off" -device "$terminal_device,chardev=terminal")
 }
