@@ -7,8 +7,20 @@
 #ifndef LMMU_CALL_H
 #define LMMU_CALL_H
 
-#include "ioctl/dispatch.h"
+#include "core/mmu.h"
 #include "ioctl/growth.h"
+
+/* Each may do all that the one before may. */
+enum lmmu_role {
+	LMMU_PEER,
+	LMMU_TESTER, /* the owner's file, while a driver holds the Link MMU */
+	LMMU_OWNER,
+};
+
+struct lmmu_caller {
+	enum lmmu_role role;
+	u64 peer; /* numbers the peers' files from 1; else 0 */
+};
 
 struct lmmu_header {
 	u32 size;
@@ -48,31 +60,14 @@ struct lmmu_call {
 	} args;
 };
 
-enum linkmmu_reason lmmu_reply(struct lmmu_call *call);
+static inline enum linkmmu_reason lmmu_reply(struct lmmu_call *call)
+{
+	if (call->reply_size && copy_to_user(call->user, &call->args, call->reply_size))
+		return LINKMMU_ERR_POINTER;
+	return LINKMMU_OK;
+}
 
-struct lmmu_command {
-	unsigned int number;
-	u32 size;
-	u32 first_size;
-	enum lmmu_role role; /* the least that may give it */
-	enum linkmmu_reason (*handler)(struct lmmu *mmu, struct lmmu_call *call);
-};
-
-/* @last_field is that of the layout that was first released. */
-#define LMMU_COMMAND(number, role, handler, type, last_field)                                \
-	{                                                                                    \
-		LINKMMU_##number, sizeof(struct linkmmu_##type),                             \
-			offsetofend(struct linkmmu_##type, last_field), LMMU_##role, handler \
-	}
-
-/* The whole of an ioctl, for a @call that has its caller and its pointer. */
-long lmmu_run_ioctl(struct lmmu *mmu, const struct lmmu_command *command, struct lmmu_call *call);
-
-/* A driver's command, whose arguments are in @call. The driver has the turn. */
-enum linkmmu_reason lmmu_run_for_driver(struct lmmu *mmu, unsigned int number,
-					struct lmmu_call *call);
-
-/* Likewise its one request, with @data in the kernel's memory or NULL. */
+/* A driver's one request, with @data in the kernel's memory or NULL. */
 enum linkmmu_reason lmmu_submit_for_driver(struct lmmu *mmu, u64 import_id,
 					   struct linkmmu_burst *burst, void *data,
 					   struct linkmmu_completion *done);

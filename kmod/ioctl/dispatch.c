@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "ioctl/dispatch.h"
 #include "core/reason.h"
-#include "ioctl/call.h"
 
 #define COMMAND(number, ...) [_IOC_NR(LINKMMU_##number)] = LMMU_COMMAND(number, __VA_ARGS__)
 
@@ -30,13 +29,6 @@ static const struct lmmu_command commands[] = {
 	COMMAND(SET_TENANT, OWNER, lmmu_ioctl_set_tenant, tenant, npa),
 	COMMAND(GET_EVICTIONS, PEER, lmmu_ioctl_get_evictions, evictions, l2),
 };
-
-enum linkmmu_reason lmmu_reply(struct lmmu_call *call)
-{
-	if (call->reply_size && copy_to_user(call->user, &call->args, call->reply_size))
-		return LINKMMU_ERR_POINTER;
-	return LINKMMU_OK;
-}
 
 static __always_inline enum linkmmu_reason run(struct lmmu *mmu, const struct lmmu_command *command,
 					       struct lmmu_call *call, u32 user_size)

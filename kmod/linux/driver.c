@@ -9,7 +9,7 @@
 #include "core/reason.h"
 #include "file.h"
 #include "holder.h"
-#include "ioctl/call.h"
+#include "ioctl/dispatch.h"
 #include "name.h"
 
 #define PSEC_PER_USEC 1000000

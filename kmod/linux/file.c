@@ -10,7 +10,7 @@
 #include "core/fault.h"
 #include "file.h"
 #include "holder.h"
-#include "ioctl/call.h"
+#include "ioctl/dispatch.h"
 #include "name.h"
 
 static const struct file_operations peer_operations;
