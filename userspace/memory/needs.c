@@ -2,6 +2,7 @@
 #include "memory/needs.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "util/host.h"
 #include "util/macros.h"
@@ -73,24 +74,36 @@ static uint64_t bytes_in_use(const struct plan *plan, bool by_nic)
 	return bytes;
 }
 
+/* What RLIMIT_MEMLOCK counts for pins of up to @pin_size: each takes whole pages of the host. */
+static uint64_t locked_bytes(uint64_t bytes, uint64_t pin_size)
+{
+	uint64_t host_page = getpagesize();
+
+	return div_round_up(bytes, min_u64(pin_size, host_page)) * host_page;
+}
+
 /* For the loaded buffer. */
 static void add_data(const struct plan *plan, size_t index, struct plan_needs *needs)
 {
+	uint64_t page_size = plan->settings->mmu.page_size;
+
 	if (plan_is_sparse(plan)) {
 		uint64_t bytes = plan->graph->sparse_bytes ?: bytes_in_use(plan, false);
+		uint64_t pin_size = plan->graph->sparse_bytes ? LINKMMU_PAGE_4K : page_size;
 
-		needs->pinned_bytes += plan->stores.count ? bytes : 0;
+		needs->pinned_bytes += plan->stores.count ? locked_bytes(bytes, pin_size) : 0;
 		needs->data_bytes += plan->stores.count ? bytes : 0;
 		return;
 	}
-	needs->pinned_bytes += min_u64(bytes_in_use(plan, true), plan->buffers[index].bytes);
+	needs->pinned_bytes +=
+		locked_bytes(min_u64(bytes_in_use(plan, true), plan->buffers[index].bytes),
+			     mmu_of_network(plan->settings, NETWORK_SCALE_OUT)->page_size);
 	needs->data_bytes += plan->buffers[index].bytes;
 	for (size_t i = 0; i < plan->parts.count; i++) {
 		uint64_t bytes = plan->parts.items[i].end - plan->parts.items[i].offset;
-		uint64_t pinned = div_round_up(bytes, LINKMMU_PAGE_4K) * LINKMMU_PAGE_4K;
 
-		needs->pinned_bytes += pinned;
-		needs->data_bytes += pinned - bytes;
+		needs->pinned_bytes += locked_bytes(bytes, page_size);
+		needs->data_bytes += locked_bytes(bytes, UINT64_MAX) - bytes;
 	}
 }
 
