@@ -45,8 +45,8 @@ test: ## Install what is missing, then test on the host, on Linux 6.12 and on th
 	@tests/run main
 
 TEST_JOBS := all
-test-all: ## The same, and packaging, Linux 6.1 and all else; TEST_JOBS=extra for only these
-	@scripts/setup test
+test-all: ## The same, and packaging, other kernels and arm64; TEST_JOBS=extra or newest for a part
+	@scripts/setup test $(if $(filter all newest arm64-%,$(TEST_JOBS)),arm64)
 	@tests/run $(TEST_JOBS)
 
 check: ## Run the quick tests, which need no VM

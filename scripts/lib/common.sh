@@ -7,7 +7,7 @@ project=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 # shellcheck disable=SC2034 # for the scripts that source this file
 scripts=$project/scripts
 
-# Debian keeps depmod and modprobe off an ordinary user's PATH.
+# Debian keeps depmod and modinfo off an ordinary user's PATH.
 sbin()
 {
 	PATH=$PATH:/usr/sbin:/sbin "$@"

@@ -65,7 +65,6 @@ unpack_stock_kernel()
 	# With this in place, a module's build would need pahole, for BTF that nothing uses.
 	rm -f "entry/usr/src/$headers/vmlinux"
 	ln -s "usr/src/$headers" entry/headers
-	sbin depmod -b entry "$release"
 	extract_vmlinux "root/boot/vmlinuz-$release" entry/image
 	echo "$release" >entry/release
 	publish entry "$2"
@@ -97,7 +96,7 @@ fetch_stock_kernel()
 {
 	local image entry
 
-	require demo depmod xz zstd
+	require demo xz zstd
 	if [[ $1 == 6.1 ]] && ! is_debian_12; then
 		fetch_package_lists amd64 bookworm bookworm-security
 	else

@@ -99,7 +99,7 @@ def test_ubuntus_own_kernel_stands_in_for_the_default(host, os_release):
     assert (path / "release").read_text() == "6.8.0-31-generic\n"
     assert (path / "image").read_text() == "Ubuntu's"
     assert (path / "headers/Makefile").read_text() == "all:"
-    assert (path / "lib/modules/6.8.0-31-generic/modules.dep").exists()
+    assert (path / "lib/modules/6.8.0-31-generic").is_dir()
 
 
 def test_the_debug_kernels_source_is_ubuntus_own(host):

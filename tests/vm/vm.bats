@@ -151,9 +151,29 @@ refuses()
 	[[ $output == *"linkmmu: missed_unmap"*WARNING*" revoke+"*"[linkmmu_sample]"* ]]
 }
 
+@test "a directory without a kernel that can boot is refused, with what it lacks" {
+	mkdir -p linux/arch/x86/boot 'a b'
+	refuses "'nowhere'*directory" --kernel nowhere -- true
+	refuses "a b*spaces" --kernel 'a b' -- true
+	refuses "no .config*O=" --kernel linux -- true
+	echo CONFIG_RISCV=y >linux/.config
+	refuses "x86_64*arm64" --kernel linux -- true
+	grep -vE '^CONFIG_(9P_FS|DEVTMPFS)=' "$("$project/scripts/kernel" headers 6.12)/.config" \
+		>linux/.config
+	refuses " with CONFIG_DEVTMPFS=y CONFIG_9P_FS=y." --kernel linux -- true
+	printf 'CONFIG_%s\n' DEVTMPFS=y 9P_FS=m >>linux/.config
+	refuses "not built*bzImage" --kernel linux -- true
+	touch linux/arch/x86/boot/bzImage
+	refuses "Module.symvers*make modules" --kernel linux -- true
+	touch linux/Module.symvers
+	refuses "x86_64*--arch*arm64" --kernel linux --arch arm64 -- true
+}
+
 @test "bad usage is refused by name" {
 	refuses --kernal --kernal 6.1 -- true
 	refuses 5.10 --kernel 5.10 -- true
+	refuses "'riscv'" --arch riscv -- true
+	refuses "6.1*x86_64" --arch arm64 --kernel 6.1 -- true
 	refuses --kernel --kernel -- true
 	refuses "--timeout*'1m'" --timeout=1m -- true
 	refuses "--memory*'4'" --memory 4 -- true
