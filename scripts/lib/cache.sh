@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # sourced after common.sh
 #
 # The kernel cache. An entry is a directory that appears whole or not at all and never changes
 # afterwards, so readers need no lock.
