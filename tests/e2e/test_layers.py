@@ -2,6 +2,7 @@
 """Dependencies point one way: down the table of parts in Documentation/contributing.rst."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ PUBLIC_ROOTS = ["userspace/include", "kmod/include", "uapi"]
 LIBRARY_ROOTS = ["kmod", "userspace/lib", "userspace/lib/shim"]
 # Each host supplies its own to the code that is compiled twice.
 SEAMS = {"host.h", "trace.h"}
+# The files around each of these are one idea: they share its struct, and call each other.
+HUBS = {Path("userspace/fabric/engine"), Path("kmod/core/mmu")}
 PRINTS = re.compile(r"\b(std(out|err)|STD(OUT|ERR)_FILENO)\b"
                     r"|\b(v?printf|puts|putchar|perror|v?(warn|err)x?)\(")
 
@@ -46,10 +49,11 @@ def roots_of(source):
 
 def includes(source):
     """The project's own headers that it names."""
-    roots = [source.parent, *roots_of(source), *PUBLIC_ROOTS]
+    roots = [*roots_of(source), *PUBLIC_ROOTS]
     text = (PROJECT / source).read_text()
     for quote, name in re.findall(r'(?m)^#\s*include\s*(["<])([^">]+)', text):
-        found = [path for root in roots if (path := PROJECT / root / name).is_file()]
+        nearby = [source.parent] if quote == '"' else []
+        found = [path for root in nearby + roots if (path := PROJECT / root / name).is_file()]
         if found:
             yield found[0].resolve().relative_to(PROJECT)
         else:
@@ -61,6 +65,37 @@ def test_no_file_includes_a_header_of_a_part_above_it(parts):
     assert (Path("userspace/experiment/run.c"), Path("userspace/experiment/run.h")) in edges
     assert [f"{source} includes {header}" for source, header in edges
             if rank(parts, header) < rank(parts, source)] == []
+
+
+def circles(edges):
+    """Each is a set of header-and-source pairs that all reach each other."""
+    uses = defaultdict(set)
+    for source, header in edges:
+        uses[source.with_suffix("")].add(header.with_suffix(""))
+
+    def reached_from(start):
+        reached, last = set(), {start}
+        while last:
+            reached |= last
+            last = {used for pair in last for used in uses.get(pair, ())} - reached
+        return reached
+
+    reach = {pair: reached_from(pair) for pair in uses}
+    found = {frozenset(other for other in reach[pair] if pair in reach.get(other, ()))
+             for pair in reach}
+    return [circle for circle in found if len(circle) > 1]
+
+
+def test_a_circle_is_found_through_sources_and_headers():
+    edges = [(Path(source), Path(header)) for source, header in
+             [("a.c", "a.h"), ("a.c", "b.h"), ("b.h", "c.h"), ("c.c", "a.h"), ("d.c", "a.h")]]
+    assert circles(edges) == [{Path("a"), Path("b"), Path("c")}]
+
+
+def test_no_files_include_each_other_in_a_circle():
+    edges = [(source, header) for source in sources() for header in includes(source)]
+    assert [sorted(map(str, circle)) for circle in circles(edges)
+            if not circle & HUBS or len({pair.parent for pair in circle}) > 1] == []
 
 
 def test_the_table_has_only_what_exists(parts):

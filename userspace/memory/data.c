@@ -15,8 +15,8 @@ struct piece {
 
 /* Of one buffer. */
 struct pieces {
-	uint8_t *frames; /* of a sparse one */
 	ARRAY(struct piece) row;
+	uint8_t *frames; /* of a sparse one */
 };
 
 /* One that frames may be attached to. */
@@ -37,6 +37,7 @@ struct data {
 	const struct settings *settings;
 	struct linkmmu_pod *const *pods;
 	uint64_t pinned_bytes;
+
 	ARRAY(struct part) parts; /* by location */
 	ARRAY(struct pin) pins;
 	struct pieces buffers[]; /* at buffer_index() */
@@ -227,9 +228,10 @@ static int back_sparse_buffers(struct data *data, const struct graph *graph, str
 {
 	struct cover cover = {};
 	int result = list_frames(&cover, data, graph) ? 0 : error_no_memory(error);
-	const struct covered *ranges = cover.ranges.items;
+	const struct covered *ranges;
 
 	cover_join(&cover);
+	ranges = cover.ranges.items;
 	for (size_t first = 0, end = 0; !result && first < cover.ranges.count; first = end) {
 		while (end < cover.ranges.count && in_one_buffer(&ranges[first], &ranges[end]))
 			end++;

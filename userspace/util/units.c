@@ -115,10 +115,13 @@ static const struct quantity rates = {
 /* Returns 0 if there is no such unit. */
 static uint64_t unit_scale(const struct quantity *quantity, const char *text)
 {
+	int (*compare)(const char *a, const char *b) = strcasecmp;
+
+	if (quantity->case_matters)
+		compare = strcmp;
 	for (const struct unit *unit = quantity->units; unit->scale; unit++) {
 		for (int i = 0; i < MAX_SPELLINGS && unit->spellings[i]; i++) {
-			if (!(quantity->case_matters ? strcmp : strcasecmp)(text,
-									    unit->spellings[i]))
+			if (!compare(text, unit->spellings[i]))
 				return unit->scale;
 		}
 	}
