@@ -94,6 +94,14 @@ static void count_credit_wait(const struct pod_model *model, struct model_link *
 	link->credit_wait += max_u64(model->events.now, since) - since;
 }
 
+static bool reads_wait(const struct pod_model *model, const struct model_link *link)
+{
+	const struct model_queue *queue = &link->queues[REQUESTS];
+
+	return queue->first < queue->bursts.count &&
+	       !data_bytes(model, &model->bursts.items[queue->bursts.items[queue->first]]);
+}
+
 bool link_sends(struct pod_model *model, size_t port, enum credit_hop hop, size_t *number,
 		uint64_t *late)
 {
@@ -105,6 +113,8 @@ bool link_sends(struct pod_model *model, size_t port, enum credit_hop hop, size_
 
 	if (link->free_at > now)
 		return false;
+	if (reads_wait(model, link))
+		channel = REQUESTS;
 	if (can_start(model, link, hop, channel))
 		hardships[HARD_CHANNEL_TIE] += can_start(model, link, hop, !channel);
 	else if (can_start(model, link, hop, !channel))

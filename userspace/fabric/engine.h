@@ -47,7 +47,6 @@ struct entrance {
 };
 
 struct site {
-	uint64_t wake_ps[MAX_STAGES]; /* nothing that is here already is due sooner */
 	struct packets inbox[MAX_STAGES];
 	uint32_t first_link[MAX_LINK_STAGES];
 	uint32_t end_link[MAX_LINK_STAGES];
@@ -69,8 +68,8 @@ struct verdict {
 struct worker {
 	struct fabric *fabric;
 	uint32_t number;
-	struct site *first_site;
-	struct site *end_site;
+	uint32_t first_site;
+	uint32_t end_site;
 	pthread_t thread;
 
 	uint64_t windows;
@@ -101,6 +100,8 @@ struct fabric {
 		count_from_ps; /* the earliest start of a submission under way; no wait before it counts */
 
 	struct site *sites;
+	/* By site: nothing there is due sooner. Apart from the sites, as every window reads all. */
+	uint64_t wake_ps[MAX_STAGES][POD_MAX_GPUS];
 	struct link *links;
 	struct link_use *link_uses;
 	struct port *ports; /* of the links of the first stage */
@@ -135,9 +136,12 @@ static inline struct link *inlet_of(const struct worker *worker, const struct pa
 }
 
 /* There is work for @site at @time_ps, in @stage. */
-static inline void site_wake(struct site *site, uint32_t stage, uint64_t time_ps)
+static inline void site_wake(const struct worker *worker, const struct site *site, uint32_t stage,
+			     uint64_t time_ps)
 {
-	site->wake_ps[stage] = min_u64(site->wake_ps[stage], time_ps);
+	uint64_t *wake_ps = &worker->fabric->wake_ps[stage][site->gpu];
+
+	*wake_ps = min_u64(*wake_ps, time_ps);
 }
 
 #endif /* FABRIC_ENGINE_H */

@@ -17,7 +17,7 @@ static int push_event(struct worker *worker, uint32_t gpu, struct event event)
 {
 	struct site *site = &worker->fabric->sites[gpu];
 
-	site_wake(site, 0, event.time_ps);
+	site_wake(worker, site, 0, event.time_ps);
 	if (!heap_push(&site->executor.events, event, event_before))
 		return error_no_memory(&worker->error);
 	return 0;
@@ -267,6 +267,6 @@ int executor_run(struct worker *worker, struct site *site)
 			return -1;
 	}
 	/* What has just started may have asked for a visit. */
-	site->wake_ps[0] = events->count ? events->items[0].time_ps : NEVER;
+	worker->fabric->wake_ps[0][site->gpu] = events->count ? events->items[0].time_ps : NEVER;
 	return 0;
 }

@@ -72,8 +72,6 @@ static bool site_init(struct site *site, const struct fabric *fabric, uint32_t g
 {
 	site->gpu = gpu;
 	site->flows.first_unused = NO_FLOW;
-	for (int stage = 0; stage < MAX_STAGES; stage++)
-		site->wake_ps[stage] = NEVER;
 	for (enum network network = 0; network < fabric->topology->networks; network++) {
 		struct entrance *entrance = &site->entrances[network];
 
@@ -145,8 +143,8 @@ static bool create_workers(struct fabric *fabric)
 		fabric->workers[i] = (struct worker){
 			.fabric = fabric,
 			.number = i,
-			.first_site = &fabric->sites[gpus * i / count],
-			.end_site = &fabric->sites[gpus * (i + 1) / count],
+			.first_site = gpus * i / count,
+			.end_site = gpus * (i + 1) / count,
 		};
 	for (uint32_t i = 0; i < count; i++)
 		if (!mailbox_init(&fabric->workers[i].mailbox, fabric->topology))
@@ -165,6 +163,7 @@ struct fabric *fabric_create(const struct fabric_config *config, struct error *e
 	fabric->config = *config;
 	fabric->config.workers = min_u64(config->workers, config->topology->gpus);
 	fabric->topology = config->topology;
+	memset(fabric->wake_ps, NEVER_BYTE, sizeof(fabric->wake_ps));
 	describe_networks(fabric);
 
 	if (!create_sites(fabric) || !create_links(fabric) || !create_workers(fabric) ||

@@ -221,6 +221,15 @@ static inline uint64_t start_of(const struct worker *worker, const struct link *
 					 allowance_wait(&queue->credits, credits, worker->end_ps));
 }
 
+/* Real links alternate by the flit, so bare headers pass a stream of data almost unhindered. */
+static bool requests_win_tie(const struct link *link)
+{
+	const struct queue *requests = &link->queues[CHANNEL_REQUEST];
+
+	return link->last_channel == CHANNEL_RESPONSE ||
+	       !packet_payload(&requests->packets.items[requests->first]);
+}
+
 int link_serve(struct worker *worker, struct site *site, struct link *link)
 {
 	for (;;) {
@@ -233,11 +242,10 @@ int link_serve(struct worker *worker, struct site *site, struct link *link)
 		request_ps = start_of(worker, link, requests);
 		response_ps = start_of(worker, link, &link->queues[CHANNEL_RESPONSE]);
 		if (min_u64(request_ps, response_ps) >= worker->end_ps) {
-			site_wake(site, link->spec.stage, min_u64(request_ps, response_ps));
+			site_wake(worker, site, link->spec.stage, min_u64(request_ps, response_ps));
 			return 0;
 		}
-		if (request_ps == response_ps ? link->last_channel == CHANNEL_RESPONSE :
-						request_ps < response_ps)
+		if (request_ps == response_ps ? requests_win_tie(link) : request_ps < response_ps)
 			link->last_channel = CHANNEL_REQUEST;
 		else
 			link->last_channel = CHANNEL_RESPONSE;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The one queue of the fabric. A link sends whole packets in the order in which they came, each
- * once it has the credits for the buffer at the far end. Its virtual channels take turns.
+ * once it has the credits for the buffer at the far end. Its virtual channels take turns,
+ * but requests without data go first.
  *
  * Its lanes are one pipe, which a packet takes for its share of their time.
  */

@@ -17,6 +17,7 @@ bool mailbox_init(struct mailbox *mailbox, const struct topology *topology)
 {
 	bool ok = true;
 
+	memset(mailbox->first_ps, NEVER_BYTE, sizeof(mailbox->first_ps));
 	for (uint32_t stage = 1; stage < topology->stages; stage++)
 		ok &= !!(mailbox->packets[stage] = calloc(topology->gpus, sizeof(struct packets)));
 	for (size_t i = 0; i < ARRAY_SIZE(mailbox->notices); i++)
@@ -45,6 +46,9 @@ void mailbox_free(struct mailbox *mailbox, const struct topology *topology)
 
 int mail_send(struct worker *worker, const struct link_spec *link, const struct packet *packet)
 {
+	uint64_t *first_ps = &worker->mailbox.first_ps[link->stage][link->site];
+
+	*first_ps = min_u64(*first_ps, packet->time_ps);
 	if (!array_append(&worker->mailbox.packets[link->stage][link->site], *packet))
 		return error_no_memory(&worker->error);
 	return 0;
@@ -52,7 +56,7 @@ int mail_send(struct worker *worker, const struct link_spec *link, const struct 
 
 int mail_keep(struct worker *worker, struct site *site, uint32_t stage, const struct packet *packet)
 {
-	site_wake(site, stage, packet->time_ps);
+	site_wake(worker, site, stage, packet->time_ps);
 	return array_append(&site->inbox[stage], *packet) ? 0 : error_no_memory(&worker->error);
 }
 
@@ -77,12 +81,19 @@ static struct packets *sent_by(const struct worker *worker, uint32_t sender,
 	return &worker->fabric->workers[sender].mailbox.packets[stage][site->gpu];
 }
 
-bool mail_is_waiting(const struct worker *worker, const struct site *site, uint32_t stage)
+void mail_announce(struct worker *worker, uint32_t stage)
 {
-	for (uint32_t i = 0; i < count_senders(worker->fabric, stage); i++)
-		if (sent_by(worker, i, site, stage)->count)
-			return true;
-	return site->wake_ps[stage] < worker->end_ps;
+	struct fabric *fabric = worker->fabric;
+	uint64_t *wake_ps = fabric->wake_ps[stage];
+
+	for (uint32_t i = 0; i < count_senders(fabric, stage); i++) {
+		uint64_t *first_ps = fabric->workers[i].mailbox.first_ps[stage];
+
+		for (uint32_t site = worker->first_site; site < worker->end_site; site++) {
+			wake_ps[site] = min_u64(wake_ps[site], first_ps[site]);
+			first_ps[site] = NEVER;
+		}
+	}
 }
 
 /* Returns false, with the keys in some order, if it would need too many moves. */

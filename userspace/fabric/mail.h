@@ -35,6 +35,7 @@ ARRAY_STRUCT(sort_keys, uint64_t);
 struct mailbox {
 	/* By the site that they are for. Its worker empties them while this one leaves them alone. */
 	struct packets *packets[MAX_LINK_STAGES];
+	uint64_t first_ps[MAX_LINK_STAGES][POD_MAX_GPUS]; /* of those that it has not heard of */
 	struct notices *notices[2]; /* of even and of odd windows */
 
 	/* For the site at hand. */
@@ -58,8 +59,8 @@ int mail_keep(struct worker *worker, struct site *site, uint32_t stage,
 
 int mail_notify(struct worker *worker, uint32_t gpu, struct notice notice);
 
-/* Whether mail_collect() may find something. */
-bool mail_is_waiting(const struct worker *worker, const struct site *site, uint32_t stage);
+/* Wakes the worker's sites for the packets that have been sent to their @stage. */
+void mail_announce(struct worker *worker, uint32_t stage);
 
 /*
  * Lists in worker->mailbox.due the packets for @stage of @site that fall in the window, by time,

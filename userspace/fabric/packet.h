@@ -11,6 +11,7 @@
 #include "util/array.h"
 
 #define NEVER UINT64_MAX
+#define NEVER_BYTE 0xff /* fills an array with NEVER */
 #define NO_LINK UINT32_MAX
 #define NO_JOIN UINT32_MAX
 

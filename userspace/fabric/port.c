@@ -334,7 +334,7 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 	if (find_turn(worker, site->flows.slots.items, link, &flow, &time_ps))
 		return -1;
 	if (!flow) {
-		site_wake(site, 0, time_ps);
+		site_wake(worker, site, 0, time_ps);
 		return 0;
 	}
 	if (!port->requests_left)
@@ -364,7 +364,7 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 	}
 	if (tags_ps >= worker->end_ps) {
 		link->queues[CHANNEL_REQUEST].packets.count--;
-		site_wake(site, 0, tags_ps);
+		site_wake(worker, site, 0, tags_ps);
 		return 0;
 	}
 	packet->time_ps = max_u64(time_ps, tags_ps);

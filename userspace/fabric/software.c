@@ -34,7 +34,7 @@ static int plan_chore(struct worker *worker, struct entrance *entrance, struct c
 	if (!heap_push(&entrance->software.chores, chore, chore_before))
 		return error_no_memory(&worker->error);
 	entrance->software.prefetches |= chore.kind == CHORE_FIRST_PREFETCHES;
-	site_wake(entrance->site, entrance->network->stations_stage, chore.time_ps);
+	site_wake(worker, entrance->site, entrance->network->stations_stage, chore.time_ps);
 	tally_of(worker, chore.task)->open++;
 	return 0;
 }
@@ -271,7 +271,7 @@ int software_catch_up(struct worker *worker, struct entrance *entrance, uint64_t
 			return -1;
 	}
 	if (chores->count)
-		site_wake(entrance->site, entrance->network->stations_stage,
+		site_wake(worker, entrance->site, entrance->network->stations_stage,
 			  chores->items[0].time_ps);
 	return 0;
 }

@@ -80,24 +80,27 @@ static int take_notice(struct worker *worker, struct site *site, struct notice *
 	allowance = notice->kind == NOTICE_TAGS ? &fabric->ports[notice->subject].tags :
 						  &link->queues[notice->channel].credits;
 	if (allowance->is_awaited)
-		site_wake(site, link->spec.stage, notice->time_ps);
+		site_wake(worker, site, link->spec.stage, notice->time_ps);
 	if (!allowance_refund(allowance, (struct refund){ notice->time_ps, notice->count },
 			      worker->window_ps))
 		return error_no_memory(&worker->error);
 	return 0;
 }
 
-static int take_notices(struct worker *worker, struct site *site)
+static int take_notices(struct worker *worker)
 {
-	for (uint32_t i = 0; i < worker->fabric->config.workers; i++) {
-		struct notices *notices =
-			&worker->fabric->workers[i]
-				 .mailbox.notices[!(worker->windows % 2)][site->gpu];
+	struct fabric *fabric = worker->fabric;
 
-		array_for_each(notice, notices)
-			if (take_notice(worker, site, notice))
-				return -1;
-		notices->count = 0;
+	for (uint32_t i = 0; i < fabric->config.workers; i++) {
+		struct notices *notices =
+			fabric->workers[i].mailbox.notices[!(worker->windows % 2)];
+
+		for (uint32_t site = worker->first_site; site < worker->end_site; site++) {
+			array_for_each(notice, &notices[site])
+				if (take_notice(worker, &fabric->sites[site], notice))
+					return -1;
+			notices[site].count = 0;
+		}
 	}
 	return 0;
 }
@@ -126,14 +129,19 @@ static int serve_links(struct worker *worker, struct site *site, uint32_t stage)
 	return 0;
 }
 
+static uint64_t window_end_ps(const struct worker *worker, uint32_t stage)
+{
+	return worker->window_ps + worker->fabric->lag_ps[stage] + worker->fabric->window_length_ps;
+}
+
 static int serve(struct worker *worker, struct site *site, uint32_t stage)
 {
-	const struct fabric *fabric = worker->fabric;
+	struct fabric *fabric = worker->fabric;
 
-	worker->end_ps = worker->window_ps + fabric->lag_ps[stage] + fabric->window_length_ps;
-	if (!mail_is_waiting(worker, site, stage))
+	worker->end_ps = window_end_ps(worker, stage);
+	if (fabric->wake_ps[stage][site->gpu] >= worker->end_ps)
 		return 0;
-	site->wake_ps[stage] = NEVER;
+	fabric->wake_ps[stage][site->gpu] = NEVER;
 	if (mail_collect(worker, site, stage) ||
 	    (stage >= fabric->stations_stage ?
 		     stations_serve(worker, &site->entrances[stage - fabric->stations_stage]) :
@@ -142,35 +150,88 @@ static int serve(struct worker *worker, struct site *site, uint32_t stage)
 	return mail_discard(worker, site, stage);
 }
 
-static void note_wake(struct worker *worker, const struct site *site)
+/* Lists the sites with work in the stages from @first to before @end. Returns how many. */
+static uint32_t list_due_sites(const struct worker *worker, uint32_t first, uint32_t end,
+			       uint16_t *sites)
+{
+	bool is_due[POD_MAX_GPUS];
+	uint32_t count = 0;
+
+	memset(&is_due[worker->first_site], 0, worker->end_site - worker->first_site);
+	for (uint32_t stage = first; stage < end; stage++) {
+		const uint64_t *wake_ps = worker->fabric->wake_ps[stage];
+		uint64_t end_ps = window_end_ps(worker, stage);
+
+		for (uint32_t site = worker->first_site; site < worker->end_site; site++)
+			is_due[site] |= wake_ps[site] < end_ps;
+	}
+	for (uint32_t site = worker->first_site; site < worker->end_site; site++) {
+		sites[count] = site;
+		count += is_due[site];
+	}
+	return count;
+}
+
+static void prefetch_range(const void *start, size_t bytes)
+{
+	for (size_t at = 0; at < bytes; at += CACHE_LINE)
+		__builtin_prefetch((const char *)start + at);
+}
+
+/* In a large pod, a site has left the processor's cache by its next visit. */
+static void prefetch_links(const struct worker *worker, const struct site *site, uint32_t stage)
+{
+	const struct fabric *fabric = worker->fabric;
+	uint32_t first = site->first_link[stage];
+	uint32_t links = min_u64(site->end_link[stage] - first, NETWORKS);
+
+	prefetch_range(&fabric->links[first], links * sizeof(struct link));
+	__builtin_prefetch(site->inbox[stage].items);
+	if (stage) {
+		__builtin_prefetch(worker->mailbox.packets[stage][site->gpu].items);
+		return;
+	}
+	prefetch_range(&fabric->ports[first], links * sizeof(struct port));
+	__builtin_prefetch(site->executor.events.items);
+	__builtin_prefetch(site->flows.slots.items);
+}
+
+/* The stations follow their links at once, while the site is in the cache. */
+static int serve_stage(struct worker *worker, uint32_t first)
+{
+	struct fabric *fabric = worker->fabric;
+	uint32_t end = first + 1 < fabric->stations_stage ? first + 1 : fabric->stages, count;
+	uint16_t due[POD_MAX_GPUS];
+
+	if (!first && take_notices(worker))
+		return -1;
+	mail_announce(worker, first);
+	count = list_due_sites(worker, first, end, due);
+	for (uint32_t i = 0; i < count; i++) {
+		if (i + 2 < count)
+			prefetch_range(&fabric->sites[due[i + 2]], sizeof(struct site));
+		if (i + 1 < count)
+			prefetch_links(worker, &fabric->sites[due[i + 1]], first);
+		for (uint32_t stage = first; stage < end; stage++)
+			if (serve(worker, &fabric->sites[due[i]], stage))
+				return -1;
+	}
+	return 0;
+}
+
+static void note_wake(struct worker *worker)
 {
 	const struct fabric *fabric = worker->fabric;
 
-	for (uint32_t stage = 0; stage < fabric->stages; stage++) {
-		uint64_t wake_ps = site->wake_ps[stage];
+	for (uint32_t stage = 0; stage < fabric->stages && worker->now.wake_ps; stage++) {
+		uint64_t wake_ps = NEVER;
 
+		for (uint32_t site = worker->first_site; site < worker->end_site; site++)
+			wake_ps = min_u64(wake_ps, fabric->wake_ps[stage][site]);
 		if (wake_ps != NEVER)
 			wake_ps -= min_u64(wake_ps, fabric->lag_ps[stage]);
 		worker->now.wake_ps = min_u64(worker->now.wake_ps, wake_ps);
 	}
-}
-
-/* The stations follow their links at once, while the site is in the cache. */
-static int serve_stage(struct worker *worker, uint32_t stage)
-{
-	const struct fabric *fabric = worker->fabric;
-
-	for (struct site *site = worker->first_site; site < worker->end_site; site++) {
-		if ((!stage && take_notices(worker, site)) || serve(worker, site, stage))
-			return -1;
-		if (stage + 1 < fabric->stations_stage)
-			continue;
-		for (uint32_t next = fabric->stations_stage; next < fabric->stages; next++)
-			if (serve(worker, site, next))
-				return -1;
-		note_wake(worker, site);
-	}
-	return 0;
 }
 
 static void wait_for_others(struct fabric *fabric)
@@ -189,6 +250,7 @@ static void run_window(struct worker *worker)
 			wait_for_others(fabric);
 		worker->now.failed = worker->now.failed || serve_stage(worker, stage);
 	}
+	note_wake(worker);
 	worker->last = worker->now;
 	array_for_each(task, &fabric->tasks)
 		if (*task)
