@@ -176,7 +176,22 @@ def test_a_long_pipeline_takes_as_long_in_larger_pieces(run, workload, gpus):
 
 @host_only
 def test_a_merged_multicast_may_be_larger_than_the_credits(run):
-    merged, plain = (run("allreduce --algo switch", 3, "512M",
-                         f"stations=2 collective.channels=1 fabric.merge={merge}", *H100)
-                     for merge in ("true", "false"))
-    assert merged["time_ns"] == pytest.approx(plain["time_ns"], rel=0.1)
+    ganged, plain = (run("allreduce --algo switch", 3, size, "stations=2", *H100)
+                     for size in ("64G", "512M"))
+    assert ganged["busbw_gb_per_s"] == pytest.approx(plain["busbw_gb_per_s"], rel=0.02)
+
+
+@host_only
+def test_channels_in_gangs_take_as_long_and_touch_as_many_pages(run):
+    ganged, plain = (run("allreduce --algo switch-tree", 32, "176M",
+                         f"collective.chunk=16K fabric.merge={merge}", "--preset", "h100-ib",
+                         "--workers", 1) for merge in ("true", "false"))
+    assert ganged["time_ns"] == pytest.approx(plain["time_ns"], rel=0.005)
+    assert ganged["outcomes"]["walk"] == plain["outcomes"]["walk"]
+
+
+@host_only
+def test_a_gang_sums_every_byte_in_one_of_its_two_trees(run):
+    result = run("allreduce --algo switch-tree", 28, 7000003, "collective.chunk=512", "--preset",
+                 "h100-ib", "--verify", "--workers", 1)
+    assert result["verified"]

@@ -23,6 +23,11 @@ struct climb {
 	struct span span;
 	uint32_t slices;
 	/*
+	 * What a gang's slice takes on a link, less one channel's. Real channels fall out of step
+	 * by that, and so lose it once and not at each level: the root's blocks keep it.
+	 */
+	uint64_t skew_ps;
+	/*
 	 * By node: the block that has its sum in the head's output, and then the one that has the
 	 * result there. If this is NULL, the node's other ranks hang below its head in a chain.
 	 */

@@ -75,6 +75,7 @@ uint32_t launch_series(struct launch *launch, struct location from, struct locat
 	return loop_series(&launch->loop,
 			   (struct series){ .whole = whole,
 					    .slices = slices,
+					    .half = launch->half,
 					    .largest = min_u64(span.bytes, launch->slice_bytes) });
 }
 
@@ -101,7 +102,6 @@ void block_open(struct block *block, struct launch *launch, uint32_t rank, uint3
 		.launch = launch, .rank = rank, .channel = channel, .steps = steps
 	};
 	block->rate = launch->rate;
-	block->followed = NO_CELL;
 	block->last = block->bounds.start = loop_wait(&launch->loop, rank, steps, 0);
 }
 
@@ -110,16 +110,17 @@ void block_follow(struct block *block, struct bounds earlier)
 	struct loop *loop = &block->launch->loop;
 
 	loop_link(loop, earlier.end, block->bounds.start, 0);
-	block->followed = earlier.start;
+	block->followed[block->nr_followed++] = earlier.start;
 }
 
 static uint32_t cell_after(struct block *block, uint32_t before, struct op op, uint32_t series,
 			   uint32_t lag)
 {
+	struct series data = series_at(block, series);
 	struct launch *launch = block->launch;
 	uint32_t cell;
 
-	op.bytes = series_at(block, series).largest;
+	op.bytes = series_most_bytes(&data);
 	op.channel = block->channel;
 	op.protocol = launch->protocol;
 	cell = loop_cell(&launch->loop, (struct cell){ .op = op,
@@ -328,7 +329,7 @@ static void time_steps(const struct block *block)
 	struct cell *start = &loop->cells.items[block->bounds.start];
 
 	start->op.duration_ps = step_ps(block);
-	time_copies(block, start, time_at_rate_ps(block->copy_bytes, block->rate));
+	time_copies(block, start, time_at_rate_ps(block->copy_bytes, block->rate) - block->lead_ps);
 	if (block->nr_transfers) {
 		const struct cell *transfer = &loop->cells.items[block->transfers[0]];
 
@@ -369,17 +370,31 @@ static uint32_t join_transfers(struct block *block)
 	return end;
 }
 
+/* The cell after which its threads are free for the next step. */
+static uint32_t finish_copy(const struct block *block)
+{
+	struct loop *loop = &block->launch->loop;
+	uint32_t rest;
+
+	if (!block->lead_ps)
+		return block->bounds.end;
+	rest = loop_wait(loop, block->rank, block->steps, block->lead_ps);
+	loop_link(loop, block->bounds.end, rest, 0);
+	return rest;
+}
+
 struct bounds block_close(struct block *block)
 {
 	struct loop *loop = &block->launch->loop;
 
 	if (loop_failed(loop))
 		return block->bounds;
+	block->lead_ps = min_u64(block->lead_ps, time_at_rate_ps(block->copy_bytes, block->rate));
 	time_steps(block);
 	block->bounds.end = join_transfers(block);
-	loop_link(loop, block->bounds.end, block->bounds.start, 1);
-	if (block->followed != NO_CELL)
-		loop_link(loop, block->bounds.end, block->followed, loop->slots);
+	loop_link(loop, finish_copy(block), block->bounds.start, 1);
+	for (uint32_t i = 0; i < block->nr_followed; i++)
+		loop_link(loop, block->bounds.end, block->followed[i], loop->slots);
 
 	for (uint32_t i = 0; i < block->nr_inputs; i++) {
 		block->inputs[i]->receiver_start = block->bounds.start;

@@ -28,6 +28,7 @@ struct launch {
 	uint64_t rate; /* of a channel */
 	uint32_t gang; /* NCCL's channels that each one here stands for */
 	uint32_t posts; /* NCCL's slices that each one here stands for, if they are sends */
+	enum half half; /* of the slices of the series that follow */
 	bool is_p2p; /* sends and receives have connections of their own */
 };
 
@@ -62,13 +63,15 @@ struct block {
 	uint32_t channel;
 	uint32_t steps;
 	struct bounds bounds;
-	uint32_t followed; /* the start of the block that it follows, or NO_CELL */
 	uint32_t last; /* the cell that has its data ready */
 	uint64_t rate; /* a channel's, or its share of that */
 	uint64_t copy_bytes; /* in a step that has no transfer to take the time for those */
 	uint64_t least_copy_ps; /* if not 0, a step takes at least this and a second set of flags */
+	uint64_t lead_ps; /* by which it hands a slice to its NIC before its copy ends */
 	bool uses_network;
 
+	uint32_t followed[MAX_PEERS]; /* the starts of the blocks that it follows */
+	uint32_t nr_followed;
 	uint32_t transfers[MAX_PEERS]; /* that it waits for */
 	uint32_t nr_transfers;
 	struct connection *inputs[MAX_PEERS];

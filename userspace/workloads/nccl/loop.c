@@ -118,16 +118,18 @@ static uint64_t start_of(const struct series *series, uint32_t index)
 
 static struct move move_of(const struct loop *loop, const struct series *series, uint32_t index)
 {
-	uint64_t start;
+	struct span slice;
 
 	if (index >= series->slices)
 		return (struct move){};
 	if (loop->slicer)
 		return loop->slicer(loop->slicer_state, series, index);
-	start = start_of(series, index);
-	return (struct move){ location_after(series->whole.from, start),
-			      location_after(series->whole.to, start),
-			      start_of(series, index + 1) - start };
+	slice.offset = start_of(series, index);
+	slice.bytes = start_of(series, index + 1) - slice.offset;
+	if (series->half)
+		slice = slice_of(slice, series->half - FIRST_HALF, 2);
+	return (struct move){ location_after(series->whole.from, slice.offset),
+			      location_after(series->whole.to, slice.offset), slice.bytes };
 }
 
 static struct location locate(struct location own, struct location of_slice, uint64_t into_ring)

@@ -19,13 +19,25 @@ struct move {
 	uint64_t bytes;
 };
 
+enum half {
+	BOTH_HALVES,
+	FIRST_HALF,
+	SECOND_HALF,
+};
+
 /* Data that goes a slice at a time. */
 struct series {
 	struct move whole;
 	uint32_t slices;
 	uint32_t tag; /* for the loop's slicer */
 	uint64_t largest; /* which all but the last slice are, unless the loop has one */
+	enum half half; /* of each slice, that it moves */
 };
+
+static inline uint64_t series_most_bytes(const struct series *series)
+{
+	return series->half ? div_round_up(series->largest, 2) : series->largest;
+}
 
 /* Gives slice @index of @series, which may be empty. */
 typedef struct move slicer(const void *state, const struct series *series, uint32_t index);

@@ -103,6 +103,7 @@ static void add_channel(struct launch *launch, const struct ring *ring, uint32_t
 			slices,
 			tag.word,
 			largest,
+			BOTH_HALVES,
 		};
 
 		connections[position] = (struct connection){

@@ -20,8 +20,9 @@
 /* Past this many legs, channels go in gangs. */
 #define AFFORDABLE_LEGS (1 << 20)
 
-/* Channels that keep the links evenly loaded: one for each tree, or more for the owners of sums. */
-#define LEAST_TREE_CHANNELS 2
+#define TREES 2
+
+/* Channels that spread the owners of sums enough to keep the links evenly loaded. */
 #define LEAST_SHARP_CHANNELS 8
 
 /* Those who sum in one switch, on one channel. */
@@ -195,8 +196,9 @@ static void sum(const struct party *party, const struct bounds *feeds, struct bo
 	return_slots(party, offers, party->nr_members, sums, party->nr_owners);
 }
 
-/* @feeds is by owner, and @results by member. */
-static void multicast(const struct party *party, const struct bounds *feeds, struct bounds *results)
+/* @feeds and @other_feeds, which may be NULL, are by owner, and @results by member. */
+static void multicast(const struct party *party, const struct bounds *feeds,
+		      const struct bounds *other_feeds, struct bounds *results)
 {
 	struct bounds casts[MAX_HEADS];
 	uint32_t first_legs[MAX_HEADS];
@@ -205,6 +207,8 @@ static void multicast(const struct party *party, const struct bounds *feeds, str
 	for (uint32_t owner = 0; owner < party->nr_owners; owner++) {
 		open_block(party, &block, owner_rank(party, owner));
 		block_follow(&block, feeds[owner]);
+		if (other_feeds)
+			block_follow(&block, other_feeds[owner]);
 		first_legs[owner] = add_legs(party, &block, OP_MULTICAST, owner);
 		block_await(&block, first_legs[owner]);
 		casts[owner] = block_close(&block);
@@ -230,6 +234,7 @@ struct channel {
 	uint32_t heads;
 	struct span spans[MAX_HEADS];
 	struct bounds blocks[POD_MAX_GPUS]; /* the latest of each head, by node and then by head */
+	struct bounds second_blocks[POD_MAX_GPUS]; /* in the second tree, if it takes both */
 };
 
 /* False if the node has one rank, and so nothing to sum. */
@@ -276,10 +281,20 @@ static void sum_in_network(struct channel *channel, uint32_t head, struct bounds
 	for (uint32_t node = 0; node < comm->nodes; node++)
 		party->members[node] = comm_rank(comm, node, head);
 	sum(party, blocks, &summed);
-	multicast(party, &summed, blocks);
+	multicast(party, &summed, NULL, blocks);
 }
 
-static void sum_across_nodes(struct channel *channel, uint32_t head)
+static uint64_t skew_ps(const struct launch *launch)
+{
+	struct settings net = settings_of_network(launch->comm->settings, NETWORK_SCALE_OUT);
+	uint64_t bytes = launch->slice_bytes / (launch->half ? TREES : 1);
+
+	return (uint64_t)wire_time_ps(&net, bytes - bytes / launch->gang);
+}
+
+/* @number is the channel's among those of the trees. @results is as channel->blocks. */
+static void sum_across_nodes(struct channel *channel, uint32_t head, uint32_t number,
+			     struct bounds *results)
 {
 	const struct party *party = &channel->party;
 	uint32_t nodes = party->launch->comm->nodes;
@@ -292,22 +307,46 @@ static void sum_across_nodes(struct channel *channel, uint32_t head)
 	else
 		tree_climb(&(struct climb){
 			.launch = party->launch,
-			.channel = party->channel,
-			.second = party->channel % 2,
+			.channel = number,
+			.second = number % TREES,
 			.head = head,
 			.size = channel->size,
 			.span = channel->spans[head],
 			.slices = party->slices,
+			.skew_ps = skew_ps(party->launch),
 			.blocks = blocks,
 		});
 	for (uint32_t node = 0; node < nodes; node++)
-		channel->blocks[node * channel->heads + head] = blocks[node];
+		results[node * channel->heads + head] = blocks[node];
+}
+
+static bool takes_both_trees(const struct channel *channel)
+{
+	const struct launch *launch = channel->party.launch;
+
+	return launch->gang > 1 && launch->comm->nodes > 1 && channel->algorithm != NCCL_SWITCH;
+}
+
+/* Half of a gang takes each tree. Its slots stay as far apart, for the pages of all its buffers. */
+static void sum_in_both_trees(struct channel *channel, uint32_t head)
+{
+	struct launch *launch = channel->party.launch;
+	uint32_t first = TREES * channel->party.channel;
+
+	launch->gang /= TREES;
+	launch->half = SECOND_HALF;
+	sum_across_nodes(channel, head, first + 1, channel->second_blocks);
+	launch->half = FIRST_HALF;
+	sum_across_nodes(channel, head, first, channel->blocks);
+	launch->half = BOTH_HALVES;
+	launch->gang *= TREES;
 }
 
 static void add_channel(struct channel *channel)
 {
 	struct party *party = &channel->party;
 	const struct comm *comm = party->launch->comm;
+	bool both = takes_both_trees(channel);
 	struct bounds results[POD_MAX_GPUS];
 
 	for (uint32_t head = 0; head < channel->heads; head++)
@@ -320,11 +359,27 @@ static void add_channel(struct channel *channel)
 		else
 			channel->blocks[first] = pass_input_on(channel);
 	}
-	for (uint32_t head = 0; head < channel->heads && comm->nodes > 1; head++)
-		sum_across_nodes(channel, head);
+	for (uint32_t head = 0; head < channel->heads && comm->nodes > 1; head++) {
+		if (both)
+			sum_in_both_trees(channel, head);
+		else
+			sum_across_nodes(channel, head, party->channel, channel->blocks);
+	}
 	for (uint32_t node = 0, first = 0; node < comm->nodes; node++, first += channel->heads)
 		if (invite_node(channel, node))
-			multicast(party, &channel->blocks[first], results);
+			multicast(party, &channel->blocks[first],
+				  both ? &channel->second_blocks[first] : NULL, results);
+}
+
+static bool can_gang(const struct comm *comm, const struct tuning *tuning, uint32_t gang)
+{
+	if (tuning->channels % gang)
+		return false;
+	if (comm->nodes == 1)
+		return true;
+	return tuning->algorithm == NCCL_SWITCH ?
+		       tuning->channels / gang % LEAST_SHARP_CHANNELS == 0 :
+		       gang % TREES == 0;
 }
 
 /*
@@ -334,16 +389,12 @@ static void add_channel(struct channel *channel)
 static uint32_t choose_gang(const struct comm *comm, const struct tuning *tuning, uint64_t size)
 {
 	uint64_t legs = size / tuning->chunk * comm->ranks * LEGS_PER_MEMBER;
-	uint32_t least = tuning->algorithm == NCCL_SWITCH ? LEAST_SHARP_CHANNELS :
-							    LEAST_TREE_CHANNELS;
 	uint32_t gang = 1;
 
 	if (!comm->settings->fabric.merge)
 		return 1;
-	if (comm->nodes == 1)
-		least = 1;
 	for (uint32_t more = 2; more <= tuning->channels && legs / gang > AFFORDABLE_LEGS; more++)
-		if (tuning->channels % (more * least) == 0)
+		if (can_gang(comm, tuning, more))
 			gang = more;
 	return gang;
 }
@@ -384,6 +435,7 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 	launch->rate *= launch->gang;
 	launch->slot_bytes = SWITCH_SLOT_BYTES * launch->gang;
 	workload->graph.sender.efficiency = 0;
+	workload->graph.sender.has_gangs = launch->gang > 1;
 
 	/* A sum cannot be empty. */
 	channel.channels = min_u64(tuning->channels / launch->gang, channel.size / channel.heads);
@@ -392,8 +444,8 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 		tuning->chunk * launch->gang);
 	channel.data_ps = time_data(&channel, tuning->channels);
 	workload->chunks = channel.party.slices;
-	workload->graph.sender.streams = launch->gang > 1 ? 1 :
-							    2 * channel.heads * channel.channels;
+	/* Longer turns would keep a channel's sums waiting for its loads, unless a gang shares them. */
+	workload->graph.sender.streams = launch->gang > 1 ? 1 : UINT32_MAX;
 	for (; channel.party.channel < channel.channels; channel.party.channel++)
 		add_channel(&channel);
 }

@@ -14,6 +14,7 @@
 
 struct vertex {
 	uint32_t rank;
+	bool has_parent;
 	uint32_t nr_children;
 	struct vertex *children[MAX_PEERS];
 	struct bounds *block; /* of its node, or NULL */
@@ -52,6 +53,8 @@ static void open_block(const struct climb *climb, const struct vertex *vertex, s
 	if (vertex->block)
 		block->copy_bytes = (1 + vertex->nr_children) *
 				    min_u64(climb->span.bytes, climb->launch->slice_bytes);
+	if (vertex->has_parent)
+		block->lead_ps = vertex->nr_children * climb->skew_ps;
 }
 
 /* Sums all below @vertex into its output, and sends that to @landing unless it is the root. */
@@ -113,6 +116,7 @@ static void hand_down(const struct climb *climb, struct vertex *vertex, const st
 static void adopt(struct vertex *parent, struct vertex *child)
 {
 	parent->children[parent->nr_children++] = child;
+	child->has_parent = true;
 }
 
 void tree_climb(const struct climb *climb)
