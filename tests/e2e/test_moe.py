@@ -305,3 +305,13 @@ def test_a_sweep_gives_what_runs_give(moe, linkmmu):
 ])
 def test_bad_usage(linkmmu, words, message):
     assert message in linkmmu.refuses("run", *arguments(), *words.split())
+
+
+@host_only
+@pytest.mark.parametrize("gpus, tokens", [(64, 32), (16, 128)])
+def test_hits_add_one_lookup_to_each_phase_of_a_gather_that_pulls(moe, tmp_path, gpus, tokens):
+    model = tmp_path / "deepseek.json"
+    model.write_text(json.dumps(DEEPSEEK_V3))
+    steady = moe("--preset", "nvl72", "--steps", 2, gpus=gpus, tokens=tokens, model=model,
+                 settings="moe.layers=1")["steady"]
+    assert 0 < steady["time_ns"] - steady["ideal_time_ns"] <= len(DIRECTIONS) * 50 + 1

@@ -143,7 +143,7 @@ static void take_times(struct job_time times[PERIODS], const struct runner *runn
 		if (real.iterations && !ideal.iterations)
 			ideal = runner->sums[PASS_IDEAL][PERIOD_FIRST];
 		time->ps = max_u64(time->ps, mean_ps(real));
-		time->ideal_ps = max_u64(time->ideal_ps, real.iterations ? mean_ps(ideal) : 0);
+		time->ideal_ps = max_u64(time->ideal_ps, min_u64(mean_ps(ideal), mean_ps(real)));
 		time->iterations = max_u64(time->iterations, real.iterations);
 	}
 }

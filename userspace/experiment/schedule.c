@@ -368,6 +368,8 @@ static int find_costs(struct round *round, struct error *error)
 
 	if (run_pass(round, PASS_IDEAL, &result->ideal_time_ps, error))
 		return -1;
+	/* As in solo.c, for graphs that overlap. */
+	result->ideal_time_ps = min_u64(result->ideal_time_ps, result->time_ps);
 	/* A scenario would need a whole third run for this. */
 	if (round->run->pod.is_scenario)
 		return 0;

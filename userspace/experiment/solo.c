@@ -65,6 +65,12 @@ static struct solo_times *recall(struct run *run, const struct submission *submi
 	return &memo->times;
 }
 
+/* Gangs move a time by more than hits add to it, so a run with hits alone would tell nothing. */
+static bool can_time_hits(const struct submission *real)
+{
+	return !real->graph->sender.has_gangs;
+}
+
 int solo_find_times(struct run *run, const struct submission *real, bool varies,
 		    struct shape_times *times, struct error *error)
 {
@@ -84,12 +90,15 @@ int solo_find_times(struct run *run, const struct submission *real, bool varies,
 		if (varies)
 			known = real->graph->strands.count ? &unknown : recall(run, real);
 		if (measure(run, real, PASS_IDEAL, known, error) ||
-		    (!only_hit && hits_take_time &&
+		    (!only_hit && hits_take_time && can_time_hits(real) &&
 		     measure(run, real, PASS_ALL_HITS, known, error)))
 			return -1;
 		ideal_ps = known->ps[PASS_IDEAL];
-		all_hits_ps = known->ps[PASS_ALL_HITS];
+		all_hits_ps = known->ps[PASS_ALL_HITS] ?:
+				      ideal_ps + hits.translation_ps[NETWORK_SCALE_UP];
 	}
+	/* A delay can happen to ease a queue, but a pod without translation could wait too. */
+	ideal_ps = min_u64(ideal_ps, time_ps);
 	times->latest.ps[PASS_IDEAL] = ideal_ps;
 	times->latest.ps[PASS_ALL_HITS] =
 		max_u64(only_hit ? time_ps : min_u64(all_hits_ps, time_ps), ideal_ps);

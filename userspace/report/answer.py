@@ -75,8 +75,6 @@ def _statement(steps: Sequence[Result], results: Sequence[Result]) -> Statement:
     notes = [*_worst(steps), *([f"For {settings}."] if settings else [])]
     if any("moe.layers" in one for one in results):
         notes.append("Shares are of the step's communication.")
-    if any(_added(step) < 0 for same in _by_state(steps).values() for step in same):
-        notes.append("Below zero, a delay has happened to ease a queue; read that as 0.")
     return Statement(_headline(steps), " ".join([*notes, *brief_notes_on(results)]),
                      results[0] if len(results) == 1 else None)
 

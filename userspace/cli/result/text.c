@@ -77,9 +77,6 @@ void result_print_answer(const struct experiment *experiment)
 	if (trace && trace_lowest_rank(trace)->profiler_steps > 1)
 		add_words(&line, "A step here is all %u of the profile.",
 			  trace_lowest_rank(trace)->profiler_steps);
-	if (added_ps(first) < 0 || added_ps(steady) < 0)
-		add_words(&line,
-			  "Below zero, a delay has happened to ease a queue; read that as 0.");
 	end_paragraph(&line);
 	putchar('\n');
 }
