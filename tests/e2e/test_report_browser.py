@@ -260,10 +260,10 @@ def test_among_mixed_kinds_a_stored_design_leads(report, samples):
         added(runs_of((samples / "run-1.jsonl").read_text())[0]["first"]), rel=1e-3)
 
 
-def test_a_scenarios_csv_does_not_pass_a_mean_for_a_cold_step(linkmmu, report, samples):
+def test_a_scenarios_csv_does_not_pass_a_mean_for_a_cold_iteration(linkmmu, report, samples):
     words = "sweep", "--scenario", samples.parent / "scenario.ini"
     jobs = runs_of(linkmmu(*words, "--json").stdout)[0]["jobs"]
-    said = report(input=linkmmu(*words, "--csv").stdout).text.partition(" step")[0]
+    said = report(input=linkmmu(*words, "--csv").stdout).text.partition(" iteration")[0]
     assert "mean" in said and times_in(said)[-1] == pytest.approx(max(map(added, jobs)), rel=1e-3)
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""The first screen: what translation adds to a step, as a time, or what to build."""
+"""The first screen: what translation adds to an iteration, as a time, or what to build."""
 
 from collections.abc import Sequence
 
@@ -20,42 +20,42 @@ MAX_ROWS = 6
 CAPACITIES = "l1.entries", "l2.entries", "walkers"
 
 
-def _steps(result: Result) -> dict[str, Result]:
-    """Of a scenario's job, a CSV has only the mean step."""
+def _periods(result: Result) -> dict[str, Result]:
+    """Of a scenario's job, a CSV has only the mean iteration."""
     if is_repeated(result):
         return iterations_of(result)
     return {MEAN if JOB in result and "first.time_ns" not in result else COLD: result}
 
 
-def _added(step: Result) -> float:
-    return step.number("time_ns") - step.number("ideal_time_ns")
+def _added(period: Result) -> float:
+    return period.number("time_ns") - period.number("ideal_time_ns")
 
 
-def _share(step: Result) -> float:
-    return units.ratio(_added(step), step.number("ideal_time_ns"))
+def _share(period: Result) -> float:
+    return units.ratio(_added(period), period.number("ideal_time_ns"))
 
 
-def _cost(step: Result, added: float | None = None) -> str:
-    added = _added(step) if added is None else added
-    return f"{units.rough_time(added)} ({units.ratio(added, step.number('ideal_time_ns')):.2%})"
+def _cost(period: Result, added: float | None = None) -> str:
+    added = _added(period) if added is None else added
+    return f"{units.rough_time(added)} ({units.ratio(added, period.number('ideal_time_ns')):.2%})"
 
 
 def _by_state(results: Sequence[Result]) -> dict[str, list[Result]]:
-    steps = list(map(_steps, results))
+    periods = list(map(_periods, results))
     return {state: found for state in (COLD, STEADY, MEAN)
-            if (found := [one[state] for one in steps if state in one])}
+            if (found := [one[state] for one in periods if state in one])}
 
 
-def _amount(steps: Sequence[Result]) -> str:
-    if len(steps) == 1:
-        return _cost(steps[0])
-    least, most = (units.rough_time(pick(map(_added, steps))) for pick in (min, max))
+def _amount(periods: Sequence[Result]) -> str:
+    if len(periods) == 1:
+        return _cost(periods[0])
+    least, most = (units.rough_time(pick(map(_added, periods))) for pick in (min, max))
     return most if least == most else f"between {least} and {most}"
 
 
 def _headline(results: Sequence[Result]) -> str:
-    costs = [f"{_amount(steps)} to a {state} {'one' if i else 'step'}"
-             for i, (state, steps) in enumerate(_by_state(results).items())]
+    costs = [f"{_amount(periods)} to a {state} {'one' if i else 'iteration'}"
+             for i, (state, periods) in enumerate(_by_state(results).items())]
     lone = results[0]
     if len(results) == len(costs) == 1 and HIT_COST in lone:
         costs.append(f"{_cost(lone, lone.number(HIT_COST))} to a steady one if all its lookups hit")
@@ -64,45 +64,46 @@ def _headline(results: Sequence[Result]) -> str:
 
 def _worst(results: Sequence[Result]) -> list[str]:
     names = telling(results)
-    worst = [f"{_cost(step)} of a {state} step, with {describe(step, names)}"
-             for state, steps in _by_state(results).items() if names
-             for step in [max(steps, key=_share)]]
+    worst = [f"{_cost(period)} of a {state} iteration, with {describe(period, names)}"
+             for state, periods in _by_state(results).items() if names
+             for period in [max(periods, key=_share)]]
     return [f"The largest share is {'; and '.join(worst)}."] if worst else []
 
 
-def _statement(steps: Sequence[Result], results: Sequence[Result]) -> Statement:
+def _statement(periods: Sequence[Result], results: Sequence[Result]) -> Statement:
     settings = shared(results)
-    notes = [*_worst(steps), *([f"For {settings}."] if settings else [])]
+    notes = [*_worst(periods), *([f"For {settings}."] if settings else [])]
     if any("moe.layers" in one for one in results):
-        notes.append("Shares are of the step's communication.")
-    return Statement(_headline(steps), " ".join([*notes, *brief_notes_on(results)]),
+        notes.append("Shares are of the iteration's communication.")
+    return Statement(_headline(periods), " ".join([*notes, *brief_notes_on(results)]),
                      results[0] if len(results) == 1 else None)
 
 
 def _listing(results: Sequence[Result]) -> Listing:
     def row(result: Result) -> list[Cell]:
-        steps = _steps(result)
-        ideal = list(steps.values())[-1].number("ideal_time_ns")
+        periods = _periods(result)
+        ideal = list(periods.values())[-1].number("ideal_time_ns")
         return [Cell(describe(result, names), result=result),
                 Cell(units.rough_time(ideal), "figure"),
-                *(Cell(_cost(steps[state]) if state in steps else "–") for state in states)]
+                *(Cell(_cost(periods[state]) if state in periods else "–") for state in states)]
 
     names, states = labels_of(results), list(_by_state(results))
-    costliest = sorted(results, key=lambda one: -max(map(_share, _steps(one).values())))[:MAX_ROWS]
-    return Listing("", ["Job" if JOB in results[0] else "Run", "Ideal step",
+    costliest = sorted(results,
+                       key=lambda one: -max(map(_share, _periods(one).values())))[:MAX_ROWS]
+    return Listing("", ["Job" if JOB in results[0] else "Run", "Ideal iteration",
                         *(f"Added, {state}" for state in states)],
                    list(map(row, in_order(costliest, names))),
                    f"The {MAX_ROWS} of {len(results):,} that lose the largest share."
                    * (len(results) > MAX_ROWS))
 
 
-def _answer(steps: Sequence[Result], results: Sequence[Result]) -> list[Block]:
-    statement, axes = _statement(steps, results), amounts_by_merit(results, varying(results))
+def _answer(periods: Sequence[Result], results: Sequence[Result]) -> list[Block]:
+    statement, axes = _statement(periods, results), amounts_by_merit(results, varying(results))
     if not axes:
-        return [statement, _listing(steps)]
-    shown = by_iteration(steps)
-    unit, scale = units.time_unit(max(abs(_added(step)) for step in shown))
-    added = Metric("Added time", unit, lambda step: _added(step) / scale,
+        return [statement, _listing(periods)]
+    shown = by_iteration(periods)
+    unit, scale = units.time_unit(max(abs(_added(period)) for period in shown))
+    added = Metric("Added time", unit, lambda period: _added(period) / scale,
                    lambda amount: units.rough_time(amount * scale))
     return [statement,
             line_chart(f"Time that translation adds by {noun(axes[0])}", shown, added, axes[0])]
@@ -113,7 +114,7 @@ def run_answer(results: Sequence[Result]) -> list[Block]:
 
 
 def scenario_answer(results: Sequence[Result]) -> list[Block]:
-    """A scenario has no step but those of its jobs."""
+    """A scenario has no iteration but those of its jobs."""
     return _answer([job for result in results for job in jobs_of(result)], results)
 
 

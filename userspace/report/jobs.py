@@ -16,7 +16,7 @@ JOB = "job"
 # A job's other fields would pass for settings.
 FIGURES = ("time_ns", "ideal_time_ns", "alone_", "slowdown", "first.", "steady.", "outcomes.",
            "latency_ns.")
-TIMES = {"time_ns": "Step", "ideal_time_ns": "Ideal", "alone_time_ns": "Alone",
+TIMES = {"time_ns": "Iteration", "ideal_time_ns": "Ideal", "alone_time_ns": "Alone",
          "latency_ns.translation.p99": "Translation p99",
          "latency_ns.round_trip.p99": "Round trip p99"}
 
@@ -44,7 +44,7 @@ def jobs_of(result: Result) -> list[Result]:
 def job_listing(jobs: Sequence[Result]) -> Listing:
     names = [*(name for name in labels_of(jobs) if name != JOB), JOB]
     return Listing(
-        "Each job's mean step", ["Job", *TIMES.values(), "Slowdown", "Over alone", "Walks"],
+        "Each job's mean iteration", ["Job", *TIMES.values(), "Slowdown", "Over alone", "Walks"],
         [[Cell(describe(job, names), result=job),
           *(Cell(units.time(round(job.number(field))), "figure") for field in TIMES),
           Cell(units.factor(job.number("slowdown")), "figure"),

@@ -40,7 +40,7 @@ void jobs_print_answer(const struct experiment *experiment)
 {
 	const struct job_list *jobs = &experiment->jobs;
 
-	printf("Translation adds to a step, in us:\n%16s%20s%20s%20s\n", "", "cold", "steady",
+	printf("Translation adds to an iteration, in us:\n%16s%20s%20s%20s\n", "", "cold", "steady",
 	       "steady, if alone");
 	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		print_name(job->section->name);
@@ -54,8 +54,8 @@ void jobs_print_answer(const struct experiment *experiment)
 static void print_times(const struct job_list *jobs)
 {
 	printf("\n%22s%20s%20s%18s\n", "", "together, us", "alone, us", "p99, ns");
-	printf("%-16s%6s%11s%9s%11s%9s%10s%8s\n", "Mean step", "steps", "time", "slowdown", "time",
-	       "ratio", "transl.", "trip");
+	printf("%-16s%6s%11s%9s%11s%9s%10s%8s\n", "Mean iteration", "count", "time", "slowdown",
+	       "time", "ratio", "transl.", "trip");
 	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
 		const struct job_time *time = &job->result.together[PERIOD_TIMED];
 		const struct run_result *timed = &job->result.timed;

@@ -21,7 +21,7 @@ struct time_unit {
 	double ps;
 };
 
-/* All times of a step are given in the unit that suits its ideal one. */
+/* All times of an iteration are given in the unit that suits its ideal one. */
 static struct time_unit unit_of(const struct experiment *experiment)
 {
 	static const char *const names[] = { "ns", "us", "ms", "s" };
@@ -65,7 +65,8 @@ void result_print_answer(const struct experiment *experiment)
 	}
 	add_words(&line, "Translation adds");
 	add_cost(&line, experiment, added_ps(first), first);
-	add_words(&line, "to a cold step, and");
+	add_words(&line, "to a cold %s, and",
+		  trace || workload_as_moe(&experiment->workload) ? "step" : "iteration");
 	if (has_steady_state(experiment)) {
 		add_cost(&line, experiment, added_ps(steady), steady);
 		add_words(&line, "to a steady one.");
