@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* How much a search may do. It goes by counts, not by the clock, so that any machine answers alike. */
+/* How much a search may do. It goes by counts, not by time, so any machine answers alike. */
 #ifndef EXPERIMENT_SIZING_BUDGET_H
 #define EXPERIMENT_SIZING_BUDGET_H
 

@@ -180,7 +180,7 @@ static uint32_t power_below(uint32_t count)
 	return count > 1 ? power_above(count - 1) / 2 : 1;
 }
 
-/* Gives the cache whole sets, and one name for each way to build it. False if it cannot have them. */
+/* Gives the cache whole sets, and one name for each way to build it. False if it cannot. */
 static bool settle(const struct space *space, struct design *design, const struct cache *cache)
 {
 	uint32_t *ways = &design->of[cache->ways];

@@ -66,7 +66,7 @@ double design_distance(const struct design *a, const struct design *b);
 uint64_t design_cost(const struct design *design, const struct settings *settings,
 		     enum network network);
 
-/* More than @demand can use, with @queue times the usual MSHRs and walkers. What is off stays off. */
+/* More than @demand can use, with @queue times the usual MSHRs and walkers. Off stays off. */
 struct design design_unlimited(const struct design *own, const struct demand *demand,
 			       uint32_t queue);
 

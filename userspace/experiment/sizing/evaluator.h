@@ -56,10 +56,10 @@ static inline uint64_t evaluator_cost(const struct evaluator *evaluator,
 	return design_cost(design, &evaluator->variants->plan.settings, evaluator->network);
 }
 
-/* Whether each variant can run with @design, and so with smaller ones. evaluate() does not check. */
+/* Whether each variant can run with @design, and so with smaller ones. Runs do not check. */
 int evaluator_check(struct evaluator *evaluator, const struct design *design, struct error *error);
 
-/* Carries out the first @count of the batch, each of which may fail. Fails only if it is stopped. */
+/* Does the first @count of the batch, each of which may fail. It fails only if it is stopped. */
 int evaluate(struct evaluator *evaluator, uint32_t count, struct error *error);
 
 /* The same, but it fails with the first that has. */

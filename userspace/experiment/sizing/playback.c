@@ -39,7 +39,7 @@ static int refused(uint32_t reason, int cause, struct error *error)
 			    reason ? linkmmu_reason_text(reason) : strerror(-cause));
 }
 
-/* Each of @pages is an address and, in its low bits, a shift. Gaps are mapped too, which is quick. */
+/* Each of @pages is an address and, in its low bits, a shift. To be quick, it maps gaps too. */
 static int map_pages(struct linkmmu *mmu, const uint64_t *pages, size_t count, struct error *error)
 {
 	for (size_t first = 0, last = 0; first < count; first = ++last) {
@@ -137,9 +137,8 @@ static void count_latencies(struct playback *playback, const struct visit *visit
 	uint64_t hit_ps = l1->entries ? l1->latency_ps : latency_ps, waiting = 0;
 
 	if (latency_ps > hit_ps) {
-		uint64_t each_turn =
-			min_u64(visit->requests / visit->turns, div_round_up(latency_ps - hit_ps, visit->interval_ps ?: 1)) ?:
-				1;
+		uint64_t meanwhile = div_round_up(latency_ps - hit_ps, visit->interval_ps ?: 1);
+		uint64_t each_turn = min_u64(visit->requests / visit->turns ?: 1, meanwhile);
 
 		waiting = each_turn * visit->turns;
 		histogram_add(&playback->latencies,
@@ -165,6 +164,15 @@ static uint64_t time_to_miss_ps(const struct playback *playback, const struct vi
 	return (visit->turns - 1) * miss_ps;
 }
 
+static bool ends_merging(const struct playback *playback, const struct visit *visit,
+			 const struct linkmmu_completion *done)
+{
+	uint64_t margin_ps = playback->cover_ps / COVER_PER_MARGIN;
+
+	return done->done_ps - done->arrival_ps + margin_ps > playback->cover_ps ||
+	       (visit->flags & VISIT_RESUMES && done->outcome >= LINKMMU_L2_HIT);
+}
+
 static void forward(struct playback *playback, const struct visit *visit,
 		    const struct linkmmu_completion *done)
 {
@@ -186,10 +194,7 @@ static void forward(struct playback *playback, const struct visit *visit,
 		playback->waits_ps += (double)(first_ps - done->arrival_ps) * visit->requests;
 		playback->requests += visit->requests;
 		count_latencies(playback, visit, done->done_ps - done->arrival_ps);
-		playback->ends_merging |=
-			done->done_ps - done->arrival_ps >
-				playback->cover_ps - playback->cover_ps / COVER_PER_MARGIN ||
-			(visit->flags & VISIT_RESUMES && done->outcome > LINKMMU_L1_PENDING);
+		playback->ends_merging |= ends_merging(playback, visit, done);
 	}
 	if (last_ps > playback->end_ps) {
 		playback->busy_ps += (double)(last_ps - playback->end_ps);

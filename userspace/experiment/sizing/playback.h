@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Plays a recording to a Link MMU of another design, with a rough stand-in for the fabric. That gives
- * estimates, which only choose the designs that are worth a run.
+ * Plays a recording to a Link MMU of another design, with a rough stand-in for the fabric.
+ * That gives estimates, which only choose the designs that are worth a run.
  */
 #ifndef EXPERIMENT_SIZING_PLAYBACK_H
 #define EXPERIMENT_SIZING_PLAYBACK_H
@@ -18,7 +18,7 @@ struct estimate {
 int playback_open(const struct recording *recording, enum linkmmu_backend backend,
 		  struct linkmmu **mmu, struct error *error);
 
-/* @settings are those of the recording's network. With @is_crowded, jobs may hide each other's pauses. */
+/* @settings are of the recording's network. With @is_crowded, jobs may hide each other's pauses. */
 int playback_estimate(const struct recording *recording, struct linkmmu *mmu,
 		      const struct settings *settings, bool is_crowded,
 		      struct estimate estimates[STATES], struct error *error);

@@ -18,7 +18,7 @@ struct limits {
 	double slow_work; /* that a slow run must not go beyond */
 };
 
-/* Adds to the @count in the batch the runs that @candidate has yet to make. Returns the new count. */
+/* Adds to the @count in the batch the runs that @candidate has yet to make. Returns the sum. */
 static uint32_t add_runs(const struct search *search, const struct candidate *candidate,
 			 uint32_t count)
 {
