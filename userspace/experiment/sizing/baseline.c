@@ -7,10 +7,7 @@
 /* The unlimited design's MSHRs and walkers grow by this, until no miss waits for one. */
 #define QUEUE_GROWTH 8
 
-/* Each gives the observer for a new run, or NULL after a failure. */
-typedef const struct trial_observer *observer_starter(struct variant *variant, enum network network,
-						      struct error *error);
-
+/* This and the next give the observer for a new run, or NULL after a failure. */
 static const struct trial_observer *start_meter(struct variant *variant, enum network network,
 						struct error *error)
 {
@@ -29,7 +26,10 @@ static const struct trial_observer *start_recordings(struct variant *variant, en
 	return &variant->recordings.observer;
 }
 
-static int run_observed(struct evaluator *evaluator, struct tried *tried, observer_starter *start,
+static int run_observed(struct evaluator *evaluator, struct tried *tried,
+			const struct trial_observer *(*start)(struct variant *variant,
+							      enum network network,
+							      struct error *error),
 			bool merges, struct error *error)
 {
 	for (uint32_t i = 0; i < evaluator->nr_variants; i++) {

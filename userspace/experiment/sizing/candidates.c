@@ -28,8 +28,8 @@ static bool is_no_better(const struct candidate *candidate, const struct candida
 		candidate->estimate.p99_ps == run->estimate.p99_ps);
 }
 
-static void learn(const struct candidates *candidates, struct candidate *candidate,
-		  const struct candidate *run)
+static void learn_from_score(const struct candidates *candidates, struct candidate *candidate,
+			     const struct candidate *run)
 {
 	double grain = target_grain(candidates->target);
 	/* Designs whose estimates are alike tend to be held back by the same thing. */
@@ -38,12 +38,6 @@ static void learn(const struct candidates *candidates, struct candidate *candida
 	double distance = 1 + design_distance(&candidate->design, &run->design) + 2 * unlike;
 	double weight = 1 / (distance * distance * distance * distance);
 
-	if (run->was_given_up) {
-		candidate->ends_merging |= design_fits_in(&candidate->design, &run->design) ||
-					   (run->estimate.excess &&
-					    candidate->estimate.excess >= run->estimate.excess);
-		return;
-	}
 	candidate->weights += weight;
 	candidate->errors.excess +=
 		weight * log((run->real.excess + grain) / (run->estimate.excess + grain));
@@ -51,6 +45,19 @@ static void learn(const struct candidates *candidates, struct candidate *candida
 						 (run->estimate.p99_ps + P99_GRAIN_PS));
 	candidate->is_too_small |= target_ratio(candidates->target, run->real) > 1 &&
 				   is_no_better(candidate, run);
+}
+
+static void learn(const struct candidates *candidates, struct candidate *candidate,
+		  const struct candidate *run)
+{
+	if (run->has_run)
+		learn_from_score(candidates, candidate, run);
+	if (!run->was_given_up)
+		return;
+	/* One that is estimated to be no quicker holds up its senders as much. */
+	if (design_fits_in(&candidate->design, &run->design) ||
+	    (run->estimate.excess && candidate->estimate.excess >= run->estimate.excess))
+		candidate->ends_merging = true;
 }
 
 static void take_estimate(struct candidates *candidates, size_t index,
@@ -113,9 +120,7 @@ int candidates_estimate(struct candidates *candidates, struct error *error)
 	}
 	for (; candidates->nr_estimated < end; candidates->nr_estimated++)
 		array_for_each(run, &candidates->list)
-			if (run->has_run || run->was_given_up)
-				learn(candidates, &candidates->list.items[candidates->nr_estimated],
-				      run);
+			learn(candidates, &candidates->list.items[candidates->nr_estimated], run);
 	return 0;
 }
 

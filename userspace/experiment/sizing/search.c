@@ -24,16 +24,17 @@ static uint32_t add_runs(const struct search *search, const struct candidate *ca
 {
 	const struct candidates *candidates = &search->candidates;
 	const struct tried *known = history_find(search->history, &candidate->design);
-	uint32_t missing = candidates->cases & ~(known ? known->cases : 0);
+	uint32_t missing = candidates->cases;
+	uint64_t most_work = candidate->ends_merging ? 0 : candidates->budget->merged_run_work;
 
+	if (known)
+		missing &= ~known->cases;
 	for (uint32_t variant = 0; variant < MAX_VARIANTS; variant++)
 		if (has_variant(missing, variant))
 			candidates->evaluator->batch[count++] = (struct evaluation){
 				.variant = variant,
 				.design = candidate->design,
-				.options.most_work = candidate->ends_merging ?
-							     0 :
-							     candidates->budget->merged_run_work,
+				.options.most_work = most_work,
 			};
 	return count;
 }

@@ -18,8 +18,9 @@ static const uint8_t work_per_outcome[LINKMMU_OUTCOMES] = {
 struct work_counter {
 	const struct trial_options *options;
 	const struct settings *settings;
-	_Atomic uint64_t done;
-	_Atomic uint64_t merged_away;
+
+	atomic_ullong done;
+	atomic_ullong merged_away;
 };
 
 static int begin_run(void *context, const struct placement *first, struct error *error)
