@@ -197,7 +197,7 @@ def test_the_csv_agrees_with_the_json(linkmmu):
 
 @host_only
 def test_each_column_holds_the_field_that_is_listed_for_it(linkmmu):
-    words = ["sweep", "allreduce", "--gpus", 16, "--size", "4K", "--preset", "h100-ib", "--iters", 2]
+    words = ["sweep", "allreduce", "--gpus", 16, "--size", "4K", "--preset", "h100-ib", "-n", 2]
     [cells], run = csv_rows(linkmmu(*words, "--csv").stdout), linkmmu.json(*words)
     listed = dict(map(str.split, linkmmu("sweep", "--columns").stdout.splitlines()))
     assert list(listed) == list(cells)

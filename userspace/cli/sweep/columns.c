@@ -20,17 +20,6 @@
 #define COLUMN(column, ...) { .name = column, __VA_ARGS__ }
 /* clang-format on */
 
-#define TAIL_COLUMNS(prefix, object, kind)                                         \
-	COLUMN(prefix kind "_p50_ns", object "latency_ns." kind ".p50"),           \
-		COLUMN(prefix kind "_p99_ns", object "latency_ns." kind ".p99"),   \
-		COLUMN(prefix kind "_p999_ns", object "latency_ns." kind ".p999"), \
-		COLUMN(prefix kind "_max_ns", object "latency_ns." kind ".max")
-
-#define LATENCY_COLUMNS(prefix, object)                                                          \
-	TAIL_COLUMNS(prefix, object, "translation"), TAIL_COLUMNS(prefix, object, "round_trip"), \
-		COLUMN(prefix "hit_cost_ns", object "translation_cost_ns.hits"),                 \
-		COLUMN(prefix "miss_cost_ns", object "translation_cost_ns.misses")
-
 /* A path that leads through a list gives a cell with all its items, and spaces between them. */
 static const struct column fixed_columns[] = {
 	COLUMN("format_version"),
@@ -91,9 +80,36 @@ static const struct column fixed_columns[] = {
 	COLUMN("steady_ideal_time_ns", "steady.ideal_time_ns"),
 	COLUMN("steady_walk", "steady.outcomes.walk"),
 
-	LATENCY_COLUMNS("", ""),
-	LATENCY_COLUMNS("first_", "first."),
-	LATENCY_COLUMNS("steady_", "steady."),
+	COLUMN("translation_p50_ns", "latency_ns.translation.p50"),
+	COLUMN("translation_p99_ns", "latency_ns.translation.p99"),
+	COLUMN("translation_p999_ns", "latency_ns.translation.p999"),
+	COLUMN("translation_max_ns", "latency_ns.translation.max"),
+	COLUMN("round_trip_p50_ns", "latency_ns.round_trip.p50"),
+	COLUMN("round_trip_p99_ns", "latency_ns.round_trip.p99"),
+	COLUMN("round_trip_p999_ns", "latency_ns.round_trip.p999"),
+	COLUMN("round_trip_max_ns", "latency_ns.round_trip.max"),
+	COLUMN("hit_cost_ns", "translation_cost_ns.hits"),
+	COLUMN("miss_cost_ns", "translation_cost_ns.misses"),
+	COLUMN("first_translation_p50_ns", "first.latency_ns.translation.p50"),
+	COLUMN("first_translation_p99_ns", "first.latency_ns.translation.p99"),
+	COLUMN("first_translation_p999_ns", "first.latency_ns.translation.p999"),
+	COLUMN("first_translation_max_ns", "first.latency_ns.translation.max"),
+	COLUMN("first_round_trip_p50_ns", "first.latency_ns.round_trip.p50"),
+	COLUMN("first_round_trip_p99_ns", "first.latency_ns.round_trip.p99"),
+	COLUMN("first_round_trip_p999_ns", "first.latency_ns.round_trip.p999"),
+	COLUMN("first_round_trip_max_ns", "first.latency_ns.round_trip.max"),
+	COLUMN("first_hit_cost_ns", "first.translation_cost_ns.hits"),
+	COLUMN("first_miss_cost_ns", "first.translation_cost_ns.misses"),
+	COLUMN("steady_translation_p50_ns", "steady.latency_ns.translation.p50"),
+	COLUMN("steady_translation_p99_ns", "steady.latency_ns.translation.p99"),
+	COLUMN("steady_translation_p999_ns", "steady.latency_ns.translation.p999"),
+	COLUMN("steady_translation_max_ns", "steady.latency_ns.translation.max"),
+	COLUMN("steady_round_trip_p50_ns", "steady.latency_ns.round_trip.p50"),
+	COLUMN("steady_round_trip_p99_ns", "steady.latency_ns.round_trip.p99"),
+	COLUMN("steady_round_trip_p999_ns", "steady.latency_ns.round_trip.p999"),
+	COLUMN("steady_round_trip_max_ns", "steady.latency_ns.round_trip.max"),
+	COLUMN("steady_hit_cost_ns", "steady.translation_cost_ns.hits"),
+	COLUMN("steady_miss_cost_ns", "steady.translation_cost_ns.misses"),
 	COLUMN("link_replays", "counters.link_replays"),
 	COLUMN("exposed_communication_ns", "step.exposed_communication_ns"),
 	COLUMN("hidden_communication_ns", "step.hidden_communication_ns"),

@@ -74,7 +74,7 @@ static void send_head(const struct sweep *sweep, size_t point, const struct expe
 
 	if (!row.is_empty && exceeds_max_gpus(experiment))
 		row.exceeded_max_gpus = experiment->plan.settings.max_gpus;
-	memcpy(row.mislabelled, experiment->workload.mislabelled, sizeof(row.mislabelled));
+	snprintf(row.mislabelled, sizeof(row.mislabelled), "%s", experiment->workload.mislabelled);
 	if (sweep->nccl_type)
 		row.nccl_table = nccl_table_of(&sweep->grid, point, experiment);
 	fwrite(&row, offsetof(struct row, text), 1, reply);

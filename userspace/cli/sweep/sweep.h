@@ -41,7 +41,7 @@ struct row {
 	uint32_t gpus;
 	uint32_t exceeded_max_gpus; /* or 0 */
 	unsigned long long outside_changes;
-	char mislabelled[sizeof(((struct workload *)NULL)->mislabelled)];
+	char mislabelled[256];
 	struct nccl_table nccl_table; /* of this row alone */
 
 	/*
