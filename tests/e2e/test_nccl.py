@@ -188,6 +188,7 @@ def test_channels_in_gangs_take_as_long_and_touch_as_many_pages(run):
                          "--workers", 1) for merge in ("true", "false"))
     assert ganged["time_ns"] == pytest.approx(plain["time_ns"], rel=0.005)
     assert ganged["outcomes"]["walk"] == plain["outcomes"]["walk"]
+    assert ganged["bytes_sent"] == plain["bytes_sent"]
 
 
 @host_only

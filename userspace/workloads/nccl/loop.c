@@ -116,20 +116,27 @@ static uint64_t start_of(const struct series *series, uint32_t index)
 	return min_u64(index * series->largest, series->whole.bytes - (series->slices - index));
 }
 
+/* What @series moves of the slices that make up its first @bytes. */
+static uint64_t share_of(const struct series *series, uint64_t bytes)
+{
+	return series->half ? (bytes + (series->half == SECOND_HALF)) / 2 : bytes;
+}
+
 static struct move move_of(const struct loop *loop, const struct series *series, uint32_t index)
 {
-	struct span slice;
+	uint64_t start, end, bytes;
 
 	if (index >= series->slices)
 		return (struct move){};
 	if (loop->slicer)
 		return loop->slicer(loop->slicer_state, series, index);
-	slice.offset = start_of(series, index);
-	slice.bytes = start_of(series, index + 1) - slice.offset;
-	if (series->half)
-		slice = slice_of(slice, series->half - FIRST_HALF, 2);
-	return (struct move){ location_after(series->whole.from, slice.offset),
-			      location_after(series->whole.to, slice.offset), slice.bytes };
+	start = start_of(series, index);
+	end = start_of(series, index + 1);
+	bytes = share_of(series, end) - share_of(series, start);
+	if (series->half == SECOND_HALF)
+		start = end - bytes;
+	return (struct move){ location_after(series->whole.from, start),
+			      location_after(series->whole.to, start), bytes };
 }
 
 static struct location locate(struct location own, struct location of_slice, uint64_t into_ring)
@@ -257,7 +264,7 @@ static uint32_t count_work(const struct loop *loop, struct strands *strands)
 			const struct series *series = &loop->series.items[cell->series];
 
 			strands->transfers += series->slices;
-			strands->bytes_sent += series->whole.bytes;
+			strands->bytes_sent += share_of(series, series->whole.bytes);
 		}
 	}
 	return most;
