@@ -28,7 +28,7 @@ static int teardown(void **state)
 static void open_gives_a_whole_link_mmu_or_none(void **state)
 {
 	/* Five arrays for each of 17 TLBs, and more. */
-	struct sweep sweep = { .no_memory = 5 * 17, .no_pages = 1 };
+	struct sweep sweep = { .no_memory = 5 * 17 };
 
 	assert_int_equal(netlink_join(&netlink), 0);
 	while (sweep_next(&sweep)) {

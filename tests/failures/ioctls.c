@@ -84,7 +84,8 @@ static void each_ioctl_that_allocates_nothing(void **state)
 
 		if (command != LINKMMU_SET_CONFIG && command != LINKMMU_MAP &&
 		    command != LINKMMU_PIN && command != LINKMMU_UNPIN &&
-		    command != LINKMMU_SUBMIT && command != LINKMMU_SET_TENANT)
+		    command != LINKMMU_SUBMIT && command != LINKMMU_SET_TENANT &&
+		    command != LINKMMU_EXPORT && command != LINKMMU_IMPORT_HANDLE)
 			sweep_ioctl(command, 0, 0);
 	}
 }
@@ -104,14 +105,14 @@ static void set_tenant(void **state)
 /* Two tables of leaves, and the one above them. */
 static void map(void **state)
 {
-	sweep_ioctl(LINKMMU_MAP, 0, 3);
+	sweep_ioctl(LINKMMU_MAP, 3, 0);
 }
 
 /* The table that was folded. If a refusal leaves it, that does not show. */
 static void unmap_inside_a_sparse_map(void **state)
 {
 	struct linkmmu_map sparse = valid_map(1ULL << 50, 0, PAGE_4K);
-	struct sweep sweep = { .bad_copy = COPIES, .no_pages = 1 };
+	struct sweep sweep = { .no_memory = 1, .bad_copy = COPIES };
 
 	sparse.length = PAGE_2M;
 	sparse.flags |= LINKMMU_MAP_SPARSE;
@@ -131,10 +132,10 @@ static void unmap_inside_a_sparse_map(void **state)
 	}
 }
 
-/* The region and its list of pages; two tables, and the pinned pages themselves. */
+/* The region, its list of pages and two tables; and the pinned pages themselves. */
 static void pin(void **state)
 {
-	sweep_ioctl(LINKMMU_PIN, 2, 4);
+	sweep_ioctl(LINKMMU_PIN, 4, 2);
 }
 
 /* A refusal raises no violation, and no failure hides one. */
@@ -154,13 +155,14 @@ static void unpin(void **state)
 	}
 }
 
-/* The scene has one of each, and room for eight. A refusal uses no id. */
+/* The scene has one of each, and the ninth makes its indexes grow. A refusal uses no id. */
 static void export_and_import(void **state)
 {
 	for (int imports = 0; imports < 2; imports++) {
 		unsigned int command = imports ? LINKMMU_IMPORT_HANDLE : LINKMMU_EXPORT;
-		struct sweep sweep = { .no_memory = 1, .bad_copy = COPIES };
+		struct sweep sweep = { .no_memory = imports ? 2 : 4, .bad_copy = COPIES };
 
+		sweep_ioctl(command, 1, 0);
 		while (sweep_next(&sweep)) {
 			union any_args args = scene_args(&scene, command);
 
