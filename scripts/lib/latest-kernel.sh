@@ -82,6 +82,9 @@ unpack_latest()
 	unpack_with_dependencies entry/tools "$gcc-${triplet//_/-}" "$common" "$kbuild"
 	wrap_programs entry/tools "$tools"
 	ln -s "$triplet-$gcc" "entry/tools/usr/bin/$triplet-gcc"
+	# Or gcc takes this machine's assembler, which may be too old for it.
+	mkdir -p "entry/tools/usr/$triplet/bin"
+	ln -sf "../../bin/$triplet-as" "entry/tools/usr/$triplet/bin/as"
 	publish entry "$2"
 }
 
