@@ -10,7 +10,7 @@ bats_require_minimum_version 1.5.0
 make_tree()
 {
 	mkdir -p "$tree/arch/x86/boot"
-	ln -s "$1"/headers/{.config,Makefile,Module.symvers,include} "$tree"
+	cp -r "$1"/headers/{.config,Makefile,Module.symvers,include} "$tree"
 	ln -s "$1"/lib/modules/*/vmlinuz "$tree/arch/x86/boot/bzImage"
 	cp -rs "$1"/lib/modules/*/kernel/{drivers,fs,net} "$tree"
 }
@@ -37,6 +37,7 @@ setup()
 @test "a user's own kernel boots with the module, from a path with a space" {
 	run -0 scripts/vm --kernel "$tree" -- sh -c 'uname -r; linkmmu run alltoall --gpus 16 --size 1M'
 	[[ ${lines[0]} == "$release" && $output == *"kernel backend"*"1.415x"* ]]
+	[ ! -e "$tree/kmod" ]
 }
 
 @test "a change to one source rebuilds that one" {
