@@ -5,7 +5,8 @@ PACKAGES := jansson expat inih libnl-genl-3.0 zlib yajl libprotobuf-c
 
 # Callbacks have parameters that they do not need, and the kernel does not warn of those either.
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla
-BASE_FLAGS := -std=gnu11 -pthread -D_GNU_SOURCE $(WARNINGS) -Iuapi -Iuserspace/include
+# A fused multiply-add, as on arm64, rounds once less and could change results.
+BASE_FLAGS := -std=gnu11 -ffp-contract=off -pthread -D_GNU_SOURCE $(WARNINGS) -Iuapi -Iuserspace/include
 LIB_FLAGS := $(BASE_FLAGS) -Ikmod -Iuserspace/lib/shim -Iuserspace/lib \
 	-fPIC -fvisibility=hidden -fno-semantic-interposition -fno-strict-aliasing
 TOOL_FLAGS = $(BASE_FLAGS) -Iuserspace -isystem build/proto -DLINKMMU_VERSION='"$(VERSION)"' \
