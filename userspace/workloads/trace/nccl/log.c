@@ -187,7 +187,7 @@ static int read_files(struct nccl_log *log, const char *path, struct error *erro
 	if (!log->calls.count)
 		return error_bad_input(
 			error,
-			"%s: no line has a call of NCCL; record with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,COLL",
+			"%s: no line has a call of NCCL; record with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,COLL, and keep the log in UTF-8",
 			input_name(path));
 	capture->has_addresses = capture->has_communicators = true;
 	capture_note(capture, NOTE_ASSUMED,
