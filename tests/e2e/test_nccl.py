@@ -196,3 +196,11 @@ def test_a_gang_sums_every_byte_in_one_of_its_two_trees(run):
     result = run("allreduce --algo switch-tree", 28, 7000003, "collective.chunk=512", "--preset",
                  "h100-ib", "--verify", "--workers", 1)
     assert result["verified"]
+
+
+@host_only
+def test_channels_go_one_by_one_where_the_l2_cannot_hold_their_buffers(run):
+    settings = "collective.chunk=1K stations=1 l2.entries=2"
+    merged, plain = (run("allreduce --algo switch", 2, "176M", f"{settings} fabric.merge={merge}",
+                         *H100, "--workers", 1) for merge in ("true", "false"))
+    assert (merged["outcomes"], merged["latency_ns"]) == (plain["outcomes"], plain["latency_ns"])

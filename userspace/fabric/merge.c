@@ -106,9 +106,10 @@ static uint32_t limit_turns(const struct network_spec *network, uint64_t turns)
 }
 
 /* If the L2 keeps all of NCCL's buffers, a long pipeline walks only at its very start. */
-static uint64_t usual_miss_ps(const struct linkmmu_config *mmu)
+static uint64_t usual_miss_ps(const struct linkmmu_config *mmu, const struct sender *sender)
 {
-	if (mmu->page_size < LINKMMU_PAGE_2M || mmu->l2.entries < ROOM_FOR_NCCL)
+	if (mmu->page_size < LINKMMU_PAGE_2M ||
+	    (mmu->l2.entries < ROOM_FOR_NCCL && !sender->has_gangs))
 		return cold_miss_ps(mmu);
 	return mmu->l1.latency_ps + mmu->l2.latency_ps;
 }
@@ -121,7 +122,7 @@ static uint32_t count_pipeline_turns(const struct fabric *fabric, const struct g
 	uint64_t round = settings->fabric.burst * settings->mmu.stations * graph->sender.streams;
 
 	if (graph->sender.streams > settings->mmu.l1.entries ||
-	    !never_runs_short(fabric, usual_miss_ps(&settings->mmu)))
+	    !never_runs_short(fabric, usual_miss_ps(&settings->mmu, &graph->sender)))
 		return 1;
 	return max_u64(1, limit_turns(fabric->networks, each_gpu / round / ROUNDS_PER_PIPELINE));
 }

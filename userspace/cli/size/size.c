@@ -99,6 +99,9 @@ static void print_omissions(const struct sizing *sizing)
 	const struct omissions *omissions = &sizing->omissions;
 	const struct frontier_point *best = &sizing->best;
 
+	if (omissions->small_l2s)
+		print_note(
+			"only L2s that hold all pages were tried; --set fabric.merge=false tries smaller ones too, in much more time");
 	if (omissions->failed_runs)
 		print_note("left out %u of the designs, whose runs failed: %s",
 			   omissions->failed_runs, omissions->first_failure.message);

@@ -39,8 +39,9 @@ struct budget budget_plan(const struct experiment_plan *plan, const struct tried
 
 	if (runs)
 		return (struct budget){ .runs = runs, .work = UINT64_MAX, .plain_run_work = plain };
-	/* NCCL's pipelines merge only with TLBs so large that they would be no answer. */
-	if (work.unmerged > MOST_UNMERGED_WORK * each && plan->settings.runtime != RUNTIME_NCCL) {
+	/* Without gangs, NCCL merges only with TLBs so large that they would be no answer. */
+	if (work.unmerged > MOST_UNMERGED_WORK * each &&
+	    (plan->settings.runtime != RUNTIME_NCCL || own->trials->has_gangs)) {
 		budget.merged_run_work = MOST_MERGED_WORK * each;
 		budget.unmerged_run_work = THRASHING_FACTOR * work.unmerged;
 	}

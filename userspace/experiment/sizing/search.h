@@ -7,6 +7,7 @@
 
 /* What searches have left out. */
 struct omissions {
+	bool small_l2s; /* that do not hold all pages; see trial.has_gangs */
 	uint32_t failed_runs;
 	struct error first_failure;
 	uint64_t

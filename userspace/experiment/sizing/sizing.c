@@ -109,6 +109,11 @@ static int search_cases(struct sizing *sizing, struct evaluator *evaluator, uint
 	};
 	int result;
 
+	if (tried[TRIED_OWN].trials->has_gangs && evaluator->network == NETWORK_SCALE_UP &&
+	    !(space.held & BIT(KNOB_L2_ENTRIES))) {
+		space.held |= BIT(KNOB_L2_ENTRIES);
+		sizing->omissions.small_l2s = true;
+	}
 	sizing->searches_left--;
 	result = search_run(&search, error);
 	sizing->estimates += search.candidates.estimates;

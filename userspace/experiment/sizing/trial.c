@@ -21,6 +21,7 @@ struct work_counter {
 
 	atomic_ullong done;
 	atomic_ullong merged_away;
+	bool has_gangs;
 };
 
 static int begin_run(void *context, const struct placement *first, struct error *error)
@@ -35,6 +36,7 @@ static int count_ops(void *context, const struct submission *submission, struct 
 	struct work_counter *counter = context;
 
 	counter->done += WORK_PER_OP * submission->graph->ops.count;
+	counter->has_gangs |= submission->graph->sender.has_gangs;
 	return 0;
 }
 
@@ -167,6 +169,7 @@ int trial_run(struct trial *trial, const struct experiment *experiment,
 	run_options.most_workers = options->cpus;
 	*trial = (struct trial){};
 	result = run_states(trial, experiment, &run_options, options->observer, error);
+	trial->has_gangs = counter.has_gangs;
 	trial->work = (struct work){ counter.done, counter.done + counter.merged_away };
 	return result;
 }

@@ -38,6 +38,7 @@ static inline bool work_has_merged(struct work work)
 }
 
 struct trial {
+	bool has_gangs; /* which are right only while the L2 holds all pages */
 	struct measure of[STATES];
 	bool has_queued[NETWORKS]; /* a miss has waited for an MSHR or a walker */
 	struct work work; /* also if it has failed */

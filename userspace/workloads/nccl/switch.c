@@ -42,6 +42,7 @@ struct party {
 enum direction {
 	TO_SUM,
 	FROM_MULTICAST,
+	DIRECTIONS,
 };
 
 static uint32_t owner_rank(const struct party *party, uint32_t owner)
@@ -382,6 +383,16 @@ static bool can_gang(const struct comm *comm, const struct tuning *tuning, uint3
 		       gang % TREES == 0;
 }
 
+/* Else the order of the channels' requests decides which of them walk. */
+static bool l2_holds_buffers(const struct comm *comm, const struct tuning *tuning)
+{
+	const struct linkmmu_config *mmu = &comm->settings->mmu;
+	uint64_t each = div_round_up(DIRECTIONS * PROTOCOL_SLOTS * SWITCH_SLOT_BYTES,
+				     mmu->page_size);
+
+	return mmu->l2.entries >= each * (tuner_heads(comm) - 1) * tuning->channels;
+}
+
 /*
  * The channels all take the same way and keep in step. So in a long run one with the rate and the
  * buffers of several takes the same time as those, in fewer events.
@@ -391,7 +402,7 @@ static uint32_t choose_gang(const struct comm *comm, const struct tuning *tuning
 	uint64_t legs = size / tuning->chunk * comm->ranks * LEGS_PER_MEMBER;
 	uint32_t gang = 1;
 
-	if (!comm->settings->fabric.merge)
+	if (!comm->settings->fabric.merge || !l2_holds_buffers(comm, tuning))
 		return 1;
 	for (uint32_t more = 2; more <= tuning->channels && legs / gang > AFFORDABLE_LEGS; more++)
 		if (can_gang(comm, tuning, more))
