@@ -128,8 +128,8 @@ static int run(const struct sweep *sweep, struct experiment *experiment, uint32_
 	return experiment_run(experiment, error);
 }
 
-int point_run(const struct sweep *sweep, size_t point, uint32_t workers, atomic_uint *progress,
-	      FILE *reply, struct error *error)
+int point_run(const struct sweep *sweep, size_t point, uint32_t workers,
+	      _Atomic unsigned int *progress, FILE *reply, struct error *error)
 {
 	struct experiment experiment;
 

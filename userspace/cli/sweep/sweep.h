@@ -58,8 +58,8 @@ static inline bool prints_nccl_table(const struct sweep *sweep)
 }
 
 /* point.c. For a child process, with up to so many @workers. Writes a struct row. */
-int point_run(const struct sweep *sweep, size_t point, uint32_t workers, atomic_uint *progress,
-	      FILE *reply, struct error *error);
+int point_run(const struct sweep *sweep, size_t point, uint32_t workers,
+	      _Atomic unsigned int *progress, FILE *reply, struct error *error);
 
 /* As child_run(). The row has the cells that are known before the run, whatever the format. */
 int point_describe(const struct sweep *sweep, size_t point, struct child *child,
