@@ -278,7 +278,10 @@ DEFINE_EVENT(linkmmu_pin_class, linkmmu_unpin,
 	TP_ARGS(mmu, spa, length, bytes)
 );
 
-/* It has the name itself, which bpftrace could not work out from the kind. */
+/*
+ * It has the name itself, which bpftrace could not work out from the kind. No field may be called
+ * "buffer", which bpftrace 0.23 takes for a type.
+ */
 TRACE_EVENT(linkmmu_violation,
 	TP_PROTO(const struct lmmu *mmu, const struct lmmu_violation *violation),
 	TP_ARGS(mmu, violation),
@@ -288,7 +291,7 @@ TRACE_EVENT(linkmmu_violation,
 		__field(u8, nic)
 		__field(u8, kind)
 		__field(u64, spa)
-		__field(u64, buffer)
+		__field(u64, buffer_id)
 		__array(char, name, 24)
 	),
 	TP_fast_assign(
@@ -296,12 +299,12 @@ TRACE_EVENT(linkmmu_violation,
 		__entry->source = violation->source;
 		__entry->kind = violation->kind;
 		__entry->spa = violation->spa;
-		__entry->buffer = violation->buffer;
+		__entry->buffer_id = violation->buffer;
 		strscpy_pad(__entry->name, lmmu_violation_name(violation->kind),
 			    sizeof(__entry->name));
 	),
-	TP_printk(LMMU_FORMAT " name=%s kind=%u spa=0x%llx buffer=%llu source=%u",
-		  LMMU_VALUES, __entry->name, __entry->kind, __entry->spa, __entry->buffer,
+	TP_printk(LMMU_FORMAT " name=%s kind=%u spa=0x%llx buffer_id=%llu source=%u",
+		  LMMU_VALUES, __entry->name, __entry->kind, __entry->spa, __entry->buffer_id,
 		  __entry->source)
 );
 /* clang-format on */

@@ -3,6 +3,7 @@
 
 import csv
 import json
+import shlex
 import shutil
 
 import pytest
@@ -38,11 +39,11 @@ def scenario(linkmmu, save):
     "alltoall --size 64K",
     "allreduce --size 64K --iters 3 --warmup 1 --warm pretranslate --compute 1us",
     "random --size 4G --iters 2 --set random.op=read --set random.count=32",
-    "moe --model {}/tests/samples/moe_config.json --tokens 2 --steps 3",
+    "moe --model '{}/tests/samples/moe_config.json' --tokens 2 --steps 3",
 ])
 def test_one_job_is_a_plain_run(linkmmu, scenario, project, words):
     words = words.format(project)
-    plain = linkmmu.json("run", *words.split(), "--gpus", 8)
+    plain = linkmmu.json("run", *shlex.split(words), "--gpus", 8)
     job = scenario(f"[job]\nrun = {words}\ngpus = 0-7")["job"]
     for field in "time_ns", "ideal_time_ns", "slowdown", "outcomes", "latency_ns", "bytes_sent":
         assert job[field] == plain[field], field

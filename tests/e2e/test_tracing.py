@@ -204,7 +204,7 @@ def test_a_verified_run_raises_no_violation(linkmmu, tracefs):
 def test_a_record_has_only_the_fields_that_are_printed_and_in_the_manual():
     printed = {line.split()[0]: set(re.findall(r"(\w+)=", line)) for line in EVENTS}
     printed |= dict.fromkeys(["pin", "unpin"], {"time_ns", "npa", "spa", "length", "bytes"})
-    printed["violation"] = {"time_ns", "npa", "spa", "name", "kind", "buffer", "source"}
+    printed["violation"] = {"time_ns", "npa", "spa", "name", "kind", "buffer_id", "source"}
     formats = list(TRACEFS.glob("events/linkmmu/*/format"))
     assert {path.parent.name for path in formats} == {f"linkmmu_{name}" for name in printed}
     for path in formats:
