@@ -30,14 +30,14 @@ with_staging()
 
 stage()
 {
-	mkdir -p "$cache/work" || die "cannot write to $cache; set LINKMMU_CACHE"
-	exec {lock}>"$cache/work/$1.lock"
+	mkdir -p "$cache/linkmmu-staging" || die "cannot write to $cache; set LINKMMU_CACHE"
+	exec {lock}>"$cache/linkmmu-staging/$1.lock"
 	if ! flock -n "$lock"; then
 		say "waiting for another process that is preparing '$1'"
 		flock "$lock"
 	fi
 
-	staging=$cache/work/$1
+	staging=$cache/linkmmu-staging/$1
 	rm -rf "$staging"
 	mkdir "$staging"
 	trap 'rm -rf "$staging"' EXIT
