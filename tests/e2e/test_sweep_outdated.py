@@ -7,6 +7,7 @@ import io
 import json
 import os
 import resource
+import shlex
 import shutil
 import subprocess
 
@@ -21,7 +22,7 @@ both_formats = pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
 SAMPLES = PROJECT / "tests" / "samples"
 RELEASED_COLUMNS = (SAMPLES / "results" / "sweep-1.csv").read_text().split()[0].split(",")
 [RELEASED_RUN, *_] = json_rows((SAMPLES / "results" / "sweep-1.jsonl").read_text())
-MODEL = f"moe --model {SAMPLES}/moe_config.json --gpus 8 --steps 1"
+MODEL = f"moe --model '{SAMPLES}/moe_config.json' --gpus 8 --steps 1"
 INPUTS = {
     "matrix.txt": "--matrix {} --scale 1K,2K",
     "alltoall_direct.xml": "--msccl {} --size 4K,8K",
@@ -53,11 +54,11 @@ class Sweep:
 
     def resume(self, words, **how):
         """Its notes."""
-        return self.linkmmu("sweep", *words.split(), "--resume", "-o", self.out.name,
+        return self.linkmmu("sweep", *shlex.split(words), "--resume", "-o", self.out.name,
                             cwd=self.out.parent, **how).stderr
 
     def fresh(self, words):
-        return self.linkmmu("sweep", *words.split(), cwd=self.out.parent,
+        return self.linkmmu("sweep", *shlex.split(words), cwd=self.out.parent,
                             *["--csv" if self.out.suffix == ".csv" else "--json"]).stdout
 
     def release(self, words):
@@ -133,8 +134,8 @@ def test_a_file_that_changes_under_a_sweep_stops_it(linkmmu, tmp_path):
 @both_formats
 @pytest.mark.parametrize("words, cause", [
     ("random --gpus 8 --size 1M --set random.count=8", "random"),
-    (f"--matrix {SAMPLES}/matrix.txt --scale 1K", "digest"),
-    (f"--msccl {SAMPLES}/alltoall_direct.xml --size 4K", "digest"),
+    (f"--matrix '{SAMPLES}/matrix.txt' --scale 1K", "digest"),
+    (f"--msccl '{SAMPLES}/alltoall_direct.xml' --size 4K", "digest"),
     (f"{MODEL} --tokens 1", "digest"),
     ("alltoall --gpus 8 --size 4K --warm prefetch", "timing"),
     ("alltoall --gpus 8 --size 4K --set prefetcher=next-page", "timing"),
@@ -219,7 +220,8 @@ def test_nothing_changes_if_the_file_cannot_be_rewritten(linkmmu, sweep, tmp_pat
     words = "random,alltoall --gpus 2 --size 1M --set random.count=8"
     released = sweep.release(words)
     with sweep.out.open("a") as appended:
-        message = linkmmu("sweep", *words.split(), "--resume", stdout=appended, status=2).stderr
+        message = linkmmu("sweep", *shlex.split(words), "--resume", stdout=appended,
+                          status=2).stderr
     assert "random" in message and "-o FILE" in message
     assert "cannot write" in sweep.resume(words, status=1, preexec_fn=lambda: resource.setrlimit(
         resource.RLIMIT_FSIZE, (1000, 1000)))
