@@ -27,7 +27,11 @@ def test_a_striped_ring_takes_longer_for_more(run):
 @pytest.mark.parametrize("preset, gpus", [("roce-400g", 6), ("ib-ndr", 5), ("pcie5", 8)])
 def test_a_large_tree_on_one_link_is_no_faster_for_translation(run, preset, gpus):
     result = run("allreduce --algo tree", gpus, "128M", "", "--preset", preset, "--iters", 2)
-    assert result["first"]["slowdown"] >= 1 and result["steady"]["slowdown"] >= 1
+    instant = run("allreduce --algo tree", gpus, "128M",
+                  "l1.latency=0 l2.latency=0 pwc.latency=0 walk.read_latency=0", "--preset", preset)
+    for state in ("first", "steady"):
+        assert result[state]["time_ns"] >= result[state]["ideal_time_ns"]
+        assert result[state]["time_ns"] > 0.99 * instant["time_ns"]
     assert result["steady"]["time_ns"] < 1.01 * result["first"]["time_ns"]
 
 

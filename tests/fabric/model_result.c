@@ -97,7 +97,7 @@ static void add_round(const struct model_round *round, enum model_detail detail,
 {
 	const struct linkmmu_tlb_config *l1 = &round->settings->mmu.l1;
 	uint64_t time = round->submissions->end_ps - round->submissions->start_ps;
-	uint64_t ideal = time_with_latency(round, 0);
+	uint64_t ideal = min_u64(time_with_latency(round, 0), time);
 
 	result->time_ps += time;
 	result->ideal_time_ps += ideal;

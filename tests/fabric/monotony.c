@@ -86,12 +86,17 @@ static int keeps_to_the_rate(const struct command *command, uint64_t time_ps, st
 		       error_failed(error, "a link carries %.4f times its rate", most / capacity);
 }
 
-static int check_by_itself(const struct command *command, const struct run_result *cold,
-			   struct error *error)
+/* The ideal time is never above the real one, and so cannot show this. */
+static int check_instant_translation(struct command command, uint64_t time_ps, struct error *error)
 {
-	if (run_slowdown(cold) < 1 - NOISE)
-		return error_failed(error, "the slowdown is %.4f", run_slowdown(cold));
-	return keeps_to_the_rate(command, min_u64(cold->time_ps, cold->ideal_time_ps), error);
+	for (int nic = 0; nic < NETWORKS; nic++) {
+		struct linkmmu_config *mmu = nic ? &command.settings.nic.mmu :
+						   &command.settings.mmu;
+
+		mmu->l1.latency_ps = mmu->l2.latency_ps = 0;
+		mmu->pwc_latency_ps = mmu->read_latency_ps = 0;
+	}
+	return no_slower("translation in no time", command_run(&command).time_ps, time_ps, error);
 }
 
 static int check_more_bytes(struct command command, struct dice *dice, uint64_t time_ps,
@@ -150,7 +155,8 @@ static int makes_sense(uint64_t seed, struct error *error)
 	struct command command = some_command(seed, &dice);
 	struct run_result cold = command_run(&command);
 
-	if (check_by_itself(&command, &cold, error) ||
+	if (keeps_to_the_rate(&command, cold.ideal_time_ps, error) ||
+	    check_instant_translation(command, cold.time_ps, error) ||
 	    check_more_bytes(command, &dice, cold.time_ps, error) ||
 	    check_warm(command, &dice, cold.time_ps, error) ||
 	    check_smaller_tlb(command, &dice, cold.time_ps, error))

@@ -52,7 +52,9 @@ static void a_remedy_is_no_part_of_the_collective(void **state)
 		warmed = trial_run(&exercise, 1);
 		exercise.warm = WARM_NONE;
 		plain = trial_run(&exercise, 1);
-		assert_int_equal(warmed.ideal_time_ps, plain.ideal_time_ps);
+		/* Each is cut off at its own real time. */
+		assert_int_equal(min_u64(warmed.ideal_time_ps, plain.time_ps),
+				 min_u64(plain.ideal_time_ps, warmed.time_ps));
 		assert_int_equal(warmed.requests_sent, plain.requests_sent);
 		assert_int_equal(warmed.counters.requests, plain.counters.requests);
 		assert_int_equal(warmed.bytes_verified, plain.bytes_verified);
