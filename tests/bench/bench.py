@@ -191,10 +191,14 @@ def paper() -> Iterator[Row]:
 
 
 def cluster() -> Iterator[Row]:
-    done = run(TOOL, "run", "allreduce", "--preset", "h100-ib", "--gpus", 1024, "--size", "1G",
-               "--workers", 1, "--backend", "local")
+    done, small = (run(TOOL, "run", "allreduce", "--algo", algo, "--preset", "h100-ib", "--gpus",
+                       gpus, "--size", "1G", "--workers", 1, "--backend", "local", "--json")
+                   for algo, gpus in (("auto", 1024), ("switch-tree", 32)))
+    large_ns, small_ns = (json.loads(one.output)["time_ns"] for one in (done, small))
     yield Row("Time, all-reduce of 1024 x 1G, h100-ib", "", done.cpu_seconds, " s", at_most=60)
     yield Row("Memory, the same", "", done.peak_mib, " MiB", at_most=2048)
+    # Five more levels, up and down, add ten steps to 128. A shortcut must not stall the pipeline.
+    yield Row("Its modelled time against 32 GPUs", "", large_ns / small_ns, at_most=1.15)
 
 
 def largest() -> Iterator[Row]:

@@ -293,6 +293,24 @@ static uint64_t skew_ps(const struct launch *launch)
 	return (uint64_t)wire_time_ps(&net, bytes - bytes / launch->gang);
 }
 
+/*
+ * A node is a leaf of one tree and may be near the root of the other, so its channels run many
+ * steps apart. A gang joins them, and needs as many slots again to stall no more than they do.
+ */
+static void add_slack(const struct party *party, uint32_t head, struct bounds *blocks)
+{
+	struct loop *loop = &party->launch->loop;
+	const struct comm *comm = party->launch->comm;
+
+	for (uint32_t node = 0; party->launch->half && node < comm->nodes; node++) {
+		uint32_t cell = loop_wait(loop, comm_rank(comm, node, head), party->slices, 0);
+
+		loop_link(loop, blocks[node].end, cell, 0);
+		loop_link(loop, cell, blocks[node].start, loop->slots);
+		blocks[node] = (struct bounds){ cell, cell };
+	}
+}
+
 /* @number is the channel's among those of the trees. @results is as channel->blocks. */
 static void sum_across_nodes(struct channel *channel, uint32_t head, uint32_t number,
 			     struct bounds *results)
@@ -303,6 +321,7 @@ static void sum_across_nodes(struct channel *channel, uint32_t head, uint32_t nu
 
 	for (uint32_t node = 0; node < nodes; node++)
 		blocks[node] = channel->blocks[node * channel->heads + head];
+	add_slack(party, head, blocks);
 	if (channel->algorithm == NCCL_SWITCH)
 		sum_in_network(channel, head, blocks);
 	else
@@ -317,6 +336,7 @@ static void sum_across_nodes(struct channel *channel, uint32_t head, uint32_t nu
 			.skew_ps = skew_ps(party->launch),
 			.blocks = blocks,
 		});
+	add_slack(party, head, blocks);
 	for (uint32_t node = 0; node < nodes; node++)
 		results[node * channel->heads + head] = blocks[node];
 }
