@@ -172,14 +172,16 @@ static uint32_t list_due_sites(const struct worker *worker, uint32_t first, uint
 	return count;
 }
 
-static void prefetch_range(const void *start, size_t bytes)
+/* The compiler drops a call that does nothing but prefetch, unless it is inlined first. */
+static __always_inline void prefetch_range(const void *start, size_t bytes)
 {
 	for (size_t at = 0; at < bytes; at += CACHE_LINE)
 		__builtin_prefetch((const char *)start + at);
 }
 
 /* In a large pod, a site has left the processor's cache by its next visit. */
-static void prefetch_links(const struct worker *worker, const struct site *site, uint32_t stage)
+static __always_inline void prefetch_links(const struct worker *worker, const struct site *site,
+					   uint32_t stage)
 {
 	const struct fabric *fabric = worker->fabric;
 	uint32_t first = site->first_link[stage];
@@ -188,12 +190,15 @@ static void prefetch_links(const struct worker *worker, const struct site *site,
 	prefetch_range(&fabric->links[first], links * sizeof(struct link));
 	__builtin_prefetch(site->inbox[stage].items);
 	if (stage) {
-		__builtin_prefetch(worker->mailbox.packets[stage][site->gpu].items);
+		prefetch_range(worker->mailbox.packets[stage][site->gpu].items,
+			       2 * sizeof(struct packet));
+		for (uint32_t i = first; i < first + links; i++)
+			__builtin_prefetch(&fabric->link_uses[i]);
 		return;
 	}
 	prefetch_range(&fabric->ports[first], links * sizeof(struct port));
-	__builtin_prefetch(site->executor.events.items);
-	__builtin_prefetch(site->flows.slots.items);
+	prefetch_range(site->executor.events.items, 2 * CACHE_LINE);
+	prefetch_range(site->flows.slots.items, 3 * CACHE_LINE);
 }
 
 /* The stations follow their links at once, while the site is in the cache. */
