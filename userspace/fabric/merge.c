@@ -13,6 +13,12 @@
 /* Entries, several times the pages of its buffers on a GPU. */
 #define ROOM_FOR_NCCL 8192
 
+/* A gang's slice in a tree. */
+#define NIC_TURNS 8
+
+/* That reorders a NIC's flows a little, so it is spared a run that is quick enough without. */
+#define LEAST_BYTES_TO_MERGE_NICS (1ULL << 39)
+
 /* Rounds grow step by step, so that contention which is there from the start shows in time. */
 #define ROUNDS_SO_FAR 2
 
@@ -35,24 +41,23 @@ static int64_t time_to_spare_ps(const struct link *link, uint64_t count, uint64_
 }
 
 /* The longest translation with which tags and credits never run short. It may be negative. */
-static int64_t covered_ps(const struct fabric *fabric)
+static int64_t covered_ps(const struct link *link)
 {
-	const struct fabric_settings *settings = fabric->networks->fabric;
+	const struct fabric_settings *settings = link->network->fabric;
 	uint64_t trip_ps = 2 * fabric_network_ps(settings) + 3 * settings->chip_latency_ps +
 			   fabric_store_ps(settings);
-	int64_t by_tags = time_to_spare_ps(fabric->links, settings->tags, trip_ps), by_credits;
+	int64_t by_tags = time_to_spare_ps(link, settings->tags, trip_ps), by_credits;
 
 	if (settings->credits == UNLIMITED)
 		return by_tags;
-	by_credits = time_to_spare_ps(fabric->links,
-				      settings->credits / credits_for(settings->request),
+	by_credits = time_to_spare_ps(link, settings->credits / credits_for(settings->request),
 				      fabric_network_ps(settings));
 	return by_credits < by_tags ? by_credits : by_tags;
 }
 
 static bool never_runs_short(const struct fabric *fabric, uint64_t miss_ps)
 {
-	return (int64_t)miss_ps <= covered_ps(fabric);
+	return (int64_t)miss_ps <= covered_ps(fabric->links);
 }
 
 /* That merging allows for. With few walkers or MSHRs, the sources' misses wait for each other. */
@@ -64,7 +69,7 @@ static uint64_t slowest_miss_ps(const struct fabric *fabric)
 			(uint64_t)mmu->l1.mshrs * ports_per_gpu(fabric->config.settings));
 
 	return min_u64(cold_miss_ps(mmu) * div_round_up(fabric->topology->gpus, at_once),
-		       covered_ps(fabric));
+		       covered_ps(fabric->links));
 }
 
 /* Whether all transfers, or all of a wave, start, end and reach a new page together. */
@@ -127,6 +132,20 @@ static uint32_t count_pipeline_turns(const struct fabric *fabric, const struct g
 	return max_u64(1, limit_turns(fabric->networks, each_gpu / round / ROUNDS_PER_PIPELINE));
 }
 
+/* ECN goes by the length of a queue, which longer packets would change. */
+static uint32_t count_nic_turns(const struct fabric *fabric, const struct graph *graph)
+{
+	const struct link *nic =
+		&fabric->links[topology_port(fabric->topology, 0, NETWORK_SCALE_OUT, 0)];
+	const struct linkmmu_config *mmu = &nic->network->settings->mmu;
+
+	if (nic->network->marks || mmu->page_size < LINKMMU_PAGE_2M ||
+	    (int64_t)cold_miss_ps(mmu) > covered_ps(nic) ||
+	    graph_bytes_sent(graph) < LEAST_BYTES_TO_MERGE_NICS)
+		return 0;
+	return limit_turns(nic->network, NIC_TURNS);
+}
+
 bool merge_prepare(const struct fabric *fabric, struct task *task)
 {
 	const struct settings *settings = fabric->config.settings;
@@ -141,7 +160,11 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	if (task->page_sizes[NETWORK_SCALE_UP] != fabric->networks->page_size)
 		return false;
 	if (submission->graph->sender.streams)
-		task->pipeline_turns = count_pipeline_turns(fabric, submission->graph);
+		task->pipeline_turns[NETWORK_SCALE_UP] = count_pipeline_turns(fabric,
+									      submission->graph);
+	if (submission->graph->sender.has_gangs && fabric->topology->networks > 1)
+		task->pipeline_turns[NETWORK_SCALE_OUT] = count_nic_turns(fabric,
+									  submission->graph);
 	if (submission->graph->sender.streams || submission->graph->sender.efficiency ||
 	    submission->graph->sender.protocol || fabric->topology->networks > 1)
 		return false;
@@ -203,6 +226,20 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 		turns = min_u64(turns,
 				mergeable_bytes(fabric, task, flow, head_bytes) / turn_bytes);
 	return max_u64(turns, 1);
+}
+
+uint32_t merge_pipeline_turns(const struct worker *worker, const struct link *link,
+			      const struct flow *flow)
+{
+	const struct topology *topology = worker->fabric->topology;
+	uint32_t turns = task_of(worker, flow->task)->pipeline_turns[link->network->number];
+
+	if (turns && link->network->number == NETWORK_SCALE_OUT &&
+	    (flow->kind != PACKET_STORE || flow->flags & PACKET_MULTICAST ||
+	     topology_leaf(topology, link->spec.from) !=
+		     topology_leaf(topology, flow->destination)))
+		return 1;
+	return turns;
 }
 
 void merge_note_miss(struct worker *worker, const struct packet *packet, uint64_t latency_ps)

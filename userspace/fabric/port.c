@@ -218,7 +218,7 @@ static uint32_t tags_of(const struct link *link, const struct packet *packet)
 }
 
 static void begin_turn(struct worker *worker, struct site *site, struct link *link,
-		       const struct task *task, uint64_t time_ps)
+		       const struct flow *flow, uint64_t time_ps)
 {
 	struct port *port = &worker->fabric->ports[link->number];
 
@@ -227,8 +227,7 @@ static void begin_turn(struct worker *worker, struct site *site, struct link *li
 		port->turns_left = port->nr_serving;
 		port->merged = worker->may_merge ? merge_turns(worker, site, link, time_ps) : 1;
 	}
-	if (task->pipeline_turns && link->network->number == NETWORK_SCALE_UP)
-		port->merged = task->pipeline_turns;
+	port->merged = merge_pipeline_turns(worker, link, flow) ?: port->merged;
 	port->turns_left--;
 	port->requests_left = port->merged * link->turn_requests;
 }
@@ -338,7 +337,7 @@ int port_offer(struct worker *worker, struct site *site, struct link *link)
 		return 0;
 	}
 	if (!port->requests_left)
-		begin_turn(worker, site, link, task_of(worker, flow->task), time_ps);
+		begin_turn(worker, site, link, flow, time_ps);
 
 	packet = link_push(link, CHANNEL_REQUEST);
 	if (!packet)

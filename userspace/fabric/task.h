@@ -64,7 +64,7 @@ struct task {
 	/* For merge.c. */
 	uint64_t longest_round_ps;
 	uint64_t slowest_miss_ps;
-	uint32_t pipeline_turns;
+	uint32_t pipeline_turns[NETWORKS];
 
 	/*
 	 * NULL without dependencies. Those that wait for operation i are
