@@ -165,10 +165,9 @@ static uint32_t list_due_sites(const struct worker *worker, uint32_t first, uint
 		for (uint32_t site = worker->first_site; site < worker->end_site; site++)
 			is_due[site] |= wake_ps[site] < end_ps;
 	}
-	for (uint32_t site = worker->first_site; site < worker->end_site; site++) {
-		sites[count] = site;
-		count += is_due[site];
-	}
+	for (uint32_t site = worker->first_site; site < worker->end_site; site++)
+		if (is_due[site])
+			sites[count++] = site;
 	return count;
 }
 

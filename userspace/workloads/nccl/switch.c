@@ -297,18 +297,18 @@ static uint64_t skew_ps(const struct launch *launch)
  * A node is a leaf of one tree and may be near the root of the other, so its channels run many
  * steps apart. A gang joins them, and needs as many slots again to stall no more than they do.
  */
-static void add_slack(const struct party *party, uint32_t head, struct bounds *blocks)
+static struct bounds with_slack(const struct party *party, uint32_t node, uint32_t head,
+				struct bounds block)
 {
 	struct loop *loop = &party->launch->loop;
-	const struct comm *comm = party->launch->comm;
+	uint32_t cell;
 
-	for (uint32_t node = 0; party->launch->half && node < comm->nodes; node++) {
-		uint32_t cell = loop_wait(loop, comm_rank(comm, node, head), party->slices, 0);
-
-		loop_link(loop, blocks[node].end, cell, 0);
-		loop_link(loop, cell, blocks[node].start, loop->slots);
-		blocks[node] = (struct bounds){ cell, cell };
-	}
+	if (!party->launch->half)
+		return block;
+	cell = loop_wait(loop, comm_rank(party->launch->comm, node, head), party->slices, 0);
+	loop_link(loop, block.end, cell, 0);
+	loop_link(loop, cell, block.start, loop->slots);
+	return (struct bounds){ cell, cell };
 }
 
 /* @number is the channel's among those of the trees. @results is as channel->blocks. */
@@ -320,8 +320,8 @@ static void sum_across_nodes(struct channel *channel, uint32_t head, uint32_t nu
 	struct bounds blocks[POD_MAX_GPUS];
 
 	for (uint32_t node = 0; node < nodes; node++)
-		blocks[node] = channel->blocks[node * channel->heads + head];
-	add_slack(party, head, blocks);
+		blocks[node] = with_slack(party, node, head,
+					  channel->blocks[node * channel->heads + head]);
 	if (channel->algorithm == NCCL_SWITCH)
 		sum_in_network(channel, head, blocks);
 	else
@@ -336,9 +336,8 @@ static void sum_across_nodes(struct channel *channel, uint32_t head, uint32_t nu
 			.skew_ps = skew_ps(party->launch),
 			.blocks = blocks,
 		});
-	add_slack(party, head, blocks);
 	for (uint32_t node = 0; node < nodes; node++)
-		results[node * channel->heads + head] = blocks[node];
+		results[node * channel->heads + head] = with_slack(party, node, head, blocks[node]);
 }
 
 static bool takes_both_trees(const struct channel *channel)

@@ -14,11 +14,11 @@
 
 struct vertex {
 	uint32_t rank;
-	bool has_parent;
 	uint32_t nr_children;
 	struct vertex *children[MAX_PEERS];
 	struct bounds *block; /* of its node, or NULL */
 	struct connection connection; /* with its parent, first up and then down */
+	bool has_parent;
 };
 
 static struct location at(const struct vertex *vertex, enum buffer buffer)
