@@ -317,7 +317,7 @@ static void sum_across_nodes(struct channel *channel, uint32_t head, uint32_t nu
 {
 	const struct party *party = &channel->party;
 	uint32_t nodes = party->launch->comm->nodes;
-	struct bounds blocks[POD_MAX_GPUS];
+	struct bounds blocks[POD_MAX_GPUS] = {};
 
 	for (uint32_t node = 0; node < nodes; node++)
 		blocks[node] = with_slack(party, node, head,
