@@ -174,7 +174,7 @@ static uint32_t list_due_sites(const struct worker *worker, uint32_t first, uint
 /* The compiler drops a call that does nothing but prefetch, unless it is inlined first. */
 static __always_inline void prefetch_range(const void *start, size_t bytes)
 {
-	for (size_t at = 0; at < bytes; at += CACHE_LINE)
+	for (size_t at = 0; start && at < bytes; at += CACHE_LINE)
 		__builtin_prefetch((const char *)start + at);
 }
 
