@@ -28,6 +28,7 @@
 #define BYTES_PER_WARMED_STRIPE 128
 #define BYTES_PER_PREFETCHED_STRIPE 850 /* more, if a page has several */
 #define BYTES_PER_DISPLACED_ENTRY 76
+#define HEAP_BYTES_PER_GAP 50
 #define BYTES_PER_CHECKED_ACCESS 280
 #define BYTES_PER_CHECKED_WORD 72
 #define BYTES_PER_CHECKED_TERM_BYTE 2
@@ -112,7 +113,8 @@ static uint64_t weigh_mmus(const struct experiment_plan *plan, const struct pod 
 			bytes += ((uint64_t)mmu->stations * mmu->l1.entries + mmu->l2.entries) *
 				 BYTES_PER_DISPLACED_ENTRY;
 	}
-	return bytes;
+	/* One alone does not show the gaps that malloc() leaves between many. */
+	return bytes + bytes / HEAP_BYTES_PER_GAP;
 }
 
 static int add_placement(const struct experiment_plan *job, const struct graph *graph,
