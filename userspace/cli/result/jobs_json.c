@@ -66,7 +66,7 @@ static json_t *json_words(const struct words *words)
  */
 static json_t *json_job(const struct built_job *job)
 {
-	const struct imported *trace = workload_as_trace(job->workloads);
+	const struct traced_job *trace = workload_as_trace(job->workloads);
 	const struct job_result *result = &job->result;
 	json_t *object = json_with(json_object(), "name", json_text(job->section->name));
 

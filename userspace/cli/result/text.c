@@ -55,7 +55,7 @@ static double added_ps(const struct run_result *result)
 void result_print_answer(const struct experiment *experiment)
 {
 	const struct run_result *first = &experiment->first, *steady = &experiment->steady;
-	const struct imported *trace = workload_as_trace(&experiment->workload);
+	const struct traced_job *trace = workload_as_trace(&experiment->workload);
 	struct paragraph line = {};
 
 	if (experiment->pod.is_scenario) {

@@ -20,6 +20,6 @@ void trace_print_job_notes(const struct job_list *jobs);
 json_t *json_with_trace(json_t *run, const struct experiment *experiment);
 
 /* What was read, which needs no run. */
-json_t *json_imported(const struct imported *trace);
+json_t *json_imported(const struct traced_job *trace);
 
 #endif /* CLI_RESULT_TRACE_H */

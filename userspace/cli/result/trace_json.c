@@ -2,7 +2,7 @@
 #include "cli/output/json.h"
 #include "cli/result/trace.h"
 
-static json_t *json_by_kind(const struct imported *trace, const uint64_t *numbers)
+static json_t *json_by_kind(const struct traced_job *trace, const uint64_t *numbers)
 {
 	json_t *object = json_object();
 
@@ -40,7 +40,7 @@ static json_t *json_notes(const struct capture *capture, enum note_kind kind)
  * @assumed: A list of sentences on what the trace left open.
  * @passed_over.{what,count}: A list of what was not simulated, over all files.
  */
-json_t *json_imported(const struct imported *trace)
+json_t *json_imported(const struct traced_job *trace)
 {
 	const struct captured_rank *lowest = trace_lowest_rank(trace);
 	const struct capture *capture = &trace->capture;
@@ -92,7 +92,7 @@ static json_t *with_cost(json_t *object, const struct operation_cost *cost)
 	return object;
 }
 
-static json_t *json_kinds(const struct imported *trace, const struct trace_cost *cost)
+static json_t *json_kinds(const struct traced_job *trace, const struct trace_cost *cost)
 {
 	json_t *object = json_object();
 
@@ -110,7 +110,7 @@ static json_t *json_kinds(const struct imported *trace, const struct trace_cost 
  *     into traceEvents.
  * @...operation_time
  */
-static json_t *json_costliest(const struct imported *trace, const struct trace_cost *cost)
+static json_t *json_costliest(const struct traced_job *trace, const struct trace_cost *cost)
 {
 	json_t *list = json_array();
 
@@ -140,7 +140,7 @@ static json_t *json_costliest(const struct imported *trace, const struct trace_c
  */
 json_t *json_with_trace(json_t *run, const struct experiment *experiment)
 {
-	const struct imported *trace = workload_as_trace(&experiment->workload);
+	const struct traced_job *trace = workload_as_trace(&experiment->workload);
 	struct trace_cost cost;
 	json_t *step;
 

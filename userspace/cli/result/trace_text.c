@@ -31,7 +31,7 @@ static void print_part(struct scale scale, const char *label, uint64_t ps, uint6
 	print_time(scale, (double)ps - (double)ideal_ps);
 }
 
-static void print_parts(const struct imported *trace, const struct trace_cost *cost,
+static void print_parts(const struct traced_job *trace, const struct trace_cost *cost,
 			struct scale scale)
 {
 	const struct captured_rank *lowest = trace_lowest_rank(trace);
@@ -65,7 +65,7 @@ static void print_cost(struct scale scale, const char *label, const struct opera
 	putchar('\n');
 }
 
-static void print_kinds(const struct imported *trace, const struct trace_cost *cost,
+static void print_kinds(const struct traced_job *trace, const struct trace_cost *cost,
 			struct scale scale)
 {
 	char label[128];
@@ -80,7 +80,7 @@ static void print_kinds(const struct imported *trace, const struct trace_cost *c
 	}
 }
 
-static void print_costliest(const struct imported *trace, const struct trace_cost *cost,
+static void print_costliest(const struct traced_job *trace, const struct trace_cost *cost,
 			    struct scale scale)
 {
 	char label[128];
@@ -128,7 +128,7 @@ void trace_print_title(const struct experiment *experiment)
 
 void trace_print_results(const struct experiment *experiment)
 {
-	const struct imported *trace = workload_as_trace(&experiment->workload);
+	const struct traced_job *trace = workload_as_trace(&experiment->workload);
 	struct trace_cost cost;
 	struct scale scale;
 
@@ -148,7 +148,7 @@ void trace_print_results(const struct experiment *experiment)
 void trace_print_job_notes(const struct job_list *jobs)
 {
 	for (const struct built_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-		const struct imported *trace = workload_as_trace(job->workloads);
+		const struct traced_job *trace = workload_as_trace(job->workloads);
 
 		if (!trace)
 			continue;

@@ -20,11 +20,11 @@ int ring_broadcast(const struct workload_request *request, struct workload *work
 		   struct error *error)
 {
 	uint32_t root = request->root, hops = request->gpus - 1, first;
-	struct pipeline_shape shape = { workload->size, .edges = hops, .hops = hops, .load = 1 };
+	struct pipeline_paths paths = { workload->size, .edges = hops, .hops = hops, .load = 1 };
 	struct span whole = { 0, workload->size };
 	struct pipeline pipeline;
 
-	if (pipeline_init(&pipeline, &shape, request->settings, workload, error))
+	if (pipeline_init(&pipeline, &paths, request->settings, workload, error))
 		return -1;
 	graph_copy(pipeline.graph, location_at(root, BUFFER_INPUT, 0),
 		   location_at(root, BUFFER_OUTPUT, 0), whole.bytes);

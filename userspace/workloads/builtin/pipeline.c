@@ -42,34 +42,34 @@ static uint64_t link_room(const struct fabric_settings *fabric)
  * Chunks that converge on a station queue there, and hold their tags and credits meanwhile. If
  * together they are more than a port has room for, the senders' other edges stop too.
  */
-static uint64_t chunks_for_room(const struct pipeline *pipeline, const struct pipeline_shape *shape)
+static uint64_t chunks_for_room(const struct pipeline *pipeline, const struct pipeline_paths *paths)
 {
 	const struct fabric_settings *fabric = &pipeline->settings->fabric;
 	uint64_t room = lanes_per_port(pipeline->settings) * link_room(fabric) * pipeline->channels;
 
-	if (shape->converging < 2)
+	if (paths->converging < 2)
 		return 1;
-	return min_u64((shape->converging * shape->bytes + room - 1) / room,
-		       MAX_TRANSFERS_FOR_ROOM / shape->edges / pipeline->channels);
+	return min_u64((paths->converging * paths->bytes + room - 1) / room,
+		       MAX_TRANSFERS_FOR_ROOM / paths->edges / pipeline->channels);
 }
 
 /* The fewest that make filling the pipeline, a chunk for each hop, a negligible part. */
-static uint64_t count_chunks(const struct pipeline *pipeline, const struct pipeline_shape *shape,
+static uint64_t count_chunks(const struct pipeline *pipeline, const struct pipeline_paths *paths,
 			     double stream_ps)
 {
 	const struct settings *settings = pipeline->settings;
-	double total_ps = (double)shape->hops * (double)hop_latency_ps(settings) + stream_ps;
-	uint64_t chunks = (uint64_t)ceil(NEGLIGIBLE_PART * shape->hops * stream_ps / total_ps);
-	uint64_t bytes = shape->bytes / pipeline->channels, asked = settings->collective.chunk;
+	double total_ps = (double)paths->hops * (double)hop_latency_ps(settings) + stream_ps;
+	uint64_t chunks = (uint64_t)ceil(NEGLIGIBLE_PART * paths->hops * stream_ps / total_ps);
+	uint64_t bytes = paths->bytes / pipeline->channels, asked = settings->collective.chunk;
 
 	if (asked != AUTOMATIC)
 		return (bytes + asked - 1) / asked;
-	chunks = min_u64(chunks, USUAL_MAX_TRANSFERS / shape->edges / pipeline->channels);
-	chunks = max_u64(chunks, chunks_for_room(pipeline, shape));
+	chunks = min_u64(chunks, USUAL_MAX_TRANSFERS / paths->edges / pipeline->channels);
+	chunks = max_u64(chunks, chunks_for_room(pipeline, paths));
 	return max_u64(1, min_u64(chunks, bytes / settings->fabric.request));
 }
 
-int pipeline_init(struct pipeline *pipeline, const struct pipeline_shape *shape,
+int pipeline_init(struct pipeline *pipeline, const struct pipeline_paths *paths,
 		  const struct settings *settings, struct workload *workload, struct error *error)
 {
 	uint32_t stations = settings->mmu.stations;
@@ -77,15 +77,15 @@ int pipeline_init(struct pipeline *pipeline, const struct pipeline_shape *shape,
 	uint64_t chunks;
 
 	*pipeline = (struct pipeline){ .settings = settings, .graph = &workload->graph };
-	pipeline->channels = choose_channels(settings, shape->bytes,
-					     shape->bytes / settings->fabric.request);
+	pipeline->channels = choose_channels(settings, paths->bytes,
+					     paths->bytes / settings->fabric.request);
 	if (settings->fabric.route == ROUTE_PAIR)
 		stations = min_u64(stations, pipeline->channels);
-	stream_ps = shape->load * link_time_ps(settings, shape->bytes) / stations;
-	chunks = count_chunks(pipeline, shape, stream_ps);
+	stream_ps = paths->load * link_time_ps(settings, paths->bytes) / stations;
+	chunks = count_chunks(pipeline, paths, stream_ps);
 
 	workload->channels = pipeline->channels;
-	if (workload_check_transfers(workload, chunks * pipeline->channels * shape->edges, error))
+	if (workload_check_transfers(workload, chunks * pipeline->channels * paths->edges, error))
 		return -1;
 	workload->chunks = chunks;
 	pipeline->chunks = chunks;

@@ -11,7 +11,8 @@
 
 #include "workloads/channels.h"
 
-struct pipeline_shape {
+/* The ways that the data takes. */
+struct pipeline_paths {
 	uint64_t bytes; /* that pass along each edge */
 	uint32_t edges;
 	uint32_t hops; /* on the longest path */
@@ -29,10 +30,10 @@ struct pipeline {
 };
 
 /* Chooses the channels and the chunks, and notes them in @workload. */
-int pipeline_init(struct pipeline *pipeline, const struct pipeline_shape *shape,
+int pipeline_init(struct pipeline *pipeline, const struct pipeline_paths *paths,
 		  const struct settings *settings, struct workload *workload, struct error *error);
 
-/* One chunk of one channel. @whole has no fewer bytes than the shape. */
+/* One chunk of one channel. @whole has no fewer bytes than pass along an edge. */
 struct span pipeline_chunk(const struct pipeline *pipeline, struct span whole, uint32_t channel,
 			   uint32_t chunk);
 

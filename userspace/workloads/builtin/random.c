@@ -217,7 +217,7 @@ int workload_random(const struct workload_request *request, struct workload *wor
 		    struct error *error)
 {
 	const struct random_settings *random = &request->settings->random;
-	struct accesses plan = {
+	struct accesses wanted = {
 		.settings = *request->settings,
 		.pool = random->pool.end ? random->pool : (struct ranks){ 0, request->gpus },
 		.gpus = request->gpus,
@@ -226,15 +226,15 @@ int workload_random(const struct workload_request *request, struct workload *wor
 	};
 	struct accesses *accesses;
 
-	plan.accessors = plan.gpus - (pool_is_all(&plan) ? 0 : pool_size(&plan));
+	wanted.accessors = wanted.gpus - (pool_is_all(&wanted) ? 0 : pool_size(&wanted));
 	if (check_request(request, error) ||
 	    workload_init(workload, request, "random", request->gpus, 1, error) ||
-	    workload_check_transfers(workload, (uint64_t)random->count * plan.accessors, error))
+	    workload_check_transfers(workload, (uint64_t)random->count * wanted.accessors, error))
 		return -1;
 	accesses = malloc(sizeof(*accesses));
 	if (!accesses)
 		return error_no_memory(error);
-	*accesses = plan;
+	*accesses = wanted;
 	workload->routine = (struct routine){ .ops = &random_ops, .state = accesses };
 	routine_append(&workload->routine, 0, routine_add_shape(&workload->routine, OWN_BUFFERS));
 	workload->algbw_bytes = random->count * random->access;

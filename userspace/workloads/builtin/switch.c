@@ -78,7 +78,7 @@ static double busy_ps(const struct settings *settings, const struct workload *wo
 }
 
 /* Fewer chunks than wanted are long ones, of which two hide the latency. */
-static void plan_chunks(const struct workload *workload, struct stream *stream)
+static void choose_chunks(const struct workload *workload, struct stream *stream)
 {
 	uint64_t gpus = workload->graph.gpus, wanted = wanted_chunks(stream->settings, workload);
 	uint64_t affordable = AFFORDABLE_LEGS /
@@ -161,7 +161,7 @@ int switch_allreduce(const struct workload_request *request, struct workload *wo
 	if (check_switches(request, error))
 		return -1;
 	workload->channels = count_channels(settings, gpus, workload->size / gpus);
-	plan_chunks(workload, &stream);
+	choose_chunks(workload, &stream);
 	pieces = min_u64(gpus * workload->channels * stream.chunks, workload->size);
 	if (workload_check_transfers(workload, pieces * gpus * LEGS_PER_MEMBER, error))
 		return -1;

@@ -130,7 +130,7 @@ int tree_allreduce(const struct workload_request *request, struct workload *work
 {
 	uint32_t gpus = request->gpus, nr_trees = min_u64(TREES, workload->size);
 	uint32_t depth = 32 - __builtin_clz(gpus - 1), edges[POD_MAX_GPUS] = {};
-	struct pipeline_shape shape = {
+	struct pipeline_paths paths = {
 		.bytes = workload->size,
 		.edges = nr_trees * 2 * (gpus - 1),
 		.hops = 2 * depth,
@@ -143,13 +143,13 @@ int tree_allreduce(const struct workload_request *request, struct workload *work
 	for (uint32_t i = 0; i < nr_trees; i++) {
 		trees[i].half = span_part(request->settings, (struct span){ 0, workload->size }, i,
 					  nr_trees);
-		shape.bytes = min_u64(shape.bytes, trees[i].half.bytes);
+		paths.bytes = min_u64(paths.bytes, trees[i].half.bytes);
 		link_tree(&trees[i], gpus, i, edges, landed);
 	}
 	for (uint32_t gpu = 0; gpu < gpus; gpu++)
-		shape.load = max_u64(shape.load, edges[gpu]);
+		paths.load = max_u64(paths.load, edges[gpu]);
 
-	if (pipeline_init(&pipeline, &shape, request->settings, workload, error))
+	if (pipeline_init(&pipeline, &paths, request->settings, workload, error))
 		return -1;
 	for (uint32_t i = 0; i < nr_trees; i++)
 		add_tree(&trees[i], &pipeline);

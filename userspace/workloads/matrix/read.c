@@ -197,7 +197,7 @@ static int add_loose_row(struct reader *reader, struct error *error)
 
 /*
  * The rows either share an outer list, or stand loose, one after another. Loose lists beside an
- * outer one are its shape, or the like.
+ * outer one are its dimensions, or the like.
  */
 static int add_list(struct reader *reader, struct error *error)
 {
@@ -315,7 +315,7 @@ static int read_file(struct reader *reader, const char *path, struct error *erro
 		return error_bad_input(error, "the file is empty; it needs a row for each GPU");
 	if (labels_check_header(&reader->names, error))
 		return error_context(error, "line %u", reader->header_line);
-	return reader_check_shape(reader, error);
+	return reader_make_square(reader, error);
 }
 
 int matrix_read(const char *path, struct matrix *matrix, struct error *error)

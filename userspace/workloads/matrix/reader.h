@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* What is known of a file while read.c takes its lines, for shape.c to judge at the end. */
+/* What is known of a file while read.c takes its lines, for square.c to judge at the end. */
 #ifndef MATRIX_READER_H
 #define MATRIX_READER_H
 
@@ -49,6 +49,6 @@ struct reader {
 int reader_refuse_list(const struct reader *reader, struct error *error);
 
 /* Makes the numbers that were read a square of traffic, or says why they are none. */
-int reader_check_shape(struct reader *reader, struct error *error);
+int reader_make_square(struct reader *reader, struct error *error);
 
 #endif /* MATRIX_READER_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * An expert map says which expert is in each slot of each layer. Load balancers save one beside
- * their counts, and in the same shape. Each of these fails if it is given one.
+ * their counts, and in the same form. Each of these fails if it is given one.
  */
 #ifndef MOE_EXPERT_MAP_H
 #define MOE_EXPERT_MAP_H

@@ -101,7 +101,7 @@ static int read_layers(json_t *root, json_t *config, struct moe_model *model, st
 	return 0;
 }
 
-static int read_shape(json_t *values, struct moe_model *model, struct error *error)
+static int read_config(json_t *values, struct moe_model *model, struct error *error)
 {
 	uint32_t latent = 0;
 	json_t *config;
@@ -138,7 +138,7 @@ int model_read(struct moe_model *model, const char *path, struct error *error)
 	if (document_read(&document, path, MODEL_MAX_BYTES, error))
 		return error_context(error, "%s", input_name(path));
 	values = document_parse(&document, error);
-	result = values ? read_shape(values, model, error) : -1;
+	result = values ? read_config(values, model, error) : -1;
 	json_decref(values);
 	document_free(&document);
 	return result ? error_context(error, "%s", input_name(path)) : 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* As much of a model's shape as decides its traffic. */
+/* As much of a model as decides its traffic. */
 #ifndef MOE_MODEL_H
 #define MOE_MODEL_H
 

@@ -109,7 +109,7 @@ static int start_workload(const struct moe *moe, struct workload_request request
 	return workload_init(workload, &request, "moe", moe->gpus, 1, error);
 }
 
-static int plan_buffers(struct moe *moe, struct graph *graph, struct error *error)
+static int lay_out_buffers(struct moe *moe, struct graph *graph, struct error *error)
 {
 	/* No GPU has more experts than the first. */
 	moe->bins = moe->settings.send == MOE_SEND_PER_EXPERT ? traffic_experts_on(moe, 0) : 1;
@@ -146,7 +146,7 @@ int workload_moe(const struct workload_request *request, struct workload *worklo
 	}
 	workload->routine = (struct routine){ .ops = &moe_ops, .state = moe, .counts_pages = true };
 	if (add_phases(moe, &workload->routine, error) ||
-	    plan_buffers(moe, &workload->graph, error)) {
+	    lay_out_buffers(moe, &workload->graph, error)) {
 		workload_free(workload);
 		return -1;
 	}

@@ -214,7 +214,7 @@ static int read_answer(struct reader *reader, json_t *object)
 	return found;
 }
 
-/* A list without a name, which is known only by its shape. */
+/* A list without a name, which is known only by its dimensions. */
 static int read_list(struct reader *reader, json_t *list)
 {
 	const struct moe_model *model = reader->model;

@@ -87,7 +87,7 @@ static void run_step(struct dry_run *dry_run, uint32_t index)
  * Only messages take time, so steps that nothing else orders go by how many they wait for.
  * A turn is that number, above the step's place in the program's order.
  */
-static void plan_turns(const struct program *program, uint64_t *turns)
+static void sort_turns(const struct program *program, uint64_t *turns)
 {
 	for (uint32_t place = 0; place < program->order.count; place++) {
 		uint32_t index = program->order.items[place];
@@ -174,7 +174,7 @@ static int run_dry(struct program *program, struct error *error)
 
 	if (!result) {
 		fill_buffers(&dry_run);
-		plan_turns(program, turns);
+		sort_turns(program, turns);
 		for (size_t i = 0; i < program->order.count; i++)
 			run_step(&dry_run, program->order.items[(uint32_t)turns[i]]);
 		check_outputs(&dry_run);

@@ -16,7 +16,7 @@ struct use {
 	uint32_t next;
 };
 
-struct planner {
+struct chooser {
 	struct program *program;
 	uint32_t *first_chunk; /* by rank and buffer: where its chunks start in @latest_use */
 	uint32_t *latest_use;
@@ -30,15 +30,15 @@ struct planner {
 };
 
 /* Searches backwards from @later, along messages first, as they lead to other ranks. */
-static bool ends_before(struct planner *planner, uint32_t earlier, uint32_t later)
+static bool ends_before(struct chooser *chooser, uint32_t earlier, uint32_t later)
 {
-	const struct step *steps = planner->program->steps.items;
+	const struct step *steps = chooser->program->steps.items;
 	size_t count = 0;
 
-	planner->search++;
-	planner->stack[count++] = later;
-	for (; count && planner->budget; planner->budget--) {
-		const struct step *step = &steps[planner->stack[--count]];
+	chooser->search++;
+	chooser->stack[count++] = later;
+	for (; count && chooser->budget; chooser->budget--) {
+		const struct step *step = &steps[chooser->stack[--count]];
 
 		if (step->block == steps[earlier].block)
 			return true;
@@ -46,24 +46,24 @@ static bool ends_before(struct planner *planner, uint32_t earlier, uint32_t late
 			uint32_t before = step->after[edge];
 
 			if (before == NO_STEP || steps[before].depth < steps[earlier].depth ||
-			    planner->last_search[before] == planner->search)
+			    chooser->last_search[before] == chooser->search)
 				continue;
-			planner->last_search[before] = planner->search;
-			planner->stack[count++] = before;
+			chooser->last_search[before] = chooser->search;
+			chooser->stack[count++] = before;
 		}
 	}
 	return false;
 }
 
-static uint32_t *uses_of(struct planner *planner, const struct step *step, struct range range)
+static uint32_t *uses_of(struct chooser *chooser, const struct step *step, struct range range)
 {
-	uint32_t rank = step_block(planner->program, step)->rank;
+	uint32_t rank = step_block(chooser->program, step)->rank;
 
-	return &planner->latest_use[planner->first_chunk[rank * BUFFER_COUNT + range.buffer] +
+	return &chooser->latest_use[chooser->first_chunk[rank * BUFFER_COUNT + range.buffer] +
 				    range.first];
 }
 
-static bool can_land_directly(struct planner *planner, const struct step *step)
+static bool can_land_directly(struct chooser *chooser, const struct step *step)
 {
 	uint32_t cleared = NO_STEP;
 	const uint32_t *lists;
@@ -71,13 +71,13 @@ static bool can_land_directly(struct planner *planner, const struct step *step)
 	if (step->type->reads)
 		return false;
 
-	lists = uses_of(planner, step, step->destination);
+	lists = uses_of(chooser, step, step->destination);
 	for (uint32_t chunk = 0; chunk < step->chunks; chunk++) {
-		for (uint32_t use = lists[chunk]; use; use = planner->uses[use].next) {
-			uint32_t user = planner->uses[use].step;
+		for (uint32_t use = lists[chunk]; use; use = chooser->uses[use].next) {
+			uint32_t user = chooser->uses[use].step;
 
 			if (user != cleared &&
-			    !ends_before(planner, user, step->after[EDGE_MESSAGE]))
+			    !ends_before(chooser, user, step->after[EDGE_MESSAGE]))
 				return false;
 			cleared = user;
 		}
@@ -85,47 +85,47 @@ static bool can_land_directly(struct planner *planner, const struct step *step)
 	return true;
 }
 
-static void note_use(struct planner *planner, uint32_t index, struct range range, bool stores)
+static void note_use(struct chooser *chooser, uint32_t index, struct range range, bool stores)
 {
-	const struct step *step = &planner->program->steps.items[index];
-	uint32_t *lists = uses_of(planner, step, range);
+	const struct step *step = &chooser->program->steps.items[index];
+	uint32_t *lists = uses_of(chooser, step, range);
 
 	for (uint32_t chunk = 0; chunk < step->chunks; chunk++) {
-		planner->uses[++planner->use_count] = (struct use){
+		chooser->uses[++chooser->use_count] = (struct use){
 			.step = index,
 			.next = stores ? 0 : lists[chunk],
 		};
-		lists[chunk] = planner->use_count;
+		lists[chunk] = chooser->use_count;
 	}
 }
 
-static void plan_step(struct planner *planner, uint32_t index)
+static void choose_landing(struct chooser *chooser, uint32_t index)
 {
-	struct program *program = planner->program;
+	struct program *program = chooser->program;
 	struct step *step = &program->steps.items[index];
 	uint32_t *lengths = program->ranks.items[step_block(program, step)->rank].chunks;
 
 	step->landing = step->destination;
-	if (step->type->receives && !can_land_directly(planner, step)) {
+	if (step->type->receives && !can_land_directly(chooser, step)) {
 		step->landing = (struct range){ lengths[BUFFER_LANDING], BUFFER_LANDING };
 		lengths[BUFFER_LANDING] += step->chunks;
 	}
 	if (step->type->reads)
-		note_use(planner, index, step->source, false);
+		note_use(chooser, index, step->source, false);
 	if (step->type->stores)
-		note_use(planner, index, step->destination, true);
+		note_use(chooser, index, step->destination, true);
 }
 
-static bool planner_init(struct planner *planner)
+static bool chooser_init(struct chooser *chooser)
 {
-	const struct program *program = planner->program;
+	const struct program *program = chooser->program;
 	size_t buffers = program->ranks.count * BUFFER_COUNT, chunks = 1, uses = 1;
 
-	planner->first_chunk = calloc(buffers, sizeof(*planner->first_chunk));
-	if (!planner->first_chunk)
+	chooser->first_chunk = calloc(buffers, sizeof(*chooser->first_chunk));
+	if (!chooser->first_chunk)
 		return false;
 	for (size_t i = 0; i < buffers; i++) {
-		planner->first_chunk[i] = chunks;
+		chooser->first_chunk[i] = chunks;
 		chunks += program->ranks.items[i / BUFFER_COUNT].chunks[i % BUFFER_COUNT];
 	}
 	for (size_t i = 0; i < program->steps.count; i++) {
@@ -134,25 +134,25 @@ static bool planner_init(struct planner *planner)
 		uses += (size_t)step->chunks * (step->type->reads + step->type->stores);
 	}
 
-	planner->latest_use = calloc(chunks, sizeof(*planner->latest_use));
-	planner->uses = calloc(uses, sizeof(*planner->uses));
-	planner->last_search = calloc(program->order.count, sizeof(*planner->last_search));
-	planner->stack = calloc(program->order.count, sizeof(*planner->stack));
-	return planner->latest_use && planner->uses && planner->last_search && planner->stack;
+	chooser->latest_use = calloc(chunks, sizeof(*chooser->latest_use));
+	chooser->uses = calloc(uses, sizeof(*chooser->uses));
+	chooser->last_search = calloc(program->order.count, sizeof(*chooser->last_search));
+	chooser->stack = calloc(program->order.count, sizeof(*chooser->stack));
+	return chooser->latest_use && chooser->uses && chooser->last_search && chooser->stack;
 }
 
 int program_choose_landings(struct program *program, struct error *error)
 {
-	struct planner planner = { .program = program, .budget = MAX_SEARCHED_STEPS };
-	bool ready = planner_init(&planner);
+	struct chooser chooser = { .program = program, .budget = MAX_SEARCHED_STEPS };
+	bool ready = chooser_init(&chooser);
 
 	for (size_t i = 0; ready && i < program->order.count; i++)
-		plan_step(&planner, program->order.items[i]);
+		choose_landing(&chooser, program->order.items[i]);
 
-	free(planner.first_chunk);
-	free(planner.latest_use);
-	free(planner.uses);
-	free(planner.last_search);
-	free(planner.stack);
+	free(chooser.first_chunk);
+	free(chooser.latest_use);
+	free(chooser.uses);
+	free(chooser.last_search);
+	free(chooser.stack);
 	return ready ? 0 : error_no_memory(error);
 }

@@ -36,7 +36,7 @@ static uint32_t power_of_two_from(uint32_t count)
 	return count > 1 ? 1U << (32 - __builtin_clz(count - 1)) : 1;
 }
 
-static void plan_channels(struct exchange *exchange, const struct comm *comm)
+static void set_limits(struct exchange *exchange, const struct comm *comm)
 {
 	uint32_t asked = comm->settings->collective.channels;
 
@@ -170,7 +170,7 @@ int nccl_exchange(const struct workload_request *request, struct workload *workl
 	comm_init(&comm, request->settings, request->rank_gpus, messages.gpus);
 	launch_init(&exchange.launch, &comm, PROTOCOL_SIMPLE, request, workload);
 	exchange.launch.is_p2p = true;
-	plan_channels(&exchange, &comm);
+	set_limits(&exchange, &comm);
 	survey(&exchange, &messages, workload);
 	while (comm.settings->fabric.merge && exchange.chunk < MAX_SLOT_BYTES &&
 	       slices_in_flight(&exchange, &messages) > AFFORDABLE_SLICES) {

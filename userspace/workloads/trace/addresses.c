@@ -12,13 +12,13 @@
 /* What CUDA aligns its allocations to. */
 #define CUDA_PAGE_BYTES (2ULL << 20)
 
-static uint32_t owner_of(const struct imported *trace, const struct pattern *pattern,
+static uint32_t owner_of(const struct traced_job *trace, const struct pattern *pattern,
 			 uint32_t place)
 {
 	return trace->stands_in ? 0 : pattern_members(trace, pattern).ranks[place];
 }
 
-static struct pattern_addresses addresses_of(const struct imported *trace,
+static struct pattern_addresses addresses_of(const struct traced_job *trace,
 					     const struct pattern *pattern, uint32_t place)
 {
 	const struct pattern_addresses *all = interned(&trace->capture.lists, pattern->addresses);
@@ -45,7 +45,7 @@ static bool absorb_run(void *kept, const void *item)
 	return true;
 }
 
-static bool add_run(struct imported *trace, uint32_t rank, uint64_t address, uint64_t bytes)
+static bool add_run(struct traced_job *trace, uint32_t rank, uint64_t address, uint64_t bytes)
 {
 	uint64_t page = max_u64(trace->request.settings->mmu.page_size, CUDA_PAGE_BYTES);
 	struct address_run run = { address - address % page,
@@ -54,7 +54,7 @@ static bool add_run(struct imported *trace, uint32_t rank, uint64_t address, uin
 	return array_append(&trace->runs, run);
 }
 
-int trace_pack_addresses(struct imported *trace, struct error *error)
+int trace_pack_addresses(struct traced_job *trace, struct error *error)
 {
 	for (uint32_t number = 0; number < intern_count(&trace->patterns); number++) {
 		const struct pattern *pattern = trace_pattern(trace, number);
@@ -84,7 +84,7 @@ static int compare_with_run(const void *left, const void *right)
 		       (key->start >= run->end) - (key->start < run->start);
 }
 
-static uint64_t offset_of(const struct imported *trace, uint32_t rank, uint64_t address)
+static uint64_t offset_of(const struct traced_job *trace, uint32_t rank, uint64_t address)
 {
 	struct address_run key = { address, .rank = rank };
 	const struct address_run *run = bsearch(&key, trace->runs.items, trace->runs.count,
@@ -93,7 +93,7 @@ static uint64_t offset_of(const struct imported *trace, uint32_t rank, uint64_t 
 	return run->offset + address - run->start;
 }
 
-void trace_place_buffers(const struct imported *trace, const struct pattern *pattern,
+void trace_place_buffers(const struct traced_job *trace, const struct pattern *pattern,
 			 struct members among, struct graph *graph)
 {
 	uint64_t inputs[POD_MAX_GPUS] = {}, outputs[POD_MAX_GPUS] = {};

@@ -24,7 +24,7 @@ static uint64_t covered_ps(struct spans *spans)
 	return covered;
 }
 
-static void add_communication(const struct imported *trace, const struct phase_span *phases,
+static void add_communication(const struct traced_job *trace, const struct phase_span *phases,
 			      struct spans *spans)
 {
 	array_for_each(operation, &trace->operations)
@@ -59,7 +59,7 @@ static void add_compute(const struct capture *capture, uint32_t node, struct pha
 static struct step_parts divide(const struct workload *workload, const struct phase_span *phases,
 				struct spans spans)
 {
-	const struct imported *trace = workload_as_trace(workload);
+	const struct traced_job *trace = workload_as_trace(workload);
 	uint64_t communication_ps, busy_ps;
 	struct step_parts parts = {};
 
@@ -109,7 +109,7 @@ static void add_cost(struct operation_cost *sum, struct operation_cost one)
 bool trace_cost(const struct workload *workload, const struct phase_span *real,
 		const struct phase_span *ideal, struct trace_cost *cost)
 {
-	const struct imported *trace = workload_as_trace(workload);
+	const struct traced_job *trace = workload_as_trace(workload);
 	struct spans spans = { .room = trace->operations.count + trace->own_compute.count +
 				       trace->capture.pauses.count + 1 };
 

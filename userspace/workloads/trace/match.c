@@ -23,7 +23,7 @@ struct queue_key {
 ARRAY_STRUCT(queue, uint32_t);
 
 struct matcher {
-	struct imported *trace;
+	struct traced_job *trace;
 	struct capture *capture;
 	uint32_t everyone; /* a list */
 	struct intern keys;
@@ -213,7 +213,7 @@ static int add_operation(struct matcher *matcher, const struct queue_key *key,
 			 struct pattern pattern, const struct meeting *meeting, uint32_t joined,
 			 struct error *error)
 {
-	struct imported *trace = matcher->trace;
+	struct traced_job *trace = matcher->trace;
 	const struct call *first = meeting->calls[0];
 	struct operation operation = { .place = first->place,
 				       .node = first->node,
@@ -488,7 +488,7 @@ static int match_all(struct matcher *matcher, struct error *error)
 	return capture_check(capture, error);
 }
 
-int trace_match(struct imported *trace, struct error *error)
+int trace_match(struct traced_job *trace, struct error *error)
 {
 	struct matcher matcher = { trace, .capture = &trace->capture };
 	uint32_t everyone[POD_MAX_GPUS];

@@ -33,7 +33,7 @@ struct candidate {
 ARRAY_STRUCT(candidates, struct candidate);
 
 struct orderer {
-	struct imported *trace;
+	struct traced_job *trace;
 	const struct capture *capture;
 	struct routine *routine;
 	struct vertex *vertices;
@@ -215,7 +215,7 @@ static uint32_t add_operation(struct orderer *orderer, struct operation *operati
 	return phase;
 }
 
-static uint64_t rough_ps(const struct imported *trace, const struct operation *operation)
+static uint64_t rough_ps(const struct traced_job *trace, const struct operation *operation)
 {
 	const struct settings *settings = trace->request.settings;
 	double ps = wire_time_ps(settings, trace_pattern(trace, operation->pattern)->bytes) /
@@ -230,7 +230,7 @@ static bool place(struct orderer *orderer, uint32_t node)
 	const struct trace_node *own = node_at(orderer, node);
 	struct vertex *vertex = &orderer->vertices[node];
 	uint64_t start_ps = 0, duration_ps = own->kind == NODE_ARRIVAL ? 0 : own->duration_ps;
-	struct imported *trace = orderer->trace;
+	struct traced_job *trace = orderer->trace;
 
 	if (!gather_waits(orderer, node, &start_ps))
 		return false;
@@ -275,7 +275,7 @@ static uint32_t blocker_of(const struct orderer *orderer, uint32_t node)
 /* Only an operation joins ranks, and the readers have refused any cycle within one. */
 static int refuse_cycle(const struct orderer *orderer, uint32_t node, struct error *error)
 {
-	const struct imported *trace = orderer->trace;
+	const struct traced_job *trace = orderer->trace;
 	const struct operation *found[2];
 	uint32_t hare = blocker_of(orderer, node);
 
@@ -323,7 +323,7 @@ static int place_all(struct orderer *orderer, struct error *error)
 	return 0;
 }
 
-int trace_order(struct imported *trace, struct routine *routine, struct error *error)
+int trace_order(struct traced_job *trace, struct routine *routine, struct error *error)
 {
 	struct orderer orderer = { trace, &trace->capture, .routine = routine };
 	int result;

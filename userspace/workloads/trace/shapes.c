@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The graph of each kind of operation, on its group of ranks. */
+/* The routine's shapes: the graph of each pattern, on each group of ranks that runs it. */
 #include "graph/move.h"
 #include "util/input.h"
 #include "workloads/exchange.h"
@@ -7,11 +7,11 @@
 
 /* An operation in which each member stores straight to others. */
 struct exchange {
-	const struct imported *trace;
+	const struct traced_job *trace;
 	const struct pattern *pattern;
 };
 
-static uint64_t share_of_row(const struct imported *trace, const struct pattern *pattern,
+static uint64_t share_of_row(const struct traced_job *trace, const struct pattern *pattern,
 			     uint32_t count, uint32_t from, uint32_t to)
 {
 	const struct intern *lists = &trace->capture.lists;
@@ -30,7 +30,7 @@ static uint64_t share_of_row(const struct imported *trace, const struct pattern 
 static uint64_t bytes_between(const void *context, uint32_t from, uint32_t to)
 {
 	const struct exchange *exchange = context;
-	const struct imported *trace = exchange->trace;
+	const struct traced_job *trace = exchange->trace;
 	const struct pattern *pattern = exchange->pattern;
 	uint32_t count = pattern_members(trace, pattern).count;
 
@@ -47,27 +47,27 @@ static uint64_t bytes_between(const void *context, uint32_t from, uint32_t to)
 }
 
 /* The ranks that an operation is built on. Their number and nodes decide how NCCL sends. */
-static struct members planned_among(const struct imported *trace, const struct pattern *pattern)
+static struct members built_among(const struct traced_job *trace, const struct pattern *pattern)
 {
 	return pattern->communicator == NOT_KNOWN ?
 		       pattern_members(trace, pattern) :
 		       members_in(&trace->capture.lists, pattern->communicator);
 }
 
-static bool is_one_send(const struct imported *trace, const struct pattern *pattern)
+static bool is_one_send(const struct traced_job *trace, const struct pattern *pattern)
 {
 	return pattern->kind == CALL_SEND && !trace->stands_in;
 }
 
 /* The sender's and the receiver's, among those. */
-static uint32_t place_of_end(const struct imported *trace, const struct pattern *pattern,
+static uint32_t place_of_end(const struct traced_job *trace, const struct pattern *pattern,
 			     uint32_t end)
 {
-	return members_find(planned_among(trace, pattern),
+	return members_find(built_among(trace, pattern),
 			    pattern_members(trace, pattern).ranks[end]);
 }
 
-static void add_send(const struct imported *trace, const struct pattern *pattern,
+static void add_send(const struct traced_job *trace, const struct pattern *pattern,
 		     struct workload *workload)
 {
 	struct location from = location_at(place_of_end(trace, pattern, 0), BUFFER_INPUT, 0);
@@ -77,7 +77,7 @@ static void add_send(const struct imported *trace, const struct pattern *pattern
 	graph_expect(&workload->graph, to, from, pattern->bytes);
 }
 
-static int build_exchange(const struct imported *trace, const struct pattern *pattern,
+static int build_exchange(const struct traced_job *trace, const struct pattern *pattern,
 			  const struct workload_request *request, struct workload *workload,
 			  struct error *error)
 {
@@ -96,7 +96,7 @@ static int build_exchange(const struct imported *trace, const struct pattern *pa
 	return workload_finish_exchange(request, workload, error);
 }
 
-static int build_in_group(const struct imported *trace, const struct pattern *pattern,
+static int build_in_group(const struct traced_job *trace, const struct pattern *pattern,
 			  struct workload_request request, struct workload *workload,
 			  struct error *error)
 {
@@ -128,10 +128,10 @@ static int build_in_group(const struct imported *trace, const struct pattern *pa
 int trace_build_shape(void *state, uint32_t iteration, uint32_t shape, struct graph *graph,
 		      struct error *error)
 {
-	const struct imported *trace = state;
+	const struct traced_job *trace = state;
 	const struct pattern_copy *copy = &trace->shapes.items[shape];
 	const struct pattern *pattern = trace_pattern(trace, copy->pattern);
-	struct members members = planned_among(trace, pattern);
+	struct members members = built_among(trace, pattern);
 	struct workload_request request = trace->request;
 	uint32_t ranks[POD_MAX_GPUS], rank_gpus[POD_MAX_GPUS];
 	struct workload workload;
@@ -170,7 +170,7 @@ static bool reaches_own_buffers(const struct graph *graph)
 }
 
 /* All registered buffers are one set. What NCCL does not send straight there stays in its group's. */
-static int choose_buffers(struct imported *trace, uint32_t shape, uint32_t *buffers,
+static int choose_buffers(struct traced_job *trace, uint32_t shape, uint32_t *buffers,
 			  struct error *error)
 {
 	struct graph graph;
@@ -194,8 +194,8 @@ static int choose_buffers(struct imported *trace, uint32_t shape, uint32_t *buff
 	return result;
 }
 
-static int add_copy(struct imported *trace, struct routine *routine, uint32_t number, int ranks_on,
-		    struct error *error)
+static int add_copy(struct traced_job *trace, struct routine *routine, uint32_t number,
+		    int ranks_on, struct error *error)
 {
 	uint32_t buffers;
 
@@ -219,7 +219,7 @@ static bool take_ranks(struct members members, int ranks_on, uint32_t world, boo
 }
 
 /* The traced rank's group comes first. Others of the same form then fill the job. */
-static int add_copies(struct imported *trace, struct routine *routine, uint32_t number,
+static int add_copies(struct traced_job *trace, struct routine *routine, uint32_t number,
 		      struct error *error)
 {
 	struct members members = pattern_members(trace, trace_pattern(trace, number));
@@ -240,7 +240,7 @@ static int add_copies(struct imported *trace, struct routine *routine, uint32_t 
 	return 0;
 }
 
-int trace_add_shapes(struct imported *trace, struct routine *routine, struct error *error)
+int trace_add_shapes(struct traced_job *trace, struct routine *routine, struct error *error)
 {
 	for (uint32_t number = 0;; number++) {
 		if (!array_append(&trace->first_shapes, trace->shapes.count))

@@ -6,7 +6,7 @@
 
 static void free_trace(void *state)
 {
-	struct imported *trace = state;
+	struct traced_job *trace = state;
 
 	capture_free(&trace->capture);
 	array_free(&trace->own_compute);
@@ -20,7 +20,7 @@ static void free_trace(void *state)
 
 static const struct routine_ops trace_ops = { trace_build_shape, free_trace };
 
-const struct imported *workload_as_trace(const struct workload *workload)
+const struct traced_job *workload_as_trace(const struct workload *workload)
 {
 	return workload->routine.ops == &trace_ops ? workload->routine.state : NULL;
 }
@@ -89,7 +89,7 @@ static int settle_world(struct capture *capture, const struct workload_request *
 }
 
 /* All ranks are there, or one that stands for all. */
-static int settle_ranks(struct imported *trace, struct error *error)
+static int settle_ranks(struct traced_job *trace, struct error *error)
 {
 	struct capture *capture = &trace->capture;
 	const struct captured_rank *ranks = capture->ranks.items;
@@ -124,7 +124,7 @@ static int settle_ranks(struct imported *trace, struct error *error)
 		trace->request.path, missing, capture->ranks.count, capture->world);
 }
 
-static int settle_buffers(struct imported *trace, struct error *error)
+static int settle_buffers(struct traced_job *trace, struct error *error)
 {
 	const struct settings *settings = trace->request.settings;
 	struct capture *capture = &trace->capture;
@@ -157,7 +157,7 @@ static int read_capture(struct capture *capture, const struct workload_request *
 	return failed ? -1 : 0;
 }
 
-static int make_routine(struct imported *trace, struct routine *routine, struct error *error)
+static int make_routine(struct traced_job *trace, struct routine *routine, struct error *error)
 {
 	if (read_capture(&trace->capture, &trace->request, error) || settle_ranks(trace, error) ||
 	    settle_buffers(trace, error) || trace_match(trace, error) ||
@@ -173,7 +173,7 @@ static int make_routine(struct imported *trace, struct routine *routine, struct 
 	return 0;
 }
 
-static int describe(struct imported *trace, struct workload *workload, struct error *error)
+static int describe(struct traced_job *trace, struct workload *workload, struct error *error)
 {
 	struct workload_request request = trace->request;
 
@@ -191,7 +191,7 @@ static int describe(struct imported *trace, struct workload *workload, struct er
 static int import(const struct capture_format *format, const struct workload_request *request,
 		  struct workload *workload, struct error *error)
 {
-	struct imported *trace = calloc(1, sizeof(*trace));
+	struct traced_job *trace = calloc(1, sizeof(*trace));
 	struct routine routine = { &trace_ops, trace, .times_compute = true };
 
 	if (!trace)

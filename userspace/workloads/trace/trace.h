@@ -16,7 +16,7 @@ struct pattern {
 	uint64_t bytes; /* as --size has it */
 	uint32_t kind;
 	uint32_t members; /* a list; of one send, the sender and the receiver */
-	uint32_t communicator; /* a list, if such a send is planned among more; or NOT_KNOWN */
+	uint32_t communicator; /* a list, if such a send is built among more; or NOT_KNOWN */
 	/*
 	 * The root's place. Where one rank stands for all, also its own place in an all-to-all, and how
 	 * many places on each member sends. Otherwise NOT_KNOWN.
@@ -72,7 +72,7 @@ struct own_compute {
 	uint32_t node; /* that its pauses name */
 };
 
-struct imported {
+struct traced_job {
 	struct capture capture;
 	struct workload_request request;
 	uint32_t rank_gpus[POD_MAX_GPUS];
@@ -90,7 +90,7 @@ struct imported {
 };
 
 /* Returns NULL for any other workload. */
-const struct imported *workload_as_trace(const struct workload *workload);
+const struct traced_job *workload_as_trace(const struct workload *workload);
 
 /* All the files that reading @path would open, with @groups or without. Call paths_free(). */
 int trace_list_files(const struct capture_format *format, const char *path, const char *groups,
@@ -99,30 +99,30 @@ int trace_list_files(const struct capture_format *format, const char *path, cons
 /* The file of groups beside @trace, a file of Chakra's, for the caller to free; or NULL. */
 int chakra_find_groups(const char *trace, char **groups, struct error *error);
 
-int trace_match(struct imported *trace, struct error *error);
-int trace_add_shapes(struct imported *trace, struct routine *routine, struct error *error);
-int trace_order(struct imported *trace, struct routine *routine, struct error *error);
+int trace_match(struct traced_job *trace, struct error *error);
+int trace_add_shapes(struct traced_job *trace, struct routine *routine, struct error *error);
+int trace_order(struct traced_job *trace, struct routine *routine, struct error *error);
 int trace_build_shape(void *state, uint32_t iteration, uint32_t shape, struct graph *graph,
 		      struct error *error);
 
-int trace_pack_addresses(struct imported *trace, struct error *error);
+int trace_pack_addresses(struct traced_job *trace, struct error *error);
 
 /* Moves the buffers of @graph, whose ranks are the places in @among, to the job's addresses. */
-void trace_place_buffers(const struct imported *trace, const struct pattern *pattern,
+void trace_place_buffers(const struct traced_job *trace, const struct pattern *pattern,
 			 struct members among, struct graph *graph);
 
-static inline const struct pattern *trace_pattern(const struct imported *trace, uint32_t number)
+static inline const struct pattern *trace_pattern(const struct traced_job *trace, uint32_t number)
 {
 	return interned(&trace->patterns, number);
 }
 
-static inline struct members pattern_members(const struct imported *trace,
+static inline struct members pattern_members(const struct traced_job *trace,
 					     const struct pattern *pattern)
 {
 	return members_in(&trace->capture.lists, pattern->members);
 }
 
-static inline const struct captured_rank *trace_lowest_rank(const struct imported *trace)
+static inline const struct captured_rank *trace_lowest_rank(const struct traced_job *trace)
 {
 	return trace->capture.ranks.items;
 }

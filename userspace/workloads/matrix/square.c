@@ -26,7 +26,7 @@ static void drop_first_column(struct reader *reader)
 	reader->matrix->cells.count = reader->rows * columns;
 }
 
-static int explain_shape(const struct reader *reader, struct error *error)
+static int refuse_oblong(const struct reader *reader, struct error *error)
 {
 	const double *cells = reader->matrix->cells.items;
 	uint32_t rows = reader->rows, columns = reader->columns, line = reader->first_line;
@@ -47,7 +47,7 @@ static int explain_shape(const struct reader *reader, struct error *error)
 		line, rows, columns, cause);
 }
 
-static int make_square(struct reader *reader, struct error *error)
+static int settle_gpus(struct reader *reader, struct error *error)
 {
 	const double *cells = reader->matrix->cells.items;
 	uint32_t rows = reader->rows;
@@ -58,7 +58,7 @@ static int make_square(struct reader *reader, struct error *error)
 	if (reader_refuse_list(reader, error))
 		return -1;
 	if (rows != reader->columns)
-		return explain_shape(reader, error);
+		return refuse_oblong(reader, error);
 	if (rows > MATRIX_MAX_GPUS)
 		return error_bad_input(error, "over the limit of %u rows and columns",
 				       MATRIX_MAX_GPUS);
@@ -124,7 +124,7 @@ static int refuse_lookalikes(const struct reader *reader, struct error *error)
 	return 0;
 }
 
-int reader_check_shape(struct reader *reader, struct error *error)
+int reader_make_square(struct reader *reader, struct error *error)
 {
-	return make_square(reader, error) ?: refuse_lookalikes(reader, error);
+	return settle_gpus(reader, error) ?: refuse_lookalikes(reader, error);
 }
