@@ -24,7 +24,8 @@ void fuzz_ioctls(const uint8_t *bytes, size_t size);
 /* Fails if the file is refused. If not, it adds to @digest what the file was taken to mean. */
 typedef int file_reader(const char *path, uint64_t *digest, struct error *error);
 
-file_reader fuzz_config, fuzz_trace, fuzz_msccl, fuzz_matrix, fuzz_model, fuzz_routing, fuzz_resume;
+file_reader fuzz_config, fuzz_replay, fuzz_msccl, fuzz_matrix, fuzz_model, fuzz_routing,
+	fuzz_resume;
 file_reader fuzz_scenario;
 file_reader fuzz_nccl_log, fuzz_kineto, fuzz_chakra, fuzz_groups;
 

@@ -4,7 +4,7 @@
 # What tests/fuzz/run and scripts/soak share. It works from the project's top directory.
 
 # shellcheck disable=SC2034 # for the scripts that source this file
-readonly fuzzers=(core ioctls config trace msccl matrix model routing-csv routing-json resume scenario
+readonly fuzzers=(core ioctls config replay msccl matrix model routing-csv routing-json resume scenario
 	nccl-log kineto chakra groups)
 
 export ASAN_OPTIONS=detect_leaks=1:quarantine_size_mb=16:malloc_context_size=8
@@ -51,7 +51,7 @@ prepare_fuzzer()
 	case $1 in
 	core | ioctls) sources=(kmod/policy) && write_noise "$seeds" ;;
 	config) sources=(userspace/config/key*.c userspace/util/units.c) files=(userspace/presets/*) ;;
-	trace) sources=(userspace/replay) files=("$samples"/{faults,outcomes,shootdown}.csv) ;;
+	replay) sources=(userspace/replay) files=("$samples"/{faults,outcomes,shootdown}.csv) ;;
 	msccl) sources=(userspace/workloads/msccl) files=("$samples"/*.xml) others='msccl/*.xml' ;;
 	matrix) sources=(userspace/workloads/matrix) files=("$samples"/matrix*) others='matrix/*' ;;
 	scenario)

@@ -17,7 +17,7 @@ static const struct fuzzer {
 	{ "core", .of_bytes = fuzz_core },
 	{ "ioctls", .of_bytes = fuzz_ioctls },
 	{ "config", fuzz_config },
-	{ "trace", fuzz_trace },
+	{ "replay", fuzz_replay },
 	{ "msccl", fuzz_msccl },
 	{ "matrix", fuzz_matrix },
 	{ "model", fuzz_model },

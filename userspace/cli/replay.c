@@ -118,7 +118,7 @@ static void print_lines(const struct replay_lines *lines, FILE *text)
 		fputs(" and more", text);
 }
 
-static int check_mistakes(const struct replay *replay, const struct trace *trace,
+static int check_mistakes(const struct replay *replay, const struct replay_file *file,
 			  struct error *error)
 {
 	char summary[1024] = "";
@@ -139,7 +139,7 @@ static int check_mistakes(const struct replay *replay, const struct trace *trace
 			fputs("; an invalidation is missing", text);
 	}
 	fclose(text);
-	return *summary ? error_failed(error, "%s: %s", trace->name, summary) : 0;
+	return *summary ? error_failed(error, "%s: %s", file->name, summary) : 0;
 }
 
 /* How far a spool has been read. One that needs no file is done in a moment. */
@@ -181,17 +181,17 @@ static int print_result(struct replay *replay, const struct options *options,
 	return result;
 }
 
-static int play_and_print(struct replay *replay, struct trace *trace, const struct options *options,
-			  const struct settings *settings, struct progress *progress,
-			  struct error *error)
+static int play_and_print(struct replay *replay, struct replay_file *file,
+			  const struct options *options, const struct settings *settings,
+			  struct progress *progress, struct error *error)
 {
 	enum linkmmu_backend backend;
 	int result;
 
 	if (options_backend(options, &backend, error))
 		return -1;
-	watch_spool(progress, &trace->rows, "replaying");
-	result = replay_run(replay, trace, settings, backend, error);
+	watch_spool(progress, &file->rows, "replaying");
+	result = replay_run(replay, file, settings, backend, error);
 	progress_hide(progress);
 	if (result || print_result(replay, options, backend, progress, error))
 		return -1;
@@ -199,7 +199,7 @@ static int play_and_print(struct replay *replay, struct trace *trace, const stru
 		return -1;
 	if (replay->counters.outside_changes)
 		print_note(OUTSIDE_CHANGES_WARNING, replay->counters.outside_changes);
-	return check_mistakes(replay, trace, error);
+	return check_mistakes(replay, file, error);
 }
 
 int command_replay(int argc, char **argv, struct error *error)
@@ -209,7 +209,7 @@ int command_replay(int argc, char **argv, struct error *error)
 	struct progress progress;
 	struct options options;
 	struct replay replay;
-	struct trace trace;
+	struct replay_file file;
 	int result;
 
 	if (options_parse(&syntax, argc, argv, &options, error))
@@ -233,14 +233,14 @@ int command_replay(int argc, char **argv, struct error *error)
 	progress_start(&progress, 0, 0);
 	if (!input_is_typed(options.operands[0]))
 		progress_watch(&progress, "reading the trace");
-	result = trace_read(&trace, options.operands[0], &settings.mmu, error);
+	result = replay_file_read(&file, options.operands[0], &settings.mmu, error);
 	progress_hide(&progress);
 	if (result)
 		return -1;
 
 	replay_init(&replay, !options.json);
-	result = play_and_print(&replay, &trace, &options, &settings, &progress, error);
+	result = play_and_print(&replay, &file, &options, &settings, &progress, error);
 	replay_free(&replay);
-	trace_free(&trace);
+	replay_file_free(&file);
 	return result;
 }

@@ -38,7 +38,7 @@ static int note_page(struct backing *backing, uint64_t npa)
 	return 0;
 }
 
-int backing_note(struct backing *backing, const struct trace_row *row)
+int backing_note(struct backing *backing, const struct replay_row *row)
 {
 	for (uint64_t npa = row->npa & -PAGE; npa < requests_end(row); npa += PAGE)
 		if (note_page(backing, npa))

@@ -18,7 +18,7 @@ struct backing {
 };
 
 /* Notes where @row's requests go. Call it for every row with data, before any backing_add(). */
-int backing_note(struct backing *backing, const struct trace_row *row);
+int backing_note(struct backing *backing, const struct replay_row *row);
 /* Pins memory wherever a noted request can get to through @map. */
 int backing_add(struct backing *backing, const struct linkmmu_map *map);
 /* Only after the Link MMU is closed. */

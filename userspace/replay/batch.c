@@ -37,12 +37,12 @@ static uint64_t bytes_to_boundary(uint64_t npa)
 	return LINKMMU_PAGE_4K - npa % LINKMMU_PAGE_4K;
 }
 
-static bool never_straddles(const struct trace_row *row)
+static bool never_straddles(const struct replay_row *row)
 {
 	return LINKMMU_PAGE_4K % row->bytes == 0 && row->npa % row->bytes == 0;
 }
 
-static uint32_t burst_count(struct batch *batch, const struct trace_row *row, uint64_t most)
+static uint32_t burst_count(struct batch *batch, const struct replay_row *row, uint64_t most)
 {
 	uint64_t page_size = LINKMMU_PAGE_4K;
 
@@ -60,7 +60,7 @@ static uint32_t burst_count(struct batch *batch, const struct trace_row *row, ui
 }
 
 static void put_values(struct linkmmu_atomic *data, const struct linkmmu_burst *burst,
-		       const struct trace_row *row)
+		       const struct replay_row *row)
 {
 	uint64_t bytes = htole64(row->value);
 
@@ -83,7 +83,7 @@ static uint64_t get_value(const struct linkmmu_atomic *data, const struct linkmm
 	return le64toh(bytes);
 }
 
-static int add_burst(struct batch *batch, const struct trace_row *row, uint32_t count)
+static int add_burst(struct batch *batch, const struct replay_row *row, uint32_t count)
 {
 	struct linkmmu_burst *burst;
 
@@ -114,15 +114,15 @@ static int add_burst(struct batch *batch, const struct trace_row *row, uint32_t 
 }
 
 /* An atomic cannot be cut in two, so it is left for the Link MMU to refuse. */
-static bool straddles(const struct trace_row *row)
+static bool straddles(const struct replay_row *row)
 {
 	return first_request_bytes(row) > bytes_to_boundary(row->npa) && !op_is_atomic(row->op);
 }
 
 /* Both parts of @row's first request arrive at its time, each with its own bytes of the value. */
-static int add_in_two(struct batch *batch, const struct trace_row *row)
+static int add_in_two(struct batch *batch, const struct replay_row *row)
 {
-	struct trace_row head = *row, tail = *row;
+	struct replay_row head = *row, tail = *row;
 
 	head.bytes = bytes_to_boundary(row->npa);
 	tail.npa += head.bytes;
@@ -132,7 +132,7 @@ static int add_in_two(struct batch *batch, const struct trace_row *row)
 	return add_burst(batch, &head, 1) ?: add_burst(batch, &tail, 1);
 }
 
-int batch_add(struct batch *batch, struct trace_row *row, uint32_t most)
+int batch_add(struct batch *batch, struct replay_row *row, uint32_t most)
 {
 	uint32_t count = burst_count(batch, row, most);
 
@@ -208,7 +208,7 @@ int batch_submit(struct batch *batch)
 
 		session_refused(batch->session, result, submit.reason);
 		return error_context(batch->session->error, "line %u: %s of %u bytes at npa %s",
-				     batch->lines[refused], trace_op_name(burst->op), burst->bytes,
+				     batch->lines[refused], replay_op_name(burst->op), burst->bytes,
 				     format_address(burst->npa).text);
 	}
 

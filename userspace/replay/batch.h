@@ -21,7 +21,7 @@ int batch_init(struct batch *batch, const struct session *session);
 void batch_free(struct batch *batch);
 
 /* Queues as many of @row's requests as make one burst, and takes them off @row. */
-int batch_add(struct batch *batch, struct trace_row *row, uint32_t most);
+int batch_add(struct batch *batch, struct replay_row *row, uint32_t most);
 int batch_submit(struct batch *batch);
 
 #endif /* REPLAY_BATCH_H */

@@ -26,15 +26,15 @@ struct feeder {
 	struct moment *last_arrivals; /* by station */
 	uint32_t stations;
 
-	ARRAY(struct trace_row) held; /* in the file's order; at most one for each station */
+	ARRAY(struct replay_row) held; /* in the file's order; at most one for each station */
 };
 
 static int release_held(struct feeder *feeder, uint64_t until_ps)
 {
 	while (feeder->held.count) {
-		struct trace_row *first = feeder->held.items, *end = first + feeder->held.count;
+		struct replay_row *first = feeder->held.items, *end = first + feeder->held.count;
 
-		for (struct trace_row *row = first + 1; row < end; row++)
+		for (struct replay_row *row = first + 1; row < end; row++)
 			if (row->time_ps < first->time_ps)
 				first = row;
 		if (first->time_ps > until_ps)
@@ -54,7 +54,7 @@ static int finish_all(struct feeder *feeder)
 	return release_held(feeder, UINT64_MAX) ? -1 : batch_submit(&feeder->batch);
 }
 
-static int check_time(struct feeder *feeder, const struct trace_row *row)
+static int check_time(struct feeder *feeder, const struct replay_row *row)
 {
 	const struct moment *arrival = &feeder->last_arrivals[row->station];
 	struct error *error = feeder->session.error;
@@ -73,7 +73,7 @@ static int check_time(struct feeder *feeder, const struct trace_row *row)
 	return 0;
 }
 
-static int play_timed(struct feeder *feeder, struct trace_row *row)
+static int play_timed(struct feeder *feeder, struct replay_row *row)
 {
 	struct session *session = &feeder->session;
 
@@ -91,7 +91,7 @@ static int play_timed(struct feeder *feeder, struct trace_row *row)
 								  error_no_memory(session->error);
 }
 
-static int play_untimed(struct feeder *feeder, struct trace_row *row)
+static int play_untimed(struct feeder *feeder, struct replay_row *row)
 {
 	struct session *session = &feeder->session;
 
@@ -111,7 +111,7 @@ static int play_untimed(struct feeder *feeder, struct trace_row *row)
 }
 
 /* Waits for all before it, whatever its own time, since their times mean nothing after it. */
-static int play_reset(struct feeder *feeder, const struct trace_row *row)
+static int play_reset(struct feeder *feeder, const struct replay_row *row)
 {
 	struct session *session = &feeder->session;
 	struct replay_result done = { .completion.count = 1, .line = row->line, .op = row->op };
@@ -124,28 +124,28 @@ static int play_reset(struct feeder *feeder, const struct trace_row *row)
 	return replay_record(session->replay, &done, session->error);
 }
 
-static int play_row(struct feeder *feeder, struct trace_row *row)
+static int play_row(struct feeder *feeder, struct replay_row *row)
 {
-	if (row->op == TRACE_OP_RESET)
+	if (row->op == REPLAY_OP_RESET)
 		return play_reset(feeder, row);
 	return row->timed ? play_timed(feeder, row) : play_untimed(feeder, row);
 }
 
-static int play_rows(struct feeder *feeder, struct trace *trace)
+static int play_rows(struct feeder *feeder, struct replay_file *file)
 {
 	struct error *error = feeder->session.error;
-	struct trace_row row;
+	struct replay_row row;
 	int more;
 
-	if (spool_rewind(&trace->rows, error))
+	if (spool_rewind(&file->rows, error))
 		return -1;
-	while ((more = spool_read(&trace->rows, &row, error)) > 0)
+	while ((more = spool_read(&file->rows, &row, error)) > 0)
 		if (play_row(feeder, &row))
 			return -1;
 	return more ? -1 : finish_all(feeder);
 }
 
-static int play(struct feeder *feeder, struct trace *trace, const struct settings *settings)
+static int play(struct feeder *feeder, struct replay_file *file, const struct settings *settings)
 {
 	struct session *session = &feeder->session;
 	struct linkmmu_counters *counters = &session->replay->counters;
@@ -162,9 +162,8 @@ static int play(struct feeder *feeder, struct trace *trace, const struct setting
 	if (!feeder->last_arrivals)
 		return error_no_memory(session->error);
 
-	if (table_prepare(&feeder->table, trace, settings->mmu.page_size) ||
-	    play_rows(feeder, trace))
-		return error_context(session->error, "%s", trace->name);
+	if (table_prepare(&feeder->table, file, settings->mmu.page_size) || play_rows(feeder, file))
+		return error_context(session->error, "%s", file->name);
 
 	result = linkmmu_get_counters(session->mmu, counters);
 	if (result)
@@ -172,7 +171,7 @@ static int play(struct feeder *feeder, struct trace *trace, const struct setting
 	return spool_rewind(&session->replay->results, session->error);
 }
 
-int replay_run(struct replay *replay, struct trace *trace, const struct settings *settings,
+int replay_run(struct replay *replay, struct replay_file *file, const struct settings *settings,
 	       enum linkmmu_backend backend, struct error *error)
 {
 	struct feeder feeder = {
@@ -186,7 +185,7 @@ int replay_run(struct replay *replay, struct trace *trace, const struct settings
 	if (result)
 		return error_failed(error, "cannot open a Link MMU: %s",
 				    linkmmu_open_error_text(result));
-	result = play(&feeder, trace, settings);
+	result = play(&feeder, file, settings);
 
 	linkmmu_close(feeder.session.mmu);
 	backing_free(&feeder.table.backing);

@@ -6,7 +6,7 @@
 #ifndef REPLAY_RESULT_H
 #define REPLAY_RESULT_H
 
-#include "replay/row.h"
+#include "replay/file.h"
 #include "replay/spool.h"
 
 #define REPLAY_LINES 16

@@ -51,7 +51,7 @@ static char *put_ns(char *end, uint64_t ps)
 
 static char *put_source(char *end, const struct replay_result *result)
 {
-	if (!op_is_request(result->op) && result->op != TRACE_OP_MAP)
+	if (!op_is_request(result->op) && result->op != REPLAY_OP_MAP)
 		return put_text(end, "");
 	if (result->source == LINKMMU_ANY_SOURCE)
 		return put_text(end, "any");
@@ -61,7 +61,7 @@ static char *put_source(char *end, const struct replay_result *result)
 static bool has_spa(const struct replay_result *result)
 {
 	if (!op_is_request(result->op))
-		return result->op == TRACE_OP_MAP || result->op == TRACE_OP_FREE;
+		return result->op == REPLAY_OP_MAP || result->op == REPLAY_OP_FREE;
 	return result->completion.status == LINKMMU_STATUS_OKAY ||
 	       result->completion.status == LINKMMU_STATUS_TARGET_ABORT;
 }
@@ -76,7 +76,7 @@ size_t result_to_csv(const struct replay_result *result, char line[RESULT_CSV_RO
 	end = put_ns(end, completion->arrival_ps);
 	end = is_request ? put_number(end, result->station) : put_text(end, "");
 	end = put_source(end, result);
-	end = put_text(end, trace_op_name(result->op));
+	end = put_text(end, replay_op_name(result->op));
 	end = put_hex(end, result->npa);
 	end = put_number(end, result->bytes);
 	end = has_spa(result) ? put_hex(end, completion->spa) : put_text(end, "");

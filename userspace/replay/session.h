@@ -18,7 +18,7 @@ int session_refused(const struct session *session, int result, unsigned int reas
 /* The size of the page that is mapped at @npa, or @fallback if none is. */
 uint64_t session_page_size(const struct session *session, uint64_t npa, uint64_t fallback);
 
-/* Takes the next violation that is the trace's mistake. False if there is none. */
+/* Takes the next violation that is the file's mistake. False if there is none. */
 bool session_next_mistake(const struct session *session, struct linkmmu_violation_record *record);
 
 #endif /* REPLAY_SESSION_H */

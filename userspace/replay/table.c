@@ -39,12 +39,13 @@ static int map_page(struct table *table, struct mapper *mapper, uint64_t npa)
 			     format_address(npa).text);
 }
 
-static int map_touched_pages(struct table *table, const struct trace_row *row, void *context)
+static int map_touched_pages(struct table *table, const struct replay_row *row, void *context)
 {
 	uint64_t end = op_is_request(row->op) ? requests_end(row) : row->npa + 1;
 	struct mapper *mapper = context;
 
-	if (row->op == TRACE_OP_INVALIDATE || row->op == TRACE_OP_RESET || row->op == TRACE_OP_FREE)
+	if (row->op == REPLAY_OP_INVALIDATE || row->op == REPLAY_OP_RESET ||
+	    row->op == REPLAY_OP_FREE)
 		return 0;
 	for (uint64_t npa = row->npa & -mapper->page_size; npa < end; npa += mapper->page_size)
 		if (map_page(table, mapper, npa))
@@ -52,20 +53,21 @@ static int map_touched_pages(struct table *table, const struct trace_row *row, v
 	return 0;
 }
 
-static int note_data(struct table *table, const struct trace_row *row, void *context)
+static int note_data(struct table *table, const struct replay_row *row, void *context)
 {
 	return row->has_data ? backing_note(&table->backing, row) : 0;
 }
 
-static int visit_rows(struct table *table, struct trace *trace,
-		      int (*visit)(struct table *, const struct trace_row *, void *), void *context)
+static int visit_rows(struct table *table, struct replay_file *file,
+		      int (*visit)(struct table *, const struct replay_row *, void *),
+		      void *context)
 {
-	struct trace_row row;
+	struct replay_row row;
 	int more;
 
-	if (spool_rewind(&trace->rows, table->session->error))
+	if (spool_rewind(&file->rows, table->session->error))
 		return -1;
-	while ((more = spool_read(&trace->rows, &row, table->session->error)) > 0)
+	while ((more = spool_read(&file->rows, &row, table->session->error)) > 0)
 		if (visit(table, &row, context))
 			return error_context(table->session->error, "line %u", row.line);
 	return more;
@@ -79,20 +81,20 @@ int table_reset(struct table *table)
 	return result ? session_refused(table->session, result, reset.reason) : 0;
 }
 
-int table_prepare(struct table *table, struct trace *trace, uint64_t page_size)
+int table_prepare(struct table *table, struct replay_file *file, uint64_t page_size)
 {
 	struct mapper mapper = { .page_size = page_size };
 
-	if (trace->has_data && visit_rows(table, trace, note_data, NULL))
+	if (file->has_data && visit_rows(table, file, note_data, NULL))
 		return -1;
-	if (trace->has_maps)
+	if (file->has_maps)
 		return 0;
-	if (visit_rows(table, trace, map_touched_pages, &mapper))
+	if (visit_rows(table, file, map_touched_pages, &mapper))
 		return -1;
 	return table_reset(table);
 }
 
-static int play_map(struct table *table, const struct trace_row *row, struct replay_result *done)
+static int play_map(struct table *table, const struct replay_row *row, struct replay_result *done)
 {
 	struct linkmmu_map map = {
 		.size = sizeof(map),
@@ -118,7 +120,7 @@ static int play_map(struct table *table, const struct trace_row *row, struct rep
 			backing_add(&table->backing, &map);
 }
 
-static int play_unmap(struct table *table, const struct trace_row *row, struct replay_result *done)
+static int play_unmap(struct table *table, const struct replay_row *row, struct replay_result *done)
 {
 	struct linkmmu_unmap unmap = {
 		.size = sizeof(unmap),
@@ -133,7 +135,7 @@ static int play_unmap(struct table *table, const struct trace_row *row, struct r
 	return result ? session_refused(table->session, result, unmap.reason) : 0;
 }
 
-static int play_invalidate(struct table *table, const struct trace_row *row,
+static int play_invalidate(struct table *table, const struct replay_row *row,
 			   struct replay_result *done)
 {
 	struct linkmmu_invalidate invalidate = {
@@ -148,7 +150,7 @@ static int play_invalidate(struct table *table, const struct trace_row *row,
 	return result ? session_refused(table->session, result, invalidate.reason) : 0;
 }
 
-static int play_free(struct table *table, const struct trace_row *row, struct replay_result *done)
+static int play_free(struct table *table, const struct replay_row *row, struct replay_result *done)
 {
 	struct linkmmu_wait wait = { .size = sizeof(wait), .time_ps = row->time_ps };
 	struct linkmmu_unpin unpin = {
@@ -165,7 +167,7 @@ static int play_free(struct table *table, const struct trace_row *row, struct re
 	return result ? session_refused(table->session, result, wait.reason ?: unpin.reason) : 0;
 }
 
-int table_play(struct table *table, const struct trace_row *row)
+int table_play(struct table *table, const struct replay_row *row)
 {
 	struct replay_result done = {
 		.completion = { .arrival_ps = row->time_ps, .count = 1 },
@@ -176,17 +178,17 @@ int table_play(struct table *table, const struct trace_row *row)
 		.op = row->op,
 	};
 	struct linkmmu_violation_record mistake;
-	bool frees = row->op == TRACE_OP_FREE;
+	bool frees = row->op == REPLAY_OP_FREE;
 	int result;
 
-	if (!row->bytes && row->op != TRACE_OP_MAP) {
+	if (!row->bytes && row->op != REPLAY_OP_MAP) {
 		done.bytes = session_page_size(table->session, row->npa, row->page_size);
 		done.npa &= -done.bytes;
 	}
 
-	if (row->op == TRACE_OP_MAP)
+	if (row->op == REPLAY_OP_MAP)
 		result = play_map(table, row, &done);
-	else if (row->op == TRACE_OP_UNMAP)
+	else if (row->op == REPLAY_OP_UNMAP)
 		result = play_unmap(table, row, &done);
 	else if (frees)
 		result = play_free(table, row, &done);
@@ -195,7 +197,7 @@ int table_play(struct table *table, const struct trace_row *row)
 
 	if (result)
 		return error_context(table->session->error, "line %u: cannot %s %s at %s %s",
-				     row->line, trace_op_name(row->op),
+				     row->line, replay_op_name(row->op),
 				     format_size(done.bytes).text, frees ? "spa" : "npa",
 				     format_address(frees ? row->spa : done.npa).text);
 	while (session_next_mistake(table->session, &mistake))

@@ -4,17 +4,16 @@
 #define REPLAY_TABLE_H
 
 #include "replay/backing.h"
-#include "replay/trace.h"
 
 struct table {
 	const struct session *session;
 	struct backing backing;
 };
 
-/* Makes the mappings and memory that the trace takes for granted, and leaves the Link MMU cold. */
-int table_prepare(struct table *table, struct trace *trace, uint64_t page_size);
+/* Makes the mappings and memory that @file takes for granted, and leaves the Link MMU cold. */
+int table_prepare(struct table *table, struct replay_file *file, uint64_t page_size);
 /* Carries out a map, an unmap or an invalidation. The batch must be empty. */
-int table_play(struct table *table, const struct trace_row *row);
+int table_play(struct table *table, const struct replay_row *row);
 /* Empties the caches, and sets the clock and the counters to 0. The batch must be empty. */
 int table_reset(struct table *table);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The version of everything that the command writes for programs: JSON, CSV and traces. */
+/* The version of everything that the command writes for programs, as JSON or CSV. */
 #ifndef UTIL_FORMAT_VERSION_H
 #define UTIL_FORMAT_VERSION_H
 

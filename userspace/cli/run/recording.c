@@ -14,17 +14,18 @@
 static int on_begin(void *context, const struct placement *placement, struct error *error)
 {
 	struct recording *recording = context;
-	struct run_trace *trace = &recording->trace;
+	struct replay_writer *writer = &recording->replay;
 
-	return trace->file.name ? run_trace_begin(trace, recording->experiment, placement, error) :
-				  0;
+	return writer->file.name ?
+		       replay_writer_begin(writer, recording->experiment, placement, error) :
+		       0;
 }
 
 static int on_end(void *context, const struct placement *placement, struct error *error)
 {
 	struct recording *recording = context;
 
-	if (recording->trace.file.name && run_trace_end(&recording->trace, placement, error))
+	if (recording->replay.file.name && replay_writer_end(&recording->replay, placement, error))
 		return -1;
 	return record_end(&recording->timeline.record, error);
 }
@@ -33,7 +34,8 @@ static int on_translated(void *context, const struct observed_batch *batch, stru
 {
 	struct recording *recording = context;
 
-	if (recording->trace.file.name && run_trace_translated(&recording->trace, batch, error))
+	if (recording->replay.file.name &&
+	    replay_writer_translated(&recording->replay, batch, error))
 		return -1;
 	return record_translated(&recording->timeline.record, batch, error);
 }
@@ -73,15 +75,15 @@ static int find_file(struct outfile *file, const char *path, const struct outfil
 
 static int find_files(struct recording *recording, struct error *error)
 {
-	struct outfile *trace = &recording->trace.file, *timeline = &recording->timeline.file;
+	struct outfile *replay = &recording->replay.file, *timeline = &recording->timeline.file;
 
-	if (find_file(trace, recording->request.trace_path, &run_trace_kind, error))
+	if (find_file(replay, recording->request.replay_path, &replay_file_kind, error))
 		return error_context(error, "--trace");
 	if (find_file(timeline, recording->request.timeline_path, &run_timeline_kind, error))
 		return error_context(error, "--timeline");
-	if (trace->name && timeline->name && outfile_same(trace, timeline))
+	if (replay->name && timeline->name && outfile_same(replay, timeline))
 		return error_bad_input(error, "--trace and --timeline are the same file, '%s'",
-				       trace->name);
+				       replay->name);
 	return 0;
 }
 
@@ -93,8 +95,8 @@ static int choose_gpus(struct recording *recording, struct error *error)
 	uint32_t first = gpu == EVERY_GPU ? 0 : gpu;
 	uint32_t end = gpu == EVERY_GPU ? experiment->workload.graph.gpus : gpu + 1;
 
-	recording->trace.gpu = gpu == EVERY_GPU ? experiment->rank_gpus[0] : gpu;
-	recording->trace.network = recording->request.network;
+	recording->replay.gpu = gpu == EVERY_GPU ? experiment->rank_gpus[0] : gpu;
+	recording->replay.network = recording->request.network;
 	return record_init(&recording->timeline.record, first,
 			   recording->timeline.file.name ? end : first, error);
 }
@@ -103,7 +105,7 @@ static int choose_gpus(struct recording *recording, struct error *error)
 static int each_file(struct recording *recording, int (*step)(struct outfile *, struct error *),
 		     struct error *error)
 {
-	if (recording->trace.file.name && step(&recording->trace.file, error))
+	if (recording->replay.file.name && step(&recording->replay.file, error))
 		return error_context(error, "--trace");
 	if (recording->timeline.file.name && step(&recording->timeline.file, error))
 		return error_context(error, "--timeline");
@@ -113,7 +115,7 @@ static int each_file(struct recording *recording, int (*step)(struct outfile *, 
 int recording_open(struct recording *recording, struct experiment *experiment, struct error *error)
 {
 	recording->experiment = experiment;
-	if (!recording->request.trace_path && !recording->request.timeline_path) {
+	if (!recording->request.replay_path && !recording->request.timeline_path) {
 		if (recording->request.gpu != EVERY_GPU)
 			return error_bad_input(error, "--trace-gpu needs --trace or --timeline");
 		return 0;
@@ -148,9 +150,9 @@ int recording_commit(struct recording *recording, struct error *error)
 
 void recording_free(struct recording *recording)
 {
-	if (recording->trace.file.stream)
-		run_trace_abandon(&recording->trace);
-	outfile_discard(&recording->trace.file);
+	if (recording->replay.file.stream)
+		replay_writer_abandon(&recording->replay);
+	outfile_discard(&recording->replay.file);
 	outfile_discard(&recording->timeline.file);
 	record_free(&recording->timeline.record);
 }
@@ -160,21 +162,22 @@ static void print_count(uint64_t count, const char *noun, const char *after)
 	printf("%s %s%s%s", format_grouped(count).text, noun, count == 1 ? "" : "s", after);
 }
 
-static void print_trace(const struct run_trace *trace, const struct experiment *experiment)
+static void print_replay_file(const struct replay_writer *writer,
+			      const struct experiment *experiment)
 {
-	bool omits_nic = has_nics(experiment) && trace->network == NETWORK_SCALE_UP;
+	bool omits_nic = has_nics(experiment) && writer->network == NETWORK_SCALE_UP;
 
 	fputs("Trace: ", stdout);
-	print_text(stdout, trace->file.name);
-	if (!trace->bursts) {
+	print_text(stdout, writer->file.name);
+	if (!writer->bursts) {
 		printf(" has no requests, since GPU %u%s receives nothing to translate%s\n",
-		       trace->gpu, run_trace_owner(trace),
+		       writer->gpu, replay_writer_owner(writer),
 		       omits_nic ? " itself; --trace-kind nic records its NIC" : "");
 		return;
 	}
-	printf(" has GPU %u%s's ", trace->gpu, run_trace_owner(trace));
-	print_count(trace->requests, "request", " in ");
-	print_count(trace->bursts, "burst", "\n");
+	printf(" has GPU %u%s's ", writer->gpu, replay_writer_owner(writer));
+	print_count(writer->requests, "request", " in ");
+	print_count(writer->bursts, "burst", "\n");
 }
 
 static void print_timeline(const struct run_timeline *timeline)
@@ -192,8 +195,8 @@ static void print_timeline(const struct run_timeline *timeline)
 
 void recording_print(const struct recording *recording)
 {
-	if (recording->trace.file.name)
-		print_trace(&recording->trace, recording->experiment);
+	if (recording->replay.file.name)
+		print_replay_file(&recording->replay, recording->experiment);
 	if (recording->timeline.file.name)
 		print_timeline(&recording->timeline);
 }
@@ -205,14 +208,14 @@ void recording_print(const struct recording *recording)
  * @bursts: Its rows of requests.
  * @...counts
  */
-static json_t *json_trace(const struct run_trace *trace)
+static json_t *json_replay_file(const struct replay_writer *writer)
 {
-	json_t *object = json_with(json_object(), "file", json_text(trace->file.name));
+	json_t *object = json_with(json_object(), "file", json_text(writer->file.name));
 
-	object = json_with(object, "gpu", json_count(trace->gpu));
-	object = json_with(object, "kind", json_string(network_mmu_names[trace->network]));
-	object = json_with(object, "bursts", json_count(trace->bursts));
-	return json_with_counters(object, &trace->counters);
+	object = json_with(object, "gpu", json_count(writer->gpu));
+	object = json_with(object, "kind", json_string(network_mmu_names[writer->network]));
+	object = json_with(object, "bursts", json_count(writer->bursts));
+	return json_with_counters(object, &writer->counters);
 }
 
 static json_t *json_timeline(const struct run_timeline *timeline)
@@ -225,8 +228,8 @@ static json_t *json_timeline(const struct run_timeline *timeline)
 
 json_t *json_with_recording(json_t *run, const struct recording *recording)
 {
-	if (recording->trace.file.name)
-		run = json_with(run, "trace", json_trace(&recording->trace));
+	if (recording->replay.file.name)
+		run = json_with(run, "trace", json_replay_file(&recording->replay));
 	if (recording->timeline.file.name)
 		run = json_with(run, "timeline", json_timeline(&recording->timeline));
 	return run;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The files of run --trace and --timeline. */
+/* The replay file of run --trace, and the timeline of --timeline. */
 #ifndef CLI_RUN_RECORDING_H
 #define CLI_RUN_RECORDING_H
 
@@ -12,14 +12,14 @@
 #define EVERY_GPU UINT32_MAX
 
 struct recording_request {
-	const char *trace_path; /* NULL if it is not wanted, as is the next */
+	const char *replay_path; /* NULL if it is not wanted, as is the next */
 	const char *timeline_path;
-	uint32_t gpu; /* or EVERY_GPU, which for a trace means the first */
-	enum network network; /* of the trace's Link MMU */
+	uint32_t gpu; /* or EVERY_GPU, which for a replay file means the first */
+	enum network network; /* of the replay file's Link MMU */
 };
 
 /* Each is wanted if its file has a name. */
-struct run_trace {
+struct replay_writer {
 	struct outfile file;
 	uint32_t gpu;
 	enum network network;
@@ -37,7 +37,7 @@ struct run_timeline {
 struct recording {
 	struct recording_request request;
 	const struct experiment *experiment;
-	struct run_trace trace;
+	struct replay_writer replay;
 	struct run_timeline timeline;
 	struct observer observer;
 };
@@ -57,19 +57,20 @@ void recording_print(const struct recording *recording);
 json_t *json_with_recording(json_t *run, const struct recording *recording);
 
 /* To follow "GPU N". */
-static inline const char *run_trace_owner(const struct run_trace *trace)
+static inline const char *replay_writer_owner(const struct replay_writer *writer)
 {
-	return trace->network == NETWORK_SCALE_OUT ? "'s NIC" : "";
+	return writer->network == NETWORK_SCALE_OUT ? "'s NIC" : "";
 }
 
-/* trace.c */
-extern const struct outfile_kind run_trace_kind;
-int run_trace_begin(struct run_trace *trace, const struct experiment *experiment,
-		    const struct placement *placement, struct error *error);
-int run_trace_translated(struct run_trace *trace, const struct observed_batch *batch,
-			 struct error *error);
-int run_trace_end(struct run_trace *trace, const struct placement *placement, struct error *error);
-void run_trace_abandon(struct run_trace *trace);
+/* replay_file.c */
+extern const struct outfile_kind replay_file_kind;
+int replay_writer_begin(struct replay_writer *writer, const struct experiment *experiment,
+			const struct placement *placement, struct error *error);
+int replay_writer_translated(struct replay_writer *writer, const struct observed_batch *batch,
+			     struct error *error);
+int replay_writer_end(struct replay_writer *writer, const struct placement *placement,
+		      struct error *error);
+void replay_writer_abandon(struct replay_writer *writer);
 
 /* timeline.c */
 extern const struct outfile_kind run_timeline_kind;

@@ -70,14 +70,14 @@ static int start_recording(const struct options *options, struct experiment *exp
 {
 	struct recording_request *request = &recording->request;
 
-	request->trace_path = options->values[OPTION_TRACE];
+	request->replay_path = options->values[OPTION_TRACE];
 	request->timeline_path = options->values[OPTION_TIMELINE];
 	request->gpu = EVERY_GPU;
 	if (options_count(options, OPTION_TRACE_GPU, 0, experiment->workload.graph.gpus - 1,
 			  &request->gpu, error) ||
 	    options_kind(options, OPTION_TRACE_KIND, &request->network, error))
 		return -1;
-	if (options->values[OPTION_TRACE_KIND] && !request->trace_path)
+	if (options->values[OPTION_TRACE_KIND] && !request->replay_path)
 		return error_bad_input(error, "--trace-kind needs --trace");
 	if (request->network == NETWORK_SCALE_OUT && !has_nics(experiment))
 		return error_bad_input(

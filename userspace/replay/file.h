@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The columns of a trace, and what the cells of one row mean. */
-#ifndef REPLAY_ROW_H
-#define REPLAY_ROW_H
+/* A replay file: one Link MMU's requests and mappings, as run --trace writes and replay reads. */
+#ifndef REPLAY_FILE_H
+#define REPLAY_FILE_H
+
+#include <stdbool.h>
 
 #include <linkmmu.h>
 
-#include "util/csv.h"
+#include "replay/spool.h"
 
-#define TRACE_MAX_REQUESTS UINT32_MAX
+#define REPLAY_MAX_REQUESTS UINT32_MAX
 
 /* A row's op is one of these or an enum linkmmu_op. */
 enum table_op {
-	TRACE_OP_MAP = 0x80,
-	TRACE_OP_UNMAP,
-	TRACE_OP_INVALIDATE,
-	TRACE_OP_RESET,
-	TRACE_OP_FREE,
+	REPLAY_OP_MAP = 0x80,
+	REPLAY_OP_UNMAP,
+	REPLAY_OP_INVALIDATE,
+	REPLAY_OP_RESET,
+	REPLAY_OP_FREE,
 };
 
-struct trace_row {
+struct replay_row {
 	uint64_t time_ps;
 	uint64_t interval_ps;
 	uint64_t npa;
@@ -45,11 +47,11 @@ struct trace_row {
 	bool aligns : 1; /* a request ends at the next multiple of @bytes */
 };
 
-const char *trace_op_name(unsigned int op);
+const char *replay_op_name(unsigned int op);
 
 static inline bool op_is_request(unsigned int op)
 {
-	return op < TRACE_OP_MAP;
+	return op < REPLAY_OP_MAP;
 }
 
 static inline bool op_is_atomic(unsigned int op)
@@ -57,21 +59,29 @@ static inline bool op_is_atomic(unsigned int op)
 	return op == LINKMMU_OP_FETCH_ADD || op == LINKMMU_OP_SWAP || op == LINKMMU_OP_COMPARE_SWAP;
 }
 
-static inline uint64_t first_request_bytes(const struct trace_row *row)
+static inline uint64_t first_request_bytes(const struct replay_row *row)
 {
 	return row->aligns ? row->bytes - row->npa % row->bytes : row->bytes;
 }
 
 /* The address after a row's last request. */
-static inline uint64_t requests_end(const struct trace_row *row)
+static inline uint64_t requests_end(const struct replay_row *row)
 {
 	return row->npa + first_request_bytes(row) + (row->count - 1) * row->bytes;
 }
 
-extern const struct csv_format trace_format;
+/* Read to its end, with each row checked as far as it can be on its own. */
+struct replay_file {
+	const char *name;
+	struct spool rows;
+	uint64_t nr_requests;
+	bool has_maps;
+	bool has_data;
+};
 
-/* From the current row of @csv. */
-int row_parse(struct trace_row *row, const struct csv *csv, const struct linkmmu_config *config,
-	      struct error *error);
+/* @path may be "-", and must outlive @file. On failure there is nothing to free. */
+int replay_file_read(struct replay_file *file, const char *path,
+		     const struct linkmmu_config *config, struct error *error);
+void replay_file_free(struct replay_file *file);
 
-#endif /* REPLAY_ROW_H */
+#endif /* REPLAY_FILE_H */

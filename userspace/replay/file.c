@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "replay/row.h"
+#include "replay/file.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "util/csv.h"
 #include "util/format_version.h"
 #include "util/macros.h"
 #include "util/suggest.h"
@@ -52,7 +53,7 @@ static const struct csv_column columns[NR_COLUMNS] = {
 	[COLUMN_VERSION] = { .name = "format_version", .sparse = true },
 };
 
-const struct csv_format trace_format = { columns, NR_COLUMNS, COLUMN_NPA };
+static const struct csv_format format = { columns, NR_COLUMNS, COLUMN_NPA };
 
 enum row_flag {
 	FLAG_NO_INVALIDATE = 1 << 0,
@@ -77,11 +78,11 @@ static const struct word ops[] = {
 	{ LINKMMU_OP_COMPARE_SWAP,
 	  { "compare-swap", "cas", "compare-and-swap", "atomic-cas", "cmpxchg" } },
 	{ LINKMMU_OP_PREFETCH, { "prefetch" } },
-	{ TRACE_OP_MAP, { "map" } },
-	{ TRACE_OP_UNMAP, { "unmap" } },
-	{ TRACE_OP_INVALIDATE, { "invalidate", "inval", "inv" } },
-	{ TRACE_OP_RESET, { "reset" } },
-	{ TRACE_OP_FREE, { "free", "unpin", "release" } },
+	{ REPLAY_OP_MAP, { "map" } },
+	{ REPLAY_OP_UNMAP, { "unmap" } },
+	{ REPLAY_OP_INVALIDATE, { "invalidate", "inval", "inv" } },
+	{ REPLAY_OP_RESET, { "reset" } },
+	{ REPLAY_OP_FREE, { "free", "unpin", "release" } },
 };
 
 static const struct word flag_words[] = {
@@ -113,7 +114,7 @@ static int parse_op(const char *text, uint64_t *op, struct error *error)
 	return parse_word(text, ops, ARRAY_SIZE(ops), "operation", op, error);
 }
 
-const char *trace_op_name(unsigned int op)
+const char *replay_op_name(unsigned int op)
 {
 	if (!op_is_request(op))
 		for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
@@ -246,13 +247,13 @@ static uint16_t get_source(struct row_parser *parser, uint16_t fallback)
 	return get_between(parser, COLUMN_SOURCE, parse_count, fallback, 0, LINKMMU_SOURCES - 1);
 }
 
-static uint8_t get_flags(struct row_parser *parser, const struct trace_row *row, uint64_t allowed)
+static uint8_t get_flags(struct row_parser *parser, const struct replay_row *row, uint64_t allowed)
 {
 	uint64_t flags = get(parser, COLUMN_FLAGS, parse_flags, 0);
 
 	if (flags & ~allowed)
 		fail(parser, "flags: '%.64s' does not apply to %s", parser->cells[COLUMN_FLAGS],
-		     trace_op_name(row->op));
+		     replay_op_name(row->op));
 	return (flags & FLAG_NO_INVALIDATE ? LINKMMU_MAP_NO_INVALIDATE : 0) |
 	       (flags & FLAG_REPLACE ? LINKMMU_MAP_REPLACE : 0) |
 	       (flags & FLAG_RETRY ? LINKMMU_MAP_RETRY : 0) |
@@ -269,7 +270,7 @@ static int parse_value(const char *text, uint64_t *value, struct error *error)
 	return 0;
 }
 
-static void parse_data(struct row_parser *parser, struct trace_row *row)
+static void parse_data(struct row_parser *parser, struct replay_row *row)
 {
 	uint64_t bytes = first_request_bytes(row);
 	uint64_t most = bytes < VALUE_BYTES ? (1ULL << 8 * bytes) - 1 : UINT64_MAX;
@@ -292,7 +293,7 @@ static void parse_data(struct row_parser *parser, struct trace_row *row)
 	row->compare = get_between(parser, COLUMN_COMPARE, parse_value, 0, 0, most);
 }
 
-static void parse_request(struct row_parser *parser, struct trace_row *row)
+static void parse_request(struct row_parser *parser, struct replay_row *row)
 {
 	bool small = op_is_atomic(row->op) || parser->cells[COLUMN_VALUE];
 
@@ -302,7 +303,7 @@ static void parse_request(struct row_parser *parser, struct trace_row *row)
 	row->bytes = get_between(parser, COLUMN_BYTES, parse_size,
 				 small ? VALUE_BYTES : DEFAULT_REQUEST_BYTES, 1, MAX_REQUEST_BYTES);
 	row->aligns = !given(parser, COLUMN_BYTES) && !op_is_atomic(row->op);
-	row->count = get_between(parser, COLUMN_COUNT, parse_count, 1, 1, TRACE_MAX_REQUESTS);
+	row->count = get_between(parser, COLUMN_COUNT, parse_count, 1, 1, REPLAY_MAX_REQUESTS);
 	row->interval_ps = get(parser, COLUMN_INTERVAL, parse_ns, 0);
 	parse_data(parser, row);
 
@@ -315,7 +316,7 @@ static void parse_request(struct row_parser *parser, struct trace_row *row)
 		     format_ns(LINKMMU_TIME_MAX).text);
 }
 
-static void parse_range(struct row_parser *parser, struct trace_row *row)
+static void parse_range(struct row_parser *parser, struct replay_row *row)
 {
 	row->page_size = get(parser, COLUMN_PAGE_SIZE, parse_size, parser->config->page_size);
 	if (row->page_size < LINKMMU_PAGE_4K || row->page_size > LINKMMU_PAGE_1G ||
@@ -324,7 +325,7 @@ static void parse_range(struct row_parser *parser, struct trace_row *row)
 		     parser->cells[COLUMN_PAGE_SIZE]);
 
 	/* The other of the two cells is left unused, and so has to be empty or 0. */
-	if (row->op != TRACE_OP_MAP &&
+	if (row->op != REPLAY_OP_MAP &&
 	    (take_word(parser, COLUMN_NPA, "all") || take_word(parser, COLUMN_BYTES, "all"))) {
 		row->bytes = LINKMMU_WHOLE_SPACE;
 		return;
@@ -334,7 +335,7 @@ static void parse_range(struct row_parser *parser, struct trace_row *row)
 }
 
 /* As in a map, the SPA is the NPA unless it is given. */
-static void parse_spas(struct row_parser *parser, struct trace_row *row)
+static void parse_spas(struct row_parser *parser, struct replay_row *row)
 {
 	row->npa = given(parser, COLUMN_SPA) ? get_address(parser, COLUMN_NPA, 0) : get_npa(parser);
 	row->spa = get_address(parser, COLUMN_SPA, row->npa);
@@ -342,20 +343,20 @@ static void parse_spas(struct row_parser *parser, struct trace_row *row)
 				 LINKMMU_WHOLE_SPACE);
 }
 
-static void parse_table_op(struct row_parser *parser, struct trace_row *row)
+static void parse_table_op(struct row_parser *parser, struct replay_row *row)
 {
 	row->count = get_between(parser, COLUMN_COUNT, parse_count, 1, 0, 1);
 	row->source = LINKMMU_ANY_SOURCE;
 	if (!take_word(parser, COLUMN_SOURCE, "any"))
 		row->source = get_source(parser, LINKMMU_ANY_SOURCE);
-	if (row->op == TRACE_OP_FREE)
+	if (row->op == REPLAY_OP_FREE)
 		parse_spas(parser, row);
-	else if (row->op != TRACE_OP_RESET)
+	else if (row->op != REPLAY_OP_RESET)
 		parse_range(parser, row);
 
-	if (row->op == TRACE_OP_UNMAP)
+	if (row->op == REPLAY_OP_UNMAP)
 		row->flags = get_flags(parser, row, FLAG_NO_INVALIDATE);
-	if (row->op != TRACE_OP_MAP)
+	if (row->op != REPLAY_OP_MAP)
 		return;
 
 	row->flags = get_flags(parser, row, FLAG_NO_INVALIDATE | FLAG_REPLACE | FLAG_RETRY);
@@ -364,7 +365,7 @@ static void parse_table_op(struct row_parser *parser, struct trace_row *row)
 }
 
 /* Programs fill the cells that they have no use for with 0. Anything else was meant to act. */
-static void check_unused(struct row_parser *parser, const struct trace_row *row)
+static void check_unused(struct row_parser *parser, const struct replay_row *row)
 {
 	for (enum column column = 0; column < NR_COLUMNS; column++) {
 		const char *text = parser->cells[column];
@@ -372,18 +373,18 @@ static void check_unused(struct row_parser *parser, const struct trace_row *row)
 		if (!(parser->used & BIT(column)) && given(parser, column) && strcmp(text, "0") &&
 		    strcasecmp(text, "0x0"))
 			fail(parser, "%s: '%.64s' has no meaning in this %s row",
-			     columns[column].name, text, trace_op_name(row->op));
+			     columns[column].name, text, replay_op_name(row->op));
 	}
 }
 
-int row_parse(struct trace_row *row, const struct csv *csv, const struct linkmmu_config *config,
-	      struct error *error)
+static int parse_row(struct replay_row *row, const struct csv *csv,
+		     const struct linkmmu_config *config, struct error *error)
 {
 	struct row_parser parser = { .cells = csv->cells, .config = config, .error = error };
 
 	if (check_format_version(get(&parser, COLUMN_VERSION, parse_count, 1), error))
 		return -1;
-	*row = (struct trace_row){ .line = csv->file.line_number };
+	*row = (struct replay_row){ .line = csv->file.line_number };
 	row->op = get(&parser, COLUMN_OP, parse_op, LINKMMU_OP_WRITE);
 	row->station = get_between(&parser, COLUMN_STATION, parse_count, 0, 0,
 				   config->stations - 1);
@@ -398,4 +399,51 @@ int row_parse(struct trace_row *row, const struct csv *csv, const struct linkmmu
 		parse_table_op(&parser, row);
 	check_unused(&parser, row);
 	return parser.failed ? -1 : 0;
+}
+
+static int add_row(struct replay_file *file, const struct csv *csv,
+		   const struct linkmmu_config *config, struct error *error)
+{
+	struct replay_row row;
+
+	if (parse_row(&row, csv, config, error))
+		return -1;
+
+	file->nr_requests += op_is_request(row.op) ? row.count : 0;
+	file->has_maps |= row.op == REPLAY_OP_MAP;
+	file->has_data |= row.has_data;
+	if (file->nr_requests > REPLAY_MAX_REQUESTS)
+		return error_bad_input(error, "over the limit of %u requests", REPLAY_MAX_REQUESTS);
+	return spool_write(&file->rows, &row, error);
+}
+
+int replay_file_read(struct replay_file *file, const char *path,
+		     const struct linkmmu_config *config, struct error *error)
+{
+	struct csv csv;
+	int more;
+
+	*file = (struct replay_file){
+		.name = input_name(path),
+		.rows.record_size = sizeof(struct replay_row),
+	};
+	if (csv_open(&csv, path, &format, error))
+		return error_context(error, "%s", file->name);
+
+	do {
+		more = csv_next(&csv, error);
+		if (more > 0 && add_row(file, &csv, config, error))
+			more = error_context(error, "line %u", csv.file.line_number);
+	} while (more > 0);
+
+	csv_close(&csv);
+	if (!more)
+		return 0;
+	replay_file_free(file);
+	return error_context(error, "%s", file->name);
+}
+
+void replay_file_free(struct replay_file *file)
+{
+	spool_free(&file->rows);
 }

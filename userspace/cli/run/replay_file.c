@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* One Link MMU's mappings and requests, as a trace for linkmmu replay. */
+/* One Link MMU's mappings and requests, as the file that linkmmu replay reads. */
 #include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "cli/output/output.h"
 #include "cli/run/recording.h"
 #include "config/presets.h"
-#include "replay/trace.h"
+#include "replay/file.h"
 #include "util/format_version.h"
 #include "util/macros.h"
 #include "util/textfile.h"
@@ -15,10 +15,10 @@
 #define HEADER \
 	"time_ns,station,source,op,npa,bytes,count,interval_ns,spa,rights,page_size,flags,format_version\n"
 
-/* At least as many as a trace has beside its pages and bursts. */
+/* At least as many as the file has beside its pages and bursts. */
 #define OTHER_LINES 8
 
-const struct outfile_kind run_trace_kind = {
+const struct outfile_kind replay_file_kind = {
 	.noun = "a trace",
 	.start = "# What the Link MMU of GPU *\n# linkmmu replay *\ntime_ns,*,format_version\n*",
 	.end = "*,[1-9]\n",
@@ -49,12 +49,12 @@ static void write_path(FILE *stream, const char *path)
 	fputc('\'', stream);
 }
 
-static void write_comment(const struct run_trace *trace, const struct experiment *experiment)
+static void write_comment(const struct replay_writer *writer, const struct experiment *experiment)
 {
-	FILE *stream = trace->file.stream;
+	FILE *stream = writer->file.stream;
 
-	fprintf(stream, "# What the Link MMU of GPU %u%s received in ", trace->gpu,
-		run_trace_owner(trace));
+	fprintf(stream, "# What the Link MMU of GPU %u%s received in ", writer->gpu,
+		replay_writer_owner(writer));
 	print_text(stream, experiment->workload.collective);
 	fprintf(stream, " of %s on %u GPUs", format_size(experiment->workload.size).text,
 		experiment->workload.graph.gpus);
@@ -63,8 +63,8 @@ static void write_comment(const struct run_trace *trace, const struct experiment
 		print_text(stream, experiment->plan.request.path);
 	}
 	fputs(". To replay it:\n# linkmmu replay ", stream);
-	write_path(stream, trace->file.is_direct ? "FILE" : trace->file.name);
-	if (trace->network == NETWORK_SCALE_OUT)
+	write_path(stream, writer->file.is_direct ? "FILE" : writer->file.name);
+	if (writer->network == NETWORK_SCALE_OUT)
 		fputs(" --kind nic", stream);
 	if (!preset_is_default(&experiment->plan.settings))
 		fprintf(stream, " --preset %s", preset_name(&experiment->plan.settings));
@@ -122,8 +122,8 @@ static bool find_targets(const struct placement *placement, uint32_t gpu, addres
  * Each mapped range has a transfer that lands in it, so the pages around those are
  * all. The ones that no request touches count too: a prefetcher may walk to them.
  */
-static int write_maps(struct run_trace *trace, struct linkmmu *mmu, const address_array_t *targets,
-		      struct error *error)
+static int write_maps(struct replay_writer *writer, struct linkmmu *mmu,
+		      const address_array_t *targets, struct error *error)
 {
 	struct linkmmu_leaf leaf;
 	uint64_t end = 0;
@@ -135,82 +135,84 @@ static int write_maps(struct run_trace *trace, struct linkmmu *mmu, const addres
 			continue;
 		while (npa && get_leaf(mmu, npa - 1, &leaf))
 			npa = (npa - 1) & -leaf.span;
-		for (end = npa; get_leaf(mmu, end, &leaf); end += leaf.span, trace->changes++)
-			write_map(trace->file.stream, &leaf);
-		if (outfile_check(&trace->file, error))
+		for (end = npa; get_leaf(mmu, end, &leaf); end += leaf.span, writer->changes++)
+			write_map(writer->file.stream, &leaf);
+		if (outfile_check(&writer->file, error))
 			return error_context(error, "--trace");
 	}
 	return 0;
 }
 
-int run_trace_begin(struct run_trace *trace, const struct experiment *experiment,
-		    const struct placement *placement, struct error *error)
+int replay_writer_begin(struct replay_writer *writer, const struct experiment *experiment,
+			const struct placement *placement, struct error *error)
 {
 	address_array_t targets = {};
 	int result;
 
-	write_comment(trace, experiment);
-	fputs(HEADER, trace->file.stream);
-	if (find_targets(placement, trace->gpu, &targets))
-		result = write_maps(trace, placement_mmu_of(placement, trace->gpu, trace->network),
+	write_comment(writer, experiment);
+	fputs(HEADER, writer->file.stream);
+	if (find_targets(placement, writer->gpu, &targets))
+		result = write_maps(writer,
+				    placement_mmu_of(placement, writer->gpu, writer->network),
 				    &targets, error);
 	else
 		result = error_no_memory(error);
 	array_free(&targets);
-	write_row(trace->file.stream, ",,,reset,,,,,,,,");
+	write_row(writer->file.stream, ",,,reset,,,,,,,,");
 	return result;
 }
 
-static void write_passing_map(struct run_trace *trace, const struct linkmmu_map *map)
+static void write_passing_map(struct replay_writer *writer, const struct linkmmu_map *map)
 {
-	write_row(trace->file.stream, "%s,,any,map,0x%llx,%llu,,,0x%llx,rwa,%s,",
+	write_row(writer->file.stream, "%s,,any,map,0x%llx,%llu,,,0x%llx,rwa,%s,",
 		  format_ns(map->time_ps).text, map->npa, map->length, map->spa,
 		  format_size(map->length).text);
-	write_row(trace->file.stream, "%s,,,unmap,0x%llx,%llu,,,,,,", format_ns(map->time_ps).text,
+	write_row(writer->file.stream, "%s,,,unmap,0x%llx,%llu,,,,,,", format_ns(map->time_ps).text,
 		  map->npa, map->length);
-	trace->changes += 2;
+	writer->changes += 2;
 }
 
-int run_trace_translated(struct run_trace *trace, const struct observed_batch *batch,
-			 struct error *error)
+int replay_writer_translated(struct replay_writer *writer, const struct observed_batch *batch,
+			     struct error *error)
 {
-	if (batch->gpu != trace->gpu || batch->network != trace->network)
+	if (batch->gpu != writer->gpu || batch->network != writer->network)
 		return 0;
 	if (batch->passing_map)
-		write_passing_map(trace, batch->passing_map);
+		write_passing_map(writer, batch->passing_map);
 	for (size_t i = 0; i < batch->nr_bursts; i++) {
 		const struct linkmmu_burst *burst = &batch->bursts[i];
 
 		if (burst->flags & LINKMMU_BURST_PHYSICAL)
 			continue;
-		write_row(trace->file.stream, "%s,%u,%u,%s,0x%llx,%u,%u,%s,,,,%s",
+		write_row(writer->file.stream, "%s,%u,%u,%s,0x%llx,%u,%u,%s,,,,%s",
 			  format_ns(burst->time_ps).text, burst->station, burst->source,
 			  linkmmu_op_name(burst->op), burst->npa, burst->bytes, burst->count,
 			  format_ns(burst->interval_ps).text,
 			  burst->flags & LINKMMU_BURST_SKIP_L1 ? "l2" : "");
-		trace->bursts++;
-		trace->requests += burst->count;
+		writer->bursts++;
+		writer->requests += burst->count;
 	}
-	if (outfile_check(&trace->file, error))
+	if (outfile_check(&writer->file, error))
 		return error_context(error, "--trace");
-	if (trace->requests > TRACE_MAX_REQUESTS ||
-	    trace->changes + trace->bursts + OTHER_LINES > TEXTFILE_MAX_LINES)
+	if (writer->requests > REPLAY_MAX_REQUESTS ||
+	    writer->changes + writer->bursts + OTHER_LINES > TEXTFILE_MAX_LINES)
 		return error_bad_input(
 			error,
 			"--trace: replay reads up to %s requests in %s lines, and GPU %u receives more; use a smaller --size",
-			format_grouped(TRACE_MAX_REQUESTS).text,
-			format_grouped(TEXTFILE_MAX_LINES).text, trace->gpu);
+			format_grouped(REPLAY_MAX_REQUESTS).text,
+			format_grouped(TEXTFILE_MAX_LINES).text, writer->gpu);
 	return 0;
 }
 
-int run_trace_end(struct run_trace *trace, const struct placement *placement, struct error *error)
+int replay_writer_end(struct replay_writer *writer, const struct placement *placement,
+		      struct error *error)
 {
-	return run_read_counters(placement_mmu_of(placement, trace->gpu, trace->network),
-				 trace->gpu, &trace->counters, error);
+	return run_read_counters(placement_mmu_of(placement, writer->gpu, writer->network),
+				 writer->gpu, &writer->counters, error);
 }
 
 /* What has gone into a pipe cannot be taken back, but it can end in a row that replay refuses. */
-void run_trace_abandon(struct run_trace *trace)
+void replay_writer_abandon(struct replay_writer *writer)
 {
-	fputs("the run failed and this trace is incomplete\n", trace->file.stream);
+	fputs("the run failed and this trace is incomplete\n", writer->file.stream);
 }

@@ -5,19 +5,19 @@
 
 #define SMALL_REQUESTS 4096
 
-static uint64_t bytes_requested(struct trace *trace)
+static uint64_t bytes_requested(struct replay_file *file)
 {
-	struct trace_row row;
+	struct replay_row row;
 	struct error error;
 	uint64_t bytes = 0;
 
-	require(!spool_rewind(&trace->rows, &error));
-	while (spool_read(&trace->rows, &row, &error) > 0)
+	require(!spool_rewind(&file->rows, &error));
+	while (spool_read(&file->rows, &row, &error) > 0)
 		bytes += op_is_request(row.op) ? requests_end(&row) - row.npa : 0;
 	return bytes;
 }
 
-static void check_results(struct replay *replay, struct trace *trace, uint64_t *digest)
+static void check_results(struct replay *replay, struct replay_file *file, uint64_t *digest)
 {
 	struct replay_result result;
 	char line[RESULT_CSV_ROOM];
@@ -30,26 +30,26 @@ static void check_results(struct replay *replay, struct trace *trace, uint64_t *
 		require(result.completion.done_ps >= result.completion.arrival_ps);
 		bytes += op_is_request(result.op) ? result.completion.count * result.bytes : 0;
 	}
-	require(bytes == bytes_requested(trace));
+	require(bytes == bytes_requested(file));
 }
 
-int fuzz_trace(const char *path, uint64_t *digest, struct error *error)
+int fuzz_replay(const char *path, uint64_t *digest, struct error *error)
 {
 	struct replay replay;
-	struct trace trace;
+	struct replay_file file;
 	int result = 0;
 
-	if (trace_read(&trace, path, &default_settings()->mmu, error))
+	if (replay_file_read(&file, path, &default_settings()->mmu, error))
 		return -1;
-	digest_add(digest, trace.nr_requests);
-	if (trace.nr_requests <= SMALL_REQUESTS) {
+	digest_add(digest, file.nr_requests);
+	if (file.nr_requests <= SMALL_REQUESTS) {
 		replay_init(&replay, true);
-		result = replay_run(&replay, &trace, default_settings(), LINKMMU_BACKEND_LOCAL,
+		result = replay_run(&replay, &file, default_settings(), LINKMMU_BACKEND_LOCAL,
 				    error);
 		if (!result)
-			check_results(&replay, &trace, digest);
+			check_results(&replay, &file, digest);
 		replay_free(&replay);
 	}
-	trace_free(&trace);
+	replay_file_free(&file);
 	return result;
 }
