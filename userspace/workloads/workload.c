@@ -6,29 +6,18 @@
 #include <string.h>
 
 #include "util/host.h"
-#include "util/text.h"
 #include "util/units.h"
+#include "workloads/collective.h"
 
 /* In the graph, the placement and the fabric together, at the least. */
 #define BYTES_PER_TRANSFER 80
 #define FEW_TRANSFERS (1 << 14)
 
-/* What nccl-tests multiplies algbw by, so that busbw compares with a link's rate. */
-static double bus_factor(const char *collective, uint32_t gpus)
-{
-	static const char *const with_shares[] = { "alltoall",	    "alltoallv", "allgather",
-						   "reducescatter", "gather",	 "scatter",
-						   "moe",	    NULL };
-	double remote_part = (double)(gpus - 1) / gpus;
-
-	if (!strcmp(collective, "allreduce"))
-		return 2 * remote_part;
-	return text_is_one_of(collective, with_shares) ? remote_part : 1;
-}
-
 int workload_init(struct workload *workload, const struct workload_request *request,
 		  const char *collective, uint32_t gpus, uint64_t shares, struct error *error)
 {
+	const struct collective *known = collective_named(collective);
+
 	if (gpus < 2 || gpus > POD_MAX_GPUS)
 		return error_bad_input(error, "a pod has 2 to %u GPUs, not %u", POD_MAX_GPUS, gpus);
 	if (request->size < shares)
@@ -46,7 +35,7 @@ int workload_init(struct workload *workload, const struct workload_request *requ
 	workload->size = request->size - request->size % shares;
 	workload->algbw_bytes = workload->size;
 	workload->shares = shares;
-	workload->bus_factor = bus_factor(collective, gpus);
+	workload->bus_factor = known ? collective_bus_factor(known, gpus) : 1;
 	return 0;
 }
 

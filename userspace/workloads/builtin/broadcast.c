@@ -16,8 +16,8 @@ static void pass_down(const struct pipeline *pipeline, uint32_t root, uint32_t l
 			channel);
 }
 
-int ring_broadcast(const struct workload_request *request, struct workload *workload,
-		   struct error *error)
+int ring_broadcast(const struct collective *collective, const struct workload_request *request,
+		   struct workload *workload, struct error *error)
 {
 	uint32_t root = request->root, hops = request->gpus - 1, first;
 	struct pipeline_paths paths = { workload->size, .edges = hops, .hops = hops, .load = 1 };

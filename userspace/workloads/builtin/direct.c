@@ -87,30 +87,23 @@ static void hand_out(const struct shard *shard, uint32_t after, struct location 
 			send_shard(shard, after, from, shard_at(shard, peer, BUFFER_OUTPUT));
 }
 
-static void allreduce_shard(const struct shard *shard)
-{
-	struct location result = shard_at(shard, shard->owner, BUFFER_OUTPUT);
-
-	hand_out(shard, sum_shard(shard, result), result);
-}
-
-static void allgather_shard(const struct shard *shard)
+static void add_shard(const struct shard *shard, const struct collective *collective)
 {
 	struct location input = location_at(shard->owner, BUFFER_INPUT, 0);
+	struct location result = shard_at(shard, shard->owner, BUFFER_OUTPUT);
 
-	graph_copy(shard->graph, input, shard_at(shard, shard->owner, BUFFER_OUTPUT),
-		   shard->span.bytes);
-	hand_out(shard, NO_OP, input);
+	if (collective->scatters) {
+		sum_shard(shard, location_at(shard->owner, BUFFER_OUTPUT, 0));
+	} else if (collective->sums) {
+		hand_out(shard, sum_shard(shard, result), result);
+	} else {
+		graph_copy(shard->graph, input, result, shard->span.bytes);
+		hand_out(shard, NO_OP, input);
+	}
 }
 
-static void reducescatter_shard(const struct shard *shard)
-{
-	sum_shard(shard, location_at(shard->owner, BUFFER_OUTPUT, 0));
-}
-
-static int build_direct(const struct workload_request *request, struct workload *workload,
-			void (*add_shard)(const struct shard *shard), uint32_t rounds,
-			struct error *error)
+int direct_collective(const struct collective *collective, const struct workload_request *request,
+		      struct workload *workload, struct error *error)
 {
 	struct shard shard = { .settings = request->settings, .graph = &workload->graph };
 	uint64_t gpus = request->gpus, pieces;
@@ -118,32 +111,14 @@ static int build_direct(const struct workload_request *request, struct workload 
 	shard.channels = count_channels(shard.settings, gpus - 1, workload->size / gpus);
 	workload->channels = shard.channels;
 	pieces = min_u64(gpus * shard.channels, workload->size);
-	if (workload_check_transfers(workload, pieces * rounds * (gpus - 1), error))
+	if (workload_check_transfers(workload, pieces * collective->rounds * (gpus - 1), error))
 		return -1;
 
 	workload->graph.goes_in_waves = true;
 	for (shard.owner = 0; shard.owner < gpus; shard.owner++) {
 		shard.span = span_of_gpu(shard.settings, workload, shard.owner);
 		if (shard.span.bytes)
-			add_shard(&shard);
+			add_shard(&shard, collective);
 	}
 	return 0;
-}
-
-int direct_allreduce(const struct workload_request *request, struct workload *workload,
-		     struct error *error)
-{
-	return build_direct(request, workload, allreduce_shard, 2, error);
-}
-
-int direct_allgather(const struct workload_request *request, struct workload *workload,
-		     struct error *error)
-{
-	return build_direct(request, workload, allgather_shard, 1, error);
-}
-
-int direct_reducescatter(const struct workload_request *request, struct workload *workload,
-			 struct error *error)
-{
-	return build_direct(request, workload, reducescatter_shard, 1, error);
 }

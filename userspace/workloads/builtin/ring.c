@@ -15,11 +15,6 @@ struct piece {
 	uint32_t channel;
 };
 
-enum {
-	SUMS = 1,
-	HANDS_OUT = 2
-};
-
 struct ring {
 	uint32_t gpus;
 	bool sums;
@@ -124,11 +119,10 @@ static void import_neighbours(const struct ring *ring, struct workload *workload
 	}
 }
 
-static int build_ring(const struct workload_request *request, struct workload *workload,
-		      unsigned int rounds, struct error *error)
+int ring_collective(const struct collective *collective, const struct workload_request *request,
+		    struct workload *workload, struct error *error)
 {
-	bool sums = rounds & SUMS, hands_out = rounds & HANDS_OUT;
-	uint64_t gpus = request->gpus, hops = (sums + hands_out) * (gpus - 1);
+	uint64_t gpus = request->gpus, hops = collective->rounds * (gpus - 1);
 	struct strands *strands = &workload->graph.strands;
 	struct ring *ring;
 
@@ -136,7 +130,7 @@ static int build_ring(const struct workload_request *request, struct workload *w
 	ring = malloc(sizeof(*ring) + gpus * workload->channels * sizeof(*ring->pieces));
 	if (!ring)
 		return error_no_memory(error);
-	*ring = (struct ring){ gpus, sums, hands_out, request->verify };
+	*ring = (struct ring){ gpus, collective->sums, !collective->scatters, request->verify };
 
 	*strands = (struct strands){ .make_op = make_op,
 				     .state = ring,
@@ -145,22 +139,4 @@ static int build_ring(const struct workload_request *request, struct workload *w
 	strands->transfers = strands->count * hops;
 	import_neighbours(ring, workload);
 	return 0;
-}
-
-int ring_allreduce(const struct workload_request *request, struct workload *workload,
-		   struct error *error)
-{
-	return build_ring(request, workload, SUMS | HANDS_OUT, error);
-}
-
-int ring_allgather(const struct workload_request *request, struct workload *workload,
-		   struct error *error)
-{
-	return build_ring(request, workload, HANDS_OUT, error);
-}
-
-int ring_reducescatter(const struct workload_request *request, struct workload *workload,
-		       struct error *error)
-{
-	return build_ring(request, workload, SUMS, error);
 }

@@ -151,8 +151,8 @@ static int check_switches(const struct workload_request *request, struct error *
 	return comm_check_sums(&comm, true, error);
 }
 
-int switch_allreduce(const struct workload_request *request, struct workload *workload,
-		     struct error *error)
+int switch_allreduce(const struct collective *collective, const struct workload_request *request,
+		     struct workload *workload, struct error *error)
 {
 	const struct settings *settings = request->settings;
 	struct stream stream = { .settings = settings, .graph = &workload->graph };

@@ -125,8 +125,8 @@ static void add_tree(struct tree *tree, const struct pipeline *pipeline)
 	}
 }
 
-int tree_allreduce(const struct workload_request *request, struct workload *workload,
-		   struct error *error)
+int tree_allreduce(const struct collective *collective, const struct workload_request *request,
+		   struct workload *workload, struct error *error)
 {
 	uint32_t gpus = request->gpus, nr_trees = min_u64(TREES, workload->size);
 	uint32_t depth = 32 - __builtin_clz(gpus - 1), edges[POD_MAX_GPUS] = {};

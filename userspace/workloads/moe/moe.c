@@ -3,6 +3,7 @@
 
 #include "util/macros.h"
 #include "util/units.h"
+#include "workloads/collective.h"
 
 static int build_shape(void *state, uint32_t iteration, uint32_t shape, struct graph *graph,
 		       struct error *error)
@@ -106,7 +107,10 @@ static int start_workload(const struct moe *moe, struct workload_request request
 		return error_bad_input(error,
 				       "a step would move over the limit of %s; use fewer --tokens",
 				       format_rough_size(GRAPH_MAX_BUFFER_BYTES).text);
-	return workload_init(workload, &request, "moe", moe->gpus, 1, error);
+	if (workload_init(workload, &request, "moe", moe->gpus, 1, error))
+		return -1;
+	workload->bus_factor = collective_bus_factor(collective_named("alltoallv"), moe->gpus);
+	return 0;
 }
 
 static int lay_out_buffers(struct moe *moe, struct graph *graph, struct error *error)

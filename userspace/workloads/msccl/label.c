@@ -9,7 +9,7 @@
 #include "config/settings.h"
 #include "util/macros.h"
 #include "util/mix.h"
-#include "workloads/msccl/collective.h"
+#include "workloads/msccl/buffers.h"
 
 #define set_flaw(program, ...) snprintf((program)->flaw, sizeof((program)->flaw), __VA_ARGS__)
 

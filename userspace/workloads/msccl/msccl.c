@@ -4,7 +4,7 @@
 
 #include "graph/protocol.h"
 #include "util/input.h"
-#include "workloads/msccl/collective.h"
+#include "workloads/msccl/buffers.h"
 #include "workloads/workload.h"
 
 struct emitter {
@@ -144,7 +144,7 @@ static int emit_program(const struct program *program, const struct settings *se
 	    run_under_nccl(&emitter, &settings->nccl, workload, error))
 		return -1;
 	if (emitter.graph->keeps_expectations &&
-	    collective_expect(program, emitter.chunk_bytes, emitter.graph, error))
+	    program_expect(program, emitter.chunk_bytes, emitter.graph, error))
 		return -1;
 
 	emitter.end_ops = calloc(program->steps.count, sizeof(*emitter.end_ops));

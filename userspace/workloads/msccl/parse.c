@@ -6,7 +6,7 @@
 #include "graph/protocol.h"
 #include "util/macros.h"
 #include "util/text.h"
-#include "workloads/msccl/collective.h"
+#include "workloads/msccl/program.h"
 #include "workloads/msccl/xml.h"
 
 #define MAX_CHANNEL 65535
@@ -87,7 +87,12 @@ static int parse_algo(struct parser *parser)
 		return error_no_memory(parser->error);
 	while (ranks--)
 		program->ranks.items[program->ranks.count++] = (struct rank){ 0 };
-	return collective_select(program, collective, parser->error);
+	program->collective = collective_named(collective);
+	if (!program->collective)
+		return error_bad_input(parser->error,
+				       "unknown collective \"%.64s\"; \"custom\" runs any program",
+				       collective);
+	return 0;
 }
 
 static int parse_gpu(struct parser *parser)

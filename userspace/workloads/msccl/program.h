@@ -10,6 +10,7 @@
 #define MSCCL_PROGRAM_H
 
 #include "graph/graph.h"
+#include "workloads/collective.h"
 
 /* Enough for a direct all-to-all on 1024 ranks. */
 #define MSCCL_MAX_STEPS (1U << 21)
@@ -18,21 +19,6 @@
 #define MSCCL_MAX_CHUNKS (1U << 24)
 
 #define NO_STEP UINT32_MAX
-
-enum root {
-	ROOT_NONE,
-	ROOT_SENDS,
-	ROOT_RECEIVES,
-};
-
-struct collective {
-	const char *name;
-	bool has_result; /* a file is enough to tell what the outputs must hold */
-	bool sums;
-	bool scatters; /* an input is one share for each receiver */
-	bool gathers; /* an output is one share from each sender, not their sum */
-	enum root root;
-};
 
 /* What a step does, in this order. */
 struct step_type {

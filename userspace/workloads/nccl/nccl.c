@@ -11,11 +11,11 @@ const char *const nccl_algorithm_names[NCCL_ALGORITHMS] = {
 	[NCCL_SWITCH_TREE] = "switch-tree",
 };
 
-int nccl_collective(enum nccl_function function, enum nccl_algorithm algorithm,
+int nccl_collective(enum collective_kind collective, enum nccl_algorithm algorithm,
 		    const struct workload_request *request, struct workload *workload,
 		    struct error *error)
 {
-	struct tuning tuning = { .function = function, .algorithm = algorithm };
+	struct tuning tuning = { .collective = collective, .algorithm = algorithm };
 	struct launch launch;
 	struct comm comm;
 
@@ -29,7 +29,7 @@ int nccl_collective(enum nccl_function function, enum nccl_algorithm algorithm,
 	workload->graph.sender.streams = tuning.channels;
 
 	launch_init(&launch, &comm, tuning.protocol, request, workload);
-	if (function == NCCL_BROADCAST)
+	if (collective == COLLECTIVE_BROADCAST)
 		nccl_broadcast(&launch, &tuning, workload, request->root);
 	else if (tuning.algorithm == NCCL_RING)
 		nccl_ring(&launch, &tuning, workload);

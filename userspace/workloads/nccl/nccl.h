@@ -9,7 +9,7 @@
 extern const char *const nccl_algorithm_names[NCCL_ALGORITHMS];
 
 /* Adds the operations to a workload that has its size and an empty graph. */
-int nccl_collective(enum nccl_function function, enum nccl_algorithm algorithm,
+int nccl_collective(enum collective_kind collective, enum nccl_algorithm algorithm,
 		    const struct workload_request *request, struct workload *workload,
 		    struct error *error);
 

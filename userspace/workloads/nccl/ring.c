@@ -145,14 +145,14 @@ void nccl_ring(struct launch *launch, const struct tuning *tuning, struct worklo
 		.comm = *comm,
 		.channels = tuning->channels,
 		.rings = tuner_rings(comm),
-		.first_hop = tuning->function == NCCL_ALLGATHER ? sums : 0,
-		.hops = tuning->function == NCCL_ALLREDUCE ? 2 * sums : sums,
+		.first_hop = tuning->collective == COLLECTIVE_ALLGATHER ? sums : 0,
+		.hops = collectives[tuning->collective].rounds * sums,
 		.slices = pair,
 	};
 	for (uint32_t rank = 0; rank < comm->ranks; rank++) {
 		ring->owned[rank] = span_of_gpu(comm->settings, workload, rank);
 		piece = max_u64(piece, largest_slice(ring->owned[rank].bytes, ring->channels));
-		if (tuning->function == NCCL_ALLGATHER)
+		if (tuning->collective == COLLECTIVE_ALLGATHER)
 			launch_copy(launch, location_at(rank, BUFFER_INPUT, 0),
 				    location_at(rank, BUFFER_OUTPUT, ring->owned[rank].offset),
 				    ring->owned[rank].bytes);

@@ -130,7 +130,7 @@ static struct estimate estimate_ring(const struct comm *comm, const struct tunin
 				     uint64_t size)
 {
 	const struct latency *latency = &latencies[NCCL_RING][tuning->protocol];
-	uint32_t rounds = tuning->function == NCCL_ALLREDUCE ? 2 : 1;
+	uint32_t rounds = collectives[tuning->collective].rounds;
 	double steps = rounds * (comm->ranks - 1), net_steps = rounds * (comm->nodes - 1);
 	double rate = bus_rate(comm), link_hop = latency->link_hop, net_hop = latency->net_hop;
 	struct estimate estimate;
@@ -140,7 +140,7 @@ static struct estimate estimate_ring(const struct comm *comm, const struct tunin
 	if (tuning->protocol == PROTOCOL_LL128)
 		rate = fmin(rate * 0.92,
 			    tuner_channels(comm) / 2.0 * generation_of(comm)->ring_ll128_rate);
-	if (tuning->function == NCCL_BROADCAST)
+	if (tuning->collective == COLLECTIVE_BROADCAST)
 		return (struct estimate){ latency->base + (comm->nodes > 1 ? net_hop : link_hop),
 					  rate };
 
@@ -239,7 +239,7 @@ static bool is_candidate(const struct comm *comm, const struct tuning *tuning)
 
 	if (tuning->algorithm == NCCL_RING)
 		return true;
-	if (tuning->function != NCCL_ALLREDUCE)
+	if (tuning->collective != COLLECTIVE_ALLREDUCE)
 		return false;
 	if (tuning->algorithm == NCCL_TREE)
 		return true;

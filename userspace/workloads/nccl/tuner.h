@@ -8,16 +8,10 @@
 
 #include "graph/comm.h"
 #include "util/error.h"
+#include "workloads/collective.h"
 
 /* GPUs of a node that sum a part of the data in the switch. */
 #define MAX_HEADS 32
-
-enum nccl_function {
-	NCCL_ALLREDUCE,
-	NCCL_ALLGATHER,
-	NCCL_REDUCESCATTER,
-	NCCL_BROADCAST,
-};
 
 enum nccl_algorithm {
 	NCCL_RING,
@@ -29,14 +23,14 @@ enum nccl_algorithm {
 };
 
 struct tuning {
-	enum nccl_function function;
+	enum collective_kind collective;
 	enum nccl_algorithm algorithm;
 	enum protocol protocol;
 	uint32_t channels;
 	uint64_t chunk; /* the most that a channel moves in one step */
 };
 
-/* Completes @tuning from its function and its algorithm, which may be NCCL_AUTO. */
+/* Completes @tuning from its collective and its algorithm, which may be NCCL_AUTO. */
 int tuner_choose(struct tuning *tuning, const struct comm *comm, uint64_t size,
 		 struct error *error);
 

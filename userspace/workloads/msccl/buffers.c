@@ -1,39 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "workloads/msccl/collective.h"
-
-#include "util/macros.h"
-#include "util/text.h"
-
-static const struct collective collectives[] = {
-	{ "allreduce", .has_result = true, .sums = true },
-	{ "allgather", .has_result = true, .gathers = true },
-	{ "reducescatter", .has_result = true, .sums = true, .scatters = true },
-	{ "alltoall", .has_result = true, .scatters = true, .gathers = true },
-	{ "broadcast", .has_result = true, .root = ROOT_SENDS },
-	{ "scatter", .has_result = true, .scatters = true, .root = ROOT_SENDS },
-	{ "reduce", .has_result = true, .sums = true, .root = ROOT_RECEIVES },
-	{ "gather", .has_result = true, .gathers = true, .root = ROOT_RECEIVES },
-	{ .name = "alltoallv" },
-	{ .name = "send" },
-	{ .name = "recv" },
-	{ .name = "sendrecv" },
-	{ .name = CUSTOM_COLLECTIVE },
-};
-
-int collective_select(struct program *program, const char *name, struct error *error)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(collectives); i++) {
-		program->collective = &collectives[i];
-		if (text_same_word(name, collectives[i].name))
-			return 0;
-	}
-	return error_bad_input(error, "unknown collective \"%.64s\"; \"custom\" runs any program",
-			       name);
-}
+#include "workloads/msccl/buffers.h"
 
 uint32_t share_chunks(const struct program *program)
 {
-	if (program->collective->scatters || program->collective->gathers)
+	if (collective_has_shares(program->collective))
 		return program->chunks / program->ranks.count;
 	return program->chunks;
 }
@@ -60,7 +30,7 @@ static int size_buffers(struct program *program, struct error *error)
 	uint32_t share = share_chunks(program);
 	uint64_t total = 0;
 
-	if ((collective->scatters || collective->gathers) && program->chunks % program->ranks.count)
+	if (collective_has_shares(collective) && program->chunks % program->ranks.count)
 		return error_bad_input(error, "%s needs ngpus (%zu) to divide nchunksperloop (%u)",
 				       collective->name, program->ranks.count, program->chunks);
 
@@ -126,30 +96,17 @@ int program_resolve_ranges(struct program *program, struct error *error)
 	return 0;
 }
 
-static bool can_be_root(const struct program *program, const struct rank *rank)
-{
-	bool root_sends = program->collective->root == ROOT_SENDS;
-
-	for (uint32_t i = 0; i < rank->blocks; i++) {
-		const struct block *block = &program->blocks.items[rank->first_block + i];
-
-		for (uint32_t j = 0; j < block->steps; j++) {
-			const struct step *step = &program->steps.items[block->first_step + j];
-
-			if (root_sends ? step->type->receives : step->type->sends)
-				return false;
-		}
-	}
-	return true;
-}
-
 /* A file does not name its root, but as a rule data only leaves it, or only reaches it. */
 static int find_root(const struct program *program, uint32_t *root, struct error *error)
 {
+	bool root_sends = program->collective->root == ROOT_SENDS, is_other[POD_MAX_GPUS] = {};
 	uint32_t candidates = 0;
 
+	array_for_each(step, &program->steps)
+		if (root_sends ? step->type->receives : step->type->sends)
+			is_other[step_block(program, step)->rank] = true;
 	for (uint32_t rank = 0; rank < program->ranks.count; rank++) {
-		if (can_be_root(program, &program->ranks.items[rank])) {
+		if (!is_other[rank]) {
 			*root = rank;
 			candidates++;
 		}
@@ -185,8 +142,8 @@ static void expect_share(const struct program *program, uint32_t sender, uint32_
 		     share_chunks(program) * chunk_bytes);
 }
 
-int collective_expect(const struct program *program, uint64_t chunk_bytes, struct graph *graph,
-		      struct error *error)
+int program_expect(const struct program *program, uint64_t chunk_bytes, struct graph *graph,
+		   struct error *error)
 {
 	const struct collective *collective = program->collective;
 	uint32_t root = 0;
@@ -197,12 +154,9 @@ int collective_expect(const struct program *program, uint64_t chunk_bytes, struc
 	if (collective->root != ROOT_NONE && find_root(program, &root, error))
 		return -1;
 
-	for (uint32_t receiver = 0; receiver < program->ranks.count; receiver++) {
-		if (collective->root == ROOT_RECEIVES && receiver != root)
-			continue;
+	for (uint32_t receiver = 0; receiver < program->ranks.count; receiver++)
 		for (uint32_t sender = 0; sender < program->ranks.count; sender++)
-			if (collective->root != ROOT_SENDS || sender == root)
+			if (collective_connects(collective, root, sender, receiver))
 				expect_share(program, sender, receiver, chunk_bytes, graph);
-	}
 	return 0;
 }
