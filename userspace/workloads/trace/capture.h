@@ -142,9 +142,11 @@ struct capture_format {
 	const char *name;
 	const char *ending; /* of its files in a folder */
 	const char *unit; /* that a place in a file counts, such as "line" */
-	/* Reads the capture's files. It may add to the @groups that the user gave. */
+	/* Reads the capture's files. */
 	int (*read)(struct capture *capture, const struct workload_request *request,
-		    struct group_table *groups, struct error *error);
+		    const struct group_table *groups, struct error *error);
+	/* May be NULL. Sets *@groups to any file of groups beside @file, for the caller to free. */
+	int (*find_groups)(const char *file, char **groups, struct error *error);
 };
 
 struct capture {

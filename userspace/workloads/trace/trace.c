@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "workloads/trace/trace.h"
 
+#include <string.h>
+
 #include "util/input.h"
 #include "workloads/trace/groups.h"
 
@@ -25,18 +27,25 @@ const struct traced_job *workload_as_trace(const struct workload *workload)
 	return workload->routine.ops == &trace_ops ? workload->routine.state : NULL;
 }
 
+/* Sets *@found, for the caller to free, only if no @groups are given and the trace has its own. */
+static int find_files(const struct capture_format *format, const char *path, const char *groups,
+		      struct paths *paths, char **found, struct error *error)
+{
+	if (paths_list(paths, path, format->ending, error))
+		return -1;
+	if (groups || !format->find_groups || !paths->count)
+		return 0;
+	return format->find_groups(paths->items[0], found, error);
+}
+
 int trace_list_files(const struct capture_format *format, const char *path, const char *groups,
 		     struct paths *paths, struct error *error)
 {
 	char *found = NULL;
-	int result;
+	int result = find_files(format, path, groups, paths, &found, error);
 
-	if (paths_list(paths, path, format->ending, error))
-		return -1;
-	if (!groups && format == &chakra_format && paths->count &&
-	    chakra_find_groups(paths->items[0], &found, error))
-		return -1;
-	result = groups || found ? paths_list(paths, groups ?: found, "", error) : 0;
+	if (!result && (groups || found))
+		result = paths_list(paths, groups ?: found, "", error);
 	free(found);
 	return result;
 }
@@ -149,12 +158,19 @@ static int read_capture(struct capture *capture, const struct workload_request *
 			struct error *error)
 {
 	struct group_table groups = {};
-	bool failed = paths_list(&capture->files, request->path, capture->format->ending, error) ||
-		      (request->groups && group_table_read(&groups, request->groups, error)) ||
-		      capture->format->read(capture, request, &groups, error);
+	char *found = NULL;
+	int result = find_files(capture->format, request->path, request->groups, &capture->files,
+				&found, error);
 
+	if (found)
+		capture_note(capture, NOTE_ASSUMED, "The groups are those of %s.", basename(found));
+	if (!result && (request->groups || found))
+		result = group_table_read(&groups, request->groups ?: found, error);
+	if (!result)
+		result = capture->format->read(capture, request, &groups, error);
 	group_table_free(&groups);
-	return failed ? -1 : 0;
+	free(found);
+	return result;
 }
 
 static int make_routine(struct traced_job *trace, struct routine *routine, struct error *error)
@@ -188,8 +204,8 @@ static int describe(struct traced_job *trace, struct workload *workload, struct 
 	return 0;
 }
 
-static int import(const struct capture_format *format, const struct workload_request *request,
-		  struct workload *workload, struct error *error)
+static int build_trace(const struct capture_format *format, const struct workload_request *request,
+		       struct workload *workload, struct error *error)
 {
 	struct traced_job *trace = calloc(1, sizeof(*trace));
 	struct routine routine = { &trace_ops, trace, .times_compute = true };
@@ -209,17 +225,17 @@ static int import(const struct capture_format *format, const struct workload_req
 int workload_chakra(const struct workload_request *request, struct workload *workload,
 		    struct error *error)
 {
-	return import(&chakra_format, request, workload, error);
+	return build_trace(&chakra_format, request, workload, error);
 }
 
 int workload_kineto(const struct workload_request *request, struct workload *workload,
 		    struct error *error)
 {
-	return import(&kineto_format, request, workload, error);
+	return build_trace(&kineto_format, request, workload, error);
 }
 
 int workload_nccl_log(const struct workload_request *request, struct workload *workload,
 		      struct error *error)
 {
-	return import(&nccl_log_format, request, workload, error);
+	return build_trace(&nccl_log_format, request, workload, error);
 }

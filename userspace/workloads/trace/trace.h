@@ -96,9 +96,6 @@ const struct traced_job *workload_as_trace(const struct workload *workload);
 int trace_list_files(const struct capture_format *format, const char *path, const char *groups,
 		     struct paths *paths, struct error *error);
 
-/* The file of groups beside @trace, a file of Chakra's, for the caller to free; or NULL. */
-int chakra_find_groups(const char *trace, char **groups, struct error *error);
-
 int trace_match(struct traced_job *trace, struct error *error);
 int trace_add_shapes(struct traced_job *trace, struct routine *routine, struct error *error);
 int trace_order(struct traced_job *trace, struct routine *routine, struct error *error);

@@ -5,7 +5,6 @@
 
 #include "util/input.h"
 #include "workloads/trace/chakra/rank.h"
-#include "workloads/trace/trace.h"
 
 /* The last number in the name, as in PREFIX.RANK.et, or NULL. */
 static const char *rank_in(const char *path)
@@ -51,14 +50,13 @@ static int choose_groups(const struct paths *paths, const char *trace, const cha
 	return 0;
 }
 
-int chakra_find_groups(const char *trace, char **groups, struct error *error)
+static int find_groups(const char *trace, char **groups, struct error *error)
 {
 	struct paths candidates = {};
 	const char *chosen = NULL, *name = basename(trace);
 	char *folder = name == trace ? strdup(".") : strndup(trace, name - trace);
 	int result = 0;
 
-	*groups = NULL;
 	if (!folder)
 		return error_no_memory(error);
 	if (strcmp(trace, "-") != 0 && path_is_folder(folder))
@@ -70,21 +68,6 @@ int chakra_find_groups(const char *trace, char **groups, struct error *error)
 	}
 	paths_free(&candidates);
 	free(folder);
-	return result;
-}
-
-static int find_groups(struct capture *capture, struct group_table *groups, struct error *error)
-{
-	char *found;
-	int result;
-
-	if (chakra_find_groups(capture->files.items[0], &found, error))
-		return -1;
-	if (!found)
-		return 0;
-	capture_note(capture, NOTE_ASSUMED, "The groups are those of %s.", basename(found));
-	result = group_table_read(groups, found, error);
-	free(found);
 	return result;
 }
 
@@ -108,13 +91,11 @@ static int read_file(struct capture *capture, uint32_t file, const struct group_
 }
 
 static int read_files(struct capture *capture, const struct workload_request *request,
-		      struct group_table *groups, struct error *error)
+		      const struct group_table *groups, struct error *error)
 {
 	if (!capture->files.count)
 		return error_bad_input(error, "%s: no file is named PREFIX.RANK.et, gzipped or not",
 				       request->path);
-	if (!request->groups && find_groups(capture, groups, error))
-		return -1;
 	capture->world = groups->world;
 	for (uint32_t file = 0; file < capture->files.count; file++)
 		if (read_file(capture, file, groups, request->settings, error))
@@ -126,4 +107,4 @@ static int read_files(struct capture *capture, const struct workload_request *re
 	return 0;
 }
 
-const struct capture_format chakra_format = { "chakra", ".et", "node", read_files };
+const struct capture_format chakra_format = { "chakra", ".et", "node", read_files, find_groups };

@@ -65,7 +65,7 @@ static int read_file(struct capture *capture, uint32_t file, const struct group_
 }
 
 static int read_files(struct capture *capture, const struct workload_request *request,
-		      struct group_table *given, struct error *error)
+		      const struct group_table *given, struct error *error)
 {
 	for (uint32_t file = 0; file < capture->files.count; file++)
 		if (read_file(capture, file, given, error))

@@ -196,7 +196,7 @@ static int read_files(struct nccl_log *log, const char *path, struct error *erro
 }
 
 static int read_log(struct capture *capture, const struct workload_request *request,
-		    struct group_table *groups, struct error *error)
+		    const struct group_table *groups, struct error *error)
 {
 	struct nccl_log log = { .capture = capture };
 	int result = read_files(&log, request->path, error);
