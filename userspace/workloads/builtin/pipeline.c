@@ -49,7 +49,7 @@ static uint64_t chunks_for_room(const struct pipeline *pipeline, const struct pi
 
 	if (paths->converging < 2)
 		return 1;
-	return min_u64((paths->converging * paths->bytes + room - 1) / room,
+	return min_u64(div_round_up(paths->converging * paths->bytes, room),
 		       MAX_TRANSFERS_FOR_ROOM / paths->edges / pipeline->channels);
 }
 
@@ -63,7 +63,7 @@ static uint64_t count_chunks(const struct pipeline *pipeline, const struct pipel
 	uint64_t bytes = paths->bytes / pipeline->channels, asked = settings->collective.chunk;
 
 	if (asked != AUTOMATIC)
-		return (bytes + asked - 1) / asked;
+		return div_round_up(bytes, asked);
 	chunks = min_u64(chunks, USUAL_MAX_TRANSFERS / paths->edges / pipeline->channels);
 	chunks = max_u64(chunks, chunks_for_room(pipeline, paths));
 	return max_u64(1, min_u64(chunks, bytes / settings->fabric.request));

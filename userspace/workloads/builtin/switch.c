@@ -48,7 +48,7 @@ struct stream {
  */
 static uint32_t count_channels(const struct settings *settings, uint64_t gpus, uint64_t shard_bytes)
 {
-	uint64_t even = (settings->mmu.stations * NEGLIGIBLE_PART + gpus - 1) / gpus;
+	uint64_t even = div_round_up((uint64_t)settings->mmu.stations * NEGLIGIBLE_PART, gpus);
 
 	return choose_channels(settings, shard_bytes,
 			       min_u64(even, shard_bytes / settings->fabric.request));
@@ -62,7 +62,7 @@ static uint64_t wanted_chunks(const struct settings *settings, const struct work
 	double rounds = link_ps / (double)(hops * hop_latency_ps(settings));
 
 	if (settings->collective.chunk != AUTOMATIC)
-		return (stream_bytes + settings->collective.chunk - 1) / settings->collective.chunk;
+		return div_round_up(stream_bytes, settings->collective.chunk);
 	return min_u64((uint64_t)fmin(ceil(rounds), MAX_CHUNKS),
 		       stream_bytes / settings->fabric.request);
 }

@@ -18,7 +18,7 @@ static int build_shape(void *state, uint32_t iteration, uint32_t shape, struct g
 	/* The buffers have room for the steps that were surveyed, so any others repeat those. */
 	if (direction == MOE_DISPATCH)
 		traffic_route(moe, iteration % moe->steps, layer);
-	graph_init(graph, moe->gpus, moe->verify);
+	graph_init(graph, moe->gpus, moe->request.verify);
 	graph->sender = (struct sender){
 		.launch_ps = moe->settings.launch_ps,
 		.has_own_launch = true,
@@ -48,7 +48,7 @@ const struct moe *workload_as_moe(const struct workload *workload)
 
 static uint64_t row_bytes(const struct moe_model *model, uint32_t element_thousandths)
 {
-	return ((uint64_t)model->hidden * element_thousandths + THOUSANDTHS - 1) / THOUSANDTHS;
+	return div_round_up((uint64_t)model->hidden * element_thousandths, THOUSANDTHS);
 }
 
 static int read_model(struct moe *moe, const char *path, struct error *error)
@@ -82,7 +82,6 @@ static int read_request(struct moe *moe, const struct workload_request *request,
 	/* Only stores can be staged. */
 	moe->pulls = settings->moe.gather == MOE_GATHER_PULLS &&
 		     settings->staging.mode == STAGING_DIRECT;
-	moe->verify = request->verify;
 	moe->router.model = &moe->model;
 	moe->router.seed = settings->mmu.seed;
 	moe->router.zipf_thousandths = settings->moe.zipf;

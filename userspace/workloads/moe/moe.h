@@ -41,7 +41,6 @@ struct moe {
 	uint64_t page_size;
 	bool pulls; /* inside a domain. A NIC always pushes */
 	bool per_source;
-	bool verify;
 
 	/* One layer of one step. A bin is an expert of a GPU, or all of them under per-gpu. */
 	uint32_t bins;

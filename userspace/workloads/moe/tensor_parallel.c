@@ -20,7 +20,7 @@ int tensor_parallel_build(const struct moe *moe, uint32_t group, struct graph *g
 		.settings = moe->request.settings,
 		.gpus = moe->settings.tensor_parallel,
 		.size = tensor_parallel_bytes(moe),
-		.verify = moe->verify,
+		.verify = moe->request.verify,
 	};
 	uint32_t ranks[POD_MAX_GPUS], first = group * request.gpus;
 	struct workload allreduce;

@@ -232,7 +232,7 @@ static int link_messages(struct linker *linker)
 
 	if (!count)
 		return error_bad_input(linker->error, "no step sends anything");
-	qsort(ends, count, sizeof(*ends), compare_ends);
+	array_sort(&linker->ends, compare_ends);
 	if (check_sharing(linker))
 		return -1;
 

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "util/intern.h"
 #include "util/textfile.h"
 
 /* Expat 2.9 would have XML_GetCurrentLineNumber64() and its like, which Debian 12's lacks. */
@@ -17,7 +18,6 @@
 /* Expat scans an unfinished tag again with each block, and keeps every name that it meets. */
 #define MAX_TAG_MIB 1
 #define MAX_NAMES 256
-#define NAME_SLOTS (2 * MAX_NAMES)
 
 #define BLOCK_BYTES (64 * 1024)
 
@@ -28,24 +28,15 @@ struct reader {
 	struct error *error;
 	bool failed;
 	unsigned int depth;
-	unsigned int name_count;
-	uint32_t name_hashes[NAME_SLOTS];
+	struct intern names;
 	char first_block[BLOCK_BYTES + 1];
 };
 
 static int count_name(struct reader *reader, const char *name)
 {
-	uint32_t hash = 0, slot;
-
-	while (*name)
-		hash = (hash ^ (unsigned char)*name++) * 16777619;
-	hash |= 1U << 31;
-
-	for (slot = hash % NAME_SLOTS; reader->name_hashes[slot]; slot = (slot + 1) % NAME_SLOTS)
-		if (reader->name_hashes[slot] == hash)
-			return 0;
-	reader->name_hashes[slot] = hash;
-	if (++reader->name_count > MAX_NAMES)
+	if (intern_text(&reader->names, name) < 0)
+		return error_no_memory(reader->error);
+	if (intern_count(&reader->names) > MAX_NAMES)
 		return error_bad_input(reader->error,
 				       "over the limit of %u names of elements and attributes",
 				       MAX_NAMES);
@@ -143,7 +134,7 @@ static int parse_error(struct reader *reader)
 		return -1;
 	if (code == XML_ERROR_NO_MEMORY)
 		return error_no_memory(reader->error);
-	if (!reader->name_count && refuse_other_kinds(reader->first_block, reader->error))
+	if (!intern_count(&reader->names) && refuse_other_kinds(reader->first_block, reader->error))
 		return -1;
 	if (code == XML_ERROR_UNKNOWN_ENCODING || code == XML_ERROR_INCORRECT_ENCODING)
 		cause = "the encoding in the declaration is unknown or untrue; " MUST_BE_UTF8
@@ -223,6 +214,7 @@ int xml_read(const char *path, xml_visitor *visit, void *context, struct error *
 	} else {
 		result = error_no_memory(error);
 	}
+	intern_free(&reader.names);
 	input_close(file);
 	return result;
 }

@@ -21,19 +21,12 @@ bool path_is_folder(const char *path)
 	return strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-static bool has_ending(const char *path, size_t length, const char *ending)
-{
-	return length >= strlen(ending) &&
-	       !strncasecmp(path + length - strlen(ending), ending, strlen(ending));
-}
-
 static bool path_ends_with(const char *path, const char *ending)
 {
-	size_t length = strlen(path);
+	char gzipped[32];
 
-	if (has_ending(path, length, ".gz"))
-		length -= strlen(".gz");
-	return has_ending(path, length, ending);
+	snprintf(gzipped, sizeof(gzipped), "%s.gz", ending);
+	return text_ends_with(path, ending) || text_ends_with(path, gzipped);
 }
 
 /* Takes over @path, which may be NULL for lack of memory. */

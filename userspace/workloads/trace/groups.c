@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "util/text.h"
 #include "util/textfile.h"
 #include "util/units.h"
 
@@ -79,9 +80,7 @@ static int add_list(struct group_table *table, const char *name, const json_t *l
 
 static json_t *parse(const char *text, size_t length, struct error *error)
 {
-	size_t mark = length >= strlen(UTF8_BOM) && !memcmp(text, UTF8_BOM, strlen(UTF8_BOM)) ?
-			      strlen(UTF8_BOM) :
-			      0;
+	size_t mark = text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
 	json_error_t cause;
 	json_t *root = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &cause);
 

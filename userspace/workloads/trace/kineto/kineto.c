@@ -81,4 +81,4 @@ static int read_files(struct capture *capture, const struct workload_request *re
 	return 0;
 }
 
-const struct capture_format kineto_format = { "kineto", ".json", "event", read_files };
+const struct capture_format kineto_format = { "kineto", ".json", "event", .read = read_files };

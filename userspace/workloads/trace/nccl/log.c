@@ -211,4 +211,4 @@ static int read_log(struct capture *capture, const struct workload_request *requ
 	return result;
 }
 
-const struct capture_format nccl_log_format = { "nccl-log", "", "line", read_log };
+const struct capture_format nccl_log_format = { "nccl-log", "", "line", .read = read_log };
