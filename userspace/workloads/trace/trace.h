@@ -6,6 +6,8 @@
 #ifndef WORKLOADS_TRACE_TRACE_H
 #define WORKLOADS_TRACE_TRACE_H
 
+#include <stddef.h>
+
 #include "workloads/trace/capture.h"
 
 /* The first of the routine's sets. */
@@ -14,7 +16,7 @@
 /* All that decides an operation's graph. Lists are the capture's. */
 struct pattern {
 	uint64_t bytes; /* as --size has it */
-	uint32_t kind;
+	uint64_t kind;
 	uint32_t members; /* a list; of one send, the sender and the receiver */
 	uint32_t communicator; /* a list, if such a send is built among more; or NOT_KNOWN */
 	/*
@@ -27,6 +29,9 @@ struct pattern {
 	uint32_t rows; /* of an all-to-all with unequal shares */
 	uint32_t addresses;
 };
+
+_Static_assert(sizeof(struct pattern) == offsetof(struct pattern, addresses) + sizeof(uint32_t),
+	       "intern() would compare the padding too");
 
 struct pattern_row {
 	uint64_t bytes;
