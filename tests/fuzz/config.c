@@ -40,7 +40,7 @@ static bool is_small(const struct settings *settings)
 
 int fuzz_config(const char *path, uint64_t *digest, struct error *error)
 {
-	struct experiment_plan plan = plan_of(workload_alltoall);
+	struct experiment_plan plan = default_experiment(workload_alltoall);
 
 	if (settings_read_file(&plan.settings, path, error)) {
 		for (size_t i = 0; i < nr_keys; i++)
@@ -54,7 +54,7 @@ int fuzz_config(const char *path, uint64_t *digest, struct error *error)
 	/* Keys that do not fit together may come from anywhere, so that refusal names no file. */
 	plan.request.gpus = 2;
 	plan.request.size = 2000;
-	if ((settings_check(&plan.settings, error) || try_plan(&plan, digest, error)) &&
+	if ((settings_check(&plan.settings, error) || try_experiment(&plan, digest, error)) &&
 	    error->status != STATUS_BAD_INPUT)
 		finding("%s", error->message);
 	return 0;

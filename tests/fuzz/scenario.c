@@ -56,7 +56,7 @@ static void check_order(const struct job_list *jobs)
 
 static int run_small(const char *path, uint64_t *digest, struct error *error)
 {
-	struct experiment_plan plan = plan_of(workload_scenario);
+	struct experiment_plan plan = default_experiment(workload_scenario);
 	struct experiment experiment;
 
 	plan.request.path = path;

@@ -6,13 +6,13 @@
 static int try_trace(workload_builder *build, uint32_t gpus, const char *path, uint64_t *digest,
 		     struct error *error)
 {
-	struct experiment_plan plan = plan_of(build);
+	struct experiment_plan plan = default_experiment(build);
 
 	plan.request.path = path;
 	plan.request.gpus = gpus;
 	plan.settings.node_gpus = 1;
 	plan.settings.trace.buffers = TRACE_BUFFERS_REGISTERED;
-	return try_plan(&plan, digest, error);
+	return try_experiment(&plan, digest, error);
 }
 
 int fuzz_nccl_log(const char *path, uint64_t *digest, struct error *error)

@@ -21,7 +21,7 @@ const struct settings *default_settings(void)
 	return &settings;
 }
 
-struct experiment_plan plan_of(workload_builder *build)
+struct experiment_plan default_experiment(workload_builder *build)
 {
 	return (struct experiment_plan){
 		.build = build,
@@ -66,7 +66,7 @@ static void check_run(struct experiment *experiment, uint64_t *digest)
 	digest_add(digest, result->bytes_verified);
 }
 
-int try_plan(const struct experiment_plan *plan, uint64_t *digest, struct error *error)
+int try_experiment(const struct experiment_plan *plan, uint64_t *digest, struct error *error)
 {
 	struct experiment experiment;
 
