@@ -175,6 +175,26 @@ def test_a_result_that_stands_is_kept_byte_for_byte(sweep, words):
 
 
 @both_formats
+@pytest.mark.parametrize("state", ["", "first", "steady"])
+def test_a_slowdown_below_one_runs_again(sweep, state):
+    """The first release gave 0.981 for this point's steady iteration."""
+    words = ("allreduce --algo direct --gpus 5 --size 16K --preset roce-400g --iters 2 "
+             "--set fabric.credits=64")
+    released = sweep.release(words)
+    assert "0 to run" in sweep.resume(words)
+    if sweep.out.suffix == ".csv":
+        [row] = csv_rows(released)
+        row[f"{state}_slowdown".lstrip("_")] = "0.981"
+        sweep.out.write_text(f"{','.join(row)}\n{','.join(row.values())}\n")
+    else:
+        [row] = json_rows(released)
+        (row[state] if state else row)["slowdown"] = 0.981
+        sweep.out.write_text(json.dumps(row) + "\n")
+    assert "below 1" in sweep.resume(words)
+    assert sweep.out.read_text() == sweep.fresh(words)
+
+
+@both_formats
 def test_a_sum_in_a_switch_that_cannot_goes_without_a_successor(sweep):
     words = "allreduce --gpus 8 --size 4K --preset pcie5 --algo"
     released = sweep.release(f"{words} switch --set fabric.switch_sums=true")

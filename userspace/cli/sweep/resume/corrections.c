@@ -18,9 +18,9 @@ static bool is(const struct stored_row *row, const char *name, const char *text)
 static double number(const struct stored_row *row, const char *name)
 {
 	struct error ignored;
-	uint64_t count;
+	double amount;
 
-	return parse_count(stored_cell(row, name), &count, &ignored) ? INFINITY : (double)count;
+	return parse_amount(stored_cell(row, name), &amount, &ignored) ? INFINITY : amount;
 }
 
 static bool is_random(const struct stored_row *row)
@@ -92,6 +92,12 @@ static bool is_nvidias(const struct stored_row *row)
 	return text_is_one_of(stored_cell(row, "preset"), presets);
 }
 
+static bool beats_its_ideal(const struct stored_row *row)
+{
+	return number(row, "slowdown") < 1 || number(row, "first_slowdown") < 1 ||
+	       number(row, "steady_slowdown") < 1;
+}
+
 static const struct {
 	unsigned int model_version; /* the first that has it */
 	bool (*may_affect)(const struct stored_row *row);
@@ -108,6 +114,7 @@ static const struct {
 	{ 2, may_look_up_out_of_order,
 	  "the Link MMU's timing has been corrected, and they may depend on that" },
 	{ 2, is_nvidias, "their preset has been corrected (runtime, l2.entries)" },
+	{ 2, beats_its_ideal, "they have a slowdown below 1, which has been corrected" },
 };
 
 const char *stored_correction(const struct stored_row *row)
