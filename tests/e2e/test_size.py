@@ -359,6 +359,18 @@ def test_long_figures_stay_apart_in_the_frontier(linkmmu):
 
 
 @host_only
+@pytest.mark.parametrize("workload, labels", [
+    (("alltoall", "--gpus", 8, "--size", "64K"), ["answer"]), (ALLTOALL, ["yours", "answer"])])
+def test_ones_own_design_is_on_the_frontier_once(linkmmu, workload, labels):
+    least = {"l1.entries": 1, "l1.mshrs": 1, "l2.entries": 1, "l2.ways": "full", "l2.mshrs": 1,
+             "pwc.entries": 0, "pwc.ways": "full", "walkers": 1}
+    shown = linkmmu("size", *workload, "--runs", 4, *sets(least)).stdout
+    rows = re.findall(r"^  (answer|yours|) +([\d,]+) +[\d.]+%", shown, re.MULTILINE)
+    assert [label for label, _ in rows if label] == labels
+    assert len({bits for _, bits in rows}) == len(rows)
+
+
+@host_only
 def test_misses_after_a_flush_are_cold(linkmmu):
     cases = size(linkmmu, "alltoall", "--gpus", 8, "--size", "64K", flush_on_map=True)["cases"]
     assert cases["shared", "pair", "steady"]["misses"]["l2"] == {"cold": 8, "capacity": 0,

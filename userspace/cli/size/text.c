@@ -143,19 +143,27 @@ static void print_row(const char *label, struct frontier_point point)
 
 static void print_frontier(const struct sizing *sizing, bool details)
 {
+	const struct tried *own = &sizing->history.tried.items[TRIED_OWN];
 	size_t count = sizing->frontier.count;
 	size_t stride = details ? 1 : div_round_up(count, USUAL_ROWS);
+	bool has_own = false;
 
 	printf("\nFrontier of the %u designs that were run%s. Caches are entries, ways and MSHRs.\n",
 	       sizing->runs_done, stride > 1 ? " (--details has all)" : "");
 	printf(ROW, "", "bits", "added", "p99", "L1", "L2", "walk caches", "walkers");
 	for (size_t i = 0; i < count; i++) {
-		bool is_best = sizing->frontier.items[i].tried == sizing->best.tried;
+		struct frontier_point point = sizing->frontier.items[i];
 
-		if (is_best || !(i % stride) || i == count - 1)
-			print_row(is_best ? "answer" : "", sizing->frontier.items[i]);
+		has_own |= point.tried == own;
+		if (point.tried == sizing->best.tried)
+			print_row("answer", point);
+		else if (point.tried == own)
+			print_row("yours", point);
+		else if (!(i % stride) || i == count - 1)
+			print_row("", point);
 	}
-	print_row("yours", sizing_point(sizing, &sizing->history.tried.items[TRIED_OWN]));
+	if (!has_own)
+		print_row("yours", sizing_point(sizing, own));
 }
 
 void size_print(const struct experiment *experiment, const struct sizing *sizing, bool details)
