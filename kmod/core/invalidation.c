@@ -52,15 +52,18 @@ static void drop_entries(struct lmmu *mmu, const struct lmmu_invalidation *inval
 	lmmu_note_dropped(mmu, invalidation->npa, invalidation->length);
 }
 
-/* A burst that reaches past the first one's end, or a full queue, finishes it early. */
-static void finish_first(struct lmmu *mmu, u64 time_ps)
+/*
+ * A burst that reaches past the first one's end, or a full queue, finishes it early. It then
+ * acts at the clock, since other stations can still ask for what is awaited at that time.
+ */
+static void finish_first(struct lmmu *mmu)
 {
 	struct lmmu_invalidations *queue = &mmu->invalidations;
 	const struct lmmu_invalidation *first = &queue->unfinished[--queue->count];
 
 	if (first->done_ps > mmu->clock_ps)
 		lmmu_check_early_invalidation(mmu, first);
-	drop_entries(mmu, first, time_ps);
+	drop_entries(mmu, first, min(first->done_ps, mmu->clock_ps));
 }
 
 u64 lmmu_finish_invalidations(struct lmmu *mmu, u64 time_ps)
@@ -72,7 +75,7 @@ u64 lmmu_finish_invalidations(struct lmmu *mmu, u64 time_ps)
 
 		if (next->done_ps > time_ps)
 			return next->done_ps;
-		finish_first(mmu, next->done_ps);
+		finish_first(mmu);
 	}
 	return LINKMMU_NEVER;
 }
@@ -84,7 +87,7 @@ static void defer(struct lmmu *mmu, const struct lmmu_invalidation *invalidation
 
 	/* Hardware may always drop an entry early. */
 	if (queue->count == LMMU_MAX_UNFINISHED)
-		finish_first(mmu, mmu->clock_ps);
+		finish_first(mmu);
 
 	place = queue->count++;
 	for (; place && queue->unfinished[place - 1].done_ps <= invalidation->done_ps; place--)

@@ -57,6 +57,31 @@ static void a_burst_is_cut_where_it_is_done(void **state)
 	assert_int_equal(test_counters(*state).faults, 2);
 }
 
+static void a_burst_that_passes_its_end_hastens_no_other_fill(void **state)
+{
+	struct linkmmu_burst passing = valid_burst(LINKMMU_OP_READ, 0, NULL, 8);
+	struct linkmmu_burst other = valid_burst(LINKMMU_OP_READ, PAGE_2M, NULL, 8);
+	struct linkmmu_submit submit = abi_submit(&passing, 1, NULL, 0);
+	struct linkmmu_completion done;
+	uint64_t due_ps;
+
+	warm_pages(*state, 2);
+	other.station = 1;
+	due_ps = test_request(*state, other).done_ps;
+	test_wait(*state, due_ps - LATENCY);
+	assert_int_equal(start_unmap(*state, 0), due_ps);
+	passing.count = 2;
+	passing.interval_ps = 2 * LATENCY;
+	assert_accepted(*state, LINKMMU_SUBMIT, &submit);
+
+	/* Only a burst without flags can take a fast path. */
+	other.flags = 0;
+	other.time_ps = due_ps - LATENCY;
+	done = test_request(*state, other);
+	assert_int_equal(done.outcome, LINKMMU_L1_PENDING);
+	assert_int_equal(done.done_ps, due_ps);
+}
+
 static void a_missing_wait_corrupts_the_next_buffer(void **state)
 {
 	char *next;
@@ -191,6 +216,7 @@ int run_timed_tests(void)
 	const struct CMUnitTest tests[] = {
 		mmu_test(an_old_entry_serves_until_the_invalidation_is_done),
 		mmu_test(a_burst_is_cut_where_it_is_done),
+		mmu_test(a_burst_that_passes_its_end_hastens_no_other_fill),
 		mmu_test(a_missing_wait_corrupts_the_next_buffer),
 		mmu_test(each_of_many_invalidations_acts_by_its_time),
 		mmu_test(retry_acts_at_once_and_is_no_fault),
