@@ -113,7 +113,7 @@ static bool find_leaf(const struct lmmu *mmu, const struct lmmu_export *export,
 	u64 npa = export->npa, last = npa + export->length - 1;
 	struct lmmu_leaf leaf = lmmu_pgtable_next(&mmu->table, &npa, last);
 
-	while (mmu->walker && npa <= last) {
+	while (mmu->drivers_table && npa <= last) {
 		leaf = lmmu_live_leaf(mmu, npa);
 		if (leaf.pte)
 			break;
@@ -333,7 +333,8 @@ void lmmu_check_stale_use(struct lmmu *mmu, const struct linkmmu_burst *burst,
 			  struct lmmu_leaf used, struct lmmu_leaf live)
 {
 	u64 spa = lmmu_leaf_translate(used, burst->npa);
-	bool moved = live.pte && lmmu_leaf_translate(live, burst->npa) != spa && !mmu->walker &&
+	bool moved = live.pte && lmmu_leaf_translate(live, burst->npa) != spa &&
+		     !mmu->drivers_table &&
 		     !lmmu_is_being_invalidated(mmu, lmmu_tag(burst->npa, used.shift));
 
 	if (used.pte && (moved || is_dangling(mmu, spa)))

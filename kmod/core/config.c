@@ -41,7 +41,7 @@ const struct linkmmu_config lmmu_default_config = {
 };
 
 /* Keeps the first complaint, so that the checks can stand in a plain list. */
-struct checker {
+struct verdict {
 	struct linkmmu_config *config;
 	enum linkmmu_reason reason;
 	u64 entries;
@@ -49,78 +49,78 @@ struct checker {
 	const void *largest_field;
 };
 
-static void require(struct checker *checker, bool holds, const void *field,
+static void require(struct verdict *verdict, bool holds, const void *field,
 		    enum linkmmu_reason reason)
 {
-	if (holds || checker->reason)
+	if (holds || verdict->reason)
 		return;
-	checker->reason = reason;
-	checker->config->refused_field = (const char *)field - (const char *)checker->config;
+	verdict->reason = reason;
+	verdict->config->refused_field = (const char *)field - (const char *)verdict->config;
 }
 
-static void check_latency(struct checker *checker, const u64 *latency_ps)
+static void check_latency(struct verdict *verdict, const u64 *latency_ps)
 {
-	require(checker, *latency_ps <= LMMU_MAX_LATENCY_PS, latency_ps, LINKMMU_ERR_LATENCY);
+	require(verdict, *latency_ps <= LMMU_MAX_LATENCY_PS, latency_ps, LINKMMU_ERR_LATENCY);
 }
 
-static void check_ways(struct checker *checker, u32 entries, const u32 *ways)
+static void check_ways(struct verdict *verdict, u32 entries, const u32 *ways)
 {
-	require(checker, *ways == LINKMMU_WAYS_FULL || entries % *ways == 0, ways,
+	require(verdict, *ways == LINKMMU_WAYS_FULL || entries % *ways == 0, ways,
 		LINKMMU_ERR_WAYS);
 }
 
-static void count_entries(struct checker *checker, const u32 *field, u32 copies)
+static void count_entries(struct verdict *verdict, const u32 *field, u32 copies)
 {
 	u64 part = (u64)*field * copies;
 
-	checker->entries += part;
-	if (part > checker->largest_part) {
-		checker->largest_part = part;
-		checker->largest_field = field;
+	verdict->entries += part;
+	if (part > verdict->largest_part) {
+		verdict->largest_part = part;
+		verdict->largest_field = field;
 	}
 }
 
-static void check_tlb(struct checker *checker, const struct linkmmu_tlb_config *tlb, u32 copies)
+static void check_tlb(struct verdict *verdict, const struct linkmmu_tlb_config *tlb, u32 copies)
 {
-	check_latency(checker, &tlb->latency_ps);
-	check_ways(checker, tlb->entries, &tlb->ways);
-	require(checker, tlb->mshrs, &tlb->mshrs, LINKMMU_ERR_NO_MSHRS);
-	require(checker, tlb->index <= LINKMMU_INDEX_HASH, &tlb->index, LINKMMU_ERR_INDEX);
-	require(checker, lmmu_find_policy(tlb->policy), tlb->policy, LINKMMU_ERR_PLUGIN);
-	count_entries(checker, &tlb->entries, copies);
-	count_entries(checker, &tlb->mshrs, copies);
+	check_latency(verdict, &tlb->latency_ps);
+	check_ways(verdict, tlb->entries, &tlb->ways);
+	require(verdict, tlb->mshrs, &tlb->mshrs, LINKMMU_ERR_NO_MSHRS);
+	require(verdict, tlb->index <= LINKMMU_INDEX_HASH, &tlb->index, LINKMMU_ERR_INDEX);
+	require(verdict, lmmu_find_policy(tlb->policy), tlb->policy, LINKMMU_ERR_PLUGIN);
+	count_entries(verdict, &tlb->entries, copies);
+	count_entries(verdict, &tlb->mshrs, copies);
 }
 
-static void check_walkers(struct checker *checker, const struct linkmmu_config *config)
+static void check_walkers(struct verdict *verdict, const struct linkmmu_config *config)
 {
 	for (int i = 0; i < LINKMMU_WALK_CACHES; i++) {
-		check_ways(checker, config->pwc_entries[i], &config->pwc_ways);
-		count_entries(checker, &config->pwc_entries[i], 1);
+		check_ways(verdict, config->pwc_entries[i], &config->pwc_ways);
+		count_entries(verdict, &config->pwc_entries[i], 1);
 	}
-	require(checker, config->walkers, &config->walkers, LINKMMU_ERR_NO_WALKERS);
-	count_entries(checker, &config->walkers, 1);
-	check_latency(checker, &config->pwc_latency_ps);
-	check_latency(checker, &config->read_latency_ps);
+	require(verdict, config->walkers, &config->walkers, LINKMMU_ERR_NO_WALKERS);
+	count_entries(verdict, &config->walkers, 1);
+	check_latency(verdict, &config->pwc_latency_ps);
+	check_latency(verdict, &config->read_latency_ps);
 }
 
 enum linkmmu_reason lmmu_config_check(struct linkmmu_config *config, u32 max_entries)
 {
-	struct checker checker = { .config = config };
+	struct verdict verdict = { .config = config };
 
 	config->refused_field = 0;
-	require(&checker, !(config->flags & ~KNOWN_CONFIG_FLAGS), &config->flags,
+	require(&verdict, !(config->flags & ~KNOWN_CONFIG_FLAGS), &config->flags,
 		LINKMMU_ERR_FLAGS);
-	require(&checker, config->stations && config->stations <= LMMU_MAX_STATIONS,
+	require(&verdict, config->stations && config->stations <= LMMU_MAX_STATIONS,
 		&config->stations, LINKMMU_ERR_STATION_COUNT);
-	require(&checker, lmmu_page_shift(config->page_size) >= 0, &config->page_size,
+	require(&verdict, lmmu_page_shift(config->page_size) >= 0, &config->page_size,
 		LINKMMU_ERR_PAGE_SIZE);
-	check_tlb(&checker, &config->l1, config->stations);
-	check_tlb(&checker, &config->l2, 1);
-	check_walkers(&checker, config);
-	check_latency(&checker, &config->invalidate_latency_ps);
-	require(&checker, lmmu_find_prefetcher(config->prefetcher), config->prefetcher,
+	check_tlb(&verdict, &config->l1, config->stations);
+	check_tlb(&verdict, &config->l2, 1);
+	check_walkers(&verdict, config);
+	check_latency(&verdict, &config->invalidate_latency_ps);
+	require(&verdict, lmmu_find_prefetcher(config->prefetcher), config->prefetcher,
 		LINKMMU_ERR_PLUGIN);
-	require(&checker, checker.entries <= max_entries, checker.largest_field,
+	require(&verdict, verdict.entries <= max_entries, verdict.largest_field,
 		LINKMMU_ERR_MAX_ENTRIES);
-	return checker.reason;
+	return verdict.reason;
 }

@@ -10,7 +10,7 @@ struct lmmu_displaced *lmmu_displaced_create(u32 room)
 		.policy = &lmmu_policy_fifo,
 	};
 
-	if (displaced && lmmu_sets_init(&displaced->tags, &config)) {
+	if (displaced && lmmu_sets_init(&displaced->pages, &config)) {
 		lmmu_displaced_destroy(displaced);
 		return NULL;
 	}
@@ -21,7 +21,7 @@ void lmmu_displaced_destroy(struct lmmu_displaced *displaced)
 {
 	if (!displaced)
 		return;
-	lmmu_sets_destroy(&displaced->tags);
+	lmmu_sets_destroy(&displaced->pages);
 	kfree(displaced);
 }
 
@@ -30,15 +30,15 @@ void lmmu_displaced_add(struct lmmu_displaced *displaced, u64 tag)
 	struct lmmu_entry entry = { .tag = tag }, oldest;
 
 	lmmu_displaced_forget(displaced, tag);
-	lmmu_sets_insert(&displaced->tags, &entry, &oldest);
+	lmmu_sets_insert(&displaced->pages, &entry, &oldest);
 }
 
 bool lmmu_displaced_forget(struct lmmu_displaced *displaced, u64 tag)
 {
-	struct lmmu_entry *entry = lmmu_sets_find(&displaced->tags, tag);
+	struct lmmu_entry *entry = lmmu_sets_find(&displaced->pages, tag);
 
 	if (entry)
-		lmmu_sets_remove(&displaced->tags, entry - displaced->tags.slots.entries);
+		lmmu_sets_remove(&displaced->pages, entry - displaced->pages.slots.entries);
 	return entry;
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_displaced_forget);

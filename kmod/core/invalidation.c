@@ -41,7 +41,7 @@ void lmmu_note_dropped(struct lmmu *mmu, u64 npa, u64 length)
 
 	if (npa <= all->owed_npa && npa + length >= all->owed_end)
 		all->owed_end = 0;
-	mmu->may_be_stale = mmu->walker || all->count || all->owed_end;
+	mmu->may_be_stale = mmu->drivers_table || all->count || all->owed_end;
 }
 
 static void drop_entries(struct lmmu *mmu, const struct lmmu_invalidation *invalidation,

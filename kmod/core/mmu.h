@@ -24,8 +24,8 @@ struct lmmu_fault_queue {
 };
 
 /* A driver's own page table, which takes the place of ours. */
-struct lmmu_walker {
-	struct lmmu_leaf (*walk)(struct lmmu_walker *walker, u64 npa);
+struct lmmu_drivers_table {
+	struct lmmu_leaf (*walk)(struct lmmu_drivers_table *table, u64 npa);
 };
 
 struct lmmu {
@@ -48,7 +48,7 @@ struct lmmu {
 	struct lmmu_pgtable table;
 	struct lmmu_memory memory;
 	struct lmmu_fault_queue faults;
-	struct lmmu_walker *walker; /* or NULL */
+	struct lmmu_drivers_table *drivers_table; /* or NULL */
 	struct lmmu_tenants *tenants; /* or NULL */
 	u64 host_origin_ns; /* the host's time at which a clock that follows it was 0 */
 	struct lmmu_injection injections[LMMU_INJECTIONS];
@@ -74,8 +74,8 @@ void lmmu_get_counters(const struct lmmu *mmu, struct linkmmu_counters *counters
 
 static inline struct lmmu_leaf lmmu_live_leaf(const struct lmmu *mmu, u64 npa)
 {
-	if (unlikely(mmu->walker))
-		return mmu->walker->walk(mmu->walker, npa);
+	if (unlikely(mmu->drivers_table))
+		return mmu->drivers_table->walk(mmu->drivers_table, npa);
 	return lmmu_pgtable_lookup(&mmu->table, npa);
 }
 

@@ -219,6 +219,6 @@ void lmmu_tlb_invalidate(struct lmmu_tlb *tlb, u64 time_ps, u64 first, u64 last)
 	lmmu_history_cancel(&tlb->history, first, last);
 	remove_range(&tlb->sets, first, last);
 	if (tlb->displaced)
-		remove_range(&tlb->displaced->tags, first, last);
+		remove_range(&tlb->displaced->pages, first, last);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_tlb_invalidate);

@@ -190,6 +190,7 @@ enum linkmmu_reason lmmu_ioctl_get_leaf(struct lmmu *mmu, struct lmmu_call *call
 	args->page_size = lmmu_leaf_size(leaf);
 	args->rights = lmmu_pte_rights(leaf.pte);
 	args->source = lmmu_pte_gpu(leaf.pte);
-	args->span = mmu->walker ? args->page_size : lmmu_pgtable_span(&mmu->table, args->npa);
+	args->span = mmu->drivers_table ? args->page_size :
+					  lmmu_pgtable_span(&mmu->table, args->npa);
 	return lmmu_reply(call);
 }

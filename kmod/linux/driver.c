@@ -18,18 +18,18 @@ struct linkmmu_dev {
 	struct lmmu_instance *instance;
 	const struct linkmmu_driver_ops *ops;
 	void *data;
-	struct lmmu_walker walker;
+	struct lmmu_drivers_table table;
 	struct wait_queue_entry fault_reader;
 	struct work_struct fault_work;
 };
 
 /* The callbacks */
 
-static struct lmmu_leaf walk_drivers_table(struct lmmu_walker *walker, u64 npa)
+static struct lmmu_leaf walk_drivers_table(struct lmmu_drivers_table *table, u64 npa)
 {
 	struct linkmmu_translation page = { .page_size = LINKMMU_PAGE_4K,
 					    .source = LINKMMU_ANY_SOURCE };
-	struct linkmmu_dev *dev = container_of(walker, struct linkmmu_dev, walker);
+	struct linkmmu_dev *dev = container_of(table, struct linkmmu_dev, table);
 	bool mapped = dev->ops->walk(dev->data, npa, &page);
 	int shift = lmmu_page_shift(page.page_size);
 
@@ -89,7 +89,7 @@ static void hand_over(struct lmmu_instance *instance, struct linkmmu_dev *dev)
 	struct lmmu *mmu = instance->mmu;
 
 	instance->driver = dev ? dev->ops : NULL;
-	mmu->walker = dev && dev->ops->walk ? &dev->walker : NULL;
+	mmu->drivers_table = dev && dev->ops->walk ? &dev->table : NULL;
 	mmu->table.unkillable = dev;
 	mmu->memory.regions.unkillable = dev;
 	lmmu_empty(mmu);
@@ -119,7 +119,7 @@ static struct linkmmu_dev *claim(struct lmmu_instance *instance,
 	dev->instance = instance;
 	dev->ops = ops ?: &no_ops;
 	dev->data = data;
-	dev->walker.walk = walk_drivers_table;
+	dev->table.walk = walk_drivers_table;
 	init_waitqueue_func_entry(&dev->fault_reader, wake_fault_reader);
 	INIT_WORK(&dev->fault_work, deliver_fault);
 
