@@ -79,8 +79,6 @@ ssize_t lmmu_read_faults(struct lmmu *mmu, char __user *buffer, size_t size)
 
 	if (size < record)
 		return -EINVAL;
-	if (mutex_lock_killable(&mmu->lock))
-		return -EINTR;
 	for (; queue->count && size - copied >= record; copied += record) {
 		if (copy_to_user(buffer + copied, lmmu_oldest_fault(queue), record)) {
 			error = -EFAULT;
@@ -88,6 +86,5 @@ ssize_t lmmu_read_faults(struct lmmu *mmu, char __user *buffer, size_t size)
 		}
 		lmmu_drop_oldest_fault(queue);
 	}
-	mutex_unlock(&mmu->lock);
 	return copied ? (ssize_t)copied : error;
 }

@@ -31,7 +31,7 @@ static inline void lmmu_drop_oldest_fault(struct lmmu_fault_queue *queue)
 void lmmu_fault(struct lmmu *mmu, const struct linkmmu_burst *burst,
 		struct linkmmu_completion *done, enum linkmmu_cause cause);
 
-/* Takes the lock itself. As read(), but never waits: -EAGAIN if there are none. */
+/* As read(), but never waits: -EAGAIN if there are none. */
 ssize_t lmmu_read_faults(struct lmmu *mmu, char __user *buffer, size_t size);
 
 #endif /* LMMU_FAULT_H */

@@ -10,7 +10,6 @@ struct lmmu *lmmu_create(void)
 
 	if (!mmu)
 		return NULL;
-	mutex_init(&mmu->lock);
 	lmmu_exports_init(&mmu->exports);
 	mmu->id = atomic64_inc_return(&last_id);
 	mmu->quotas = lmmu_quotas;
@@ -36,7 +35,6 @@ void lmmu_destroy(struct lmmu *mmu)
 	lmmu_fault_queue_destroy(&mmu->faults);
 	lmmu_exports_clear(&mmu->exports);
 	lmmu_rmap_clear(&mmu->checker.rmap);
-	mutex_destroy(&mmu->lock);
 	kvfree(mmu);
 }
 EXPORT_SYMBOL_IF_KUNIT(lmmu_destroy);

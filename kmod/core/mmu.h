@@ -3,8 +3,8 @@
  * One GPU's Link MMU.
  *
  * Functions of the core refuse with an enum linkmmu_reason, which says more than
- * an errno; reason.h derives the errno. They may sleep, and the caller must be
- * alone in the Link MMU.
+ * an errno; reason.h derives the errno. They may sleep, and take no lock: each host
+ * sees to it that a caller is alone in the Link MMU.
  */
 #ifndef LMMU_MMU_H
 #define LMMU_MMU_H
@@ -29,12 +29,6 @@ struct lmmu_drivers_table {
 };
 
 struct lmmu {
-	/*
-	 * Keeps an owner's threads apart. In the module that is not enough, since others
-	 * reach in too: there, only the turn of struct lmmu_instance covers all below.
-	 * User copies and pinning, which take mmap_lock, nest inside.
-	 */
-	struct mutex lock;
 	u64 id;
 	u64 outside_changes; /* they outlast a reset, and so must their count */
 	u64 clock_ps;

@@ -44,12 +44,8 @@ static __always_inline enum linkmmu_reason run(struct lmmu *mmu, const struct lm
 	if (call->caller.role < command->role)
 		return LINKMMU_ERR_NOT_OWNER;
 
-	if (mutex_lock_killable(&mmu->lock))
-		return LINKMMU_ERR_KILLED;
 	lmmu_catch_up(mmu);
-	reason = command->handler(mmu, call);
-	mutex_unlock(&mmu->lock);
-	return reason;
+	return command->handler(mmu, call);
 }
 
 static __always_inline long run_ioctl(struct lmmu *mmu, const struct lmmu_command *command,

@@ -26,7 +26,7 @@ struct lmmu_command {
 /* The whole of an ioctl, for a @call that has its caller and its pointer. */
 long lmmu_run_ioctl(struct lmmu *mmu, const struct lmmu_command *command, struct lmmu_call *call);
 
-/* A driver's command, whose arguments are in @call. The driver has the turn. */
+/* A driver's command, whose arguments are in @call. */
 enum linkmmu_reason lmmu_run_for_driver(struct lmmu *mmu, unsigned int number,
 					struct lmmu_call *call);
 

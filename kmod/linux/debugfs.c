@@ -6,6 +6,7 @@
  */
 #include <linux/debugfs.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
 
 #include "debugfs.h"
 

@@ -13,7 +13,6 @@
 #include <linux/list.h>
 #include <linux/log2.h>
 #include <linux/math64.h>
-#include <linux/mutex.h>
 #include <linux/nospec.h>
 #include <linux/overflow.h>
 #include <linux/random.h>

@@ -40,7 +40,7 @@ struct lmmu_peer {
 	struct llist_node departed;
 };
 
-/* Lock order: turn, mmu->lock, state_lock, the PMU's lock. */
+/* Lock order: turn, state_lock, the PMU's lock. User copies take mmap_lock inside the turn. */
 struct lmmu_instance {
 	struct kref references;
 	u64 id;
@@ -53,7 +53,7 @@ struct lmmu_instance {
 	struct llist_head departed;
 
 	/*
-	 * Whoever has the turn is alone in the Link MMU. Unlike mmu->lock, a semaphore
+	 * Whoever has the turn is alone in the Link MMU. Unlike a mutex, a semaphore
 	 * can be waited for with a time limit, and a busy owner cannot jump its queue.
 	 */
 	struct semaphore turn;

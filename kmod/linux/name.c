@@ -2,6 +2,7 @@
 #include <linux/cred.h>
 #include <linux/ctype.h>
 #include <linux/hashtable.h>
+#include <linux/mutex.h>
 #include <linux/stringhash.h>
 
 #include "ioctl/call.h"

@@ -31,13 +31,11 @@ static unsigned int serve(struct lmmu *mmu, struct linkmmu_burst burst,
 {
 	unsigned int steps = 0;
 
-	mutex_lock(&mmu->lock);
 	if (!lmmu_burst_check(mmu, &burst)) {
 		lmmu_burst_accept(mmu, &burst);
 		for (; burst.count; steps++)
 			lmmu_burst_step(mmu, &burst, NULL, last);
 	}
-	mutex_unlock(&mmu->lock);
 	return steps;
 }
 

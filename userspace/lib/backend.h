@@ -3,6 +3,7 @@
 #ifndef LINKMMU_BACKEND_H
 #define LINKMMU_BACKEND_H
 
+#include <pthread.h>
 #include <sys/types.h>
 
 #include <linkmmu.h>
@@ -13,7 +14,10 @@ struct linkmmu {
 	const struct backend *backend;
 	union {
 		int fd;
-		struct lmmu *local;
+		struct {
+			struct lmmu *local;
+			pthread_mutex_t lock; /* for each call into it */
+		};
 	};
 };
 

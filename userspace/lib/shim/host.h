@@ -6,7 +6,6 @@
 #include <assert.h>
 #include <errno.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -29,7 +28,6 @@ typedef __u64 u64;
 #define U64_MAX (~0ULL)
 
 #define __user
-#define __force
 #define noinline __attribute__((__noinline__))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -78,7 +76,6 @@ static inline u64 ktime_get_ns(void)
 #define __ffs(value) __builtin_ctzl(value)
 #define __ffs64(value) __builtin_ctzll(value)
 #define order_base_2(value) ((value) > 1 ? 64 - __builtin_clzll((value)-1) : 0)
-#define check_add_overflow(a, b, sum) __builtin_add_overflow(a, b, sum)
 #define check_mul_overflow(a, b, product) __builtin_mul_overflow(a, b, product)
 
 static inline u64 min(u64 a, u64 b)
@@ -193,15 +190,6 @@ static inline void list_del_init(struct list_head *node)
 }
 
 /* Threads */
-
-struct mutex {
-	pthread_mutex_t pthread;
-};
-
-#define mutex_init(mutex) pthread_mutex_init(&(mutex)->pthread, NULL)
-#define mutex_destroy(mutex) pthread_mutex_destroy(&(mutex)->pthread)
-#define mutex_lock_killable(mutex) pthread_mutex_lock(&(mutex)->pthread)
-#define mutex_unlock(mutex) pthread_mutex_unlock(&(mutex)->pthread)
 
 /* A process is preempted and killed without its help. */
 #define cond_resched() ((void)0)
