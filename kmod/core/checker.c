@@ -4,7 +4,7 @@
 static void report(struct lmmu *mmu, enum linkmmu_violation_kind kind, struct lmmu_route route,
 		   u64 buffer)
 {
-	struct lmmu_violation violation = {
+	struct linkmmu_violation_record violation = {
 		.kind = kind,
 		.npa = route.npa,
 		.spa = route.spa,
@@ -154,7 +154,8 @@ static enum linkmmu_violation_kind why_it_serves(const struct lmmu_import *impor
 /* Names one importer for each kind of mistake. */
 static void check_importers(struct lmmu *mmu, const struct lmmu_export *export)
 {
-	struct lmmu_violation violation = { .npa = export->npa, .buffer = export->buffer };
+	struct linkmmu_violation_record violation = { .npa = export->npa,
+						      .buffer = export->buffer };
 	const struct lmmu_import *import;
 	unsigned long reported = 0;
 
@@ -315,7 +316,7 @@ void lmmu_check_spa_reuse(struct lmmu *mmu, u64 spa, u64 length)
 /* Requests that meet a mistake */
 
 static void report_request(struct lmmu *mmu, const struct linkmmu_burst *burst,
-			   struct lmmu_violation *violation)
+			   struct linkmmu_violation_record *violation)
 {
 	if (burst->flags & LINKMMU_BURST_PHYSICAL)
 		violation->spa = burst->npa;
@@ -333,19 +334,20 @@ void lmmu_check_stale_use(struct lmmu *mmu, const struct linkmmu_burst *burst,
 			  struct lmmu_leaf used, struct lmmu_leaf live)
 {
 	u64 spa = lmmu_leaf_translate(used, burst->npa);
+	struct linkmmu_violation_record violation = { .kind = LINKMMU_STALE_USE, .spa = spa };
 	bool moved = live.pte && lmmu_leaf_translate(live, burst->npa) != spa &&
 		     !mmu->drivers_table &&
 		     !lmmu_is_being_invalidated(mmu, lmmu_tag(burst->npa, used.shift));
 
 	if (used.pte && (moved || is_dangling(mmu, spa)))
-		report_request(mmu, burst,
-			       &(struct lmmu_violation){ .kind = LINKMMU_STALE_USE, .spa = spa });
+		report_request(mmu, burst, &violation);
 }
 
 void lmmu_check_abort(struct lmmu *mmu, const struct linkmmu_burst *burst,
 		      const struct linkmmu_completion *done)
 {
-	struct lmmu_violation violation = { .kind = LINKMMU_USE_AFTER_REVOKE, .spa = done->spa };
+	struct linkmmu_violation_record violation = { .kind = LINKMMU_USE_AFTER_REVOKE,
+						      .spa = done->spa };
 
 	if (!(done->flags & LINKMMU_COMPLETION_STALE) && done->outcome != LINKMMU_UNTRANSLATED &&
 	    is_dangling(mmu, done->spa))
@@ -355,8 +357,8 @@ void lmmu_check_abort(struct lmmu *mmu, const struct linkmmu_burst *burst,
 void lmmu_check_import_use(struct lmmu *mmu, const struct lmmu_export *export,
 			   const struct linkmmu_burst *burst)
 {
-	struct lmmu_violation violation = { .kind = LINKMMU_USE_AFTER_REVOKE,
-					    .buffer = export->buffer };
+	struct linkmmu_violation_record violation = { .kind = LINKMMU_USE_AFTER_REVOKE,
+						      .buffer = export->buffer };
 	const struct lmmu_export *other;
 
 	if (!addresses_are_free(export) || burst->op == LINKMMU_OP_PREFETCH)

@@ -24,7 +24,7 @@ const char *lmmu_violation_name(unsigned int kind)
 	return kind < ARRAY_SIZE(names) ? names[kind] : "unknown";
 }
 
-void lmmu_report(struct lmmu *mmu, struct lmmu_violation *violation)
+void lmmu_report(struct lmmu *mmu, struct linkmmu_violation_record *violation)
 {
 	struct lmmu_violation_queue *queue = &mmu->violations;
 

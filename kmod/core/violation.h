@@ -9,25 +9,14 @@
 
 struct lmmu;
 
-struct lmmu_violation {
-	u64 sequence;
-	u64 time_ps;
-	u64 npa;
-	u64 spa;
-	u64 buffer;
-	u64 other_buffer;
-	u16 source;
-	u8 kind;
-};
-
 struct lmmu_violation_queue {
 	u32 oldest;
 	u32 count;
-	struct lmmu_violation ring[LMMU_MAX_VIOLATIONS];
+	struct linkmmu_violation_record ring[LMMU_MAX_VIOLATIONS];
 };
 
 /* Gives it its number and its time, and counts, traces and queues it. */
-void lmmu_report(struct lmmu *mmu, struct lmmu_violation *violation);
+void lmmu_report(struct lmmu *mmu, struct linkmmu_violation_record *violation);
 
 /* "unknown" if there is no such kind. */
 const char *lmmu_violation_name(unsigned int kind);

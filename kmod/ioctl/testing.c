@@ -45,22 +45,13 @@ enum linkmmu_reason lmmu_ioctl_inject(struct lmmu *mmu, struct lmmu_call *call)
 enum linkmmu_reason lmmu_ioctl_read_violation(struct lmmu *mmu, struct lmmu_call *call)
 {
 	struct lmmu_violation_queue *queue = &mmu->violations;
-	const struct lmmu_violation *oldest = &queue->ring[queue->oldest];
+	struct lmmu_header header = call->args.header;
 	enum linkmmu_reason reason;
 
 	if (!queue->count)
 		return LINKMMU_ERR_NO_VIOLATION;
-	call->args.violation = (struct linkmmu_violation_record){
-		.size = call->args.header.size,
-		.kind = oldest->kind,
-		.source = oldest->source,
-		.sequence = oldest->sequence,
-		.time_ps = oldest->time_ps,
-		.npa = oldest->npa,
-		.spa = oldest->spa,
-		.buffer = oldest->buffer,
-		.other_buffer = oldest->other_buffer,
-	};
+	call->args.violation = queue->ring[queue->oldest];
+	call->args.header = header;
 	reason = lmmu_reply(call);
 	if (reason)
 		return reason;

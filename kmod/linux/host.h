@@ -42,13 +42,13 @@
 extern unsigned int lmmu_max_user_instances;
 
 struct lmmu;
-struct lmmu_violation;
 
 /* Tells netlink's listeners, also of faults that the owner's queue has no room for. */
 void lmmu_notify_fault(const struct lmmu *mmu, const struct linkmmu_burst *burst,
 		       const struct linkmmu_completion *done);
 
-void lmmu_warn_of_violation(const struct lmmu *mmu, const struct lmmu_violation *violation);
+void lmmu_warn_of_violation(const struct lmmu *mmu,
+			    const struct linkmmu_violation_record *violation);
 
 /* Whether perf has an event for a station or a source. If so, it must be told of each burst. */
 bool lmmu_pmu_counts_bursts(void);

@@ -47,7 +47,8 @@ static bool warn_on_violation;
 module_param(warn_on_violation, bool, 0644);
 MODULE_PARM_DESC(warn_on_violation, "Give a WARN with the caller's stack for a violation");
 
-void lmmu_warn_of_violation(const struct lmmu *mmu, const struct lmmu_violation *violation)
+void lmmu_warn_of_violation(const struct lmmu *mmu,
+			    const struct linkmmu_violation_record *violation)
 {
 	/* One mistake can be followed by a violation for every request. */
 	static DEFINE_RATELIMIT_STATE(limit, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST);

@@ -283,7 +283,7 @@ DEFINE_EVENT(linkmmu_pin_class, linkmmu_unpin,
  * "buffer", which bpftrace 0.23 takes for a type.
  */
 TRACE_EVENT(linkmmu_violation,
-	TP_PROTO(const struct lmmu *mmu, const struct lmmu_violation *violation),
+	TP_PROTO(const struct lmmu *mmu, const struct linkmmu_violation_record *violation),
 	TP_ARGS(mmu, violation),
 	TP_STRUCT__entry(
 		LMMU_FIELDS
