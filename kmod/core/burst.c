@@ -5,8 +5,10 @@
  * for one fill, whatever others arrive meanwhile.
  */
 #include "core/burst.h"
+#include "core/checker.h"
 #include "core/completion.h"
 #include "core/fault.h"
+#include "core/invalidation.h"
 #include "core/miss.h"
 #include "core/payoff.h"
 #include "trace.h"

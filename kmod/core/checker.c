@@ -1,5 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "core/mmu.h"
+#include "core/checker.h"
+#include "trace.h"
+
+/* Gives it its number and its time, and counts, traces and queues it. */
+static void announce(struct lmmu *mmu, struct linkmmu_violation_record *violation)
+{
+	struct lmmu_violation_queue *queue = &mmu->violations;
+
+	violation->sequence = mmu->counters.violations++;
+	violation->time_ps = mmu->clock_ps;
+	if (queue->count < LMMU_MAX_VIOLATIONS)
+		queue->ring[(queue->oldest + queue->count++) % LMMU_MAX_VIOLATIONS] = *violation;
+	trace_linkmmu_violation(mmu, violation);
+	lmmu_warn_of_violation(mmu, violation);
+}
 
 static void report(struct lmmu *mmu, enum linkmmu_violation_kind kind, struct lmmu_route route,
 		   u64 buffer)
@@ -12,7 +26,7 @@ static void report(struct lmmu *mmu, enum linkmmu_violation_kind kind, struct lm
 		.source = LINKMMU_ANY_SOURCE,
 	};
 
-	lmmu_report(mmu, &violation);
+	announce(mmu, &violation);
 }
 
 static void report_export(struct lmmu *mmu, enum linkmmu_violation_kind kind,
@@ -28,6 +42,19 @@ static bool gives_up(const struct lmmu *mmu)
 }
 
 /* What the Link MMU's TLBs reach */
+
+/* Whether an unfinished invalidation will drop the entry with @tag. */
+static bool is_being_invalidated(const struct lmmu *mmu, u64 tag)
+{
+	for (u32 i = 0; i < mmu->invalidations.count; i++) {
+		const struct lmmu_invalidation *unfinished = &mmu->invalidations.unfinished[i];
+
+		if (lmmu_tag_overlaps(tag, unfinished->npa,
+				      unfinished->npa + unfinished->length - 1))
+			return true;
+	}
+	return false;
+}
 
 /* Looks for an entry that is in @export's NPAs or else reaches @spas, and names the mistake. */
 struct search {
@@ -58,7 +85,7 @@ static bool examine(const struct lmmu_entry *entry, void *context)
 		if (search->stale_only)
 			return false;
 		search->kind = LINKMMU_MISSED_UNMAP;
-	} else if (lmmu_is_being_invalidated(search->mmu, entry->tag)) {
+	} else if (is_being_invalidated(search->mmu, entry->tag)) {
 		search->kind = LINKMMU_MISSED_WAIT;
 	} else {
 		search->kind = LINKMMU_MISSED_INVALIDATE;
@@ -169,7 +196,7 @@ static void check_importers(struct lmmu *mmu, const struct lmmu_export *export)
 		reported |= BIT(kind);
 		violation.kind = kind;
 		violation.source = import->source;
-		lmmu_report(mmu, &violation);
+		announce(mmu, &violation);
 	}
 }
 
@@ -323,7 +350,7 @@ static void report_request(struct lmmu *mmu, const struct linkmmu_burst *burst,
 	else
 		violation->npa = burst->npa;
 	violation->source = burst->source;
-	lmmu_report(mmu, violation);
+	announce(mmu, violation);
 }
 
 /*
@@ -337,7 +364,7 @@ void lmmu_check_stale_use(struct lmmu *mmu, const struct linkmmu_burst *burst,
 	struct linkmmu_violation_record violation = { .kind = LINKMMU_STALE_USE, .spa = spa };
 	bool moved = live.pte && lmmu_leaf_translate(live, burst->npa) != spa &&
 		     !mmu->drivers_table &&
-		     !lmmu_is_being_invalidated(mmu, lmmu_tag(burst->npa, used.shift));
+		     !is_being_invalidated(mmu, lmmu_tag(burst->npa, used.shift));
 
 	if (used.pte && (moved || is_dangling(mmu, spa)))
 		report_request(mmu, burst, &violation);

@@ -7,23 +7,6 @@
 #define LMMU_CHECKER_H
 
 #include "core/export.h"
-#include "core/invalidation.h"
-#include "core/rmap.h"
-
-#define LMMU_REMEMBERED_FREES 64
-
-struct lmmu_freed {
-	u64 spa;
-	u64 length;
-	bool dangling; /* something still reached it */
-	bool reused;
-};
-
-struct lmmu_checker {
-	struct lmmu_rmap rmap;
-	u64 frees;
-	struct lmmu_freed freed[LMMU_REMEMBERED_FREES]; /* the latest, as a ring */
-};
 
 /* Before memory is unpinned, and for an unpin that has found none. */
 void lmmu_check_unpin(struct lmmu *mmu, const struct linkmmu_unpin *unpin);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "core/mmu.h"
+#include "core/export.h"
 
 void lmmu_exports_init(struct lmmu_exports *exports)
 {
@@ -220,7 +220,6 @@ enum linkmmu_reason lmmu_import_admit(const struct lmmu *mmu, const struct lmmu_
 void lmmu_import_note_use(struct lmmu *mmu, struct lmmu_import *import,
 			  const struct linkmmu_burst *burst)
 {
-	lmmu_check_import_use(mmu, import->export, burst);
 	if (burst->time_ps < import->cached_until_ps)
 		return;
 	if (!(burst->flags & LINKMMU_BURST_PHYSICAL)) {

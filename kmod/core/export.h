@@ -7,9 +7,7 @@
 #ifndef LMMU_EXPORT_H
 #define LMMU_EXPORT_H
 
-#include "core/index.h"
-
-struct lmmu;
+#include "core/mmu.h"
 
 struct lmmu_export {
 	u64 id;
@@ -38,19 +36,6 @@ struct lmmu_import {
 	u16 source;
 	bool mapped;
 	bool shot_down; /* ever */
-};
-
-/* There may be a million, so no step of an export's life looks at them all. */
-struct lmmu_exports {
-	struct list_head all; /* oldest first */
-	struct list_head revoked; /* whose NPAs have not been given back */
-	struct list_head finished; /* released and reused, since the last tidying */
-	struct list_head ending; /* imports that serve only until a known time, by that time */
-	struct lmmu_index by_id, by_handle, by_buffer, imports_by_id;
-	u32 nr_exports;
-	u32 nr_imports;
-	u64 last_export_id;
-	u64 last_import_id;
 };
 
 #define lmmu_for_each_export(export, mmu) lmmu_list_for_each(export, &(mmu)->exports.all, node)

@@ -9,7 +9,7 @@ enum linkmmu_reason lmmu_fault_queue_init(struct lmmu_fault_queue *queue);
 void lmmu_fault_queue_destroy(struct lmmu_fault_queue *queue);
 void lmmu_fault_queue_clear(struct lmmu_fault_queue *queue);
 
-/* Needs no lock. */
+/* The caller need not be alone for this one. */
 static inline bool lmmu_has_faults(const struct lmmu *mmu)
 {
 	return READ_ONCE(mmu->faults.count);

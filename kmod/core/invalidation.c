@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "core/mmu.h"
+#include "core/invalidation.h"
+#include "core/checker.h"
 #include "trace.h"
 
 static u64 last_npa(const struct lmmu_invalidation *invalidation)
@@ -126,14 +127,4 @@ void lmmu_invalidate_all(struct lmmu *mmu)
 	plan_undisturbed(mmu, &all);
 	drop_entries(mmu, &all, all.time_ps);
 	account(mmu, &all);
-}
-
-bool lmmu_is_being_invalidated(const struct lmmu *mmu, u64 tag)
-{
-	const struct lmmu_invalidation *unfinished = mmu->invalidations.unfinished;
-
-	for (u32 i = 0; i < mmu->invalidations.count; i++)
-		if (lmmu_tag_overlaps(tag, unfinished[i].npa, last_npa(&unfinished[i])))
-			return true;
-	return false;
 }

@@ -6,26 +6,7 @@
 #ifndef LMMU_INVALIDATION_H
 #define LMMU_INVALIDATION_H
 
-#include "host.h"
-
-#define LMMU_MAX_UNFINISHED 32
-
-struct lmmu;
-
-struct lmmu_invalidation {
-	u64 time_ps;
-	u64 npa;
-	u64 length;
-	u64 done_ps;
-};
-
-struct lmmu_invalidations {
-	u32 count;
-	struct lmmu_invalidation unfinished[LMMU_MAX_UNFINISHED]; /* the latest done_ps first */
-	/* A range around all changes to the table that still lack theirs; empty if the end is 0. */
-	u64 owed_npa;
-	u64 owed_end;
-};
+#include "core/mmu.h"
 
 /* Works out done_ps, and changes nothing. */
 void lmmu_plan_invalidation(const struct lmmu *mmu, struct lmmu_invalidation *invalidation);
@@ -50,7 +31,21 @@ void lmmu_invalidate_all(struct lmmu *mmu);
 /* Finishes those that are done by @time_ps. Returns when the next is, or LINKMMU_NEVER. */
 u64 lmmu_finish_invalidations(struct lmmu *mmu, u64 time_ps);
 
-/* Whether an unfinished one will drop the entry with @tag. */
-bool lmmu_is_being_invalidated(const struct lmmu *mmu, u64 tag);
+/* Moves the clock on to @time_ps unless it is later, and finishes what is due. */
+static inline void lmmu_advance_clock(struct lmmu *mmu, u64 time_ps)
+{
+	mmu->clock_ps = max(mmu->clock_ps, time_ps);
+	if (unlikely(mmu->invalidations.count))
+		lmmu_finish_invalidations(mmu, mmu->clock_ps);
+}
+
+/* Before each command. */
+static inline void lmmu_catch_up(struct lmmu *mmu)
+{
+	if (unlikely(lmmu_follows_host(mmu)))
+		lmmu_advance_clock(mmu, lmmu_host_time_ps(mmu));
+	else if (unlikely(mmu->invalidations.count))
+		lmmu_finish_invalidations(mmu, mmu->clock_ps);
+}
 
 #endif /* LMMU_INVALIDATION_H */

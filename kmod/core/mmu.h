@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * One GPU's Link MMU.
+ * One GPU's Link MMU: all that it holds. The headers that it includes know nothing of it.
+ * What changes it is built on top, in this order: export.h, checker.h, invalidation.h, and
+ * then burst.h and lifecycle.h.
  *
  * Functions of the core refuse with an enum linkmmu_reason, which says more than
  * an errno; reason.h derives the errno. They may sleep, and take no lock: each host
@@ -9,17 +11,63 @@
 #ifndef LMMU_MMU_H
 #define LMMU_MMU_H
 
-#include "core/checker.h"
 #include "core/config.h"
 #include "core/hierarchy.h"
+#include "core/index.h"
 #include "core/inject.h"
 #include "core/memory.h"
+#include "core/rmap.h"
 #include "core/violation.h"
+
+#define LMMU_MAX_UNFINISHED 32
+
+struct lmmu_invalidation {
+	u64 time_ps;
+	u64 npa;
+	u64 length;
+	u64 done_ps;
+};
+
+struct lmmu_invalidations {
+	u32 count;
+	struct lmmu_invalidation unfinished[LMMU_MAX_UNFINISHED]; /* the latest done_ps first */
+	/* A range around all changes to the table that still lack theirs; empty if the end is 0. */
+	u64 owed_npa;
+	u64 owed_end;
+};
+
+/* There may be a million exports, so no step of one's life looks at them all. */
+struct lmmu_exports {
+	struct list_head all; /* oldest first */
+	struct list_head revoked; /* whose NPAs have not been given back */
+	struct list_head finished; /* released and reused, since the last tidying */
+	struct list_head ending; /* imports that serve only until a known time, by that time */
+	struct lmmu_index by_id, by_handle, by_buffer, imports_by_id;
+	u32 nr_exports;
+	u32 nr_imports;
+	u64 last_export_id;
+	u64 last_import_id;
+};
+
+#define LMMU_REMEMBERED_FREES 64
+
+struct lmmu_freed {
+	u64 spa;
+	u64 length;
+	bool dangling; /* something still reached it */
+	bool reused;
+};
+
+struct lmmu_checker {
+	struct lmmu_rmap rmap;
+	u64 frees;
+	struct lmmu_freed freed[LMMU_REMEMBERED_FREES]; /* the latest, as a ring */
+};
 
 struct lmmu_fault_queue {
 	struct linkmmu_fault *ring;
 	u32 oldest;
-	u32 count; /* poll() reads it without the lock */
+	u32 count; /* poll() reads it at any time */
 	wait_queue_head_t readers;
 };
 
@@ -52,18 +100,6 @@ struct lmmu {
 	struct lmmu_violation_queue violations;
 };
 
-/* NULL without memory. */
-struct lmmu *lmmu_create(void);
-void lmmu_destroy(struct lmmu *mmu);
-
-/* Replaces the hierarchy by one that was created for @config, and destroys the old one. */
-void lmmu_reconfigure(struct lmmu *mmu, const struct linkmmu_config *config,
-		      struct lmmu_hierarchy *hierarchy);
-void lmmu_reset(struct lmmu *mmu);
-
-/* Removes all mappings, memory and exports, and what is cached of them. Checks nothing. */
-void lmmu_empty(struct lmmu *mmu);
-
 void lmmu_get_counters(const struct lmmu *mmu, struct linkmmu_counters *counters);
 
 static inline struct lmmu_leaf lmmu_live_leaf(const struct lmmu *mmu, u64 npa)
@@ -85,23 +121,6 @@ static inline bool lmmu_follows_host(const struct lmmu *mmu)
 
 /* The host's time on a clock that follows it. A request can have moved that further on. */
 u64 lmmu_host_time_ps(const struct lmmu *mmu);
-
-/* Moves the clock on to @time_ps unless it is later, and finishes what is due. */
-static inline void lmmu_advance_clock(struct lmmu *mmu, u64 time_ps)
-{
-	mmu->clock_ps = max(mmu->clock_ps, time_ps);
-	if (unlikely(mmu->invalidations.count))
-		lmmu_finish_invalidations(mmu, mmu->clock_ps);
-}
-
-/* Before each command. */
-static inline void lmmu_catch_up(struct lmmu *mmu)
-{
-	if (unlikely(lmmu_follows_host(mmu)))
-		lmmu_advance_clock(mmu, lmmu_host_time_ps(mmu));
-	else if (unlikely(mmu->invalidations.count))
-		lmmu_finish_invalidations(mmu, mmu->clock_ps);
-}
 
 /* Checks the time of a command against the clock. With @now, *time_ps becomes the clock. */
 static inline enum linkmmu_reason lmmu_check_time(const struct lmmu *mmu, u64 *time_ps, bool now)

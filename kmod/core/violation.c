@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "core/mmu.h"
-#include "trace.h"
+#include "core/violation.h"
 
 const char *lmmu_violation_name(unsigned int kind)
 {
@@ -22,16 +21,4 @@ const char *lmmu_violation_name(unsigned int kind)
 	};
 
 	return kind < ARRAY_SIZE(names) ? names[kind] : "unknown";
-}
-
-void lmmu_report(struct lmmu *mmu, struct linkmmu_violation_record *violation)
-{
-	struct lmmu_violation_queue *queue = &mmu->violations;
-
-	violation->sequence = mmu->counters.violations++;
-	violation->time_ps = mmu->clock_ps;
-	if (queue->count < LMMU_MAX_VIOLATIONS)
-		queue->ring[(queue->oldest + queue->count++) % LMMU_MAX_VIOLATIONS] = *violation;
-	trace_linkmmu_violation(mmu, violation);
-	lmmu_warn_of_violation(mmu, violation);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The queue of violations that wait to be read. */
+/* The names of violations, and the queue of those that wait to be read. */
 #ifndef LMMU_VIOLATION_H
 #define LMMU_VIOLATION_H
 
@@ -7,16 +7,11 @@
 
 #define LMMU_MAX_VIOLATIONS 64
 
-struct lmmu;
-
 struct lmmu_violation_queue {
 	u32 oldest;
 	u32 count;
 	struct linkmmu_violation_record ring[LMMU_MAX_VIOLATIONS];
 };
-
-/* Gives it its number and its time, and counts, traces and queues it. */
-void lmmu_report(struct lmmu *mmu, struct linkmmu_violation_record *violation);
 
 /* "unknown" if there is no such kind. */
 const char *lmmu_violation_name(unsigned int kind);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The ioctls that put memory behind SPAs, and take it away. */
+#include "core/checker.h"
 #include "ioctl/call.h"
 #include "trace.h"
 

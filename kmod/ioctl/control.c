@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The ioctls that concern a Link MMU as a whole. */
+#include "core/invalidation.h"
+#include "core/lifecycle.h"
 #include "ioctl/call.h"
 
 enum linkmmu_reason lmmu_ioctl_get_limits(struct lmmu *mmu, struct lmmu_call *call)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "ioctl/dispatch.h"
+#include "core/invalidation.h"
 #include "core/reason.h"
 
 #define COMMAND(number, ...) [_IOC_NR(LINKMMU_##number)] = LMMU_COMMAND(number, __VA_ARGS__)

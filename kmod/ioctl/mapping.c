@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The ioctls that change or read the page table, and drop what is cached of it. */
+#include "core/checker.h"
+#include "core/invalidation.h"
 #include "ioctl/call.h"
 #include "trace.h"
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The ioctls that export NPAs, import them, and take both back. */
+#include "core/checker.h"
 #include "ioctl/call.h"
 
 static enum linkmmu_reason check_export(const struct linkmmu_export *args)

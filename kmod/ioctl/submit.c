@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* LINKMMU_SUBMIT: carries bursts in, and data and completions out, a chunk at a time. */
 #include "core/burst.h"
+#include "core/checker.h"
+#include "core/invalidation.h"
 #include "ioctl/call.h"
 
 #define CHUNK 64
@@ -149,8 +151,10 @@ static noinline enum linkmmu_reason serve_watched(struct batch *batch, struct li
 	reason = serve_checked(batch, burst);
 
 	/* It can have been served, though its data did not get back. */
-	if (!burst->count && batch->import)
+	if (!burst->count && batch->import) {
+		lmmu_check_import_use(mmu, batch->import->export, &whole);
 		lmmu_import_note_use(mmu, batch->import, &whole);
+	}
 	lmmu_pmu_count_burst(mmu, &whole, &before);
 	return reason;
 }

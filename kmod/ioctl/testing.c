@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The ioctls for whoever tests a driver: injections, violations and audits. */
+#include "core/checker.h"
 #include "ioctl/call.h"
 
 static enum linkmmu_reason check_injection(const struct linkmmu_inject *inject)

@@ -6,6 +6,8 @@
 #include <linux/workqueue.h>
 
 #include "core/fault.h"
+#include "core/invalidation.h"
+#include "core/lifecycle.h"
 #include "core/reason.h"
 #include "file.h"
 #include "holder.h"

@@ -4,6 +4,8 @@
 #include <linux/string_helpers.h>
 #include <linux/xarray.h>
 
+#include "core/export.h"
+#include "core/lifecycle.h"
 #include "instance.h"
 #include "pmu.h"
 #include "user.h"

@@ -5,6 +5,7 @@
  * way keeps its times, since its completions have been returned.
  */
 #include "retune.h"
+#include "core/invalidation.h"
 
 /* @spare is room that must be left for later fills. */
 static enum linkmmu_reason reserve_carried(struct lmmu_tlb *to, const struct lmmu_tlb *from,

@@ -15,7 +15,7 @@ LIBRARY_ROOTS = ["kmod", "userspace/lib", "userspace/lib/shim"]
 # Each host supplies its own to the code that is compiled twice.
 SEAMS = {"host.h", "trace.h"}
 # The files around each of these are one idea: they share its struct, and call each other.
-HUBS = {Path("userspace/fabric/engine"), Path("kmod/core/mmu")}
+HUBS = {Path("userspace/fabric/engine")}
 PRINTS = re.compile(r"\b(std(out|err)|STD(OUT|ERR)_FILENO)\b"
                     r"|\b(v?printf|puts|putchar|perror|v?(warn|err)x?)\(")
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "common.h"
 #include "core/burst.h"
+#include "core/lifecycle.h"
 
 #define NS 1000ULL
 

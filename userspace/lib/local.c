@@ -4,6 +4,7 @@
 
 #include "backend.h"
 #include "core/fault.h"
+#include "core/lifecycle.h"
 #include "ioctl/dispatch.h"
 
 static int local_open(struct linkmmu *mmu)
