@@ -91,7 +91,7 @@ POWER = 4
 
 @functools.cache
 def run(command: str) -> Result:
-    output = tool.output([*shlex.split(command), "--backend", "local", "--workers", "1"])
+    output = tool.run([*shlex.split(command), "--backend", "local", "--workers", "1"])
     return Result(dict(flatten(json.loads(output))), command, 1)
 
 

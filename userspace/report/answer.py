@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from . import units
 from .compare import Metric, line_chart
 from .content import Block, Cell, Listing, Statement
-from .dimensions import (amounts_by_merit, describe, in_order, labels_of, noun, shared, telling,
+from .dimensions import (amounts_by_merit, describe, labelled, labels_of, noun, shared, telling,
                          varying)
 from .iterations import COLD, STEADY, by_iteration, is_repeated, iterations_of
 from .jobs import JOB, jobs_of
@@ -27,16 +27,12 @@ def _periods(result: Result) -> dict[str, Result]:
     return {MEAN if JOB in result and "first.time_ns" not in result else COLD: result}
 
 
-def _added(period: Result) -> float:
-    return period.number("time_ns") - period.number("ideal_time_ns")
-
-
 def _share(period: Result) -> float:
-    return units.ratio(_added(period), period.number("ideal_time_ns"))
+    return units.ratio(period.added_ns(), period.number("ideal_time_ns"))
 
 
 def _cost(period: Result, added: float | None = None) -> str:
-    added = _added(period) if added is None else added
+    added = period.added_ns() if added is None else added
     return f"{units.rough_time(added)} ({units.ratio(added, period.number('ideal_time_ns')):.2%})"
 
 
@@ -49,7 +45,7 @@ def _by_state(results: Sequence[Result]) -> dict[str, list[Result]]:
 def _amount(periods: Sequence[Result]) -> str:
     if len(periods) == 1:
         return _cost(periods[0])
-    least, most = (units.rough_time(pick(map(_added, periods))) for pick in (min, max))
+    least, most = (units.rough_time(pick(map(Result.added_ns, periods))) for pick in (min, max))
     return most if least == most else f"between {least} and {most}"
 
 
@@ -70,40 +66,41 @@ def _worst(results: Sequence[Result]) -> list[str]:
     return [f"The largest share is {'; and '.join(worst)}."] if worst else []
 
 
-def _statement(periods: Sequence[Result], results: Sequence[Result]) -> Statement:
+def _statement(jobs: Sequence[Result], results: Sequence[Result]) -> Statement:
     settings = shared(results)
-    notes = [*_worst(periods), *([f"For {settings}."] if settings else [])]
+    notes = [*_worst(jobs), *([f"For {settings}."] if settings else [])]
     if any("moe.layers" in one for one in results):
         notes.append("Shares are of the iteration's communication.")
-    return Statement(_headline(periods), " ".join([*notes, *brief_notes_on(results)]),
+    return Statement(_headline(jobs), " ".join([*notes, *brief_notes_on(results)]),
                      results[0] if len(results) == 1 else None)
 
 
 def _listing(results: Sequence[Result]) -> Listing:
-    def row(result: Result) -> list[Cell]:
+    def row(label: str, result: Result) -> list[Cell]:
         periods = _periods(result)
         ideal = list(periods.values())[-1].number("ideal_time_ns")
-        return [Cell(describe(result, names), result=result),
+        return [Cell(label, result=result),
                 Cell(units.rough_time(ideal), "figure"),
                 *(Cell(_cost(periods[state]) if state in periods else "–") for state in states)]
 
-    names, states = labels_of(results), list(_by_state(results))
+    states = list(_by_state(results))
     costliest = sorted(results,
                        key=lambda one: -max(map(_share, _periods(one).values())))[:MAX_ROWS]
     return Listing("", ["Job" if JOB in results[0] else "Run", "Ideal iteration",
                         *(f"Added, {state}" for state in states)],
-                   list(map(row, in_order(costliest, names))),
+                   [row(*pair) for pair in labelled(costliest, labels_of(results))],
                    f"The {MAX_ROWS} of {len(results):,} that lose the largest share."
                    * (len(results) > MAX_ROWS))
 
 
-def _answer(periods: Sequence[Result], results: Sequence[Result]) -> list[Block]:
-    statement, axes = _statement(periods, results), amounts_by_merit(results, varying(results))
+def _answer(jobs: Sequence[Result], results: Sequence[Result]) -> list[Block]:
+    """A result that is no scenario is its own only job."""
+    statement, axes = _statement(jobs, results), amounts_by_merit(results, varying(results))
     if not axes:
-        return [statement, _listing(periods)]
-    shown = by_iteration(periods)
-    unit, scale = units.time_unit(max(abs(_added(period)) for period in shown))
-    added = Metric("Added time", unit, lambda period: _added(period) / scale,
+        return [statement, _listing(jobs)]
+    shown = by_iteration(jobs)
+    unit, scale = units.time_unit(max(abs(period.added_ns()) for period in shown))
+    added = Metric("Added time", unit, lambda period: period.added_ns() / scale,
                    lambda amount: units.rough_time(amount * scale))
     return [statement,
             line_chart(f"Time that translation adds by {noun(axes[0])}", shown, added, axes[0])]

@@ -188,6 +188,12 @@ def labels_of(results: Sequence[Result]) -> list[str]:
     return telling(results) or ["workload", *preset, "gpus", SIZE, *_keys(_common(results))]
 
 
+def labelled(results: Sequence[Result], names: Sequence[str] = ()) -> list[tuple[str, Result]]:
+    """In order, each with its label. By default that has what tells them apart."""
+    names = names or labels_of(results)
+    return [(describe(one, names), one) for one in in_order(results, names)]
+
+
 def shared(results: Sequence[Result]) -> str:
     """The settings that all of them have."""
     usual = UNREMARKABLE | {"collective": value_of(results[0], "workload")}

@@ -34,8 +34,7 @@ def _iteration(result: Result, name: str) -> Result:
     if "busbw_gb_per_s" in result:
         fields["busbw_gb_per_s"] = units.ratio(
             result.number("busbw_gb_per_s") * result.number("time_ns"), time)
-    fields |= {field.removeprefix(prefix): value for field, value in result.fields.items()
-               if field.startswith(prefix) and field != f"{prefix}iters"}
+    fields |= {field: value for field, value in result.under(prefix).items() if field != "iters"}
     return replace(variant(result, fields), whole=result)
 
 

@@ -7,7 +7,7 @@ from . import units
 from .columns import FORMULA_GUARD, cell_value, fields
 from .compare import SLOWDOWN, bar_chart, line_chart
 from .content import Block, Cell, Listing
-from .dimensions import amounts_by_merit, describe, in_order, labels_of, variant, varying
+from .dimensions import amounts_by_merit, labelled, labels_of, variant, varying
 from .iterations import by_iteration
 from .result import Result
 from .runs import run_blocks
@@ -45,22 +45,21 @@ def job_listing(jobs: Sequence[Result]) -> Listing:
     names = [*(name for name in labels_of(jobs) if name != JOB), JOB]
     return Listing(
         "Each job's mean iteration", ["Job", *TIMES.values(), "Slowdown", "Over alone", "Walks"],
-        [[Cell(describe(job, names), result=job),
+        [[Cell(label, result=job),
           *(Cell(units.time(round(job.number(field))), "figure") for field in TIMES),
           Cell(units.factor(job.number("slowdown")), "figure"),
           Cell(units.factor(units.ratio(job.number("time_ns"), job.number("alone_time_ns"))),
                "figure"),
           Cell(units.number(job.number("outcomes.walk")), "figure")]
-         for job in in_order(jobs, names)],
+         for label, job in labelled(jobs, names)],
         "The slowdown is over the ideal time among the same neighbours, so it is what translation "
         "costs. Over alone is what the neighbours cost, on the links and in the Link MMUs.")
 
 
 def eviction_listing(results: Sequence[Result]) -> list[Block]:
-    names = labels_of(results)
-    rows = [[Cell(describe(one, names), result=one), Cell(pair.text("by")), Cell(pair.text("of")),
+    rows = [[Cell(label, result=one), Cell(pair.text("by")), Cell(pair.text("of")),
              *(Cell(units.number(pair.number(level)), "figure") for level in ("l1", "l2"))]
-            for one in in_order(results, names) if one.fields.get("evictions")
+            for label, one in labelled(results) if one.fields.get("evictions")
             for pair in one.parts("evictions")]
     return [Listing("Whose fills evicted whose entries",
                     ["Run", "Fills of", "Evicted entries of", "In the L1s", "In the L2s"], rows,

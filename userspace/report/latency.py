@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from . import units
 from .compare import Metric, bar_chart, line_chart
 from .content import Block, Cell, Chart, Listing
-from .dimensions import ITERATION, describe, in_order, labels_of
+from .dimensions import ITERATION, labelled, labels_of
 from .iterations import by_iteration
 from .result import Result
 
@@ -44,8 +44,7 @@ def _tail_bars(results: Sequence[Result], kind: str) -> Chart:
 
 def _rows(results: Sequence[Result]) -> list[tuple[Result, Cell]]:
     names = [name for name in labels_of(results) if name != ITERATION]
-    return [(one, Cell(describe(one, [*names, ITERATION]), result=one))
-            for one in in_order(results, [*names, ITERATION])]
+    return [(one, Cell(label, result=one)) for label, one in labelled(results, [*names, ITERATION])]
 
 
 def _times(result: Result, fields: Sequence[str]) -> list[Cell]:

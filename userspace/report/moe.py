@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from . import plot, units
 from .compare import SLOWDOWN
 from .content import Block, Cell, Chart, Listing, View
-from .dimensions import describe, in_order, labels_of, shared
-from .iterations import COLD, STEADY, iterations_of
+from .dimensions import labelled, shared
+from .iterations import COLD, STEADY, is_repeated, iterations_of
 from .plot import Axis, Point, Series
 from .result import Result
 from .runs import run_blocks
@@ -16,20 +16,16 @@ STATES = {"first": "first step", "steady": "later steps"}
 DIRECTIONS = {"dispatch": plot.BLUE, "gather": plot.RED}
 
 
-def _added(layer: Result, phase: str) -> float:
-    return layer.number(f"{phase}.time_ns") - layer.number(f"{phase}.ideal_time_ns")
-
-
 def _point(layer: Result, phase: str, name: str) -> Point:
     slowdown = layer.number(f"{phase}.slowdown")
     return Point(layer.number("layer"), slowdown,
                  f"Layer {layer.text('layer')}, {name}: {units.factor(slowdown)}\n"
-                 f"{units.time(_added(layer, phase))} added, "
+                 f"{units.time(layer.added_ns(f'{phase}.'))} added, "
                  f"{units.counted(layer.number(f'{phase}.walks'), 'walk')}", layer)
 
 
 def _caption(layers: Sequence[Result], state: str) -> str:
-    added = [sum(_added(layer, f"{state}.{way}") for way in DIRECTIONS) for layer in layers]
+    added = [sum(layer.added_ns(f"{state}.{way}.") for way in DIRECTIONS) for layer in layers]
     return (f"In the {STATES[state]} translation adds {units.time(added[0])} to the first layer"
             + (f", and {units.time(sum(added[1:]) / len(added[1:]))} to each of the others on "
                "average." if added[1:] else "."))
@@ -37,7 +33,7 @@ def _caption(layers: Sequence[Result], state: str) -> str:
 
 def _layer_view(result: Result, label: str) -> View:
     layers = result.parts("moe.layers")
-    states = [state for state in STATES if state == "first" or "steady.slowdown" in result]
+    states = [state for state in STATES if state == "first" or is_repeated(result)]
     series = [Series(name := f"{way}, {STATES[state]}",
                      [_point(layer, f"{state}.{way}", name) for layer in layers], colour,
                      dashed=state == "steady")
@@ -48,10 +44,8 @@ def _layer_view(result: Result, label: str) -> View:
 
 
 def layer_chart(results: Sequence[Result]) -> Chart:
-    names = labels_of(results)
     return Chart("Slowdown of each layer's communication",
-                 [_layer_view(one, describe(one, names)) for one in in_order(results, names)],
-                 shared(results))
+                 [_layer_view(one, label) for label, one in labelled(results)], shared(results))
 
 
 def step_listing(results: Sequence[Result]) -> Listing:
@@ -59,17 +53,14 @@ def step_listing(results: Sequence[Result]) -> Listing:
         step = iterations_of(result).get(COLD if state == "first" else STEADY)
         if step is None:
             return Cell("")
-        ideal = step.number("ideal_time_ns")
-        return Cell(f"{units.time(round(step.number('time_ns') - ideal, 1))} to "
-                    f"{units.time(round(ideal, 1))}", "figure")
+        return Cell(f"{units.time(round(step.added_ns(), 1))} to "
+                    f"{units.time(round(step.number('ideal_time_ns'), 1))}", "figure")
 
-    names = labels_of(results)
     return Listing("What translation adds to a step's communication",
                    ["Run", *map(str.capitalize, STATES.values()), "Pages touched in the pod"],
-                   [[Cell(describe(one, names), result=one),
-                     *(added(one, state) for state in STATES),
+                   [[Cell(label, result=one), *(added(one, state) for state in STATES),
                      Cell(units.number(one.number("moe.pages_touched.pod")), "figure")]
-                    for one in in_order(results, names)])
+                    for label, one in labelled(results)])
 
 
 def moe_blocks(results: Sequence[Result]) -> list[Block]:

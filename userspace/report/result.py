@@ -37,19 +37,25 @@ class Result:
             raise self.refusal(f"the result has no field '{name}'")
         return self.fields[name]
 
-    def signed(self, name: str) -> float:
+    def number(self, name: str) -> float:
         value = self.value(name)
         if isinstance(value, bool) or not isinstance(value, (int, float)):
             raise self.refusal(f"{name} is {quoted(value)}, not a number")
-        return value
-
-    def number(self, name: str) -> float:
-        if (value := self.signed(name)) < 0:
+        if value < 0:
             raise self.refusal(f"{name} is {value}, but cannot be negative")
         return value
 
     def text(self, name: str) -> str:
         return as_text(self.value(name))
+
+    def added_ns(self, prefix: str = "") -> float:
+        """By translation."""
+        return self.number(f"{prefix}time_ns") - self.number(f"{prefix}ideal_time_ns")
+
+    def under(self, prefix: str) -> dict[str, object]:
+        """The fields whose names start so, without that start."""
+        return {name.removeprefix(prefix): value for name, value in self.fields.items()
+                if name.startswith(prefix)}
 
     def parts(self, name: str) -> list[Result]:
         """The objects in a list. Each stands for this result when it is clicked or refused."""

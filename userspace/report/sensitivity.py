@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from . import plot, units
 from .compare import SLOWDOWN
 from .content import Block, Chart, View
-from .dimensions import describe, group, in_order, labels_of, shared, variant
+from .dimensions import group, labelled, shared, variant
 from .iterations import BOTH, is_repeated, iterations_of, timed
 from .plot import Axis, Point, Series
 from .result import Result
@@ -71,7 +71,5 @@ def _view(result: Result, label: str) -> View:
 
 
 def sensitivity_blocks(results: Sequence[Result]) -> list[Block]:
-    names = labels_of(results)
     return [Chart("Slowdown with one setting changed",
-                  [_view(one, describe(one, names)) for one in in_order(results, names)],
-                  shared(results))]
+                  [_view(one, label) for label, one in labelled(results)], shared(results))]

@@ -8,7 +8,7 @@ from . import plot, units
 from .breakdown import Breakdown, breakdown_view
 from .compare import Metric, bar_chart, line_chart, pages
 from .content import Block, Cell, Chart, Listing, Statement, View
-from .dimensions import (amounts_by_merit, describe, in_order, labels_of, noun, shared, variant,
+from .dimensions import (amounts_by_merit, describe, labelled, labels_of, noun, shared, variant,
                          varying)
 from .plot import Axis, Point, Series
 from .result import Result
@@ -37,6 +37,10 @@ def _labels(results: Sequence[Result]) -> list[str]:
     return [name for name in labels_of(results) if name not in CASE] or ["workload"]
 
 
+def _labelled(results: Sequence[Result]) -> list[tuple[str, Result]]:
+    return labelled(results, _labels(results))
+
+
 def _key(result: Result, name: str) -> str:
     """The release sized only the GPUs' Link MMUs, and did not say so."""
     return f"nic.{name}" if result.fields.get("sizing.kind") == "nic" else name
@@ -51,35 +55,29 @@ def _target(result: Result) -> str:
     return units.listed(bounds)
 
 
-def _design(point: Result) -> dict[str, object]:
-    return {name.removeprefix("design."): value for name, value in point.fields.items()
-            if name.startswith("design.")}
-
-
 def _keys(point: Result) -> str:
-    return " ".join(f"{key}={value}" for key, value in _design(point).items())
+    return " ".join(f"{key}={value}" for key, value in point.under("design.").items())
 
 
 def _point(result: Result, name: str) -> Result:
-    prefix = f"sizing.{name}."
-    return Result({field.removeprefix(prefix): value for field, value in result.fields.items()
-                   if field.startswith(prefix)}, result.file, result.line)
+    return Result(result.under(f"sizing.{name}."), result.file, result.line)
 
 
 def _as_run(result: Result, point: Result) -> Result:
     """For a click to open: the settings with that design, and what it did."""
-    return variant(result, {f"config.{key}": value for key, value in _design(point).items()}
-                   | {f"origins.{key}": "changed" for key in _design(point)}
+    design = point.under("design.")
+    return variant(result, {f"config.{key}": value for key, value in design.items()}
+                   | {f"origins.{key}": "changed" for key in design}
                    | {f"design.{name}": point.number(name)
                       for name in ("cost_bits", "slowdown", "p99_ns")})
 
 
-def _added(point: Result) -> float:
+def _percent_added(point: Result) -> float:
     return 100 * max(point.number("slowdown") - 1, 0)
 
 
 def _figures(point: Result) -> list[str]:
-    return [units.counted(point.number("cost_bits"), "bit"), f"{_added(point):,.2f}%",
+    return [units.counted(point.number("cost_bits"), "bit"), f"{_percent_added(point):,.2f}%",
             units.time(point.number("p99_ns"))]
 
 
@@ -118,7 +116,7 @@ def _verdict(result: Result) -> str:
     return "Recommended" if result.value("sizing.recommended.meets_target") is True else "Nearest"
 
 
-def _recommendation(results: Sequence[Result], names: Sequence[str]) -> Listing:
+def _recommendation(results: Sequence[Result]) -> Listing:
     def row(label: str, result: Result, name: str) -> list[Cell]:
         point = _point(result, name)
         return [Cell(label, result=_as_run(result, point)), *map(Cell, _parts(result, point)),
@@ -127,13 +125,14 @@ def _recommendation(results: Sequence[Result], names: Sequence[str]) -> Listing:
     return Listing(
         "The recommended Link MMU, and yours",
         ["Workload", "Design", "L1", "L2", "Walk caches", "Walkers", "Cost", "Time added", "p99"],
-        [[Cell(describe(result, names)), *row(label, result, name)] for result in results
+        [[Cell(workload), *row(label, result, name)] for workload, result in _labelled(results)
          for label, name in ((_verdict(result), "recommended"), ("Yours", "own"))])
 
 
 def _frontier_view(result: Result, by_time: bool, label: str) -> View:
     def height(point: Result) -> float:
-        return max(_added(point), LEAST_ADDED) if by_time else max(point.number("p99_ns"), 1)
+        return (max(_percent_added(point), LEAST_ADDED) if by_time else
+                max(point.number("p99_ns"), 1))
 
     def series(name: str, points: Sequence[Result]) -> Series:
         return Series(name, [Point(max(point.number("cost_bits"), 1), height(point), "\n".join([
@@ -152,9 +151,8 @@ def _frontier_view(result: Result, by_time: bool, label: str) -> View:
 
 
 def _frontier_chart(title: str, results: Sequence[Result], by_time: bool) -> Chart:
-    names = _labels(results)
-    return Chart(title, [_frontier_view(one, by_time, describe(one, names))
-                         for one in in_order(results, names)], shared(results))
+    return Chart(title, [_frontier_view(one, by_time, label) for label, one in _labelled(results)],
+                 shared(results))
 
 
 def _with_frontier(results: Sequence[Result]) -> list[Result]:
@@ -176,9 +174,7 @@ def sizing_answer(results: Sequence[Result]) -> list[Block]:
 def _design_blocks(results: Sequence[Result]) -> list[Block]:
     if not results:
         return []
-    names = _labels(results)
-    return [_recommendation(in_order(results, names), names),
-            _frontier_chart("p99 against cost", results, by_time=False)]
+    return [_recommendation(results), _frontier_chart("p99 against cost", results, by_time=False)]
 
 
 def _capacities(result: Result, prefix: str) -> list[Cell]:
@@ -192,12 +188,10 @@ def _capacities(result: Result, prefix: str) -> list[Cell]:
 
 
 def capacity_listing(results: Sequence[Result], each_case: bool = True) -> Listing:
-    names = _labels(results)
     rows = []
-    for result in in_order(results, names):
+    for label, result in _labelled(results):
         scope = _key(result, "")
-        rows.append([Cell(describe(result, names), result=result),
-                     Cell(f"every case, {_target(result)}"),
+        rows.append([Cell(label, result=result), Cell(f"every case, {_target(result)}"),
                      *_capacities(result, f"sizing.overall.{scope}")])
         rows += [[Cell(""), Cell(describe(case, CASE), result=case),
                   *_capacities(case, f"case.smallest.{scope}")]
@@ -244,7 +238,7 @@ def working_set_chart(results: Sequence[Result]) -> Chart:
 
 def sizing_blocks(results: Sequence[Result]) -> list[Block]:
     names = _labels(results)
-    groups = [(describe(one, names), cases_of(one)) for one in in_order(results, names)]
+    groups = [(label, cases_of(one)) for label, one in _labelled(results)]
     curves = [_curve_view(case, describe(case, [*names, *CASE]))
               for _, cases in groups for case in cases]
     settings = shared([case for _, cases in groups for case in cases])

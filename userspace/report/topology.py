@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from . import plot, units
 from .content import Block, Chart, View
-from .dimensions import describe, in_order, labels_of, shared
+from .dimensions import labelled, shared
 from .plot import Band
 from .result import Result
 
@@ -47,7 +47,5 @@ def topology_blocks(results: Sequence[Result]) -> list[Block]:
                 if "topology.domains" in one and one.number("topology.domains") > 1]
     if not clusters:
         return []
-    names = labels_of(clusters)
-    return [Chart("Load of each tier", [_view(one, describe(one, names))
-                                        for one in in_order(clusters, names)[:MAX_VIEWS]],
-                  shared(clusters))]
+    views = [_view(one, label) for label, one in labelled(clusters)[:MAX_VIEWS]]
+    return [Chart("Load of each tier", views, shared(clusters))]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from . import units
 from .content import Block, Cell, Listing
-from .dimensions import describe, in_order, labels_of
+from .dimensions import labelled
 from .result import Result
 from .runs import run_blocks
 
@@ -28,12 +28,12 @@ def _objects(result: Result, field: str) -> list[Result]:
     return result.parts(field) if result.fields.get(field) else []
 
 
-def _steps(labelled: Sequence[tuple[str, Result]]) -> Listing:
+def _steps(results: Sequence[Result]) -> Listing:
     return Listing("Where the step's time goes, on the lowest rank",
                    ["Run", *PARTS.values(), "Added by translation", "Measured step"],
                    [[Cell(label, result=one), *(_time(one, f"step.{part}") for part in PARTS),
                      _added(one, "step.time_ns", "step.ideal.time_ns"),
-                     _time(one, "imported.measured_time_ns")] for label, one in labelled],
+                     _time(one, "imported.measured_time_ns")] for label, one in labelled(results)],
                    "Compute, exposed communication and waiting add up to the step.")
 
 
@@ -62,8 +62,6 @@ def _notes(results: Sequence[Result]) -> Listing:
 
 
 def trace_blocks(results: Sequence[Result]) -> list[Block]:
-    names = labels_of(results)
-    labelled = [(describe(one, names), one) for one in in_order(results, names)]
-    detailed = [pair for pair in labelled if _objects(pair[1], "step.costliest")][:MOST_DETAILED]
-    return [_steps(labelled), *(_costliest(*pair) for pair in detailed), _notes(results),
-            *run_blocks(results)]
+    detailed = [pair for pair in labelled(results) if _objects(pair[1], "step.costliest")]
+    return [_steps(results), *(_costliest(*pair) for pair in detailed[:MOST_DETAILED]),
+            _notes(results), *run_blocks(results)]

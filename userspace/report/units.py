@@ -14,13 +14,9 @@ SCALES = {
 }
 
 
-def magnitude(value: object) -> float | None:
-    """The amount in 16, "2M", "50ns" or "100GB/s". None for a word or a switch."""
-    if isinstance(value, bool):
-        return None
-    if isinstance(value, (int, float)):
-        return value
-    match = re.fullmatch(r"([0-9]{1,20}(?:\.[0-9]{1,20})?(?:e-[0-9]{1,2})?)(\D*)", str(value))
+def magnitude(value: str) -> float | None:
+    """The amount in "16", "2M", "50ns" or "100GB/s". None for a word or a switch."""
+    match = re.fullmatch(r"([0-9]{1,20}(?:\.[0-9]{1,20})?(?:e-[0-9]{1,2})?)(\D*)", value)
     return float(match[1]) * SCALES[match[2]] if match and match[2] in SCALES else None
 
 

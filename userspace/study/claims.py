@@ -12,7 +12,8 @@ from report.result import Result
 from report.sizing import cases_of
 
 from .experiments import UNFITTED
-from .results import MIB, Results, where
+from .measurements import MIB
+from .results import Results, where
 
 REPRODUCED, FITTED, NOT_REPRODUCED = VERDICTS = ("reproduced", "fitted", "not reproduced")
 ABOUT = 0.25  # of the paper's overhead or share, either way

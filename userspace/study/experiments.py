@@ -23,7 +23,7 @@ REMEDY_CASES = {
     "remedies-flush": ("a map that flushes", "flush_on_map=true"),
 }
 HEADLINE = "alltoall --gpus 16 --size 1M"
-MOE = "moe --model userspace/study/moe_config.json --gpus 16"
+MOE_RUN = "moe --model userspace/study/moe_config.json --gpus 16"
 LAYOUTS = "layout=shared,per-source"
 NEEDS = {"switch": {"config.fabric.switch_sums": "true"}, "auto": {"config.runtime": "nccl"}}
 BETWEEN_DOMAINS = "switch-tree"
@@ -96,7 +96,7 @@ def _traces(scale: Scale, directory: Path) -> Iterator[tuple[str, str]]:
 
 
 def _beyond(scale: Scale) -> Iterator[tuple[str, str]]:
-    moe = f"{MOE} --tokens {scale.tokens} --steps 2"
+    moe = f"{MOE_RUN} --tokens {scale.tokens} --steps 2"
     yield "moe.jsonl", _json(f"sweep {moe}", "moe.buffers=packed,slots moe.reuse=false,true")
     for name, (_, settings) in REMEDY_CASES.items():
         yield f"{name}.jsonl", _json(
@@ -104,7 +104,7 @@ def _beyond(scale: Scale) -> Iterator[tuple[str, str]]:
     yield "sensitivity.jsonl", _json(f"run {HEADLINE} --sensitivity")
 
 
-def _crowds(scale: Scale) -> Iterator[tuple[str, str]]:
+def _steady(scale: Scale) -> Iterator[tuple[str, str]]:
     remedies = "--warm none,pretranslate,prefetch"
     for name in scale.scenarios.split():
         yield "scenarios.jsonl", _json(
@@ -113,7 +113,7 @@ def _crowds(scale: Scale) -> Iterator[tuple[str, str]]:
         f"sweep random --gpus 8 --size {scale.footprints} --warmup 3 --compute 20us {remedies}",
         "random.op=read random.access=16K random.count=256")
     yield "registrations.jsonl", _json(
-        f"sweep {MOE} --tokens {scale.tokens} --steps 8 {remedies}",
+        f"sweep {MOE_RUN} --tokens {scale.tokens} --steps 8 {remedies}",
         f"flush_on_map=true map.rate={scale.map_rates}")
 
 
@@ -132,7 +132,7 @@ def _fabrics(scale: Scale) -> Iterator[tuple[str, str]]:
 def commands(scale: Scale, directory: Path) -> dict[str, list[str]]:
     by_file: dict[str, list[str]] = {}
     for file, command in (*_paper(scale), *_traces(scale, directory), *_beyond(scale),
-                          *_crowds(scale), *_fabrics(scale), *iommu.commands(scale.iommu_reads),
+                          *_steady(scale), *_fabrics(scale), *iommu.commands(scale.iommu_reads),
                           *hardware.commands(scale.measured_bytes, scale.measured_tokens)):
         by_file.setdefault(file, []).append(command)
     return by_file

@@ -12,7 +12,6 @@ from report.requests import Requests
 from report.result import Result
 
 COMMANDS = "commands.txt"
-MIB = 1 << 20
 
 
 class Results:

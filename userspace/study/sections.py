@@ -18,12 +18,12 @@ from report.sensitivity import sensitivity_blocks
 from report.sizing import capacity_listing, working_set_chart
 
 from .claims import Finding, claim_listing, l2_costs, share_with_wait
-from .crowds import crowds
 from .experiments import STARVED
 from .hardware import hardware
 from .iommu import iommu
 from .remedies import remedies
 from .results import Results, where
+from .steady import steady
 
 POD = ["gpus", SIZE]
 WALKS = Metric("The pod's total", "walks", lambda run: run.number("outcomes.walk"),
@@ -139,7 +139,7 @@ def _fabrics(results: Results) -> Section:
 
 def sections_of(results: Results, findings: Sequence[Finding]) -> list[Section]:
     return [_claims(findings), _slowdown(results["grid"]), _requests(results), _capacity(results),
-            _moe(results["moe"]), remedies(results), crowds(results),
+            _moe(results["moe"]), remedies(results), steady(results),
             _assumptions(results["sensitivity"]), _fabrics(results), iommu(results),
             *hardware(results)]
 

@@ -23,19 +23,12 @@ def _call(words: Sequence[str], output: IO[bytes] | int) -> subprocess.Completed
                           stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE)
 
 
-def _check(words: Sequence[str], output: IO[bytes] | int) -> subprocess.CompletedProcess[str]:
+def run(words: Sequence[str], output: IO[bytes] | int = subprocess.PIPE) -> str:
+    """Returns what it prints, unless that goes to a file."""
     result = _call(words, output)
     if result.returncode:
         raise Failure(f"linkmmu {shlex.join(words)} failed:\n{result.stderr.rstrip()}")
-    return result
-
-
-def run(words: Sequence[str], output: IO[bytes]) -> None:
-    _check(words, output)
-
-
-def output(words: Sequence[str]) -> str:
-    return _check(words, subprocess.PIPE).stdout
+    return result.stdout or ""
 
 
 def rst_table(rows: Sequence[Sequence[str]]) -> str:

@@ -59,7 +59,7 @@ def _chart(title: str, runs: Sequence[Result], x: str) -> Chart:
     return chart
 
 
-def crowds(results: Results) -> Section:
+def steady(results: Results) -> Section:
     scenarios = results["scenarios"]
     return Section(
         "When translation matters",
