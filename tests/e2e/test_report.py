@@ -139,6 +139,8 @@ def test_a_long_replay_is_reduced_but_keeps_its_spike(report):
     ("\x7fELF\0", "bad:1: this is not text"),
     ("format_version,slowdown\n1\n", "bad:2: the row has 1 cells"),
     ("format_version;slowdown;time_ns;ideal_time_ns\n1;1,4;1;1\n", "bad:2: slowdown is '1,4'"),
+    ("format_version,job_name,job_time_ns\n1,a b,1e999 1\n", "bad:2: the number 'inf' is out of"),
+    ("format_version,job_name,job_time_ns\n1,a b,1\n", "bad:2: the job_ columns list different"),
     ("time_ns,outcome,latency_ns\n0,walk,soon\n", "bad:2: 'soon' is not a time in ns"),
     ("time_ns,outcome,latency_ns,format_version\n0,walk,1,2\n", "bad:2: format_version is 2, but"),
     ("time_ns;outcome;latency_ns\n0;walk;1.280\n", "bad:2: between semicolons, '1.280' could be"),

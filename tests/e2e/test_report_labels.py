@@ -146,3 +146,23 @@ def test_a_pod_beyond_max_gpus_is_marked(linkmmu, report, form):
     assert "16 GPUs exceeds max_gpus=8" in page.text and "8 GPUs exceeds" not in page.text
     line, = page.charts["Slowdown by pod size"][0]["data"]
     assert ["max_gpus" in text for text in line["hovertext"]] == [False, True]
+
+
+@FORMATS
+def test_empty_seats_count_towards_max_gpus(linkmmu, report, form):
+    rows = linkmmu("sweep", "alltoall", "--gpus", 4, "--size", "4K", "--preset", "h100", "--iters",
+                   2, "--set", "ranks=packed,0-1/8-9", form).stdout
+    page = report(input=rows)
+    assert "4 GPUs, ranks=0-1/8-9 exceeds max_gpus=8." in page.text
+    bars, = page.charts["Slowdown"][0]["data"]
+    assert ["max_gpus" in text for text in bars["hovertext"]] == [False, False, True, True]
+
+
+def test_an_axis_has_the_unit_of_its_key(linkmmu, report):
+    rows = linkmmu("sweep", "random", "--gpus", 2, "--size", "4K", "--set", "random.count=1,2",
+                   "--set", "random.access=64,128", "--set", "net.oversubscription=1,2", "--json")
+    charts = report(input=rows.stdout).charts
+    for key, unit in (("random.count", "count"), ("random.access", "bytes"),
+                      ("net.oversubscription", "factor")):
+        view, = charts[f"Slowdown by {key}"]
+        assert view["layout"]["xaxis"]["title"]["text"] == f"{key} ({unit})"

@@ -10,18 +10,18 @@ NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 # What sweep puts before a name that a spreadsheet would take for a formula.
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@ ])")
 # These stay text, though a file's name may look like a number.
-TEXTS = ("file", "moe.model.file", "moe.routing.kind")
+TEXTS = ("file", "moe.model.file", "moe.routing.kind", "jobs.name")
 
 
 @functools.cache
-def fields() -> dict[str, str]:
+def _fields() -> dict[str, str]:
     """By column."""
     return dict(map(str.split, ask("sweep", "--columns").splitlines()))
 
 
 def field_of(column: str) -> str:
     """An unknown column counts as a setting, so that rows which differ in it stay apart."""
-    return fields().get(column, f"config.{column}")
+    return _fields().get(column, f"config.{column}")
 
 
 def cell_value(cell: str) -> object:
@@ -32,6 +32,8 @@ def cell_value(cell: str) -> object:
 
 
 def field_value(field: str, cell: str) -> object:
-    if field == "jobs.name":
-        return cell.strip() or None
-    return FORMULA_GUARD.sub("", cell.strip()) if field in TEXTS else cell_value(cell)
+    """A cell of the jobs is a list, with a word for each."""
+    def read(text: str) -> object:
+        return FORMULA_GUARD.sub("", text) if field in TEXTS else cell_value(text)
+
+    return list(map(read, cell.split())) if field.startswith("jobs.") else read(cell.strip())

@@ -53,6 +53,11 @@ TITLES = {"gpus": "Pod size (GPUs)", SIZE: "Size of each GPU's buffer (bytes)",
           "sizing.within_percent": "Time that may be lost (%)",
           "config.fabric.ber": "Bit error rate (fabric.ber)",
           "config.random.zipf": "Skew of the places (random.zipf)"}
+# How the names end whose bare numbers are no counts.
+UNITS = {"bytes": ("request", "overhead", "burst", "packet", "access", "chunk", "size", "buffer",
+                   "ecn", "bar1", "least_part", "bytes"),
+         "factor": ("efficiency", "oversubscription", "cost.compare"), "exponent": ("zipf",),
+         "each second": ("map.rate",), "TFLOPS": ("tflops",), "bits": ("cost.walker",)}
 
 
 def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -224,11 +229,9 @@ def _is_even(amounts: Sequence[float]) -> bool:
 
 def _unit_of(name: str, values: Sequence[str]) -> str:
     """Times, rates and sizes carry their unit in each tick."""
-    if not any(value.isdigit() for value in values):
+    if name.endswith("_ns") or not any(value.isdigit() for value in values):
         return ""
-    if name.endswith(("request", "overhead", "burst")):
-        return " (bytes)"
-    return " (count)"
+    return next((f" ({unit})" for unit, ends in UNITS.items() if name.endswith(ends)), " (count)")
 
 
 @dataclass

@@ -4,7 +4,6 @@
 from collections.abc import Sequence
 
 from . import units
-from .columns import FORMULA_GUARD, cell_value, fields
 from .compare import SLOWDOWN, bar_chart, line_chart
 from .content import Block, Cell, Listing
 from .dimensions import amounts_by_merit, labelled, labels_of, variant, varying
@@ -21,21 +20,20 @@ TIMES = {"time_ns": "Iteration", "ideal_time_ns": "Ideal", "alone_time_ns": "Alo
          "latency_ns.round_trip.p99": "Round trip p99"}
 
 
-def _from_cells(result: Result) -> list[Result]:
-    lists = {field.removeprefix("jobs."): result.text(field).split()
-             for field in fields().values() if field.startswith("jobs.")}
-    if len({len(cells) for cells in lists.values()}) > 1:
+def _from_lists(result: Result) -> list[Result]:
+    """A CSV has a list for each field, and not an object for each job."""
+    lists = {field: value for field, value in result.under("jobs.").items()
+             if isinstance(value, list) and value}
+    if len(set(map(len, lists.values()))) != 1:
         raise result.refusal("the job_ columns list different numbers of jobs")
-    return [Result({field: FORMULA_GUARD.sub("", cell) if field == "name" else cell_value(cell)
-                    for field, cell in zip(lists, cells)}, result.file, result.line)
-            for cells in zip(*lists.values())]
+    return [Result(dict(zip(lists, job)), result.file, result.line) for job in zip(*lists.values())]
 
 
 def jobs_of(result: Result) -> list[Result]:
     """Each as a result of its own, with the scenario's settings."""
     jobs = [variant(result, {JOB: part.text("name")} | {
         field: value for field, value in part.fields.items() if field.startswith(FIGURES)})
-        for part in (result.parts("jobs") if "jobs" in result else _from_cells(result))]
+        for part in (result.parts("jobs") if "jobs" in result else _from_lists(result))]
     for job in jobs:
         job.whole = result
     return jobs

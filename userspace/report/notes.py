@@ -4,17 +4,22 @@
 from collections.abc import Iterator, Sequence
 
 from . import units
-from .dimensions import FOLLOWERS, MODEL_VERSION, describe, values_of, varying
+from .dimensions import FOLLOWERS, MODEL_VERSION, describe, value_of, values_of, varying
 from .presets import fitted_keys
 from .result import FIRST_MODEL, Result
 
 
 def excess(result: Result) -> str:
-    """The first release's results have no exceeds_max_gpus, but they have both numbers."""
-    if "gpus" not in result or "config.max_gpus" not in result:
-        return "exceeds max_gpus" if result.fields.get("exceeds_max_gpus") else ""
-    is_large = result.number("gpus") > result.number("config.max_gpus")
-    return f"exceeds max_gpus={result.text('config.max_gpus')}" if is_large else ""
+    """Empty seats count, so gpus cannot tell. The first release had none, nor exceeds_max_gpus."""
+    is_large = (result.whole or result).fields.get("exceeds_max_gpus")
+    if is_large is None and "gpus" in result and "config.max_gpus" in result:
+        is_large = result.number("gpus") > result.number("config.max_gpus")
+    return f"exceeds {describe(result, ['config.max_gpus']) or 'max_gpus'}" if is_large else ""
+
+
+def _pod(result: Result) -> str:
+    seats = [] if value_of(result, "config.ranks") == "packed" else ["config.ranks"]
+    return describe(result, ["preset", "gpus", *seats])
 
 
 def _in(count: int, results: Sequence[Result]) -> str:
@@ -26,7 +31,7 @@ def notes_on(results: Sequence[Result]) -> Iterator[str]:
         keys = units.listed(sorted({key for keys in fitted for key in keys}))
         yield f"Fitted settings are in effect{_in(len(fitted), results)}: {keys}."
     if large := list(filter(excess, results)):
-        pods = dict.fromkeys(f"{describe(one, ['preset', 'gpus'])} {excess(one)}" for one in large)
+        pods = dict.fromkeys(f"{_pod(one)} {excess(one)}" for one in large)
         yield (f"The pod is larger than its fabric allows{_in(len(large), results)}: "
                f"{'; '.join(pods)}.")
     versions = values_of(results, MODEL_VERSION)
