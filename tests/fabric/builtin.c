@@ -62,6 +62,7 @@ struct exercise command_exercise(const struct command *command)
 		.gpus = command->gpus,
 		.size = command->size,
 		.algo = command->builtin->algo,
+		.hurries = command->hurries,
 	};
 	struct exercise exercise = {
 		command->settings, {}, command->warm, command->compute_ps, command->repeats

@@ -27,6 +27,7 @@ struct command {
 	enum warm warm;
 	uint64_t compute_ps;
 	uint32_t repeats;
+	bool hurries;
 };
 
 /* Lets any preset have as many GPUs as a test likes, and a switch that sums. */

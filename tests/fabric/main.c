@@ -29,6 +29,7 @@ int main(int argc, char **argv)
 	failed += run_error_tests();
 	failed += run_submission_tests();
 	failed += run_cluster_tests();
+	failed += run_gang_tests();
 	failed += run_staging_tests();
 	failed += run_warming_tests();
 	return failed != 0;

@@ -10,6 +10,7 @@ int run_formula_tests(void);
 int run_error_tests(void);
 int run_submission_tests(void);
 int run_cluster_tests(void);
+int run_gang_tests(void);
 int run_staging_tests(void);
 int run_warming_tests(void);
 

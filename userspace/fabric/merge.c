@@ -10,14 +10,8 @@
 
 #define ROUNDS_PER_PIPELINE 512
 
-/* Entries, several times the pages of its buffers on a GPU. */
-#define ROOM_FOR_NCCL 8192
-
 /* A gang's slice in a tree. */
 #define NIC_TURNS 8
-
-/* That reorders a NIC's flows a little, so it is spared a run that is quick enough without. */
-#define LEAST_BYTES_TO_MERGE_NICS (1ULL << 39)
 
 /* Rounds grow step by step, so that contention which is there from the start shows in time. */
 #define ROUNDS_SO_FAR 2
@@ -55,9 +49,9 @@ static int64_t covered_ps(const struct link *link)
 	return by_credits < by_tags ? by_credits : by_tags;
 }
 
-static bool never_runs_short(const struct fabric *fabric, uint64_t miss_ps)
+static bool never_runs_short(const struct link *link, uint64_t miss_ps)
 {
-	return (int64_t)miss_ps <= covered_ps(fabric->links);
+	return (int64_t)miss_ps <= covered_ps(link);
 }
 
 /* That merging allows for. With few walkers or MSHRs, the sources' misses wait for each other. */
@@ -113,8 +107,7 @@ static uint32_t limit_turns(const struct network_spec *network, uint64_t turns)
 /* If the L2 keeps all of NCCL's buffers, a long pipeline walks only at its very start. */
 static uint64_t usual_miss_ps(const struct linkmmu_config *mmu, const struct sender *sender)
 {
-	if (mmu->page_size < LINKMMU_PAGE_2M ||
-	    (mmu->l2.entries < ROOM_FOR_NCCL && !sender->has_gangs))
+	if (mmu->page_size < LINKMMU_PAGE_2M || mmu->l2.entries < sender->buffer_pages)
 		return cold_miss_ps(mmu);
 	return mmu->l1.latency_ps + mmu->l2.latency_ps;
 }
@@ -127,21 +120,20 @@ static uint32_t count_pipeline_turns(const struct fabric *fabric, const struct g
 	uint64_t round = settings->fabric.burst * settings->mmu.stations * graph->sender.streams;
 
 	if (graph->sender.streams > settings->mmu.l1.entries ||
-	    !never_runs_short(fabric, usual_miss_ps(&settings->mmu, &graph->sender)))
+	    !never_runs_short(fabric->links, usual_miss_ps(&settings->mmu, &graph->sender)))
 		return 1;
 	return max_u64(1, limit_turns(fabric->networks, each_gpu / round / ROUNDS_PER_PIPELINE));
 }
 
 /* ECN goes by the length of a queue, which longer packets would change. */
-static uint32_t count_nic_turns(const struct fabric *fabric, const struct graph *graph)
+static uint32_t count_nic_turns(const struct fabric *fabric)
 {
 	const struct link *nic =
 		&fabric->links[topology_port(fabric->topology, 0, NETWORK_SCALE_OUT, 0)];
 	const struct linkmmu_config *mmu = &nic->network->settings->mmu;
 
 	if (nic->network->marks || mmu->page_size < LINKMMU_PAGE_2M ||
-	    (int64_t)cold_miss_ps(mmu) > covered_ps(nic) ||
-	    graph_bytes_sent(graph) < LEAST_BYTES_TO_MERGE_NICS)
+	    !never_runs_short(nic, cold_miss_ps(mmu)))
 		return 0;
 	return limit_turns(nic->network, NIC_TURNS);
 }
@@ -151,6 +143,7 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	const struct settings *settings = fabric->config.settings;
 	const struct submission *submission = task->submission;
 	const struct observer *observer = fabric->config.observer;
+	const struct graph *graph = submission->graph;
 
 	if (!settings->fabric.merge || !submission->runs_alone || settings->fabric.ber > 0 ||
 	    (observer && !observer->allows_merging) ||
@@ -159,25 +152,22 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	/* What follows goes by the Link MMUs' own page size. */
 	if (task->page_sizes[NETWORK_SCALE_UP] != fabric->networks->page_size)
 		return false;
-	if (submission->graph->sender.streams)
-		task->pipeline_turns[NETWORK_SCALE_UP] = count_pipeline_turns(fabric,
-									      submission->graph);
-	if (submission->graph->sender.has_gangs && fabric->topology->networks > 1)
-		task->pipeline_turns[NETWORK_SCALE_OUT] = count_nic_turns(fabric,
-									  submission->graph);
-	if (submission->graph->sender.streams || submission->graph->sender.efficiency ||
-	    submission->graph->sender.protocol || fabric->topology->networks > 1)
+	if (graph->sender.streams)
+		task->pipeline_turns[NETWORK_SCALE_UP] = count_pipeline_turns(fabric, graph);
+	if (graph->sender.merges_nic_turns)
+		task->pipeline_turns[NETWORK_SCALE_OUT] = count_nic_turns(fabric);
+	if (graph->sender.streams || graph->sender.efficiency || graph->sender.protocol ||
+	    fabric->topology->networks > 1)
 		return false;
 	/* In any other graph, transfers may first meet when long packets are under way. */
-	if (!submission->graph->strands.count && !is_in_step(fabric, submission))
+	if (!graph->strands.count && !is_in_step(fabric, submission))
 		return false;
-	task->longest_round_ps = submission->graph->strands.count ?
-					 longest_round_ps(settings, submission->graph) :
-					 NEVER;
+	task->longest_round_ps = graph->strands.count ? longest_round_ps(settings, graph) : NEVER;
 	task->slowest_miss_ps = slowest_miss_ps(fabric);
-	return never_runs_short(fabric, fabric->config.placement ?
-						cold_miss_ps(&settings->mmu) :
-						submission->translation_ps[NETWORK_SCALE_UP]);
+	return never_runs_short(fabric->links,
+				fabric->config.placement ?
+					cold_miss_ps(&settings->mmu) :
+					submission->translation_ps[NETWORK_SCALE_UP]);
 }
 
 /* What operation @op has sent to the page of @address, before that. */

@@ -123,9 +123,11 @@ struct sender {
 	bool has_own_launch; /* that one, in place of fabric.launch */
 	bool is_staged; /* it has its buffers already */
 	bool has_gangs; /* several of NCCL's channels go as one, which fabric.merge allows */
+	bool merges_nic_turns; /* which reorders a NIC's flows a little */
 	enum protocol protocol; /* if not PROTOCOL_AUTO, staging gives it NCCL's buffers for that */
 	uint32_t efficiency; /* thousandths that it gets of a scale-up link, or 0 for all */
 	uint32_t streams; /* if not 0 it is a pipeline, with at most so many into a GPU at once */
+	uint32_t buffer_pages; /* that a pipeline goes round and round in each GPU, at most */
 };
 
 struct graph {

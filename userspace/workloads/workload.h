@@ -24,6 +24,7 @@ struct workload_request {
 	uint32_t iterations; /* timed or not */
 	bool registered; /* under runtime=nccl: peers may store straight into its buffers */
 	bool verify;
+	bool hurries; /* takes the shortcuts of a very large run, so that tests can afford them */
 };
 
 struct workload {

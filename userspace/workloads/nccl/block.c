@@ -4,6 +4,9 @@
 #include "graph/protocol.h"
 #include "util/units.h"
 
+/* Several times the 2 MiB pages of a ring's, a tree's or an exchange's buffers on one GPU. */
+#define MOST_BUFFER_PAGES 8192
+
 /* Room for any buffer of one channel. A gang has that of all its channels. */
 #define BUFFER_STRIDE (PROTOCOL_SLOTS * MAX_SLOT_BYTES)
 
@@ -41,8 +44,10 @@ void launch_init(struct launch *launch, const struct comm *comm, enum protocol p
 		.last_share = 1,
 		.gang = 1,
 		.posts = 1,
+		.hurries = request->hurries,
 	};
 	workload->graph.sender.is_staged = true;
+	workload->graph.sender.buffer_pages = MOST_BUFFER_PAGES;
 	workload->graph.sender.efficiency = comm->settings->nccl.efficiency;
 }
 

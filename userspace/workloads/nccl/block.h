@@ -30,6 +30,7 @@ struct launch {
 	uint32_t posts; /* NCCL's slices that each one here stands for, if they are sends */
 	enum half half; /* of the slices of the series that follow */
 	bool is_p2p; /* sends and receives have connections of their own */
+	bool hurries; /* as in its request */
 };
 
 /* What NCCL's buffers are for. */

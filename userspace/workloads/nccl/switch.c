@@ -20,6 +20,9 @@
 /* Past this many legs, channels go in gangs. */
 #define AFFORDABLE_LEGS (1 << 20)
 
+/* From this size on all ranks together, gangs merge their NICs' turns too. */
+#define BYTES_TO_MERGE_NIC_TURNS (384ULL << 30)
+
 #define TREES 2
 
 /* Channels that spread the owners of sums enough to keep the links evenly loaded. */
@@ -402,28 +405,29 @@ static bool can_gang(const struct comm *comm, const struct tuning *tuning, uint3
 		       gang % TREES == 0;
 }
 
-/* Else the order of the channels' requests decides which of them walk. */
-static bool l2_holds_buffers(const struct comm *comm, const struct tuning *tuning)
+static uint32_t count_buffer_pages(const struct comm *comm, const struct tuning *tuning)
 {
-	const struct linkmmu_config *mmu = &comm->settings->mmu;
-	uint64_t each = div_round_up(DIRECTIONS * PROTOCOL_SLOTS * SWITCH_SLOT_BYTES,
-				     mmu->page_size);
+	uint32_t each = div_round_up(DIRECTIONS * PROTOCOL_SLOTS * SWITCH_SLOT_BYTES,
+				     comm->settings->mmu.page_size);
 
-	return mmu->l2.entries >= each * (tuner_heads(comm) - 1) * tuning->channels;
+	return each * (tuner_heads(comm) - 1) * tuning->channels;
 }
 
 /*
  * The channels all take the same way and keep in step. So in a long run one with the rate and the
- * buffers of several takes the same time as those, in fewer events.
+ * buffers of several takes the same time as those, in fewer events. The L2 must hold all
+ * those buffers, or the order of the channels' requests would decide which of them walk.
  */
-static uint32_t choose_gang(const struct comm *comm, const struct tuning *tuning, uint64_t size)
+static uint32_t choose_gang(const struct launch *launch, const struct tuning *tuning, uint64_t size)
 {
+	const struct comm *comm = launch->comm;
 	uint64_t legs = size / tuning->chunk * comm->ranks * LEGS_PER_MEMBER;
-	uint32_t gang = 1;
+	uint32_t affordable = launch->hurries ? 0 : AFFORDABLE_LEGS, gang = 1;
 
-	if (!comm->settings->fabric.merge || !l2_holds_buffers(comm, tuning))
+	if (!comm->settings->fabric.merge ||
+	    comm->settings->mmu.l2.entries < count_buffer_pages(comm, tuning))
 		return 1;
-	for (uint32_t more = 2; more <= tuning->channels && legs / gang > AFFORDABLE_LEGS; more++)
+	for (uint32_t more = 2; more <= tuning->channels && legs / gang > affordable; more++)
 		if (can_gang(comm, tuning, more))
 			gang = more;
 	return gang;
@@ -453,6 +457,7 @@ static uint64_t time_data(const struct channel *channel, uint32_t nccl_channels)
 
 void nccl_switch(struct launch *launch, const struct tuning *tuning, struct workload *workload)
 {
+	struct sender *sender = &workload->graph.sender;
 	const struct comm *comm = launch->comm;
 	struct channel channel = {
 		.party.launch = launch,
@@ -461,11 +466,15 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 		.heads = min_u64(tuner_heads(comm), workload->size),
 	};
 
-	launch->gang = choose_gang(comm, tuning, channel.size);
+	launch->gang = choose_gang(launch, tuning, channel.size);
 	launch->rate *= launch->gang;
 	launch->slot_bytes = SWITCH_SLOT_BYTES * launch->gang;
-	workload->graph.sender.efficiency = 0;
-	workload->graph.sender.has_gangs = launch->gang > 1;
+	sender->efficiency = 0;
+	sender->buffer_pages = count_buffer_pages(comm, tuning);
+	sender->has_gangs = launch->gang > 1;
+	sender->merges_nic_turns =
+		sender->has_gangs && comm->nodes > 1 &&
+		(launch->hurries || channel.size >= BYTES_TO_MERGE_NIC_TURNS / comm->ranks);
 
 	/* A sum cannot be empty. */
 	channel.channels = min_u64(tuning->channels / launch->gang, channel.size / channel.heads);
@@ -475,7 +484,7 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 	channel.data_ps = time_data(&channel, tuning->channels);
 	workload->chunks = channel.party.slices;
 	/* Longer turns would keep a channel's sums waiting for its loads, unless a gang shares them. */
-	workload->graph.sender.streams = launch->gang > 1 ? 1 : UINT32_MAX;
+	sender->streams = sender->has_gangs ? 1 : UINT32_MAX;
 	for (; channel.party.channel < channel.channels; channel.party.channel++)
 		add_channel(&channel);
 }
