@@ -14,7 +14,7 @@ struct bench {
 	struct graph graph;
 	struct settings settings;
 	struct placement *placement;
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 	struct bare_run bare;
 	struct error error;
 };
@@ -218,12 +218,12 @@ static void test_nothing_to_check_is_no_pass(void **state)
 static struct placement *open_run(struct bench *bench, enum layout layout)
 {
 	bench->settings.layout = layout;
-	bench->plan = (struct experiment_plan){
+	bench->spec = (struct experiment_spec){
 		.settings = bench->settings,
 		.options = { .backend = test_backend(), .workers = 1, .verify = true },
 	};
 	if (graph_finish(&bench->graph, &bench->error) ||
-	    bare_open(&bench->bare, &bench->graph, &bench->plan, &bench->error))
+	    bare_open(&bench->bare, &bench->graph, &bench->spec, &bench->error))
 		fail_msg("%s", bench->error.message);
 	return bench->bare.run.placement;
 }

@@ -14,8 +14,10 @@ PUBLIC_ROOTS = ["userspace/include", "kmod/include", "uapi"]
 LIBRARY_ROOTS = ["kmod", "userspace/lib", "userspace/lib/shim"]
 # Each host supplies its own to the code that is compiled twice.
 SEAMS = {"host.h", "trace.h"}
-# The files around each of these are one idea: they share its struct, and call each other.
-HUBS = {Path("userspace/fabric/engine")}
+# It gathers the state of the fabric's parts, which all work on it. It declares no code.
+STATE = Path("userspace/fabric/engine.h")
+NOT_CODE = re.compile(r'(?s)/\*.*?\*/|"(?:[^"\\\n]|\\.)*"')
+DEFINITION = re.compile(r"(?m)^(static )?\w[^(\n=;]*\b(\w+)\([^;{]*\)\n\{")
 PRINTS = re.compile(r"\b(std(out|err)|STD(OUT|ERR)_FILENO)\b"
                     r"|\b(v?printf|puts|putchar|perror|v?(warn|err)x?)\(")
 
@@ -93,9 +95,20 @@ def test_a_circle_is_found_through_sources_and_headers():
 
 
 def test_no_files_include_each_other_in_a_circle():
-    edges = [(source, header) for source in sources() for header in includes(source)]
-    assert [sorted(map(str, circle)) for circle in circles(edges)
-            if not circle & HUBS or len({pair.parent for pair in circle}) > 1] == []
+    assert circles((source, header) for source in sources() for header in includes(source)
+                   if header != STATE) == []
+
+
+def test_no_files_of_the_fabric_call_each_other_in_a_circle():
+    """Their includes cannot tell, since each sees the others' headers through the state."""
+    code = {source: NOT_CODE.sub("", (PROJECT / source).read_text()) for source in sources()
+            if source.parent == STATE.parent}
+    homes = {name: source for source, text in code.items()
+             for is_static, name in DEFINITION.findall(text) if not is_static}
+    edges = {(source, homes[name]) for source, text in code.items()
+             for name in re.findall(r"\b(\w+)\(", text) if name in homes}
+    assert (STATE.with_name("executor.c"), STATE.with_name("port.c")) in edges
+    assert circles(edges) == []
 
 
 def test_the_table_has_only_what_exists(parts):

@@ -28,8 +28,8 @@ struct settings settings_with(const char *preset, const char *const *keys_and_va
 	return settings;
 }
 
-/* Runs the plan's iterations of @graph as it is, and sums them. */
-static int run_rounds(const struct graph *graph, const struct experiment_plan *plan,
+/* Runs the spec's iterations of @graph as it is, and sums them. */
+static int run_rounds(const struct graph *graph, const struct experiment_spec *spec,
 		      struct run_result *sum, struct error *error)
 {
 	struct latencies latencies = {};
@@ -38,9 +38,9 @@ static int run_rounds(const struct graph *graph, const struct experiment_plan *p
 	int result = 0;
 
 	*sum = (struct run_result){};
-	if (bare_open(&bare, graph, plan, error))
+	if (bare_open(&bare, graph, spec, error))
 		return -1;
-	for (uint32_t i = 0; !result && i < plan->iters; i++) {
+	for (uint32_t i = 0; !result && i < spec->iters; i++) {
 		result = run_round(&bare.run, true, &latencies, &one, error);
 		run_result_add(sum, &one);
 	}
@@ -54,14 +54,14 @@ static int run_rounds(const struct graph *graph, const struct experiment_plan *p
 int run_once(const struct graph *graph, const struct settings *settings,
 	     const struct run_options *options, struct run_result *result, struct error *error)
 {
-	struct experiment_plan plan = { .settings = *settings, .options = *options, .iters = 1 };
+	struct experiment_spec spec = { .settings = *settings, .options = *options, .iters = 1 };
 
-	return run_rounds(graph, &plan, result, error);
+	return run_rounds(graph, &spec, result, error);
 }
 
 struct run_result trial_run(const struct exercise *exercise, uint32_t workers)
 {
-	struct experiment_plan plan = {
+	struct experiment_spec spec = {
 		.settings = exercise->settings,
 		.options.backend = test_backend(),
 		.options.warm = exercise->warm,
@@ -74,7 +74,7 @@ struct run_result trial_run(const struct exercise *exercise, uint32_t workers)
 	struct error error;
 
 	if (graph_finish(&exercise->graph, &error) ||
-	    run_rounds(&exercise->graph, &plan, &sum, &error))
+	    run_rounds(&exercise->graph, &spec, &sum, &error))
 		fail_msg("%s", error.message);
 	return sum;
 }

@@ -40,21 +40,21 @@ static bool is_small(const struct settings *settings)
 
 int fuzz_config(const char *path, uint64_t *digest, struct error *error)
 {
-	struct experiment_plan plan = default_experiment(workload_alltoall);
+	struct experiment_spec spec = default_experiment(workload_alltoall);
 
-	if (settings_read_file(&plan.settings, path, error)) {
+	if (settings_read_file(&spec.settings, path, error)) {
 		for (size_t i = 0; i < nr_keys; i++)
-			require(!key_differs(&keys[i], &plan.settings, default_settings()));
+			require(!key_differs(&keys[i], &spec.settings, default_settings()));
 		return -1;
 	}
-	check_values_read_back(&plan.settings, digest);
-	if (!is_small(&plan.settings))
+	check_values_read_back(&spec.settings, digest);
+	if (!is_small(&spec.settings))
 		return 0;
 
 	/* Keys that do not fit together may come from anywhere, so that refusal names no file. */
-	plan.request.gpus = 2;
-	plan.request.size = 2000;
-	if ((settings_check(&plan.settings, error) || try_experiment(&plan, digest, error)) &&
+	spec.request.gpus = 2;
+	spec.request.size = 2000;
+	if ((settings_check(&spec.settings, error) || try_experiment(&spec, digest, error)) &&
 	    error->status != STATUS_BAD_INPUT)
 		finding("%s", error->message);
 	return 0;

@@ -21,9 +21,9 @@ const struct settings *default_settings(void)
 	return &settings;
 }
 
-struct experiment_plan default_experiment(workload_builder *build)
+struct experiment_spec default_experiment(workload_builder *build)
 {
-	return (struct experiment_plan){
+	return (struct experiment_spec){
 		.build = build,
 		.settings = *default_settings(),
 		.options = { .backend = LINKMMU_BACKEND_LOCAL, .workers = 1, .verify = true },
@@ -52,7 +52,7 @@ static void check_run(struct experiment *experiment, uint64_t *digest)
 
 	if (experiment_run(experiment, &error)) {
 		/* Only an MSCCL file can describe a collective that gets its result wrong. */
-		bool wrong_program = experiment->plan.build == workload_msccl &&
+		bool wrong_program = experiment->spec.build == workload_msccl &&
 				     strstr(error.message, "verification failed");
 
 		if (error.status != STATUS_BAD_INPUT && !wrong_program)
@@ -66,11 +66,11 @@ static void check_run(struct experiment *experiment, uint64_t *digest)
 	digest_add(digest, result->bytes_verified);
 }
 
-int try_experiment(const struct experiment_plan *plan, uint64_t *digest, struct error *error)
+int try_experiment(const struct experiment_spec *spec, uint64_t *digest, struct error *error)
 {
 	struct experiment experiment;
 
-	if (experiment_init(&experiment, plan, error))
+	if (experiment_init(&experiment, spec, error))
 		return -1;
 	digest_add(digest, experiment.workload.size);
 	digest_add(digest, experiment.workload.graph.ops.count);

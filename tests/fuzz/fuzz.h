@@ -44,9 +44,9 @@ void digest_add_text(uint64_t *digest, const char *text);
 const struct settings *default_settings(void);
 
 /* One iteration with --verify, on the local backend, with the default settings. */
-struct experiment_plan default_experiment(workload_builder *build);
+struct experiment_spec default_experiment(workload_builder *build);
 
 /* Builds it, and runs it if it is small. Only bad input may stop either. */
-int try_experiment(const struct experiment_plan *plan, uint64_t *digest, struct error *error);
+int try_experiment(const struct experiment_spec *spec, uint64_t *digest, struct error *error);
 
 #endif /* TESTS_FUZZ_H */

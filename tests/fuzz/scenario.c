@@ -9,20 +9,20 @@
 #define SMALL_ITERATIONS 3
 
 /* Any words are read, but only the default settings and a small collective are run. */
-static int read_small_job(const struct experiment_plan *whole, const struct scenario *scenario,
-			  struct scenario_job *job, struct experiment_plan *plan,
+static int read_small_job(const struct experiment_spec *whole, const struct scenario *scenario,
+			  struct scenario_job *job, struct experiment_spec *spec,
 			  struct error *error)
 {
-	if (job_read_plan(whole, scenario, job, plan, error))
+	if (job_read_spec(whole, scenario, job, spec, error))
 		return -1;
-	if (job->files.count || plan->build == workload_random)
-		plan->build = workload_alltoall;
-	plan->settings = whole->settings;
-	plan->request.gpus = job->gpus.count ? job->group : 2;
-	plan->request.size = min_u64(plan->request.size ?: SMALL_BYTES, SMALL_BYTES);
-	plan->compute_ps = min_u64(plan->compute_ps, 1000 * PS_PER_NS);
-	plan->iters = min_u64(plan->iters, SMALL_ITERATIONS);
-	plan->warmup = min_u64(plan->warmup, 1);
+	if (job->files.count || spec->build == workload_random)
+		spec->build = workload_alltoall;
+	spec->settings = whole->settings;
+	spec->request.gpus = job->gpus.count ? job->group : 2;
+	spec->request.size = min_u64(spec->request.size ?: SMALL_BYTES, SMALL_BYTES);
+	spec->compute_ps = min_u64(spec->compute_ps, 1000 * PS_PER_NS);
+	spec->iters = min_u64(spec->iters, SMALL_ITERATIONS);
+	spec->warmup = min_u64(spec->warmup, 1);
 	return 0;
 }
 
@@ -56,12 +56,12 @@ static void check_order(const struct job_list *jobs)
 
 static int run_small(const char *path, uint64_t *digest, struct error *error)
 {
-	struct experiment_plan plan = default_experiment(workload_scenario);
+	struct experiment_spec spec = default_experiment(workload_scenario);
 	struct experiment experiment;
 
-	plan.request.path = path;
-	plan.read_job = read_small_job;
-	if (experiment_init(&experiment, &plan, error))
+	spec.request.path = path;
+	spec.read_job = read_small_job;
+	if (experiment_init(&experiment, &spec, error))
 		return -1;
 	if (experiment_run(&experiment, error))
 		finding("the run failed: %s", error->message);

@@ -6,13 +6,13 @@
 static int try_trace(workload_builder *build, uint32_t gpus, const char *path, uint64_t *digest,
 		     struct error *error)
 {
-	struct experiment_plan plan = default_experiment(build);
+	struct experiment_spec spec = default_experiment(build);
 
-	plan.request.path = path;
-	plan.request.gpus = gpus;
-	plan.settings.node_gpus = 1;
-	plan.settings.trace.buffers = TRACE_BUFFERS_REGISTERED;
-	return try_experiment(&plan, digest, error);
+	spec.request.path = path;
+	spec.request.gpus = gpus;
+	spec.settings.node_gpus = 1;
+	spec.settings.trace.buffers = TRACE_BUFFERS_REGISTERED;
+	return try_experiment(&spec, digest, error);
 }
 
 int fuzz_nccl_log(const char *path, uint64_t *digest, struct error *error)

@@ -8,32 +8,32 @@
 
 int fuzz_msccl(const char *path, uint64_t *digest, struct error *error)
 {
-	struct experiment_plan plan = default_experiment(workload_msccl);
+	struct experiment_spec spec = default_experiment(workload_msccl);
 
-	plan.request.path = path;
-	plan.request.size = 1024;
-	return try_experiment(&plan, digest, error);
+	spec.request.path = path;
+	spec.request.size = 1024;
+	return try_experiment(&spec, digest, error);
 }
 
 int fuzz_matrix(const char *path, uint64_t *digest, struct error *error)
 {
-	struct experiment_plan plan = default_experiment(workload_matrix);
+	struct experiment_spec spec = default_experiment(workload_matrix);
 
-	plan.request.path = path;
-	plan.request.scale = 10;
-	return try_experiment(&plan, digest, error);
+	spec.request.path = path;
+	spec.request.scale = 10;
+	return try_experiment(&spec, digest, error);
 }
 
 static int try_moe(const char *model, const char *routing, uint64_t *digest, struct error *error)
 {
-	struct experiment_plan plan = default_experiment(workload_moe);
+	struct experiment_spec spec = default_experiment(workload_moe);
 
-	plan.request.model = model;
-	plan.request.routing = routing;
-	plan.request.gpus = 2;
-	plan.request.tokens = 2;
-	plan.settings.moe.dispatch_bytes = plan.settings.moe.gather_bytes = 10;
-	return try_experiment(&plan, digest, error);
+	spec.request.model = model;
+	spec.request.routing = routing;
+	spec.request.gpus = 2;
+	spec.request.tokens = 2;
+	spec.settings.moe.dispatch_bytes = spec.settings.moe.gather_bytes = 10;
+	return try_experiment(&spec, digest, error);
 }
 
 int fuzz_model(const char *path, uint64_t *digest, struct error *error)

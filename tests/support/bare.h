@@ -14,7 +14,7 @@ struct bare_run {
 };
 
 /* As run_open(). On success, call bare_close(), which leaves @graph to the caller. */
-int bare_open(struct bare_run *bare, const struct graph *graph, const struct experiment_plan *plan,
+int bare_open(struct bare_run *bare, const struct graph *graph, const struct experiment_spec *spec,
 	      struct error *error);
 void bare_close(struct bare_run *bare);
 

@@ -64,7 +64,7 @@ static int find_overlaps(struct active_graph *active, const struct active_list *
 int active_prepare(struct active_graph *active, const struct active_list *in_flight,
 		   const struct run *run, struct error *error)
 {
-	enum warm warm = active->runner->tenant->plan->options.warm;
+	enum warm warm = active->runner->tenant->spec->options.warm;
 	struct page_uses *uses = &active->cached->uses;
 	struct submission *submission = &active->submission;
 
@@ -78,7 +78,7 @@ int active_prepare(struct active_graph *active, const struct active_list *in_fli
 	submission->uses = uses;
 	return uses->first ? 0 :
 			     page_uses_init(uses, warm, submission->graph, submission->targets,
-					    &run->topology, &active->runner->tenant->plan->settings,
+					    &run->topology, &active->runner->tenant->spec->settings,
 					    error);
 }
 

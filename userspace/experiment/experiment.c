@@ -26,49 +26,49 @@ static uint64_t mean_compute_ps(const struct routine *routine)
 static int add_tenants(struct experiment *experiment, struct error *error)
 {
 	struct scenario *scenario = workload_as_scenario(&experiment->workload);
-	const uint32_t *rank_gpus = experiment->plan.request.rank_gpus;
+	const uint32_t *rank_gpus = experiment->spec.request.rank_gpus;
 	uint32_t gpus;
 
 	if (scenario && rank_gpus)
 		return error_bad_input(error, "ranks: a scenario gives each job its own gpus");
 	if (scenario) {
-		if (jobs_init(&experiment->jobs, scenario, &experiment->plan, &experiment->pod,
+		if (jobs_init(&experiment->jobs, scenario, &experiment->spec, &experiment->pod,
 			      error))
 			return -1;
 		experiment->workload.graph.gpus = experiment->workload.ranks = experiment->pod.gpus;
 		return 0;
 	}
-	if (affinity_size_pod(&experiment->plan.settings, experiment->workload.ranks, &gpus, error))
+	if (affinity_size_pod(&experiment->spec.settings, experiment->workload.ranks, &gpus, error))
 		return -1;
 	experiment->tenant = (struct tenant){
-		.plan = &experiment->plan,
+		.spec = &experiment->spec,
 		.replicas = &experiment->replica,
 		.nr_replicas = 1,
 		.iterations = 1,
 	};
 	experiment->pod = (struct pod){ &experiment->tenant, 1, gpus, false };
-	return replica_init(&experiment->replica, &experiment->workload, &experiment->plan,
+	return replica_init(&experiment->replica, &experiment->workload, &experiment->spec,
 			    rank_gpus, gpus, error);
 }
 
-int experiment_init(struct experiment *experiment, const struct experiment_plan *plan,
+int experiment_init(struct experiment *experiment, const struct experiment_spec *spec,
 		    struct error *error)
 {
-	*experiment = (struct experiment){ .plan = *plan };
-	experiment->plan.request.settings = &experiment->plan.settings;
-	experiment->plan.request.rank_gpus = NULL;
-	experiment->plan.request.verify = plan->options.verify;
-	experiment->plan.request.iterations = experiment_iterations(plan);
-	if (!affinity_is_packed(&plan->settings.affinity))
-		experiment->plan.request.rank_gpus = experiment->rank_gpus;
-	if (affinity_assign(&plan->settings, experiment->rank_gpus, error) ||
-	    plan->build(&experiment->plan.request, &experiment->workload, error))
+	*experiment = (struct experiment){ .spec = *spec };
+	experiment->spec.request.settings = &experiment->spec.settings;
+	experiment->spec.request.rank_gpus = NULL;
+	experiment->spec.request.verify = spec->options.verify;
+	experiment->spec.request.iterations = experiment_iterations(spec);
+	if (!affinity_is_packed(&spec->settings.affinity))
+		experiment->spec.request.rank_gpus = experiment->rank_gpus;
+	if (affinity_assign(&spec->settings, experiment->rank_gpus, error) ||
+	    spec->build(&experiment->spec.request, &experiment->workload, error))
 		return -1;
-	if (experiment->workload.routine.ops && !plan->replaces_compute)
-		experiment->plan.compute_ps = mean_compute_ps(&experiment->workload.routine);
+	if (experiment->workload.routine.ops && !spec->replaces_compute)
+		experiment->spec.compute_ps = mean_compute_ps(&experiment->workload.routine);
 	/* A workload that takes no size has rounded none. */
-	if (!plan->request.size)
-		experiment->plan.request.size = experiment->workload.size;
+	if (!spec->request.size)
+		experiment->spec.request.size = experiment->workload.size;
 	if (!add_tenants(experiment, error))
 		return 0;
 	experiment_free(experiment);
@@ -118,9 +118,9 @@ struct running {
 static int run_iterations(struct running *running, struct error *error)
 {
 	struct experiment *experiment = running->experiment;
-	const struct experiment_plan *plan = &experiment->plan;
+	const struct experiment_spec *spec = &experiment->spec;
 	struct evictions *evictions = &experiment->evictions;
-	uint32_t iterations = experiment_iterations(plan);
+	uint32_t iterations = experiment_iterations(spec);
 
 	running->run.work.all = iterations * pod_count_graphs(&experiment->pod) *
 				(experiment->pod.is_scenario ? SCENARIO_PASSES : 1);
@@ -129,15 +129,15 @@ static int run_iterations(struct running *running, struct error *error)
 	for (uint32_t i = 0; i < iterations; i++) {
 		struct run_result one;
 
-		if (i == plan->warmup && evictions_read(evictions, &running->run, error))
+		if (i == spec->warmup && evictions_read(evictions, &running->run, error))
 			return -1;
-		if (run_round(&running->run, i >= plan->warmup, &running->iteration, &one, error))
+		if (run_round(&running->run, i >= spec->warmup, &running->iteration, &one, error))
 			return -1;
 		run_result_add(i ? &experiment->steady : &experiment->first, &one);
-		if (i >= plan->warmup)
+		if (i >= spec->warmup)
 			run_result_add(&experiment->result, &one);
 		if (!latencies_add(i ? &running->steady : &running->first, &running->iteration) ||
-		    (i >= plan->warmup && !latencies_add(&running->timed, &running->iteration)))
+		    (i >= spec->warmup && !latencies_add(&running->timed, &running->iteration)))
 			return error_no_memory(error);
 		latencies_free(&running->iteration);
 	}
@@ -172,7 +172,7 @@ static void conclude(struct run_result *sum, struct latencies *latencies, uint32
 /* Takes them over from @runner. */
 static void take_phases(struct experiment *experiment, struct runner *runner)
 {
-	uint32_t steady_iterations = experiment_iterations(&experiment->plan) - 1;
+	uint32_t steady_iterations = experiment_iterations(&experiment->spec) - 1;
 
 	experiment->first_shapes = runner->shape_costs[PERIOD_FIRST];
 	experiment->steady_shapes = runner->shape_costs[PERIOD_STEADY];
@@ -190,26 +190,26 @@ static void take_phases(struct experiment *experiment, struct runner *runner)
 
 int experiment_run(struct experiment *experiment, struct error *error)
 {
-	const struct experiment_plan *plan = &experiment->plan;
-	uint32_t steady_iterations = experiment_iterations(plan) - 1;
+	const struct experiment_spec *spec = &experiment->spec;
+	uint32_t steady_iterations = experiment_iterations(spec) - 1;
 	struct running running = { .experiment = experiment };
 	bool failed;
 
 	forget_results(experiment);
-	if (pod_check_fit(&experiment->plan, &experiment->pod, error) ||
-	    run_open(&running.run, &experiment->pod, &plan->settings, &plan->options, error))
+	if (pod_check_fit(&experiment->spec, &experiment->pod, error) ||
+	    run_open(&running.run, &experiment->pod, &spec->settings, &spec->options, error))
 		return -1;
 	failed = run_iterations(&running, error) || run_finish(&running.run, error) ||
 		 jobs_take_results(&experiment->jobs, &running.run, error);
 	tiers_summarise(experiment->tiers, &running.run.topology, running.run.link_uses);
 	take_phases(experiment, running.run.runners.items);
 	run_close(&running.run);
-	if (!failed && !plan->options.skips_ideal)
-		failed = jobs_run_alone(&experiment->jobs, &experiment->pod, plan, running.run.work,
+	if (!failed && !spec->options.skips_ideal)
+		failed = jobs_run_alone(&experiment->jobs, &experiment->pod, spec, running.run.work,
 					error);
 
 	latencies_free(&running.iteration);
-	conclude(&experiment->result, &running.timed, plan->iters);
+	conclude(&experiment->result, &running.timed, spec->iters);
 	conclude(&experiment->first, &running.first, 1);
 	conclude(&experiment->steady, &running.steady, steady_iterations);
 	return failed ? -1 : 0;

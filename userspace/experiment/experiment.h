@@ -13,7 +13,7 @@ struct phase_spans {
 };
 
 struct experiment {
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 	struct workload workload;
 	struct pod pod;
 	struct job_list jobs; /* of a scenario, with their results */
@@ -36,28 +36,28 @@ struct experiment {
 };
 
 /* Builds the workload, which checks its input. On success, call experiment_free(). */
-int experiment_init(struct experiment *experiment, const struct experiment_plan *plan,
+int experiment_init(struct experiment *experiment, const struct experiment_spec *spec,
 		    struct error *error);
 void experiment_free(struct experiment *experiment);
 
 /* For an observer that must see each operation ahead of the run. */
 int experiment_write_out(struct experiment *experiment, struct error *error);
 
-/* May be called again, with other options or Link MMU settings in experiment->plan. */
+/* May be called again, with other options or Link MMU settings in experiment->spec. */
 int experiment_run(struct experiment *experiment, struct error *error);
 
 /* Of all iterations, timed or not. */
 static inline uint64_t experiment_total_ps(const struct experiment *experiment)
 {
 	return experiment->first.time_ps +
-	       (experiment_iterations(&experiment->plan) - 1) * experiment->steady.time_ps;
+	       (experiment_iterations(&experiment->spec) - 1) * experiment->steady.time_ps;
 }
 
 /* The GPUs' own and their NICs'. */
 static inline uint32_t experiment_link_mmus(const struct experiment *experiment)
 {
 	return experiment->pod.gpus *
-	       count_networks(&experiment->plan.settings, experiment->pod.gpus);
+	       count_networks(&experiment->spec.settings, experiment->pod.gpus);
 }
 
 /* The load of the busiest link of @tier, over the mean of the GPUs that have a rank. */

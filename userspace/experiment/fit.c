@@ -98,9 +98,9 @@ static uint64_t weigh_mmu(const struct settings *settings)
 }
 
 /* At its first prefetch a TLB takes as much again, to remember what it has displaced. */
-static uint64_t weigh_mmus(const struct experiment_plan *plan, const struct pod *pod)
+static uint64_t weigh_mmus(const struct experiment_spec *spec, const struct pod *pod)
 {
-	const struct settings *settings = &plan->settings;
+	const struct settings *settings = &spec->settings;
 	uint32_t gpus = pod->gpus;
 	uint64_t bytes = 0;
 
@@ -109,7 +109,7 @@ static uint64_t weigh_mmus(const struct experiment_plan *plan, const struct pod 
 		const struct linkmmu_config *mmu = &of_network.mmu;
 
 		bytes += weigh_mmu(&of_network);
-		if (plan->options.warm != WARM_NONE)
+		if (spec->options.warm != WARM_NONE)
 			bytes += ((uint64_t)mmu->stations * mmu->l1.entries + mmu->l2.entries) *
 				 BYTES_PER_DISPLACED_ENTRY;
 	}
@@ -117,7 +117,7 @@ static uint64_t weigh_mmus(const struct experiment_plan *plan, const struct pod 
 	return bytes + bytes / HEAP_BYTES_PER_GAP;
 }
 
-static int add_placement(const struct experiment_plan *job, const struct graph *graph,
+static int add_placement(const struct experiment_spec *job, const struct graph *graph,
 			 struct extent *extent, struct error *error)
 {
 	struct plan_needs needs = {};
@@ -273,10 +273,10 @@ static int count_distinct_stripes(const struct graph *graph, const struct settin
 	return result;
 }
 
-static int measure_graph(const struct graph *graph, const struct experiment_plan *plan,
+static int measure_graph(const struct graph *graph, const struct experiment_spec *spec,
 			 struct work *work, struct error *error)
 {
-	const struct settings *settings = &plan->settings;
+	const struct settings *settings = &spec->settings;
 
 	if (graph->strands.count && !graph->strands.laps)
 		return measure_strands(graph, settings, work, error);
@@ -286,14 +286,14 @@ static int measure_graph(const struct graph *graph, const struct experiment_plan
 	if (measure_width(graph, &work->width, error) ||
 	    measure_loads(graph, settings, work, error))
 		return -1;
-	return plan->options.warm == WARM_NONE ?
+	return spec->options.warm == WARM_NONE ?
 		       0 :
 		       count_distinct_stripes(graph, settings, work, error);
 }
 
 static void measure_random(const struct replica *replica, struct work *work)
 {
-	const struct settings *settings = &replica->plan->settings;
+	const struct settings *settings = &replica->spec->settings;
 	const struct graph *graph = &replica->workload->graph;
 	uint32_t pool = settings->random.pool.end - settings->random.pool.first;
 	uint64_t accessors = (graph->members.count ?: graph->gpus) - pool ?: pool;
@@ -319,22 +319,22 @@ static int measure_work(const struct replica *replica, struct work *work, struct
 	bool failed;
 
 	if (!workload->routine.ops)
-		return measure_graph(&workload->graph, replica->plan, work, error);
+		return measure_graph(&workload->graph, replica->spec, work, error);
 	if (workload->is_range)
 		measure_random(replica, work);
 	if (workload->is_range || !workload->routine.shapes.count)
 		return 0;
 	failed = replica_build(replica, 0, 0, &graph, error) ||
-		 measure_graph(&graph, replica->plan, work, error);
+		 measure_graph(&graph, replica->spec, work, error);
 	graph_free(&graph);
 	return failed ? -1 : 0;
 }
 
 static double traffic_bytes(const struct replica *replica, const struct work *work)
 {
-	const struct experiment_plan *plan = replica->plan;
+	const struct experiment_spec *spec = replica->spec;
 	uint64_t port_bytes = BYTES_PER_USED_PORT +
-			      BYTES_PER_USED_LANE * (uint64_t)lanes_per_port(&plan->settings);
+			      BYTES_PER_USED_LANE * (uint64_t)lanes_per_port(&spec->settings);
 	double bytes = (double)(work->used_ports * port_bytes + work->width * BYTES_PER_RUNNING_OP +
 				(work->ops - work->width) * BYTES_PER_WAITING_OP);
 
@@ -342,19 +342,19 @@ static double traffic_bytes(const struct replica *replica, const struct work *wo
 		 work->pages_in_flight * BYTES_PER_PAGE_IN_FLIGHT +
 		 work->stripes_in_flight * BYTES_PER_STRIPE_IN_FLIGHT;
 	bytes += (double)(work->terms * BYTES_PER_TERM);
-	if (plan->options.verify)
+	if (spec->options.verify)
 		bytes += (double)(work->term_bytes * BYTES_PER_CHECKED_TERM_BYTE);
-	if (plan->options.warm != WARM_NONE)
+	if (spec->options.warm != WARM_NONE)
 		bytes += work->stripes * BYTES_PER_WARMED_STRIPE;
-	if (plan->options.warm == WARM_PREFETCH && lanes_per_port(&plan->settings) > 1)
+	if (spec->options.warm == WARM_PREFETCH && lanes_per_port(&spec->settings) > 1)
 		bytes += fmin(work->stripes,
-			      (double)work->width * lanes_per_port(&plan->settings)) *
+			      (double)work->width * lanes_per_port(&spec->settings)) *
 			 BYTES_PER_PREFETCHED_STRIPE;
 	if (!replica->workload->is_range)
 		return bytes;
-	if (plan->settings.random.op != RANDOM_WRITE)
+	if (spec->settings.random.op != RANDOM_WRITE)
 		bytes += work->packets_in_flight * BYTES_PER_RESPONSE;
-	if (plan->options.verify)
+	if (spec->options.verify)
 		bytes += (double)(work->ops * BYTES_PER_CHECKED_ACCESS +
 				  work->words * BYTES_PER_CHECKED_WORD);
 	return bytes + work->pages_in_flight * BYTES_PER_SCATTERED_PAGE;
@@ -365,7 +365,7 @@ static int add_replica(const struct replica *replica, struct extent *extent, str
 	struct work work = {};
 
 	for (uint32_t set = 0; set <= replica_routine(replica)->buffer_sets; set++)
-		if (add_placement(replica->plan, replica_buffers(replica, set), extent, error))
+		if (add_placement(replica->spec, replica_buffers(replica, set), extent, error))
 			return -1;
 	if (measure_work(replica, &work, error))
 		return -1;
@@ -381,21 +381,21 @@ static uint64_t useful_workers(const struct extent *extent)
 	return 1 + (uint64_t)extent->packets_in_flight / PACKETS_PER_WORKER;
 }
 
-static uint64_t count_workers(const struct experiment_plan *plan, const struct pod *pod,
+static uint64_t count_workers(const struct experiment_spec *spec, const struct pod *pod,
 			      const struct extent *extent)
 {
-	return min_u64(run_workers(&plan->options, useful_workers(extent)), pod->gpus);
+	return min_u64(run_workers(&spec->options, useful_workers(extent)), pod->gpus);
 }
 
 /* A process pays only for the entries of a large cache that it comes to use. */
-static uint64_t untouched_bytes(const struct experiment_plan *plan, const struct pod *pod,
+static uint64_t untouched_bytes(const struct experiment_spec *spec, const struct pod *pod,
 				const struct extent *extent)
 {
 	uint64_t gpus = pod->gpus, all = gpus * extent->mmu_bytes;
 	uint64_t touched = gpus * TOUCHED_BYTES_PER_MMU +
 			   (uint64_t)extent->stripes * TOUCHED_BYTES_PER_PAGE;
 
-	if (plan->options.backend != LINKMMU_BACKEND_LOCAL)
+	if (spec->options.backend != LINKMMU_BACKEND_LOCAL)
 		return 0;
 	return all - min_u64(all, touched);
 }
@@ -408,53 +408,53 @@ static uint64_t throttle_bytes(const struct settings *settings, uint64_t gpus)
 	return 2 * gpus * gpus * sizeof(struct throttle);
 }
 
-static struct memory_need estimate(const struct experiment_plan *plan, const struct pod *pod,
+static struct memory_need estimate(const struct experiment_spec *spec, const struct pod *pod,
 				   const struct extent *extent)
 {
-	const struct run_options *options = &plan->options;
+	const struct run_options *options = &spec->options;
 	uint64_t gpus = pod->gpus;
-	uint64_t nics = gpus * (count_networks(&plan->settings, gpus) - 1);
-	uint64_t workers = count_workers(plan, pod, extent);
+	uint64_t nics = gpus * (count_networks(&spec->settings, gpus) - 1);
+	uint64_t workers = count_workers(spec, pod, extent);
 	uint64_t mmus = gpus * extent->mmu_bytes + extent->placed.table_bytes;
 	uint64_t own =
 		extent->placed.source_table_bytes + extent->placed.imports * BYTES_PER_IMPORT +
 		extent->placed_ops * sizeof(struct target) +
-		(gpus * ports_per_gpu(&plan->settings) + nics) * BYTES_PER_PORT +
+		(gpus * ports_per_gpu(&spec->settings) + nics) * BYTES_PER_PORT +
 		(options->verify ? extent->placed.data_bytes : 0) + workers * BYTES_PER_WORKER +
 		min_u64(workers, useful_workers(extent)) * BYTES_PER_BUSY_WORKER +
-		throttle_bytes(&plan->settings, gpus) + (uint64_t)extent->traffic_bytes;
+		throttle_bytes(&spec->settings, gpus) + (uint64_t)extent->traffic_bytes;
 
 	return (struct memory_need){
-		.resident = own + mmus - untouched_bytes(plan, pod, extent),
+		.resident = own + mmus - untouched_bytes(spec, pod, extent),
 		.mapped = own + (options->backend == LINKMMU_BACKEND_LOCAL ? mmus : 0) +
 			  (workers - 1) * HOST_STACK_BYTES,
 	};
 }
 
-static int claim_runs(const struct experiment_plan *plan, const struct pod *pod, uint32_t runs,
+static int claim_runs(const struct experiment_spec *spec, const struct pod *pod, uint32_t runs,
 		      struct error *error)
 {
-	struct extent extent = { .mmu_bytes = weigh_mmus(plan, pod) };
+	struct extent extent = { .mmu_bytes = weigh_mmus(spec, pod) };
 	struct memory_need need;
 
 	for_each_tenant(tenant, pod)
 		for_each_replica(replica, tenant)
 			if (add_replica(replica, &extent, error))
 				return -1;
-	need = estimate(plan, pod, &extent);
+	need = estimate(spec, pod, &extent);
 	need.resident *= runs;
 	need.mapped *= runs;
-	return plan_claim_memory(&extent.placed, plan->options.verify, need, error);
+	return plan_claim_memory(&extent.placed, spec->options.verify, need, error);
 }
 
-int pod_check_fit(const struct experiment_plan *plan, const struct pod *pod, struct error *error)
+int pod_check_fit(const struct experiment_spec *spec, const struct pod *pod, struct error *error)
 {
-	return claim_runs(plan, pod, 1, error);
+	return claim_runs(spec, pod, 1, error);
 }
 
-bool pod_fits_times(const struct experiment_plan *plan, const struct pod *pod, uint32_t runs)
+bool pod_fits_times(const struct experiment_spec *spec, const struct pod *pod, uint32_t runs)
 {
 	struct error ignored;
 
-	return !claim_runs(plan, pod, runs, &ignored);
+	return !claim_runs(spec, pod, runs, &ignored);
 }

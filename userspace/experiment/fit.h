@@ -9,9 +9,9 @@
  * The error names the need and the limit. Both of these read the size of the heap, so no other
  * thread may allocate meanwhile.
  */
-int pod_check_fit(const struct experiment_plan *plan, const struct pod *pod, struct error *error);
+int pod_check_fit(const struct experiment_spec *spec, const struct pod *pod, struct error *error);
 
 /* Whether there is room for so many runs at once. */
-bool pod_fits_times(const struct experiment_plan *plan, const struct pod *pod, uint32_t runs);
+bool pod_fits_times(const struct experiment_spec *spec, const struct pod *pod, uint32_t runs);
 
 #endif /* EXPERIMENT_FIT_H */

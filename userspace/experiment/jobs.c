@@ -19,20 +19,20 @@ static const uint32_t *rank_gpus_of(const struct job_list *jobs, const struct sc
 static int build_job(const struct job_list *jobs, struct built_job *job, uint32_t rounds,
 		     struct error *error)
 {
-	struct experiment_plan *plan = &job->plan;
+	struct experiment_spec *spec = &job->spec;
 	uint32_t copies = count_copies(job->section);
 
 	job->workloads = calloc(copies, sizeof(*job->workloads));
 	job->replicas = calloc(copies, sizeof(*job->replicas));
 	if (!job->workloads || !job->replicas)
 		return error_no_memory(error);
-	plan->request.settings = &plan->settings;
-	plan->request.verify = plan->options.verify;
-	plan->request.iterations = min_u64((uint64_t)rounds * experiment_iterations(plan),
+	spec->request.settings = &spec->settings;
+	spec->request.verify = spec->options.verify;
+	spec->request.iterations = min_u64((uint64_t)rounds * experiment_iterations(spec),
 					   2 * EXPERIMENT_MAX_ITERS);
 	for (; job->nr_workloads < copies; job->nr_workloads++) {
-		plan->request.rank_gpus = rank_gpus_of(jobs, job->section, job->nr_workloads);
-		if (plan->build(&plan->request, &job->workloads[job->nr_workloads], error))
+		spec->request.rank_gpus = rank_gpus_of(jobs, job->section, job->nr_workloads);
+		if (spec->build(&spec->request, &job->workloads[job->nr_workloads], error))
 			return -1;
 	}
 	return 0;
@@ -54,7 +54,7 @@ static int init_replicas(const struct job_list *jobs, struct built_job *job, uin
 			return error_bad_input(error,
 					       "the workload is for %u GPUs, and --gpus is %u",
 					       workload->graph.gpus, pod_gpus);
-		if (replica_init(&job->replicas[copy], workload, &job->plan,
+		if (replica_init(&job->replicas[copy], workload, &job->spec,
 				 rank_gpus_of(jobs, job->section, copy), pod_gpus, error))
 			return -1;
 	}
@@ -63,20 +63,20 @@ static int init_replicas(const struct job_list *jobs, struct built_job *job, uin
 
 static struct tenant tenant_of(const struct built_job *job)
 {
-	const struct experiment_plan *plan = &job->plan;
+	const struct experiment_spec *spec = &job->spec;
 
 	return (struct tenant){
-		.plan = plan,
+		.spec = spec,
 		.replicas = job->replicas,
 		.nr_replicas = job->nr_workloads,
 		.after = job->section->after,
 		.loops = job->section->loops,
-		.iterations = plan->warmup + (job->section->loops ? 1 : plan->iters),
-		.warmup = plan->warmup,
+		.iterations = spec->warmup + (job->section->loops ? 1 : spec->iters),
+		.warmup = spec->warmup,
 	};
 }
 
-int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct experiment_plan *plan,
+int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct experiment_spec *spec,
 	      struct pod *pod, struct error *error)
 {
 	uint32_t count = scenario->jobs.count, gpus = scenario->gpus;
@@ -93,10 +93,10 @@ int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct exp
 		struct built_job *job = &jobs->items[jobs->count++];
 
 		job->section = section;
-		if (plan->read_job(plan, scenario, section, &job->plan, error) ||
-		    build_job(jobs, job, experiment_iterations(plan), error))
+		if (spec->read_job(spec, scenario, section, &job->spec, error) ||
+		    build_job(jobs, job, experiment_iterations(spec), error))
 			return scenario_blame(scenario, section, section->run_line, error);
-		gpus = plan->request.gpus ?: max_u64(gpus, job->workloads->graph.gpus);
+		gpus = spec->request.gpus ?: max_u64(gpus, job->workloads->graph.gpus);
 	}
 	for (uint32_t i = 0; i < count; i++) {
 		struct built_job *job = &jobs->items[i];
@@ -179,11 +179,11 @@ int jobs_take_results(struct job_list *jobs, struct run *run, struct error *erro
 }
 
 static int run_alone(struct job_result *result, struct tenant tenant, uint32_t gpus,
-		     const struct experiment_plan *plan, struct run_work *work, struct error *error)
+		     const struct experiment_spec *spec, struct run_work *work, struct error *error)
 {
-	uint32_t laps = result->together[PERIOD_TIMED].iterations / plan->iters;
-	uint32_t rounds = experiment_iterations(plan);
-	struct run_options options = plan->options;
+	uint32_t laps = result->together[PERIOD_TIMED].iterations / spec->iters;
+	uint32_t rounds = experiment_iterations(spec);
+	struct run_options options = spec->options;
 	struct pod pod = { &tenant, 1, gpus, .is_scenario = true };
 	struct latencies latencies = {};
 	struct run_result ignored;
@@ -196,11 +196,11 @@ static int run_alone(struct job_result *result, struct tenant tenant, uint32_t g
 	tenant.loops = false;
 	options.observer = NULL;
 	options.verify = false;
-	if (run_open(&run, &pod, &plan->settings, &options, error))
+	if (run_open(&run, &pod, &spec->settings, &options, error))
 		return -1;
 	run.work = *work;
 	for (uint32_t round = 0; !failed && round < rounds; round++)
-		failed = run_round(&run, round >= plan->warmup, &latencies, &ignored, error);
+		failed = run_round(&run, round >= spec->warmup, &latencies, &ignored, error);
 	array_for_each(runner, &run.runners)
 		take_times(result->alone, runner);
 	*work = run.work;
@@ -209,13 +209,13 @@ static int run_alone(struct job_result *result, struct tenant tenant, uint32_t g
 	return failed ? -1 : 0;
 }
 
-int jobs_run_alone(struct job_list *jobs, const struct pod *pod, const struct experiment_plan *plan,
+int jobs_run_alone(struct job_list *jobs, const struct pod *pod, const struct experiment_spec *spec,
 		   struct run_work work, struct error *error)
 {
 	for (uint32_t i = 0; i < jobs->count; i++) {
 		struct built_job *job = &jobs->items[i];
 
-		if (run_alone(&job->result, jobs->tenants[i], pod->gpus, plan, &work, error))
+		if (run_alone(&job->result, jobs->tenants[i], pod->gpus, spec, &work, error))
 			return error_context(error, "[%s] alone", job->section->name);
 	}
 	return 0;

@@ -22,7 +22,7 @@ struct job_result {
 
 struct built_job {
 	const struct scenario_job *section;
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 	struct workload *workloads; /* by copy */
 	struct replica *replicas;
 	uint32_t nr_workloads;
@@ -38,7 +38,7 @@ struct job_list {
 };
 
 /* Builds each, and fills in @pod. Call jobs_free() also after a failure. */
-int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct experiment_plan *plan,
+int jobs_init(struct job_list *jobs, struct scenario *scenario, const struct experiment_spec *spec,
 	      struct pod *pod, struct error *error);
 void jobs_free(struct job_list *jobs);
 
@@ -46,7 +46,7 @@ void jobs_free(struct job_list *jobs);
 int jobs_take_results(struct job_list *jobs, struct run *run, struct error *error);
 
 /* Runs each on a cold pod of its own, for as many iterations as it had among the others. */
-int jobs_run_alone(struct job_list *jobs, const struct pod *pod, const struct experiment_plan *plan,
+int jobs_run_alone(struct job_list *jobs, const struct pod *pod, const struct experiment_spec *spec,
 		   struct run_work work, struct error *error);
 
 #endif /* EXPERIMENT_JOBS_H */

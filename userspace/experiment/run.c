@@ -173,7 +173,7 @@ static int create_runners(struct run *run, struct error *error)
 	};
 
 	for_each_tenant(tenant, &run->pod) {
-		request.settings = &tenant->plan->settings;
+		request.settings = &tenant->spec->settings;
 		for_each_replica(replica, tenant) {
 			struct runner *runner = array_push(&run->runners);
 			int result = runner ?

@@ -46,7 +46,7 @@ int runner_count_graph(struct runner *runner, const struct cached_graph *cached,
 {
 	struct shape_cost *cost = &runner->shape_costs[period_of(runner)][cached->shape];
 	struct run_result *traffic = &runner->traffic;
-	uint64_t launched_ps = submission_launched_ps(submission, &runner->tenant->plan->settings);
+	uint64_t launched_ps = submission_launched_ps(submission, &runner->tenant->spec->settings);
 	uint64_t pages;
 
 	runner->transfer_ps += submission->end_ps - min_u64(submission->end_ps, launched_ps);
@@ -64,7 +64,7 @@ int runner_count_graph(struct runner *runner, const struct cached_graph *cached,
 	if (!runner_routine(runner)->counts_pages)
 		return 0;
 	if (footprint_add(&runner->footprint, cached->graph, cached->targets,
-			  &runner->tenant->plan->settings, &pages, error))
+			  &runner->tenant->spec->settings, &pages, error))
 		return -1;
 	cost->pages += pages;
 	return 0;

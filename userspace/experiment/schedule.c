@@ -187,10 +187,10 @@ static int end_phase(struct scheduler *scheduler, struct phase_ref ref, uint64_t
 
 static uint64_t compute_ps_of(struct phase_ref ref)
 {
-	const struct experiment_plan *plan = ref.runner->tenant->plan;
-	bool is_replaced = plan->replaces_compute || !runner_routine(ref.runner)->ops;
+	const struct experiment_spec *spec = ref.runner->tenant->spec;
+	bool is_replaced = spec->replaces_compute || !runner_routine(ref.runner)->ops;
 
-	return is_replaced && phase_of(ref)->shape != NO_SHAPE ? plan->compute_ps :
+	return is_replaced && phase_of(ref)->shape != NO_SHAPE ? spec->compute_ps :
 								 phase_of(ref)->compute_ps;
 }
 

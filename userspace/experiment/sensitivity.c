@@ -133,7 +133,7 @@ static bool is_a_choice(const struct key *key)
 
 static bool is_in_doubt(const struct key *key, const struct experiment *experiment)
 {
-	const struct settings *settings = &experiment->plan.settings;
+	const struct settings *settings = &experiment->spec.settings;
 	enum origin origin = key_origin(key, settings);
 
 	if ((text_starts_with(key->name, "net.") || text_starts_with(key->name, "nic.")) &&
@@ -148,7 +148,7 @@ int alternatives_list(struct alternatives *alternatives, const struct experiment
 		      struct error *error)
 {
 	for (const struct key *key = keys; key < keys + nr_keys; key++) {
-		struct lister lister = { alternatives, &experiment->plan.settings, key, error };
+		struct lister lister = { alternatives, &experiment->spec.settings, key, error };
 		size_t before = alternatives->count;
 
 		if (!is_in_doubt(key, experiment))
@@ -174,17 +174,17 @@ static struct alternative_result compare(const struct run_result *result,
 
 void alternative_run(struct alternative *alternative, const struct experiment *experiment)
 {
-	struct experiment_plan plan = experiment->plan;
+	struct experiment_spec spec = experiment->spec;
 	struct error *error = &alternative->error;
 	struct experiment other;
 
 	if (!*alternative->value.text ||
-	    settings_set(&plan.settings, alternative->key->name, alternative->value.text, error))
+	    settings_set(&spec.settings, alternative->key->name, alternative->value.text, error))
 		return;
-	alternative->settings = plan.settings;
-	plan.options.verify = false;
-	plan.options.observer = NULL;
-	if (settings_check(&plan.settings, error) || experiment_init(&other, &plan, error))
+	alternative->settings = spec.settings;
+	spec.options.verify = false;
+	spec.options.observer = NULL;
+	if (settings_check(&spec.settings, error) || experiment_init(&other, &spec, error))
 		return;
 	if (!experiment_run(&other, error)) {
 		alternative->has_result = true;

@@ -15,7 +15,7 @@ static int map_ranks(const struct replica *replica, struct graph *graph, uint32_
 
 static struct rank_map rank_map_of(const struct replica *replica)
 {
-	return (struct rank_map){ &replica->plan->settings, replica->rank_gpus };
+	return (struct rank_map){ &replica->spec->settings, replica->rank_gpus };
 }
 
 int replica_build(const struct replica *replica, uint32_t iteration, uint32_t shape,
@@ -41,13 +41,13 @@ int replica_write_out(struct replica *replica, struct error *error)
 
 static int stage_own_graph(struct replica *replica, struct error *error)
 {
-	const struct settings *settings = &replica->plan->settings;
+	const struct settings *settings = &replica->spec->settings;
 	struct workload *workload = replica->workload;
 
 	/* Rings, parts and streams are laid out by the transfers that use them. */
 	if ((staging_applies(&workload->graph, rank_map_of(replica)) ||
 	     (settings->layout != LAYOUT_SHARED && !workload->graph.strands.laps) ||
-	     replica->plan->options.warm != WARM_NONE) &&
+	     replica->spec->options.warm != WARM_NONE) &&
 	    replica_write_out(replica, error))
 		return -1;
 	if (!workload->routine.ops)
@@ -117,12 +117,12 @@ static int index_dependents(struct replica *replica, struct error *error)
 }
 
 int replica_init(struct replica *replica, struct workload *workload,
-		 const struct experiment_plan *plan, const uint32_t *rank_gpus, uint32_t pod_gpus,
+		 const struct experiment_spec *spec, const uint32_t *rank_gpus, uint32_t pod_gpus,
 		 struct error *error)
 {
 	struct routine *routine = &workload->routine;
 
-	*replica = (struct replica){ .workload = workload, .plan = plan, .rank_gpus = rank_gpus };
+	*replica = (struct replica){ .workload = workload, .spec = spec, .rank_gpus = rank_gpus };
 	if (!routine->ops)
 		routine_append(routine, 0, routine_add_shape(routine, OWN_BUFFERS));
 	if (routine_finish(routine, error) || stage_own_graph(replica, error) ||

@@ -6,14 +6,14 @@
 #ifndef EXPERIMENT_TENANT_H
 #define EXPERIMENT_TENANT_H
 
-#include "experiment/plan.h"
+#include "experiment/spec.h"
 
 #define MAX_TENANTS 64
 
 /* A workload on its GPUs, ready to run. */
 struct replica {
 	struct workload *workload; /* whose graph has been staged and moved to its GPUs */
-	const struct experiment_plan *plan;
+	const struct experiment_spec *spec;
 	const uint32_t *rank_gpus; /* NULL if it has the whole pod */
 	struct graph *buffer_sets; /* lay out those after OWN_BUFFERS, and never run */
 	/* Those that wait for phase i are dependents[first_dependent[i]] up to those of i + 1. */
@@ -23,7 +23,7 @@ struct replica {
 };
 
 struct tenant {
-	const struct experiment_plan *plan;
+	const struct experiment_spec *spec;
 	struct replica *replicas;
 	uint32_t nr_replicas;
 	uint64_t after; /* a bit for each that must have ended before it starts */
@@ -48,7 +48,7 @@ uint64_t pod_count_graphs(const struct pod *pod);
  * Call replica_free() also after a failure; it leaves the workload.
  */
 int replica_init(struct replica *replica, struct workload *workload,
-		 const struct experiment_plan *plan, const uint32_t *rank_gpus, uint32_t pod_gpus,
+		 const struct experiment_spec *spec, const uint32_t *rank_gpus, uint32_t pod_gpus,
 		 struct error *error);
 void replica_free(struct replica *replica);
 

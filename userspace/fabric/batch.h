@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Hands packets to a Link MMU, as a burst for each station that they reach. */
+/* The bursts that a worker has for one Link MMU, and their completions. */
 #ifndef FABRIC_BATCH_H
 #define FABRIC_BATCH_H
-
-#include <sys/types.h>
 
 #include "fabric/fabric.h"
 #include "fabric/link.h"
@@ -67,21 +65,6 @@ struct batch {
 };
 
 void batch_release(struct batch *batch);
-
-/* Whether @packet goes to the Link MMU. Untranslated data does too, to reach the memory behind it. */
-static inline bool batch_takes(const struct fabric_config *config, const struct packet *packet)
-{
-	if (!config->placement || packet->flags & PACKET_OWN || packet->kind == PACKET_RESPONSE)
-		return false;
-	return packet->flags & PACKET_TRANSLATED || config->moves_data;
-}
-
-/*
- * Takes one or more of @packets, and returns how many, or -1. The completions for those that
- * batch_takes() are then in worker->batch, in the order of their stripes.
- */
-ssize_t batch_translate(struct worker *worker, struct entrance *entrance,
-			struct packet *const *packets, size_t count);
 
 struct linkmmu *entrance_mmu(const struct worker *worker, const struct entrance *entrance);
 

@@ -4,6 +4,8 @@
  *
  *   executor > port > link > switch > link > station > Link MMU
  *
+ * transmit.c moves packets along that way, and an agenda tells each executor what has ended.
+ *
  * Each GPU is a site, with the links that the topology gives it, and each worker owns a
  * range of sites. All advance together in windows of modelled time. In a window they
  * serve one stage of links after the other, each with the lag at which traffic can first
@@ -23,6 +25,7 @@
 
 #include <pthread.h>
 
+#include "fabric/agenda.h"
 #include "fabric/congestion.h"
 #include "fabric/executor.h"
 #include "fabric/fabric.h"
@@ -50,6 +53,7 @@ struct site {
 	struct packets inbox[MAX_STAGES];
 	uint32_t first_link[MAX_LINK_STAGES];
 	uint32_t end_link[MAX_LINK_STAGES];
+	struct agenda agenda;
 	struct executor executor;
 	struct flows flows;
 	struct joins joins;
@@ -96,8 +100,8 @@ struct fabric {
 	uint64_t window_length_ps;
 	uint64_t now_ps;
 	uint64_t last_end_ps; /* of any submission */
-	uint64_t
-		count_from_ps; /* the earliest start of a submission under way; no wait before it counts */
+	/* The earliest start of a submission under way. No wait before it counts. */
+	uint64_t count_from_ps;
 
 	struct site *sites;
 	/* By site: nothing there is due sooner. Apart from the sites, as every window reads all. */

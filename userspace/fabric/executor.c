@@ -3,38 +3,6 @@
 #include "memory/verify.h"
 #include "util/heap.h"
 
-static bool event_before(const struct event *a, const struct event *b)
-{
-	if (a->time_ps != b->time_ps)
-		return a->time_ps < b->time_ps;
-	if (a->ranks_up != b->ranks_up)
-		return a->ranks_up < b->ranks_up;
-	/* Probes, which have NO_OP, go first. */
-	return a->task != b->task ? a->task < b->task : a->op + 1 < b->op + 1;
-}
-
-static int push_event(struct worker *worker, uint32_t gpu, struct event event)
-{
-	struct site *site = &worker->fabric->sites[gpu];
-
-	site_wake(worker, site, 0, event.time_ps);
-	if (!heap_push(&site->executor.events, event, event_before))
-		return error_no_memory(&worker->error);
-	return 0;
-}
-
-int executor_tell(struct worker *worker, const struct task *task, uint32_t number, uint64_t time_ps)
-{
-	const struct op *op = task_outline(task, number);
-	uint32_t ranks_up = (uint32_t)(op->to.gpu - op->from.gpu) % POD_MAX_GPUS;
-
-	/* Ties then fall as they would if the laps were written out. */
-	if (task_laps(task))
-		number += task->strands.steps[number] * task->nr_ops;
-	return push_event(worker, op->from.gpu,
-			  (struct event){ time_ps, ranks_up, task->number, number });
-}
-
 int executor_launch(struct worker *worker, const struct task *task)
 {
 	const struct submission *submission = task->submission;
@@ -50,107 +18,16 @@ int executor_launch(struct worker *worker, const struct task *task)
 			continue;
 		tally->open++;
 		if ((!task->unmet || !task->unmet[number]) &&
-		    executor_tell(worker, task, number, task->launched_ps))
+		    agenda_tell(worker, task, number, task->launched_ps))
 			return -1;
 	}
 	if (!submission->uses || submission->uses->warm != WARM_PRETRANSLATE)
 		return 0;
 	for (uint32_t gpu = 0; gpu < submission->graph->gpus; gpu++, tally->open++)
-		if (push_event(worker, gpu,
+		if (agenda_add(worker, gpu,
 			       (struct event){ task->prepared_ps, 0, task->number, NO_OP }))
 			return -1;
 	return 0;
-}
-
-static int continue_strand(struct worker *worker, const struct task *task, uint32_t strand,
-			   uint64_t time_ps)
-{
-	int more = task_advance(task, strand, &worker->error);
-
-	if (more <= 0)
-		return more;
-	tally_of(worker, task->number)->open++;
-	return executor_tell(worker, task, strand, time_ps);
-}
-
-/* Any other GPU than @gpu learns of it one response's flight later. */
-static int tell_dependent(struct worker *worker, const struct task *task, uint32_t dependent,
-			  uint32_t gpu, uint64_t time_ps)
-{
-	const struct fabric *fabric = worker->fabric;
-	uint32_t other = task_outline(task, dependent)->from.gpu;
-	enum network network;
-
-	if (other == gpu)
-		return executor_tell(worker, task, dependent, time_ps);
-	network = topology_network(fabric->topology, gpu, other);
-	time_ps += 2 * fabric->networks[network].fabric->chip_latency_ps +
-		   topology_latency_ps(fabric->topology, gpu, other);
-	return mail_notify(worker, other,
-			   (struct notice){
-				   .time_ps = time_ps,
-				   .subject = dependent,
-				   .task = task->number,
-				   .kind = NOTICE_DEPENDENCY,
-			   });
-}
-
-enum milestone {
-	HAS_ENDED = BIT(0),
-	HAS_BEEN_SENT = BIT(1),
-};
-
-/* Operation @number has passed @milestones on @gpu. */
-static int tell_dependents(struct worker *worker, const struct task *task, uint32_t number,
-			   unsigned int milestones, uint32_t gpu, uint64_t time_ps)
-{
-	const uint32_t *laps = task_laps(task);
-
-	for (uint32_t i = task->first_dependent[number]; i < task->first_dependent[number + 1];
-	     i++) {
-		struct dependent dependent = task->dependents[i];
-
-		if (!(milestones & (dependent.when_sent ? HAS_BEEN_SENT : HAS_ENDED)) ||
-		    (laps &&
-		     task_lap_of(task, number) + dependent.spans_laps >= laps[dependent.op]))
-			continue;
-		if (tell_dependent(worker, task, dependent.op, gpu, time_ps))
-			return -1;
-	}
-	return 0;
-}
-
-static int end_op(struct worker *worker, const struct task *task, uint32_t number,
-		  unsigned int milestones, uint32_t gpu, uint64_t time_ps)
-{
-	struct tally *tally = tally_of(worker, task->number);
-
-	tally->end_ps = max_u64(tally->end_ps, time_ps);
-	if (task_has_series(task))
-		return continue_strand(worker, task, number, time_ps);
-	if (!task_awaits(task, number))
-		return 0;
-	return tell_dependents(worker, task, number, milestones, gpu, time_ps);
-}
-
-int executor_note_sent(struct worker *worker, const struct task *task, uint32_t op,
-		       uint64_t time_ps)
-{
-	if (likely(!task->awaits_sending))
-		return 0;
-	return tell_dependents(worker, task, op, HAS_BEEN_SENT, task->ops[op].from.gpu, time_ps);
-}
-
-int executor_deliver(struct worker *worker, const struct packet *packet, uint64_t time_ps)
-{
-	const struct task *task = task_of(worker, packet->task);
-	struct delivery *delivery = &task->deliveries[packet->op];
-
-	delivery->bytes += packet_bytes(packet);
-	delivery->last_ps = max_u64(delivery->last_ps, time_ps);
-	if (delivery->bytes < op_of(worker, packet)->bytes)
-		return 0;
-	return end_op(worker, task, packet->op, HAS_ENDED, packet->destination, delivery->last_ps);
 }
 
 /* Operations start in the order of time, so a unit needs no queue. Returns when it is done. */
@@ -195,7 +72,7 @@ static int run_local_op(struct worker *worker, struct site *site, const struct e
 		return error_failed(&worker->error, "%s",
 				    linkmmu_reason_text(LINKMMU_ERR_TIME_RANGE));
 	tally->unhindered_end_ps = max_u64(tally->unhindered_end_ps, end_ps);
-	return end_op(worker, task, event->op, HAS_ENDED | HAS_BEEN_SENT, site->gpu, end_ps);
+	return agenda_end_op(worker, task, event->op, HAS_ENDED | HAS_BEEN_SENT, site->gpu, end_ps);
 }
 
 static int start_flow(struct worker *worker, struct site *site, const struct event *event)
@@ -257,7 +134,7 @@ static int start(struct worker *worker, struct site *site, struct event *event)
 
 int executor_run(struct worker *worker, struct site *site)
 {
-	typeof(site->executor.events) *events = &site->executor.events;
+	struct agenda *events = &site->agenda;
 
 	while (events->count && events->items[0].time_ps < worker->end_ps) {
 		struct event event = events->items[0];

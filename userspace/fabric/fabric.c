@@ -99,7 +99,7 @@ static void site_free(struct site *site)
 {
 	for (int stage = 0; stage < MAX_STAGES; stage++)
 		array_free(&site->inbox[stage]);
-	array_free(&site->executor.events);
+	array_free(&site->agenda);
 	array_free(&site->flows.slots);
 	array_free(&site->joins.slots);
 	array_free(&site->joins.unused);

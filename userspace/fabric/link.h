@@ -62,6 +62,9 @@ void link_free(struct link *link);
 /* Starts its errors afresh. */
 void link_seed(struct link *link, uint64_t seed);
 
+/* Takes from @link the time of the errors that are due. Returns how late its packet is. */
+uint64_t link_replay(struct link *link, struct link_use *use);
+
 uint64_t link_wire_ps(const struct link *link, uint64_t bytes);
 
 /* The time that one request of @packet takes on a lane. */
@@ -90,6 +93,11 @@ static inline uint32_t link_requests_held(const struct link *link, const struct 
 					       packet->requests;
 }
 
+static inline uint64_t link_credits_held(const struct link *link, const struct packet *packet)
+{
+	return (uint64_t)link_requests_held(link, packet) * credits_for(packet_payload(packet));
+}
+
 bool link_grow_queue(struct queue *queue);
 
 /* A new last packet in the queue of @channel, for the caller to fill in. NULL without memory. */
@@ -103,9 +111,6 @@ static inline struct packet *link_push(struct link *link, enum channel channel)
 }
 
 int link_enqueue(struct worker *worker, struct link *link, const struct packet *packet);
-
-/* Sends what can start in the window. */
-int link_serve(struct worker *worker, struct site *site, struct link *link);
 
 /* The first request of @packet has left the buffer behind its inlet at @time_ps. */
 int link_release(struct worker *worker, const struct packet *packet, uint64_t time_ps);

@@ -410,7 +410,7 @@ int port_note_sent(struct worker *worker, struct site *site, const struct link *
 	if (flow->kind == PACKET_PROBE)
 		return 0;
 	/* What waits for it starts in a later window. */
-	return executor_note_sent(
+	return agenda_note_sent(
 		worker, task_of(worker, flow->task), flow->op,
 		max_u64(link->free_ps,
 			time_ps + worker->fabric->lag_ps[worker->fabric->stations_stage]));

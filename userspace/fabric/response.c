@@ -46,6 +46,18 @@ int response_send(struct worker *worker, struct site *site, const struct arrival
 	return mail_keep(worker, site, 0, &response);
 }
 
+int response_finish(struct worker *worker, const struct packet *packet, uint64_t time_ps,
+		    uint64_t known_ps)
+{
+	struct tally *tally = tally_of(worker, packet->task);
+
+	tally->open--;
+	tally->end_ps = max_u64(tally->end_ps, known_ps);
+	if (packet->kind != PACKET_TERM && port_release(worker, packet, known_ps))
+		return -1;
+	return packet->flags & PACKET_AWAITED ? agenda_deliver(worker, packet, time_ps) : 0;
+}
+
 int response_receive(struct worker *worker, struct arrival *arrival)
 {
 	const struct packet *packet = arrival->packet;
@@ -76,6 +88,6 @@ int response_receive(struct worker *worker, struct arrival *arrival)
 	arrival->last_ps = arrival->arrived_ps;
 	if (link_release(worker, packet, first_forwarded_ps(arrival)))
 		return -1;
-	return station_finish(worker, packet, arrival->last_ps + chip_ps,
-			      arrival->last_ps + chip_ps);
+	return response_finish(worker, packet, arrival->last_ps + chip_ps,
+			       arrival->last_ps + chip_ps);
 }

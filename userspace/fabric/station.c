@@ -3,6 +3,7 @@
 #include "fabric/merge.h"
 #include "fabric/payload.h"
 #include "fabric/response.h"
+#include "fabric/translate.h"
 
 int station_expect(struct worker *worker, struct site *site, struct link *link,
 		   struct packet *packet, uint64_t each_ps)
@@ -190,18 +191,6 @@ static void count_requests(const struct arrival *arrival)
 		sums->whole_ps += requests * round_trip_ps(arrival, 0) + arrival->at_station_ps;
 }
 
-int station_finish(struct worker *worker, const struct packet *packet, uint64_t time_ps,
-		   uint64_t known_ps)
-{
-	struct tally *tally = tally_of(worker, packet->task);
-
-	tally->open--;
-	tally->end_ps = max_u64(tally->end_ps, known_ps);
-	if (packet->kind != PACKET_TERM && port_release(worker, packet, known_ps))
-		return -1;
-	return packet->flags & PACKET_AWAITED ? executor_deliver(worker, packet, time_ps) : 0;
-}
-
 static void show(const struct worker *worker, const struct packet *packet, uint64_t time_ps)
 {
 	const struct observer *observer = worker->fabric->config.observer;
@@ -228,8 +217,8 @@ static int answer(struct worker *worker, struct site *site, const struct arrival
 		return -1;
 	if (packet_fetches(packet))
 		return response_send(worker, site, arrival, first_forwarded_ps(arrival) + store_ps);
-	return station_finish(worker, packet, arrival->last_ps + store_ps,
-			      arrival->last_ps + arrival->back_ps);
+	return response_finish(worker, packet, arrival->last_ps + store_ps,
+			       arrival->last_ps + arrival->back_ps);
 }
 
 /* *@done is the packet's first completion, if it has any, and moves past its last. */
@@ -262,7 +251,7 @@ static int receive(struct worker *worker, struct entrance *entrance, const struc
 	arrival.back_ps = fabric_store_ps(network->fabric) + network_ps(&arrival) +
 			  2 * network->fabric->chip_latency_ps;
 
-	if (batch_takes(&fabric->config, packet))
+	if (translate_takes(&fabric->config, packet))
 		*done = forward_completed(worker, &arrival, ordered, *done);
 	else
 		forward_after(&arrival, ordered,
@@ -278,7 +267,7 @@ int stations_serve(struct worker *worker, struct entrance *entrance)
 	size_t left = worker->mailbox.due.count;
 
 	while (left) {
-		ssize_t taken = batch_translate(worker, entrance, due, left);
+		ssize_t taken = translate_packets(worker, entrance, due, left);
 		const struct linkmmu_completion *done = worker->batch.completions.items;
 
 		if (taken < 0)

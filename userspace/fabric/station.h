@@ -20,10 +20,6 @@ struct lane {
 int station_expect(struct worker *worker, struct site *site, struct link *link,
 		   struct packet *packet, uint64_t each_ps);
 
-/* @packet has come to its end at @time_ps, and its sender knows at @known_ps. */
-int station_finish(struct worker *worker, const struct packet *packet, uint64_t time_ps,
-		   uint64_t known_ps);
-
 /* Serves the packets in worker->mailbox.due. */
 int stations_serve(struct worker *worker, struct entrance *entrance);
 

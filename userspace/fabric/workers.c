@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "fabric/transmit.h"
+
 /* Long windows bring each site's state into the processor's cache less often, and take memory. */
 #define WINDOW_TURNS (1 << 16)
 #define MIN_WINDOW_TURNS_PER_LINK 16
@@ -68,8 +70,8 @@ static int take_notice(struct worker *worker, struct site *site, struct notice *
 	struct allowance *allowance;
 
 	if (notice->kind == NOTICE_DEPENDENCY)
-		return executor_tell(worker, task_of(worker, notice->task), notice->subject,
-				     notice->time_ps);
+		return agenda_tell(worker, task_of(worker, notice->task), notice->subject,
+				   notice->time_ps);
 	if (notice->kind == NOTICE_CONGESTION) {
 		throttle_slow_down(&fabric->ports[notice->subject].throttles[notice->join],
 				   link->spec.rate, notice->count);
@@ -124,7 +126,7 @@ static int serve_links(struct worker *worker, struct site *site, uint32_t stage)
 		if (stage ? switch_admit(worker, *packet) : admit_response(worker, site, *packet))
 			return -1;
 	for (uint32_t link = site->first_link[stage]; link < site->end_link[stage]; link++)
-		if (link_serve(worker, site, &worker->fabric->links[link]))
+		if (transmit_due(worker, site, &worker->fabric->links[link]))
 			return -1;
 	return 0;
 }
@@ -196,7 +198,7 @@ static __always_inline void prefetch_links(const struct worker *worker, const st
 		return;
 	}
 	prefetch_range(&fabric->ports[first], links * sizeof(struct port));
-	prefetch_range(site->executor.events.items, 2 * CACHE_LINE);
+	prefetch_range(site->agenda.items, 2 * CACHE_LINE);
 	prefetch_range(site->flows.slots.items, 3 * CACHE_LINE);
 }
 

@@ -64,22 +64,22 @@ static int read_compute(const char *text, uint64_t *compute_ps, struct error *er
 	return 0;
 }
 
-int experiment_read_plan(const struct options *options, struct experiment_plan *plan,
+int experiment_read_spec(const struct options *options, struct experiment_spec *spec,
 			 struct error *error)
 {
-	*plan = (struct experiment_plan){
+	*spec = (struct experiment_spec){
 		.settings = options->settings,
 		.options.verify = options->values[OPTION_VERIFY],
 		.replaces_compute = options->values[OPTION_COMPUTE],
 		.iters = 1,
-		.read_job = job_read_plan,
+		.read_job = job_read_spec,
 	};
-	if (workload_read_options(options, plan, error) ||
-	    read_warm(options->values[OPTION_WARM], &plan->options.warm, error) ||
-	    read_compute(options->values[OPTION_COMPUTE], &plan->compute_ps, error) ||
-	    options_count(options, OPTION_ITERS, 1, EXPERIMENT_MAX_ITERS, &plan->iters, error) ||
-	    options_count(options, OPTION_WARMUP, 0, EXPERIMENT_MAX_ITERS, &plan->warmup, error) ||
-	    options_count(options, OPTION_WORKERS, 1, FABRIC_MAX_WORKERS, &plan->options.workers,
+	if (workload_read_options(options, spec, error) ||
+	    read_warm(options->values[OPTION_WARM], &spec->options.warm, error) ||
+	    read_compute(options->values[OPTION_COMPUTE], &spec->compute_ps, error) ||
+	    options_count(options, OPTION_ITERS, 1, EXPERIMENT_MAX_ITERS, &spec->iters, error) ||
+	    options_count(options, OPTION_WARMUP, 0, EXPERIMENT_MAX_ITERS, &spec->warmup, error) ||
+	    options_count(options, OPTION_WORKERS, 1, FABRIC_MAX_WORKERS, &spec->options.workers,
 			  error))
 		return -1;
 	return 0;

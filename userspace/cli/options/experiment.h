@@ -52,7 +52,7 @@ extern const struct command_option experiment_options[EXPERIMENT_OPTIONS];
 extern const char experiment_letters[MAX_OWN_OPTIONS];
 
 /* From the operand, those options and the settings: everything but the backend. */
-int experiment_read_plan(const struct options *options, struct experiment_plan *plan,
+int experiment_read_spec(const struct options *options, struct experiment_spec *spec,
 			 struct error *error);
 
 /* The file or folder that @option names, or NULL. */
@@ -62,8 +62,8 @@ const char *experiment_input(const struct options *options, enum experiment_opti
 int experiment_backend(const struct options *options, uint32_t link_mmus,
 		       enum linkmmu_backend *backend, struct error *error);
 
-/* workload.c. Fills in the plan's workload_name, build and request. */
-int workload_read_options(const struct options *options, struct experiment_plan *plan,
+/* workload.c. Fills in the spec's workload_name, build and request. */
+int workload_read_options(const struct options *options, struct experiment_spec *spec,
 			  struct error *error);
 
 /* Whether @name is a built-in workload that takes @option. */
@@ -72,17 +72,17 @@ bool workload_takes(const char *name, enum experiment_option option);
 /* Whether @option names a workload by its file, as --msccl does. */
 bool option_chooses_workload(enum experiment_option option);
 
-/* job.c. The first makes the plan of a scenario's job, and the second fills in job->files. */
-job_reader job_read_plan;
+/* job.c. The first makes the spec of a scenario's job, and the second fills in job->files. */
+job_reader job_read_spec;
 int job_find_files(const struct scenario *scenario, struct scenario_job *job, struct error *error);
 
-/* files.c. What the option of a trace was given, or NULL if there is none. */
+/* trace.c. What the option of a trace was given, or NULL if there is none. */
 const char *options_trace(const struct options *options);
 
 /* Adds the files of a trace's folder, and its groups. Call paths_free() in any case. */
 int options_list_trace(const struct options *options, struct paths *paths, struct error *error);
 
-/* Adds those, or the files of a scenario's jobs. What is wrong with a job is for the run to say. */
+/* files.c. Adds those, or the files of a scenario's jobs. The run will say what is wrong with one. */
 int options_list_inner_files(const struct options *options, struct paths *paths,
 			     struct error *error);
 

@@ -139,9 +139,9 @@ int job_find_files(const struct scenario *scenario, struct scenario_job *job, st
 	return result;
 }
 
-static int read_plan(const struct experiment_plan *whole, const struct scenario *scenario,
+static int read_spec(const struct experiment_spec *whole, const struct scenario *scenario,
 		     const struct scenario_job *job, struct command_line *line,
-		     struct experiment_plan *plan, struct error *error)
+		     struct experiment_spec *spec, struct error *error)
 {
 	static const enum experiment_option of_run[] = { OPTION_VERIFY, OPTION_WORKERS };
 	uint32_t gpus = job->gpus.count ? job->group : 0;
@@ -158,24 +158,24 @@ static int read_plan(const struct experiment_plan *whole, const struct scenario 
 		options->values[OPTION_GPUS] = line->gpus.text;
 
 	options->settings = whole->settings;
-	if (apply_keys(options, error) || experiment_read_plan(options, plan, error))
+	if (apply_keys(options, error) || experiment_read_spec(options, spec, error))
 		return -1;
-	plan->options.verify = whole->options.verify;
+	spec->options.verify = whole->options.verify;
 	if (!options->values[OPTION_WARM])
-		plan->options.warm = whole->options.warm;
-	if (!plan->replaces_compute) {
-		plan->replaces_compute = whole->replaces_compute;
-		plan->compute_ps = whole->compute_ps;
+		spec->options.warm = whole->options.warm;
+	if (!spec->replaces_compute) {
+		spec->replaces_compute = whole->replaces_compute;
+		spec->compute_ps = whole->compute_ps;
 	}
 	return 0;
 }
 
-int job_read_plan(const struct experiment_plan *whole, const struct scenario *scenario,
-		  struct scenario_job *job, struct experiment_plan *plan, struct error *error)
+int job_read_spec(const struct experiment_spec *whole, const struct scenario *scenario,
+		  struct scenario_job *job, struct experiment_spec *spec, struct error *error)
 {
 	struct command_line line;
 	int result = parse(scenario, job, &line, error) ?:
-			     read_plan(whole, scenario, job, &line, plan, error);
+			     read_spec(whole, scenario, job, &line, spec, error);
 
 	array_free(&line.options.sources);
 	return result;

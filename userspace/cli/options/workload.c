@@ -141,19 +141,19 @@ static int read_steps(const struct options *options, uint32_t *iters, struct err
 	return options_count(options, OPTION_STEPS, 1, EXPERIMENT_MAX_ITERS, iters, error);
 }
 
-int workload_read_options(const struct options *options, struct experiment_plan *plan,
+int workload_read_options(const struct options *options, struct experiment_spec *spec,
 			  struct error *error)
 {
 	const struct workload_kind *kind;
 
 	if (choose_workload(options, &kind, error) ||
-	    read_request(options, &plan->request, error) || check_options(kind, options, error))
+	    read_request(options, &spec->request, error) || check_options(kind, options, error))
 		return -1;
-	if (kind->may_take & BIT(OPTION_STEPS) && read_steps(options, &plan->iters, error))
+	if (kind->may_take & BIT(OPTION_STEPS) && read_steps(options, &spec->iters, error))
 		return -1;
-	plan->workload_name = kind->name;
-	plan->build = kind->build;
-	plan->request.path = workload_file(kind, options);
+	spec->workload_name = kind->name;
+	spec->build = kind->build;
+	spec->request.path = workload_file(kind, options);
 	return 0;
 }
 

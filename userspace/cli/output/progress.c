@@ -213,14 +213,14 @@ void progress_advance(struct progress *progress, double cost, bool failed)
 }
 
 int watched_init(struct progress *progress, struct experiment *experiment,
-		 const struct experiment_plan *plan, struct error *error)
+		 const struct experiment_spec *spec, struct error *error)
 {
 	int result;
 
 	progress_start(progress, 0, 0);
-	if (!input_is_typed(plan->request.path))
+	if (!input_is_typed(spec->request.path))
 		progress_watch(progress, "building the workload");
-	result = experiment_init(experiment, plan, error);
+	result = experiment_init(experiment, spec, error);
 	progress_hide(progress);
 	return result;
 }
@@ -229,10 +229,10 @@ int watched_run(struct progress *progress, struct experiment *experiment, struct
 {
 	int result;
 
-	progress_watch(progress, experiment->plan.workload_name);
-	experiment->plan.options.progress = &progress->part;
+	progress_watch(progress, experiment->spec.workload_name);
+	experiment->spec.options.progress = &progress->part;
 	result = experiment_run(experiment, error);
-	experiment->plan.options.progress = NULL;
+	experiment->spec.options.progress = NULL;
 	progress_hide(progress);
 	return result;
 }

@@ -48,7 +48,7 @@ void progress_advance(struct progress *progress, double cost, bool failed);
 
 /* As experiment_init(), which also starts @progress, and experiment_run(). Each hides the line. */
 int watched_init(struct progress *progress, struct experiment *experiment,
-		 const struct experiment_plan *plan, struct error *error);
+		 const struct experiment_spec *spec, struct error *error);
 int watched_run(struct progress *progress, struct experiment *experiment, struct error *error);
 
 #endif /* CLI_OUTPUT_PROGRESS_H */

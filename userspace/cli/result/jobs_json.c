@@ -70,13 +70,13 @@ static json_t *json_job(const struct built_job *job)
 	const struct job_result *result = &job->result;
 	json_t *object = json_with(json_object(), "name", json_text(job->section->name));
 
-	object = json_with(object, "workload", json_string(job->plan.workload_name));
+	object = json_with(object, "workload", json_string(job->spec.workload_name));
 	object = json_with(object, "run", json_words(&job->section->words));
 	if (trace)
 		object = json_with(object, "imported", json_imported(trace));
 	object = json_with(object, "copies", json_copies(job));
 	object = json_with(object, "loop", json_boolean(job->section->loops));
-	object = json_with(object, "warm", json_string(warm_names[job->plan.options.warm]));
+	object = json_with(object, "warm", json_string(warm_names[job->spec.options.warm]));
 	object = json_with(object, "start_ns", json_ns(result->span.start_ps));
 	object = json_with(object, "end_ns", json_ns(result->span.end_ps));
 	object = with_times(object, result, PERIOD_TIMED);

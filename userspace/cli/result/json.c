@@ -86,7 +86,7 @@ static json_t *with_topology(json_t *run, const struct experiment *experiment)
 	json_t *object = NULL;
 
 	/* The run has had the same one, so only memory can be short. */
-	if (!topology_init(&topology, &experiment->plan.settings, experiment->pod.gpus, &ignored))
+	if (!topology_init(&topology, &experiment->spec.settings, experiment->pod.gpus, &ignored))
 		object = json_topology(&topology, experiment->tiers,
 				       experiment_total_ps(experiment));
 	topology_free(&topology);
@@ -128,11 +128,11 @@ static json_t *with_link_mmus(json_t *run, const struct experiment *experiment)
  */
 static json_t *with_workload(json_t *run, const struct experiment *experiment)
 {
-	run = json_with(run, "workload", json_string(experiment->plan.workload_name));
-	if (experiment->plan.request.path)
-		run = json_with(run, "file", json_text(experiment->plan.request.path));
-	if (experiment->plan.request.groups)
-		run = json_with(run, "groups", json_text(experiment->plan.request.groups));
+	run = json_with(run, "workload", json_string(experiment->spec.workload_name));
+	if (experiment->spec.request.path)
+		run = json_with(run, "file", json_text(experiment->spec.request.path));
+	if (experiment->spec.request.groups)
+		run = json_with(run, "groups", json_text(experiment->spec.request.groups));
 	run = json_with(run, "collective", json_text(experiment->workload.collective));
 	if (*experiment->workload.mislabelled)
 		run = json_with(run, "mislabelled", json_string(experiment->workload.mislabelled));
@@ -142,10 +142,10 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 		run = json_with(run, "algo_is_auto", json_true());
 	if (experiment->workload.protocol)
 		run = json_with(run, "protocol", json_string(experiment->workload.protocol));
-	if (experiment->plan.build == workload_broadcast)
-		run = json_with(run, "root", json_count(experiment->plan.request.root));
-	if (experiment->plan.build == workload_matrix)
-		run = json_with(run, "scale", json_real(experiment->plan.request.scale));
+	if (experiment->spec.build == workload_broadcast)
+		run = json_with(run, "root", json_count(experiment->spec.request.root));
+	if (experiment->spec.build == workload_matrix)
+		run = json_with(run, "scale", json_real(experiment->spec.request.scale));
 	if (experiment->workload.channels)
 		run = json_with(run, "channels", json_count(experiment->workload.channels));
 	if (experiment->workload.chunks)
@@ -153,7 +153,7 @@ static json_t *with_workload(json_t *run, const struct experiment *experiment)
 	run = json_with(run, "gpus", json_count(experiment->workload.ranks));
 	run = json_with(run, "exceeds_max_gpus", json_boolean(exceeds_max_gpus(experiment)));
 	run = json_with(run, "size", json_count(experiment->workload.size));
-	return json_with(run, "requested_size", json_count(experiment->plan.request.size));
+	return json_with(run, "requested_size", json_count(experiment->spec.request.size));
 }
 
 static json_t *with_times(json_t *run, const struct experiment *experiment)
@@ -206,7 +206,7 @@ static json_t *json_iterations(const struct experiment *experiment, const struct
 
 static json_t *with_repeats(json_t *run, const struct experiment *experiment)
 {
-	uint32_t iterations = experiment_iterations(&experiment->plan);
+	uint32_t iterations = experiment_iterations(&experiment->spec);
 
 	if (iterations == 1)
 		return run;
@@ -215,12 +215,12 @@ static json_t *with_repeats(json_t *run, const struct experiment *experiment)
 			 json_iterations(experiment, &experiment->steady, iterations - 1));
 }
 
-static json_t *with_method(json_t *run, const struct experiment_plan *plan)
+static json_t *with_method(json_t *run, const struct experiment_spec *spec)
 {
-	run = json_with(run, "warm", json_string(warm_names[plan->options.warm]));
-	run = json_with(run, "compute_ns", json_ns(plan->compute_ps));
-	run = json_with(run, "iters", json_count(plan->iters));
-	return json_with(run, "warmup", json_count(plan->warmup));
+	run = json_with(run, "warm", json_string(warm_names[spec->options.warm]));
+	run = json_with(run, "compute_ns", json_ns(spec->compute_ps));
+	run = json_with(run, "iters", json_count(spec->iters));
+	return json_with(run, "warmup", json_count(spec->warmup));
 }
 
 /*
@@ -282,11 +282,11 @@ static json_t *json_warming(const struct linkmmu_counters *counters)
 json_t *result_json(const struct experiment *experiment)
 {
 	const struct run_result *result = &experiment->result;
-	const char *backend = linkmmu_backend_name(experiment->plan.options.backend);
+	const char *backend = linkmmu_backend_name(experiment->spec.options.backend);
 	json_t *run = json_with(json_versioned(), "backend", json_string(backend));
 
 	run = with_workload(run, experiment);
-	run = with_method(run, &experiment->plan);
+	run = with_method(run, &experiment->spec);
 	run = with_times(run, experiment);
 	run = with_repeats(run, experiment);
 	run = json_with_moe(run, experiment);
@@ -303,22 +303,22 @@ json_t *result_json(const struct experiment *experiment)
 	run = with_link_mmus(run, experiment);
 	run = with_topology(run, experiment);
 	run = json_with(run, "warming", json_warming(&result->counters));
-	if (experiment->plan.options.verify) {
+	if (experiment->spec.options.verify) {
 		run = json_with(run, "verified", json_true());
 		run = json_with(run, "bytes_verified", json_count(result->bytes_verified));
 		if (result->graphs_unchecked)
 			run = json_with(run, "operations_unverified",
 					json_count(result->graphs_unchecked));
 	}
-	return json_with_settings(run, &experiment->plan.settings);
+	return json_with_settings(run, &experiment->spec.settings);
 }
 
 json_t *result_json_request(const struct experiment *experiment)
 {
-	json_t *run = with_method(with_workload(json_object(), experiment), &experiment->plan);
+	json_t *run = with_method(with_workload(json_object(), experiment), &experiment->spec);
 
-	if (experiment->plan.options.verify)
+	if (experiment->spec.options.verify)
 		run = json_with(run, "verified", json_true());
 	return json_with_settings(json_with_moe_request(run, experiment),
-				  &experiment->plan.settings);
+				  &experiment->spec.settings);
 }

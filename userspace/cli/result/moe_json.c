@@ -135,7 +135,7 @@ static json_t *json_token_cost(struct token_cost cost)
 
 static json_t *json_per_token(const struct experiment *experiment, const struct moe *moe)
 {
-	uint32_t steady_steps = experiment_iterations(&experiment->plan) - 1;
+	uint32_t steady_steps = experiment_iterations(&experiment->spec) - 1;
 	json_t *object = json_with(json_object(), "first",
 				   json_token_cost(token_cost(moe, &experiment->first, 1)));
 
@@ -186,7 +186,7 @@ static json_t *json_allreduces(const struct experiment *experiment, const struct
 
 json_t *json_with_moe_request(json_t *run, const struct experiment *experiment)
 {
-	const struct workload_request *request = &experiment->plan.request;
+	const struct workload_request *request = &experiment->spec.request;
 	const struct moe *moe = workload_as_moe(&experiment->workload);
 	json_t *object;
 
@@ -195,8 +195,8 @@ json_t *json_with_moe_request(json_t *run, const struct experiment *experiment)
 	object = json_with(json_object(), "model", json_model(&moe->model, request->model));
 	object = json_with(object, "routing", json_routing(moe, request->routing));
 	object = json_with(object, "tokens", json_count(moe->tokens));
-	object = json_with(object, "steps", json_count(experiment->plan.iters));
-	if (experiment->plan.replaces_compute)
+	object = json_with(object, "steps", json_count(experiment->spec.iters));
+	if (experiment->spec.replaces_compute)
 		object = json_with(object, "compute_replaced", json_true());
 	return json_with(run, "moe", object);
 }

@@ -78,8 +78,8 @@ void moe_print_title(const struct experiment *experiment)
 
 	if (!moe)
 		return;
-	print_model(moe, experiment->plan.request.model);
-	print_routing(moe, experiment->plan.request.routing);
+	print_model(moe, experiment->spec.request.model);
+	print_routing(moe, experiment->spec.request.routing);
 	print_placement(moe);
 	if (moe->allreduces)
 		printf("Attention on groups of %u GPUs: %u all-reduces of %s in a step\n",
@@ -136,7 +136,7 @@ static void print_pages(const struct experiment *experiment, const struct moe *m
 
 void moe_print_details(const struct experiment *experiment)
 {
-	uint32_t steady_steps = experiment_iterations(&experiment->plan) - 1;
+	uint32_t steady_steps = experiment_iterations(&experiment->spec) - 1;
 	const struct moe *moe = workload_as_moe(&experiment->workload);
 
 	if (!moe)

@@ -22,7 +22,7 @@ json_t *result_json_request(const struct experiment *experiment);
 
 static inline bool has_steady_state(const struct experiment *experiment)
 {
-	return experiment_iterations(&experiment->plan) > 1;
+	return experiment_iterations(&experiment->spec) > 1;
 }
 
 static inline bool has_nics(const struct experiment *experiment)
@@ -32,7 +32,7 @@ static inline bool has_nics(const struct experiment *experiment)
 
 static inline bool exceeds_max_gpus(const struct experiment *experiment)
 {
-	return experiment->workload.graph.gpus > experiment->plan.settings.max_gpus;
+	return experiment->workload.graph.gpus > experiment->spec.settings.max_gpus;
 }
 
 /* In GB/s. As in nccl-tests, the size over the time. */

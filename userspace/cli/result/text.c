@@ -212,7 +212,7 @@ static void print_links(const struct experiment *experiment)
 {
 	const struct tier_use *hot = experiment_hot_tier(experiment);
 
-	if (experiment->plan.settings.fabric.ber > 0)
+	if (experiment->spec.settings.fabric.ber > 0)
 		printf("Replayed: %s times, after link errors\n",
 		       format_grouped(experiment->result.link_replays).text);
 	if (!hot)
@@ -288,7 +288,7 @@ static void print_traffic(const struct experiment *experiment)
 	};
 	const struct run_result *result = &experiment->result;
 	bool fetches = experiment->workload.is_range &&
-		       experiment->plan.settings.random.op != RANDOM_WRITE;
+		       experiment->spec.settings.random.op != RANDOM_WRITE;
 
 	printf("Sent: %s in %s requests", format_rough_size(result->bytes_sent).text,
 	       format_grouped(result->requests_sent).text);
@@ -296,7 +296,7 @@ static void print_traffic(const struct experiment *experiment)
 		fputs(", through NCCL's buffers", stdout);
 	else if (!experiment->pod.is_scenario && !experiment->workload.routine.times_compute)
 		printf(", %s", fetches ? "by direct accesses" :
-					 ways[experiment->plan.settings.staging.mode]);
+					 ways[experiment->spec.settings.staging.mode]);
 	putchar('\n');
 	fputs("Translated: ", stdout);
 	if (!result->bytes_sent)
@@ -305,14 +305,14 @@ static void print_traffic(const struct experiment *experiment)
 		print_translators(result);
 	else if (!result->counters.requests)
 		printf("nothing, since all traffic stays inside a node (node_gpus=%u)\n",
-		       experiment->plan.settings.node_gpus);
+		       experiment->spec.settings.node_gpus);
 	else if (result->counters.bytes < result->bytes_sent)
 		printf("%s; the rest stays inside a node\n",
 		       format_rough_size(result->counters.bytes).text);
 	else
 		puts("all of it");
 
-	if (experiment->plan.options.verify)
+	if (experiment->spec.options.verify)
 		printf("Verified: all %s bytes of output are right\n",
 		       format_grouped(result->bytes_verified).text);
 	if (result->graphs_unchecked)
@@ -340,7 +340,7 @@ static void print_details(const struct experiment *experiment)
 		print_round_trip(result);
 		print_tails(result);
 	}
-	if (experiment->plan.settings.fabric.credits != UNLIMITED)
+	if (experiment->spec.settings.fabric.credits != UNLIMITED)
 		print_credit_waits(result);
 	print_outcomes(uses_nics(result) ? "Outcome, in the GPUs" : "Outcome",
 		       &result->counters_of[NETWORK_SCALE_UP]);

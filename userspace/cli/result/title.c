@@ -59,16 +59,16 @@ static bool may_use_nccl(const struct experiment *experiment)
 	for (uint32_t i = 0; i < experiment->jobs.count; i++) {
 		const struct built_job *job = &experiment->jobs.items[i];
 
-		if (workload_may_use_nccl(job->workloads, &job->plan.settings))
+		if (workload_may_use_nccl(job->workloads, &job->spec.settings))
 			return true;
 	}
-	return workload_may_use_nccl(&experiment->workload, &experiment->plan.settings);
+	return workload_may_use_nccl(&experiment->workload, &experiment->spec.settings);
 }
 
 /* What @key was fitted to, or "". A key that the workload has no use for does not count. */
 static const char *fit_of(const struct key *key, const struct experiment *experiment)
 {
-	const struct provenance *provenance = key_provenance(key, &experiment->plan.settings);
+	const struct provenance *provenance = key_provenance(key, &experiment->spec.settings);
 
 	if (provenance->origin != ORIGIN_FITTED ||
 	    (text_starts_with(key->name, "moe.") && !runs_moe(experiment)) ||
@@ -93,7 +93,7 @@ static void print_fits(const struct experiment *experiment)
 				add_word(&line, "and");
 			else
 				add_words(&line, "Fitted %s:", fit);
-			add_setting(&line, &keys[i], &experiment->plan.settings);
+			add_setting(&line, &keys[i], &experiment->spec.settings);
 			shown[i] = true;
 		}
 		end_paragraph(&line);
@@ -113,19 +113,19 @@ static void print_few_fits(const struct experiment *experiment)
 		printf("Fitted to published results: %zu settings, which --details names\n", count);
 }
 
-static void print_repeats(const struct experiment_plan *plan)
+static void print_repeats(const struct experiment_spec *spec)
 {
-	if (experiment_iterations(plan) > 1)
+	if (experiment_iterations(spec) > 1)
 		printf("Iterations: %u timed, after %u to warm up; times are means, counts are sums\n",
-		       plan->iters, plan->warmup);
+		       spec->iters, spec->warmup);
 }
 
-static void print_method(const struct experiment_plan *plan)
+static void print_method(const struct experiment_spec *spec)
 {
-	if (plan->options.warm != WARM_NONE)
+	if (spec->options.warm != WARM_NONE)
 		printf("Warmed by %s, with %s of compute before each collective\n",
-		       warm_names[plan->options.warm], format_time(plan->compute_ps).text);
-	print_repeats(plan);
+		       warm_names[spec->options.warm], format_time(spec->compute_ps).text);
+	print_repeats(spec);
 }
 
 static void print_algorithm(const struct workload *workload)
@@ -168,14 +168,14 @@ static void print_scenario(const struct experiment *experiment)
 {
 	uint32_t jobs = experiment->jobs.count;
 
-	print_text(stdout, input_name(experiment->plan.request.path));
+	print_text(stdout, input_name(experiment->spec.request.path));
 	printf(": %u job%s on %u GPUs, %s backend\n", jobs, jobs > 1 ? "s" : "",
-	       experiment->pod.gpus, linkmmu_backend_name(experiment->plan.options.backend));
-	if (experiment->plan.options.warm != WARM_NONE)
+	       experiment->pod.gpus, linkmmu_backend_name(experiment->spec.options.backend));
+	if (experiment->spec.options.warm != WARM_NONE)
 		printf("Warmed by %s, in each job that has no --warm of its own\n",
-		       warm_names[experiment->plan.options.warm]);
-	print_repeats(&experiment->plan);
-	print_settings(&experiment->plan.settings);
+		       warm_names[experiment->spec.options.warm]);
+	print_repeats(&experiment->spec);
+	print_settings(&experiment->spec.settings);
 }
 
 void result_print_title(const struct experiment *experiment)
@@ -189,29 +189,29 @@ void result_print_title(const struct experiment *experiment)
 	}
 	if (workload_as_trace(workload)) {
 		trace_print_title(experiment);
-		print_repeats(&experiment->plan);
-		print_settings(&experiment->plan.settings);
+		print_repeats(&experiment->spec);
+		print_settings(&experiment->spec.settings);
 		return;
 	}
 	print_text(stdout, workload->collective);
 	printf(" of %s on %u GPUs, %s backend\n", format_rough_size(workload->size).text,
-	       workload->ranks, linkmmu_backend_name(experiment->plan.options.backend));
+	       workload->ranks, linkmmu_backend_name(experiment->spec.options.backend));
 	print_algorithm(workload);
-	print_range(workload, &experiment->plan.settings);
+	print_range(workload, &experiment->spec.settings);
 	moe_print_title(experiment);
-	if (experiment->plan.request.path) {
+	if (experiment->spec.request.path) {
 		fputs("Schedule: ", stdout);
-		print_text(stdout, experiment->plan.request.path);
+		print_text(stdout, experiment->spec.request.path);
 		putchar('\n');
 	}
-	if (workload->size != experiment->plan.request.size)
+	if (workload->size != experiment->spec.request.size)
 		add_words(&line, "Size rounded down from %s to %s bytes, for %s equal shares",
-			  format_grouped(experiment->plan.request.size).text,
+			  format_grouped(experiment->spec.request.size).text,
 			  format_grouped(workload->size).text,
 			  format_grouped(workload->shares).text);
 	end_paragraph(&line);
-	print_method(&experiment->plan);
-	print_settings(&experiment->plan.settings);
+	print_method(&experiment->spec);
+	print_settings(&experiment->spec.settings);
 }
 
 void result_print_caveats(const struct experiment *experiment, bool details)
@@ -227,7 +227,7 @@ void result_print_caveats(const struct experiment *experiment, bool details)
 		add_words(
 			&line,
 			"Note: such a system has at most %u GPUs (max_gpus). This run supposes one switch level with room for %u.",
-			experiment->plan.settings.max_gpus, experiment->workload.graph.gpus);
+			experiment->spec.settings.max_gpus, experiment->workload.graph.gpus);
 	end_paragraph(&line);
 
 	(details ? print_fits : print_few_fits)(experiment);

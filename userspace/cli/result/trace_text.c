@@ -116,14 +116,14 @@ static void print_notes(const struct capture *capture)
 
 void trace_print_title(const struct experiment *experiment)
 {
-	print_text(stdout, input_name(experiment->plan.request.path));
+	print_text(stdout, input_name(experiment->spec.request.path));
 	printf(": a trace on %u GPUs, %s backend\n", experiment->workload.ranks,
-	       linkmmu_backend_name(experiment->plan.options.backend));
-	if (experiment->plan.compute_ps)
+	       linkmmu_backend_name(experiment->spec.options.backend));
+	if (experiment->spec.compute_ps)
 		printf("With %s more before each operation\n",
-		       format_time(experiment->plan.compute_ps).text);
-	if (experiment->plan.options.warm != WARM_NONE)
-		printf("Warmed by %s\n", warm_names[experiment->plan.options.warm]);
+		       format_time(experiment->spec.compute_ps).text);
+	if (experiment->spec.options.warm != WARM_NONE)
+		printf("Warmed by %s\n", warm_names[experiment->spec.options.warm]);
 }
 
 void trace_print_results(const struct experiment *experiment)

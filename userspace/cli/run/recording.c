@@ -134,7 +134,7 @@ int recording_open(struct recording *recording, struct experiment *experiment, s
 		.submitted = on_submitted,
 		.arrived = on_arrived,
 	};
-	experiment->plan.options.observer = &recording->observer;
+	experiment->spec.options.observer = &recording->observer;
 	return 0;
 }
 

@@ -58,20 +58,20 @@ static void write_comment(const struct replay_writer *writer, const struct exper
 	print_text(stream, experiment->workload.collective);
 	fprintf(stream, " of %s on %u GPUs", format_size(experiment->workload.size).text,
 		experiment->workload.graph.gpus);
-	if (experiment->plan.request.path) {
+	if (experiment->spec.request.path) {
 		fputs(", from ", stream);
-		print_text(stream, experiment->plan.request.path);
+		print_text(stream, experiment->spec.request.path);
 	}
 	fputs(". To replay it:\n# linkmmu replay ", stream);
 	write_path(stream, writer->file.is_direct ? "FILE" : writer->file.name);
 	if (writer->network == NETWORK_SCALE_OUT)
 		fputs(" --kind nic", stream);
-	if (!preset_is_default(&experiment->plan.settings))
-		fprintf(stream, " --preset %s", preset_name(&experiment->plan.settings));
+	if (!preset_is_default(&experiment->spec.settings))
+		fprintf(stream, " --preset %s", preset_name(&experiment->spec.settings));
 	for (size_t i = 0; i < nr_keys; i++)
-		if (key_origin(&keys[i], &experiment->plan.settings) == ORIGIN_CHANGED)
+		if (key_origin(&keys[i], &experiment->spec.settings) == ORIGIN_CHANGED)
 			fprintf(stream, " --set %s=%s", keys[i].name,
-				key_format(&keys[i], &experiment->plan.settings).text);
+				key_format(&keys[i], &experiment->spec.settings).text);
 	fputc('\n', stream);
 }
 

@@ -103,7 +103,7 @@ static int print_result(const struct options *options, const struct experiment *
 			sensitivity_print(alternatives, experiment);
 		return 0;
 	}
-	run = json_with_inputs(result_json(experiment), inputs, &experiment->plan.request);
+	run = json_with_inputs(result_json(experiment), inputs, &experiment->spec.request);
 	run = json_with_recording(run, recording);
 	if (alternatives)
 		run = json_with(run, "sensitivity", sensitivity_json(alternatives, experiment));
@@ -133,7 +133,7 @@ static int run_and_print(const struct options *options, struct experiment *exper
 	inputs_init(&inputs, options);
 	if (start_recording(options, experiment, recording, error) ||
 	    experiment_backend(options, experiment_link_mmus(experiment),
-			       &experiment->plan.options.backend, error) ||
+			       &experiment->spec.options.backend, error) ||
 	    watched_run(progress, experiment, error) || recording_commit(recording, error))
 		return -1;
 	if (options->values[OPTION_SENSITIVITY])
@@ -154,7 +154,7 @@ int command_run(int argc, char **argv, struct error *error)
 {
 	struct recording recording = {};
 	struct experiment experiment;
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 	struct progress progress;
 	struct options options;
 	int result;
@@ -167,9 +167,9 @@ int command_run(int argc, char **argv, struct error *error)
 		return 0;
 	if (options.values[OPTION_SENSITIVITY] && check_workload_rereadable(&options, error))
 		return -1;
-	if (experiment_read_plan(&options, &plan, error) ||
+	if (experiment_read_spec(&options, &spec, error) ||
 	    options_guard_inner_files(&options, error) ||
-	    watched_init(&progress, &experiment, &plan, error))
+	    watched_init(&progress, &experiment, &spec, error))
 		return -1;
 	result = run_and_print(&options, &experiment, &recording, &progress, error);
 	recording_free(&recording);

@@ -27,7 +27,7 @@ int sensitivity_run(struct alternatives *alternatives, const struct experiment *
 
 static void print_effect(const struct alternative *alternative, const struct experiment *experiment)
 {
-	const struct settings *settings = &experiment->plan.settings;
+	const struct settings *settings = &experiment->spec.settings;
 	char change[2 * sizeof(struct key_text) + sizeof(" to ")];
 
 	snprintf(change, sizeof(change), "%s to %s", key_format(alternative->key, settings).text,
@@ -122,7 +122,7 @@ static json_t *with_result(json_t *object, const struct alternative_result *resu
 static json_t *json_alternative(const struct alternative *alternative,
 				const struct experiment *experiment)
 {
-	const struct settings *settings = &experiment->plan.settings;
+	const struct settings *settings = &experiment->spec.settings;
 	const struct key *key = alternative->key;
 	json_t *object = json_pack("{ss ss}", "key", key->name, "origin",
 				   origin_names[key_origin(key, settings)]);

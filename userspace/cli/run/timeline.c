@@ -95,7 +95,7 @@ static void write_transfer(const struct writer *writer, const struct interval *i
 		fprintf(writer->stream, "\"job\":%s,", writer->job_names[interval->tenant]);
 	fprintf(writer->stream, "\"bytes\":%" PRIu64 ",\"translated\":%s,", interval->bytes,
 		interval->translated ? "true" : "false");
-	if (writer->experiment->plan.settings.fabric.route == ROUTE_PAIR)
+	if (writer->experiment->spec.settings.fabric.route == ROUTE_PAIR)
 		fprintf(writer->stream, "\"route\":\"pair\",\"station\":%u}}", interval->station);
 	else
 		fputs("\"route\":\"address\"}}", writer->stream);

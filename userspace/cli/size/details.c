@@ -75,7 +75,7 @@ static void print_causes(const struct sizing *sizing, enum stream level, enum kn
 	if (!own->of[entries])
 		return;
 	printf("\nL%u misses in the pod, with entries=%u and ways=%s\n", level + 1,
-	       own->of[entries], size_format_knob(own, entries + 1).text);
+	       own->of[entries], design_format_knob(own, entries + 1).text);
 	for (enum miss_cause cause = 0; cause < MISS_CAUSES; cause++)
 		print_row(sized, sizing, miss_cause_names[cause],
 			  count(sized->usage.misses.causes[level][cause]));

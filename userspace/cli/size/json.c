@@ -23,7 +23,7 @@ static json_t *json_design(const struct sizing *sizing, const struct design *des
 
 		object = json_with(object, key->name,
 				   is_number ? json_count(design->of[knob]) :
-					       json_string(size_format_knob(design, knob).text));
+					       json_string(design_format_knob(design, knob).text));
 	}
 	return object;
 }

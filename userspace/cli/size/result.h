@@ -13,9 +13,6 @@ void size_print(const struct experiment *experiment, const struct sizing *sizing
 /* A part of that. */
 void size_print_details(const struct sizing *sizing);
 
-/* The value of the knob's key. */
-struct key_text size_format_knob(const struct design *design, enum knob knob);
-
 /* NULL if there is no memory. */
 json_t *size_json(const struct experiment *experiment, const struct sizing *sizing);
 

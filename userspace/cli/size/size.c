@@ -20,7 +20,7 @@ static atomic_bool is_stopped;
 struct session {
 	const struct options *options;
 	const struct size_request *request;
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 	struct inputs inputs;
 	struct progress progress;
 	bool has_backend;
@@ -69,7 +69,7 @@ static int choose_network(const struct size_request *request, const struct exper
 		return error_bad_input(
 			error,
 			"there is nothing to size, since no store leaves its node (node_gpus=%u)",
-			experiment->plan.settings.node_gpus);
+			experiment->spec.settings.node_gpus);
 	if (request->names_network)
 		return error_bad_input(error, "only the NICs translate anything; use --kind nic");
 	*network = NETWORK_SCALE_OUT;
@@ -134,7 +134,7 @@ static int print(struct session *session, const struct experiment *experiment,
 		return flush_output(error);
 	}
 	run = json_with_inputs(result_json(experiment), &session->inputs,
-			       &experiment->plan.request);
+			       &experiment->spec.request);
 	return print_json(json_with(run, "sizing", size_json(experiment, sizing)), error) ?:
 		       flush_output(error);
 }
@@ -144,10 +144,10 @@ static int open_backend(struct session *session, struct experiment *experiment, 
 	uint32_t files = SIZING_PODS * experiment_link_mmus(experiment) + SIZING_LINK_MMUS;
 
 	if (!session->has_backend &&
-	    experiment_backend(session->options, files, &session->plan.options.backend, error))
+	    experiment_backend(session->options, files, &session->spec.options.backend, error))
 		return -1;
 	session->has_backend = true;
-	experiment->plan.options.backend = session->plan.options.backend;
+	experiment->spec.options.backend = session->spec.options.backend;
 	return 0;
 }
 
@@ -157,7 +157,7 @@ static int size_for_page(struct session *session, struct error *error)
 	struct experiment experiment;
 	bool failed;
 
-	if (watched_init(&session->progress, &experiment, &session->plan, error))
+	if (watched_init(&session->progress, &experiment, &session->spec, error))
 		return -1;
 	failed = open_backend(session, &experiment, error) ||
 		 watched_run(&session->progress, &experiment, error) ||
@@ -190,13 +190,13 @@ int command_size(int argc, char **argv, struct error *error)
 		return 0;
 	if (size_read_request(&options, &request, error) ||
 	    check_workload_rereadable(&options, error) ||
-	    experiment_read_plan(&options, &session.plan, error))
+	    experiment_read_spec(&options, &session.spec, error))
 		return -1;
 	inputs_init(&session.inputs, &options);
 	for (uint32_t i = 0; i < max_u64(request.nr_page_sizes, 1); i++) {
 		if (i && !options.json)
 			putchar('\n');
-		if (size_set_page(&request, i, &session.plan.settings, error) ||
+		if (size_set_page(&request, i, &session.spec.settings, error) ||
 		    size_for_page(&session, error))
 			return -1;
 	}

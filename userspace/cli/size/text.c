@@ -9,14 +9,6 @@
 #define USUAL_ROWS 12 /* of the frontier */
 #define ROW "  %-7s%11s %9s %10s  %-12s %-14s %-19s %7s\n"
 
-struct key_text size_format_knob(const struct design *design, enum knob knob)
-{
-	struct settings settings = {};
-
-	design_apply(design, &settings, NETWORK_SCALE_UP);
-	return key_format(knob_key(knob, NETWORK_SCALE_UP), &settings);
-}
-
 static struct unit_text percent(double share)
 {
 	struct unit_text text;
@@ -37,7 +29,7 @@ static struct unit_text nanoseconds(double ps)
 static void print_lead(const struct experiment *experiment, const struct sizing *sizing)
 {
 	const struct sizing_request *request = &sizing->request;
-	const struct linkmmu_config *config = mmu_of_network(&experiment->plan.settings,
+	const struct linkmmu_config *config = mmu_of_network(&experiment->spec.settings,
 							     request->network);
 	bool is_met = sizing->best.verdict.meets_target;
 	struct paragraph line = {};
@@ -74,7 +66,7 @@ static void print_design(const struct sizing *sizing)
 
 			if (key != last)
 				printf(" %s=%s", key->name,
-				       size_format_knob(&sizing->best.tried->design, knob).text);
+				       design_format_knob(&sizing->best.tried->design, knob).text);
 			last = key;
 		}
 		putchar('\n');
@@ -122,7 +114,7 @@ static struct unit_text tlb(const struct design *design, enum knob entries)
 
 	if (design->of[entries])
 		snprintf(text.text, sizeof(text.text), "%u %.8s %u", design->of[entries],
-			 size_format_knob(design, entries + 1).text, design->of[entries + 2]);
+			 design_format_knob(design, entries + 1).text, design->of[entries + 2]);
 	return text;
 }
 
@@ -132,8 +124,8 @@ static void print_row(const char *label, struct frontier_point point)
 	char caches[64];
 
 	snprintf(caches, sizeof(caches), "%.44s %.10s",
-		 size_format_knob(design, KNOB_PWC_ENTRIES).text,
-		 size_format_knob(design, KNOB_PWC_WAYS).text);
+		 design_format_knob(design, KNOB_PWC_ENTRIES).text,
+		 design_format_knob(design, KNOB_PWC_WAYS).text);
 	printf(ROW, label, format_grouped(point.tried->cost).text,
 	       percent(point.verdict.score.excess).text,
 	       nanoseconds(point.verdict.score.p99_ps).text, tlb(design, KNOB_L1_ENTRIES).text,

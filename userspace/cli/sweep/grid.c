@@ -54,7 +54,7 @@ bool grid_has(const struct grid *grid, size_t point)
 	return true;
 }
 
-int grid_plan(const struct grid *grid, size_t point, struct experiment_plan *plan,
+int grid_spec(const struct grid *grid, size_t point, struct experiment_spec *spec,
 	      struct error *error)
 {
 	struct options options = *grid->options;
@@ -79,7 +79,7 @@ int grid_plan(const struct grid *grid, size_t point, struct experiment_plan *pla
 		if (options.values[i] && is_for_others(grid, i, point))
 			options.values[i] = NULL;
 	}
-	return experiment_read_plan(&options, plan, error);
+	return experiment_read_spec(&options, spec, error);
 }
 
 /* Every number that a workload takes, be it GPUs, bytes or tokens, multiplies its traffic. */
@@ -290,15 +290,15 @@ static int count_points(struct grid *grid, struct error *error)
 /* Tries each value with the first of every other list. */
 static int check_values(const struct grid *grid, size_t first_point, struct error *error)
 {
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 
 	array_for_each(axis, &grid->axes) {
 		for (size_t i = 1; axis->kind != AXIS_WORKLOAD && i < axis->values.count; i++) {
-			if (grid_plan(grid, first_point + i * axis->stride, &plan, error))
+			if (grid_spec(grid, first_point + i * axis->stride, &spec, error))
 				return -1;
 		}
 	}
-	return grid_plan(grid, first_point, &plan, error);
+	return grid_spec(grid, first_point, &spec, error);
 }
 
 static int check_workloads(const struct grid *grid, struct error *error)

@@ -53,7 +53,7 @@ bool grid_gives(const struct grid *grid, enum experiment_option option, size_t p
 bool grid_has(const struct grid *grid, size_t point);
 
 /* Everything but the backend. Whether its settings agree is left to settings_check(). */
-int grid_plan(const struct grid *grid, size_t point, struct experiment_plan *plan,
+int grid_spec(const struct grid *grid, size_t point, struct experiment_spec *spec,
 	      struct error *error);
 
 /* Roughly the bytes that the point sends. The same on every machine. */

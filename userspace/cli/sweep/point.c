@@ -17,28 +17,28 @@
  * How nccl-tests rounds depends on the collective, which a file tells only once it is read.
  * If nothing is left, the workload's size is 0, and it must not be run.
  */
-static int init_as_nccl(struct experiment *experiment, struct experiment_plan *plan,
+static int init_as_nccl(struct experiment *experiment, struct experiment_spec *spec,
 			const struct nccl_type *type, struct error *error)
 {
-	uint64_t size = plan->request.size;
+	uint64_t size = spec->request.size;
 
-	plan->request.size = max_u64(size, TRIAL_SIZE);
-	if (experiment_init(experiment, plan, error))
+	spec->request.size = max_u64(size, TRIAL_SIZE);
+	if (experiment_init(experiment, spec, error))
 		return -1;
 	size = nccl_round_size(&experiment->workload, type, size);
-	if (size == plan->request.size)
+	if (size == spec->request.size)
 		return 0;
 	if (size) {
 		experiment_free(experiment);
-		plan->request.size = size;
-		if (!experiment_init(experiment, plan, error))
+		spec->request.size = size;
+		if (!experiment_init(experiment, spec, error))
 			return 0;
 		if (size >= TRIAL_SIZE || error->status != STATUS_BAD_INPUT)
 			return -1;
 
 		/* It differs from the trial only in being smaller. */
-		plan->request.size = TRIAL_SIZE;
-		if (experiment_init(experiment, plan, error))
+		spec->request.size = TRIAL_SIZE;
+		if (experiment_init(experiment, spec, error))
 			return -1;
 	}
 	experiment->workload.size = 0;
@@ -53,14 +53,14 @@ static bool is_empty(const struct sweep *sweep, const struct experiment *experim
 static int init_point(const struct sweep *sweep, size_t point, struct experiment *experiment,
 		      struct error *error)
 {
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 
-	if (grid_plan(&sweep->grid, point, &plan, error) || settings_check(&plan.settings, error))
+	if (grid_spec(&sweep->grid, point, &spec, error) || settings_check(&spec.settings, error))
 		return -1;
-	plan.options.backend = sweep->backend;
+	spec.options.backend = sweep->backend;
 	if (sweep->nccl_type)
-		return init_as_nccl(experiment, &plan, sweep->nccl_type, error);
-	return experiment_init(experiment, &plan, error);
+		return init_as_nccl(experiment, &spec, sweep->nccl_type, error);
+	return experiment_init(experiment, &spec, error);
 }
 
 static void send_head(const struct sweep *sweep, size_t point, const struct experiment *experiment,
@@ -73,7 +73,7 @@ static void send_head(const struct sweep *sweep, size_t point, const struct expe
 	};
 
 	if (!row.is_empty && exceeds_max_gpus(experiment))
-		row.exceeded_max_gpus = experiment->plan.settings.max_gpus;
+		row.exceeded_max_gpus = experiment->spec.settings.max_gpus;
 	snprintf(row.mislabelled, sizeof(row.mislabelled), "%s", experiment->workload.mislabelled);
 	if (sweep->nccl_type)
 		row.nccl_table = nccl_table_of(&sweep->grid, point, experiment);
@@ -85,7 +85,7 @@ static int send_fields(const struct sweep *sweep, size_t point, const struct exp
 {
 	char *line = NULL;
 
-	run = json_with_inputs(run, &sweep->inputs, &experiment->plan.request);
+	run = json_with_inputs(run, &sweep->inputs, &experiment->spec.request);
 	if (run && format == FORMAT_JSON)
 		line = json_line(run);
 	if (!run || (format == FORMAT_JSON && !line))
@@ -122,9 +122,9 @@ static int run(const struct sweep *sweep, struct experiment *experiment, uint32_
 	if (backend_make_room(sweep->backend, experiment_link_mmus(experiment), error))
 		return -1;
 	if (workers < sweep->workers)
-		experiment->plan.options.workers = 0;
-	experiment->plan.options.most_workers = workers;
-	experiment->plan.options.progress = progress;
+		experiment->spec.options.workers = 0;
+	experiment->spec.options.most_workers = workers;
+	experiment->spec.options.progress = progress;
 	return experiment_run(experiment, error);
 }
 

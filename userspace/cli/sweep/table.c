@@ -34,11 +34,11 @@ static void print_cell(FILE *stream, const struct axis *axis, const char *text)
 
 bool table_needs_states(const struct grid *grid)
 {
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 	struct error ignored;
 
 	for (size_t point = 0; point < grid->nr_points; point++) {
-		if (!grid_plan(grid, point, &plan, &ignored) && experiment_iterations(&plan) > 1)
+		if (!grid_spec(grid, point, &spec, &ignored) && experiment_iterations(&spec) > 1)
 			return true;
 	}
 	return false;
@@ -115,7 +115,7 @@ static void print_remarks(FILE *stream, const struct experiment *experiment)
 		fprintf(stream, "  %s, %s", workload->algo ?: "", workload->protocol ?: "");
 	if (exceeds_max_gpus(experiment))
 		fputs("  (over max_gpus)", stream);
-	if (workload->size < experiment->plan.request.size)
+	if (workload->size < experiment->spec.request.size)
 		fprintf(stream, "  (size rounded down to %s)", format_grouped(workload->size).text);
 	if (!experiment->result.counters.requests)
 		fputs("  (nothing leaves a node)", stream);

@@ -12,7 +12,7 @@ static const struct trial_observer *start_meter(struct variant *variant, enum ne
 						struct error *error)
 {
 	usage_meter_free(&variant->meter);
-	usage_meter_init(&variant->meter, &variant->plan.settings, network);
+	usage_meter_init(&variant->meter, &variant->spec.settings, network);
 	return &variant->meter.observer;
 }
 
@@ -21,7 +21,7 @@ static const struct trial_observer *start_recordings(struct variant *variant, en
 {
 	recordings_free(&variant->recordings);
 	if (recordings_init(&variant->recordings, &variant->meter.of[STATE_STEADY],
-			    &variant->plan.settings, network, error))
+			    &variant->spec.settings, network, error))
 		return NULL;
 	return &variant->recordings.observer;
 }
@@ -56,7 +56,7 @@ int baseline_run_own(struct evaluator *evaluator, struct tried *own, struct erro
 	struct tried unmerged;
 	struct work work;
 
-	*own = (struct tried){ design_of(&evaluator->variants->plan.settings, evaluator->network),
+	*own = (struct tried){ design_of(&evaluator->variants->spec.settings, evaluator->network),
 			       .is_allowed = true };
 	unmerged = *own;
 	if (evaluator_check(evaluator, &own->design, error) ||

@@ -25,12 +25,12 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 	return min_u64(max_u64(value, least), most);
 }
 
-struct budget budget_plan(const struct experiment_plan *plan, const struct tried *own,
+struct budget budget_make(const struct experiment_spec *spec, const struct tried *own,
 			  uint32_t runs)
 {
 	struct work work = tried_work(own);
 	uint64_t each = max_u64(work.done, LEAST_WORK / USUAL_RUNS);
-	uint64_t plain = experiment_iterations(plan) > 1 ? work.done : work.done / STATES;
+	uint64_t plain = experiment_iterations(spec) > 1 ? work.done : work.done / STATES;
 	struct budget budget = {
 		.runs = clamp(LEAST_WORK / work.unmerged, USUAL_RUNS, MOST_SMALL_RUNS),
 		.work = max_u64(SEARCH_WORK * plain, LEAST_WORK / RUNS_AT_ONCE),
@@ -41,7 +41,7 @@ struct budget budget_plan(const struct experiment_plan *plan, const struct tried
 		return (struct budget){ .runs = runs, .work = UINT64_MAX, .plain_run_work = plain };
 	/* Without gangs, NCCL merges only with TLBs so large that they would be no answer. */
 	if (work.unmerged > MOST_UNMERGED_WORK * each &&
-	    (plan->settings.runtime != RUNTIME_NCCL || own->trials->has_gangs)) {
+	    (spec->settings.runtime != RUNTIME_NCCL || own->trials->has_gangs)) {
 		budget.merged_run_work = MOST_MERGED_WORK * each;
 		budget.unmerged_run_work = THRASHING_FACTOR * work.unmerged;
 	}

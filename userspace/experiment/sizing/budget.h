@@ -19,7 +19,7 @@ struct budget {
 };
 
 /* From the run of the user's @own design. With @runs, as the user has asked, only those count. */
-struct budget budget_plan(const struct experiment_plan *plan, const struct tried *own,
+struct budget budget_make(const struct experiment_spec *spec, const struct tried *own,
 			  uint32_t runs);
 
 /* Once there are recordings, which it shortens if they are too long for enough estimates. */

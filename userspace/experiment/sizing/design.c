@@ -60,6 +60,14 @@ void design_apply(const struct design *design, struct settings *settings, enum n
 		       sizeof(design->of[knob]));
 }
 
+struct key_text design_format_knob(const struct design *design, enum knob knob)
+{
+	struct settings settings = {};
+
+	design_apply(design, &settings, NETWORK_SCALE_UP);
+	return key_format(knob_key(knob, NETWORK_SCALE_UP), &settings);
+}
+
 bool designs_equal(const struct design *a, const struct design *b)
 {
 	return !memcmp(a, b, sizeof(*a));

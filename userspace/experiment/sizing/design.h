@@ -56,6 +56,9 @@ struct design design_of(const struct settings *settings, enum network network);
 void design_apply(const struct design *design, struct settings *settings, enum network network);
 bool designs_equal(const struct design *a, const struct design *b);
 
+/* The value of the knob's key. */
+struct key_text design_format_knob(const struct design *design, enum knob knob);
+
 /* Whether no part of @a is larger than in @b. */
 bool design_fits_in(const struct design *a, const struct design *b);
 

@@ -33,9 +33,9 @@ struct evaluator *evaluator_create(const struct experiment *experiment, struct e
 		threads[i].evaluator = evaluator;
 	evaluator->threads = threads;
 	evaluator->is_scenario = experiment->pod.is_scenario;
-	evaluator->cpus = experiment->plan.options.workers ?: host_cpus();
+	evaluator->cpus = experiment->spec.options.workers ?: host_cpus();
 	evaluator->nr_threads = min_u64(evaluator->cpus, RUNS_AT_ONCE);
-	if (!pod_fits_times(&experiment->plan, &experiment->pod,
+	if (!pod_fits_times(&experiment->spec, &experiment->pod,
 			    MEMORY_PER_THREAD * evaluator->nr_threads))
 		evaluator->nr_threads = 1;
 	return evaluator;
@@ -65,17 +65,17 @@ static struct experiment *experiment_with(struct evaluator_thread *thread, uint3
 {
 	/* A scenario's jobs are read with getopt_long(), whose state is global. */
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	const struct experiment_plan *plan = &thread->evaluator->variants[variant].plan;
+	const struct experiment_spec *spec = &thread->evaluator->variants[variant].spec;
 	struct experiment *experiment = &thread->experiments[variant];
 
 	if (!thread->is_built[variant]) {
 		pthread_mutex_lock(&lock);
-		thread->is_built[variant] = !experiment_init(experiment, plan, error);
+		thread->is_built[variant] = !experiment_init(experiment, spec, error);
 		pthread_mutex_unlock(&lock);
 	}
 	if (!thread->is_built[variant])
 		return NULL;
-	design_apply(design, &experiment->plan.settings, thread->evaluator->network);
+	design_apply(design, &experiment->spec.settings, thread->evaluator->network);
 	return experiment;
 }
 
@@ -85,8 +85,8 @@ int evaluator_check(struct evaluator *evaluator, const struct design *design, st
 		struct experiment *experiment = experiment_with(evaluator->threads, variant, design,
 								error);
 
-		if (!experiment || settings_check(&experiment->plan.settings, error) ||
-		    pod_check_fit(&experiment->plan, &experiment->pod, error))
+		if (!experiment || settings_check(&experiment->spec.settings, error) ||
+		    pod_check_fit(&experiment->spec, &experiment->pod, error))
 			return -1;
 	}
 	return 0;
@@ -121,7 +121,7 @@ static void estimate_design(struct evaluator_thread *thread, struct evaluation *
 		struct linkmmu **mmu = &thread->mmus[estimate->variant][i];
 
 		if (!*mmu &&
-		    playback_open(recording, variant->plan.options.backend, mmu, &estimate->error))
+		    playback_open(recording, variant->spec.options.backend, mmu, &estimate->error))
 			return;
 		if (playback_estimate(recording, *mmu, &settings, thread->evaluator->is_scenario,
 				      estimate->estimates[i], &estimate->error))

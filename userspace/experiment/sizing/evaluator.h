@@ -12,7 +12,7 @@
 
 /* The workload with one layout and one route. */
 struct variant {
-	struct experiment_plan plan;
+	struct experiment_spec spec;
 	struct usage_meter meter;
 	struct recordings recordings;
 };
@@ -53,7 +53,7 @@ void evaluator_destroy(struct evaluator *evaluator);
 static inline uint64_t evaluator_cost(const struct evaluator *evaluator,
 				      const struct design *design)
 {
-	return design_cost(design, &evaluator->variants->plan.settings, evaluator->network);
+	return design_cost(design, &evaluator->variants->spec.settings, evaluator->network);
 }
 
 /* Whether each variant can run with @design, and so with smaller ones. Runs do not check. */

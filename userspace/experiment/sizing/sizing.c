@@ -21,35 +21,35 @@ const char *case_route(const struct sizing_case *sized)
 const char *sized_job_name(const struct experiment *experiment, uint32_t job)
 {
 	return experiment->jobs.count ? experiment->jobs.items[job].section->name :
-					experiment->plan.workload_name;
+					experiment->spec.workload_name;
 }
 
 static int add_variant(struct sizing *sizing, struct evaluator *evaluator,
-		       const struct experiment_plan *plan, struct error *error)
+		       const struct experiment_spec *spec, struct error *error)
 {
-	evaluator->variants[evaluator->nr_variants++].plan = *plan;
+	evaluator->variants[evaluator->nr_variants++].spec = *spec;
 	sizing->goal |= sizing->request.states << sizing->nr_cases;
 	for (enum state state = 0; state < STATES; state++)
 		sizing->cases[sizing->nr_cases++] = (struct sizing_case){
-			.layout = plan->settings.layout,
-			.route = plan->settings.fabric.route,
+			.layout = spec->settings.layout,
+			.route = spec->settings.fabric.route,
 			.state = state,
 		};
-	return settings_check(&plan->settings, error);
+	return settings_check(&spec->settings, error);
 }
 
 static int list_cases(struct sizing *sizing, struct evaluator *evaluator,
-		      struct experiment_plan plan, struct error *error)
+		      struct experiment_spec spec, struct error *error)
 {
-	plan.iters = max_u64(experiment_iterations(&plan), 2) - 1;
-	plan.warmup = 1;
-	plan.options.verify = false;
+	spec.iters = max_u64(experiment_iterations(&spec), 2) - 1;
+	spec.warmup = 1;
+	spec.options.verify = false;
 	if (!sizing->request.all_cases)
-		return add_variant(sizing, evaluator, &plan, error);
+		return add_variant(sizing, evaluator, &spec, error);
 	for (uint32_t i = 0; i < MAX_VARIANTS; i++) {
-		plan.settings.layout = i / ROUTES;
-		plan.settings.fabric.route = i % ROUTES;
-		if (add_variant(sizing, evaluator, &plan, error))
+		spec.settings.layout = i / ROUTES;
+		spec.settings.fabric.route = i % ROUTES;
+		if (add_variant(sizing, evaluator, &spec, error))
 			return -1;
 	}
 	return 0;
@@ -66,7 +66,7 @@ static void advance(void *context, uint32_t runs, uint32_t runs_left)
 }
 
 static int run_baselines(struct sizing *sizing, struct evaluator *evaluator,
-			 const struct experiment_plan *plan, struct error *error)
+			 const struct experiment_spec *spec, struct error *error)
 {
 	struct budget *budget = &sizing->budget;
 	struct tried own;
@@ -78,7 +78,7 @@ static int run_baselines(struct sizing *sizing, struct evaluator *evaluator,
 		return -1;
 	for (uint32_t i = 0; i < sizing->nr_cases; i++)
 		sizing->cases[i].usage = evaluator->variants[i / STATES].meter.of[i % STATES];
-	*budget = budget_plan(plan, &own, sizing->request.runs);
+	*budget = budget_make(spec, &own, sizing->request.runs);
 	advance(sizing, 1, 1);
 
 	if (baseline_run_unlimited(evaluator, &own, budget->merged_run_work, &sizing->history,
@@ -166,8 +166,8 @@ int sizing_find(struct sizing *sizing, const struct experiment *experiment, stru
 	sizing->history.target = sizing->request.target;
 	sizing->history.jobs = experiment->pod.nr_tenants;
 	sizing->omissions.slow_cost = UINT64_MAX;
-	failed = list_cases(sizing, evaluator, experiment->plan, error) ||
-		 run_baselines(sizing, evaluator, &experiment->plan, error);
+	failed = list_cases(sizing, evaluator, experiment->spec, error) ||
+		 run_baselines(sizing, evaluator, &experiment->spec, error);
 	if (!failed)
 		search_all(sizing, evaluator);
 	evaluator_destroy(evaluator);

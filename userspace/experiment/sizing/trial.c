@@ -128,11 +128,11 @@ static int run_states(struct trial *trial, const struct experiment *experiment,
 		      const struct run_options *options, const struct trial_observer *observer,
 		      struct error *error)
 {
-	const uint32_t rounds[STATES] = { 1, experiment_iterations(&experiment->plan) - 1 };
+	const uint32_t rounds[STATES] = { 1, experiment_iterations(&experiment->spec) - 1 };
 	int result = 0;
 	struct run run;
 
-	if (run_open(&run, &experiment->pod, &experiment->plan.settings, options, error))
+	if (run_open(&run, &experiment->pod, &experiment->spec.settings, options, error))
 		return -1;
 	for (enum state state = 0; !result && state < STATES; state++) {
 		result = run_state(trial, state, &run, rounds[state], error);
@@ -146,7 +146,7 @@ static int run_states(struct trial *trial, const struct experiment *experiment,
 int trial_run(struct trial *trial, const struct experiment *experiment,
 	      const struct trial_options *options, struct error *error)
 {
-	const struct settings *settings = &experiment->plan.settings;
+	const struct settings *settings = &experiment->spec.settings;
 	struct work_counter counter = {
 		.options = options,
 		.settings = settings,
@@ -160,7 +160,7 @@ int trial_run(struct trial *trial, const struct experiment *experiment,
 		.submitted = count_ops,
 		.translated = observe_batch,
 	};
-	struct run_options run_options = experiment->plan.options;
+	struct run_options run_options = experiment->spec.options;
 	int result;
 
 	run_options.skips_ideal = true;

@@ -67,8 +67,8 @@ static void print_parameters(FILE *stream, const struct values *sizes,
 		"# nThread 1 nGpus %u minBytes %" PRIu64 " maxBytes %" PRIu64 " step: %" PRIu64
 		"(%s) warmup iters: %u iters: %u agg iters: 1 validation: %d graph: 0\n",
 		experiment->workload.ranks, first, last, adds ? second - first : second / first,
-		adds ? "bytes" : "factor", experiment->plan.warmup, experiment->plan.iters,
-		experiment->plan.options.verify);
+		adds ? "bytes" : "factor", experiment->spec.warmup, experiment->spec.iters,
+		experiment->spec.options.verify);
 }
 
 static void print_devices(FILE *stream, const struct experiment *experiment)
@@ -77,7 +77,7 @@ static void print_devices(FILE *stream, const struct experiment *experiment)
 	for (unsigned int gpu = 0; gpu < experiment->workload.ranks; gpu++)
 		fprintf(stream,
 			"#  Rank %2u Group  0 Pid      0 on    linkmmu device %2u [0000:00:00] modelled %s\n",
-			gpu, gpu, preset_name(&experiment->plan.settings));
+			gpu, gpu, preset_name(&experiment->spec.settings));
 }
 
 static void print_changes(FILE *stream, const struct settings *settings)
@@ -99,19 +99,19 @@ static void print_changes(FILE *stream, const struct settings *settings)
 
 static void print_method(FILE *stream, const struct experiment *experiment)
 {
-	if (experiment->plan.warmup)
+	if (experiment->spec.warmup)
 		fputs("# Rows are warm: the TLBs are kept from the warm-up, on the same addresses.\n",
 		      stream);
-	else if (experiment->plan.iters > 1)
+	else if (experiment->spec.iters > 1)
 		fputs("# Rows are means of one cold iteration and warm ones; -w 1 leaves the cold one out.\n",
 		      stream);
 	else
 		fputs("# Rows are cold: each starts with empty TLBs. -w 1 warms up first, as nccl-tests does.\n",
 		      stream);
-	if (experiment->plan.options.warm != WARM_NONE)
+	if (experiment->spec.options.warm != WARM_NONE)
 		fprintf(stream, "# Translation starts ahead by %s, with %.15g ns of compute.\n",
-			warm_names[experiment->plan.options.warm],
-			(double)experiment->plan.compute_ps / PS_PER_NS);
+			warm_names[experiment->spec.options.warm],
+			(double)experiment->spec.compute_ps / PS_PER_NS);
 	if (experiment->workload.algo_is_auto)
 		fputs("# NCCL chooses the algorithm and the protocol for each size; --csv names them.\n",
 		      stream);
@@ -136,7 +136,7 @@ void nccl_print_start(FILE *stream, const struct grid *grid, const struct experi
 	print_devices(stream, experiment);
 	fputs("#\n", stream);
 	print_method(stream, experiment);
-	print_changes(stream, &experiment->plan.settings);
+	print_changes(stream, &experiment->spec.settings);
 	fprintf(stream, "#\n#%74s%31s%10s\n", "out-of-place", "in-place", "");
 	fputs("#       size         count      type   redop    root     time   algbw   busbw  #wrong     time   algbw   busbw  #wrong \n"
 	      "#        (B)    (elements)                               (us)  (GB/s)  (GB/s)             (us)  (GB/s)  (GB/s)         \n",
@@ -179,15 +179,15 @@ static void print_placement(FILE *stream, const struct experiment *experiment, b
 
 void nccl_print_row(FILE *stream, const struct nccl_type *type, const struct experiment *experiment)
 {
-	const struct experiment_plan *plan = &experiment->plan;
+	const struct experiment_spec *spec = &experiment->spec;
 	const struct workload *workload = &experiment->workload;
 	struct nccl_test test = find_test(workload->collective);
 	uint64_t parts = test.is_split ? workload->ranks : 1;
 
 	fprintf(stream, "%12" PRIu64 "  %12" PRIu64 "  %8s  %6s  %6d", workload->size,
 		workload->size / type->bytes / parts, type->name, test.redop,
-		plan->build == workload_broadcast ? (int)plan->request.root : -1);
-	print_placement(stream, experiment, plan->options.verify);
+		spec->build == workload_broadcast ? (int)spec->request.root : -1);
+	print_placement(stream, experiment, spec->options.verify);
 	print_placement(stream, experiment, false);
 }
 
@@ -198,7 +198,7 @@ struct nccl_table nccl_table_of(const struct grid *grid, size_t point,
 		.number = point / sizes_of(grid)->count,
 		.rows = 1,
 		.busbw_sum = busbw(&experiment->workload, experiment->result.time_ps),
-		.verified = experiment->plan.options.verify,
+		.verified = experiment->spec.options.verify,
 	};
 
 	snprintf(table.test, sizeof(table.test), "%s_perf",

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* What is asked of a run, or of one job in a scenario. */
-#ifndef EXPERIMENT_PLAN_H
-#define EXPERIMENT_PLAN_H
+#ifndef EXPERIMENT_SPEC_H
+#define EXPERIMENT_SPEC_H
 
 #include <stdatomic.h>
 
@@ -23,16 +23,16 @@ struct run_options {
 	atomic_uint *progress; /* up to PROGRESS_WHOLE, for another thread to read; or NULL */
 };
 
-struct experiment_plan;
+struct experiment_spec;
 struct scenario;
 struct scenario_job;
 
-/* Makes the @plan of one @job from its words, and from the plan of the @whole scenario. */
-typedef int job_reader(const struct experiment_plan *whole, const struct scenario *scenario,
-		       struct scenario_job *job, struct experiment_plan *plan, struct error *error);
+/* Makes the @spec of one @job from its words, and from the spec of the @whole scenario. */
+typedef int job_reader(const struct experiment_spec *whole, const struct scenario *scenario,
+		       struct scenario_job *job, struct experiment_spec *spec, struct error *error);
 
 /* It owns nothing, so it may be copied, and the copy changed. */
-struct experiment_plan {
+struct experiment_spec {
 	const char *workload_name;
 	workload_builder *build;
 	job_reader *read_job; /* for a scenario */
@@ -45,9 +45,9 @@ struct experiment_plan {
 	uint32_t iters; /* at least 1 */
 };
 
-static inline uint32_t experiment_iterations(const struct experiment_plan *plan)
+static inline uint32_t experiment_iterations(const struct experiment_spec *spec)
 {
-	return plan->warmup + plan->iters;
+	return spec->warmup + spec->iters;
 }
 
-#endif /* EXPERIMENT_PLAN_H */
+#endif /* EXPERIMENT_SPEC_H */
