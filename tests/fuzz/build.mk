@@ -12,7 +12,7 @@ FUZZ_LIB_SOURCES := $(filter-out userspace/lib/pod/%,$(LIB_SOURCES))
 FUZZ_TOOL_SOURCES := $(filter $(addprefix userspace/,util/% config/% graph/% memory/% fabric/% replay/% \
 	$(addprefix experiment/,active.c graph_cache.c jobs.c result.c run.c runner.c \
 		schedule.c tenant.c) \
-	workloads/scenario/% cli/options/job.c workloads/matrix/% \
+	workloads/scenario/% cli/options/job.c workloads/collective.c workloads/matrix/% \
 	workloads/moe/% workloads/msccl/% workloads/trace/% workloads/workload.c cli/sweep/resume/% \
 	cli/sweep/columns.c),$(TOOL_SOURCES)) $(wildcard tests/fuzz/*.c)
 FUZZ_MODEL_OBJECTS := $(call objects,$(patsubst %,tests/support/%.c,abi calls fields support) \

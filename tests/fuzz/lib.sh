@@ -52,7 +52,10 @@ prepare_fuzzer()
 	core | ioctls) sources=(kmod/policy) && write_noise "$seeds" ;;
 	config) sources=(userspace/config/key*.c userspace/util/units.c) files=(userspace/presets/*) ;;
 	replay) sources=(userspace/replay) files=("$samples"/{faults,outcomes,shootdown}.csv) ;;
-	msccl) sources=(userspace/workloads/msccl) files=("$samples"/*.xml) others='msccl/*.xml' ;;
+	msccl)
+		sources=(userspace/workloads/{msccl,collective.c}) files=("$samples"/*.xml)
+		others='msccl/*.xml'
+		;;
 	matrix) sources=(userspace/workloads/matrix) files=("$samples"/matrix*) others='matrix/*' ;;
 	scenario)
 		sources=(userspace/workloads/scenario userspace/cli/options/{experiment,job,workload}.c)
