@@ -114,7 +114,7 @@ static u64 do_atomic64(u8 op, atomic64_t *word, u64 operand, u64 compare)
 }
 
 /*
- * The page is also its owner's, and may be another Link MMU's, so our lock is not enough.
+ * The page is also its owner's, and may be another Link MMU's, so being alone here is not enough.
  * Nor may we try again until the word stays still, which its owner need never allow.
  */
 static void do_atomic(u8 op, u16 bytes, void *word, struct linkmmu_atomic *atomic)

@@ -24,8 +24,8 @@ enum root {
 
 struct collective {
 	const char *name;
-	uint32_t
-		rounds; /* in which a GPU exchanges a share with each other; 0 if it moves the whole */
+	/* In each, a GPU exchanges a share with every other. 0 if it moves the whole. */
+	uint32_t rounds;
 	bool has_result; /* its name is enough to tell what the outputs must hold */
 	bool sums;
 	bool scatters; /* an input is one share for each receiver */
