@@ -165,42 +165,33 @@ def test_one_more_slice_does_not_speed_a_pipeline_up(run, workload, preset, gpus
 
 
 @host_only
-@pytest.mark.parametrize("workload, gpus", [("allreduce --algo ring", 2), ("alltoall", 3)])
-def test_a_long_pipeline_takes_as_long_in_larger_pieces(run, workload, gpus):
-    merged, plain = (run(workload, gpus, "4G", f"fabric.merge={merge}", *H100)
-                     for merge in ("true", "false"))
-    assert merged["time_ns"] == pytest.approx(plain["time_ns"], rel=0.002)
-    assert merged["slowdown"] == pytest.approx(plain["slowdown"], abs=0.001)
-    assert merged["outcomes"]["walk"] == plain["outcomes"]["walk"]
+@pytest.mark.parametrize("workload, gpus", [
+    ("allreduce --algo ring", 2), ("allreduce --algo tree", 3), ("allreduce --algo switch", 2),
+    ("alltoall", 3), ("broadcast", 3)])
+def test_a_long_pipeline_takes_no_shortcut(run, workload, gpus):
+    """Longer turns would lengthen its queues, and so the round trips."""
+    default, plain = (run(workload, gpus, "4G", f"fabric.merge={merge}", *H100)
+                      for merge in ("true", "false"))
+    assert "approximate" not in default
+    for field in "time_ns", "ideal_time_ns", "latency_ns", "outcomes":
+        assert default[field] == plain[field]
 
 
 @host_only
-def test_a_merged_multicast_may_be_larger_than_the_credits(run):
-    ganged, plain = (run("allreduce --algo switch", 3, size, "stations=2", *H100)
-                     for size in ("64G", "512M"))
-    assert ganged["busbw_gb_per_s"] == pytest.approx(plain["busbw_gb_per_s"], rel=0.02)
+@pytest.mark.parametrize("gpus, size, settings", [
+    (8, "16G", ""), (8, "64G", "fabric.burst=32K"), (3, "22G", "stations=2")])
+def test_channels_in_gangs_keep_the_rate_of_a_shorter_all_reduce(run, gpus, size, settings):
+    ganged, plain = (run("allreduce --algo switch", gpus, each, settings, *H100)
+                     for each in (size, "1G"))
+    assert ganged["approximate"] and "approximate" not in plain
+    assert 0.995 < ganged["busbw_gb_per_s"] / plain["busbw_gb_per_s"] < 1.07
+    assert ganged["slowdown"] < 1.001
 
 
 @host_only
-def test_channels_in_gangs_take_as_long_and_touch_as_many_pages(run):
-    ganged, plain = (run("allreduce --algo switch-tree", 32, "176M",
-                         f"collective.chunk=16K fabric.merge={merge}", "--preset", "h100-ib",
-                         "--workers", 1) for merge in ("true", "false"))
-    assert ganged["time_ns"] == pytest.approx(plain["time_ns"], rel=0.005)
-    assert ganged["outcomes"]["walk"] == plain["outcomes"]["walk"]
-    assert ganged["bytes_sent"] == plain["bytes_sent"]
-
-
-@host_only
-def test_a_gang_sums_every_byte_in_one_of_its_two_trees(run):
-    result = run("allreduce --algo switch-tree", 28, 7000003, "collective.chunk=512", "--preset",
-                 "h100-ib", "--verify", "--workers", 1)
-    assert result["verified"]
-
-
-@host_only
-def test_channels_go_one_by_one_where_the_l2_cannot_hold_their_buffers(run):
-    settings = "collective.chunk=1K stations=1 l2.entries=2"
-    merged, plain = (run("allreduce --algo switch", 2, "176M", f"{settings} fabric.merge={merge}",
-                         *H100, "--workers", 1) for merge in ("true", "false"))
-    assert (merged["outcomes"], merged["latency_ns"]) == (plain["outcomes"], plain["latency_ns"])
+def test_an_approximate_result_says_how_to_get_the_exact_one(linkmmu):
+    words = "allreduce --algo switch --gpus 8 --size 9G".split()
+    assert "fabric.merge=false" in linkmmu("run", *words, *H100).stdout
+    done = linkmmu("sweep", *words, *H100, "--csv")
+    row, = csv.DictReader(done.stdout.splitlines())
+    assert row["approximate"] == "true" and "fabric.merge=false" in done.stderr

@@ -461,9 +461,8 @@ def test_it_says_so_if_too_few_runs_leave_the_unlimited_design(linkmmu):
 
 @host_only
 def test_channels_that_go_as_one_are_sized_only_with_an_l2_for_all_their_pages(linkmmu):
-    done = linkmmu("size", "allreduce", "--algo", "switch", "--gpus", 2, "--size", "176M",
-                   "--runs", 1, "--preset", "h100", "--json",
-                   *sets({"collective.chunk": "1K", "stations": 1}))
+    done = linkmmu("size", "allreduce", "--algo", "switch", "--gpus", 2, "--size", "33G",
+                   "--runs", 1, "--preset", "h100", "--json")
     result = json.loads(done.stdout)
     assert "fabric.merge=false" in done.stderr
     assert min(point["design"]["l2.entries"]

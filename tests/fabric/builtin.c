@@ -63,6 +63,7 @@ struct exercise command_exercise(const struct command *command)
 		.size = command->size,
 		.algo = command->builtin->algo,
 		.hurries = command->hurries,
+		.verify = command->verify,
 	};
 	struct exercise exercise = {
 		command->settings, {}, command->warm, command->compute_ps, command->repeats

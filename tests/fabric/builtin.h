@@ -28,6 +28,7 @@ struct command {
 	uint64_t compute_ps;
 	uint32_t repeats;
 	bool hurries;
+	bool verify;
 };
 
 /* Lets any preset have as many GPUs as a test likes, and a switch that sums. */

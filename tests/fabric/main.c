@@ -29,8 +29,11 @@ int main(int argc, char **argv)
 	failed += run_error_tests();
 	failed += run_submission_tests();
 	failed += run_cluster_tests();
-	failed += run_gang_tests();
 	failed += run_staging_tests();
 	failed += run_warming_tests();
+	/* No other test takes gangs through the module. */
+	if (argc == 1 && test_backend() == LINKMMU_BACKEND_KERNEL)
+		cmocka_set_test_filter("gangs_*_across_nics");
+	failed += run_gang_tests();
 	return failed != 0;
 }

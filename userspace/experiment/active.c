@@ -104,5 +104,6 @@ int active_conclude(struct active_graph *active, const struct run *run, struct e
 {
 	if (run->options.verify && check_data(active, error))
 		return -1;
+	active->runner->traffic.is_approximate |= active->submission.graph->sender.has_gangs;
 	return runner_count_graph(active->runner, active->cached, &active->submission, error);
 }

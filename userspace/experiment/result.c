@@ -85,6 +85,7 @@ void run_result_add(struct run_result *sum, const struct run_result *part)
 	sum->requests_sent += part->requests_sent;
 	sum->bytes_verified += part->bytes_verified;
 	sum->graphs_unchecked += part->graphs_unchecked;
+	sum->is_approximate |= part->is_approximate;
 	for (int kind = 0; kind < TRIP_KINDS; kind++)
 		trip_sums_add(&sum->trips[kind], &part->trips[kind]);
 	for (int hop = 0; hop < CREDIT_HOPS; hop++)

@@ -47,6 +47,7 @@ struct run_result {
 	uint64_t requests_sent;
 	uint64_t bytes_verified;
 	uint64_t graphs_unchecked; /* by --verify, since no rule says what they must leave */
+	bool is_approximate; /* some of NCCL's channels went in gangs */
 	struct trip_sums trips[TRIP_KINDS];
 	uint64_t credit_wait_ps[CREDIT_HOPS]; /* of the link that waited longest */
 	/* Summed over the Link MMUs, but for id and clock_ps, which are 0. */

@@ -2,7 +2,14 @@
 #ifndef FABRIC_ARRIVAL_H
 #define FABRIC_ARRIVAL_H
 
-#include "fabric/station.h"
+#include "fabric/batch.h"
+
+struct lane {
+	uint64_t arrived_ps; /* its latest request */
+	uint64_t submitted_ps; /* of a link's first: the latest arrival given to the Link MMU */
+	uint64_t forwarded_ps;
+	uint64_t responded_ps; /* when the data for one last started to leave */
+};
 
 /* One packet at its stations. */
 struct arrival {

@@ -3,8 +3,8 @@
 #ifndef FABRIC_BATCH_H
 #define FABRIC_BATCH_H
 
-#include "fabric/fabric.h"
 #include "fabric/link.h"
+#include "fabric/submission.h"
 
 struct entrance;
 struct worker;

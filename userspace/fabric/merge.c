@@ -8,10 +8,8 @@
 /* A strand's next step may meet a merged round, which so must be a small part of all. */
 #define ROUNDS_PER_JOB 256
 
-#define ROUNDS_PER_PIPELINE 512
-
-/* A gang's slice in a tree. */
-#define NIC_TURNS 8
+/* With more, a gang's sums wait for its loads and its pipeline stalls. */
+#define GANG_TURNS 8
 
 /* Rounds grow step by step, so that contention which is there from the start shows in time. */
 #define ROUNDS_SO_FAR 2
@@ -104,25 +102,25 @@ static uint32_t limit_turns(const struct network_spec *network, uint64_t turns)
 	return min_u64(turns, most_requests / network->burst_requests);
 }
 
-/* If the L2 keeps all of NCCL's buffers, a long pipeline walks only at its very start. */
-static uint64_t usual_miss_ps(const struct linkmmu_config *mmu, const struct sender *sender)
+/* The L2 keeps all of the gangs' buffers, so large pages walk only at the very start. */
+static uint64_t usual_miss_ps(const struct linkmmu_config *mmu)
 {
-	if (mmu->page_size < LINKMMU_PAGE_2M || mmu->l2.entries < sender->buffer_pages)
+	if (mmu->page_size < LINKMMU_PAGE_2M)
 		return cold_miss_ps(mmu);
 	return mmu->l1.latency_ps + mmu->l2.latency_ps;
 }
 
 /* The same with Link MMUs and without, so that the two runs differ in nothing else. */
-static uint32_t count_pipeline_turns(const struct fabric *fabric, const struct graph *graph)
+static uint32_t count_gang_turns(const struct fabric *fabric, const struct graph *graph)
 {
 	const struct settings *settings = fabric->config.settings;
-	uint64_t each_gpu = graph_bytes_sent(graph) / (graph->members.count ?: graph->gpus);
-	uint64_t round = settings->fabric.burst * settings->mmu.stations * graph->sender.streams;
+	uint64_t turn_bytes = settings->fabric.burst * settings->mmu.stations;
+	uint64_t turns = min_u64(GANG_TURNS, graph->sender.gang_slice_bytes / 2 / turn_bytes);
 
-	if (graph->sender.streams > settings->mmu.l1.entries ||
-	    !never_runs_short(fabric->links, usual_miss_ps(&settings->mmu, &graph->sender)))
+	if (!settings->mmu.l1.entries ||
+	    !never_runs_short(fabric->links, usual_miss_ps(&settings->mmu)))
 		return 1;
-	return max_u64(1, limit_turns(fabric->networks, each_gpu / round / ROUNDS_PER_PIPELINE));
+	return max_u64(1, limit_turns(fabric->networks, turns));
 }
 
 /* ECN goes by the length of a queue, which longer packets would change. */
@@ -135,7 +133,7 @@ static uint32_t count_nic_turns(const struct fabric *fabric)
 	if (nic->network->marks || mmu->page_size < LINKMMU_PAGE_2M ||
 	    !never_runs_short(nic, cold_miss_ps(mmu)))
 		return 0;
-	return limit_turns(nic->network, NIC_TURNS);
+	return limit_turns(nic->network, GANG_TURNS);
 }
 
 bool merge_prepare(const struct fabric *fabric, struct task *task)
@@ -152,11 +150,11 @@ bool merge_prepare(const struct fabric *fabric, struct task *task)
 	/* What follows goes by the Link MMUs' own page size. */
 	if (task->page_sizes[NETWORK_SCALE_UP] != fabric->networks->page_size)
 		return false;
-	if (graph->sender.streams)
-		task->pipeline_turns[NETWORK_SCALE_UP] = count_pipeline_turns(fabric, graph);
+	if (graph->sender.has_gangs)
+		task->gang_turns[NETWORK_SCALE_UP] = count_gang_turns(fabric, graph);
 	if (graph->sender.merges_nic_turns)
-		task->pipeline_turns[NETWORK_SCALE_OUT] = count_nic_turns(fabric);
-	if (graph->sender.streams || graph->sender.efficiency || graph->sender.protocol ||
+		task->gang_turns[NETWORK_SCALE_OUT] = count_nic_turns(fabric);
+	if (graph->sender.is_staged || graph->sender.efficiency || graph->sender.protocol ||
 	    fabric->topology->networks > 1)
 		return false;
 	/* In any other graph, transfers may first meet when long packets are under way. */
@@ -218,11 +216,11 @@ uint32_t merge_turns(const struct worker *worker, const struct site *site, const
 	return max_u64(turns, 1);
 }
 
-uint32_t merge_pipeline_turns(const struct worker *worker, const struct link *link,
-			      const struct flow *flow)
+uint32_t merge_gang_turns(const struct worker *worker, const struct link *link,
+			  const struct flow *flow)
 {
 	const struct topology *topology = worker->fabric->topology;
-	uint32_t turns = task_of(worker, flow->task)->pipeline_turns[link->network->number];
+	uint32_t turns = task_of(worker, flow->task)->gang_turns[link->network->number];
 
 	if (turns && link->network->number == NETWORK_SCALE_OUT &&
 	    (flow->kind != PACKET_STORE || flow->flags & PACKET_MULTICAST ||

@@ -7,15 +7,17 @@
  * sign that the order of turns matters: a packet that queues or waits, a flow that joins a
  * merged round, or a miss that those may not cover or that is in the middle of a page.
  *
- * NCCL's pipelines queue all the time, but have slack. If the L1s hold a page for each of their
- * streams, they merge throughout, in rounds that are a small part of the whole. Only the largest
- * gangs merge on their NICs too, and only under one leaf: spines must see each turn to spray it.
+ * NCCL's pipelines queue all the time, and longer turns would lengthen those queues. So only gangs
+ * merge, whose results are approximate anyway. The largest do so on their NICs too, but only under
+ * one leaf: spines must see each turn to spray it.
  */
 #ifndef FABRIC_MERGE_H
 #define FABRIC_MERGE_H
 
-#include "fabric/port.h"
+#include "fabric/link.h"
 #include "fabric/task.h"
+
+struct flow;
 
 /* Whether @task may start out merging. Notes in it what merge_turns() needs. */
 bool merge_prepare(const struct fabric *fabric, struct task *task);
@@ -24,9 +26,9 @@ bool merge_prepare(const struct fabric *fabric, struct task *task);
 uint32_t merge_turns(const struct worker *worker, const struct site *site, const struct link *link,
 		     uint64_t time_ps);
 
-/* The same for the turn of @flow, if it is part of a pipeline. Else 0. */
-uint32_t merge_pipeline_turns(const struct worker *worker, const struct link *link,
-			      const struct flow *flow);
+/* The same for the turn of @flow, if it is part of a gang. Else 0. */
+uint32_t merge_gang_turns(const struct worker *worker, const struct link *link,
+			  const struct flow *flow);
 
 /* A request of @packet has missed its L1, and took @latency_ps. */
 void merge_note_miss(struct worker *worker, const struct packet *packet, uint64_t latency_ps);

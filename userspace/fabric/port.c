@@ -227,7 +227,7 @@ static void begin_turn(struct worker *worker, struct site *site, struct link *li
 		port->turns_left = port->nr_serving;
 		port->merged = worker->may_merge ? merge_turns(worker, site, link, time_ps) : 1;
 	}
-	port->merged = merge_pipeline_turns(worker, link, flow) ?: port->merged;
+	port->merged = merge_gang_turns(worker, link, flow) ?: port->merged;
 	port->turns_left--;
 	port->requests_left = port->merged * link->turn_requests;
 }

@@ -6,15 +6,7 @@
 #ifndef FABRIC_STATION_H
 #define FABRIC_STATION_H
 
-#include "fabric/batch.h"
-#include "fabric/link.h"
-
-struct lane {
-	uint64_t arrived_ps; /* its latest request */
-	uint64_t submitted_ps; /* of a link's first: the latest arrival given to the Link MMU */
-	uint64_t forwarded_ps;
-	uint64_t responded_ps; /* when the data for one last started to leave */
-};
+#include "fabric/arrival.h"
 
 /* @packet, whose requests take @each_ps, has started to reach the end of @link. */
 int station_expect(struct worker *worker, struct site *site, struct link *link,

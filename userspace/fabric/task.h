@@ -3,9 +3,9 @@
 #ifndef FABRIC_TASK_H
 #define FABRIC_TASK_H
 
-#include "fabric/fabric.h"
 #include "fabric/lanes.h"
 #include "fabric/packet.h"
+#include "fabric/submission.h"
 
 /* Of an operation that another waits for. */
 struct delivery {
@@ -64,7 +64,7 @@ struct task {
 	/* For merge.c. */
 	uint64_t longest_round_ps;
 	uint64_t slowest_miss_ps;
-	uint32_t pipeline_turns[NETWORKS];
+	uint32_t gang_turns[NETWORKS];
 
 	/*
 	 * NULL without dependencies. Those that wait for operation i are

@@ -126,8 +126,7 @@ struct sender {
 	bool merges_nic_turns; /* which reorders a NIC's flows a little */
 	enum protocol protocol; /* if not PROTOCOL_AUTO, staging gives it NCCL's buffers for that */
 	uint32_t efficiency; /* thousandths that it gets of a scale-up link, or 0 for all */
-	uint32_t streams; /* if not 0 it is a pipeline, with at most so many into a GPU at once */
-	uint32_t buffer_pages; /* that a pipeline goes round and round in each GPU, at most */
+	uint32_t gang_slice_bytes; /* what a gang moves in one step */
 };
 
 struct graph {

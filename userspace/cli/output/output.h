@@ -12,6 +12,9 @@
 #define OUTSIDE_CHANGES_WARNING \
 	"Link MMUs were tuned or flushed from outside (outside_changes=%llu), so the settings alone do not give this result"
 
+#define APPROXIMATE_NOTE \
+	"at this size several of NCCL's channels ran as one, so latencies and L1 outcomes are only rough; --set fabric.merge=false runs each, in much more time"
+
 /* Writes a user's text with control characters and broken UTF-8 as \xNN. */
 void print_text(FILE *stream, const char *text);
 void print_escaped(FILE *stream, const char *text, bool keep_controls);

@@ -170,6 +170,8 @@ static json_t *with_times(json_t *run, const struct experiment *experiment)
 	run = json_with(run, "translation_share", json_real(result->translation_share));
 	run = with_costs(run, experiment, result);
 	run = json_with(run, "latency_ns", json_latencies(result));
+	if (result->is_approximate)
+		run = json_with(run, "approximate", json_true());
 	run = with_busiest_link(run, experiment);
 	run = json_with(run, "credit_wait_ns", json_credit_waits(result));
 	return json_with(run, "round_trip_ns", json_round_trip(result));
@@ -252,6 +254,8 @@ static json_t *json_warming(const struct linkmmu_counters *counters)
  * @...settings
  * @algbw_gb_per_s: The size over the time, in 10^9 bytes a second, as in nccl-tests.
  * @busbw_gb_per_s: That times the collective's factor.
+ * @approximate: Present and true if a very large all-reduce ran several channels as one. Its
+ *     latencies and L1 outcomes are then only rough.
  * @round_trip_ns -> round_trip: Where a request's time goes.
  * @busiest_link -> busiest_link: A link that carries much more than the others.
  * @credit_wait_ns.{port,switch}: The most that any one port, or any one output of a switch, waited

@@ -223,6 +223,10 @@ void result_print_caveats(const struct experiment *experiment, bool details)
 		add_words(&line, "Warning: " OUTSIDE_CHANGES_WARNING ".", outside_changes);
 	end_paragraph(&line);
 
+	if (experiment->result.is_approximate)
+		add_words(&line, "Note: " APPROXIMATE_NOTE ".");
+	end_paragraph(&line);
+
 	if (exceeds_max_gpus(experiment))
 		add_words(
 			&line,

@@ -116,6 +116,7 @@ static const struct column fixed_columns[] = {
 	COLUMN("algo_is_auto", .role = COLUMN_ASKED_LATER),
 	COLUMN("protocol"),
 	COLUMN("nic_walk", "link_mmus.nic.outcomes.walk"),
+	COLUMN("approximate"),
 
 	COLUMN("job_name", "jobs.name"),
 	COLUMN("job_time_ns", "jobs.time_ns"),

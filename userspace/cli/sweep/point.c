@@ -68,6 +68,7 @@ static void send_head(const struct sweep *sweep, size_t point, const struct expe
 {
 	struct row row = {
 		.is_empty = is_empty(sweep, experiment),
+		.is_approximate = experiment->result.is_approximate,
 		.gpus = experiment->workload.ranks,
 		.outside_changes = experiment->result.counters.outside_changes,
 	};

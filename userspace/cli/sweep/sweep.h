@@ -38,6 +38,7 @@ struct sweep {
 /* A child's reply. */
 struct row {
 	bool is_empty; /* a size of nccl-tests' has rounded down to nothing, so there was no run */
+	bool is_approximate;
 	uint32_t gpus;
 	uint32_t exceeded_max_gpus; /* or 0 */
 	unsigned long long outside_changes;

@@ -39,7 +39,7 @@ struct budget budget_make(const struct experiment_spec *spec, const struct tried
 
 	if (runs)
 		return (struct budget){ .runs = runs, .work = UINT64_MAX, .plain_run_work = plain };
-	/* Without gangs, NCCL merges only with TLBs so large that they would be no answer. */
+	/* Of NCCL's collectives, only gangs merge. */
 	if (work.unmerged > MOST_UNMERGED_WORK * each &&
 	    (spec->settings.runtime != RUNTIME_NCCL || own->trials->has_gangs)) {
 		budget.merged_run_work = MOST_MERGED_WORK * each;

@@ -4,11 +4,8 @@
 #include "graph/protocol.h"
 #include "util/units.h"
 
-/* Several times the 2 MiB pages of a ring's, a tree's or an exchange's buffers on one GPU. */
-#define MOST_BUFFER_PAGES 8192
-
 /* Room for any buffer of one channel. A gang has that of all its channels. */
-#define BUFFER_STRIDE (PROTOCOL_SLOTS * MAX_SLOT_BYTES)
+#define BUFFER_STRIDE (PROTOCOL_SLOTS * (1ULL << 20))
 
 /* As NCCL's tuner has it. LL needs neither a fence nor a flush. */
 #define LL_NET_STEP_PS (2700 * PS_PER_NS)
@@ -43,11 +40,9 @@ void launch_init(struct launch *launch, const struct comm *comm, enum protocol p
 		.rate = comm->settings->nccl.channel_rate,
 		.last_share = 1,
 		.gang = 1,
-		.posts = 1,
 		.hurries = request->hurries,
 	};
 	workload->graph.sender.is_staged = true;
-	workload->graph.sender.buffer_pages = MOST_BUFFER_PAGES;
 	workload->graph.sender.efficiency = comm->settings->nccl.efficiency;
 }
 
@@ -263,7 +258,6 @@ static uint32_t post(struct block *block, uint32_t before, uint32_t rank)
 	struct op wait = op_wait(rank, launch->protocol == PROTOCOL_LL ? LL_POST_PS : POST_PS);
 	uint32_t cell;
 
-	wait.duration_ps *= launch->posts;
 	wait.in_order = true;
 	cell = loop_cell(&launch->loop,
 			 (struct cell){ .op = wait, .series = NO_SERIES, .steps = block->steps });

@@ -15,8 +15,6 @@
 /* Two nodes below it in a tree, and the next GPU of its own node. */
 #define MAX_PEERS 3
 
-#define MAX_SLOT_BYTES (1ULL << 20)
-
 /* One launch of a kernel on all ranks. All but the first two may change from block to block. */
 struct launch {
 	struct loop loop;
@@ -27,7 +25,6 @@ struct launch {
 	double last_share; /* of those, in the last slice */
 	uint64_t rate; /* of a channel */
 	uint32_t gang; /* NCCL's channels that each one here stands for */
-	uint32_t posts; /* NCCL's slices that each one here stands for, if they are sends */
 	enum half half; /* of the slices of the series that follow */
 	bool is_p2p; /* sends and receives have connections of their own */
 	bool hurries; /* as in its request */

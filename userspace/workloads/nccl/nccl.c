@@ -26,7 +26,6 @@ int nccl_collective(enum collective_kind collective, enum nccl_algorithm algorit
 	workload->algo_is_auto = algorithm == NCCL_AUTO;
 	workload->protocol = protocol_names[tuning.protocol];
 	workload->channels = tuning.channels;
-	workload->graph.sender.streams = tuning.channels;
 
 	launch_init(&launch, &comm, tuning.protocol, request, workload);
 	if (collective == COLLECTIVE_BROADCAST)

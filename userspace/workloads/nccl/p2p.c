@@ -17,9 +17,6 @@
 /* Up to this much on each channel goes by LL. */
 #define LL_BYTES (16 * KIB)
 
-/* Past this many slices in flight, chunks grow rather than multiply. */
-#define AFFORDABLE_SLICES (1 << 19)
-
 struct exchange {
 	struct launch launch;
 	uint32_t channels;
@@ -74,21 +71,6 @@ static enum protocol protocol_for(const struct exchange *exchange, uint64_t byte
 
 	return may_use_ll && bytes <= count_parts(exchange, bytes) * LL_BYTES ? PROTOCOL_LL :
 										PROTOCOL_SIMPLE;
-}
-
-static uint64_t slices_in_flight(const struct exchange *exchange, const struct graph *messages)
-{
-	uint64_t slices = 0;
-
-	array_for_each(op, &messages->ops) {
-		uint32_t parts = count_parts(exchange, op->bytes);
-
-		if (op->kind == OP_TRANSFER)
-			slices += parts * (min_u64(count_slices(op->bytes / parts, exchange->chunk),
-						   PROTOCOL_SLOTS) -
-					   1);
-	}
-	return slices;
 }
 
 static void add_part(struct exchange *exchange, const struct op *message, uint32_t part,
@@ -147,10 +129,8 @@ static void survey(struct exchange *exchange, const struct graph *messages,
 		largest = max_u64(largest, op->bytes);
 	}
 	for (uint32_t rank = 0; rank < messages->gpus; rank++)
-		workload->graph.sender.streams =
-			max_u64(workload->graph.sender.streams,
-				min_u64(exchange->parts[rank], exchange->channels));
-	workload->channels = workload->graph.sender.streams;
+		workload->channels = max_u64(workload->channels,
+					     min_u64(exchange->parts[rank], exchange->channels));
 	workload->protocol = protocol_names[protocol_for(exchange, largest)];
 }
 
@@ -172,11 +152,6 @@ int nccl_exchange(const struct workload_request *request, struct workload *workl
 	exchange.launch.is_p2p = true;
 	set_limits(&exchange, &comm);
 	survey(&exchange, &messages, workload);
-	while (comm.settings->fabric.merge && exchange.chunk < MAX_SLOT_BYTES &&
-	       slices_in_flight(&exchange, &messages) > AFFORDABLE_SLICES) {
-		exchange.chunk *= 2;
-		exchange.launch.posts *= 2;
-	}
 
 	array_sort(&messages.ops, by_distance);
 	array_for_each(op, &messages.ops) {

@@ -11,16 +11,14 @@
 #include "util/units.h"
 #include "workloads/nccl/algorithms.h"
 
-/* A load, a contribution and a store. */
-#define LEGS_PER_MEMBER 3
-
 /* A head waits for the others' flags before it sums, and sets its own after it has multicast. */
 #define STEPS_PER_ROUND 2
 
-/* Past this many legs, channels go in gangs. */
-#define AFFORDABLE_LEGS (1 << 20)
-
-/* From this size on all ranks together, gangs merge their NICs' turns too. */
+/*
+ * Sizes on all ranks together. Past the first, which takes some 20 seconds, channels go in gangs.
+ * Past the second, those merge their NICs' turns too.
+ */
+#define BYTES_TO_GANG (64ULL << 30)
 #define BYTES_TO_MERGE_NIC_TURNS (384ULL << 30)
 
 #define TREES 2
@@ -413,6 +411,11 @@ static uint32_t count_buffer_pages(const struct comm *comm, const struct tuning 
 	return each * (tuner_heads(comm) - 1) * tuning->channels;
 }
 
+static bool exceeds(const struct launch *launch, uint64_t size, uint64_t on_all_ranks)
+{
+	return launch->hurries || size > on_all_ranks / launch->comm->ranks;
+}
+
 /*
  * The channels all take the same way and keep in step. So in a long run one with the rate and the
  * buffers of several takes the same time as those, in fewer events. The L2 must hold all
@@ -421,15 +424,13 @@ static uint32_t count_buffer_pages(const struct comm *comm, const struct tuning 
 static uint32_t choose_gang(const struct launch *launch, const struct tuning *tuning, uint64_t size)
 {
 	const struct comm *comm = launch->comm;
-	uint64_t legs = size / tuning->chunk * comm->ranks * LEGS_PER_MEMBER;
-	uint32_t affordable = launch->hurries ? 0 : AFFORDABLE_LEGS, gang = 1;
+	uint32_t gang = tuning->channels;
 
-	if (!comm->settings->fabric.merge ||
+	if (!comm->settings->fabric.merge || !exceeds(launch, size, BYTES_TO_GANG) ||
 	    comm->settings->mmu.l2.entries < count_buffer_pages(comm, tuning))
 		return 1;
-	for (uint32_t more = 2; more <= tuning->channels && legs / gang > affordable; more++)
-		if (can_gang(comm, tuning, more))
-			gang = more;
+	while (gang > 1 && !can_gang(comm, tuning, gang))
+		gang--;
 	return gang;
 }
 
@@ -470,21 +471,18 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 	launch->rate *= launch->gang;
 	launch->slot_bytes = SWITCH_SLOT_BYTES * launch->gang;
 	sender->efficiency = 0;
-	sender->buffer_pages = count_buffer_pages(comm, tuning);
 	sender->has_gangs = launch->gang > 1;
-	sender->merges_nic_turns =
-		sender->has_gangs && comm->nodes > 1 &&
-		(launch->hurries || channel.size >= BYTES_TO_MERGE_NIC_TURNS / comm->ranks);
+	sender->merges_nic_turns = sender->has_gangs && comm->nodes > 1 &&
+				   exceeds(launch, channel.size, BYTES_TO_MERGE_NIC_TURNS);
 
 	/* A sum cannot be empty. */
 	channel.channels = min_u64(tuning->channels / launch->gang, channel.size / channel.heads);
 	channel.party.slices = launch_slices(
 		launch, largest_slice(channel.size, (uint64_t)channel.channels * channel.heads),
 		tuning->chunk * launch->gang);
+	sender->gang_slice_bytes = launch->slice_bytes;
 	channel.data_ps = time_data(&channel, tuning->channels);
 	workload->chunks = channel.party.slices;
-	/* Longer turns would keep a channel's sums waiting for its loads, unless a gang shares them. */
-	sender->streams = sender->has_gangs ? 1 : UINT32_MAX;
 	for (; channel.party.channel < channel.channels; channel.party.channel++)
 		add_channel(&channel);
 }
