@@ -25,6 +25,7 @@ OUTPUTS = {
             f"run alltoall {SMALL} --sensitivity --iters 2 --set fabric.credits=4 --json",
             f"run allreduce {SMALL} --algo tree --json",
             f"run allreduce {SMALL} --preset h100-ib --set domain_gpus=4 --json",
+            "run allreduce --algo switch --gpus 8 --size 9G --preset h100 --backend local --json",
             f"run broadcast {SMALL} --root 1 --json",
             "run --msccl samples/alltoall_direct.xml --size 16K --backend local --json",
             "run --matrix samples/matrix.txt --scale 1 --backend local --json",
