@@ -132,6 +132,14 @@ def test_a_run_that_was_tuned_from_outside_joins_no_other(linkmmu, report):
     assert len(lines_in(report(input=lines_of(runs)), "Time by size")["outside_changes=3"]) == 1
 
 
+@FORMATS
+def test_only_an_approximate_run_is_called_rough(linkmmu, report, form):
+    for size, is_rough in ("9M", False), ("9G", True):
+        rows = linkmmu("sweep", "allreduce", "--algo", "switch", "--gpus", 8, "--size", size,
+                       "--preset", "h100", form).stdout
+        assert ("only rough" in report(input=rows).text) == is_rough
+
+
 def test_sizes_that_nearly_agree_have_labels_that_do_not(linkmmu, report):
     rows = linkmmu("sweep", *SMALL[:-1], "1M,1048584,1536K", "--json").stdout
     view, = report(input=rows).charts["Time by size"]

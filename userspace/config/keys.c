@@ -110,7 +110,7 @@ const struct key keys[] = {
 	    "Bytes that a port sends of one transfer on each link before the next", .least = 4,
 	    .most = LINKMMU_PAGE_2M),
 	KEY("fabric.merge", fabric.merge, KEY_SWITCH,
-	    "Simulate several turns as one where that changes nothing"),
+	    "Simulate turns as one where that changes nothing, and a huge all-reduce roughly"),
 	KEY("fabric.tags", fabric.tags, KEY_COUNT, "Requests that a port can have outstanding",
 	    .least = 1, .most = 1 << 20),
 	KEY("fabric.credits", fabric.credits, KEY_COUNT,

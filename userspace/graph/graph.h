@@ -121,7 +121,7 @@ struct strands {
 struct sender {
 	uint64_t launch_ps;
 	bool has_own_launch; /* that one, in place of fabric.launch */
-	bool is_staged; /* it has its buffers already */
+	bool is_staged; /* NCCL's own: it has its buffers already, and only its gangs merge */
 	bool has_gangs; /* several of NCCL's channels go as one, which fabric.merge allows */
 	bool merges_nic_turns; /* which reorders a NIC's flows a little */
 	enum protocol protocol; /* if not PROTOCOL_AUTO, staging gives it NCCL's buffers for that */

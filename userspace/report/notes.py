@@ -45,6 +45,9 @@ def notes_on(results: Sequence[Result]) -> Iterator[str]:
     if changed := sum(bool(one.fields.get("outside_changes")) for one in results):
         yield (f"The Link MMUs were tuned or flushed from outside{_in(changed, results)}, so the "
                "settings alone do not give that result.")
+    if rough := sum(bool(one.fields.get("approximate")) for one in results):
+        yield (f"Several of NCCL's channels ran as one{_in(rough, results)}, so those latencies "
+               "and L1 outcomes are only rough.")
 
 
 def brief_notes_on(results: Sequence[Result]) -> list[str]:

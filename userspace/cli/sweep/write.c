@@ -81,7 +81,7 @@ static void print_notes(struct sweep *sweep, const char *name, const struct row 
 	note_max_gpus(sweep, row);
 	if (*row->mislabelled && !prints_nccl_table(sweep))
 		print_note("%s: the busbw is that of a custom program: %s", name, row->mislabelled);
-	if (row->is_approximate && !prints_nccl_table(sweep))
+	if (row->is_approximate)
 		print_note("%s: " APPROXIMATE_NOTE, name);
 	if (row->outside_changes)
 		print_note("%s: " OUTSIDE_CHANGES_WARNING, name, row->outside_changes);

@@ -4,8 +4,10 @@
 #include "graph/protocol.h"
 #include "util/units.h"
 
+#define MAX_SLOT_BYTES (1ULL << 20)
+
 /* Room for any buffer of one channel. A gang has that of all its channels. */
-#define BUFFER_STRIDE (PROTOCOL_SLOTS * (1ULL << 20))
+#define BUFFER_STRIDE (PROTOCOL_SLOTS * MAX_SLOT_BYTES)
 
 /* As NCCL's tuner has it. LL needs neither a fence nor a flush. */
 #define LL_NET_STEP_PS (2700 * PS_PER_NS)

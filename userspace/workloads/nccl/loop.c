@@ -33,7 +33,7 @@ static uint64_t grain_of(uint64_t bytes, uint64_t parts)
 	return bytes / parts < GRAIN ? 1 : GRAIN;
 }
 
-struct span slice_of(struct span whole, uint64_t index, uint64_t parts)
+struct span nth_part(struct span whole, uint64_t index, uint64_t parts)
 {
 	uint64_t grain = grain_of(whole.bytes, parts), grains = div_round_up(whole.bytes, grain);
 	uint64_t each = grains / parts, more = grains % parts;
@@ -43,7 +43,7 @@ struct span slice_of(struct span whole, uint64_t index, uint64_t parts)
 			      min_u64((each + (index < more)) * grain, whole.bytes - start) };
 }
 
-uint64_t largest_slice(uint64_t bytes, uint64_t parts)
+uint64_t largest_part(uint64_t bytes, uint64_t parts)
 {
 	uint64_t grain = grain_of(bytes, parts);
 

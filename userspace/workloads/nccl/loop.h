@@ -75,10 +75,10 @@ struct loop {
 };
 
 /* Part @index of @parts nearly equal ones. None is empty if @whole has a byte for each. */
-struct span slice_of(struct span whole, uint64_t index, uint64_t parts);
+struct span nth_part(struct span whole, uint64_t index, uint64_t parts);
 
 /* No part has more. */
-uint64_t largest_slice(uint64_t bytes, uint64_t parts);
+uint64_t largest_part(uint64_t bytes, uint64_t parts);
 
 /* The most whole lines of a GPU's cache that fit in @bytes. */
 uint64_t whole_grains(uint64_t bytes);

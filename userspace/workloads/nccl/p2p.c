@@ -77,7 +77,7 @@ static void add_part(struct exchange *exchange, const struct op *message, uint32
 		     uint32_t parts)
 {
 	struct launch *launch = &exchange->launch;
-	struct span span = slice_of((struct span){ 0, message->bytes }, part, parts);
+	struct span span = nth_part((struct span){ 0, message->bytes }, part, parts);
 	uint32_t slices = launch_slices(launch, span.bytes, exchange->chunk);
 	struct connection connection = {
 		.series = launch_series(launch, message->from, message->to, span, slices),

@@ -41,7 +41,7 @@ static struct span piece_of(const struct ring *ring, uint32_t channel, uint32_t 
 {
 	uint32_t owner = rank_at(&ring->comm, channel % ring->rings, position);
 
-	return slice_of(ring->owned[owner], channel, ring->channels);
+	return nth_part(ring->owned[owner], channel, ring->channels);
 }
 
 static struct move ring_slice(const void *state, const struct series *series, uint32_t index)
@@ -52,7 +52,7 @@ static struct move ring_slice(const void *state, const struct series *series, ui
 	uint32_t hop = ring->first_hop + index / ring->slices % ring->hops;
 	uint32_t position = tag.position + 2 * ring->comm.ranks - 1 - hop;
 	uint32_t owner = rank_at(&ring->comm, tag.channel % ring->rings, position);
-	struct span span = slice_of(piece_of(ring, tag.channel, position),
+	struct span span = nth_part(piece_of(ring, tag.channel, position),
 				    (uint64_t)chunk * ring->slices + index % ring->slices,
 				    (uint64_t)ring->chunks * ring->slices);
 	uint64_t in_share = span.offset - ring->owned[owner].offset;
@@ -151,7 +151,7 @@ void nccl_ring(struct launch *launch, const struct tuning *tuning, struct worklo
 	};
 	for (uint32_t rank = 0; rank < comm->ranks; rank++) {
 		ring->owned[rank] = span_of_gpu(comm->settings, workload, rank);
-		piece = max_u64(piece, largest_slice(ring->owned[rank].bytes, ring->channels));
+		piece = max_u64(piece, largest_part(ring->owned[rank].bytes, ring->channels));
 		if (tuning->collective == COLLECTIVE_ALLGATHER)
 			launch_copy(launch, location_at(rank, BUFFER_INPUT, 0),
 				    location_at(rank, BUFFER_OUTPUT, ring->owned[rank].offset),
@@ -166,7 +166,7 @@ void nccl_ring(struct launch *launch, const struct tuning *tuning, struct worklo
 	workload->chunks = ring->chunks;
 	for (uint32_t channel = 0; channel < ring->channels; channel++)
 		add_channel(launch, ring, channel,
-			    largest_slice(piece, (uint64_t)ring->chunks * pair));
+			    largest_part(piece, (uint64_t)ring->chunks * pair));
 }
 
 /* The root's input goes down each ring. */
@@ -204,11 +204,11 @@ void nccl_broadcast(struct launch *launch, const struct tuning *tuning, struct w
 {
 	struct span whole = { 0, workload->size };
 
-	workload->chunks = launch_slices(launch, largest_slice(whole.bytes, tuning->channels),
+	workload->chunks = launch_slices(launch, largest_part(whole.bytes, tuning->channels),
 					 tuning->chunk);
 	launch_copy(launch, location_at(root, BUFFER_INPUT, 0), location_at(root, BUFFER_OUTPUT, 0),
 		    whole.bytes);
 	for (uint32_t channel = 0; channel < tuning->channels; channel++)
-		broadcast_on(launch, channel, root, slice_of(whole, channel, tuning->channels),
+		broadcast_on(launch, channel, root, nth_part(whole, channel, tuning->channels),
 			     workload->chunks);
 }

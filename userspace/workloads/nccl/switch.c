@@ -371,7 +371,7 @@ static void add_channel(struct channel *channel)
 	struct bounds results[POD_MAX_GPUS];
 
 	for (uint32_t head = 0; head < channel->heads; head++)
-		channel->spans[head] = slice_of((struct span){ 0, channel->size },
+		channel->spans[head] = nth_part((struct span){ 0, channel->size },
 						party->channel * channel->heads + head,
 						(uint64_t)channel->channels * channel->heads);
 	for (uint32_t node = 0, first = 0; node < comm->nodes; node++, first += channel->heads) {
@@ -478,7 +478,7 @@ void nccl_switch(struct launch *launch, const struct tuning *tuning, struct work
 	/* A sum cannot be empty. */
 	channel.channels = min_u64(tuning->channels / launch->gang, channel.size / channel.heads);
 	channel.party.slices = launch_slices(
-		launch, largest_slice(channel.size, (uint64_t)channel.channels * channel.heads),
+		launch, largest_part(channel.size, (uint64_t)channel.channels * channel.heads),
 		tuning->chunk * launch->gang);
 	sender->gang_slice_bytes = launch->slice_bytes;
 	channel.data_ps = time_data(&channel, tuning->channels);

@@ -154,13 +154,13 @@ void nccl_tree(struct launch *launch, const struct tuning *tuning, struct worklo
 	struct climb climb = { .launch = launch, .size = whole.bytes };
 	uint32_t rings = tuner_rings(launch->comm);
 
-	climb.slices = launch_slices(launch, largest_slice(whole.bytes, tuning->channels),
+	climb.slices = launch_slices(launch, largest_part(whole.bytes, tuning->channels),
 				     tuning->chunk);
 	workload->chunks = climb.slices;
 	for (; climb.channel < tuning->channels; climb.channel++) {
 		climb.head = climb.channel % rings;
 		climb.second = climb.channel / rings % 2;
-		climb.span = slice_of(whole, climb.channel, tuning->channels);
+		climb.span = nth_part(whole, climb.channel, tuning->channels);
 		tree_climb(&climb);
 	}
 }
