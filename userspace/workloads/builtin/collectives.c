@@ -17,16 +17,16 @@
 static const struct algorithm {
 	const char *name;
 	unsigned int serves;
-	algorithm_builder *build; /* NULL if only NCCL has it */
 	enum nccl_algorithm nccl; /* or NOT_IN_NCCL */
+	algorithm_builder *build; /* NULL if only NCCL has it */
 } algorithms[] = {
-	{ "auto", IN_ROUNDS | BROADCAST, NULL, NCCL_AUTO },
-	{ "ring", IN_ROUNDS, ring_collective, NCCL_RING },
-	{ "ring", BROADCAST, ring_broadcast, NCCL_RING },
-	{ "tree", ALLREDUCE, tree_allreduce, NCCL_TREE },
-	{ "direct", IN_ROUNDS, direct_collective, NOT_IN_NCCL },
-	{ "switch", ALLREDUCE, switch_allreduce, NCCL_SWITCH },
-	{ "switch-tree", ALLREDUCE, NULL, NCCL_SWITCH_TREE },
+	{ "auto", IN_ROUNDS | BROADCAST, NCCL_AUTO, NULL },
+	{ "ring", IN_ROUNDS, NCCL_RING, ring_collective },
+	{ "ring", BROADCAST, NCCL_RING, ring_broadcast },
+	{ "tree", ALLREDUCE, NCCL_TREE, tree_allreduce },
+	{ "direct", IN_ROUNDS, NOT_IN_NCCL, direct_collective },
+	{ "switch", ALLREDUCE, NCCL_SWITCH, switch_allreduce },
+	{ "switch-tree", ALLREDUCE, NCCL_SWITCH_TREE, NULL },
 };
 
 static const struct algorithm *find_algorithm(enum collective_kind kind,

@@ -424,14 +424,14 @@ static bool exceeds(const struct launch *launch, uint64_t size, uint64_t on_all_
 static uint32_t choose_gang(const struct launch *launch, const struct tuning *tuning, uint64_t size)
 {
 	const struct comm *comm = launch->comm;
-	uint32_t gang = tuning->channels;
 
 	if (!comm->settings->fabric.merge || !exceeds(launch, size, BYTES_TO_GANG) ||
 	    comm->settings->mmu.l2.entries < count_buffer_pages(comm, tuning))
 		return 1;
-	while (gang > 1 && !can_gang(comm, tuning, gang))
-		gang--;
-	return gang;
+	for (uint32_t gang = tuning->channels; gang > 1; gang--)
+		if (can_gang(comm, tuning, gang))
+			return gang;
+	return 1;
 }
 
 /*
