@@ -120,6 +120,9 @@ static uint32_t count_gang_turns(const struct fabric *fabric, const struct graph
 	if (!settings->mmu.l1.entries ||
 	    !never_runs_short(fabric->links, usual_miss_ps(&settings->mmu)))
 		return 1;
+	/* A sum that goes on to other nodes has the time to wait longer. */
+	if (graph->sender.merges_nic_turns)
+		turns *= 2;
 	return max_u64(1, limit_turns(fabric->networks, turns));
 }
 
