@@ -12,6 +12,38 @@
 
 /* Some harm needs a store inside a window of milliseconds, which a loaded guest can miss. */
 #define MOST_TRIES 20
+#define LATENCY_MS 40
+
+static int load_with_latency(int latency_ms)
+{
+	char path[4096], parameters[32];
+	int fd, result;
+
+	snprintf(path, sizeof(path), "%s/samples/driver/linkmmu_sample.ko",
+		 getenv("LINKMMU_MODULE_DIR") ?: "");
+	snprintf(parameters, sizeof(parameters), "latency_ms=%d", latency_ms);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	result = syscall(SYS_finit_module, fd, parameters, 0);
+	close(fd);
+	return result;
+}
+
+static int load(void **state)
+{
+	return load_with_latency(LATENCY_MS);
+}
+
+static int unload(void **state)
+{
+	return syscall(SYS_delete_module, "linkmmu_sample", O_NONBLOCK);
+}
+
+/* The window is the driver's latency, and a guest that is too slow for it misses it every time. */
+static void widen_window(int tries)
+{
+	assert_return_code(unload(NULL), errno);
+	assert_return_code(load_with_latency(LATENCY_MS * tries), errno);
+}
 
 static void leave_out(const char *step)
 {
@@ -93,8 +125,11 @@ static void an_omission_is_named_and_does_harm(void **state)
 	const char *harm = "", *violation;
 
 	for (int i = 0; i < MOST_TRIES && !*harm; i++) {
-		struct harness harness = harness_open();
+		struct harness harness;
 
+		if (i)
+			widen_window(i + 1);
+		harness = harness_open();
 		leave_out(omission->step);
 		harm = harm_of(harness_revoke_under_fire(harness));
 		violation = finish(harness);
@@ -167,24 +202,6 @@ static void a_driver_keeps_a_closed_file_alive_for_its_peers(void **state)
 	close(harness.driver);
 	assert_int_equal(test_store(peer, 0, 1, 0, 'q'), -ENODEV);
 	linkmmu_close(peer);
-}
-
-static int load(void **state)
-{
-	char path[4096];
-	int fd, result;
-
-	snprintf(path, sizeof(path), "%s/samples/driver/linkmmu_sample.ko",
-		 getenv("LINKMMU_MODULE_DIR") ?: "");
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	result = syscall(SYS_finit_module, fd, "latency_ms=40", 0);
-	close(fd);
-	return result;
-}
-
-static int unload(void **state)
-{
-	return syscall(SYS_delete_module, "linkmmu_sample", O_NONBLOCK);
 }
 
 int main(void)
